@@ -1,0 +1,1 @@
+"""The stages that a page passes on its way to the job."""

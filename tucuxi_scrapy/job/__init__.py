@@ -1,0 +1,1 @@
+"""A crawl's folder and its database."""

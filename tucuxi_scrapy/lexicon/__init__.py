@@ -1,0 +1,1 @@
+"""WordNet, compiled into arrays."""

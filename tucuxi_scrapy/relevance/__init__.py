@@ -1,0 +1,1 @@
+"""Lexical chains, and a page's score against a thesaurus."""

@@ -1,0 +1,1 @@
+"""The orders in which links are followed."""

@@ -1,0 +1,1 @@
+"""The user's topic, as terms tied to senses."""

@@ -1,0 +1,1 @@
+"""URLs, scope, robots rules and page parsing."""
