@@ -1,0 +1,34 @@
+"""Values as spreadsheet cells: readable, and never a formula."""
+
+import json
+import re
+from collections.abc import Mapping
+
+LIST_SEPARATOR = " | "
+
+# Spreadsheets may trim blanks and invisible characters first, and some read the full-width signs too.
+_FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][+-]?[0-9]+)?%?")
+# Where the list separator is not the file's own (a semicolon, in much of Europe), a spreadsheet
+# ignores the quotes and starts a new cell in the middle of a value.
+_INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "]*(=|[+\-@]\S{0,200}[|(]))')
+
+
+def as_text(value: object) -> str:
+    """A value as a person would write it in a table."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case list() | tuple():
+            return LIST_SEPARATOR.join(map(as_text, value))
+        case Mapping():
+            return json.dumps(dict(value), ensure_ascii=False, default=str)
+    return str(value)
+
+
+def safe_cell(value: object) -> str:
+    """The text of a value, with an apostrophe wherever a spreadsheet would begin a formula."""
+    text = _INNER_FORMULA.sub("'", as_text(value))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

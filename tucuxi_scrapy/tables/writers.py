@@ -1,0 +1,163 @@
+"""Streams rows to a file, in the format that its extension names."""
+
+import codecs
+import csv
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+from xml.sax.saxutils import escape, quoteattr
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.tables.cells import as_text, safe_cell
+from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
+
+Row = Mapping[str, Any]
+Columns = Mapping[str, type]
+Writer = Callable[[Iterator[Row], BinaryIO, Columns], None]
+
+ROW_GROUP_BYTES = 16 * 2**20
+
+_NOT_XML_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_XML_NAME = re.compile(r"[^A-Za-z0-9_.\-À-ÖØ-öø-ÿ]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
+    """Write a table and return its number of rows.
+
+    `columns` gives the order and the types: str, int, float, bool or list[str]. A value may be None
+    or missing; keys that are not columns are left out. The path `-` is JSON Lines on standard output.
+    """
+    write = writer_for(path)
+    count = 0
+
+    def cleaned() -> Iterator[Row]:
+        nonlocal count
+        for row in rows:
+            count += 1
+            yield {name: _storable(row.get(name)) for name in columns}
+
+    with replacing(path) as file:
+        write(cleaned(), file, columns)
+    return count
+
+
+def writer_for(path: Path) -> Writer:
+    """The writer for this path. Call it early to refuse an unknown format before any work is done."""
+    extension = path.suffix.lower()
+    if extension in WRITERS:
+        return WRITERS[extension]
+    if path in STANDARD_OUTPUT or path.is_fifo() or path.is_char_device():
+        return _write_json_lines
+    raise InputError(f"Cannot tell the format of {path}; end its name with one of {', '.join(WRITERS)}.")
+
+
+def _storable(value: object) -> object:
+    """UTF-8 has no lone surrogates, and JSON no NaN or infinity."""
+    match value:
+        case str() if not value.isascii():
+            return _SURROGATE.sub("\ufffd", value)
+        case float() if not math.isfinite(value):
+            return None
+        case list() | tuple():
+            return [_storable(member) for member in value]
+    return value
+
+
+def _json(row: Row) -> bytes:
+    # Readers that split lines as Unicode does would cut a row at these three.
+    text = json.dumps(row, ensure_ascii=False)
+    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").encode()
+
+
+def _write_json_lines(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
+    for row in rows:
+        file.write(_json(row) + b"\n")
+
+
+def _write_json(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
+    file.write(b"[")
+    for index, row in enumerate(rows):
+        file.write((b",\n" if index else b"\n") + _json(row))
+    file.write(b"\n]\n")
+
+
+def _write_delimited(rows: Iterator[Row], file: BinaryIO, columns: Columns, delimiter: str) -> None:
+    # Without the byte-order mark, Excel reads UTF-8 as a legacy code page.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file), delimiter=delimiter)
+    writer.writerow(map(safe_cell, columns))
+    writer.writerows(map(safe_cell, row.values()) for row in rows)
+
+
+def _write_parquet(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    types: dict[type, Any] = {
+        str: pa.string(),
+        int: pa.int64(),
+        float: pa.float64(),
+        bool: pa.bool_(),
+        list[str]: pa.list_(pa.string()),
+    }
+    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        for group in _row_groups(rows):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+def _row_groups(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    """Groups bounded by size rather than by count, since one row may hold a whole page."""
+    group: list[Row] = []
+    size = 0
+    for row in rows:
+        group.append(row)
+        size += sum(100 + len(str(value)) for value in row.values())
+        if size >= ROW_GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _write_xml(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
+    """The shape of Scrapy's XML feeds, `items/item/COLUMN`. A null has no element."""
+    tags = {name: _xml_tags(name) for name in columns}
+    file.write(b'<?xml version="1.0" encoding="utf-8"?>\n<items>\n')
+    for row in rows:
+        fields = (_xml_content(value).join(tags[name]) for name, value in row.items() if value is not None)
+        file.write(f"<item>{''.join(fields)}</item>\n".encode())
+    file.write(b"</items>\n")
+
+
+def _xml_tags(column: str) -> tuple[str, str]:
+    """A column's opening and closing tags. A name that no element may have is kept in an attribute."""
+    tag = _NOT_XML_NAME.sub("_", column)
+    if not (tag[:1].isalpha() or tag.startswith("_")):
+        tag = f"_{tag}"
+    attribute = "" if tag == column else f" name={quoteattr(_xml_characters(column))}"
+    return f"<{tag}{attribute}>", f"</{tag}>"
+
+
+def _xml_content(value: object) -> str:
+    if isinstance(value, list):
+        return "".join(f"<value>{_xml_content(member)}</value>" for member in value)
+    return escape(_xml_characters(as_text(value)), {"\r": "&#13;"})
+
+
+def _xml_characters(text: str) -> str:
+    return _NOT_XML_TEXT.sub("\ufffd", text)
+
+
+WRITERS: dict[str, Writer] = {
+    ".jsonl": _write_json_lines,
+    ".json": _write_json,
+    ".csv": partial(_write_delimited, delimiter=","),
+    ".tsv": partial(_write_delimited, delimiter="\t"),
+    ".parquet": _write_parquet,
+    ".xml": _write_xml,
+}
