@@ -1,0 +1,117 @@
+"""What a crawler needs of an HTML page. Links are read at once, and text only on demand."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from tucuxi_scrapy.web import AGENT
+from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.layout import Layout
+from tucuxi_scrapy.web.tree import PageTooComplex, build_tree
+from tucuxi_scrapy.web.urls import normalise
+
+__all__ = ["Anchor", "Page", "PageTooComplex", "parse_html"]
+
+MAX_LINKS = 50_000
+MAX_LINK_CHARACTERS = 20_000_000  # in all: a long <base> is repeated in every link
+MAX_ANCHOR_CHARACTERS = 500
+
+_NEIGHBOURS = frozenset({"next", "prev", "previous"})
+_refresh_target = re.compile(
+    r"""\s*+[\d.]++[\s;,]++(?:url\s*+=\s*+)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
+).match
+
+
+class Anchor(NamedTuple):
+    text: str
+    context: str  # the text before and after the link
+    in_menu: bool  # true if the link stands nowhere but in menus or hidden parts
+
+
+class Page:
+    def __init__(self, url: str, tree: LexborHTMLParser) -> None:
+        self.url = url
+        self.tree = tree
+        self.language = (tree.root and tree.root.attrs.sget("lang").strip()) or None
+        self.title = next(
+            (" ".join(node.text().split()) for node in tree.tags("title") if _is_html(node)), ""
+        )
+        self.robots = [
+            meta.attrs.sget("content")
+            for meta in tree.css(f'meta[name*="robots" i], meta[name*="{AGENT}" i]')
+            if meta.attrs.sget("name").strip().lower() in ("robots", AGENT)
+        ]
+        self._targets = list(self._find_targets())
+        self.links = list(dict.fromkeys([link for _, link in self._targets]))
+
+    def blocks(self) -> list[Block]:
+        """The title and the visible text, without menus."""
+        title = [Block(Region.TITLE, self.title)] if self.title else []
+        return title + self._layout.blocks()
+
+    def anchors(self) -> dict[str, Anchor]:
+        """What the page says about each of its links."""
+        anchors: dict[str, Anchor] = {}
+        for node, link in self._targets:
+            text, context, in_menu = self._layout.around(node)
+            earlier = anchors.get(link)
+            label = earlier.text if earlier else ""
+            for part in (text, node.attrs.sget("alt"), node.attrs.sget("title")):
+                part = " ".join(part[:MAX_ANCHOR_CHARACTERS].split())
+                if part and f" {part} " not in f" {label} ":
+                    label = f"{label} {part}".lstrip()[:MAX_ANCHOR_CHARACTERS]
+            if earlier and (in_menu or not earlier.in_menu):
+                context, in_menu = earlier.context, earlier.in_menu
+            anchors[link] = Anchor(label, context, in_menu)
+        return anchors
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.tree)
+
+    def _find_targets(self) -> Iterator[tuple[LexborNode, str]]:
+        declared = self.tree.css_first("base[href]")
+        base = (declared and normalise(declared.attrs.sget("href"), self.url)) or self.url
+        own = normalise(self.url)
+        resolved: dict[str, str | None] = {}
+        characters = 0
+        for node in self.tree.css("a, area, frame, iframe, link, meta"):
+            reference = _reference(node)
+            if not reference or reference[0] == "#":
+                continue
+            if reference not in resolved:
+                characters += len(base) + len(reference)
+                if len(resolved) == MAX_LINKS or characters > MAX_LINK_CHARACTERS:
+                    return
+                resolved[reference] = normalise(reference, base)
+            if (link := resolved[reference]) and link != own:
+                yield node, link
+
+
+def parse_html(url: str, text: str) -> Page:
+    """Raises PageTooComplex for markup that would stall the parser."""
+    return Page(url, build_tree(text))
+
+
+def _is_html(title: LexborNode) -> bool:
+    """Drawings have titles too."""
+    parent = title.parent
+    return parent is not None and parent.tag not in ("svg", "symbol", "g", "path")
+
+
+def _reference(node: LexborNode) -> str | None:
+    attributes = node.attrs
+    match node.tag:
+        case "a" | "area":
+            return attributes.get("href")
+        case "frame" | "iframe":
+            return attributes.get("src")
+        case "link" if not _NEIGHBOURS.isdisjoint(attributes.sget("rel").lower().split()):
+            return attributes.get("href")
+        case "meta" if attributes.sget("http-equiv").lower() == "refresh":
+            target = _refresh_target(attributes.sget("content"))
+            return (target[1] or target[2] or target[3]) if target else None
+    return None

@@ -1,0 +1,49 @@
+"""One spelling for each URL, so that URLs can be compared, stored and sent as strings."""
+
+import re
+from string import ascii_letters, digits
+
+from ada_url import join_url, normalize_url
+
+_UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+_LITERAL = r"a-zA-Z0-9._~!$&'()*+,;=:@/?-"
+_HOST = r"(?:[a-z0-9._-]++|\[[0-9a-f:]++\])(?::\d++)?"
+_is_plain = re.compile(rf"https?://{_HOST}/[{_LITERAL}]*+(?<!\?)").fullmatch
+_split = re.compile(rf"(https?://)(?:[^/@]*+@)?({_HOST})(/[^?#]*+)\??([^#]*+)").match
+_respell = re.compile(rf"%[0-9a-fA-F]{{2}}|[^{_LITERAL}]").sub
+
+
+def normalise(url: str, base: str | None = None) -> str | None:
+    """The URL as it goes on the wire, or None unless it is a valid http or https URL.
+
+    This is the WHATWG form without credentials, fragment or empty query, escaped as RFC 3986 asks.
+    """
+    try:
+        url = join_url(base, url) if base else normalize_url(url)
+    except ValueError:
+        return None
+    if _is_plain(url):
+        return url
+    if not (parts := _split(url)):
+        return None
+    scheme, host, path, query = parts.groups()
+    return scheme + host + _respell(_spelling, f"{path}?{query}" if query else path)
+
+
+def _spelling(match: re.Match[str]) -> str:
+    found = match[0]
+    character = found if len(found) == 1 else chr(int(found[1:], 16))
+    return character if character in _UNRESERVED else f"%{ord(character):02X}"
+
+
+def origin_of(url: str) -> str:
+    """The scheme, host and port of a normalised URL: "https://a.org:8080"."""
+    return url[: url.index("/", 8)]
+
+
+def host_of(url: str) -> str:
+    """The host of a normalised URL, without port or brackets."""
+    authority = url.split("/", 3)[2]
+    if authority[0] == "[":
+        return authority[1 : authority.index("]")]
+    return authority.partition(":")[0]
