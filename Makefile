@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# $(value) keeps make from expanding what the user typed, and no shell ever sees it.
+override SEEDS := $(value SEEDS)
+override THESAURUS := $(value THESAURUS)
+export SEEDS THESAURUS
+
+.PHONY: demo test wordnet tagger
+.NOTPARALLEL:
+
+demo: wordnet
+	@$(BIN)/python examples/demo.py
+
+test: .venv/installed-dev wordnet tagger
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest -n auto
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tucuxi needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+wordnet tagger: .venv/installed
+	@sh scripts/get-$@.sh

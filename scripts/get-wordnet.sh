@@ -1,0 +1,19 @@
+#!/bin/sh
+# Makes WordNet available to .venv: a copy already here, else NLTK's, else Debian's.
+set -eu
+
+.venv/bin/python -m tucuxi_scrapy.lexicon && exit
+command -v apt-get >/dev/null || exit 1
+
+echo "Trying Debian's wordnet-base instead."
+if [ "$(id -u)" = 0 ]; then
+    apt-get update -qq
+    apt-get install -qq wordnet-base
+else
+    download=$(mktemp -d)
+    trap 'rm -rf "$download"' EXIT
+    (cd "$download" && apt-get download -qq wordnet-base && dpkg -x wordnet-base_*.deb .)
+    mkdir -p .venv/share
+    cp -R "$download/usr/share/wordnet" .venv/share/
+fi
+.venv/bin/python -m tucuxi_scrapy.lexicon

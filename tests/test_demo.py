@@ -1,0 +1,51 @@
+"""What `make demo` shows: meaning decides the ranking, and the crawl keeps its manners."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+# The albatross, heron and warbler pages never say "bird".
+BIRDS = [f"/species/{name}.html" for name in ("albatross", "barn-owl", "crane", "ducks", "heron", "warblers")]
+# These repeat "duck", "nest", "wing" or "crane", in another sense.
+DECOYS = [
+    "/aircraft/wing.html",
+    "/plant/harbour-crane.html",
+    "/plant/tower-crane.html",
+    "/recipes/baked-eggs.html",
+    "/recipes/roast-duck.html",
+    "/recipes/wings.html",
+]
+FORBIDDEN = {"/account/settings.html", "/print/roast-duck.html", "/wardens/nest-sites.html"}
+NOINDEX = "/search.html"
+BROKEN = "/plant/scaffolding.html"
+
+
+def exported(job, table):
+    rows = subprocess.check_output(
+        [Path(sys.executable).with_name("tucuxi"), "export", job, table, "-o", "-"]
+    )
+    return [json.loads(line) for line in rows.splitlines()]
+
+
+def test_the_demo_ranks_birds_above_decoys(tmp_path):
+    printed = subprocess.check_output(
+        [sys.executable, EXAMPLES / "demo.py", "-s", "DOWNLOAD_DELAY=0"],
+        cwd=tmp_path,
+        env=os.environ | {"SEEDS": "", "THESAURUS": "", "COLUMNS": "200"},
+        text=True,
+        timeout=300,
+    )
+    [job] = (tmp_path / "jobs").iterdir()
+    pages = exported(job, "pages")
+    scores = {urlsplit(page["url"]).path: page["score"] for page in pages}
+
+    assert min(scores[path] for path in BIRDS) > max(scores[path] for path in DECOYS)
+    assert re.findall(r"http://\S+", printed.partition("Every page")[2]) == [page["url"] for page in pages]
+    assert scores.keys().isdisjoint({*FORBIDDEN, NOINDEX})
+    assert {urlsplit(row["url"]).path for row in exported(job, "failures")} >= {*FORBIDDEN, BROKEN}
