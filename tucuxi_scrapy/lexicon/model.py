@@ -1,0 +1,77 @@
+"""WordNet's nouns as arrays.
+
+A *synset* is a meaning, a *word* is a noun or compound, and a *sense* pairs the two. A *form* is one
+spelling of a word, such as its plural. Each is known by its row number. Synsets and their relations
+belong to no language; a vocabulary ties one language's words to them.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from tucuxi_scrapy.lexicon.words import Phrases, key_of
+
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Synsets:
+    offsets: Ints  # WordNet 3.0's own identifiers, ascending
+    names: list[str]
+    glosses: list[str]
+    # Relations, from the row's synset to the column's.
+    broader: csr_array  # hypernyms, and the class of an instance
+    wholes: csr_array  # what it is a part, member or substance of
+    topics: csr_array
+    derived: csr_array  # astronomer and astronomy
+    mentions: csr_array  # the synsets that its gloss names, by how surely
+    # Relations weighed and summed.
+    kin: csr_array  # the origins of the chains that it may join, itself among them
+    context: csr_array  # what it votes for and listens to
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    words: list[str]
+    first_sense: Ints  # word w has the senses from first_sense[w] up to first_sense[w + 1]
+    sense_synset: Ints
+    sense_prior: Floats  # sums to 1 over a word
+    sense_is_name: Flags  # written with a capital
+    forms: list[str]
+    form_word: Ints
+    form_noun_share: Floats  # how often the form is a noun: "duck" mostly, "run" seldom
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        return Phrases(dict(zip(self.forms, range(len(self.forms)), strict=True)))
+
+    def word(self, text: str) -> int | None:
+        form = self.phrases.numbers.get(key_of(text))
+        return None if form is None else int(self.form_word[form])
+
+    def senses(self, words: Ints) -> tuple[Ints, Ints]:
+        """All senses of the words, and for each the position of its word in `words`."""
+        first = self.first_sense[words]
+        counts = self.first_sense[words + 1] - first
+        owners = np.repeat(np.arange(len(words)), counts)
+        return np.arange(len(owners)) + (first - np.cumsum(counts) + counts)[owners], owners
+
+    def meanings(self, synsets: int) -> csr_array:
+        """Words by synsets, holding the priors."""
+        arrays = self.sense_prior, self.sense_synset, self.first_sense
+        return csr_array(arrays, shape=(len(self.words), synsets), copy=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    synsets: Synsets
+    vocabulary: Vocabulary
+    sense_echo: Floats  # the vote that a sense gets from its own word, which must not count

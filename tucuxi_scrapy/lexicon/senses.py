@@ -1,0 +1,38 @@
+"""Picks each word's sense by how common it is and by the vote of the words around it."""
+
+import numpy as np
+
+from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon
+
+_NAME_IN_LOWER_CASE = -3.0  # "turkey" is hardly the country
+_NAME_WITH_CAPITAL = 1.5
+
+
+def choose_senses(
+    lexicon: Lexicon, words: Ints, weights: Floats, capitals: Flags | None, trust: float
+) -> Ints:
+    """The synset of each of the distinct `words`.
+
+    Every word votes, with its weight, for the contexts of all its senses, and a sense collects what the
+    other words gave to its own context. That takes linear time. `trust` weighs the vote against the prior.
+    """
+    vocabulary = lexicon.vocabulary
+    senses, owners = vocabulary.senses(words)
+    synsets, priors = vocabulary.sense_synset[senses], vocabulary.sense_prior[senses]
+    contexts = lexicon.synsets.context[synsets]
+    voices = weights[owners].astype(np.float32)
+    votes = contexts @ ((voices * priors) @ contexts) - voices * lexicon.sense_echo[senses]
+    merits = np.log(priors) + trust * np.log1p(votes.clip(0))
+    if capitals is not None:
+        spelling = np.where(capitals, _NAME_WITH_CAPITAL, _NAME_IN_LOWER_CASE)
+        merits += spelling[owners] * vocabulary.sense_is_name[senses]
+    return synsets[best_of_each(owners, merits)]
+
+
+def best_of_each(groups: Ints, merits: Floats) -> Ints:
+    """The position of the first highest merit in each group. Groups are numbered 0, 1, 2… in order."""
+    if not len(groups):
+        return groups
+    highest = np.maximum.reduceat(merits, np.flatnonzero(np.diff(groups, prepend=-1)))
+    winners = np.flatnonzero(merits == highest[groups])
+    return winners[np.diff(groups[winners], prepend=-1) > 0]

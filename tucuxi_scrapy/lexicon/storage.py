@@ -1,0 +1,50 @@
+"""Saves a lexicon as one file of plain arrays, and loads it."""
+
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tucuxi_scrapy.lexicon.model import Lexicon
+
+# Raise the number whenever the arrays, or the way that they are compiled, change.
+FILE_NAME = "wordnet-3.0-v1.npz"
+_SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+def save(lexicon: Lexicon, path: Path) -> None:
+    """Replaces the file in one step. The caller keeps other writers away."""
+    draft = path.with_suffix(".part")
+    with draft.open("wb") as file:
+        np.savez(file, allow_pickle=False, **_flatten(lexicon))
+    draft.replace(path)
+
+
+def load(path: Path) -> Lexicon:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        lexicon: Lexicon = _restore(Lexicon, "", arrays)
+    return lexicon
+
+
+def _flatten(value: Any, name: str = "") -> dict[str, Any]:
+    if is_dataclass(value):
+        parts = (_flatten(getattr(value, field.name), field.name) for field in fields(value))
+        return {key: array for part in parts for key, array in part.items()}
+    if isinstance(value, csr_array):
+        return {f"{name}.{part}": getattr(value, part) for part in _SPARSE_PARTS}
+    if isinstance(value, list):
+        return {name: np.frombuffer("\n".join(value).encode(), np.uint8)}
+    return {name: value}
+
+
+def _restore(kind: Any, name: str, arrays: Any) -> Any:
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(*(_restore(field.type, field.name, arrays) for field in fields(kind)))
+    if kind is csr_array:
+        data, indices, indptr = (arrays[f"{name}.{part}"] for part in _SPARSE_PARTS)
+        return csr_array((data, indices, indptr), shape=(len(indptr) - 1,) * 2)
+    if kind == list[str]:
+        return arrays[name].tobytes().decode().split("\n")
+    return arrays[name]
