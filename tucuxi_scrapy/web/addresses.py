@@ -1,0 +1,35 @@
+"""Which addresses are on the public internet. Nothing here touches the network."""
+
+from ipaddress import IPv4Address, IPv6Network, ip_address, ip_network
+
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+_ENDING_IN_IPV4 = (IPv6Network("::ffff:0:0/96"), IPv6Network("64:ff9b::/96"))  # mapped, NAT64
+# Not every Python version knows that these are special.
+_SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "2001::/23", "3fff::/20")))
+
+
+def is_public_address(ip: str) -> bool:
+    """False for loopback, private and other special addresses, and for what is no address at all."""
+    try:
+        address = ip_address(ip)
+    except ValueError:
+        return False
+    if address.version == 6:
+        if any(address in network for network in _ENDING_IN_IPV4):
+            address = IPv4Address(address.packed[-4:])
+        elif address.sixtofour:
+            address = address.sixtofour
+        elif address not in _GLOBAL_UNICAST:
+            return False
+        elif address.packed[8:12] in (b"\0\0\x5e\xfe", b"\2\0\x5e\xfe"):  # an ISATAP tunnel
+            address = IPv4Address(address.packed[-4:])
+    return address.is_global and not address.is_multicast and not any(address in net for net in _SPECIAL)
+
+
+def is_internal_host(host: str) -> bool:
+    """Whether a host, as `host_of` gives it, is plainly not public. Names are not resolved."""
+    host = host.lower().rstrip(".")
+    last_label = host.rpartition(".")[2]
+    if ":" in host or last_label.isdigit():
+        return not is_public_address(host)
+    return last_label == "localhost"
