@@ -13,7 +13,7 @@ else
     download=$(mktemp -d)
     trap 'rm -rf "$download"' EXIT
     (cd "$download" && apt-get download -qq wordnet-base && dpkg -x wordnet-base_*.deb .)
-    mkdir -p .venv/share
-    cp -R "$download/usr/share/wordnet" .venv/share/
+    mkdir -p .venv/nltk_data/corpora # NLTK looks here.
+    cp -R "$download/usr/share/wordnet" .venv/nltk_data/corpora/
 fi
 .venv/bin/python -m tucuxi_scrapy.lexicon

@@ -45,7 +45,6 @@ def installed(wheel, tmp_path):
     assert [path.name for path in packages.iterdir() if path.suffix != ".dist-info"] == ["tucuxi_scrapy"]
     # A folder named in a .pth file has its own .pth files ignored, and with them the editable install.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    (prefix / "share").symlink_to(Path(sys.prefix, "share"))  # WordNet may be there.
     return prefix
 
 
