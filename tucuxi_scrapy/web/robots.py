@@ -61,7 +61,7 @@ class Rules:
 
 
 def _records(body: bytes) -> Iterator[tuple[str, str]]:
-    lines = body[: MAX_BYTES + 1].removeprefix(BOM_UTF8).splitlines(keepends=True)
+    lines = body[: MAX_BYTES + 1].lstrip(BOM_UTF8).splitlines(keepends=True)
     if len(body) > MAX_BYTES and not lines[-1].endswith((b"\n", b"\r")):
         lines.pop()  # half a rule would say something else
     for line in lines:
