@@ -65,7 +65,7 @@ def test_regions_and_words():
 @pytest.mark.parametrize(
     "chrome",
     [
-        "<script>x</script><style>x</style><!-- x -->",
+        "<script>x</script><style>x</style><!-- x --><noscript>x</noscript><h1 hidden>x</h1>",
         "<p hidden>x</p><span style='DISPLAY: none'>x</span>",
         "<nav>x</nav><header>x</header><footer>x</footer><aside>x</aside>",
         "<div role=navigation>x</div><div class='a mainMenu'>x</div><div id=left_sidebar>x</div>",
@@ -78,7 +78,16 @@ def test_chrome_is_dropped(chrome):
 
 @pytest.mark.parametrize(
     "wrapper",
-    ["<div class=menu-open>", "<body class=nav hidden>", "<nav>", "<div hidden><main>", "<article><header>"],
+    [
+        "<div class=menu-open>",
+        "<body class=nav hidden>",
+        "<nav>",
+        "<div hidden><main>",
+        "<article><header>",
+        "<noscript>",
+        "<div hidden id=S:1>",
+        "<div hidden><h1></h1>",
+    ],
 )
 def test_content_survives_its_wrapper(wrapper):
     assert text_of(f"{wrapper}<p>{STORY}") == STORY.strip()
@@ -99,8 +108,9 @@ def test_deep_and_unclosed_markup_is_read(markup):
         "<div>" * 200_000,
         "<p " + " ".join(f"a{n}='>'" for n in range(150_000)) + ">",
         "<p>" + "".join(f"<b id={n}>" for n in range(4000)) + "<p>x" * 7000,
+        "".join("<html " + " ".join(f"a{m}x{n}" for n in range(150)) + ">" for m in range(1000)),
     ],
-    ids=["nesting", "attributes", "formatting"],
+    ids=["nesting", "attributes", "formatting", "merged"],
 )
 def test_costly_markup_is_refused(markup):
     with pytest.raises(PageTooComplex, match="1 s of CPU"):

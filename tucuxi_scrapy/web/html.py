@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -16,6 +17,7 @@ from tucuxi_scrapy.web.urls import normalise
 __all__ = ["Anchor", "Page", "PageTooComplex", "parse_html"]
 
 MAX_LINKS = 50_000
+MAX_LINK_ELEMENTS = 150_000  # counting repeats
 MAX_LINK_CHARACTERS = 20_000_000  # in all: a long <base> is repeated in every link
 MAX_ANCHOR_CHARACTERS = 500
 
@@ -44,7 +46,7 @@ class Page:
             for meta in tree.css(f'meta[name*="robots" i], meta[name*="{AGENT}" i]')
             if meta.attrs.sget("name").strip().lower() in ("robots", AGENT)
         ]
-        self._targets = list(self._find_targets())
+        self._targets = list(islice(self._find_targets(), MAX_LINK_ELEMENTS))
         self.links = list(dict.fromkeys([link for _, link in self._targets]))
 
     def blocks(self) -> list[Block]:

@@ -13,7 +13,7 @@ CONTEXT = 100  # characters on either side of a link
 _LONGEST_LINK = 1000
 
 _UNREAD = frozenset(
-    "script style noscript template svg iframe noembed canvas audio video select datalist textarea button "  # noqa: SIM905
+    "script style template svg iframe noembed canvas audio video select datalist textarea button "  # noqa: SIM905
     "title rt rp -comment".split()
 )
 _REGIONS = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), Region.TITLE) | dict.fromkeys(
@@ -21,7 +21,7 @@ _REGIONS = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), Region.TITLE) | d
 )
 _BLOCKS = frozenset(_REGIONS).union(
     "address article aside blockquote caption center details dialog div dl fieldset figcaption figure "  # noqa: SIM905
-    "footer form header hr legend main menu nav ol p pre section summary table td th tr ul".split()
+    "footer form header hr legend main menu nav noscript ol p pre section summary table td th tr ul".split()
 )
 _hides = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE).search
 
@@ -102,7 +102,13 @@ class Layout:
 
     def _is_shown(self, node: LexborNode, attributes: dict[str, str | None]) -> bool:
         hidden = "hidden" in attributes or ("style" in attributes and _hides(attributes["style"] or ""))
-        return not hidden or node.mem_id in self._around_main  # which a script will reveal
+        # Scripts reveal a wrapper of the main content, and the parts of a page that React streams.
+        return (
+            not hidden
+            or node.mem_id in self._around_main
+            or (node.mem_id in self._around_heading and node.tag != "h1")
+            or (attributes.get("id") or "").startswith("S:")
+        )
 
     def _add_text(self, text: str, in_link: bool) -> None:
         if words := text.strip():

@@ -46,7 +46,8 @@ class Box(NamedTuple):
 
 def signs_of_menu(tag: str, attributes: dict[str, str | None], in_article: bool) -> tuple[bool, bool] | None:
     """Whether an element is declared and named as a menu, or None if it cannot be one."""
-    declared = tag in ("nav", "aside", "footer") or (tag == "header" and not in_article)
+    # A <noscript> holds either a notice or the whole content, and its share of the text tells which.
+    declared = tag in ("nav", "aside", "footer", "noscript") or (tag == "header" and not in_article)
     named = False
     if attributes:
         declared = declared or attributes.get("role") in _ROLES

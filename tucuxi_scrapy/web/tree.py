@@ -20,6 +20,7 @@ MAX_TREE_BYTES = 2**30
 _SAFE_TAGS = 12_000
 _SAFE_LENGTH = 2_000_000
 _SAFE_LENGTH_OF_ANY_TAG = 40_000
+_SAFE_MERGED_TAGS = 10
 _SAFE_COPIED_CHARACTERS = 4_000_000
 
 _has_ordinary_tags = re.compile(
@@ -31,6 +32,8 @@ _has_ordinary_tags = re.compile(
         )*+""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 ).fullmatch
+# The attributes of all these pile up on one element.
+_merged_tags = re.compile(r"<(?:html|body)[\s/]", re.ASCII | re.IGNORECASE).findall
 _open_formatting_tags = re.compile(
     r"""<(?=[abcefinstu])(a(?=\s[^<>]{500})|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]
         (?:[^<>"]++|"[^"]*+")*+ (?!(?:[^<]*+<){1,12}?/\1>)""",
@@ -66,6 +69,8 @@ def _may_be_costly(text: str) -> bool:
     if tags > _SAFE_TAGS or len(text) > _SAFE_LENGTH:
         return True
     if len(text) > _SAFE_LENGTH_OF_ANY_TAG and not _has_ordinary_tags(text):
+        return True
+    if len(text) > _SAFE_LENGTH_OF_ANY_TAG and len(_merged_tags(text)) > _SAFE_MERGED_TAGS:
         return True
     # A formatting tag left open is copied into every later paragraph.
     return tags * sum(len(tag[0]) for tag in _open_formatting_tags(text)) > _SAFE_COPIED_CHARACTERS
