@@ -65,7 +65,7 @@ def test_regions_and_words():
 @pytest.mark.parametrize(
     "chrome",
     [
-        "<script>x</script><style>x</style><!-- x --><noscript>x</noscript><h1 hidden>x</h1>",
+        "<script>x</script><style>x</style><!-- x --><h1 hidden>x</h1><noscript>x</noscript>",
         "<p hidden>x</p><span style='DISPLAY: none'>x</span>",
         "<nav>x</nav><header>x</header><footer>x</footer><aside>x</aside>",
         "<div role=navigation>x</div><div class='a mainMenu'>x</div><div id=left_sidebar>x</div>",
