@@ -1,0 +1,74 @@
+"""robots.txt by RFC 9309, with Crawl-delay, Request-rate and Visit-time."""
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.failures import describe, describe_status
+from tucuxi_scrapy.frontier.base import State, queue_of
+from tucuxi_scrapy.frontier.rulebook import Rulebook
+from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.web.robots import Rules
+from tucuxi_scrapy.web.urls import origin_of
+
+
+class RobotsMiddleware(Component):
+    """A request whose host's rules are unknown goes back to the frontier, behind an errand to get them."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        super().__init__(crawler)
+        self._rulebook = Rulebook(self.crawl.frontier)
+
+    def process_request(self, request: Request) -> Request | None:
+        visit = self.crawl.visits.get(request)
+        if not visit or request.meta.get("dont_obey_robotstxt"):
+            return None
+        if visit.is_errand:
+            request.errback = self._failed
+            return None
+        origin, now = origin_of(visit.link.url), self.crawl.frontier.now()
+        entry = self._rulebook.look_up(origin)
+        if entry is None:
+            errand, visit.notes = self._rulebook.ask(origin)
+            visit.links.append(errand)
+            return visit.postpone()
+        if entry.pending:  # it was redirected to another host
+            return visit.postpone(min(0.1 + (now - entry.since) / 4, 60), "robots.txt")
+        if entry.rules is None:
+            visit.end(State.DEFERRED, f"robots.txt could not be read: {entry.problem}")
+            raise IgnoreRequest(visit.failure)
+        if not entry.rules.allows(visit.link.url):
+            raise IgnoreRequest("forbidden by robots.txt")
+        if seconds := entry.rules.wait_for_visit(now):
+            return visit.postpone(seconds, "Visit-time")
+        visit.gap = max(visit.gap, entry.rules.delay)
+        return None
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        visit = self.crawl.visits.get(request)
+        if not visit or not visit.is_errand:
+            return response
+        if response.status >= 500 or response.status == 429:
+            visit.notes = self._rulebook.unreachable(visit.meta["errand"], describe_status(response.status))
+        else:
+            self._learn(visit, Rules(response.body if response.status < 300 else b""))
+        return visit.end(State.PASSED)
+
+    def _learn(self, visit: Visit, rules: Rules) -> None:
+        origin = visit.meta["errand"]
+        visit.notes = self._rulebook.learn(origin, rules)
+        if queue_of(f"{origin}/") == visit.lease.host:
+            visit.gap = max(visit.gap, rules.delay)
+
+    def _failed(self, failure: Failure) -> None:
+        visit = self.crawl.visits[failure.request]  # type: ignore[attr-defined]
+        reason = describe(failure.value)
+        if reason.startswith("bad redirect"):  # RFC 9309 counts the file as missing
+            self._learn(visit, Rules(b""))
+        else:
+            visit.notes = self._rulebook.unreachable(visit.meta["errand"], reason)

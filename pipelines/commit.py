@@ -1,0 +1,19 @@
+"""Puts the page into the transaction that ends its lease."""
+
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem
+
+from tucuxi_scrapy.component import Stage
+from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.job.writer import Content
+
+
+class CommitPipeline(Stage):
+    async def process_page(self, item: PageItem) -> None:
+        visit, response = item.visit, item.response
+        if visit.noindex:
+            raise DropItem("The page says noindex.", log_level="DEBUG")
+        visit.row = dict(ItemAdapter(item))
+        if self.crawl.arguments.content:
+            encoding = getattr(response, "encoding", None)
+            visit.content = Content(response.headers.to_string(), encoding, response.body)

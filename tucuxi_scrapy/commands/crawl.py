@@ -1,0 +1,57 @@
+import argparse
+import shlex
+
+from scrapy.commands import BaseRunSpiderCommand
+from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+from tucuxi_scrapy.errors import TucuxiError
+
+
+class Command(cli.Command, BaseRunSpiderCommand):
+    """Run a crawl, or resume its job."""
+
+    def syntax(self) -> str:
+        return "SPIDER -a NAME=VALUE... [-O FILE]"
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.running import run_crawl
+
+        if len(args) != 1:
+            raise UsageError("name one spider, and put -a before each of its arguments")
+        _summarise(run_crawl(self.settings, args[0], **opts.spargs))
+
+
+def _summarise(crawler: Crawler) -> None:
+    from rich.console import Console
+
+    from tucuxi_scrapy.crawl import Crawl
+    from tucuxi_scrapy.job.reader import Jobs
+    from tucuxi_scrapy.job.status import Results
+    from tucuxi_scrapy.progress import ranking
+    from tucuxi_scrapy.terminal import printable
+
+    crawl = Crawl.of(crawler)
+    folder, tally = crawl.job.folder, crawl.final_tally
+    reason = crawler.stats.get_value("finish_reason")
+    if not tally.fetched:
+        with Jobs([folder]) as jobs:
+            first = next(jobs.failures(), None)
+        cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
+        raise TucuxiError(f"No page was fetched; {cause}.")
+
+    results, job = Results.of(folder), shlex.quote(str(folder))
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+    relevant = "" if results.relevant is None else f", {results.relevant:,} of them relevant"
+    console.print(f"{results.pages:,} pages{relevant}.", style="bold")
+    if results.best:
+        console.print(ranking(results.best))
+    lines = [f"Not fetched: {count:,} {printable(kind)}" for kind, count in results.failures.most_common(5)]
+    lines.append(f"The results are in {folder}. To get them: tucuxi export {job} pages -o pages.csv")
+    if tally.waiting:
+        more = " and a higher max_pages" if reason == "finished" else ""
+        lines.append(
+            f"{tally.waiting:,} URLs are waiting. To go on, repeat the command with -a job={job}{more}."
+        )
+    console.print("\n".join(lines), soft_wrap=True)

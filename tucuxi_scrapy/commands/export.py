@@ -1,0 +1,40 @@
+import argparse
+import sys
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+from tucuxi_scrapy.errors import InputError
+
+
+class Command(cli.Command):
+    """Write a table of one or more jobs to a file.
+
+    The format follows the file's extension: .jsonl, .json, .csv, .tsv, .parquet or .xml.
+    """
+
+    def syntax(self) -> str:
+        return "JOB... TABLE [-o FILE]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "-o", "-O", "--output", type=Path, default="-", metavar="FILE", help="default: standard output"
+        )
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.job.tables import TABLES
+        from tucuxi_scrapy.tables.writers import write_rows
+
+        if len(args) < 2:
+            raise UsageError("name a job and a table")
+        *folders, name = args
+        if name not in TABLES:
+            raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLES)}.")
+        with Jobs(map(Path, folders)) as jobs:
+            table = TABLES[name](jobs)
+            count = write_rows(table.rows, opts.output, table.columns)
+        if str(opts.output) != "-":
+            print(f"Wrote {count:,} rows to {opts.output}.", file=sys.stderr)

@@ -1,0 +1,114 @@
+"""The state that the components of one crawl share."""
+
+import logging
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+
+from tucuxi_scrapy.addon import Addon
+from tucuxi_scrapy.engine import close_soon
+from tucuxi_scrapy.frontier.admission import Admission
+from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link, Outcome, State
+from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job.writer import JobWriter, new_folder, write_failure
+from tucuxi_scrapy.visit import Visit
+
+logger = logging.getLogger(__name__)
+
+visit_settled = object()
+"""A signal, sent with `visit` and its `outcome` once they are stored."""
+
+
+class Crawl:
+    """An extension that opens the job and its frontier, and stores each visit in them."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        addon = crawler.get_addon(Addon)
+        assert addon is not None
+        assert crawler.spider is not None
+        self._crawler = crawler
+        self.profile = addon.profile
+        self.arguments = arguments = addon.arguments
+        self.visits: dict[Request, Visit] = {}
+        self.error: Exception | None = None
+        self._pages_per_commit = crawler.settings.getint("TUCUXI_COMMIT_PAGES")
+        self._uncommitted = 0
+
+        # Input files are read first, so that a mistake in one leaves no job behind.
+        seeds, scope = arguments.seed_list.urls, arguments.make_scope()
+        fixed = {"profile": addon.profile_name} | arguments.fixed_facts()
+        self.job = JobWriter(arguments.job or new_folder(crawler.spider.name))
+        try:
+            self.job.hold_to(fixed)
+            for name, value in arguments.current_facts().items():
+                self.job.set_fact(name, value)
+            self.frontier: Frontier = SqliteFrontier(self.job.db)
+            self.frontier.max_pages = arguments.page_limit
+            self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds])
+            self.job.commit()
+        except sqlite3.OperationalError as error:
+            raise write_failure(self.job.folder, error) from None
+        self.admission = Admission(self.frontier, scope, seeds, crawler.settings.getint("DEPTH_LIMIT"))
+        crawler.signals.connect(self._close, signals.engine_stopped)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        crawl = crawler.get_extension(cls)
+        assert crawl is not None, "the add-on installs it"
+        return crawl
+
+    def settle(self, visit: Visit) -> None:
+        """Stores a finished visit: its page, its links and the end of its lease, or none of them."""
+        if self.error:
+            return
+        assert visit.state is not None
+        url, job = visit.link.url, self.job
+        state = State.FORGOTTEN if visit.is_errand and visit.state is not State.WAITING else visit.state
+        outcome = Outcome(state, visit.wait, visit.why, visit.attempted, visit.links, visit.notes)
+        with self.writing():
+            if visit.failure and not visit.is_errand:
+                job.add_failures([(url, visit.failure)])
+            elif state in (State.FETCHED, State.PASSED):
+                job.clear_failure(url)
+            if visit.refused:
+                job.add_failures(visit.refused.items())
+            if visit.moved_to:
+                job.add_redirect(url, visit.moved_to)
+            if visit.row and state is State.FETCHED:
+                job.add_page(visit.row, visit.content)
+            if visit.edges:
+                job.add_links(url, visit.edges)
+            self.frontier.finish(visit.lease, outcome)
+            self._uncommitted += state is State.FETCHED
+            self._crawler.signals.send_catch_log(visit_settled, visit=visit, outcome=outcome)
+        if self._uncommitted >= self._pages_per_commit:
+            self.commit()
+
+    def commit(self) -> None:
+        if not self.error:
+            self._uncommitted = 0
+            with self.writing():
+                self.job.commit()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """After a write that failed halfway, nothing more is committed, and the crawl stops."""
+        try:
+            yield
+        except Exception as error:
+            full = isinstance(error, sqlite3.OperationalError)
+            self.error = self.error or (write_failure(self.job.folder, error) if full else error)
+            logger.error("The job cannot be written: %s", error, exc_info=not full)
+            close_soon(self._crawler, "job_error")
+
+    def _close(self) -> None:
+        self.final_tally = self.frontier.tally()
+        self.job.close()

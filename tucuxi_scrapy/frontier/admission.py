@@ -1,0 +1,67 @@
+"""Which URLs may enter the frontier."""
+
+from collections.abc import Iterable
+
+from tucuxi_scrapy.frontier.base import Frontier, Link
+from tucuxi_scrapy.web.addresses import is_internal_host
+from tucuxi_scrapy.web.scope import Scope
+from tucuxi_scrapy.web.traps import trap_in
+from tucuxi_scrapy.web.urls import host_of
+
+INTERNAL = "a private address that is not among the seeds"
+MOVED_SEEDS = "moved seeds"
+
+
+class Admission:
+    def __init__(self, frontier: Frontier, scope: Scope, seeds: Iterable[str], depth_limit: int = 0) -> None:
+        self._frontier = frontier
+        self._scope = scope
+        self._seeded_hosts = set(map(host_of, seeds))
+        self._depth_limit = depth_limit
+        self._moves_read = 0
+        self._read_moves()
+
+    def is_seeded(self, host: str) -> bool:
+        """Whether the user named this host, which is what opens a private address."""
+        return host in self._seeded_hosts
+
+    def seed_moved(self, target: str) -> None:
+        """Where a seed redirects to is a seed too, for the scope. It opens no private address."""
+        if not self._scope.allows(target):
+            self._frontier.announce(MOVED_SEEDS, target)
+            self._read_moves()
+
+    def covers(self, link: Link) -> bool:
+        """Whether a leased link is still in scope. Seeds are, and so is their move within a site."""
+        moved_from = (link.meta or {}).get("redirects")
+        if link.depth == 0 and (not moved_from or _site(moved_from[0]) == _site(link.url)):
+            return True
+        if not self._scope.allows(link.url):
+            self._read_moves()
+        return self._scope.allows(link.url)
+
+    def refusal(self, url: str) -> str | None:
+        """Why a URL is never fetched, whatever the scope says."""
+        host = host_of(url)
+        if is_internal_host(host) and not self.is_seeded(host):
+            return INTERNAL
+        return trap_in(url)
+
+    def sift(self, urls: Iterable[str], depth: int) -> tuple[list[str], dict[str, str]]:
+        """The links to follow, and why those in scope were refused."""
+        admitted, refused = [], {}
+        for url in filter(self._scope.allows, urls):
+            if reason := self.refusal(url):
+                refused[url] = reason
+            elif not 0 < self._depth_limit < depth:
+                admitted.append(url)
+        return admitted, refused
+
+    def _read_moves(self) -> None:
+        for url in self._frontier.announced(MOVED_SEEDS, self._moves_read):
+            self._scope.add_seed(url)
+            self._moves_read += 1
+
+
+def _site(url: str) -> str:
+    return host_of(url).removeprefix("www.")

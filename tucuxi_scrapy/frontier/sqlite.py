@@ -1,0 +1,176 @@
+"""The frontier in a job's own database. Nothing is held in memory, and the job commits."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from tucuxi_scrapy.frontier.base import Evidence, Frontier, Lease, Link, Outcome, State, Tally, queue_of
+
+# SQLite uses a partial index only for a query that spells out its condition, so states are literals.
+# A link's are those of `State`. A host is 0 asleep, 1 ready or 2 leased; `best` is null with no work.
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS frontier (
+    key TEXT PRIMARY KEY, url TEXT, host TEXT NOT NULL, state INT NOT NULL DEFAULT 0,
+    priority REAL NOT NULL, arrival INT NOT NULL, depth INT NOT NULL, parent TEXT,
+    attempts INT NOT NULL DEFAULT 0, evidence TEXT, meta TEXT
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS waiting_links ON frontier (host, priority DESC, arrival) WHERE state = 0;
+CREATE INDEX IF NOT EXISTS unfinished_links ON frontier (state) WHERE state IN (1, 5);
+
+CREATE TABLE IF NOT EXISTS hosts (
+    name TEXT PRIMARY KEY, state INT NOT NULL DEFAULT 0, best REAL, ready_at REAL NOT NULL,
+    why TEXT NOT NULL DEFAULT ''
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS sleeping_hosts ON hosts (ready_at) WHERE state = 0 AND best IS NOT NULL;
+CREATE INDEX IF NOT EXISTS ready_hosts ON hosts (best DESC, ready_at) WHERE state = 1;
+
+CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS journals (name TEXT, number INT, entry TEXT NOT NULL, PRIMARY KEY (name, number));
+CREATE TABLE IF NOT EXISTS tally (arrivals INT, waiting INT, leased INT, fetched INT, failed INT);
+INSERT INTO tally SELECT 0, 0, 0, 0, 0 WHERE NOT EXISTS (SELECT * FROM tally);
+"""
+BEST = "(SELECT priority FROM frontier WHERE host = name AND state = 0 ORDER BY priority DESC LIMIT 1)"
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class SqliteFrontier(Frontier):
+    def __init__(self, db: sqlite3.Connection, clock: Callable[[], float] = time.time) -> None:
+        self._db = db
+        self._clock = clock
+        db.executescript(SCHEMA)
+        self._recover()
+
+    def _recover(self) -> None:
+        """Requeues what the last run left leased or deferred."""
+        run = self._db.execute
+        [count] = run("SELECT count(*) FROM frontier WHERE state IN (1, 5)").fetchone()
+        run("UPDATE tally SET waiting = waiting + ?1, failed = failed - (?1 - leased), leased = 0", [count])
+        hosts = run("SELECT DISTINCT host FROM frontier WHERE state IN (1, 5)").fetchall()
+        run("UPDATE frontier SET state = 0, attempts = 0 WHERE state IN (1, 5)")
+        self._db.executemany(f"UPDATE hosts SET state = 0, best = {BEST} WHERE name = ?", hosts)
+
+    def add(self, links: Sequence[Link]) -> int:
+        if not links:
+            return 0
+        by_key = {link.key or link.url: link for link in links}
+        known = self._db.execute(f"SELECT key FROM frontier WHERE key {AMONG}", [json.dumps([*by_key])])
+        twins = {key: by_key.pop(key) for (key,) in known.fetchall()}
+        self._insert(by_key)
+        self._revise({key: link for key, link in twins.items() if link.evidence is not None})
+        return len(by_key)
+
+    def _insert(self, links: dict[str, Link]) -> None:
+        if not links:
+            return
+        [arrivals] = self._db.execute("SELECT arrivals FROM tally").fetchone()
+        rows, best = [], dict[str, float]()
+        for arrival, (key, link) in enumerate(links.items(), arrivals):
+            url, priority, depth, parent, evidence, meta, _ = link
+            host = queue_of(url)
+            best[host] = max(priority, best.get(host, priority))
+            address = None if url == key else url
+            rows.append((key, address, host, priority, arrival, depth, parent, _dump(evidence), _dump(meta)))
+        self._db.executemany("INSERT INTO frontier VALUES (?, ?, ?, 0, ?, ?, ?, ?, 0, ?, ?)", rows)
+        now = self.now()
+        self._db.executemany(
+            """INSERT INTO hosts (name, best, ready_at) VALUES (?, ?, ?)
+            ON CONFLICT DO UPDATE SET best = excluded.best WHERE best IS NULL OR best < excluded.best""",
+            [(host, priority, now) for host, priority in best.items()],
+        )
+        self._db.execute("UPDATE tally SET arrivals = arrivals + ?1, waiting = waiting + ?1", [len(rows)])
+
+    def _revise(self, links: dict[str, Link]) -> None:
+        if not links:
+            return
+        self._db.executemany(
+            """UPDATE frontier SET priority = ?, evidence = ?
+            WHERE key = ? AND state = 0 AND evidence IS NOT NULL""",
+            [(link.priority, _dump(link.evidence), key) for key, link in links.items()],
+        )
+        hosts = {(queue_of(link.url),) for link in links.values()}
+        self._db.executemany(f"UPDATE hosts SET best = {BEST} WHERE name = ?", hosts)
+
+    def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
+        query = f"SELECT key, iif(state = 0, evidence, NULL) FROM frontier WHERE key {AMONG}"
+        return {key: _load(text) for key, text in self._db.execute(query, [json.dumps([*urls])])}
+
+    def lease(self) -> Lease | None:
+        run = self._db.execute
+        if self.max_pages is not None:
+            tally = self.tally()
+            if tally.fetched + tally.leased >= self.max_pages:
+                return None
+        run("UPDATE hosts SET state = 1 WHERE state = 0 AND best IS NOT NULL AND ready_at <= ?", [self.now()])
+        ready = run("SELECT name FROM hosts WHERE state = 1 ORDER BY best DESC, ready_at LIMIT 1").fetchone()
+        if ready is None:
+            return None
+        key, url, priority, depth, parent, evidence, meta, attempts = run(
+            """SELECT key, url, priority, depth, parent, evidence, meta, attempts FROM frontier
+            WHERE host = ? AND state = 0 ORDER BY priority DESC, arrival LIMIT 1""",
+            ready,
+        ).fetchone()
+        run("UPDATE hosts SET state = 2 WHERE name = ?", ready)
+        run("UPDATE frontier SET state = 1 WHERE key = ?", [key])
+        run("UPDATE tally SET waiting = waiting - 1, leased = leased + 1")
+        link = Link(url or key, priority, depth, parent, _load(evidence), _load(meta), url and key)
+        return Lease(link, key, ready[0], attempts)
+
+    def finish(self, lease: Lease, outcome: Outcome) -> None:
+        run, state = self._db.execute, outcome.state
+        if state is State.FORGOTTEN:
+            run("DELETE FROM frontier WHERE key = ?", [lease.key])
+        elif state in (State.WAITING, State.DEFERRED):
+            attempts = lease.attempts + outcome.attempted
+            run("UPDATE frontier SET state = ?, attempts = ? WHERE key = ?", [state, attempts, lease.key])
+        else:
+            run(
+                "UPDATE frontier SET state = ?, evidence = NULL, meta = NULL WHERE key = ?",
+                [state, lease.key],
+            )
+        run(
+            """UPDATE tally SET leased = leased - 1,
+            waiting = waiting + ?, fetched = fetched + ?, failed = failed + ?""",
+            [state is State.WAITING, state is State.FETCHED, state in (State.FAILED, State.DEFERRED)],
+        )
+        self.add(outcome.links)
+        if outcome.notes:
+            self._db.executemany("REPLACE INTO notes VALUES (?, ?)", outcome.notes.items())
+        run(
+            f"UPDATE hosts SET state = 0, best = {BEST}, ready_at = ?, why = ? WHERE name = ?",
+            [self.now() + outcome.wait, outcome.why, lease.host],
+        )
+
+    def next_wake(self) -> float | None:
+        query = "SELECT ready_at FROM hosts WHERE state = 0 AND best IS NOT NULL ORDER BY ready_at LIMIT 1"
+        first = self._db.execute(query).fetchone()
+        return None if first is None else max(0.0, float(first[0]) - self.now())
+
+    def tally(self) -> Tally:
+        return Tally(*self._db.execute("SELECT waiting, leased, fetched, failed FROM tally").fetchone())
+
+    def note(self, name: str) -> str | None:
+        row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
+        return None if row is None else str(row[0])
+
+    def announce(self, journal: str, entry: str) -> None:
+        self._db.execute(
+            "INSERT INTO journals SELECT ?1, coalesce(max(number) + 1, 0), ?2 FROM journals WHERE name = ?1",
+            [journal, entry],
+        )
+
+    def announced(self, journal: str, start: int = 0) -> list[str]:
+        query = "SELECT entry FROM journals WHERE name = ? AND number >= ? ORDER BY number"
+        return [entry for (entry,) in self._db.execute(query, [journal, start])]
+
+    def now(self) -> float:
+        return self._clock()
+
+
+def _dump(value: object) -> str | None:
+    return None if value is None else json.dumps(value, separators=(",", ":"))
+
+
+def _load(text: str | None) -> Any:
+    return None if text is None else json.loads(text)

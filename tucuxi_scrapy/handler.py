@@ -1,0 +1,44 @@
+"""Scrapy's HTTP handler, fitted for a long crawl of many hosts."""
+
+import asyncio
+
+from scrapy import Request
+from scrapy.core.downloader.handlers import http11
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+MAX_HEADER_LINE = 256 * 1024
+IDLE_CONNECTION_SECONDS = 5  # Twisted's four minutes would leave a socket open for every recent host
+
+downloads_abandoned = object()
+"""A signal that ends the downloads under way."""
+
+
+class AbandonedError(IgnoreRequest):
+    """The crawl closed before the reply came."""
+
+
+class DownloadHandler(http11.HTTP11DownloadHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        # Browsers take header lines of this length, such as long content security policies.
+        http11._LenientHTTPClientParser.MAX_LENGTH = MAX_HEADER_LINE
+        self._pool.cachedConnectionTimeout = IDLE_CONNECTION_SECONDS
+        self._downloads: set[asyncio.Timeout] = set()
+        crawler.signals.connect(self._abandon, downloads_abandoned)
+
+    async def download_request(self, request: Request) -> Response:
+        download = asyncio.timeout(None)
+        self._downloads.add(download)
+        try:
+            async with download:
+                return await super().download_request(request)
+        except TimeoutError:
+            raise AbandonedError from None
+        finally:
+            self._downloads.discard(download)
+
+    def _abandon(self) -> None:
+        while self._downloads:
+            self._downloads.pop().reschedule(0)

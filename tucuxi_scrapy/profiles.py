@@ -1,0 +1,71 @@
+"""A profile is a kind of crawl: its arguments, its items and its settings."""
+
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.arguments import Arguments, FocusedArguments
+from tucuxi_scrapy.items import PageItem, ScoredPageItem
+
+
+class Profile(NamedTuple):
+    arguments: type[Arguments]
+    item: type[PageItem]
+    settings: dict[str, Any]
+
+
+# What turns Scrapy into the ring. A table of components is merged into the project's own.
+RING: dict[str, Any] = {
+    "SCHEDULER": "tucuxi_scrapy.scheduler.Scheduler",
+    "EXTENSIONS": {
+        "tucuxi_scrapy.crawl.Crawl": -100,
+        "tucuxi_scrapy.feeds.FeedReplay": 100,
+        "tucuxi_scrapy.progress.Progress": 110,
+        "scrapy.extensions.logstats.LogStats": None,
+    },
+    "DOWNLOADER_MIDDLEWARES": {
+        "tucuxi_scrapy.middlewares.scope.ScopeMiddleware": 30,
+        "tucuxi_scrapy.middlewares.robots.RobotsMiddleware": 40,
+        "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 510,
+        "tucuxi_scrapy.middlewares.redirects.RedirectMiddleware": 595,
+        "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
+        "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": 950,
+        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+        "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+    },
+    "ITEM_PIPELINES": {
+        "tucuxi_scrapy.pipelines.edges.EdgesPipeline": 700,
+        "tucuxi_scrapy.pipelines.commit.CommitPipeline": 900,
+    },
+    "DOWNLOAD_HANDLERS": {
+        **dict.fromkeys(("http", "https"), "tucuxi_scrapy.handler.DownloadHandler"),
+        **dict.fromkeys(("data", "file", "ftp", "s3")),
+    },
+    "FEED_EXPORTERS": {"csv": "tucuxi_scrapy.exporters.SafeCsvItemExporter"},
+    "DOWNLOAD_DELAY": 1.0,
+    "DOWNLOAD_DELAY_JITTER": 0,
+    "DOWNLOAD_MAXSIZE": 10 * 2**20,
+    "DOWNLOAD_TIMEOUT": 60,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DNS_TIMEOUT": 20,
+    "REDIRECT_MAX_TIMES": 10,
+    "ROBOTSTXT_OBEY": True,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "TUCUXI_RETRY_DELAY": 2.0,
+    "TUCUXI_RETRY_DELAY_MAX": 900.0,
+    "TUCUXI_COMMIT_PAGES": 10,
+    "TUCUXI_PROGRESS": True,
+}
+
+PROFILES = {
+    "plain": Profile(Arguments, PageItem, {}),
+    "focused": Profile(
+        FocusedArguments,
+        ScoredPageItem,
+        {
+            "ITEM_PIPELINES": {
+                "tucuxi_scrapy.pipelines.chains.ChainsPipeline": 500,
+                "tucuxi_scrapy.pipelines.cohesion.CohesionPipeline": 600,
+            },
+        },
+    ),
+}

@@ -1,0 +1,37 @@
+"""Runs a crawl from a command."""
+
+import logging
+from typing import Any
+
+from scrapy import Spider
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
+
+from tucuxi_scrapy.crawl import Crawl
+from tucuxi_scrapy.errors import InputError
+
+
+def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) -> Crawler:
+    """Crawls to the end, and raises what stopped the crawl from starting or from storing its pages."""
+    process = _quiet_process(settings)
+    if isinstance(spider, str) and spider not in (names := process.spider_loader.list()):
+        raise InputError(f"There is no spider {spider!r}; use one of {', '.join(sorted(names))}.")
+    crawler = process.create_crawler(spider)
+    task = process.crawl(crawler, **arguments)
+    process.start()
+    if not task.done():  # a second Ctrl-C
+        raise KeyboardInterrupt
+    if error := task.exception() or Crawl.of(crawler).error:
+        raise error
+    return crawler
+
+
+def _quiet_process(settings: Settings) -> AsyncCrawlerProcess:
+    """Scrapy's own account of its versions, components and stats is shown only if a log level is given."""
+    if (settings.getpriority("LOG_LEVEL") or 0) > SETTINGS_PRIORITIES["project"]:
+        return AsyncCrawlerProcess(settings)
+    logging.disable(logging.INFO)
+    process = AsyncCrawlerProcess(settings)
+    logging.disable(logging.NOTSET)
+    logging.getLogger("scrapy").setLevel(logging.WARNING)
+    return process

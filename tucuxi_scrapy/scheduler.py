@@ -1,0 +1,102 @@
+"""Turns the frontier's leases into requests, and finished requests into outcomes."""
+
+import asyncio
+import time
+
+from scrapy import Request, Spider, signals
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.asyncio import create_looping_call
+from twisted.python.failure import Failure
+
+from tucuxi_scrapy import engine
+from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.failures import describe, describe_status
+from tucuxi_scrapy.frontier.base import Lease, State
+from tucuxi_scrapy.handler import downloads_abandoned
+from tucuxi_scrapy.visit import Visit
+
+TICK = 0.25  # seconds between commits, at most
+GRACE = 2.0  # seconds that downloads get to end, once the crawl is closing
+
+
+class Scheduler(Component, BaseScheduler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._frontier = self.crawl.frontier
+        self._gap = crawler.settings.getfloat("DOWNLOAD_DELAY")
+        self._ticks = create_looping_call(self._tick)
+        self._alarm: asyncio.TimerHandle | None = None
+        self._closing_since: float | None = None
+
+    def open(self, spider: Spider) -> None:
+        engine.on_request_done(self.crawler, self._done)
+        self.crawler.signals.connect(self._crashed, signals.spider_error)
+        self.crawler.signals.connect(self._crashed, signals.item_error)
+        self._ticks.start(TICK, now=False)
+
+    def close(self, reason: str) -> None:
+        self._ticks.stop()
+        if self._alarm:
+            self._alarm.cancel()
+        self.crawl.commit()
+
+    def has_pending_requests(self) -> bool:
+        return bool(self.crawl.visits) or self._frontier.has_work()
+
+    def enqueue_request(self, request: Request) -> bool:
+        # A middleware hands a request back when it has decided the visit itself.
+        return request in self.crawl.visits
+
+    def next_request(self) -> Request | None:
+        with self.crawl.writing():
+            if lease := self._frontier.lease():
+                request = self._request_for(lease)
+                self.crawl.visits[request] = Visit(lease, request, self._gap)
+                self.crawler.stats.inc_value("scheduler/dequeued")
+                return request
+            self._set_alarm()
+        return None
+
+    def _request_for(self, lease: Lease) -> Request:
+        meta = {"verbatim_url": True, "download_slot": lease.host, "depth": lease.link.depth}
+        return Request(lease.link.url, meta=meta | {"dont_redirect": True}, errback=_ignore, dont_filter=True)
+
+    def _set_alarm(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        if (seconds := self._frontier.next_wake()) is not None:
+            self._alarm = asyncio.get_running_loop().call_later(
+                max(seconds, 0.002), engine.wake, self.crawler
+            )
+
+    def _done(self, request: Request, result: engine.Result) -> None:
+        visit = self.crawl.visits.pop(request)
+        if visit.state is None:
+            if isinstance(result, Failure):
+                visit.end(State.FAILED, describe(result.value))
+            elif isinstance(result, Request):
+                visit.end(State.PASSED)
+            elif 200 <= result.status < 300:
+                visit.end(State.FETCHED)
+            else:
+                visit.end(State.FAILED, describe_status(result.status))
+        self.crawl.settle(visit)
+
+    def _crashed(self, failure: Failure, response: Response | Failure | None) -> None:
+        """A page that a callback or a pipeline could not handle is tried again by the next run."""
+        request = getattr(response, "request", None)
+        if request and (visit := self.crawl.visits.get(request)):
+            visit.end(State.DEFERRED, f"could not be processed: {failure.value!r}")
+
+    def _tick(self) -> None:
+        self.crawl.commit()
+        if engine.is_closing(self.crawler):
+            self._closing_since = self._closing_since or time.monotonic()
+            if time.monotonic() - self._closing_since > GRACE:
+                self.crawler.signals.send_catch_log(downloads_abandoned)
+
+
+def _ignore(failure: Failure) -> None:
+    """The `failures` table has it, so it needs no traceback in the log."""

@@ -1,0 +1,88 @@
+"""One trip round the ring."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import HtmlResponse, Response
+
+from tucuxi_scrapy.frontier.base import Lease, Link, State
+from tucuxi_scrapy.job.writer import Content
+from tucuxi_scrapy.web.html import Page, parse_html
+
+
+@dataclass(slots=True, eq=False)
+class Visit:
+    """What the middlewares, the spider and the pipelines make of one lease.
+
+    They only write here. When Scrapy is done with the request, all of it is stored in one transaction.
+    """
+
+    lease: Lease
+    request: Request
+    gap: float  # the least time from the host's reply to the next request
+
+    # Set by the middlewares.
+    replied_at: float | None = None  # by the monotonic clock; None if the host was not troubled
+    state: State | None = None  # None until something other than a fetched page has been decided
+    failure: str | None = None
+    attempted: bool = False
+    pause: float = 0.0
+    why: str = ""
+    moved_to: str | None = None
+    noindex: bool = False
+    nofollow: bool = False
+    notes: dict[str, str] = field(default_factory=dict)
+    page: Page | None = None
+
+    # Set by the pipelines.
+    findings: dict[str, Any] = field(default_factory=dict)  # what one stage leaves for the next
+    edges: list[str] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    refused: dict[str, str] = field(default_factory=dict)
+    row: dict[str, Any] | None = None
+    content: Content | None = None
+
+    @property
+    def link(self) -> Link:
+        return self.lease.link
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return self.link.meta or {}
+
+    @property
+    def is_errand(self) -> bool:
+        """Whether the crawler wants this for itself, as it does robots.txt."""
+        return "errand" in self.meta
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is a seed or a link, and not an errand or a spider's own request."""
+        return not self.is_errand and "request" not in self.meta
+
+    @property
+    def wait(self) -> float:
+        if self.replied_at is None:
+            return self.pause
+        return max(self.pause, self.gap - (time.monotonic() - self.replied_at))
+
+    def parse(self, response: Response) -> Page | None:
+        """The response as a page, parsed once."""
+        if self.page is None and isinstance(response, HtmlResponse):
+            self.page = parse_html(self.link.url, response.text)
+        return self.page
+
+    def rest_host(self, seconds: float, why: str) -> None:
+        if seconds > self.pause:
+            self.pause, self.why = seconds, why
+
+    def end(self, state: State, failure: str | None = None) -> Request:
+        """Decides the visit. A middleware returns the result, and then no callback or errback runs."""
+        self.state, self.failure = state, failure
+        return self.request
+
+    def postpone(self, seconds: float = 0.0, why: str = "") -> Request:
+        self.rest_host(seconds, why)
+        return self.end(State.WAITING)
