@@ -8,24 +8,21 @@ _NAME_IN_LOWER_CASE = -3.0  # "turkey" is hardly the country
 _NAME_WITH_CAPITAL = 1.5
 
 
-def choose_senses(
-    lexicon: Lexicon, words: Ints, weights: Floats, capitals: Flags | None, trust: float
-) -> Ints:
+def choose_senses(lexicon: Lexicon, words: Ints, weights: Floats, capitals: Flags) -> Ints:
     """The synset of each of the distinct `words`.
 
     Every word votes, with its weight, for the contexts of all its senses, and a sense collects what the
-    other words gave to its own context. That takes linear time. `trust` weighs the vote against the prior.
+    other words gave to its own context. That takes linear time. `capitals` marks the words
+    that were never in lower case.
     """
     vocabulary = lexicon.vocabulary
     senses, owners = vocabulary.senses(words)
     synsets, priors = vocabulary.sense_synset[senses], vocabulary.sense_prior[senses]
     contexts = lexicon.synsets.context[synsets]
-    voices = weights[owners].astype(np.float32)
+    voices = weights[owners]
     votes = contexts @ ((voices * priors) @ contexts) - voices * lexicon.sense_echo[senses]
-    merits = np.log(priors) + trust * np.log1p(votes.clip(0))
-    if capitals is not None:
-        spelling = np.where(capitals, _NAME_WITH_CAPITAL, _NAME_IN_LOWER_CASE)
-        merits += spelling[owners] * vocabulary.sense_is_name[senses]
+    spelling = np.where(capitals, _NAME_WITH_CAPITAL, _NAME_IN_LOWER_CASE)[owners]
+    merits = np.log(priors) + np.log1p(votes.clip(0)) + spelling * vocabulary.sense_is_name[senses]
     return synsets[best_of_each(owners, merits)]
 
 

@@ -16,7 +16,6 @@ MAX_TOKENS = 5_000
 MAX_CHARACTERS = 20 * MAX_TOKENS
 REGION_WEIGHTS = {Region.TITLE: 2.0, Region.LIST: 1.5, Region.BODY: 1.0}
 _HALF_WEIGHT_AT = 100  # tokens into the page: a page says early what it is about
-_TRUST = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +54,12 @@ class Chainer:
         tokens, emphasis = _tokens(blocks)
         prominence = emphasis / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_AT)
         positions, words, certainties = self._finder.find(tokens)
-        positions, words, certainties = (array[certainties > 0] for array in (positions, words, certainties))
         words, entries = np.unique(words, return_inverse=True)
         in_lower_case = [tokens[position].islower() for position in positions.tolist()]
         capitals = np.bincount(entries, in_lower_case) == 0
-        voices = np.bincount(entries, certainties * emphasis[positions])
+        voices = np.bincount(entries, certainties * emphasis[positions]).astype(np.float32)
         weights = np.bincount(entries, certainties * prominence[positions]).astype(np.float32)
-        synsets = choose_senses(self._lexicon, words, voices, capitals, _TRUST)
+        synsets = choose_senses(self._lexicon, words, voices, capitals)
         chains = self._chain(synsets, weights)
         return Reading(words, synsets, weights, *chains, self._find_unknown_terms(tokens, prominence))
 

@@ -29,7 +29,9 @@ class LexiconNouns:
     def find(self, tokens: list[str]) -> Nouns:
         matches = np.array(list(self._vocabulary.phrases.find(lower(tokens))), np.int32).reshape(-1, 3)
         starts, ends, forms = matches.T
-        return Nouns(starts, self._vocabulary.form_word[forms], self._certainties(tokens, ends - 1, forms))
+        certainties = self._certainties(tokens, ends - 1, forms)
+        kept = certainties > 0
+        return Nouns(starts[kept], self._vocabulary.form_word[forms[kept]], certainties[kept])
 
     def _certainties(self, tokens: list[str], heads: Ints, forms: Ints) -> Floats:
         return self._vocabulary.form_noun_share[forms]

@@ -36,6 +36,4 @@ class Thesaurus:
                 return cls(tuple(Concept(**concept) for concept in stored["concepts"]))
         except (ValueError, KeyError, TypeError):
             pass
-        raise InputError(
-            "The stored thesaurus is damaged or from another version; start a new job."
-        )
+        raise InputError("The stored thesaurus is damaged or from another version; start a new job.")

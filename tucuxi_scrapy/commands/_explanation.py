@@ -1,0 +1,76 @@
+"""Prints why a page scores as it does."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
+
+_TERMS = 50
+_EVIDENCE = 4
+_CHAINS = 10
+_CHAIN_WORDS = 12
+
+
+def print_explanation(explanation: Explanation, page: str, threshold: float, console: Console) -> None:
+    """`page` is the title or address to print above it."""
+    verdict = "relevant" if explanation.score >= threshold else "not relevant"
+    console.print(_plain(page, "bold"))
+    console.print(
+        _plain(f"Score {explanation.score:.3f}: {verdict} (the threshold is {threshold:g})"), end="\n\n"
+    )
+    console.print(_senses(explanation.terms))
+    if touched := [term for term in explanation.terms if term.evidence]:
+        console.print(_concepts(touched))
+    if explanation.chains:
+        console.print(_chains(explanation.chains))
+    else:
+        console.print("The page has no nouns that WordNet knows.")
+
+
+def _senses(terms: list[Term]) -> Table:
+    table = _table("The thesaurus", "Term", "Sense")
+    for term in terms[:_TERMS]:
+        _add(table, term.term, term.gloss or "no noun in WordNet: matched as written")
+    if rest := terms[_TERMS:]:
+        _add(table, f"{len(rest):,} more", style="dim")
+    return table
+
+
+def _concepts(terms: list[Term]) -> Table:
+    table = _table("Concepts on the page", "Concept", "Adds", "How", "Sense on the page")
+    for term in terms[:_TERMS]:
+        _add(table, term.term, f"{term.part:.3f}", "found" if term.found else "implied", style="bold")
+        for noun in term.evidence[:_EVIDENCE]:
+            how = "implies" if noun.implied else "names"
+            _add(table, f"  {noun.word}", f"{noun.part:.3f}", f"{how} it", noun.gloss or "")
+        if others := term.evidence[_EVIDENCE:]:
+            _add(table, f"  {len(others):,} more", f"{sum(noun.part for noun in others):.3f}", style="dim")
+    if rest := terms[_TERMS:]:
+        _add(table, f"{len(rest):,} more", f"{sum(term.part for term in rest):.3f}", style="bold")
+    return table
+
+
+def _chains(chains: list[Chain]) -> Table:
+    table = _table("Lexical chains (the strong ones make the concept map)", "Around", "Score", "", "Words")
+    for chain in chains[:_CHAINS]:
+        words = ", ".join(chain.words[:_CHAIN_WORDS]) + (", …" if chain.words[_CHAIN_WORDS:] else "")
+        _add(table, chain.origin, f"{chain.score:.1f}", "strong" if chain.strong else "", words)
+    if rest := chains[_CHAINS:]:
+        _add(table, f"{len(rest):,} more", style="dim")
+    return table
+
+
+def _table(title: str, *headers: str) -> Table:
+    columns = (Column(header, overflow="fold") for header in headers)
+    return Table(*columns, title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD)
+
+
+def _add(table: Table, *cells: str, style: str | None = None) -> None:
+    table.add_row(*map(_plain, cells), style=style)
+
+
+def _plain(text: str, style: str = "") -> Text:
+    """Text that is neither markup nor terminal escapes, wherever it came from."""
+    return Text("".join(c if c.isprintable() else " " for c in text), style)
