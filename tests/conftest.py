@@ -1,0 +1,17 @@
+import pytest
+from harness import Tucuxi, Web
+
+
+@pytest.fixture
+def web():
+    with Web() as web:
+        yield web
+
+
+@pytest.fixture
+def tucuxi(tmp_path, web):
+    runner = Tucuxi(tmp_path, web)
+    yield runner
+    for process in runner.started:
+        process.kill()
+        process.wait()

@@ -1,0 +1,181 @@
+"""What every store of the frontier promises."""
+
+import random
+import sqlite3
+
+import pytest
+
+from tucuxi_scrapy.frontier.base import Link, Outcome, State, Tally, queue_of
+from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+
+
+class SqliteStore:
+    def __init__(self):
+        self.time = 1000.0
+        self.db = sqlite3.connect(":memory:")
+
+    def open(self):
+        return SqliteFrontier(self.db, lambda: self.time)
+
+    def pass_time(self, seconds):
+        self.time += seconds
+
+    def reopen_after_death(self):
+        return self.open()
+
+
+@pytest.fixture(params=["sqlite"])
+def store(request):
+    return SqliteStore()
+
+
+@pytest.fixture
+def frontier(store):
+    return store.open()
+
+
+def drain(frontier):
+    urls = []
+    while lease := frontier.lease():
+        urls.append(lease.link.url)
+        frontier.finish(lease, Outcome(State.FETCHED))
+    return urls
+
+
+def test_the_best_link_of_any_host_goes_first(frontier):
+    frontier.add([Link("http://a/1", 1), Link("http://b/3", 3), Link("http://a/4", 4), Link("http://b/2", 2)])
+    assert drain(frontier) == ["http://a/4", "http://b/3", "http://b/2", "http://a/1"]
+
+
+def test_equals_go_in_order_of_arrival_and_hosts_take_turns(store, frontier):
+    for url in ("http://b/z", "http://b/a", "http://a/y", "http://a/b"):
+        frontier.add([Link(url)])
+        store.pass_time(1)
+    urls = []
+    while lease := frontier.lease():
+        urls.append(lease.link.url)
+        store.pass_time(1)
+        frontier.finish(lease, Outcome(State.FETCHED))
+    assert urls == ["http://b/z", "http://a/y", "http://b/a", "http://a/b"]
+
+
+def test_a_link_enters_once_and_comes_back_whole(frontier):
+    link = Link("http://a/", -1.5, 3, "http://p/", [1, "x", [0.25]], {"k": "é"}, "POST 1")
+    assert frontier.add([link, link]) == 1
+    lease = frontier.lease()
+    assert lease.link == link
+    frontier.finish(lease, Outcome(State.FETCHED, links=[link]))
+    assert not frontier.has_work()
+
+
+def test_a_forgotten_link_can_enter_again(frontier):
+    frontier.add([Link("http://a/")])
+    frontier.finish(frontier.lease(), Outcome(State.FORGOTTEN))
+    assert frontier.add([Link("http://a/")]) == 1
+
+
+def test_evidence_moves_a_waiting_link_up_or_down(frontier):
+    frontier.add([Link(f"http://{host}/", priority, evidence=[0]) for priority, host in enumerate("abc")])
+    frontier.add(
+        [Link("http://a/", 9, evidence=[1]), Link("http://c/", -9, evidence=[2]), Link("http://b/", 99)]
+    )
+    assert frontier.evidence(["http://a/", "http://b/", "http://new/"]) == {
+        "http://a/": [1],
+        "http://b/": [0],
+    }
+    assert drain(frontier) == ["http://a/", "http://b/", "http://c/"]
+    assert frontier.evidence(["http://a/"]) == {"http://a/": None}
+
+
+def test_a_link_without_evidence_keeps_its_priority(frontier):
+    frontier.add([Link("http://a/seed", 5), Link("http://a/other", 1)])
+    frontier.add([Link("http://a/seed", 0, evidence=[1])])
+    assert drain(frontier) == ["http://a/seed", "http://a/other"]
+
+
+def test_a_busy_or_resting_host_holds_up_no_other(store, frontier):
+    frontier.add([Link("http://a/1", 9), Link("https://a/2", 8), Link("http://b/", 0), Link("http://c/", -1)])
+    first = frontier.lease()
+    assert frontier.lease().link.url == "http://b/"
+    frontier.finish(first, Outcome(State.FETCHED, wait=20))
+    assert drain(frontier) == ["http://c/"]
+    assert frontier.next_wake() == pytest.approx(20, abs=5)
+    store.pass_time(20)
+    assert drain(frontier) == ["https://a/2"]
+
+
+def test_a_host_with_no_work_still_rests(store, frontier):
+    frontier.add([Link("http://a/1")])
+    frontier.finish(frontier.lease(), Outcome(State.FETCHED, wait=20))
+    frontier.add([Link("http://a/2")])
+    assert frontier.lease() is None
+    store.pass_time(20)
+    assert drain(frontier) == ["http://a/2"]
+
+
+def test_a_link_that_is_put_back_keeps_its_place_and_counts_its_tries(frontier):
+    frontier.add([Link("http://a/1"), Link("http://a/2")])
+    frontier.finish(frontier.lease(), Outcome(State.WAITING, attempted=True))
+    frontier.finish(frontier.lease(), Outcome(State.WAITING))
+    lease = frontier.lease()
+    assert (lease.link.url, lease.attempts) == ("http://a/1", 1)
+
+
+def test_max_pages_counts_open_leases_but_not_failures(frontier):
+    frontier.max_pages = 2
+    frontier.add([Link(f"http://{host}/") for host in "abcd"])
+    first, second = frontier.lease(), frontier.lease()
+    assert frontier.lease() is None
+    frontier.finish(first, Outcome(State.FAILED))
+    frontier.finish(second, Outcome(State.FETCHED))
+    assert len(drain(frontier)) == 1
+    assert frontier.tally() == Tally(waiting=1, leased=0, fetched=2, failed=1)
+    assert not frontier.has_work()
+
+
+def test_the_next_run_gets_lost_leases_and_deferred_links(store, frontier):
+    frontier.add([Link("http://a/", 3), Link("http://b/", 2), Link("http://c/", 1)])
+    frontier.finish(frontier.lease(), Outcome(State.DEFERRED, notes={"rules": "none"}))
+    frontier.finish(frontier.lease(), Outcome(State.FAILED))
+    frontier.lease()
+    frontier.announce("news", "one")
+    frontier.announce("news", "two")
+    frontier = store.reopen_after_death()
+    assert drain(frontier) == ["http://a/", "http://c/"]
+    assert frontier.tally() == Tally(waiting=0, leased=0, fetched=2, failed=1)
+    assert (frontier.note("rules"), frontier.note("other")) == ("none", None)
+    assert frontier.announced("news", 1) == ["two"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_lease_is_the_best_that_a_simple_model_allows(store, frontier, seed):
+    rng, waiting, seen, leases, resting = random.Random(seed), {}, set(), [], set()
+    for _ in range(400):
+        match rng.choice(["add", "add", "lease", "lease", "finish", "finish", "wait"]):
+            case "add":
+                link = Link(f"http://h{rng.randrange(6)}/{rng.randrange(20)}", rng.random(), evidence=[])
+                assert frontier.add([link]) == (link.url not in seen)
+                if link.url in waiting or link.url not in seen:
+                    waiting[link.url] = link.priority
+                seen.add(link.url)
+            case "lease":
+                closed = resting | {lease.host for lease in leases}
+                best = max(
+                    (url for url in waiting if queue_of(url) not in closed), key=waiting.get, default=None
+                )
+                lease = frontier.lease()
+                assert (lease and lease.link.url) == best
+                if lease:
+                    leases.append(lease)
+                    del waiting[best]
+            case "finish" if leases:
+                lease = leases.pop(rng.randrange(len(leases)))
+                outcome = Outcome(rng.choice([State.FETCHED, State.WAITING]), wait=rng.choice([0, 20]))
+                frontier.finish(lease, outcome)
+                resting |= {lease.host} if outcome.wait else set()
+                if outcome.state is State.WAITING:
+                    waiting[lease.link.url] = lease.link.priority
+            case "wait" if not leases:
+                store.pass_time(20)
+                resting.clear()
+        assert frontier.tally()[:2] == (len(waiting), len(leases))

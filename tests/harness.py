@@ -1,0 +1,195 @@
+"""A web on loopback, and the real `tucuxi` command pointed at it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
+from pathlib import Path
+from threading import Event, Thread
+from urllib.parse import urlsplit
+
+TUCUXI = Path(sys.executable).with_name("tucuxi")
+
+
+@dataclass
+class Reply:
+    body: str | bytes = b""
+    status: int = 200  # 0 drops the connection
+    headers: dict = field(default_factory=dict)
+    wait: float = 0.0
+
+
+@dataclass
+class Hit:
+    url: str
+    method: str
+    headers: dict
+    body: bytes
+    arrived: float
+    answered: float | None = None
+
+
+def page(*links, title="Birds", text="", head="", **reply):
+    anchors = "".join(f'<a href="{link}">more</a> ' for link in links)
+    return Reply(f"<!doctype html><title>{title}</title>{head}<p>{text}</p>{anchors}", **reply)
+
+
+def robots(rules, **reply):
+    return Reply(rules, headers={"Content-Type": "text/plain"}, **reply)
+
+
+def redirect(location, status=301):
+    return Reply(status=status, headers={"Location": location})
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        web = self.server
+        url = f"{web.scheme}://{self.headers['Host']}{self.path}" if self.path[0] == "/" else self.path
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        web.hits.append(hit := Hit(url, self.command, dict(self.headers), body, time.monotonic()))
+        reply = web.answer(hit)
+        web.closing.wait(reply.wait)
+        hit.answered = time.monotonic()
+        if not reply.status:
+            self.close_connection = True
+            return
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        self.send_response(reply.status)
+        headers = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(body), **reply.headers}
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_POST(self):
+        self.do_GET()
+
+    def log_message(self, *args):
+        pass
+
+
+class Web(ThreadingHTTPServer):
+    """A proxy that answers for every host itself, and never connects out. It is a plain server too.
+
+    `pages` maps a URL to a Reply, to a list of them given out in turn, or to a function of the Hit.
+    `fallback` is such a function for every other URL.
+    """
+
+    request_queue_size = 128
+
+    def __init__(self, tls=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.scheme = "https" if tls else "http"
+        self.origin = f"{self.scheme}://127.0.0.1:{self.server_port}"
+        self.pages, self.hits, self.closing = {}, [], Event()
+        self.fallback = lambda hit: None
+        Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *args):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), OSError):  # tests kill their crawlers
+            super().handle_error(request, client_address)
+
+    def answer(self, hit):
+        reply = self.pages.get(hit.url, self.fallback)
+        if isinstance(reply, list):
+            reply = reply.pop(0) if len(reply) > 1 else reply[0]
+        return (reply(hit) if callable(reply) else reply) or Reply(status=404)
+
+    def visits(self, host=None, robots=False):
+        hits = [hit for hit in self.hits if host in (None, urlsplit(hit.url).netloc)]
+        return [hit for hit in hits if robots or not hit.url.endswith("/robots.txt")]
+
+    def asked(self, host=None, robots=False):
+        return [hit.url for hit in self.visits(host, robots)]
+
+    def gaps(self, host):
+        """Seconds from each of the host's replies to the next request."""
+        hits = self.visits(host, robots=True)
+        return [after.arrived - before.answered for before, after in pairwise(hits)]
+
+    def tree(self, size, hosts):
+        """Pages that have one link in each, so that a lost page loses all below it."""
+        urls = [f"http://h{n % hosts}.test/{n}" for n in range(size)]
+        children = {url: urls[3 * n + 1 : 3 * n + 4] for n, url in enumerate(urls)}
+        self.pages |= {url: page(*links, text=f"A bird at {url}") for url, links in children.items()}
+        return children
+
+
+class Tucuxi:
+    """Runs commands in a scratch folder, with the web as their proxy."""
+
+    def __init__(self, folder, web):
+        self.folder, self.started = folder, []
+        self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        self.env |= {"http_proxy": web.origin, "https_proxy": web.origin, "COLUMNS": "160"}
+
+    def start(self, *words, program=TUCUXI, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder} | options
+        self.started.append(subprocess.Popen([program, *map(str, words)], env=self.env, text=True, **options))
+        return self.started[-1]
+
+    def run(self, *words, status=0, **options):
+        return finish(self.start(*words, **options), status)
+
+    def crawl_words(self, seeds, *more, spider="focused", settings=None, **arguments):
+        defaults = {"thesaurus": "bird,feather,nest"} if spider == "focused" else {}
+        arguments = defaults | {"seeds": seeds, "job": "job"} | arguments
+        settings = {"DOWNLOAD_DELAY": 0, "TUCUXI_RETRY_DELAY": 0.05} | (settings or {})
+        words = ["crawl", spider, *more]
+        for flag, values in (("-a", arguments), ("-s", settings)):
+            words += [
+                w for name, value in values.items() if value is not None for w in (flag, f"{name}={value}")
+            ]
+        return words
+
+    def crawl(self, seeds, *more, status=0, **arguments):
+        """An argument or a setting that is None is left out."""
+        return self.run(*self.crawl_words(seeds, *more, **arguments), status=status)
+
+    def start_crawl(self, seeds, *more, **arguments):
+        return self.start(*self.crawl_words(seeds, *more, **arguments))
+
+    def export(self, table, *jobs):
+        return [
+            json.loads(line) for line in self.run("export", *(jobs or ["job"]), table).stdout.splitlines()
+        ]
+
+    def urls(self, *jobs):
+        return sorted(row["url"] for row in self.export("pages", *jobs))
+
+    def failures(self, *jobs):
+        return {row["url"]: row["reason"] for row in self.export("failures", *jobs)}
+
+    def refusal(self, *words):
+        """The one line with which a command refuses its input."""
+        [line] = self.run(*words, status=2).stderr.splitlines()
+        return line
+
+
+def finish(process, status=0):
+    stdout, stderr = process.communicate(timeout=90)
+    assert process.returncode == status, stderr
+    assert "Traceback" not in (stderr or ""), stderr
+    return subprocess.CompletedProcess(process.args, status, stdout, stderr)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
