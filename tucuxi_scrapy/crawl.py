@@ -14,7 +14,8 @@ from tucuxi_scrapy.engine import close_soon
 from tucuxi_scrapy.frontier.admission import Admission
 from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link, Outcome, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
-from tucuxi_scrapy.job.writer import JobWriter, new_folder, write_failure
+from tucuxi_scrapy.job.naming import default_job
+from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.visit import Visit
 
 logger = logging.getLogger(__name__)
@@ -41,10 +42,12 @@ class Crawl:
         # Input files are read first, so that a mistake in one leaves no job behind.
         seeds, scope = arguments.seed_list.urls, arguments.make_scope()
         fixed = {"profile": addon.profile_name} | arguments.fixed_facts()
-        self.job = JobWriter(arguments.job or new_folder(crawler.spider.name))
+        facts = arguments.current_facts() | {"finished": False}
+        name = crawler.spider.name
+        self.job = JobWriter(arguments.job) if arguments.job else default_job(name, [fixed, facts])
         try:
             self.job.hold_to(fixed)
-            for name, value in arguments.current_facts().items():
+            for name, value in facts.items():
                 self.job.set_fact(name, value)
             self.frontier: Frontier = SqliteFrontier(self.job.db)
             self.frontier.max_pages = arguments.page_limit

@@ -40,6 +40,8 @@ class Scheduler(Component, BaseScheduler):
         self._ticks.stop()
         if self._alarm:
             self._alarm.cancel()
+        with self.crawl.writing():
+            self.crawl.job.set_fact("finished", reason == "finished")
         self.crawl.commit()
 
     def has_pending_requests(self) -> bool:

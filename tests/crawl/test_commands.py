@@ -6,7 +6,7 @@ import pty
 from contextlib import suppress
 
 import pytest
-from harness import Reply, page
+from harness import Reply, page, redirect
 
 BIRDS = "The albatross and the heron have long feathers, and each builds a nest."
 
@@ -72,6 +72,19 @@ def test_several_jobs_read_as_one(web, tucuxi):
     assert len(tucuxi.export("edges", "one", "two")) == 3
     assert "not a job" in tucuxi.refusal("export", "one", "three", "pages")
     assert "use one of pages" in tucuxi.refusal("export", "one", "page")
+
+
+def test_explain_reads_a_url_or_a_file_and_agrees_with_the_crawl(web, tucuxi):
+    reply = page(title="Seabirds", text=BIRDS)
+    web.pages = {"http://a.test/": redirect("/birds"), "http://a.test/birds": reply}
+    (tucuxi.folder / "saved.html").write_text(reply.body)
+    tucuxi.crawl("a.test")
+    [row] = tucuxi.export("pages")
+    for source in ("http://a.test/", "saved.html"):
+        shown = tucuxi.run("explain", "bird,feather,nest", source).stdout
+        assert f"Score {row['score']:.3f}: relevant" in shown
+        assert "albatross" in shown
+    assert "404" in tucuxi.run("explain", "bird,nest", "http://a.test/x", status=1).stderr
 
 
 def test_a_terminal_gets_a_live_display_that_pages_cannot_drive(web, tucuxi):

@@ -91,6 +91,15 @@ def test_a_job_refuses_what_would_mix_its_pages(web, tucuxi, change):
     assert "a.test" in (tucuxi.folder / "feed.jsonl").read_text()
 
 
+def test_without_a_job_the_same_command_resumes_until_it_has_finished(web, tucuxi):
+    web.tree(60, hosts=1)
+    tucuxi.crawl("h0.test/0", job=None, settings={"CLOSESPIDER_PAGECOUNT": 20})
+    tucuxi.crawl("h0.test/0", job=None)
+    assert len(web.asked()) == 60
+    tucuxi.crawl("h0.test/0", job=None)
+    assert [len(tucuxi.urls(job)) for job in (tucuxi.folder / "jobs").iterdir()] == [60, 60]
+
+
 def test_a_job_of_a_later_format_is_refused(web, tucuxi):
     web.pages = {"http://a.test/": page()}
     tucuxi.crawl("a.test")

@@ -4,8 +4,6 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping
-from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +13,10 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.database import Database, connect, pack_urls
 
 CACHE_KIB = 65_536
+
+
+class JobBusyError(InputError):
+    """Another process holds the job."""
 
 
 class Content(NamedTuple):
@@ -33,7 +35,7 @@ class JobWriter(Database):
             self._lock.acquire(blocking=False)
             super().__init__(folder, connect(folder, write=True))
         except Timeout:
-            raise InputError(
+            raise JobBusyError(
                 f"Another process is crawling into {folder}; stop it or name another job."
             ) from None
         except (FileExistsError, NotADirectoryError, PermissionError) as error:
@@ -89,22 +91,6 @@ class JobWriter(Database):
         """Drops what was not committed."""
         self.db.close()
         self._lock.release()
-
-
-def new_folder(spider: str, parent: Path = Path("jobs")) -> Path:
-    stem = f"{spider}-{datetime.now():%Y%m%d-%H%M%S}"
-    for number in count(1):
-        folder = parent / (stem if number == 1 else f"{stem}-{number}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        except OSError as error:
-            raise InputError(
-                f"Cannot make {folder} ({error.strerror}); name a folder with -a job=."
-            ) from None
-        break
-    return folder
 
 
 def write_failure(folder: Path, error: Exception) -> TucuxiError:
