@@ -1,4 +1,4 @@
-"""Compiles the English vocabulary: WordNet's nouns, their plurals and how common each sense is."""
+"""Compiles the English vocabulary: WordNet's nouns, their other forms and how common each sense is."""
 
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ _FUNCTION_WORDS = """
     its may me might more much must no nobody none nothing now one ones or out over so somebody someone
     there then thou till two three four five six seven eight nine ten us was well while who why will yes in
 """
+_ADJECTIVE_SHARE = 0.8
 _OTHER_PARTS = {"2": "v", "3": "a", "4": "r", "5": "a"}  # by their number in a sense key
 
 
@@ -29,6 +30,8 @@ def compile_vocabulary(reader: Reader, synsets: list[Any]) -> Vocabulary:
         counts = {key: int(count) for key, _, count in map(str.split, lines)}
     senses = _senses(reader, synsets, counts)
     bases = _add_plurals(reader, senses)
+    adjectives = _adjectives(reader, senses)
+    bases = adjectives | bases
     words = sorted(senses)
     numbers = {word: number for number, word in enumerate(words)}
     function_words = set(_FUNCTION_WORDS.split())
@@ -40,6 +43,8 @@ def compile_vocabulary(reader: Reader, synsets: list[Any]) -> Vocabulary:
     totals = {word: sum(sense.frequency for sense in senses[word]) for word in words}
     form_words = [form if form in senses else bases[form] for form in forms]
     as_noun = np.array([totals[word] for word in form_words], np.float32)
+    shares = as_noun / (as_noun + np.array(_other_uses(reader, forms, counts), np.float32))
+    shares[[form in adjectives for form in forms]] = _ADJECTIVE_SHARE
     return Vocabulary(
         words=words,
         first_sense=np.cumsum([0, *(len(senses[word]) for word in words)], dtype=np.int32),
@@ -50,7 +55,7 @@ def compile_vocabulary(reader: Reader, synsets: list[Any]) -> Vocabulary:
         sense_is_name=np.array([sense.is_name for word in words for sense in senses[word]]),
         forms=forms,
         form_word=np.array([numbers[word] for word in form_words], np.int32),
-        form_noun_share=as_noun / (as_noun + np.array(_other_uses(reader, forms, counts), np.float32)),
+        form_noun_share=shares,
     )
 
 
@@ -80,6 +85,19 @@ def _add_plurals(reader: Reader, senses: dict[str, list[_Sense]]) -> dict[str, s
         own = {sense.synset for sense in senses[plural]}
         senses[plural] += [s for s in senses[bases[plural]] if s.synset not in own and not s.is_name]
     return bases
+
+
+def _adjectives(reader: Reader, senses: dict[str, list[_Sense]]) -> dict[str, str]:
+    """Maps adjectives to the nouns that they stand for: "lunar" to "moon"."""
+    pairs = {
+        (key_of(lemma.name()), key_of(noun.name()))
+        for synset in reader.all_synsets("a")
+        for lemma in synset.lemmas()
+        for noun in lemma.pertainyms()
+        if noun.synset().pos() == "n"
+    }
+    by_frequency = sorted(pairs, key=lambda pair: (sum(s.frequency for s in senses[pair[1]]), pair))
+    return {adjective: noun for adjective, noun in by_frequency if adjective not in senses}
 
 
 def _other_uses(reader: Reader, forms: list[str], counts: dict[str, int]) -> list[float]:

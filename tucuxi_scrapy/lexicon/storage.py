@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from tucuxi_scrapy.lexicon.model import Lexicon
 
 # Raise the number whenever the arrays, or the way that they are compiled, change.
-FILE_NAME = "wordnet-3.0-v1.npz"
+FILE_NAME = "wordnet-3.0-v2.npz"
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 

@@ -20,9 +20,9 @@ _REPETITION = 0.8  # the power of a noun's weight: each repeat says a little les
 _STRONG_CHAIN = 1.25
 _BACKGROUND = 10.0  # nouns that every page is taken to have, so that a passing word is not a whole page
 _NOISE = 0.0005  # a share of the page that any concept may have by chance
-_MOST_CONCEPTS = 30  # that one page can be expected to touch
-_SIZE_POWER = 0.35  # how fast cohesion grows with the number of concepts
-_HALF_SCORE_AT = 0.25
+_MOST_CONCEPTS = 200  # that one page can be expected to touch
+_SIZE_POWER = 0.6  # how the sum grows with the thesaurus; dividing by it lets one threshold serve all
+_HALF_SCORE_AT = 0.135
 _LEAST_LISTED = 0.02  # of the score
 
 

@@ -24,8 +24,9 @@ _FILE_NAME = re.compile(
 )
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _HEADER = re.compile(r"(term|keyword)s?:?")
+_TITLE_ROWS = 4
 _NUMBER = re.compile(r"\d*\.?\d+")
-_COMMENT = re.compile(r"(?:^|\s)#.*|^sep=.$")
+_COMMENT = re.compile(r"(?:^|\s)#.*|^sep=.$|^```.*")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _SEPARATOR = re.compile(r"[,;|\t]")
 _QUOTES = "\"'\u2018\u2019\u201c\u201d "
@@ -51,7 +52,12 @@ def read_thesaurus(source: str) -> Thesaurus:
 def _read_list(path: Path) -> str:
     if other := _OTHER_FORMAT.search(path.name):
         raise InputError(f"{path} is a {other[0]} file; save the thesaurus as plain text, one term a line.")
-    return read_text(path)
+    text = read_text(path)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        widths = [width for line in text[:MAX_CHARACTERS].splitlines() if (width := len(_row(line)))]
+        if len(widths) > 1 and max(widths) > 1:
+            raise InputError(f"{path} has several columns; keep only the one with the terms.")
+    return text
 
 
 def _terms(text: str, name: str) -> list[str]:
@@ -61,7 +67,7 @@ def _terms(text: str, name: str) -> list[str]:
     lines = unicodedata.normalize("NFKC", text).lower().splitlines()
     terms: dict[str, str] = {}
     for number, line in enumerate(lines, 1):
-        row = [term for term in map(_tidy, _SEPARATOR.split(_COMMENT.sub("", line))) if key_of(term)]
+        row = _row(line)
         if any(len(term) > MAX_TERM_LENGTH for term in row):
             raise InputError(
                 f"{name} has a term of over {MAX_TERM_LENGTH} characters on line {number}; "
@@ -69,7 +75,8 @@ def _terms(text: str, name: str) -> list[str]:
             )
         if len(lines) > 1 and len(row) > 1 and any(map(_NUMBER.fullmatch, row)):
             raise InputError(f"{name} has a column of numbers on line {number}; keep only the terms.")
-        if not terms and len(row) == 1 and len(lines) > 1 and _HEADER.fullmatch(row[0]):
+        if len(row) == 1 and _HEADER.fullmatch(row[0]) and _is_header(lines, number):
+            terms.clear()  # they were a title
             continue
         for term in row:
             terms[key_of(term)] = min(term, terms.get(key_of(term), term))
@@ -78,6 +85,15 @@ def _terms(text: str, name: str) -> list[str]:
     if not terms:
         raise InputError(f"{name} has no terms; give one a line, or several separated by commas.")
     return list(terms.values())
+
+
+def _is_header(lines: list[str], number: int) -> bool:
+    """Whether the line heads the list: it is the first, or follows a short title and an empty row."""
+    return number <= _TITLE_ROWS and number < len(lines) and (number == 1 or not _row(lines[number - 2]))
+
+
+def _row(line: str) -> list[str]:
+    return [term for term in map(_tidy, _SEPARATOR.split(_COMMENT.sub("", line))) if key_of(term)]
 
 
 def _tidy(cell: str) -> str:

@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.thesaurus.reading import MAX_TERMS, read_thesaurus
+
+
+@pytest.mark.parametrize(
+    ("term", "company", "meaning"),
+    [
+        ("bat", "cave, echolocation, wing", "mammal"),
+        ("crane", "heron, stork", "bird"),
+        ("crane", "bulldozer, excavator", "lifts"),
+        ("mercury", "Venus, Mars", "planet"),
+        ("mercury", "lead, zinc", "metallic"),
+        ("dog", "", "Canis"),
+    ],
+)
+def test_a_term_takes_the_sense_of_its_company(term, company, meaning):
+    synsets = load_lexicon().synsets
+    (offset,) = (c.offset for c in read_thesaurus(f"{term}, {company}").concepts if c.term == term)
+    assert meaning in synsets.glosses[synsets.offsets.searchsorted(offset)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"owl\nsea eagle\ncaf\xc3\xa9\nc#",
+        "OWL\r\n\r\n  Sea   Eagle \r\nCafé\r\nC#\r\n".encode("utf-8-sig"),
+        "c#\tcafé\tsea eagle\towl\towl".encode("utf-16"),
+        'Term;\n"owl";\n"sea eagle";\ncafé;\nc#;\n;\n'.encode("cp1252"),
+        "My birds\n\nKeywords\nowl\nsea eagle\ncafé\nc#\n".encode(),
+        "```text\nowl\nsea eagle\ncafé\nc#\n```\n".encode(),
+        "# Birds\n- owl  # at night\n- sea_eagle\n1. cafe\u0301\n2. c#\n".encode(),
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "terms.txt").write_bytes(content)
+    assert read_thesaurus(str(tmp_path / "terms.txt")) == read_thesaurus("café, c#, owl, sea eagle")
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("missing.txt", "no file"),
+        ("missing.tx", "no file"),
+        ("./missing", "no file"),
+        ("http://127.0.0.1/terms", "web address"),
+        (" , ,", "no terms"),
+        ("word " * 100, "over 120 characters"),
+        ("owl,0.8\neagle,1", "column of numbers on line 1"),
+        pytest.param(",".join(f"t{n}" for n in range(MAX_TERMS + 1)), "more than 100,000 terms", id="many"),
+    ],
+)
+def test_a_mistake_is_named(source, message):
+    with pytest.raises(InputError, match=message):
+        read_thesaurus(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [("birds.json", '["owl"]', "plain text"), ("birds.csv", "owl,checked\nduck,new", "several columns")],
+)
+def test_what_is_no_list_is_not_read_as_terms(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=message):
+        read_thesaurus(str(tmp_path / name))
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.permutations(["bat", "cave", "Node.js", "TCP/IP", "machine learning", "海豚"]))
+def test_order_does_not_matter_and_json_keeps_everything(terms):
+    thesaurus = read_thesaurus(",".join(terms) + ",")
+    assert len(thesaurus.concepts) == len(terms)
+    assert Thesaurus.from_json(thesaurus.to_json()) == read_thesaurus(",".join(sorted(terms)))
+
+
+@pytest.mark.parametrize("stored", ["", "[]", '{"version": 0, "concepts": []}'])
+def test_another_version_is_refused(stored):
+    with pytest.raises(InputError, match="another version"):
+        Thesaurus.from_json(stored)
