@@ -15,6 +15,8 @@ from rich.table import Column, Table
 from rich.text import Text
 from serve import example_web
 
+from tucuxi_scrapy.terminal import printable
+
 TUCUXI = Path(sys.executable).with_name("tucuxi")
 BIRDS = Path(__file__).with_name("birds.txt")
 MAX_PAGES = 100
@@ -39,16 +41,11 @@ def print_ranking(job: Path) -> None:
     for page in map(json.loads, rows.splitlines()):
         relevant = "yes" if page["relevant"] else ""
         table.add_row(
-            f"{page['score']:.2f}", relevant, printable(page["title"] or ""), printable(page["url"])
+            f"{page['score']:.2f}", relevant, Text(printable(page["title"] or "")), Text(page["url"])
         )
     console = Console()
     console.print("\nEvery page, best first:", style="bold")
     console.print(table)
-
-
-def printable(text: str) -> Text:
-    """What a page wrote is neither markup nor a command to the terminal."""
-    return Text("".join(filter(str.isprintable, text)))
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
+from tucuxi_scrapy.terminal import printable
 
 _TERMS = 50
 _EVIDENCE = 4
@@ -73,4 +74,4 @@ def _add(table: Table, *cells: str, style: str | None = None) -> None:
 
 def _plain(text: str, style: str = "") -> Text:
     """Text that is neither markup nor terminal escapes, wherever it came from."""
-    return Text("".join(c if c.isprintable() else " " for c in text), style)
+    return Text(printable(text), style)
