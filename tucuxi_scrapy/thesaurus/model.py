@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.words import Phrases, key_of, plural_of
@@ -10,10 +10,20 @@ from tucuxi_scrapy.lexicon.words import Phrases, key_of, plural_of
 FORMAT_VERSION = 1
 
 
+class Label(NamedTuple):
+    text: str
+    language: str | None = None  # a primary subtag such as "it"; None if the file does not say
+
+
 @dataclass(frozen=True)
 class Concept:
-    term: str
-    offset: int | None  # of its noun synset in WordNet 3.0; None if the term matches only as written
+    term: str  # its name in results; no two concepts share one
+    offset: int | None  # of its noun synset in WordNet 3.0; None if it extends WordNet
+    labels: tuple[Label, ...] = ()  # its SYN terms and translations; they and the term match as written
+    weight: float = 1.0  # above 0
+    excluded: bool = False  # it counts against a page
+    broader: tuple[int, ...] = ()  # BT, by concept number; NT is the reverse
+    related: tuple[int, ...] = ()  # RT, held by both concepts
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,12 @@ class Thesaurus:
         try:
             stored = json.loads(text)
             if stored["version"] == FORMAT_VERSION:
-                return cls(tuple(Concept(**concept) for concept in stored["concepts"]))
+                return cls(tuple(map(_concept, stored["concepts"])))
         except (ValueError, KeyError, TypeError):
             pass
         raise InputError("The stored thesaurus is damaged or from another version; start a new job.")
+
+
+def _concept(stored: dict[str, Any]) -> Concept:
+    links = {name: tuple(stored[name]) for name in ("broader", "related")}
+    return Concept(**stored | links | {"labels": tuple(Label(*label) for label in stored["labels"])})
