@@ -21,7 +21,11 @@ def lexicon_path() -> Path:
     return Path(folder).expanduser().absolute() / storage.FILE_NAME
 
 
-def load_lexicon() -> Lexicon:
+def lexicon_for(language: str) -> Lexicon | None:
+    return load_lexicon() if language == "en" else None
+
+
+def load_lexicon(language: str = "en") -> Lexicon:
     """The lexicon, shared by all callers in this process."""
     return _load_or_compile(lexicon_path())
 

@@ -9,6 +9,7 @@ from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon
 from tucuxi_scrapy.lexicon.senses import best_of_each, choose_senses
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.relevance.nouns import noun_finder
+from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
 
@@ -29,6 +30,8 @@ class Reading:
     chain_origins: Ints  # the synset round which each chain forms
     chain_scores: Floats
     unknown_terms: dict[int, float]  # weights of the terms that WordNet lacks, by concept number
+    language: str = "en"
+    by_meaning: bool = True
 
     @property
     def strong_chains(self) -> Flags:
@@ -45,12 +48,12 @@ class Reading:
 
 
 class Chainer:
-    def __init__(self, lexicon: Lexicon, thesaurus: Thesaurus, nouns: str = "lexicon") -> None:
+    def __init__(self, lexicon: Lexicon, thesaurus: Thesaurus, options: ScoringOptions = DEFAULT_OPTIONS) -> None:
         self._lexicon = lexicon
-        self._finder = noun_finder(nouns, lexicon.vocabulary)
+        self._finder = noun_finder(options.nouns, lexicon.vocabulary)
         self._unknown_terms = thesaurus.unknown_terms()
 
-    def read(self, blocks: list[Block]) -> Reading:
+    def read(self, blocks: list[Block], declared_language: str | None = None) -> Reading:
         tokens, emphasis = _tokens(blocks)
         prominence = emphasis / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_AT)
         positions, words, certainties = self._finder.find(tokens)

@@ -9,9 +9,11 @@ from scipy.sparse import csr_array
 from tucuxi_scrapy.lexicon.model import Floats, Lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.relevance.chains import Reading
+from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
 from tucuxi_scrapy.relevance.reach import concept_synsets, spellings, spread
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
+SCORING_VERSION = 2
 DEFAULT_THRESHOLD = 0.5
 MAX_LISTED_CONCEPTS = 25
 
@@ -39,7 +41,7 @@ class Relevance:
 
 
 class Scorer:
-    def __init__(self, lexicon: Lexicon, thesaurus: Thesaurus) -> None:
+    def __init__(self, lexicon: Lexicon, thesaurus: Thesaurus, options: ScoringOptions = DEFAULT_OPTIONS) -> None:
         self.lexicon = lexicon
         self.thesaurus = thesaurus
         self.synsets = concept_synsets(lexicon.synsets, thesaurus)
@@ -71,7 +73,7 @@ class Scorer:
         """The page's nouns by concepts: how strongly the noun speaks for the concept."""
         return self._reach[reading.synsets].maximum(_OTHER_SENSE * self._spellings[reading.words])
 
-    def affinity(self, text: str) -> float:
+    def affinity(self, text: str, language: str = "en") -> float:
         """How surely a few words, such as an anchor or a URL, name something in the thesaurus."""
         keys = lower(tokenize(text))
         if self._unknown_terms.numbers and any(self._unknown_terms.find(keys)):
