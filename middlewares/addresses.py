@@ -13,11 +13,12 @@ from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 
 
 class AddressMiddleware(Component):
-    """Refuses private addresses, by number or by name, unless the user seeded the host."""
+    """Refuses private addresses, by number or by name, unless the user named them as seeds or to search."""
 
     async def process_request(self, request: Request) -> None:
         host = urlparse_cached(request).hostname or ""
-        if self.crawl.admission.is_seeded(host):
+        visit = self.crawl.visits.get(request)
+        if self.crawl.admission.is_seeded(host) or (visit and visit.meta == {"errand": "search"}):
             return
         if is_internal_host(host):
             raise IgnoreRequest(INTERNAL)

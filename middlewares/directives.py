@@ -12,7 +12,7 @@ from tucuxi_scrapy.web.html import PageTooComplex
 class DirectivesMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         visit = self.crawl.visits.get(request)
-        if visit and not visit.is_errand and 200 <= response.status < 300:
+        if visit and not visit.errand and 200 <= response.status < 300:
             try:
                 page = visit.parse(response)
             except PageTooComplex as error:

@@ -35,13 +35,13 @@ class RedirectMiddleware(Component):
         chain = [*visit.meta.get("redirects", []), link.url]
         if target in chain:
             raise IgnoreRequest("bad redirect: it goes round in a loop")
-        most = ERRAND_REDIRECTS if visit.is_errand else self._most
+        most = ERRAND_REDIRECTS if visit.errand else self._most
         if len(chain) > most:
             raise IgnoreRequest(f"bad redirect: more than {most} in a row")
 
         moved = link._replace(url=target, parent=link.url, meta=visit.meta | {"redirects": chain})
-        if visit.is_errand:
-            visit.links.append(moved._replace(key=f"{link.key} >"))
+        if visit.errand:
+            visit.links.append(moved._replace(key=f"{visit.lease.key} >"))
             return visit.end(State.PASSED)
         visit.moved_to = target
         if reason := self.crawl.admission.refusal(target):

@@ -28,8 +28,9 @@ class RobotsMiddleware(Component):
         visit = self.crawl.visits.get(request)
         if not visit or request.meta.get("dont_obey_robotstxt"):
             return None
-        if visit.is_errand:
-            request.errback = self._failed
+        if visit.errand:
+            if visit.errand == "robots":
+                request.errback = self._failed
             return None
         origin, now = origin_of(visit.link.url), self.crawl.frontier.now()
         entry = self._rulebook.look_up(origin)
@@ -51,16 +52,16 @@ class RobotsMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visits.get(request)
-        if not visit or not visit.is_errand:
+        if not visit or visit.errand != "robots":
             return response
         if response.status >= 500 or response.status == 429:
-            visit.notes = self._rulebook.unreachable(visit.meta["errand"], describe_status(response.status))
+            visit.notes = self._rulebook.unreachable(visit.meta["origin"], describe_status(response.status))
         else:
             self._learn(visit, Rules(response.body if response.status < 300 else b""))
         return visit.end(State.PASSED)
 
     def _learn(self, visit: Visit, rules: Rules) -> None:
-        origin = visit.meta["errand"]
+        origin = visit.meta["origin"]
         visit.notes = self._rulebook.learn(origin, rules)
         if queue_of(f"{origin}/") == visit.lease.host:
             visit.gap = max(visit.gap, rules.delay)
@@ -71,4 +72,4 @@ class RobotsMiddleware(Component):
         if reason.startswith("bad redirect"):  # RFC 9309 counts the file as missing
             self._learn(visit, Rules(b""))
         else:
-            visit.notes = self._rulebook.unreachable(visit.meta["errand"], reason)
+            visit.notes = self._rulebook.unreachable(visit.meta["origin"], reason)

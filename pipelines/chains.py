@@ -1,12 +1,15 @@
-"""Reads a page into lexical chains."""
+"""Reads a page into lexical chains, in other processes, so that downloads go on meanwhile."""
+
+import asyncio
+from functools import partial
 
 from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.arguments import FocusedArguments
 from tucuxi_scrapy.component import Stage
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.relevance.chains import Chainer
+from tucuxi_scrapy.processes import Pool
+from tucuxi_scrapy.relevance.analysis import Analyst, Source
 
 
 class ChainsPipeline(Stage):
@@ -14,8 +17,13 @@ class ChainsPipeline(Stage):
         super().__init__(crawler)
         arguments = self.crawl.arguments
         assert isinstance(arguments, FocusedArguments)
-        self._chainer = Chainer(load_lexicon(), arguments.topic, arguments.nouns)
+        analyst = partial(Analyst, arguments.topic, arguments.scoring)
+        self._pool = Pool(analyst, crawler.settings.getint("TUCUXI_PROCESSES"))
 
     async def process_page(self, item: PageItem) -> None:
-        page = item.visit.page
-        item.visit.findings["reading"] = self._chainer.read(page.blocks() if page else [])
+        source = Source(item.url, item.response.text if item.visit.page else "", self.crawl.arguments.follow)
+        analysis = await asyncio.wrap_future(self._pool.submit(source))
+        item.visit.findings |= analysis._asdict()
+
+    def close_spider(self) -> None:
+        self._pool.close()

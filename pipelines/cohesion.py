@@ -6,6 +6,7 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.arguments import FocusedArguments
 from tucuxi_scrapy.component import Stage
 from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.relevance.analysis import score_columns
 
 
 class CohesionPipeline(Stage):
@@ -17,6 +18,7 @@ class CohesionPipeline(Stage):
         self._threshold = arguments.least_score
 
     async def process_page(self, item: PageItem) -> None:
-        relevance = self._scorer.score(item.visit.findings["reading"])
-        score = round(relevance.score, 6)
-        ItemAdapter(item).update(score=score, relevant=score >= self._threshold, concepts=relevance.concepts)
+        findings = item.visit.findings
+        findings["relevance"] = self._scorer.score(findings["reading"])
+        columns = score_columns(findings["reading"], findings["relevance"])
+        ItemAdapter(item).update(columns, relevant=columns["score"] >= self._threshold)

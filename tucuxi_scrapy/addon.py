@@ -29,6 +29,12 @@ class Addon:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        addon = crawler.get_addon(cls)
+        assert addon is not None
+        return addon
+
     def update_settings(self, settings: Settings) -> None:
         for name, value in (*RING.items(), *self.profile.settings.items()):
             if isinstance(value, dict):

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.strategies.base import BreadthFirst, Strategy
+from tucuxi_scrapy.strategies.options import LinkOptions
+from tucuxi_scrapy.web.prefixes import typed_url
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds, read_seeds
 
@@ -20,13 +23,41 @@ if TYPE_CHECKING:
 FOCUSED_PAGES = 1000
 
 
-class Arguments(BaseModel):
-    """What every profile takes. A description completes the sentence "Give …"."""
+class CheckedArguments(BaseModel):
+    """A field's description completes the sentence "Give …"."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_min_length=1)
+
+    @classmethod
+    def check(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as invalid:
+            error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        if not error["loc"]:  # arguments that do not go together
+            raise InputError(error["msg"].removeprefix("Value error, "))
+        name = str(error["loc"][0])
+        if name not in cls.model_fields:
+            choices = get_close_matches(name, cls.model_fields, 1) or cls.model_fields
+            raise InputError(f"There is no argument {name!r}; use {', '.join(choices)}.")
+        if error["type"] == "missing":
+            raise cls._missing(name)
+        wanted = cls.model_fields[name].description
+        raise InputError(f"The argument {name} cannot be {str(given[name])[:80]!r}; give {wanted}.")
+
+    @classmethod
+    def _missing(cls, name: str) -> InputError:
+        return InputError(
+            f"The argument {name} is missing; add -a {name}=… with {cls.model_fields[name].description}."
+        )
+
+
+class Arguments(CheckedArguments):
+    """What every profile takes."""
+
     whole_web: ClassVar[bool] = False
 
-    seeds: str = Field(description="a URL, several separated by spaces, or a file of them")
+    seeds: str | None = Field(None, description="a URL, several separated by spaces, or a file of them")
     job: Path | None = Field(None, description="the job's folder")
     contact: str | None = Field(
         None,
@@ -51,23 +82,10 @@ class Arguments(BaseModel):
             raise ValueError
         return value
 
-    @classmethod
-    def check(cls, given: Mapping[str, Any]) -> Self:
-        try:
-            return cls.model_validate(given)
-        except ValidationError as invalid:
-            error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        name = str(error["loc"][0])
-        if name not in cls.model_fields:
-            choices = get_close_matches(name, cls.model_fields, 1) or cls.model_fields
-            raise InputError(f"There is no argument {name!r}; use {', '.join(choices)}.")
-        wanted = cls.model_fields[name].description
-        if error["type"] == "missing":
-            raise InputError(f"The argument {name} is missing; add -a {name}=… with {wanted}.")
-        raise InputError(f"The argument {name} cannot be {str(given[name])[:80]!r}; give {wanted}.")
-
     @cached_property
     def seed_list(self) -> Seeds:
+        if not self.seeds:
+            raise self._missing("seeds")
         return read_seeds(self.seeds)
 
     def make_scope(self) -> Scope:
@@ -89,12 +107,11 @@ class Arguments(BaseModel):
         return {"arguments": self.model_dump(mode="json")}
 
 
-class FocusedArguments(Arguments):
-    whole_web = True
+class ScoringArguments(CheckedArguments, ScoringOptions):
+    """What it takes to score pages, in a crawl or after it."""
 
     thesaurus: str = Field(description="a file with one term a line, or terms separated by commas")
     threshold: float | None = Field(None, ge=0, le=1, description="a score from 0 to 1")
-    nouns: Literal["lexicon", "spacy"] = Field("lexicon", description="lexicon or spacy")
 
     @cached_property
     def topic(self) -> "Thesaurus":
@@ -103,11 +120,45 @@ class FocusedArguments(Arguments):
         return read_thesaurus(self.thesaurus)
 
     @cached_property
+    def scoring(self) -> ScoringOptions:
+        return ScoringOptions(**self.model_dump(include=set(ScoringOptions.model_fields)))
+
+    @cached_property
     def scorer(self) -> "Scorer":
         from tucuxi_scrapy.lexicon.wordnet import load_lexicon
         from tucuxi_scrapy.relevance.cohesion import Scorer
 
-        return Scorer(load_lexicon(), self.topic)
+        return Scorer(load_lexicon(), self.topic, self.scoring)
+
+    @property
+    def least_score(self) -> float:
+        return self.default_threshold if self.threshold is None else self.threshold
+
+    def scoring_facts(self) -> dict[str, object]:
+        """All that a score depends on besides its page."""
+        from tucuxi_scrapy.relevance.cohesion import SCORING_VERSION
+
+        scoring = self.scoring.model_dump(mode="json", exclude_defaults=True) | {"version": SCORING_VERSION}
+        return {"thesaurus": self.topic.to_json(), "scoring": scoring}
+
+
+class FocusedArguments(Arguments, ScoringArguments, LinkOptions):
+    whole_web = True
+
+    search: str | None = Field(None, description="the URL of a SearXNG instance")
+    queries: int = Field(10, ge=1, le=1000, description="a whole number from 1 to 1,000")
+    patience: PositiveInt | None = Field(None, description="a number of pages above 0")
+
+    @field_validator("search")
+    @classmethod
+    def _instance(cls, value: str) -> str:
+        if not (url := typed_url(value)):
+            raise ValueError
+        return url
+
+    @cached_property
+    def seed_list(self) -> Seeds:
+        return Seeds() if self.search and not self.seeds else super().seed_list
 
     def make_strategy(self) -> Strategy:
         from tucuxi_scrapy.strategies.concepts import ConceptsFirst
@@ -115,17 +166,11 @@ class FocusedArguments(Arguments):
         return ConceptsFirst(self.scorer)
 
     @property
-    def least_score(self) -> float:
-        from tucuxi_scrapy.relevance.cohesion import DEFAULT_THRESHOLD
-
-        return DEFAULT_THRESHOLD if self.threshold is None else self.threshold
-
-    @property
     def page_limit(self) -> int | None:
         return self.max_pages or (FOCUSED_PAGES if self.follow else None)
 
     def fixed_facts(self) -> dict[str, object]:
-        return super().fixed_facts() | {"thesaurus": self.topic.to_json(), "nouns": self.nouns}
+        return super().fixed_facts() | self.scoring_facts()
 
     def current_facts(self) -> dict[str, object]:
         return super().current_facts() | {"threshold": self.least_score}

@@ -28,8 +28,7 @@ class Crawl:
     """An extension that opens the job and its frontier, and stores each visit in them."""
 
     def __init__(self, crawler: Crawler) -> None:
-        addon = crawler.get_addon(Addon)
-        assert addon is not None
+        addon = Addon.of(crawler)
         assert crawler.spider is not None
         self._crawler = crawler
         self.profile = addon.profile
@@ -74,10 +73,13 @@ class Crawl:
             return
         assert visit.state is not None
         url, job = visit.link.url, self.job
-        state = State.FORGOTTEN if visit.is_errand and visit.state is not State.WAITING else visit.state
+        # robots.txt is fetched again every day, and what is wrong with it shows in its pages' failures.
+        state = (
+            State.FORGOTTEN if visit.errand == "robots" and visit.state is not State.WAITING else visit.state
+        )
         outcome = Outcome(state, visit.wait, visit.why, visit.attempted, visit.links, visit.notes)
         with self.writing():
-            if visit.failure and not visit.is_errand:
+            if visit.failure and state is not State.FORGOTTEN:
                 job.add_failures([(url, visit.failure)])
             elif state in (State.FETCHED, State.PASSED):
                 job.clear_failure(url)

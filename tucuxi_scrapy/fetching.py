@@ -51,12 +51,10 @@ def _download(urls: set[str], settings: Settings) -> dict[str, Response]:
     with TemporaryDirectory() as folder:
         crawler = run_crawl(settings, FetchSpider, seeds=sorted(urls), job=folder, responses=responses)
         with Jobs([Crawl.of(crawler).job.folder]) as jobs:
-            moves = dict(jobs.select("redirects", ["source", "target"]))
+            moves = jobs.redirects()
             failures = {row["url"]: row["reason"] for row in jobs.failures()}
     for url in urls:
-        end = url
-        for _ in moves:
-            end = moves.get(end, end)
+        end = moves.get(url, url)
         if end not in responses:
             raise TucuxiError(f"Could not fetch {url} ({failures.get(end, 'stopped')}).")
         responses[url] = responses[end]

@@ -47,3 +47,4 @@ class ScoredPageItem(PageItem):
     score: float = 0.0
     relevant: bool = False
     concepts: list[str] = field(default_factory=list)
+    matched_by: str | None = None

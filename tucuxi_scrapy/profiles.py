@@ -54,6 +54,7 @@ RING: dict[str, Any] = {
     "TUCUXI_RETRY_DELAY_MAX": 900.0,
     "TUCUXI_COMMIT_PAGES": 10,
     "TUCUXI_PROGRESS": True,
+    "TUCUXI_PROCESSES": 0,
 }
 
 PROFILES = {
@@ -62,6 +63,8 @@ PROFILES = {
         FocusedArguments,
         ScoredPageItem,
         {
+            "EXTENSIONS": {"tucuxi_scrapy.patience.Patience": 100},
+            "DOWNLOADER_MIDDLEWARES": {"tucuxi_scrapy.middlewares.search.SearchMiddleware": 45},
             "ITEM_PIPELINES": {
                 "tucuxi_scrapy.pipelines.chains.ChainsPipeline": 500,
                 "tucuxi_scrapy.pipelines.cohesion.CohesionPipeline": 600,

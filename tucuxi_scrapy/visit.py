@@ -53,14 +53,14 @@ class Visit:
         return self.link.meta or {}
 
     @property
-    def is_errand(self) -> bool:
-        """Whether the crawler wants this for itself, as it does robots.txt."""
-        return "errand" in self.meta
+    def errand(self) -> str | None:
+        """What the crawler wants for itself, if this is no page: "robots" or "search"."""
+        return self.meta.get("errand")
 
     @property
     def is_plain(self) -> bool:
         """Whether this is a seed or a link, and not an errand or a spider's own request."""
-        return not self.is_errand and "request" not in self.meta
+        return not self.errand and "request" not in self.meta
 
     @property
     def wait(self) -> float:

@@ -29,6 +29,7 @@ def _summarise(crawler: Crawler) -> None:
     from tucuxi_scrapy.crawl import Crawl
     from tucuxi_scrapy.job.reader import Jobs
     from tucuxi_scrapy.job.status import Results
+    from tucuxi_scrapy.patience import OUT_OF_PATIENCE
     from tucuxi_scrapy.progress import ranking
     from tucuxi_scrapy.terminal import printable
 
@@ -49,6 +50,8 @@ def _summarise(crawler: Crawler) -> None:
         console.print(ranking(results.best))
     lines = [f"Not fetched: {count:,} {printable(kind)}" for kind, count in results.failures.most_common(5)]
     lines.append(f"The results are in {folder}. To get them: tucuxi export {job} pages -o pages.csv")
+    if reason == OUT_OF_PATIENCE:
+        lines.append("It stopped as it found no relevant page within its patience.")
     if tally.waiting:
         more = " and a higher max_pages" if reason == "finished" else ""
         lines.append(

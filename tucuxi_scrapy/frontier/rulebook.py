@@ -45,7 +45,12 @@ class Rulebook:
         return entry
 
     def ask(self, origin: str) -> tuple[Link, Notes]:
-        errand = Link(f"{origin}/robots.txt", ERRAND_PRIORITY, meta={"errand": origin}, key=_name(origin))
+        errand = Link(
+            f"{origin}/robots.txt",
+            ERRAND_PRIORITY,
+            meta={"errand": "robots", "origin": origin},
+            key=_name(origin),
+        )
         return errand, self._note(origin, self._last_rules(origin), pending=True)
 
     def learn(self, origin: str, rules: Rules) -> Notes:

@@ -18,7 +18,7 @@ BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, status INT NOT NULL, title TEXT, content_type TEXT,
-    language TEXT, depth INT NOT NULL, fetched_at TEXT NOT NULL, score REAL, concepts TEXT
+    language TEXT, depth INT NOT NULL, fetched_at TEXT NOT NULL, score REAL, concepts TEXT, matched_by TEXT
 );
 CREATE INDEX best_pages ON pages (score DESC) WHERE score IS NOT NULL;
 CREATE TABLE contents (page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, body BLOB NOT NULL);

@@ -20,7 +20,7 @@ PAGE_COLUMNS: dict[str, Any] = {
     "depth": int,
     "fetched_at": str,
 }
-SCORE_COLUMNS: dict[str, Any] = {"score": float, "relevant": bool, "concepts": list[str]}
+SCORE_COLUMNS: dict[str, Any] = {"score": float, "relevant": bool, "concepts": list[str], "matched_by": str}
 
 
 class Job(Database):
@@ -36,19 +36,20 @@ class Job(Database):
 
     def pages(self) -> Iterator[Row]:
         """Best first, where pages have scores."""
-        columns = ", ".join(PAGE_COLUMNS)
-        if self.threshold is None:
-            for values in self.db.execute(f"SELECT {columns} FROM pages ORDER BY id"):
-                yield dict(zip(PAGE_COLUMNS, values, strict=True))
-            return
-        query = f"SELECT {columns}, score, concepts FROM pages WHERE score IS NOT NULL ORDER BY score DESC"
-        for *values, score, concepts in self.db.execute(query):
-            judgement = {
-                "score": score,
-                "relevant": score >= self.threshold,
-                "concepts": json.loads(concepts),
-            }
-            yield dict(zip(PAGE_COLUMNS, values, strict=True)) | judgement
+        names = (
+            [*PAGE_COLUMNS, "score", "concepts", "matched_by"]
+            if self.threshold is not None
+            else [*PAGE_COLUMNS]
+        )
+        for order in ("score IS NOT NULL ORDER BY score DESC", "score IS NULL ORDER BY id"):
+            for values in self.db.execute(f"SELECT {', '.join(names)} FROM pages WHERE {order}"):
+                page = dict(zip(names, values, strict=True))
+                if page.get("score") is not None:
+                    page |= {
+                        "relevant": page["score"] >= self.threshold,
+                        "concepts": json.loads(page["concepts"]),
+                    }
+                yield page
 
 
 class Jobs:
@@ -57,10 +58,10 @@ class Jobs:
     def __init__(self, folders: Iterable[Path]) -> None:
         self.jobs = [Job(folder) for folder in folders]
         for job in self.jobs[1:]:
-            if job.fact("thesaurus") != self.jobs[0].fact("thesaurus"):
+            if any(job.fact(name) != self.jobs[0].fact(name) for name in ("thesaurus", "scoring")):
                 raise InputError(
-                    f"{self.jobs[0].folder} and {job.folder} were not scored against the same thesaurus; "
-                    "read them one at a time."
+                    f"{self.jobs[0].folder} and {job.folder} were not scored alike; "
+                    "read them one at a time, or use `tucuxi rescore`."
                 )
 
     def __enter__(self) -> Self:
@@ -87,12 +88,24 @@ class Jobs:
                 if not any(other.has("pages", "url", page["url"]) for other in self.jobs[:number]):
                     yield page
 
-        return iter(heapq.merge(*map(new_in, range(len(self.jobs))), key=lambda page: -page.get("score", 0)))
+        return iter(
+            heapq.merge(*map(new_in, range(len(self.jobs))), key=lambda page: -(page.get("score") or 0))
+        )
 
     def failures(self) -> Iterator[Row]:
         for url, reason in self.select("failures", ["url", "reason"]):
             if not any(job.has("pages", "url", url) for job in self.jobs):
                 yield {"url": url, "reason": reason}
+
+    def redirects(self) -> dict[str, str]:
+        """Where each redirecting URL leads in the end."""
+        moves: dict[str, str] = dict(self.select("redirects", ["source", "target"]))
+        for source in moves:
+            passed = {source}
+            while (target := moves[source]) in moves and target not in passed:
+                passed.add(target)
+                moves[source] = moves[target]
+        return moves
 
     def links(self) -> Iterator[tuple[str, list[str]]]:
         for source, targets in self.select("links", ["source", "targets"]):

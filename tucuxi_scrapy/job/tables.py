@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import PAGE_COLUMNS, SCORE_COLUMNS, Jobs, Row
 
 
@@ -23,4 +24,28 @@ def edges(jobs: Jobs) -> Table:
     return Table({"source": str, "target": str}, jobs.edges())
 
 
-TABLES: dict[str, Callable[[Jobs], Table]] = {table.__name__: table for table in (pages, failures, edges)}
+def ranks(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.relevance import standing
+
+    figures = dict.fromkeys(("global_score", "score", "authority", "hub"), float)
+    return Table({"url": str, "title": str} | figures, standing.ranks(_scored(jobs)))
+
+
+def sites(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.relevance import standing
+
+    columns = {"site": str, "score": float, "pages": int, "relevant": int, "best": str}
+    return Table(columns, standing.sites(_scored(jobs)))
+
+
+def _scored(jobs: Jobs) -> Jobs:
+    if not jobs.scored:
+        raise InputError(
+            f"{jobs.jobs[0].folder} has no scores; give it some with `tucuxi rescore JOB THESAURUS`."
+        )
+    return jobs
+
+
+TABLES: dict[str, Callable[[Jobs], Table]] = {
+    table.__name__: table for table in (pages, failures, edges, ranks, sites)
+}

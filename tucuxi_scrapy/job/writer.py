@@ -65,8 +65,9 @@ class JobWriter(Database):
         concepts = None if page.get("concepts") is None else json.dumps(page["concepts"])
         added = self.db.execute(
             """INSERT OR IGNORE INTO pages VALUES (
-            NULL, :url, :status, :title, :content_type, :language, :depth, :fetched_at, :score, :concepts)""",
-            {"score": None, **page, "concepts": concepts},
+            NULL, :url, :status, :title, :content_type, :language, :depth, :fetched_at,
+            :score, :concepts, :matched_by)""",
+            {"score": None, "matched_by": None, **page, "concepts": concepts},
         )
         if content and added.rowcount:
             row = added.lastrowid, content.headers, content.encoding, zlib.compress(content.body, 1)

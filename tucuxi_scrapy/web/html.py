@@ -93,9 +93,9 @@ class Page:
                 yield node, link
 
 
-def parse_html(url: str, text: str) -> Page:
-    """Raises PageTooComplex for markup that would stall the parser."""
-    return Page(url, build_tree(text))
+def parse_html(url: str, text: str, *, vetted: bool = False) -> Page:
+    """Raises PageTooComplex for markup that would stall the parser, unless it was parsed before."""
+    return Page(url, build_tree(text, vetted=vetted))
 
 
 def _is_html(title: LexborNode) -> bool:

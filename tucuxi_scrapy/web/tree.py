@@ -58,8 +58,8 @@ class PageTooComplex(TucuxiError):  # noqa: N818
     """A page whose markup costs too much to parse."""
 
 
-def build_tree(text: str) -> LexborHTMLParser:
-    if _may_be_costly(text):
+def build_tree(text: str, *, vetted: bool = False) -> LexborHTMLParser:
+    if not vetted and _may_be_costly(text):
         _try_apart(text)
     return LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
 

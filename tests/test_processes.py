@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+import time
+from functools import partial
+from operator import itemgetter, methodcaller
+
+import pytest
+
+from tucuxi_scrapy.processes import Pool, WorkerDiedError
+
+
+def test_results_keep_their_order_and_errors_come_back():
+    with Pool(partial(itemgetter, 0), 2) as pool:
+        assert list(pool.map([n] for n in range(50))) == list(range(50))
+        with pytest.raises(IndexError):
+            pool.submit([]).result()
+
+
+def test_a_dead_process_costs_one_task():
+    with Pool(partial(methodcaller, "__call__"), 1) as pool:
+        first = pool.submit(os.getpid).result()
+        with pytest.raises(WorkerDiedError):
+            pool.submit(partial(os._exit, 3)).result()
+        assert pool.submit(os.getpid).result() not in (first, os.getpid())
+
+
+def test_a_second_process_starts_only_when_the_first_is_busy():
+    with Pool(partial(methodcaller, "__call__"), 2) as pool:
+        first = pool.submit(os.getpid).result()
+        time.sleep(0.05)
+        pool.submit(partial(time.sleep, 600))
+        assert pool.submit(os.getpid).result() != first
+
+
+def test_processes_end_with_a_killed_parent():
+    script = """
+import functools, operator, os
+from tucuxi_scrapy.processes import Pool
+pool = Pool(functools.partial(operator.itemgetter, 0))
+print(pool.submit("ok").result(), flush=True)
+os.kill(os.getpid(), 9)
+"""
+    # The worker holds standard error open, so this returns only once it has gone.
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert (ended.stdout, ended.stderr) == (b"o\n", b"")

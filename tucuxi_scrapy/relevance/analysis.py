@@ -1,0 +1,41 @@
+"""The costly part of judging a page, in a form that can run in another process."""
+
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.relevance.chains import Chainer, Reading
+from tucuxi_scrapy.relevance.cohesion import Relevance
+from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.web.html import Anchor, parse_html
+
+
+class Source(NamedTuple):
+    url: str
+    html: str
+    with_anchors: bool
+
+
+class Analysis(NamedTuple):
+    reading: Reading
+    anchors: dict[str, Anchor]
+
+
+class Analyst:
+    def __init__(self, thesaurus: Thesaurus, options: ScoringOptions) -> None:
+        self._chainer = Chainer(load_lexicon(), thesaurus, options)
+
+    def __call__(self, source: Source) -> Analysis:
+        page = parse_html(source.url, source.html, vetted=True)
+        reading = self._chainer.read(page.blocks(), page.language)
+        return Analysis(reading, page.anchors() if source.with_anchors else {})
+
+
+def score_columns(reading: Reading, relevance: Relevance) -> dict[str, Any]:
+    """What scoring adds to a row of `pages`."""
+    return {
+        "score": round(relevance.score, 6),
+        "concepts": relevance.concepts,
+        "language": reading.language,
+        "matched_by": "meaning" if reading.by_meaning else "labels",
+    }
