@@ -1,17 +1,27 @@
-"""Keeps a page's links, and ranks those that are to be followed."""
+"""Keeps a page's links, ranks those that are to be followed, and lets the strategy learn."""
 
-from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.component import Stage
+from tucuxi_scrapy.arguments import FocusedArguments
+from tucuxi_scrapy.component import Component, Stage
+from tucuxi_scrapy.crawl import visit_settled
+from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.strategies.base import Parent
+from tucuxi_scrapy.strategies import lessons
+from tucuxi_scrapy.strategies.base import Parent, by_depth
+from tucuxi_scrapy.strategies.sites import stay_on
+from tucuxi_scrapy.visit import Visit
+
+MAIN_NOUNS = 25
+COPY_EVERY = 1024  # visits between copies of the lessons, for a job that is killed and never resumed
 
 
 class EdgesPipeline(Stage):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._strategy = self.crawl.arguments.make_strategy()
+        arguments = self.crawl.arguments
+        focused = isinstance(arguments, FocusedArguments) and arguments.follow
+        self._guide = _Guide(crawler) if focused else None
 
     async def process_page(self, item: PageItem) -> None:
         visit = item.visit
@@ -20,5 +30,49 @@ class EdgesPipeline(Stage):
         visit.edges = visit.page.links
         if self.crawl.arguments.follow:
             urls, visit.refused = self.crawl.admission.sift(visit.edges, visit.link.depth + 1)
-            parent = Parent(visit.link, visit.page, ItemAdapter(item).get("score", 0.0))
-            visit.links += self._strategy.rank(parent, urls, self.crawl.frontier)
+            visit.links += self._guide.rank(visit, urls) if self._guide else by_depth(visit.link, urls)
+
+    def close_spider(self) -> None:
+        if self._guide:
+            with self.crawl.writing():
+                self._guide.copy_lessons()
+
+
+class _Guide(Component):
+    """Joins a focused crawl to its strategy."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        arguments, frontier = self.crawl.arguments, self.crawl.frontier
+        assert isinstance(arguments, FocusedArguments)
+        if arguments.learned:
+            lessons.inherit(lessons.read_lessons(arguments.learned, arguments.strategy), frontier)
+        make = arguments.strategy_class(crawler.settings)
+        self._strategy = make(frontier, arguments, arguments.scorer.affinity, arguments.least_score)
+        self._options = arguments
+        self._visits = 0
+        crawler.signals.connect(self._settled, visit_settled)
+
+    def rank(self, visit: Visit, urls: list[str]) -> list[Link]:
+        reading, relevance, anchors = (visit.findings[name] for name in ("reading", "relevance", "anchors"))
+        nouns = reading.words[(-reading.weights).argsort()[:MAIN_NOUNS]].tolist()
+        parent = Parent(visit.link, relevance.score, anchors, reading.language, nouns, relevance.concepts)
+        return self._strategy.rank(parent, urls)
+
+    def copy_lessons(self) -> None:
+        self.crawl.job.set_fact(
+            lessons.FACT, lessons.copy_lessons(self.crawl.frontier, self._options.strategy)
+        )
+
+    def _settled(self, visit: Visit, outcome: Outcome) -> None:
+        """Runs in the transaction that stores the page, so a kill neither loses nor repeats a lesson."""
+        if not visit.is_plain or outcome.state not in (State.FETCHED, State.FAILED):
+            return
+        relevance = visit.findings.get("relevance")
+        with self.crawl.writing():
+            self._strategy.learn(visit.link, relevance.score if relevance else 0.0)
+            if self._options.mode == "site":
+                stay_on(visit.lease.host, self.crawl.frontier)
+            self._visits += 1
+            if self._visits.bit_count() == 1 or self._visits % COPY_EVERY == 0:
+                self.copy_lessons()

@@ -179,3 +179,28 @@ def test_every_lease_is_the_best_that_a_simple_model_allows(store, frontier, see
                 store.pass_time(20)
                 resting.clear()
         assert frontier.tally()[:2] == (len(waiting), len(leases))
+
+
+def test_favour_orders_hosts_and_outlives_the_process(store, frontier):
+    frontier.add([Link("http://a/3", 3), Link("http://a/5", 5), Link("http://b/2", 2)])
+    frontier.favour("a", -2)
+    assert drain(store.reopen_after_death()) == ["http://a/5", "http://b/2", "http://a/3"]
+
+
+def test_reviews_are_bounded_hold_the_hosts_best_and_reach_every_link_with_evidence(frontier):
+    links = [Link(f"http://{'ab'[n % 2]}/{n}", n, evidence=[n]) for n in range(20)]
+    frontier.add([*links, Link("http://b/plain"), Link("http://a/leased", 99, evidence=[])])
+    frontier.lease()
+    reviews = [frontier.review("a", 3) for _ in range(8)]
+    assert all(len(review) <= 6 and links[18] in review for review in reviews)
+    assert {link.url for review in reviews for link in review} == {link.url for link in links}
+
+
+def test_sums_add_up_in_their_own_ledger_and_outlive_the_process(store, frontier):
+    frontier.accumulate("one", {"a": 1, "b": 0.5})
+    frontier.accumulate("one", {"a": -3})
+    frontier.accumulate("two", {"c": 7})
+    frontier = store.reopen_after_death()
+    assert frontier.sums("one") == {"a": -2, "b": 0.5}
+    assert frontier.sums("one", ["b", "c"]) == {"b": 0.5}
+    assert frontier.sums("one", []) == {}

@@ -1,7 +1,7 @@
 """The frontier's contract, which every store keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -68,8 +68,8 @@ class Frontier(ABC):
 
     1. A key enters once, and is leased again only if its lease was given back or lost.
     2. A host has at most one lease, and none before the wait after its last one is over.
-    3. Among the hosts that may be visited, the highest priority goes first. Within a host, equals go
-       in order of arrival; among hosts, the one that has been ready longest goes first.
+    3. Among the hosts that may be visited, the highest priority plus host's favour goes first. Within
+       a host, equals go in order of arrival; among hosts, the one that has been ready longest goes first.
     4. Fetched pages and open leases together never exceed `max_pages`.
     5. An outcome is applied whole or not at all, and the leases of a dead process return to the queue.
     """
@@ -86,6 +86,17 @@ class Frontier(ABC):
     @abstractmethod
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
         """The evidence on each of the URLs that is known; None where its priority is settled."""
+
+    @abstractmethod
+    def review(self, host: str, count: int) -> list[Link]:
+        """Waiting links with evidence, to be ranked anew and given to `add`.
+
+        They are the host's best `count`, and at most as many from a sweep that reaches every link in turn.
+        """
+
+    @abstractmethod
+    def favour(self, host: str, amount: float) -> None:
+        """Sets what is added to the priorities of a known host, when it is compared with others."""
 
     @abstractmethod
     def lease(self) -> Lease | None:
@@ -113,6 +124,14 @@ class Frontier(ABC):
     @abstractmethod
     def announced(self, journal: str, start: int = 0) -> list[str]:
         """A journal's entries, but for the first `start`."""
+
+    @abstractmethod
+    def accumulate(self, ledger: str, amounts: Mapping[str, float]) -> None:
+        """Adds to sums that start at 0. As order does not matter, workers can share them."""
+
+    @abstractmethod
+    def sums(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+        """A ledger's sums under those keys that it has, or all of them."""
 
     @abstractmethod
     def now(self) -> float:

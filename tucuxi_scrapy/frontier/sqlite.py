@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tucuxi_scrapy.frontier.base import Evidence, Frontier, Lease, Link, Outcome, State, Tally, queue_of
@@ -21,13 +21,14 @@ CREATE INDEX IF NOT EXISTS unfinished_links ON frontier (state) WHERE state IN (
 
 CREATE TABLE IF NOT EXISTS hosts (
     name TEXT PRIMARY KEY, state INT NOT NULL DEFAULT 0, best REAL, ready_at REAL NOT NULL,
-    why TEXT NOT NULL DEFAULT ''
+    why TEXT NOT NULL DEFAULT '', favour REAL NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS sleeping_hosts ON hosts (ready_at) WHERE state = 0 AND best IS NOT NULL;
-CREATE INDEX IF NOT EXISTS ready_hosts ON hosts (best DESC, ready_at) WHERE state = 1;
+CREATE INDEX IF NOT EXISTS ready_hosts ON hosts (best + favour DESC, ready_at) WHERE state = 1;
 
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS journals (name TEXT, number INT, entry TEXT NOT NULL, PRIMARY KEY (name, number));
+CREATE TABLE IF NOT EXISTS sums (ledger TEXT, key TEXT, value REAL, PRIMARY KEY (ledger, key)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS tally (arrivals INT, waiting INT, leased INT, fetched INT, failed INT);
 INSERT INTO tally SELECT 0, 0, 0, 0, 0 WHERE NOT EXISTS (SELECT * FROM tally);
 """
@@ -39,6 +40,7 @@ class SqliteFrontier(Frontier):
     def __init__(self, db: sqlite3.Connection, clock: Callable[[], float] = time.time) -> None:
         self._db = db
         self._clock = clock
+        self._swept = ""  # the key at which the last review ended
         db.executescript(SCHEMA)
         self._recover()
 
@@ -96,6 +98,24 @@ class SqliteFrontier(Frontier):
         query = f"SELECT key, iif(state = 0, evidence, NULL) FROM frontier WHERE key {AMONG}"
         return {key: _load(text) for key, text in self._db.execute(query, [json.dumps([*urls])])}
 
+    def review(self, host: str, count: int) -> list[Link]:
+        select = "SELECT key, url, priority, depth, parent, iif(state = 0, evidence, NULL) FROM frontier"
+        best = self._db.execute(
+            f"{select} WHERE host = ? AND state = 0 ORDER BY priority DESC, arrival LIMIT ?", [host, count]
+        ).fetchall()
+        swept = self._db.execute(
+            f"{select} WHERE key > ? ORDER BY key LIMIT ?", [self._swept, count]
+        ).fetchall()
+        self._swept = swept[-1][0] if len(swept) == count else ""
+        return [
+            Link(url or key, priority, depth, parent, _load(evidence), key=url and key)
+            for key, url, priority, depth, parent, evidence in dict.fromkeys(best + swept)
+            if evidence is not None
+        ]
+
+    def favour(self, host: str, amount: float) -> None:
+        self._db.execute("UPDATE hosts SET favour = ? WHERE name = ?", [amount, host])
+
     def lease(self) -> Lease | None:
         run = self._db.execute
         if self.max_pages is not None:
@@ -103,7 +123,8 @@ class SqliteFrontier(Frontier):
             if tally.fetched + tally.leased >= self.max_pages:
                 return None
         run("UPDATE hosts SET state = 1 WHERE state = 0 AND best IS NOT NULL AND ready_at <= ?", [self.now()])
-        ready = run("SELECT name FROM hosts WHERE state = 1 ORDER BY best DESC, ready_at LIMIT 1").fetchone()
+        query = "SELECT name FROM hosts WHERE state = 1 ORDER BY best + favour DESC, ready_at LIMIT 1"
+        ready = run(query).fetchone()
         if ready is None:
             return None
         key, url, priority, depth, parent, evidence, meta, attempts = run(
@@ -163,6 +184,18 @@ class SqliteFrontier(Frontier):
     def announced(self, journal: str, start: int = 0) -> list[str]:
         query = "SELECT entry FROM journals WHERE name = ? AND number >= ? ORDER BY number"
         return [entry for (entry,) in self._db.execute(query, [journal, start])]
+
+    def accumulate(self, ledger: str, amounts: Mapping[str, float]) -> None:
+        self._db.executemany(
+            "INSERT INTO sums VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value",
+            [(ledger, key, amount) for key, amount in amounts.items()],
+        )
+
+    def sums(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+        query = "SELECT key, value FROM sums WHERE ledger = ?"
+        if keys is None:
+            return dict(self._db.execute(query, [ledger]))
+        return dict(self._db.execute(f"{query} AND key {AMONG}", [ledger, json.dumps([*keys])]))
 
     def now(self) -> float:
         return self._clock()

@@ -1,27 +1,68 @@
 """What a link order is."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-from tucuxi_scrapy.frontier.base import Frontier, Link
-from tucuxi_scrapy.web.html import Page
+from tucuxi_scrapy.frontier.base import Evidence, Frontier, Link
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.strategies.options import LinkOptions
+    from tucuxi_scrapy.web.html import Anchor
+
+LESSONS = "lessons"
+"""The frontier's ledger of what holds for the topic. It can start another crawl, so its keys are bounded."""
+
+PLACES = "places"
+"""The frontier's ledger of what holds for this crawl's hosts and pages. It is only ever read by key."""
 
 
 class Parent(NamedTuple):
     """A fetched page whose links are to be ranked."""
 
     link: Link
-    page: Page
     score: float
+    anchors: "Mapping[str, Anchor]"  # what it says about each link
+    language: str = "en"
+    nouns: Sequence[int] = ()  # the lexicon's numbers of its main nouns, heaviest first
+    concepts: Sequence[str] = ()  # the thesaurus's terms that it touches, strongest first
+
+    def child(self, url: str, priority: float, evidence: Evidence | None = None) -> Link:
+        return Link(url, priority, self.link.depth + 1, self.link.url, evidence)
 
 
+@dataclass
 class Strategy(ABC):
+    """Decides the order of links. A subclass writes `rank`, and `learn` if it learns.
+
+    1. Higher priorities go first. Keep them between -1000 and 1000, so that seeds and site mode prevail.
+    2. A link without evidence keeps its first priority. One with evidence replaces its waiting twin, whose
+       evidence `frontier.evidence` gives: that is how several parents add up. Keep evidence small.
+    3. Keep what you learn in the frontier, with `accumulate`, and write to it only in `learn`. It is then
+       stored with the page or not at all, and other workers see it. `LESSONS` can start another crawl.
+    4. Both methods run in the crawl's main process, so a millisecond here delays every download.
+    """
+
+    frontier: Frontier
+    options: "LinkOptions"
+    affinity: Callable[[str, str], float]  # from 0 to 1: how surely words in a language name the topic
+    threshold: float  # the score from which a page is relevant
+
     @abstractmethod
-    def rank(self, parent: Parent, urls: list[str], frontier: Frontier) -> list[Link]:
-        """Gives each of the page's links a priority."""
+    def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
+        """Gives the page's links their priorities. One that is left out is not followed from this page."""
+
+    def learn(self, link: Link, score: float) -> None:  # noqa: B027 (it is optional)
+        """Called once a link's page and the links on it are stored. A link that failed scores 0."""
+
+
+def by_depth(link: Link, urls: list[str]) -> list[Link]:
+    """Breadth-first order, which needs nothing of the page."""
+    depth, source = link.depth + 1, link.url
+    return [Link(url, -depth, depth, source) for url in urls]
 
 
 class BreadthFirst(Strategy):
-    def rank(self, parent: Parent, urls: list[str], frontier: Frontier) -> list[Link]:
-        depth, source = parent.link.depth + 1, parent.link.url
-        return [Link(url, -depth, depth, source) for url in urls]
+    def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
+        return by_depth(parent.link, urls)

@@ -1,25 +1,118 @@
-"""Follows first the links whose words name the topic, and whose parents are about it."""
+"""The default order: a logistic model of a link's relevance, which starts from a prior and learns.
 
-from urllib.parse import unquote
+Its weights are the prior plus the steps that have been summed in the frontier, so workers share them.
+"""
 
-from tucuxi_scrapy.frontier.base import Frontier, Link
-from tucuxi_scrapy.relevance.cohesion import Scorer
-from tucuxi_scrapy.strategies.base import Parent, Strategy
+import math
+from collections.abc import Sequence
+from operator import mul
+
+from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
+from tucuxi_scrapy.strategies.base import LESSONS, PLACES, Parent
+from tucuxi_scrapy.strategies.clues import MOST_PARENTS, PRIOR, PRIOR_BIAS, Clues, path_words, word_buckets
+from tucuxi_scrapy.strategies.learning import Learner, page_number
+
+MENU_VOTE = 0.1
+FADING = 0.7  # of a trail, with each irrelevant page
+CONTEXT_CHARACTERS = 120
+SHARPNESS = 14  # how quickly a page counts as relevant, as its score passes the threshold
+
+# How far one surprise moves each kind of weight.
+FEATURE_RATE = 0.05
+WORD_RATE = 0.3
+PARENT_RATE = 0.4
+HOST_RATE = 0.5
+
+HOST_SHARE = 25  # pages that cost a host 1 of log-odds; four times as many cost 2
+BARREN_RATE = 0.1  # what a host's log-odds lose with each irrelevant page since its last relevant one
 
 
-class ConceptsFirst(Strategy):
-    def __init__(self, scorer: Scorer) -> None:
-        self._affinity = scorer.affinity
+class ConceptsFirst(Learner):
+    def gather(self, parent: Parent, earlier: dict[str, Evidence], siblings: list[float]) -> list[Evidence]:
+        score, number = self._scaled(parent.score), page_number(parent.link.url)
+        trail = max(score, FADING * Clues(*parent.link.evidence or ()).trail)
+        company = (sum(map(self._scaled, siblings)) + score) / (len(siblings) + 2)
+        clues = {url: self._read(parent, url, Clues(*evidence)) for url, evidence in earlier.items()}
+        named = [clue.named for url, clue in clues.items() if not parent.anchors[url].in_menu]
+        hub = sum(named) / (len(named) + 3)
+        gathered: list[Evidence] = []
+        for url, old in clues.items():
+            vote = MENU_VOTE if parent.anchors[url].in_menu else 1.0
+            parents = (
+                [number, *old.parents]
+                if vote * score >= old.best
+                else [*old.parents[:1], number, *old.parents[1:]]
+            )
+            figures = (
+                old.votes + vote,
+                old.scores + vote * score,
+                max(old.best, vote * score),
+                max(old.trail, vote * trail),
+                old.hubs + vote * hub,
+                old.company + vote * company,
+                old.named,
+                old.context,
+            )
+            rounded = [int(1000 * figure + 0.5) / 1000 for figure in figures]
+            gathered.append([*rounded, old.words, parents[:MOST_PARENTS]])
+        return gathered
 
-    def rank(self, parent: Parent, urls: list[str], frontier: Frontier) -> list[Link]:
-        known, anchors, links = frontier.evidence(urls), parent.page.anchors(), []
-        for url in urls:
-            if (earlier := known.get(url, [0, 0.0, 0.0])) is None:
-                continue
-            words = f"{anchors[url].text} . {unquote(url.split('/', 3)[3]).replace('_', ' ')}"
-            parents, total = earlier[0] + 1, earlier[1] + parent.score
-            named = max(earlier[2], self._affinity(words))
-            # The mean of the parents, as a hub links to everything.
-            priority = total / (parents + 0.5) + 0.5 * named
-            links.append(Link(url, priority, parent.link.depth + 1, parent.link.url, [parents, total, named]))
-        return links
+    def judge(self, evidence: Sequence[Evidence]) -> list[float]:
+        links = [Clues(*each) for each in evidence]
+        words = {word for link in links for word in link.words}
+        lessons = self.frontier.sums(LESSONS, [*PRIOR, *map(str, words)])
+        places = self.frontier.sums(PLACES, map(str, {parent for link in links for parent in link.parents}))
+        weights = [prior + lessons.get(name, 0.0) for name, prior in PRIOR.items()]
+        return [
+            sum(map(mul, weights, link.features()))
+            + sum([lessons.get(str(word), 0.0) for word in link.words])
+            + sum([places.get(str(parent), 0.0) for parent in link.parents])
+            for link in links
+        ]
+
+    def study(self, link: Link, score: float) -> None:
+        host = queue_of(link.url)
+        keys = [f"{figure} {host}" for figure in ("merit", "pages", "barren")]
+        stored = self.frontier.sums(PLACES, keys)
+        merit, pages, barren = (stored.get(key, 0.0) for key in keys)
+        relevance = _logistic(SHARPNESS * (self._scaled(score) - 0.5))
+        surprise = self._descend(link.evidence, merit, relevance) if link.evidence else 0.0
+        steps = HOST_RATE * surprise, 1.0, -barren if score >= self.threshold else 1.0
+        self.frontier.accumulate(PLACES, dict(zip(keys, steps, strict=True)))
+        merit, pages, barren = merit + steps[0], pages + steps[1], barren + steps[2]
+        self.frontier.favour(
+            host, min(merit, 1.0) - math.sqrt(pages / HOST_SHARE) - math.log1p(BARREN_RATE * barren)
+        )
+
+    def _descend(self, evidence: Evidence, merit: float, relevance: float) -> float:
+        """Takes one gradient step, and returns how much better the page was than expected."""
+        clues = Clues(*evidence)
+        bias = PRIOR_BIAS + self.frontier.sums(LESSONS, ["bias"]).get("bias", 0.0)
+        surprise = relevance - _logistic(self.judge([evidence])[0] + bias + merit)
+        features = zip((*PRIOR, "bias"), (*clues.features(), 1.0), strict=True)
+        lesson = {name: FEATURE_RATE * surprise * value for name, value in features}
+        self.frontier.accumulate(LESSONS, lesson | dict.fromkeys(map(str, clues.words), WORD_RATE * surprise))
+        self.frontier.accumulate(PLACES, dict.fromkeys(map(str, clues.parents), PARENT_RATE * surprise))
+        return surprise
+
+    def _read(self, parent: Parent, url: str, old: Clues) -> Clues:
+        """Adds what the words of the link say."""
+        text, context, in_menu = parent.anchors[url]
+        if in_menu and old.votes:
+            return old
+        path = [] if old.votes else path_words(url)
+        named = max(old.named, self.affinity(f"{text} . {' '.join(path)}", parent.language))
+        cut = max(len(context) - CONTEXT_CHARACTERS, 0) // 2
+        near = 0.0 if in_menu else self.affinity(context[cut : len(context) - cut], parent.language)
+        return old._replace(
+            named=named, context=old.context + near, words=old.words or word_buckets(text, path)
+        )
+
+    def _scaled(self, score: float) -> float:
+        """Moves the user's threshold to 0.5, for which the prior was fitted."""
+        threshold = min(max(self.threshold, 0.1), 0.9)
+        return score * (1 - threshold) / (score * (1 - threshold) + (1 - score) * threshold)
+
+
+def _logistic(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2

@@ -1,7 +1,90 @@
 """The arguments that decide the order of links."""
 
-from pydantic import BaseModel
+import pkgutil
+import re
+from inspect import isabstract
+from pathlib import Path
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import BaseModel, Field, PositiveInt, field_validator
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.strategies.base import Strategy
+from tucuxi_scrapy.strategies.lessons import read_lessons
+
+STRATEGIES = {
+    "concepts": "tucuxi_scrapy.strategies.concepts.ConceptsFirst",
+    "breadth": "tucuxi_scrapy.strategies.base.BreadthFirst",
+    "random": "tucuxi_scrapy.strategies.random.RandomOrder",
+    "shark": "tucuxi_scrapy.strategies.shark.SharkSearch",
+    "intelligent": "tucuxi_scrapy.strategies.intelligent.Intelligent",
+    "adaptive": "tucuxi_scrapy.strategies.intelligent.Adaptive",
+}
+_READ_ONLY_BY = {
+    "random_seed": ["random"],
+    "weights": ["intelligent", "adaptive"],
+    "adapt_every": ["adaptive"],
+    "adapt_below": ["adaptive"],
+}
+Weight = Annotated[float, Field(ge=0, le=100)]
+
+
+class Settings(Protocol):
+    def getdict(self, name: str) -> dict[Any, Any]: ...
 
 
 class LinkOptions(BaseModel):
     """A description completes the sentence "Give …"."""
+
+    strategy: str = Field("concepts", description=f"one of {', '.join(STRATEGIES)}")
+    mode: Literal["page", "site"] = Field("page", description="page or site")
+    learned: Path | None = Field(None, description="the folder of an earlier job")
+    random_seed: int = Field(0, description="a whole number")
+    weights: tuple[Weight, Weight, Weight, Weight] = Field(
+        (1.0, 1.0, 1.0, 1.0),
+        description="four numbers from 0 to 100 for content, synset, link and sibling, such as 1,2,1,0.5",
+    )
+    adapt_every: PositiveInt | None = Field(None, description="a number of pages above 0")
+    adapt_below: float = Field(0.2, ge=0, le=1, description="a share of relevant pages, from 0 to 1")
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _split_weights(cls, value: object) -> object:
+        return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
+
+    def fixed_link_facts(self) -> dict[str, object]:
+        """Each strategy reads only its own evidence, and the waiting links keep their priorities."""
+        learned = self.learned and str(self.learned)
+        return {
+            "strategy": self.strategy,
+            "mode": self.mode,
+            "learned": learned,
+            "random_seed": self.random_seed,
+        }
+
+    def check_links(self, settings: Settings) -> None:
+        """Raises InputError for what would otherwise fail, or be ignored, once the job is made."""
+        self.strategy_class(settings)
+        for name, readers in _READ_ONLY_BY.items():
+            if name in self.model_fields_set and self.strategy in STRATEGIES.keys() - readers:
+                raise InputError(f"The strategy {self.strategy} has no {name}; add -a strategy={readers[0]}.")
+        if self.learned:
+            read_lessons(self.learned, self.strategy)
+
+    def strategy_class(self, settings: Settings) -> type[Strategy]:
+        try:
+            named = STRATEGIES | settings.getdict("TUCUXI_STRATEGIES")
+        except (ValueError, TypeError):
+            raise InputError('TUCUXI_STRATEGIES is not a dict; write {"name": "module.Class"}.') from None
+        if (path := named.get(self.strategy)) is None:
+            names = ", ".join(name for name in named if named[name])
+            raise InputError(f"There is no strategy {self.strategy[:80]!r}; use one of {names}.")
+        try:
+            found = pkgutil.resolve_name(path) if isinstance(path, str) else path
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"Cannot load the strategy {path} ({error}); check TUCUXI_STRATEGIES.") from None
+        if not (isinstance(found, type) and issubclass(found, Strategy)) or isabstract(found):
+            raise InputError(
+                f"{path} is not a strategy; extend {Strategy.__module__}.Strategy and write rank."
+            )
+        return found

@@ -1,0 +1,45 @@
+"""Strategies in real crawls."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from harness import page, wait_until
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.strategies.lessons import read_lessons
+
+MANUAL = Path(__file__).parents[2] / "docs" / "strategies.md"
+
+
+def test_the_manuals_strategy_runs_in_site_mode(web, tucuxi):
+    [example] = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
+    (tucuxi.folder / "mine.py").write_text(example)
+    tucuxi.env["PYTHONPATH"] = str(tucuxi.folder)
+    urls = ["http://a.test/", "http://a.test/xx", "http://a.test/xxx", "http://b.test/"]
+    web.pages |= {url: page(*reversed(urls)) for url in urls}
+    settings = {"TUCUXI_STRATEGIES": json.dumps({"short": "mine.ShortFirst"}), "CONCURRENT_REQUESTS": 1}
+    tucuxi.crawl(urls[0], strategy="short", mode="site", settings=settings)
+    assert web.asked() == urls
+
+
+def test_each_page_teaches_once_despite_a_kill_and_the_next_crawl_inherits(web, tucuxi):
+    seed, *_ = web.tree(40, hosts=1)
+    crawl = tucuxi.start_crawl(seed, strategy="intelligent", settings={"DOWNLOAD_DELAY": 0.03})
+    wait_until(lambda: len(web.asked()) > 15)
+    crawl.kill()
+    crawl.wait()
+    tucuxi.crawl(seed, strategy="intelligent")
+    assert read_lessons(tucuxi.folder / "job", "intelligent")["page"] == 40
+    tucuxi.crawl(seed, strategy="intelligent", job="next", learned="job", max_pages=3)
+    assert read_lessons(tucuxi.folder / "next", "intelligent")["page"] == 43
+
+    with pytest.raises(InputError, match="add -a strategy=intelligent"):
+        read_lessons(tucuxi.folder / "job", "concepts")
+    with closing(sqlite3.connect(tucuxi.folder / "job" / "job.sqlite")) as db, db:
+        db.execute("UPDATE facts SET value = json_set(value, '$.version', 2) WHERE name = 'lessons'")
+    with pytest.raises(InputError, match="another version"):
+        read_lessons(tucuxi.folder / "job", "intelligent")
