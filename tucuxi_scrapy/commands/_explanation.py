@@ -5,6 +5,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from tucuxi_scrapy.lexicon.wordnet import how_to_get
 from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
 from tucuxi_scrapy.terminal import printable
 
@@ -18,22 +19,31 @@ def print_explanation(explanation: Explanation, page: str, threshold: float, con
     """`page` is the title or address to print above it."""
     verdict = "relevant" if explanation.score >= threshold else "not relevant"
     console.print(_plain(page, "bold"))
-    console.print(
-        _plain(f"Score {explanation.score:.3f}: {verdict} (the threshold is {threshold:g})"), end="\n\n"
-    )
+    console.print(_plain(f"Score {explanation.score:.3f}: {verdict} (the threshold is {threshold:g})"))
+    if explanation.kept < 1:
+        console.print(f"Excluded terms took {1 - explanation.kept:.0%} off the score.")
+    console.print(_plain(_language(explanation)), end="\n\n")
     console.print(_senses(explanation.terms))
     if touched := [term for term in explanation.terms if term.evidence]:
         console.print(_concepts(touched))
     if explanation.chains:
         console.print(_chains(explanation.chains))
-    else:
+    elif explanation.by_meaning:
         console.print("The page has no nouns that WordNet knows.")
+
+
+def _language(explanation: Explanation) -> str:
+    if explanation.by_meaning:
+        return f"Language: {explanation.language}, matched by meaning"
+    advice = how_to_get(explanation.language) or "It has no wordnet."
+    return f"Language: {explanation.language}, matched by the thesaurus's labels alone. {advice}"
 
 
 def _senses(terms: list[Term]) -> Table:
     table = _table("The thesaurus", "Term", "Sense")
     for term in terms[:_TERMS]:
-        _add(table, term.term, term.gloss or "no noun in WordNet: matched as written")
+        name = f"{term.term} (excluded)" if term.excluded else term.term
+        _add(table, name, term.gloss or "no noun in WordNet: matched as written")
     if rest := terms[_TERMS:]:
         _add(table, f"{len(rest):,} more", style="dim")
     return table

@@ -1,6 +1,7 @@
 import argparse
 
 from scrapy.exceptions import UsageError
+from scrapy.utils.conf import arglist_to_dict
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import InputError
@@ -12,25 +13,37 @@ class Command(cli.Command):
     def syntax(self) -> str:
         return "THESAURUS URL|FILE"
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "-a",
+            dest="arguments",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="a scoring argument of the focused crawl, such as measure=linear (may be repeated)",
+        )
+
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from rich.console import Console
         from scrapy.http import HtmlResponse
 
+        from tucuxi_scrapy.arguments import ScoringArguments
         from tucuxi_scrapy.commands._explanation import print_explanation
         from tucuxi_scrapy.fetching import fetch
-        from tucuxi_scrapy.lexicon.wordnet import load_lexicon
         from tucuxi_scrapy.relevance.chains import Chainer
-        from tucuxi_scrapy.relevance.cohesion import DEFAULT_THRESHOLD, Scorer
         from tucuxi_scrapy.relevance.explanation import explain
-        from tucuxi_scrapy.thesaurus.reading import read_thesaurus
         from tucuxi_scrapy.web.html import parse_html
 
         if len(args) != 2:
             raise UsageError("name a thesaurus and a page")
-        thesaurus, lexicon, source = read_thesaurus(args[0]), load_lexicon(), args[1]
+        if not all("=" in argument for argument in opts.arguments):
+            raise UsageError("write each argument as -a NAME=VALUE")
+        arguments = ScoringArguments.check(arglist_to_dict(opts.arguments) | {"thesaurus": args[0]})
+        scorer, source = arguments.scorer, args[1]
         response = fetch([source], self.settings)[source]
         if not isinstance(response, HtmlResponse):
             raise InputError(f"{source} is not an HTML page; name one that is.")
         page = parse_html(response.url, response.text)
-        explanation = explain(Scorer(lexicon, thesaurus), Chainer(lexicon, thesaurus).read(page.blocks()))
-        print_explanation(explanation, page.title or source, DEFAULT_THRESHOLD, Console())
+        reading = Chainer(scorer.lexicon, scorer.thesaurus, arguments).read(page.blocks(), page.language)
+        print_explanation(explain(scorer, reading), page.title or source, arguments.least_score, Console())

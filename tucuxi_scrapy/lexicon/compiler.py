@@ -39,6 +39,11 @@ def compile_lexicon(reader: Reader) -> Lexicon:
     relations = map(_compact, (broader, wholes, topics, derived, mentions, kin, context))
     names = [synset.lemma_names()[0].replace("_", " ") for synset in nouns]
     synsets = Synsets(np.array(list(numbers), np.int32), names, glosses, *relations)
+    return lexicon_of(synsets, vocabulary)
+
+
+def lexicon_of(synsets: Synsets, vocabulary: Vocabulary) -> Lexicon:
+    meanings = vocabulary.meanings(len(synsets))
     return Lexicon(synsets, vocabulary, _echoes(vocabulary, meanings, synsets.context))
 
 

@@ -34,6 +34,10 @@ class Synsets:
     kin: csr_array  # the origins of the chains that it may join, itself among them
     context: csr_array  # what it votes for and listens to
 
+    @cached_property
+    def context_size(self) -> Floats:
+        return np.asarray(self.context.power(2).sum(axis=1))
+
     def __len__(self) -> int:
         return len(self.offsets)
 

@@ -6,6 +6,7 @@ from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon
 
 _NAME_IN_LOWER_CASE = -3.0  # "turkey" is hardly the country
 _NAME_WITH_CAPITAL = 1.5
+_VOTE = 4.0
 
 
 def choose_senses(lexicon: Lexicon, words: Ints, weights: Floats, capitals: Flags) -> Ints:
@@ -21,6 +22,7 @@ def choose_senses(lexicon: Lexicon, words: Ints, weights: Floats, capitals: Flag
     contexts = lexicon.synsets.context[synsets]
     voices = weights[owners]
     votes = contexts @ ((voices * priors) @ contexts) - voices * lexicon.sense_echo[senses]
+    votes *= _VOTE / lexicon.synsets.context_size[synsets]  # a long gloss must not win by its length
     spelling = np.where(capitals, _NAME_WITH_CAPITAL, _NAME_IN_LOWER_CASE)[owners]
     merits = np.log(priors) + np.log1p(votes.clip(0)) + spelling * vocabulary.sense_is_name[senses]
     return synsets[best_of_each(owners, merits)]

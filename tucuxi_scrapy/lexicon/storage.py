@@ -7,25 +7,34 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from tucuxi_scrapy.lexicon.model import Lexicon
+from tucuxi_scrapy.lexicon.model import Lexicon, Synsets, Vocabulary
 
 # Raise the number whenever the arrays, or the way that they are compiled, change.
-FILE_NAME = "wordnet-3.0-v2.npz"
+_VERSION = 2
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def save(lexicon: Lexicon, path: Path) -> None:
+def file_name(language: str) -> str:
+    source = "wordnet-3.0" if language == "en" else f"omw-{language}"
+    return f"{source}-v{_VERSION}.npz"
+
+
+def save(lexicon: Lexicon, path: Path, *, with_synsets: bool) -> None:
     """Replaces the file in one step. The caller keeps other writers away."""
+    arrays = _flatten(lexicon.vocabulary) | {"sense_echo": lexicon.sense_echo}
+    if with_synsets:
+        arrays |= _flatten(lexicon.synsets)
     draft = path.with_suffix(".part")
     with draft.open("wb") as file:
-        np.savez(file, allow_pickle=False, **_flatten(lexicon))
+        np.savez(file, allow_pickle=False, **arrays)
     draft.replace(path)
 
 
-def load(path: Path) -> Lexicon:
+def load(path: Path, synsets: Synsets | None) -> Lexicon:
+    """Only the English file holds the synsets, so the others must be given them."""
     with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        lexicon: Lexicon = _restore(Lexicon, "", arrays)
-    return lexicon
+        synsets = synsets or _restore(Synsets, "", arrays)
+        return Lexicon(synsets, _restore(Vocabulary, "", arrays), arrays["sense_echo"])
 
 
 def _flatten(value: Any, name: str = "") -> dict[str, Any]:

@@ -1,7 +1,8 @@
-"""Gives the lexicon, compiling it from WordNet on first use."""
+"""Gives each language's lexicon, compiling it on first use."""
 
 import logging
 import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from zipfile import BadZipFile
@@ -9,36 +10,59 @@ from zipfile import BadZipFile
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.lexicon import storage
-from tucuxi_scrapy.lexicon.model import Lexicon
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.lexicon import omw, storage
+from tucuxi_scrapy.lexicon.model import Lexicon, Synsets
 
 logger = logging.getLogger(__name__)
 
 
-def lexicon_path() -> Path:
+def lexicon_path(language: str = "en") -> Path:
     folder = os.environ.get("TUCUXI_DATA") or user_cache_path("tucuxi")
-    return Path(folder).expanduser().absolute() / storage.FILE_NAME
+    return Path(folder).expanduser().absolute() / storage.file_name(language)
 
 
-def lexicon_for(language: str) -> Lexicon | None:
-    return load_lexicon() if language == "en" else None
+def download_folder() -> Path:
+    return lexicon_path().parent / "nltk_data"
 
 
 def load_lexicon(language: str = "en") -> Lexicon:
-    """The lexicon, shared by all callers in this process."""
-    return _load_or_compile(lexicon_path())
+    """The lexicon, shared by all callers in this process. All languages have the same synsets."""
+    if lexicon := lexicon_for(language):
+        return lexicon
+    if advice := how_to_get(language):
+        raise TucuxiError(advice)
+    raise InputError(f"There is no wordnet for {language!r}; choose from en, {', '.join(omw.LANGUAGES)}.")
+
+
+def lexicon_for(language: str) -> Lexicon | None:
+    """None if the language has no wordnet here. A process keeps to its first answer."""
+    if language == "en":
+        return _english(lexicon_path())
+    return _foreign(lexicon_path(language), language) if language in omw.LANGUAGES else None
+
+
+def how_to_get(language: str) -> str | None:
+    """What to tell a user who lacks the language's wordnet, if there is one to be had."""
+    if language not in omw.LANGUAGES:
+        return None
+    return (
+        f"The wordnet for {language!r} is missing: run `python -m tucuxi_scrapy.lexicon {language}` "
+        "with a connection, or with NLTK's omw-1.4 in a folder that NLTK_DATA names."
+    )
 
 
 @cache
-def _load_or_compile(path: Path) -> Lexicon:
-    if lexicon := _load_if_sound(path):
-        return lexicon
+def _english(path: Path) -> Lexicon | None:
+    def compile_() -> Lexicon:
+        from tucuxi_scrapy.lexicon.compiler import compile_lexicon
+        from tucuxi_scrapy.lexicon.source import open_wordnet
+
+        logger.info("Preparing WordNet in %s. This happens once.", path.parent)
+        return compile_lexicon(open_wordnet(download_folder()))
+
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            # Another process may have compiled it while this one waited.
-            return _load_if_sound(path) or _compile(path)
+        return _load_or_compile(path, compile_)
     except OSError as error:
         raise TucuxiError(
             f"Cannot prepare WordNet in {path.parent} ({error.strerror or error}); "
@@ -46,17 +70,42 @@ def _load_or_compile(path: Path) -> Lexicon:
         ) from None
 
 
-def _load_if_sound(path: Path) -> Lexicon | None:
+@cache
+def _foreign(path: Path, language: str) -> Lexicon | None:
+    english = load_lexicon()
+
+    def compile_() -> Lexicon | None:
+        lemmas = omw.read_lemmas(language, download_folder())
+        if not any(lemma.is_noun for lemma in lemmas):
+            return None
+        from tucuxi_scrapy.lexicon.compiler import lexicon_of
+        from tucuxi_scrapy.lexicon.foreign import compile_vocabulary
+
+        logger.info("Preparing the wordnet for %r in %s. This happens once.", language, path.parent)
+        return lexicon_of(english.synsets, compile_vocabulary(language, lemmas, english))
+
     try:
-        return storage.load(path)
-    except (OSError, EOFError, BadZipFile, KeyError, ValueError):
+        return _load_or_compile(path, compile_, english.synsets)
+    except OSError as error:  # one foreign page must not end a crawl
+        logger.warning("Cannot prepare the wordnet for %r in %s (%s).", language, path.parent, error)
         return None
 
 
-def _compile(path: Path) -> Lexicon:
-    from tucuxi_scrapy.lexicon.compiler import compile_lexicon
-    from tucuxi_scrapy.lexicon.source import open_wordnet
+def _load_or_compile(
+    path: Path, compile_: Callable[[], Lexicon | None], synsets: Synsets | None = None
+) -> Lexicon | None:
+    if lexicon := _load_if_sound(path, synsets):
+        return lexicon
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name("compiling.lock")):
+        # Another process may have compiled it while this one waited.
+        if not (lexicon := _load_if_sound(path, synsets)) and (lexicon := compile_()):
+            storage.save(lexicon, path, with_synsets=synsets is None)
+    return lexicon
 
-    logger.info("Preparing WordNet in %s. This happens once.", path.parent)
-    storage.save(compile_lexicon(open_wordnet(path.parent / "nltk_data")), path)
-    return storage.load(path)
+
+def _load_if_sound(path: Path, synsets: Synsets | None) -> Lexicon | None:
+    try:
+        return storage.load(path, synsets)
+    except (OSError, EOFError, BadZipFile, KeyError, ValueError):
+        return None

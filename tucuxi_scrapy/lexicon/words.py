@@ -7,6 +7,10 @@ from collections.abc import Iterator, Mapping
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character is a token
 _STOPS = ".,;:!?()"  # tokens too, so that no phrase runs across them
 _TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+(?:\+\+|#(?!\w))?|[,;:!?(){_UNSPACED}]|\.(?!\w)")
+_PLURAL_ENDINGS = {  # the first that fits applies
+    "it": {"ca": "che", "ga": "ghe", "co": "chi ci", "go": "ghi gi", "io": "i", "o": "i", "a": "e", "e": "i"},
+    "es": {"z": "ces", "ón": "ones", "án": "anes", "ín": "ines", "a": "as", "e": "es", "o": "os", "": "es"},
+}
 
 
 def tokenize(text: str) -> list[str]:
@@ -28,6 +32,21 @@ def plural_of(key: str) -> str:
     if key.endswith("y") and key[-2:-1] not in "aeiou":
         return key[:-1] + "ies"
     return key + "s"
+
+
+def plurals_of(key: str, language: str) -> list[str]:
+    """Regular plurals. Italian and Spanish inflect a compound's first word, and an adjective after it."""
+    if language not in _PLURAL_ENDINGS:
+        return [plural_of(key)] if language == "en" else []
+    plurals = [_inflected(word, _PLURAL_ENDINGS[language]) for word in key.split(" ")[:2]]
+    head, *rest = key.split(" ")
+    tails = [rest, *([plural, *rest[1:]] for plural in plurals[-1])] if rest else [[]]
+    return [" ".join([first, *tail]) for first in plurals[0] for tail in tails] if len(head) > 2 else []
+
+
+def _inflected(word: str, endings: dict[str, str]) -> list[str]:
+    ending = next((ending for ending in endings if word.endswith(ending)), None)
+    return [] if ending is None else [word.removesuffix(ending) + new for new in endings[ending].split()]
 
 
 class Phrases:

@@ -1,14 +1,19 @@
 """Reads a page into senses, lexical chains and a concept map."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon
 from tucuxi_scrapy.lexicon.senses import best_of_each, choose_senses
+from tucuxi_scrapy.lexicon.wordnet import lexicon_for
 from tucuxi_scrapy.lexicon.words import lower, tokenize
-from tucuxi_scrapy.relevance.nouns import noun_finder
+from tucuxi_scrapy.relevance.labels import Labels, labels_of
+from tucuxi_scrapy.relevance.nouns import NOUN_FINDERS, LexiconNouns
 from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
@@ -17,6 +22,7 @@ MAX_TOKENS = 5_000
 MAX_CHARACTERS = 20 * MAX_TOKENS
 REGION_WEIGHTS = {Region.TITLE: 2.0, Region.LIST: 1.5, Region.BODY: 1.0}
 _HALF_WEIGHT_AT = 100  # tokens into the page: a page says early what it is about
+_NOUN_DENSITY = 0.4  # the weight of a text's nouns, for each unit of weight of its tokens
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +35,11 @@ class Reading:
     chains: Ints  # the number of its chain
     chain_origins: Ints  # the synset round which each chain forms
     chain_scores: Floats
-    unknown_terms: dict[int, float]  # weights of the terms that WordNet lacks, by concept number
-    language: str = "en"
-    by_meaning: bool = True
-
-    @property
-    def strong_chains(self) -> Flags:
-        """Those two standard deviations above the mean or, if none is, the best."""
-        scores = self.chain_scores
-        if not len(scores):
-            return np.zeros(0, bool)
-        return np.asarray(scores >= min(scores.mean() + 2 * scores.std(), scores.max()))
+    strong_chains: Flags
+    labels: dict[int, float]  # weights of the labels that were matched as written, by concept number
+    language: str = "en"  # `words` are numbers in this language's vocabulary
+    by_meaning: bool = True  # False if the language has no wordnet here, so that only labels were matched
+    unread: float = 0.0  # the likely weight of the nouns that were then missed
 
     @property
     def concept_map(self) -> Ints:
@@ -48,23 +48,39 @@ class Reading:
 
 
 class Chainer:
-    def __init__(self, lexicon: Lexicon, thesaurus: Thesaurus, options: ScoringOptions = DEFAULT_OPTIONS) -> None:
-        self._lexicon = lexicon
-        self._finder = noun_finder(options.nouns, lexicon.vocabulary)
-        self._unknown_terms = thesaurus.unknown_terms()
+    def __init__(
+        self, lexicon: Lexicon, thesaurus: Thesaurus, options: ScoringOptions = DEFAULT_OPTIONS
+    ) -> None:
+        """`lexicon` is the English one. Others are loaded as their pages come."""
+        self._lexicon, self._thesaurus, self._options = lexicon, thesaurus, options
+        self._english_nouns = NOUN_FINDERS[options.nouns](lexicon.vocabulary)
+        self._tools = cache(self._tools_for)
 
     def read(self, blocks: list[Block], declared_language: str | None = None) -> Reading:
+        language = detect_language((block.text for block in blocks), declared_language)
+        lexicon, labels = self._tools(language)
         tokens, emphasis = _tokens(blocks)
         prominence = emphasis / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_AT)
-        positions, words, certainties = self._finder.find(tokens)
+        written = _find_labels(labels, tokens, prominence)
+        if not lexicon:
+            none, unread = np.zeros(0, np.int32), _NOUN_DENSITY * float(prominence.sum())
+            nothing = none, none, np.zeros(0), none, none, np.zeros(0), np.zeros(0, bool)
+            return Reading(*nothing, written, language, by_meaning=False, unread=unread)
+        finder = self._english_nouns if language == "en" else LexiconNouns(lexicon.vocabulary)
+        positions, words, certainties = finder.find(tokens)
         words, entries = np.unique(words, return_inverse=True)
         in_lower_case = [tokens[position].islower() for position in positions.tolist()]
         capitals = np.bincount(entries, in_lower_case) == 0
         voices = np.bincount(entries, certainties * emphasis[positions]).astype(np.float32)
         weights = np.bincount(entries, certainties * prominence[positions]).astype(np.float32)
-        synsets = choose_senses(self._lexicon, words, voices, capitals)
-        chains = self._chain(synsets, weights)
-        return Reading(words, synsets, weights, *chains, self._find_unknown_terms(tokens, prominence))
+        synsets = choose_senses(lexicon, words, voices, capitals)
+        chains, origins, scores = self._chain(synsets, weights)
+        strong = _strong(scores, self._options.strong_chains)
+        return Reading(words, synsets, weights, chains, origins, scores, strong, written, language)
+
+    def _tools_for(self, language: str) -> tuple[Lexicon | None, Labels]:
+        lexicon = lexicon_for(language)
+        return lexicon, labels_of(self._thesaurus, language, lexicon, self._options.relation_weights.synonym)
 
     def _chain(self, synsets: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
         """Puts each sense in every chain that it may join, then leaves it where it has most company."""
@@ -76,12 +92,25 @@ class Chainer:
         origins, chains = np.unique(kin.indices[kept], return_inverse=True)
         return chains.astype(np.int32), origins, np.bincount(chains, votes[kept]).astype(np.float32)
 
-    def _find_unknown_terms(self, tokens: list[str], prominence: Floats) -> dict[int, float]:
-        weights: dict[int, float] = defaultdict(float)
-        if self._unknown_terms.numbers:
-            for start, _, concept in self._unknown_terms.find(lower(tokens), nested=True):
-                weights[concept] += float(prominence[start])
-        return dict(weights)
+
+def _strong(scores: Floats, wanted: str | None) -> Flags:
+    """The wanted number or share, or else those two standard deviations above the mean, or else the best."""
+    if not len(scores):
+        return np.zeros(0, bool)
+    if wanted is None:
+        return np.asarray(scores >= min(scores.mean() + 2 * scores.std(), scores.max()))
+    count = math.ceil(len(scores) * int(wanted[:-1]) / 100) if wanted.endswith("%") else int(wanted)
+    return np.asarray(np.argsort(-scores, kind="stable").argsort() < count)
+
+
+def _find_labels(labels: Labels, tokens: list[str], prominence: Floats) -> dict[int, float]:
+    weights: dict[int, float] = defaultdict(float)
+    if labels.concepts:
+        for start, _, phrase in labels.phrases.find(lower(tokens), nested=True):
+            concepts = labels.concepts[phrase]
+            for concept, strength in concepts.items():
+                weights[concept] += strength * float(prominence[start]) / len(concepts)
+    return dict(weights)
 
 
 def _tokens(blocks: list[Block]) -> tuple[list[str], Floats]:

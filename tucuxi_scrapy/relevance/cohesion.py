@@ -1,37 +1,36 @@
 """Scores how well a page's concepts hold together with a thesaurus."""
 
-import math
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
-from tucuxi_scrapy.lexicon.model import Floats, Lexicon
+from tucuxi_scrapy.lexicon.detection import primary_subtag
+from tucuxi_scrapy.lexicon.model import Floats, Ints, Lexicon, Vocabulary
+from tucuxi_scrapy.lexicon.wordnet import lexicon_for
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.relevance.chains import Reading
+from tucuxi_scrapy.relevance.labels import Labels, labels_of
+from tucuxi_scrapy.relevance.measures import Cohesion, Measure, Similarity
 from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
-from tucuxi_scrapy.relevance.reach import concept_synsets, spellings, spread
+from tucuxi_scrapy.relevance.reach import Network
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
-SCORING_VERSION = 2
-DEFAULT_THRESHOLD = 0.5
+SCORING_VERSION = 2  # raise it whenever a page's score may change
 MAX_LISTED_CONCEPTS = 25
+MAX_PARTS = 100
 
 _OTHER_SENSE = 0.5  # a term's own word, where the page seems to mean something else by it
-_REPETITION = 0.8  # the power of a noun's weight: each repeat says a little less
-_STRONG_CHAIN = 1.25
-_BACKGROUND = 10.0  # nouns that every page is taken to have, so that a passing word is not a whole page
-_NOISE = 0.0005  # a share of the page that any concept may have by chance
-_MOST_CONCEPTS = 200  # that one page can be expected to touch
-_SIZE_POWER = 0.6  # how the sum grows with the thesaurus; dividing by it lets one threshold serve all
-_HALF_SCORE_AT = 0.135
+_EXCLUSION_POWER = 3  # a page that is half about excluded things keeps an eighth of its score
 _LEAST_LISTED = 0.02  # of the score
 
 
 @dataclass(frozen=True)
 class Relevance:
     score: float
-    parts: dict[str, float]  # what each term added to the score, greatest first
+    parts: dict[str, float]  # what each term added to the score, greatest first, up to MAX_PARTS
 
     @property
     def concepts(self) -> list[str]:
@@ -40,55 +39,89 @@ class Relevance:
         return (terms or list(self.parts))[:MAX_LISTED_CONCEPTS]
 
 
+class Assessment(NamedTuple):
+    """A score with its workings. A page's *mentions* are its nouns and then its labels."""
+
+    score: float
+    parts: Floats  # by concept
+    weights: Floats  # by mention
+    links: csr_array  # mentions by concepts: how strongly the one speaks for the other
+    kept: float  # the share of the score that excluded terms left
+
+
 class Scorer:
-    def __init__(self, lexicon: Lexicon, thesaurus: Thesaurus, options: ScoringOptions = DEFAULT_OPTIONS) -> None:
-        self.lexicon = lexicon
-        self.thesaurus = thesaurus
-        self.synsets = concept_synsets(lexicon.synsets, thesaurus)
-        self._reach = spread(lexicon.synsets, self.synsets)
-        self._spellings = spellings(lexicon, thesaurus)
-        self._unknown_terms = thesaurus.unknown_terms()
-        self._affinities = self._form_affinities()
+    def __init__(
+        self, lexicon: Lexicon, thesaurus: Thesaurus, options: ScoringOptions = DEFAULT_OPTIONS
+    ) -> None:
+        """`lexicon` is the English one. Others are loaded as their pages come."""
+        self.lexicon, self.thesaurus = lexicon, thesaurus
+        self.network = network = Network(lexicon.synsets, thesaurus, options.relation_weights)
+        reach = network.spread()
+        self._implying = reach.sum(axis=1)
+        self._measure: Measure = (
+            Cohesion(network, reach, lexicon)
+            if options.measure == "cohesion"
+            else Similarity(network, exponential=options.measure == "exponential")
+        )
+        self._wanted = diags_array((~network.excluded).astype(np.float32))
+        self._spellings = cache(self._wanted_spellings)
+        self._affinities = cache(self._form_affinities)
 
     def score(self, reading: Reading) -> Relevance:
-        """Sums the roots of the concepts' shares of the page, so that touching many beats repeating one."""
-        weights = self.noun_weights(reading)
-        support, total = weights @ self.links(reading), weights.sum() + _BACKGROUND
-        for concept, weight in reading.unknown_terms.items():
-            support[concept] += weight**_REPETITION
-            total += weight**_REPETITION
-        touched = np.flatnonzero(support)
-        touched = touched[np.argsort(-support[touched], kind="stable")]
-        roots = np.sqrt(support[touched] / total + _NOISE) - math.sqrt(_NOISE)
-        cohesion = roots / min(len(support), _MOST_CONCEPTS) ** _SIZE_POWER
-        parts = (cohesion / (cohesion.sum() + _HALF_SCORE_AT)).tolist()
-        terms = [self.thesaurus.concepts[concept].term for concept in touched.tolist()]
-        return Relevance(math.fsum(parts), dict(zip(terms, parts, strict=True)))
+        score, parts, *_ = self.assess(reading)
+        touched = np.flatnonzero(parts > 0)
+        best = touched[np.argsort(-parts[touched], kind="stable")[:MAX_PARTS]].tolist()
+        return Relevance(score, {self.thesaurus.concepts[c].term: float(parts[c]) for c in best})
 
-    def noun_weights(self, reading: Reading) -> Floats:
-        in_concept_map = reading.strong_chains[reading.chains]
-        return np.asarray(reading.weights**_REPETITION * np.where(in_concept_map, _STRONG_CHAIN, 1.0))
-
-    def links(self, reading: Reading) -> csr_array:
-        """The page's nouns by concepts: how strongly the noun speaks for the concept."""
-        return self._reach[reading.synsets].maximum(_OTHER_SENSE * self._spellings[reading.words])
+    def assess(self, reading: Reading) -> Assessment:
+        nodes = np.concatenate([reading.synsets, self.network.nodes[list(reading.labels)]])
+        weights, links = self._measure.weights(reading), self._measure.links[nodes]
+        if len(reading.words):
+            spelt = self._spellings(reading.language)[reading.words]
+            spelt.resize(links.shape)
+            links = self._with_synonyms(links, nodes, spelt, len(reading.words)).maximum(_OTHER_SENSE * spelt)
+        support = weights @ links
+        score, parts = self._measure.score(reading, nodes, weights, support)
+        kept = 1.0
+        if against := weights @ self.network.against[nodes]:
+            kept = float(support.sum() / (support.sum() + against)) ** _EXCLUSION_POWER
+        return Assessment(score * kept, parts * (score * kept / (parts.sum() or 1)), weights, links, kept)
 
     def affinity(self, text: str, language: str = "en") -> float:
         """How surely a few words, such as an anchor or a URL, name something in the thesaurus."""
         keys = lower(tokenize(text))
-        if self._unknown_terms.numbers and any(self._unknown_terms.find(keys)):
-            return 1.0
+        labels, vocabulary, affinities = self._affinities(language)
+        if labels.concepts and (phrases := [phrase for _, _, phrase in labels.phrases.find(keys)]):
+            return float(not all(self.network.excluded[c] for p in phrases for c in labels.concepts[p]))
         doubt = 1.0
-        for form in {form for _, _, form in self.lexicon.vocabulary.phrases.find(keys)}:
-            doubt *= 1 - self._affinities.get(form, 0.0)
+        if vocabulary:
+            for form in {form for _, _, form in vocabulary.phrases.find(keys)}:
+                doubt *= 1 - affinities.get(form, 0.0)
         return 1 - doubt
 
-    def _form_affinities(self) -> dict[int, float]:
+    def _labels(self, language: str) -> Labels:
+        return labels_of(self.thesaurus, language, lexicon_for(language), self.network.weights.synonym)
+
+    def _wanted_spellings(self, language: str) -> csr_array:
+        return csr_array(self._labels(language).spellings @ self._wanted).sorted_indices()
+
+    def _with_synonyms(self, links: csr_array, nodes: Ints, spelt: csr_array, nouns: int) -> csr_array:
+        """Weighs down the nouns that mean a concept without being its term."""
+        if (loss := 1 - self.network.weights.synonym) == 0:
+            return links
+        same = diags_array(1.0 * (np.arange(len(nodes)) < nouns)) @ self.network.itself[nodes]
+        return links - loss * links.multiply(same - same.multiply(spelt == 1))
+
+    def _form_affinities(self, tag: str) -> tuple[Labels, Vocabulary | None, dict[int, float]]:
         """A few words are too few to vote, so every sense counts, the rare ones less."""
-        vocabulary = self.lexicon.vocabulary
-        of_senses = self._reach.sum(axis=1)[vocabulary.sense_synset] * np.sqrt(vocabulary.sense_prior)
+        language = primary_subtag(tag) or "en"
+        labels, lexicon = self._labels(language), lexicon_for(language)
+        if not lexicon:
+            return labels, None, {}
+        vocabulary = lexicon.vocabulary
+        of_senses = self._implying[vocabulary.sense_synset] * np.sqrt(vocabulary.sense_prior)
         of_words = np.maximum.reduceat(of_senses, vocabulary.first_sense[:-1])
-        as_written = _OTHER_SENSE * self._spellings.sum(axis=1)[vocabulary.form_word]
+        as_written = _OTHER_SENSE * self._spellings(language).sum(axis=1)[vocabulary.form_word]
         of_forms = np.maximum(of_words[vocabulary.form_word] * vocabulary.form_noun_share, as_written)
         forms = np.flatnonzero(of_forms)
-        return dict(zip(forms.tolist(), of_forms[forms].clip(0, 1).tolist(), strict=True))
+        return labels, vocabulary, dict(zip(forms.tolist(), of_forms[forms].clip(0, 1).tolist(), strict=True))

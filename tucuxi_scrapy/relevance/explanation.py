@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import diags_array
 
 from tucuxi_scrapy.lexicon.model import Lexicon
+from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chains import Reading
 from tucuxi_scrapy.relevance.cohesion import Scorer
 
@@ -25,6 +27,7 @@ class Term:
     gloss: str | None  # of the sense chosen for it; None if it matches only as written
     part: float  # of the score; the parts of its evidence sum to this
     evidence: list[Evidence]
+    excluded: bool
 
     @property
     def found(self) -> bool:
@@ -46,30 +49,45 @@ class Explanation:
     score: float
     terms: list[Term]
     chains: list[Chain]
+    language: str
+    by_meaning: bool
+    kept: float  # the share of the score that excluded terms left
 
 
 def explain(scorer: Scorer, reading: Reading) -> Explanation:
-    relevance = scorer.score(reading)
-    words, glosses = scorer.lexicon.vocabulary.words, scorer.lexicon.synsets.glosses
-    support = scorer.links(reading).multiply(scorer.noun_weights(reading)[:, None]).tocsc()
-    terms = []
-    for number, concept in enumerate(scorer.thesaurus.concepts):
-        part, own = relevance.parts.get(concept.term, 0.0), scorer.synsets[number]
-        if concept.offset is None:
-            evidence = [Evidence(concept.term, None, False, part)] if part else []
-            terms.append(Term(concept.term, None, part, evidence))
-            continue
+    assessment = scorer.assess(reading)
+    lexicon = load_lexicon(reading.language) if reading.by_meaning else scorer.lexicon
+    concepts, glosses, nodes = scorer.thesaurus.concepts, lexicon.synsets.glosses, scorer.network.nodes
+    mentions: list[tuple[str, str | None, int]] = [
+        (lexicon.vocabulary.words[word], glosses[synset], synset)
+        for word, synset in zip(reading.words, reading.synsets, strict=True)
+    ]
+    mentions += [(concepts[concept].term, None, nodes[concept]) for concept in reading.labels]
+    support = (diags_array(assessment.weights) @ assessment.links).tocsc() if mentions else None
+
+    def evidence_for(number: int, part: float) -> list[Evidence]:
+        if support is None or not part:
+            return []
         column = slice(*support.indptr[number : number + 2])
-        nouns, amounts = support.indices[column], support.data[column]
-        spelt, shares = scorer.lexicon.vocabulary.word(concept.term), (amounts / amounts.sum()).tolist()
-        evidence = [
-            Evidence(words[word], glosses[synset], bool(synset != own and word != spelt), part * share)
-            for word, synset, share in zip(reading.words[nouns], reading.synsets[nouns], shares, strict=True)
-        ]
-        terms.append(Term(concept.term, glosses[own], part, sorted(evidence, key=lambda e: -e.part)))
-    return Explanation(
-        relevance.score, sorted(terms, key=lambda t: -t.part), _chains(scorer.lexicon, reading)
-    )
+        amounts, term = support.data[column], lexicon.vocabulary.word(concepts[number].term)
+        spelt = None if term is None else lexicon.vocabulary.words[term]
+        evidence = []
+        for mention, share in zip(support.indices[column], (amounts / amounts.sum()).tolist(), strict=True):
+            word, gloss, node = mentions[mention]
+            evidence.append(
+                Evidence(word, gloss, bool(node != nodes[number] and word != spelt), part * share)
+            )
+        return sorted(evidence, key=lambda e: -e.part)
+
+    terms = [
+        Term(
+            c.term, glosses[nodes[number]] if c.offset else None, part, evidence_for(number, part), c.excluded
+        )
+        for number, (c, part) in enumerate(zip(concepts, assessment.parts.tolist(), strict=True))
+    ]
+    terms.sort(key=lambda term: -term.part)
+    chains = _chains(lexicon, reading)
+    return Explanation(assessment.score, terms, chains, reading.language, reading.by_meaning, assessment.kept)
 
 
 def _chains(lexicon: Lexicon, reading: Reading) -> list[Chain]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.lexicon.model import Floats, Ints, Vocabulary
 from tucuxi_scrapy.lexicon.words import lower
 
@@ -60,9 +60,3 @@ class SpacyNouns(LexiconNouns):
 
 
 NOUN_FINDERS: dict[str, Callable[[Vocabulary], LexiconNouns]] = {"lexicon": LexiconNouns, "spacy": SpacyNouns}
-
-
-def noun_finder(name: str, vocabulary: Vocabulary) -> LexiconNouns:
-    if name not in NOUN_FINDERS:
-        raise InputError(f"There is no noun finder {name!r}; choose {' or '.join(NOUN_FINDERS)}.")
-    return NOUN_FINDERS[name](vocabulary)

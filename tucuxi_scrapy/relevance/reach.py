@@ -3,70 +3,107 @@
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from tucuxi_scrapy.lexicon.model import Ints, Lexicon, Synsets
-from tucuxi_scrapy.lexicon.words import key_of, plural_of
+from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Synsets
+from tucuxi_scrapy.relevance.options import RelationWeights
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
-NARROWER = 0.9  # for each step down
-RELATED = 0.4
-MENTIONING = 0.2
-DEFINING = 0.8
+# As multiples of the weight of a related term.
+_MENTIONING = 0.5
+_DEFINING = 2.0
 _FAINTEST = 0.05
+_LEAST_PART = 0.02  # of a noun, once it is divided among its concepts
+_DEEPEST = 20  # WordNet's depth; it also ends a circle of broader terms
 
 
-def concept_synsets(synsets: Synsets, thesaurus: Thesaurus) -> Ints:
-    """Each concept's synset, or -1 if it has none."""
-    offsets = np.array([concept.offset or 0 for concept in thesaurus.concepts])
-    return np.where(offsets > 0, np.searchsorted(synsets.offsets, offsets), -1)
+class Network:
+    """WordNet, extended with a thesaurus's new concepts and its relations. Its *nodes* are synsets first."""
+
+    def __init__(self, synsets: Synsets, thesaurus: Thesaurus, weights: RelationWeights) -> None:
+        concepts, self.weights = thesaurus.concepts, weights
+        offsets = np.array([concept.offset or 0 for concept in concepts])
+        new = len(synsets) + np.cumsum(offsets == 0) - 1
+        self.nodes: Ints = np.where(offsets > 0, np.searchsorted(synsets.offsets, offsets), new)  # by concept
+        self._size = len(synsets) + np.count_nonzero(offsets == 0)
+        self.broader = (self._widened(synsets.broader) + self._edges([c.broader for c in concepts])).sign()
+        self._belongs = self._widened(synsets.wholes + synsets.topics)
+        self._derived = self._widened(synsets.derived)
+        self._mentions = self._widened(synsets.mentions)
+        self._related = self._edges([concept.related for concept in concepts])
+        self.associated = (self._belongs + self._related).sign()
+
+        self.excluded = np.array([concept.excluded for concept in concepts])
+        self.importance: Floats = np.array([concept.weight for concept in concepts])
+        self.itself = self._marks(~self.excluded)
+        self._kinds = self._with_narrower(self.itself)
+        unwanted = self._with_narrower(self._marks(self.excluded))
+        # The nearer concept decides: with "bird" and "-poultry" a hen counts against a page, an owl for it.
+        overruled = _row_maxima(unwanted) > _row_maxima(self._kinds)
+        self.against: Floats = overruled * _row_maxima(unwanted @ diags_array(self.importance))
+        self._allowed = diags_array((~overruled).astype(np.float32))
+
+    @property
+    def commonness(self) -> Floats:
+        """How often each node is met, judging by the glosses that name it."""
+        return np.asarray(self._mentions.sum(axis=0) + 0.2)
+
+    def neighbours(self) -> csr_array:
+        """Nodes by concepts: the weight of the relation between the two."""
+        _, narrower, related = self.weights
+        near = self.itself
+        for weight, relation in ((narrower, self.broader), (related, self.associated)):
+            near = near.maximum(weight * ((relation + relation.T) @ self.itself).sign())
+        return csr_array(self._allowed @ near)
+
+    def spread(self) -> csr_array:
+        """Nodes by concepts: how strongly the node implies the concept. No row sums to more than 1."""
+        kinds, related = self._kinds, self.weights.related
+        reach = kinds
+        for strength, reached in (
+            (related, (self.associated + self._derived) @ kinds),
+            (related, (self.broader + self._belongs).T @ self.itself),
+            (related * _MENTIONING, self._mentions @ kinds),
+            (min(related * _DEFINING, 0.8), self._defining()),
+        ):
+            reach = reach.maximum(_pruned(strength * csr_array(reached).minimum(1), _FAINTEST))
+        # "Eagle" is one word on the page, though the thesaurus may hold both eagles and birds.
+        shares = diags_array(1 / reach.sum(axis=1).clip(1)) @ self._allowed @ reach
+        return _pruned(csr_array(shares), _LEAST_PART).maximum(_LEAST_PART * self.itself)
+
+    def _widened(self, relation: csr_array) -> csr_array:
+        relation = relation.copy()
+        relation.resize((self._size, self._size))
+        return relation
+
+    def _edges(self, targets: list[tuple[int, ...]]) -> csr_array:
+        starts = np.repeat(self.nodes, [len(ends) for ends in targets])
+        ends = self.nodes[[end for ends in targets for end in ends]]
+        return csr_array((np.ones(len(ends), np.float32), (starts, ends)), shape=(self._size, self._size))
+
+    def _marks(self, chosen: Flags) -> csr_array:
+        concepts = np.flatnonzero(chosen)
+        cells = np.ones(len(concepts), np.float32), (self.nodes[concepts], concepts)
+        return csr_array(cells, shape=(self._size, len(self.nodes)))
+
+    def _with_narrower(self, reached: csr_array) -> csr_array:
+        level, strength = reached, 1.0
+        for _ in range(_DEEPEST):
+            level, strength = (self.broader @ level).sign(), strength * self.weights.narrower
+            if not level.nnz or strength < _FAINTEST:
+                break
+            reached = reached.maximum(strength * level)
+        return reached
+
+    def _defining(self) -> csr_array:
+        """Of the glosses that name a synset, the share that define kinds of the concept."""
+        uses = self._mentions.sum(axis=0) + 3  # one gloss proves little
+        return (diags_array(1 / uses) @ (self._mentions.T @ self._kinds)).power(0.7)
 
 
-def spread(synsets: Synsets, own: Ints) -> csr_array:
-    """Synsets by concepts: how strongly the synset implies the concept. No row sums to more than 1."""
-    concepts = np.flatnonzero(own >= 0)
-    cells = np.ones(len(concepts), np.float32), (own[concepts], concepts)
-    itself = csr_array(cells, shape=(len(synsets), len(own)))
-    kinds = _with_narrower(synsets, itself)
-    reach = kinds
-    for strength, reached in (
-        (RELATED, (synsets.wholes + synsets.topics + synsets.derived) @ kinds),
-        (RELATED, (synsets.broader + synsets.wholes + synsets.topics).T @ itself),
-        (MENTIONING, synsets.mentions @ kinds),
-        (DEFINING, _defining(synsets, kinds)),
-    ):
-        reach = reach.maximum(_pruned(strength * reached.minimum(1)))
-    # "Eagle" is one word on the page, though the thesaurus may hold both eagles and birds.
-    return csr_array(diags_array(1 / reach.sum(axis=1).clip(1)) @ reach)
+def _row_maxima(matrix: csr_array) -> Floats:
+    return np.asarray(matrix.max(axis=1).toarray()).ravel()
 
 
-def spellings(lexicon: Lexicon, thesaurus: Thesaurus) -> csr_array:
-    """Words by concepts: 1 where the word is the concept's term."""
-    vocabulary = lexicon.vocabulary
-    pairs = {
-        (word, number)
-        for number, concept in enumerate(thesaurus.concepts)
-        for form in (concept.term, plural_of(key_of(concept.term)))
-        if concept.offset and (word := vocabulary.word(form)) is not None
-    }
-    words, concepts = np.array(sorted(pairs), np.int32).reshape(-1, 2).T
-    shape = len(vocabulary.words), len(thesaurus.concepts)
-    return csr_array((np.ones(len(pairs), np.float32), (words, concepts)), shape=shape)
-
-
-def _with_narrower(synsets: Synsets, reached: csr_array) -> csr_array:
-    level, strength = reached, 1.0
-    while level.nnz and strength > _FAINTEST:
-        level, strength = (synsets.broader @ level).sign(), strength * NARROWER
-        reached = reached.maximum(strength * level)
-    return reached
-
-
-def _defining(synsets: Synsets, kinds: csr_array) -> csr_array:
-    """Of the glosses that name a synset, the share that define kinds of the concept."""
-    uses = synsets.mentions.sum(axis=0) + 3  # one gloss proves little
-    return (diags_array(1 / uses) @ (synsets.mentions.T @ kinds)).power(0.7)
-
-
-def _pruned(matrix: csr_array) -> csr_array:
-    matrix.data[matrix.data < _FAINTEST] = 0
+def _pruned(matrix: csr_array, least: float) -> csr_array:
+    matrix.data[matrix.data < least] = 0
     matrix.eliminate_zeros()
     return matrix

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.lexicon.words import Phrases, key_of, plural_of
 
 FORMAT_VERSION = 1
 
@@ -29,11 +28,6 @@ class Concept:
 @dataclass(frozen=True)
 class Thesaurus:
     concepts: tuple[Concept, ...]
-
-    def unknown_terms(self) -> Phrases:
-        """The terms that WordNet lacks, and their plurals, each with the number of its concept."""
-        keys = {key_of(c.term): number for number, c in enumerate(self.concepts) if c.offset is None}
-        return Phrases({plural_of(key): number for key, number in keys.items()} | keys)
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **asdict(self)}, ensure_ascii=False)

@@ -1,0 +1,80 @@
+"""Compiles another language's vocabulary: its wordnet's nouns, with their forms from spaCy's tables."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+from spacy.util import get_lang_class, load_language_data, registry
+
+from tucuxi_scrapy.lexicon.model import Floats, Lexicon, Vocabulary
+from tucuxi_scrapy.lexicon.omw import Lemma
+from tucuxi_scrapy.lexicon.words import key_of, plurals_of
+
+_STOP_WORD_SHARE = 0.2  # spaCy's lists hold some nouns, such as "governo"
+_SHORT_STOP_WORD = 3  # letters; these are no nouns
+
+
+def compile_vocabulary(language: str, lemmas: list[Lemma], english: Lexicon) -> Vocabulary:
+    numbers = {offset: number for number, offset in enumerate(english.synsets.offsets.tolist())}
+    senses: dict[str, dict[int, bool]] = defaultdict(dict)  # whether each sense of a word is a name
+    other_uses: Counter[str] = Counter()
+    for text, offset, is_noun in set(lemmas):
+        if not is_noun:
+            other_uses[key_of(text)] += 1
+        elif offset in numbers and (key := key_of(text)):
+            senses[key][numbers[offset]] = senses[key].get(numbers[offset], True) and text[0].isupper()
+
+    code = {"no": "nb"}.get(language, language)
+    stop_words = get_lang_class(code).Defaults.stop_words
+    any_lemma = _lemma_table(code, "lemma_lookup")
+    bases = {plural: word for word in sorted(senses) for plural in plurals_of(word, language)}
+    for table in (any_lemma, _lemma_table(code, "lemma_lookup_noun")):
+        bases |= {form: lemma for form, lemma in table.items() if lemma in senses}
+    bases |= {word: word for word in senses}
+
+    def noun_share(form: str) -> float:
+        as_noun = len(senses[bases[form]])
+        share = as_noun / (as_noun + max(other_uses[bases[form]], other_uses[any_lemma.get(form, form)]) / 2)
+        return share * (_STOP_WORD_SHARE if form in stop_words else 1)
+
+    forms = sorted(
+        form
+        for form in bases
+        if not (form in stop_words and len(form) <= _SHORT_STOP_WORD)
+        and len(form.encode()) > 2
+        and not form.replace(" ", "").isdigit()
+    )
+    words = sorted(senses)
+    word_numbers = {word: number for number, word in enumerate(words)}
+    pairs = [pair for word in words for pair in sorted(senses[word].items())]
+    sizes = np.array([len(senses[word]) for word in words], np.int32)
+    synsets = np.array([synset for synset, _ in pairs], np.int32)
+    owners = np.repeat(np.arange(len(words)), sizes)
+    frequencies = _frequencies(english)[synsets]
+    return Vocabulary(
+        words=words,
+        first_sense=np.cumsum([0, *sizes], dtype=np.int32),
+        sense_synset=synsets,
+        sense_prior=(frequencies / np.bincount(owners, frequencies)[owners]).astype(np.float32),
+        sense_is_name=np.array([is_name for _, is_name in pairs], bool),
+        forms=forms,
+        form_word=np.array([word_numbers[bases[form]] for form in forms], np.int32),
+        form_noun_share=np.array([noun_share(form) for form in forms], np.float32),
+    )
+
+
+def _lemma_table(code: str, name: str) -> dict[str, str]:
+    """Read from its file, as spaCy's loaded tables keep only the hashes of their forms."""
+    files = registry.lookups.get(code) if code in registry.lookups else {}
+    table: dict[str, str | list[str]] = dict(load_language_data(files[name])) if name in files else {}
+    return {
+        form.lower(): (lemma if isinstance(lemma, str) else lemma[0]).lower()
+        for form, lemma in table.items()
+        if form.isalpha()
+    }
+
+
+def _frequencies(english: Lexicon) -> Floats:
+    """OMW has no counts. A synset is common if English words mostly mean it, and glosses often name it."""
+    vocabulary, synsets = english.vocabulary, english.synsets
+    meant = np.bincount(vocabulary.sense_synset, vocabulary.sense_prior, len(synsets))
+    return np.asarray(np.sqrt(meant) * (1 + synsets.mentions.sum(axis=0)) ** 0.5)

@@ -1,0 +1,86 @@
+"""Finds the Open Multilingual Wordnet on this machine, or fetches it, and reads it."""
+
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from http.client import HTTPException
+from pathlib import Path
+from typing import NamedTuple
+from urllib.request import urlopen
+
+ARCHIVE_URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/omw-1.4.zip"
+TIMEOUT = 5  # seconds of silence; NLTK's downloader would keep pages waiting for two minutes
+# OMW's names for the languages that spaCy knows too.
+LANGUAGES = {
+    "bg": "bul", "ca": "cat", "da": "dan", "el": "ell", "es": "spa", "eu": "eus", "fi": "fin", "fr": "fra",
+    "hr": "hrv", "id": "ind", "is": "isl", "it": "ita", "ja": "jpn", "lt": "lit", "ms": "zsm", "nl": "nld",
+    "no": "nob", "pl": "pol", "pt": "por", "ro": "ron", "sk": "slk", "sl": "slv", "sq": "als", "sv": "swe",
+    "th": "tha", "zh": "cmn",
+}  # fmt: skip
+_ARCHIVE = "corpora/omw-1.4.zip"
+_FAILED = "omw-fetch-failed"
+_NO_WORD = {"GAP!", "PSEUDOGAP!"}
+
+
+class Lemma(NamedTuple):
+    text: str
+    offset: int  # in WordNet 3.0
+    is_noun: bool
+
+
+def read_lemmas(language: str, download_folder: Path) -> list[Lemma]:
+    """The language's words, or none if they cannot be had. The caller keeps other processes away."""
+    import nltk
+
+    for folder in (*map(Path, nltk.data.path), download_folder):
+        if lemmas := _read(folder, language):
+            return lemmas
+    return _read(download_folder, language) if _fetch(download_folder) else []
+
+
+def allow_another_fetch(download_folder: Path) -> None:
+    (download_folder / _FAILED).unlink(missing_ok=True)
+
+
+def _read(folder: Path, language: str) -> list[Lemma]:
+    name = f"wn-data-{LANGUAGES[language]}.tab"
+    with suppress(OSError, ValueError, zipfile.BadZipFile):
+        if files := sorted(folder.glob(f"corpora/omw*/*/{name}")):
+            return [lemma for file in files for lemma in _lemmas(file.read_bytes())]
+        with zipfile.ZipFile(folder / _ARCHIVE) as archive:
+            members = sorted(member for member in archive.namelist() if member.endswith(f"/{name}"))
+            return [lemma for member in members for lemma in _lemmas(archive.read(member))]
+    return []
+
+
+def _lemmas(table: bytes) -> Iterator[Lemma]:
+    """Rows read "01503061-n, ita:lemma, uccello". Others hold definitions and examples."""
+    for line in table.decode().splitlines():
+        match line.strip().split("\t"):
+            case [synset, kind, text] if kind.endswith("lemma") and text not in _NO_WORD:
+                if synset[:8].isdigit():
+                    yield Lemma(text, int(synset[:8]), synset.endswith("n"))
+
+
+def _fetch(folder: Path) -> bool:
+    """Tries once. A failure is remembered on disk, so that no other process or crawl waits again."""
+    path = folder / _ARCHIVE
+    if os.environ.get("TUCUXI_OFFLINE") or (folder / _FAILED).exists():
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (folder / _FAILED).touch()
+    draft = path.with_suffix(".part")
+    try:
+        with urlopen(ARCHIVE_URL, timeout=TIMEOUT) as response, draft.open("wb") as file:
+            shutil.copyfileobj(response, file)
+        if not zipfile.is_zipfile(draft):
+            return False
+        draft.replace(path)
+    except (OSError, HTTPException):
+        return False
+    finally:
+        draft.unlink(missing_ok=True)
+    allow_another_fetch(folder)
+    return True

@@ -1,0 +1,80 @@
+"""Sorts a thesaurus's labels by how they are recognised on pages of one language."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tucuxi_scrapy.lexicon.detection import primary_subtag
+from tucuxi_scrapy.lexicon.model import Lexicon
+from tucuxi_scrapy.lexicon.words import Phrases, key_of, plurals_of
+from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
+
+_SHORTEST_BORROWED = 3  # bytes; anything shorter is a function word in some language
+
+
+class Labels:
+    """A label that the lexicon knows in its concept's sense is found as a noun, and any other as written.
+
+    Either way its strength is 1 if it is the concept's term, and else that of a synonym.
+    """
+
+    def __init__(self, thesaurus: Thesaurus, language: str, lexicon: Lexicon | None, synonym: float) -> None:
+        spelt: dict[tuple[int, int], float] = {}
+        written: dict[str, dict[int, float]] = defaultdict(dict)
+        known = _Senses(lexicon)
+        for number, concept in enumerate(thesaurus.concepts):
+            for key, native, strength in _keys(concept, language, synonym):
+                word, plurals = known.word(key), plurals_of(key, language)
+                if word is not None and known.has(word, concept.offset):
+                    for form in (key, *plurals):  # "wings" is a word of its own
+                        if (other := known.word(form)) is not None:
+                            spelt[other, number] = strength
+                # A word of another language may be a false friend: "cane" is a dog only in Italian.
+                elif native or (word is None and len(key.encode()) >= _SHORTEST_BORROWED):
+                    for form in (key, *plurals):
+                        written[form][number] = strength
+        cells = np.array(list(spelt), np.int32).reshape(-1, 2).T
+        shape = len(lexicon.vocabulary.words) if lexicon else 0, len(thesaurus.concepts)
+        self.spellings = csr_array((np.array(list(spelt.values()), np.float32), tuple(cells)), shape=shape)
+        self.phrases = Phrases(dict(zip(written, range(len(written)), strict=True)))
+        self.concepts = list(written.values())  # of each phrase, with their strengths
+
+
+@lru_cache(maxsize=32)
+def labels_of(thesaurus: Thesaurus, language: str, lexicon: Lexicon | None, synonym: float) -> Labels:
+    """Shared by a process's chainer and scorer. Hashing a large thesaurus is too slow to do for each page."""
+    return Labels(thesaurus, language, lexicon, synonym)
+
+
+def _keys(concept: Concept, language: str, synonym: float) -> Iterator[tuple[str, bool, float]]:
+    """The labels that apply, the term last, and whether each is taken to be in the page's language."""
+    term = key_of(concept.term)
+    labels = [(key_of(text), primary_subtag(tag) or tag) for text, tag in concept.labels]
+    translated = any(tag == language for _, tag in labels)
+    term_tags = {tag for key, tag in labels if key == term and tag}
+    for key, tag in labels:
+        if key and key != term and (tag in (language, None) or (tag == "en" and not translated)):
+            yield key, tag in (language, None), synonym
+    if term:
+        yield term, language in term_tags or not (term_tags or concept.offset), 1.0
+
+
+class _Senses:
+    """Plain lists, which are quicker than arrays to ask one word at a time."""
+
+    def __init__(self, lexicon: Lexicon | None) -> None:
+        self._forms: Mapping[str, int] = {}
+        if lexicon:
+            vocabulary = lexicon.vocabulary
+            self._forms, self._words = vocabulary.phrases.numbers, vocabulary.form_word.tolist()
+            self._first = vocabulary.first_sense.tolist()
+            self._offsets = lexicon.synsets.offsets[vocabulary.sense_synset].tolist()
+
+    def word(self, key: str) -> int | None:
+        return self._words[self._forms[key]] if key in self._forms else None
+
+    def has(self, word: int, offset: int | None) -> bool:
+        return offset in self._offsets[self._first[word] : self._first[word + 1]]

@@ -1,0 +1,61 @@
+"""Scores a stored job against another thesaurus, with no fetching."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+
+from tucuxi_scrapy.arguments import ScoringArguments
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import Link
+from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.processes import Pool
+from tucuxi_scrapy.relevance.analysis import Analyst, Source, as_parent, score_columns
+from tucuxi_scrapy.strategies import lessons
+from tucuxi_scrapy.strategies.options import LinkOptions, Settings
+
+
+def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> Iterator[None]:
+    """Yields after each page, and commits after the last, so that the job has old scores or new ones.
+
+    The waiting links of a focused crawl are ranked again, so that it can go on with the new thesaurus.
+    """
+    query = "SELECT count(*) FROM pages WHERE id NOT IN (SELECT page FROM contents)"
+    if missing := job.db.execute(query).fetchone()[0]:
+        raise InputError(
+            f"{job.folder} lacks the content of {missing:,} pages; crawl again with -a content=true."
+        )
+    frontier = SqliteFrontier(job.db)
+    unranked = {link.url: link for link in frontier.withdraw()}
+    stored = job.fact("arguments", {})
+    options = LinkOptions(**{name: stored[name] for name in LinkOptions.model_fields.keys() & stored})
+    scorer, waiting = arguments.scorer, set(unranked)
+    strategy = options.strategy_class(settings)(frontier, options, scorer.affinity, arguments.least_score)
+    pages = job.db.execute("SELECT id, url, depth FROM pages ORDER BY id").fetchall()
+
+    def sources() -> Iterator[Source]:
+        for number, url, _ in pages:
+            content = job.content(number)
+            yield Source(url, content.text if content and content.is_html else "", bool(waiting))
+
+    with Pool(partial(Analyst, arguments.topic, arguments.scoring)) as pool:
+        for (number, url, depth), analysis in zip(pages, pool.map(sources()), strict=True):
+            relevance = scorer.score(analysis.reading)
+            job.db.execute(
+                """UPDATE pages SET score = :score, concepts = :concepts, language = :language,
+                matched_by = :matched_by WHERE id = :id""",
+                score_columns(analysis.reading, relevance)
+                | {"concepts": json.dumps(relevance.concepts), "id": number},
+            )
+            urls = [link for link in analysis.anchors if link in waiting]
+            links = strategy.rank(as_parent(Link(url, depth=depth), analysis, relevance), urls)
+            frontier.add(links)
+            for link in links:
+                unranked.pop(link.url, None)
+            yield
+    frontier.add([link._replace(priority=0.0, evidence=None) for link in unranked.values()])
+    for name, value in arguments.scoring_facts().items():
+        job.set_fact(name, value)
+    job.set_fact("threshold", arguments.least_score)
+    job.set_fact(lessons.FACT, lessons.copy_lessons(frontier, options.strategy))
+    job.commit()
