@@ -1,101 +1,99 @@
-"""Reads a thesaurus from a file or from the command line."""
+"""Reads a thesaurus from a file, from the command line or from text."""
 
 import os
 import re
-import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.files import read_text
-from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.lexicon.words import key_of
+from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.grounding import ground
+from tucuxi_scrapy.thesaurus.lists import parse_list
 from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.thesaurus.sheets import parse_sheet
 
-MAX_CHARACTERS = 10_000_000
-MAX_TERMS = 100_000
-MAX_TERM_LENGTH = 120
+MAX_CHARACTERS = 50_000_000
+UNNAMED = "the thesaurus"
 
-_OTHER_FORMATS = "docx?|html?|json|jsonld|md|nt|od[st]|owl|pdf|rdf|rtf|skos|toml|ttl|xlsx?|xml|ya?ml"
-_OTHER_FORMAT = re.compile(rf"\.({_OTHER_FORMATS})$", re.IGNORECASE)
+_RDF = "n3|nt|owl|rdfs?|skos|ttl|xml"
+_SHEET = "[ct]sv|tab"
+_OTHER = "docx?|gz|html?|json|jsonld|obo|od[st]|pdf|rtf|toml|xlsx?|ya?ml|zip"
+_BRANCH = re.compile(rf"(.+?\.(?:{_RDF}))#(.*)", re.IGNORECASE)
 _FILE_NAME = re.compile(
-    rf"^(\.{{0,2}}|~|[a-z]:)[/\\]|[/\\]$|\.(txt|[ct]sv|{_OTHER_FORMATS})$|^[^,]+\.[a-z]\w{{0,4}}$",
+    rf"^(\.{{0,2}}|~|[a-z]:)[/\\]|[/\\]$|\.(txt|{_RDF}|{_SHEET}|{_OTHER})$|^[^,]+\.[a-z]\w{{0,4}}$",
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(r"https?://", re.IGNORECASE)
-_HEADER = re.compile(r"(term|keyword)s?:?")
-_TITLE_ROWS = 4
-_NUMBER = re.compile(r"\d*\.?\d+")
-_COMMENT = re.compile(r"(?:^|\s)#.*|^sep=.$|^```.*")
-_BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
-_SEPARATOR = re.compile(r"[,;|\t]")
-_QUOTES = "\"'\u2018\u2019\u201c\u201d "
+_MARKUP = re.compile(r"""^ *(@prefix |PREFIX \w*:|<\?xml|<rdf:|<!DOCTYPE|<https?:|[\[{]\s*["{])""", re.M)
 
 
 def read_thesaurus(source: str) -> Thesaurus:
-    """`source` is a file of terms, or terms separated by commas."""
+    """`source` is a file, a branch such as "file.ttl#Birds", or terms separated by commas."""
+    with entries_of(source) as entries:
+        return ground(entries)
+
+
+def parse_thesaurus(text: str, name: str = UNNAMED) -> Thesaurus:
+    """`text` is a list, a table or Tucuxi's own format. It never names a file."""
+    with entries_in(text, name) as entries:
+        return ground(entries)
+
+
+@contextmanager
+def entries_of(source: str) -> Iterator[list[Entry]]:
+    """The source's entries. Any mistake that the block finds in them is put down to the source."""
     source = source.strip()
-    path = os.path.expanduser(source)  # noqa: PTH111 (Path raises on terms too long for a file name)
+    file, branch = found.groups() if (found := _BRANCH.fullmatch(source)) else (source, "")
+    path = os.path.expanduser(file)  # noqa: PTH111 (Path raises on terms too long for a file name)
     if os.path.isfile(path):  # noqa: PTH113
-        terms = _terms(_read_list(Path(path)), source)
+        with _naming(file):
+            yield _read_file(Path(path), branch.strip())
     elif _ADDRESS.match(source):
         raise InputError(f"The thesaurus {source} is a web address; download it and give the file.")
-    elif _FILE_NAME.search(source):
-        raise InputError(
-            f"There is no file {source}; check the path or, if it is a term, end it with a comma."
-        )
+    elif _FILE_NAME.search(file):
+        raise InputError(f"There is no file {file}; check the path or, if it is a term, end it with a comma.")
     else:
-        terms = _terms(source, "The thesaurus")
-    return ground(terms, load_lexicon())
+        with _naming(UNNAMED):
+            yield parse_list(source)
 
 
-def _read_list(path: Path) -> str:
-    if other := _OTHER_FORMAT.search(path.name):
-        raise InputError(f"{path} is a {other[0]} file; save the thesaurus as plain text, one term a line.")
-    text = read_text(path)
-    if path.suffix.lower() in (".csv", ".tsv"):
-        widths = [width for line in text[:MAX_CHARACTERS].splitlines() if (width := len(_row(line)))]
-        if len(widths) > 1 and max(widths) > 1:
-            raise InputError(f"{path} has several columns; keep only the one with the terms.")
-    return text
+@contextmanager
+def entries_in(text: str, name: str = UNNAMED) -> Iterator[list[Entry]]:
+    """As `entries_of`, for text."""
+    with _naming(name):
+        yield _parse(text, name)
 
 
-def _terms(text: str, name: str) -> list[str]:
-    """The distinct terms, in lower case, so that the same list gives the same thesaurus however typed."""
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """The readers raise clauses, which end here as sentences."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).endswith("."):
+            raise
+        raise InputError(f"In {name}, {error}.") from None
+
+
+def _read_file(path: Path, branch: str) -> list[Entry]:
+    if _is_kind(path.name, _OTHER):
+        raise InputError(f"the format {path.suffix} is not read; save it as plain text, CSV or Turtle")
+    if _is_kind(path.name, _RDF):
+        from tucuxi_scrapy.thesaurus.rdf import read_rdf
+
+        return read_rdf(path, branch)
+    return _parse(read_text(path), path.name)
+
+
+def _parse(text: str, name: str) -> list[Entry]:
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{name} has more than {MAX_CHARACTERS:,} characters; shorten it.")
-    lines = unicodedata.normalize("NFKC", text).lower().splitlines()
-    terms: dict[str, str] = {}
-    for number, line in enumerate(lines, 1):
-        row = _row(line)
-        if any(len(term) > MAX_TERM_LENGTH for term in row):
-            raise InputError(
-                f"{name} has a term of over {MAX_TERM_LENGTH} characters on line {number}; "
-                "put each term on its own line, or commas between them."
-            )
-        if len(lines) > 1 and len(row) > 1 and any(map(_NUMBER.fullmatch, row)):
-            raise InputError(f"{name} has a column of numbers on line {number}; keep only the terms.")
-        if len(row) == 1 and _HEADER.fullmatch(row[0]) and _is_header(lines, number):
-            terms.clear()  # they were a title
-            continue
-        for term in row:
-            terms[key_of(term)] = min(term, terms.get(key_of(term), term))
-        if len(terms) > MAX_TERMS:
-            raise InputError(f"{name} has more than {MAX_TERMS:,} terms; shorten it.")
-    if not terms:
-        raise InputError(f"{name} has no terms; give one a line, or several separated by commas.")
-    return list(terms.values())
+        raise InputError(f"there are more than {MAX_CHARACTERS:,} characters; shorten it")
+    if _MARKUP.search(text[:2000]):
+        raise InputError("there is markup, not terms; if it is RDF, give it as a file named .ttl or .rdf")
+    return parse_sheet(text.removeprefix("\ufeff"), is_sheet=_is_kind(name, _SHEET))
 
 
-def _is_header(lines: list[str], number: int) -> bool:
-    """Whether the line heads the list: it is the first, or follows a short title and an empty row."""
-    return number <= _TITLE_ROWS and number < len(lines) and (number == 1 or not _row(lines[number - 2]))
-
-
-def _row(line: str) -> list[str]:
-    return [term for term in map(_tidy, _SEPARATOR.split(_COMMENT.sub("", line))) if key_of(term)]
-
-
-def _tidy(cell: str) -> str:
-    term = "".join(filter(str.isprintable, " ".join(cell.replace("_", " ").split())))
-    return _BULLET.sub("", term).strip(_QUOTES).replace("\u2019", "'")
+def _is_kind(name: str, extensions: str) -> bool:
+    return bool(re.search(rf"\.({extensions})$", name, re.IGNORECASE))

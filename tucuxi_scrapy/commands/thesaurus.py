@@ -1,0 +1,36 @@
+import argparse
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+
+
+class Command(cli.Command):
+    """Check a thesaurus: the sense of each term, its alternatives, and any problems.
+
+    Words after the thesaurus show only the terms that contain them.
+    """
+
+    def syntax(self) -> str:
+        return "THESAURUS [WORD...] [-o FILE]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "-o", "-O", "--output", type=Path, metavar="FILE", help="write it with every sense pinned"
+        )
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.commands._thesaurus import print_check, write_thesaurus
+        from tucuxi_scrapy.thesaurus.checking import Check
+        from tucuxi_scrapy.thesaurus.reading import entries_of
+
+        if not args:
+            raise UsageError("name a thesaurus")
+        with entries_of(args[0]) as entries:
+            check = Check(entries)
+        if opts.output:
+            write_thesaurus(check.thesaurus, opts.output)
+        else:
+            print_check(check, " ".join(args[1:]))

@@ -1,0 +1,70 @@
+"""The language of a list of terms: as its author names it, or as the terms show it."""
+
+import re
+from collections.abc import Sequence
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.lexicon import wordnet
+from tucuxi_scrapy.lexicon.model import Lexicon
+
+_NAMES = {
+    "ar": "arabic",
+    "ca": "catalan català",
+    "da": "danish dansk",
+    "de": "german deutsch tedesco alemán deu",
+    "el": "greek",
+    "en": "english inglese inglés eng",
+    "es": "spanish español espanol spagnolo spa",
+    "fi": "finnish suomi",
+    "fr": "french français francese francés fra",
+    "it": "italian italiano ita",
+    "ja": "japanese",
+    "nl": "dutch nederlands",
+    "pl": "polish polski",
+    "pt": "portuguese português por",
+    "ru": "russian",
+    "sv": "swedish svenska",
+    "zh": "chinese",
+}
+CODES = {name: code for code, names in _NAMES.items() for name in (code, *names.split())}
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
+_GUESSED = ("it", "es")
+_LATIN_SHAPE = re.compile(r"[^\W\dkw]*(?:[aeiouàèéìòù]s?|[aeioó][dlnrz])")
+_LEAST_FOREIGN = 0.3
+
+
+def language_code(name: str) -> str:
+    name = name.strip().lower()
+    if name in CODES:
+        return CODES[name]
+    if tag := _TAG.fullmatch(name):
+        return tag[1]
+    raise InputError(f"{name[:30]!r} is not a language that is known by name; give its code, such as it")
+
+
+def lexicon_of(language: str | None) -> Lexicon | None:
+    return wordnet.lexicon_for(language or "en")
+
+
+def guess_language(terms: Sequence[str]) -> str | None:
+    """Italian or Spanish, if it knows most of the terms and more than English does.
+
+    Their wordnets are opened only if many terms have no English word, and look like theirs.
+    """
+    english = wordnet.load_lexicon().vocabulary
+    foreign = [term for term in terms if all(english.word(word) is None for word in (term, *term.split()))]
+    alike = sum(all(_LATIN_SHAPE.fullmatch(word) for word in term.split()[-1:]) for term in foreign)
+    if not alike or alike < max(_LEAST_FOREIGN * len(terms), 0.75 * len(foreign)):
+        return None
+    known = {language: _count_known(terms, language) for language in (None, *_GUESSED)}
+    best = max(known, key=known.__getitem__)
+    return best if 2 * known[best] >= len(terms) else None
+
+
+def knows(language: str | None, term: str) -> bool:
+    lexicon = lexicon_of(language)
+    return lexicon is not None and lexicon.vocabulary.word(term) is not None
+
+
+def _count_known(terms: Sequence[str], language: str | None) -> int:
+    return sum(knows(language, term) for term in terms)
