@@ -8,15 +8,17 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from tucuxi_scrapy.commands._explanation import print_explanation
-from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance import nouns
 from tucuxi_scrapy.relevance.chains import MAX_TOKENS, Chainer
-from tucuxi_scrapy.relevance.cohesion import DEFAULT_THRESHOLD, Scorer
+from tucuxi_scrapy.relevance.cohesion import Scorer
 from tucuxi_scrapy.relevance.explanation import explain
+from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
 
+DEFAULT_THRESHOLD = ScoringOptions().default_threshold
 BIRDS = "bird, feather, nest, wing, bird ringing"
 SEABIRDS = "Albatrosses, petrels and gulls breed on the cliffs, where a puffin preens its plumage."
 MONEY = "The bank raised its interest rate, and the price of shares fell on the stock market."
@@ -29,7 +31,7 @@ def scorer(terms=BIRDS):
 
 def read(*blocks, terms=BIRDS, finder="lexicon"):
     blocks = [Block(Region.BODY, block) if isinstance(block, str) else block for block in blocks]
-    return Chainer(load_lexicon(), scorer(terms).thesaurus, finder).read(blocks)
+    return Chainer(load_lexicon(), scorer(terms).thesaurus, ScoringOptions(nouns=finder)).read(blocks)
 
 
 def score(*blocks, terms=BIRDS):
@@ -144,5 +146,3 @@ def test_a_finder_that_cannot_run_is_named(monkeypatch):
     monkeypatch.setattr(nouns, "SPACY_MODEL", "no_such_model")
     with pytest.raises(TucuxiError, match="spacy download"):
         read(finder="spacy")
-    with pytest.raises(InputError, match="lexicon or spacy"):
-        read(finder="brill")

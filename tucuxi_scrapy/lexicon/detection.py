@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 _SAMPLE = 1_000  # characters
+_MODEL_SAMPLE = 400
 _ENGLISH = frozenset({"the", "and", "that", "with", "from", "which", "this", "are", "its", "by"})
 # Leads in log probability. Prose leaves the tenth language far behind; names and nonsense do not.
 _LEAD_OVER_TENTH = 30
@@ -29,6 +30,7 @@ def detect_language(passages: Iterable[str], declared: str | None = None) -> str
     # Most crawls then never load the model, which takes half a second in each process.
     if not words or (hint == "en" and 12 * sum(word in _ENGLISH for word in words) >= len(words)):
         return hint
+    sample = sample[:_MODEL_SAMPLE]
     ranking: list[tuple[str, float]] = _identifier().rank(sample)
     best, odds = ranking[0]
     clear = odds - ranking[9][1] >= _LEAD_OVER_TENTH + _LEAD_A_CHARACTER * len(sample)

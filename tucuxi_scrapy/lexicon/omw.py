@@ -67,7 +67,7 @@ def _lemmas(table: bytes) -> Iterator[Lemma]:
 def _fetch(folder: Path) -> bool:
     """Tries once. A failure is remembered on disk, so that no other process or crawl waits again."""
     path = folder / _ARCHIVE
-    if os.environ.get("TUCUXI_OFFLINE") or (folder / _FAILED).exists():
+    if os.environ.get("TUCUXI_OFFLINE") or (folder / _FAILED).exists() or zipfile.is_zipfile(path):
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
     (folder / _FAILED).touch()

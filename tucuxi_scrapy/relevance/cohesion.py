@@ -9,13 +9,13 @@ from scipy.sparse import csr_array, diags_array
 
 from tucuxi_scrapy.lexicon.detection import primary_subtag
 from tucuxi_scrapy.lexicon.model import Floats, Ints, Lexicon, Vocabulary
-from tucuxi_scrapy.lexicon.wordnet import lexicon_for
+from tucuxi_scrapy.lexicon.wordnet import lexicon_for, load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.relevance.chains import Reading
 from tucuxi_scrapy.relevance.labels import Labels, labels_of
 from tucuxi_scrapy.relevance.measures import Cohesion, Measure, Similarity
 from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
-from tucuxi_scrapy.relevance.reach import Network
+from tucuxi_scrapy.relevance.reach import LEAST_PART, Network, pruned
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 SCORING_VERSION = 2  # raise it whenever a page's score may change
@@ -65,6 +65,7 @@ class Scorer:
         )
         self._wanted = diags_array((~network.excluded).astype(np.float32))
         self._spellings = cache(self._wanted_spellings)
+        self._word_links = cache(self._links_in_any_sense)
         self._affinities = cache(self._form_affinities)
 
     def score(self, reading: Reading) -> Relevance:
@@ -77,9 +78,8 @@ class Scorer:
         nodes = np.concatenate([reading.synsets, self.network.nodes[list(reading.labels)]])
         weights, links = self._measure.weights(reading), self._measure.links[nodes]
         if len(reading.words):
-            spelt = self._spellings(reading.language)[reading.words]
-            spelt.resize(links.shape)
-            links = self._with_synonyms(links, nodes, spelt, len(reading.words)).maximum(_OTHER_SENSE * spelt)
+            by_word = _rows(self._word_links(reading.language), reading.words, len(nodes))
+            links = self._with_synonyms(links.maximum(by_word), reading)
         support = weights @ links
         score, parts = self._measure.score(reading, nodes, weights, support)
         kept = 1.0
@@ -105,11 +105,18 @@ class Scorer:
     def _wanted_spellings(self, language: str) -> csr_array:
         return csr_array(self._labels(language).spellings @ self._wanted).sorted_indices()
 
-    def _with_synonyms(self, links: csr_array, nodes: Ints, spelt: csr_array, nouns: int) -> csr_array:
+    def _links_in_any_sense(self, language: str) -> csr_array:
+        """Words by concepts: what a word says whichever sense was chosen for it, as that may be wrong."""
+        links = self._measure.links
+        meant = self._measure.doubt * load_lexicon(language).vocabulary.meanings(links.shape[0]) @ links
+        return pruned(meant, LEAST_PART).sorted_indices().maximum(_OTHER_SENSE * self._spellings(language))
+
+    def _with_synonyms(self, links: csr_array, reading: Reading) -> csr_array:
         """Weighs down the nouns that mean a concept without being its term."""
         if (loss := 1 - self.network.weights.synonym) == 0:
             return links
-        same = diags_array(1.0 * (np.arange(len(nodes)) < nouns)) @ self.network.itself[nodes]
+        same = _rows(self.network.itself, reading.synsets, links.shape[0])
+        spelt = _rows(self._spellings(reading.language), reading.words, links.shape[0])
         return links - loss * links.multiply(same - same.multiply(spelt == 1))
 
     def _form_affinities(self, tag: str) -> tuple[Labels, Vocabulary | None, dict[int, float]]:
@@ -125,3 +132,10 @@ class Scorer:
         of_forms = np.maximum(of_words[vocabulary.form_word] * vocabulary.form_noun_share, as_written)
         forms = np.flatnonzero(of_forms)
         return labels, vocabulary, dict(zip(forms.tolist(), of_forms[forms].clip(0, 1).tolist(), strict=True))
+
+
+def _rows(matrix: csr_array, nouns: Ints, mentions: int) -> csr_array:
+    """The nouns' rows, and then an empty one for each label."""
+    rows = matrix[nouns]
+    rows.resize((mentions, matrix.shape[1]))
+    return rows

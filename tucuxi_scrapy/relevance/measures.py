@@ -15,6 +15,9 @@ _STRONG_CHAIN = 1.25
 _NAME = 0.5  # pages on any subject drop names of people and places
 _BACKGROUND = 10.0  # nouns that every page is taken to have, so that a passing word is not a whole page
 _NOISE = 0.0005  # a share of the page that any concept may have by chance
+_HALF_A_TERM = 15  # glosses that name a concept or what implies it
+_SIZE_POWER = 0.52
+_BORDERLINE = 0.18
 _HANDICAP = 2  # the thesis's c
 
 
@@ -22,6 +25,7 @@ class Measure(Protocol):
     """Arrays over a page's *mentions* hold its nouns and then the labels that it has as written."""
 
     links: csr_array  # nodes by concepts: how strongly the node speaks for the concept
+    doubt: float  # how much a noun still says by the senses that were not chosen for it
 
     def weights(self, reading: Reading) -> Floats:
         """How much each mention counts."""
@@ -33,18 +37,26 @@ class Measure(Protocol):
 class Cohesion:
     """Sums the roots of the concepts' shares of the page, so that touching many beats repeating one."""
 
+    doubt = 0.7
+
     def __init__(self, network: Network, reach: csr_array, english: Lexicon) -> None:
         vocabulary = english.vocabulary
         trust = np.full(reach.shape[0], _NAME, np.float32)
-        trust[vocabulary.sense_synset[~vocabulary.sense_is_name]] = trust[network.nodes] = 1
+        trust[vocabulary.sense_synset[~vocabulary.sense_is_name]] = 1
+        trust[len(english.synsets) :] = 1
+        # A term that is a name counts less than its fellows, so a thesaurus of names alone loses nothing.
+        importance = network.importance * trust[network.nodes]
+        trust[network.nodes] = 1
+        self._trust = trust
         self.links = csr_array(diags_array(trust) @ reach)
         wanted = ~network.excluded
         mass = network.commonness @ self.links
-        weights = network.importance / (network.importance[wanted].mean() if wanted.any() else 1)
+        weights = importance / (importance[wanted].mean() if wanted.any() else 1)
         self._scale = weights / _borderline(mass[wanted])
 
     def weights(self, reading: Reading) -> Floats:
         emphasis = np.where(reading.strong_chains[reading.chains], _STRONG_CHAIN, 1.0)
+        emphasis *= self._trust[reading.synsets]
         labels = np.array(list(reading.labels.values()))
         return np.concatenate([reading.weights**_REPETITION * emphasis, labels**_REPETITION * _STRONG_CHAIN])
 
@@ -55,11 +67,18 @@ class Cohesion:
 
 
 def _borderline(mass: Floats) -> float:
-    return min(len(mass), 200) ** 0.6 * 0.128
+    """The sum of roots of a page that is just relevant, from how much text each concept can claim.
+
+    A rare concept adds little to any page, so it counts as a small part of a term.
+    """
+    size = max(1.0, float((mass / (mass + _HALF_A_TERM)).sum()))
+    return _BORDERLINE * math.pow(size, _SIZE_POWER)
 
 
 class Similarity:
     """TUCUXI's measures: how many concepts the concept map shares, and how much the thesaurus adds to it."""
+
+    doubt = 0.0
 
     def __init__(self, network: Network, *, exponential: bool) -> None:
         self.links = network.neighbours()
@@ -67,7 +86,7 @@ class Similarity:
         _, narrower, related = network.weights
         self._relations = (narrower * network.broader).maximum(related * network.associated)
         wanted = ~network.excluded
-        self._size = max(np.count_nonzero(wanted), 1)
+        self._size = max(int(wanted.sum()), 1)
         self._weights = wanted * network.importance * self._size / (network.importance[wanted].sum() or 1)
 
     def weights(self, reading: Reading) -> Floats:

@@ -20,21 +20,21 @@ class _Defaults(NamedTuple):
 
 _MEASURES = {
     "cohesion": _Defaults(0.5, RelationWeights(1.0, 0.9, 0.4)),
-    "linear": _Defaults(0.5, RelationWeights(1.0, 0.8, 0.5)),
-    "exponential": _Defaults(0.5, RelationWeights(1.0, 0.8, 0.5)),
+    "linear": _Defaults(0.25, RelationWeights(1.0, 0.8, 0.5)),
+    "exponential": _Defaults(0.2, RelationWeights(1.0, 0.8, 0.5)),
 }
 
 
 class ScoringOptions(BaseModel):
     """A description completes the sentence "Give …"."""
 
-    nouns: Literal["lexicon", "spacy"] = Field("lexicon", description="lexicon or spacy")
+    nouns: Literal["lexicon", "spacy"] = Field(default="lexicon", description="lexicon or spacy")
     measure: Literal["cohesion", "linear", "exponential"] = Field(
-        "cohesion", description="cohesion, linear or exponential"
+        default="cohesion", description="cohesion, linear or exponential"
     )
-    syn_weight: float | None = Field(None, gt=0, le=1, description="a number above 0, up to 1")
-    bt_weight: float | None = Field(None, ge=0, le=1, description="a number from 0 to 1")
-    rt_weight: float | None = Field(None, ge=0, le=1, description="a number from 0 to 1")
+    syn_weight: float | None = Field(default=None, gt=0, le=1, description="a number above 0, up to 1")
+    bt_weight: float | None = Field(default=None, ge=0, le=1, description="a number from 0 to 1")
+    rt_weight: float | None = Field(default=None, ge=0, le=1, description="a number from 0 to 1")
     strong_chains: str | None = Field(
         None,
         pattern=_STRONG_CHAINS,

@@ -11,7 +11,8 @@ from tucuxi_scrapy.thesaurus.model import Thesaurus
 _MENTIONING = 0.5
 _DEFINING = 2.0
 _FAINTEST = 0.05
-_LEAST_PART = 0.02  # of a noun, once it is divided among its concepts
+LEAST_PART = 0.02  # of a noun, once it is divided among its concepts
+_MOST_BROADER = 6  # concepts above one node, nearest first; a tangled thesaurus puts all above all
 _DEEPEST = 20  # WordNet's depth; it also ends a circle of broader terms
 
 
@@ -64,10 +65,10 @@ class Network:
             (related * _MENTIONING, self._mentions @ kinds),
             (min(related * _DEFINING, 0.8), self._defining()),
         ):
-            reach = reach.maximum(_pruned(strength * csr_array(reached).minimum(1), _FAINTEST))
+            reach = reach.maximum(pruned(strength * csr_array(reached).minimum(1), _FAINTEST))
         # "Eagle" is one word on the page, though the thesaurus may hold both eagles and birds.
         shares = diags_array(1 / reach.sum(axis=1).clip(1)) @ self._allowed @ reach
-        return _pruned(csr_array(shares), _LEAST_PART).maximum(_LEAST_PART * self.itself)
+        return pruned(csr_array(shares), LEAST_PART).maximum(LEAST_PART * self.itself)
 
     def _widened(self, relation: csr_array) -> csr_array:
         relation = relation.copy()
@@ -87,7 +88,8 @@ class Network:
     def _with_narrower(self, reached: csr_array) -> csr_array:
         level, strength = reached, 1.0
         for _ in range(_DEEPEST):
-            level, strength = (self.broader @ level).sign(), strength * self.weights.narrower
+            has_room = diags_array((np.diff(reached.indptr) < _MOST_BROADER).astype(np.float32))
+            level, strength = (has_room @ self.broader @ level).sign(), strength * self.weights.narrower
             if not level.nnz or strength < _FAINTEST:
                 break
             reached = reached.maximum(strength * level)
@@ -103,7 +105,7 @@ def _row_maxima(matrix: csr_array) -> Floats:
     return np.asarray(matrix.max(axis=1).toarray()).ravel()
 
 
-def _pruned(matrix: csr_array, least: float) -> csr_array:
+def pruned(matrix: csr_array, least: float) -> csr_array:
     matrix.data[matrix.data < least] = 0
     matrix.eliminate_zeros()
     return matrix
