@@ -116,6 +116,13 @@ def test_a_missing_wordnet_is_named(wordnets):
         wordnet.load_lexicon("de")
 
 
+def test_a_wordnet_that_another_process_prepared_since_can_be_loaded(wordnets):
+    words = wordnet.load_lexicon("es").vocabulary.words
+    assert wordnet.lexicon_for("ca") is None
+    wordnet.lexicon_path("ca").symlink_to(wordnet.lexicon_path("es"))
+    assert wordnet.load_lexicon("ca").vocabulary.words == words
+
+
 @pytest.fixture
 def online(monkeypatch):
     """No copy here, and a way to name the loopback port that downloads go to."""

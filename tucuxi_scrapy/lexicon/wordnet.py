@@ -28,6 +28,8 @@ def download_folder() -> Path:
 
 def load_lexicon(language: str = "en") -> Lexicon:
     """The lexicon, shared by all callers in this process. All languages have the same synsets."""
+    if language in omw.LANGUAGES and not lexicon_for(language) and lexicon_path(language).exists():
+        _foreign.cache_clear()  # it was prepared since, and another process may be reading pages with it
     if lexicon := lexicon_for(language):
         return lexicon
     if advice := how_to_get(language):
@@ -36,7 +38,7 @@ def load_lexicon(language: str = "en") -> Lexicon:
 
 
 def lexicon_for(language: str) -> Lexicon | None:
-    """None if the language has no wordnet here. A process keeps to its first answer."""
+    """None if the language has no wordnet here. That answer is remembered too."""
     if language == "en":
         return _english(lexicon_path())
     return _foreign(lexicon_path(language), language) if language in omw.LANGUAGES else None
