@@ -17,14 +17,17 @@ _find_words = re.compile(r"[^\W\d_]{2,}").findall
 class Clues(NamedTuple):
     """A link's evidence. A score of 0.5 is one at the threshold."""
 
-    votes: float = 0.0  # its parents; one that has it in a menu counts for little
+    votes: float = 0.0  # its parents; a menu that repeats it counts for little
     scores: float = 0.0  # the sum of their scores, by vote
     best: float = 0.0  # the highest of those
+    relevant: float = 0.0  # the votes of the relevant ones
+    share: float = 0.0  # as `scores`, but less from a page with many links
     trail: float = 0.0  # the best score on the way here, fading with each step
     hubs: float = 0.0  # the sum, by vote, of how far the parents' anchors name the topic
     company: float = 0.0  # the sum, by vote, of the mean score of the parents' fetched links
     named: float = 0.0  # how surely an anchor or the URL names the topic
     context: float = 0.0  # the sum, by vote, of the same for the text round the anchors
+    in_menu: int = 1  # 0 once it has been seen outside one
     words: Sequence[int] = ()  # of its first anchor and its URL
     parents: Sequence[int] = ()  # the best, and the latest
 
@@ -34,7 +37,8 @@ class Clues(NamedTuple):
         mean = self.scores / votes
         return (
             mean,
-            self.best,
+            self.relevant / votes,
+            self.share / votes,
             self.trail,
             self.hubs / votes,
             self.company / votes,
@@ -43,25 +47,28 @@ class Clues(NamedTuple):
             self.named * mean,
             self.context / votes,
             min(math.log(votes + 0.5), 3) / 2,
-            min(math.log1p(self.scores), 3) / 2,
+            min(math.log1p(self.scores + self.relevant), 3) / 2,
+            self.in_menu,
         )
 
 
 PRIOR = {
-    "parents": 5.0,
-    "best parent": 0.0,
-    "trail": 0.5,
-    "hubs": 1.0,
-    "company": 1.0,
+    "parents": 5.5,
+    "relevant parents": 1.0,
+    "choosy parents": 1.3,
+    "trail": 0.3,
+    "hubs": 0.3,
+    "company": 1.8,
     "named": 2.0,
-    "faintly named": 1.0,
-    "named by good parents": 0.0,
-    "context": 0.5,
-    "popularity": -1.0,
-    "support": 1.0,
+    "faintly named": 2.0,
+    "named by good parents": 2.0,
+    "context": 2.5,
+    "popularity": -2.2,
+    "support": 1.2,
+    "menu": -0.5,
 }
 """What each feature adds to the log-odds of relevance, before a crawl has learned anything."""
-PRIOR_BIAS = -4.5
+PRIOR_BIAS = -5.5
 
 
 def path_words(url: str) -> list[str]:

@@ -16,11 +16,13 @@ MENU_VOTE = 0.1
 FADING = 0.7  # of a trail, with each irrelevant page
 CONTEXT_CHARACTERS = 120
 SHARPNESS = 14  # how quickly a page counts as relevant, as its score passes the threshold
+LEAST_HOPE = 0.05  # a word that never pays falls behind untried ones, even where nothing is expected
 
 # How far one surprise moves each kind of weight.
-FEATURE_RATE = 0.05
-WORD_RATE = 0.3
-PARENT_RATE = 0.4
+FEATURE_RATE = 0.25
+WORD_RATE = 1.2
+WORD_PATIENCE = 3  # sightings, after which a word's rate has halved
+PARENT_RATE = 0.25
 HOST_RATE = 0.5
 
 HOST_SHARE = 25  # pages that cost a host 1 of log-odds; four times as many cost 2
@@ -30,6 +32,7 @@ BARREN_RATE = 0.1  # what a host's log-odds lose with each irrelevant page since
 class ConceptsFirst(Learner):
     def gather(self, parent: Parent, earlier: dict[str, Evidence], siblings: list[float]) -> list[Evidence]:
         score, number = self._scaled(parent.score), page_number(parent.link.url)
+        relevance, share = self._relevance(parent.score), 4 * score / math.sqrt(len(parent.anchors) + 4)
         trail = max(score, FADING * Clues(*parent.link.evidence or ()).trail)
         company = (sum(map(self._scaled, siblings)) + score) / (len(siblings) + 2)
         clues = {url: self._read(parent, url, Clues(*evidence)) for url, evidence in earlier.items()}
@@ -37,7 +40,8 @@ class ConceptsFirst(Learner):
         hub = sum(named) / (len(named) + 3)
         gathered: list[Evidence] = []
         for url, old in clues.items():
-            vote = MENU_VOTE if parent.anchors[url].in_menu else 1.0
+            in_menu = parent.anchors[url].in_menu
+            vote = MENU_VOTE if in_menu and old.votes else 1.0
             parents = (
                 [number, *old.parents]
                 if vote * score >= old.best
@@ -47,6 +51,8 @@ class ConceptsFirst(Learner):
                 old.votes + vote,
                 old.scores + vote * score,
                 max(old.best, vote * score),
+                old.relevant + vote * relevance,
+                old.share + vote * share,
                 max(old.trail, vote * trail),
                 old.hubs + vote * hub,
                 old.company + vote * company,
@@ -54,7 +60,7 @@ class ConceptsFirst(Learner):
                 old.context,
             )
             rounded = [int(1000 * figure + 0.5) / 1000 for figure in figures]
-            gathered.append([*rounded, old.words, parents[:MOST_PARENTS]])
+            gathered.append([*rounded, old.in_menu & in_menu, old.words, parents[:MOST_PARENTS]])
         return gathered
 
     def judge(self, evidence: Sequence[Evidence]) -> list[float]:
@@ -75,8 +81,7 @@ class ConceptsFirst(Learner):
         keys = [f"{figure} {host}" for figure in ("merit", "pages", "barren")]
         stored = self.frontier.sums(PLACES, keys)
         merit, pages, barren = (stored.get(key, 0.0) for key in keys)
-        relevance = _logistic(SHARPNESS * (self._scaled(score) - 0.5))
-        surprise = self._descend(link.evidence, merit, relevance) if link.evidence else 0.0
+        surprise = self._descend(link.evidence, merit, self._relevance(score)) if link.evidence else 0.0
         steps = HOST_RATE * surprise, 1.0, -barren if score >= self.threshold else 1.0
         self.frontier.accumulate(PLACES, dict(zip(keys, steps, strict=True)))
         merit, pages, barren = merit + steps[0], pages + steps[1], barren + steps[2]
@@ -87,11 +92,17 @@ class ConceptsFirst(Learner):
     def _descend(self, evidence: Evidence, merit: float, relevance: float) -> float:
         """Takes one gradient step, and returns how much better the page was than expected."""
         clues = Clues(*evidence)
-        bias = PRIOR_BIAS + self.frontier.sums(LESSONS, ["bias"]).get("bias", 0.0)
-        surprise = relevance - _logistic(self.judge([evidence])[0] + bias + merit)
+        stored = self.frontier.sums(LESSONS, ["bias", *(f"seen {word}" for word in clues.words)])
+        bias = PRIOR_BIAS + stored.get("bias", 0.0)
+        expected = _logistic(self.judge([evidence])[0] + bias + merit)
+        surprise = relevance - expected
         features = zip((*PRIOR, "bias"), (*clues.features(), 1.0), strict=True)
         lesson = {name: FEATURE_RATE * surprise * value for name, value in features}
-        self.frontier.accumulate(LESSONS, lesson | dict.fromkeys(map(str, clues.words), WORD_RATE * surprise))
+        for word in clues.words:
+            # A word that is in every URL must settle, or links ranked at different times would not compare.
+            rate = WORD_RATE / (1 + stored.get(f"seen {word}", 0.0) / WORD_PATIENCE)
+            lesson |= {str(word): rate * (relevance - max(expected, LEAST_HOPE)), f"seen {word}": 1.0}
+        self.frontier.accumulate(LESSONS, lesson)
         self.frontier.accumulate(PLACES, dict.fromkeys(map(str, clues.parents), PARENT_RATE * surprise))
         return surprise
 
@@ -107,6 +118,9 @@ class ConceptsFirst(Learner):
         return old._replace(
             named=named, context=old.context + near, words=old.words or word_buckets(text, path)
         )
+
+    def _relevance(self, score: float) -> float:
+        return _logistic(SHARPNESS * (self._scaled(score) - 0.5))
 
     def _scaled(self, score: float) -> float:
         """Moves the user's threshold to 0.5, for which the prior was fitted."""
