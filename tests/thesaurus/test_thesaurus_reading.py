@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.thesaurus.entries import MAX_TERMS
 from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.thesaurus.reading import MAX_TERMS, read_thesaurus
+from tucuxi_scrapy.thesaurus.reading import read_thesaurus
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,8 @@ from tucuxi_scrapy.thesaurus.reading import MAX_TERMS, read_thesaurus
         ("mercury", "Venus, Mars", "planet"),
         ("mercury", "lead, zinc", "metallic"),
         ("dog", "", "Canis"),
+        ("crane", "heron, stork, crane\n  BT lifting device", "lifts"),
+        ("mouse", "mouse\n  SYN computer mouse", "cursor"),
     ],
 )
 def test_a_term_takes_the_sense_of_its_company(term, company, meaning):
@@ -51,7 +54,14 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, content):
         ("http://127.0.0.1/terms", "web address"),
         (" , ,", "no terms"),
         ("word " * 100, "over 120 characters"),
-        ("owl,0.8\neagle,1", "column of numbers on line 1"),
+        ("owl\nwar, 1914", "line 2, the weight '1914'"),
+        ("-owl, -duck", "every term is excluded"),
+        ("owl, -owl", "both wanted and excluded"),
+        ("owl^2, owl^3", "weights 2 and 3"),
+        ("crane#9", "no sense 9"),
+        ("crane (99999999-n)", "no noun"),
+        ("thesaurus-format: 2\nowl", "not version 1"),
+        ("crane#4, crane#5, heron\n  RT crane", "several senses"),
         pytest.param(",".join(f"t{n}" for n in range(MAX_TERMS + 1)), "more than 100,000 terms", id="many"),
     ],
 )
@@ -62,7 +72,11 @@ def test_a_mistake_is_named(source, message):
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
-    [("birds.json", '["owl"]', "plain text"), ("birds.csv", "owl,checked\nduck,new", "several columns")],
+    [
+        ("birds.json", '["owl"]', "plain text"),
+        ("birds.csv", "owl,new\nduck,new", "add a header"),
+        ("birds.csv", "term,weight", "no terms"),
+    ],
 )
 def test_what_is_no_list_is_not_read_as_terms(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)

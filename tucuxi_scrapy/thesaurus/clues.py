@@ -16,6 +16,7 @@ _CHANCE = 0.02  # an overlap that means nothing
 _MOST_COMPANY = 30  # terms; a longer list is on many subjects, and counts for no more
 _RELATION = 3.0  # against 1 for any other term
 _HINT = 30.0
+_SIBLING = 0.4  # to WordNet a crane is no machine, but both are devices
 _LEAST_FIT = 0.08
 _DEEPEST = 12
 _STEM = 5  # letters: "chemistry" finds "chemical"
@@ -40,7 +41,9 @@ def choose(
     if not own.nnz:
         return [None] * len(terms)
     rows, owners = own.indices, np.repeat(np.arange(len(terms)), np.diff(own.indptr))
-    around = _surroundings(synsets, diags_array((own + told + hinted).sum(axis=0) > 0, dtype=np.float32).tocsr())
+    around = _surroundings(
+        synsets, diags_array((own + told + hinted).sum(axis=0) > 0, dtype=np.float32).tocsr()
+    )
     of_senses, of_terms, of_clues = around[rows], own @ around, told @ around
     above, lineage = link_matrix(broader), _lineage(synsets, rows)
 
@@ -54,6 +57,9 @@ def choose(
     merits = own.data * (_CHANCE + company * min(1, _MOST_COMPANY / len(terms)) + _RELATION * relations)
 
     fit = overlap(of_senses, hinted @ around) + overlap(lineage, hinted.sign()).clip(max=1)
+    classes = hinted @ synsets.broader
+    fit += _SIBLING * overlap(lineage, classes)
+    fit += _SIBLING * overlap(synsets.mentions[rows], classes + classes @ synsets.broader)
     fit += [_echo(synsets, row, terms[n].hint) for row, n in zip(rows.tolist(), owners.tolist(), strict=True)]
     has_hint = np.diff(hinted.indptr)[owners] > 0
     merits = np.where(has_hint, merits.clip(max=1), merits) + _HINT * fit

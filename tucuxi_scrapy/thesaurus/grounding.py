@@ -58,7 +58,10 @@ def _settle_language(entries: list[Entry]) -> None:
 
 def _labels(entry: Entry, name: str) -> tuple[Label, ...]:
     """The term is among them if it is not English, or is not the concept's whole name."""
-    labels = {*entry.labels, Label(entry.term, entry.language)} - {Label(name), Label(name, "en")}
+    labels = set(entry.labels)
+    if entry.language or all(label.text != entry.term for label in labels):
+        labels.add(Label(entry.term, entry.language))
+    labels -= {Label(name), Label(name, "en")}
     return tuple(sorted(labels, key=lambda label: (label.text, label.language or "")))
 
 

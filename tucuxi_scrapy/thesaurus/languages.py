@@ -28,7 +28,7 @@ _NAMES = {
 }
 CODES = {name: code for code, names in _NAMES.items() for name in (code, *names.split())}
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
-_GUESSED = ("it", "es")
+_OWN_LETTERS = {"it": set("àèìòù"), "es": set("áíóúñ")}
 _LATIN_SHAPE = re.compile(r"[^\W\dkw]*(?:[aeiouàèéìòù]s?|[aeioó][dlnrz])")
 _LEAST_FOREIGN = 0.3
 
@@ -56,9 +56,9 @@ def guess_language(terms: Sequence[str]) -> str | None:
     alike = sum(all(_LATIN_SHAPE.fullmatch(word) for word in term.split()[-1:]) for term in foreign)
     if not alike or alike < max(_LEAST_FOREIGN * len(terms), 0.75 * len(foreign)):
         return None
-    known = {language: _count_known(terms, language) for language in (None, *_GUESSED)}
+    known = {language: _count_known(terms, language) for language in ("en", *_OWN_LETTERS)}
     best = max(known, key=known.__getitem__)
-    return best if 2 * known[best] >= len(terms) else None
+    return best if best != "en" and 2 * known[best] >= len(terms) else None
 
 
 def knows(language: str | None, term: str) -> bool:
@@ -66,5 +66,7 @@ def knows(language: str | None, term: str) -> bool:
     return lexicon is not None and lexicon.vocabulary.word(term) is not None
 
 
-def _count_known(terms: Sequence[str], language: str | None) -> int:
-    return sum(knows(language, term) for term in terms)
+def _count_known(terms: Sequence[str], language: str) -> int:
+    """Wordnets have gaps, so a letter of the language's own is evidence too."""
+    letters = _OWN_LETTERS.get(language, set())
+    return sum(knows(language, term) + (not letters.isdisjoint(term)) for term in terms)

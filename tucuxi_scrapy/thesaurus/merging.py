@@ -23,7 +23,7 @@ class Network:
 
 def merge(given: Iterable[Entry]) -> Network:
     index = _Index()
-    declared = [(index.add(entry), entry) for entry in given if key_of(tidy(entry.term))]
+    declared = [(index.add(entry), entry) for entry in _qualified(given) if key_of(entry.term)]
     if not declared:
         raise InputError("there are no terms; give one a line, or several separated by commas")
     resolve = cache(_Resolver(index))
@@ -51,6 +51,17 @@ def merge(given: Iterable[Entry]) -> Network:
     return Network([index.entries[i] for i in order], [names[i] for i in order], broader, related)
 
 
+def _qualified(given: Iterable[Entry]) -> list[Entry]:
+    """Tidy copies. Those that differ only by their senses take these as qualifiers."""
+    entries = [replace(entry, term=tidy(entry.term)) for entry in given]
+    pinned = [entry for entry in entries if entry.sense and not entry.qualifier]
+    senses = Counter(key for key, _ in {(key_of(entry.term), entry.sense) for entry in pinned})
+    for entry in pinned:
+        if senses[key_of(entry.term)] > 1:
+            entry.qualifier = entry.sense
+    return entries
+
+
 _Identity = tuple[str, str]  # a key and a qualifier
 
 
@@ -59,7 +70,7 @@ class _Index:
         self.entries: dict[_Identity, Entry] = {}
 
     def add(self, given: Entry) -> _Identity:
-        new = replace(given, term=tidy(given.term), qualifier=given.qualifier or given.sense, labels=[])
+        new = replace(given, labels=[])
         identity = key_of(new.term), new.qualifier
         entry = self.entries.setdefault(identity, new)
         check_count(len(self.entries))
@@ -95,7 +106,8 @@ class _Resolver:
         if len(found) > 1 and key in self._by_term and not entry.qualifier:
             names = " or ".join(sorted(self._index.entries[identity].full_name for identity in found))
             raise InputError(f"a relation names {entry.term!r}, which has several senses; write {names}")
-        if len(found) == 1 and not (entry.qualifier and min(found)[1]):
+        pins = {self._index.entries[identity].pin for identity in found}
+        if len(found) == 1 and (not entry.qualifier or pins <= {"", entry.qualifier}):
             return min(found)
         known = self._index.entries.get((key, entry.qualifier))
         if known:  # wanted, unless only excluded terms lead to it

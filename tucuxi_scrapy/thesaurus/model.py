@@ -44,5 +44,7 @@ class Thesaurus:
 
 
 def _concept(stored: dict[str, Any]) -> Concept:
-    links = {name: tuple(stored[name]) for name in ("broader", "related")}
-    return Concept(**stored | links | {"labels": tuple(Label(*label) for label in stored["labels"])})
+    lists = {name: tuple(stored[name]) for name in ("broader", "related")}
+    lists["labels"] = tuple(Label(*label) for label in stored["labels"])
+    fields: dict[str, Any] = stored | lists
+    return Concept(**fields)

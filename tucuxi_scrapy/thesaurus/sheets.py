@@ -82,7 +82,7 @@ def _find_header(text: str) -> tuple[str, int, list[_Column]] | None:
     found = []
     for separator in _SEPARATORS:
         rows = _rows(text[:50_000], separator, _TITLE_ROWS)
-        for number, row in enumerate(rows[:-1], 1):
+        for number, row in enumerate(rows, 1):
             columns = list(map(_column, row))
             known = sum(bool(column.role) for column in columns)
             plain = any(map(_LONE_HEADING.fullmatch, row)) and sum(map(bool, row)) > 1
@@ -144,6 +144,8 @@ def _entries(rows: list[list[str]], start: int, columns: list[_Column]) -> list[
         by_id |= {cell: found[0] for column, cell in filled if column.role == "id" and found}
         entries += found
         check_count(len(entries))
+    if entries and entries[-1].term in ("total", "totale") and entries[-1].weight:
+        entries.pop()  # the sum of the weights
     for entry in entries:
         for names in (entry.broader, entry.narrower, entry.related):
             names[:] = [by_id[name].full_name if name in by_id else name for name in names]

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.lexicon.words import key_of
 from tucuxi_scrapy.thesaurus.entries import parse_name
 from tucuxi_scrapy.thesaurus.lists import FORMAT_VERSION
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
@@ -14,20 +15,24 @@ _GLOSS_WIDTH = 80
 
 def format_thesaurus(thesaurus: Thesaurus) -> str:
     """Text that `parse_thesaurus` reads back as the same thesaurus."""
-    lines = [line for concept in thesaurus.concepts for line in _lines(concept, thesaurus)]
+    names = [parse_name(concept.term) for concept in thesaurus.concepts]
+    homonyms = {key_of(name.term) for name in names if name.qualifier}
+    lines: list[str] = []
+    for concept, name in zip(thesaurus.concepts, names, strict=True):
+        lines += _lines(thesaurus, concept, name.term, is_homonym=key_of(name.term) in homonyms)
     return "\n".join([f"thesaurus-format: {FORMAT_VERSION}", "", *lines, ""])
 
 
-def _lines(concept: Concept, thesaurus: Thesaurus) -> Iterator[str]:
+def _lines(thesaurus: Thesaurus, concept: Concept, term: str, *, is_homonym: bool) -> Iterator[str]:
+    """A homonym has its pin on a line of its own, as one beside the term would change its name."""
     synset = None if concept.offset is None else synset_at(concept.offset)
-    name = parse_name(concept.term)
-    pin = pin_for(name.term, synset)
-    head = "-" * concept.excluded + (concept.term if name.qualifier else with_pin(concept.term, pin))
+    pin = pin_for(term, synset)
+    head = "-" * concept.excluded + (concept.term if is_homonym else with_pin(concept.term, pin))
     if synset is not None:
         gloss = textwrap.shorten(load_lexicon().synsets.glosses[synset], _GLOSS_WIDTH, placeholder="…")
         head = f"{head:<26}  # {gloss}"
     yield head
-    if name.qualifier:
+    if is_homonym:
         yield f"    SENSE {pin}"
     if concept.weight != 1:
         yield f"    WEIGHT {concept.weight!r}".removesuffix(".0")
