@@ -36,7 +36,7 @@ class ScoringOptions(BaseModel):
     bt_weight: float | None = Field(default=None, ge=0, le=1, description="a number from 0 to 1")
     rt_weight: float | None = Field(default=None, ge=0, le=1, description="a number from 0 to 1")
     strong_chains: str | None = Field(
-        None,
+        default=None,
         pattern=_STRONG_CHAINS,
         coerce_numbers_to_str=True,
         description="a number such as 25, or a share such as 30%",
