@@ -22,8 +22,7 @@ class ChainsPipeline(Stage):
 
     async def process_page(self, item: PageItem) -> None:
         source = Source(item.url, item.response.text if item.visit.page else "", self.crawl.arguments.follow)
-        analysis = await asyncio.wrap_future(self._pool.submit(source))
-        item.visit.findings |= analysis._asdict()
+        item.visit.findings["analysis"] = await asyncio.wrap_future(self._pool.submit(source))
 
     def close_spider(self) -> None:
         self._pool.close()

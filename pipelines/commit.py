@@ -5,7 +5,7 @@ from scrapy.exceptions import DropItem
 
 from tucuxi_scrapy.component import Stage
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.job.writer import Content
+from tucuxi_scrapy.job.database import Content
 
 
 class CommitPipeline(Stage):
@@ -16,4 +16,6 @@ class CommitPipeline(Stage):
         visit.row = dict(ItemAdapter(item))
         if self.crawl.arguments.content:
             encoding = getattr(response, "encoding", None)
-            visit.content = Content(response.headers.to_string(), encoding, response.body)
+            visit.content = Content(
+                response.headers.to_string(), encoding, response.body, visit.page is not None
+            )

@@ -8,11 +8,10 @@ from tucuxi_scrapy.crawl import visit_settled
 from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies import lessons
-from tucuxi_scrapy.strategies.base import Parent, by_depth
+from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.strategies.sites import stay_on
 from tucuxi_scrapy.visit import Visit
 
-MAIN_NOUNS = 25
 COPY_EVERY = 1024  # visits between copies of the lessons, for a job that is killed and never resumed
 
 
@@ -54,9 +53,7 @@ class _Guide(Component):
         crawler.signals.connect(self._settled, visit_settled)
 
     def rank(self, visit: Visit, urls: list[str]) -> list[Link]:
-        reading, relevance, anchors = (visit.findings[name] for name in ("reading", "relevance", "anchors"))
-        nouns = reading.words[(-reading.weights).argsort()[:MAIN_NOUNS]].tolist()
-        parent = Parent(visit.link, relevance.score, anchors, reading.language, nouns, relevance.concepts)
+        parent = visit.findings["analysis"].as_parent(visit.link, visit.findings["relevance"])
         return self._strategy.rank(parent, urls)
 
     def copy_lessons(self) -> None:

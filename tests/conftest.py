@@ -1,5 +1,9 @@
+import os
+
 import pytest
 from harness import Tucuxi, Web
+
+os.environ["TUCUXI_OFFLINE"] = "1"
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from tucuxi_scrapy import __version__
 from tucuxi_scrapy.arguments import Arguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.profiles import PROFILES, RING
+from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.web import AGENT
 
 
@@ -24,6 +25,8 @@ class Addon:
         names = self.profile.arguments.model_fields
         given = {name: getattr(spider, name) for name in names if hasattr(spider, name)}
         self.arguments: Arguments = self.profile.arguments.check(given)
+        if isinstance(self.arguments, LinkOptions):
+            self.arguments.check_links(crawler.settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

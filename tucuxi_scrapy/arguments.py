@@ -10,7 +10,6 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.relevance.options import ScoringOptions
-from tucuxi_scrapy.strategies.base import BreadthFirst, Strategy
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.web.prefixes import typed_url
 from tucuxi_scrapy.web.scope import Scope
@@ -91,9 +90,6 @@ class Arguments(CheckedArguments):
     def make_scope(self) -> Scope:
         return Scope(self.seed_list, self.scope or "", whole_web=self.whole_web)
 
-    def make_strategy(self) -> Strategy:
-        return BreadthFirst()
-
     @property
     def page_limit(self) -> int | None:
         return self.max_pages
@@ -160,17 +156,12 @@ class FocusedArguments(Arguments, ScoringArguments, LinkOptions):
     def seed_list(self) -> Seeds:
         return Seeds() if self.search and not self.seeds else super().seed_list
 
-    def make_strategy(self) -> Strategy:
-        from tucuxi_scrapy.strategies.concepts import ConceptsFirst
-
-        return ConceptsFirst(self.scorer)
-
     @property
     def page_limit(self) -> int | None:
         return self.max_pages or (FOCUSED_PAGES if self.follow else None)
 
     def fixed_facts(self) -> dict[str, object]:
-        return super().fixed_facts() | self.scoring_facts()
+        return super().fixed_facts() | self.scoring_facts() | self.fixed_link_facts()
 
     def current_facts(self) -> dict[str, object]:
         return super().current_facts() | {"threshold": self.least_score}

@@ -71,6 +71,19 @@ class Command(ScrapyCommand):
         """Raises UsageError for words that do not fit `syntax`, and TucuxiError for other failures."""
 
 
+def add_arguments(parser: argparse.ArgumentParser, about: str) -> None:
+    """`-a NAME=VALUE`, as a crawl takes it. The pairs are in `opts.arguments`."""
+
+    def pair(text: str) -> list[str]:
+        if "=" not in text:
+            raise argparse.ArgumentTypeError("write it as NAME=VALUE")
+        return text.split("=", 1)
+
+    parser.add_argument(
+        "-a", dest="arguments", action="append", default=[], type=pair, metavar="NAME=VALUE", help=about
+    )
+
+
 def _exit(error: TucuxiError) -> NoReturn:
     print(printable(str(error)), file=sys.stderr)
     sys.exit(error.exit_status)

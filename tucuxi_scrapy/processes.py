@@ -104,6 +104,7 @@ def _serve() -> None:
     results = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints gets among them
     worker: Any = None
+    outcome: tuple[object, Exception | None]
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         make_worker = pickle.load(sys.stdin.buffer)
         while True:

@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
 from tucuxi_scrapy.frontier.base import Lease, Link, State
-from tucuxi_scrapy.job.writer import Content
+from tucuxi_scrapy.job.database import Content
 from tucuxi_scrapy.web.html import Page, parse_html
 
 

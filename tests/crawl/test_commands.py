@@ -54,6 +54,14 @@ def test_pages_are_ranked_and_promising_links_go_first(web, tucuxi):
     assert (worst["title"], worst["relevant"], worst["score"]) == ("Tax law", False, 0)
 
 
+def test_a_page_in_a_language_without_a_wordnet_is_matched_on_labels_and_marked(web, tucuxi):
+    text = "Der Eisvogel lebt an klaren Flüssen und baut sein Nest in einer Höhle, die er in das Ufer gräbt. "
+    web.pages = {"http://a.test/": page(title="Der Eisvogel", text=text * 3)}
+    tucuxi.crawl("a.test", thesaurus="Eisvogel,")
+    [row] = tucuxi.export("pages")
+    assert (row["language"], row["matched_by"], row["relevant"]) == ("de", "labels", True)
+
+
 def test_a_title_is_no_formula_in_a_feed_or_an_export(web, tucuxi):
     web.pages = {"http://a.test/": page("/b", title="=1+1")}
     tucuxi.crawl("a.test", "-O", "feed.csv", follow="false")

@@ -56,3 +56,18 @@ def test_a_crawl_out_of_patience_stops(web, tucuxi):
     }
     assert "no relevant page" in tucuxi.crawl("a.test/0", patience=5).stderr
     assert len(tucuxi.urls()) == 10
+
+
+def test_a_rescored_job_equals_a_fresh_one_and_goes_on_with_the_new_topic(web, tucuxi):
+    links = '<p><a href="/heron">The heron</a></p><p><a href="/loco">The locomotive</a></p>'
+    web.pages = {"http://a.test/": page(text=f"{TRAINS}{links}", title="Città")}
+    web.fallback = lambda hit: page()
+    trains = {"thesaurus": "train,railway,locomotive"}
+    tucuxi.crawl("a.test", max_pages=1)
+    tucuxi.crawl("a.test", max_pages=1, job="fresh", **trains)
+    web.hits.clear()
+    assert "1 of 1 pages" in tucuxi.run("rescore", "job", trains["thesaurus"]).stdout
+    [rescored], [fresh] = tucuxi.export("pages"), tucuxi.export("pages", "fresh")
+    assert rescored | {"fetched_at": None} == fresh | {"fetched_at": None}
+    tucuxi.crawl("a.test", **trains)
+    assert web.asked(robots=True) == ["http://a.test/loco", "http://a.test/heron"]

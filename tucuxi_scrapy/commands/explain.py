@@ -1,7 +1,6 @@
 import argparse
 
 from scrapy.exceptions import UsageError
-from scrapy.utils.conf import arglist_to_dict
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import InputError
@@ -15,14 +14,7 @@ class Command(cli.Command):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-a",
-            dest="arguments",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a scoring argument of the focused crawl, such as measure=linear (may be repeated)",
-        )
+        cli.add_arguments(parser, "threshold, or an argument of scoring such as measure")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from rich.console import Console
@@ -37,9 +29,7 @@ class Command(cli.Command):
 
         if len(args) != 2:
             raise UsageError("name a thesaurus and a page")
-        if not all("=" in argument for argument in opts.arguments):
-            raise UsageError("write each argument as -a NAME=VALUE")
-        arguments = ScoringArguments.check(arglist_to_dict(opts.arguments) | {"thesaurus": args[0]})
+        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]})
         scorer, source = arguments.scorer, args[1]
         response = fetch([source], self.settings)[source]
         if not isinstance(response, HtmlResponse):

@@ -113,6 +113,19 @@ class SqliteFrontier(Frontier):
             if evidence is not None
         ]
 
+    def withdraw(self) -> list[Link]:
+        """Takes out the links that a strategy ranked, and forgets what it learned."""
+        run, ranked = self._db.execute, "FROM frontier WHERE state = 0 AND evidence IS NOT NULL"
+        rows = run(f"SELECT key, url, priority, depth, parent, meta {ranked} ORDER BY arrival").fetchall()
+        run(f"DELETE {ranked}")
+        run("DELETE FROM sums")
+        run(f"UPDATE hosts SET state = 0, favour = 0, best = {BEST}")
+        run("UPDATE tally SET waiting = waiting - ?", [len(rows)])
+        return [
+            Link(url or key, priority, depth, parent, None, _load(meta), url and key)
+            for key, url, priority, depth, parent, meta in rows
+        ]
+
     def favour(self, host: str, amount: float) -> None:
         self._db.execute("UPDATE hosts SET favour = ? WHERE name = ?", [amount, host])
 

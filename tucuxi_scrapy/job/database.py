@@ -5,7 +5,7 @@ import os
 import sqlite3
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 
@@ -21,7 +21,9 @@ CREATE TABLE pages (
     language TEXT, depth INT NOT NULL, fetched_at TEXT NOT NULL, score REAL, concepts TEXT, matched_by TEXT
 );
 CREATE INDEX best_pages ON pages (score DESC) WHERE score IS NOT NULL;
-CREATE TABLE contents (page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, body BLOB NOT NULL);
+CREATE TABLE contents (
+    page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, is_html INT NOT NULL, body BLOB NOT NULL
+);
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
 CREATE TABLE redirects (source TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE failures (url TEXT NOT NULL UNIQUE, reason TEXT NOT NULL);
@@ -29,6 +31,17 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+
+class Content(NamedTuple):
+    headers: bytes
+    encoding: str | None  # None for what is not text
+    body: bytes
+    is_html: bool
+
+    @property
+    def text(self) -> str:
+        return self.body.decode(self.encoding, "replace").removeprefix("\ufeff") if self.encoding else ""
 
 
 class Database:
@@ -42,6 +55,13 @@ class Database:
         """Something that holds for the whole job, such as its profile or thesaurus."""
         row = self.db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
         return default if row is None else json.loads(row[0])
+
+    def content(self, page: int) -> Content | None:
+        """What was kept of the page with this id."""
+        query = "SELECT headers, encoding, body, is_html FROM contents WHERE page = ?"
+        if (row := self.db.execute(query, [page]).fetchone()) is None:
+            return None
+        return Content(row[0], row[1], zlib.decompress(row[2]), bool(row[3]))
 
 
 def connect(folder: Path, *, write: bool) -> sqlite3.Connection:

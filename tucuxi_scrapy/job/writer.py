@@ -5,24 +5,18 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.job.database import Database, connect, pack_urls
+from tucuxi_scrapy.job.database import Content, Database, connect, pack_urls
 
 CACHE_KIB = 65_536
 
 
 class JobBusyError(InputError):
     """Another process holds the job."""
-
-
-class Content(NamedTuple):
-    headers: bytes
-    encoding: str | None
-    body: bytes
 
 
 class JobWriter(Database):
@@ -55,9 +49,10 @@ class JobWriter(Database):
         """Stores facts that may not change while the job lives, or refuses those that did."""
         for name, value in facts.items():
             if self.fact(name, value) != value:
+                other = ", or run `tucuxi rescore` first" if name in ("thesaurus", "scoring") else ""
                 raise InputError(
                     f"{self.folder} was started with a different {name}; "
-                    "repeat the first command or name a new job."
+                    f"repeat the first command or name a new job{other}."
                 )
             self.set_fact(name, value)
 
@@ -70,8 +65,14 @@ class JobWriter(Database):
             {"score": None, "matched_by": None, **page, "concepts": concepts},
         )
         if content and added.rowcount:
-            row = added.lastrowid, content.headers, content.encoding, zlib.compress(content.body, 1)
-            self.db.execute("INSERT INTO contents VALUES (?, ?, ?, ?)", row)
+            row = (
+                added.lastrowid,
+                content.headers,
+                content.encoding,
+                content.is_html,
+                zlib.compress(content.body, 1),
+            )
+            self.db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", row)
 
     def add_links(self, source: str, targets: list[str]) -> None:
         self.db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])

@@ -2,12 +2,16 @@
 
 from typing import Any, NamedTuple
 
+from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chains import Chainer, Reading
 from tucuxi_scrapy.relevance.cohesion import Relevance
 from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.strategies.base import Parent
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.web.html import Anchor, parse_html
+
+MAIN_NOUNS = 25
 
 
 class Source(NamedTuple):
@@ -19,6 +23,11 @@ class Source(NamedTuple):
 class Analysis(NamedTuple):
     reading: Reading
     anchors: dict[str, Anchor]
+
+    def as_parent(self, link: Link, relevance: Relevance) -> Parent:
+        reading = self.reading
+        nouns = reading.words[(-reading.weights).argsort()[:MAIN_NOUNS]].tolist()
+        return Parent(link, relevance.score, self.anchors, reading.language, nouns, relevance.concepts)
 
 
 class Analyst:

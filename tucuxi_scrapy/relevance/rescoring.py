@@ -10,7 +10,7 @@ from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.processes import Pool
-from tucuxi_scrapy.relevance.analysis import Analyst, Source, as_parent, score_columns
+from tucuxi_scrapy.relevance.analysis import Analyst, Source, score_columns
 from tucuxi_scrapy.strategies import lessons
 from tucuxi_scrapy.strategies.options import LinkOptions, Settings
 
@@ -48,12 +48,12 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> 
                 | {"concepts": json.dumps(relevance.concepts), "id": number},
             )
             urls = [link for link in analysis.anchors if link in waiting]
-            links = strategy.rank(as_parent(Link(url, depth=depth), analysis, relevance), urls)
+            links = strategy.rank(analysis.as_parent(Link(url, depth=depth), relevance), urls)
             frontier.add(links)
             for link in links:
                 unranked.pop(link.url, None)
             yield
-    frontier.add([link._replace(priority=0.0, evidence=None) for link in unranked.values()])
+    frontier.add([link._replace(priority=0.0) for link in unranked.values()])
     for name, value in arguments.scoring_facts().items():
         job.set_fact(name, value)
     job.set_fact("threshold", arguments.least_score)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ def weighted_hits(sources: Ints, targets: Ints, hosts: Ints, relevance: Floats) 
         return csr_array((counts[group] ** power * relevance[others], (pages, others)), shape=(size, size))
 
     praise, pointers = weights(targets, sources), weights(sources, targets)
-    authority = hub = np.ones(size)
+    authority: Floats = np.ones(size)
+    hub = authority
     for _ in range(ROUNDS):
         before, authority = authority, _scaled(praise @ hub)
         hub = _scaled(pointers @ authority)
@@ -45,7 +47,7 @@ def ranks(jobs: Jobs) -> list[Row]:
         {name: page.get(name) for name in ("url", "title", "score", "relevant")} for page in jobs.pages()
     ]
     numbers = {page["url"]: number for number, page in enumerate(pages)}
-    links = np.fromiter(_links_among(jobs, numbers), np.dtype((np.int32, 2)))
+    links = np.fromiter(chain.from_iterable(_links_among(jobs, numbers)), np.int32).reshape(-1, 2)
     hosts = np.unique([queue_of(url) for url in numbers], return_inverse=True)[1]
     scores = np.array([page["score"] or 0.0 for page in pages])
     authority, hub = weighted_hits(links[:, 0], links[:, 1], hosts, scores)

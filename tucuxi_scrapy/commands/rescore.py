@@ -1,0 +1,35 @@
+import argparse
+from contextlib import closing
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+
+
+class Command(cli.Command):
+    """Score stored jobs against another thesaurus, with no fetching."""
+
+    def syntax(self) -> str:
+        return "JOB... THESAURUS [-a NAME=VALUE...]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        cli.add_arguments(parser, "threshold, or an argument of scoring such as measure")
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.arguments import ScoringArguments
+        from tucuxi_scrapy.job.status import Results
+        from tucuxi_scrapy.job.writer import JobWriter
+        from tucuxi_scrapy.relevance.rescoring import rescore
+        from tucuxi_scrapy.terminal import tracked
+
+        if len(args) < 2:
+            raise UsageError("name a job and a thesaurus")
+        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[-1]})
+        sizes = {folder: Results.of(folder).pages for folder in map(Path, args[:-1])}
+        for folder, size in sizes.items():
+            with closing(JobWriter(folder)) as job:
+                for _ in tracked(rescore(job, arguments, self.settings), "Scoring", size):
+                    pass
+            print(f"{folder}: {Results.of(folder).relevant:,} of {size:,} pages are relevant.")
