@@ -4,6 +4,7 @@ The standard library's pool imports the main script again in each process, which
 starts a crawl, and its processes outlive a parent that is killed. These end when their pipe closes.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -110,7 +111,9 @@ def _serve() -> None:
         while True:
             task = pickle.load(sys.stdin.buffer)
             try:
-                worker = worker or make_worker()
+                if worker is None:
+                    worker = make_worker()
+                    gc.freeze()  # its data stays, and need not be searched for cycles
                 outcome = worker(task), None
             except Exception as error:
                 outcome = None, error

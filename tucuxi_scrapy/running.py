@@ -1,9 +1,10 @@
 """Runs a crawl from a command."""
 
+import gc
 import logging
 from typing import Any
 
-from scrapy import Spider
+from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
@@ -18,12 +19,19 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
         raise InputError(f"There is no spider {spider!r}; use one of {', '.join(sorted(names))}.")
     crawler = process.create_crawler(spider)
     task = process.crawl(crawler, **arguments)
+    crawler.signals.connect(_calm_collector, signals.engine_started)
     process.start()
     if not task.done():  # a second Ctrl-C
         raise KeyboardInterrupt
     if error := task.exception() or Crawl.of(crawler).error:
         raise error
     return crawler
+
+
+def _calm_collector() -> None:
+    """What is loaded by now stays, so looking for cycles in it, time and again, is wasted."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _quiet_process(settings: Settings) -> AsyncCrawlerProcess:

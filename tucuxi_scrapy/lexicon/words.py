@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character is a token
 _STOPS = ".,;:!?()"  # tokens too, so that no phrase runs across them
 _TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+(?:\+\+|#(?!\w))?|[,;:!?(){_UNSPACED}]|\.(?!\w)")
+_ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:\+\+|#(?!\w))?|[,;:!?()]|\.(?!\w)")  # the same, but quicker
 _PLURAL_ENDINGS = {  # the first that fits applies
     "it": {"ca": "che", "ga": "ghe", "co": "chi ci", "go": "ghi gi", "io": "i", "o": "i", "a": "e", "e": "i"},
     "es": {"z": "ces", "ón": "ones", "án": "anes", "ín": "ines", "a": "as", "e": "es", "o": "os", "": "es"},
@@ -14,11 +15,13 @@ _PLURAL_ENDINGS = {  # the first that fits applies
 
 
 def tokenize(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text)
     return _TOKEN.findall(unicodedata.normalize("NFKC", text))
 
 
 def lower(tokens: list[str]) -> list[str]:
-    return [token.lower() for token in tokens]
+    return list(map(str.lower, tokens))
 
 
 def key_of(phrase: str) -> str:
@@ -54,28 +57,33 @@ class Phrases:
 
     def __init__(self, numbers: Mapping[str, int]) -> None:
         self.numbers = numbers
-        self._beginnings: set[str] = set()
+        self._next_words: dict[str, set[str]] = {}
         for key in numbers:
-            while (key := key.rpartition(" ")[0]) and key not in self._beginnings:
-                self._beginnings.add(key)
+            while " " in key:
+                key, _, word = key.rpartition(" ")
+                self._next_words.setdefault(key, set()).add(word)
 
-    def find(self, keys: list[str], *, nested: bool = False) -> Iterator[tuple[int, int, int]]:
+    def find(self, keys: list[str], *, nested: bool = False) -> list[tuple[int, int, int]]:
         """The start, end and number of each longest match, or with `nested` of every match."""
-        numbers, beginnings, size = self.numbers, self._beginnings, len(keys)
-        free = 0
-        for start, phrase in enumerate(keys):
+        number_of, next_words, keys = self.numbers.get, self._next_words.get, [*keys, ""]
+        found, free = [], 0
+        # Nearly every word ends its phrase, so the first look-ups are left to `map`.
+        for start, (number, following) in enumerate(
+            zip(map(number_of, keys), map(next_words, keys), strict=True)
+        ):
             if start < free:
                 continue
-            end, longest = start + 1, None
-            while True:
-                if phrase in numbers:
-                    longest = start, end, numbers[phrase]
-                    if nested:
-                        yield longest
-                if end == size or phrase not in beginnings:
-                    break
-                phrase = f"{phrase} {keys[end]}"
-                end += 1
-            if longest and not nested:
-                free = longest[1]
-                yield longest
+            end = start + 1
+            if number is not None:
+                found.append((start, end, number))
+            phrase = keys[start]
+            while following and keys[end] in following:
+                phrase, end = f"{phrase} {keys[end]}", end + 1
+                following = next_words(phrase)
+                if (number := number_of(phrase)) is not None:
+                    if not nested:
+                        free = end
+                        if found and found[-1][0] == start:
+                            found.pop()
+                    found.append((start, end, number))
+        return found

@@ -1,6 +1,7 @@
 """Two ways to find the nouns and compounds of a text."""
 
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,9 @@ class LexiconNouns:
         self._vocabulary = vocabulary
 
     def find(self, tokens: list[str]) -> Nouns:
-        matches = np.array(list(self._vocabulary.phrases.find(lower(tokens))), np.int32).reshape(-1, 3)
+        matches = np.fromiter(
+            chain.from_iterable(self._vocabulary.phrases.find(lower(tokens))), np.int32
+        ).reshape(-1, 3)
         starts, ends, forms = matches.T
         certainties = self._certainties(tokens, ends - 1, forms)
         kept = certainties > 0
