@@ -13,7 +13,7 @@ class CommitPipeline(Stage):
         visit, response = item.visit, item.response
         if visit.noindex:
             raise DropItem("The page says noindex.", log_level="DEBUG")
-        visit.row = dict(ItemAdapter(item))
+        visit.row = dict(ItemAdapter(item), parent=visit.link.parent)
         if self.crawl.arguments.content:
             encoding = getattr(response, "encoding", None)
             visit.content = Content(

@@ -1,10 +1,11 @@
 """Spider arguments, checked before anything is fetched."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
@@ -20,6 +21,14 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 FOCUSED_PAGES = 1000
+
+Contact = Annotated[
+    str | None,
+    Field(
+        pattern=r"^(https?://[!-'*-~]+|[!-'*-~]+@[!-'*-~]+)$",
+        description="the URL or e-mail address at which site owners reach you",
+    ),
+]
 
 
 class CheckedArguments(BaseModel):
@@ -58,11 +67,7 @@ class Arguments(CheckedArguments):
 
     seeds: str | None = Field(None, description="a URL, several separated by spaces, or a file of them")
     job: Path | None = Field(None, description="the job's folder")
-    contact: str | None = Field(
-        None,
-        pattern=r"^(https?://[!-'*-~]+|[!-'*-~]+@[!-'*-~]+)$",
-        description="the URL or e-mail address at which site owners reach you",
-    )
+    contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
     max_pages: PositiveInt | None = Field(None, description="a whole number above 0")
     follow: bool = Field(True, description="true or false")
@@ -100,7 +105,12 @@ class Arguments(CheckedArguments):
 
     def current_facts(self) -> dict[str, object]:
         """What readers of the job need to know of the latest run."""
-        return {"arguments": self.model_dump(mode="json")}
+        return {"arguments": self.model_dump(mode="json"), "seeds": asdict(self.seed_list)}
+
+
+class NationalArguments(Arguments):
+    contact: Contact
+    content: bool = Field(False, description="true or false")
 
 
 class ScoringArguments(CheckedArguments, ScoringOptions):

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tucuxi_scrapy.arguments import Arguments, FocusedArguments
+from tucuxi_scrapy.arguments import Arguments, FocusedArguments, NationalArguments
 from tucuxi_scrapy.items import PageItem, ScoredPageItem
 
 
@@ -59,6 +59,14 @@ RING: dict[str, Any] = {
 
 PROFILES = {
     "plain": Profile(Arguments, PageItem, {}),
+    "national": Profile(
+        NationalArguments,
+        PageItem,
+        {
+            "DOWNLOAD_DELAY": 2.0,
+            "TUCUXI_COMMIT_PAGES": 80,
+        },
+    ),
     "focused": Profile(
         FocusedArguments,
         ScoredPageItem,

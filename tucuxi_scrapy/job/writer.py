@@ -61,7 +61,7 @@ class JobWriter(Database):
         added = self.db.execute(
             """INSERT OR IGNORE INTO pages VALUES (
             NULL, :url, :status, :title, :content_type, :language, :depth, :fetched_at,
-            :score, :concepts, :matched_by)""",
+            :score, :concepts, :matched_by, :parent)""",
             {"score": None, "matched_by": None, **page, "concepts": concepts},
         )
         if content and added.rowcount:
