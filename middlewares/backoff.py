@@ -1,18 +1,22 @@
-"""Retries and `Retry-After`. The host rests in the frontier, so no other host is held up."""
+"""Slowing down, retries and `Retry-After`. The host rests in the frontier, so no other is held up."""
 
 import time
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CannotResolveHostError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
 from tucuxi_scrapy.component import Component
-from tucuxi_scrapy.failures import describe, describe_status, is_certificate_error
+from tucuxi_scrapy.failures import describe, describe_status, is_refusal
 from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.frontier.retries import Retries, is_down
 from tucuxi_scrapy.handler import AbandonedError
 from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.directives import retry_after
+
+MOST_SLOWING = 10  # times DOWNLOAD_DELAY
 
 
 class BackoffMiddleware(Component):
@@ -21,24 +25,36 @@ class BackoffMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         settings = crawler.settings
-        self._retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        times = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        delays = settings.getfloat("TUCUXI_RETRY_DELAY"), settings.getfloat("TUCUXI_RETRY_DELAY_MAX")
+        self._brief = Retries(min(times, settings.getint("TUCUXI_BRIEF_RETRY_TIMES", times)), *delays)
+        steady = settings.getfloat("TUCUXI_NETWORK_RETRY_DELAY")
+        self._patient = Retries(times, steady, steady) if steady else Retries(times, *delays)
         self._statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
         self._errors = tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS")))
-        self._first_wait = settings.getfloat("TUCUXI_RETRY_DELAY")
-        self._longest_wait = settings.getfloat("TUCUXI_RETRY_DELAY_MAX")
+        self._slowing = settings.getfloat("TUCUXI_DELAY_FACTOR")
+
+    def process_request(self, request: Request) -> None:
+        visit = self.crawl.visits.get(request)
+        if visit and is_down(visit.lease.silences, self._patient):
+            visit.silent = True
+            visit.end(State.DEFERRED, "the host has stopped answering")
+            raise IgnoreRequest(visit.failure)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visits.get(request)
         if not visit or "cached" in response.flags:
             return response
-        visit.replied_at = time.monotonic()
+        visit.replied_at, visit.silent = time.monotonic(), False
+        slowed = self._slowing * request.meta.get("download_latency", 0)
+        visit.gap = min(max(visit.gap, slowed), MOST_SLOWING * visit.gap)
         if response.status >= 300 and (asked := response.headers.get(b"Retry-After")):
-            date = (response.headers.get(b"Date") or b"").decode("latin-1")
-            visit.rest_host(
-                retry_after(asked.decode("latin-1"), time.time(), date or None) or 0, "Retry-After"
-            )
+            date = (response.headers.get(b"Date") or b"").decode("latin-1") or None
+            visit.rest_host(retry_after(asked.decode("latin-1"), time.time(), date) or 0, "Retry-After")
         if response.status in self._statuses:
-            return self._retry(visit, describe_status(response.status)) or response
+            # One broken page is not worth a long wait, but without robots.txt the whole host is lost.
+            retries = self._patient if visit.errand == "robots" else self._brief
+            return self._retry(visit, describe_status(response.status), retries) or response
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
@@ -49,16 +65,22 @@ class BackoffMiddleware(Component):
             visit.replied_at = time.monotonic()
         if isinstance(exception, AbandonedError):
             return visit.postpone()
-        if isinstance(exception, self._errors):
-            return self._retry(visit, describe(exception), hopeless=is_certificate_error(exception))
-        return None
-
-    def _retry(self, visit: Visit, reason: str, *, hopeless: bool = False) -> Request | None:
-        attempts, meta = visit.lease.attempts, visit.request.meta
-        visit.attempted = True
-        if hopeless or meta.get("dont_retry") or attempts >= meta.get("max_retry_times", self._retries):
-            self.crawler.stats.inc_value("retry/max_reached")
-            visit.end(State.DEFERRED, reason)
+        if not isinstance(exception, self._errors):
             return None
-        self.crawler.stats.inc_value("retry/count")
-        return visit.postpone(min(self._first_wait * 2 ** min(attempts, 20), self._longest_wait), reason)
+        visit.silent = "download_latency" not in request.meta
+        if is_refusal(exception):
+            return self._retry(visit, describe(exception), None)
+        is_lasting = isinstance(exception, CannotResolveHostError) or not visit.silent
+        return self._retry(visit, describe(exception), self._brief if is_lasting else self._patient)
+
+    def _retry(self, visit: Visit, reason: str, retries: Retries | None) -> Request | None:
+        meta, lease = visit.request.meta, visit.lease
+        # A silent host's tries count for all its links, or each would wait as long again.
+        tries = max(lease.attempts, lease.silences if visit.silent else 0)
+        visit.attempted = True
+        if retries and not meta.get("dont_retry") and tries < meta.get("max_retry_times", retries.times):
+            self.crawler.stats.inc_value("retry/count")
+            return visit.postpone(retries.wait(tries), reason)
+        self.crawler.stats.inc_value("retry/max_reached")
+        visit.end(State.DEFERRED, reason)
+        return None

@@ -47,7 +47,7 @@ class RobotsMiddleware(Component):
             raise IgnoreRequest("forbidden by robots.txt")
         if seconds := entry.rules.wait_for_visit(now):
             return visit.postpone(seconds, "Visit-time")
-        visit.gap = max(visit.gap, entry.rules.delay)
+        visit.crawl_delay = entry.rules.delay
         return None
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -64,7 +64,7 @@ class RobotsMiddleware(Component):
         origin = visit.meta["origin"]
         visit.notes = self._rulebook.learn(origin, rules)
         if queue_of(f"{origin}/") == visit.lease.host:
-            visit.gap = max(visit.gap, rules.delay)
+            visit.crawl_delay = rules.delay
 
     def _failed(self, failure: Failure) -> None:
         visit = self.crawl.visits[failure.request]  # type: ignore[attr-defined]

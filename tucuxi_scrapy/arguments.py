@@ -92,8 +92,8 @@ class Arguments(CheckedArguments):
             raise self._missing("seeds")
         return read_seeds(self.seeds)
 
-    def make_scope(self) -> Scope:
-        return Scope(self.seed_list, self.scope or "", whole_web=self.whole_web)
+    def make_scope(self, seeds: Seeds) -> Scope:
+        return Scope(seeds, self.scope or "", whole_web=self.whole_web)
 
     @property
     def page_limit(self) -> int | None:

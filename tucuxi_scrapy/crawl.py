@@ -4,6 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Self
 
 from scrapy import Request, signals
@@ -12,11 +13,12 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.addon import Addon
 from tucuxi_scrapy.engine import close_soon
 from tucuxi_scrapy.frontier.admission import Admission
-from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link, Outcome, State
+from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.naming import default_job
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.web.seeds import Seeds
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +37,12 @@ class Crawl:
         self.arguments = arguments = addon.arguments
         self.visits: dict[Request, Visit] = {}
         self.error: Exception | None = None
+        self.paused: str | None = None  # why nothing is fetched for now
         self._pages_per_commit = crawler.settings.getint("TUCUXI_COMMIT_PAGES")
         self._uncommitted = 0
 
         # Input files are read first, so that a mistake in one leaves no job behind.
-        seeds, scope = arguments.seed_list.urls, arguments.make_scope()
+        seeds, scope = arguments.seed_list.urls, arguments.make_scope(arguments.seed_list)
         fixed = {"profile": addon.profile_name} | arguments.fixed_facts()
         facts = arguments.current_facts() | {"finished": False}
         name = crawler.spider.name
@@ -77,7 +80,7 @@ class Crawl:
         state = (
             State.FORGOTTEN if visit.errand == "robots" and visit.state is not State.WAITING else visit.state
         )
-        outcome = Outcome(state, visit.wait, visit.why, visit.attempted, visit.links, visit.notes)
+        outcome = visit.outcome(state)
         with self.writing():
             if visit.failure and state is not State.FORGOTTEN:
                 job.add_failures([(url, visit.failure)])
@@ -96,6 +99,14 @@ class Crawl:
             self._crawler.signals.send_catch_log(visit_settled, visit=visit, outcome=outcome)
         if self._uncommitted >= self._pages_per_commit:
             self.commit()
+
+    def reseed(self, seeds: Seeds) -> int:
+        """Takes the seeds and directives as they now stand, and returns how many seeds are new."""
+        self.admission.reseed(self.arguments.make_scope(seeds), seeds.urls)
+        with self.writing():
+            self.job.set_fact("seeds", asdict(seeds))
+            return self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds.urls])
+        return 0
 
     def commit(self) -> None:
         if not self.error:

@@ -3,6 +3,7 @@
 from http.client import responses
 
 from scrapy import exceptions
+from scrapy.core.downloader.handlers.http11 import TunnelError
 
 KINDS: dict[type[BaseException], str] = {
     exceptions.CannotResolveHostError: "the host's name was not found",
@@ -27,6 +28,11 @@ def describe(error: BaseException | None) -> str:
 
 def describe_status(status: int) -> str:
     return f"HTTP {status} {responses.get(status, '')}".rstrip()
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether trying again soon is pointless."""
+    return is_certificate_error(error) or (isinstance(error, TunnelError) and "'status': 4" in str(error))
 
 
 def is_certificate_error(error: BaseException | None) -> bool:

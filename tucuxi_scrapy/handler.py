@@ -1,6 +1,7 @@
 """Scrapy's HTTP handler, fitted for a long crawl of many hosts."""
 
 import asyncio
+import sys
 
 from scrapy import Request
 from scrapy.core.downloader.handlers import http11
@@ -10,6 +11,8 @@ from scrapy.http import Response
 
 MAX_HEADER_LINE = 256 * 1024
 IDLE_CONNECTION_SECONDS = 5  # Twisted's four minutes would leave a socket open for every recent host
+
+OPEN_FILES = 10_240
 
 downloads_abandoned = object()
 """A signal that ends the downloads under way."""
@@ -25,6 +28,7 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         # Browsers take header lines of this length, such as long content security policies.
         http11._LenientHTTPClientParser.MAX_LENGTH = MAX_HEADER_LINE
         self._pool.cachedConnectionTimeout = IDLE_CONNECTION_SECONDS
+        _allow_open_files()
         self._downloads: set[asyncio.Timeout] = set()
         crawler.signals.connect(self._abandon, downloads_abandoned)
 
@@ -42,3 +46,15 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
     def _abandon(self) -> None:
         while self._downloads:
             self._downloads.pop().reschedule(0)
+
+
+def _allow_open_files() -> None:
+    """The usual 256 or 1,024 are too few for the sockets of a broad crawl."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < OPEN_FILES:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard) if hard > 0 else OPEN_FILES, hard)
+            )

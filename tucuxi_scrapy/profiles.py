@@ -19,6 +19,8 @@ RING: dict[str, Any] = {
         "tucuxi_scrapy.crawl.Crawl": -100,
         "tucuxi_scrapy.feeds.FeedReplay": 100,
         "tucuxi_scrapy.progress.Progress": 110,
+        "tucuxi_scrapy.watchers.DiskWatcher": 120,
+        "tucuxi_scrapy.watchers.SeedFileWatcher": 130,
         "scrapy.extensions.logstats.LogStats": None,
     },
     "DOWNLOADER_MIDDLEWARES": {
@@ -50,6 +52,7 @@ RING: dict[str, Any] = {
     "ROBOTSTXT_OBEY": True,
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
+    "TUCUXI_MIN_FREE_MB": 200,
     "TUCUXI_RETRY_DELAY": 2.0,
     "TUCUXI_RETRY_DELAY_MAX": 900.0,
     "TUCUXI_COMMIT_PAGES": 10,
@@ -64,6 +67,11 @@ PROFILES = {
         PageItem,
         {
             "DOWNLOAD_DELAY": 2.0,
+            "RETRY_TIMES": 30,
+            "TUCUXI_BRIEF_RETRY_TIMES": 2,
+            "TUCUXI_NETWORK_RETRY_DELAY": 900.0,
+            "TUCUXI_DELAY_FACTOR": 5.0,
+            "TUCUXI_SHARE_ADDRESSES": True,
             "TUCUXI_COMMIT_PAGES": 80,
         },
     ),

@@ -52,6 +52,8 @@ class Scheduler(Component, BaseScheduler):
         return request in self.crawl.visits
 
     def next_request(self) -> Request | None:
+        if self.crawl.paused:
+            return None
         with self.crawl.writing():
             if lease := self._frontier.lease():
                 request = self._request_for(lease)

@@ -1,5 +1,6 @@
 """One trip round the ring."""
 
+import math
 import time
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response
 
-from tucuxi_scrapy.frontier.base import Lease, Link, State
+from tucuxi_scrapy.frontier.base import Lease, Link, Outcome, State
 from tucuxi_scrapy.job.database import Content
 from tucuxi_scrapy.web.html import Page, parse_html
 
@@ -28,6 +29,9 @@ class Visit:
     state: State | None = None  # None until something other than a fetched page has been decided
     failure: str | None = None
     attempted: bool = False
+    silent: bool | None = None
+    address: str | None = None
+    crawl_delay: float = 0.0  # the gap that the host asks for, which does not bind others at its address
     pause: float = 0.0
     why: str = ""
     moved_to: str | None = None
@@ -62,11 +66,11 @@ class Visit:
         """Whether this is a seed or a link, and not an errand or a spider's own request."""
         return not self.errand and "request" not in self.meta
 
-    @property
-    def wait(self) -> float:
-        if self.replied_at is None:
-            return self.pause
-        return max(self.pause, self.gap - (time.monotonic() - self.replied_at))
+    def outcome(self, state: State) -> Outcome:
+        since_reply = math.inf if self.replied_at is None else time.monotonic() - self.replied_at
+        gap = max(self.gap - since_reply, 0.0)
+        wait = max(gap, self.crawl_delay - since_reply, self.pause)
+        return Outcome(state, wait, self.why, self.attempted, self.silent, self.address, gap, self.links, self.notes)
 
     def parse(self, response: Response) -> Page | None:
         """The response as a page, parsed once."""

@@ -14,7 +14,8 @@ from tucuxi_scrapy.profiles import RING
 WITH_NAMES = """
 import socket
 from tucuxi_scrapy.cli import main
-socket.gethostbyname = lambda name: "127.0.0.1"
+look_up = socket.getaddrinfo
+socket.getaddrinfo = lambda name, *more, **options: look_up("127.0.0.1", *more, **options)
 main()
 """
 

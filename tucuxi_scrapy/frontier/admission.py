@@ -15,9 +15,13 @@ MOVED_SEEDS = "moved seeds"
 class Admission:
     def __init__(self, frontier: Frontier, scope: Scope, seeds: Iterable[str], depth_limit: int = 0) -> None:
         self._frontier = frontier
-        self._scope = scope
-        self._seeded_hosts = set(map(host_of, seeds))
         self._depth_limit = depth_limit
+        self._seeded_hosts: set[str] = set()
+        self.reseed(scope, seeds)
+
+    def reseed(self, scope: Scope, seeds: Iterable[str]) -> None:
+        self._scope = scope
+        self._seeded_hosts.update(map(host_of, seeds))
         self._moves_read = 0
         self._read_moves()
 

@@ -42,6 +42,11 @@ class Lease(NamedTuple):
     key: str
     host: str
     attempts: int
+    silences: int = 0  # the host's tries in a row that brought no reply
+    address: str | None = None  # that the host is known to have
+
+    def silences_after(self, outcome: "Outcome") -> int:
+        return self.silences if outcome.silent is None else (self.silences + 1) * outcome.silent
 
 
 @dataclass(slots=True)
@@ -52,6 +57,9 @@ class Outcome:
     wait: float = 0.0  # seconds until the host may be visited again
     why: str = ""  # the reason for a wait beyond the usual gap
     attempted: bool = False  # a try failed, and counts against the retries
+    silent: bool | None = None  # whether a try brought no reply; None if there was no try
+    address: str | None = None  # from now on, the host takes turns with the others that have it
+    address_wait: float = 0.0  # seconds until the next of them may be visited
     links: list[Link] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)
 
@@ -63,11 +71,26 @@ class Tally(NamedTuple):
     failed: int
 
 
+class HostCounts(NamedTuple):
+    """Hosts that have work."""
+
+    ready: int
+    sleeping: int
+    leased: int
+
+
+class HostWait(NamedTuple):
+    host: str
+    seconds: float
+    why: str
+
+
 class Frontier(ABC):
     """Decides what is fetched next, and when.
 
     1. A key enters once, and is leased again only if its lease was given back or lost.
-    2. A host has at most one lease, and none before the wait after its last one is over.
+    2. A host has at most one lease, and none before the wait after its last one is over. The same
+       holds for an address, whose hosts take turns.
     3. Among the hosts that may be visited, the highest priority plus host's favour goes first. Within
        a host, equals go in order of arrival; among hosts, the one that has been ready longest goes first.
     4. Fetched pages and open leases together never exceed `max_pages`.
@@ -112,6 +135,13 @@ class Frontier(ABC):
 
     @abstractmethod
     def tally(self) -> Tally: ...
+
+    @abstractmethod
+    def hosts(self) -> HostCounts: ...
+
+    @abstractmethod
+    def longest_waits(self, count: int) -> list[HostWait]:
+        """Of the hosts that have work."""
 
     @abstractmethod
     def note(self, name: str) -> str | None:

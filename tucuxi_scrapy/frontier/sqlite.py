@@ -6,10 +6,22 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from tucuxi_scrapy.frontier.base import Evidence, Frontier, Lease, Link, Outcome, State, Tally, queue_of
+from tucuxi_scrapy.frontier.base import (
+    Evidence,
+    Frontier,
+    HostCounts,
+    HostWait,
+    Lease,
+    Link,
+    Outcome,
+    State,
+    Tally,
+    queue_of,
+)
 
 # SQLite uses a partial index only for a query that spells out its condition, so states are literals.
-# A link's are those of `State`. A host is 0 asleep, 1 ready or 2 leased; `best` is null with no work.
+# A link's are those of `State`. A host is 0 asleep, 1 ready, 2 leased or 3 in line for its address,
+# and its `best` is null with no work.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS frontier (
     key TEXT PRIMARY KEY, url TEXT, host TEXT NOT NULL, state INT NOT NULL DEFAULT 0,
@@ -21,10 +33,12 @@ CREATE INDEX IF NOT EXISTS unfinished_links ON frontier (state) WHERE state IN (
 
 CREATE TABLE IF NOT EXISTS hosts (
     name TEXT PRIMARY KEY, state INT NOT NULL DEFAULT 0, best REAL, ready_at REAL NOT NULL,
-    why TEXT NOT NULL DEFAULT '', favour REAL NOT NULL DEFAULT 0
+    why TEXT NOT NULL DEFAULT '', favour REAL NOT NULL DEFAULT 0, silences INT NOT NULL DEFAULT 0, address TEXT
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS sleeping_hosts ON hosts (ready_at) WHERE state = 0 AND best IS NOT NULL;
 CREATE INDEX IF NOT EXISTS ready_hosts ON hosts (best + favour DESC, ready_at) WHERE state = 1;
+CREATE INDEX IF NOT EXISTS hosts_in_line ON hosts (address, ready_at) WHERE state = 3;
+CREATE TABLE IF NOT EXISTS addresses (name TEXT PRIMARY KEY, turn TEXT, ready_at REAL NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS journals (name TEXT, number INT, entry TEXT NOT NULL, PRIMARY KEY (name, number));
@@ -51,7 +65,9 @@ class SqliteFrontier(Frontier):
         run("UPDATE tally SET waiting = waiting + ?1, failed = failed - (?1 - leased), leased = 0", [count])
         hosts = run("SELECT DISTINCT host FROM frontier WHERE state IN (1, 5)").fetchall()
         run("UPDATE frontier SET state = 0, attempts = 0 WHERE state IN (1, 5)")
-        self._db.executemany(f"UPDATE hosts SET state = 0, best = {BEST} WHERE name = ?", hosts)
+        self._db.executemany(f"UPDATE hosts SET state = 0, silences = 0, best = {BEST} WHERE name = ?", hosts)
+        run("UPDATE hosts SET state = 0 WHERE state = 3")
+        run("UPDATE addresses SET turn = NULL WHERE turn IS NOT NULL")
 
     def add(self, links: Sequence[Link]) -> int:
         if not links:
@@ -135,21 +151,52 @@ class SqliteFrontier(Frontier):
             tally = self.tally()
             if tally.fetched + tally.leased >= self.max_pages:
                 return None
-        run("UPDATE hosts SET state = 1 WHERE state = 0 AND best IS NOT NULL AND ready_at <= ?", [self.now()])
-        query = "SELECT name FROM hosts WHERE state = 1 ORDER BY best + favour DESC, ready_at LIMIT 1"
-        ready = run(query).fetchone()
-        if ready is None:
+        if (ready := self._best_host()) is None:
             return None
+        host, silences, address = ready
         key, url, priority, depth, parent, evidence, meta, attempts = run(
             """SELECT key, url, priority, depth, parent, evidence, meta, attempts FROM frontier
             WHERE host = ? AND state = 0 ORDER BY priority DESC, arrival LIMIT 1""",
-            ready,
+            [host],
         ).fetchone()
-        run("UPDATE hosts SET state = 2 WHERE name = ?", ready)
+        run("UPDATE hosts SET state = 2 WHERE name = ?", [host])
         run("UPDATE frontier SET state = 1 WHERE key = ?", [key])
         run("UPDATE tally SET waiting = waiting - 1, leased = leased + 1")
         link = Link(url or key, priority, depth, parent, _load(evidence), _load(meta), url and key)
-        return Lease(link, key, ready[0], attempts)
+        return Lease(link, key, host, attempts, silences, address)
+
+    def _best_host(self) -> tuple[str, int, str | None] | None:
+        run, now = self._db.execute, self.now()
+        run("UPDATE hosts SET state = 1 WHERE state = 0 AND best IS NOT NULL AND ready_at <= ?", [now])
+        query = (
+            "SELECT name, silences, address FROM hosts WHERE state = 1 ORDER BY best + favour DESC, ready_at"
+        )
+        while ready := run(f"{query} LIMIT 1").fetchone():
+            host, silences, address = ready
+            if address is None or self._take_turn(host, address, now):
+                return host, silences, address
+        return None
+
+    def _take_turn(self, host: str, address: str, now: float) -> bool:
+        """Otherwise the host gets in line or, if it is first, sleeps until the address is ready."""
+        run = self._db.execute
+        run(
+            "INSERT INTO addresses VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET turn = ifnull(turn, ?2)",
+            [address, host],
+        )
+        turn, ready_at = run("SELECT turn, ready_at FROM addresses WHERE name = ?", [address]).fetchone()
+        if turn != host:
+            run("UPDATE hosts SET state = 3 WHERE name = ?", [host])
+        elif ready_at > now:
+            run("UPDATE hosts SET state = 0, ready_at = ? WHERE name = ?", [ready_at, host])
+        return bool(turn == host and ready_at <= now)
+
+    def _pass_turn(self, address: str, ready_at: float) -> None:
+        run = self._db.execute
+        query = "SELECT name FROM hosts WHERE state = 3 AND address = ? ORDER BY ready_at LIMIT 1"
+        [turn] = run(query, [address]).fetchone() or [None]
+        run("UPDATE hosts SET state = 0 WHERE name = ?", [turn])
+        run("UPDATE addresses SET turn = ?, ready_at = ? WHERE name = ?", [turn, ready_at, address])
 
     def finish(self, lease: Lease, outcome: Outcome) -> None:
         run, state = self._db.execute, outcome.state
@@ -171,10 +218,20 @@ class SqliteFrontier(Frontier):
         self.add(outcome.links)
         if outcome.notes:
             self._db.executemany("REPLACE INTO notes VALUES (?, ?)", outcome.notes.items())
+        now = self.now()
         run(
-            f"UPDATE hosts SET state = 0, best = {BEST}, ready_at = ?, why = ? WHERE name = ?",
-            [self.now() + outcome.wait, outcome.why, lease.host],
+            f"""UPDATE hosts SET state = 0, best = {BEST}, ready_at = ?, why = ?, silences = ?, address = ?
+            WHERE name = ?""",
+            [
+                now + outcome.wait,
+                outcome.why,
+                lease.silences_after(outcome),
+                outcome.address or lease.address,
+                lease.host,
+            ],
         )
+        if lease.address:
+            self._pass_turn(lease.address, now + outcome.address_wait)
 
     def next_wake(self) -> float | None:
         query = "SELECT ready_at FROM hosts WHERE state = 0 AND best IS NOT NULL ORDER BY ready_at LIMIT 1"
@@ -183,6 +240,23 @@ class SqliteFrontier(Frontier):
 
     def tally(self) -> Tally:
         return Tally(*self._db.execute("SELECT waiting, leased, fetched, failed FROM tally").fetchone())
+
+    def hosts(self) -> HostCounts:
+        def count(condition: str, *values: float) -> int:
+            return int(
+                self._db.execute(f"SELECT count(*) FROM hosts WHERE {condition}", values).fetchone()[0]
+            )
+
+        asleep = "state = 0 AND best IS NOT NULL"
+        due = count(f"{asleep} AND ready_at <= ?", self.now())
+        return HostCounts(
+            count("state = 1") + due, count(asleep) - due + count("state = 3"), self.tally().leased
+        )
+
+    def longest_waits(self, count: int) -> list[HostWait]:
+        query = """SELECT name, ready_at - ?1, why FROM hosts
+            WHERE state = 0 AND best IS NOT NULL AND ready_at > ?1 ORDER BY ready_at DESC LIMIT ?2"""
+        return [HostWait(*row) for row in self._db.execute(query, [self.now(), count])]
 
     def note(self, name: str) -> str | None:
         row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
