@@ -12,6 +12,7 @@ class Command(cli.Command):
     """Write a table of one or more jobs to a file.
 
     The format follows the file's extension: .jsonl, .json, .csv, .tsv, .parquet or .xml.
+    The table `warc` is the pages as they were fetched, in a .warc.gz or .warc file.
     """
 
     def syntax(self) -> str:
@@ -26,15 +27,21 @@ class Command(cli.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.job.reader import Jobs
         from tucuxi_scrapy.job.tables import TABLES
-        from tucuxi_scrapy.tables.writers import write_rows
+        from tucuxi_scrapy.tables.writers import write_rows, writer_for
 
         if len(args) < 2:
             raise UsageError("name a job and a table")
         *folders, name = args
-        if name not in TABLES:
-            raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLES)}.")
+        if name not in TABLES and name != "warc":
+            raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLES)}, warc.")
         with Jobs(map(Path, folders)) as jobs:
-            table = TABLES[name](jobs)
-            count = write_rows(table.rows, opts.output, table.columns)
+            if name == "warc":
+                from tucuxi_scrapy.job.warc import write_warc
+
+                written = f"{write_warc(jobs, opts.output):,} pages"
+            else:
+                writer_for(opts.output)  # refuses an unknown format before a table is worked out
+                table = TABLES[name](jobs)
+                written = f"{write_rows(table.rows, opts.output, table.columns):,} rows"
         if str(opts.output) != "-":
-            print(f"Wrote {count:,} rows to {opts.output}.", file=sys.stderr)
+            print(f"Wrote {written} to {opts.output}.", file=sys.stderr)

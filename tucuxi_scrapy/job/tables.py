@@ -38,6 +38,30 @@ def sites(jobs: Jobs) -> Table:
     return Table(columns, standing.sites(_scored(jobs)))
 
 
+def nodes(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.graph import figures, loading
+
+    return figures.Nodes(loading.load(jobs)).table()
+
+
+def hosts(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.graph import figures, loading
+
+    return figures.Nodes(loading.load(jobs, hosts=True)).table()
+
+
+def degrees(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.graph import figures, loading
+
+    return figures.degrees(loading.load(jobs))
+
+
+def seeds(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.graph import figures
+
+    return figures.seeds(jobs)
+
+
 def _scored(jobs: Jobs) -> Jobs:
     if not jobs.scored:
         raise InputError(
@@ -47,5 +71,5 @@ def _scored(jobs: Jobs) -> Jobs:
 
 
 TABLES: dict[str, Callable[[Jobs], Table]] = {
-    table.__name__: table for table in (pages, failures, edges, ranks, sites)
+    table.__name__: table for table in (pages, failures, edges, ranks, sites, nodes, hosts, degrees, seeds)
 }

@@ -1,14 +1,13 @@
 """How pages and sites stand once the links among them are known."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from tucuxi_scrapy.frontier.base import queue_of
+from tucuxi_scrapy.graph.loading import Web
 from tucuxi_scrapy.job.reader import Jobs, Row
 from tucuxi_scrapy.lexicon.model import Floats, Ints
 
@@ -46,11 +45,11 @@ def ranks(jobs: Jobs) -> list[Row]:
     pages: list[Row] = [
         {name: page.get(name) for name in ("url", "title", "score", "relevant")} for page in jobs.pages()
     ]
-    numbers = {page["url"]: number for number, page in enumerate(pages)}
-    links = np.fromiter(chain.from_iterable(_links_among(jobs, numbers)), np.int32).reshape(-1, 2)
-    hosts = np.unique([queue_of(url) for url in numbers], return_inverse=True)[1]
+    web = Web(jobs)
+    numbers = web.find([page["url"] for page in pages])
+    sources, targets = web.links[numbers][:, numbers].nonzero()
     scores = np.array([page["score"] or 0.0 for page in pages])
-    authority, hub = weighted_hits(links[:, 0], links[:, 1], hosts, scores)
+    authority, hub = weighted_hits(sources, targets, web.hosts[1][numbers], scores)
     overall = CONTENT_WEIGHT * scores + (1 - CONTENT_WEIGHT) * authority
     for page, figures in zip(
         pages, np.column_stack([authority, hub, overall]).round(6).tolist(), strict=True
@@ -73,14 +72,6 @@ def sites(jobs: Jobs) -> list[Row]:
             {"site": site, "score": score, "pages": len(pages), "relevant": relevant, "best": pages[0]["url"]}
         )
     return sorted(rows, key=lambda row: -row["score"])
-
-
-def _links_among(jobs: Jobs, numbers: dict[str, int]) -> Iterator[tuple[int, int]]:
-    moves = jobs.redirects()
-    for source, targets in jobs.links():
-        if (start := numbers.get(source)) is not None:
-            ends = {numbers.get(moves.get(target, target)) for target in targets}
-            yield from ((start, end) for end in ends if end is not None and end != start)
 
 
 def _depth(url: str) -> int:

@@ -1,0 +1,209 @@
+"""From jobs to graphs, tables and files."""
+
+import gzip
+import hashlib
+import json
+import random
+from pathlib import Path
+
+import networkx as nx
+import pyarrow.csv
+import pyarrow.parquet
+import pytest
+from harness import TUCUXI, Reply, page, redirect
+from warcio import ArchiveIterator
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.graph import figures, formats, loading, numbering
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.warc import write_warc
+from tucuxi_scrapy.job.writer import JobWriter
+
+A, A2, B, SM = "http://a-1.it/", "http://a-1.it/?x=1&y=2", "http://b.it:81/", "http://c.sm/"
+ABROAD, OLD, NEVER = "http://x.items.com/", "http://old.com/", "http://never.it/"
+LINKS = {ABROAD: [A, "http://z.it/"], A: [A, A2, OLD, B, NEVER, ABROAD], A2: [B], B: [A, SM], SM: []}
+EDGES = {(A, A2), (A, B), (A2, B), (B, A)}
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    for module in (numbering, loading, formats):
+        monkeypatch.setattr(module, "BATCH", 3)
+
+
+@pytest.fixture
+def job(tmp_path):
+    def write(links=LINKS, moves=None, name="job", noindex=(), scores=None, **facts):
+        writer = JobWriter(tmp_path / name)
+        row = dict.fromkeys(("title", "content_type", "language", "parent"))
+        row |= {"status": 200, "depth": 0, "fetched_at": "", "concepts": []}
+        for url, targets in links.items():
+            if url not in noindex:
+                writer.add_page(row | {"url": url, "score": (scores or {}).get(url)})
+            writer.add_links(url, targets)
+        for move in ({OLD: B} if moves is None else moves).items():
+            writer.add_redirect(*move)
+        writer.hold_to(facts)
+        writer.commit()
+        writer.close()
+        return writer.folder
+
+    return write
+
+
+def load(*folders, **options):
+    with Jobs(folders) as jobs:
+        return loading.load(jobs, **options)
+
+
+def edges(graph):
+    names, links = graph.names.to_pylist(), graph.links.tocoo()
+    return {(names[s], names[t]): w for s, t, w in zip(links.row, links.col, links.data, strict=True)}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_jobs_load_as_sets_would_have_it(job, seed):
+    chance = random.Random(seed)
+    urls = [f"http://h{n % 5}.it/{n}" for n in range(40)]
+    links = {url: chance.choices(urls, k=chance.randrange(6)) for url in urls[:20]}
+    moves = {url: chance.choice(urls) for url in urls[17:35]}  # with chains, loops and fetched sources
+
+    def end(url):
+        for _ in urls:
+            url = url if url in links else moves.get(url, url)
+        return url
+
+    rows = list(links.items())
+    graph = load(job(dict(rows[:13]), moves), job(dict(rows[8:]), {}, "other"))
+    assert sorted(graph.names.to_pylist()) == sorted(links)
+    assert edges(graph) == {(s, t): 1 for s in links for t in map(end, links[s]) if t in links and t != s}
+
+
+@pytest.mark.parametrize(
+    ("facts", "within", "nodes"),
+    [
+        ({}, None, {A, A2, B, SM, ABROAD}),
+        ({"arguments": {"scope": "it"}, "seeds": {"accept": [["sm", None]]}}, None, {A, A2, B}),
+        ({"seeds": {"accept": [["it", None], ["items.com", None]]}}, None, {A, A2, B}),
+        ({"seeds": {"accept": [["items.com", None]]}}, None, {A, A2, B, SM, ABROAD}),
+        ({"arguments": {"scope": "it"}}, ".SM, b.it", {B, SM}),
+        ({"arguments": {"scope": "it"}}, "all", {A, A2, B, SM, ABROAD}),
+    ],
+)
+def test_the_graph_keeps_to_its_domains(job, facts, within, nodes):
+    assert set(load(job(**facts), within=within).names.to_pylist()) == nodes
+
+
+def test_counts_hosts_and_unfetched_targets(job):
+    folder = job(arguments={"scope": "it"})
+    assert load(folder).counts == {
+        "pages_processed": 5,
+        "links_written": 4,
+        "urls_dropped": 2,
+        "links_dropped": 7,
+    }
+    assert edges(load(folder, hosts=True)) == {("a-1.it", "b.it:81"): 2, ("b.it:81", "a-1.it"): 1}
+    wide = load(folder, unfetched=True)
+    assert set(edges(wide)) == EDGES | {(A, NEVER)}
+    assert dict(zip(wide.names.to_pylist(), wide.fetched, strict=True)) == {A: 1, A2: 1, B: 1, NEVER: 0}
+
+
+@pytest.mark.parametrize("hosts", [False, True])
+@pytest.mark.parametrize("extension", [".tsv", ".txt", ".parquet", ".graphml"])
+def test_networkx_loads_the_exports(job, tmp_path, extension, hosts):
+    def rows(path):
+        if extension == ".parquet":
+            return pyarrow.parquet.read_table(path).to_pylist()
+        return pyarrow.csv.read_csv(path, parse_options=pyarrow.csv.ParseOptions(delimiter="\t")).to_pylist()
+
+    graph = load(job(), hosts=hosts)
+    path, *beside = formats.write_graph(graph, tmp_path / f"web{extension}")
+    if extension == ".graphml":
+        read = nx.read_graphml(path)
+    elif extension == ".txt":
+        read = nx.read_edgelist(path, create_using=nx.DiGraph, nodetype=int, data=[("weight", int)])
+    else:
+        read = nx.DiGraph((row.pop("source"), row.pop("target"), row) for row in rows(path))
+    for nodes in beside:
+        read.add_nodes_from((row["id"], row) for row in rows(nodes))
+    read = nx.relabel_nodes(read, dict(read.nodes("host" if hosts else "url")))
+    assert {(s, t): weight for s, t, weight in read.edges.data("weight", 1)} == edges(graph)
+    assert dict(read.nodes("pagerank")) == pytest.approx(nx.pagerank(read), abs=1e-5)
+
+
+def test_the_md5_format(job, tmp_path):
+    path, listing = formats.write_graph(load(job(), within="it", unfetched=True), tmp_path / "web.md5")
+    urls = {int(line[:32], 16): line[33:] for line in listing.read_text().splitlines()}
+    assert urls == {int(hashlib.md5(u.encode()).hexdigest(), 16) % 2**127: u for u in (A, A2, B, NEVER)}
+    data, read = path.read_bytes(), {}
+    for start in range(0, len(data), 16):
+        is_parent, code = divmod(int.from_bytes(data[start : start + 16]), 2**127)
+        if is_parent:
+            children = read[urls[code]] = set()
+        else:
+            children.add(urls[code])
+    assert read == {A: {A2, B, NEVER}, A2: {B}, B: {A}}
+
+
+@pytest.mark.parametrize("hosts", [False, True])
+@pytest.mark.parametrize("links", [{}, {A: []}])
+def test_graphs_without_links(job, tmp_path, links, hosts):
+    folder = job(links, {}, seeds={"urls": [A]})
+    graph = load(folder, hosts=hosts)
+    summary = json.loads(json.dumps(figures.Nodes(graph).summary()))
+    assert summary["bow_tie"]["disconnected"] == len(summary["top"]) == len(links)
+    for extension in formats.WRITERS:
+        assert all(map(Path.exists, formats.write_graph(graph, tmp_path / f"web{extension}")))
+    with Jobs([folder]) as jobs:
+        assert figures.seeds(jobs).rows == [{"seed": A, "pages": len(links), "hosts": len(links)}]
+
+
+def test_seeds_are_credited_through_redirects_and_pages_that_do_not_count(job):
+    facts = {"arguments": {"scope": "it"}, "seeds": {"urls": [NEVER, ABROAD, OLD, B]}, "threshold": 0.5}
+    links = LINKS | {B: [SM], SM: [A]}
+    with Jobs([job(links, noindex=[ABROAD], scores={A: 0.1, A2: 0.9, B: 0.2}, **facts)]) as jobs:
+        rows = [tuple(row.values()) for row in figures.seeds(jobs).rows]
+    assert rows == [(ABROAD, 1, 2, 1), (OLD, 0, 1, 1), (NEVER, 0, 0, 0), (B, 0, 0, 0)]
+
+
+def test_refusals(job, tmp_path):
+    folder = job()
+    with pytest.raises(InputError, match="not a domain"):
+        load(folder, within="a.it/news")
+    with pytest.raises(InputError, match=r"\.graphml"):
+        formats.writer_for(Path("web.xls"))
+    with Jobs([folder]) as jobs:
+        for name, advice in (("x.warc", "content=true"), ("x.csv", r"\.warc\.gz")):
+            with pytest.raises(InputError, match=advice):
+                write_warc(jobs, tmp_path / name)
+            assert not (tmp_path / name).exists()
+
+
+def test_a_crawl_gives_its_graph_and_its_archive(web, tucuxi):
+    body = "<title>Città</title><a href='/old'>b</a>".encode()
+    packed = gzip.compress(body)
+    headers = {"Content-Encoding": "gzip", "Set-Cookie": "key=secret", "X-Place": "Forlì"}
+    web.pages = {
+        "http://list.com/": page("http://a.it/"),
+        "http://a.it/": Reply(packed, headers=headers),
+        "http://a.it/old": redirect("http://b.it/"),
+        "http://b.it/": page("http://a.it/"),
+    }
+    (tucuxi.folder / "seeds.txt").write_text("http://list.com/\n+http://(it,\n")
+    tucuxi.crawl("seeds.txt", spider="national", contact="me@example.org", content="true")
+    summary = tucuxi.run("graph", "job").stdout
+    assert "Pages processed: 3. Links written: 2. URLs dropped: 1" in summary
+    assert "0.500000  http://b.it/" in summary
+    assert tucuxi.export("seeds") == [{"seed": "http://list.com/", "pages": 2, "hosts": 2}]
+    tucuxi.run("export", "job", "job", "warc", "-o", "x.warc.gz")
+    assert (
+        tucuxi.run("check", "-v", "x.warc.gz", program=TUCUXI.with_name("warcio")).stdout.count("pass") == 4
+    )
+    with (tucuxi.folder / "x.warc.gz").open("rb") as file:
+        records = {
+            record.rec_headers["WARC-Target-URI"]: (record.http_headers, record.raw_stream.read())
+            for record in ArchiveIterator(file)
+        }
+    stored, payload = records["http://a.it/"]
+    assert (payload, stored["Content-Length"]) == (body, str(len(body)))
+    assert stored["Content-Encoding"] is stored["Set-Cookie"] is None

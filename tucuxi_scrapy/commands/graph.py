@@ -1,0 +1,72 @@
+import argparse
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+from tucuxi_scrapy.terminal import printable
+
+
+class Command(cli.Command):
+    """Describe the link graph of one or more jobs, or write it to a file.
+
+    The format follows the file's extension: .tsv, .txt or .parquet for an integer edge list with a node
+    table beside it, .graphml, or .md5 for binary hashes with a URL list beside them.
+    """
+
+    def syntax(self) -> str:
+        return "JOB... [-o FILE] [--hosts] [--within DOMAINS] [--unfetched]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("-o", "-O", "--output", type=Path, metavar="FILE", help="default: a summary")
+        parser.add_argument("--hosts", action="store_true", help="one node for each host, not for each page")
+        parser.add_argument("--within", metavar="DOMAINS", help="such as it,sm or all; default: the scope")
+        parser.add_argument("--unfetched", action="store_true", help="keep targets that were not fetched")
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.graph.figures import Nodes
+        from tucuxi_scrapy.graph.formats import write_graph, writer_for
+        from tucuxi_scrapy.graph.loading import load
+        from tucuxi_scrapy.job.reader import Jobs
+
+        if not args:
+            raise UsageError("name a job")
+        if opts.output:
+            writer_for(opts.output)
+        with Jobs(map(Path, args)) as jobs:
+            graph = load(jobs, opts.within, hosts=opts.hosts, unfetched=opts.unfetched)
+        if opts.output:
+            files = " and ".join(map(str, write_graph(graph, opts.output)))
+            print(_counts(graph.counts, graph.within), file=sys.stderr)
+            print(f"Wrote {len(graph.names):,} nodes and their links to {files}.", file=sys.stderr)
+        else:
+            print(*map(printable, _lines(Nodes(graph).summary(), opts.hosts)), sep="\n")
+
+
+def _counts(counts: Mapping[str, int], within: str) -> str:
+    return (
+        f"Pages processed: {counts['pages_processed']:,}. Links written: {counts['links_written']:,}. "
+        f"URLs dropped: {counts['urls_dropped']:,} (within: {printable(within)}). "
+        f"Links dropped: {counts['links_dropped']:,}."
+    )
+
+
+def _lines(summary: dict[str, Any], hosts: bool) -> Iterator[str]:
+    yield _counts(summary, summary["within"])
+    if not (size := summary["nodes"]):
+        yield "The graph is empty."
+        return
+    yield f"{size:,} {'hosts' if hosts else 'pages'}, with {summary['links_written'] / size:.1f} links each."
+    for direction in ("in", "out"):
+        nodes = {row["degree"]: row["nodes"] for row in summary["degrees"] if row["direction"] == direction}
+        yield f"Links {direction}: at most {max(nodes):,}; {nodes.get(0, 0):,} with none."
+    yield from ("", "Bow-tie")
+    for part, count in summary["bow_tie"].items():
+        yield f"  {part:<13}{count:>12,}{count / size:>8.1%}"
+    yield from ("", "Highest PageRank")
+    for row in summary["top"]:
+        yield f"  {row['pagerank']:.6f}  {row['host' if hosts else 'url']}"

@@ -1,0 +1,106 @@
+"""A graph's measures as tables, and as a summary of plain data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from tucuxi_scrapy.graph import measures
+from tucuxi_scrapy.graph.loading import Graph, Web, home_of
+from tucuxi_scrapy.graph.numbering import UNKNOWN, batches
+from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.job.tables import Table
+
+TOP = 10
+ROWS_AT_ONCE = 10_000
+
+
+class Nodes:
+    """Every measure of every node."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        links = _in_floats(graph.links)
+        self._parts = measures.bow_tie(links)
+        self._pagerank = measures.pagerank(links)
+        authority, hub = measures.hits(links)
+        in_degree, out_degree = measures.degrees(links)
+        name, size = ("host", "pages") if graph.of_hosts else ("url", "fetched")
+        columns = {
+            "id": (int, np.arange(len(hub))),
+            name: (str, graph.names),
+            size: (int, graph.fetched) if graph.of_hosts else (bool, graph.fetched > 0),
+            "in_degree": (int, in_degree),
+            "out_degree": (int, out_degree),
+            "pagerank": (float, self._pagerank),
+            "authority": (float, authority),
+            "hub": (float, hub),
+            "bow_tie": (str, pa.array(measures.PARTS).take(self._parts)),
+        }
+        self._kinds: dict[str, Any] = {name: kind for name, (kind, _) in columns.items()}
+        self._values = pa.table({name: values for name, (_, values) in columns.items()})
+
+    def table(self) -> Table:
+        parts = self._values.to_batches(ROWS_AT_ONCE)
+        return Table(self._kinds, (row for part in parts for row in part.to_pylist()))
+
+    def summary(self) -> dict[str, Any]:
+        """Plain data, fit for JSON."""
+        sizes = np.bincount(self._parts, minlength=len(measures.PARTS)).tolist()
+        best = np.argsort(-self._pagerank, kind="stable")[:TOP]
+        return {
+            "within": self.graph.within,
+            "nodes": len(self._values),
+            **self.graph.counts,
+            "degrees": list(degrees(self.graph).rows),
+            "bow_tie": dict(zip(measures.PARTS, sizes, strict=True)),
+            "top": [self._values.slice(node, 1).to_pylist()[0] for node in best],
+        }
+
+
+def degrees(graph: Graph) -> Table:
+    """How many nodes have each degree."""
+
+    def rows() -> Iterator[Row]:
+        for direction, found in zip(("in", "out"), measures.degrees(graph.links), strict=True):
+            for degree, nodes in np.column_stack(np.unique(found, return_counts=True)).tolist():
+                yield {"direction": direction, "degree": degree, "nodes": nodes}
+
+    return Table({"direction": str, "degree": int, "nodes": int}, rows())
+
+
+def seeds(jobs: Jobs) -> Table:
+    """Seeds by what they led to. A page counts once, for the seed from which it is fewest links away.
+
+    Paths may pass through pages that do not count: those abroad, and those that said noindex.
+    """
+    web = Web(jobs)
+    urls = list(dict.fromkeys(url for job in jobs.jobs for url in job.fact("seeds", {}).get("urls", [])))
+    starts = web.find(urls)
+    found = np.flatnonzero(starts != UNKNOWN)
+    nodes, first = np.unique(starts[found], return_index=True)
+    owners = np.full(web.pages, UNKNOWN)
+    if len(nodes):
+        nearest = dijkstra(_in_floats(web.links), indices=nodes, min_only=True, return_predecessors=True)[2]
+        counted = np.flatnonzero(((nearest >= 0) & web.inside(home_of(jobs)))[: web.pages])
+        owners[counted] = found[first][np.searchsorted(nodes, nearest[counted])]
+    owned = np.flatnonzero(owners != UNKNOWN)
+    hosts = np.unique(np.stack([owners[owned], web.hosts[1][owned]]), axis=1)[0]
+    credits = {"pages": owners[owned], "hosts": hosts}
+    if jobs.scored:
+        relevant = np.zeros(web.pages, bool)
+        for batch in batches(page["url"] for page in jobs.pages() if page.get("relevant")):
+            relevant[web.find(batch)] = True
+        credits = {"relevant": owners[owned[relevant[owned]]]} | credits
+    totals = {name: np.bincount(seed, minlength=len(urls)).tolist() for name, seed in credits.items()}
+    rows = [{"seed": url} | {name: totals[name][n] for name in totals} for n, url in enumerate(urls)]
+    rows.sort(key=lambda row: [row[name] for name in totals], reverse=True)
+    return Table({"seed": str} | dict.fromkeys(totals, int), rows)
+
+
+def _in_floats(links: csr_array) -> csr_array:
+    """SciPy would otherwise convert the values at every product. The indices are shared."""
+    return csr_array((links.data.astype(float), links.indices, links.indptr), shape=links.shape)
