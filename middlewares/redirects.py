@@ -9,7 +9,8 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.component import Component
 from tucuxi_scrapy.frontier.base import State
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.sessions import without_session
+from tucuxi_scrapy.web.urls import respell
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 ERRAND_REDIRECTS = 5  # RFC 9309 asks for this many, whatever the settings say
@@ -29,17 +30,21 @@ class RedirectMiddleware(Component):
         if response.status not in REDIRECTS or not visit or "request" in visit.meta:
             return response
         link, location = visit.link, response.headers.get(b"Location")
-        target = normalise(quote_from_bytes(location, ASCII), link.url) if location else None
+        target = respell(quote_from_bytes(location, ASCII), link.url) if location else None
         if target is None:
             raise IgnoreRequest("bad redirect: it leads to no http or https URL")
         chain = [*visit.meta.get("redirects", []), link.url]
+        # A site that insists on a session id gets it back.
+        if without_session(target) not in chain:
+            target = without_session(target)
         if target in chain:
             raise IgnoreRequest("bad redirect: it goes round in a loop")
         most = ERRAND_REDIRECTS if visit.errand else self._most
         if len(chain) > most:
             raise IgnoreRequest(f"bad redirect: more than {most} in a row")
 
-        moved = link._replace(url=target, parent=link.url, meta=visit.meta | {"redirects": chain})
+        meta = {"found_on": link.parent} | visit.meta | {"redirects": chain}
+        moved = link._replace(url=target, parent=link.url, meta=meta)
         if visit.errand:
             visit.links.append(moved._replace(key=f"{visit.lease.key} >"))
             return visit.end(State.PASSED)

@@ -70,6 +70,7 @@ class Arguments(CheckedArguments):
     contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
     max_pages: PositiveInt | None = Field(None, description="a whole number above 0")
+    max_host_pages: PositiveInt | None = Field(None, description="a whole number above 0")
     follow: bool = Field(True, description="true or false")
     content: bool = Field(True, description="true or false")
 
@@ -110,6 +111,7 @@ class Arguments(CheckedArguments):
 
 class NationalArguments(Arguments):
     contact: Contact
+    max_host_pages: PositiveInt | None = Field(100_000, description="a whole number above 0")
     content: bool = Field(False, description="true or false")
 
 

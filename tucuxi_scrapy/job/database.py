@@ -13,6 +13,7 @@ FILE_NAME = "job.sqlite"
 VERSION = 1
 APPLICATION_ID = int.from_bytes(b"Tcxi")
 
+_KIND = "substr({0}reason, 1, instr({0}reason || ':', ':') - 1)"
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -28,6 +29,16 @@ CREATE TABLE contents (
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
 CREATE TABLE redirects (source TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE failures (url TEXT NOT NULL UNIQUE, reason TEXT NOT NULL);
+CREATE TABLE failure_kinds (kind TEXT PRIMARY KEY, count INT NOT NULL) WITHOUT ROWID;
+CREATE TRIGGER failure_added BEFORE INSERT ON failures BEGIN
+    -- REPLACE fires no trigger for the row that it deletes.
+    UPDATE failure_kinds SET count = count - 1
+    WHERE kind = (SELECT {_KIND.format("")} FROM failures WHERE url = new.url);
+    INSERT INTO failure_kinds VALUES ({_KIND.format("new.")}, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+END;
+CREATE TRIGGER failure_cleared AFTER DELETE ON failures BEGIN
+    UPDATE failure_kinds SET count = count - 1 WHERE kind = {_KIND.format("old.")};
+END;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;

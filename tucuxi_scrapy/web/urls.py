@@ -5,15 +5,23 @@ from string import ascii_letters, digits
 
 from ada_url import join_url, normalize_url
 
+from tucuxi_scrapy.web.sessions import without_session
+
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _LITERAL = r"a-zA-Z0-9._~!$&'()*+,;=:@/?-"
 _HOST = r"(?:[a-z0-9._-]++|\[[0-9a-f:]++\])(?::\d++)?"
 _is_plain = re.compile(rf"https?://{_HOST}/[{_LITERAL}]*+(?<!\?)").fullmatch
 _split = re.compile(rf"(https?://)(?:[^/@]*+@)?({_HOST})(/[^?#]*+)\??([^#]*+)").match
-_respell = re.compile(rf"%[0-9a-fA-F]{{2}}|[^{_LITERAL}]").sub
+_escape = re.compile(rf"%[0-9a-fA-F]{{2}}|[^{_LITERAL}]").sub
 
 
 def normalise(url: str, base: str | None = None) -> str | None:
+    """The URL without session ids, as `respell` gives it."""
+    spelt = respell(url, base)
+    return spelt and without_session(spelt)
+
+
+def respell(url: str, base: str | None = None) -> str | None:
     """The URL as it goes on the wire, or None unless it is a valid http or https URL.
 
     This is the WHATWG form without credentials, fragment or empty query, escaped as RFC 3986 asks.
@@ -27,7 +35,7 @@ def normalise(url: str, base: str | None = None) -> str | None:
     if not (parts := _split(url)):
         return None
     scheme, host, path, query = parts.groups()
-    return scheme + host + _respell(_spelling, f"{path}?{query}" if query else path)
+    return scheme + host + _escape(_spelling, f"{path}?{query}" if query else path)
 
 
 def _spelling(match: re.Match[str]) -> str:

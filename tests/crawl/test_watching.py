@@ -1,0 +1,83 @@
+import json
+
+from harness import Reply, page, redirect, wait_until
+
+from tucuxi_scrapy.job.history import History
+from tucuxi_scrapy.job.pace import Pace, Sample, time_left
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.status import Status, count_failures
+from tucuxi_scrapy.job.writer import JobWriter
+
+NATIONAL = {"spider": "national", "contact": "me@example.org"}
+
+
+def test_traps_budgets_and_sessions_show_in_status_and_why(web, tucuxi):
+    def endless(hit):
+        n = int(hit.url.rpartition("=")[2])
+        if "/go?" in hit.url:
+            return redirect(f"/list?p={n}")
+        return page(f"/go?p={n + 1}", text=f"Page {n}")
+
+    web.fallback = lambda hit: endless(hit) if "?p=" in hit.url else None
+    web.pages |= {
+        "http://a.test/": page("/list?p=1", "/shop", "/gone", "http://out.test/", text="Home"),
+        "http://a.test/shop": redirect("/shop;jsessionid=A1"),
+        "http://a.test/shop;jsessionid=A1": page("/shop;jsessionid=A1", "/;jsessionid=A1", text="Shop"),
+    }
+    tucuxi.crawl("http://a.test/", max_host_pages=5, **NATIONAL)
+    first = Status.of(tucuxi.folder / "job")
+    assert first.pages == 5
+    assert "over the host's budget" in first.errors
+
+    tucuxi.crawl("http://a.test/", **NATIONAL)
+    status = json.loads(tucuxi.run("status", "job", "--json").stdout)
+    assert (status["state"], status["queued"]) == ("finished", 0)
+    assert 300 < status["pages"] < 320
+    assert status["seconds"] > first.seconds
+    assert status["bytes"] > first.bytes > 0
+    assert [*status["errors"]] == ["endless near-identical pages", "HTTP 404 Not Found"]
+    assert web.asked().count("http://a.test/shop;jsessionid=A1") == 1
+
+    told = tucuxi.run("why", "job", "a.test/list?p=1").stdout
+    assert "Fate     fetched at" in told
+    assert told.endswith("Path     http://a.test/\n      -> http://a.test/list?p=1\n")
+    with Jobs([tucuxi.folder / "job"]) as jobs:
+        history = History(jobs)
+        assert history.path("http://out.test/") == ["http://a.test/", "http://out.test/"]
+        assert history.path("http://a.test/unknown") == []
+        assert history.scope("http://out.test/").startswith("out")
+        assert history.fate("http://out.test/", found=True).endswith("out of scope")
+        assert history.fate("http://a.test/shop", found=True).startswith("redirected")
+        assert history.fate("http://a.test/gone", found=True) == "not fetched: HTTP 404 Not Found"
+
+
+def test_a_running_and_a_killed_job(web, tucuxi):
+    web.pages["http://a.test/"] = Reply(status=503, headers={"Retry-After": "600"})
+    process, folder = tucuxi.start_crawl("http://a.test/", **NATIONAL), tucuxi.folder / "job"
+    wait_until(lambda: web.asked() and Status.of(folder).hosts_waiting)
+    assert Status.of(folder).state == "running"
+    process.kill()
+    process.wait()
+    shown = tucuxi.run("status", "job").stdout
+    assert shown.startswith("job: killed")
+    assert "Waiting  a.test for" in shown
+    with Jobs([folder]) as jobs:
+        assert History(jobs).fate("http://a.test/", found=True).startswith("waiting for its host")
+
+
+def test_failures_are_counted_as_they_change(tmp_path):
+    job = JobWriter(tmp_path)
+    job.add_failures([("a", "slow: 1"), ("b", "slow: 2"), ("c", "slow"), ("a", "gone"), ("b", "slow: 3")])
+    job.clear_failure("c")
+    assert count_failures(job) == {"gone": 1, "slow": 1}
+    job.close()
+
+
+def test_the_end_is_estimated_from_the_latest_rates():
+    pace = Pace(Sample(0, 0, 0, 0, 0))
+    pace.rates(Sample(100, 5, 0, 5, 1000))
+    rates = pace.rates(Sample(140, 405, 0, 405, 800))
+    assert (rates.pages, rates.queued) == (10, -5)
+    assert time_left(rates, 800, None, 0) == 160
+    assert time_left(rates, 800, None, 900) == 900
+    assert time_left(rates, 800, 100, 0) == 10

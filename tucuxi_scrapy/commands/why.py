@@ -1,0 +1,31 @@
+import argparse
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.terminal import printable
+
+
+class Command(cli.Command):
+    """Say why a URL is in or out of a crawl, what became of it, and how it was found."""
+
+    def syntax(self) -> str:
+        return "JOB... URL"
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.job.history import History
+        from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.web.prefixes import typed_url
+
+        if len(args) < 2:
+            raise UsageError("name a job and a URL")
+        with Jobs(map(Path, args[:-1])) as jobs:
+            if not (url := typed_url(args[-1].strip())):
+                raise InputError(f"{args[-1][:200]!r} is not an http or https URL; give one after the job.")
+            history = History(jobs)
+            path = history.path(url)
+            lines = [url, f"Scope    {history.scope(url)}", f"Fate     {history.fate(url, found=bool(path))}"]
+        lines += [f"{'      -> ' if number else 'Path     '}{step}" for number, step in enumerate(path)]
+        print("\n".join(map(printable, lines)))
