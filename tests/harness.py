@@ -148,6 +148,7 @@ class Tucuxi:
 
     def crawl_words(self, seeds, *more, spider="focused", settings=None, **arguments):
         defaults = {"thesaurus": "bird,feather,nest"} if spider == "focused" else {}
+        defaults |= {"contact": "ops@example.org"} if spider == "national" else {}
         arguments = defaults | {"seeds": seeds, "job": "job"} | arguments
         settings = {"DOWNLOAD_DELAY": 0, "TUCUXI_RETRY_DELAY": 0.05} | (settings or {})
         words = ["crawl", spider, *more]
@@ -179,6 +180,22 @@ class Tucuxi:
         """The one line with which a command refuses its input."""
         [line] = self.run(*words, status=2).stderr.splitlines()
         return line
+
+
+# `tucuxi` with a stand-in for DNS: every name is loopback, but for "gone" and "flaky" ones.
+WITH_NAMES = """
+import socket
+from tucuxi_scrapy.cli import main
+look_up, failures = socket.getaddrinfo, iter(range(4))
+def getaddrinfo(name, *more, **options):
+    if "gone" in name:
+        raise socket.gaierror(socket.EAI_NONAME, "no such name")
+    if "flaky" in name and next(failures, None) is not None:
+        raise socket.gaierror(socket.EAI_AGAIN, "try again")
+    return look_up("127.0.0.1", *more, **options)
+socket.getaddrinfo = getaddrinfo
+main()
+"""
 
 
 def finish(process, status=0):

@@ -28,6 +28,8 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         # Browsers take header lines of this length, such as long content security policies.
         http11._LenientHTTPClientParser.MAX_LENGTH = MAX_HEADER_LINE
         self._pool.cachedConnectionTimeout = IDLE_CONNECTION_SECONDS
+        # A proxy counts as one host.
+        self._pool.maxPersistentPerHost = crawler.settings.getint("CONCURRENT_REQUESTS")
         _allow_open_files()
         self._downloads: set[asyncio.Timeout] = set()
         crawler.signals.connect(self._abandon, downloads_abandoned)

@@ -1,5 +1,7 @@
 """The project's settings. Those that make a crawl what it is are in profiles.py."""
 
+import sys
+
 BOT_NAME = "tucuxi"
 SPIDER_MODULES = ["tucuxi_scrapy.spiders"]
 COMMANDS_MODULE = "tucuxi_scrapy.commands"
@@ -13,6 +15,8 @@ CONCURRENT_REQUESTS = 32
 # Scrapy starts this many tasks for every response, however few items it has.
 CONCURRENT_ITEMS = 1
 REACTOR_THREADPOOL_MAXSIZE = 32  # name look-ups
+if sys.platform != "win32":
+    ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 
 COOKIES_ENABLED = False
 METAREFRESH_ENABLED = False  # such a page is kept, and its target is one of its links

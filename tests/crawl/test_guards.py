@@ -5,19 +5,10 @@ import ssl
 import sys
 
 import trustme
-from harness import Reply, Web, page, redirect
+from harness import WITH_NAMES, Reply, Web, page, redirect
 
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.profiles import RING
-
-# Stands in for DNS, so that names can be tried with no traffic beyond loopback.
-WITH_NAMES = """
-import socket
-from tucuxi_scrapy.cli import main
-look_up = socket.getaddrinfo
-socket.getaddrinfo = lambda name, *more, **options: look_up("127.0.0.1", *more, **options)
-main()
-"""
 
 
 def test_links_and_redirects_reach_no_private_address_or_file(web, tucuxi):

@@ -113,6 +113,36 @@ def test_a_host_with_no_work_still_rests(store, frontier):
     assert drain(frontier) == ["http://a/2"]
 
 
+def test_hosts_at_one_address_take_turns_and_one_at_rest_holds_up_none(store, frontier):
+    frontier.add([Link(f"http://{host}/{n}") for host in "abc" for n in range(3)])
+    for lease in [frontier.lease() for _ in "abc"]:
+        store.pass_time(1)
+        frontier.finish(lease, Outcome(State.WAITING, address="192.0.2.1"))
+    hosts = ""
+    while len(hosts) < 7:
+        lease = frontier.lease()
+        assert frontier.lease() is None
+        hosts += lease.host
+        wait = 9000 if lease.host == "a" else 0
+        frontier.finish(lease, Outcome(State.FETCHED, wait=wait, why="Retry-After", address_wait=20))
+        assert frontier.lease() is None
+        store.pass_time(20)
+    assert hosts == "abcbcbc"
+    assert frontier.hosts() == (0, 1, 0)
+    [wait] = frontier.longest_waits(5)
+    assert (wait.host, wait.why) == ("a", "Retry-After")
+
+
+def test_a_hosts_silences_are_counted_until_it_answers(frontier):
+    frontier.add([Link("http://a/")])
+    counts = []
+    for silent in (True, True, None, False, None):
+        lease = frontier.lease()
+        counts.append(lease.silences)
+        frontier.finish(lease, Outcome(State.WAITING, silent=silent))
+    assert counts == [0, 1, 2, 2, 0]
+
+
 def test_a_link_that_is_put_back_keeps_its_place_and_counts_its_tries(frontier):
     frontier.add([Link("http://a/1"), Link("http://a/2")])
     frontier.finish(frontier.lease(), Outcome(State.WAITING, attempted=True))

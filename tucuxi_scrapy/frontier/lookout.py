@@ -103,7 +103,8 @@ class Lookout:
             parent_gist = self._repeat(link.parent) if link.parent and (domain or last_repeat) else None
             is_alert = last_repeat and pages - last_repeat <= ALERT_PAGES
             if domain or parent_gist or is_alert or pages % min(1 + size // BYTES_PER_STEP, ALERT_PAGES) == 0:
-                gist = page and gist_of(page, domain.removeprefix(".") if domain else host_of(link.url))
+                site = domain.removeprefix(".") if domain else host_of(link.url)
+                gist = gist_of(page, site) if page else None
                 notes = self._compare(link, domain or host, gist, parent_gist)
                 last_repeat = pages if f"repeat {link.url}" in notes else last_repeat
         return notes | {f"pages {host}": f"{pages} {last_repeat}"}

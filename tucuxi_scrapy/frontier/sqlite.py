@@ -33,12 +33,13 @@ CREATE INDEX IF NOT EXISTS unfinished_links ON frontier (state) WHERE state IN (
 
 CREATE TABLE IF NOT EXISTS hosts (
     name TEXT PRIMARY KEY, state INT NOT NULL DEFAULT 0, best REAL, ready_at REAL NOT NULL,
-    why TEXT NOT NULL DEFAULT '', favour REAL NOT NULL DEFAULT 0, silences INT NOT NULL DEFAULT 0, address TEXT
+    why TEXT NOT NULL DEFAULT '', favour REAL NOT NULL DEFAULT 0,
+    silences INT NOT NULL DEFAULT 0, address TEXT
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS sleeping_hosts ON hosts (ready_at) WHERE state = 0 AND best IS NOT NULL;
 CREATE INDEX IF NOT EXISTS ready_hosts ON hosts (best + favour DESC, ready_at) WHERE state = 1;
 CREATE INDEX IF NOT EXISTS hosts_in_line ON hosts (address, ready_at) WHERE state = 3;
-CREATE TABLE IF NOT EXISTS addresses (name TEXT PRIMARY KEY, turn TEXT, ready_at REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS addresses (name TEXT PRIMARY KEY, turn TEXT, ready_at REAL) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS journals (name TEXT, number INT, entry TEXT NOT NULL, PRIMARY KEY (name, number));

@@ -13,6 +13,7 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.database import Content, Database, connect, pack_urls
 
 CACHE_KIB = 65_536
+LOG_BYTES = 64 * 2**20
 
 
 class JobBusyError(InputError):
@@ -41,6 +42,9 @@ class JobWriter(Database):
         # With a write-ahead log this survives a kill whole, and a power cut but for its last moments.
         self.db.execute("PRAGMA synchronous = NORMAL")
         self.db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+        # A longer log writes a much-changed page back once. It shrinks again after a reader held it open.
+        self.db.execute(f"PRAGMA wal_autocheckpoint = {LOG_BYTES // 4096}")
+        self.db.execute(f"PRAGMA journal_size_limit = {2 * LOG_BYTES}")
 
     def set_fact(self, name: str, value: object) -> None:
         self.db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])

@@ -1,0 +1,104 @@
+"""The national profile."""
+
+import sys
+from itertools import pairwise
+
+from harness import WITH_NAMES, Reply, finish, page, redirect, wait_until
+
+from tucuxi_scrapy.frontier.retries import SINGLE_TRIES
+
+NATIONAL = {"spider": "national"}
+
+
+def test_it_needs_a_contact(tucuxi):
+    assert "add -a contact=" in tucuxi.refusal(*tucuxi.crawl_words("a.test", contact=None, **NATIONAL))
+
+
+def test_heritrixs_directives_decide_the_scope_breadth_first(web, tucuxi):
+    lines = "dir.example/it/", "moved.example", "+http://(test , ", "-http://(test, spam ,", "# a comment"
+    (tucuxi.folder / "seeds.txt").write_text("\n".join(lines))
+    outside = "/fr/", "http://www.spam.test/", "http://a.tests/", "http://test.example/"
+    web.pages = {
+        "http://dir.example/it/": page("more", "http://città.test/", *outside),
+        "http://xn--citt-3na.test/": page("/?a=1", "/?a=2"),
+        "http://xn--citt-3na.test/?a=1": page("/deep"),
+        "http://moved.example/": redirect("http://new.example/"),
+        "http://new.example/": page("/a"),
+    }
+    web.fallback = lambda hit: page(text=hit.url)
+    tucuxi.crawl("seeds.txt", **NATIONAL)
+    assert [url[24:] for url in web.asked("xn--citt-3na.test")] == ["/", "/?a=1", "/?a=2", "/deep"]
+    others = set(tucuxi.urls()) - set(web.asked("xn--citt-3na.test"))
+    assert others == {
+        f"http://{url}" for url in ("dir.example/it/", "dir.example/it/more", "new.example/", "new.example/a")
+    }
+
+
+def test_seeds_added_to_the_file_are_picked_up_and_a_bad_edit_is_not(web, tucuxi):
+    seeds = tucuxi.folder / "seeds.txt"
+    seeds.write_text("slow.test\n")
+    web.pages = {
+        "http://slow.test/": page(wait=600),
+        "http://new.test/": page("/a"),
+        "http://new.test/a": page(),
+    }
+    crawl = tucuxi.start_crawl("seeds.txt", **NATIONAL)
+    wait_until(web.asked)
+    seeds.write_text("slow.test\n+(((\n")
+    assert any("line 2" in line for line in crawl.stderr)
+    seeds.write_text("slow.test\nnew.test\n")
+    wait_until(lambda: "http://new.test/a" in web.asked())
+    assert crawl.poll() is None
+
+
+def test_the_gap_grows_with_the_response_time_within_bounds(web, tucuxi):
+    web.pages = {"http://a.test/": page("/b", wait=0.1), "http://a.test/b": page("/c", wait=1.2)}
+    tucuxi.crawl("a.test", settings={"DOWNLOAD_DELAY": 0.1}, **NATIONAL)
+    after_robots, after_slow, after_slower = web.gaps("a.test")[:3]
+    assert after_robots >= 0.1
+    assert after_slow >= 0.5
+    assert 1 <= after_slower < 5 * 1.2
+
+
+def test_an_outage_is_waited_out_but_a_dead_host_or_broken_page_is_given_up(web, tucuxi):
+    dead = [f"http://dead.test/{n}" for n in range(45)]
+    web.pages = {url: Reply(status=0) for url in dead} | {
+        "http://a.test/": [*[Reply(status=0)] * 8, page(*dead, "/broken")],
+        "http://a.test/broken": Reply(status=500),
+    }
+    settings = {"TUCUXI_NETWORK_RETRY_DELAY": 0.01, "RETRY_TIMES": 10}
+    tucuxi.crawl("a.test", scope="test", settings=settings, **NATIONAL)
+    assert tucuxi.urls() == ["http://a.test/"]
+    assert web.asked().count("http://a.test/broken") == 3
+    assert len(set(web.asked("dead.test"))) == 1 + SINGLE_TRIES + 1  # and a probe
+    assert tucuxi.failures().keys() == {*dead, "http://a.test/broken"}
+
+
+def test_hosts_at_one_address_share_its_gap_and_only_a_failing_dns_is_waited_for(web, tucuxi):
+    del tucuxi.env["http_proxy"]
+    seeds = [f"http://{name}.test:{web.server_port}/" for name in ("a", "b", "flaky", "gone")]
+    web.fallback = lambda hit: page()
+    settings = {"DOWNLOAD_DELAY": 0.1, "TUCUXI_NETWORK_RETRY_DELAY": 0.01}
+    words = tucuxi.crawl_words(" ".join(seeds), settings=settings, **NATIONAL)
+    tucuxi.run("-c", WITH_NAMES, *words, program=sys.executable)
+    assert tucuxi.urls() == seeds[:3]
+    assert all(after.arrived - before.answered >= 0.1 for before, after in pairwise(web.hits))
+    assert "name was not found" in tucuxi.failures()[seeds[3]]
+
+
+def test_it_pauses_while_the_disk_is_low(web, tucuxi):
+    script = """
+import os, shutil
+from tucuxi_scrapy.cli import main
+usage = shutil.disk_usage
+shutil.disk_usage = lambda path: usage(path)._replace(free=0) if os.path.exists("ballast") else usage(path)
+main()
+"""
+    (tucuxi.folder / "ballast").touch()
+    web.pages = {"http://a.test/": page()}
+    crawl = tucuxi.start("-c", script, *tucuxi.crawl_words("a.test", **NATIONAL), program=sys.executable)
+    assert any("Paused" in line for line in crawl.stderr)
+    assert web.hits == []
+    (tucuxi.folder / "ballast").unlink()
+    finish(crawl)
+    assert web.asked() == ["http://a.test/"]
