@@ -35,7 +35,7 @@ def test_traps_budgets_and_sessions_show_in_status_and_why(web, tucuxi):
     assert 300 < status["pages"] < 320
     assert status["seconds"] > first.seconds
     assert status["bytes"] > first.bytes > 0
-    assert [*status["errors"]] == ["endless near-identical pages", "HTTP 404 Not Found"]
+    assert status["errors"] == {"endless near-identical pages": 1, "HTTP 404 Not Found": 1}
     assert web.asked().count("http://a.test/shop;jsessionid=A1") == 1
 
     told = tucuxi.run("why", "job", "a.test/list?p=1").stdout
