@@ -11,6 +11,7 @@ from tucuxi_scrapy.failures import describe, describe_status
 from tucuxi_scrapy.frontier.base import State, queue_of
 from tucuxi_scrapy.frontier.rulebook import Rulebook
 from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.web.html import resolve
 from tucuxi_scrapy.web.robots import Rules
 from tucuxi_scrapy.web.urls import origin_of
 
@@ -23,6 +24,7 @@ class RobotsMiddleware(Component):
             raise NotConfigured
         super().__init__(crawler)
         self._rulebook = Rulebook(self.crawl.frontier)
+        self._follows_sitemaps = self.crawl.arguments.follow and crawler.settings.getbool("TUCUXI_ALL_LINKS")
 
     def process_request(self, request: Request) -> Request | None:
         visit = self.crawl.visits.get(request)
@@ -36,7 +38,7 @@ class RobotsMiddleware(Component):
         entry = self._rulebook.look_up(origin)
         if entry is None:
             errand, visit.notes = self._rulebook.ask(origin)
-            visit.links.append(errand)
+            visit.links.append(errand._replace(depth=visit.link.depth))  # its sitemaps lie one deeper
             return visit.postpone()
         if entry.pending:  # it was redirected to another host
             return visit.postpone(min(0.1 + (now - entry.since) / 4, 60), "robots.txt")
@@ -63,6 +65,9 @@ class RobotsMiddleware(Component):
     def _learn(self, visit: Visit, rules: Rules) -> None:
         origin = visit.meta["origin"]
         visit.notes = self._rulebook.learn(origin, rules)
+        if self._follows_sitemaps and (sitemaps := resolve(rules.sitemaps, visit.link.url)):
+            sitemaps, visit.refused = self.crawl.admission.sift(sitemaps, visit.link.depth + 1)
+            visit.add_sitemaps(sitemaps)
         if queue_of(f"{origin}/") == visit.lease.host:
             visit.crawl_delay = rules.delay
 

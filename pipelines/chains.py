@@ -21,7 +21,7 @@ class ChainsPipeline(Stage):
         self._pool = Pool(analyst, crawler.settings.getint("TUCUXI_PROCESSES"))
 
     async def process_page(self, item: PageItem) -> None:
-        source = Source(item.url, item.response.text if item.visit.page else "", self.crawl.arguments.follow)
+        source = Source(item.url, item.visit.document or item.response.text, self.crawl.arguments.follow)
         item.visit.findings["analysis"] = await asyncio.wrap_future(self._pool.submit(source))
 
     def close_spider(self) -> None:

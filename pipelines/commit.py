@@ -4,8 +4,7 @@ from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem
 
 from tucuxi_scrapy.component import Stage
-from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.job.database import Content
+from tucuxi_scrapy.items import PageItem, content_of
 
 
 class CommitPipeline(Stage):
@@ -15,7 +14,4 @@ class CommitPipeline(Stage):
             raise DropItem("The page says noindex.", log_level="DEBUG")
         visit.row = dict(ItemAdapter(item), parent=visit.link.parent)
         if self.crawl.arguments.content:
-            encoding = getattr(response, "encoding", None)
-            visit.content = Content(
-                response.headers.to_string(), encoding, response.body, visit.page is not None
-            )
+            visit.content = content_of(response, is_html=visit.page is not None)

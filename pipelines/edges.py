@@ -11,6 +11,10 @@ from tucuxi_scrapy.strategies import lessons
 from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.strategies.sites import stay_on
 from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.web.formats.headers import header_references
+from tucuxi_scrapy.web.formats.resources import resources_of
+from tucuxi_scrapy.web.html import resolve
+from tucuxi_scrapy.web.media import without_media
 
 COPY_EVERY = 1024  # visits between copies of the lessons, for a job that is killed and never resumed
 
@@ -21,15 +25,36 @@ class EdgesPipeline(Stage):
         arguments = self.crawl.arguments
         focused = isinstance(arguments, FocusedArguments) and arguments.follow
         self._guide = _Guide(crawler) if focused else None
+        # A strategy ranks links by what a page says of them, and it says nothing of its stylesheets.
+        self._all_links = crawler.settings.getbool("TUCUXI_ALL_LINKS") and not focused
 
     async def process_page(self, item: PageItem) -> None:
         visit = item.visit
-        if visit.page is None or visit.nofollow:
+        if visit.nofollow or not (read := visit.page or visit.document):
             return
-        visit.edges = visit.page.links
+        visit.edges = read.links
         if self.crawl.arguments.follow:
-            urls, visit.refused = self.crawl.admission.sift(visit.edges, visit.link.depth + 1)
+            leads = self._leads(item)
+            urls = self._sift(
+                visit, without_media([*dict.fromkeys(read.links + leads)] if leads else read.links)
+            )
             visit.links += self._guide.rank(visit, urls) if self._guide else by_depth(visit.link, urls)
+            if visit.document and visit.document.sitemaps:
+                visit.add_sitemaps(self._sift(visit, visit.document.sitemaps))
+
+    def _leads(self, item: PageItem) -> list[str]:
+        """The URLs that are followed, but are no edges."""
+        visit = item.visit
+        leads = visit.document.leads if visit.document else []
+        if not self._all_links:
+            return leads
+        named = resolve(header_references(item.response.headers), item.url)
+        return named + (resources_of(visit.page) if visit.page else leads)
+
+    def _sift(self, visit: Visit, urls: list[str]) -> list[str]:
+        admitted, refused = self.crawl.admission.sift(urls, visit.link.depth + 1)
+        visit.refused |= refused
+        return admitted
 
     def close_spider(self) -> None:
         if self._guide:

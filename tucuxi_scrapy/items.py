@@ -4,9 +4,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Self
 
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
+from tucuxi_scrapy.job.database import Content
 from tucuxi_scrapy.visit import Visit
+
+
+def content_type_of(headers: Headers) -> str | None:
+    return (headers.get(b"Content-Type") or b"").partition(b";")[0].decode("latin-1").strip().lower() or None
+
+
+def content_of(response: Response, *, is_html: bool) -> Content:
+    return Content(response.headers.to_string(), getattr(response, "encoding", None), response.body, is_html)
 
 
 @dataclass
@@ -24,12 +33,11 @@ class PageItem:
     @classmethod
     def from_visit(cls, visit: Visit, response: Response) -> Self:
         page = visit.parse(response)
-        content_type = (response.headers.get(b"Content-Type") or b"").partition(b";")[0]
         item = cls(
             url=visit.link.url,
             status=response.status,
             title=page.title or None if page else None,
-            content_type=content_type.decode("latin-1").strip().lower() or None,
+            content_type=content_type_of(response.headers),
             language=page.language if page else None,
             depth=visit.link.depth,
             fetched_at=datetime.now(UTC).isoformat(timespec="seconds"),

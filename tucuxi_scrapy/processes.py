@@ -11,10 +11,11 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Generic, Self, TypeVar
 
 Task = TypeVar("Task")
@@ -32,10 +33,14 @@ def cores() -> int:
 class Pool(Generic[Task, Result]):
     """Each process calls `make_worker` once, and its result for every task.
 
-    A process is started only when a task finds all others busy.
+    A process is started only when a task finds all others busy, and is killed when a task takes more than
+    `timeout` seconds.
     """
 
-    def __init__(self, make_worker: Callable[[], Callable[[Task], Result]], size: int = 0) -> None:
+    def __init__(
+        self, make_worker: Callable[[], Callable[[Task], Result]], size: int = 0, timeout: float | None = None
+    ) -> None:
+        self._timeout = timeout
         self.size = size or cores()
         self._make_worker = pickle.dumps(make_worker)
         self._threads = ThreadPoolExecutor(self.size)  # each waits for one process
@@ -63,7 +68,7 @@ class Pool(Generic[Task, Result]):
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for process in self._processes:
+        for process in self._processes.copy():
             process.kill()
         self._threads.shutdown()
         for process in self._processes:
@@ -78,15 +83,37 @@ class Pool(Generic[Task, Result]):
         assert process.stdin
         assert process.stdout
         try:
-            process.stdin.write(message)
-            process.stdin.flush()
-            result, error = pickle.load(process.stdout)
+            with self._deadline(process):
+                process.stdin.write(message)
+                process.stdin.flush()
+                result, error = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            process.kill()
-            raise WorkerDiedError(f"a worker process ended with status {process.wait()}") from None
+            raise WorkerDiedError(f"a worker process ended with status {self._bury(process)}") from None
         if error:
             raise error
         return result  # type: ignore[no-any-return]
+
+    @contextmanager
+    def _deadline(self, process: subprocess.Popen[bytes]) -> Iterator[None]:
+        if self._timeout is None:
+            yield
+            return
+        timer, start = threading.Timer(self._timeout, process.kill), time.monotonic()
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            if time.monotonic() - start >= self._timeout:
+                self._bury(process)
+                raise WorkerDiedError(f"it took more than {self._timeout:g} s")
+
+    def _bury(self, process: subprocess.Popen[bytes]) -> int:
+        """Closes its pipes, which would otherwise stay open for as long as the pool."""
+        process.kill()
+        with suppress(OSError), process:
+            self._processes.remove(process)
+        return process.wait()
 
     def _start(self) -> subprocess.Popen[bytes]:
         # The path carries an egg under scrapyd. Libraries' own threads would only fight over the cores.

@@ -10,6 +10,9 @@ from scrapy.http import HtmlResponse, Response
 
 from tucuxi_scrapy.frontier.base import Lease, Link, Outcome, State
 from tucuxi_scrapy.job.database import Content
+from tucuxi_scrapy.strategies.base import by_depth
+from tucuxi_scrapy.web.formats.document import Document
+from tucuxi_scrapy.web.formats.reading import is_mislabelled
 from tucuxi_scrapy.web.html import Page, parse_html
 
 
@@ -41,6 +44,7 @@ class Visit:
     page: Page | None = None
 
     # Set by the pipelines.
+    document: Document | None = None  # for what is not HTML
     findings: dict[str, Any] = field(default_factory=dict)  # what one stage leaves for the next
     edges: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
@@ -62,6 +66,11 @@ class Visit:
         return self.meta.get("errand")
 
     @property
+    def is_sitemap(self) -> bool:
+        """Whether robots.txt or an index named this as a sitemap."""
+        return "sitemap" in self.meta
+
+    @property
     def is_plain(self) -> bool:
         """Whether this is a seed or a link, and not an errand or a spider's own request."""
         return not self.errand and "request" not in self.meta
@@ -70,13 +79,18 @@ class Visit:
         since_reply = math.inf if self.replied_at is None else time.monotonic() - self.replied_at
         gap = max(self.gap - since_reply, 0.0)
         wait = max(gap, self.crawl_delay - since_reply, self.pause)
-        return Outcome(state, wait, self.why, self.attempted, self.silent, self.address, gap, self.links, self.notes)
+        return Outcome(
+            state, wait, self.why, self.attempted, self.silent, self.address, gap, self.links, self.notes
+        )
 
     def parse(self, response: Response) -> Page | None:
         """The response as a page, parsed once."""
-        if self.page is None and isinstance(response, HtmlResponse):
+        if self.page is None and isinstance(response, HtmlResponse) and not is_mislabelled(response.body):
             self.page = parse_html(self.link.url, response.text)
         return self.page
+
+    def add_sitemaps(self, urls: list[str]) -> None:
+        self.links += [link._replace(meta={"sitemap": True}) for link in by_depth(self.link, urls)]
 
     def rest_host(self, seconds: float, why: str) -> None:
         if seconds > self.pause:

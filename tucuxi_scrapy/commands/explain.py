@@ -1,4 +1,5 @@
 import argparse
+import mimetypes
 
 from scrapy.exceptions import UsageError
 
@@ -23,17 +24,28 @@ class Command(cli.Command):
         from tucuxi_scrapy.arguments import ScoringArguments
         from tucuxi_scrapy.commands._explanation import print_explanation
         from tucuxi_scrapy.fetching import fetch
+        from tucuxi_scrapy.items import content_of, content_type_of
         from tucuxi_scrapy.relevance.chains import Chainer
         from tucuxi_scrapy.relevance.explanation import explain
-        from tucuxi_scrapy.web.html import parse_html
+        from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, is_mislabelled, reading_pool
 
         if len(args) != 2:
             raise UsageError("name a thesaurus and a page")
         arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]})
         scorer, source = arguments.scorer, args[1]
         response = fetch([source], self.settings)[source]
-        if not isinstance(response, HtmlResponse):
-            raise InputError(f"{source} is not an HTML page; name one that is.")
-        page = parse_html(response.url, response.text)
-        reading = Chainer(scorer.lexicon, scorer.thesaurus, arguments).read(page.blocks(), page.language)
+        kind = content_type_of(response.headers) or mimetypes.guess_type(response.url)[0]
+        is_html = (
+            isinstance(response, HtmlResponse) and kind != "text/plain" and not is_mislabelled(response.body)
+        )
+        try:
+            with reading_pool(1) as pool:
+                page = pool.submit(File(response.url, content_of(response, is_html=is_html), kind)).result()
+        except READING_ERRORS as error:
+            raise InputError(f"{source} cannot be read ({error}); name another page.") from None
+        if not (is_html or page.blocks):
+            raise InputError(
+                f"{source} has no text to score; name an HTML, PDF, .docx or text file that has."
+            )
+        reading = Chainer(scorer.lexicon, scorer.thesaurus, arguments).read(page.blocks, page.language)
         print_explanation(explain(scorer, reading), page.title or source, arguments.least_score, Console())

@@ -9,6 +9,7 @@ from tucuxi_scrapy.relevance.cohesion import Relevance
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.strategies.base import Parent
 from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.html import Anchor, parse_html
 
 MAIN_NOUNS = 25
@@ -16,7 +17,7 @@ MAIN_NOUNS = 25
 
 class Source(NamedTuple):
     url: str
-    html: str
+    page: str | Document  # HTML, or another file that has been read
     with_anchors: bool
 
 
@@ -35,8 +36,11 @@ class Analyst:
         self._chainer = Chainer(load_lexicon(), thesaurus, options)
 
     def __call__(self, source: Source) -> Analysis:
-        page = parse_html(source.url, source.html, vetted=True)
-        reading = self._chainer.read(page.blocks(), page.language)
+        page = (
+            parse_html(source.url, source.page, vetted=True) if isinstance(source.page, str) else source.page
+        )
+        blocks = page.blocks if isinstance(page, Document) else page.blocks()
+        reading = self._chainer.read(blocks, page.language)
         return Analysis(reading, page.anchors() if source.with_anchors else {})
 
 

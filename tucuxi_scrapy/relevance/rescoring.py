@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from tucuxi_scrapy.arguments import ScoringArguments
-from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.writer import JobWriter
@@ -13,6 +13,8 @@ from tucuxi_scrapy.processes import Pool
 from tucuxi_scrapy.relevance.analysis import Analyst, Source, score_columns
 from tucuxi_scrapy.strategies import lessons
 from tucuxi_scrapy.strategies.options import LinkOptions, Settings
+from tucuxi_scrapy.web.formats.document import Document
+from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
 
 def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> Iterator[None]:
@@ -31,15 +33,24 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> 
     options = LinkOptions(**{name: stored[name] for name in LinkOptions.model_fields.keys() & stored})
     scorer, waiting = arguments.scorer, set(unranked)
     strategy = options.strategy_class(settings)(frontier, options, scorer.affinity, arguments.least_score)
-    pages = job.db.execute("SELECT id, url, depth FROM pages ORDER BY id").fetchall()
+    pages = job.db.execute("SELECT id, url, depth, content_type FROM pages ORDER BY id").fetchall()
 
     def sources() -> Iterator[Source]:
-        for number, url, _ in pages:
+        for number, url, _, content_type in pages:
             content = job.content(number)
-            yield Source(url, content.text if content and content.is_html else "", bool(waiting))
+            assert content is not None
+            try:
+                page: str | Document = (
+                    content.text
+                    if content.is_html
+                    else files.submit(File(url, content, content_type)).result()
+                )
+            except READING_ERRORS as error:
+                raise TucuxiError(f"{url} could not be read again ({error}); no score was changed.") from None
+            yield Source(url, page, bool(waiting))
 
-    with Pool(partial(Analyst, arguments.topic, arguments.scoring)) as pool:
-        for (number, url, depth), analysis in zip(pages, pool.map(sources()), strict=True):
+    with reading_pool(1) as files, Pool(partial(Analyst, arguments.topic, arguments.scoring)) as pool:
+        for (number, url, depth, _), analysis in zip(pages, pool.map(sources()), strict=True):
             relevance = scorer.score(analysis.reading)
             job.db.execute(
                 """UPDATE pages SET score = :score, concepts = :concepts, language = :language,

@@ -1,7 +1,7 @@
 """What a crawler needs of an HTML page. Links are read at once, and text only on demand."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from tucuxi_scrapy.web.layout import Layout
 from tucuxi_scrapy.web.tree import PageTooComplex, build_tree
 from tucuxi_scrapy.web.urls import normalise
 
-__all__ = ["Anchor", "Page", "PageTooComplex", "parse_html"]
+__all__ = ["Anchor", "Page", "PageTooComplex", "names_resource", "parse_html", "refresh_target", "resolve"]
 
 MAX_LINKS = 50_000
 MAX_LINK_ELEMENTS = 150_000  # counting repeats
@@ -22,6 +22,7 @@ MAX_LINK_CHARACTERS = 20_000_000  # in all: a long <base> is repeated in every l
 MAX_ANCHOR_CHARACTERS = 500
 
 _NEIGHBOURS = frozenset({"next", "prev", "previous"})
+_RESOURCES = _NEIGHBOURS | {"alternate", "canonical", "feed", "first", "last", "sitemap", "stylesheet", "up"}
 _refresh_target = re.compile(
     r"""\s*+[\d.]++[\s;,]++(?:url\s*+=\s*+)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 ).match
@@ -46,6 +47,8 @@ class Page:
             for meta in tree.css(f'meta[name*="robots" i], meta[name*="{AGENT}" i]')
             if meta.attrs.sget("name").strip().lower() in ("robots", AGENT)
         ]
+        declared = tree.css_first("base[href]")
+        self.base = (declared and normalise(declared.attrs.sget("href"), url)) or url
         self._targets = list(islice(self._find_targets(), MAX_LINK_ELEMENTS))
         self.links = list(dict.fromkeys([link for _, link in self._targets]))
 
@@ -71,13 +74,16 @@ class Page:
         return anchors
 
     @cached_property
+    def extras(self) -> list[LexborNode]:
+        """The elements that may name a stylesheet, a script or the like."""
+        return self.tree.css("link, script, style, embed, object, [onclick], a[href^='javascript:' i]")
+
+    @cached_property
     def _layout(self) -> Layout:
         return Layout(self.tree)
 
     def _find_targets(self) -> Iterator[tuple[LexborNode, str]]:
-        declared = self.tree.css_first("base[href]")
-        base = (declared and normalise(declared.attrs.sget("href"), self.url)) or self.url
-        own = normalise(self.url)
+        base, own = self.base, normalise(self.url)
         resolved: dict[str, str | None] = {}
         characters = 0
         for node in self.tree.css("a, area, frame, iframe, link, meta"):
@@ -98,6 +104,29 @@ def parse_html(url: str, text: str, *, vetted: bool = False) -> Page:
     return Page(url, build_tree(text, vetted=vetted))
 
 
+def resolve(references: Iterable[str], base: str) -> list[str]:
+    """The distinct URLs, other than the base, that the references lead to, within the limits of a page."""
+    resolved: dict[str, str | None] = {}
+    characters = 0
+    for reference in references:
+        if reference and reference not in resolved:
+            characters += len(base) + len(reference)
+            if len(resolved) == MAX_LINKS or characters > MAX_LINK_CHARACTERS:
+                break
+            resolved[reference] = normalise(reference, base)
+    return [url for url in dict.fromkeys(resolved.values()) if url and url != base]
+
+
+def names_resource(relation: str) -> bool:
+    """Whether a link with this `rel` leads to something to read, unlike an icon or a pingback."""
+    return not _RESOURCES.isdisjoint(relation.lower().split())
+
+
+def refresh_target(content: str) -> str | None:
+    target = _refresh_target(content)
+    return (target[1] or target[2] or target[3]) if target else None
+
+
 def _is_html(title: LexborNode) -> bool:
     """Drawings have titles too."""
     parent = title.parent
@@ -114,6 +143,5 @@ def _reference(node: LexborNode) -> str | None:
         case "link" if not _NEIGHBOURS.isdisjoint(attributes.sget("rel").lower().split()):
             return attributes.get("href")
         case "meta" if attributes.sget("http-equiv").lower() == "refresh":
-            target = _refresh_target(attributes.sget("content"))
-            return (target[1] or target[2] or target[3]) if target else None
+            return refresh_target(attributes.sget("content"))
     return None

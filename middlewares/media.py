@@ -1,0 +1,34 @@
+"""Hangs up on images, audio, video, archives, fonts and executables once their headers have come."""
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, StopDownload
+from scrapy.http import Headers, Response
+
+from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.items import content_type_of
+from tucuxi_scrapy.web.media import is_media
+
+
+class MediaMiddleware(Component):
+    """The reply goes on without its body, so the host's gap, retries and redirects work as for any other."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        crawler.signals.connect(self._headers_received, signals.headers_received)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if 200 <= response.status < 300 and self._is_unwanted(request, response.headers):
+            raise IgnoreRequest(f"skipped: {content_type_of(response.headers)}")
+        return response
+
+    def _headers_received(self, headers: Headers, request: Request) -> None:
+        if self._is_unwanted(request, headers):
+            raise StopDownload(fail=False)
+
+    def _is_unwanted(self, request: Request, headers: Headers) -> bool:
+        content_type = content_type_of(headers)
+        if not content_type or not is_media(content_type, request.url):
+            return False
+        visit = self.crawl.visits.get(request)
+        return visit is not None and visit.is_plain and not (visit.is_sitemap and "gzip" in content_type)

@@ -1,0 +1,1 @@
+"""Links and text from what is not HTML."""

@@ -1,0 +1,79 @@
+"""What is read from a file, whatever its format."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.html import Anchor, resolve
+
+MAX_UNZIPPED_BYTES = 50 * 2**20  # as the sitemap protocol allows
+MAX_CHARACTERS = 2_000_000
+MAX_TITLE_CHARACTERS = 500
+CONTEXT_CHARACTERS = 150
+
+_NO_WORDS = Anchor("", "", False)
+_CLOSERS = {")": "(", "]": "["}
+_written = re.compile(r"""(?:https?://|(?<![\w@./-])www\.)[^\s<>"“”«»\x00-\x1f]++""", re.IGNORECASE).finditer
+_paragraphs = re.compile(r"\n[^\S\n]*+\n").split
+
+
+class UnreadableFileError(TucuxiError):
+    """A file that is damaged, locked or beyond the limits."""
+
+
+@dataclass
+class Document:
+    title: str = ""
+    blocks: list[Block] = field(default_factory=list)  # the title comes first, as in an HTML page
+    language: str | None = None
+    links: list[str] = field(default_factory=list)  # hyperlinks, which are edges
+    leads: list[str] = field(default_factory=list)  # other URLs, which are only followed
+    sitemaps: list[str] = field(default_factory=list)
+    contexts: dict[str, str] = field(default_factory=dict)  # the words round a URL that is written out
+
+    def anchors(self) -> dict[str, Anchor]:
+        said = {url: Anchor("", words, False) for url, words in self.contexts.items()}
+        return dict.fromkeys(self.links + self.leads, _NO_WORDS) | said
+
+
+def prose(url: str, paragraphs: Iterable[str], title: str = "", hyperlinks: Iterable[str] = ()) -> Document:
+    """The document that these paragraphs make. Those beyond MAX_CHARACTERS are not asked for."""
+    title = " ".join(title.split())[:MAX_TITLE_CHARACTERS]
+    document = Document(title, [Block(Region.TITLE, title)] if title else [])
+    room = MAX_CHARACTERS
+    for paragraph in paragraphs:
+        if text := " ".join(paragraph[:room].split()):
+            document.blocks.append(Block(Region.BODY, text))
+        if (room := room - len(text)) <= 0:
+            break
+    for block in document.blocks:
+        for written, context in written_urls(block.text):
+            for lead in resolve([written], url):
+                document.contexts.setdefault(lead, context)
+    document.leads = list(document.contexts)
+    document.links = resolve(hyperlinks, url)
+    return document
+
+
+def read_plain_text(url: str, text: str) -> Document:
+    return prose(url, _paragraphs(text))
+
+
+def written_urls(text: str) -> Iterator[tuple[str, str]]:
+    """Each URL that is spelt out, without its sentence's punctuation, and the words round it."""
+    for found in _written(text):
+        url = found[0].rstrip(".,;:!?'*")
+        if (opener := _CLOSERS.get(url[-1])) and url.count(opener) < url.count(url[-1]):
+            url = url[:-1].rstrip(".,;:!?")
+        start, end = found.span()
+        context = text[max(start - CONTEXT_CHARACTERS, 0) : start] + text[end : end + CONTEXT_CHARACTERS]
+        yield (f"http://{url}" if url[0] in "wW" else url), context
+
+
+def check_unzipped(data: bytes) -> bytes:
+    """Takes what was read with a limit of one byte more than is allowed."""
+    if len(data) > MAX_UNZIPPED_BYTES:
+        raise UnreadableFileError(f"it is larger than {MAX_UNZIPPED_BYTES >> 20} MB once unzipped")
+    return data

@@ -1,0 +1,109 @@
+"""Tells a file's format, and reads it."""
+
+import sys
+from collections.abc import Callable
+from gzip import GzipFile
+from io import BytesIO
+from typing import NamedTuple
+
+from tucuxi_scrapy.job.database import Content
+from tucuxi_scrapy.processes import Pool, WorkerDiedError
+from tucuxi_scrapy.web.formats.code import css_references, script_references
+from tucuxi_scrapy.web.formats.document import (
+    MAX_UNZIPPED_BYTES,
+    Document,
+    UnreadableFileError,
+    check_unzipped,
+    read_plain_text,
+    written_urls,
+)
+from tucuxi_scrapy.web.formats.word import read_doc, read_docx
+from tucuxi_scrapy.web.formats.xml import read_xml
+from tucuxi_scrapy.web.html import parse_html, resolve
+
+MAX_SECONDS = 30
+MAX_MEMORY_BYTES = 2**30
+
+READING_ERRORS = (UnreadableFileError, WorkerDiedError)
+
+_PDF, _ZIP, _OLE, _GZIP = _SIGNATURES = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+
+
+class File(NamedTuple):
+    url: str
+    content: Content
+    content_type: str | None
+    all_links: bool = False  # whether stylesheets, scripts, sitemaps and other XML are read too
+    is_sitemap: bool = False
+
+
+def is_mislabelled(body: bytes) -> bool:
+    """Whether what a server calls HTML is plainly something else."""
+    return body.startswith(_SIGNATURES) or _is_sitemap(body)
+
+
+def read_document(file: File) -> Document:
+    """The title and text of an HTML, PDF, Word or text file, and the links of all but HTML.
+
+    A file from the web may stall or crash its parser, so call this through `reading_pool`.
+    """
+    try:
+        return _read(file)
+    except UnreadableFileError:
+        raise
+    except Exception as error:  # each parser has errors of its own, and not all can leave a process
+        raise UnreadableFileError(str(error).rstrip(".") or type(error).__name__) from None
+
+
+def reading_pool(size: int = 0) -> Pool[File, Document]:
+    """Its results raise one of READING_ERRORS for a file that cannot be read."""
+    return Pool(_confined_reader, size, timeout=MAX_SECONDS)
+
+
+def _confined_reader() -> Callable[[File], Document]:
+    if sys.platform == "linux":
+        import resource
+
+        for limit, most in ((resource.RLIMIT_DATA, MAX_MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
+            hard = resource.getrlimit(limit)[1]
+            resource.setrlimit(limit, (most if hard < 0 else min(most, hard), hard))
+    return read_document
+
+
+def _read(file: File) -> Document:
+    url, content, kind = file.url, file.content, file.content_type or ""
+    body = content.body
+    if content.is_html:
+        page = parse_html(url, content.text, vetted=True)
+        return Document(page.title, page.blocks(), page.language)
+    if body.startswith(_PDF) or (kind == "application/pdf" and _PDF in body[:1024]):
+        from tucuxi_scrapy.web.formats.pdf import read_pdf
+
+        return read_pdf(url, body)
+    if body.startswith(_ZIP):
+        return read_docx(url, body)
+    if body.startswith(_OLE):
+        return read_doc(url, body)
+    if kind in ("text/plain", "text/markdown") and not (file.is_sitemap or is_mislabelled(body)):
+        return read_plain_text(url, content.text)
+    return _read_for_links(file) if file.all_links else Document()
+
+
+def _read_for_links(file: File) -> Document:
+    url, body, kind = file.url, file.content.body, file.content_type or ""
+    if kind == "text/css":
+        return Document(leads=resolve(css_references(file.content.text), url))
+    if kind.endswith(("javascript", "ecmascript")):
+        return Document(leads=resolve(script_references(file.content.text), url))
+    if body.startswith(_GZIP):
+        body = check_unzipped(GzipFile(fileobj=BytesIO(body)).read(MAX_UNZIPPED_BYTES + 1))
+    if kind.endswith("xml") or b"<?xml" in body[:100] or _is_sitemap(body):
+        return read_xml(url, body)
+    if file.is_sitemap:  # one URL a line
+        return Document(leads=resolve((line for line, _ in written_urls(body.decode(errors="replace"))), url))
+    return Document()
+
+
+def _is_sitemap(body: bytes) -> bool:
+    start = body[:500]
+    return b"<urlset" in start or b"<sitemapindex" in start
