@@ -12,7 +12,6 @@ from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.strategies.sites import stay_on
 from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.formats.headers import header_references
-from tucuxi_scrapy.web.formats.resources import resources_of
 from tucuxi_scrapy.web.html import resolve
 from tucuxi_scrapy.web.media import without_media
 
@@ -49,7 +48,7 @@ class EdgesPipeline(Stage):
         if not self._all_links:
             return leads
         named = resolve(header_references(item.response.headers), item.url)
-        return named + (resources_of(visit.page) if visit.page else leads)
+        return named + visit.resources + leads
 
     def _sift(self, visit: Visit, urls: list[str]) -> list[str]:
         admitted, refused = self.crawl.admission.sift(urls, visit.link.depth + 1)

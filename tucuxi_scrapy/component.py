@@ -1,12 +1,16 @@
 """What the middlewares and pipelines are built on."""
 
+import errno
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 
 from tucuxi_scrapy.crawl import Crawl
 from tucuxi_scrapy.items import PageItem
+
+NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
 class Component:
@@ -24,7 +28,13 @@ class Stage(Component, ABC):
 
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, PageItem):
-            await self.process_page(item)
+            try:
+                await self.process_page(item)
+            except OSError as error:
+                if error.errno not in NO_ROOM:
+                    raise
+                self.crawl.stop_for(error)  # every later page would fail too
+                raise DropItem("The disk is full.", log_level="DEBUG") from None
         return item
 
     @abstractmethod

@@ -120,9 +120,13 @@ class Crawl:
         try:
             yield
         except Exception as error:
-            full = isinstance(error, sqlite3.OperationalError)
-            self.error = self.error or (write_failure(self.job.folder, error) if full else error)
-            logger.error("The job cannot be written: %s", error, exc_info=not full)
+            self.stop_for(error)
+
+    def stop_for(self, error: Exception) -> None:
+        if not self.error:
+            is_full = isinstance(error, sqlite3.OperationalError | OSError)
+            self.error = write_failure(self.job.folder, error) if is_full else error
+            logger.error("The job cannot be written: %s", error, exc_info=not is_full)
             close_soon(self._crawler, "job_error")
 
     def _close(self) -> None:

@@ -29,6 +29,13 @@ def close_soon(crawler: Crawler, reason: str) -> None:
         deferred_from_coro(crawler.engine.close_spider_async(reason=reason))
 
 
+def forget_slot(crawler: Crawler, key: str, gap: float) -> None:
+    """Scrapy keeps each host's slot for minutes. It is needed only for a delay that is not the frontier's."""
+    slots = crawler.engine.downloader.slots
+    if (slot := slots.get(key)) and not slot.active and slot.delay <= gap:
+        slots.pop(key).close()
+
+
 def on_request_done(crawler: Crawler, callback: Callable[[Request, Result], None]) -> None:
     """Calls back when a scheduled request's callback or errback has run and its items are through.
 

@@ -24,6 +24,7 @@ RING: dict[str, Any] = {
         "scrapy.extensions.logstats.LogStats": None,
     },
     "DOWNLOADER_MIDDLEWARES": {
+        "tucuxi_scrapy.middlewares.resources.ResourcesMiddleware": 20,
         "tucuxi_scrapy.middlewares.scope.ScopeMiddleware": 30,
         "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": 35,
         "tucuxi_scrapy.middlewares.robots.RobotsMiddleware": 40,

@@ -1,6 +1,7 @@
 """Turns the frontier's leases into requests, and finished requests into outcomes."""
 
 import asyncio
+import math
 import time
 
 from scrapy import Request, Spider, signals
@@ -26,6 +27,8 @@ class Scheduler(Component, BaseScheduler):
         super().__init__(crawler)
         self._frontier = self.crawl.frontier
         self._gap = crawler.settings.getfloat("DOWNLOAD_DELAY")
+        # Pages that pile up before the pipelines would be fetched with no word from their links.
+        self._most_visits = 4 * crawler.settings.getint("CONCURRENT_REQUESTS") or math.inf
         self._ticks = create_looping_call(self._tick)
         self._alarm: asyncio.TimerHandle | None = None
         self._closing_since: float | None = None
@@ -52,7 +55,7 @@ class Scheduler(Component, BaseScheduler):
         return request in self.crawl.visits
 
     def next_request(self) -> Request | None:
-        if self.crawl.paused:
+        if self.crawl.error or self.crawl.paused or len(self.crawl.visits) >= self._most_visits:
             return None
         with self.crawl.writing():
             if lease := self._frontier.lease():
@@ -87,6 +90,7 @@ class Scheduler(Component, BaseScheduler):
             else:
                 visit.end(State.FAILED, describe_status(result.status))
         self.crawl.settle(visit)
+        engine.forget_slot(self.crawler, visit.lease.host, self._gap)
 
     def _crashed(self, failure: Failure, response: Response | Failure | None) -> None:
         """A page that a callback or a pipeline could not handle is tried again by the next run."""

@@ -42,6 +42,7 @@ class Visit:
     nofollow: bool = False
     notes: dict[str, str] = field(default_factory=dict)
     page: Page | None = None
+    resources: list[str] = field(default_factory=list)  # the page's stylesheets, scripts and the like
 
     # Set by the pipelines.
     document: Document | None = None  # for what is not HTML

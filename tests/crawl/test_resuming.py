@@ -31,15 +31,16 @@ def test_kills_lose_and_double_nothing_in_the_job_or_the_feed(web, tucuxi):
     assert len(web.asked()) <= 300 + 3 * 15
 
 
-def test_a_full_disk_stops_the_crawl_and_loses_nothing(web, tucuxi):
+@pytest.mark.parametrize("spider", ["national", "focused"])  # which also unpacks a model to disk
+def test_a_full_disk_stops_the_crawl_and_loses_nothing(web, tucuxi, spider):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
 
     tree = web.tree(300, hosts=5)
-    tucuxi.crawl("http://h0.test/0", max_pages=1)
-    words = tucuxi.crawl_words("http://h0.test/0")
+    tucuxi.crawl("http://h0.test/0", max_pages=1, spider=spider)
+    words = tucuxi.crawl_words("http://h0.test/0", spider=spider)
     assert "make room" in tucuxi.run(*words, status=1, preexec_fn=limit_files).stderr.splitlines()[-1]
-    assert 1 < len(tucuxi.urls()) < 300
+    assert 1 <= len(tucuxi.urls()) < 300
     tucuxi.run(*words)
     assert_whole(tucuxi, tree)
 

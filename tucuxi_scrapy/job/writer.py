@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.database import Content, Database, connect, pack_urls
 
-CACHE_KIB = 65_536
+CACHE_KIB = 32_768
 LOG_BYTES = 64 * 2**20
 
 
@@ -100,4 +100,6 @@ class JobWriter(Database):
 
 
 def write_failure(folder: Path, error: Exception) -> TucuxiError:
-    return TucuxiError(f"Cannot write to {folder} ({error}); make room, and the same job carries on.")
+    return TucuxiError(
+        f"Cannot write to disk for {folder} ({error}); make room, and the same job carries on."
+    )

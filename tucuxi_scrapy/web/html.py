@@ -73,6 +73,11 @@ class Page:
             anchors[link] = Anchor(label, context, in_menu)
         return anchors
 
+    def shed(self) -> None:
+        """Frees the tree, which takes a megabyte or more. The title, language and links remain."""
+        for name in ("tree", "_targets", "_layout", "extras"):
+            vars(self).pop(name, None)
+
     @cached_property
     def extras(self) -> list[LexborNode]:
         """The elements that may name a stylesheet, a script or the like."""
