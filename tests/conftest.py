@@ -2,6 +2,7 @@ import os
 
 import pytest
 from harness import Tucuxi, Web
+from redis_server import RedisServer
 
 os.environ["TUCUXI_OFFLINE"] = "1"
 
@@ -10,6 +11,12 @@ os.environ["TUCUXI_OFFLINE"] = "1"
 def web():
     with Web() as web:
         yield web
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with RedisServer(tmp_path) as server:
+        yield server
 
 
 @pytest.fixture

@@ -1,17 +1,19 @@
 """The state that the components of one crawl share."""
 
 import logging
+import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.addon import Addon
 from tucuxi_scrapy.engine import close_soon
+from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission
 from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
@@ -19,6 +21,9 @@ from tucuxi_scrapy.job.naming import default_job
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.seeds import Seeds
+
+if TYPE_CHECKING:
+    pass
 
 logger = logging.getLogger(__name__)
 
@@ -41,24 +46,50 @@ class Crawl:
         self._pages_per_commit = crawler.settings.getint("TUCUXI_COMMIT_PAGES")
         self._uncommitted = 0
 
+        is_worker = bool(crawler.settings["REDIS_URL"])
+        if is_worker and not arguments.seeds:
+            arguments.seed_list = Seeds()
         # Input files are read first, so that a mistake in one leaves no job behind.
         seeds, scope = arguments.seed_list.urls, arguments.make_scope(arguments.seed_list)
         fixed = {"profile": addon.profile_name} | arguments.fixed_facts()
         facts = arguments.current_facts() | {"finished": False}
-        name = crawler.spider.name
-        self.job = JobWriter(arguments.job) if arguments.job else default_job(name, [fixed, facts])
+        name, jobid = crawler.spider.name, getattr(crawler.spider, "_job", None)  # scrapyd's
+        self.job = JobWriter(arguments.job) if arguments.job else default_job(name, [fixed, facts], jobid)
+        if crawler.settings.getbool("COOKIES_ENABLED"):
+            (self.job.folder).chmod(0o700)  # it will hold sessions, and perhaps a login form
         try:
+            self._hold_to_frontier(shared)
             self.job.hold_to(fixed)
             for name, value in facts.items():
                 self.job.set_fact(name, value)
-            self.frontier: Frontier = SqliteFrontier(self.job.db)
+            self.frontier: Frontier = self._worker.frontier if self._worker else SqliteFrontier(self.job.db)
             self.frontier.max_pages = arguments.page_limit
-            self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds])
+            if not self._worker:
+                self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds])
             self.job.commit()
         except sqlite3.OperationalError as error:
             raise write_failure(self.job.folder, error) from None
-        self.admission = Admission(self.frontier, scope, seeds, crawler.settings.getint("DEPTH_LIMIT"))
+        self.admission = Admission(
+            self.frontier, scope, arguments.seed_list.vouched, crawler.settings.getint("DEPTH_LIMIT")
+        )
+        if self._worker:
+            self._worker.join(self)
         crawler.signals.connect(self._close, signals.engine_stopped)
+
+    def _hold_to_frontier(self, shared: str | None) -> None:
+        """A job's pages make sense only beside the frontier that led to them."""
+        job = self.job
+        if job.fact("profile") and (before := job.fact("shared")) != shared:
+            if not before:
+                problem = "was made without Redis; leave out REDIS_URL"
+            elif not shared:
+                problem = "is a worker's job; add -s REDIS_URL=… as before"
+            else:
+                problem = "belongs to a crawl that is not in this Redis; restore its data"
+            raise InputError(f"{job.folder} {problem}, or name a new job.")
+        if shared:
+            job.set_fact("shared", shared)
+            job.set_fact("worker", job.fact("worker") or secrets.token_hex(8))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -92,8 +123,12 @@ class Crawl:
                 job.add_redirect(url, visit.moved_to)
             if visit.row and state is State.FETCHED:
                 job.add_page(visit.row, visit.content)
+            if visit.items and state is not State.DEFERRED:  # or the next run makes them again
+                job.add_items(visit.items)
             if visit.edges:
                 job.add_links(url, visit.edges)
+            if self.frontier.is_shared:  # a kill between the two then costs a second fetch, and no page
+                job.commit()
             self.frontier.finish(visit.lease, outcome)
             self._uncommitted += state is State.FETCHED
             self._crawler.signals.send_catch_log(visit_settled, visit=visit, outcome=outcome)
@@ -102,7 +137,9 @@ class Crawl:
 
     def reseed(self, seeds: Seeds) -> int:
         """Takes the seeds and directives as they now stand, and returns how many seeds are new."""
-        self.admission.reseed(self.arguments.make_scope(seeds), seeds.urls)
+        if self._worker:
+            return self._worker.seedbed.share(seeds)
+        self.admission.reseed(self.arguments.make_scope(seeds), seeds.vouched)
         with self.writing():
             self.job.set_fact("seeds", asdict(seeds))
             return self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds.urls])
@@ -126,9 +163,14 @@ class Crawl:
         if not self.error:
             is_full = isinstance(error, sqlite3.OperationalError | OSError)
             self.error = write_failure(self.job.folder, error) if is_full else error
-            logger.error("The job cannot be written: %s", error, exc_info=not is_full)
+            if isinstance(error, TucuxiError):
+                logger.error("%s", error)
+            else:
+                logger.error("The job cannot be written: %s", error, exc_info=not is_full)
             close_soon(self._crawler, "job_error")
 
     def _close(self) -> None:
         self.final_tally = self.frontier.tally()
         self.job.close()
+        if self._worker:
+            self._worker.leave()

@@ -1,5 +1,6 @@
 """All that Tucuxi needs of Scrapy's engine beyond its public interface."""
 
+import signal
 from collections.abc import Callable
 
 from scrapy import Request
@@ -22,6 +23,11 @@ def is_closing(crawler: Crawler) -> bool:
     """No signal is sent until the last download has ended."""
     slot = crawler.engine._slot
     return slot is None or slot.closing is not None
+
+
+def is_interrupted() -> bool:
+    """Whether Ctrl-C was pressed, even if the event loop has not run since: Scrapy swaps its handler."""
+    return getattr(signal.getsignal(signal.SIGINT), "__name__", "") == "_signal_kill"
 
 
 def close_soon(crawler: Crawler, reason: str) -> None:

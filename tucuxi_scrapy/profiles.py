@@ -17,13 +17,14 @@ RING: dict[str, Any] = {
     "SCHEDULER": "tucuxi_scrapy.scheduler.Scheduler",
     "EXTENSIONS": {
         "tucuxi_scrapy.crawl.Crawl": -100,
-        "tucuxi_scrapy.feeds.FeedReplay": 100,
+        "tucuxi_scrapy.feeds.FeedKeeper": 100,
         "tucuxi_scrapy.progress.Progress": 110,
         "tucuxi_scrapy.watchers.DiskWatcher": 120,
         "tucuxi_scrapy.watchers.SeedFileWatcher": 130,
         "scrapy.extensions.logstats.LogStats": None,
     },
     "DOWNLOADER_MIDDLEWARES": {
+        "tucuxi_scrapy.middlewares.pages.PagesMiddleware": 15,
         "tucuxi_scrapy.middlewares.resources.ResourcesMiddleware": 20,
         "tucuxi_scrapy.middlewares.scope.ScopeMiddleware": 30,
         "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": 35,
@@ -36,6 +37,7 @@ RING: dict[str, Any] = {
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
     },
+    "SPIDER_MIDDLEWARES": {"tucuxi_scrapy.middlewares.origins.OriginsMiddleware": 10},
     "ITEM_PIPELINES": {
         "tucuxi_scrapy.pipelines.files.FilesPipeline": 400,
         "tucuxi_scrapy.pipelines.edges.EdgesPipeline": 700,
@@ -46,6 +48,7 @@ RING: dict[str, Any] = {
         **dict.fromkeys(("data", "file", "ftp", "s3")),
     },
     "FEED_EXPORTERS": {"csv": "tucuxi_scrapy.exporters.SafeCsvItemExporter"},
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
     "DOWNLOAD_DELAY": 1.0,
     "DOWNLOAD_DELAY_JITTER": 0,
     "DOWNLOAD_MAXSIZE": 10 * 2**20,
@@ -64,6 +67,7 @@ RING: dict[str, Any] = {
     "TUCUXI_CONTENT_TRAPS": True,
     "TUCUXI_PROGRESS": True,
     "TUCUXI_PROCESSES": 0,
+    "TUCUXI_REDIS_PREFIX": "tucuxi",
 }
 
 PROFILES = {

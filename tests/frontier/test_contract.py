@@ -4,6 +4,7 @@ import random
 import sqlite3
 
 import pytest
+from redis_server import RedisStore
 
 from tucuxi_scrapy.frontier.base import Link, Outcome, State, Tally, queue_of
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
@@ -24,9 +25,9 @@ class SqliteStore:
         return self.open()
 
 
-@pytest.fixture(params=["sqlite"])
+@pytest.fixture(params=["sqlite", "redis"])
 def store(request):
-    return SqliteStore()
+    return SqliteStore() if request.param == "sqlite" else RedisStore(request.getfixturevalue("redis"))
 
 
 @pytest.fixture

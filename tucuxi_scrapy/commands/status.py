@@ -25,7 +25,10 @@ class Command(cli.Command):
 
         if not args:
             raise UsageError("name a job")
-        for job, status in [(job, Status.of(Path(job))) for job in args]:
+        statuses = [(job, Status.of(Path(job))) for job in args]
+        if not opts.json and (whole := Status.of_workers([*map(Path, args)])):
+            statuses.append((f"All {len(args)} workers", whole))
+        for job, status in statuses:
             if opts.json:
                 print(json.dumps({"job": job} | asdict(status)))
             else:

@@ -9,6 +9,7 @@ from tucuxi_scrapy.web.traps import trap_in
 from tucuxi_scrapy.web.urls import host_of
 
 INTERNAL = "a private address that is not among the seeds"
+NAMED_HOSTS = "named hosts"
 MOVED_SEEDS = "moved seeds"
 
 
@@ -16,7 +17,7 @@ class Admission:
     def __init__(self, frontier: Frontier, scope: Scope, seeds: Iterable[str], depth_limit: int = 0) -> None:
         self._frontier = frontier
         self._depth_limit = depth_limit
-        self._seeded_hosts: set[str] = set()
+        self._seeded_hosts = set(frontier.announced(NAMED_HOSTS))
         self.reseed(scope, seeds)
 
     def reseed(self, scope: Scope, seeds: Iterable[str]) -> None:
@@ -25,9 +26,20 @@ class Admission:
         self._moves_read = 0
         self._read_moves()
 
+    def add_seeds(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            self._scope.add_seed(url)
+            self._seeded_hosts.add(host_of(url))
+
     def is_seeded(self, host: str) -> bool:
         """Whether the user named this host, which is what opens a private address."""
         return host in self._seeded_hosts
+
+    def name_host(self, host: str) -> None:
+        """Counts the host of a spider's start request as seeded, in later runs too."""
+        if host not in self._seeded_hosts:
+            self._seeded_hosts.add(host)
+            self._frontier.announce(NAMED_HOSTS, host)
 
     def seed_moved(self, target: str) -> None:
         """Where a seed redirects to is a seed too, for the scope. It opens no private address."""

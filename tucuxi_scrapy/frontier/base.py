@@ -44,6 +44,7 @@ class Lease(NamedTuple):
     attempts: int
     silences: int = 0  # the host's tries in a row that brought no reply
     address: str | None = None  # that the host is known to have
+    token: str = ""  # tells it from a later lease on the same link, in a shared store
 
     def silences_after(self, outcome: "Outcome") -> int:
         return self.silences if outcome.silent is None else (self.silences + 1) * outcome.silent
@@ -98,6 +99,7 @@ class Frontier(ABC):
     """
 
     max_pages: int | None = None
+    is_shared = False  # with other workers, and so no part of the job's transaction
 
     @abstractmethod
     def add(self, links: Sequence[Link]) -> int:

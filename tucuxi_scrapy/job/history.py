@@ -20,14 +20,18 @@ class History:
         self._jobs = jobs.jobs
         first = jobs.jobs[0]
         self._arguments = first.fact("arguments", {})
-        seeds = first.fact("seeds", {})
+        self._is_shared = bool(first.fact("shared"))
+        # Of workers, the one that ran last knows the most seeds.
+        known = (job.fact("seeds", {}) for job in self._jobs if job.fact("shared") == first.fact("shared"))
+        seeds = max(known, key=lambda seeds: len(seeds["urls"])) if self._is_shared else next(known)
         accept, reject = (
             [Prefix(*prefix) for prefix in seeds.get(name, [])] for name in ("accept", "reject")
         )
         self._seeds = Seeds(seeds.get("urls", []), accept, reject)
         whole_web = first.fact("profile") == "focused"
         self._scope = Scope(self._seeds, self._arguments.get("scope") or "", whole_web=whole_web)
-        for (url,) in self._rows("journals", "entry", "name", MOVED_SEEDS):
+        moved = [url for job in self._jobs for url in job.fact(MOVED_SEEDS, [])]
+        for url in moved + [url for (url,) in self._rows("journals", "entry", "name", MOVED_SEEDS)]:
             self._scope.add_seed(url)
 
     def scope(self, url: str) -> str:
@@ -50,6 +54,10 @@ class History:
             return f"not fetched: {reason}{again}"
         if queued:
             return "fetched but not kept: it says noindex, is of a skipped type, or a pipeline dropped it"
+        if self._is_shared and found and self._scope.allows(url) and not trap_in(url):
+            return (
+                "found, but in none of these jobs: it waits in Redis, went to another worker, or was skipped"
+            )
         return (
             f"found but never queued: {self._obstacle(url)}" if found else "never found: no page links to it"
         )

@@ -1,7 +1,7 @@
 """How a crawl stands."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +9,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from tucuxi_scrapy.job.database import Database
-from tucuxi_scrapy.job.reader import Job, Row
+from tucuxi_scrapy.job.reader import Job, Jobs, Row
 
 BEST_SHOWN = 10
 FACT = "status"
@@ -81,6 +81,29 @@ class Status:
         if status.is_live and not _is_locked(folder):
             status.end("killed")
         return status
+
+    @classmethod
+    def of_workers(cls, folders: list[Path]) -> Self | None:
+        """The whole crawl's status, if these are the jobs of its workers."""
+        parts = [cls.of(folder) for folder in folders]
+        crawls = set()
+        for folder in folders:
+            with Jobs([folder]) as one:
+                crawls.add(one.jobs[0].fact("shared"))
+        if len(folders) < 2 or len(crawls) > 1 or None in crawls:
+            return None
+        whole = replace(max(parts, key=lambda part: (part.is_live, part.updated_at or 0)))
+        for name in ("pages", "bytes", "pages_rate", "bytes_rate"):
+            setattr(whole, name, sum(getattr(part, name) for part in parts))
+        if whole.state == "finished":  # a page that was fetched again after a kill is in two jobs
+            whole.pages = min(whole.pages, whole.fetched)
+        if whole.relevant is not None:
+            whole.relevant = min(whole.pages, sum(part.relevant or 0 for part in parts))
+        whole.seconds = max(1e-3, *(part.seconds for part in parts))
+        whole.average_pages_rate = whole.pages / whole.seconds
+        whole.average_bytes_rate = whole.bytes / whole.seconds
+        whole.errors = dict(sum((Counter(part.errors) for part in parts), Counter()).most_common())
+        return whole
 
     @property
     def is_live(self) -> bool:

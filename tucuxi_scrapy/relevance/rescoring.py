@@ -68,5 +68,6 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> 
     for name, value in arguments.scoring_facts().items():
         job.set_fact(name, value)
     job.set_fact("threshold", arguments.least_score)
-    job.set_fact(lessons.FACT, lessons.copy_lessons(frontier, options.strategy))
+    if not job.fact("shared"):  # a worker's links and lessons are in Redis
+        job.set_fact(lessons.FACT, lessons.copy_lessons(frontier, options.strategy))
     job.commit()

@@ -1,12 +1,11 @@
 """Where a crawl starts: URLs as typed, or a file in Heritrix's seeds.txt syntax."""
 
-import os
 import re
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.inputs import input_file, is_address
 from tucuxi_scrapy.web.prefixes import Prefix, parse_prefix, typed_url
 
 _COMMENT = re.compile(r"(?:^|\s)#")
@@ -24,27 +23,35 @@ class Seeds:
     urls: list[str] = field(default_factory=list)
     accept: list[Prefix] = field(default_factory=list)
     reject: list[Prefix] = field(default_factory=list)
+    is_foreign: bool = False  # the list came from a public host
+
+    @property
+    def vouched(self) -> list[str]:
+        """The URLs that the user answers for, which alone may open a private address."""
+        return [] if self.is_foreign else self.urls
 
 
 def read_seeds(source: str) -> Seeds:
-    """Reads the `seeds` argument: a URL, several separated by white space, or the path of a file."""
+    """Reads the `seeds` argument: URLs and directives, the path of a file of them, or @ and its URL."""
     source = source.strip()
-    # Unlike Path's, these methods do not fail on a URL that is too long for a file name.
-    if os.path.exists(path := os.path.expanduser(source)):  # noqa: PTH110, PTH111
-        is_host = os.path.isdir(path) and _seed_url(source)  # noqa: PTH112
-        if not is_host:
-            return parse_seeds(read_text(Path(path)), source)
-    urls = []
-    for word in _words(source):
-        if not (url := _seed_url(word)):
-            raise InputError(
-                f"The seed {word[:200]!r} is neither an http(s) URL nor a file that exists; "
-                "give URLs, or the path of one file of them."
-            )
-        urls.append(url)
+    if source.startswith("@") or not is_address(source):  # a plain URL is a seed
+        with input_file(source) as file:
+            if file:
+                seeds = parse_seeds(read_text(file.path), source.removeprefix("@"))
+                return replace(seeds, is_foreign=file.is_foreign)
+    if "\n" in source:
+        return parse_seeds(source, "The list of seeds")
+    words = source.split()
+    directives = [word for word in words if word.startswith(("+", "-"))]
+    urls = _words(" ".join(word for word in words if not word.startswith(("+", "-"))))
+    if wrong := next((word for word in urls if not seed_url(word)), None):
+        raise InputError(
+            f"The seed {wrong[:200]!r} is neither an http(s) URL nor a file that exists; "
+            "give URLs, the path of one file of them, or @ and that file's URL."
+        )
     if not urls:
         raise InputError("No seeds were given; give a URL, or the path of a file of them.")
-    return Seeds(list(dict.fromkeys(urls)))
+    return parse_seeds("\n".join([*urls, *directives]), "The list of seeds")
 
 
 def parse_seeds(text: str, name: str) -> Seeds:
@@ -62,7 +69,7 @@ def parse_seeds(text: str, name: str) -> Seeds:
             (seeds.accept if line[0] == "+" else seeds.reject).append(prefix)
             continue
         for word in _words(line):
-            if not (url := _seed_url(word)):
+            if not (url := seed_url(word)):
                 raise InputError(
                     f"{name}, line {number}: {word[:200]!r} is not an http(s) URL; "
                     "correct it, or start the line with # to skip it."
@@ -78,5 +85,5 @@ def _words(line: str) -> list[str]:
     return [word for part in _SEPARATOR.split(line) if (word := part.strip(',;"'))]
 
 
-def _seed_url(word: str) -> str | None:
+def seed_url(word: str) -> str | None:
     return typed_url(word) if _looks_like_url(word) and not _looks_like_file(word) else None

@@ -1,0 +1,211 @@
+-- What a worker can ask. KEYS[1] begins every key, and ARGV[1] is the call, as JSON.
+--
+--   crawl           hash   id, facts, max_pages, and when a worker was last heard
+--   workers         zset   by when each was last heard
+--   asking          zset   by when each last asked for a lease
+--   calls           hash   worker -> the number and the reply of its last write
+--   seeds           set    what the journal of seeds holds
+--   tally, notes, journal:NAME, sums:LEDGER
+
+local LIFETIME = 20 -- seconds of silence, after which a worker is dead
+local ASKING = 0.5 -- seconds for which a worker that asked has a claim to its share
+
+local call = cjson.decode(ARGV[1])
+local worker, op = call.worker, {}
+
+local function dismiss(name)
+  take_back_leases(name, call.gap)
+  run('ZREM', 'workers', name)
+  run('ZREM', 'asking', name)
+  run('HDEL', 'calls', name)
+end
+
+local function dead_workers() return run('ZRANGEBYSCORE', 'workers', '-inf', now - LIFETIME) end
+
+local function tally()
+  local counts = run('HMGET', 'tally', 'waiting', 'leased', 'fetched', 'failed')
+  for i = 1, 4 do counts[i] = tonumber(counts[i]) or 0 end
+  return counts
+end
+
+local function max_pages() return tonumber(run('HGET', 'crawl', 'max_pages')) or false end
+
+function op.meet(id, facts, seeds)
+  if run('HSETNX', 'crawl', 'id', id) == 1 then run('HSET', 'crawl', 'facts', facts) end
+  local akin = #seeds == 0 or run('SCARD', 'seeds') == 0
+  for _, url in ipairs(seeds) do akin = akin or run('SISMEMBER', 'seeds', url) == 1 end
+  return {run('HGET', 'crawl', 'id'), run('HGET', 'crawl', 'facts'), akin}
+end
+
+function op.join(limit)
+  dismiss(worker)
+  for _, name in ipairs(dead_workers()) do dismiss(name) end
+  if run('ZCARD', 'workers') == 0 then -- a new run
+    take_up_deferred()
+    run('HDEL', 'crawl', 'max_pages')
+  end
+  if limit then run('HSET', 'crawl', 'max_pages', limit) end
+  op.beat()
+end
+
+function op.beat()
+  -- If nobody was heard, it was Redis that was away, and the others get time to come back.
+  if now - (run('HGET', 'crawl', 'heard') or now) > LIFETIME / 2 then
+    for _, name in ipairs(run('ZRANGE', 'workers', 0, -1)) do run('ZADD', 'workers', now, name) end
+  end
+  run('HSET', 'crawl', 'heard', now)
+  run('ZADD', 'workers', now, worker)
+  for _, name in ipairs(dead_workers()) do dismiss(name) end
+end
+
+function op.leave() dismiss(worker) end
+
+op.add, op.tally, op.max_pages = add, tally, max_pages
+
+function op.lease(token, limit)
+  local _, leased, fetched = unpack(tally())
+  limit = max_pages() or limit
+  if limit and fetched + leased >= limit then return end
+  wake_hosts()
+  run('ZADD', 'asking', now, worker)
+  local share = (leased + run('ZCARD', 'ready')) / run('ZCOUNT', 'asking', now - ASKING, '+inf')
+  if run('HLEN', 'leases:' .. worker) >= share then return end
+  local name, host = best_host()
+  if not name then return end
+  local key = key_at(run('ZPOPMIN', 'queue:' .. name)[1])
+  local link = load_link(key)
+  link.state, host.state = LEASED, BUSY
+  save_link(key, link)
+  file_host(name, host)
+  save('leases:' .. worker, name, {token = token, key = key})
+  run('ZADD', 'workers', 'NX', now, worker)
+  count('waiting', -1)
+  count('leased', 1)
+  return {shown(key, link), name, link.attempts, host.silences, host.address or false, run('SCARD', 'seeds')}
+end
+
+function op.finish(name, token, outcome)
+  local lease = fetch('leases:' .. worker, name)
+  if not lease or lease.token ~= token then return end -- it was lost, and its link is fetched again
+  run('HDEL', 'leases:' .. worker, name)
+  local key, state, link = lease.key, outcome.state, load_link(lease.key)
+  link.state, link.attempts = state, outcome.attempts
+  if state == WAITING then
+    enqueue(name, key, link)
+    count('waiting', 1)
+  elseif state == DEFERRED then
+    save_link(key, link)
+    run('HSET', 'deferred', key, name)
+  else
+    if state == FORGOTTEN then run('HDEL', 'links', key) else run('HSET', 'links', key, '') end
+    if link.evidence then run('ZREM', 'ranked', key) end
+  end
+  if state == FETCHED then count('fetched', 1) end
+  if state == FAILED or state == DEFERRED then count('failed', 1) end
+  add(outcome.links)
+  for note, text in pairs(outcome.notes) do run('HSET', 'notes', note, text) end
+  local host = load_host(name)
+  rest_host(name, host, outcome.wait, outcome.address_wait)
+  host.why, host.silences, host.address = outcome.why, outcome.silences, outcome.address or host.address
+  host.gap = outcome.gap or host.gap
+  file_host(name, host)
+end
+
+function op.evidence(keys)
+  local found = {}
+  for _, key in ipairs(keys) do
+    local link = load_link(key)
+    if link or run('HEXISTS', 'links', key) == 1 then
+      found[key] = link and link.state == WAITING and link.evidence
+    end
+  end
+  return found
+end
+
+function op.review(name, most, after)
+  local swept, found = run('ZRANGEBYLEX', 'ranked', '(' .. after, '+', 'LIMIT', 0, most), {}
+  local function take(key)
+    local link = load_link(key)
+    if link.state == WAITING and link.evidence then found[#found + 1] = shown(key, link) end
+  end
+  for _, place in ipairs(run('ZRANGE', 'queue:' .. name, 0, most - 1)) do take(key_at(place)) end
+  for _, key in ipairs(swept) do take(key) end
+  return {found, swept[most] or ''}
+end
+
+function op.favour(name, amount)
+  local host = fetch('hosts', name)
+  if host then
+    host.favour = amount
+    file_host(name, host)
+  end
+end
+
+function op.next_wake()
+  local first = run('ZRANGE', 'asleep', 0, 0, 'WITHSCORES')[2]
+  return first and {math.max(0, first - now)}
+end
+
+function op.hosts()
+  local due, in_line = run('ZCOUNT', 'asleep', '-inf', now), run('HGET', 'tally', 'in_line') or 0
+  return {run('ZCARD', 'ready') + due, run('ZCARD', 'asleep') - due + in_line, tally()[2]}
+end
+
+function op.longest_waits(most)
+  local waits = {}
+  for i, name in ipairs(run('ZREVRANGEBYSCORE', 'asleep', '+inf', now + 1e-6, 'LIMIT', 0, most)) do
+    local host = load_host(name)
+    waits[i] = {name, host.ready_at - now, host.why}
+  end
+  return waits
+end
+
+function op.note(name) return {run('HGET', 'notes', name)} end
+function op.announce(journal, entry) run('RPUSH', 'journal:' .. journal, entry) end
+function op.announced(journal, start) return run('LRANGE', 'journal:' .. journal, start, -1) end
+
+function op.accumulate(ledger, amounts)
+  for key, amount in pairs(amounts) do run('HINCRBYFLOAT', 'sums:' .. ledger, key, amount) end
+end
+
+function op.sums(ledger, keys)
+  if not keys then return pairs_in('sums:' .. ledger) end
+  local found = {}
+  for _, key in ipairs(keys) do found[key] = run('HGET', 'sums:' .. ledger, key) or nil end
+  return found
+end
+
+-- Pushed seeds stay where they are until `sow` has queued them.
+function op.pushed(key, most)
+  local kind = redis.call('TYPE', key).ok
+  if kind == 'list' then return redis.call('LRANGE', key, 0, most - 1) end
+  if kind == 'set' then return redis.call('SRANDMEMBER', key, most) end
+  if kind == 'zset' then return redis.call('ZREVRANGE', key, 0, most - 1) end
+end
+
+function op.sow(entries, links, key, taken)
+  for _, entry in ipairs(entries) do
+    if run('SADD', 'seeds', entry) == 1 then op.announce('seeds', entry) end
+  end
+  local kind = key and redis.call('TYPE', key).ok
+  for _, pushed in ipairs(taken) do
+    if kind == 'list' and redis.call('LINDEX', key, 0) == pushed then redis.call('LPOP', key)
+    elseif kind == 'list' then redis.call('LREM', key, 1, pushed)
+    elseif kind == 'set' then redis.call('SREM', key, pushed)
+    elseif kind == 'zset' then redis.call('ZREM', key, pushed) end
+  end
+  return add(links)
+end
+
+if call.op ~= 'meet' and run('HGET', 'crawl', 'id') ~= call.crawl then
+  return redis.error_reply('GONE this crawl is not here')
+end
+if call.number then
+  local last = fetch('calls', worker) or {number = 0}
+  if last.number >= call.number then return last.reply end -- sent again, after a dropped connection
+  -- Redis came back with an older state, in which the worker may hold leases that it has since finished.
+  if last.number + 1 < call.number then take_back_leases(worker, call.gap) end
+end
+local reply = cjson.encode({string.format('%.6f', now), op[call.op](unpack(call.arguments)) or false})
+if call.number then save('calls', worker, {number = call.number, reply = reply}) end
+return reply
