@@ -65,7 +65,7 @@ class Arguments(CheckedArguments):
 
     whole_web: ClassVar[bool] = False
 
-    seeds: str | None = Field(None, description="a URL, several separated by spaces, or a file of them")
+    seeds: str | None = Field(None, description="URLs separated by spaces, a file of them, or @ and its URL")
     job: Path | None = Field(None, description="the job's folder")
     contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
@@ -118,7 +118,7 @@ class NationalArguments(Arguments):
 class ScoringArguments(CheckedArguments, ScoringOptions):
     """What it takes to score pages, in a crawl or after it."""
 
-    thesaurus: str = Field(description="a file with one term a line, or terms separated by commas")
+    thesaurus: str = Field(description="a file with one term a line, its URL, or terms separated by commas")
     threshold: float | None = Field(None, ge=0, le=1, description="a score from 0 to 1")
 
     @cached_property

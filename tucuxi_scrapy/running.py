@@ -15,8 +15,8 @@ from tucuxi_scrapy.errors import InputError
 def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) -> Crawler:
     """Crawls to the end, and raises what stopped the crawl from starting or from storing its pages."""
     process = _quiet_process(settings)
-    if isinstance(spider, str) and spider not in (names := process.spider_loader.list()):
-        raise InputError(f"There is no spider {spider!r}; use one of {', '.join(sorted(names))}.")
+    if isinstance(spider, str):
+        check_spider(spider, process.spider_loader.list())
     crawler = process.create_crawler(spider)
     task = process.crawl(crawler, **arguments)
     crawler.signals.connect(_calm_collector, signals.engine_started)
@@ -26,6 +26,11 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
     if error := task.exception() or Crawl.of(crawler).error:
         raise error
     return crawler
+
+
+def check_spider(name: str, names: list[str]) -> None:
+    if name not in names:
+        raise InputError(f"There is no spider {name!r}; use one of {', '.join(sorted(names))}.")
 
 
 def _calm_collector() -> None:

@@ -51,7 +51,6 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, content):
         ("missing.txt", "no file"),
         ("missing.tx", "no file"),
         ("./missing", "no file"),
-        ("http://127.0.0.1/terms", "web address"),
         (" , ,", "no terms"),
         ("word " * 100, "over 120 characters"),
         ("owl\nwar, 1914", "line 2, the weight '1914'"),

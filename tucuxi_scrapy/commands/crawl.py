@@ -1,4 +1,5 @@
 import argparse
+import logging
 import shlex
 
 from scrapy.commands import BaseRunSpiderCommand
@@ -7,6 +8,9 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.terminal import printable
+
+logger = logging.getLogger(__name__)
 
 
 class Command(cli.Command, BaseRunSpiderCommand):
@@ -20,7 +24,12 @@ class Command(cli.Command, BaseRunSpiderCommand):
 
         if len(args) != 1:
             raise UsageError("name one spider, and put -a before each of its arguments")
-        _summarise(run_crawl(self.settings, args[0], **opts.spargs))
+        try:
+            _summarise(run_crawl(self.settings, args[0], **opts.spargs))
+        except TucuxiError as error:
+            if self.settings["LOG_FILE"]:  # which is all that scrapyd shows of a job
+                logger.error("%s", printable(str(error)))
+            raise
 
 
 def _summarise(crawler: Crawler) -> None:
@@ -31,7 +40,6 @@ def _summarise(crawler: Crawler) -> None:
     from tucuxi_scrapy.job.status import Results
     from tucuxi_scrapy.patience import OUT_OF_PATIENCE
     from tucuxi_scrapy.progress import ranking
-    from tucuxi_scrapy.terminal import printable
 
     crawl = Crawl.of(crawler)
     folder, tally = crawl.job.folder, crawl.final_tally
@@ -58,3 +66,6 @@ def _summarise(crawler: Crawler) -> None:
             f"{tally.waiting:,} URLs are waiting. To go on, repeat the command with -a job={job}{more}."
         )
     console.print("\n".join(lines), soft_wrap=True)
+    if crawler.settings["LOG_FILE"]:
+        for line in (f"Ended ({reason}) with {results.pages:,} pages{relevant}.", *lines):
+            logger.info("%s", line)

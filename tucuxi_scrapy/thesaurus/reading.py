@@ -1,13 +1,14 @@
-"""Reads a thesaurus from a file, from the command line or from text."""
+"""Reads a thesaurus from a file, the web, the command line or text."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import unquote
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.inputs import input_file, is_address
 from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.grounding import ground
 from tucuxi_scrapy.thesaurus.lists import parse_list
@@ -25,12 +26,11 @@ _FILE_NAME = re.compile(
     rf"^(\.{{0,2}}|~|[a-z]:)[/\\]|[/\\]$|\.(txt|{_RDF}|{_SHEET}|{_OTHER})$|^[^,]+\.[a-z]\w{{0,4}}$",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _MARKUP = re.compile(r"""^ *(@prefix |PREFIX \w*:|<\?xml|<rdf:|<!DOCTYPE|<https?:|[\[{]\s*["{])""", re.M)
 
 
 def read_thesaurus(source: str) -> Thesaurus:
-    """`source` is a file, a branch such as "file.ttl#Birds", or terms separated by commas."""
+    """`source` is a file or its URL, a branch such as "file.ttl#Birds", or the terms themselves."""
     with entries_of(source) as entries:
         return ground(entries)
 
@@ -45,17 +45,17 @@ def parse_thesaurus(text: str, name: str = UNNAMED) -> Thesaurus:
 def entries_of(source: str) -> Iterator[list[Entry]]:
     """The source's entries. Any mistake that the block finds in them is put down to the source."""
     source = source.strip()
-    file, branch = found.groups() if (found := _BRANCH.fullmatch(source)) else (source, "")
-    path = os.path.expanduser(file)  # noqa: PTH111 (Path raises on terms too long for a file name)
-    if os.path.isfile(path):  # noqa: PTH113
-        with _naming(file):
-            yield _read_file(Path(path), branch.strip())
-    elif _ADDRESS.match(source):
-        raise InputError(f"The thesaurus {source} is a web address; download it and give the file.")
-    elif _FILE_NAME.search(file):
-        raise InputError(f"There is no file {file}; check the path or, if it is a term, end it with a comma.")
-    else:
-        with _naming(UNNAMED):
+    name, branch = _split_branch(source)
+    with input_file(name) as file, _naming(name if file else UNNAMED):
+        if file:
+            yield _read_file(file.path, branch.strip())
+        elif "\n" in source:
+            yield _parse(source, UNNAMED)
+        elif _FILE_NAME.search(name):
+            raise InputError(
+                f"There is no file {name}; check the path or, if it is a term, end it with a comma."
+            )
+        else:
             yield parse_list(source)
 
 
@@ -75,6 +75,13 @@ def _naming(name: str) -> Iterator[None]:
         if str(error).endswith("."):
             raise
         raise InputError(f"In {name}, {error}.") from None
+
+
+def _split_branch(source: str) -> tuple[str, str]:
+    if is_address(source):
+        url, _, fragment = source.partition("#")
+        return url, unquote(fragment)
+    return (found[1], found[2]) if (found := _BRANCH.fullmatch(source)) else (source, "")
 
 
 def _read_file(path: Path, branch: str) -> list[Entry]:

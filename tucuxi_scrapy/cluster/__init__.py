@@ -1,0 +1,1 @@
+"""Redis, scrapyd and workers on one machine."""
