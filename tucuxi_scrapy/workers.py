@@ -58,6 +58,8 @@ class Worker:
         self._line.join(hashlib.sha256(repr(place).encode()).hexdigest()[:16], crawl.arguments.max_pages)
         self._read_limit()
         self.seedbed = Seedbed(self.frontier, crawl.admission, crawl.arguments.make_scope)
+        if crawl.arguments.seed_list.is_foreign:
+            crawl.admission.disown(crawl.arguments.seed_list.urls)
         self.seedbed.share(crawl.arguments.seed_list)
         self._entries_kept = 0
         self._polls = create_looping_call(engine.wake, self._crawler)

@@ -91,9 +91,15 @@ def test_a_public_host_cannot_redirect_to_a_private_one(web, monkeypatch, direct
     assert web.asked() == ["http://lists.test/s"]
 
 
-def test_a_public_list_opens_no_private_address(web, tucuxi):
+@pytest.mark.parametrize("command", ["crawl", "cluster"])
+def test_a_public_list_opens_no_private_address(web, tucuxi, tmp_path, command):
     web.pages["http://lists.test/s"] = Reply(f"http://a.test/\n{web.origin}/private")
     web.pages["http://a.test/"] = page()
-    tucuxi.crawl("@http://lists.test/s", spider="national", scope="test")
-    assert web.asked() == ["http://lists.test/s", "http://a.test/"]
-    assert "private address" in str(tucuxi.failures())
+    words = tucuxi.crawl_words("@http://lists.test/s", spider="national")[1:]
+    tucuxi.run(command, *words, *(["--workers=2"] if command == "cluster" else []))
+    assert set(web.asked(robots=True)) == {
+        "http://lists.test/s",
+        "http://a.test/robots.txt",
+        "http://a.test/",
+    }
+    assert "private address" in str(tucuxi.failures(*tmp_path.glob("job/worker-*")))

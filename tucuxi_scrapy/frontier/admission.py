@@ -10,6 +10,7 @@ from tucuxi_scrapy.web.urls import host_of
 
 INTERNAL = "a private address that is not among the seeds"
 NAMED_HOSTS = "named hosts"
+FOREIGN_HOSTS = "foreign hosts"
 MOVED_SEEDS = "moved seeds"
 
 
@@ -17,19 +18,26 @@ class Admission:
     def __init__(self, frontier: Frontier, scope: Scope, seeds: Iterable[str], depth_limit: int = 0) -> None:
         self._frontier = frontier
         self._depth_limit = depth_limit
-        self._seeded_hosts = set(frontier.announced(NAMED_HOSTS))
-        self.reseed(scope, seeds)
+        self._seeded_hosts = set(frontier.announced(NAMED_HOSTS)) | set(map(host_of, seeds))
+        self._foreign_hosts: set[str] = set()
+        self._foreign_read = 0
+        self.reseed(scope, ())
 
     def reseed(self, scope: Scope, seeds: Iterable[str]) -> None:
         self._scope = scope
-        self._seeded_hosts.update(map(host_of, seeds))
+        self._open_hosts(seeds)
         self._moves_read = 0
         self._read_moves()
 
-    def add_seeds(self, urls: Iterable[str]) -> None:
+    def add_seeds(self, urls: list[str]) -> None:
         for url in urls:
             self._scope.add_seed(url)
-            self._seeded_hosts.add(host_of(url))
+        self._open_hosts(urls)
+
+    def disown(self, urls: list[str]) -> None:
+        """Tells every worker that these seeds are a public host's word, and not the user's."""
+        if hosts := set(map(host_of, urls)) - self._read_foreign():
+            self._frontier.announce(FOREIGN_HOSTS, " ".join(sorted(hosts)))
 
     def is_seeded(self, host: str) -> bool:
         """Whether the user named this host, which is what opens a private address."""
@@ -72,6 +80,16 @@ class Admission:
             elif not 0 < self._depth_limit < depth:
                 admitted.append(url)
         return admitted, refused
+
+    def _open_hosts(self, seeds: Iterable[str]) -> None:
+        if hosts := set(map(host_of, seeds)):
+            self._seeded_hosts |= hosts - self._read_foreign()
+
+    def _read_foreign(self) -> set[str]:
+        for entry in self._frontier.announced(FOREIGN_HOSTS, self._foreign_read):
+            self._foreign_hosts.update(entry.split())
+            self._foreign_read += 1
+        return self._foreign_hosts
 
     def _read_moves(self) -> None:
         for url in self._frontier.announced(MOVED_SEEDS, self._moves_read):
