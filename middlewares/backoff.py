@@ -4,6 +4,7 @@ import time
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.retry import RetryMiddleware
 from scrapy.exceptions import CannotResolveHostError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.misc import load_object
@@ -32,6 +33,8 @@ class BackoffMiddleware(Component):
         self._patient = Retries(times, steady, steady) if steady else Retries(times, *delays)
         self._statuses = {int(status) for status in settings.getlist("RETRY_HTTP_CODES")}
         self._errors = tuple(map(load_object, settings.getlist("RETRY_EXCEPTIONS")))
+        # For downloads that pass no scheduler, such as a files pipeline's.
+        self._stock = RetryMiddleware.from_crawler(crawler) if times else None
         self._slowing = settings.getfloat("TUCUXI_DELAY_FACTOR")
 
     def process_request(self, request: Request) -> None:
@@ -43,7 +46,9 @@ class BackoffMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visits.get(request)
-        if not visit or "cached" in response.flags:
+        if not visit:
+            return self._stock.process_response(request, response) if self._stock else response
+        if "cached" in response.flags:
             return response
         visit.replied_at, visit.silent = time.monotonic(), False
         slowed = self._slowing * request.meta.get("download_latency", 0)
@@ -57,10 +62,10 @@ class BackoffMiddleware(Component):
             return self._retry(visit, describe_status(response.status), retries) or response
         return response
 
-    def process_exception(self, request: Request, exception: Exception) -> Request | None:
+    def process_exception(self, request: Request, exception: Exception) -> Request | Response | None:
         visit = self.crawl.visits.get(request)
         if not visit:
-            return None
+            return self._stock.process_exception(request, exception) if self._stock else None
         if "download_latency" in request.meta or isinstance(exception, self._errors):
             visit.replied_at = time.monotonic()
         if isinstance(exception, AbandonedError):

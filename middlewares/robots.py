@@ -1,9 +1,13 @@
 """robots.txt by RFC 9309, with Crawl-delay, Request-rate and Visit-time."""
 
+import asyncio
+from contextlib import suppress
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
+from scrapy.utils.datatypes import LocalCache
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.component import Component
@@ -13,7 +17,7 @@ from tucuxi_scrapy.frontier.rulebook import Rulebook
 from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.html import resolve
 from tucuxi_scrapy.web.robots import Rules
-from tucuxi_scrapy.web.urls import origin_of
+from tucuxi_scrapy.web.urls import normalise, origin_of
 
 
 class RobotsMiddleware(Component):
@@ -24,13 +28,17 @@ class RobotsMiddleware(Component):
             raise NotConfigured
         super().__init__(crawler)
         self._rulebook = Rulebook(self.crawl.frontier)
+        self._fetches: LocalCache[str, asyncio.Future[Rules | None]] = LocalCache(1000)
         self._follows_sitemaps = self.crawl.arguments.follow and crawler.settings.getbool("TUCUXI_ALL_LINKS")
 
-    def process_request(self, request: Request) -> Request | None:
-        visit = self.crawl.visits.get(request)
-        if not visit or request.meta.get("dont_obey_robotstxt"):
+    async def process_request(self, request: Request) -> Request | None:
+        if request.meta.get("dont_obey_robotstxt"):
+            return None
+        if not (visit := self.crawl.visits.get(request)):
+            await self._check_unscheduled(normalise(request.url))
             return None
         if visit.errand:
+            request.meta["allow_offsite"] = True
             if visit.errand == "robots":
                 request.errback = self._failed
             return None
@@ -56,11 +64,31 @@ class RobotsMiddleware(Component):
         visit = self.crawl.visits.get(request)
         if not visit or visit.errand != "robots":
             return response
-        if response.status >= 500 or response.status == 429:
-            visit.notes = self._rulebook.unreachable(visit.meta["origin"], describe_status(response.status))
+        if rules := _rules_in(response):
+            self._learn(visit, rules)
         else:
-            self._learn(visit, Rules(response.body if response.status < 300 else b""))
+            visit.notes = self._rulebook.unreachable(visit.meta["origin"], describe_status(response.status))
         return visit.end(State.PASSED)
+
+    async def _check_unscheduled(self, url: str | None) -> None:
+        """A download such as a files pipeline's cannot wait in the frontier: its page holds the host."""
+        if url is None:
+            return
+        origin = origin_of(url)
+        if not (entry := self._rulebook.look_up(origin)) or not (rules := entry.rules):
+            if origin not in self._fetches:
+                self._fetches[origin] = asyncio.ensure_future(self._fetch_rules(origin))
+            rules = await asyncio.shield(self._fetches[origin])
+        if not rules or not rules.allows(url):
+            raise IgnoreRequest("forbidden by robots.txt")
+
+    async def _fetch_rules(self, origin: str) -> Rules | None:
+        meta = {"dont_obey_robotstxt": True, "allow_offsite": True}
+        with suppress(Exception):
+            return _rules_in(
+                await self.crawler.engine.download_async(Request(f"{origin}/robots.txt", meta=meta))
+            )
+        return None
 
     def _learn(self, visit: Visit, rules: Rules) -> None:
         origin = visit.meta["origin"]
@@ -78,3 +106,9 @@ class RobotsMiddleware(Component):
             self._learn(visit, Rules(b""))
         else:
             visit.notes = self._rulebook.unreachable(visit.meta["origin"], reason)
+
+
+def _rules_in(response: Response) -> Rules | None:
+    if response.status >= 500 or response.status == 429:
+        return None
+    return Rules(response.body if response.status < 300 else b"")

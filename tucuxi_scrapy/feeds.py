@@ -1,34 +1,62 @@
-"""Keeps a feed whole when its job is resumed."""
+"""Keeps feeds whole across a crash."""
 
-from typing import Self
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Self
 
+from itemadapter import ItemAdapter
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
+from scrapy.http import Response
+from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawl import Crawl
+from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.values import decode, encode
+from tucuxi_scrapy.spider import ProfileSpider
 
 
-class FeedReplay:
-    """`-O` starts its file afresh, so what earlier runs of the job found is written into it first."""
+class FeedKeeper:
+    """Stores a spider's own items with their page. `-O` starts its file afresh, so it is given them first."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        crawler.signals.connect(self._replay, signals.engine_started)
+        crawler.signals.connect(self._open, signals.engine_started)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def _replay(self) -> None:
-        exporter, spider = self._crawler.get_extension(FeedExporter), self._crawler.spider
-        if (
-            exporter
-            and isinstance(spider, Spider)
-            and all(f.get("overwrite") for f in exporter.feeds.values())
-        ):
-            crawl = Crawl.of(self._crawler)
-            with Jobs([crawl.job.folder]) as jobs:
-                for row in jobs.pages():
-                    exporter.item_scraped(crawl.profile.item(**row), spider)
+    def _open(self) -> None:
+        self._crawl, spider = Crawl.of(self._crawler), self._crawler.spider
+        self._exporter = exporter = self._crawler.get_extension(FeedExporter)
+        self._crawler.signals.connect(self._keep, signals.item_scraped)
+        if exporter and spider and all(feed.get("overwrite") for feed in exporter.feeds.values()):
+            for item in self._earlier_items(spider):
+                exporter.item_scraped(item, spider)
+
+    def _earlier_items(self, spider: Spider) -> Iterator[Any]:
+        if isinstance(spider, ProfileSpider) and spider.is_plain(None):
+            with Jobs([self._crawl.job.folder]) as jobs:
+                yield from (self._crawl.profile.item(**row) for row in jobs.pages())
+        for (item,) in self._crawl.job.db.execute("SELECT item FROM items ORDER BY rowid"):
+            yield decode(json.loads(item))
+
+    def _keep(self, item: Any, response: Response | Failure | None) -> None:
+        request = getattr(response, "request", None)
+        if not isinstance(item, PageItem) and request and (visit := self._crawl.visits.get(request)):
+            visit.items.append(_as_json(item))
+        # Once its page is committed, nothing brings an item to an appending feed again.
+        for slot in self._exporter.slots if self._exporter else ():
+            with suppress(AttributeError):  # not open yet, or post-processed
+                slot.file.flush()  # type: ignore[union-attr]
+
+
+def _as_json(item: Any) -> str:
+    try:
+        return json.dumps(encode(item))
+    except TypeError:
+        return json.dumps(encode(json.loads(json.dumps(ItemAdapter(item).asdict(), default=str))))

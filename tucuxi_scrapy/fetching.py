@@ -1,6 +1,6 @@
 """Fetches a few pages for a command, with the manners of any crawl."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,10 +24,9 @@ class FetchSpider(ProfileSpider):
     custom_settings: dict[str, Any] = {"TUCUXI_PROGRESS": False}  # noqa: RUF012
     responses: dict[str, Response] | None = None  # the caller's, to be filled
 
-    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+    def parse(self, response: Response, **kwargs: Any) -> None:
         assert self.responses is not None
         self.responses[response.url] = response
-        yield None
 
 
 def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:

@@ -1,6 +1,7 @@
 """Turns the frontier's leases into requests, and finished requests into outcomes."""
 
 import asyncio
+import logging
 import math
 import time
 
@@ -12,11 +13,15 @@ from scrapy.utils.asyncio import create_looping_call
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy import engine
+from tucuxi_scrapy.addon import Addon
 from tucuxi_scrapy.component import Component
 from tucuxi_scrapy.failures import describe, describe_status
 from tucuxi_scrapy.frontier.base import Lease, State
 from tucuxi_scrapy.handler import downloads_abandoned
+from tucuxi_scrapy.own_requests import OwnRequests
 from tucuxi_scrapy.visit import Visit
+
+logger = logging.getLogger(__name__)
 
 TICK = 0.25  # seconds between commits, at most
 GRACE = 2.0  # seconds that downloads get to end, once the crawl is closing
@@ -29,6 +34,7 @@ class Scheduler(Component, BaseScheduler):
         self._gap = crawler.settings.getfloat("DOWNLOAD_DELAY")
         # Pages that pile up before the pipelines would be fetched with no word from their links.
         self._most_visits = 4 * crawler.settings.getint("CONCURRENT_REQUESTS") or math.inf
+        self._own = OwnRequests(crawler, self._frontier)
         self._ticks = create_looping_call(self._tick)
         self._alarm: asyncio.TimerHandle | None = None
         self._closing_since: float | None = None
@@ -37,29 +43,47 @@ class Scheduler(Component, BaseScheduler):
         engine.on_request_done(self.crawler, self._done)
         self.crawler.signals.connect(self._crashed, signals.spider_error)
         self.crawler.signals.connect(self._crashed, signals.item_error)
+        self._own.filter.open()
         self._ticks.start(TICK, now=False)
 
     def close(self, reason: str) -> None:
         self._ticks.stop()
+        self._own.filter.close(reason)
+        # A guest that closes itself expects to start afresh next time.
+        is_over = reason == "finished" or (Addon.of(self.crawler).is_guest and reason != "shutdown")
         if self._alarm:
             self._alarm.cancel()
         with self.crawl.writing():
-            self.crawl.job.set_fact("finished", reason == "finished")
+            self.crawl.job.set_fact("finished", is_over)
         self.crawl.commit()
 
     def has_pending_requests(self) -> bool:
         return bool(self.crawl.visits) or self._frontier.has_work()
 
     def enqueue_request(self, request: Request) -> bool:
-        # A middleware hands a request back when it has decided the visit itself.
-        return request in self.crawl.visits
+        if visit := self.crawl.visits.get(request):  # handed back by a middleware
+            if visit.state is None and request.dont_filter:
+                visit.postpone()
+                self._own.update(visit.lease, request)
+            return visit.state is not None
+        if request.errback is _ignore:  # a middleware's copy of a request for a link
+            request = request.replace(errback=None)
+        with self.crawl.writing():
+            if self._own.add(request):
+                self.crawler.stats.inc_value("scheduler/enqueued")
+                return True
+        return False
 
     def next_request(self) -> Request | None:
         if self.crawl.error or self.crawl.paused or len(self.crawl.visits) >= self._most_visits:
             return None
         with self.crawl.writing():
-            if lease := self._frontier.lease():
-                request = self._request_for(lease)
+            while lease := self._frontier.lease():
+                try:
+                    request = self._request_for(lease)
+                except (AttributeError, TypeError, ValueError) as error:
+                    self._give_up(lease, f"the request could not be restored: {error}")
+                    continue
                 self.crawl.visits[request] = Visit(lease, request, self._gap)
                 self.crawler.stats.inc_value("scheduler/dequeued")
                 return request
@@ -67,8 +91,14 @@ class Scheduler(Component, BaseScheduler):
         return None
 
     def _request_for(self, lease: Lease) -> Request:
+        if own := self._own.request_for(lease):
+            return own
         meta = {"verbatim_url": True, "download_slot": lease.host, "depth": lease.link.depth}
         return Request(lease.link.url, meta=meta | {"dont_redirect": True}, errback=_ignore, dont_filter=True)
+
+    def _give_up(self, lease: Lease, reason: str) -> None:
+        logger.warning("Dropped %s, as %s.", lease.link.url, reason)
+        self.crawl.settle(Visit(lease, Request(lease.link.url), 0, state=State.FAILED, failure=reason))
 
     def _set_alarm(self) -> None:
         if self._alarm:
@@ -90,7 +120,10 @@ class Scheduler(Component, BaseScheduler):
             else:
                 visit.end(State.FAILED, describe_status(result.status))
         self.crawl.settle(visit)
-        engine.forget_slot(self.crawler, visit.lease.host, self._gap)
+        if visit.state is not State.WAITING:
+            self._own.forget(visit.lease)
+        if "request" not in visit.meta:  # a pipeline's downloads are paced by the slot alone
+            engine.forget_slot(self.crawler, visit.lease.host, self._gap)
 
     def _crashed(self, failure: Failure, response: Response | Failure | None) -> None:
         """A page that a callback or a pipeline could not handle is tried again by the next run."""

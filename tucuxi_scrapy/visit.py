@@ -52,6 +52,7 @@ class Visit:
     refused: dict[str, str] = field(default_factory=dict)
     row: dict[str, Any] | None = None
     content: Content | None = None
+    items: list[str] = field(default_factory=list)  # a spider's own, as JSON
 
     @property
     def link(self) -> Link:

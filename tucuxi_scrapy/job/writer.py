@@ -81,6 +81,9 @@ class JobWriter(Database):
     def add_links(self, source: str, targets: list[str]) -> None:
         self.db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])
 
+    def add_items(self, items: list[str]) -> None:
+        self.db.executemany("INSERT INTO items VALUES (?)", [(item,) for item in items])
+
     def add_redirect(self, source: str, target: str) -> None:
         self.db.execute("REPLACE INTO redirects VALUES (?, ?)", [source, target])
 
