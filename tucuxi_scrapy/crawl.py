@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -54,7 +54,14 @@ class Crawl:
         fixed = {"profile": addon.profile_name} | arguments.fixed_facts()
         facts = arguments.current_facts() | {"finished": False}
         name, jobid = crawler.spider.name, getattr(crawler.spider, "_job", None)  # scrapyd's
-        self.job = JobWriter(arguments.job) if arguments.job else default_job(name, [fixed, facts], jobid)
+        self._worker = None
+        if is_worker:
+            from tucuxi_scrapy.workers import Worker
+
+            self._worker = Worker(crawler, arguments, fixed)
+        shared = self._worker.crawl_id if self._worker else None
+        command = [fixed, facts, shared]
+        self.job = JobWriter(arguments.job) if arguments.job else default_job(name, command, jobid)
         if crawler.settings.getbool("COOKIES_ENABLED"):
             (self.job.folder).chmod(0o700)  # it will hold sessions, and perhaps a login form
         try:

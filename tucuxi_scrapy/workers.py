@@ -23,7 +23,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.line import Line
 from tucuxi_scrapy.frontier.redis import RedisFrontier
-from tucuxi_scrapy.frontier.seedbed import Seedbed
+from tucuxi_scrapy.frontier.seedbed import Seedbed, entries_for
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawl import Crawl
@@ -49,7 +49,7 @@ class Worker:
         self._line.is_stopping = engine.is_interrupted
         self.frontier = RedisFrontier(self._line)
         scope = sorted((arguments.scope or "").lower().replace(",", " ").split())
-        self.crawl_id = self.frontier.meet(fixed | {"scope": scope}, arguments.seed_list.urls)
+        self.crawl_id = self.frontier.meet(fixed | {"scope": scope}, entries_for(arguments.seed_list))
 
     def join(self, crawl: "Crawl") -> None:
         """A worker is named after its job, so that a restart takes its own leases back at once."""

@@ -52,11 +52,11 @@ class RedisFrontier(Frontier):
         return [*(self.line.ask("pushed", key, BATCH) or ())]
 
     def sow(
-        self, urls: Sequence[str], rules: Sequence[str] = (), key: str = "", taken: Sequence[str] = ()
+        self, entries: Sequence[str], urls: Sequence[str] = (), key: str = "", taken: Sequence[str] = ()
     ) -> int:
-        """Queues seeds, enters the new ones in the journal "seeds", and removes `taken` from `key`."""
+        """Adds what is new to the journal "seeds", queues `urls`, and removes `taken` from `key`."""
         links = _packed([Link(url, SEED_PRIORITY) for url in urls])
-        return self.line.write("sow", [*rules, *urls], links, key or False, taken) or 0
+        return self.line.write("sow", entries, links, key or False, taken) or 0
 
     def add(self, links: Sequence[Link]) -> int:
         packed = _packed(links)

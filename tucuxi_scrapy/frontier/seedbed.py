@@ -12,6 +12,8 @@ from tucuxi_scrapy.web.seeds import Seeds, seed_url
 
 logger = logging.getLogger(__name__)
 
+FOREIGN = "?"  # before a seed that opens no private address
+
 
 class Seedbed:
     """Follows the journal of seeds, whose entries are URLs, or + or - and a prefix as JSON."""
@@ -29,10 +31,10 @@ class Seedbed:
     def share(self, seeds: Seeds) -> int:
         """Returns how many seeds are new."""
         signed = (("+", seeds.accept), ("-", seeds.reject))
-        self._frontier.sow(
-            [], [sign + json.dumps(prefix) for sign, prefixes in signed for prefix in prefixes]
-        )
-        added = sum(self._frontier.sow(seeds.urls[n : n + BATCH]) for n in range(0, len(seeds.urls), BATCH))
+        self._frontier.sow([sign + json.dumps(rule) for sign, rules in signed for rule in rules])
+        entries, added = entries_for(seeds), 0
+        for n in range(0, len(entries), BATCH):
+            added += self._frontier.sow(entries[n : n + BATCH], seeds.urls[n : n + BATCH])
         self.read()
         return added
 
@@ -46,27 +48,33 @@ class Seedbed:
                 urls.append(url)
             else:
                 logger.warning("Left out of %s, as it is no http(s) URL to GET: %a", key, entry[:200])
-        self._frontier.sow(urls, key=key, taken=entries)
+        self._frontier.sow(urls, urls, key, entries)
         return True
 
     def read(self) -> None:
         entries = self._frontier.announced("seeds", self.entries_read)
         self.entries_read += len(entries)
-        rules = {"+": self.seeds.accept, "-": self.seeds.reject}
-        urls = [entry for entry in entries if entry[0] not in rules]
-        self.seeds.urls += urls
+        rules, urls, vouched = {"+": self.seeds.accept, "-": self.seeds.reject}, [], []
         for entry in entries:
             if entry[0] in rules:
                 rules[entry[0]].append(Prefix(*json.loads(entry[1:])))
+            else:
+                urls.append(entry.removeprefix(FOREIGN))
+                vouched += [] if entry[0] == FOREIGN else [entry]
+        self.seeds.urls += urls
         if len(urls) < len(entries):
-            self._admission.reseed(self._make_scope(self.seeds), urls)
+            self._admission.reseed(self._make_scope(self.seeds), vouched)
         else:
-            self._admission.add_seeds(urls)
+            self._admission.add_seeds(urls, vouched)
 
     def _catch_up(self, entries: int) -> None:
         """A seed's page must not be judged by a scope that has not heard of it."""
         if entries > self.entries_read:
             self.read()
+
+
+def entries_for(seeds: Seeds) -> list[str]:
+    return [FOREIGN * seeds.is_foreign + url for url in seeds.urls]
 
 
 def _url_in(entry: str) -> str | None:

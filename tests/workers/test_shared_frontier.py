@@ -1,0 +1,156 @@
+"""What the frontier in Redis promises beyond the contract."""
+
+import pytest
+from redis import ConnectionError
+from redis_server import RedisStore
+
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.frontier.admission import Admission
+from tucuxi_scrapy.frontier.base import Link, Outcome, State, Tally
+from tucuxi_scrapy.frontier.line import Line
+from tucuxi_scrapy.frontier.redis import RedisFrontier
+from tucuxi_scrapy.frontier.seedbed import Seedbed
+from tucuxi_scrapy.web.scope import Scope
+from tucuxi_scrapy.web.seeds import Seeds, parse_seeds
+
+
+@pytest.fixture
+def store(redis):
+    return RedisStore(redis)
+
+
+def live(store, frontier, seconds):
+    for _ in range(seconds):
+        store.pass_time(1)
+        frontier.line.ask("beat")
+
+
+def seedbed_of(frontier):
+    admission = Admission(frontier, Scope(Seeds()), [])
+    return Seedbed(frontier, admission, Scope), admission
+
+
+def test_a_silent_workers_lease_returns_after_a_gap_and_its_late_finish_does_nothing(store):
+    one, two = store.open("one", gap=3), store.open("two", gap=3)
+    one.add([Link("http://a/1"), Link("http://a/2")])
+    lost = one.lease()
+    live(store, two, 19)
+    assert two.tally().leased == 1
+    live(store, two, 1)
+    assert (two.lease(), two.next_wake()) == (None, 3)
+    live(store, two, 3)
+    assert two.lease().link == lost.link
+    one.finish(lost, Outcome(State.FETCHED))
+    assert one.lease() is None
+    assert one.tally() == Tally(waiting=1, leased=1, fetched=0, failed=0)
+
+
+def test_an_outage_is_no_death(store):
+    one, two = store.open("one"), store.open("two")
+    one.add([Link("http://a/")])
+    one.lease()
+    store.pass_time(300)
+    live(store, two, 5)
+    assert two.tally().leased == 1
+
+
+def test_a_write_whose_reply_was_lost_counts_once(store, monkeypatch):
+    frontier, evalsha, sent = store.open(), store.client.evalsha, []
+
+    def drop_every_other_reply(*words):
+        sent.append(evalsha(*words))
+        if len(sent) % 2:
+            raise ConnectionError
+        return sent[-1]
+
+    monkeypatch.setattr(store.client, "evalsha", drop_every_other_reply)
+    assert frontier.add([Link("http://a/"), Link("http://b/")]) == 2
+    frontier.finish(frontier.lease(), Outcome(State.FETCHED))
+    frontier.accumulate("sums", {"a": 1})
+    assert (frontier.tally(), frontier.sums("sums")) == (Tally(1, 0, 1, 0), {"a": 1})
+
+
+def test_a_lease_that_an_old_snapshot_brings_back_is_not_held_for_ever(redis, store):
+    frontier = store.open()
+    frontier.add([Link("http://a/")])
+    lease = frontier.lease()
+    redis.client.save()
+    frontier.finish(lease, Outcome(State.FETCHED))
+    redis.kill()
+    redis.start()
+    assert frontier.lease().link == lease.link
+
+
+def test_an_emptied_redis_is_no_finished_crawl(store):
+    frontier = store.open()
+    store.client.delete(*store.client.keys("test:*"))
+    with pytest.raises(TucuxiError, match="has lost this crawl"):
+        frontier.has_work()
+
+
+def test_deferred_links_wait_for_a_new_run_not_a_new_worker(store):
+    one = store.open("one")
+    one.add([Link("http://a/")])
+    one.finish(one.lease(), Outcome(State.DEFERRED))
+    two = store.open("two")
+    assert not two.has_work()
+    for frontier in (one, two):
+        frontier.line.ask("leave")
+    assert store.open("three").lease().link.url == "http://a/"
+
+
+def test_workers_that_ask_share_the_hosts_and_one_page_limit(store):
+    one, two = store.open("one"), store.open("two")
+    assert two.lease() is None
+    one.add([Link(f"http://{host}/") for host in "abcdef"])
+    assert len([*iter(one.lease, None)]) == 3
+    store.open("three").line.ask("join", 4)
+    assert len([*iter(two.lease, None)]) == 1
+
+
+@pytest.mark.parametrize("kind", ["list", "set", "zset"])
+def test_pushed_seeds_reach_every_scope_and_a_bad_one_costs_only_itself(store, kind):
+    entries = [
+        b"\xff",
+        "file:///x",
+        "{",
+        '{"url": 1}',
+        " a.test/x/\n",
+        '{"url": "http://10.0.0.1/", "meta": {}}',
+    ]
+    push = {"list": store.client.rpush, "set": store.client.sadd}.get(kind)
+    push("urls", *entries) if push else store.client.zadd("urls", dict.fromkeys(entries, 0))
+    one, two = store.open("one"), store.open("two")
+    _, admission = seedbed_of(two)
+    assert seedbed_of(one)[0].take_pushed("urls")
+    assert not store.client.exists("urls")
+    assert {lease.link.url for lease in iter(two.lease, None)} == {"http://a.test/x/", "http://10.0.0.1/"}
+    wanted = ["http://a.test/x/1", "http://10.0.0.1/2"]
+    assert admission.sift([*wanted, "http://b.test/"], 1) == (wanted, {})
+
+
+def test_one_workers_seed_file_rules_the_others(store):
+    seedbed, admission = seedbed_of(store.open("two"))
+    seedbed_of(store.open("one"))[0].share(
+        parse_seeds("http://a.test/\n+b.test\n-http://a.test/no/", "seeds")
+    )
+    seedbed.read()
+    wanted = ["http://a.test/1", "http://b.test/"]
+    assert admission.sift([*wanted, "http://a.test/no/1"], 1)[0] == wanted
+
+
+def test_a_list_from_a_public_host_opens_no_workers_private_address(store):
+    seedbed, admission = seedbed_of(store.open("two"))
+    seedbed_of(store.open("one"))[0].share(Seeds(["http://10.0.0.1/"], is_foreign=True))
+    seedbed.read()
+    assert seedbed.seeds.urls == ["http://10.0.0.1/"]
+    assert not admission.is_seeded("10.0.0.1")
+
+
+@pytest.mark.parametrize(("scope", "seed", "cause"), [("fr", "a", "scope"), ("it", "b", "list of seeds")])
+def test_another_crawl_is_refused(redis, scope, seed, cause):
+    first, second = (RedisFrontier(Line(redis.client, "test:")) for _ in range(2))
+    first.meet({"scope": "it"}, ["http://a/"])
+    first.sow(["http://a/"])
+    with pytest.raises(InputError, match=f"different {cause}"):
+        second.meet({"scope": scope}, [f"http://{seed}/"])
