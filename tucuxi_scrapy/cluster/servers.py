@@ -38,7 +38,7 @@ max_proc = {{workers}}
 jobs_to_keep = 10000
 poll_interval = 0.1
 eggs_dir = eggs
-dbs_dir = :memory:
+dbs_dir = dbs
 logs_dir = {{logs}}
 items_dir =
 jobs_dir =
@@ -129,6 +129,7 @@ class RedisServer(Server):
 class Scrapyd(Server):
     @contextmanager
     def running(self, workers: int, redis_url: str) -> Iterator[None]:
+        shutil.rmtree(self.folder / "dbs", ignore_errors=True)  # what an earlier run left queued
         # Of all the files that scrapyd reads, the nearest scrapy.cfg has the last word.
         logs = str(self.folder.absolute() / "logs").replace("%", "%%")
         config = _SCRAPYD_CONFIG.format(workers=workers, logs=logs)
