@@ -22,9 +22,6 @@ from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.seeds import Seeds
 
-if TYPE_CHECKING:
-    pass
-
 logger = logging.getLogger(__name__)
 
 visit_settled = object()
