@@ -23,7 +23,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.line import Line
 from tucuxi_scrapy.frontier.redis import RedisFrontier
-from tucuxi_scrapy.frontier.seedbed import Seedbed, entries_for
+from tucuxi_scrapy.frontier.seedbed import Seedbed
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawl import Crawl
@@ -49,7 +49,7 @@ class Worker:
         self._line.is_stopping = engine.is_interrupted
         self.frontier = RedisFrontier(self._line)
         scope = sorted((arguments.scope or "").lower().replace(",", " ").split())
-        self.crawl_id = self.frontier.meet(fixed | {"scope": scope}, entries_for(arguments.seed_list))
+        self.crawl_id = self.frontier.meet(fixed | {"scope": scope}, arguments.seed_list.urls)
 
     def join(self, crawl: "Crawl") -> None:
         """A worker is named after its job, so that a restart takes its own leases back at once."""
@@ -58,8 +58,6 @@ class Worker:
         self._line.join(hashlib.sha256(repr(place).encode()).hexdigest()[:16], crawl.arguments.max_pages)
         self._read_limit()
         self.seedbed = Seedbed(self.frontier, crawl.admission, crawl.arguments.make_scope)
-        if crawl.arguments.seed_list.is_foreign:
-            crawl.admission.disown(crawl.arguments.seed_list.urls)
         self.seedbed.share(crawl.arguments.seed_list)
         self._entries_kept = 0
         self._polls = create_looping_call(engine.wake, self._crawler)

@@ -45,18 +45,18 @@ class RedisFrontier(Frontier):
                 f"Redis holds a crawl with a different {others[0] if others else 'list of seeds'} under "
                 f"{self.line.prefix}*; repeat its arguments, or add -s TUCUXI_REDIS_PREFIX=NAME."
             )
-        return self.line.crawl
+        return str(self.line.crawl)
 
     def pushed(self, key: str) -> list[str]:
         """The first entries of a list, a set or a sorted set, which stay in it."""
         return [*(self.line.ask("pushed", key, BATCH) or ())]
 
     def sow(
-        self, entries: Sequence[str], urls: Sequence[str] = (), key: str = "", taken: Sequence[str] = ()
+        self, urls: Sequence[str], rules: Sequence[str] = (), key: str = "", taken: Sequence[str] = ()
     ) -> int:
         """Adds what is new to the journal "seeds", queues `urls`, and removes `taken` from `key`."""
         links = _packed([Link(url, SEED_PRIORITY) for url in urls])
-        return self.line.write("sow", entries, links, key or False, taken) or 0
+        return self.line.write("sow", [*rules, *urls], links, key or False, taken) or 0
 
     def add(self, links: Sequence[Link]) -> int:
         packed = _packed(links)

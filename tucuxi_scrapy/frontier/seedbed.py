@@ -12,8 +12,6 @@ from tucuxi_scrapy.web.seeds import Seeds, seed_url
 
 logger = logging.getLogger(__name__)
 
-FOREIGN = "?"  # before a seed that opens no private address
-
 
 class Seedbed:
     """Follows the journal of seeds, whose entries are URLs, or + or - and a prefix as JSON."""
@@ -30,11 +28,11 @@ class Seedbed:
 
     def share(self, seeds: Seeds) -> int:
         """Returns how many seeds are new."""
+        if seeds.is_foreign:
+            self._admission.disown(seeds.urls)
         signed = (("+", seeds.accept), ("-", seeds.reject))
-        self._frontier.sow([sign + json.dumps(rule) for sign, rules in signed for rule in rules])
-        entries, added = entries_for(seeds), 0
-        for n in range(0, len(entries), BATCH):
-            added += self._frontier.sow(entries[n : n + BATCH], seeds.urls[n : n + BATCH])
+        self._frontier.sow([], [sign + json.dumps(rule) for sign, rules in signed for rule in rules])
+        added = sum(self._frontier.sow(seeds.urls[n : n + BATCH]) for n in range(0, len(seeds.urls), BATCH))
         self.read()
         return added
 
@@ -48,33 +46,28 @@ class Seedbed:
                 urls.append(url)
             else:
                 logger.warning("Left out of %s, as it is no http(s) URL to GET: %a", key, entry[:200])
-        self._frontier.sow(urls, urls, key, entries)
+        self._frontier.sow(urls, key=key, taken=entries)
         return True
 
     def read(self) -> None:
         entries = self._frontier.announced("seeds", self.entries_read)
         self.entries_read += len(entries)
-        rules, urls, vouched = {"+": self.seeds.accept, "-": self.seeds.reject}, [], []
+        rules, urls = {"+": self.seeds.accept, "-": self.seeds.reject}, []
         for entry in entries:
             if entry[0] in rules:
                 rules[entry[0]].append(Prefix(*json.loads(entry[1:])))
             else:
-                urls.append(entry.removeprefix(FOREIGN))
-                vouched += [] if entry[0] == FOREIGN else [entry]
+                urls.append(entry)
         self.seeds.urls += urls
         if len(urls) < len(entries):
-            self._admission.reseed(self._make_scope(self.seeds), vouched)
+            self._admission.reseed(self._make_scope(self.seeds), urls)
         else:
-            self._admission.add_seeds(urls, vouched)
+            self._admission.add_seeds(urls)
 
     def _catch_up(self, entries: int) -> None:
         """A seed's page must not be judged by a scope that has not heard of it."""
         if entries > self.entries_read:
             self.read()
-
-
-def entries_for(seeds: Seeds) -> list[str]:
-    return [FOREIGN * seeds.is_foreign + url for url in seeds.urls]
 
 
 def _url_in(entry: str) -> str | None:
