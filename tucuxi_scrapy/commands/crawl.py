@@ -26,9 +26,9 @@ class Command(cli.Command, BaseRunSpiderCommand):
             raise UsageError("name one spider, and put -a before each of its arguments")
         try:
             _summarise(run_crawl(self.settings, args[0], **opts.spargs))
-        except TucuxiError as error:
+        except Exception as error:
             if self.settings["LOG_FILE"]:  # which is all that scrapyd shows of a job
-                logger.error("%s", printable(str(error)))
+                logger.error("%s", printable(str(error)), exc_info=not isinstance(error, TucuxiError))
             raise
 
 
