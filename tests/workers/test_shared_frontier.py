@@ -1,6 +1,7 @@
 """What the frontier in Redis promises beyond the contract."""
 
 import pytest
+from harness import wait_until
 from redis import ConnectionError
 from redis_server import RedisStore
 
@@ -43,6 +44,16 @@ def test_a_silent_workers_lease_returns_after_a_gap_and_its_late_finish_does_not
     one.finish(lost, Outcome(State.FETCHED))
     assert one.lease() is None
     assert one.tally() == Tally(waiting=1, leased=1, fetched=0, failed=0)
+
+
+def test_the_heart_beats_while_the_worker_does_nothing(store, monkeypatch):
+    monkeypatch.setattr("tucuxi_scrapy.frontier.line.BEAT_SECONDS", 0.01)
+    line = store.open().line
+    line.join("one", None)
+    store.pass_time(5)
+    wait_until(lambda: store.client.zscore("test:workers", "one") == 1005)
+    line.leave()
+    assert not store.client.exists("test:workers")
 
 
 def test_an_outage_is_no_death(store):

@@ -110,8 +110,9 @@ class Line:
                         logger.warning("Waiting for Redis: %s", error)
                     time.sleep(RETRY_SECONDS)
                 else:
-                    logger.info("Redis is back.")
-                    return answer
+                    if not signalled:
+                        logger.info("Redis is back.")
+                        return answer
         raise TucuxiError("Stopped while Redis was away; once it is back, the same command carries on.")
 
     def _bear(self, error: exceptions.RedisError) -> None:
