@@ -1,5 +1,6 @@
 """Runs a crawl from a command."""
 
+import asyncio
 import gc
 import logging
 from typing import Any
@@ -10,6 +11,14 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from tucuxi_scrapy.crawl import Crawl
 from tucuxi_scrapy.errors import InputError
+
+
+class _Process(AsyncCrawlerProcess):
+    async def stop(self) -> None:
+        """Scrapy does not wait for a crawl that is still opening, which would end as if killed."""
+        while any(crawler.crawling and not crawler.engine.running for crawler in self.crawlers):
+            await asyncio.sleep(0.01)
+        await super().stop()
 
 
 def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) -> Crawler:
@@ -42,9 +51,9 @@ def _calm_collector() -> None:
 def _quiet_process(settings: Settings) -> AsyncCrawlerProcess:
     """Scrapy's own account of its versions, components and stats is shown only if a log level is given."""
     if (settings.getpriority("LOG_LEVEL") or 0) > SETTINGS_PRIORITIES["project"]:
-        return AsyncCrawlerProcess(settings)
+        return _Process(settings)
     logging.disable(logging.INFO)
-    process = AsyncCrawlerProcess(settings)
+    process = _Process(settings)
     logging.disable(logging.NOTSET)
     logging.getLogger("scrapy").setLevel(logging.WARNING)
     return process

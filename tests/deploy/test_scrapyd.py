@@ -139,3 +139,25 @@ def test_a_jobid_finds_its_job_whatever_the_arguments(tmp_path, monkeypatch):
     assert folder(1, generated) == folder(2, generated) == folder(1, uuid.uuid1().hex) == folder(1, None)
     assert folder(1, "it") == folder(2, "it") == Path("jobs/national-it")
     assert folder(1, "/../../x").parent == Path("jobs")
+
+
+CANCELLED_EARLY = """
+import asyncio, signal
+from scrapy.core.engine import ExecutionEngine
+from tucuxi_scrapy.cli import main
+open_spider = ExecutionEngine.open_spider_async
+async def open_slowly(engine, **options):
+    await open_spider(engine, **options)
+    signal.raise_signal(signal.SIGINT)
+    await asyncio.sleep(0.1)
+ExecutionEngine.open_spider_async = open_slowly
+main()
+"""
+
+
+def test_a_crawl_that_is_cancelled_as_it_opens_stops_cleanly(web, tucuxi, tmp_path):
+    web.fallback = lambda hit: page(wait=0.5)
+    words = tucuxi.crawl_words("http://a.test/", spider="national")
+    tucuxi.start("-c", CANCELLED_EARLY, *words, program=sys.executable).communicate(timeout=60)
+    status = Status.of(tmp_path / "job")
+    assert (status.state, status.reason) == ("stopped", "shutdown")
