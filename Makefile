@@ -1,18 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+export PATH := $(PATH):$(CURDIR)/$(BIN)
 
 # $(value) keeps make from expanding what the user typed, and no shell ever sees it.
 override SEEDS := $(value SEEDS)
 override THESAURUS := $(value THESAURUS)
 export SEEDS THESAURUS
 
-.PHONY: demo test wordnet tagger
+.PHONY: demo test wordnet tagger redis
 .NOTPARALLEL:
 
 demo: wordnet
 	@$(BIN)/python examples/demo.py
 
-test: .venv/installed-dev wordnet tagger
+test: .venv/installed-dev wordnet tagger redis
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -28,5 +29,5 @@ test: .venv/installed-dev wordnet tagger
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@
 
-wordnet tagger: .venv/installed
+wordnet tagger redis: .venv/installed
 	@sh scripts/get-$@.sh

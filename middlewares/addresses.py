@@ -15,6 +15,7 @@ from twisted.internet.threads import deferToThread
 
 from tucuxi_scrapy.component import Component
 from tucuxi_scrapy.frontier.admission import INTERNAL
+from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 
 NAME_LIFETIME = 3600
@@ -38,14 +39,13 @@ class AddressMiddleware(Component):
 
     async def process_request(self, request: Request) -> Request | None:
         host, visit = urlparse_cached(request).hostname or "", self.crawl.visits.get(request)
-        is_named = self.crawl.admission.is_seeded(host) or (visit and visit.meta == {"errand": "search"})
-        if is_internal_host(host) and not is_named:
-            raise IgnoreRequest(INTERNAL)
+        if is_internal_host(host):
+            self._refuse_unless_named(host, visit)
         if request.meta.get("proxy"):
             return None
         address = host if ":" in host else await self._resolve(host)
-        if not (is_named or is_public_address(address)):
-            raise IgnoreRequest(INTERNAL)
+        if not is_public_address(address):
+            self._refuse_unless_named(host, visit)
         if self._pins:  # the connection finds it here, so the name cannot answer differently then
             dnscache.pop(host, None)
             dnscache[host] = address
@@ -58,6 +58,10 @@ class AddressMiddleware(Component):
     def process_exception(self, request: Request, exception: Exception) -> None:
         """The host may have moved."""
         self._names.pop(urlparse_cached(request).hostname or "", None)
+
+    def _refuse_unless_named(self, host: str, visit: Visit | None) -> None:
+        if not (self.crawl.admission.was_named(host) or (visit and visit.meta == {"errand": "search"})):
+            raise IgnoreRequest(INTERNAL)
 
     async def _resolve(self, host: str) -> str:
         """Unlike Scrapy's resolver, this tells a name that does not exist from a failure of DNS."""

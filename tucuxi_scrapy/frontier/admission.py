@@ -18,7 +18,9 @@ class Admission:
     def __init__(self, frontier: Frontier, scope: Scope, seeds: Iterable[str], depth_limit: int = 0) -> None:
         self._frontier = frontier
         self._depth_limit = depth_limit
-        self._seeded_hosts = set(frontier.announced(NAMED_HOSTS)) | set(map(host_of, seeds))
+        self._seeded_hosts = set(map(host_of, seeds))
+        self._named_read = 0
+        self._read_named()
         self._foreign_hosts: set[str] = set()
         self._foreign_read = 0
         self.reseed(scope, ())
@@ -42,6 +44,17 @@ class Admission:
     def is_seeded(self, host: str) -> bool:
         """Whether the user named this host, which is what opens a private address."""
         return host in self._seeded_hosts
+
+    def was_named(self, host: str) -> bool:
+        """As `is_seeded`, once what other workers have named is known too."""
+        if host not in self._seeded_hosts:
+            self._read_named()
+        return host in self._seeded_hosts
+
+    def _read_named(self) -> None:
+        named = self._frontier.announced(NAMED_HOSTS, self._named_read)
+        self._named_read += len(named)
+        self._seeded_hosts.update(named)
 
     def name_host(self, host: str) -> None:
         """Counts the host of a spider's start request as seeded, in later runs too."""

@@ -1,0 +1,33 @@
+"""What is worked out from a job and kept beside it. It can always be made again, so the job is only read."""
+
+import os
+import sqlite3
+
+from tucuxi_scrapy.job.database import Database
+
+
+def open_derived(job: Database, name: str, schema: str, version: int) -> sqlite3.Connection:
+    """The database NAME.sqlite in the job's `derived` folder, emptied if it is of another version.
+
+    It is in autocommit mode, and others may be writing too: use `BEGIN IMMEDIATE`. For a job that cannot
+    be written to, it lasts as long as the connection.
+    """
+    folder = job.folder / "derived"
+    is_writable = os.access(folder if folder.exists() else job.folder, os.W_OK)
+    if is_writable:
+        folder.mkdir(exist_ok=True)
+    db = sqlite3.connect(folder / f"{name}.sqlite" if is_writable else "", timeout=600, isolation_level=None)
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA synchronous = NORMAL")
+    if db.execute("PRAGMA user_version").fetchone()[0] != version:
+        db.execute("BEGIN IMMEDIATE")
+        if db.execute("PRAGMA user_version").fetchone()[0] != version:
+            # A virtual table takes its own tables with it.
+            query = "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rootpage"
+            for (table,) in db.execute(query).fetchall():
+                db.execute(f'DROP TABLE IF EXISTS "{table}"')
+            for statement in schema.split(";"):
+                db.execute(statement)
+            db.execute(f"PRAGMA user_version = {version}")
+        db.execute("COMMIT")
+    return db

@@ -1,0 +1,1 @@
+"""Each page's main text, without boilerplate."""
