@@ -58,13 +58,16 @@ class Pool(Generic[Task, Result]):
 
     def map(self, tasks: Iterable[Task]) -> Iterator[Result]:
         """Results in order, with only a few tasks in memory."""
-        pending: deque[Future[Result]] = deque()
+        return (future.result() for _, future in self.stream(tasks))
+
+    def stream(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Future[Result]]]:
+        """As `map`, for a caller that goes on after a task has failed."""
+        pending: deque[tuple[Task, Future[Result]]] = deque()
         for task in tasks:
-            pending.append(self.submit(task))
+            pending.append((task, self.submit(task)))
             if len(pending) > 4 * self.size:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+                yield pending.popleft()
+        yield from pending
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

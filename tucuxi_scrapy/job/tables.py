@@ -24,6 +24,12 @@ def edges(jobs: Jobs) -> Table:
     return Table({"source": str, "target": str}, jobs.edges())
 
 
+def texts(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.texts import store
+
+    return Table({"url": str, "title": str, "text": str}, store.texts(jobs))
+
+
 def ranks(jobs: Jobs) -> Table:
     from tucuxi_scrapy.relevance import standing
 
@@ -71,5 +77,6 @@ def _scored(jobs: Jobs) -> Jobs:
 
 
 TABLES: dict[str, Callable[[Jobs], Table]] = {
-    table.__name__: table for table in (pages, failures, edges, ranks, sites, nodes, hosts, degrees, seeds)
+    table.__name__: table
+    for table in (pages, failures, edges, texts, ranks, sites, nodes, hosts, degrees, seeds)
 }

@@ -1,0 +1,50 @@
+"""Finds the main text of a page, on trafilatura."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from tucuxi_scrapy.texts.model import Kind, Paragraph
+
+_KINDS: dict[str, Kind] = {"p": "text", "head": "heading", "item": "item", "row": "row", "quote": "quote"}
+_CONTAINERS = frozenset({"body", "div", "list", "table"})
+
+
+def main_text(url: str, html: str) -> list[Paragraph]:
+    from trafilatura import bare_extraction
+
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # a page with no text is no news
+    document: Any = bare_extraction(html, url=url, include_comments=False, include_links=True)
+    return list(_paragraphs(document.body)) if document else []
+
+
+def _paragraphs(element: Any, outer: Kind = "text") -> Iterator[Paragraph]:
+    """Walks trafilatura's tree, in which text may stand beside blocks as well as in them."""
+    kind = _KINDS.get(element.tag, outer)
+    kind = outer if kind == "text" else kind
+    level = int(rend[1]) if kind == "heading" and (rend := element.get("rend", ""))[1:].isdigit() else 0
+    pieces, linked = [element.text or ""], 0
+
+    def flush() -> Iterator[Paragraph]:
+        lines = (" ".join(line.split()) for line in "".join(pieces).split("\0"))
+        if text := "\n".join(filter(None, lines)).strip("| "):
+            yield Paragraph(text, kind, level, round(min(linked / len(text), 1), 2))
+        pieces.clear()
+
+    for child in element:
+        inner = "".join(child.itertext())
+        if child.tag == "code" and ("\n" in inner.strip() or element.tag == "body"):
+            yield from flush()
+            yield from [Paragraph(inner.strip("\n"), "code")] if inner.strip() else []
+        elif child.tag == "cell":
+            pieces.append(" ".join(part.text for part in _paragraphs(child)) + " | ")
+            linked += sum(len("".join(link.itertext())) for link in child.iter("ref"))
+        elif child.tag in _KINDS or child.tag in _CONTAINERS:
+            yield from flush()
+            linked = 0
+            yield from _paragraphs(child, kind)
+        else:
+            pieces.append("\0" if child.tag == "lb" else inner)
+            linked += sum(len("".join(link.itertext())) for link in child.iter("ref"))
+        pieces.append(child.tail or "")
+    yield from flush()
