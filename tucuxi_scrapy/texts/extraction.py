@@ -1,21 +1,36 @@
 """Finds the main text of a page, on trafilatura."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from tucuxi_scrapy.texts.completion import completed, is_prose
 from tucuxi_scrapy.texts.model import Kind, Paragraph
+from tucuxi_scrapy.web.html import parse_html
+from tucuxi_scrapy.web.tree import build_tree
 
 _KINDS: dict[str, Kind] = {"p": "text", "head": "heading", "item": "item", "row": "row", "quote": "quote"}
 _CONTAINERS = frozenset({"body", "div", "list", "table"})
 
 
 def main_text(url: str, html: str) -> list[Paragraph]:
-    from trafilatura import bare_extraction
+    with warnings.catch_warnings(action="ignore"):  # about its downloader, which is not used
+        from trafilatura import bare_extraction
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # a page with no text is no news
-    document: Any = bare_extraction(html, url=url, include_comments=False, include_links=True)
-    return list(_paragraphs(document.body)) if document else []
+    # HTML may leave this tag out, but trafilatura then takes it for something else.
+    whole = html if "<body" in html.lower() else build_tree(html, vetted=True).html or ""
+    document: Any = bare_extraction(whole, url=url, include_comments=False, include_links=True)
+    found = list(_paragraphs(document.body)) if document else []
+    if is_prose(found):
+        return found
+    page = parse_html(url, html, vetted=True)
+    link_texts = {anchor.text for anchor in page.anchors().values()}
+    blocks = page.blocks()[bool(page.title) :]
+    return completed(
+        found, [Paragraph.of(block)._replace(linked=float(block.text in link_texts)) for block in blocks]
+    )
 
 
 def _paragraphs(element: Any, outer: Kind = "text") -> Iterator[Paragraph]:

@@ -1,8 +1,11 @@
 """A page's main text, in paragraphs."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
+
+from tucuxi_scrapy.web.blocks import Block, Region
 
 Kind = Literal["text", "heading", "item", "row", "code", "quote"]
+_KINDS: dict[Region, Kind] = {Region.BODY: "text", Region.LIST: "item", Region.TITLE: "heading"}
 
 
 class Paragraph(NamedTuple):
@@ -10,6 +13,11 @@ class Paragraph(NamedTuple):
     kind: Kind = "text"
     level: int = 0  # of a heading
     linked: float = 0.0  # the share of its characters that are in links
+
+    @classmethod
+    def of(cls, block: Block) -> Self:
+        kind = _KINDS[block.region]
+        return cls(block.text, kind, 2 if kind == "heading" else 0)
 
 
 class PageText(NamedTuple):

@@ -12,7 +12,6 @@ from tucuxi_scrapy.processes import Pool
 from tucuxi_scrapy.terminal import tracked
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText, Paragraph
-from tucuxi_scrapy.web.blocks import Region
 from tucuxi_scrapy.web.formats.reading import MAX_SECONDS, READING_ERRORS, File, read_document, reading_pool
 
 VERSION = 1
@@ -88,14 +87,13 @@ def _paragraphs_of(task: tuple[int, File]) -> list[Paragraph]:
     _, file = task
     if file.content.is_html:
         return main_text(file.url, file.content.text)
-    blocks = read_document(file).blocks
-    return [Paragraph(text, "heading" if region is Region.TITLE else "text") for region, text in blocks]
+    return list(map(Paragraph.of, read_document(file).blocks))
 
 
 def _without_trafilatura(file: File) -> list[Paragraph]:
     """For a page that it could not finish: the text without menus is better than none."""
     with reading_pool(1) as pool:
         try:
-            return [Paragraph(block.text) for block in pool.submit(file).result().blocks]
+            return list(map(Paragraph.of, pool.submit(file).result().blocks))
         except READING_ERRORS:
             return []
