@@ -30,6 +30,13 @@ def texts(jobs: Jobs) -> Table:
     return Table({"url": str, "title": str, "text": str}, store.texts(jobs))
 
 
+def documents(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.documents import store
+
+    columns = {"url": str, "title": str, "pages": list[str]} | ({"score": float} if jobs.scored else {})
+    return Table(columns, store.documents(jobs))
+
+
 def ranks(jobs: Jobs) -> Table:
     from tucuxi_scrapy.relevance import standing
 
@@ -78,5 +85,5 @@ def _scored(jobs: Jobs) -> Jobs:
 
 TABLES: dict[str, Callable[[Jobs], Table]] = {
     table.__name__: table
-    for table in (pages, failures, edges, texts, ranks, sites, nodes, hosts, degrees, seeds)
+    for table in (pages, failures, edges, texts, documents, ranks, sites, nodes, hosts, degrees, seeds)
 }

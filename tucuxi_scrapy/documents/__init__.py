@@ -1,0 +1,1 @@
+"""Logical documents: the pages that their author meant to be read as one."""

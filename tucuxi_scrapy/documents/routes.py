@@ -1,0 +1,89 @@
+"""The route to each run of pages: the page from which its author expects readers to come."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from tucuxi_scrapy.documents.site import Sets, Site, without_index
+from tucuxi_scrapy.documents.wording import words_of
+
+# What each signal adds to the cosine of a part and its parent. They merge if the sum reaches 1.
+COVER = 1.0  # the parent lists the run, and little else
+UP = 0.7  # an "up", "contents" or "previous" link leads to the parent
+NUMBERED = 0.6
+NAMED_AFTER = 0.4  # guide.html and guide-2.html
+SHARED_TITLE = 0.25
+BREADCRUMB = 0.15
+LINKED_BACK = 0.3
+
+
+class Route(NamedTuple):
+    parent: int  # a page
+    support: float
+
+
+def routes(site: Site, runs: list[list[int]], run_of: dict[int, int]) -> dict[int, Route]:
+    """A forest over the runs, of the best supported links."""
+    sources: list[Counter[int]] = [Counter() for _ in runs]
+    for source, links in enumerate(site.links):
+        for target in links:
+            if run_of[source] != run_of[target]:
+                sources[run_of[target]][source] += 1
+    offers = []
+    for number, run in enumerate(runs):
+        for parent, listed in sources[number].items():
+            if site.folders[run[0]].startswith(_own_folder(site, parent)):
+                support = _support(site, run, parent, listed, len(runs[run_of[parent]]) > 1)
+                offers.append((-support, -len(site.folders[parent]), parent, number))
+    found: dict[int, Route] = {}
+    trees = Sets(len(runs))
+    for against, _, parent, number in sorted(offers):
+        if number not in found and trees.join(number, run_of[parent]):
+            found[number] = Route(parent, -against)
+    return found
+
+
+def _own_folder(site: Site, page: int) -> str:
+    """Contents may have a folder of their own, beside those of the chapters."""
+    return re.sub(r"(?<=/)(?:toc|contents)/$", "", site.folders[page])
+
+
+def _support(site: Site, run: list[int], parent: int, listed: int, is_in_run: bool) -> float:
+    first = run[0]
+    if site.is_post[first] or site.is_translation(first, parent):
+        return 0.0
+    leads_up = parent in site.up[first] or parent in site.previous[first]
+    is_beside = site.folders[first] == site.folders[parent]
+    if len(run) > 1:
+        lists_run = 2 * listed > len(run)
+        if lists_run and not is_in_run and 3 * listed >= 2 * len(site.links[parent]):
+            return COVER if leads_up or is_beside or not _is_home(site, parent) else 0.0
+        if leads_up and (is_in_run or (lists_run and is_beside)):
+            return COVER
+        if not (leads_up or site.numbered[first]) or not (lists_run or is_beside):
+            return 0.0  # a work of its own, such as a book on a shelf
+    elif leads_up and is_in_run:
+        return COVER
+    return (
+        UP * leads_up
+        + NUMBERED * site.numbered[first]
+        + NAMED_AFTER * _is_named_after(site.pages[first].url, site.pages[parent].url)
+        + SHARED_TITLE * (_shares_title(site, first, parent) and not _is_home(site, parent))
+        + BREADCRUMB * (site.crumb[first] == parent)
+        + LINKED_BACK * (parent in site.links[first])
+        - (0 if leads_up or is_beside else LINKED_BACK)
+    )
+
+
+def _is_home(site: Site, page: int) -> bool:
+    url = without_index(site.pages[page].url)
+    return url.endswith("/") and url.count("/") == 3
+
+
+def _shares_title(site: Site, page: int, parent: int) -> bool:
+    words = set(words_of(site.pages[parent].title or ""))
+    return len(words) > 1 and words <= set(words_of(site.pages[page].title or ""))
+
+
+def _is_named_after(url: str, parent: str) -> bool:
+    return re.sub(r"[-_]?\d{1,3}(?=\.[a-z]+$)", "", url) == re.sub(r"[-_]toc(?=\.[a-z]+$)", "", parent)

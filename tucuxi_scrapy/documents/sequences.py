@@ -1,0 +1,121 @@
+"""Runs of pages that are read one after another."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from os.path import commonprefix
+
+from tucuxi_scrapy.documents.site import Sets, Site, without_index
+from tucuxi_scrapy.documents.wording import words_of
+
+Step = tuple[int, int]
+SMALLEST_BOOK = 3  # pages
+
+_PAGE = r"(?:page|paged|pg|p|pagina|seite|strana|strona|part)"
+_PAGE_NUMBER = re.compile(
+    rf"(?<=[?&]){_PAGE}=(\d{{1,4}})(?:&|$)|[-_/,]{_PAGE}?[-_/]?(\d{{1,3}})(?=/?$|\.[a-z]{{3,5}}$)",
+    re.IGNORECASE,
+)
+
+
+def sequences(site: Site) -> list[list[int]]:
+    """Every page is in one, most often alone."""
+    following: dict[int, int] = {}
+    followers: set[int] = set()
+    joined = Sets(len(site))
+    signalled = (
+        (one, other)
+        for steps in (_labelled(site), _listed(site))
+        for one, other in steps
+        if not (site.is_post[one] or site.is_post[other] or site.is_translation(one, other))
+    )
+    for steps in (_paginated(site), signalled):
+        for one, other in steps:
+            if one not in following and other not in followers and joined.join(one, other):
+                following[one] = other
+                followers.add(other)
+    runs = []
+    for first in range(len(site)):
+        if first not in followers:
+            run = [first]
+            while run[-1] in following:
+                run.append(following[run[-1]])
+            runs += _books(site, run)
+    return runs
+
+
+def _paginated(site: Site) -> Iterator[Step]:
+    """Pages whose URLs differ by a page number, and which have one title."""
+    series: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
+    for number, page in enumerate(site.pages):
+        url = without_index(page.url)
+        match = _PAGE_NUMBER.search(url)
+        stem = url[: match.start()] + url[match.end() :] if match else url
+        series[stem.rstrip("/?&")].append((int(match[1] or match[2]) if match else 0, number))
+    for members in series.values():
+        for (_, one), (_, other) in pairwise(sorted(members)):
+            is_linked = other in site.links[one] or one in site.links[other]
+            if is_linked and _continues(site, one, other) and not site.is_translation(one, other):
+                yield one, other
+
+
+def _continues(site: Site, one: int, other: int) -> bool:
+    first, second = site.pages[one], site.pages[other]
+    if set(words_of(first.title or "")) - set(words_of(second.title or "")):
+        return False
+    # A bare number may be that of a product or an issue; a first page has none, or the same title.
+    match = _PAGE_NUMBER.search(without_index(second.url))
+    says_page = bool(match and words_of(match[0]))
+    is_first = not _PAGE_NUMBER.search(without_index(first.url))
+    return (
+        says_page
+        or first.title == second.title
+        or (is_first and other in site.next[one])
+        or _counts(second.title)
+    )
+
+
+def _counts(title: str | None) -> bool:
+    """Whether it says "page 2" or "2/5"."""
+    return bool(re.search(rf"\b{_PAGE} \d|\b\d+ ?(?:/|of) ?\d", title or "", re.IGNORECASE))
+
+
+def _labelled(site: Site) -> Iterator[Step]:
+    """Steps that both pages agree on come first."""
+    onward = [(one, other) for one, others in enumerate(site.next) for other in others]
+    back = [(one, other) for other, ones in enumerate(site.previous) for one in ones]
+    agreed = set(back)
+    yield from (step for step in onward if step in agreed)
+    # A lone label may be a title, such as "Next steps", so the other page must not say otherwise.
+    yield from ((one, other) for one, other in onward if not site.previous[other])
+    yield from ((one, other) for one, other in back if not site.next[one])
+
+
+def _listed(site: Site) -> Iterator[Step]:
+    """Navigation in any language: entries of a list that link to their neighbours, but not beyond."""
+    for contents, links in enumerate(site.links):
+        entries = [page for page in links if contents in site.links[page]]
+        steps = [
+            (one, other)
+            for place, (one, other) in enumerate(pairwise(entries))
+            if other in site.links[one]
+            and one in site.links[other]
+            and not any(far in site.links[one] for far in entries[place + 2 : place + 3])
+            and not any(far in site.links[other] for far in entries[max(place - 1, 0) : place])
+        ]
+        if len(steps) >= max(SMALLEST_BOOK - 1, 0.6 * len(entries)):
+            yield from steps
+
+
+def _books(site: Site, run: list[int]) -> list[list[int]]:
+    """Cuts a run that goes through several books: it has no cover, and they have a folder and a cover each."""
+    top = commonprefix([site.folders[page] for page in run]).rpartition("/")[0] + "/"
+    if site.folders[run[0]] == top:
+        return [run]
+    folders = {page: top + site.folders[page][len(top) :].partition("/")[0] + "/" for page in run}
+    sizes = Counter(folders.values())
+    books = {name for name, size in sizes.items() if size >= SMALLEST_BOOK and name in site.numbers}
+    if len(books) < 2:
+        return [run]
+    return [list(pages) for _, pages in groupby(run, lambda page: folders[page] in books and folders[page])]

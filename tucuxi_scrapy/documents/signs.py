@@ -1,0 +1,108 @@
+"""What one page shows of the document that it belongs to."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from tucuxi_scrapy.documents.wording import Direction, direction_of, names_post, words_of
+from tucuxi_scrapy.web.html import MAX_LINKS, Page, parse_html
+from tucuxi_scrapy.web.urls import host_of, normalise
+
+TERMS = 60
+MAX_TEXT = 100_000  # characters that terms are taken from
+MAX_LABEL = 100
+
+_RELATIONS: dict[str, Direction] = {
+    "next": "next",
+    "prev": "previous",
+    "previous": "previous",
+    "up": "up",
+    "contents": "up",
+    "toc": "up",
+}
+_ACCESS_KEYS: dict[str, Direction] = {"n": "next", "p": "previous", "u": "up"}
+_CRUMBS = '[class*="breadcrumb" i] a, [id*="breadcrumb" i] a, [aria-label*="breadcrumb" i] a'
+_POSTS = """meta[property="article:published_time"], [itemprop="datePublished"], [itemtype*="BlogPosting"],
+    .h-entry, .hentry, .post-date, .post-meta, article time[datetime]:not([itemprop="dateModified"])"""
+_is_dated = re.compile(r"/(?:19|20)\d\d[-/][01]?\d[-/]").search
+_named_side = re.compile(r"(?<![a-z])(next|prev|previous)(?![a-z])").search
+
+
+class Signs(NamedTuple):
+    """Its links are those within the host, in the page's order; navigation has the surest first."""
+
+    url: str
+    title: str | None
+    language: str | None
+    links: list[str]
+    next: list[str]
+    previous: list[str]
+    up: list[str]
+    crumbs: list[str]  # the nearest first
+    is_post: bool  # one of a stream, whose neighbours are other works
+    terms: dict[str, int]
+
+
+def no_signs(url: str, title: str | None) -> Signs:
+    return Signs(url, title, None, [], [], [], [], [], False, {})
+
+
+def read_signs(url: str, html: str) -> Signs:
+    page, host = parse_html(url, html, vetted=True), host_of(url)
+    links = [link for link in page.links if host_of(link) == host]
+    declared: list[tuple[Direction, str]] = []
+    labelled: list[tuple[Direction, str]] = []
+    is_post = bool(_is_dated(url) or page.tree.css_first(_POSTS))
+    for node in page.tree.css("a[href], area[href], link[href]")[:MAX_LINKS]:
+        direction = _declared_direction(node)
+        said = next(((way, label) for label in _labels(node) if (way := direction_of(label))), None)
+        if (way := direction or (said and said[0])) and (target := _target(node, page)):
+            (declared if direction else labelled).append((way, target))
+            if way != "up" and names_post(f"{said[1].partition(':')[0] if said else ''} {_classes(node)}"):
+                is_post = True
+    ways = list(dict.fromkeys(declared + labelled))
+    onward, back, up = ([link for way, link in ways if way == one] for one in ("next", "previous", "up"))
+    crumbs = [link for node in page.tree.css(_CRUMBS)[::-1] if (link := _target(node, page))]
+    language = page.language and page.language[:2].lower()
+    return Signs(url, page.title or None, language, links, onward, back, up, crumbs, is_post, _terms(page))
+
+
+def _target(node: LexborNode, page: Page) -> str | None:
+    link = normalise(node.attrs.sget("href"), page.base)
+    return link if link != page.url else None
+
+
+def _declared_direction(node: LexborNode) -> Direction | None:
+    for relation in node.attrs.sget("rel").lower().split():
+        if relation in _RELATIONS:
+            return _RELATIONS[relation]
+    return _ACCESS_KEYS.get(node.attrs.sget("accesskey").lower())
+
+
+def _labels(node: LexborNode) -> Iterator[str]:
+    if node.tag == "link" or node.attrs.sget("href").startswith("#"):
+        return
+    yield node.text(separator=" ")[:MAX_LABEL]
+    if (before := node.prev) and before.is_text_node:
+        text = (before.text_content or "")[-MAX_LABEL:].rstrip()
+        if text.endswith(":"):  # as in "Next: <a>"
+            yield text.rpartition(",")[2]
+    yield node.attrs.sget("title")[:MAX_LABEL]
+    yield node.attrs.sget("aria-label")[:MAX_LABEL]
+    if (image := node.child) and image.tag == "img":
+        yield image.attrs.sget("alt")[:MAX_LABEL]
+        yield image.attrs.sget("src")[-MAX_LABEL:].rpartition("/")[2].partition(".")[0]
+    if side := _named_side(_classes(node)):
+        yield side[1]
+
+
+def _classes(node: LexborNode) -> str:
+    return " ".join(one.attrs.sget("class")[:MAX_LABEL] for one in (node, node.parent) if one).lower()
+
+
+def _terms(page: Page) -> dict[str, int]:
+    text = " ".join(block.text for block in page.blocks())[:MAX_TEXT]
+    return dict(Counter(word for word in words_of(text) if len(word) > 3).most_common(TERMS))

@@ -1,0 +1,153 @@
+"""The documents of jobs. They are worked out when first asked for, and again for the hosts that grew."""
+
+import json
+import sqlite3
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from itertools import groupby, islice
+from statistics import fmean
+
+from tucuxi_scrapy.documents.grouping import group
+from tucuxi_scrapy.documents.signs import Signs, no_signs, read_signs
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.database import Content
+from tucuxi_scrapy.job.derived import open_derived
+from tucuxi_scrapy.job.reader import Job, Jobs, Row
+from tucuxi_scrapy.processes import Pool
+from tucuxi_scrapy.terminal import tracked
+from tucuxi_scrapy.web.urls import host_of
+
+VERSION = 1
+# A grouping is of one list of jobs, and is kept with the first. `grouped` has the last page of each.
+SCHEMA = """
+CREATE TABLE signs (page INTEGER PRIMARY KEY, host TEXT NOT NULL, signs BLOB NOT NULL);
+CREATE INDEX signs_by_host ON signs (host);
+CREATE TABLE groupings (id INTEGER PRIMARY KEY, jobs TEXT NOT NULL UNIQUE, grouped TEXT NOT NULL);
+CREATE TABLE members (
+    grouping INT, url TEXT, entry TEXT NOT NULL, title TEXT, place INT NOT NULL, PRIMARY KEY (grouping, url)
+) WITHOUT ROWID;
+CREATE INDEX reading_order ON members (grouping, entry, place)
+"""
+BATCH = 20  # pages in a task
+
+_Stored = tuple[int, str, str | None, Content | None]
+
+
+def documents(jobs: Jobs) -> list[Row]:
+    """Rows of `url`, `title`, `pages` and, for scored jobs, `score`: the best first, then the longest."""
+    scores = dict(jobs.select("pages", ["url", "score"]))
+    rows = []
+    with _grouping(jobs) as (db, grouping):
+        query = "SELECT entry, title, url FROM members WHERE grouping = ? ORDER BY entry, place"
+        for (_, title), members in groupby(db.execute(query, [grouping]), lambda member: member[:2]):
+            # Another reader may have grouped pages that came after these jobs were opened.
+            if pages := [url for _, _, url in members if url in scores]:
+                row = {"url": pages[0], "title": title, "pages": pages}
+                if jobs.scored:
+                    known = [scores[url] for url in pages if scores[url] is not None]
+                    row["score"] = fmean(known) if known else None
+                rows.append(row)
+    return sorted(rows, key=lambda row: (-(row.get("score") or 0), -len(row["pages"])))
+
+
+def entry_of(jobs: Jobs, urls: Iterable[str]) -> dict[str, tuple[str, str | None]]:
+    """The entry page and the title of each page's document. URLs that are no pages are left out."""
+    query = "SELECT entry, title FROM members WHERE grouping = ? AND url = ?"
+    with _grouping(jobs) as (db, grouping):
+        return {url: row for url in urls if (row := db.execute(query, [grouping, url]).fetchone())}
+
+
+@contextmanager
+def _grouping(jobs: Jobs) -> Iterator[tuple[sqlite3.Connection, int]]:
+    """A database whose `members` are up to date for the grouping with this id."""
+    lasts = [job.db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0] for job in jobs.jobs]
+    for job, last in zip(jobs.jobs, lasts, strict=True):
+        if last and not job.db.execute("SELECT 1 FROM contents").fetchone():
+            raise InputError(f"{job.folder} kept no content; crawl again with -a content=true.")
+    name = json.dumps([_identity(job) for job in jobs.jobs[1:]])
+    with ExitStack() as stack:
+        dbs = [
+            stack.enter_context(closing(open_derived(job, "documents", SCHEMA, VERSION))) for job in jobs.jobs
+        ]
+        db = dbs[0]
+        query = "SELECT id, grouped FROM groupings WHERE jobs = ?"
+        row = db.execute(query, [name]).fetchone()
+        if not row or any(last > done for last, done in zip(lasts, json.loads(row[1]), strict=True)):
+            for job, own in zip(jobs.jobs, dbs, strict=True):
+                _read_new_pages(job, own)
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("INSERT OR IGNORE INTO groupings VALUES (NULL, ?, ?)", [name, str([0] * len(dbs))])
+            row = db.execute(query, [name]).fetchone()
+            _regroup(jobs, dbs, row[0], json.loads(row[1]))
+            db.execute("COMMIT")
+        yield db, row[0]
+
+
+def _identity(job: Job) -> object:
+    """Tells a job from a later one in the same folder."""
+    first = job.db.execute("SELECT url, fetched_at FROM pages ORDER BY id").fetchone()
+    return str(job.folder.resolve()), first
+
+
+def _last_read(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(page), 0) FROM signs").fetchone()[0])
+
+
+def _regroup(jobs: Jobs, dbs: list[sqlite3.Connection], grouping: int, grouped: list[int]) -> None:
+    lasts = [_last_read(db) for db in dbs]
+    hosts = {
+        host
+        for db, done in zip(dbs, grouped, strict=True)
+        for (host,) in db.execute("SELECT host FROM signs WHERE page > ?", [done])
+    }
+    redirects = jobs.redirects()
+    for host in tracked(sorted(hosts), "Grouping pages", len(hosts)):
+        pages: dict[str, Signs] = {}
+        for db in dbs:
+            for (packed,) in db.execute("SELECT signs FROM signs WHERE host = ? ORDER BY page", [host]):
+                signs = _unpack(packed)
+                pages.setdefault(signs.url, signs)
+        members = (
+            (grouping, page.url, document[0].url, document[0].title, place)
+            for document in group(list(pages.values()), redirects)
+            for place, page in enumerate(document)
+        )
+        dbs[0].executemany("REPLACE INTO members VALUES (?, ?, ?, ?, ?)", members)
+    dbs[0].execute("UPDATE groupings SET grouped = ? WHERE id = ?", [json.dumps(lasts), grouping])
+
+
+def _unpack(packed: bytes) -> Signs:
+    """A host's pages repeat one another's links and terms, which are held once."""
+    signs = Signs(*json.loads(zlib.decompress(packed)))
+    terms = {sys.intern(term): count for term, count in signs.terms.items()}
+    return signs._replace(links=list(map(sys.intern, signs.links)), terms=terms)
+
+
+def _read_new_pages(job: Job, db: sqlite3.Connection) -> None:
+    done = _last_read(db)
+    [count] = job.db.execute("SELECT count(*) FROM pages WHERE id > ?", [done]).fetchone()
+    query = """SELECT id, url, title, is_html FROM pages LEFT JOIN contents ON page = id
+        WHERE id > ? ORDER BY id"""
+    pages = (
+        (number, url, title, job.content(number) if is_html else None)
+        for number, url, title, is_html in tracked(job.db.execute(query, [done]), "Reading pages", count)
+    )
+    with Pool(_reader) as pool:
+        for rows in pool.map(iter(lambda: list(islice(pages, BATCH)), [])):
+            db.execute("BEGIN IMMEDIATE")
+            db.executemany("INSERT OR IGNORE INTO signs VALUES (?, ?, ?)", rows)
+            db.execute("COMMIT")
+
+
+def _reader() -> Callable[[list[_Stored]], list[tuple[int, str, bytes]]]:
+    return _read
+
+
+def _read(pages: list[_Stored]) -> list[tuple[int, str, bytes]]:
+    rows = []
+    for number, url, title, content in pages:
+        signs = read_signs(url, content.text) if content else no_signs(url, title)
+        rows.append((number, host_of(url), zlib.compress(json.dumps(signs).encode(), 1)))
+    return rows
