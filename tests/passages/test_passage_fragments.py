@@ -1,0 +1,70 @@
+"""How a page is cut, and what is left out."""
+
+import random
+
+import pytest
+
+from tucuxi_scrapy.passages.fragments import MAX_CHARACTERS, fragments_of, sentences_of
+from tucuxi_scrapy.passages.terms import language
+from tucuxi_scrapy.texts.model import PageText, Paragraph
+
+PROSE = "In 1998, J. Silva counted the dolphins of the river from a canoe."
+
+
+def cut(*paragraphs):
+    return list(fragments_of(PageText(1, "http://a.test/", None, "en", list(paragraphs))))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_fragments_are_short_end_with_sentences_and_lose_nothing(seed):
+    size = random.Random(seed).randint
+    texts = [" ".join(f"Word {'and ' * size(4, 90)}end." for _ in range(size(1, 30))) for _ in range(8)]
+    fragments = [fragment.text for fragment in cut(*map(Paragraph, texts))]
+    assert all(len(text) <= MAX_CHARACTERS and text.endswith("end.") for text in fragments)
+    assert " ".join(fragments).split() == " ".join(texts).split()
+
+
+def test_a_text_without_stops_is_cut_between_words():
+    fragments = cut(Paragraph("river " * 1000))
+    assert max(len(fragment.text) for fragment in fragments) <= MAX_CHARACTERS
+    assert " ".join(fragment.text for fragment in fragments).split() == ["river"] * 1000
+
+
+def test_initials_and_abbreviations_end_no_sentence():
+    first = "Dr. J. Silva saw approx. ten of them. "
+    assert sentences_of(f"{first}They fled.") == [first, "They fled."]
+
+
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        [Paragraph("All about the dolphins of the river.", "item", linked=0.9)] * 9,
+        [Paragraph("Silva, V. and Best, R. (1996). The dolphins of the river. Mammal Notes.")],
+        [Paragraph("3. Silva VM, Best RC. River dolphins. Mammal Notes. 1996;12(3):1-7.")],
+        [Paragraph("Bibliografía", "heading"), Paragraph("Los delfines del río y su vida. Lima, 1996.")],
+        [Paragraph("© 2020 The River Society. All rights reserved.")],
+        [Paragraph("Share this page")],
+    ],
+)
+def test_what_nobody_would_quote_is_left_out(paragraphs):
+    assert cut(*paragraphs, Paragraph("Counts", "heading"), Paragraph(PROSE)) == [("Counts", PROSE)]
+
+
+def test_prose_about_references_stays():
+    text = "A reference is another name for an object that exists."
+    assert cut(Paragraph("References", "heading"), Paragraph(text)) == [("References", text)]
+
+
+@pytest.mark.parametrize(
+    ("code", "one", "other", "same"),
+    [
+        ("de", "Häuser", "haus", True),
+        ("es", "canción", "canciones", True),
+        ("it", "città", "CITTA", True),
+        ("es", "año", "ano", False),
+        ("sv", "får", "far", False),
+        ("en", "C++", "C", False),
+    ],
+)
+def test_terms_follow_the_language(code, one, other, same):
+    assert (language(code).terms(one) == language(code).terms(other)) == same

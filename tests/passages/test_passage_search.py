@@ -1,0 +1,104 @@
+"""Searches of crawled pages."""
+
+import json
+from types import SimpleNamespace
+
+from harness import Reply
+
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.passages.collection import Collection
+from tucuxi_scrapy.passages.index import Index
+from tucuxi_scrapy.passages.query import Source, concepts, read_queries, topic
+from tucuxi_scrapy.passages.search import Searcher, search
+from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
+
+DIET = "The tucuxi hunts small fishes near the banks, and groups herd their prey against floating meadows."
+TEXTS = {
+    "diet": ("en", DIET),
+    "mirror": ("en", DIET.replace("tucuxi", "animal").replace("small", "little")),
+    "cat": ("en", "The jaguar is a cat that stalks caimans and capybaras in the flooded forest."),
+    "car": ("en", "The jaguar is a car with a loud engine, and its gearbox is built in a factory."),
+    "war": ("en", "The war ended with a treaty that was signed by both of the kings."),
+    "de": ("de", "Es war einmal ein Fischer, der baute seine Häuser am Ufer des großen Flusses."),
+    "es": ("es", "Las canciones de los pescadores hablan de un delfín que vive en el río."),
+}
+
+
+def article(code, text, more=""):
+    return Reply(
+        f'<html lang="{code}"><meta charset="utf-8"><body><article><p>{text}</p>{more}</article></html>'
+    )
+
+
+def crawl(web, tucuxi, texts, job="job"):
+    web.pages = {f"http://a.test/{name}": article(*text) for name, text in texts.items()}
+    (tucuxi.folder / "seeds.txt").write_text("\n".join(web.pages))
+    tucuxi.crawl("seeds.txt", spider="national", content="true", follow="false", job=job)
+    return tucuxi.folder / job
+
+
+def names(passages):
+    return [passage.url.rpartition("/")[2] for passage in passages]
+
+
+def test_queries_of_every_kind(web, tucuxi):
+    with Jobs([crawl(web, tucuxi, TEXTS)]) as jobs, Searcher(jobs) as searcher:
+        [diet] = search(jobs, "What does the tucuxi eat?")
+        assert (diet.text, diet.document) == (DIET, diet.url)
+        assert diet.urls == ["http://a.test/diet", "http://a.test/mirror"]
+        assert names(searcher.search("Haus")) == ["de"]
+        assert names(searcher.search("cancion delfin")) == ["es"]
+        assert names(searcher.search("war treaty")) == ["war"]
+        assert names(searcher.search('"treaty* AND (NEAR: -x\0')) == ["war", "diet"]  # "near the banks"
+        assert searcher.search("") == searcher.search("?!") == searcher.search("zebra") == []
+        assert names(searcher.search(topic("jaguar", "its engine"))) == ["car", "cat"]
+        no_cars = Thesaurus((Concept("jaguar", None), Concept("engine", None, excluded=True)))
+        assert names(searcher.search(concepts(no_cars))) == ["cat"]
+
+        def best(source, weight=0.3):
+            with Searcher(jobs, [source], weight) as enriched:
+                return names(enriched.search("jaguar", top=1))
+
+        for name, words in (("cat", "caimans in the forest"), ("car", "engines and gearboxes")):
+            assert best(Source(words, "en", {})) == [name]
+            assert best(Source("", "en", {"http://a.test/war": words})) == [name]
+            plain = names(searcher.search("jaguar", top=1))
+            assert best(Source("", "en", {"http://elsewhere.test/": words})) == plain
+            assert best(Source(words, "en", {}), weight=0) == plain
+
+
+def test_the_command_reads_jobs_as_one_with_known_sources(web, tucuxi):
+    crawl(web, tucuxi, TEXTS)
+    later = {"war": ("en", "A jaguar took over this page at some later time."), "copy": TEXTS["car"]}
+    crawl(web, tucuxi, later, job="later")
+    (tucuxi.folder / "queries.txt").write_text('"Jaguar"  OR\n')
+    (tucuxi.folder / "notes.txt").write_text("A loud engine.")
+    web.pages["http://b.test/"] = article("en", "Notes on one factory.", '<a href="//a.test/car">gearbox</a>')
+    sources = "--source", "notes.txt", "--source", "http://b.test/"
+    output = tucuxi.run("passages", "job", "later", "--queries", "queries.txt", *sources, "-o", "-").stdout
+    car, cat = map(json.loads, output.splitlines())
+    assert (car["query"], car["urls"]) == ('"Jaguar"  OR', ["http://a.test/car", "http://a.test/copy"])
+    assert cat["url"] == "http://a.test/cat"
+    assert "also at http://a.test/mirror" in tucuxi.run("passages", "job", "tucuxi").stdout
+
+
+def test_an_index_that_caught_up_equals_one_built_at_once(tmp_path):
+    pages = [
+        PageText(number, name, None, code, [Paragraph(text)])
+        for number, (name, (code, text)) in enumerate(TEXTS.items(), 1)
+    ]
+    (tmp_path / "other").mkdir()
+    whole = Index(SimpleNamespace(folder=tmp_path / "other"))
+    early, late = (Index(SimpleNamespace(folder=tmp_path)) for _ in range(2))
+    whole.add(pages)
+    early.add(pages[:3])
+    late.add(pages)
+    words = {"jaguar": 1, "haus": 1}
+    assert list(Collection([late]).scores(words)) == list(Collection([whole]).scores(words))
+    assert len(Collection([early]).scores(words)) == 3
+
+
+def test_a_queries_file_as_windows_saves_it(tmp_path):
+    (tmp_path / "queries.txt").write_text("¿Qué río? \r\n\r\nnests\r\nnests", encoding="utf-16")
+    assert read_queries(tmp_path / "queries.txt") == ["¿Qué río?", "nests"]

@@ -1,0 +1,131 @@
+import argparse
+import math
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scrapy.exceptions import UsageError
+from scrapy.http import HtmlResponse
+
+from tucuxi_scrapy import cli
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.terminal import printable, tracked
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.passages.query import Query, Source
+    from tucuxi_scrapy.passages.search import Passage
+
+COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(("query", "url", "text", "heading", "document", "document_title"), str),
+    "score": float,
+    "urls": list[str],
+}
+
+
+class Command(cli.Command):
+    """Find the passages of one or more jobs that answer a question.
+
+    With --description, the question is a topic's title. The first search of a job builds its index.
+    """
+
+    def syntax(self) -> str:
+        return 'JOB... ("a question" | --queries FILE | --thesaurus THESAURUS) [--top N] [-o FILE]'
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add = parser.add_argument
+        instead = parser.add_mutually_exclusive_group().add_argument
+        instead("--description", metavar="TEXT", help="more about the topic")
+        instead("--queries", type=Path, metavar="FILE", help="one query a line")
+        instead("--thesaurus", help="a file, or terms separated by commas")
+        add("--source", action="append", default=[], metavar="FILE_OR_URL", help="a known source; repeatable")
+        add(
+            "--source-weight",
+            type=float,
+            metavar="W",
+            help="of their words; the query's have 1 (default: 0.3)",
+        )
+        add("--top", type=int, default=10, metavar="N", help="passages for each query (default: 10)")
+        add("-o", "-O", "--output", type=Path, metavar="FILE", help="write a table, as `export` does")
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.passages.query import SOURCE_WEIGHT
+        from tucuxi_scrapy.passages.search import Searcher, check_top, with_documents
+        from tucuxi_scrapy.tables.writers import write_rows, writer_for
+
+        check_top(opts.top)
+        weight = SOURCE_WEIGHT if opts.source_weight is None else opts.source_weight
+        if not 0 <= weight < math.inf:
+            raise InputError(f"The sources cannot weigh {weight}; give 0 or more, such as {SOURCE_WEIGHT}.")
+        if opts.output:
+            writer_for(opts.output)  # refuses an unknown format before an index is built
+        folders, queries = _jobs_and_queries(args, opts)
+        with Jobs(map(Path, folders)) as jobs, Searcher(jobs, self._sources(opts.source), weight) as searcher:
+            found = [searcher.search(query, opts.top) for query in tracked(queries.values(), "Searching")]
+            answers = dict(zip(queries, with_documents(jobs, found), strict=True))
+        if opts.output:
+            rows = ({"query": query, **hit._asdict()} for query, hits in answers.items() for hit in hits)
+            count = write_rows(rows, opts.output, COLUMNS)
+            if str(opts.output) != "-":
+                print(f"Wrote {count:,} rows to {opts.output}.", file=sys.stderr)
+        else:
+            for query, hits in answers.items():
+                for line in _lines(query, hits):
+                    print(printable(line))
+
+    def _sources(self, names: list[str]) -> list["Source"]:
+        from tucuxi_scrapy.fetching import fetch
+        from tucuxi_scrapy.files import read_text
+        from tucuxi_scrapy.job.database import Content
+        from tucuxi_scrapy.passages.query import Source
+        from tucuxi_scrapy.passages.sources import read_source
+        from tucuxi_scrapy.web.formats.reading import File, is_mislabelled
+
+        sources = []
+        for name, response in fetch(names, self.settings).items():
+            is_binary = is_mislabelled(response.body)
+            if response.url.startswith("file:") and name.lower().endswith((".txt", ".md")):
+                sources.append(Source(read_text(Path(name)), None, {}))
+                continue
+            encoding = None if is_binary else getattr(response, "encoding", None)
+            content = Content(
+                b"", encoding, response.body, isinstance(response, HtmlResponse) and not is_binary
+            )
+            kind = (response.headers.get("Content-Type") or b"").decode("latin-1").partition(";")[0]
+            sources.append(read_source(File(response.url, content, kind.strip().lower() or None)))
+        return sources
+
+
+def _jobs_and_queries(args: list[str], opts: argparse.Namespace) -> tuple[list[str], dict[str, "Query"]]:
+    from tucuxi_scrapy.passages.query import concepts, question, read_queries, topic
+
+    if len(args) < (2 if opts.queries is None and opts.thesaurus is None else 1):
+        raise UsageError("name a job, and give a question, --queries or --thesaurus")
+    if opts.queries is not None:
+        return args, {line: question(line) for line in read_queries(opts.queries)}
+    if opts.thesaurus is not None:
+        from tucuxi_scrapy.thesaurus.reading import read_thesaurus
+
+        return args, {opts.thesaurus: concepts(read_thesaurus(opts.thesaurus))}
+    *folders, text = args
+    return folders, {text: topic(text, opts.description) if opts.description else question(text)}
+
+
+def _lines(query: str, passages: list["Passage"]) -> Iterator[str]:
+    width = max(min(shutil.get_terminal_size().columns, 110), 20)
+    yield f"Passages for: {query}" if passages else f"No passage has the words of: {query}"
+    yield ""
+    for rank, passage in enumerate(passages, 1):
+        yield f"{rank}. {passage.heading or passage.url}  ({passage.score:.2f})"
+        yield f"   {passage.url}"
+        if passage.document != passage.url:
+            yield f"   in {passage.document_title or 'the document at'} {passage.document}"
+        if others := passage.urls[1:]:
+            yield f"   also at {others[0]}" + (f" and {len(others) - 1:,} more" if others[1:] else "")
+        for line in passage.text.splitlines():
+            yield from textwrap.wrap(line, width, initial_indent="   ", subsequent_indent="   ") or [""]
+        yield ""

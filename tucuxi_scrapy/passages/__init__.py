@@ -1,0 +1,1 @@
+"""Finds the passages of jobs that answer a query."""

@@ -1,0 +1,115 @@
+"""A job's fragments and their inverted index.
+
+A term's postings are arrays, one for each batch of pages, so that a word that is in every fragment costs
+milliseconds. FTS5 ranks row by row, and has no weights for a query's terms.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import islice
+from struct import Struct
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tucuxi_scrapy.job.database import Database
+from tucuxi_scrapy.job.derived import open_derived
+from tucuxi_scrapy.lexicon.detection import detect_language
+from tucuxi_scrapy.passages.fragments import fragments_of
+from tucuxi_scrapy.passages.terms import language
+from tucuxi_scrapy.texts.model import PageText
+
+VERSION = 1
+SCHEMA = """
+CREATE TABLE fragments (
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT, heading TEXT, language TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE TABLE batches (last_page INTEGER PRIMARY KEY, fragments INT NOT NULL, terms INT NOT NULL);
+CREATE TABLE languages (code TEXT PRIMARY KEY);
+CREATE TABLE postings (language TEXT, term TEXT, batch INT, entries BLOB NOT NULL);
+CREATE INDEX by_term ON postings (language, term, batch)
+"""
+BATCH = 4_000  # pages
+BATCH_CHARACTERS = 20_000_000
+MAX_TITLE = 300
+POSTING = np.dtype([("fragment", "<u4"), ("count", "<u2"), ("length", "<u2")])
+_pack = Struct("<IHH").pack
+
+Postings = NDArray[Any]
+
+
+class Stored(NamedTuple):
+    url: str
+    title: str | None
+    heading: str | None
+    language: str
+    text: str
+
+
+class Index:
+    """Fragments are numbered from 0. What others add later is not seen until the next `add`."""
+
+    def __init__(self, job: Database) -> None:
+        self._db = open_derived(job, "passages", SCHEMA, VERSION)
+        self._read_totals()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, pages: Iterable[PageText]) -> None:
+        """Pages come in the order of their ids."""
+        pages = iter(pages)
+        while batch := _next_batch(pages):
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                self._read_totals()  # another process may have been first
+                if new := [page for page in batch if page.page > self.last_page]:
+                    self._write(new)
+            self._read_totals()
+
+    def postings(self, code: str, term: str) -> Postings:
+        query = "SELECT entries FROM postings WHERE language = ? AND term = ? AND batch <= ?"
+        rows = self._db.execute(query, [code, term, self.last_page])
+        return np.frombuffer(b"".join(entries for (entries,) in rows), POSTING)
+
+    def fragment(self, number: int) -> Stored:
+        query = f"SELECT {', '.join(Stored._fields)} FROM fragments WHERE id = ?"
+        return Stored(*self._db.execute(query, [number]).fetchone())
+
+    def _read_totals(self) -> None:
+        totals = self._db.execute("SELECT max(last_page), sum(fragments), sum(terms) FROM batches").fetchone()
+        self.last_page, self.size, self.terms = (int(total or 0) for total in totals)
+        self.languages: list[str] = [code for (code,) in self._db.execute("SELECT code FROM languages")]
+
+    def _write(self, pages: list[PageText]) -> None:
+        postings: dict[str, dict[str, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
+        number, total, batch = self.size, 0, pages[-1].page
+        for page in pages:
+            code = detect_language((paragraph.text for paragraph in page.paragraphs), page.language)
+            title, entries = page.title and page.title[:MAX_TITLE], postings[code]
+            for heading, text in fragments_of(page):
+                row = number, page.url, title, heading, code, text
+                self._db.execute("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, ?)", row)
+                terms = language(code).terms(text)
+                terms += set(language(code).terms(f"{title or ''} {heading or ''}"))
+                length = len(terms)
+                for term, count in Counter(terms).items():
+                    entries[term] += _pack(number, count, length)
+                number, total = number + 1, total + length
+        for code, entries in postings.items():
+            self._db.execute("INSERT OR IGNORE INTO languages VALUES (?)", [code])
+            rows = ((code, term, batch, entries[term]) for term in sorted(entries))
+            self._db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
+        self._db.execute("INSERT INTO batches VALUES (?, ?, ?)", [batch, number - self.size, total])
+
+
+def _next_batch(pages: Iterable[PageText]) -> list[PageText]:
+    batch, characters = [], 0
+    for page in islice(pages, BATCH):
+        batch.append(page)
+        characters += sum(len(paragraph.text) for paragraph in page.paragraphs)
+        if characters > BATCH_CHARACTERS:
+            break
+    return batch

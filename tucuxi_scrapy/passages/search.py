@@ -1,0 +1,128 @@
+"""Searches the passages of one or more jobs."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.passages.collection import Collection
+from tucuxi_scrapy.passages.evidence import WEIGHTS, evidence
+from tucuxi_scrapy.passages.index import Index
+from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, Query, Source, question
+from tucuxi_scrapy.passages.sources import telling_words
+from tucuxi_scrapy.terminal import tracked
+from tucuxi_scrapy.texts.store import TextStore
+
+MAX_TOP = 1_000
+CANDIDATES = 30  # at least so many get a closer look
+
+
+class Passage(NamedTuple):
+    url: str
+    text: str
+    heading: str | None
+    score: float  # comparable within one query
+    urls: list[str]  # `url`, then the other pages that have this text or nearly
+    document: str | None = None  # the URL of its document's entry page
+    document_title: str | None = None
+
+
+def search(jobs: Jobs, query: str | Query, top: int = 10) -> list[Passage]:
+    """The best passages first, with their documents. The indexes catch up with the jobs."""
+    with Searcher(jobs) as searcher:
+        return with_documents(jobs, [searcher.search(query, top)])[0]
+
+
+def with_documents(jobs: Jobs, answers: Sequence[list[Passage]]) -> list[list[Passage]]:
+    from tucuxi_scrapy.documents.store import entry_of
+
+    urls = sorted({passage.url for answer in answers for passage in answer})
+    entries = entry_of(jobs, urls) if urls else {}
+
+    def completed(passage: Passage) -> Passage:
+        entry, title = entries.get(passage.url, (passage.url, None))
+        return passage._replace(document=entry, document_title=title)
+
+    return [list(map(completed, answer)) for answer in answers]
+
+
+def check_top(top: int) -> None:
+    if not 1 <= top <= MAX_TOP:
+        raise InputError(f"Cannot give {top} passages for a query; ask for 1 to {MAX_TOP:,}.")
+
+
+class Searcher:
+    """For many queries on the jobs as they stand now."""
+
+    def __init__(
+        self, jobs: Jobs, sources: Sequence[Source] = (), source_weight: float = SOURCE_WEIGHT
+    ) -> None:
+        self._jobs = jobs.jobs
+        self._indexes = list(map(_caught_up, jobs.jobs))
+        self._collection = Collection(self._indexes)
+        words = telling_words(sources, self._collection, lambda url: _holds(self._jobs, url))
+        self._added = {word: source_weight * weight for word, weight in words.items() if source_weight}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for index in self._indexes:
+            index.close()
+
+    def search(self, query: str | Query, top: int = 10) -> list[Passage]:
+        check_top(top)
+        text, asked = question(query) if isinstance(query, str) else query
+        words = {**self._added, **asked}
+        bm25 = self._collection.scores(words)
+        groups = self._best_groups(bm25, max(top, CANDIDATES))
+        if not groups:
+            return []
+        numbers = list(groups)
+        fragments = list(map(self._collection.fragment, numbers))
+        scores = bm25[numbers] / bm25[numbers[0]]
+        scores += evidence(words, text, fragments, self._collection) @ np.array(WEIGHTS)
+        passages = []
+        for rank in np.argsort(-scores, kind="stable")[:top]:
+            url, title, heading, _, text = fragments[rank]
+            urls = dict.fromkeys(self._collection.fragment(copy).url for copy in groups[numbers[rank]])
+            passages.append(Passage(url, text, heading or title, round(float(scores[rank]), 4), list(urls)))
+        return passages
+
+    def _best_groups(self, scores: NDArray[np.float64], count: int) -> dict[int, list[int]]:
+        """The best fragments that are no near-duplicates of better ones, each with its own."""
+        groups: dict[int, list[int]] = {}
+        taken: set[int] = set()
+        found = np.flatnonzero(scores > 0)
+        for number in map(int, found[np.argsort(-scores[found], kind="stable")]):
+            if number in taken or self._is_superseded(number):
+                continue
+            copies = self._collection.copies(number)
+            leader = next((copy for copy in copies if copy in groups), number)
+            new = [copy for copy in copies if copy not in taken and not self._is_superseded(copy)]
+            groups.setdefault(leader, []).extend(new)
+            taken.update(new)
+            if len(groups) == count:
+                break
+        return groups
+
+    def _is_superseded(self, number: int) -> bool:
+        """What two jobs hold for the same URL counts once, from the first."""
+        earlier = self._jobs[: self._collection.job_of(number)]
+        return bool(earlier) and _holds(earlier, self._collection.fragment(number).url)
+
+
+def _holds(jobs: Iterable[Job], url: str) -> bool:
+    return any(job.has("pages", "url", url) for job in jobs)
+
+
+def _caught_up(job: Job) -> Index:
+    texts, index = TextStore(job), Index(job)
+    [count] = job.db.execute("SELECT count(*) FROM contents WHERE page > ?", [index.last_page]).fetchone()
+    if count:
+        texts.catch_up()
+        index.add(tracked(texts.since(index.last_page), "Indexing passages", count))
+    return index
