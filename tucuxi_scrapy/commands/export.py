@@ -13,6 +13,7 @@ class Command(cli.Command):
 
     The format follows the file's extension: .jsonl, .json, .csv, .tsv, .parquet or .xml.
     The table `warc` is the pages as they were fetched, in a .warc.gz or .warc file.
+    The table `documents` can be Markdown: one document in a .md file, or all of them in a folder.
     """
 
     def syntax(self) -> str:
@@ -23,6 +24,8 @@ class Command(cli.Command):
         parser.add_argument(
             "-o", "-O", "--output", type=Path, default="-", metavar="FILE", help="default: standard output"
         )
+        parser.add_argument("--url", metavar="PAGE", help="write the document with this page, as Markdown")
+        parser.add_argument("--folder", type=Path, help="write every document into it, as Markdown")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.job.reader import Jobs
@@ -34,8 +37,19 @@ class Command(cli.Command):
         *folders, name = args
         if name not in TABLES and name != "warc":
             raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLES)}, warc.")
+        if name != "documents" and (opts.url or opts.folder):
+            raise InputError("--url and --folder are for the table `documents`; leave them out.")
+        if opts.folder and (opts.url or str(opts.output) != "-"):
+            raise InputError("--folder takes every document; leave out --url and -o, or --folder.")
         with Jobs(map(Path, folders)) as jobs:
-            if name == "warc":
+            if name == "documents" and (opts.url or opts.folder or opts.output.suffix.lower() == ".md"):
+                from tucuxi_scrapy.documents import markdown
+
+                if opts.folder:
+                    written = f"{markdown.write_all(jobs, opts.folder):,} documents"
+                else:
+                    written = f"{markdown.write_one(jobs, opts.url, opts.output):,} pages"
+            elif name == "warc":
                 from tucuxi_scrapy.job.warc import write_warc
 
                 written = f"{write_warc(jobs, opts.output):,} pages"
@@ -43,5 +57,5 @@ class Command(cli.Command):
                 writer_for(opts.output)  # refuses an unknown format before a table is worked out
                 table = TABLES[name](jobs)
                 written = f"{write_rows(table.rows, opts.output, table.columns):,} rows"
-        if str(opts.output) != "-":
-            print(f"Wrote {written} to {opts.output}.", file=sys.stderr)
+        if str(output := opts.folder or opts.output) != "-":
+            print(f"Wrote {written} to {output}.", file=sys.stderr)

@@ -3,8 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
-from os.path import commonprefix
+from itertools import groupby, pairwise, takewhile
 
 from tucuxi_scrapy.documents.site import Sets, Site, without_index
 from tucuxi_scrapy.documents.wording import words_of
@@ -28,7 +27,7 @@ def sequences(site: Site) -> list[list[int]]:
         (one, other)
         for steps in (_labelled(site), _listed(site))
         for one, other in steps
-        if not (site.is_post[one] or site.is_post[other] or site.is_translation(one, other))
+        if not (site.stands_alone[one] or site.stands_alone[other] or site.is_translation(one, other))
     )
     for steps in (_paginated(site), signalled):
         for one, other in steps:
@@ -49,6 +48,8 @@ def _paginated(site: Site) -> Iterator[Step]:
     """Pages whose URLs differ by a page number, and which have one title."""
     series: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     for number, page in enumerate(site.pages):
+        if not page.is_html:
+            continue
         url = without_index(page.url)
         match = _PAGE_NUMBER.search(url)
         stem = url[: match.start()] + url[match.end() :] if match else url
@@ -65,15 +66,15 @@ def _continues(site: Site, one: int, other: int) -> bool:
     if set(words_of(first.title or "")) - set(words_of(second.title or "")):
         return False
     # A bare number may be that of a product or an issue; a first page has none, or the same title.
-    match = _PAGE_NUMBER.search(without_index(second.url))
-    says_page = bool(match and words_of(match[0]))
     is_first = not _PAGE_NUMBER.search(without_index(first.url))
-    return (
-        says_page
-        or first.title == second.title
-        or (is_first and other in site.next[one])
-        or _counts(second.title)
-    )
+    is_second = is_first and other in site.next[one]
+    return says_page(second.url) or first.title == second.title or is_second or _counts(second.title)
+
+
+def says_page(url: str) -> bool:
+    """Whether it has a number that it calls a page's."""
+    match = _PAGE_NUMBER.search(without_index(url))
+    return bool(match and words_of(match[0]))
 
 
 def _counts(title: str | None) -> bool:
@@ -105,12 +106,15 @@ def _listed(site: Site) -> Iterator[Step]:
             and not any(far in site.links[other] for far in entries[max(place - 1, 0) : place])
         ]
         if len(steps) >= max(SMALLEST_BOOK - 1, 0.6 * len(entries)):
-            yield from steps
+            yield from (step for step in steps if not (site.next[step[0]] or site.previous[step[1]]))
 
 
 def _books(site: Site, run: list[int]) -> list[list[int]]:
-    """Cuts a run that goes through several books: it has no cover, and they have a folder and a cover each."""
-    top = commonprefix([site.folders[page] for page in run]).rpartition("/")[0] + "/"
+    """Cuts a run that has no cover into the books it passes through, which have folders and covers."""
+    if len(run) < 2 * SMALLEST_BOOK:
+        return [run]
+    levels = zip(*(site.folders[page].split("/")[:-1] for page in run), strict=False)
+    top = "".join(f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, levels))
     if site.folders[run[0]] == top:
         return [run]
     folders = {page: top + site.folders[page][len(top) :].partition("/")[0] + "/" for page in run}

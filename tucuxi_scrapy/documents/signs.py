@@ -44,10 +44,11 @@ class Signs(NamedTuple):
     crumbs: list[str]  # the nearest first
     is_post: bool  # one of a stream, whose neighbours are other works
     terms: dict[str, int]
+    is_html: bool = True
 
 
 def no_signs(url: str, title: str | None) -> Signs:
-    return Signs(url, title, None, [], [], [], [], [], False, {})
+    return Signs(url, title, None, [], [], [], [], [], False, {}, is_html=False)
 
 
 def read_signs(url: str, html: str) -> Signs:

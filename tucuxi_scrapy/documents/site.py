@@ -22,7 +22,12 @@ class Site:
         self.up = [list(self._find(page.up, n)) for n, page in enumerate(pages)]
         self.crumb = [next(iter(self._find(page.crumbs, n)), None) for n, page in enumerate(pages)]
         self.numbered = [bool(is_numbered(page.title or "")) for page in pages]
-        self.is_post = [page.is_post and not self.up[n] for n, page in enumerate(pages)]
+        self.lists_numbered = [
+            sum(self.numbered[page] for page in links) >= max(2, len(links) / 3) for links in self.links
+        ]
+        self.stands_alone = [
+            not page.is_html or (page.is_post and not self.up[n]) for n, page in enumerate(pages)
+        ]
 
     def __len__(self) -> int:
         return len(self.pages)

@@ -21,7 +21,9 @@ _WORDS: dict[Direction, str] = {
         |innehåll|indhold|innhold|sisällys|obsah|nahoru|spis treści|tartalom|cuprins|içindekiler|turinys
         |наверх|содержание|оглавление|зміст|περιεχόμενα|المحتويات|目次|上に戻る|目录|目錄|上一级|목차|차례""",
 }
-_ARROWS: dict[str, Direction] = dict.fromkeys(">›»→⟩▶", "next") | dict.fromkeys("<‹«←⟨◀", "previous")
+_ARROWS: dict[str, Direction] = dict.fromkeys(">\u203a»→⟩▶", "next") | dict.fromkeys(
+    "<\u2039«←⟨◀", "previous"
+)
 _MORE_WORDS = 1  # as in "next chapter"; a longer label is a title
 _LEAD = r"(?:(?:go|back|return) to (?:the )?|p[aá]g\w+ )?"
 _SAYS = {

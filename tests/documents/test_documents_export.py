@@ -1,0 +1,82 @@
+from contextlib import closing
+
+import pytest
+from harness import page
+from markdown_it import MarkdownIt
+
+from tucuxi_scrapy.documents.markdown import file_name, render
+from tucuxi_scrapy.documents.store import documents, entry_of
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.database import Content
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.texts.model import PageText, Paragraph
+
+A, B, C = (f"http://example.org/{name}" for name in "abc")
+
+
+def add(folder, url, following, content=True):
+    row = dict.fromkeys(["content_type", "language", "parent", "title"])
+    body = f'<title>Part {url[-1]}</title><a rel="next" href="{following}">on</a>'.encode()
+    with closing(JobWriter(folder)) as job:
+        row |= {"url": url, "status": 200, "depth": 0, "fetched_at": "2020-01-01"}
+        job.add_page(row, Content(b"", "utf-8", body, True) if content else None)
+        job.commit()
+
+
+def pages_of(*folders):
+    with Jobs(folders) as jobs:
+        return [row["pages"] for row in documents(jobs)]
+
+
+def test_documents_follow_a_growing_job_and_span_jobs(tmp_path):
+    one, other = tmp_path / "one", tmp_path / "other"
+    add(one, B, C)
+    assert pages_of(one) == [[B]]
+    add(one, A, B)
+    add(other, B, C)
+    add(other, C, "/gone")
+    assert pages_of(one, other) == [[A, B, C]]
+    assert pages_of(one) == [[A, B]]
+    with Jobs([one]) as jobs:
+        assert entry_of(jobs, [B, C]) == {B: (A, "Part a")}
+
+
+def test_a_job_without_content_is_refused(tmp_path):
+    add(tmp_path, A, B, content=False)
+    with pytest.raises(InputError, match="content=true"):
+        pages_of(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["text", "heading", "item", "row", "code", "quote"])
+@pytest.mark.parametrize("text", ["<b>x</b>", "![a](b) *c* &amp;", "1. one", "---", "```\n<hr>", "# a #"])
+def test_text_stays_text(kind, text):
+    blocks = render("T", [PageText(1, A, "T", None, [Paragraph("First"), Paragraph(text, kind)])])
+    tokens = MarkdownIt().parse("\n\n".join(blocks))
+    last = [token for token in tokens if token.content][-1]
+    if kind == "code":
+        assert last.content == text + "\n"
+    else:
+        assert [(part.type, part.content) for part in last.children] == [("text", " ".join(text.split()))]
+
+
+def test_file_names_are_safe_and_distinct():
+    names = {file_name({"url": url, "title": "../Sovy: " + "ž" * 300}) for url in (A, B)}
+    assert len(names) == 2
+    assert all(name.startswith("sovy-ž") and len(name.encode()) < 255 for name in names)
+
+
+def test_a_crawl_is_grouped_scored_and_written_as_markdown(web, tucuxi):
+    first, second = f"{web.origin}/story", f"{web.origin}/story?page=2"
+    web.pages[first] = page(second, text="The bird builds a nest of twigs and lines it with a feather.")
+    web.pages[second] = page(text="Later the young bird leaves the nest.")
+    pipelines = '{"tucuxi_scrapy.pipelines.documents.DocumentsPipeline": 950}'
+    tucuxi.crawl(first, settings={"ITEM_PIPELINES": pipelines})
+    assert (tucuxi.folder / "job/derived/documents.sqlite").exists()
+    [row] = tucuxi.export("documents")
+    assert (row["url"], row["title"], row["pages"]) == (first, "Birds", [first, second])
+    assert row["score"] > 0
+    text = tucuxi.run("export", "job", "documents", "--url", second).stdout
+    assert text.index("# Birds") < text.index("builds a nest") < text.index("leaves the nest")
+    tucuxi.run("export", "job", "documents", "--folder", "books")
+    assert [path.read_text() for path in (tucuxi.folder / "books").iterdir()] == [text]

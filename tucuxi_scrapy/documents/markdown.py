@@ -1,0 +1,105 @@
+"""Documents as Markdown, in which a page's text is never markup."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from tucuxi_scrapy.documents.store import documents
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.terminal import tracked
+from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.texts.store import TextStore
+from tucuxi_scrapy.web.urls import normalise
+
+MAX_NAME_BYTES = 120
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~$]|&(?=#?\w+;)|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_PREFIXES = {"item": "- ", "quote": "> "}
+
+
+def write_one(jobs: Jobs, url: str | None, path: Path) -> int:
+    """Writes the document that has this page, and returns its number of pages."""
+    if path.suffix.lower() not in ("", ".md", ".markdown", ".txt"):
+        raise InputError(f"One document is written as Markdown; name a .md file, not {path}.")
+    found = documents(jobs)
+    if url is None and len(found) != 1:
+        raise InputError(f"There are {len(found):,} documents; choose one with --url PAGE, or use --folder.")
+    if url is not None:
+        page = normalise(url) or url
+        spellings = {page, jobs.redirects().get(page)}
+        found = [document for document in found if not spellings.isdisjoint(document["pages"])]
+        if not found:
+            raise InputError(f"{url} is not a page of the job; name a URL from the table `pages`.")
+    _write(found[0], _Texts(jobs), path)
+    return len(found[0]["pages"])
+
+
+def write_all(jobs: Jobs, folder: Path) -> int:
+    """Writes a file for each document, and returns their number."""
+    found, texts = documents(jobs), _Texts(jobs)
+    for store in texts.stores:
+        store.catch_up()
+    for document in tracked(found, "Writing documents", len(found)):
+        _write(document, texts, folder / file_name(document))
+    return len(found)
+
+
+def file_name(document: Row) -> str:
+    """The title's words, and a digest of the URL that keeps namesakes apart."""
+    words = "-".join(re.findall(r"[^\W_]+", (document["title"] or document["url"]).lower()))
+    stem = words.encode()[:MAX_NAME_BYTES].decode(errors="ignore") or "document"
+    return f"{stem}-{hashlib.sha256(document['url'].encode()).hexdigest()[:12]}.md"
+
+
+def render(title: str, pages: Iterable[PageText]) -> Iterator[str]:
+    """The blocks of a document. Each page is a section, with its address."""
+    yield f"# {_escape(title)}"
+    for page in pages:
+        paragraphs = page.paragraphs
+        heading = page.title or page.url
+        if paragraphs and paragraphs[0].kind == "heading":
+            heading, paragraphs = paragraphs[0].text, paragraphs[1:]
+        if heading != title:
+            yield f"## {_escape(heading)}"
+        yield f"<{quote(page.url, safe='%/:?&=#@+,;')}>"
+        yield from map(_block, paragraphs)
+
+
+class _Texts:
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs.jobs
+        self.stores = [TextStore(job) for job in jobs.jobs]
+
+    def of(self, url: str) -> PageText:
+        for job, store in zip(self._jobs, self.stores, strict=True):
+            row = job.db.execute("SELECT id FROM pages WHERE url = ?", [url]).fetchone()
+            if row and (text := store.get(row[0])):
+                return text
+        return PageText(0, url, None, None, [])
+
+
+def _write(document: Row, texts: _Texts, path: Path) -> None:
+    with replacing(path) as file:
+        for block in render(document["title"] or document["url"], map(texts.of, document["pages"])):
+            file.write(f"{_CONTROLS.sub('', block)}\n\n".encode(errors="replace"))
+
+
+def _block(paragraph: Paragraph) -> str:
+    if paragraph.kind == "code":
+        code = _CONTROLS.sub("", paragraph.text)  # first, or one could part a run of backticks
+        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+        return f"{fence}\n{code}\n{fence}"
+    if paragraph.kind == "heading":
+        return f"{'#' * min(max(paragraph.level + 1, 3), 6)} {_escape(paragraph.text)}"
+    return _PREFIXES.get(paragraph.kind, "") + _escape(paragraph.text)
+
+
+def _escape(text: str) -> str:
+    line = " ".join(_CONTROLS.sub(" ", text).split())
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
