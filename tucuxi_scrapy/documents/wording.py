@@ -21,9 +21,7 @@ _WORDS: dict[Direction, str] = {
         |innehåll|indhold|innhold|sisällys|obsah|nahoru|spis treści|tartalom|cuprins|içindekiler|turinys
         |наверх|содержание|оглавление|зміст|περιεχόμενα|المحتويات|目次|上に戻る|目录|目錄|上一级|목차|차례""",
 }
-_ARROWS: dict[str, Direction] = dict.fromkeys(">\u203a»→⟩▶", "next") | dict.fromkeys(
-    "<\u2039«←⟨◀", "previous"
-)
+_ARROWS: dict[Direction, set[str]] = {"next": set(">\u203a»→⟩▶"), "previous": set("<\u2039«←⟨◀")}
 _MORE_WORDS = 1  # as in "next chapter"; a longer label is a title
 _LEAD = r"(?:(?:go|back|return) to (?:the )?|p[aá]g\w+ )?"
 _SAYS = {
@@ -51,7 +49,8 @@ def direction_of(label: str) -> Direction | None:
     """Where a link with this label leads, if it is navigation."""
     words = words_of(label.partition(":")[0])
     if not words:
-        return _ARROWS.get(label.strip("[] \xa0\n"))
+        sign = label.strip("[] \xa0\n")
+        return next((direction for direction, arrows in _ARROWS.items() if sign in arrows), None)
     phrase = " ".join(words)
     for direction, says in _SAYS.items():
         match = says.match(phrase)
