@@ -75,7 +75,7 @@ class Command(cli.Command):
         else:
             for query, hits in answers.items():
                 for line in _lines(query, hits):
-                    print(printable(line))
+                    sys.stdout.buffer.write(f"{printable(line)}\n".encode(sys.stdout.encoding, "replace"))
 
     def _sources(self, names: list[str]) -> list["Source"]:
         from tucuxi_scrapy.fetching import fetch

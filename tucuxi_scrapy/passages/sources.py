@@ -26,6 +26,8 @@ def read_source(file: File) -> Source:
         raise InputError(
             f"Cannot read the source {file.url} ({error}); give HTML, PDF, Word or text."
         ) from None
+    if not blocks:
+        raise InputError(f"The source {file.url} has no text; give HTML, PDF, Word or text.")
     if not file.content.is_html:
         return Source("\n".join(block.text for block in blocks), None, {})
     page = parse_html(file.url, file.content.text, vetted=True)
