@@ -49,7 +49,14 @@ class TextStore:
             stored = next(((packed,) for _, packed in self._extract(page - 1, page)), None)
         if not row or not stored:
             return None
-        return PageText(*row, [Paragraph(*fields) for fields in json.loads(zlib.decompress(stored[0]))])
+        number, url, title, language = row
+        return PageText(
+            number,
+            url,
+            title,
+            language,
+            [Paragraph(*fields) for fields in json.loads(zlib.decompress(stored[0]))],
+        )
 
     def since(self, page: int) -> Iterator[PageText]:
         """The extracted texts of the pages after this id."""
