@@ -9,7 +9,7 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.passages.index import Index, Postings, Stored
+from tucuxi_scrapy.passages.index import POSTING, Index, Postings, Stored
 from tucuxi_scrapy.passages.terms import language, words_of
 
 K1, B = 0.9, 0.6
@@ -66,10 +66,11 @@ class Collection:
         return log(1 + (self.size - holders + 0.5) / (holders + 0.5))
 
     def _read_postings(self, code: str, term: str) -> Postings:
-        parts = [index.postings(code, term).copy() for index in self._indexes]
-        for part, start in zip(parts, self._starts, strict=True):
-            part["fragment"] += start
-        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+        parts = [index.postings(code, term) for index in self._indexes]
+        postings = np.frombuffer(bytearray().join(part.data for part in parts), POSTING)
+        if len(parts) > 1:
+            postings["fragment"] += np.repeat(np.array(self._starts, np.uint32), list(map(len, parts)))
+        return postings
 
     def _copies(self, number: int) -> list[int]:
         """The fragment and its near-duplicates, which are sought among those that share its longest terms."""
@@ -78,7 +79,7 @@ class Collection:
         probes = sorted(terms, key=lambda term: (-len(term), term))[:_PROBES]
         shared = np.zeros(self.size, np.int8)
         for term in probes:
-            shared[self._postings(fragment.language, term)["fragment"]] += 1
+            shared[self._postings(fragment.language, term)["fragment"].astype(np.intp)] += 1
         shared[number] = 0
         suspects = np.flatnonzero(shared > _MIN_PROBES_SHARED * len(probes))
         copies, misses = [number], 0
