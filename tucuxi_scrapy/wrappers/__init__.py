@@ -1,0 +1,1 @@
+"""Wrappers: learning from marked pages, extraction, verification and repair."""
