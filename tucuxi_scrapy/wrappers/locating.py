@@ -1,0 +1,110 @@
+"""Finds where a marked value stands on its page."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from difflib import get_close_matches
+from functools import lru_cache
+from html import escape
+from itertools import accumulate
+from urllib.parse import unquote
+
+from tucuxi_scrapy.wrappers.page import PIECE, TAG, Page, Span
+
+_CHARACTER = re.compile(r"&\w+;|\S")
+_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\xad\u200b")
+
+
+def locate(page: Page, value: str) -> list[Span]:
+    """Every place of a value, as text or else as an address. White space is ignored, and case if need be."""
+    if not value.strip():
+        return []
+    texts = _letters(page, False).find(value)
+    if any(is_whole(page, span) for span in texts):
+        return texts
+    wanted = unquote(page.absolute(value))
+    addresses = [span for address, span in page.addresses if unquote(address) == wanted]
+    if addresses and (not texts or re.search(r"[/.?]", value)):
+        return addresses
+    return texts or _letters(page, True).find(value)
+
+
+def is_whole(page: Page, span: Span) -> bool:
+    """Whether the span has its element's text, or its attribute, to itself."""
+    before, after = page.markup[max(span.start - 2, 0) : span.start], page.markup[span.end : span.end + 2]
+    return before == '="' or (before.rstrip().endswith(">") and after.lstrip().startswith("<"))
+
+
+def nearest_text(page: Page, value: str) -> str | None:
+    """What the page has that is most like a value it lacks."""
+    size = len(value.split())
+    texts = {address for address, _ in page.addresses} if "/" in value else set()
+    for node in page.nodes:
+        words = node.text.split()
+        texts.update(" ".join(words[start : start + size]) for start in range(max(len(words) - size, 0) + 1))
+    shared = set(value.lower())
+    likely = sorted(texts, key=lambda text: (len(shared ^ set(text.lower())), text))[:500]
+    return next(iter(get_close_matches(value[:200], [text[:200] for text in likely], 1, 0)), None)
+
+
+@lru_cache(maxsize=4096)
+def _folded(character: str) -> str:
+    return "".join(unicodedata.normalize("NFKD", character).translate(_PLAIN_QUOTES).lower().split())
+
+
+class _Letters:
+    """A page's text without tags or white space, and the way back to the markup."""
+
+    def __init__(self, page: Page, loose: bool) -> None:
+        self.markup, self.loose = page.markup, loose
+        self.pieces = [piece for piece in PIECE.finditer(page.markup) if piece[0][0] != "<"]
+        texts = [self._squeezed(piece[0]) for piece in self.pieces]
+        self.starts = [0, *accumulate(map(len, texts))]
+        self.text = "".join(texts)
+
+    def find(self, value: str) -> list[Span]:
+        wanted = self._squeezed(escape(value, quote=False))
+        spans = []
+        at = self.text.find(wanted) if wanted else -1
+        while at >= 0:
+            start, end = self._character(at).start, self._character(at + len(wanted) - 1).end
+            if not (self._splits_word(start) or self._splits_word(end)):
+                spans.append(self._balanced(start, end))
+            at = self.text.find(wanted, at + 1)
+        return spans
+
+    def _squeezed(self, text: str) -> str:
+        return "".join(map(_folded, text) if self.loose else text.split())
+
+    def _character(self, offset: int) -> Span:
+        index = bisect_right(self.starts, offset) - 1
+        offset -= self.starts[index]
+        for character in _CHARACTER.finditer(self.markup, *self.pieces[index].span()):
+            offset -= len(self._squeezed(character[0]))
+            if offset < 0:
+                break
+        return Span(*character.span())
+
+    def _splits_word(self, position: int) -> bool:
+        pair = self.markup[position - 1 : position + 1]
+        return pair.isdigit() or (pair.isalpha() and pair.lower() != pair.upper() and pair.isascii())
+
+    def _balanced(self, start: int, end: int) -> Span:
+        """Takes in the other half of a tag pair that the value cuts, as in `<b>Ann</b> Lee`."""
+        unclosed: list[str] = []
+        for closing, name in TAG.findall(self.markup, start, end):
+            if not closing:
+                unclosed.append(name)
+            elif name in unclosed:
+                unclosed.remove(name)
+            elif (tag := TAG.match(self.markup, self.markup.rfind("<", 0, start))) and (
+                tag.groups() == ("", name) and not self.markup[tag.end() : start].strip()
+            ):
+                start = tag.start()
+        for name in reversed(unclosed):
+            if closer := re.compile(f" ?</{re.escape(name)}>").match(self.markup, end):
+                end = closer.end()
+        return Span(start, end)
+
+
+_letters = lru_cache(maxsize=4)(_Letters)

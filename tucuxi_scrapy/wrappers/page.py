@@ -1,0 +1,115 @@
+"""A page as wrappers see it: one line of well-formed markup, in which landmarks are found by string search."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from html import unescape
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from tucuxi_scrapy.web.tree import build_tree
+
+ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
+TAG = re.compile(r"<(/?)([^ >]*)[^<>]*>")
+PIECE = re.compile(r"<[^<>]*>|[^<> ](?:[^<>]*[^<> ])?")  # a tag, or the text between two
+INLINE = "a abbr b bdi big cite code em font i mark nobr q s small span strong sub sup time tt u wbr"
+
+_VOID = re.compile(r"area|base|basefont|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
+_INLINE_TAG = re.compile(rf"</?(?:{INLINE.replace(' ', '|')})(?: [^<>]*)?>")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_NAMING = re.compile(r' (?:id|class|itemprop|property|name|data-[\w-]+)="[^"]{1,80}"')
+_UNSEEN = ["script", "style", "iframe", "noembed", "noframes"]
+
+
+class Span(NamedTuple):
+    """A stretch of `Page.markup`."""
+
+    start: int
+    end: int
+
+
+class TextNode(NamedTuple):
+    text: str
+    span: Span
+    path: tuple[str, ...]  # the opening tags round it, outermost first
+
+
+class Page:
+    """A page that was vetted when it was fetched. Only `markup` is made at once."""
+
+    def __init__(self, url: str, html: str) -> None:
+        tree = build_tree(html, vetted=True)
+        self.url = url
+        self.linked_data = [
+            node.text() for node in tree.tags("script") if _is_linked_data(node.attrs.get("type"))
+        ]
+        base = tree.head.css_first("base[href]") if tree.head else None
+        self._base = _joined(url, base.attrs.get("href") or "") if base else url
+        tree.strip_tags(_UNSEEN)
+        self.markup = " ".join(_COMMENT.sub("", tree.html or "").replace("&nbsp;", " ").split())
+
+    @cached_property
+    def mirrored(self) -> str:
+        """What backward rules read."""
+        return self.markup[::-1]
+
+    @cached_property
+    def nodes(self) -> list[TextNode]:
+        """Every text with its place in the tree. It takes milliseconds: for learning, not for each page crawled."""
+        nodes = []
+        path: tuple[str, ...] = ()
+        for piece in PIECE.finditer(self.markup):
+            if not (tag := TAG.match(piece[0])):
+                nodes.append(TextNode(unescape(piece[0]), Span(*piece.span()), path))
+            elif tag[1]:
+                path = path[:-1]
+            elif not _VOID.fullmatch(tag[2]) and not tag[2].startswith("!"):
+                path = (*path[-63:], tag[0])
+        return nodes
+
+    @cached_property
+    def addresses(self) -> list[tuple[str, Span]]:
+        """The absolute address of every link and image."""
+        spans = (Span(*match.span(2)) for match in ADDRESS.finditer(self.markup))
+        return [(self.value(span), span) for span in spans if self.is_address(span)]
+
+    def is_address(self, span: Span) -> bool:
+        """Whether the span lies within a tag."""
+        return self.markup.rfind("<", 0, span.start) > self.markup.rfind(">", 0, span.start)
+
+    def absolute(self, address: str) -> str:
+        return _joined(self._base, address)
+
+    def text(self, span: Span) -> str:
+        """The span as a reader sees it."""
+        text = self.markup[span.start : span.end]
+        if "<" in text:
+            text = " ".join(TAG.sub(" ", _INLINE_TAG.sub("", text)).split())
+        return unescape(text).strip()
+
+    def value(self, span: Span) -> str:
+        return self.absolute(self.text(span)) if self.is_address(span) else self.text(span)
+
+    def texts_before(self, position: int, reach: int = 1500) -> Iterator[str]:
+        """The texts before a position, nearest first: a value's label is among the first."""
+        if self.is_address(Span(position, position)):
+            position = self.markup.rfind("<", 0, position)
+        start = self.markup.rfind("<", 0, max(position - reach, 1))
+        pieces = PIECE.findall(self.markup, max(start, 0), position)
+        return (unescape(piece) for piece in reversed(pieces) if piece[0] != "<")
+
+
+def names_of(tag: str) -> list[str]:
+    """The attributes that say what an element is for, as they are written."""
+    return [name.strip() for name in _NAMING.findall(tag)]
+
+
+def _is_linked_data(kind: str | None) -> bool:
+    return "ld+json" in (kind or "").lower()
+
+
+def _joined(base: str, address: str) -> str:
+    with suppress(ValueError):
+        return urljoin(base, address.strip())
+    return address
