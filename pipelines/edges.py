@@ -2,13 +2,14 @@
 
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.arguments import FocusedArguments
+from tucuxi_scrapy.arguments import FocusedArguments, WrapperArguments
 from tucuxi_scrapy.component import Component, Stage
 from tucuxi_scrapy.crawl import visit_settled
 from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies import lessons
 from tucuxi_scrapy.strategies.base import by_depth
+from tucuxi_scrapy.strategies.records import RecordsFirst
 from tucuxi_scrapy.strategies.sites import stay_on
 from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.formats.headers import header_references
@@ -24,6 +25,9 @@ class EdgesPipeline(Stage):
         arguments = self.crawl.arguments
         focused = isinstance(arguments, FocusedArguments) and arguments.follow
         self._guide = _Guide(crawler) if focused else None
+        self._records_first = None
+        if isinstance(arguments, WrapperArguments):
+            self._records_first = RecordsFirst(self.crawl.frontier, arguments.learned_wrapper.example_urls)
         # A strategy ranks links by what a page says of them, and it says nothing of its stylesheets.
         self._all_links = crawler.settings.getbool("TUCUXI_ALL_LINKS") and not focused
 
@@ -37,9 +41,18 @@ class EdgesPipeline(Stage):
             urls = self._sift(
                 visit, without_media([*dict.fromkeys(read.links + leads)] if leads else read.links)
             )
-            visit.links += self._guide.rank(visit, urls) if self._guide else by_depth(visit.link, urls)
+            visit.links += self._rank(visit, urls)
             if visit.document and visit.document.sitemaps:
                 visit.add_sitemaps(self._sift(visit, visit.document.sitemaps))
+
+    def _rank(self, visit: Visit, urls: list[str]) -> list[Link]:
+        if self._records_first:
+            with self.crawl.writing():
+                self._records_first.learn(
+                    visit.link.url, gave_records=bool(visit.harvest and visit.harvest.rows)
+                )
+            return self._records_first.rank(visit.link, urls)
+        return self._guide.rank(visit, urls) if self._guide else by_depth(visit.link, urls)
 
     def _leads(self, item: PageItem) -> list[str]:
         """The URLs that are followed, but are no edges."""

@@ -1,5 +1,6 @@
 """Spider arguments, checked before anything is fetched."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from difflib import get_close_matches
@@ -19,6 +20,7 @@ from tucuxi_scrapy.web.seeds import Seeds, read_seeds
 if TYPE_CHECKING:
     from tucuxi_scrapy.relevance.cohesion import Scorer
     from tucuxi_scrapy.thesaurus.model import Thesaurus
+    from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 FOCUSED_PAGES = 1000
 
@@ -113,6 +115,20 @@ class NationalArguments(Arguments):
     contact: Contact
     max_host_pages: PositiveInt | None = Field(100_000, description="a whole number above 0")
     content: bool = Field(False, description="true or false")
+
+
+class WrapperArguments(Arguments):
+    wrapper: str = Field(description="a file that `tucuxi learn` made")
+
+    @cached_property
+    def learned_wrapper(self) -> "Wrapper":
+        from tucuxi_scrapy.wrappers.records import read_wrapper
+
+        return read_wrapper(self.wrapper)
+
+    def fixed_facts(self) -> dict[str, object]:
+        wrapper = self.learned_wrapper
+        return super().fixed_facts() | {"wrapper": json.loads(wrapper.to_json()), "fields": wrapper.fields}
 
 
 class ScoringArguments(CheckedArguments, ScoringOptions):

@@ -129,6 +129,8 @@ class Crawl:
                 job.add_page(visit.row, visit.content)
             if visit.items and state is not State.DEFERRED:  # or the next run makes them again
                 job.add_items(visit.items)
+            if visit.harvest and state is State.FETCHED:
+                visit.harvest.store(job, url)
             if visit.edges:
                 job.add_links(url, visit.edges)
             if self.frontier.is_shared:  # a kill between the two then costs a second fetch, and no page

@@ -42,6 +42,11 @@ def forget_slot(crawler: Crawler, key: str, gap: float) -> None:
         slots.pop(key).close()
 
 
+def process_item(crawler: Crawler, item: object) -> None:
+    """Sends an item that no callback made through the pipelines. The crawl does not close before it."""
+    crawler.engine.scraper._start_itemproc_nowait(item)
+
+
 def on_request_done(crawler: Crawler, callback: Callable[[Request, Result], None]) -> None:
     """Calls back when a scheduled request's callback or errback has run and its items are through.
 

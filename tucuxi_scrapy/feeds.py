@@ -17,6 +17,7 @@ from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.values import decode, encode
 from tucuxi_scrapy.spider import ProfileSpider
+from tucuxi_scrapy.wrappers.records import Record, released_records
 
 
 class FeedKeeper:
@@ -42,12 +43,13 @@ class FeedKeeper:
         if isinstance(spider, ProfileSpider) and spider.is_plain(None):
             with Jobs([self._crawl.job.folder]) as jobs:
                 yield from (self._crawl.profile.item(**row) for row in jobs.pages())
+        yield from released_records(self._crawl.job)
         for (item,) in self._crawl.job.db.execute("SELECT item FROM items ORDER BY rowid"):
             yield decode(json.loads(item))
 
     def _keep(self, item: Any, response: Response | Failure | None) -> None:
         request = getattr(response, "request", None)
-        if not isinstance(item, PageItem) and request and (visit := self._crawl.visits.get(request)):
+        if not isinstance(item, PageItem | Record) and request and (visit := self._crawl.visits.get(request)):
             visit.items.append(_as_json(item))
         # Once its page is committed, nothing brings an item to an appending feed again.
         for slot in self._exporter.slots if self._exporter else ():

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tucuxi_scrapy.arguments import Arguments, FocusedArguments, NationalArguments
+from tucuxi_scrapy.arguments import Arguments, FocusedArguments, NationalArguments, WrapperArguments
 from tucuxi_scrapy.items import PageItem, ScoredPageItem
 
 
@@ -10,6 +10,7 @@ class Profile(NamedTuple):
     arguments: type[Arguments]
     item: type[PageItem]
     settings: dict[str, Any]
+    feeds_pages: bool = True  # or else feeds get its records
 
 
 # What turns Scrapy into the ring. A table of components is merged into the project's own.
@@ -85,6 +86,12 @@ PROFILES = {
             "TUCUXI_ALL_LINKS": True,
             "TUCUXI_COMMIT_PAGES": 80,
         },
+    ),
+    "wrapper": Profile(
+        WrapperArguments,
+        PageItem,
+        {"ITEM_PIPELINES": {"tucuxi_scrapy.pipelines.records.RecordsPipeline": 650}},
+        feeds_pages=False,
     ),
     "focused": Profile(
         FocusedArguments,

@@ -1,5 +1,6 @@
 """The spider that every profile's spider extends."""
 
+from copy import copy
 from typing import Any
 
 from scrapy import Spider
@@ -37,7 +38,10 @@ class ProfileSpider(Spider):
 
     def is_plain(self, callback: object) -> bool:
         """Whether the callback does no more than make an item of the page."""
-        return getattr(callback or self.parse, "__func__", None) is ProfileSpider.parse
+        return (
+            PROFILES[self.profile].feeds_pages
+            and getattr(callback or self.parse, "__func__", None) is ProfileSpider.parse
+        )
 
     def tucuxi_profile(self) -> tuple[str, Profile, dict[str, Any]]:
         """For the add-on: the profile's name, the profile, and the arguments that were given."""
@@ -48,5 +52,8 @@ class ProfileSpider(Spider):
     def parse(self, response: Response, **kwargs: Any) -> Any:
         crawl = Crawl.of(self.crawler)
         assert response.request is not None
-        if "tucuxi" not in response.meta:  # or a subclass has called this, and the page is stored already
-            yield crawl.profile.item.from_visit(crawl.visits[response.request], response)
+        visit = crawl.visits[response.request]
+        if "tucuxi" not in response.meta:  # or the page has passed the stages already
+            yield crawl.profile.item.from_visit(visit, response)
+        elif visit.harvest and visit.harvest.held is None:
+            yield from map(copy, visit.harvest.rows)  # which a pipeline may change

@@ -14,6 +14,7 @@ from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.formats.reading import is_mislabelled
 from tucuxi_scrapy.web.html import Page, parse_html
+from tucuxi_scrapy.wrappers.records import Harvest
 
 
 @dataclass(slots=True, eq=False)
@@ -52,6 +53,7 @@ class Visit:
     refused: dict[str, str] = field(default_factory=dict)
     row: dict[str, Any] | None = None
     content: Content | None = None
+    harvest: Harvest | None = None
     items: list[str] = field(default_factory=list)  # a spider's own, as JSON
 
     @property

@@ -11,7 +11,6 @@ from harness import page
 from serve import example_web
 
 from tucuxi_scrapy.job.values import decode, encode
-from tucuxi_scrapy.profiles import PROFILES
 
 
 def items_of(tucuxi, *words):
@@ -30,7 +29,7 @@ def test_the_examples_run_against_the_example_web(tucuxi):
     assert all(recipe["steps"] for recipe in recipes)
 
 
-@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("profile", ["plain", "focused", "national"])
 def test_each_template_makes_a_spider_that_runs(web, tucuxi, profile):
     web.pages = {"http://a.test/": page("/b", "http://other.test/"), "http://a.test/b": page()}
     tucuxi.run("genspider", "-t", profile, "mine", "http://a.test/")

@@ -1,6 +1,7 @@
 import argparse
 import logging
 import shlex
+from pathlib import Path
 
 from scrapy.commands import BaseRunSpiderCommand
 from scrapy.crawler import Crawler
@@ -57,7 +58,10 @@ def _summarise(crawler: Crawler) -> None:
     if results.best:
         console.print(ranking(results.best))
     lines = [f"Not fetched: {count:,} {printable(kind)}" for kind, count in results.failures.most_common(5)]
-    lines.append(f"The results are in {folder}. To get them: tucuxi export {job} pages -o pages.csv")
+    table = "pages" if crawl.profile.feeds_pages else "records"
+    if table == "records":
+        lines += _about_records(folder)
+    lines.append(f"The results are in {folder}. To get them: tucuxi export {job} {table} -o {table}.csv")
     if reason == OUT_OF_PATIENCE:
         lines.append("It stopped as it found no relevant page within its patience.")
     if tally.waiting:
@@ -69,3 +73,23 @@ def _summarise(crawler: Crawler) -> None:
     if crawler.settings["LOG_FILE"]:
         for line in (f"Ended ({reason}) with {results.pages:,} pages{relevant}.", *lines):
             logger.info("%s", line)
+
+
+def _about_records(folder: Path) -> list[str]:
+    from tucuxi_scrapy.job.reader import Jobs
+    from tucuxi_scrapy.wrappers import records
+
+    with Jobs([folder]) as jobs:
+        doubts = [bool(row["_doubts"]) for row in records.records(jobs)]
+        repairs, asks = jobs.jobs[0].fact("repairs"), jobs.jobs[0].fact("asks", [])
+    lines = [f"{len(doubts):,} records, {sum(doubts):,} with a value withheld."]
+    if not doubts:
+        lines.append(
+            "No page was like the marked ones. If theirs lie outside the seeds' folder, add -a scope=DOMAIN."
+        )
+    if repairs:
+        lines.append(
+            f"The site has changed. The repaired wrapper is {folder / records.WRAPPER_FILE}; "
+            f"see {records.REPAIRS_FILE} beside it."
+        )
+    return lines + [f"Needs a mark: {printable(ask)}" for ask in asks]

@@ -27,6 +27,8 @@ CREATE TABLE contents (
     page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, is_html INT NOT NULL, body BLOB NOT NULL
 );
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
+CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
+CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;
 CREATE TABLE items (item TEXT NOT NULL);
 CREATE TABLE redirects (source TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE failures (url TEXT NOT NULL UNIQUE, reason TEXT NOT NULL);

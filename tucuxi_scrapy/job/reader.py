@@ -31,6 +31,12 @@ class Job(Database):
         self.db.execute("BEGIN")
         self.threshold: float | None = self.fact("threshold")
 
+    def require_content(self) -> None:
+        if self.db.execute(
+            "SELECT EXISTS (SELECT 1 FROM pages) > EXISTS (SELECT 1 FROM contents)"
+        ).fetchone()[0]:
+            raise InputError(f"{self.folder} kept no content; crawl again with -a content=true.")
+
     def has(self, table: str, column: str, url: str) -> bool:
         return self.db.execute(f"SELECT 1 FROM {table} WHERE {column} = ?", [url]).fetchone() is not None
 
@@ -91,6 +97,15 @@ class Jobs:
         return iter(
             heapq.merge(*map(new_in, range(len(self.jobs))), key=lambda page: -(page.get("score") or 0))
         )
+
+    def html_pages(self) -> Iterator[tuple[str, str]]:
+        """The URL and text of each HTML page whose content was kept."""
+        for number, job in enumerate(self.jobs):
+            job.require_content()
+            for page, url in job.db.execute("SELECT id, url FROM pages ORDER BY id"):
+                is_new = not any(other.has("pages", "url", url) for other in self.jobs[:number])
+                if is_new and (content := job.content(page)) and content.is_html:
+                    yield url, content.text
 
     def failures(self) -> Iterator[Row]:
         for url, reason in self.select("failures", ["url", "reason"]):

@@ -37,6 +37,12 @@ def documents(jobs: Jobs) -> Table:
     return Table(columns, store.documents(jobs))
 
 
+def records(jobs: Jobs) -> Table:
+    from tucuxi_scrapy.wrappers import records
+
+    return Table(records.record_columns(jobs), records.records(jobs))
+
+
 def ranks(jobs: Jobs) -> Table:
     from tucuxi_scrapy.relevance import standing
 
@@ -85,5 +91,18 @@ def _scored(jobs: Jobs) -> Jobs:
 
 TABLES: dict[str, Callable[[Jobs], Table]] = {
     table.__name__: table
-    for table in (pages, failures, edges, texts, documents, ranks, sites, nodes, hosts, degrees, seeds)
+    for table in (
+        pages,
+        failures,
+        edges,
+        texts,
+        records,
+        documents,
+        ranks,
+        sites,
+        nodes,
+        hosts,
+        degrees,
+        seeds,
+    )
 }

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs, Row
 from tucuxi_scrapy.processes import Pool
@@ -21,11 +20,7 @@ BATCH = 200
 
 class TextStore:
     def __init__(self, job: Job) -> None:
-        if (
-            job.db.execute("SELECT 1 FROM pages").fetchone()
-            and not job.db.execute("SELECT 1 FROM contents").fetchone()
-        ):
-            raise InputError(f"{job.folder} kept no content; crawl again with -a content=true.")
+        job.require_content()
         self._job = job
         self._db = open_derived(job, "texts", SCHEMA, VERSION)
 

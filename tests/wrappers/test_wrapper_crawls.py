@@ -1,0 +1,84 @@
+"""`learn`, `check`, `suggest` and the wrapper crawl, on a shop that is later redesigned."""
+
+import csv
+import json
+
+import pytest
+from harness import Reply, page
+
+ADJECTIVES = "Silent Golden Broken Distant Hidden Bitter Restless".split()  # noqa: SIM905
+NOUNS = "River Harbour Garden Winter Lantern Orchard Voyage".split()  # noqa: SIM905
+BOOKS = {
+    f"http://shop.test/books/{n}.html": {
+        "title": f"The {title}",
+        "price": f"£{7 + n * 3}.{n % 10}5",
+        "pages": str(100 + 7 * n),
+    }
+    for n, title in enumerate(f"{adjective} {noun}" for adjective in ADJECTIVES for noun in NOUNS)
+}
+OLD = """<title>{title}</title><div class="menu"><a href="/">Shop</a> <a href="/about">About</a></div>
+<h1>{title}</h1><table><tr><td>Price:</td><td>{price}</td></tr><tr><td>Pages:</td><td>{pages}</td></tr></table>"""
+NEW = """<title>{title}</title><nav><a href="/">Shop</a></nav><main><header><h2>{title}</h2></header>
+<dl><dt>Pages</dt><dd>{pages}</dd><dt>Postage</dt><dd>£2.80</dd><dt>Price</dt><dd>{price}</dd></dl></main>"""
+EXPECTED = [{"_url": url, **book, "_doubts": []} for url, book in BOOKS.items()]
+
+
+def serve(web, template):
+    urls = list(BOOKS)
+    web.pages = {url: Reply(template.format(**book)) for url, book in BOOKS.items()} | {
+        "http://shop.test/": page("/about", "/?page=2", *urls[:25], title="Shop"),
+        "http://shop.test/?page=2": page(*urls[25:], title="Shop"),
+        "http://shop.test/about": Reply("<title>About</title><h1>About us</h1><p>We sell books by post.</p>"),
+    }
+
+
+def by_url(rows):
+    return sorted(rows, key=lambda row: list(BOOKS).index(row["_url"]))
+
+
+def feed(tucuxi):
+    return by_url(map(json.loads, (tucuxi.folder / "feed.jsonl").read_text().splitlines()))
+
+
+@pytest.fixture
+def shop(web, tucuxi):
+    serve(web, OLD)
+    with (tucuxi.folder / "marks.csv").open("w", newline="", encoding="utf-8") as file:
+        rows = [[url, *book.values()] for url, book in list(BOOKS.items())[:24:8]]
+        csv.writer(file).writerows([["page", "title", "price", "pages"], *rows])
+    assert "price" in tucuxi.run("learn", "marks.csv", "-o", "books.json", "-s", "DOWNLOAD_DELAY=0").stdout
+    web.hits.clear()
+    return {"spider": "wrapper", "wrapper": "books.json"}
+
+
+def test_record_pages_go_first_and_other_pages_give_none(web, tucuxi, shop):
+    tucuxi.crawl("shop.test", "-O", "feed.jsonl", max_pages=10, **shop)
+    assert "49 records, 0 with" in tucuxi.crawl("shop.test", "-O", "feed.jsonl", **shop).stderr
+    assert web.asked()[26] == "http://shop.test/?page=2"
+    assert web.asked()[-1] == "http://shop.test/about"
+    assert by_url(tucuxi.export("records")) == feed(tucuxi) == EXPECTED
+    assert "fits" in tucuxi.run("check", "books.json", "-s", "DOWNLOAD_DELAY=0").stdout
+    assert "agree on every page" in tucuxi.run("suggest", "books.json", "job").stdout
+
+
+def test_a_redesign_fails_the_check_and_is_repaired_in_the_job(web, tucuxi, shop):
+    serve(web, NEW)
+    original = (tucuxi.folder / "books.json").read_text()
+    assert "no longer fits" in tucuxi.run("check", "books.json", "-s", "DOWNLOAD_DELAY=0", status=1).stderr
+    assert (
+        "Repaired the wrapper"
+        in tucuxi.crawl("shop.test", "-O", "feed.jsonl", content="false", **shop).stderr
+    )
+    assert by_url(tucuxi.export("records")) == feed(tucuxi) == EXPECTED
+    assert (tucuxi.folder / "books.json").read_text() == original
+    assert "price" in (tucuxi.folder / "job/repairs.txt").read_text()
+    tucuxi.run("check", "job", *list(BOOKS)[30:33], "-s", "DOWNLOAD_DELAY=0")
+
+
+def test_a_site_spider_on_redis_that_stops_early_still_gives_its_held_records(web, tucuxi, shop, redis):
+    serve(web, NEW)
+    tucuxi.run("genspider", "-t", "wrapper", "shop", "http://shop.test/")
+    settings = "DOWNLOAD_DELAY=0", "CLOSESPIDER_PAGECOUNT=20", f"REDIS_URL={redis.url}"
+    options = [word for setting in settings for word in ("-s", setting)]
+    tucuxi.run("runspider", "shop.py", "-a", "wrapper=books.json", "-O", "feed.jsonl", *options)
+    assert feed(tucuxi)[:19] == EXPECTED[:19]

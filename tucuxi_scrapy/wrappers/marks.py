@@ -1,0 +1,153 @@
+"""Reads the file in which a user marks pages: JSON Lines, or a spreadsheet saved as text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.tables.cells import LIST_SEPARATOR
+from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.wrappers.examples import Record, Value
+
+MAX_PAGES = 50
+PAGE_HEADINGS = ("_url", "page", "file", "url")  # a field may be called url too, so that comes last
+_TITLE_ROWS = 20
+_SHAPE = '{"url": "…", "records": [{"field": "value"}]}'
+_skip = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\n]*)*").match
+
+
+class Mark(NamedTuple):
+    source: str  # the URL to fetch, or the saved file to read
+    url: str | None  # the address of a saved page
+    records: list[Record]
+    place: str
+
+
+def read_marks(path: Path) -> list[Mark]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f"{path} is a workbook; save its sheet as CSV.")
+    text = read_text(path)
+    is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson") or text.lstrip().startswith(("{", "["))
+    marks: dict[str, Mark] = {}
+    for line, entry in _json_entries(text, path) if is_json else _sheet_entries(text, path):
+        mark = _mark(entry, path, f"{path}, line {line}")
+        if (earlier := marks.setdefault(mark.source, mark)) is not mark:
+            earlier.records.extend(mark.records)
+    if not any(value for mark in marks.values() for record in mark.records for value in record.values()):
+        raise InputError(f"{path} marks no value; write one page a line, as {_SHAPE}.")
+    if len(marks) > MAX_PAGES:
+        raise InputError(f"{path} marks more than {MAX_PAGES} pages; three to ten are enough.")
+    return list(marks.values())
+
+
+def _json_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """One value after another, so that an entry may run over several lines, or all be in one list."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 1.50 is text on a page
+    position, line = 0, 1
+    while (gap := _skip(text, position)) and gap.end() < len(text):
+        line += text.count("\n", position, gap.end())
+        try:
+            value, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            problem, line = getattr(error, "msg", "too deep"), getattr(error, "lineno", line)
+            raise InputError(
+                f"{path}, line {line}: this is not JSON ({problem}); write it as {_SHAPE}."
+            ) from None
+        yield from ((line, entry) for entry in (value if isinstance(value, list) else [value]))
+        line += text.count("\n", gap.end(), position)
+
+
+def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """A row is a record. One with no page of its own is on the page above."""
+    try:
+        separator, start, headings = _find_header(text, path)
+        lowered = [heading.lower() for heading in headings]
+        column = next(lowered.index(name) for name in PAGE_HEADINGS if name in lowered)
+        # With both, `_url` or `page` is where the file was saved from.
+        saved = lowered.index("file") if "file" in lowered else column
+        fields = {
+            n: name
+            for n, name in enumerate(headings)
+            if name and n not in (column, saved) and name != "_doubts"
+        }
+        if len(set(fields.values())) < len(fields):
+            raise InputError(f"{path} has two columns of the same name; rename one.")
+        page: dict[str, str] = {}
+        for line, row in islice(_rows(text, separator), start, None):
+            if any(row[len(headings) :]):
+                raise InputError(
+                    f"{path}, line {line}: it has more cells than the header; "
+                    f"put quotes round a value that holds {separator!r}."
+                )
+            row += [""] * (len(headings) - len(row))
+            if any(row) and not row[0].startswith("# ") and row[: len(headings)] != headings:
+                page = (
+                    {"url": row[column], "file": row[saved] if saved != column else ""}
+                    if row[column] or row[saved]
+                    else page
+                )
+                yield (
+                    line,
+                    page | {"records": [{name: _cell(row[n]) for n, name in fields.items() if row[n]}]},
+                )
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+
+
+def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
+    for separator in "\t;,|":
+        for number, (_, row) in enumerate(islice(_rows(text, separator), _TITLE_ROWS), 1):
+            if sum(map(bool, row)) > 1 and any(cell.lower() in PAGE_HEADINGS for cell in row):
+                return separator, number, row
+    raise InputError(f"{path} has no header row; name a column `page` for the URLs, and one for each field.")
+
+
+def _cell(text: str) -> Value:
+    if text.lower() == "null":
+        return None
+    text = re.sub(r"^'(?=[=+\-@])", "", text)  # which kept it from being a formula
+    return text.split(LIST_SEPARATOR) if LIST_SEPARATOR in text else text
+
+
+def _mark(entry: Any, path: Path, place: str) -> Mark:
+    entry = {key.strip().lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+    url, file, records = entry.get("url"), entry.get("file"), entry.get("records", entry.get("record"))
+    records = [records] if isinstance(records, dict) else records
+    if not isinstance(source := file or url, str) or not isinstance(records, list):
+        raise InputError(f"{place}: it names no page, or no records; write it as {_SHAPE}.")
+    if not normalise(source := source.strip()):
+        source = str(path.parent / Path(source).expanduser())
+    return Mark(
+        source, url if file and isinstance(url, str) else None, [_record(r, place) for r in records], place
+    )
+
+
+def _record(record: Any, place: str) -> Record:
+    if not isinstance(record, dict):
+        raise InputError(f"{place}: a record is not an object; write it as {_SHAPE}.")
+    checked: Record = {}
+    for name, value in record.items():
+        if not name.strip() or name.startswith("_"):
+            raise InputError(f"{place}: a field cannot be called {name!r}; give it a name with no leading _.")
+        if not all(
+            isinstance(member, str) for member in (value if isinstance(value, list) else [value or ""])
+        ):
+            raise InputError(
+                f"{place}: {name} is not text; give it as the page shows it, a list of such, or null."
+            )
+        texts = [
+            text.strip() for text in (value if isinstance(value, list) else [value or ""]) if text.strip()
+        ]
+        checked[name.strip()] = (texts if isinstance(value, list) else texts[0]) if texts else None
+    return checked

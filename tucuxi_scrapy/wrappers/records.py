@@ -1,0 +1,93 @@
+"""A job's records, the pages that are held back for a repair, and its wrapper as it now stands."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.inputs import input_file
+from tucuxi_scrapy.job.database import Database
+from tucuxi_scrapy.job.reader import Jobs, Row
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.wrappers.wrapper import Reading, Wrapper
+
+WRAPPER_FILE = "wrapper.json"
+REPAIRS_FILE = "repairs.txt"
+WRAPPER_FACT = "current wrapper"
+
+
+class Record(dict[str, Any]):
+    """A row of `records`, as an item."""
+
+
+class Harvest(NamedTuple):
+    """What one page gave."""
+
+    rows: list[Record]
+    held: str | None = None  # its HTML, while it waits to be read again
+
+    @classmethod
+    def of(cls, url: str, reading: "Reading", fields: list[str], held: str | None = None) -> "Harvest":
+        rows = [
+            Record(
+                {"_url": url}
+                | {field: record.get(field) for field in fields}
+                | {"_doubts": [f"{field}: {reason}" for field, reason in doubts.items()]}
+            )
+            for record, doubts in zip(reading.records, reading.doubts, strict=True)
+        ]
+        return cls(rows, held)
+
+    def store(self, job: Database, url: str) -> None:
+        held = None if self.held is None else zlib.compress(self.held.encode(errors="replace"), 1)
+        job.db.execute(
+            "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET rows = ?2, held = ?3",
+            [url, json.dumps(self.rows), held],
+        )
+
+
+def held_urls(job: Database) -> list[str]:
+    return [url for (url,) in job.db.execute("SELECT url FROM records WHERE held IS NOT NULL")]
+
+
+def held_html(job: Database, url: str) -> str:
+    return zlib.decompress(
+        job.db.execute("SELECT held FROM records WHERE url = ?", [url]).fetchone()[0]
+    ).decode()
+
+
+def released_records(job: Database) -> Iterator[Record]:
+    for (rows,) in job.db.execute("SELECT rows FROM records WHERE held IS NULL ORDER BY rowid"):
+        yield from map(Record, json.loads(rows))
+
+
+def record_columns(jobs: Jobs) -> dict[str, Any]:
+    columns: dict[str, Any] = {"_url": str}
+    for job in jobs.jobs:
+        if (fields := job.fact("fields")) is None:
+            raise InputError(f"{job.folder} has no records; name a job of `tucuxi crawl wrapper`.")
+        columns |= {field: list[str] if is_many else str for field, is_many in fields.items()}
+    return columns | {"_doubts": list[str]}
+
+
+def records(jobs: Jobs) -> Iterator[Row]:
+    for _, rows in jobs.select("records", ["url", "rows"]):
+        yield from json.loads(rows)
+
+
+def read_wrapper(source: str) -> "Wrapper":
+    """From a file, a URL, inline JSON, or the job in which it was last used."""
+    from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+    if source.lstrip().startswith("{"):
+        return Wrapper.from_json(source, "The wrapper")
+    with input_file(source) as file:
+        if file:
+            return Wrapper.from_json(read_text(file.path), source)
+    if (Path(source[:1000]) / WRAPPER_FILE).is_file():
+        return read_wrapper(str(Path(source, WRAPPER_FILE)))
+    raise InputError(f"There is no wrapper {source[:200]}; make one with `tucuxi learn`, or check the path.")
