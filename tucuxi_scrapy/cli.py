@@ -53,7 +53,9 @@ class Command(ScrapyCommand):
             _exit(InputError(str(error)))
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if unknown := [word for word in args if word.startswith("-") and " " not in word]:
+        if "--" in args:  # what follows is no option, however it begins
+            args.remove("--")
+        elif unknown := [word for word in args if word.startswith("-") and " " not in word]:
             raise UsageError(f"there is no option {unknown[0]}")
         try:
             self.perform(args, opts)

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from tucuxi_scrapy.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
@@ -20,7 +18,9 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The text of a file as editors and spreadsheets save it."""
-    text = from_bytes(read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or text.count("\0") > len(text) // 10:
         raise InputError(f"{path} is not a text file; save it as UTF-8 text.")
-    return str(text)
+    return text

@@ -11,7 +11,6 @@ from statistics import fmean
 
 from tucuxi_scrapy.documents.grouping import group
 from tucuxi_scrapy.documents.signs import Signs, no_signs, read_signs
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.database import Content
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs, Row
@@ -63,9 +62,8 @@ def entry_of(jobs: Jobs, urls: Iterable[str]) -> dict[str, tuple[str, str | None
 def _grouping(jobs: Jobs) -> Iterator[tuple[sqlite3.Connection, int]]:
     """A database whose `members` are up to date for the grouping with this id."""
     lasts = [job.db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0] for job in jobs.jobs]
-    for job, last in zip(jobs.jobs, lasts, strict=True):
-        if last and not job.db.execute("SELECT 1 FROM contents").fetchone():
-            raise InputError(f"{job.folder} kept no content; crawl again with -a content=true.")
+    for job in jobs.jobs:
+        job.require_content()
     name = json.dumps([_identity(job) for job in jobs.jobs[1:]])
     with ExitStack() as stack:
         dbs = [

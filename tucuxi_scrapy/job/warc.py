@@ -25,9 +25,7 @@ def write_warc(jobs: Jobs, path: Path) -> int:
     if not path.name.lower().endswith((".warc", ".warc.gz")) and path not in STANDARD_OUTPUT:
         raise InputError(f"Cannot tell the format of {path}; end its name with .warc.gz or .warc.")
     for job in jobs.jobs:
-        query = "SELECT EXISTS (SELECT 1 FROM pages) AND NOT EXISTS (SELECT 1 FROM contents)"
-        if job.db.execute(query).fetchone()[0]:
-            raise InputError(f"{job.folder} kept no content; crawl into a new job with -a content=true.")
+        job.require_content()
     count = 0
     with replacing(path) as file:
         writer = WARCWriter(file, gzip=path.suffix.lower() == ".gz", warc_version="1.1")

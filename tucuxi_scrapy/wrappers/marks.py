@@ -86,7 +86,7 @@ def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
                     f"put quotes round a value that holds {separator!r}."
                 )
             row += [""] * (len(headings) - len(row))
-            if any(row) and not row[0].startswith("# ") and row[: len(headings)] != headings:
+            if any(row) and not row[0].startswith(("# ", "```")) and row[: len(headings)] != headings:
                 page = (
                     {"url": row[column], "file": row[saved] if saved != column else ""}
                     if row[column] or row[saved]

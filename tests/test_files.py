@@ -1,0 +1,18 @@
+import pytest
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.files import read_text
+
+
+@pytest.mark.parametrize("text", ["", "é", "città\nperché", "呈痪净谎 8.99", "café, tea, milk\0"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
+    saved = text.encode(encoding, "replace")
+    (tmp_path / "file").write_bytes(saved)
+    assert read_text(tmp_path / "file") == saved.decode(encoding)
+
+
+def test_a_binary_file_is_refused(tmp_path):
+    (tmp_path / "file").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0")
+    with pytest.raises(InputError, match="not a text file"):
+        read_text(tmp_path / "file")
