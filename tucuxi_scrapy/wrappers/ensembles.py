@@ -1,0 +1,173 @@
+"""Learns one field: ensembles of diverse rules, each for a layout that those before it do not cover."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.wrappers.endings import Run, endings, gap
+from tucuxi_scrapy.wrappers.landmarks import Hit, Landmarks, Scope
+from tucuxi_scrapy.wrappers.linked_data import LinkedData, properties
+from tucuxi_scrapy.wrappers.locating import is_whole
+from tucuxi_scrapy.wrappers.page import Span
+from tucuxi_scrapy.wrappers.proposals import propose
+from tucuxi_scrapy.wrappers.tokens import SKIP, TEXT
+from tucuxi_scrapy.wrappers.voting import Ensemble, Rule
+
+Places = dict[str, list[Span]]  # each value of a field, and where it may stand
+Cover = frozenset[tuple[int, str]]  # values, each with the number of its mark
+
+_MAX_ENSEMBLES = 8
+_MAX_SEEDS = 12  # places of a mark's values from which rules are proposed
+_FORWARD_RULES = 7
+_BACKWARD_RULES = 3
+_RULES_PER_ANCHOR = 2
+_LEADING_TAGS = re.compile(r"(?: ?<(?:a|b|i|em|strong|mark)(?: [^<>]*)?>)* ?")
+_TRAILING_TAGS = re.compile(r"(?: ?>(?:a|b|i|me|gnorts|kram)/<)* ?")
+
+
+class Mark(NamedTuple):
+    scope: Scope
+    places: Places  # empty where the field has no value
+
+
+def learn_field(marks: list[Mark], *, many: bool = False, heading: bool = False) -> list[Ensemble]:
+    learner = _Learner(marks, many, heading)
+    wanted = {(number, value) for number, mark in enumerate(marks) for value in mark.places}
+    ensembles: list[Ensemble] = []
+    for _ in range(_MAX_ENSEMBLES):
+        if not wanted:
+            break
+        seeds = sorted({number for number, _ in wanted})
+        groups = learner.rules_by_cover({seeds[0], seeds[len(seeds) // 2], seeds[-1]}, wanted)
+        chosen = {cover: _diverse(rules) for cover, rules in groups.items() if cover & wanted}
+        if not chosen:
+            wanted -= {item for item in wanted if item[0] == seeds[0]}
+            continue
+        best = max(
+            chosen, key=lambda cover: (len(cover & wanted), sum(rule.weight for rule in chosen[cover]))
+        )
+        ensembles.append(chosen[best])
+        wanted -= best
+    return ensembles
+
+
+def _diverse(rules: list[Rule]) -> Ensemble:
+    """The weightiest rules, with no anchor or direction taking every seat."""
+    chosen: Ensemble = []
+    seats: Counter[object] = Counter()
+    for rule in sorted(rules, key=lambda rule: -rule.weight):
+        anchor = (rule.backward, rule.anchor) if isinstance(rule, Landmarks) else rule.path
+        limit = _BACKWARD_RULES if rule.backward else _FORWARD_RULES
+        if seats[anchor] < _RULES_PER_ANCHOR and seats[rule.backward] < limit:
+            seats.update([anchor, rule.backward])
+            chosen.append(rule)
+    return chosen
+
+
+class _Learner:
+    def __init__(self, marks: list[Mark], many: bool, heading: bool) -> None:
+        self.marks, self.many, self.heading = marks, many, heading
+        self.edges = [{backward: _by_edge(mark, backward) for backward in (False, True)} for mark in marks]
+        self.tried: dict[object, tuple[Rule, Cover] | None] = {}
+        self.endings: dict[object, list[dict[str, Any]]] = {}
+
+    def rules_by_cover(self, seeds: set[int], wanted: set[tuple[int, str]]) -> dict[Cover, list[Rule]]:
+        """The rules that are never wrong, by the values that they get right."""
+        for number in sorted(seeds):
+            scope, places = self.marks[number]
+            spans = [
+                span
+                for value in places
+                if (number, value) in wanted
+                for span in _likeliest(scope, places[value])
+            ]
+            for rule in self._proposals(scope, spans):
+                key = (rule.backward, rule.anchor, rule.steps, rule.attribute)
+                if key not in self.tried:
+                    self.tried[key] = self._completed(rule)
+            if scope == Scope.whole(scope.page):
+                for path, values in properties(scope.page).items():
+                    if values[0] in places:
+                        linked = LinkedData(view="json-ld", path=path)
+                        self.tried[path] = (linked, cover) if (cover := self._cover(linked)) else None
+        groups = defaultdict(list)
+        for result in filter(None, self.tried.values()):
+            groups[result[1]].append(result[0])
+        return groups
+
+    def _proposals(self, scope: Scope, spans: list[Span]) -> Iterator[Landmarks]:
+        if self.heading:
+            for rule in propose(scope, max(spans), False) if spans else ():
+                if TEXT not in rule.steps and SKIP not in rule.steps:
+                    yield rule.model_copy(update={"latest": True})
+            return
+        any_whole = any(is_whole(scope.page, span) for span in spans)
+        for backward in (False, True):
+            for span in spans[-_MAX_SEEDS:] if backward and self.many else spans[:_MAX_SEEDS]:
+                share = 0.3 if any_whole and not is_whole(scope.page, span) else 1
+                for rule in propose(scope, span, backward):
+                    yield rule.model_copy(update={"weight": max(round(rule.weight * share, 2), 0.01)})
+
+    def _completed(self, rule: Landmarks) -> tuple[Rule, Cover] | None:
+        """The rule with an ending that makes it right wherever it lands, if there is one."""
+        runs: list[Run] = []
+        for (scope, places), edges in zip(self.marks, self.edges, strict=True):
+            position = rule.land(scope)
+            if position is None or not places:
+                continue
+            span = edges[rule.backward].get(_past_emphasis(scope, position, rule.backward, rule.attribute))
+            if not span:
+                return None
+            runs.append((scope.page, _run(scope, places, span, rule.backward) if self.many else (span,)))
+        if not runs:
+            return None
+        key = (rule.backward, *runs)
+        options = self.endings.get(key) or endings(runs, rule.backward, self.many)
+        for ending in options:
+            complete = Landmarks(**rule.model_dump() | ending)
+            if cover := self._cover(complete):
+                self.endings[key] = [ending]
+                return complete, cover
+        return None
+
+    def _cover(self, rule: Rule) -> Cover | None:
+        cover = set()
+        for number, (scope, places) in enumerate(self.marks):
+            values = (rule.read(scope) or Hit(())).values
+            if not places.keys() >= set(values):
+                return None
+            cover |= {(number, value) for value in values}
+        return frozenset(cover)
+
+
+def _likeliest(scope: Scope, spans: list[Span]) -> list[Span]:
+    return sorted(spans, key=lambda span: not is_whole(scope.page, span))
+
+
+def _by_edge(mark: Mark, backward: bool) -> dict[int, Span]:
+    """A mark's places, by where a rule lands that leads to them."""
+    page = mark.scope.page
+    edges = {}
+    for span in (span for spans in mark.places.values() for span in spans):
+        start, end = span
+        if is_address := page.is_address(span):
+            end, start = page.markup.rfind("<", 0, start), page.markup.find(">", end) + 1
+        position = len(page.markup) - end if backward else start
+        edges[_past_emphasis(mark.scope, position, backward, is_address)] = span
+    return edges
+
+
+def _past_emphasis(scope: Scope, position: int, backward: bool, is_address: object) -> int:
+    tags, text = (_TRAILING_TAGS, scope.page.mirrored) if backward else (_LEADING_TAGS, scope.page.markup)
+    match = tags.match(text, position)
+    return match.end() if match and not is_address else position
+
+
+def _run(scope: Scope, places: Places, first: Span, backward: bool) -> tuple[Span, ...]:
+    """A value and those that follow it closely."""
+    run = [first]
+    for span in sorted((span for spans in places.values() for span in spans), reverse=backward):
+        if gap(scope.page, run[-1], span, backward):
+            run.append(span)
+    return tuple(run)

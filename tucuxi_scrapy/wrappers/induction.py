@@ -1,0 +1,145 @@
+"""Learns rules from marked pages."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers.ensembles import Mark, Places, learn_field
+from tucuxi_scrapy.wrappers.examples import Example, Value
+from tucuxi_scrapy.wrappers.landmarks import Scope
+from tucuxi_scrapy.wrappers.linked_data import properties
+from tucuxi_scrapy.wrappers.lists import MarkedPage, best_cutting, bounded, within
+from tucuxi_scrapy.wrappers.locating import locate, nearest_text
+from tucuxi_scrapy.wrappers.page import Page, Span
+from tucuxi_scrapy.wrappers.rules import Rules
+from tucuxi_scrapy.wrappers.voting import FieldRules
+
+_MAX_RECORDS = 12  # of a page's marked records, those that rules are learned from
+
+
+class Located(NamedTuple):
+    """A page whose values are known by their places. No spans says that a record has no such value."""
+
+    page: Page
+    records: list[dict[str, list[Span]]]
+
+
+def induce(examples: list[Example]) -> Rules:
+    pages = []
+    many = set()
+    for example in examples:
+        page = Page(example.url, example.html)
+        records = [
+            {name: _places(page, example, name, value) for name, value in record.items()}
+            for record in example.records
+        ]
+        many |= {name for record in example.records for name in record if isinstance(record[name], list)}
+        pages.append(MarkedPage(page, records))
+    return _induce(pages, many)
+
+
+def induce_located(examples: list[Located], many: Collection[str] = ()) -> Rules:
+    """Like `induce`, but a value's other places on its page play no part."""
+    pages = []
+    for page, records in examples:
+        places = [{name: _by_value(page, spans) for name, spans in record.items()} for record in records]
+        pages.append(MarkedPage(page, places))
+    return _induce(pages, many)
+
+
+def _places(page: Page, example: Example, name: str, value: Value) -> Places:
+    places: Places = {}
+    for text in filter(str.strip, value if isinstance(value, list) else [value or ""]):
+        if spans := locate(page, text):
+            # Spelled as on the page, where its places may differ in spacing: the mark's own spelling wins.
+            spellings = _by_value(page, spans)
+            spelling = text if text in spellings else next(iter(spellings))
+            places[spelling] = spellings[spelling]
+        elif any(text in values for values in properties(page).values()):
+            places[text] = []
+        else:
+            nearest = nearest_text(page, text)
+            hint = f'the nearest text is "{nearest}"' if nearest else "it has no text"
+            raise InputError(
+                f'{example.place or example.url}: the {name} "{text}" is not on its page ({hint}); '
+                "copy the value as the page has it."
+            )
+    return places
+
+
+def _by_value(page: Page, spans: list[Span]) -> Places:
+    places: Places = {}
+    for span in spans:
+        places.setdefault(page.value(span), []).append(span)
+    return places
+
+
+def _induce(pages: list[MarkedPage], many: Collection[str]) -> Rules:
+    names = dict.fromkeys(name for _, records in pages for record in records for name in record)
+    pages = [MarkedPage(page, _sample(records)) for page, records in pages if records]
+    if any(len(records) > 1 for _, records in pages):
+        return _induce_list(pages, list(names), many)
+    if not any(places for _, (record,) in pages for places in record.values()):
+        raise InputError("No value is marked; give at least one record with a value.")
+    fields = {}
+    for name in names:
+        marks = [Mark(Scope.whole(page), record[name]) for page, (record,) in pages if name in record]
+        fields[name] = _field(marks, name in many, heading=False)
+    return Rules(fields=fields)
+
+
+def _sample(records: list[dict[str, Places]]) -> list[dict[str, Places]]:
+    """The first two, the last, and a spread that has every pattern of blanks."""
+    if len(records) <= _MAX_RECORDS:
+        return records
+    kinds = {tuple(map(bool, record.values())): number for number, record in enumerate(records)}
+    spread = range(0, len(records), len(records) // _MAX_RECORDS + 1)
+    return [records[number] for number in sorted({1, len(records) - 1, *spread, *kinds.values()})]
+
+
+def _induce_list(pages: list[MarkedPage], names: list[str], many: Collection[str]) -> Rules:
+    pages = [
+        MarkedPage(page, kept) for page, records in pages if (kept := [r for r in records if any(r.values())])
+    ]
+    cutting = best_cutting(pages) if any(len(records) > 1 for _, records in pages) else None
+    if not cutting or cutting.outside == set(names):
+        raise InputError(
+            "Nothing on the pages separates the marked records; "
+            "mark the first two records of a list and the last, in the page's order."
+        )
+    marks: dict[str, list[Mark]] = {name: [] for name in names}
+    for (page, records), scopes in zip(pages, cutting.scopes, strict=True):
+        for record, scope in zip(records, scopes, strict=True):
+            inside = [within(places, scope) for places in record.values()]
+            last = max(spans[0] for places in inside for spans in places.values() if spans)
+            for name, places in record.items():
+                reach = Scope(page, 0, last.start) if name in cutting.outside else scope
+                marks[name].append(Mark(reach, within(places, reach)))
+    fields = {name: _field(marks[name], name in many, name in cutting.outside) for name in names}
+    return Rules(listing=bounded(Rules(listing=cutting.listing, fields=fields), cutting), fields=fields)
+
+
+def _field(marks: list[Mark], many: bool, heading: bool) -> FieldRules:
+    places = [(scope.page, span) for scope, places in marks for spans in places.values() for span in spans]
+    field = FieldRules(
+        many=many,
+        address=any(page.is_address(span) for page, span in places),
+        optional=not all(mark.places for mark in marks),
+        heading=heading,
+        ensembles=learn_field(marks, many=many, heading=heading),
+    )
+    field.sureness = round(_sureness(field, marks), 2)
+    return field
+
+
+def _sureness(field: FieldRules, marks: list[Mark]) -> float:
+    """High when the marks are read back, each layout was seen often, and weighty rules vouch for it."""
+    if not field.ensembles:
+        return 0
+    right = 0
+    for scope, places in marks:
+        value = field.read(scope).value or []
+        right += set([value] if isinstance(value, str) else value) == places.keys()
+    seen = sum(bool(mark.places) for mark in marks) / (1 if field.many else len(field.ensembles))
+    weight = sum(rule.weight for rule in field.ensembles[0])
+    return float(right / len(marks) * (1 - 0.4**seen) * weight / (weight + 0.5))

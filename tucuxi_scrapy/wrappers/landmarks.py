@@ -1,0 +1,147 @@
+"""STALKER's rules: find an anchor, step over landmarks to the value, and read it up to its end."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tucuxi_scrapy.wrappers.page import ADDRESS, Page, Span
+from tucuxi_scrapy.wrappers.tokens import any_tag, pattern, token_pattern
+
+MAX_TRIES = 60  # places of an anchor from which the steps are tried
+MAX_STEPS = 200
+
+Tokens = Annotated[tuple[str, ...], Field(max_length=MAX_STEPS)]
+Weight = Annotated[float, Field(gt=0, le=1000)]
+
+
+class Scope(NamedTuple):
+    """What a rule reads: a page, or one record of it."""
+
+    page: Page
+    start: int
+    end: int
+
+    @classmethod
+    def whole(cls, page: Page) -> "Scope":
+        return cls(page, 0, len(page.markup))
+
+
+class Hit(NamedTuple):
+    """What a rule read. No values means that it found the place, and the place is blank."""
+
+    values: tuple[str, ...]
+    spans: tuple[Span, ...] = ()
+
+
+class Landmarks(BaseModel):
+    """A backward rule has its tokens in the order in which it meets them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    view: Literal["label", "tree", "position"]
+    backward: bool = False
+    anchor: str = ""  # empty for the edge of the scope
+    latest: bool = False  # take the anchor's last place, not its first: for headings
+    steps: Tokens = ()
+    attribute: str | None = None  # the value is this attribute of the last tag passed
+    through: Tokens = ()  # elements that may stand within the value; any other tag ends it
+    until: tuple[Tokens, ...] = ()  # what else ends it
+    words: int | None = Field(None, ge=1, le=MAX_STEPS)  # or how many words it has
+    between: tuple[Tokens, ...] = ()  # what leads on to a further value
+    weight: Weight = 1
+
+    def land(self, scope: Scope) -> int | None:
+        """Where the steps lead, counted in the direction of reading."""
+        if self.latest:
+            landings = _all_landings(self, scope.page)
+            index = bisect_left(landings, scope.end)
+            return landings[index - 1] if index else None
+        return next(self.landings(scope, MAX_TRIES), None)
+
+    def landings(self, scope: Scope, tries: int | None) -> Iterator[int]:
+        text, start, end = self._oriented(scope)
+        for position in islice(self._anchors(text, start, end), tries):
+            if match := self._steps.match(text, position, end):
+                yield match.end()
+
+    def read(self, scope: Scope) -> Hit | None:
+        position = self.land(scope)
+        if position is None:
+            return None
+        page = scope.page
+        text, _, end = self._oriented(Scope.whole(page) if self.latest else scope)
+        found = []
+        while match := self._value.match(text, position, end):
+            if span := self._span(page, *match.span(1)):
+                value = page.text(span)
+                if value:
+                    found.append((page.absolute(value) if self.attribute else value, span))
+            gap = self._between.match(text, match.end(), end) if self.between else None
+            if not gap or gap.end() == position:
+                break
+            position = gap.end()
+        if self.backward:
+            found.reverse()
+        return Hit(*zip(*found, strict=True)) if found else Hit(())
+
+    def _oriented(self, scope: Scope) -> tuple[str, int, int]:
+        page, start, end = scope
+        if self.backward:
+            return page.mirrored, len(page.markup) - end, len(page.markup) - start
+        return page.markup, start, end
+
+    def _anchors(self, text: str, start: int, end: int) -> Iterator[int]:
+        if not self.anchor:
+            yield start
+            return
+        anchor = self.anchor[::-1] if self.backward else self.anchor
+        while (found := text.find(anchor, start, end)) >= 0:
+            start = found + len(anchor)
+            yield start
+
+    def _span(self, page: Page, start: int, end: int) -> Span | None:
+        markup = page.markup
+        if self.backward:
+            start, end = len(markup) - end, len(markup) - start
+        if not self.attribute:
+            return Span(start, end)
+        tag = start if self.backward else markup.rfind("<", 0, start)
+        addresses = ADDRESS.finditer(markup, tag, markup.find(">", tag))
+        return next((Span(*match.span(2)) for match in addresses if match[1] == self.attribute), None)
+
+    @cached_property
+    def _steps(self) -> re.Pattern[str]:
+        return re.compile(pattern(self.steps, self.backward))
+
+    @cached_property
+    def _between(self) -> re.Pattern[str]:
+        return re.compile(self._choice(self.between))
+
+    @cached_property
+    def _value(self) -> re.Pattern[str]:
+        if self.attribute:
+            return re.compile("()")
+        inner = any_tag(self.through, self.backward)
+        if self.words:
+            body = f"(?:[^<> ]++(?: [^<> ]++){{0,{self.words - 1}}})?"
+        elif self.until:
+            body = f"(?:(?!{self._choice(self.until)})(?:[^<>]|{inner}))*+"
+        else:
+            body = f"(?:[^<>]++|{inner})*+"
+        link = token_pattern(
+            "</a>" if self.backward else "<a>", self.backward
+        )  # a value may be linked or not
+        return re.compile(f" ?+({body})" if "a" in self.through else f" ?+(?:{link} ?)?+({body})")
+
+    def _choice(self, options: tuple[Tokens, ...]) -> str:
+        return "|".join(pattern(tokens, self.backward, adjacent=True) for tokens in options)
+
+
+@lru_cache(maxsize=32)
+def _all_landings(rule: Landmarks, page: Page) -> list[int]:
+    return sorted(rule.landings(Scope.whole(page), None))

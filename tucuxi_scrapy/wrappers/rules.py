@@ -1,0 +1,93 @@
+"""A wrapper's rules, and extraction: from page to list, from list to records, from record to fields."""
+
+import re
+from functools import cached_property
+from itertools import pairwise
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tucuxi_scrapy.wrappers.landmarks import Scope, Tokens
+from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.tokens import pattern, token_pattern
+from tucuxi_scrapy.wrappers.voting import FieldRules, Found
+
+__all__ = ["FieldRules", "Found", "Listing", "Rules"]
+
+_RECORD_QUORUM = 0.45  # the fields' mean agreement, below which a stretch of a list is something else
+
+
+class Listing(BaseModel):
+    """How a page is cut into records."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    openers: tuple[Tokens, ...] = Field(min_length=1)  # each of these begins a record
+    after: tuple[str, ...] = ()  # the list begins at the first of these that the page has
+    before: tuple[str, ...] = ()  # and ends likewise
+
+    def cut(self, page: Page) -> list[Scope]:
+        markup = page.markup
+        start = next((at for text in self.after if (at := markup.find(text)) >= 0), 0)
+        starts = [match.start() for match in self._opener.finditer(markup, start)]
+        return [Scope(page, *pair) for pair in pairwise([*starts, len(markup)])]
+
+    def end(self, first: Scope) -> int:
+        """Where the list ends, given its first record."""
+        markup = first.page.markup
+        return next((at for text in self.before if (at := markup.find(text, first.start)) >= 0), len(markup))
+
+    @cached_property
+    def _opener(self) -> re.Pattern[str]:
+        options = (
+            f"{token_pattern(one[0], False)}(?={pattern(one[1:], False)})" for one in self.openers if one
+        )
+        return re.compile("|".join(options) or "(?!)")
+
+
+class Rules(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    listing: Listing | None = None
+    fields: dict[str, FieldRules]
+
+    @property
+    def is_list(self) -> bool:
+        return self.listing is not None
+
+    def extract(self, page: Page) -> list[dict[str, Found]]:
+        """A page that is no list always gives one record, even if nothing was found."""
+        return [record for _, record in self.records(page)]
+
+    def records(self, page: Page) -> list[tuple[Scope, dict[str, Found]]]:
+        if not self.listing:
+            scope = Scope.whole(page)
+            return [(scope, {name: field.read(scope) for name, field in self.fields.items()})]
+        records: list[tuple[Scope, dict[str, Found]]] = []
+        end = len(page.markup)
+        for scope in self.listing.cut(page):
+            if scope.start >= end:
+                break
+            if record := self._record(scope):
+                if not records:
+                    end = self.listing.end(scope)
+                records.append((scope, record))
+        return records
+
+    def sureness(self) -> dict[str, float]:
+        return {name: field.sureness for name, field in self.fields.items()}
+
+    def with_field(self, name: str, other: "Rules", *, beside: bool = False) -> "Rules":
+        """These rules with a field's taken from others. Kept beside them, its own are tried second."""
+        field = other.fields[name]
+        if beside:
+            field = field.model_copy(update={"ensembles": field.ensembles + self.fields[name].ensembles})
+        return Rules(listing=self.listing, fields=self.fields | {name: field})
+
+    def _record(self, scope: Scope) -> dict[str, Found] | None:
+        own = {name: field.read(scope) for name, field in self.fields.items() if not field.heading}
+        spans = [span for found in own.values() for span in found.spans]
+        needed = [found for name, found in own.items() if not self.fields[name].optional]
+        if not spans or sum(found.agreement for found in needed) < _RECORD_QUORUM * len(needed):
+            return None
+        above = Scope(scope.page, 0, max(spans).start)
+        return {name: own[name] if name in own else field.read(above) for name, field in self.fields.items()}
