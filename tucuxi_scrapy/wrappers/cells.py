@@ -1,0 +1,87 @@
+"""A page taken apart for repair: each text and address, with its place in the tree and the wording before it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from html import unescape
+from typing import NamedTuple
+
+from tucuxi_scrapy.wrappers.labels import LONGEST, REACH, column_header, wording
+from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, VOID, Page, Span
+
+DEEPEST = 12  # ancestors that tell a place
+
+_CLASS = re.compile(r' (?:class|itemprop)="([^" ]*)')
+_CAPTION = rf"[^\W\d][^:]{{0,{LONGEST}}}: +|[:|\u2013\u2014] +"
+_INLINE = frozenset(INLINE.split())
+
+
+class Cell(NamedTuple):
+    span: Span
+    tags: tuple[str, ...]  # outermost first; an address ends in its attribute
+    classes: tuple[str, ...]
+    places: tuple[int, ...]  # of each ancestor among its siblings, then of the cell
+    context: tuple[str, ...]  # wordings before it, nearest first
+
+    @property
+    def label(self) -> str:
+        return self.context[0] if self.context else ""
+
+    @property
+    def is_address(self) -> bool:
+        return self.tags[-1].startswith("@")
+
+    @property
+    def block(self) -> str:
+        return next((tag for tag in reversed(self.tags) if tag not in _INLINE), "")
+
+
+class Sheet:
+    """A page's cells. A text that opens with a label, known or set off by a colon, gives a second one without it."""
+
+    def __init__(self, page: Page, labels: Iterable[str]) -> None:
+        self.page = page
+        known = (
+            r"\W+".join(map(re.escape, label.split())) + r"\b[ :\u2013-]+" for label in sorted(labels)[::-1]
+        )
+        self._caption = re.compile("|".join([_CAPTION, *known]), re.IGNORECASE)
+        self.cells = list(self._walk())
+        self.by_tags: dict[tuple[str, ...], list[Cell]] = defaultdict(list)
+        self.by_label: dict[str, list[Cell]] = defaultdict(list)
+        for cell in self.cells:
+            self.by_tags[cell.tags].append(cell)
+            self.by_label[cell.label].append(cell)
+
+    def markup(self, span: Span) -> str:
+        return self.page.markup[span.start : span.end]
+
+    def _walk(self) -> Iterator[Cell]:
+        tags, classes, places = [""], [""], [0]
+        before: tuple[str, ...] = ()
+
+        def cell(span: Span, context: tuple[str, ...], *suffix: str) -> Cell:
+            near = slice(-DEEPEST, None)
+            return Cell(span, (*tags[near], *suffix), tuple(classes[-2:]), tuple(places[near]), context)
+
+        for piece in PIECE.finditer(self.page.markup):
+            start, end = piece.span()
+            if not (tag := TAG.match(piece[0])):
+                places[-1] += 1
+                header = column_header(self.page, start) if "td" in tags[-3:] else ""
+                yield cell(Span(start, end), (header, *before) if header else before)
+                if (caption := self._caption.match(piece[0])) and caption.end() < len(piece[0]):
+                    label = wording(unescape(caption[0]))
+                    yield cell(
+                        Span(start + caption.end(), end), (label, *before) if label else before, "span"
+                    )
+                if text := wording(unescape(piece[0][-2 * LONGEST :])):
+                    before = (text, *before[: REACH - 1])
+            elif not tag[1]:
+                places[-1] += 1
+                tags.append(tag[2])
+                classes.append(re.sub(r"\d{3,}", "", "".join(_CLASS.findall(piece[0]))))
+                places.append(0)
+                for address in ADDRESS.finditer(self.page.markup, start, end):
+                    yield cell(Span(*address.span(2)), before, f"@{address[1]}")
+            if tag and (tag[1] or VOID.fullmatch(tag[2])) and len(tags) > 1:
+                del tags[-1], classes[-1], places[-1]

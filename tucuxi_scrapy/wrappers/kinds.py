@@ -1,0 +1,75 @@
+"""What tells a wrapper's pages from others of the same site: the wording near the values, and the address."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from os.path import commonprefix
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel
+
+from tucuxi_scrapy.wrappers.labels import is_label, wording
+from tucuxi_scrapy.wrappers.page import Page, Span
+
+NEAR = 6  # texts either side of a value
+PHRASES = 14  # of a design
+
+Design = dict[str, int]  # phrases as the markup has them, and how often at most
+
+
+def design_of(pages: Sequence[tuple[Page, list[Span]]]) -> Design:
+    """The phrases that all pages have, nearest to the values first."""
+    distances: dict[str, int] = {}
+    page, spans = pages[0]
+    ends = [node.span.end for node in page.nodes]
+    for span in spans:
+        at = bisect_left(ends, span.start)
+        for index in range(max(at - NEAR, 0), min(at + NEAR, len(ends))):
+            start, end = page.nodes[index].span
+            text = page.markup[start : span.start if index == at else end].strip()
+            if len(text) > 2 and is_label(text) and (len(pages) > 1 or text.endswith(":")):
+                distance = abs(index - at) * (1 if index <= at else 2)
+                distances[text] = min(distance, distances.get(text, distance))
+    values = {page.text(span) for span in spans}
+    phrases = sorted(distances.keys() - values, key=lambda text: (distances[text], text))
+    counts = {text: [other.markup.count(text) for other, _ in pages] for text in phrases}
+    return dict([(text, max(count)) for text, count in counts.items() if min(count)][:PHRASES])
+
+
+def wordings_of(page: Page) -> set[str]:
+    """Every text of a page, and what stands before a colon."""
+    return {wording(text) for node in page.nodes if len(text := node.text.partition(":")[0]) < 80}
+
+
+class Kind(BaseModel):
+    designs: list[Design] = []
+    folder: str = ""  # that the examples' paths share
+
+    @classmethod
+    def learn(cls, pages: Sequence[tuple[Page, list[Span]]]) -> "Kind":
+        folder = commonprefix([urlsplit(page.url).path for page, _ in pages]).rpartition("/")[0]
+        return cls(folder=folder).with_design(pages)
+
+    def with_design(self, pages: Sequence[tuple[Page, list[Span]]]) -> "Kind":
+        design = design_of(pages)
+        is_new = design not in self.designs
+        return self.model_copy(update={"designs": [*self.designs[-4:], design]}) if is_new else self
+
+    def likeness(self, page: Page, is_list: bool) -> float:
+        """The share of a design's phrases on the page. An index repeats a record's labels, which does not count."""
+
+        def is_there(phrase: str, most: int) -> bool:
+            return phrase in page.markup if is_list else 0 < page.markup.count(phrase) <= 2 * most + 1
+
+        shares = (sum(map(is_there, d, d.values())) / len(d) if d else 1 for d in self.designs)
+        return max(shares, default=1)
+
+    def kinship(self, page: Page) -> float:
+        """The share of a design's phrases that are left, however they are now written."""
+        present = wordings_of(page)
+        shares = (sum(wording(phrase) in present for phrase in d) / len(d) for d in self.designs if d)
+        return max(shares, default=0)
+
+    def has_address(self, page: Page) -> bool:
+        """Whether the page lies in the examples' folder, and is not its index."""
+        folder, name = f"{self.folder}/", urlsplit(page.url).path.removeprefix(f"{self.folder}/")
+        return folder != "/" and not name.startswith(("/", "index.")) and bool(name)

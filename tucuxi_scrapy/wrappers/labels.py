@@ -1,0 +1,54 @@
+"""The wording that stands before a value, compared without regard to case or punctuation."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from tucuxi_scrapy.wrappers.page import Page, Span
+
+LONGEST = 48  # characters of a label
+REACH = 5  # texts between a heading and its value
+
+_WORD = re.compile(r"\w+")
+_HEADER = re.compile(r"<th[ >].*?</th>")
+_CELL = re.compile(r"<t[dh][ >]")
+
+
+def wording(text: str) -> str:
+    return " ".join(_WORD.findall(text.casefold()))
+
+
+def context(page: Page, position: int) -> list[str]:
+    """The wordings before a position, nearest first. In a table with a header row, the column's comes first."""
+    texts = (wording(text[-2 * LONGEST :]) for text in page.texts_before(position))
+    return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), REACH)]
+
+
+def column_header(page: Page, position: int) -> str:
+    markup = page.markup
+    row = markup.rfind("<tr", max(position - 5000, 0), position)
+    if row < 0 or markup.find("</tr>", row, position) >= 0:
+        return ""
+    table = markup.rfind("<table", 0, row)
+    first_row = markup[table : markup.find("</tr>", table, row) + 1]
+    headers = [] if "<td" in first_row else list(_HEADER.finditer(first_row))
+    column = len(_CELL.findall(markup, row, position)) - 1
+    if len(headers) < 2 or not 0 <= column < len(headers):
+        return ""
+    return wording(page.text(Span(table + headers[column].start(), table + headers[column].end())))
+
+
+def is_label(text: str) -> bool:
+    return len(text) <= LONGEST and any(map(str.isalpha, text))
+
+
+def shared(groups: Sequence[Iterable[str]], share: float) -> list[str]:
+    """The labels that a share of the groups have, commonest first."""
+    counts = Counter(text for group in groups for text in dict.fromkeys(group) if is_label(text))
+    return [text for text, count in counts.most_common() if count >= share * len(groups)]
+
+
+def resembles(text: str, label: str) -> bool:
+    """As "our price" and "prices" do "price"."""
+    return is_label(text) and (f" {label}" in f" {text}" or f" {text}" in f" {label}")

@@ -1,0 +1,137 @@
+"""What is known of a field besides its rules, and whether a value squares with it."""
+
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+
+from tucuxi_scrapy.wrappers.examples import Value
+from tucuxi_scrapy.wrappers.labels import context, resembles, shared, wording
+from tucuxi_scrapy.wrappers.locating import locate
+from tucuxi_scrapy.wrappers.page import Page, Span
+from tucuxi_scrapy.wrappers.patterns import PLENTY, Patterns
+from tucuxi_scrapy.wrappers.rules import Found
+
+KEPT = 200  # known values of a field
+REPEATS = 30  # places of one value that are looked at
+UNLIKE, ALIKE = 0.15, 0.5  # fits to the patterns
+CAPTION_TAGS = ("<th ", "<th>", "<dt", "<label", "<h3", "<h4", "<h5")
+
+Sighting = tuple[Page, Span]
+
+
+def texts_of(value: Value) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
+
+
+class Profile(BaseModel):
+    """A field's patterns, its known values, and the wording round it."""
+
+    patterns: Patterns = Patterns()
+    labels: list[str] = []  # directly before the value; an empty one if it may also have none
+    headings: list[str] = []  # a little before the label
+    other_labels: list[str] = []  # before the places where the page repeats the value
+    is_subject: bool = False  # the value says what its page is about
+    is_lost: bool = False  # a redesign has left its rules behind
+    values: list[str] = []
+
+    def with_values(self, values: Iterable[str]) -> "Profile":
+        known = list(dict.fromkeys([*self.values, *values]))
+        if len(known) > KEPT:  # the marked values, the extremes and the newest stay
+            known = list(
+                dict.fromkeys([*known[:20], min(known, key=len), max(known, key=len), *known[22 - KEPT :]])
+            )
+        return self.model_copy(update={"values": known, "patterns": Patterns.learn(known)})
+
+    def with_places(self, sightings: Sequence[Sighting], *, is_moved: bool = False) -> "Profile":
+        """Adds the wording that the places of right values have in common."""
+        if not sightings:
+            return self
+        contexts = [context(page, span.start) for page, span in sightings]
+        labels = shared([texts[:1] for texts in contexts], 0.6)
+        if len(sightings) == 1:  # nothing shows what is constant, so only what looks like a label counts
+            labels = [label for label in labels if label in captions(sightings[0][0])]
+        if is_moved and self.labels and not labels:
+            labels = [""]
+        headings = shared([texts[1:] for texts in contexts], 0.8)[:1] if labels else []
+        repeats = [(page, locate(page, page.value(span))[:REPEATS]) for page, span in sightings[:10]]
+        others = shared(
+            [[t for s in spans for t in context(page, s.start)[:1]] for page, spans in repeats], 1
+        )
+        learned = {
+            "labels": list(dict.fromkeys([*self.labels, *labels])),
+            "headings": list(dict.fromkeys([*self.headings, *headings])),
+            "other_labels": self.other_labels or (others if len(sightings) > 2 else []),
+            "is_subject": self.is_subject or all(is_subject(page, spans) for page, spans in repeats),
+        }
+        return self.model_copy(update=learned)
+
+    def has_label(self, page: Page, span: Span) -> bool:
+        nearest = context(page, span.start)[:1] if self.labels else []
+        return any(resembles(text, label) for text in nearest for label in self.labels if label)
+
+    def doubt(self, found: Found, page: Page, has_label: bool) -> str | None:
+        """Why a value cannot be trusted. Short of a gross mismatch, it takes two signs."""
+        texts = texts_of(found.value)
+        for text in texts:
+            if mismatch := self.patterns.mismatch(text):
+                return f"{quoted(text)} {mismatch}"
+        if not has_label and wording(texts[0]) in filter(None, self.labels):
+            return f"{quoted(texts[0])} is the field's label"
+        if self.is_lost and not has_label and found.agreement < 0.8:
+            return f"{quoted(texts[0])} comes from rules that no longer fit the site"
+        lost_label = bool(self.labels) and all(self.labels) and not has_label and bool(found.spans)
+        disputed = found.agreement < 0.5
+        if not (
+            lost_label
+            or disputed
+            or (self.patterns.count >= PLENTY and found.agreement < 1 and not has_label)
+        ):
+            return None
+        fit = max(map(self.patterns.fit, texts))
+        if lost_label and (disputed or fit < ALIKE or self.is_displaced(page, found.spans[0])):
+            return f"{quoted(texts[0])} does not follow the label {quoted(self.labels[0])}"
+        if fit < UNLIKE and not has_label:
+            return f"{quoted(texts[0])} is unlike the known values, and the rules disagree on it"
+        return None
+
+    def is_announced(self, page: Page) -> bool:
+        """Whether the page has the field's label, as a text of its own or before a colon."""
+        markup = page.markup.lower() if self.labels else ""
+        return any(
+            f">{gap}{label}{end}" in markup
+            for label in self.labels
+            if label
+            for gap in ("", " ")
+            for end in ":<"
+        )
+
+    def is_displaced(self, page: Page, span: Span) -> bool:
+        """Whether a value without its label has another one, or the label stands elsewhere on the page."""
+        return not captions(page).isdisjoint([*self.labels, *context(page, span.start)[:1]])
+
+
+def captions(page: Page) -> set[str]:
+    """The wordings that a page sets as labels."""
+    labels = set()
+    previous = ""
+    for node in page.nodes:
+        if ":" in node.text:
+            labels.add(wording(node.text.partition(":")[0] or previous))
+        elif any(tag.startswith(CAPTION_TAGS) for tag in node.path[-2:]):
+            labels.add(wording(node.text))
+        previous = node.text
+    return labels
+
+
+def is_subject(page: Page, spans: list[Span]) -> bool:
+    """Whether a value with these places is in the title or main heading, or all over the page."""
+    markup = page.markup
+    return len(spans) > 7 or any(
+        markup.rfind(f"<{tag}", 0, span.start) > markup.rfind(f"</{tag}>", 0, span.start)
+        for span in spans
+        for tag in ("title", "h1")
+    )
+
+
+def quoted(text: str) -> str:
+    return f'"{text}"' if len(text) <= 60 else f'"{text[:60]}…"'
