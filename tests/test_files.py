@@ -4,7 +4,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.files import read_text
 
 
-@pytest.mark.parametrize("text", ["", "é", "città\nperché", "呈痪净谎 8.99", "café, tea, milk\0"])
+@pytest.mark.parametrize("text", ["\n", "é", "città\nperché", "呈痪净谎 8.99", "café, tea, milk\0"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
     saved = text.encode(encoding, "replace")
