@@ -19,10 +19,9 @@ _USUAL_GAPS = [("</a>", ",", "<a>"), ("</li>", "<li>"), ("</a>", "</li>", "<li>"
 def endings(runs: list[Run], backward: bool, many: bool) -> Iterator[dict[str, Any]]:
     """Settings of a rule that might read these values, the most general first."""
     places = [(page, span) for page, spans in runs for span in spans]
-    if places[0][0].is_address(places[0][1]):
-        cuts: list[dict[str, Any]] = [{}]
-    else:
-        cuts = list(_cuts(places, backward))
+    cuts = list(
+        _address_cuts(*places[0]) if places[0][0].is_address(places[0][1]) else _cuts(places, backward)
+    )
     seen = {gap(page, *pair, backward) for page, spans in runs for pair in pairwise(spans)}
     gaps = {tokens for tokens in seen if tokens}
     usual = {tokens[:: -1 if backward else 1] for tokens in _USUAL_GAPS}
@@ -45,6 +44,15 @@ def gap(page: Page, one: Span, other: Span, backward: bool) -> Tokens | None:
     if is_address:
         return None if backward else tuple(token for tag in tags for token in (PAST, tag))
     return tokens[:: -1 if backward else 1] if len(tokens) - len(tags) <= _MAX_GAP_WORDS else None
+
+
+def _address_cuts(page: Page, span: Span) -> Iterator[dict[str, Any]]:
+    segments = page.segments(span)
+    if page.is_whole_address(span) or span not in segments:
+        yield {}
+    else:
+        yield {"segment": segments.index(span) - len(segments)}
+        yield {"segment": segments.index(span)}
 
 
 def _cuts(places: list[tuple[Page, Span]], backward: bool) -> Iterator[dict[str, Any]]:

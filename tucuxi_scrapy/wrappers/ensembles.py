@@ -18,7 +18,8 @@ Places = dict[str, list[Span]]  # each value of a field, and where it may stand
 Cover = frozenset[tuple[int, str]]  # values, each with the number of its mark
 
 _MAX_ENSEMBLES = 8
-_MAX_SEEDS = 12  # places of a mark's values from which rules are proposed
+_MAX_VALUES = 4  # of a mark, from which rules are proposed
+_MAX_SEEDS = 8  # places of such a value
 _FORWARD_RULES = 7
 _BACKWARD_RULES = 3
 _RULES_PER_ANCHOR = 2
@@ -31,8 +32,8 @@ class Mark(NamedTuple):
     places: Places  # empty where the field has no value
 
 
-def learn_field(marks: list[Mark], *, many: bool = False, heading: bool = False) -> list[Ensemble]:
-    learner = _Learner(marks, many, heading)
+def learn_field(name: str, marks: list[Mark], *, many: bool, heading: bool) -> list[Ensemble]:
+    learner = _Learner(name, marks, many, heading)
     wanted = {(number, value) for number, mark in enumerate(marks) for value in mark.places}
     ensembles: list[Ensemble] = []
     for _ in range(_MAX_ENSEMBLES):
@@ -58,15 +59,15 @@ def _diverse(rules: list[Rule]) -> Ensemble:
     seats: Counter[object] = Counter()
     for rule in sorted(rules, key=lambda rule: -rule.weight):
         anchor = (rule.backward, rule.anchor) if isinstance(rule, Landmarks) else rule.path
-        limit = _BACKWARD_RULES if rule.backward else _FORWARD_RULES
-        if seats[anchor] < _RULES_PER_ANCHOR and seats[rule.backward] < limit:
+        if seats[anchor] < _RULES_PER_ANCHOR and seats[rule.backward] < _seats(rule):
             seats.update([anchor, rule.backward])
             chosen.append(rule)
     return chosen
 
 
 class _Learner:
-    def __init__(self, marks: list[Mark], many: bool, heading: bool) -> None:
+    def __init__(self, name: str, marks: list[Mark], many: bool, heading: bool) -> None:
+        self.name_words = re.findall(r"[^\W\d_]{3,}", name.lower())
         self.marks, self.many, self.heading = marks, many, heading
         self.edges = [{backward: _by_edge(mark, backward) for backward in (False, True)} for mark in marks]
         self.tried: dict[object, tuple[Rule, Cover] | None] = {}
@@ -74,40 +75,55 @@ class _Learner:
 
     def rules_by_cover(self, seeds: set[int], wanted: set[tuple[int, str]]) -> dict[Cover, list[Rule]]:
         """The rules that are never wrong, by the values that they get right."""
+        proposals: list[Landmarks] = []
         for number in sorted(seeds):
             scope, places = self.marks[number]
-            spans = [
-                span
-                for value in places
-                if (number, value) in wanted
-                for span in _likeliest(scope, places[value])
-            ]
-            for rule in self._proposals(scope, spans):
-                key = (rule.backward, rule.anchor, rule.steps, rule.attribute)
-                if key not in self.tried:
-                    self.tried[key] = self._completed(rule)
+            proposals += self._proposals(scope, [places[one] for one in places if (number, one) in wanted])
             if scope == Scope.whole(scope.page):
                 for path, values in properties(scope.page).items():
                     if values[0] in places:
                         linked = LinkedData(view="json-ld", path=path)
                         self.tried[path] = (linked, cover) if (cover := self._cover(linked)) else None
+        self._try(proposals, {number for number, _ in wanted})
         groups = defaultdict(list)
-        for result in filter(None, self.tried.values()):
-            groups[result[1]].append(result[0])
+        for rule, cover in filter(None, self.tried.values()):
+            groups[cover].append(rule)
         return groups
 
-    def _proposals(self, scope: Scope, spans: list[Span]) -> Iterator[Landmarks]:
+    def _try(self, proposals: list[Landmarks], numbers: set[int]) -> None:
+        """Tries the weightiest first, until enough of them hold on all these marks."""
+        general: Counter[object] = Counter()
+        for rule in sorted(proposals, key=lambda rule: -rule.weight):
+            anchor = (rule.backward, rule.anchor)
+            key = (*anchor, rule.steps, rule.attribute)
+            enough = _seats(rule) * (3 if self.many else 1)
+            if key in self.tried or general[anchor] >= _RULES_PER_ANCHOR or general[rule.backward] >= enough:
+                continue
+            result = self.tried[key] = self._completed(rule)
+            if result and numbers <= {number for number, _ in result[1]}:
+                general.update([anchor, rule.backward])
+
+    def _proposals(self, scope: Scope, options: list[list[Span]]) -> Iterator[Landmarks]:
         if self.heading:
-            for rule in propose(scope, max(spans), False) if spans else ():
+            for rule in (rule for spans in options if spans for rule in propose(scope, spans[-1], False)):
                 if TEXT not in rule.steps and SKIP not in rule.steps:
-                    yield rule.model_copy(update={"latest": True})
+                    yield self._weighted(rule, 1, latest=True)
             return
-        any_whole = any(is_whole(scope.page, span) for span in spans)
-        for backward in (False, True):
-            for span in spans[-_MAX_SEEDS:] if backward and self.many else spans[:_MAX_SEEDS]:
-                share = 0.3 if any_whole and not is_whole(scope.page, span) else 1
-                for rule in propose(scope, span, backward):
-                    yield rule.model_copy(update={"weight": max(round(rule.weight * share, 2), 0.01)})
+        for spans in options if len(options) <= _MAX_VALUES else [*options[: _MAX_VALUES - 1], options[-1]]:
+            wholes = {span for span in spans if is_whole(scope.page, span)}
+            for rank, span in enumerate(sorted(spans, key=lambda span: span not in wholes)[:_MAX_SEEDS]):
+                # A page says its own business first, and repeats it in asides.
+                share = (0.3 if wholes and span not in wholes else 1) / (1 + rank / 3)
+                for rule in (*propose(scope, span, False), *propose(scope, span, True)):
+                    yield self._weighted(rule, share)
+                    if self.many and rule.anchor.endswith(":"):  # the label may change with the number
+                        yield self._weighted(rule, share, anchor=rule.anchor.rstrip("s: "))
+
+    def _weighted(self, rule: Landmarks, share: float, **changes: object) -> Landmarks:
+        """A rule weighs more if its anchor has a word of the field's name."""
+        if any(word in rule.anchor.lower() for word in self.name_words):
+            share *= 1.5
+        return rule.model_copy(update={"weight": max(round(rule.weight * share, 2), 0.01), **changes})
 
     def _completed(self, rule: Landmarks) -> tuple[Rule, Cover] | None:
         """The rule with an ending that makes it right wherever it lands, if there is one."""
@@ -116,7 +132,7 @@ class _Learner:
             position = rule.land(scope)
             if position is None or not places:
                 continue
-            span = edges[rule.backward].get(_past_emphasis(scope, position, rule.backward, rule.attribute))
+            span = edges[rule.backward].get(_edge(scope, position, rule.backward, bool(rule.attribute)))
             if not span:
                 return None
             runs.append((scope.page, _run(scope, places, span, rule.backward) if self.many else (span,)))
@@ -141,11 +157,11 @@ class _Learner:
         return frozenset(cover)
 
 
-def _likeliest(scope: Scope, spans: list[Span]) -> list[Span]:
-    return sorted(spans, key=lambda span: not is_whole(scope.page, span))
+def _seats(rule: Rule) -> int:
+    return _BACKWARD_RULES if rule.backward else _FORWARD_RULES
 
 
-def _by_edge(mark: Mark, backward: bool) -> dict[int, Span]:
+def _by_edge(mark: Mark, backward: bool) -> dict[tuple[int, bool], Span]:
     """A mark's places, by where a rule lands that leads to them."""
     page = mark.scope.page
     edges = {}
@@ -154,14 +170,15 @@ def _by_edge(mark: Mark, backward: bool) -> dict[int, Span]:
         if is_address := page.is_address(span):
             end, start = page.markup.rfind("<", 0, start), page.markup.find(">", end) + 1
         position = len(page.markup) - end if backward else start
-        edges[_past_emphasis(mark.scope, position, backward, is_address)] = span
+        edges[_edge(mark.scope, position, backward, is_address)] = span
     return edges
 
 
-def _past_emphasis(scope: Scope, position: int, backward: bool, is_address: object) -> int:
+def _edge(scope: Scope, position: int, backward: bool, is_address: bool) -> tuple[int, bool]:
+    """The same for a position before the tags that emphasise a value, and one after them."""
     tags, text = (_TRAILING_TAGS, scope.page.mirrored) if backward else (_LEADING_TAGS, scope.page.markup)
     match = tags.match(text, position)
-    return match.end() if match and not is_address else position
+    return match.end() if match and not is_address else position, is_address
 
 
 def _run(scope: Scope, places: Places, first: Span, backward: bool) -> tuple[Span, ...]:

@@ -84,7 +84,7 @@ def _induce(pages: list[MarkedPage], many: Collection[str]) -> Rules:
     fields = {}
     for name in names:
         marks = [Mark(Scope.whole(page), record[name]) for page, (record,) in pages if name in record]
-        fields[name] = _field(marks, name in many, heading=False)
+        fields[name] = _field(name, marks, name in many, heading=False)
     return Rules(fields=fields)
 
 
@@ -115,18 +115,18 @@ def _induce_list(pages: list[MarkedPage], names: list[str], many: Collection[str
             for name, places in record.items():
                 reach = Scope(page, 0, last.start) if name in cutting.outside else scope
                 marks[name].append(Mark(reach, within(places, reach)))
-    fields = {name: _field(marks[name], name in many, name in cutting.outside) for name in names}
+    fields = {name: _field(name, marks[name], name in many, name in cutting.outside) for name in names}
     return Rules(listing=bounded(Rules(listing=cutting.listing, fields=fields), cutting), fields=fields)
 
 
-def _field(marks: list[Mark], many: bool, heading: bool) -> FieldRules:
+def _field(name: str, marks: list[Mark], many: bool, heading: bool) -> FieldRules:
     places = [(scope.page, span) for scope, places in marks for spans in places.values() for span in spans]
     field = FieldRules(
         many=many,
-        address=any(page.is_address(span) for page, span in places),
+        address=any(page.is_whole_address(span) for page, span in places),
         optional=not all(mark.places for mark in marks),
         heading=heading,
-        ensembles=learn_field(marks, many=many, heading=heading),
+        ensembles=learn_field(name, marks, many=many, heading=heading),
     )
     field.sureness = round(_sureness(field, marks), 2)
     return field

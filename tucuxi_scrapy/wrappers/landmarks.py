@@ -49,9 +49,10 @@ class Landmarks(BaseModel):
     latest: bool = False  # take the anchor's last place, not its first: for headings
     steps: Tokens = ()
     attribute: str | None = None  # the value is this attribute of the last tag passed
+    segment: int | None = None  # or this part of it, counted from the end if negative
     through: Tokens = ()  # elements that may stand within the value; any other tag ends it
     until: tuple[Tokens, ...] = ()  # what else ends it
-    words: int | None = Field(None, ge=1, le=MAX_STEPS)  # or how many words it has
+    words: int | None = Field(default=None, ge=1, le=MAX_STEPS)  # or how many words it has
     between: tuple[Tokens, ...] = ()  # what leads on to a further value
     weight: Weight = 1
 
@@ -65,7 +66,7 @@ class Landmarks(BaseModel):
 
     def landings(self, scope: Scope, tries: int | None) -> Iterator[int]:
         text, start, end = self._oriented(scope)
-        for position in islice(self._anchors(text, start, end), tries):
+        for position in islice(self._anchors(scope.page, start, end), tries):
             if match := self._steps.match(text, position, end):
                 yield match.end()
 
@@ -77,10 +78,8 @@ class Landmarks(BaseModel):
         text, _, end = self._oriented(Scope.whole(page) if self.latest else scope)
         found = []
         while match := self._value.match(text, position, end):
-            if span := self._span(page, *match.span(1)):
-                value = page.text(span)
-                if value:
-                    found.append((page.absolute(value) if self.attribute else value, span))
+            if (span := self._span(page, *match.span(1))) and (value := page.value(span)):
+                found.append((value, span))
             gap = self._between.match(text, match.end(), end) if self.between else None
             if not gap or gap.end() == position:
                 break
@@ -95,12 +94,12 @@ class Landmarks(BaseModel):
             return page.mirrored, len(page.markup) - end, len(page.markup) - start
         return page.markup, start, end
 
-    def _anchors(self, text: str, start: int, end: int) -> Iterator[int]:
+    def _anchors(self, page: Page, start: int, end: int) -> Iterator[int]:
         if not self.anchor:
             yield start
             return
         anchor = self.anchor[::-1] if self.backward else self.anchor
-        while (found := text.find(anchor, start, end)) >= 0:
+        while (found := page.find(anchor, start, end, self.backward)) >= 0:
             start = found + len(anchor)
             yield start
 
@@ -112,7 +111,10 @@ class Landmarks(BaseModel):
             return Span(start, end)
         tag = start if self.backward else markup.rfind("<", 0, start)
         addresses = ADDRESS.finditer(markup, tag, markup.find(">", tag))
-        return next((Span(*match.span(2)) for match in addresses if match[1] == self.attribute), None)
+        span = next((Span(*match.span(2)) for match in addresses if match[1] == self.attribute), None)
+        if not span or self.segment is None:
+            return span
+        return next(iter(page.segments(span)[self.segment :]), None)
 
     @cached_property
     def _steps(self) -> re.Pattern[str]:

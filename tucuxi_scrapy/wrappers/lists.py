@@ -1,7 +1,7 @@
 """Learns how a list is cut into records, and where it begins and ends."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -38,15 +38,17 @@ def within(places: Places, scope: Scope) -> Places:
 
 
 def best_cutting(pages: list[MarkedPage]) -> Cutting | None:
-    """The openers that put each marked record in a stretch of its own, with as many of its values as can be."""
+    """The openers that put each marked record in a stretch of its own, with most of its values."""
     pages_of_several = [marked for marked in pages if len(marked.records) > 1][:2]
-    openers = dict.fromkeys(one for page, records in pages_of_several for one in _openers(page, records[1]))
+    openers = dict.fromkeys(
+        one for page, records in pages_of_several for one in _openers(page, records[1], records[0])
+    )
     cuttings = [cutting for opener in openers if (cutting := _cutting((opener,), pages))]
     best = max(cuttings, key=lambda cutting: cutting.merit, default=None)
     if not best or best.merit[:3] < (0, 0, -1):
         # Where a separator stands only between records, the first needs an opener of its own.
         page, records = pages_of_several[0]
-        firsts = [one for one in _openers(page, records[0]) if len(one) == 1][-8:]
+        firsts = [one for one in _openers(page, records[0], records[1]) if len(one) == 1][-8:]
         pairs = ((opener, first) for opener in openers if len(opener) == 1 for first in firsts)
         cuttings += filter(None, (_cutting(pair, pages) for pair in pairs))
     return max(cuttings, key=lambda cutting: cutting.merit, default=None)
@@ -92,10 +94,11 @@ def _bounds(gaps: list[tuple[Page, int, int, int, bool]], nearest_last: bool) ->
     return tuple(fitting)[:_MAX_BOUNDS]
 
 
-def _openers(page: Page, record: dict[str, Places]) -> Iterator[Tokens]:
+def _openers(page: Page, record: dict[str, Places], neighbour: dict[str, Places]) -> Iterator[Tokens]:
     """Tags before a record's most telling value, alone and with those that follow; then punctuation."""
     markup = page.markup
-    options = [spans for places in record.values() for spans in places.values() if spans]
+    own = [places for name, places in record.items() if places and places != neighbour.get(name)]
+    options = [spans for places in own or record.values() for spans in places.values() if spans]
     for span in min(options, key=lambda spans: (len(spans), spans[0].start - spans[0].end), default=[])[:4]:
         end = markup.find(">", span.start) + 1 if page.is_address(span) else span.start
         tokens = TOKEN.findall(markup, max(markup.rfind("<", 0, max(end - _REACH, 0)), 0), end)
@@ -110,8 +113,8 @@ def _cutting(openers: tuple[Tokens, ...], pages: list[MarkedPage]) -> Cutting | 
     listing = Listing(openers=openers)
     chosen, outside, lead_ins = [], set(), []
     apart = loose = 0
-    for page, records in pages:
-        scopes = listing.cut(page)
+    cuts = [listing.cut(page) for page, _ in pages]
+    for (page, records), scopes in zip(pages, cuts, strict=True):
         numbers = _assigned(scopes, records)
         if not numbers:
             return None
@@ -133,25 +136,26 @@ def _cutting(openers: tuple[Tokens, ...], pages: list[MarkedPage]) -> Cutting | 
         -loose,
         -len(openers),
         -len(opener),
+        _likeness(cuts, chosen),
         opener[0][0] == "<" and opener[0][1] != "/",
         min(map(len, lead_ins)),  # the outermost element
-        _is_selective(opener, chosen),
+        " " in opener[0],
     )
     return Cutting(listing, chosen, outside, merit)
 
 
-def _is_selective(opener: Tokens, chosen: list[list[Scope]]) -> bool:
-    """Whether the opener has a name only if all its kind between the marked records have it too."""
-    plain, given = Listing(openers=(tuple(map(bare, opener)),)), Listing(openers=(opener,))
+def _likeness(cuts: list[list[Scope]], chosen: list[list[Scope]]) -> int:
+    """How many stretches among the marked records have the tags that those share."""
 
-    def count(listing: Listing) -> int:
-        return sum(
-            marks[0].start <= scope.start <= marks[-1].start
-            for marks in chosen
-            for scope in listing.cut(marks[0].page)
-        )
+    def tags(scope: Scope) -> set[tuple[str, str]]:
+        return set(TAG.findall(scope.page.markup, scope.start, scope.end))
 
-    return (count(plain) == count(given)) == (plain != given)
+    shared = set.intersection(*(tags(scope) for scopes in chosen for scope in scopes))
+    return sum(
+        marked[0].start <= scope.start <= marked[-1].start and shared <= tags(scope)
+        for scopes, marked in zip(cuts, chosen, strict=True)
+        for scope in scopes
+    )
 
 
 def _assigned(scopes: list[Scope], records: list[dict[str, Places]]) -> list[int] | None:
@@ -164,7 +168,7 @@ def _assigned(scopes: list[Scope], records: list[dict[str, Places]]) -> list[int
 
     tallies = []
     for record in records:
-        tally: dict[int, float] = Counter()
+        tally: dict[int, float] = defaultdict(float)
         for spans in (spans for places in record.values() for spans in places.values()):
             held = {holder(span): 1.0 for span in spans}
             held |= {holder(span): 1.1 for span in spans if scopes and is_whole(scopes[0].page, span)}

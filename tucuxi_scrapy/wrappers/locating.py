@@ -16,7 +16,7 @@ _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--"
 
 
 def locate(page: Page, value: str) -> list[Span]:
-    """Every place of a value, as text or else as an address. White space is ignored, and case if need be."""
+    """Every place of a value, as text, an address or part of one. Spacing is ignored; case, if need be."""
     if not value.strip():
         return []
     texts = _letters(page, False).find(value)
@@ -26,13 +26,15 @@ def locate(page: Page, value: str) -> list[Span]:
     addresses = [span for address, span in page.addresses if unquote(address) == wanted]
     if addresses and (not texts or re.search(r"[/.?]", value)):
         return addresses
-    return texts or _letters(page, True).find(value)
+    holders = (span for _, span in page.addresses if value in page.markup[span.start : span.end])
+    segments = [part for span in holders for part in page.segments(span) if page.text(part) == value]
+    return (texts or _letters(page, True).find(value)) + segments
 
 
 def is_whole(page: Page, span: Span) -> bool:
     """Whether the span has its element's text, or its attribute, to itself."""
     before, after = page.markup[max(span.start - 2, 0) : span.start], page.markup[span.end : span.end + 2]
-    return before == '="' or (before.rstrip().endswith(">") and after.lstrip().startswith("<"))
+    return page.is_whole_address(span) or (before.rstrip().endswith(">") and after.lstrip().startswith("<"))
 
 
 def nearest_text(page: Page, value: str) -> str | None:

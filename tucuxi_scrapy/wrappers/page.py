@@ -1,4 +1,4 @@
-"""A page as wrappers see it: one line of well-formed markup, in which landmarks are found by string search."""
+"""A page as wrappers see it: one line of well-formed markup, to be searched for landmarks."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 from tucuxi_scrapy.web.tree import build_tree
 
 ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
+_SEGMENT = re.compile(r'[^/?&=.#;"]+')  # of an address
 TAG = re.compile(r"<(/?)([^ >]*)[^<>]*>")
 PIECE = re.compile(r"<[^<>]*>|[^<> ](?:[^<>]*[^<> ])?")  # a tag, or the text between two
 INLINE = "a abbr b bdi big cite code em font i mark nobr q s small span strong sub sup time tt u wbr"
@@ -41,6 +42,7 @@ class Page:
     def __init__(self, url: str, html: str) -> None:
         tree = build_tree(html, vetted=True)
         self.url = url
+        self._found: dict[tuple[str, int, bool], int] = {}
         self.linked_data = [
             node.text() for node in tree.tags("script") if _is_linked_data(node.attrs.get("type"))
         ]
@@ -49,6 +51,15 @@ class Page:
         tree.strip_tags(_UNSEEN)
         self.markup = " ".join(_COMMENT.sub("", tree.html or "").replace("&nbsp;", " ").split())
 
+    def find(self, text: str, start: int, end: int, mirrored: bool = False) -> int:
+        """Like `str.find`, but a long search is made once, as many rules share an anchor."""
+        markup = self.mirrored if mirrored else self.markup
+        if start:
+            return markup.find(text, start, end)
+        if (key := (text, end, mirrored)) not in self._found:
+            self._found[key] = markup.find(text, 0, end)
+        return self._found[key]
+
     @cached_property
     def mirrored(self) -> str:
         """What backward rules read."""
@@ -56,7 +67,7 @@ class Page:
 
     @cached_property
     def nodes(self) -> list[TextNode]:
-        """Every text with its place in the tree. It takes milliseconds: for learning, not for each page crawled."""
+        """Every text with its place in the tree. Slow: for learning, not for each page crawled."""
         nodes = []
         path: tuple[str, ...] = ()
         for piece in PIECE.finditer(self.markup):
@@ -78,6 +89,15 @@ class Page:
         """Whether the span lies within a tag."""
         return self.markup.rfind("<", 0, span.start) > self.markup.rfind(">", 0, span.start)
 
+    def is_whole_address(self, span: Span) -> bool:
+        is_quoted = self.markup.endswith('="', 0, span.start) and self.markup.startswith('"', span.end)
+        return is_quoted and self.is_address(span)
+
+    def segments(self, span: Span) -> list[Span]:
+        """The parts of the address that the span is in, such as a product's number or an image's name."""
+        start, end = self.markup.rfind('"', 0, span.start), self.markup.find('"', span.end)
+        return [Span(*match.span()) for match in _SEGMENT.finditer(self.markup, start, end)]
+
     def absolute(self, address: str) -> str:
         return _joined(self._base, address)
 
@@ -89,7 +109,9 @@ class Page:
         return unescape(text).strip()
 
     def value(self, span: Span) -> str:
-        return self.absolute(self.text(span)) if self.is_address(span) else self.text(span)
+        """The span's text, made absolute if it is a whole address."""
+        text = self.text(span)
+        return self.absolute(text) if text and self.is_whole_address(span) else text
 
     def texts_before(self, position: int, reach: int = 1500) -> Iterator[str]:
         """The texts before a position, nearest first: a value's label is among the first."""

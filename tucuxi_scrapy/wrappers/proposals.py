@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 from typing import Literal
 
@@ -23,9 +24,13 @@ def propose(scope: Scope, span: Span, backward: bool) -> Iterator[Landmarks]:
     markup = scope.page.markup
     in_record = scope.start > 0
 
+    @cache
+    def is_repeated(anchor: str) -> bool:
+        return markup.find(anchor, scope.page.find(anchor, scope.start, scope.end) + 1, scope.end) >= 0
+
     def rule(view: View, anchor: str, steps: Tokens, weight: float) -> Landmarks:
         weight *= _VIEW_WEIGHTS[view] * (0.5 if backward else 1)
-        if anchor and markup.count(anchor, scope.start, scope.end) > 1:
+        if anchor and is_repeated(anchor):
             weight *= 0.6
         return Landmarks(
             view=view, backward=backward, anchor=anchor, steps=steps, attribute=attribute, weight=weight
@@ -58,7 +63,9 @@ def _surroundings(scope: Scope, span: Span, backward: bool) -> tuple[list[re.Mat
     attribute, lead = None, ""
     if scope.page.is_address(span):
         start, end = markup.rfind("<", 0, span.start), markup.find(">", span.end) + 1
-        attribute = next(match[1] for match in ADDRESS.finditer(markup, start, end) if match.end() > span.end)
+        attribute = next(
+            match[1] for match in ADDRESS.finditer(markup, start, end) if match.end() > span.start
+        )
         edge = start if backward else end
     elif backward:
         edge = min(markup.find("<", span.end), scope.end)
@@ -88,7 +95,7 @@ def _anchors(
                     anchor = markup[match.start() : markup.find("<", match.end()) + 1]
                 else:
                     anchor = markup[markup.rfind(">", 0, match.start()) : match.end()]
-                weight = 1.5 if piece.endswith(":") and not backward else 1
+                weight = 1.5 if piece.endswith(":") else 0.5 if piece.islower() or piece.count(" ") > 2 else 1
                 yield "label", anchor, (), distance, weight if any(map(str.isalpha, piece)) else 0.2
             continue
         if names < _MAX_ANCHORS and (found := names_of(piece)[:3]):

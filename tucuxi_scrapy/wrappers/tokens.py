@@ -5,6 +5,7 @@ A pattern never backtracks into a token that it has passed, so no wrapper file c
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from tucuxi_scrapy.wrappers.page import TAG, names_of
 
@@ -57,6 +58,7 @@ def any_tag(names: Iterable[str], backward: bool) -> str:
     return f">(?:[^<>]* )?(?:{choice})/?<" if backward else f"</?(?:{choice})(?: [^<>]*+)?>"
 
 
+@lru_cache(maxsize=4096)
 def token_pattern(token: str, backward: bool) -> str:
     def literal(text: str) -> str:
         return re.escape(text[::-1] if backward else text)

@@ -17,7 +17,7 @@ QUORUM = 0.2  # the share of an ensemble's weight without which a reading is onl
 
 
 class Found(NamedTuple):
-    """A field on a page. With no value, full agreement means a blank, and none that no rule found its place."""
+    """A field on a page. With no value, agreement means a blank; none, that its place was not found."""
 
     value: Value = None
     spans: tuple[Span, ...] = ()  # none if only JSON-LD has the value
@@ -32,7 +32,7 @@ class FieldRules(BaseModel):
     address: bool = False
     optional: bool = False
     heading: bool = False  # stands over a run of records
-    sureness: float = Field(0, ge=0, le=1)
+    sureness: float = Field(default=0, ge=0, le=1)
     ensembles: list[Ensemble]  # one a layout: the first with a value counts, or all if the field has many
 
     def read(self, scope: Scope) -> Found:
@@ -56,7 +56,8 @@ class FieldRules(BaseModel):
         for rule in ensemble:
             hit = rule.read(scope)
             if hit and (self.many or len(hit.values) < 2):
-                votes[hit.values] += rule.weight
+                # A badge after a value looks like a blank from behind.
+                votes[hit.values] += rule.weight / (2 if rule.backward and not hit.values else 1)
                 if hit.values not in hits or not hits[hit.values].spans:
                     hits[hit.values] = hit
         if not votes:
