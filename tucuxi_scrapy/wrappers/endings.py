@@ -6,14 +6,18 @@ from typing import Any
 
 from tucuxi_scrapy.wrappers.landmarks import Tokens
 from tucuxi_scrapy.wrappers.page import TAG, Page, Span
-from tucuxi_scrapy.wrappers.tokens import PAST, TOKEN, bare, shape
+from tucuxi_scrapy.wrappers.tokens import PAST, TOKEN, bare, shape, wording
 
 Run = tuple[Page, tuple[Span, ...]]  # values that follow each other, in the direction of reading
 
 _EMPHASIS = {"b", "strong", "i", "em", "mark", "sub", "sup", "wbr"}
 _MAX_GAP_TAGS = 8
 _MAX_GAP_WORDS = 2
-_USUAL_GAPS = [("</a>", ",", "<a>"), ("</li>", "<li>"), ("</a>", "</li>", "<li>", "<a>"), ("</a>", "<a>")]
+_USUAL_GAPS = [
+    ("</li>", "<li>"),
+    ("</a>", "</li>", "<li>", "<a>"),
+    *(("</a>", *words.split(), "<a>") for words in ("", ",", ";", "/", "|", "&amp;", "and", ", and")),
+]
 
 
 def endings(runs: list[Run], backward: bool, many: bool) -> Iterator[dict[str, Any]]:
@@ -25,6 +29,9 @@ def endings(runs: list[Run], backward: bool, many: bool) -> Iterator[dict[str, A
     seen = {gap(page, *pair, backward) for page, spans in runs for pair in pairwise(spans)}
     gaps = {tokens for tokens in seen if tokens}
     usual = {tokens[:: -1 if backward else 1] for tokens in _USUAL_GAPS}
+    # Where one follows the last value, it leads to something else.
+    ends = [tuple(_beyond(page, spans[-1], backward)) for page, spans in runs]
+    usual = {tokens for tokens in usual if all(end[: len(tokens)] != tokens for end in ends)}
     for between in [gaps | usual, gaps, set()] if many else [set()]:
         for cut in cuts:
             yield {**cut, "between": tuple(sorted(between, key=lambda tokens: (-len(tokens), tokens)))}
@@ -67,7 +74,7 @@ def _cuts(places: list[tuple[Page, Span]], backward: bool) -> Iterator[dict[str,
     ]
     for most in (1, len(beyond)):
         for length in (1, 2, 3):
-            for spell in (bare, shape):
+            for spell in (wording, bare, shape):
                 until = {tuple(map(spell, tokens[:length])) for tokens in beyond}
                 if 0 < len(until) <= most:
                     yield {"through": through, "until": tuple(sorted(until))}
@@ -79,5 +86,5 @@ def _beyond(page: Page, span: Span, backward: bool) -> list[str]:
     markup = page.markup
     if backward:
         start = max(markup.rfind("<", 0, max(span.start - 200, 0)), 0)
-        return [bare(token) for token in TOKEN.findall(markup, start, span.start)[:-4:-1]]
-    return [bare(token) for token in TOKEN.findall(markup, span.end, span.end + 1000)[:3]]
+        return [bare(token) for token in TOKEN.findall(markup, start, span.start)[:-5:-1]]
+    return [bare(token) for token in TOKEN.findall(markup, span.end, span.end + 1000)[:4]]

@@ -107,7 +107,9 @@ class _Learner:
         if self.heading:
             for rule in (rule for spans in options if spans for rule in propose(scope, spans[-1], False)):
                 if TEXT not in rule.steps and SKIP not in rule.steps:
-                    yield self._weighted(rule, 1, latest=True)
+                    # Only what stands right at a heading comes again with the next.
+                    share = 0.2 if rule.view == "label" and not rule.anchor.endswith(":") else 1
+                    yield self._weighted(rule, share / 5 ** len(rule.steps), latest=True)
             return
         for spans in options if len(options) <= _MAX_VALUES else [*options[: _MAX_VALUES - 1], options[-1]]:
             wholes = {span for span in spans if is_whole(scope.page, span)}

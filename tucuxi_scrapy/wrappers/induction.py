@@ -1,6 +1,8 @@
 """Learns rules from marked pages."""
 
+from collections import defaultdict
 from collections.abc import Collection
+from itertools import chain
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
@@ -9,7 +11,7 @@ from tucuxi_scrapy.wrappers.examples import Example, Value
 from tucuxi_scrapy.wrappers.landmarks import Scope
 from tucuxi_scrapy.wrappers.linked_data import properties
 from tucuxi_scrapy.wrappers.lists import MarkedPage, best_cutting, bounded, within
-from tucuxi_scrapy.wrappers.locating import locate, nearest_text
+from tucuxi_scrapy.wrappers.locating import is_whole, locate, nearest_text
 from tucuxi_scrapy.wrappers.page import Page, Span
 from tucuxi_scrapy.wrappers.rules import Rules
 from tucuxi_scrapy.wrappers.voting import FieldRules
@@ -115,8 +117,31 @@ def _induce_list(pages: list[MarkedPage], names: list[str], many: Collection[str
             for name, places in record.items():
                 reach = Scope(page, 0, last.start) if name in cutting.outside else scope
                 marks[name].append(Mark(reach, within(places, reach)))
+    marks = _disentangled(marks)
     fields = {name: _field(name, marks[name], name in many, name in cutting.outside) for name in names}
     return Rules(listing=bounded(Rules(listing=cutting.listing, fields=fields), cutting), fields=fields)
+
+
+def _disentangled(marks: dict[str, list[Mark]]) -> dict[str, list[Mark]]:
+    """Leaves out places within another field's value, for fields that always have a place of their own."""
+    taken: dict[Scope, list[Span]] = defaultdict(list)
+    for scope, places in chain(*marks.values()):
+        taken[scope] += (span for spans in places.values() for span in spans if is_whole(scope.page, span))
+
+    def own(scope: Scope, spans: list[Span]) -> list[Span]:
+        return [
+            span
+            for span in spans
+            if not any(
+                one != span and one.start <= span.start and span.end <= one.end for one in taken[scope]
+            )
+        ]
+
+    def narrowed(field: list[Mark]) -> list[Mark]:
+        kept = [Mark(scope, {one: own(scope, places[one]) for one in places}) for scope, places in field]
+        return kept if all(all(mark.places.values()) for mark in kept) else field
+
+    return {name: narrowed(field) for name, field in marks.items()}
 
 
 def _field(name: str, marks: list[Mark], many: bool, heading: bool) -> FieldRules:

@@ -166,14 +166,17 @@ def _assigned(scopes: list[Scope], records: list[dict[str, Places]]) -> list[int
         number = bisect_right(starts, span.start) - 1
         return number if number >= 0 and span.end <= scopes[number].end else -1
 
+    # What the first two records share may be a heading, which lies in another record's stretch.
+    shared = {name for second in records[1:2] for name in second if second[name] == records[0].get(name)}
     tallies = []
     for record in records:
         tally: dict[int, float] = defaultdict(float)
-        for spans in (spans for places in record.values() for spans in places.values()):
-            held = {holder(span): 1.0 for span in spans}
-            held |= {holder(span): 1.1 for span in spans if scopes and is_whole(scopes[0].page, span)}
-            for number, score in held.items():
-                tally[number] += score
+        for name, places in record.items():
+            for spans in places.values():
+                held = {holder(span): 1.0 for span in spans}
+                held |= {holder(span): 1.1 for span in spans if scopes and is_whole(scopes[0].page, span)}
+                for number, score in held.items():
+                    tally[number] += score / 2 if name in shared else score
         tallies.append(tally)
     numbers = [-1]
     for tally, following in pairwise([*tallies, {}]):

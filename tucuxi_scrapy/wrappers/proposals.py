@@ -8,7 +8,19 @@ from typing import Literal
 
 from tucuxi_scrapy.wrappers.landmarks import Landmarks, Scope, Tokens
 from tucuxi_scrapy.wrappers.page import ADDRESS, PIECE, Span, names_of
-from tucuxi_scrapy.wrappers.tokens import PAST, REST, SKIP, TAGS, TEXT, TOKEN, bare, named, shape
+from tucuxi_scrapy.wrappers.tokens import (
+    NUMBER,
+    PAST,
+    REST,
+    SKIP,
+    TAGS,
+    TEXT,
+    TOKEN,
+    bare,
+    named,
+    shape,
+    wording,
+)
 
 View = Literal["label", "tree", "position"]
 
@@ -16,6 +28,7 @@ _REACH = 6000  # characters in which anchors are sought
 _MAX_PIECES = 60
 _MAX_ANCHORS = 6  # of each view
 _MAX_LABEL = 60
+_NUMERAL = re.compile(r"(?<!<h)(?<!</h)\d")
 _VIEW_WEIGHTS = {"label": 4, "tree": 2.5, "position": 1}
 
 
@@ -30,6 +43,8 @@ def propose(scope: Scope, span: Span, backward: bool) -> Iterator[Landmarks]:
 
     def rule(view: View, anchor: str, steps: Tokens, weight: float) -> Landmarks:
         weight *= _VIEW_WEIGHTS[view] * (0.5 if backward else 1)
+        if _NUMERAL.search(anchor):  # more likely this page's data than the site's wording
+            weight *= 0.4
         if anchor and is_repeated(anchor):
             weight *= 0.6
         return Landmarks(
@@ -131,11 +146,14 @@ def _routes(passed: list[str], in_record: bool) -> dict[Tokens, float]:
 
 def _ways_within_text(lead: str, backward: bool) -> Iterator[tuple[Tokens, float]]:
     tokens = TOKEN.findall(lead)[:: -1 if backward else 1]
-    if len(tokens) <= 12:
+    spelt = tuple(map(wording, tokens))
+    if len(tokens) <= 16:
         yield tuple(map(shape, tokens)), 0.5
-        yield tuple(tokens), 1
-    if tokens and (count := tokens.count(tokens[-1])) <= 6:
-        yield (PAST, tokens[-1]) * count, 0.8
+        yield spelt, 1
+    if tokens and (count := spelt.count(spelt[-1])) <= 6:
+        yield (PAST, spelt[-1]) * count, 0.8
+    if len(tokens) > 1 and spelt[-1] == NUMBER and (count := spelt.count(spelt[-2])) <= 6:
+        yield (*(PAST, spelt[-2]) * count, NUMBER), 0.8
 
 
 def _ancestry(scope: Scope, span: Span, pieces: list[re.Match[str]]) -> Iterator[tuple[str, Tokens]]:

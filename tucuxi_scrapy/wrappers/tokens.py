@@ -1,6 +1,6 @@
 """The words that rules are written in, and the patterns that they stand for.
 
-A pattern never backtracks into a token that it has passed, so no wrapper file can stall a crawl.
+A pattern never backtracks into a token that it has passed, so none takes exponential time.
 """
 
 import re
@@ -33,8 +33,13 @@ def named(token: str) -> str:
     return f"{bare(token)[:-1]} {names[0]}>" if names else bare(token)
 
 
+def wording(token: str) -> str:
+    """What of a token is likely to be the same on other pages."""
+    return NUMBER if token.isdecimal() else bare(token)
+
+
 def shape(token: str) -> str:
-    return NUMBER if token.isdecimal() else WORD if token.isalpha() else bare(token)
+    return WORD if token.isalpha() else wording(token)
 
 
 def pattern(tokens: Sequence[str], backward: bool, *, adjacent: bool = False) -> str:
