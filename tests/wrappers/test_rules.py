@@ -183,3 +183,13 @@ def test_cotesting_names_the_page_where_directions_disagree():
     rules = learn(*((template(f"<p>{b['price']}</p>"), [{"price": b["price"]}]) for b in BOOKS[:2]))
     pages = [Page("plain", template("<p>3</p>")), Page("sale", template("<p>9</p><p>6</p>"))]
     assert contentions(rules, pages, 5) == [("sale", "price", "9", "6")]
+
+
+def test_a_field_marked_with_single_values_may_have_many():
+    def page(label, names, writer):
+        links = ", ".join(f"<a href=/who>{name}</a>" for name in names)
+        return f"<h4>{label}:</h4>{links}<h4>Writer:</h4><a href=/who>{writer}</a>"
+
+    marked = [("Ann", "Ann"), ("Bo", "Cy")]
+    rules = learn(*((page("Director", [name], writer), [{"by": [name]}]) for name, writer in marked))
+    assert read(rules, page("Directors", ["Di", "Ed"], "Flo")) == [{"by": ["Di", "Ed"]}]

@@ -186,7 +186,9 @@ def _edge(scope: Scope, position: int, backward: bool, is_address: bool) -> tupl
 def _run(scope: Scope, places: Places, first: Span, backward: bool) -> tuple[Span, ...]:
     """A value and those that follow it closely."""
     run = [first]
-    for span in sorted((span for spans in places.values() for span in spans), reverse=backward):
-        if gap(scope.page, run[-1], span, backward):
+    seen = {scope.page.value(first)}  # the same value again is more likely another field's
+    for span, value in sorted(((span, one) for one in places for span in places[one]), reverse=backward):
+        if value not in seen and gap(scope.page, run[-1], span, backward):
             run.append(span)
+            seen.add(value)
     return tuple(run)
