@@ -1,4 +1,4 @@
-"""A page taken apart for repair: each text and address, with its place in the tree and the wording before it."""
+"""A page taken apart for repair: each text and address, with its place and the wording before it."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from html import unescape
 from typing import NamedTuple
 
+from lxml.html.defs import empty_tags
+
 from tucuxi_scrapy.wrappers.labels import LONGEST, REACH, column_header, wording
-from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, VOID, Page, Span
+from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, Page, Span
 
 DEEPEST = 12  # ancestors that tell a place
 
@@ -37,7 +39,7 @@ class Cell(NamedTuple):
 
 
 class Sheet:
-    """A page's cells. A text that opens with a label, known or set off by a colon, gives a second one without it."""
+    """A page's cells. A text that opens with a label gives a second one without it."""
 
     def __init__(self, page: Page, labels: Iterable[str]) -> None:
         self.page = page
@@ -83,5 +85,5 @@ class Sheet:
                 places.append(0)
                 for address in ADDRESS.finditer(self.page.markup, start, end):
                     yield cell(Span(*address.span(2)), before, f"@{address[1]}")
-            if tag and (tag[1] or VOID.fullmatch(tag[2])) and len(tags) > 1:
+            if tag and (tag[1] or tag[2] in empty_tags) and len(tags) > 1:
                 del tags[-1], classes[-1], places[-1]

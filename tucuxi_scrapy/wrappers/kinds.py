@@ -1,8 +1,9 @@
 """What tells a wrapper's pages from others of the same site: the wording near the values, and the address."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from os.path import commonprefix
+from posixpath import commonpath, dirname
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
@@ -40,14 +41,24 @@ def wordings_of(page: Page) -> set[str]:
     return {wording(text) for node in page.nodes if len(text := node.text.partition(":")[0]) < 80}
 
 
+def unnumbered(url: str) -> str:
+    parts = urlsplit(url)
+    return re.sub(r"\d+", "0", f"{parts.path}?{parts.query}")
+
+
 class Kind(BaseModel):
     designs: list[Design] = []
     folder: str = ""  # that the examples' paths share
+    addresses: list[str] = []  # the examples', without their numbers
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[Page, list[Span]]]) -> "Kind":
-        folder = commonprefix([urlsplit(page.url).path for page, _ in pages]).rpartition("/")[0]
-        return cls(folder=folder).with_design(pages)
+        folder = commonpath([dirname("/" + urlsplit(page.url).path.lstrip("/")) for page, _ in pages]).rstrip(
+            "/"
+        )
+        return cls(folder=folder, addresses=sorted({unnumbered(page.url) for page, _ in pages})).with_design(
+            pages
+        )
 
     def with_design(self, pages: Sequence[tuple[Page, list[Span]]]) -> "Kind":
         design = design_of(pages)
@@ -55,7 +66,7 @@ class Kind(BaseModel):
         return self.model_copy(update={"designs": [*self.designs[-4:], design]}) if is_new else self
 
     def likeness(self, page: Page, is_list: bool) -> float:
-        """The share of a design's phrases on the page. An index repeats a record's labels, which does not count."""
+        """The share of a design's phrases on the page, less those that it repeats as an index would."""
 
         def is_there(phrase: str, most: int) -> bool:
             return phrase in page.markup if is_list else 0 < page.markup.count(phrase) <= 2 * most + 1
@@ -70,6 +81,8 @@ class Kind(BaseModel):
         return max(shares, default=0)
 
     def has_address(self, page: Page) -> bool:
-        """Whether the page lies in the examples' folder, and is not its index."""
+        """Whether the address is an example's but for numbers, or in their folder and not its index."""
+        if unnumbered(page.url) in self.addresses:
+            return True
         folder, name = f"{self.folder}/", urlsplit(page.url).path.removeprefix(f"{self.folder}/")
         return folder != "/" and not name.startswith(("/", "index.")) and bool(name)

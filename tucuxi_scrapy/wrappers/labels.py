@@ -20,7 +20,7 @@ def wording(text: str) -> str:
 
 
 def context(page: Page, position: int) -> list[str]:
-    """The wordings before a position, nearest first. In a table with a header row, the column's comes first."""
+    """The wordings before a position, nearest first. In a table, the column's header comes first."""
     texts = (wording(text[-2 * LONGEST :]) for text in page.texts_before(position))
     return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), REACH)]
 

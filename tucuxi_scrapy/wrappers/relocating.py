@@ -16,7 +16,7 @@ from tucuxi_scrapy.wrappers.verification import Profile
 TRIED = 16  # pages on which the slots compete
 SEEDED = 4  # pages from which they are guessed
 CLOSE = 0.88  # of the best score: a rival
-CUT_COST = 0.12  # or cutting unusual values down to usual ones would pay
+CUT_COST, RARE_CUT_COST = 0.05, 0.3  # or cutting unusual values down to usual ones would pay
 
 Values = list[tuple[Cell, Span]]
 
@@ -64,7 +64,7 @@ class Search:
         return None if any(self._differ(best, rival) for rival in rivals) else best
 
     def values(self, slot: Slot, cut: Cut, sheet: Sheet) -> Values:
-        cells = slot.cells(sheet)
+        cells = [cell for cell in slot.cells(sheet) if not self.profile.is_elsewhere(cell.context[1:])]
         if cells and not self.wanted.is_list:
             cells = run_from(sheet, cells[0]) if self.wanted.is_many else cells[:1]
         values = ((cell, span) for cell in cells for span in cut.spans(sheet, cell, self.wanted.is_many))
@@ -76,7 +76,7 @@ class Search:
         for sheet in sheets:
             spans = [span for _, span in self.values(guess.slot, guess.cut, sheet)]
             sound = [span for span in spans if not self.profile.patterns.mismatch(sheet.page.value(span))]
-            if sound or not (spans or guess.slot.tags):
+            if sound or (guess.slot.label and not spans):
                 finds[sheet.page] = sound
         return finds
 
@@ -102,6 +102,7 @@ class Search:
         alike = nlargest(
             6, cells, key=lambda cell: self.fit(texts[cell][:300]) + (texts[cell].casefold() in self.pool)
         )
+        units = {value.split()[-1] for value in self.profile.values if value.strip()}
         sizes = {len(value.split()) for value in self.profile.values}
         for cell in [*labelled, *alike]:
             yield cell, Cut()
@@ -111,7 +112,9 @@ class Search:
                     yield cell, Cut(stop=stop.replace(",", ", "))
                 if text.count(stop) > 1 and stop == " (":
                     yield cell, Cut(stop=stop, stops_last=True)
-            if len(sizes) == 1 and self.profile.patterns.digits[0] and len(text.split()) > min(sizes):
+            if len(units) == 1 and self.profile.patterns.digits[0] and len(self.profile.values) > 2:
+                yield cell, Cut(through=min(units))
+            elif len(sizes) == 1 and self.profile.patterns.digits[0] and len(text.split()) > min(sizes):
                 yield cell, Cut(words=min(sizes))
 
     def _holding(self, sheet: Sheet, cells: list[Cell], value: str) -> Iterator[tuple[Cell, Cut]]:
@@ -141,14 +144,17 @@ class Search:
         if farther and farther[0] in self.labels:  # the label may have become a heading
             weight = max(weight, 0.45)
         if self.profile.is_subject and "h1" in cell.tags:
-            weight = max(weight, 0.8)
+            weight = max(weight, 1.4)
         if any(self.wanted.name.casefold() in name.casefold() for name in cell.classes[-1:]):
             weight = max(weight, 0.5)
+        if self.profile.is_elsewhere(farther):
+            return weight / 3
         return weight + 0.35 * bool(weight and any(heading in farther for heading in self.profile.headings))
 
     def _judge(self, slot: Slot, cut: Cut) -> Guess | None:
         labels, fits, matches = [], [], []
         readings: list[str] = []
+        shortened = 0
         for sheet in self.sheets:
             values = self.values(slot, cut, sheet)
             texts = [sheet.page.value(span) for _, span in values]
@@ -162,18 +168,25 @@ class Search:
                 labels.append(fmean(self._clue(cell) for cell, _ in values[sample]))
                 fits.append(fmean(self.fit(text[:300]) for text in texts[sample]))
                 readings += texts
+                shortened += sum(cell.span != span for cell, span in values)
         distinct = {text.casefold() for text in readings}
         is_template = (
-            len(distinct) == 1 and len(readings) > 2 and len(self.pool) > 1 and not distinct <= self.pool
+            len(distinct) == 1
+            and len(readings) > 2
+            and len(self.pool) > 1
+            and not (slot.label in self.labels and distinct <= self.pool)
         )
         if not readings or is_template:
             return None
         known_share, label, fit = fmean(matches or [0]), fmean(labels), fmean(fits)
         seen = len(distinct & self.pool) / len(distinct)
         variety = min(1, 2 * len(distinct) / min(len(readings), len(self.pool) or 1))
-        evidence = (
-            1.5 * label + fit * variety + 0.4 * seen - CUT_COST * (cut != Cut()) + 0.05 * bool(slot.label)
-        )
+        evidence = 1.5 * label + fit * variety + 0.4 * seen + 0.05 * bool(slot.label)
+        if slot.heading in self.profile.headings:
+            evidence *= 1.1
+        if cut != Cut():
+            is_rare = 2 * shortened < len(readings) and not self.wanted.is_many
+            evidence -= 0 if cut.through else RARE_CUT_COST if is_rare else CUT_COST
         if self.wanted.is_list:
             evidence *= 1 - 0.7 * len(fits) / len(readings)  # a column is long
         score = 2 * known_share + evidence * len(fits) / len(self.sheets)
@@ -182,7 +195,7 @@ class Search:
     def _is_founded(self, guess: Guess, by_patterns_alone: bool) -> bool:
         if guess.known >= 0.5 or (guess.label >= 0.45 and guess.label + guess.fit >= 1.2):
             return True
-        if guess.label >= 0.8 and guess.fit >= 0.2:
+        if (guess.label >= 0.8 and guess.fit >= 0.2) or (guess.known >= 0.25 and guess.fit >= 0.8):
             return True
         is_telling = self.profile.patterns.digits[0] > 0 or self.wanted.is_address or guess.seen >= 0.5
         has_proof = len(self.sheets) > 2 or self.wanted.is_list

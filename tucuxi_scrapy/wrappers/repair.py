@@ -1,4 +1,4 @@
-"""Repairs a wrapper: finds broken fields again, learns rules from the finds, and keeps those that prove right."""
+"""Repairs a wrapper: finds broken fields again, learns new rules, and keeps those that prove right."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from tucuxi_scrapy.wrappers.wrapper import NOT_FOUND, Reading, Wrapper
 
 SEARCHED = 40  # troubled pages
 FIRST_MARKS, ROUNDS = 5, 4  # pages that rules are learned from; then those that they get wrong are added
-PROVEN = 0.85  # the share of the finds that new rules must read back
+PROVEN = 0.8  # the share of the finds that new rules must read back
 
 Finds = dict[Page, list[Span]]  # of one field; no spans says that the page has none
 Row = dict[str, list[Span]]
@@ -40,7 +40,10 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
     is_redesign = (
         len(broken) > len(failing) / 2 or sum(not r.is_kind for r in before.values()) > len(before) / 2
     )
-    names = [name for name in failing if failing[name] or is_redesign or wrapper.rules.is_list]
+    has_changed = is_redesign or (
+        bool(broken) and len(troubled) > len(good)
+    )  # then others may be wrong unnoticed
+    names = [name for name in failing if failing[name] or has_changed or wrapper.rules.is_list]
     finds = dict(_search(wrapper, names, troubled, by_patterns_alone=is_redesign))
     repaired, changed = wrapper, []
     if wrapper.rules.is_list:
@@ -50,7 +53,7 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
         for name in finds:
             if relearned := _with_new_field(repaired, name, finds[name], before, good):
                 repaired, changed = relearned, [*changed, name]
-    if changed and is_redesign:
+    if changed and is_redesign and not wrapper.rules.is_list:
         repaired = _with_new_design(repaired, finds)
     changes = [_change(name, finds[name]) for name in changed]
     lost = [name for name in broken if name not in changed and _is_lost(name, before, len(good), is_redesign)]
@@ -59,7 +62,7 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
 
 
 def _of_the_kind(wrapper: Wrapper, readings: dict[Page, Reading]) -> list[Page]:
-    """The pages worth searching, examples first. Those with far less of the old wording than others are left out."""
+    """The pages worth searching, examples first. None has far less of the old wording than the others."""
     kinship = {page: wrapper.kind.kinship(page) for page in readings}
     least = max(kinship.values(), default=0) / 2
     pages = [
@@ -79,7 +82,7 @@ def _is_lost(name: str, troubled: dict[Page, Reading], good: int, is_redesign: b
     doubted = sum(
         any(d.get(name, NOT_FOUND) != NOT_FOUND for d in r.doubts) for r in troubled.values() if r.is_kind
     )
-    return len(troubled) > good or doubted > 2 or (is_redesign and len(troubled) > 5)
+    return len(troubled) > good or doubted > max(2, good / 4) or (is_redesign and len(troubled) > 5)
 
 
 def _search(
@@ -144,7 +147,7 @@ def _with_new_list(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper | None:
         n: f.model_copy(update={"ensembles": [], "optional": True}) for n, f in wrapper.rules.fields.items()
     }
     rules = Rules(listing=rules.listing, fields=blank | rules.fields)
-    return _with_rules(wrapper, rules, finds)
+    return _with_new_design(_with_rules(wrapper, rules, finds), finds)
 
 
 def _rows(columns: Row, wrapper: Wrapper) -> list[Row]:
@@ -171,20 +174,27 @@ def _relearn(finds: dict[Page, list[Row]], wrapper: Wrapper) -> Rules | None:
     """Rules that read the finds back, on pages that they were not learned from too."""
     many = [name for name, is_many in wrapper.fields.items() if is_many]
     filled = [page for page, rows in finds.items() if any(any(row.values()) for row in rows)]
-    marked = filled[:: len(filled) // FIRST_MARKS + 1][: 2 if wrapper.rules.is_list else None]
-    best, best_share = None, PROVEN
-    for _ in range(ROUNDS if marked else 0):
+    marked = filled[:: len(filled) // FIRST_MARKS + 1][: 1 if wrapper.rules.is_list else None]
+
+    def attempt(pages: list[Page]) -> tuple[Rules | None, dict[Page, float]]:
         try:
-            rules = induce_located([Located(page, finds[page]) for page in marked], many)
+            rules = induce_located([Located(page, finds[page]) for page in pages], many)
         except InputError:
+            return None, dict.fromkeys(finds, 0.0)
+        return rules, {page: _read_back(rules, page, rows) for page, rows in finds.items()}
+
+    if not marked:
+        return None
+    best, shares = attempt(marked)
+    untried = [page for page in dict.fromkeys([*filled, *finds]) if page not in marked]
+    for _ in range(ROUNDS):
+        if not (misread := next((page for page in untried if shares[page] < 0.9), None)):
             break
-        shares = {page: _read_back(rules, page, rows) for page, rows in finds.items()}
-        if (share := sum(shares.values()) / len(shares)) >= best_share:
-            best, best_share = rules, share
-        if not (misread := [page for page in finds if shares[page] < 0.95 and page not in marked]):
-            break
-        marked += misread[:2]
-    return best
+        untried.remove(misread)
+        rules, new_shares = attempt([*marked, misread])
+        if sum(new_shares.values()) > sum(shares.values()):
+            best, shares, marked = rules, new_shares, [*marked, misread]
+    return best if sum(shares.values()) >= PROVEN * len(shares) else None
 
 
 def _read_back(rules: Rules, page: Page, rows: list[Row]) -> float:
@@ -209,7 +219,7 @@ def _with_rules(wrapper: Wrapper, rules: Rules, finds: dict[str, Finds]) -> Wrap
 
 
 def _with_new_design(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper:
-    """Takes the redesigned pages for its kind, and distrusts the old rules of the fields that were not found."""
+    """Takes the new design for its kind, and distrusts the rules of the fields that were not found."""
     pages = dict.fromkeys(page for found in finds.values() for page in found)
     places = [
         (page, [span for found in finds.values() for span in found.get(page, [])[:1]]) for page in pages
@@ -223,4 +233,5 @@ def _with_new_design(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper:
 def _change(name: str, finds: Finds) -> str:
     found = [(page, spans[0]) for page, spans in finds.items() if spans]
     page, span = found[0]
-    return f"{name} has new rules, learned from {len(found)} of the pages; on {page.url} it is {quoted(page.value(span))}."
+    value = quoted(page.value(span))
+    return f"{name} was found again on {len(found)} of the pages and has new rules: {value} on {page.url}."

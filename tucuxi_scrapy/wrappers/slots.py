@@ -20,6 +20,7 @@ class Cut(NamedTuple):
     stop: str = ""
     stops_last: bool = False  # at the last stop, not the first
     words: int = 0
+    through: str = ""  # the unit with which all known values end
     to_closer: bool = False  # on through the markup within its element
 
     @classmethod
@@ -27,9 +28,12 @@ class Cut(NamedTuple):
         before, after = _BOUNDARY.findall(text, 0, start), _BOUNDARY.search(text, end)
         lead = before[-1] if before else ""
         stop = text[end : after.end()] if after else ""
-        return cls(
-            lead, text.count(lead, 0, start) if lead else 0, stop, bool(stop) and stop in text[start:end]
-        )
+        if lead.isdigit():  # a number is another value, and no landmark
+            lead = " "
+        leads = text.count(lead, 0, start) if lead else 0
+        if stop.strip().isdigit():
+            return cls(lead, leads, words=len(text[start:end].split()))
+        return cls(lead, leads, stop, bool(stop) and stop in text[start:end])
 
     def spans(self, sheet: Sheet, cell: Cell, splits: bool) -> list[Span]:
         """With `splits`, the stop parts several values."""
@@ -44,6 +48,8 @@ class Cut(NamedTuple):
         text = markup[start:end]
         if self.words:
             parts = [" ".join(text.split()[: self.words])]
+        elif self.through:
+            parts = ["".join(text.partition(self.through)[:2])]
         elif not self.stop:
             parts = [text]
         else:
@@ -89,6 +95,8 @@ def labelled_slots(cell: Cell, headings: list[str]) -> Iterator[Slot]:
     known = [heading for heading in cell.context[1:] if heading in headings]
     for heading in known[:1] or ["", *cell.context[1:2]]:
         yield Slot(cell.label, heading, cell.block)
+    if not known:
+        yield Slot(cell.label, tags=cell.tags)
 
 
 def placed_slots(sheet: Sheet, cell: Cell, is_list: bool) -> Iterator[Slot]:

@@ -14,6 +14,7 @@ from tucuxi_scrapy.wrappers.rules import Found
 KEPT = 200  # known values of a field
 REPEATS = 30  # places of one value that are looked at
 UNLIKE, ALIKE = 0.15, 0.5  # fits to the patterns
+DISPUTED, AGREED = 0.5, 0.8  # agreements of the rules
 CAPTION_TAGS = ("<th ", "<th>", "<dt", "<label", "<h3", "<h4", "<h5")
 
 Sighting = tuple[Page, Span]
@@ -29,6 +30,7 @@ class Profile(BaseModel):
     patterns: Patterns = Patterns()
     labels: list[str] = []  # directly before the value; an empty one if it may also have none
     headings: list[str] = []  # a little before the label
+    other_headings: list[str] = []  # before the label where it means something else
     other_labels: list[str] = []  # before the places where the page repeats the value
     is_subject: bool = False  # the value says what its page is about
     is_lost: bool = False  # a redesign has left its rules behind
@@ -57,7 +59,10 @@ class Profile(BaseModel):
         others = shared(
             [[t for s in spans for t in context(page, s.start)[:1]] for page, spans in repeats], 1
         )
+        foreign = shared([namesakes(page, span, labels) for page, span in sightings if labels], 0.5)
         learned = {
+            "is_lost": False,
+            "other_headings": list(dict.fromkeys([*self.other_headings, *foreign]))[-2 * REPEATS :],
             "labels": list(dict.fromkeys([*self.labels, *labels])),
             "headings": list(dict.fromkeys([*self.headings, *headings])),
             "other_labels": self.other_labels or (others if len(sightings) > 2 else []),
@@ -66,33 +71,48 @@ class Profile(BaseModel):
         return self.model_copy(update=learned)
 
     def has_label(self, page: Page, span: Span) -> bool:
-        nearest = context(page, span.start)[:1] if self.labels else []
-        return any(resembles(text, label) for text in nearest for label in self.labels if label)
+        """Whether the label stands before the span, and is not its namesake from another section."""
+        nearest, *farther = (context(page, span.start) if self.labels else []) or [""]
+        is_there = bool(nearest) and any(resembles(nearest, label) for label in self.labels if label)
+        return is_there and not self.is_elsewhere(farther)
+
+    def is_elsewhere(self, before_label: Sequence[str]) -> bool:
+        texts = set(before_label)
+        return texts.isdisjoint(self.headings) and not texts.isdisjoint(self.other_headings)
 
     def doubt(self, found: Found, page: Page, has_label: bool) -> str | None:
         """Why a value cannot be trusted. Short of a gross mismatch, it takes two signs."""
         texts = texts_of(found.value)
+        shown = quoted(texts[0])
         for text in texts:
             if mismatch := self.patterns.mismatch(text):
                 return f"{quoted(text)} {mismatch}"
-        if not has_label and wording(texts[0]) in filter(None, self.labels):
-            return f"{quoted(texts[0])} is the field's label"
-        if self.is_lost and not has_label and found.agreement < 0.8:
-            return f"{quoted(texts[0])} comes from rules that no longer fit the site"
-        lost_label = bool(self.labels) and all(self.labels) and not has_label and bool(found.spans)
-        disputed = found.agreement < 0.5
-        if not (
-            lost_label
-            or disputed
-            or (self.patterns.count >= PLENTY and found.agreement < 1 and not has_label)
+        if has_label:
+            return self._doubt_of_label(found, page)
+        if wording(texts[0]) in filter(None, self.labels):
+            return f"{shown} is the field's label"
+        if self.is_lost and found.agreement < AGREED:
+            return f"{shown} comes from rules that no longer fit the site"
+        lacks_label = bool(self.labels and all(self.labels) and found.spans)
+        if found.agreement >= AGREED and not lacks_label:
+            return None
+        fit, is_disputed = max(map(self.patterns.fit, texts)), found.agreement < DISPUTED
+        if lacks_label and ((is_disputed and fit < ALIKE) or self._is_displaced(page, found.spans[0])):
+            return f"{shown} does not follow the label {quoted(self.labels[0])}"
+        if fit < UNLIKE and (is_disputed or (self.patterns.count >= PLENTY and found.agreement < AGREED)):
+            return f"{shown} is unlike the known values, and the rules disagree on it"
+        return None
+
+    def _doubt_of_label(self, found: Found, page: Page) -> str | None:
+        """A label that pages use more than once vouches for an odd value only under its own heading."""
+        if not self.other_headings or not self.headings or not found.spans:
+            return None
+        text = texts_of(found.value)[0]
+        if self.patterns.fit(text) >= ALIKE or any(
+            heading in self.headings for heading in context(page, found.spans[0].start)
         ):
             return None
-        fit = max(map(self.patterns.fit, texts))
-        if lost_label and (disputed or fit < ALIKE or self.is_displaced(page, found.spans[0])):
-            return f"{quoted(texts[0])} does not follow the label {quoted(self.labels[0])}"
-        if fit < UNLIKE and not has_label:
-            return f"{quoted(texts[0])} is unlike the known values, and the rules disagree on it"
-        return None
+        return f"{quoted(text)} is unlike the known values, and not under {quoted(self.headings[0])}"
 
     def is_announced(self, page: Page) -> bool:
         """Whether the page has the field's label, as a text of its own or before a colon."""
@@ -105,9 +125,20 @@ class Profile(BaseModel):
             for end in ":<"
         )
 
-    def is_displaced(self, page: Page, span: Span) -> bool:
-        """Whether a value without its label has another one, or the label stands elsewhere on the page."""
-        return not captions(page).isdisjoint([*self.labels, *context(page, span.start)[:1]])
+    def _is_displaced(self, page: Page, span: Span) -> bool:
+        """Whether the label that a value lacks stands at another place, or the value in another section."""
+        if self.is_elsewhere(context(page, span.start)[1:]):
+            return True
+        return self.is_announced(page) and not captions(page).isdisjoint(self.labels)
+
+
+def namesakes(page: Page, span: Span, labels: list[str]) -> list[str]:
+    """The wordings before the other places of a value's label."""
+    own = context(page, span.start)
+    places = [node.span.start for node in page.nodes if wording(node.text.partition(":")[0]) in labels]
+    nearest = max((place for place in places if place <= span.start), default=None)
+    others = [place for place in places if place != nearest][:REPEATS]
+    return [text for place in others for text in context(page, place)[:3] if text not in own]
 
 
 def captions(page: Page) -> set[str]:

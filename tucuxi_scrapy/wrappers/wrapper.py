@@ -128,6 +128,8 @@ class Wrapper(BaseModel):
         profile = self.profiles[name]
         if found.value:
             return profile.doubt(found, page, has_label)
+        if profile.is_lost:
+            return f"{NOT_FOUND} since the site changed"
         if not self.rules.fields[name].optional:
             return "the rules disagree" if found.rivals else NOT_FOUND
         is_overlooked = not self.rules.is_list and found.agreement < 0.5 and profile.is_announced(page)

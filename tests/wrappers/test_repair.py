@@ -1,0 +1,57 @@
+import pytest
+from shop import ABOUT, BOOKS, INDEX, book_wrapper, framed, old, pages, rebuilt
+
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.wrapper import learn
+
+DEARER = [book | {"price": f"${40 + n}.50"} for n, book in enumerate(BOOKS)]
+
+
+@pytest.fixture(scope="module")
+def wrapper():
+    return book_wrapper()
+
+
+def read(wrapper, pages):
+    return [record for page in pages for record in wrapper.read(page).records]
+
+
+@pytest.mark.parametrize("seen", [slice(None), slice(3, None), slice(0, 2)], ids=["all", "unmarked", "few"])
+def test_a_rebuilt_site_is_read_again(wrapper, seen):
+    new = pages(rebuilt, DEARER)
+    assert all(wrapper.read(page).troubled for page in new)
+    repaired = repair(wrapper, [*new[seen], ABOUT, INDEX])
+    assert read(repaired.wrapper, [*new, ABOUT, INDEX]) == DEARER
+    assert repaired.changes
+    assert not repaired.asks
+
+
+def test_a_field_that_is_gone_is_asked_for_and_not_guessed(wrapper):
+    books = [book | {"price": None} for book in BOOKS]
+    repaired = repair(wrapper, pages(rebuilt, books))
+    assert read(repaired.wrapper, pages(rebuilt, books)) == books
+    assert [ask.split()[0] for ask in repaired.asks] == ["price"]
+
+
+def test_old_and_new_pages_are_read_side_by_side(wrapper):
+    mixed = [*pages(old)[:4], *pages(rebuilt)[4:]]
+    assert read(repair(wrapper, mixed).wrapper, mixed) == BOOKS
+
+
+def test_a_wrapper_that_fits_is_left_alone(wrapper):
+    assert repair(wrapper, [*pages(old), ABOUT, INDEX]) == (wrapper, [], [])
+
+
+def test_a_table_that_became_cards_is_read_again():
+    rows = [{name: book[name] for name in ("title", "price", "weight")} for book in BOOKS]
+    table = "".join(
+        "<tr><td>{title}</td><td>{price}</td><td>{weight}</td></tr>".format(**row) for row in rows
+    )
+    html = framed(f"<table><tr><th>Title</th><th>Price</th><th>Weight</th></tr>{table}</table>")
+    wrapper = learn([Example("http://shop.test/?page=1", html, [*rows[:2], rows[-1]])])
+    rows = [row | {"price": book["price"]} for row, book in zip(rows, DEARER, strict=True)][::-1]
+    card = "<li><span>weight: {weight}</span><h2>{title}</h2><em>{price}</em></li>"
+    new = [Page("http://shop.test/?page=2", f"<ol>{''.join(card.format(**row) for row in rows)}</ol>")]
+    assert read(repair(wrapper, new).wrapper, new) == rows

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from shop import ABOUT, BOOKS, INDEX, book_wrapper, old, pages, rebuilt, url
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers.checking import check
+from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.patterns import Patterns
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+
+@pytest.fixture(scope="module")
+def wrapper():
+    return Wrapper.from_json(book_wrapper().to_json(), "books.json")
+
+
+def test_patterns_keep_what_chance_does_not_explain():
+    patterns = Patterns.learn(["New York", "New Haven", "New Delhi", "New Bern"])
+    assert patterns.starts == [["new", "<Word>", "<edge>"]]
+    assert patterns.fit("New Ulm") > patterns.fit("Old Ulm") > patterns.fit("12 km")
+
+
+@settings(derandomize=True, max_examples=60)
+@given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1, max_size=8), st.text())
+def test_no_known_value_is_a_mismatch(values, other):
+    patterns = Patterns.learn(values)
+    assert not any(map(patterns.mismatch, values))
+    assert 0 <= patterns.fit(other) <= 1
+
+
+def test_right_values_pass_however_unusual(wrapper):
+    odd = {"title": "1984", "authors": ["anon."], "price": "from 1.200 kr", "weight": "2 kg (boxed)"}
+    readings = [wrapper.read(page) for page in pages(old, [*BOOKS, odd])]
+    assert [reading.records for reading in readings] == [[book] for book in [*BOOKS, odd]]
+    assert not any(reading.troubled for reading in readings)
+
+
+def test_a_gross_mismatch_is_withheld_with_its_reason(wrapper):
+    reading = wrapper.read(Page(url(9), old(BOOKS[4] | {"price": "Add to basket"})))
+    assert reading.records == [BOOKS[4] | {"price": None}]
+    assert "no digit" in reading.doubts[0]["price"]
+
+
+def test_a_neighbour_never_stands_in_for_a_missing_value(wrapper):
+    html = old(BOOKS[4]).replace(f"<tr><td>Price:</td><td>{BOOKS[4]['price']}</td></tr>", "")
+    assert wrapper.read(Page(url(4), html)).records == [BOOKS[4] | {"price": None}]
+
+
+@pytest.mark.parametrize("page", [ABOUT, INDEX])
+def test_other_kinds_of_page_give_no_records(wrapper, page):
+    reading = wrapper.read(page)
+    assert (reading.records, reading.is_kind) == ([], False)
+
+
+def test_experience_widens_the_patterns(wrapper):
+    wider = wrapper.with_experience([{"weight": "2 kg"}, {"weight": "3 kg"}])
+    assert wider.profiles["weight"].patterns.fit("4 kg") > wrapper.profiles["weight"].patterns.fit("4 kg")
+
+
+def test_check_tells_a_changed_site_from_other_pages(wrapper):
+    assert check(wrapper, [*pages(old), ABOUT, INDEX]) == []
+    assert check(wrapper, pages(rebuilt))
+    [problem] = check(wrapper, pages(old, [book | {"price": "Log in"} for book in BOOKS]))
+    assert problem.startswith("price fails in 8 of 8")
+
+
+def test_a_damaged_or_later_file_is_refused(wrapper):
+    data = json.loads(wrapper.to_json())
+    for text in ["", "[]", "{}", wrapper.to_json()[:-30], json.dumps(data | {"profiles": {}})]:
+        with pytest.raises(InputError, match="damaged"):
+            Wrapper.from_json(text, "books.json")
+    with pytest.raises(InputError, match="later format"):
+        Wrapper.from_json(json.dumps(data | {"format": 2}), "books.json")
