@@ -5,9 +5,7 @@ from tucuxi_scrapy.wrappers.page import Page
 from tucuxi_scrapy.wrappers.wrapper import learn
 
 TITLES = ["Salt Roads", "The Quiet Ferry", "Nine Lanterns", "Moss", "A Map", "Low Tide", "Old Oak", "Bells"]
-    ["Salt Roads", "The Quiet Ferry", "Nine Lanterns", "Moss", "A Winter Atlas", "Low Tide", "Paper Orchard", "Far Bells"]
-)
-PEOPLE = ["Ada Voss", "Bo Ek-Hall", "Cy Marsh", "Di Ito", "Eva Lund", "Fi Roy", "Gil Amar", "Hu Li", "Io Sen"]
+PEOPLE = ["Ada Voss", "Bo Ek-Hall", "Cy Marsh", "Di Ito", "Eva Lund", "Fi Roy", "Gil Ama", "Hu Li", "Io Sen"]
 BOOKS = [
     {
         "title": title,

@@ -12,6 +12,7 @@ from tucuxi_scrapy.wrappers.labels import is_label, resembles, wording
 from tucuxi_scrapy.wrappers.page import Page, Span
 from tucuxi_scrapy.wrappers.slots import STOPS, Cut, Slot, labelled_slots, placed_slots, run_from
 from tucuxi_scrapy.wrappers.verification import Profile
+from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS
 
 TRIED = 16  # pages on which the slots compete
 SEEDED = 4  # pages from which they are guessed
@@ -85,7 +86,7 @@ class Search:
             [*self.sheets[: SEEDED // 2], *self.sheets[:: -(len(self.sheets) // SEEDED or 1)]]
         ):
             for cell, cut in self._seeds(sheet):
-                slots = []
+                slots: list[Slot] = []
                 if is_label(cell.label) and not self.wanted.is_list:
                     slots += labelled_slots(cell, [*self.profile.headings, *self.labels])
                 if not slots or cell.label not in self.labels:
@@ -159,9 +160,7 @@ class Search:
             values = self.values(slot, cut, sheet)
             texts = [sheet.page.value(span) for _, span in values]
             if known := {value.casefold() for value in self.wanted.known.get(sheet, [])}:
-                now = set(
-                    [*dict.fromkeys(map(str.casefold, texts))][: len(known) if self.wanted.is_list else None]
-                )
+                now = {text.casefold() for text in texts[:KNOWN_ROWS]}
                 matches.append(len(known & now) / len(known | now))
             if values:
                 sample = slice(None, None, len(values) // 8 + 1)

@@ -174,11 +174,12 @@ def _relearn(finds: dict[Page, list[Row]], wrapper: Wrapper) -> Rules | None:
     """Rules that read the finds back, on pages that they were not learned from too."""
     many = [name for name, is_many in wrapper.fields.items() if is_many]
     filled = [page for page, rows in finds.items() if any(any(row.values()) for row in rows)]
-    marked = filled[:: len(filled) // FIRST_MARKS + 1][: 1 if wrapper.rules.is_list else None]
+    marked = filled[:: len(filled) // FIRST_MARKS + 1]
 
     def attempt(pages: list[Page]) -> tuple[Rules | None, dict[Page, float]]:
         try:
-            rules = induce_located([Located(page, finds[page]) for page in pages], many)
+            marks = [Located(page, finds[page][:2] + finds[page][2:][-1:]) for page in pages]
+            rules = induce_located(marks, many)
         except InputError:
             return None, dict.fromkeys(finds, 0.0)
         return rules, {page: _read_back(rules, page, rows) for page, rows in finds.items()}

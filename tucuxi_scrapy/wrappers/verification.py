@@ -93,7 +93,8 @@ class Profile(BaseModel):
             return f"{shown} is the field's label"
         if self.is_lost and found.agreement < AGREED:
             return f"{shown} comes from rules that no longer fit the site"
-        lacks_label = bool(self.labels and all(self.labels) and found.spans)
+        # What stands before a page's subject is seldom its label.
+        lacks_label = bool(self.labels and all(self.labels) and found.spans) and not self.is_subject
         if found.agreement >= AGREED and not lacks_label:
             return None
         fit, is_disputed = max(map(self.patterns.fit, texts)), found.agreement < DISPUTED
@@ -105,7 +106,7 @@ class Profile(BaseModel):
 
     def _doubt_of_label(self, found: Found, page: Page) -> str | None:
         """A label that pages use more than once vouches for an odd value only under its own heading."""
-        if not self.other_headings or not self.headings or not found.spans:
+        if self.is_subject or not (self.other_headings and self.headings and found.spans):
             return None
         text = texts_of(found.value)[0]
         if self.patterns.fit(text) >= ALIKE or any(
