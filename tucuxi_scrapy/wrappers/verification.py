@@ -59,7 +59,9 @@ class Profile(BaseModel):
         others = shared(
             [[t for s in spans for t in context(page, s.start)[:1]] for page, spans in repeats], 1
         )
-        foreign = shared([namesakes(page, span, labels) for page, span in sightings if labels], 0.5)
+        is_list = len(dict(sightings)) < len(sightings)  # whose other records have the label by right
+        twins = [namesakes(page, span, labels) for page, span in sightings if labels and not is_list]
+        foreign = shared(twins, 0.5)
         learned = {
             "is_lost": False,
             "other_headings": list(dict.fromkeys([*self.other_headings, *foreign]))[-2 * REPEATS :],
