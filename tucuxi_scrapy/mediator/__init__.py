@@ -1,0 +1,1 @@
+"""SQL across sites: the model, the planner and the cache."""

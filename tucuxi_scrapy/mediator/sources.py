@@ -1,0 +1,33 @@
+"""How the planner gets the records of pages."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple, Protocol
+
+from tucuxi_scrapy.wrappers.examples import Record
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+
+class Source(NamedTuple):
+    """A table whose rows are on pages."""
+
+    name: str
+    wrapper: Wrapper
+    lifetime: float  # seconds for which its records stay fresh
+    may_be_empty: bool = False  # as the result of a search may
+
+
+class PageRecords(NamedTuple):
+    records: list[Record]  # verified, as text
+    doubts: list[dict[str, str]]  # for each record, why fields were withheld
+    failure: str | None = None
+
+
+class Pages(Protocol):
+    def kept(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
+        """Those of the pages that are fresh in the cache with these fields, and so cost nothing."""
+
+    def read(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
+        """Every page, under its URL as given, with at least these fields. What is not kept is fetched."""
+
+    def records_per_page(self, source: Source) -> float | None:
+        """The mean in earlier queries, for estimates."""
