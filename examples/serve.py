@@ -1,4 +1,5 @@
 """Serves the example web: each folder of `web/` is a host, on a loopback port of its own.
+Three more come from `countries.py`.
 
 In a page, `http://birds.example` stands for the host in the folder `birds`. The comments
 `<!-- menu -->` and `<!-- footer -->` stand for that host's `_menu.html` and `_footer.html`.
@@ -16,8 +17,10 @@ from threading import Event, Thread
 from typing import Any
 from urllib.parse import urlsplit
 
+import countries
+
 WEB = Path(__file__).parent / "web"
-HOSTS = ("magazine", "birds", "kitchen", "machines")
+HOSTS = ("magazine", "birds", "kitchen", "machines", *countries.HOSTS)
 REDIRECTS = {("birds", "/owls.html"): "/species/barn-owl.html"}
 
 
@@ -28,13 +31,15 @@ class Site(BaseHTTPRequestHandler):
         super().__init__(*args)
 
     def do_GET(self) -> None:
-        path = urlsplit(self.path).path
+        _, _, path, query, _ = urlsplit(self.path)
         folder = (WEB / self.host).resolve()
         file = (folder / (path.lstrip("/") or "index.html")).resolve()
         if location := REDIRECTS.get((self.host, path)):
             self.send_response(HTTPStatus.MOVED_PERMANENTLY)
             self.send_header("Location", location)
             self.end_headers()
+        elif page := countries.page_of(self.host, path, query):
+            self.send_text(page, "html")
         elif file.is_relative_to(folder) and file.is_file():
             self.send_file(file)
         else:
@@ -44,11 +49,13 @@ class Site(BaseHTTPRequestHandler):
         text = file.read_text("utf-8")
         for part in ("menu", "footer"):
             text = text.replace(f"<!-- {part} -->", (WEB / self.host / f"_{part}.html").read_text("utf-8"))
-        body = re.sub(r"http://(\w+)\.example", lambda link: self.origins[link[1]], text).encode()
+        text = re.sub(r"http://(\w+)\.example", lambda link: self.origins[link[1]], text)
+        self.send_text(text, "html" if file.suffix == ".html" else "plain")
+
+    def send_text(self, text: str, kind: str) -> None:
+        body = text.encode()
         self.send_response(HTTPStatus.OK)
-        self.send_header(
-            "Content-Type", f"text/{'html' if file.suffix == '.html' else 'plain'}; charset=utf-8"
-        )
+        self.send_header("Content-Type", f"text/{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -59,7 +66,7 @@ class Site(BaseHTTPRequestHandler):
 
 @contextmanager
 def example_web(first_port: int = 0) -> Iterator[dict[str, str]]:
-    """Run the hosts, and yield their origins by name. Every page can be reached from `magazine`."""
+    """Run the hosts, and yield their origins by name. The sites of `web/` can be reached from `magazine`."""
     origins: dict[str, str] = {}
     with ExitStack() as stack:
         for index, host in enumerate(HOSTS):
@@ -73,10 +80,10 @@ def example_web(first_port: int = 0) -> Iterator[dict[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Serve the example web until Ctrl-C.")
-    parser.add_argument("--port", type=int, default=0, help="the first of four ports (default: free ones)")
+    parser.add_argument("--port", type=int, default=0, help="the first of seven ports (default: free ones)")
     with example_web(parser.parse_args().port) as origins, suppress(KeyboardInterrupt):
         for host, origin in origins.items():
-            print(f"{host:10}{origin}/", flush=True)
+            print(f"{host:13}{origin}/", flush=True)
         Event().wait()
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import threading
 from typing import Any
 
 from scrapy import Spider, signals
@@ -29,7 +30,7 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
     crawler = process.create_crawler(spider)
     task = process.crawl(crawler, **arguments)
     crawler.signals.connect(_calm_collector, signals.engine_started)
-    process.start()
+    process.start(install_signal_handlers=threading.current_thread() is threading.main_thread())
     if not task.done():  # a second Ctrl-C
         raise KeyboardInterrupt
     if error := task.exception() or Crawl.of(crawler).error:

@@ -1,7 +1,9 @@
 """Output for a terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
+
+from tucuxi_scrapy.tables.cells import as_text
 
 Step = TypeVar("Step")
 
@@ -18,3 +20,14 @@ def tracked(steps: Iterable[Step], description: str, total: int | None = None) -
 
     console = Console(stderr=True)
     return track(steps, description, total, console=console, transient=True, disable=not console.is_terminal)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table(*(Column(Text(printable(heading)), overflow="fold") for heading in headings), box=None)
+    for row in rows:
+        table.add_row(*(Text(printable(as_text(value))) for value in row))
+    Console().print(table)

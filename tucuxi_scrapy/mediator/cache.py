@@ -1,0 +1,141 @@
+"""The records of pages that queries have read, and the log of those queries, in a file beside the model."""
+
+import hashlib
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.mediator.clusters import Demand, LocalSource, choose
+from tucuxi_scrapy.mediator.sources import PageRecords, Source
+
+VERSION = 1
+LOGGED_QUERIES = 200
+SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS pages (
+    source TEXT, url TEXT, wrapper TEXT, checked_at REAL, validators TEXT, fields TEXT, records TEXT,
+    doubts TEXT, PRIMARY KEY (source, url)
+);
+CREATE TABLE IF NOT EXISTS queries (id INTEGER PRIMARY KEY, sql TEXT, demands TEXT);
+PRAGMA user_version = {VERSION};
+"""
+
+
+class Entry(NamedTuple):
+    page: PageRecords
+    validators: dict[str, str]  # the headers of a conditional request
+    is_fresh: bool
+
+
+class Cache:
+    def __init__(self, model: Path) -> None:
+        """Beside a model that cannot be written to, it lasts for one run."""
+        self.path = model.with_name(f"{model.name}.cache")
+        is_writable = os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
+        self._db = sqlite3.connect(self.path if is_writable else "", timeout=60)
+        self._digests: dict[str, str] = {}
+        try:
+            if self._db.execute("PRAGMA user_version").fetchone()[0] > VERSION:
+                raise sqlite3.DatabaseError("it is from a later Tucuxi")
+            self._db.executescript(f"PRAGMA auto_vacuum = FULL; {SCHEMA}")
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"The cache {self.path} cannot be used ({error}); delete it.") from None
+
+    def close(self) -> None:
+        self._db.close()
+
+    def entries(self, source: Source, urls: Iterable[str], fields: Collection[str]) -> dict[str, Entry]:
+        """Those that this very wrapper read, and that still have these fields."""
+        found = self._db.execute(
+            """SELECT url, checked_at, validators, fields, records, doubts FROM pages
+            WHERE source = ? AND wrapper = ? AND url IN (SELECT value FROM json_each(?))""",
+            [source.name, self._digest(source), json.dumps([*urls])],
+        )
+        wanted, now = source.wrapper.fields.keys() & fields, time.time()
+        return {
+            url: Entry(
+                PageRecords(json.loads(records), json.loads(doubts)),
+                json.loads(validators),
+                0 <= now - checked_at < source.lifetime,
+            )
+            for url, checked_at, validators, kept, records, doubts in found
+            if wanted <= set(json.loads(kept))
+        }
+
+    def store(self, source: Source, url: str, page: PageRecords, validators: Mapping[str, str]) -> None:
+        values = validators, [*source.wrapper.fields], page.records, page.doubts
+        with self._db:
+            row = source.name, url, self._digest(source), time.time(), *map(json.dumps, values)
+            self._db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def renew(self, source: Source, url: str) -> None:
+        with self._db:
+            query = "UPDATE pages SET checked_at = ? WHERE source = ? AND url = ?"
+            self._db.execute(query, [time.time(), source.name, url])
+
+    def records_per_page(self, source: Source) -> float | None:
+        query = "SELECT avg(json_array_length(records)) FROM pages WHERE source = ?"
+        mean: float | None = self._db.execute(query, [source.name]).fetchone()[0]
+        return mean
+
+    def log(self, sql: str, demands: list[Demand]) -> None:
+        stored = json.dumps([[source, sorted(urls), sorted(fields)] for source, urls, fields in demands])
+        with self._db:
+            number = self._db.execute("INSERT INTO queries VALUES (NULL, ?, ?)", [sql, stored]).lastrowid or 0
+            self._db.execute("DELETE FROM queries WHERE id <= ?", [number - LOGGED_QUERIES])
+
+    def local_sources(self, budget: int) -> list[LocalSource]:
+        """What is best kept within this many bytes, by the log."""
+        log = [
+            (
+                sql,
+                [
+                    Demand(source, frozenset(urls), frozenset(fields))
+                    for source, urls, fields in json.loads(demands)
+                ],
+            )
+            for sql, demands in self._db.execute("SELECT sql, demands FROM queries ORDER BY id")
+        ]
+        sizes = {
+            (source, url): _sizes(json.loads(records))
+            for source, url, records in self._db.execute("SELECT source, url, records FROM pages")
+        }
+        return choose(log, sizes, budget)
+
+    def fit(self, budget: int) -> None:
+        """Over its budget, the cache keeps only the pages and fields of its local sources."""
+        if self._db.execute("SELECT total(length(records) + length(url)) FROM pages").fetchone()[0] <= budget:
+            return
+        wanted: dict[tuple[str, str], set[str]] = {}
+        for local in self.local_sources(budget):
+            for page, fields in local.pages.items():
+                wanted.setdefault(page, set()).update(fields)
+        with self._db:
+            for rowid, source, url in self._db.execute("SELECT rowid, source, url FROM pages").fetchall():
+                if (source, url) in wanted:
+                    self._narrow(rowid, wanted[source, url])
+                else:
+                    self._db.execute("DELETE FROM pages WHERE rowid = ?", [rowid])
+
+    def _narrow(self, rowid: int, wanted: set[str]) -> None:
+        query = "SELECT fields, records, doubts FROM pages WHERE rowid = ?"
+        fields, *tables = map(json.loads, self._db.execute(query, [rowid]).fetchone())
+        tables = [[{name: row[name] for name in wanted & row.keys()} for row in rows] for rows in tables]
+        values = map(json.dumps, [sorted(wanted.intersection(fields)), *tables])
+        self._db.execute(
+            "UPDATE pages SET fields = ?, records = ?, doubts = ? WHERE rowid = ?", [*values, rowid]
+        )
+
+    def _digest(self, source: Source) -> str:
+        if source.name not in self._digests:
+            self._digests[source.name] = hashlib.sha256(source.wrapper.to_json().encode()).hexdigest()[:16]
+        return self._digests[source.name]
+
+
+def _sizes(records: list[dict[str, object]]) -> dict[str, int]:
+    """The bytes that each field takes."""
+    return {name: sum(len(json.dumps({name: row[name]})) for row in records) for name in (records or [{}])[0]}

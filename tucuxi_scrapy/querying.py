@@ -1,0 +1,115 @@
+"""Gives a query its pages: from the cache where they are fresh, and else from the web, verified."""
+
+import logging
+from collections.abc import Collection, Sequence
+
+from scrapy.http import Response, TextResponse
+
+from tucuxi_scrapy.fetching import Fetcher
+from tucuxi_scrapy.mediator.cache import Cache
+from tucuxi_scrapy.mediator.clusters import Demand
+from tucuxi_scrapy.mediator.sources import PageRecords, Source
+from tucuxi_scrapy.terminal import printable, tracked
+from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.wrapper import Reading
+
+logger = logging.getLogger(__name__)
+
+VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+REPAIR_SAMPLE = 60
+
+
+class WebPages:
+    """The real `mediator.sources.Pages`."""
+
+    def __init__(self, cache: Cache, fetcher: Fetcher, *, refresh: bool = False) -> None:
+        """With `refresh`, every page counts as stale until this has seen it."""
+        self._cache, self._fetcher, self._refresh = cache, fetcher, refresh
+        self._seen: dict[tuple[str, str], PageRecords] = {}
+        self.demands: list[Demand] = []
+        self.fetched = self.unchanged = 0
+
+    def records_per_page(self, source: Source) -> float | None:
+        return self._cache.records_per_page(source)
+
+    def kept(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
+        entries = {} if self._refresh else self._cache.entries(source, urls, fields)
+        fresh = {url: entry.page for url, entry in entries.items() if entry.is_fresh}
+        return fresh | {url: self._seen[source.name, url] for url in urls if (source.name, url) in self._seen}
+
+    def read(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
+        self.demands.append(Demand(source.name, frozenset(urls), frozenset(fields)))
+        pages = self.kept(source, urls, fields)
+        missing: dict[str, list[str]] = {}  # spellings of one URL share a fetch
+        for url in dict.fromkeys(urls).keys() - pages.keys():
+            if address := normalise(url):
+                missing.setdefault(address, []).append(url)
+            else:
+                pages[url] = _failed("not an http or https URL")
+        return pages | self._fetch(source, dict(sorted(missing.items())), fields)
+
+    def _fetch(
+        self, source: Source, missing: dict[str, list[str]], fields: Collection[str]
+    ) -> dict[str, PageRecords]:
+        stale = self._cache.entries(source, [urls[0] for urls in missing.values()], fields)
+        wanted = {
+            address: stale[url].validators if url in stale else {} for address, (url, *_) in missing.items()
+        }
+        pages: dict[str, PageRecords] = {}
+        troubled: dict[str, TextResponse] = {}
+        for address, reply in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
+            urls = missing[address]
+            if isinstance(reply, str):
+                pages |= dict.fromkeys(urls, _failed(reply))
+            elif reply.status == 304 and urls[0] in stale:
+                self.unchanged += 1
+                self._cache.renew(source, urls[0])
+                pages |= dict.fromkeys(urls, stale[urls[0]].page)
+            elif reply.status == 304 or not isinstance(reply, TextResponse):
+                pages |= dict.fromkeys(urls, _failed("not an HTML page"))
+            else:
+                self.fetched += 1
+                if (reading := source.wrapper.read(Page(reply.url, reply.text))).troubled:
+                    troubled[address] = reply
+                pages |= self._keep(source, urls, reply, reading)
+        if 2 * len(troubled) > len(wanted) and not source.may_be_empty:
+            pages |= self._repair(source, troubled, missing)
+        # What was only revalidated may lack fields that a later step needs.
+        self._seen |= {
+            (source.name, url): page for url, page in pages.items() if url not in stale or page.failure
+        }
+        return pages
+
+    def _repair(
+        self, source: Source, troubled: dict[str, TextResponse], spellings: dict[str, list[str]]
+    ) -> dict[str, PageRecords]:
+        sample = [Page(reply.url, reply.text) for reply in list(troubled.values())[:REPAIR_SAMPLE]]
+        repaired, pages = repair(source.wrapper, sample), dict[str, PageRecords]()
+        for change in repaired.changes:
+            logger.warning("Repaired the wrapper of %s for this query: %s", source.name, printable(change))
+        for address, reply in troubled.items() if repaired.changes else ():
+            pages |= self._keep(
+                source, spellings[address], reply, repaired.wrapper.read(Page(reply.url, reply.text))
+            )
+        return pages
+
+    def _keep(
+        self, source: Source, urls: list[str], response: Response, reading: Reading
+    ) -> dict[str, PageRecords]:
+        if not reading.is_kind and reading.troubled and not source.may_be_empty:
+            return dict.fromkeys(urls, _failed("the page no longer fits its wrapper"))
+        page = PageRecords(reading.records, reading.doubts)
+        validators = {
+            asking: value.decode("latin-1")
+            for name, asking in VALIDATORS.items()
+            if (value := response.headers.get(name))
+        }
+        for url in urls:
+            self._cache.store(source, url, page, validators)
+        return dict.fromkeys(urls, page)
+
+
+def _failed(reason: str) -> PageRecords:
+    return PageRecords([], [], reason)
