@@ -1,0 +1,198 @@
+"""The model: tables on pages or in files, and the classes that unite them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.mediator.declarations import ClassSection, TableSection, one_of, read_declarations
+from tucuxi_scrapy.mediator.local import LocalRow, read_csv, read_sqlite
+from tucuxi_scrapy.mediator.sources import Source
+from tucuxi_scrapy.mediator.values import TYPES, Column, Notation
+from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.wrappers.records import read_wrapper
+
+URL = "_url"
+INPUT = re.compile(r"\{([^{}]*)\}")
+
+
+@dataclass
+class Table:
+    name: str
+    columns: dict[str, Column]
+    notation: Notation
+    source: Source | None = None
+    urls: list[str] = field(default_factory=list)  # or templates, if it has inputs
+    inputs: list[str] = field(default_factory=list)
+    url_from: str | None = None  # "table.column"
+    rows: list[LocalRow] = field(default_factory=list)  # of a local table
+
+    @property
+    def link(self) -> tuple[str, str] | None:
+        """The table and the column that name its pages."""
+        table, _, column = (self.url_from or "").partition(".")
+        return (table, column) if table else None
+
+
+@dataclass
+class Class:
+    name: str
+    columns: dict[str, Column]
+    sources: dict[str, dict[str, str]]  # for each, the class's columns to the source's
+    key: str | None
+    inherits: str | None
+
+
+@dataclass
+class Model:
+    tables: dict[str, Table]
+    classes: dict[str, Class]
+    aliases: dict[str, str]  # each other name, to the one that is used
+    cache_mb: float
+    max_pages: int
+
+    @property
+    def relations(self) -> dict[str, Table | Class]:
+        return {**self.tables, **self.classes}
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        return {name: table.source for name, table in self.tables.items() if table.source}
+
+    @property
+    def hosts(self) -> set[str]:
+        """Those that the file itself names."""
+        urls = (normalise(url) for table in self.tables.values() for url in table.urls)
+        return {host for url in urls if url and (host := urlsplit(url).hostname)}
+
+
+def read_model(path: Path) -> Model:
+    file = read_declarations(path)
+    names = [*file.tables, *file.classes]
+    _check_names(names, str(path))
+    model = Model({}, {}, _aliases(file.aliases, f"{path}, aliases"), file.cache_mb, file.max_pages)
+    for name, table in file.tables.items():
+        model.tables[name] = _table(name, table, path.parent, f"{path}, tables.{name}")
+    for name, linked in model.tables.items():
+        if linked.link:
+            place = f"{path}, tables.{name}.url_from"
+            parent = model.tables[one_of(linked.link[0], model.tables, "table", place)]
+            linked.url_from = f"{parent.name}.{one_of(linked.link[1], parent.columns, 'column', place)}"
+    _in_order({name: table.link[:1] for name, table in model.tables.items() if table.link}, path)
+    needs = {
+        name: [
+            one_of(other, names, "table or class", f"{path}, classes.{name}")
+            for other in filter(None, [*section.sources, section.inherits])
+        ]
+        for name, section in file.classes.items()
+    }
+    for name in _in_order(needs, path):
+        if name in file.classes:
+            model.classes[name] = _class(name, file.classes[name], model, f"{path}, classes.{name}")
+    return model
+
+
+def _in_order(needs: Mapping[str, Iterable[str]], path: Path) -> list[str]:
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        cycle = " needs ".join(reversed(error.args[1]))
+        raise InputError(f"{path}: {cycle}, which is a cycle; break it.") from None
+
+
+def _check_names(names: Iterable[str], place: str) -> None:
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            raise InputError(f"{place}: the name {name!r} is used twice; rename one.")
+        seen.add(name.lower())
+
+
+def _aliases(declared: dict[str, list[str]], place: str) -> dict[str, str]:
+    used: dict[str, str] = {}
+    for name, others in declared.items():
+        for other in (name, *others):
+            if used.setdefault(other, name) != name:
+                raise InputError(f"{place}: {other!r} stands for {used[other]!r} and {name!r}; keep one.")
+    return used
+
+
+def _table(name: str, section: TableSection, folder: Path, place: str) -> Table:
+    table = Table(name, {}, Notation(section.decimal, section.dates), url_from=section.url_from)
+    try:
+        if section.wrapper:
+            _add_pages(table, section, folder / Path(section.wrapper).expanduser())
+        elif section.csv:
+            table.columns, table.rows = read_csv(folder / Path(section.csv).expanduser())
+        elif section.sqlite:
+            file = folder / Path(section.sqlite).expanduser()
+            table.columns, table.rows = read_sqlite(file, section.table or name)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    _check_names(table.columns, place)
+    for written, kind in section.types.items():
+        column = one_of(written, [c for c in table.columns if c != URL], "column", f"{place}.types")
+        kind = one_of(kind, TYPES, "type", f"{place}.types.{written}")
+        table.columns[column] = table.columns[column]._replace(type=kind)
+    return table
+
+
+def _add_pages(table: Table, section: TableSection, wrapper_path: Path) -> None:
+    table.urls = list(dict.fromkeys(section.url))
+    table.inputs = list(dict.fromkeys(INPUT.findall("".join(table.urls))))
+    for url in table.urls:
+        if not normalise(INPUT.sub("x", url)):
+            raise InputError(f"{url!r} is not a URL; start it with https:// or http://.")
+        if "{" in urlsplit(url).netloc:
+            raise InputError(f"{url} has an input in its host; put inputs in the path or the query.")
+        if set(INPUT.findall(url)) != set(table.inputs) or {"", URL} & set(table.inputs):
+            raise InputError("its URLs must all have the same inputs, each with a name such as {country}.")
+    wrapper = read_wrapper(str(wrapper_path))
+    table.source = Source(table.name, wrapper, section.lifetime, may_be_empty=bool(table.inputs))
+    table.columns = {name: Column(many=many) for name, many in wrapper.fields.items()}
+    table.columns |= dict.fromkeys([*table.inputs, URL], Column())
+
+
+def _class(name: str, section: ClassSection, model: Model, place: str) -> Class:
+    relations = model.relations
+    made = Class(name, {}, {}, None, None)
+
+    def add(column: str, kind: Column, where: str) -> None:
+        if (earlier := made.columns.setdefault(column, kind)) != kind:
+            raise InputError(f"{where}: {column} is {kind} here and {earlier} elsewhere; give it one type.")
+
+    for written, mapping in section.sources.items():
+        where = f"{place}.sources.{written}"
+        source = relations[one_of(written, relations, "table or class", where)]
+        made.sources[source.name] = {
+            own: one_of(theirs, source.columns, "column", f"{where}.{own}") for own, theirs in mapping.items()
+        }
+        for own, theirs in made.sources[source.name].items():
+            add(own, source.columns[theirs], where)
+    if section.key:
+        made.key = one_of(section.key, made.columns, "column", f"{place}.key")
+        if made.columns[made.key].many:
+            raise InputError(f"{place}.key: {made.key} holds many values; choose a column that holds one.")
+        for member, mapping in made.sources.items():
+            if made.key not in mapping and not linking_source(model, made, member):
+                raise InputError(f"{place}.sources.{member}: it lacks the key; map {made.key} to a column.")
+    if section.inherits:
+        parent = relations[one_of(section.inherits, relations, "table or class", place)]
+        if made.key not in parent.columns:
+            raise InputError(f"{place}.key: to inherit, name a key that is a column of {parent.name} too.")
+        add(made.key, parent.columns[made.key], f"{place}.inherits")
+        made.inherits = parent.name
+        made.columns |= {
+            column: kind for column, kind in parent.columns.items() if column not in made.columns
+        }
+    _check_names(made.columns, place)
+    return made
+
+
+def linking_source(model: Model, owner: Class, source: str) -> tuple[str, str] | None:
+    """The other source of a class with a key, and its column, that names this source's pages."""
+    link = model.tables[source].link if source in model.tables else None
+    return link if owner.key and link and link[0] in owner.sources else None

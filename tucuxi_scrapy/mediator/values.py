@@ -1,0 +1,156 @@
+"""Reads numbers, dates and truth values as sites write them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+Cell = str | int | float | None
+
+TYPES: dict[str, type] = {"text": str, "integer": int, "number": float, "date": str, "boolean": bool}
+LONGEST = 1000  # characters of a value that are looked at
+SCALES = {
+    word: 10**power
+    for power, words in {
+        3: "k thousand mila tausend",
+        6: "million millions millionen mio mln mn milione milioni millón millones",
+        9: "billion billions bn mrd mld milliard milliards milliarde milliarden miliardo miliardi",
+        12: "trillion trillions tn",
+    }.items()
+    for word in words.split()
+}
+MONTHS = [
+    "january januar janvier gennaio enero",
+    "february februar février febbraio febrero",
+    "march märz mars marzo",
+    "april avril aprile abril",
+    "may mai maggio mayo",
+    "june juni juin giugno junio",
+    "july juli juillet luglio julio",
+    "august août agosto",
+    "september septembre settembre septiembre",
+    "october oktober octobre ottobre octubre",
+    "november novembre noviembre",
+    "december dezember décembre dicembre diciembre",
+]
+TRUTHS = dict.fromkeys(re.split(" ", "yes y true 1 x ✓ ✔ ja wahr oui vrai si sì sí vero"), 1)
+TRUTHS |= dict.fromkeys(re.split(" ", "no n false 0 ✗ ✘ nein falsch non faux falso"), 0)
+
+_NUMBER = re.compile(
+    r"(?P<before>\D*?)(?P<digits>(?:\d{1,3}(?:[ '\u2019]\d{3}(?!\d))+|\d+|(?<![\w.])(?=[.,]\d))(?:[.,]\d+)*)"
+    r"(?P<exponent>[eE][-+]?\d{1,2}(?!\d))?(?P<after>.*)",
+    re.DOTALL,
+)
+_GOES_ON = re.compile(r"\s*(?:[-\u2013/:]|to)?\s*\d")  # a range, a date or a time
+_SHORT_DATE = re.compile(r"(?<!\d)(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4})(?!\d)")
+
+
+class Column(NamedTuple):
+    type: str = "text"
+    many: bool = False
+
+    def __str__(self) -> str:
+        return f"a list of {self.type}" if self.many else self.type
+
+
+class Notation(NamedTuple):
+    decimal: str | None = None
+    dates: str | None = None
+
+    def settled(self, values: Iterable[tuple[str, str]]) -> "Notation":
+        """With what is not stated taken from these types and texts, where they agree."""
+        marks, orders = set(), set()
+        for kind, text in values:
+            if kind in ("integer", "number") and (match := _match(text)):
+                if len(readings := _readings(match, kind)) == 1:
+                    marks |= readings.keys()
+            elif kind == "date" and len(dates := _dates(text[:LONGEST])) == 1:
+                orders |= dates.keys()
+        return Notation(
+            self.decimal or (marks.pop() if len(marks) == 1 else None),
+            self.dates or (orders.pop() if len(orders) == 1 else None),
+        )
+
+
+def read_value(text: str, kind: str, notation: Notation) -> Cell:
+    """Raises a ValueError that says why it cannot."""
+    if kind == "text":
+        return text
+    if kind == "boolean":
+        if (truth := TRUTHS.get(text.partition("(")[0].strip(" .").lower())) is None:
+            raise ValueError("is neither yes nor no")
+        return truth
+    if kind == "date":
+        dates = _dates(text[:LONGEST])
+        if len(set(dates.values())) > 1 and not notation.dates:
+            raise ValueError('is ambiguous; give the table dates = "dmy" or "mdy"')
+        if not dates:
+            raise ValueError("is no date")
+        return dates.get(notation.dates or "", min(dates.values())).isoformat()
+    readings = _readings(match, kind) if (match := _match(text)) else {}
+    if len(set(readings.values())) > 1 and not notation.decimal:
+        raise ValueError('is ambiguous; give the table decimal = "." or ","')
+    if not readings:
+        raise ValueError(f"is no {kind}")
+    number = readings.get(notation.decimal or "", min(readings.values()))
+    return int(number) if kind == "integer" else float(number)
+
+
+def _match(text: str) -> re.Match[str] | None:
+    text = re.sub(r"\s", " ", text[:LONGEST]).replace("\u2212", "-")
+    match = _NUMBER.match(re.sub(r"(?<=\w) *[(\[][^()\[\]]*[)\]]", " ;", text))  # a note's numbers are not it
+    if not match or _GOES_ON.match(match["after"]) or len(match["before"].split()) > 3:
+        return None
+    return match
+
+
+def _readings(match: re.Match[str], kind: str) -> dict[str, Decimal]:
+    """The number under each decimal mark that makes sense of it."""
+    before, after = match["before"], match["after"]
+    word = re.match(r" ?([^\W\d_]*)", after)
+    unit = word[1] if word else ""
+    scale = SCALES.get(unit.lower(), 1)
+    if any(unicodedata.category(sign) == "Sc" for sign in before):
+        scale = {"m": 10**6, "b": 10**9}.get(unit.lower(), scale)
+    elif after[:1] in ("M", "B") and len(unit) == 1:
+        return {}  # millions and billions, or a unit
+    elif after.startswith(" K") and len(unit) == 1:
+        scale = 1  # kelvins
+    if re.search(r"(?<!\w)[-\u2013][^\w ]? ?$", before) or ("(" in before and after.strip() == ")"):
+        scale = -scale
+    readings = {}
+    for mark, group in (".,", ",."):
+        whole, _, fraction = match["digits"].partition(mark)
+        grouped = rf"\d*|[1-9]\d{{0,2}}(?:(?:[{group} '\u2019]\d{{2,3}})*[{group} '\u2019]\d{{3}})"
+        if re.fullmatch(grouped, whole) and re.fullmatch(r"\d*", fraction):
+            digits = re.sub(r"\D", "", whole)
+            number = Decimal(f"0{digits}.{fraction}{match['exponent'] or ''}") * scale
+            # Nobody writes the integer 1 as 1.000.
+            is_whole = number == int(number) and (len(fraction) != 3 or abs(scale) > 1 or len(digits) > 3)
+            if abs(number) < 2**63 and is_whole if kind == "integer" else abs(number) < 10**300:
+                readings[mark] = number
+    return readings
+
+
+def _dates(text: str) -> dict[str, date]:
+    """The date under each order of day and month that makes sense of it."""
+    text = text.partition("(")[0].lower()
+    parts: dict[str, tuple[str, str | int, str]] = {}
+    if match := re.search(r"(?<!\d)(\d{4})[./-](\d\d?)[./-](\d\d?)(?!\d)", text):
+        parts = dict.fromkeys(["dmy", "mdy"], (match[1], match[2], match[3]))
+    elif match := _SHORT_DATE.search(text):
+        parts = {"dmy": (match[3], match[2], match[1]), "mdy": (match[3], match[1], match[2])}
+    else:
+        words = re.findall(r"[^\W\d_]{3,}", re.sub(r"^mar\w*[.,]+ (?=\d+ \D)", "", text))  # Tuesday
+        months = {n for n, names in enumerate(MONTHS, 1) for word in words if f" {word}" in f" {names}"}
+        numbers = sorted(re.findall(r"\d+", re.sub(r"\d+:\d.*", "", text)), key=len)
+        if len(months) == 1 and len(numbers) == 2 and len(numbers[1]) == 4:
+            parts = dict.fromkeys(["dmy", "mdy"], (numbers[1], months.pop(), numbers[0]))
+    dates = {}
+    for order, (year, month, day) in parts.items():
+        with suppress(ValueError):
+            dates[order] = date(int(year), int(month), int(day))
+    return dates
