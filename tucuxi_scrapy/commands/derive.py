@@ -1,0 +1,48 @@
+import argparse
+import sys
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+from tucuxi_scrapy.errors import InputError
+
+
+class Command(cli.Command):
+    """Derive a thesaurus, and a model, from the schemas of sources.
+
+    A source is a model, a wrapper, a file of SQL with CREATE TABLE statements, or a SQLite database.
+    """
+
+    def syntax(self) -> str:
+        return "SOURCE... [-o FILE] [--model FILE]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "-o", "-O", "--output", type=Path, default="-", metavar="FILE", help="default: standard output"
+        )
+        parser.add_argument("--model", type=Path, metavar="FILE", help="propose global classes in a new file")
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.commands._thesaurus import write_thesaurus
+        from tucuxi_scrapy.schemas.clustering import global_classes
+        from tucuxi_scrapy.schemas.proposal import format_proposal
+        from tucuxi_scrapy.schemas.reading import read_schemas
+        from tucuxi_scrapy.schemas.terms import derive_thesaurus
+        from tucuxi_scrapy.tables.output import replacing
+
+        if not args:
+            raise UsageError("name a model, a wrapper, a file of SQL or a SQLite database")
+        sources = [Path(arg) for arg in args]
+        if opts.output.resolve() in {path.resolve() for path in [*sources, opts.model] if path}:
+            raise InputError(f"{opts.output} is named twice; give the thesaurus a file of its own.")
+        if opts.model and opts.model.is_file():
+            raise InputError(f"{opts.model} exists and may hold your edits; remove it, or name a new file.")
+        schemas = read_schemas(sources)
+        classes = global_classes(schemas)
+        write_thesaurus(derive_thesaurus(schemas, classes), opts.output)
+        if opts.model:
+            with replacing(opts.model) as file:
+                file.write(format_proposal(schemas, classes, opts.model.parent).encode())
+            print(f"Wrote the proposed model to {opts.model}.", file=sys.stderr)

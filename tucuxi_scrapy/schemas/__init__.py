@@ -1,0 +1,1 @@
+"""Derives a common thesaurus and global classes from the schemas of sources."""
