@@ -89,6 +89,7 @@ def test_dialects_give_the_same_tables(dialect):
         ("CREATE TABLE a (x int);\nCREATE TABLE b (x int,", "line 2"),
         ("CREATE TABLE a (x int DEFAULT 'open);", "never closed"),
         ("Dear all", "defines no table"),
+        ("\x1b[31mCREATE TABLE a (x int);", "colour codes"),
         ("SQLite format 3\0" + "x" * 200, "Cannot read the database"),
     ],
 )

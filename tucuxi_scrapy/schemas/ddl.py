@@ -36,6 +36,8 @@ def read_ddl(text: str, source: str) -> list[LocalClass]:
     """In the first dialect that can read every table."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"it has over {MAX_CHARACTERS:,} characters; dump the schema without its rows")
+    if "\x1b[" in text:
+        raise InputError("there are a terminal's colour codes; save it without colours")
     text = _CLIENT.sub(lambda found: ";" + "\n" * found[0].count("\n"), "\n".join(text.splitlines()))
     lines = []
     for dialect in map(Dialect.get_or_raise, _DIALECTS):
