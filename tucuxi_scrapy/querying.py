@@ -27,7 +27,7 @@ class WebPages:
     def __init__(self, cache: Cache, fetcher: Fetcher, *, refresh: bool = False) -> None:
         """With `refresh`, every page counts as stale until this has seen it."""
         self._cache, self._fetcher, self._refresh = cache, fetcher, refresh
-        self._seen: dict[tuple[str, str], PageRecords] = {}
+        self._seen: dict[tuple[str, str], PageRecords] = {}  # by this query, however short their lifetime
         self.demands: list[Demand] = []
         self.fetched = self.unchanged = 0
 
@@ -37,7 +37,12 @@ class WebPages:
     def kept(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
         entries = {} if self._refresh else self._cache.entries(source, urls, fields)
         fresh = {url: entry.page for url, entry in entries.items() if entry.is_fresh}
-        return fresh | {url: self._seen[source.name, url] for url in urls if (source.name, url) in self._seen}
+        seen = {url: self._seen[source.name, url] for url in urls if (source.name, url) in self._seen}
+        # A page that was only revalidated may have lost fields to the cache's budget.
+        wanted = source.wrapper.fields.keys() & fields
+        return fresh | {
+            url: page for url, page in seen.items() if all(wanted <= r.keys() for r in page.records[:1])
+        }
 
     def read(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
         self.demands.append(Demand(source.name, frozenset(urls), frozenset(fields)))
@@ -76,10 +81,7 @@ class WebPages:
                 pages |= self._keep(source, urls, reply, reading)
         if 2 * len(troubled) > len(wanted) and not source.may_be_empty:
             pages |= self._repair(source, troubled, missing)
-        # What was only revalidated may lack fields that a later step needs.
-        self._seen |= {
-            (source.name, url): page for url, page in pages.items() if url not in stale or page.failure
-        }
+        self._seen |= {(source.name, url): page for url, page in pages.items()}
         return pages
 
     def _repair(
