@@ -100,7 +100,8 @@ def class_rows(model: Model, owner: Class, rows_of: RowsOf) -> list[Row]:
     if owner.inherits and owner.key:
         mapping = {column: column for column in inherited(owner, owner.columns)}
         for row in rows_of(owner.inherits):
-            _fill(united.get(row.get(owner.key), {}), row, mapping)
+            for key in members(row.get(owner.key)):
+                _fill(united.get(key, {}), row, mapping)
     return list(united.values())
 
 

@@ -38,12 +38,12 @@ def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
         raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
     if not lines:
         raise InputError(f"{path} is empty; give it a header row.")
-    # A title has one cell, even when a spreadsheet pads its row.
+    # A title fills few cells, even when a spreadsheet pads its row.
     filled = [sum(map(bool, row)) for _, row in lines[:SAMPLE]]
-    start = next((n for n, count in enumerate(filled) if count > 1 and 2 * count >= max(filled)), 0)
+    start = next(n for n, count in enumerate(filled) if 2 * count > min(width, max(filled)))
     header = lines[start][1]
-    if width == 1:
-        start, header = 0, lines[0][1]
+    if lines[-1][1][0].lower().rstrip(":") in ("total", "grand total"):
+        lines.pop()  # it would be counted twice
     names = [name for name in header if name]
     if len(set(names)) < len(names):
         raise InputError(f"{path} has two columns of the same name; rename one.")
@@ -51,7 +51,8 @@ def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
     for line, row in lines[start + 1 :]:
         if any(row[len(header) :]):
             raise InputError(
-                f"{path}, line {line}: it has more cells than the header; quote a value that holds {separator!r}."
+                f"{path}, line {line}: it has more cells than the header; "
+                f"quote a value that holds {separator!r}."
             )
         if row != header:
             rows.append({name: cell or None for name, cell in zip(header, row, strict=False) if name})

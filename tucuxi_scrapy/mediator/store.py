@@ -144,8 +144,12 @@ def _filled(table: Table, bindings: Bindings) -> dict[str, Row]:
         for inputs in asked
         for template in table.urls
         # No escaping keeps a dot segment from climbing the path.
-        if None not in inputs.values() and not {".", ".."} & set(_url(template, inputs).split("/"))
+        if None not in inputs.values() and _dot_segments(_url(template, inputs)) == _dot_segments(template)
     }
+
+
+def _dot_segments(url: str) -> int:
+    return sum(segment in (".", "..") for segment in url.split("/"))
 
 
 def _url(template: str, inputs: Row) -> str:

@@ -44,6 +44,7 @@ _NUMBER = re.compile(
     r"(?P<exponent>[eE][-+]?\d{1,2}(?!\d))?(?P<after>.*)",
     re.DOTALL,
 )
+_SIGNS = str.maketrans("\u2212\uff0d\uff0e\uff0c", "--.,")
 _GOES_ON = re.compile(r"\s*(?:[-\u2013/:]|to)?\s*\d")  # a range, a date or a time
 _SHORT_DATE = re.compile(r"(?<!\d)(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4})(?!\d)")
 
@@ -62,7 +63,7 @@ class Notation(NamedTuple):
 
     def settled(self, values: Iterable[tuple[str, str]]) -> "Notation":
         """With what is not stated taken from these types and texts, where they agree."""
-        marks, orders = set(), set()
+        marks, orders = set[str](), set[str]()
         for kind, text in values:
             if kind in ("integer", "number") and (match := _match(text)):
                 if len(readings := _readings(match, kind)) == 1:
@@ -100,11 +101,12 @@ def read_value(text: str, kind: str, notation: Notation) -> Cell:
 
 
 def _match(text: str) -> re.Match[str] | None:
-    text = re.sub(r"\s", " ", text[:LONGEST]).replace("\u2212", "-")
+    text = re.sub(r"\s", " ", text[:LONGEST]).translate(_SIGNS)
     match = _NUMBER.match(re.sub(r"(?<=\w) *[(\[][^()\[\]]*[)\]]", " ;", text))  # a note's numbers are not it
-    if not match or _GOES_ON.match(match["after"]) or len(match["before"].split()) > 3:
+    if not match or _GOES_ON.match(match["after"]):
         return None
-    return match
+    is_prose = len(match["before"].split()) > 3
+    return None if is_prose or match["before"].endswith("/") else match  # as in #DIV/0!
 
 
 def _readings(match: re.Match[str], kind: str) -> dict[str, Decimal]:
