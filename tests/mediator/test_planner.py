@@ -41,6 +41,8 @@ def model(tmp_path_factory):
         ),
         ("SELECT 1 FROM countries c JOIN members m ON m.country = c.name", 7, 20, 0),
         ("SELECT name, joined FROM nato_country", 7, 0, 0),
+        ("SELECT form FROM members m JOIN governments g ON g.country = trim(m.country, 'L')", 7, 0, 7),
+        ("SELECT capital FROM linked_member", 7, 7, 0),
         ("SELECT count(*) FROM country", 1, 0, 0),
         ("SELECT name FROM nato_country WHERE population > 10000000", 4, 7, 0),
         ("SELECT capital, form FROM nato_country WHERE joined < 1955", 2, 2, 2),
@@ -95,6 +97,11 @@ def test_explain_fetches_nothing_and_counts_kept_pages_as_free(model):
     assert explain(model, LARGE, web)[-1] == "In all: 7 pages."
     answer(model, LARGE, web)
     assert explain(model, LARGE, web)[-1] == "In all: 0 pages."
+
+
+def test_explain_guesses_at_the_pages_of_inherited_columns(model):
+    lines = explain(model, "SELECT capital FROM nato_country", Web())
+    assert lines[1].endswith("about 11 pages of atlas, countries")
 
 
 def test_inputs_are_escaped(model):

@@ -18,6 +18,8 @@ ITEMS = {
     "countries": ("name", "_url", "population"),
     "country": ("name", "capital", "population"),
     "nato_country": ("name", "form", "joined"),
+    "linked": ("name", "_url", "population"),
+    "linked_member": ("name", "_url", "population"),
     "page": ("name", "url", "name"),
     "(SELECT country, url FROM atlas WHERE country > 'Land 1')": ("country", "url", "url"),
     "(SELECT name, _url, population FROM countries LIMIT 3)": ("name", "_url", "population"),

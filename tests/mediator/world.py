@@ -47,6 +47,16 @@ inherits = "country"
 key = "name"
 sources.members = { name = "country", joined = "joined" }
 
+[classes.linked]
+inherits = "countries"
+key = "_url"
+sources.atlas = { name = "country", _url = "url" }
+
+[classes.linked_member]
+inherits = "linked"
+key = "name"
+sources.members = { name = "country" }
+
 [classes.page]
 sources.countries = { url = "_url", name = "name" }
 sources.members = { name = "country" }

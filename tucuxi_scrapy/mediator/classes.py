@@ -46,6 +46,12 @@ def sources_for(model: Model, owner: Class, columns: Collection[str]) -> dict[st
     return needed
 
 
+def settled_columns(model: Model, owner: Class) -> set[str]:
+    """Those to which only the sources that give rows contribute."""
+    adding = (mapping for source, mapping in owner.sources.items() if not gives_rows(model, owner, source))
+    return set().union(*owner.sources.values()).difference(*adding)
+
+
 def inherited(owner: Class, columns: Collection[str]) -> set[str]:
     return set(columns).difference(*owner.sources.values())
 

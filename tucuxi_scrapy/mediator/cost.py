@@ -44,6 +44,9 @@ def estimate(
         store.trial().load(step.relation.name, step.columns, [dict.fromkeys(probe.columns)])
     trial.load(step.relation.name, step.columns, bindings)
     tables = [model.tables[name] for name in footprint(model, step.relation.name, step.columns)]
+    for table in tables:
+        if not is_bound and table.urls and not table.inputs:
+            trial.load(table.name, [], EVERYTHING)
     unread = {table.name: float(len(trial.missing[table.name])) for table in tables}
     pages = {name: count - len(store.missing[name]) for name, count in unread.items()}
 

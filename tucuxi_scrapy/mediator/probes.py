@@ -1,5 +1,6 @@
 """Writes the probe of a step: a query over the steps before it, whose result binds the step's columns."""
 
+import json
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -71,8 +72,12 @@ class Prober:
             elif not any(self._outside(choice) for choice in choices):
                 alias = exp.to_identifier(f"values of {column}", quoted=True).sql("sqlite")
                 lists = [f"SELECT * FROM {c.sql('sqlite')}" for c in choices if isinstance(c, exp.Subquery)]
-                constants = [f"({c.sql('sqlite')})" for c in choices if not isinstance(c, exp.Subquery)]
-                lists += [f"VALUES {', '.join(constants)}"] * bool(constants)
+                others = (c for c in choices if not isinstance(c, exp.Subquery) and not c.is_string)
+                if constants := ", ".join(f"({constant.sql('sqlite')})" for constant in others):
+                    lists.append(f"VALUES {constants}")
+                # SQLite is slow to compile a long list of VALUES.
+                texts = exp.Literal.string(json.dumps([c.name for c in choices if c.is_string]))
+                lists.append(f"SELECT value FROM json_each({texts.sql('sqlite')})")
                 listed = f"(SELECT NULL AS value UNION ALL {' UNION ALL '.join(lists)}) AS {alias}"
                 yield _Offer(exp.var(f"{alias}.value"), choices, exp.var(listed))
 

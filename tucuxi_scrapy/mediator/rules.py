@@ -10,7 +10,8 @@ from tucuxi_scrapy.mediator.values import Column
 
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like)
 TESTS = (*COMPARISONS, exp.In, exp.Between, exp.Is)
-VALUES = (exp.Column, exp.Identifier, exp.Literal, exp.Neg, exp.Lower, exp.Upper, exp.DPipe, exp.Paren)
+FUNCTIONS = (exp.Lower, exp.Upper, exp.Trim, exp.Replace, exp.Substring)
+VALUES = (exp.Column, exp.Identifier, exp.Literal, exp.Neg, exp.DPipe, exp.Paren, *FUNCTIONS)
 PLAIN = {
     *TESTS,
     *VALUES,

@@ -9,6 +9,7 @@ from tucuxi_scrapy.mediator import classes
 from tucuxi_scrapy.mediator.model import INPUT, URL, Class, Model, Table, linking_source
 from tucuxi_scrapy.mediator.rows import Row, Typist, members, with_evidence
 from tucuxi_scrapy.mediator.sources import Pages
+from tucuxi_scrapy.mediator.values import Cell
 
 # The only combinations of values that matter. One that names no column lets every row matter.
 Bindings = list[Row]
@@ -19,7 +20,8 @@ class UnboundError(InputError):
     def __init__(self, table: Table, column: str) -> None:
         super().__init__(
             f"The table {table.name} needs a value for {column}; "
-            f"add {column} = '…' or {column} IN (…), or join it to a column of another table."
+            f"add {column} = '…' or {column} IN (…), or join it to a table "
+            "(not to a subquery that groups, limits or has VALUES)."
         )
 
 
@@ -77,21 +79,24 @@ class Store:
 
     def _load_class(self, owner: Class, columns: Collection[str], bindings: Bindings) -> None:
         model, key = self.model, owner.key or ""
-        wanted = _values(bindings, key)
+        settled = {key} | classes.settled_columns(model, owner).intersection(columns)
+        wanted = {c: values for c in settled if (values := _values(bindings, c)) is not None}
 
-        def matters(identity: object) -> bool:
-            return wanted is None or (None if isinstance(identity, tuple) else identity) in wanted
+        def keys() -> set[Cell]:
+            """Of the rows that matter, once the sources that give rows are read."""
+            rows = (row for row in self.rows(owner.name) if all(row.get(c) in wanted[c] for c in wanted))
+            return {value for row in rows for value in members(row.get(key)) or [None]}
 
         def keys_as(column: str) -> Bindings:
-            keys = (row.get(key) for row in self.rows(owner.name))
-            return [{column: value} for value in keys if value is not None and matters(value)]
+            return [{column: value} for value in keys() if value is not None]
 
         for source, theirs in classes.sources_for(model, owner, columns).items():
             mapping = owner.sources[source]
             if link := linking_source(model, owner, source):
                 linking = classes.keyed_rows(model, owner, link[0], self.rows)
-                urls = (url for own, row in linking if matters(own) for url in members(row.get(link[1])))
-                passed: Bindings = [{URL: str(url)} for url in urls]
+                own = keys()
+                rows = (row for k, row in linking if (None if isinstance(k, tuple) else k) in own)
+                passed: Bindings = [{URL: str(url)} for row in rows for url in members(row.get(link[1]))]
             elif classes.is_looked_up(model, owner, source):
                 passed = keys_as(mapping[key])
             else:

@@ -65,7 +65,7 @@ class Notation(NamedTuple):
         """With what is not stated taken from these types and texts, where they agree."""
         marks, orders = set[str](), set[str]()
         for kind, text in values:
-            if kind in ("integer", "number") and (match := _match(text)):
+            if kind in ("integer", "number") and not text.isdecimal() and (match := _match(text)):
                 if len(readings := _readings(match, kind)) == 1:
                     marks |= readings.keys()
             elif kind == "date" and len(dates := _dates(text[:LONGEST])) == 1:
