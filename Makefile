@@ -7,13 +7,13 @@ override SEEDS := $(value SEEDS)
 override THESAURUS := $(value THESAURUS)
 export SEEDS THESAURUS
 
-.PHONY: demo test wordnet tagger redis
+.PHONY: demo test wordnet tagger redis chromium
 .NOTPARALLEL:
 
 demo: wordnet
 	@$(BIN)/python examples/demo.py
 
-test: .venv/installed-dev wordnet tagger redis
+test: .venv/installed-dev wordnet tagger redis chromium
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -29,5 +29,5 @@ test: .venv/installed-dev wordnet tagger redis
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@
 
-wordnet tagger redis: .venv/installed
+wordnet tagger redis chromium: .venv/installed
 	@sh scripts/get-$@.sh

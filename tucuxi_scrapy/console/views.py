@@ -1,0 +1,71 @@
+"""What the console's views are built on."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MultiDict
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.job.wording import duration
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.globals["link"] = link
+    environment.filters |= {"number": "{:,}".format, "duration": duration}
+    return environment
+
+
+def link(path: str, **query: object) -> str:
+    """An address in the console. Pages have a <base>, so it needs no token."""
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+class Call:
+    """A request, with its query and its form as one set of values."""
+
+    def __init__(self, request: Request, body: bytes) -> None:
+        self.workspace: Workspace = request.app.state.workspace
+        self.base: str = request.app.state.base
+        self.is_post = request.method == "POST"
+        form = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
+        self.values: MultiDict = MultiDict([*request.query_params.multi_items(), *form])
+
+    def __getitem__(self, name: str) -> str:
+        return str(self.values.get(name, "")).replace("\r\n", "\n")
+
+    def number(self, name: str, default: int = 0) -> int:
+        return int(self[name]) if self[name].isdecimal() and len(self[name]) < 16 else default
+
+    def render(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+        return HTMLResponse(
+            templates().get_template(template).render({"error": None, "call": self} | context), status
+        )
+
+    def redirect(self, path: str, **query: object) -> RedirectResponse:
+        return RedirectResponse(self.base + link(path, **query), 303)
+
+
+def route(path: str, view: Callable[[Call], Response], *methods: str) -> Route:
+    """A view runs in a thread. Whatever changes something must take POST alone, or check `is_post`."""
+
+    async def endpoint(request: Request) -> Response:
+        call = Call(request, await request.body())
+        try:
+            return await run_in_threadpool(view, call)
+        except TucuxiError as error:
+            return call.render("base.html", 400, error=str(error))
+
+    return Route(f"/{path}", endpoint, methods=methods or ["GET"])

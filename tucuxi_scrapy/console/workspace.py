@@ -1,0 +1,58 @@
+"""The one folder in which the console reads and writes."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.database import FILE_NAME
+
+DEPTH = 3  # of folders, in which jobs and files are looked for
+MOST_FOLDERS = 5000
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        if not root.is_dir():
+            raise InputError(f"{root} is not a folder; name the one that holds your jobs and files.")
+        self.root = root.resolve()
+
+    def path(self, name: str) -> Path:
+        """Every name that comes from a browser passes here. A link that leads outside is refused too."""
+        try:
+            path = (self.root / name).resolve()
+            is_inside = path != self.root and path.is_relative_to(self.root)
+        except (OSError, ValueError, RuntimeError):
+            is_inside = False
+        if not is_inside or any(part.startswith(".") for part in path.relative_to(self.root).parts):
+            raise InputError(f"{name[:200]!r} is not a name inside the console's folder; choose another.")
+        return path
+
+    def name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def job(self, name: str) -> Path:
+        if not self.path(f"{name}/{FILE_NAME}").is_file():
+            raise InputError(f"There is no job {name[:200]!r}; choose one from the list.")
+        return self.path(name)
+
+    def jobs(self) -> list[str]:
+        """The latest first."""
+        found = [folder for folder, names in self._walk() if FILE_NAME in names and folder != self.root]
+        return [self.name(job) for job in sorted(found, key=lambda job: -job.stat().st_mtime)]
+
+    def files(self, *suffixes: str) -> list[str]:
+        """Those outside jobs."""
+        return sorted(
+            self.name(folder / name)
+            for folder, names in self._walk()
+            for name in names
+            if FILE_NAME not in names and name.lower().endswith(suffixes) and not name.startswith(".")
+        )
+
+    def _walk(self) -> Iterator[tuple[Path, list[str]]]:
+        for _, (top, folders, names) in zip(range(MOST_FOLDERS), os.walk(self.root), strict=False):
+            folder = Path(top)
+            goes_on = FILE_NAME not in names and len(folder.relative_to(self.root).parts) < DEPTH
+            folders[:] = sorted(name for name in folders if goes_on and not name.startswith((".", "__")))
+            yield folder, [name for name in names if not (folder / name).is_symlink()]
