@@ -1,0 +1,50 @@
+"""Runs `tucuxi` for the console, in processes of its own and with no shell."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from threading import Thread
+
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import TucuxiError
+
+# -P keeps the folder's own files from being imported.
+TUCUXI = [sys.executable, "-P", "-c", "from tucuxi_scrapy.cli import main; main()"]
+MAX_SECONDS = 600
+
+
+def command_line(*words: str) -> str:
+    return shlex.join(["tucuxi", *words])
+
+
+def run(workspace: Workspace, *words: str) -> "subprocess.CompletedProcess[str]":
+    try:
+        return subprocess.run(
+            [*TUCUXI, *words],
+            cwd=workspace.root,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=MAX_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise TucuxiError(f"This took more than {MAX_SECONDS // 60} minutes; run it in a terminal.") from None
+    except (OSError, ValueError) as error:
+        raise TucuxiError(f"The command could not be run ({error}); shorten or correct its text.") from None
+
+
+def launch(workspace: Workspace, log: Path, *words: str) -> "subprocess.Popen[bytes]":
+    """In a session of its own, so that it outlives the console."""
+    with log.open("ab") as file:
+        process = subprocess.Popen(
+            [*TUCUXI, *words],
+            cwd=workspace.root,
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+        )
+    Thread(target=process.wait, daemon=True).start()
+    return process
