@@ -10,6 +10,7 @@ from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES
 
 from tucuxi_scrapy.addon import Addon
 from tucuxi_scrapy.engine import close_soon
@@ -66,6 +67,7 @@ class Crawl:
             self.job.hold_to(fixed)
             for name, value in facts.items():
                 self.job.set_fact(name, value)
+            self.job.set_fact("run", _describe_run(crawler))
             self.frontier: Frontier = self._worker.frontier if self._worker else SqliteFrontier(self.job.db)
             self.frontier.max_pages = arguments.page_limit
             if not self._worker:
@@ -180,3 +182,10 @@ class Crawl:
         self.job.close()
         if self._worker:
             self._worker.leave()
+
+
+def _describe_run(crawler: Crawler) -> dict[str, object]:
+    """Enough for the console to tell whether it can repeat the command. Settings may hold passwords."""
+    settings = crawler.settings
+    given = [name for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
+    return {"spider": crawler.spidercls.name, "delay": settings.getfloat("DOWNLOAD_DELAY"), "settings": given}

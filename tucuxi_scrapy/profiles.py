@@ -20,7 +20,7 @@ RING: dict[str, Any] = {
         "tucuxi_scrapy.crawl.Crawl": -100,
         "tucuxi_scrapy.feeds.FeedKeeper": 100,
         "tucuxi_scrapy.progress.Progress": 110,
-        "tucuxi_scrapy.watchers.DiskWatcher": 120,
+        "tucuxi_scrapy.watchers.PauseWatcher": 120,
         "tucuxi_scrapy.watchers.SeedFileWatcher": 130,
         "scrapy.extensions.logstats.LogStats": None,
     },

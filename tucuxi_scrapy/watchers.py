@@ -1,4 +1,4 @@
-"""Extensions that watch the machine while a long crawl runs."""
+"""Extensions that watch the disk and the job's folder while a crawl runs."""
 
 import logging
 import os
@@ -11,8 +11,9 @@ from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
 from tucuxi_scrapy.crawl import Crawl
-from tucuxi_scrapy.engine import wake
+from tucuxi_scrapy.engine import close_soon, wake
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP, with_added
 from tucuxi_scrapy.web.seeds import read_seeds
 
 logger = logging.getLogger(__name__)
@@ -44,42 +45,55 @@ class Watcher(ABC):
             self._looks.stop()
 
 
-class DiskWatcher(Watcher):
-    """Pauses the crawl while the job's disk is nearly full."""
+class PauseWatcher(Watcher):
+    """Pauses the crawl while the job's disk is nearly full or it is asked to, and stops it when asked."""
+
+    def _open(self) -> None:
+        for name in (PAUSE, STOP):  # they were meant for an earlier run
+            (Crawl.of(self.crawler).job.folder / name).unlink(missing_ok=True)
+        super()._open()
 
     def look(self) -> None:
-        least = self.crawler.settings.getint("TUCUXI_MIN_FREE_MB")
-        is_low = shutil.disk_usage(self.crawl.job.folder).free < least * 2**20
-        if is_low and not self.crawl.paused:
-            self.crawl.paused = f"less than {least:,} MB free on the job's disk"
-            logger.warning("Paused until there is room: %s.", self.crawl.paused)
-        elif self.crawl.paused and not is_low:
-            self.crawl.paused = None
-            logger.info("There is room on the disk again.")
+        folder, least = self.crawl.job.folder, self.crawler.settings.getint("TUCUXI_MIN_FREE_MB")
+        if (folder / STOP).exists():
+            close_soon(self.crawler, "shutdown")
+        reason = "on request" if (folder / PAUSE).exists() else None
+        if shutil.disk_usage(folder).free < least * 2**20:
+            reason = f"less than {least:,} MB free on the job's disk"
+        if reason != self.crawl.paused:
+            self.crawl.paused = reason
+            logger.warning(f"Paused: {reason}." if reason else "Going on again.")
             wake(self.crawler)
 
 
 class SeedFileWatcher(Watcher):
-    """Reads the seed file again once it has changed, and then stood still for a moment."""
+    """Reads the seed files again once they have changed, and then stood still for a moment."""
 
-    _read: tuple[int, int] | None = None
-    _seen: tuple[int, int] | None = None
+    _read: tuple[object, ...] | None = None
+    _seen: tuple[object, ...] | None = None
 
     def look(self) -> None:
-        source = self.crawl.arguments.seeds or ""
-        try:
-            stat = os.stat(os.path.expanduser(source))  # noqa: PTH111, PTH116 (Path raises on a long URL)
-        except (OSError, ValueError):
-            return
-        before, self._seen = self._seen, (stat.st_mtime_ns, stat.st_size)
-        if self._seen != before or self._seen == self._read:
+        source, folder = self.crawl.arguments.seeds or "", self.crawl.job.folder
+        before, self._seen = self._seen, (_version(source), _version(str(folder / ADDED_SEEDS)))
+        # Seeds that were added in an earlier run must be back before a link is judged by the scope.
+        is_due = self._seen == before or (before is None and self._seen[1])
+        if not is_due or not any(self._seen) or self._seen == self._read:
             return
         self._read = self._seen
         try:
-            added = self.crawl.reseed(read_seeds(source))
+            seeds = read_seeds(source) if self._seen[0] else self.crawl.arguments.seed_list
+            added = self.crawl.reseed(with_added(seeds, folder))
         except InputError as error:
             logger.warning("The change to the seeds is left out: %s", error)
             return
         if added:
-            logger.info("%d new seeds in %s", added, source)
+            logger.info("New seeds: %d", added)
         wake(self.crawler)
+
+
+def _version(name: str) -> tuple[int, int] | None:
+    try:
+        stat = os.stat(os.path.expanduser(name))  # noqa: PTH111, PTH116 (Path raises on a long URL)
+    except (OSError, ValueError):
+        return None
+    return stat.st_mtime_ns, stat.st_size

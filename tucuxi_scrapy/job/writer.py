@@ -27,7 +27,7 @@ class JobWriter(Database):
         self._lock = FileLock(folder / "lock", thread_local=False)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(blocking=False)
+            self._lock.acquire(timeout=0.2)  # `status` holds it for an instant
             super().__init__(folder, connect(folder, write=True))
         except Timeout:
             raise JobBusyError(

@@ -5,7 +5,7 @@ async function refresh() {
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
     for (const old of document.querySelectorAll("[data-live]")) {
       const now = fresh.getElementById(old.id);
-      const isInUse = old.contains(document.activeElement) || getSelection().containsNode(old, true) && !getSelection().isCollapsed;
+      const isInUse = old.contains(document.activeElement) && old.tagName !== "FORM" || !getSelection().isCollapsed;
       if (now && !isInUse && now.innerHTML !== old.innerHTML) old.replaceChildren(...now.childNodes);
     }
   }
