@@ -1,0 +1,136 @@
+import json
+from urllib.parse import urlencode
+
+import pytest
+from harness import Reply, page
+from playwright.sync_api import expect
+
+from tucuxi_scrapy.console.marksheet import Marksheet
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers.marks import read_marks
+
+SHOP = "http://shop.test/"
+TITLES = ["Heron", "Crane", "Plover", "Avocet", "Curlew", "Dunlin"]
+
+
+def book(number, price="<p>Price: <span class=price>£{0}.50</span> each</p>"):
+    return Reply(
+        f"<title>Book {number}</title><main><h1>{TITLES[number]}</h1>{price.format(number + 3)}"
+        f"<ul><li>Ann {number}</li><li>Bo {number}</li></ul><img alt=Cover src=/covers/{number}.png></main>"
+    )
+
+
+def crawl_shop(web, tucuxi):
+    web.pages[SHOP] = page(*(f"/books/{n}" for n in range(6)), title="Shop", text="bird")
+    web.pages |= {f"{SHOP}books/{n}": book(n) for n in range(5)}
+    web.pages[f"{SHOP}books/5"] = book(5, "<p>Price: <s>£9.99</s> <span class=offer>£{0}.50</span> each</p>")
+    tucuxi.crawl(SHOP, content="true")
+
+
+def mark(tab, field, value=None, button="Mark"):
+    if value:
+        tab.get_by_label("Value").fill(value)
+    tab.get_by_label("Field").fill(field)
+    with tab.expect_navigation():
+        tab.get_by_role("button", name=button, exact=True).click()
+
+
+def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
+    crawl_shop(web, tucuxi)
+    tab.get_by_role("link", name="Wrappers").click()
+    tab.get_by_label("Name of the wrapper").fill("books")
+    tab.get_by_role("button", name="Start marking").click()
+    tab.get_by_role("link", name="Book 0").click()
+    tab.wait_for_load_state()
+    frame = tab.frame_locator("iframe")
+    frame.locator("h1").click()
+    expect(tab.get_by_label("Value")).to_have_value("Heron")
+    mark(tab, "title")
+    frame.locator("[data-image]").click()
+    tab.get_by_role("button", name="Use the image's address").click()
+    mark(tab, "cover")
+    frame.locator("li").first.dblclick(position={"x": 8, "y": 8})
+    expect(tab.get_by_label("Value")).to_have_value("Ann")
+    mark(tab, "authors", "Ann 0", "Add as one of several")
+    mark(tab, "authors", "Bo 0", "Add as one of several")
+    mark(tab, "price", "£3.60")
+    expect(tab.get_by_role("alert")).to_contain_text('the nearest text is "£3.50"')
+    expect(tab.get_by_label("Field")).to_have_value("price")
+    tab.get_by_label("Value").fill("£3.50")
+    with tab.expect_navigation():
+        tab.keyboard.press("Enter")
+    tab.reload()
+    expect(frame.locator("mark")).to_have_text(["Heron", "£3.50", "Ann 0", "Bo 0"])
+    expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text("Ann 2 | Bo 2")
+    expect(tab.locator("#next")).to_contain_text(f"{SHOP}books/5")
+    expect(tab.locator("#next")).to_contain_text("price read backward")
+
+    wrapper = tucuxi.folder / "books.json"
+    wrapper.write_text("mine")
+    tab.get_by_role("button", name="Save books.json").click()
+    expect(tab.get_by_role("alert")).to_contain_text("is no wrapper")
+    assert wrapper.read_text() == "mine"
+    wrapper.unlink()
+    tab.get_by_role("button", name="Replace books.json").click()
+    expect(tab.get_by_role("link", name="Crawl with it")).to_have_attribute(
+        "href", "new?profile=wrapper&wrapper=books.json"
+    )
+    tucuxi.run("learn", "books.marks.jsonl", "-o", "again.json")
+    assert json.loads((tucuxi.folder / "again.json").read_text()) == json.loads(wrapper.read_text())
+
+    web.pages[f"{SHOP}books/5"] = book(5, "")
+    tucuxi.crawl(SHOP, spider="wrapper", wrapper="books.json", job="harvest", content="true")
+    tab.goto(f"{console}mark")
+    tab.get_by_role("link", name="harvest").click()
+    expect(tab.locator("#doubts")).to_contain_text("price: not found")
+    tab.locator("#doubts").get_by_role("link", name=f"{SHOP}books/5").click()
+    tab.get_by_role("link", name="books.json").click()
+    mark(tab, "price", button="None")
+    assert read_marks(tucuxi.folder / "books.marks.jsonl")[-1].records == [{"price": None}]
+    expect(tab.get_by_role("button", name="Replace books.json")).to_be_visible()
+
+
+def test_a_hostile_page_runs_nothing_requests_nothing_and_leads_nowhere(web, tucuxi, tab, console):
+    trap, run = f"{web.origin}/trap", "top.document.title='run'"
+    web.pages[SHOP] = Reply(
+        f"""<base href="{trap}/" target=_top><link rel=stylesheet href={trap}><script>{run}</script>
+        <link rel=preconnect href={trap}><style>@import "{trap}";</style><body onload="{run}">
+        <h1 onclick="{run}" style="background: url({trap})">bird &lt;script&gt;{run}&lt;/script&gt;</h1>
+        <a href="{trap}" ping={trap}>away</a> <a href="javascript:{run}">script</a>
+        <img src={trap} srcset={trap} onerror="{run}" alt='"><img src={trap}>'><iframe src={trap}></iframe>
+        <object data={trap}></object><embed src={trap}><video poster={trap}></video>
+        <svg onload="{run}"><image href="{trap}"/></svg><form action={trap}><button>send</button></form>
+        <noscript><meta http-equiv=refresh content="0;{trap}"></noscript><xmp><img src={trap}></xmp>"""
+    )
+    tucuxi.crawl(SHOP, content="true", scope="shop.test")
+    hits, asked = len(web.hits), []
+    tab.on("request", lambda request: asked.append(request.url))
+    query = urlencode({"job": "job", "wrapper": "w.json", "url": SHOP})
+    tab.goto(f"{console}mark?{query}")
+    frame = tab.frame_locator("iframe")
+    for text in ("away", "script", "send", f"bird <script>{run}</script>"):
+        frame.get_by_text(text, exact=True).click()
+        expect(tab.get_by_label("Value")).to_have_value(text)
+    assert [frame.url for frame in tab.frames] == [f"{console}{path}?{query}" for path in ("mark", "stored")]
+    assert tab.title() != "run"
+    assert len(web.hits) == hits
+    assert all(url.startswith(console) for url in asked)
+    names = frame.locator("body *").evaluate_all("all => all.flatMap(one => one.getAttributeNames())")
+    assert set(names) == {"class", "data-address", "data-image"}
+    assert tab.locator("iframe").get_attribute("sandbox") == "allow-same-origin"
+    assert "sandbox" in tab.request.get(f"{console}stored?{query}").headers["content-security-policy"]
+
+
+def test_the_records_of_a_list_are_kept_in_order(tmp_path):
+    for number, title in enumerate(TITLES[:3]):
+        Marksheet(Workspace(tmp_path), "list").mark("job", SHOP, number, "title", title)
+    Marksheet(Workspace(tmp_path), "list.json").unmark(SHOP, 1, "title")
+    assert read_marks(tmp_path / "list.marks.jsonl")[0].records == [{"title": "Heron"}, {"title": "Plover"}]
+
+
+@pytest.mark.parametrize(("name", "cause"), [("../out", "not a name inside"), ("mine", "not in the form")])
+def test_other_files_are_left_alone(tmp_path, name, cause):
+    (tmp_path / "mine.marks.jsonl").write_text('{"url": "a", "file": "a.html", "records": []}')
+    with pytest.raises(InputError, match=cause):
+        Marksheet(Workspace(tmp_path), name)

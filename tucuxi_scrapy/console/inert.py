@@ -1,0 +1,57 @@
+"""A crawled page, written anew so that it can run nothing, fetch nothing and lead nowhere.
+
+Only known tags are written, and none of the page's attributes. What is shown is what a wrapper sees.
+"""
+
+import re
+from collections.abc import Iterable
+from html import escape, unescape
+from itertools import groupby
+
+from tucuxi_scrapy.wrappers.locating import locate
+from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, Page
+
+POLICY = (
+    "default-src 'none'; style-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; "
+    "sandbox allow-same-origin"
+)
+_KEPT = re.compile(
+    "h[1-6]|p|pre|blockquote|br|hr|[uod]l|li|d[td]|table|caption|thead|tbody|tfoot|t[rhd]|del|ins|"
+    + INLINE.replace(" ", "|").replace("mark|", "")
+)
+_BLOCKS = re.compile("div|title|main|nav|header|footer|section|article|aside|address|figure|figcaption|form")
+_ALT = re.compile(r' alt="([^"]+)"')
+
+
+def inert(page: Page, values: Iterable[str]) -> str:
+    """The page's body, with each place of the values highlighted."""
+    is_marked = bytearray(len(page.markup))
+    for start, end in (span for value in values for span in locate(page, value)):
+        is_marked[start:end] = b"\1" * (end - start)
+    parts, position = [], 0
+    for piece in PIECE.finditer(page.markup):
+        parts.append(" " * (piece.start() > position))
+        position = piece.start()
+        if tag := TAG.match(piece[0]):
+            parts.append(_tag(page, tag, any(is_marked[position : piece.end()])))
+            position = piece.end()
+            continue
+        for marked, run in groupby(is_marked[position : piece.end()]):
+            start, position = position, position + len(list(run))
+            text = escape(unescape(page.markup[start:position]))
+            parts.append(f"<mark>{text}</mark>" if marked else text)
+    return "<!doctype html><link rel=stylesheet href=static/inert.css><body>" + "".join(parts)
+
+
+def _tag(page: Page, tag: re.Match[str], is_marked: bool) -> str:
+    closing, name = tag.groups()
+    addresses = dict(ADDRESS.findall(tag[0])) if name in ("a", "img") else {}
+    notes = " class=marked" if is_marked and addresses else ""
+    if address := addresses.get("href") or addresses.get("data-src") or addresses.get("src"):
+        notes += f' data-address="{escape(page.absolute(unescape(address)))}"'
+    if name == "img":
+        alt = _ALT.search(tag[0])
+        return f'<span data-image="{escape(unescape(alt[1])) if alt else "Image"}"{notes}></span>'
+    if _KEPT.fullmatch(name):
+        return f"<{closing}{name}{notes}>"
+    return f"<{closing}div>" if _BLOCKS.fullmatch(name) else " "

@@ -1,0 +1,35 @@
+// The stored page runs no script. This one, in the page round it, listens to it and fills in the form.
+const frame = document.querySelector("iframe");
+const form = document.getElementById("marker");
+const addresses = document.getElementById("addresses");
+
+function offer(value) {
+  form.elements.value.value = value.replace(/\s+/g, " ").trim();
+  form.elements.field.focus({ preventScroll: true });
+}
+
+function pick({ target, view }) {
+  const selected = view.getSelection().toString().trim();
+  const element = target.closest("body :not(mark)");
+  if (!selected && !element) return;
+  view.document.querySelector(".picked")?.classList.remove("picked");
+  if (!selected) element.classList.add("picked");
+  addresses.hidden = true;
+  for (const button of addresses.querySelectorAll("[data-of]")) {
+    const address = target.closest(button.dataset.of)?.dataset.address;
+    button.hidden = !address;
+    button.onclick = () => offer(address);
+    addresses.hidden &&= !address;
+  }
+  offer(selected || element.innerText);
+}
+
+// Each mark loads the page again, which must not lose the reader's place.
+function listen() {
+  const view = frame.contentWindow;
+  view.document.addEventListener("click", pick);
+  view.scrollTo(0, sessionStorage.getItem(frame.src));
+  view.addEventListener("scroll", () => sessionStorage.setItem(frame.src, view.scrollY));
+}
+
+if (frame) addEventListener("load", listen);

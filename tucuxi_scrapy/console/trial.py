@@ -1,0 +1,69 @@
+"""Learns a wrapper from the marks so far, and tries it on other stored pages."""
+
+from typing import NamedTuple
+
+from tucuxi_scrapy.console.marksheet import Marksheet
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.wrapper import Reading, Wrapper, learn
+
+SAMPLE = 24  # pages that a wrapper is tried on
+CANDIDATES = 5000  # of a job's pages, those that the sample is taken from
+
+
+class Trial(NamedTuple):
+    readings: dict[str, Reading]  # of the pages that gave records
+    tried: int
+    contentions: list[Contention]
+
+
+def stored_pages(workspace: Workspace, job: str, most: int, holding: str = "") -> list[tuple[str, str]]:
+    """The URL and title of HTML pages whose content was kept."""
+    with Jobs([workspace.job(job)]) as jobs:
+        return (
+            jobs.jobs[0]
+            .db.execute(
+                "SELECT url, title FROM pages JOIN contents ON page = id WHERE is_html "
+                "AND instr(lower(url || ' ' || ifnull(title, '')), lower(?)) ORDER BY id LIMIT ?",
+                [holding, most],
+            )
+            .fetchall()
+        )
+
+
+def stored_html(workspace: Workspace, job: str, url: str) -> str:
+    with Jobs([workspace.job(job)]) as jobs:
+        [stored] = jobs.jobs
+        stored.require_content()
+        row = stored.db.execute("SELECT id FROM pages WHERE url = ?", [url]).fetchone()
+        if row and (content := stored.content(row[0])) and content.is_html:
+            return content.text
+    raise InputError(f"{job} holds no HTML page {url[:200]}; choose one of its stored pages.")
+
+
+def learned(workspace: Workspace, job: str, sheet: Marksheet) -> Wrapper:
+    return learn(
+        [
+            Example(url, stored_html(workspace, page.job or job, url), page.records)
+            for url, page in sheet.pages.items()
+        ]
+    )
+
+
+def try_out(workspace: Workspace, job: str, sheet: Marksheet, wrapper: Wrapper) -> Trial:
+    def likeness(url: str) -> tuple[int, bool]:
+        steps = url.split("/")
+        return max(
+            (sum(map(str.__eq__, steps[:-1], other[:-1])), len(steps) == len(other))
+            for other in (marked.split("/") for marked in sheet.pages)
+        )
+
+    urls = [url for url, _ in stored_pages(workspace, job, CANDIDATES) if url not in sheet.pages]
+    sample = sorted(urls, key=likeness, reverse=True)[:SAMPLE]
+    pages = [Page(url, stored_html(workspace, job, url)) for url in sample]
+    readings = {page.url: reading for page in pages if (reading := wrapper.read(page)).records}
+    return Trial(readings, len(pages), contentions(wrapper.rules, pages, 3))
