@@ -1,5 +1,7 @@
 import argparse
+import json
 import mimetypes
+from dataclasses import asdict
 
 from scrapy.exceptions import UsageError
 
@@ -11,11 +13,12 @@ class Command(cli.Command):
     """Show why a page scores as it does against a thesaurus."""
 
     def syntax(self) -> str:
-        return "THESAURUS URL|FILE"
+        return "THESAURUS URL|FILE [--json]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         cli.add_arguments(parser, "threshold, or an argument of scoring such as measure")
+        parser.add_argument("--json", action="store_true", help="print it all as JSON")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from rich.console import Console
@@ -48,4 +51,8 @@ class Command(cli.Command):
                 f"{source} has no text to score; name an HTML, PDF, .docx or text file that has."
             )
         reading = Chainer(scorer.lexicon, scorer.thesaurus, arguments).read(page.blocks, page.language)
-        print_explanation(explain(scorer, reading), page.title or source, arguments.least_score, Console())
+        explanation, title, threshold = explain(scorer, reading), page.title or source, arguments.least_score
+        if opts.json:
+            print(json.dumps({"title": title, "threshold": threshold, **asdict(explanation)}))
+        else:
+            print_explanation(explanation, title, threshold, Console())

@@ -1,3 +1,93 @@
-from starlette.routing import Route
+"""Asks a model a query, through `tucuxi query`."""
 
-routes: list[Route] = []
+import json
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from starlette.responses import Response
+
+from tucuxi_scrapy.console.running import command_line, run
+from tucuxi_scrapy.console.views import Call, route
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.mediator.model import Model, named_files, read_model
+from tucuxi_scrapy.tables.cells import as_text
+from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
+
+ROWS_SHOWN = 200
+
+
+def query(call: Call) -> Response:
+    models = call.workspace.files(".toml")
+    name, sql = call["model"] or next(iter(models), ""), call["sql"].strip()
+    context: dict[str, Any] = {"model": None, "plan": None, "answer": None}
+    try:
+        if name:
+            path = call.workspace.path(name)
+            context["model"] = _model(call.workspace, path)
+        if name and call.is_post:
+            words = ["query", str(path), f" {sql}"]  # the space keeps a leading comment from being an option
+            if call["do"] == "plan":
+                context["plan"] = _plan(call.workspace, words)
+            elif call["do"] == "csv":
+                return _download(call.workspace, words)
+            else:
+                context["answer"] = _answer(call.workspace, words)
+    except TucuxiError as error:
+        context["error"] = str(error).replace(f"{call.workspace.root}/", "")
+    options = {"plan": ["--explain"], "csv": ["-o", "answer.csv"]}.get(call["do"], [])
+    command = command_line("query", name, " " * sql.startswith("-") + (sql or "SELECT …"), *options)
+    return call.render("query.html", models=models, name=name, sql=sql, command=command, **context)
+
+
+def _model(workspace: Workspace, path: Path) -> Model:
+    """Nothing that it names is read until all of it is known to be inside the folder."""
+    for file in [*named_files(path), Path(f"{path}.cache")]:
+        try:
+            inside = workspace.path(str(file))
+            while inside.is_dir():
+                inside = workspace.path(str(file := file / WRAPPER_FILE))
+        except (InputError, OSError):
+            raise InputError(
+                f"{path} uses {file}, which is hidden or outside the console's folder; "
+                "move it in, or use `tucuxi query` in a terminal."
+            ) from None
+    return read_model(path)
+
+
+def _plan(workspace: Workspace, words: list[str]) -> list[str]:
+    done = run(workspace, *words, "--explain")
+    if done.returncode:
+        raise TucuxiError(done.stderr.strip())
+    return done.stdout.splitlines()
+
+
+def _write(workspace: Workspace, words: list[str], output: Path) -> tuple[list[str], bool]:
+    """The notes, and whether the answer is partial: the command then writes its rows, and fails."""
+    done = run(workspace, *words, "-o", str(output))
+    if not output.exists():
+        raise TucuxiError(done.stderr.strip())
+    return done.stderr.splitlines(), done.returncode != 0
+
+
+def _answer(workspace: Workspace, words: list[str]) -> dict[str, Any]:
+    with TemporaryDirectory() as folder:
+        notes, is_partial = _write(workspace, words, output := Path(folder, "answer.jsonl"))
+        with output.open("rb") as lines:
+            rows = [json.loads(line) for line in islice(lines, ROWS_SHOWN)]
+            count = len(rows) + sum(1 for _ in lines)
+    columns = {name: any(type(row[name]) in (int, float) for row in rows) for name in next(iter(rows), ())}
+    cells = [{name: "" if value is None else as_text(value) for name, value in row.items()} for row in rows]
+    return {"columns": columns, "rows": cells, "count": count, "notes": notes, "is_partial": is_partial}
+
+
+def _download(workspace: Workspace, words: list[str]) -> Response:
+    with TemporaryDirectory() as folder:
+        _, is_partial = _write(workspace, words, output := Path(folder, "answer.csv"))
+        disposition = f'attachment; filename="{"partial-" * is_partial}{output.name}"'
+        return Response(output.read_bytes(), 200, {"Content-Disposition": disposition}, "text/csv")
+
+
+routes = [route("query", query, "GET", "POST")]

@@ -1,5 +1,6 @@
 """The model: tables on pages or in files, and the classes that unite them."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -95,6 +96,16 @@ def read_model(path: Path) -> Model:
     return model
 
 
+def named_files(path: Path) -> list[Path]:
+    """What `read_model` would open besides the model itself."""
+    tables = read_declarations(path).tables.values()
+    return [_beside(path.parent, name) for t in tables for name in (t.wrapper, t.csv, t.sqlite) if name]
+
+
+def _beside(folder: Path, name: str) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's fails on a name such as "~old.csv")
+
+
 def _in_order(needs: Mapping[str, Iterable[str]], path: Path) -> list[str]:
     try:
         return list(TopologicalSorter(needs).static_order())
@@ -124,11 +135,11 @@ def _table(name: str, section: TableSection, folder: Path, place: str) -> Table:
     table = Table(name, {}, Notation(section.decimal, section.dates), url_from=section.url_from)
     try:
         if section.wrapper:
-            _add_pages(table, section, folder / Path(section.wrapper).expanduser())
+            _add_pages(table, section, _beside(folder, section.wrapper))
         elif section.csv:
-            table.columns, table.rows = read_csv(folder / Path(section.csv).expanduser())
+            table.columns, table.rows = read_csv(_beside(folder, section.csv))
         elif section.sqlite:
-            file = folder / Path(section.sqlite).expanduser()
+            file = _beside(folder, section.sqlite)
             table.columns, table.rows = read_sqlite(file, section.table or name)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None

@@ -1,0 +1,33 @@
+from playwright.sync_api import expect
+
+
+def test_a_query_is_planned_run_and_downloaded(tab, console, tucuxi):
+    rows = "".join(f"<i>{n}</i>,{n}\n" for n in range(250))
+    (tucuxi.folder / "birds.csv").write_text(f"name,seen\n{rows}")
+    model = '[tables.birds]\ncsv = "{}"\ntypes = {{ seen = "integer" }}\n'
+    (tucuxi.folder / "birds.toml").write_text(model.format("birds.csv"))
+    tab.goto(f"{console}query")
+    expect(tab.get_by_label("Tables and classes")).to_contain_text("seen integer")
+    tab.get_by_label("SQL").fill("SELECT wings FROM birds")
+    tab.get_by_role("button", name="Run").click()
+    expect(tab.get_by_role("alert")).to_contain_text("wings")
+    tab.get_by_label("SQL").fill("--output=x\nSELECT * FROM birds ORDER BY seen")
+    tab.get_by_role("button", name="Show the plan").click()
+    expect(tab.locator("#plan")).to_contain_text("In all: 0 pages.")
+    tab.get_by_role("button", name="Run").click()
+    expect(tab.locator("#answer h2")).to_contain_text("250 rows")
+    expect(tab.locator("#answer tbody tr")).to_have_count(200)
+    expect(tab.locator("#answer td").first).to_have_text("<i>0</i>")
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download CSV").click()
+    assert download.value.suggested_filename == "answer.csv"
+    assert download.value.path().read_text("utf-8-sig") == f"name,seen\n{rows}"
+
+    outside = tucuxi.folder.with_name(f"{tucuxi.folder.name}-outside.csv")
+    outside.write_text("private,seen\na,1\n")
+    (tucuxi.folder / "link.csv").symlink_to(outside)
+    for name in (outside, f"../{outside.name}", "link.csv"):
+        (tucuxi.folder / "birds.toml").write_text(model.format(name))
+        tab.goto(f"{console}query?model=birds.toml")
+        expect(tab.get_by_role("alert")).to_contain_text("outside the console's folder")
+        assert "private" not in tab.locator("main").inner_text()

@@ -1,0 +1,73 @@
+import pytest
+from harness import page
+from playwright.sync_api import expect
+
+from tucuxi_scrapy.thesaurus.choosing import choose_sense
+
+
+@pytest.mark.parametrize(
+    ("text", "edited"),
+    [
+        ("# crane\nCrane^2  # a crane\nwhooping crane\n", "# crane\nCrane#4^2  # a crane\nwhooping crane\n"),
+        ("owl, crane (bird), duck", "owl, crane#4, duck"),
+        ("wader\n    NT heron, crane\n", "wader\n    NT heron, crane#4\n"),
+        ("owl\n-crane#5\n", "owl\n-crane#4\n"),
+    ],
+)
+def test_a_sense_is_pinned_in_place(text, edited):
+    assert choose_sense(text, "crane", "crane#4") == (edited, True)
+
+
+def test_text_that_cannot_hold_the_pin_is_written_afresh():
+    text, is_kept = choose_sense("crane\n    SENSE bird\n    WEIGHT 2\n", "crane", "crane#4")
+    assert not is_kept
+    assert "crane#4" in text
+    assert "WEIGHT 2" in text
+
+
+def test_a_thesaurus_is_written_tried_and_saved(tab, console, tucuxi, web):
+    def press(name):
+        with tab.expect_navigation():
+            tab.get_by_role("button", name=name, exact=True).click()
+
+    web.pages["http://birds.test/"] = page(title="<b>Marsh</b>", text="The heron and the egret eat fish.")
+    other = tucuxi.folder / "other.txt"
+    other.write_text("ship\n")
+    (tucuxi.folder / "sheet.csv").write_text("term,weight\n" + "".join(f"term{n:02},2\n" for n in range(40)))
+    tab.goto(f"{console}thesaurus")
+    tab.get_by_role("link", name="New thesaurus").click()
+    terms = tab.locator("textarea")
+    terms.fill("# Mine\nbird\ncrane  # tall\nheron\n")
+    press("Check")
+    crane = tab.locator(".senses tr", has=tab.get_by_role("rowheader", name="crane"))
+    crane.locator("summary").click()
+    crane.get_by_role("button", name="lifts and moves").click()
+    expect(terms).to_have_value("# Mine\nbird\ncrane#4  # tall\nheron\n")
+
+    tab.get_by_label("Try it on a page").fill("other.txt")
+    press("Score the page")
+    expect(tab.get_by_role("alert")).to_contain_text("not the address of a page")
+    tab.get_by_label("Try it on a page").fill("http://birds.test/")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#trial h2")).to_have_text("<b>Marsh</b>")
+    expect(tab.locator("#trial tr", has_text="found")).to_contain_text("heron")
+    expect(tab.locator("#trial tr", has_text="implied")).to_contain_text("bird")
+
+    for name, refusal in [("../out", "inside"), ("sheet.csv", "plain text"), ("other", "holds other text")]:
+        tab.get_by_label("File").fill(name)
+        press("Save")
+        expect(tab.get_by_role("alert")).to_contain_text(refusal)
+    assert other.read_text() == "ship\n"
+    press("Replace it")
+    assert other.read_text() == "# Mine\nbird\ncrane#4  # tall\nheron\n"
+    terms.fill("owl\n")
+    press("Save and crawl")
+    assert tab.url.endswith("new?profile=focused&thesaurus=other.txt")
+    assert other.read_text() == "owl\n"
+
+    tab.goto(f"{console}thesaurus?file=sheet.csv")
+    expect(tab.get_by_label("File")).to_have_value("sheet.txt")
+    press("Next")
+    expect(tab.get_by_role("rowheader")).to_have_count(10)
+    press("Previous")
+    expect(tab.get_by_role("rowheader")).to_have_count(30)
