@@ -1,0 +1,105 @@
+"""Reading a job's results in the browser."""
+
+import json
+
+from harness import page
+from playwright.sync_api import expect
+
+from tucuxi_scrapy.console.browsing import Choice, Sheet
+from tucuxi_scrapy.job.tables import Table
+from tucuxi_scrapy.job.writer import JobWriter
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def follow(tab, name):
+    tab.get_by_role("link", name=name, exact=True).click()
+
+
+def search(tab, text):
+    tab.get_by_role("searchbox").fill(text)
+    tab.keyboard.press("Enter")
+
+
+def download(tab, name):
+    with tab.expect_download() as started:
+        follow(tab, name)
+    return started.value.path().read_bytes()
+
+
+def test_a_scored_job_is_read_from_its_list_to_its_downloads(web, tucuxi, console, tab):
+    text = "The bird lines its nest with feathers. Herons and owls are birds that lay eggs in spring."
+    web.pages = {
+        "http://a.test/": page("http://b.test/", title="Cars", text="Engines turn the wheels of a car."),
+        "http://b.test/": page(title=f"Birds {MARKUP}", text=text),
+    }
+    tucuxi.crawl("a.test")
+    tab.goto(f"{console}pages?job=job")
+    titles = tab.locator("tbody a")
+    expect(titles).to_have_text([f"Birds {MARKUP}", "Cars"])
+    tab.goto(f"{console}pages?job=job&min=0.5&max=1")
+    expect(titles).to_have_count(1)
+    titles.click()
+    expect(tab.locator("mark", has_text="Herons")).to_be_visible()
+    expect(tab.locator("article")).to_contain_text(text)
+    expect(tab.get_by_role("img", name="Concept map")).to_contain_text("heron")
+    assert text.encode() in download(tab, "Its document as Markdown")
+    follow(tab, "Sites")
+    follow(tab, "a.test")
+    expect(titles).to_have_text(["Cars"])
+    follow(tab, "Documents")
+    expect(titles).to_have_count(2)
+    follow(tab, "Passages")
+    search(tab, "When do owls lay eggs?")
+    expect(tab.locator("article").first).to_contain_text("in spring")
+    follow(tab, "Graph")
+    expect(tab.get_by_role("img", name="Links between hosts")).to_contain_text("a.test to b.test: 1")
+    follow(tab, "Downloads")
+    assert json.loads(download(tab, "edges.json")) == [
+        {"source": "http://a.test/", "target": "http://b.test/"}
+    ]
+    assert download(tab, "archive.warc.gz").startswith(b"\x1f\x8b")
+    assert b"Crawl report" in download(tab, "report.html")
+    assert tab.request.get(f"{console}download?job=job&file=../pages.csv").status == 400
+
+
+def test_a_bare_job_is_paged_sorted_and_searched_as_it_grows(tucuxi, console, tab):
+    job = JobWriter(tucuxi.folder / "job")
+    job.set_fact("profile", "wrapper")
+    job.set_fact("fields", {"title": False, "price": False})
+
+    def add(number, title):
+        url, blank = f"http://a.test/{number}", dict.fromkeys(("content_type", "language", "parent"))
+        job.add_page(
+            blank | {"url": url, "title": title, "status": 200, "depth": number, "fetched_at": "2025"}
+        )
+        rows = [{"_url": url, "title": title, "price": f"£{number}", "_doubts": []}]
+        job.db.execute("INSERT INTO records VALUES (?, ?, NULL)", [url, json.dumps(rows)])
+        job.commit()
+
+    for number in range(60):
+        add(number, "Élan 100%" if number == 7 else f"Book {number}")
+    tab.goto(f"{console}pages?job=job")
+    follow(tab, "Depth")
+    follow(tab, "Next")
+    expect(tab.get_by_text("51 to 60 of 60")).to_be_visible()
+    expect(tab.locator("tbody a").last).to_have_text("Book 0")
+    for text in ("éLAN", "0%"):
+        search(tab, text)
+        expect(tab.locator("tbody a")).to_have_text(["Élan 100%"])
+    follow(tab, "Élan 100%")
+    expect(tab.locator("article")).to_contain_text("kept no content")
+    follow(tab, "Documents")
+    expect(tab.get_by_role("status")).to_contain_text("This job kept no content")
+    follow(tab, "Records")
+    expect(tab.get_by_text("1 to 50 of 60")).to_be_visible()
+    add(60, MARKUP)
+    search(tab, "onerror")
+    expect(tab.locator("tbody td").first).to_have_text(MARKUP)
+    job.close()
+
+
+def test_numbers_in_text_sort_by_their_size():
+    prices = ["£7.05", "£7.5", "£10", "£1,200"]
+    sheet = Sheet(Table({"price": str}, [{"price": price} for price in sorted(prices)]))
+    assert [row["price"] for row in sheet.find(Choice(sort="+price")).rows] == prices

@@ -1,0 +1,42 @@
+import argparse
+import sys
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy import cli
+from tucuxi_scrapy.errors import InputError
+
+
+class Command(cli.Command):
+    """Write the results of one or more jobs as one HTML page, which loads nothing and runs no script."""
+
+    def syntax(self) -> str:
+        return "JOB... [-o FILE]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "-o",
+            "-O",
+            "--output",
+            type=Path,
+            default="report.html",
+            metavar="FILE",
+            help="default: report.html",
+        )
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.console.report import write_report
+        from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.tables.output import STANDARD_OUTPUT
+
+        if not args:
+            raise UsageError("name a job")
+        is_file = opts.output not in STANDARD_OUTPUT
+        if is_file and opts.output.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"A report is HTML; name a .html file, not {opts.output}.")
+        with Jobs(map(Path, args)) as jobs:
+            write_report(jobs, opts.output)
+        if is_file:
+            print(f"Wrote the report to {opts.output}.", file=sys.stderr)

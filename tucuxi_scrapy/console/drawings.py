@@ -1,0 +1,79 @@
+"""Where the parts of the host graph and of a concept map go."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.lexicon.model import Floats
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.relevance.explanation import Explanation
+
+HOSTS = 24
+CHAINS = 6  # one for each hue
+CHAIN_WORDS = 3
+CONCEPTS = 6
+CONCEPT_WORDS = 4
+
+
+class Host(NamedTuple):
+    name: str
+    pages: int
+    x: float  # on the unit circle
+    y: float
+
+
+class Shape(NamedTuple):
+    """A web's shape: its hosts of highest PageRank on a ring, and the summary of its pages' graph."""
+
+    hosts: list[Host]
+    links: list[tuple[Host, Host, int]]  # with the number of links between their pages
+    host_count: int
+    summary: dict[str, Any]
+
+
+class ConceptMap(NamedTuple):
+    """Three columns: chains, the page's words and the thesaurus's concepts."""
+
+    chains: list[str]
+    words: list[tuple[str, int | None]]  # each with its chain
+    concepts: list[str]
+    evidence: list[tuple[int, int, float, bool]]  # a word, a concept, its share of the most, implied
+
+
+def shape(jobs: Jobs) -> Shape:
+    from tucuxi_scrapy.graph import figures, loading, measures
+
+    web, within = loading.Web(jobs), loading.home_of(jobs)
+    summary = figures.Nodes(web.graph(within)).summary()
+    graph = web.graph(within, hosts=True)
+    best = np.argsort(-measures.pagerank(graph.links.astype(float)), kind="stable")[:HOSTS]
+    angles: Floats = np.linspace(0, 2 * np.pi, len(best), endpoint=False) + np.pi / max(len(best), 1)
+    hosts = [
+        Host(graph.names[node].as_py(), int(graph.fetched[node]), float(np.sin(angle)), -float(np.cos(angle)))
+        for node, angle in zip(best.tolist(), angles, strict=True)
+    ]
+    among = graph.links[best][:, best].tocoo()
+    links = [(hosts[a], hosts[b], int(n)) for a, b, n in zip(among.row, among.col, among.data, strict=True)]
+    return Shape(hosts, links, len(graph.names), summary)
+
+
+def chain_numbers(explanation: "Explanation") -> dict[str, int]:
+    """The chain of each word that is in one of the best."""
+    return {word: number for number, chain in enumerate(explanation.chains[:CHAINS]) for word in chain.words}
+
+
+def concept_map(explanation: "Explanation") -> ConceptMap:
+    chains, chain_of = explanation.chains[:CHAINS], chain_numbers(explanation)
+    terms = [term for term in explanation.terms if term.evidence][:CONCEPTS]
+    said = [(noun, number) for number, term in enumerate(terms) for noun in term.evidence[:CONCEPT_WORDS]]
+    shown = [word for chain in chains for word in chain.words[:CHAIN_WORDS]] + [noun.word for noun, _ in said]
+    words = sorted(dict.fromkeys(shown), key=lambda word: chain_of.get(word, CHAINS))
+    most = max((noun.part for noun, _ in said), default=0) or 1
+    return ConceptMap(
+        [chain.origin for chain in chains],
+        [(word, chain_of.get(word)) for word in words],
+        [term.term for term in terms],
+        [(words.index(noun.word), number, noun.part / most, noun.implied) for noun, number in said],
+    )

@@ -1,0 +1,69 @@
+"""A stored page's text, with the words of its chains picked out."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from tucuxi_scrapy.console.drawings import chain_numbers
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.lexicon.model import Vocabulary
+from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.lexicon.words import lower, tokenize
+from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS, Chainer
+from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.explanation import Explanation, explain
+from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
+
+Piece = tuple[str, int | None]  # text, and the number of its chain
+
+
+class Text(NamedTuple):
+    blocks: list[list[Piece]]
+    is_cut: bool
+    explanation: Explanation | None  # for a scored job
+
+
+def read_text(job: Job, file: File) -> Text:
+    try:
+        with reading_pool(1) as pool:
+            page = pool.submit(file).result()
+    except READING_ERRORS as error:
+        raise InputError(f"The page cannot be read ({error}); the job's WARC has its bytes.") from None
+    texts, room = [], MAX_CHARACTERS
+    for block in page.blocks:
+        if room > 0:
+            texts.append(block.text[:room])
+        room -= len(block.text)
+    explanation = None
+    if job.threshold is not None:
+        options = ScoringOptions(**job.fact("scoring")).model_dump_json()
+        chainer, scorer = _judges(job.fact("thesaurus"), options)
+        explanation = explain(scorer, chainer.read(page.blocks, page.language))
+    if not explanation or not explanation.chains:
+        return Text([[(text, None)] for text in texts], room < 0, explanation)
+    vocabulary, chains = load_lexicon(explanation.language).vocabulary, chain_numbers(explanation)
+    return Text([list(pieces(text, vocabulary, chains)) for text in texts], room < 0, explanation)
+
+
+def pieces(text: str, vocabulary: Vocabulary, chains: dict[str, int]) -> Iterator[Piece]:
+    text = unicodedata.normalize("NFKC", text)  # as tokens are
+    tokens, ends, done = tokenize(text), [0], 0
+    for token in tokens:
+        ends.append(text.index(token, ends[-1]) + len(token))
+    for first, after, form in vocabulary.phrases.find(lower(tokens)):
+        if (chain := chains.get(vocabulary.words[vocabulary.form_word[form]])) is not None:
+            start = ends[first + 1] - len(tokens[first])
+            yield text[done:start], None
+            yield text[start : (done := ends[after])], chain
+    yield text[done:], None
+
+
+@lru_cache(2)
+def _judges(stored_thesaurus: str, stored_options: str) -> tuple[Chainer, Scorer]:
+    lexicon, thesaurus = load_lexicon(), Thesaurus.from_json(stored_thesaurus)
+    options = ScoringOptions.model_validate_json(stored_options)
+    return Chainer(lexicon, thesaurus, options), Scorer(lexicon, thesaurus, options)

@@ -1,0 +1,50 @@
+"""A job's results as people read them, in the console and in a report."""
+
+from collections import Counter
+
+from tucuxi_scrapy.frontier.base import queue_of
+from tucuxi_scrapy.job import tables
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.status import count_pages
+from tucuxi_scrapy.job.tables import Table
+
+MOST_RANKED = 100_000  # pages; ranking sites holds them all in memory
+
+
+def size_of(jobs: Jobs) -> int:
+    """A page that two jobs hold counts twice."""
+    return sum(map(count_pages, jobs.jobs))
+
+
+def page_columns(jobs: Jobs) -> dict[str, type]:
+    scores = {"score": float, "concepts": list[str]} if jobs.scored else {"content_type": str}
+    return {"title": str, "url": str} | scores | {"language": str, "depth": int, "fetched_at": str}
+
+
+def pages(jobs: Jobs) -> Table:
+    return Table(page_columns(jobs), jobs.pages())
+
+
+def sites(jobs: Jobs) -> Table:
+    """By score or, for jobs that have none or are too large to rank, by their numbers of pages."""
+    if jobs.scored and size_of(jobs) <= MOST_RANKED:
+        return tables.sites(jobs)
+    found, relevant, threshold = Counter[str](), Counter[str](), jobs.jobs[0].threshold
+    for url, score in jobs.select("pages", ["url", "score"]):
+        found[site := queue_of(url)] += 1
+        if score is not None and score >= threshold:
+            relevant[site] += 1
+    order = sorted(found, key=lambda site: (-relevant[site], -found[site], site))
+    rows = [{"site": site, "pages": found[site], "relevant": relevant[site]} for site in order]
+    return Table({"site": str, "pages": int} | ({"relevant": int} if jobs.scored else {}), rows)
+
+
+def documents(jobs: Jobs) -> Table:
+    columns, rows = tables.documents(jobs)
+    return Table(columns | {"pages": int}, (row | {"pages": len(row["pages"])} for row in rows))
+
+
+def records(jobs: Jobs) -> Table:
+    """The fields come first, and the page that they are from last."""
+    columns, rows = tables.records(jobs)
+    return Table({name: kind for name, kind in columns.items() if name != "_url"} | {"_url": str}, rows)
