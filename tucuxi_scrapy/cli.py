@@ -1,6 +1,7 @@
 """The `tucuxi` command, and what its subcommands are built on."""
 
 import argparse
+import inspect
 import os
 import sqlite3
 import sys
@@ -8,18 +9,35 @@ from abc import abstractmethod
 from typing import NoReturn
 
 from scrapy.cmdline import execute
-from scrapy.commands import ScrapyCommand
+from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
+from tucuxi_scrapy import __version__
 from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.overview import check_command, overview
 from tucuxi_scrapy.terminal import printable
 
 
 def main() -> None:
     """Scrapy's command line with this project's settings, in any folder."""
     os.environ["SCRAPY_SETTINGS_MODULE"] = "tucuxi_scrapy.settings"
-    execute()
+    words = sys.argv[1:]
+    name = next((word for word in words if not word.startswith("-")), None)
+    if words == ["--version"]:
+        print(f"Tucuxi {__version__}")
+    elif name is None or name == "help":
+        print(overview())
+    else:
+        try:
+            check_command(name)
+        except InputError as error:
+            _exit(error)
+        execute()
+
+
+class _HelpFormatter(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
+    """Keeps the lines of a command's docstring."""
 
 
 class Command(ScrapyCommand):
@@ -35,11 +53,12 @@ class Command(ScrapyCommand):
         return self.long_desc().partition("\n")[0].removesuffix(".")
 
     def long_desc(self) -> str:
-        return self.__doc__ or ""
+        return inspect.cleandoc(self.__doc__ or "")
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        usage = (parser.usage or "").replace("scrapy", "tucuxi", 1)
+        parser.formatter_class = _HelpFormatter
+        usage = parser.usage = (parser.usage or "").replace("scrapy", "tucuxi", 1)
 
         def refuse(message: str) -> NoReturn:
             _exit(InputError(f"{message[:1].upper()}{message[1:].rstrip('.')}; the usage is: {usage}"))

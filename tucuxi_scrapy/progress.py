@@ -21,7 +21,7 @@ from tucuxi_scrapy.job.pace import Pace, Sample, time_left
 from tucuxi_scrapy.job.reader import Row
 from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status, count_failures, count_pages
 from tucuxi_scrapy.job.wording import details, duration, headline
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable
 from tucuxi_scrapy.visit import Visit
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,9 @@ class Progress:
         self._began, self._earlier_bytes = time.monotonic() - status.seconds, status.bytes
         self._pace = Pace(self._sample())
         if self._is_shown:
-            verb = f"Resuming after {status.fetched:,} pages in" if status.fetched else "Crawling into"
+            verb = (
+                f"Resuming after {counted(status.fetched, 'page')} in" if status.fetched else "Crawling into"
+            )
             logger.info("%s %s", verb, crawl.job.folder)
             if sys.stderr.isatty() and self._crawler.settings.getbool("LOG_ENABLED"):
                 self._live.start()

@@ -13,6 +13,15 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
+def counted(number: int, noun: str) -> str:
+    """As in "1 page" and "1,200 pages"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def still_waiting(urls: int) -> str:
+    return f"{counted(urls, 'URL')} {'is' if urls == 1 else 'are'} waiting."
+
+
 def tracked(steps: Iterable[Step], description: str, total: int | None = None) -> Iterable[Step]:
     """Shows a progress bar while the steps are taken, if standard error is a terminal."""
     from rich.console import Console

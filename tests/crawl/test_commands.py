@@ -108,7 +108,7 @@ def test_a_terminal_gets_a_live_display_that_pages_cannot_drive(web, tucuxi):
     with suppress(OSError):
         while chunk := os.read(screen, 4096):
             shown += chunk
-    assert b"1 pages, " in shown
+    assert b"1 page, " in shown
     assert b"[bold]Birds" in shown
     assert b"\x1b[2J" not in shown
 

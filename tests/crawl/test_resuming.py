@@ -53,7 +53,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_reply_and_one_process_holds_a_job(web, 
     assert "Another process" in tucuxi.refusal(*words)
     assert tucuxi.urls() == ["http://a.test/"]
     crawl.send_signal(signal.SIGINT)
-    assert "1 URLs are waiting" in finish(crawl).stderr
+    assert "1 URL is waiting" in finish(crawl).stderr
     tucuxi.run(*words)
     assert tucuxi.urls() == sorted(web.pages)
     assert tucuxi.failures() == {}

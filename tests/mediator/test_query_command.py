@@ -84,7 +84,7 @@ def test_stale_pages_are_revalidated_and_a_failure_makes_the_answer_partial(web,
     rows, said = ask(LARGE, status=1)
     assert [name for name, _ in rows] == ["Belgium", "Germany", "United Kingdom"]
     assert "canada.html: HTTP 410" in said
-    assert "1 pages fetched, 6 found unchanged" in said
+    assert "1 page fetched, 6 found unchanged" in said
     assert "partial" in said
 
 

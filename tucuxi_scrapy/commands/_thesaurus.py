@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable
 from tucuxi_scrapy.thesaurus.checking import Check, Sense
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.thesaurus.writing import format_thesaurus
@@ -23,7 +23,7 @@ def write_thesaurus(thesaurus: Thesaurus, path: Path) -> None:
     with replacing(path) as file:
         file.write(format_thesaurus(thesaurus).encode())
     if path not in STANDARD_OUTPUT:
-        print(f"Wrote {len(thesaurus.concepts):,} terms to {path}.", file=sys.stderr)
+        print(f"Wrote {counted(len(thesaurus.concepts), 'term')} to {path}.", file=sys.stderr)
 
 
 def print_check(check: Check, wanted: str) -> None:

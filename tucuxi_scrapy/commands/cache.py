@@ -7,7 +7,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.terminal import print_table
+from tucuxi_scrapy.terminal import counted, print_table
 
 
 class Command(cli.Command):
@@ -48,6 +48,8 @@ class Command(cli.Command):
             cache.fit(budget)
         print_table(["source", "table", "fields", "pages", "fresh", "bytes", "queries", "most asked"], rows)
         if opts.refresh:
-            print(f"{pages.fetched:,} pages fetched, {pages.unchanged:,} found unchanged.")
+            print(f"{counted(pages.fetched, 'page')} fetched, {pages.unchanged:,} found unchanged.")
         if failed:
-            raise TucuxiError(f"{len(failed):,} pages could not be refreshed, such as {min(failed)}.")
+            raise TucuxiError(
+                f"{counted(len(failed), 'page')} could not be refreshed, such as {min(failed)}."
+            )

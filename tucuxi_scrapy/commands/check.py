@@ -5,7 +5,7 @@ from scrapy.commands import check
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.commands._pages import pages_in
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable
 
 
 class Command(cli.Command, check.Command):
@@ -37,4 +37,4 @@ class Command(cli.Command, check.Command):
         if problems := problems_of(wrapper, pages):
             print(*map(printable, problems), sep="\n")
             raise TucuxiError(f"{args[0]} no longer fits; a crawl will try to repair it, or mark new pages.")
-        print(f"{args[0]} fits the {len(pages):,} pages that were checked.")
+        print(f"{args[0]} fits the {counted(len(pages), 'page')} checked.")

@@ -10,7 +10,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable, still_waiting
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.cluster.workers import Cluster
@@ -112,13 +112,14 @@ def _conclude(cluster: "Cluster") -> None:
     if status.queued:
         job = shlex.quote(str(cluster.folder))
         more = " and a higher max_pages" if status.state == "finished" else ""
-        _say(f"{status.queued:,} URLs are waiting. To go on, repeat the command with -a job={job}{more}.")
+        _say(f"{still_waiting(status.queued)} To go on, repeat the command with -a job={job}{more}.")
 
 
 def _summarise(cluster: "Cluster") -> None:
     status = cluster.status()
     relevant = "" if status.relevant is None else f", {status.relevant:,} of them relevant"
-    _say(f"{status.pages:,} pages{relevant}. To get them: tucuxi export {_jobs(cluster)} pages -o pages.csv")
+    pages = counted(status.pages, "page")
+    _say(f"{pages}{relevant}. To get them: tucuxi export {_jobs(cluster)} pages -o pages.csv")
 
 
 def _jobs(cluster: "Cluster") -> str:

@@ -9,13 +9,22 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable, still_waiting
 
 logger = logging.getLogger(__name__)
 
 
 class Command(cli.Command, BaseRunSpiderCommand):
-    """Run a crawl, or resume its job."""
+    """Run a crawl, or resume its job.
+
+    SPIDER is a profile, or one of the spiders that `tucuxi list` names:
+
+      tucuxi crawl focused -a seeds=URL -a thesaurus=bird,feather,nest
+      tucuxi crawl national -a seeds=FILE -a scope=it -a contact=E-MAIL
+      tucuxi crawl wrapper -a seeds=URL -a wrapper=FILE
+
+    -a job=FOLDER says where the results go, and -a max_pages=N when to stop.
+    """
 
     def syntax(self) -> str:
         return "SPIDER -a NAME=VALUE... [-O FILE]"
@@ -54,7 +63,8 @@ def _summarise(crawler: Crawler) -> None:
     results, job = Results.of(folder), shlex.quote(str(folder))
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     relevant = "" if results.relevant is None else f", {results.relevant:,} of them relevant"
-    console.print(f"{results.pages:,} pages{relevant}.", style="bold")
+    pages = counted(results.pages, "page") + relevant
+    console.print(f"{pages}.", style="bold")
     if results.best:
         console.print(ranking(results.best))
     lines = [f"Not fetched: {count:,} {printable(kind)}" for kind, count in results.failures.most_common(5)]
@@ -66,12 +76,10 @@ def _summarise(crawler: Crawler) -> None:
         lines.append("It stopped as it found no relevant page within its patience.")
     if tally.waiting:
         more = " and a higher max_pages" if reason == "finished" else ""
-        lines.append(
-            f"{tally.waiting:,} URLs are waiting. To go on, repeat the command with -a job={job}{more}."
-        )
+        lines.append(f"{still_waiting(tally.waiting)} To go on, repeat the command with -a job={job}{more}.")
     console.print("\n".join(lines), soft_wrap=True)
     if crawler.settings["LOG_FILE"]:
-        for line in (f"Ended ({reason}) with {results.pages:,} pages{relevant}.", *lines):
+        for line in (f"Ended ({reason}) with {pages}.", *lines):
             logger.info("%s", line)
 
 
@@ -82,7 +90,7 @@ def _about_records(folder: Path) -> list[str]:
     with Jobs([folder]) as jobs:
         doubts = [bool(row["_doubts"]) for row in records.records(jobs)]
         repairs, asks = jobs.jobs[0].fact("repairs"), jobs.jobs[0].fact("asks", [])
-    lines = [f"{len(doubts):,} records, {sum(doubts):,} with a value withheld."]
+    lines = [f"{counted(len(doubts), 'record')}, {sum(doubts):,} with a value withheld."]
     if not doubts:
         lines.append(
             "No page was like the marked ones. If theirs lie outside the seeds' folder, add -a scope=DOMAIN."

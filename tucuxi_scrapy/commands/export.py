@@ -6,6 +6,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.terminal import counted
 
 
 class Command(cli.Command):
@@ -46,16 +47,16 @@ class Command(cli.Command):
                 from tucuxi_scrapy.documents import markdown
 
                 if opts.folder:
-                    written = f"{markdown.write_all(jobs, opts.folder):,} documents"
+                    written = counted(markdown.write_all(jobs, opts.folder), "document")
                 else:
-                    written = f"{markdown.write_one(jobs, opts.url, opts.output):,} pages"
+                    written = counted(markdown.write_one(jobs, opts.url, opts.output), "page")
             elif name == "warc":
                 from tucuxi_scrapy.job.warc import write_warc
 
-                written = f"{write_warc(jobs, opts.output):,} pages"
+                written = counted(write_warc(jobs, opts.output), "page")
             else:
                 writer_for(opts.output)  # refuses an unknown format before a table is worked out
                 table = TABLES[name](jobs)
-                written = f"{write_rows(table.rows, opts.output, table.columns):,} rows"
+                written = counted(write_rows(table.rows, opts.output, table.columns), "row")
         if str(output := opts.folder or opts.output) != "-":
             print(f"Wrote {written} to {output}.", file=sys.stderr)

@@ -7,7 +7,7 @@ from typing import Any
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable
 
 
 class Command(cli.Command):
@@ -42,7 +42,7 @@ class Command(cli.Command):
         if opts.output:
             files = " and ".join(map(str, write_graph(graph, opts.output)))
             print(_counts(graph.counts, graph.within), file=sys.stderr)
-            print(f"Wrote {len(graph.names):,} nodes and their links to {files}.", file=sys.stderr)
+            print(f"Wrote the graph of {counted(len(graph.names), 'node')} to {files}.", file=sys.stderr)
         else:
             print(*map(printable, _lines(Nodes(graph).summary(), opts.hosts)), sep="\n")
 
@@ -60,7 +60,8 @@ def _lines(summary: dict[str, Any], hosts: bool) -> Iterator[str]:
     if not (size := summary["nodes"]):
         yield "The graph is empty."
         return
-    yield f"{size:,} {'hosts' if hosts else 'pages'}, with {summary['links_written'] / size:.1f} links each."
+    nodes = counted(size, "host" if hosts else "page")
+    yield f"{nodes}, with {summary['links_written'] / size:.1f} links each."
     for direction in ("in", "out"):
         nodes = {row["degree"]: row["nodes"] for row in summary["degrees"] if row["direction"] == direction}
         yield f"Links {direction}: at most {max(nodes):,}; {nodes.get(0, 0):,} with none."

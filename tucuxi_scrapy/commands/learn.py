@@ -6,7 +6,7 @@ from scrapy.exceptions import UsageError
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.commands._pages import text_of
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable
 
 SURE = 0.8
 
@@ -50,7 +50,7 @@ class Command(cli.Command):
         if str(opts.output) != "-":
             sureness = wrapper.sureness()
             width = max(map(len, sureness))
-            print(f"Learned {opts.output} from {len(marks)} pages. How sure it is of each field:")
+            print(f"Learned {opts.output} from {counted(len(marks), 'page')}. How sure it is of each field:")
             for field, sure in sureness.items():
                 print(
                     printable(

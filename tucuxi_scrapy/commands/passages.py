@@ -12,7 +12,7 @@ from scrapy.http import HtmlResponse
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.terminal import printable, tracked
+from tucuxi_scrapy.terminal import counted, printable, tracked
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.passages.query import Query, Source
@@ -71,7 +71,7 @@ class Command(cli.Command):
             rows = ({"query": query, **hit._asdict()} for query, hits in answers.items() for hit in hits)
             count = write_rows(rows, opts.output, COLUMNS)
             if str(opts.output) != "-":
-                print(f"Wrote {count:,} rows to {opts.output}.", file=sys.stderr)
+                print(f"Wrote {counted(count, 'row')} to {opts.output}.", file=sys.stderr)
         else:
             for query, hits in answers.items():
                 for line in _lines(query, hits):

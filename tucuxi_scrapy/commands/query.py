@@ -7,7 +7,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.terminal import print_table, printable
+from tucuxi_scrapy.terminal import counted, print_table, printable
 
 SHOWN = 10  # notes, and failures
 
@@ -51,12 +51,12 @@ class Command(cli.Command):
         else:
             print_table(list(result.columns), ([row[name] for name in result.columns] for row in result.rows))
         failures = [f"{url}: {reason}" for url, reason in result.failures.items()]
-        counts = f"{len(result.rows):,} rows; "
-        counts += f"{pages.fetched:,} pages fetched, {pages.unchanged:,} found unchanged."
+        counts = f"{counted(len(result.rows), 'row')}; "
+        counts += f"{counted(pages.fetched, 'page')} fetched, {pages.unchanged:,} found unchanged."
         print(*map(printable, [*_some(result.notes), *_some(failures), counts]), sep="\n", file=sys.stderr)
         if failures:
             raise TucuxiError(
-                f"The answer is partial, as {len(failures):,} pages failed; run it again for those."
+                f"The answer is partial, as {counted(len(failures), 'page')} failed; run it again to retry."
             )
 
 

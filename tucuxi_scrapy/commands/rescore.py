@@ -5,6 +5,7 @@ from pathlib import Path
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy import cli
+from tucuxi_scrapy.terminal import counted
 
 
 class Command(cli.Command):
@@ -32,4 +33,4 @@ class Command(cli.Command):
             with closing(JobWriter(folder)) as job:
                 for _ in tracked(rescore(job, arguments, self.settings), "Scoring", size):
                     pass
-            print(f"{folder}: {Results.of(folder).relevant:,} of {size:,} pages are relevant.")
+            print(f"{folder}: {Results.of(folder).relevant:,} of {counted(size, 'page')} relevant.")

@@ -3,11 +3,11 @@
 from rich.filesize import decimal
 
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.terminal import counted, printable
 
 
 def headline(status: Status) -> str:
-    parts = [f"{status.pages:,} pages", f"{status.pages_rate:.1f} a second"]
+    parts = [counted(status.pages, "page"), f"{status.pages_rate:.1f} a second"]
     if status.relevant is not None:
         parts.append(f"{status.relevant / max(status.pages, 1):.0%} relevant")
     parts += [f"{status.queued:,} queued", f"{status.failed:,} failed"]
@@ -25,11 +25,12 @@ def details(status: Status, most_errors: int | None = None) -> list[str]:
     relevant = "" if status.relevant is None else f" ({status.relevant:,} relevant)"
     hosts = f"{status.hosts_active:,} active, {status.hosts_ready:,} ready, {status.hosts_waiting:,} waiting"
     waits = [f"{w['host']} for {duration(w['seconds'])} ({w['why']})" for w in status.longest_waits]
+    pages = counted(status.pages, "page")
     rows = {
-        "Done": [f"{status.pages:,} pages{relevant}, {decimal(status.bytes)}, in {duration(status.seconds)}"],
+        "Done": [f"{pages}{relevant}, {decimal(status.bytes)}, in {duration(status.seconds)}"],
         "Now": [speed(status.pages_rate, status.bytes_rate)] if status.is_live else [],
         "Average": [speed(status.average_pages_rate, status.average_bytes_rate)],
-        "Queued": [f"{status.queued:,} URLs"],
+        "Queued": [counted(status.queued, "URL")],
         "Hosts": [hosts],
         "Waiting": waits,
         "Errors": [f"{count:,} {kind}" for kind, count in status.errors.items()][:most_errors],

@@ -13,6 +13,7 @@ from tucuxi_scrapy.processes import Pool
 from tucuxi_scrapy.relevance.analysis import Analyst, Source, score_columns
 from tucuxi_scrapy.strategies import lessons
 from tucuxi_scrapy.strategies.options import LinkOptions, Settings
+from tucuxi_scrapy.terminal import counted
 from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
@@ -25,7 +26,7 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> 
     query = "SELECT count(*) FROM pages WHERE id NOT IN (SELECT page FROM contents)"
     if missing := job.db.execute(query).fetchone()[0]:
         raise InputError(
-            f"{job.folder} lacks the content of {missing:,} pages; crawl again with -a content=true."
+            f"{job.folder} lacks the content of {counted(missing, 'page')}; crawl again with -a content=true."
         )
     frontier = SqliteFrontier(job.db)
     unranked = {link.url: link for link in frontier.withdraw()}
