@@ -1,7 +1,6 @@
 """Tables in CSV and SQLite files."""
 
 import csv
-import io
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.mediator.declarations import one_of
 from tucuxi_scrapy.mediator.values import Cell, Column
+from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
 
 LocalRow = dict[str, Cell]
 Row = TypeVar("Row")
@@ -31,7 +31,7 @@ def quoted(name: str) -> str:
 def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
     text = read_text(path)
     try:
-        separator = max("\t;,|", key=lambda mark: _shape(text, mark))
+        separator = max(SEPARATORS, key=lambda mark: _shape(text, mark))
         width = _shape(text, separator)[1]
         lines = _within_limit(_lines(text, separator), path)
     except csv.Error as error:
@@ -60,11 +60,9 @@ def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
 
 
 def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
+    for line, cells in numbered_rows(text, separator):
         if any(cells) and not cells[0].startswith(("sep=", "# ", "```")):
-            yield reader.line_num, cells
+            yield line, cells
 
 
 def _shape(text: str, separator: str) -> tuple[int, int]:

@@ -1,12 +1,12 @@
 """Reads a thesaurus that was saved from a spreadsheet."""
 
 import csv
-import io
 import re
 from itertools import islice
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.tables.delimited import numbered_rows
 from tucuxi_scrapy.thesaurus.entries import (
     NUMBER,
     Entry,
@@ -69,11 +69,9 @@ def parse_sheet(text: str, *, is_sheet: bool) -> list[Entry]:
 
 def _rows(text: str, separator: str, limit: int | None = None) -> list[list[str]]:
     """The rows, with comments and empty marks blanked."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    rows = [[cell.strip() for cell in row] for row in islice(reader, limit)]
     return [
         [] if re.match(r"#.|sep=", "".join(row[:1])) else ["" if c.lower() in _BLANK else c for c in row]
-        for row in rows
+        for _, row in islice(numbered_rows(text, separator), limit)
     ]
 
 

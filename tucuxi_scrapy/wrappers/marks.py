@@ -1,7 +1,6 @@
 """Reads the file in which a user marks pages: JSON Lines, or a spreadsheet saved as text."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.tables.cells import LIST_SEPARATOR
+from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
 from tucuxi_scrapy.web.urls import normalise
 from tucuxi_scrapy.wrappers.examples import Record, Value
 
@@ -79,7 +79,7 @@ def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         if len(set(fields.values())) < len(fields):
             raise InputError(f"{path} has two columns of the same name; rename one.")
         page: dict[str, str] = {}
-        for line, row in islice(_rows(text, separator), start, None):
+        for line, row in islice(numbered_rows(text, separator), start, None):
             if any(row[len(headings) :]):
                 raise InputError(
                     f"{path}, line {line}: it has more cells than the header; "
@@ -100,14 +100,9 @@ def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-
-
 def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
-    for separator in "\t;,|":
-        for number, (_, row) in enumerate(islice(_rows(text, separator), _TITLE_ROWS), 1):
+    for separator in SEPARATORS:
+        for number, (_, row) in enumerate(islice(numbered_rows(text, separator), _TITLE_ROWS), 1):
             if sum(map(bool, row)) > 1 and any(cell.lower() in PAGE_HEADINGS for cell in row):
                 return separator, number, row
     raise InputError(f"{path} has no header row; name a column `page` for the URLs, and one for each field.")
