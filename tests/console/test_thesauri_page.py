@@ -19,8 +19,9 @@ def test_a_sense_is_pinned_in_place(text, edited):
 
 
 def test_text_that_cannot_hold_the_pin_is_written_afresh():
-    text, is_kept = choose_sense("crane\n    SENSE bird\n    WEIGHT 2\n", "crane", "crane#4")
+    text, is_kept = choose_sense("# Mine\ncrane\n    SENSE bird\n    WEIGHT 2\n", "crane", "crane#4")
     assert not is_kept
+    assert text.startswith("# Mine\n")
     assert "crane#4" in text
     assert "WEIGHT 2" in text
 

@@ -53,8 +53,8 @@ class Draft:
         self.text, is_kept = choose_sense(self.text, term, pinned)
         if not is_kept:
             self.notice = (
-                "To hold that sense, the text was written afresh without its comments. "
-                "Go back to undo this; nothing has been saved."
+                "To hold that sense, the text was written afresh, without the comments beside its terms. "
+                "Nothing has been saved yet."
             )
 
     def save(self) -> bool:

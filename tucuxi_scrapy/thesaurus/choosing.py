@@ -35,7 +35,8 @@ def choose_sense(text: str, term: str, pinned: str) -> tuple[str, bool]:
         is_same = [replace(c, offset=None) for c in found] == [replace(c, offset=None) for c in concepts]
         if is_same and found[number] == concepts[number]:
             return edited, True
-    return format_thesaurus(Thesaurus(tuple(concepts))), False
+    comments = [line for line in text.split("\n") if line.lstrip().startswith("#")]
+    return "\n".join([*comments, format_thesaurus(Thesaurus(tuple(concepts)))]), False
 
 
 def _edited(text: str, term: str, pin: str, old_gloss: str) -> str:
