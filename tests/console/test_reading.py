@@ -1,13 +1,18 @@
 """Reading a job's results in the browser."""
 
 import json
+import unicodedata
 
 from harness import page
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from tucuxi_scrapy.console.browsing import Choice, Sheet
+from tucuxi_scrapy.console.highlighting import pieces
 from tucuxi_scrapy.job.tables import Table
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -103,3 +108,12 @@ def test_numbers_in_text_sort_by_their_size():
     prices = ["£7.05", "£7.5", "£10", "£1,200"]
     sheet = Sheet(Table({"price": str}, [{"price": price} for price in sorted(prices)]))
     assert [row["price"] for row in sheet.find(Choice(sort="+price")).rows] == prices
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.text(), st.text())
+def test_highlighting_loses_no_text(before, after):
+    text = f"{before} , Barn-Owls , {after}"
+    found = list(pieces(text, load_lexicon().vocabulary, {"barn owl": 3}))
+    assert "".join(piece for piece, _ in found) == unicodedata.normalize("NFKC", text)
+    assert ("Barn-Owls", 3) in found

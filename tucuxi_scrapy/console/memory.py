@@ -33,11 +33,13 @@ class _Work:
         start = time.monotonic()
         try:
             with Jobs([folder]) as jobs:
-                self.future.set_result(make(jobs))
-        except Exception as error:  # the request that waits raises it
+                result = make(jobs)
+        except Exception as error:  # the next request raises it, and forgets this work
             self.future.set_exception(error)
-        took = time.monotonic() - start
-        self.fresh_until = time.monotonic() + (REST * took if took > PATIENCE / 2 else 0)
+        else:
+            took = time.monotonic() - start
+            self.fresh_until = time.monotonic() + (REST * took if took > PATIENCE / 2 else 0)
+            self.future.set_result(result)
 
     def serves(self, job: Job) -> bool:
         return self.state == _state_of(job) or time.monotonic() < self.fresh_until

@@ -1,0 +1,59 @@
+"""Processor time for the console's lists on a made-up job of a million pages, which has no links."""
+
+import random
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tucuxi_scrapy.console import listings
+from tucuxi_scrapy.console.browsing import Choice, find_pages
+from tucuxi_scrapy.console.report import write_report
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.writer import JobWriter
+
+PAGES = 1_000_000
+CHOICES = {
+    "first page": Choice(),
+    "last page": Choice(start=PAGES - 50),
+    "lowest score first": Choice(sort="+score"),
+    "latest first": Choice(sort="-fetched_at"),
+    "by title": Choice(sort="+title"),
+    "search, common word": Choice("page"),
+    "search, no match": Choice("zebra"),
+}
+
+
+def make_job(folder: Path) -> None:
+    job, chance = JobWriter(folder), random.Random(1).random
+    job.set_fact("threshold", 0.5)
+    job.db.executemany(
+        """INSERT INTO pages (url, title, score, status, depth, fetched_at, concepts)
+        VALUES (?, ?, ?, 200, 1, '2025-01-01T00:00:00Z', '["bird"]')""",
+        ((f"http://h{n // 200}.test/pages/{n}", f"Page {chance()}", chance()) for n in range(PAGES)),
+    )
+    job.commit()
+    job.close()
+
+
+def measure(name: str, work: Callable[[], object]) -> None:
+    start = time.process_time()
+    work()
+    print(f"{name:24}{time.process_time() - start:7.3f} s", flush=True)
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch:
+        make_job(folder := Path(scratch, "job"))
+        with Jobs([folder]) as jobs:
+            for name, choice in CHOICES.items():
+                measure(name, partial(find_pages, jobs, choice, None, None))
+            measure("a range of scores", partial(find_pages, jobs, Choice(), 0.5, 0.55))
+            measure("sites, the first time", partial(listings.sites, jobs))
+            measure("report", partial(write_report, jobs, report := folder / "report.html"))
+            print(f"The report has {report.stat().st_size:,} bytes.")
+
+
+if __name__ == "__main__":
+    main()
