@@ -42,3 +42,14 @@ def test_a_commands_help_keeps_its_examples_whole(tucuxi):
 
 def test_one_of_a_thing_is_singular():
     assert [counted(number, "page") for number in (0, 1, 1200)] == ["0 pages", "1 page", "1,200 pages"]
+
+
+def test_a_question_without_quotes_is_told_so(tucuxi):
+    assert "put that in quotes" in tucuxi.refusal("passages", "job", "what", "herons", "eat")
+
+
+def test_letters_that_the_terminal_lacks_stop_nothing(tucuxi):
+    page = '<meta charset="utf-8"><title>Le héron</title><p>A heron is a bird.</p>'
+    (tucuxi.folder / "page.html").write_text(page, "utf-8")
+    tucuxi.env["PYTHONIOENCODING"] = "ascii"
+    assert "Le h?ron" in tucuxi.run("explain", "bird,nest", "page.html").stdout

@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import io
 import os
 import sqlite3
 import sys
@@ -76,6 +77,8 @@ class Command(ScrapyCommand):
             args.remove("--")
         elif unknown := [word for word in args if word.startswith("-") and " " not in word]:
             raise UsageError(f"there is no option {unknown[0]}")
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a page may have letters that the terminal lacks
+            sys.stdout.reconfigure(errors="replace")
         try:
             self.perform(args, opts)
         except TucuxiError as error:

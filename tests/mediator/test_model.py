@@ -25,6 +25,7 @@ def test_a_model_names_its_hosts_sources_and_inherited_columns(tmp_path):
     ("right", "wrong", "message"),
     [
         ("[tables.atlas]", "[tables.atlas", "line 5"),
+        pytest.param(MODEL, "", "tables: this is missing", id="empty"),
         ("url_from", "url_form", "tables.countries: .* did you mean url_from"),
         ('"atlas.url"', '"atlas.ulr"', "tables.countries.url_from: .* did you mean url"),
         ('"atlas.url"', '"countries.name"', "countries needs countries"),

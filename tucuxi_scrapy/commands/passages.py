@@ -75,7 +75,7 @@ class Command(cli.Command):
         else:
             for query, hits in answers.items():
                 for line in _lines(query, hits):
-                    sys.stdout.buffer.write(f"{printable(line)}\n".encode(sys.stdout.encoding, "replace"))
+                    print(printable(line))
 
     def _sources(self, names: list[str]) -> list["Source"]:
         from tucuxi_scrapy.fetching import fetch
@@ -112,6 +112,8 @@ def _jobs_and_queries(args: list[str], opts: argparse.Namespace) -> tuple[list[s
 
         return args, {opts.thesaurus: concepts(read_thesaurus(opts.thesaurus))}
     *folders, text = args
+    if " " not in text and len(folders) > 1 and not Path(folders[-1]).exists():
+        raise InputError(f"There is no job {folders[-1]}; if it is part of the question, put that in quotes.")
     return folders, {text: topic(text, opts.description) if opts.description else question(text)}
 
 

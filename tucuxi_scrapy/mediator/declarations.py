@@ -91,4 +91,5 @@ def read_declarations(path: Path) -> ModelFile:
     except ValidationError as error:
         first = error.errors()[0]
         place = ", ".join(filter(None, [str(path), ".".join(map(str, first["loc"]))]))
-        raise InputError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
+        cause = "this is missing; add it." if first["type"] == "missing" else first["msg"]
+        raise InputError(f"{place}: {cause.removeprefix('Value error, ')}") from None
