@@ -52,8 +52,8 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     mark(tab, "cover")
     frame.locator("li").first.dblclick(position={"x": 8, "y": 8})
     expect(tab.get_by_label("Value")).to_have_value("Ann")
-    mark(tab, "authors", "Ann 0", "Add as one of several")
-    mark(tab, "authors", "Bo 0", "Add as one of several")
+    mark(tab, "authors", "Ann 0", "Add to field")
+    mark(tab, "authors", "Bo 0", "Add to field")
     mark(tab, "price", "£3.60")
     expect(tab.get_by_role("alert")).to_contain_text('the nearest text is "£3.50"')
     expect(tab.get_by_label("Field")).to_have_value("price")
@@ -63,7 +63,7 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     tab.reload()
     expect(frame.locator("mark")).to_have_text(["Heron", "£3.50", "Ann 0", "Bo 0"])
     expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text("Ann 2 | Bo 2")
-    expect(tab.locator("#next")).to_contain_text(f"{SHOP}books/5")
+    assert tab.locator("#next a").all_inner_texts() == [f"{SHOP}books/5"]
     expect(tab.locator("#next")).to_contain_text("price read backward")
 
     wrapper = tucuxi.folder / "books.json"
@@ -79,15 +79,21 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     tucuxi.run("learn", "books.marks.jsonl", "-o", "again.json")
     assert json.loads((tucuxi.folder / "again.json").read_text()) == json.loads(wrapper.read_text())
 
-    web.pages[f"{SHOP}books/5"] = book(5, "")
+    for number in range(6):  # the price moves, and the cover goes
+        web.pages[f"{SHOP}books/{number}"] = reply = book(number, "<div>Now <b>£{0}.50</b></div>")
+        reply.body = reply.body.partition("<img")[0]
     tucuxi.crawl(SHOP, spider="wrapper", wrapper="books.json", job="harvest", content="true")
     tab.goto(f"{console}mark")
     tab.get_by_role("link", name="harvest").click()
-    expect(tab.locator("#doubts")).to_contain_text("price: not found")
+    assert "price was found again" in tab.inner_text("#repairs")
+    assert "cover could not be found again" in tab.inner_text("#asks")
+    assert "cover: not found" in tab.inner_text("#doubts")
+    for part in ("#repairs", "#asks"):
+        assert tab.get_attribute(f"{part} a", "href").startswith("mark?job=harvest&url=http")
     tab.locator("#doubts").get_by_role("link", name=f"{SHOP}books/5").click()
     tab.get_by_role("link", name="books.json").click()
-    mark(tab, "price", button="None")
-    assert read_marks(tucuxi.folder / "books.marks.jsonl")[-1].records == [{"price": None}]
+    mark(tab, "cover", button="None")
+    assert read_marks(tucuxi.folder / "books.marks.jsonl")[-1].records == [{"cover": None}]
     expect(tab.get_by_role("button", name="Replace books.json")).to_be_visible()
 
 

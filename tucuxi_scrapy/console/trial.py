@@ -55,6 +55,8 @@ def learned(workspace: Workspace, job: str, sheet: Marksheet) -> Wrapper:
 
 
 def try_out(workspace: Workspace, job: str, sheet: Marksheet, wrapper: Wrapper) -> Trial:
+    """A marked list is tried too, as most of its records are not marked."""
+
     def likeness(url: str) -> tuple[int, bool]:
         steps = url.split("/")
         return max(
@@ -62,8 +64,11 @@ def try_out(workspace: Workspace, job: str, sheet: Marksheet, wrapper: Wrapper) 
             for other in (marked.split("/") for marked in sheet.pages)
         )
 
-    urls = [url for url, _ in stored_pages(workspace, job, CANDIDATES) if url not in sheet.pages]
+    stored = stored_pages(workspace, job, CANDIDATES)
+    urls = [url for url, _ in stored if wrapper.rules.is_list or url not in sheet.pages]
     sample = sorted(urls, key=likeness, reverse=True)[:SAMPLE]
     pages = [Page(url, stored_html(workspace, job, url)) for url in sample]
     readings = {page.url: reading for page in pages if (reading := wrapper.read(page)).records}
-    return Trial(readings, len(pages), contentions(wrapper.rules, pages, 3))
+    unmarked = (page for page in pages if page.url not in sheet.pages)
+    alike = (page for page in unmarked if page.url in readings or wrapper.kind.has_address(page))
+    return Trial(readings, len(pages), contentions(wrapper.rules, alike, 3))
