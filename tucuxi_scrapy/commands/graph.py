@@ -60,8 +60,8 @@ def _lines(summary: dict[str, Any], hosts: bool) -> Iterator[str]:
     if not (size := summary["nodes"]):
         yield "The graph is empty."
         return
-    nodes = counted(size, "host" if hosts else "page")
-    yield f"{nodes}, with {summary['links_written'] / size:.1f} links each."
+    total = counted(size, "host" if hosts else "page")
+    yield f"{total}, with {summary['links_written'] / size:.1f} links each."
     for direction in ("in", "out"):
         nodes = {row["degree"]: row["nodes"] for row in summary["degrees"] if row["direction"] == direction}
         yield f"Links {direction}: at most {max(nodes):,}; {nodes.get(0, 0):,} with none."
