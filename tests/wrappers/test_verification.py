@@ -9,7 +9,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.checking import check
 from tucuxi_scrapy.wrappers.page import Page
 from tucuxi_scrapy.wrappers.patterns import Patterns
-from tucuxi_scrapy.wrappers.wrapper import Wrapper
+from tucuxi_scrapy.wrappers.wrapper import Example, Wrapper, learn
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +53,20 @@ def test_a_neighbour_never_stands_in_for_a_missing_value(wrapper):
 def test_other_kinds_of_page_give_no_records(wrapper, page):
     reading = wrapper.read(page)
     assert (reading.records, reading.is_kind) == ([], False)
+
+
+def test_a_page_that_drops_its_only_label_keeps_its_other_fields():
+    def book(title, author, price):
+        offer = price and f"<p>Price: <b>{price}</b></p>"
+        return f"<h1>{title}</h1><ul><li><i class=by>{author}</i></li></ul><div><hr></div>{offer}"
+
+    record = {"title": "Heron", "author": "Ann Lee", "price": "£3.50"}
+    wrapper = learn([Example("http://a.test/books/1", book(**record), [record])])
+    html = book("Egret", "Bo Day", "")
+    assert wrapper.read(Page("http://a.test/books/2", html)).records == [
+        {"title": "Egret", "author": "Bo Day", "price": None}
+    ]
+    assert wrapper.read(Page("http://a.test/about", html)).records == []
 
 
 def test_experience_widens_the_patterns(wrapper):

@@ -80,6 +80,10 @@ class Kind(BaseModel):
         shares = (sum(wording(phrase) in present for phrase in d) / len(d) for d in self.designs if d)
         return max(shares, default=0)
 
+    def lacks_only_label(self, page: Page) -> bool:
+        """Whether the designs are one phrase, which the page may have dropped along with its field."""
+        return all(len(design) == 1 for design in self.designs) and not self.kinship(page)
+
     def has_address(self, page: Page) -> bool:
         """Whether the address is an example's but for numbers, or in their folder and not its index."""
         if unnumbered(page.url) in self.addresses:

@@ -141,6 +141,13 @@ class Wrapper(BaseModel):
             return False
         needed = {name for name, field in self.rules.fields.items() if not field.optional}
         share = len(filled) / len(filled | needed)
+        if (
+            len(filled) > 1
+            and share >= 0.5
+            and self.kind.has_address(page)
+            and self.kind.lacks_only_label(page)
+        ):
+            return True
         likeness = self.kind.likeness(page, self.rules.is_list)
         if share > 0.5:
             return likeness >= (0.25 if share == 1 and len(filled) > 2 else 0.5)
