@@ -1,7 +1,6 @@
 """A job's tables, archive, documents and report as files."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
@@ -44,12 +43,7 @@ def download(call: Call, jobs: Jobs) -> Response:
     name = call["file"]
     if name != "document.md" and not any(name == stem + end for stem, _, _, ends in OFFERS for end in ends):
         raise InputError(f"There is no download {name[:200]!r}; choose one from the list.")
-    try:
-        folder = TemporaryDirectory(prefix=".download-", dir=call.workspace.root)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write in the console's folder ({error.strerror}); use `tucuxi export`."
-        ) from None
+    folder = call.workspace.scratch()
     path = Path(folder.name, name)
     try:
         _write(jobs, path, call["url"])

@@ -1,21 +1,19 @@
 """A stored page's text, with the words of its chains picked out."""
 
+import json
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from tucuxi_scrapy.console.drawings import chain_numbers
+from tucuxi_scrapy.console.scoring import tools_for
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.lexicon.model import Vocabulary
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
-from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS, Chainer
-from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
 from tucuxi_scrapy.relevance.explanation import Explanation, explain
-from tucuxi_scrapy.relevance.options import ScoringOptions
-from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
 Piece = tuple[str, int | None]  # text, and the number of its chain
@@ -40,8 +38,7 @@ def read_text(job: Job, file: File) -> Text:
         room -= len(block.text)
     explanation = None
     if job.threshold is not None:
-        options = ScoringOptions(**job.fact("scoring")).model_dump_json()
-        chainer, scorer = _judges(job.fact("thesaurus"), options)
+        chainer, scorer = tools_for(job.fact("thesaurus"), json.dumps(job.fact("scoring")))
         explanation = explain(scorer, chainer.read(page.blocks, page.language))
     if not explanation or not explanation.chains:
         return Text([[(text, None)] for text in texts], room < 0, explanation)
@@ -60,10 +57,3 @@ def pieces(text: str, vocabulary: Vocabulary, chains: dict[str, int]) -> Iterato
             yield text[done:start], None
             yield text[start : (done := ends[after])], chain
     yield text[done:], None
-
-
-@lru_cache(2)
-def _judges(stored_thesaurus: str, stored_options: str) -> tuple[Chainer, Scorer]:
-    lexicon, thesaurus = load_lexicon(), Thesaurus.from_json(stored_thesaurus)
-    options = ScoringOptions.model_validate_json(stored_options)
-    return Chainer(lexicon, thesaurus, options), Scorer(lexicon, thesaurus, options)

@@ -3,7 +3,6 @@
 import json
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from starlette.responses import Response
@@ -73,7 +72,7 @@ def _write(workspace: Workspace, words: list[str], output: Path) -> tuple[list[s
 
 
 def _answer(workspace: Workspace, words: list[str]) -> dict[str, Any]:
-    with TemporaryDirectory() as folder:
+    with workspace.scratch() as folder:
         notes, is_partial = _write(workspace, words, output := Path(folder, "answer.jsonl"))
         with output.open("rb") as lines:
             rows = [json.loads(line) for line in islice(lines, ROWS_SHOWN)]
@@ -84,7 +83,7 @@ def _answer(workspace: Workspace, words: list[str]) -> dict[str, Any]:
 
 
 def _download(workspace: Workspace, words: list[str]) -> Response:
-    with TemporaryDirectory() as folder:
+    with workspace.scratch() as folder:
         _, is_partial = _write(workspace, words, output := Path(folder, "answer.csv"))
         disposition = f'attachment; filename="{"partial-" * is_partial}{output.name}"'
         return Response(output.read_bytes(), 200, {"Content-Disposition": disposition}, "text/csv")

@@ -3,7 +3,6 @@
 import json
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from starlette.responses import Response
@@ -129,7 +128,7 @@ def _terms(check: Check, text: str, start: int) -> dict[str, Any]:
 def _trial(workspace: Workspace, text: str, url: str) -> dict[str, Any]:
     if not url.lower().startswith(("http://", "https://")):
         raise InputError("That is not the address of a page; start it with https:// or http://.")
-    with TemporaryDirectory() as folder:
+    with workspace.scratch() as folder:
         copy = Path(folder, f"draft{OWN}")
         copy.write_bytes(text.encode())
         done = run(workspace, "explain", str(copy), url, "--json")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.database import FILE_NAME
@@ -35,6 +36,15 @@ class Workspace:
         if not self.path(f"{name}/{FILE_NAME}").is_file():
             raise InputError(f"There is no job {name[:200]!r}; choose one from the list.")
         return self.path(name)
+
+    def scratch(self) -> TemporaryDirectory[str]:
+        """Hidden, so that no name from a browser leads into it."""
+        try:
+            return TemporaryDirectory(prefix=".scratch-", dir=self.root)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write in the console's folder ({error.strerror}); use the command line."
+            ) from None
 
     def jobs(self) -> list[str]:
         """The latest first."""
