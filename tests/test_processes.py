@@ -29,7 +29,9 @@ def test_a_second_process_starts_only_when_the_first_is_busy():
     with Pool(partial(methodcaller, "__call__"), 2) as pool:
         first = pool.submit(os.getpid).result()
         time.sleep(0.05)
-        pool.submit(partial(time.sleep, 600))
+        long_task = pool.submit(partial(time.sleep, 600))
+        while not long_task.running():  # or the second process could be the one to take it
+            time.sleep(0.01)
         assert pool.submit(os.getpid).result() != first
 
 
