@@ -66,8 +66,11 @@ def _start(call: Call) -> Response:
     for name in call.workspace.jobs():
         try:
             with Jobs([call.workspace.job(name)]) as opened:
-                reviewable += [name] * (opened.jobs[0].fact("fields") is not None)
-            jobs += [name] * bool(stored_pages(call.workspace, name, 1))
+                [job] = opened.jobs
+                if job.fact("fields") is not None:
+                    reviewable.append(name)
+                if stored_pages(job, 1):
+                    jobs.append(name)
         except InputError:
             continue  # the list of crawls says what is wrong with it
     sheets = []
@@ -80,7 +83,8 @@ def _start(call: Call) -> Response:
 
 
 def _choose_page(call: Call) -> Response:
-    pages = stored_pages(call.workspace, call["job"], LISTED + 1, call["q"].strip())
+    with Jobs([call.workspace.job(call["job"])]) as jobs:
+        pages = stored_pages(jobs.jobs[0], LISTED + 1, call["q"].strip())
     sheet = Marksheet(call.workspace, call["wrapper"])
     return call.render("mark_pages.html", sheet=sheet, pages=pages[:LISTED], has_more=len(pages) > LISTED)
 

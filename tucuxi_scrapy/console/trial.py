@@ -5,7 +5,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.console.marksheet import Marksheet
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.page import Page
@@ -21,28 +21,26 @@ class Trial(NamedTuple):
     contentions: list[Contention]
 
 
-def stored_pages(workspace: Workspace, job: str, most: int, holding: str = "") -> list[tuple[str, str]]:
+def stored_pages(job: Job, most: int, holding: str = "") -> list[tuple[str, str]]:
     """The URL and title of HTML pages whose content was kept."""
-    with Jobs([workspace.job(job)]) as jobs:
-        return (
-            jobs.jobs[0]
-            .db.execute(
-                "SELECT url, title FROM pages JOIN contents ON page = id WHERE is_html "
-                "AND instr(lower(url || ' ' || ifnull(title, '')), lower(?)) ORDER BY id LIMIT ?",
-                [holding, most],
-            )
-            .fetchall()
-        )
+    return job.db.execute(
+        "SELECT url, title FROM pages JOIN contents ON page = id WHERE is_html "
+        "AND instr(lower(url || ' ' || ifnull(title, '')), lower(?)) ORDER BY id LIMIT ?",
+        [holding, most],
+    ).fetchall()
 
 
 def stored_html(workspace: Workspace, job: str, url: str) -> str:
     with Jobs([workspace.job(job)]) as jobs:
-        [stored] = jobs.jobs
-        stored.require_content()
-        row = stored.db.execute("SELECT id FROM pages WHERE url = ?", [url]).fetchone()
-        if row and (content := stored.content(row[0])) and content.is_html:
-            return content.text
-    raise InputError(f"{job} holds no HTML page {url[:200]}; choose one of its stored pages.")
+        return _html(jobs.jobs[0], job, url)
+
+
+def _html(job: Job, name: str, url: str) -> str:
+    job.require_content()
+    row = job.db.execute("SELECT id FROM pages WHERE url = ?", [url]).fetchone()
+    if row and (content := job.content(row[0])) and content.is_html:
+        return content.text
+    raise InputError(f"{name} holds no HTML page {url[:200]}; choose one of its stored pages.")
 
 
 def learned(workspace: Workspace, job: str, sheet: Marksheet) -> Wrapper:
@@ -64,10 +62,12 @@ def try_out(workspace: Workspace, job: str, sheet: Marksheet, wrapper: Wrapper) 
             for other in (marked.split("/") for marked in sheet.pages)
         )
 
-    stored = stored_pages(workspace, job, CANDIDATES)
-    urls = [url for url, _ in stored if wrapper.rules.is_list or url not in sheet.pages]
-    sample = sorted(urls, key=likeness, reverse=True)[:SAMPLE]
-    pages = [Page(url, stored_html(workspace, job, url)) for url in sample]
+    with Jobs([workspace.job(job)]) as jobs:
+        [opened] = jobs.jobs
+        stored = stored_pages(opened, CANDIDATES)
+        urls = [url for url, _ in stored if wrapper.rules.is_list or url not in sheet.pages]
+        sample = sorted(urls, key=likeness, reverse=True)[:SAMPLE]
+        pages = [Page(url, _html(opened, job, url)) for url in sample]
     readings = {page.url: reading for page in pages if (reading := wrapper.read(page)).records}
     unmarked = (page for page in pages if page.url not in sheet.pages)
     alike = (page for page in unmarked if page.url in readings or wrapper.kind.has_address(page))
