@@ -33,7 +33,9 @@ class Scheduler(Component, BaseScheduler):
         self._frontier = self.crawl.frontier
         self._gap = crawler.settings.getfloat("DOWNLOAD_DELAY")
         # Pages that pile up before the pipelines would be fetched with no word from their links.
-        self._most_visits = 4 * crawler.settings.getint("CONCURRENT_REQUESTS") or math.inf
+        # With one request at a time none does, so that the order does not depend on the machine's speed.
+        at_once = crawler.settings.getint("CONCURRENT_REQUESTS")
+        self._most_visits = 1 if at_once == 1 else 4 * at_once or math.inf
         self._own = OwnRequests(crawler, self._frontier)
         self._ticks = create_looping_call(self._tick)
         self._alarm: asyncio.TimerHandle | None = None
