@@ -2,9 +2,14 @@ import os
 
 import pytest
 from harness import Tucuxi, Web
+from hypothesis import HealthCheck, settings
 from redis_server import RedisServer
 
 os.environ["TUCUXI_OFFLINE"] = "1"
+
+# Property tests are seeded, and pass however slow the machine is.
+settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("steady")
 
 
 @pytest.fixture

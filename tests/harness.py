@@ -56,7 +56,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         web.hits.append(hit := Hit(url, self.command, dict(self.headers), body, time.monotonic()))
         reply = web.answer(hit)
-        web.closing.wait(reply.wait)
+        web.closing.wait(reply.wait + web.lag)
         hit.answered = time.monotonic()
         if not reply.status:
             self.close_connection = True
@@ -80,7 +80,8 @@ class Web(ThreadingHTTPServer):
     """A proxy that answers for every host itself, and never connects out. It is a plain server too.
 
     `pages` maps a URL to a Reply, to a list of them given out in turn, or to a function of the Hit.
-    `fallback` is such a function for every other URL.
+    `fallback` is such a function for every other URL. `lag` slows every reply, so that a crawl is still
+    running when a test acts on it.
     """
 
     request_queue_size = 128
@@ -92,7 +93,7 @@ class Web(ThreadingHTTPServer):
         self.scheme = "https" if tls else "http"
         self.origin = f"{self.scheme}://127.0.0.1:{self.server_port}"
         self.pages, self.hits, self.closing = {}, [], Event()
-        self.fallback = lambda hit: None
+        self.fallback, self.lag = lambda hit: None, 0.0
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *args):

@@ -23,7 +23,8 @@ def follow(tab, name):
 
 def search(tab, text):
     tab.get_by_role("searchbox").fill(text)
-    tab.keyboard.press("Enter")
+    with tab.expect_navigation():
+        tab.keyboard.press("Enter")
 
 
 def download(tab, name):
@@ -110,7 +111,7 @@ def test_numbers_in_text_sort_by_their_size():
     assert [row["price"] for row in sheet.find(Choice(sort="+price")).rows] == prices
 
 
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 @given(st.text(), st.text())
 def test_highlighting_loses_no_text(before, after):
     text = f"{before} , Barn-Owls , {after}"

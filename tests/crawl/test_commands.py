@@ -4,6 +4,7 @@ import csv
 import os
 import pty
 from contextlib import suppress
+from threading import Event
 
 import pytest
 from harness import Reply, page, redirect
@@ -96,9 +97,10 @@ def test_explain_reads_a_url_or_a_file_and_agrees_with_the_crawl(web, tucuxi):
 
 
 def test_a_terminal_gets_a_live_display_that_pages_cannot_drive(web, tucuxi):
+    displayed = Event()
     web.pages = {
         "http://a.test/": page("/slow", title="[bold]Birds\x1b[2J"),
-        "http://a.test/slow": page(wait=1.5),
+        "http://a.test/slow": lambda hit: displayed.wait(60) and page(),
     }
     screen, terminal = pty.openpty()
     tucuxi.env["TERM"] = "xterm"
@@ -108,7 +110,9 @@ def test_a_terminal_gets_a_live_display_that_pages_cannot_drive(web, tucuxi):
     with suppress(OSError):
         while chunk := os.read(screen, 4096):
             shown += chunk
-    assert b"1 page, " in shown
+            if b"1 page, " in shown:
+                displayed.set()
+    assert displayed.is_set()
     assert b"[bold]Birds" in shown
     assert b"\x1b[2J" not in shown
 

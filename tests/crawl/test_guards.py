@@ -60,10 +60,9 @@ def test_odd_replies_are_read_and_those_past_a_limit_are_listed(web, tucuxi):
         "http://large.test/": Reply(too_much),
         "http://bomb.test/": Reply(gzip.compress(too_much, 1), headers={"Content-Encoding": "gzip"}),
         "http://abyss.test/": Reply("<div>" * 200_000),
-        "http://slow.test/": page(wait=60),
         "http://garbled.test/": Reply(b"no gzip", headers={"Content-Encoding": "gzip"}),
     }
-    tucuxi.crawl(" ".join(web.pages), settings={"DOWNLOAD_TIMEOUT": 3, "RETRY_TIMES": 0})
+    tucuxi.crawl(" ".join(web.pages), settings={"RETRY_TIMES": 0})
     assert tucuxi.urls() == sorted([*web.pages][:4])
     kinds = {url[7:-6]: reason.partition(":")[0] for url, reason in tucuxi.failures().items()}
     assert kinds.pop("garbled")
@@ -71,8 +70,13 @@ def test_odd_replies_are_read_and_those_past_a_limit_are_listed(web, tucuxi):
         "large": "larger than DOWNLOAD_MAXSIZE",
         "bomb": "larger than DOWNLOAD_MAXSIZE",
         "abyss": "markup too complex",
-        "slow": "no complete reply within DOWNLOAD_TIMEOUT",
     }
+
+
+def test_a_reply_that_never_ends_is_given_up(web, tucuxi):
+    web.pages = {"http://a.test/": page(wait=600)}
+    tucuxi.crawl("a.test", spider="national", settings={"DOWNLOAD_TIMEOUT": 2, "RETRY_TIMES": 0}, status=1)
+    assert tucuxi.failures()["http://a.test/"].startswith("no complete reply within DOWNLOAD_TIMEOUT")
 
 
 def test_a_trap_is_cut_off_and_listed(web, tucuxi):

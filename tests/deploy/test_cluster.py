@@ -18,8 +18,7 @@ def port_in(log, pattern):
 
 def test_a_cluster_stops_on_ctrl_c_and_resumes(web, tucuxi, tmp_path):
     pages = web.tree(60, hosts=3)
-    for reply in web.pages.values():
-        reply.wait = 0.1
+    web.lag = 0.5
     (tmp_path / "seeds.txt").write_text("http://h0.test/0\n+h1.test\n+h2.test\n")
     words = [*WORDS, "-s", "DOWNLOAD_DELAY=0"]
     process = tucuxi.start(*words)
@@ -39,6 +38,7 @@ def test_a_cluster_stops_on_ctrl_c_and_resumes(web, tucuxi, tmp_path):
     assert len(web.asked()) < len(pages)
     assert not list(folder.glob("*/server.pid"))
 
+    web.lag = 0
     assert f"60 pages. To get them: tucuxi export jobs/{folder.name}/worker-*" in tucuxi.run(*words).stderr
     assert tucuxi.urls(*folder.glob("worker-*")) == sorted(pages) == sorted(web.asked())
     # scrapyd logs each worker's command line.

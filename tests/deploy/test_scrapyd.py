@@ -18,8 +18,11 @@ from harness import Reply, page, wait_until
 
 from tucuxi_scrapy.job.naming import default_job
 from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.wrapper import learn
 
 ROOT = Path(__file__).parents[2]
+BOOK = "http://shop.test/books/{}"
 # Each process that runs the egg's code says so.
 TELLTALE = """
 import sys
@@ -95,28 +98,34 @@ def scrapyd(tmp_path, tucuxi):
 
 
 def test_a_deployed_egg_runs_stops_and_resumes(scrapyd, web, tucuxi, tmp_path):
-    assert {"focused", "national"} <= set(scrapyd.ask("listspiders", post=False)["spiders"])
+    assert {"focused", "national", "wrapper"} <= set(scrapyd.ask("listspiders", post=False)["spiders"])
     web.pages["http://lists.test/terms"] = Reply("bird\nfeather\nnest")
     web.pages["http://lists.test/seeds"] = Reply("http://birds.test/")
     web.pages["http://birds.test/"] = page("/0", "/1", text="A bird has a feather in its nest. " * 2000)
     web.pages |= {f"http://birds.test/{n}": page(text=f"Bird number {n}") for n in range(2)}
-    chain = [f"http://a.test/{n}" for n in range(8)]
+    chain = [f"http://a.test/{n}" for n in range(60)]
     for n, url in enumerate(chain):
-        web.pages[url] = page(*chain[n + 1 : n + 2], "/skip/", text=url, wait=0.3)
+        web.pages[url] = page(*chain[n + 1 : n + 2], "/skip/", text=f"Part {'ab' * n}")
+    shelf = {BOOK.format(n): f"<h1>{title}</h1>" for n, title in enumerate(["Emma", "Kim", "Hard Times"])}
+    web.pages |= {url: Reply(html) for url, html in shelf.items()}
+    books = learn([Example(url, shelf[url], [{"title": shelf[url][4:-5]}]) for url in list(shelf)[:2]])
     national = {"seeds": f"{chain[0]}\n-http://a.test/skip/", "contact": "ops@example.org"}
 
+    web.lag = 0.3
     focused = scrapyd.schedule(
         "focused", seeds="@http://lists.test/seeds", thesaurus="http://lists.test/terms"
     )
+    wrapper = scrapyd.schedule("wrapper", seeds=BOOK.format(2), follow="false", wrapper=books.to_json())
     mistaken = scrapyd.schedule("national", **national, max_pages="many")
     first = scrapyd.schedule("national", **national)
     wait_until(lambda: chain[1] in web.asked())
     assert scrapyd.ask("cancel", job=first)["prevstate"] == "running"
-    scrapyd.wait_for(3)
+    wait_until(lambda: first in [job["id"] for job in scrapyd.ask("listjobs", post=False)["finished"]])
+    web.lag = 0
     [job] = tmp_path.glob("jobs/national-*")
     assert Status.of(job).state == "stopped"
     second = scrapyd.schedule("national", **national)
-    scrapyd.wait_for(4)
+    scrapyd.wait_for(5)
 
     assert web.asked("a.test") == chain
     assert [item["url"] for item in scrapyd.items(first) + scrapyd.items(second)] == chain
@@ -125,6 +134,7 @@ def test_a_deployed_egg_runs_stops_and_resumes(scrapyd, web, tucuxi, tmp_path):
     [line] = scrapyd.log(mistaken).splitlines()
     assert line.endswith("max_pages cannot be 'many'; give a whole number above 0.")
     assert [item["relevant"] for item in scrapyd.items(focused)][:1] == [True]
+    assert scrapyd.items(wrapper) == [{"_url": BOOK.format(2), "title": "Hard Times", "_doubts": []}]
     assert set((tmp_path / "ran").read_text().split()) == {"scrapyd.runner", "tucuxi_scrapy.processes"}
 
 

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
@@ -23,7 +23,6 @@ def test_function_words_and_numbers_are_no_nouns(form):
 words = st.sampled_from("abc")
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.sets(st.lists(words, min_size=1, max_size=3).map(" ".join)), st.lists(words, max_size=12))
 def test_phrases_agree_with_trying_every_span(keys, text):
     numbers = {key: number for number, key in enumerate(sorted(keys))}

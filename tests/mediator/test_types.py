@@ -69,13 +69,13 @@ def test_other_values_or_the_model_settle_what_is_ambiguous():
     assert Notation().settled([("number", "2,5"), ("number", "2.5")]) == Notation()
 
 
-@settings(derandomize=True, max_examples=100)
+@settings(max_examples=100)
 @given(st.integers(-(10**15), 10**15), st.sampled_from([",", ".", " ", "'", ""]))
 def test_an_integer_is_read_however_it_is_grouped(number, mark):
     assert read_value(f"{number:,}".replace(",", mark), "integer", Notation()) == number
 
 
-@settings(derandomize=True, max_examples=200)
+@settings(max_examples=200)
 @given(st.text("0123456789.,-/ eE$(k²٣"), st.sampled_from(["integer", "number", "date"]))
 def test_any_text_gives_its_type_or_a_reason(text, kind):
     try:

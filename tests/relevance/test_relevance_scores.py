@@ -112,7 +112,7 @@ vocabulary = st.sampled_from([*SEABIRDS.split(), *MONEY.split(), "bird ringing",
 texts = st.one_of(st.text(), st.lists(vocabulary).map(" ".join))
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.lists(st.builds(Block, st.sampled_from(Region), texts), max_size=4))
 def test_the_parts_sum_to_a_score_between_0_and_1(blocks):
     reading = read(*blocks)

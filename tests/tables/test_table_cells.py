@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.exporters import SafeCsvItemExporter
@@ -21,7 +21,6 @@ def test_a_formula_cannot_hide_in_a_list_or_behind_another_separator():
     assert safe_cell("a;=1+1;@SUM(A1)") == "a;'=1+1;'@SUM(A1)"
 
 
-@settings(derandomize=True)
 @given(st.integers() | st.floats(allow_nan=False, allow_infinity=False))
 def test_numbers_stay_numbers(number):
     assert safe_cell(number) == str(number)

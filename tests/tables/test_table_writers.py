@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.errors import InputError
@@ -25,12 +25,6 @@ READERS = {
     ".json": lambda path: json.loads(path.read_bytes()),
     ".parquet": lambda path: pq.read_table(path).to_pylist(),
 }
-quick = settings(
-    derandomize=True,
-    max_examples=40,
-    deadline=None,
-    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
-)
 
 
 @pytest.mark.parametrize("extension", READERS)
@@ -74,7 +68,7 @@ def test_xml_has_an_element_for_each_value(tmp_path):
     assert len(empty) == 0
 
 
-@quick
+@settings(max_examples=40)
 @given(st.dictionaries(st.text(), st.text(st.characters(exclude_categories=())), max_size=4))
 def test_xml_is_always_well_formed(tmp_path, row):
     write_rows([row], tmp_path / "t.xml", dict.fromkeys(row, str))

@@ -171,7 +171,7 @@ ENTRIES = st.builds(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=40, phases=[Phase.generate])
+@settings(max_examples=40, phases=[Phase.generate])
 @given(st.lists(ENTRIES, max_size=5))
 def test_what_is_written_reads_back(entries):
     try:

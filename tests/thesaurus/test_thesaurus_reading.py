@@ -83,7 +83,7 @@ def test_what_is_no_list_is_not_read_as_terms(tmp_path, name, content, message):
         read_thesaurus(str(tmp_path / name))
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(max_examples=30)
 @given(st.permutations(["bat", "cave", "Node.js", "TCP/IP", "machine learning", "海豚"]))
 def test_order_does_not_matter_and_json_keeps_everything(terms):
     thesaurus = read_thesaurus(",".join(terms) + ",")

@@ -108,7 +108,7 @@ def test_text_and_html():
     assert [block.text for block in read("<title>A</title><p>B", "text/html").blocks] == ["A", "B"]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(max_examples=100)
 @given(
     st.lists(st.sampled_from([*"\"'<>()/&. \0é", "url(", "http://", "www.", "a.html", "<loc>", "</loc>"])),
     st.sampled_from(["text/css", "text/javascript", "text/xml", "text/plain"]),

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.web.directives import read_directives, retry_after
@@ -80,7 +80,6 @@ LINES = [
 ]
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(LINES)))
 def test_the_stored_text_says_the_same(lines):
     def meaning(rules):

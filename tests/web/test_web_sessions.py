@@ -30,7 +30,7 @@ def test_other_ids_stay(path):
     assert normalise(f"http://a.it/{path}") == f"http://a.it/{path}"
 
 
-@settings(derandomize=True, max_examples=200)
+@settings(max_examples=200)
 @given(st.lists(st.sampled_from(["a", "/", "?", "&", "=", ";jsessionid=1", "cfid=2", f"sid={ID}"])))
 def test_normalising_twice_changes_nothing(parts):
     url = normalise("http://a.it/" + "".join(parts))

@@ -43,7 +43,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=600, deadline=None)
+@settings(max_examples=600)
 @given(st.sampled_from(["", "/", "?", "//", "https://a"]), st.lists(st.sampled_from(PIECES), max_size=10))
 def test_a_normalised_url_is_not_changed_again(start, pieces):
     if url := normalise(start + "".join(pieces), "http://a.org/b/"):

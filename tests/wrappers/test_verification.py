@@ -23,7 +23,7 @@ def test_patterns_keep_what_chance_does_not_explain():
     assert patterns.fit("New Ulm") > patterns.fit("Old Ulm") > patterns.fit("12 km")
 
 
-@settings(derandomize=True, max_examples=60)
+@settings(max_examples=60)
 @given(st.lists(st.text(min_size=1).filter(str.strip), min_size=1, max_size=8), st.text())
 def test_no_known_value_is_a_mismatch(values, other):
     patterns = Patterns.learn(values)
