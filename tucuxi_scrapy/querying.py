@@ -90,7 +90,9 @@ class WebPages:
         sample = [Page(reply.url, reply.text) for reply in list(troubled.values())[:REPAIR_SAMPLE]]
         repaired, pages = repair(source.wrapper, sample), dict[str, PageRecords]()
         for change in repaired.changes:
-            logger.warning("Repaired the wrapper of %s for this query: %s", source.name, printable(change))
+            logger.warning(
+                "Repaired the wrapper of %s for this query: %s", source.name, printable(str(change))
+            )
         for address, reply in troubled.items() if repaired.changes else ():
             pages |= self._keep(
                 source, spellings[address], reply, repaired.wrapper.read(Page(reply.url, reply.text))

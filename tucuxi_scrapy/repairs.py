@@ -11,7 +11,7 @@ from tucuxi_scrapy.terminal import printable
 from tucuxi_scrapy.wrappers import records
 from tucuxi_scrapy.wrappers.page import Page
 from tucuxi_scrapy.wrappers.records import Harvest, Record
-from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.repair import Note, repair
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Workshop:
 
     async def mend(self, emit: Callable[[Record], object], *, is_last: bool) -> None:
         """The last time, the pages that are still troubled are let go, with their doubts."""
-        before, urls, asks = self.wrapper, records.held_urls(self._job), list[str]()
+        before, urls, asks = self.wrapper, records.held_urls(self._job), list[Note]()
         if urls:
             sample = [Page(url, records.held_html(self._job, url)) for url in self._sample(urls)]
             repaired = await asyncio.to_thread(
@@ -42,7 +42,7 @@ class Workshop:
             )
             self.wrapper, asks = repaired.wrapper, repaired.asks
             for change in repaired.changes:
-                logger.warning("Repaired the wrapper: %s", printable(change))
+                logger.warning("Repaired the wrapper: %s", printable(str(change)))
             with self._crawl.writing():
                 self._job.set_fact("repairs", self._job.fact("repairs", []) + repaired.changes)
         if is_last:
@@ -83,7 +83,7 @@ class Workshop:
     def _write_files(self) -> None:
         texts = {records.WRAPPER_FILE: self.wrapper.to_json()}
         if changes := self._job.fact("repairs"):
-            texts[records.REPAIRS_FILE] = "".join(f"{printable(change)}\n" for change in changes)
+            texts[records.REPAIRS_FILE] = "".join(f"{printable(str(Note(*change)))}\n" for change in changes)
         for name, text in texts.items():
             with replacing(self._job.folder / name) as file:
                 file.write(text.encode())

@@ -86,7 +86,7 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     tab.goto(f"{console}mark")
     tab.get_by_role("link", name="harvest").click()
     assert "price was found again" in tab.inner_text("#repairs")
-    assert "cover could not be found again" in tab.inner_text("#asks")
+    assert "cover cannot be read for sure" in tab.inner_text("#asks")
     assert "cover: not found" in tab.inner_text("#doubts")
     for part in ("#repairs", "#asks"):
         assert tab.get_attribute(f"{part} a", "href").startswith("mark?job=harvest&url=http")

@@ -43,6 +43,12 @@ def rebuilt(book):
         <section><h3>WRITTEN BY</h3><ul>{authors}</ul></section></article>"""
 
 
+def with_total(book, total=None):
+    """With free postage, the price stands twice."""
+    return framed(f"""<h1>{book["title"]}</h1><p>Price: <b id="net">{book["price"]}</b></p>
+        <hr><div>Total price: <i id="gross">{total or book["price"]}</i></div>""")
+
+
 def pages(design, books=BOOKS):
     return [Page(url(number), design(book)) for number, book in enumerate(books)]
 

@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from shop import ABOUT, BOOKS, INDEX, book_wrapper, framed, old, pages, rebuilt
+from shop import ABOUT, BOOKS, INDEX, book_wrapper, framed, old, pages, rebuilt, url, with_total
 
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.page import Page
@@ -32,7 +34,19 @@ def test_a_field_that_is_gone_is_asked_for_and_not_guessed(wrapper):
     books = [book | {"price": None} for book in BOOKS]
     repaired = repair(wrapper, pages(rebuilt, books))
     assert read(repaired.wrapper, pages(rebuilt, books)) == books
-    assert [ask.split()[0] for ask in repaired.asks] == ["price"]
+    assert [ask.text.split()[0] for ask in repaired.asks] == ["price"]
+
+
+def test_a_repair_does_not_settle_what_the_marks_left_open():
+    marks = [
+        Example(url(n), with_total(book), [{"price": book["price"]}]) for n, book in enumerate(BOOKS[:3])
+    ]
+    new = [
+        Page(url(n), re.sub(r"<(/?)\w+[^>]*>", r"<\1section>", with_total(book, "$99.95" * (n > 5))))
+        for n, book in enumerate(BOOKS)
+    ]
+    repaired = repair(learn(marks), new).wrapper
+    assert [record["price"] for record in read(repaired, new)] == [b["price"] for b in BOOKS[:6]] + [None] * 2
 
 
 def test_old_and_new_pages_are_read_side_by_side(wrapper):

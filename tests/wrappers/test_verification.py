@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from shop import ABOUT, BOOKS, INDEX, book_wrapper, old, pages, rebuilt, url
+from shop import ABOUT, BOOKS, INDEX, book_wrapper, old, pages, rebuilt, url, with_total
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.checking import check
@@ -49,6 +49,21 @@ def test_a_neighbour_never_stands_in_for_a_missing_value(wrapper):
     assert wrapper.read(Page(url(4), html)).records == [BOOKS[4] | {"price": None}]
 
 
+def test_places_that_the_marks_did_not_tell_apart_are_withheld_where_they_differ():
+    marks = [
+        Example(url(n), with_total(book), [{"price": book["price"]}]) for n, book in enumerate(BOOKS[:3])
+    ]
+    unsure, dearer = learn(marks), Page(url(5), with_total(BOOKS[5], "$99.95"))
+    assert unsure.sureness()["price"] <= 0.5
+    assert unsure.read(Page(url(4), with_total(BOOKS[4]))).records == [{"price": BOOKS[4]["price"]}]
+    reading = unsure.read(dearer)
+    assert reading.records == [{"price": None}]
+    assert reading.doubts == [{"price": 'could be "$26.45" or "$99.95"; mark this page'}]
+
+    taught = learn([*marks, Example(url(6), with_total(BOOKS[6], "$80.10"), [{"price": "$80.10"}])])
+    assert taught.read(dearer).records == [{"price": "$99.95"}]
+
+
 @pytest.mark.parametrize("page", [ABOUT, INDEX])
 def test_other_kinds_of_page_give_no_records(wrapper, page):
     reading = wrapper.read(page)
@@ -67,6 +82,10 @@ def test_a_page_that_drops_its_only_label_keeps_its_other_fields():
         {"title": "Egret", "author": "Bo Day", "price": None}
     ]
     assert wrapper.read(Page("http://a.test/about", html)).records == []
+
+    lean = learn([Example("http://a.test/books/1", book(**record), [{"title": "Heron", "price": "£3.50"}])])
+    assert lean.read(Page("http://a.test/books/2", html)).records == [{"title": "Egret", "price": None}]
+    assert lean.read(Page("http://a.test/books/about", html)).records == []
 
 
 def test_experience_widens_the_patterns(wrapper):

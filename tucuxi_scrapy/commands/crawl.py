@@ -86,6 +86,7 @@ def _summarise(crawler: Crawler) -> None:
 def _about_records(folder: Path) -> list[str]:
     from tucuxi_scrapy.job.reader import Jobs
     from tucuxi_scrapy.wrappers import records
+    from tucuxi_scrapy.wrappers.repair import Note
 
     with Jobs([folder]) as jobs:
         doubts = [bool(row["_doubts"]) for row in records.records(jobs)]
@@ -100,4 +101,4 @@ def _about_records(folder: Path) -> list[str]:
             f"The site has changed. The repaired wrapper is {folder / records.WRAPPER_FILE}; "
             f"see {records.REPAIRS_FILE} beside it."
         )
-    return lines + [f"Needs a mark: {printable(ask)}" for ask in asks]
+    return lines + [f"Needs a mark: {printable(str(Note(*ask)))}" for ask in asks]

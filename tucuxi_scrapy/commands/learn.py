@@ -31,6 +31,7 @@ class Command(cli.Command):
         from tucuxi_scrapy.tables.output import replacing
         from tucuxi_scrapy.wrappers.examples import Example
         from tucuxi_scrapy.wrappers.marks import read_marks
+        from tucuxi_scrapy.wrappers.verification import quoted
         from tucuxi_scrapy.wrappers.wrapper import learn
 
         if len(args) != 1:
@@ -52,8 +53,7 @@ class Command(cli.Command):
             width = max(map(len, sureness))
             print(f"Learned {opts.output} from {counted(len(marks), 'page')}. How sure it is of each field:")
             for field, sure in sureness.items():
-                print(
-                    printable(
-                        f"  {field:{width}}  {sure:4.0%}{'' if sure >= SURE else '  mark another page'}"
-                    )
-                )
+                advice = "" if sure >= SURE else "mark another page"
+                if twins := wrapper.profiles[field].twins:
+                    advice = f"mark a page on which {' and '.join(map(quoted, twins))} differ"
+                print(printable(f"  {field:{width}}  {sure:4.0%}  {advice}".rstrip()))

@@ -51,9 +51,9 @@ def review(call: Call) -> Response:
         if job.fact("fields") is None:
             raise InputError(f"{call['job']} has no records to review; choose a wrapper's crawl.")
         doubts = ((doubt, row["_url"]) for row in records(jobs) for doubt in row["_doubts"])
-        notes: dict[str, list[Any]] = {  # an ask or a repair ends with the page that it is about
-            "asks": [ask.rsplit(" ", 1) for ask in job.fact("asks", [])],
-            "repairs": [repair.removesuffix(".").rsplit(" ", 1) for repair in job.fact("repairs", [])],
+        notes: dict[str, list[Any]] = {
+            "asks": job.fact("asks", []),
+            "repairs": job.fact("repairs", []),
             "doubts": list(islice(doubts, LISTED)),
         }
         query = "SELECT 1 FROM pages JOIN contents ON page = id WHERE url = ?"

@@ -84,9 +84,12 @@ class Kind(BaseModel):
         """Whether the designs are one phrase, which the page may have dropped along with its field."""
         return all(len(design) == 1 for design in self.designs) and not self.kinship(page)
 
+    def is_numbered_alike(self, page: Page) -> bool:
+        return unnumbered(page.url) in self.addresses
+
     def has_address(self, page: Page) -> bool:
         """Whether the address is an example's but for numbers, or in their folder and not its index."""
-        if unnumbered(page.url) in self.addresses:
+        if self.is_numbered_alike(page):
             return True
         folder, name = f"{self.folder}/", urlsplit(page.url).path.removeprefix(f"{self.folder}/")
         return folder != "/" and not name.startswith(("/", "index.")) and bool(name)

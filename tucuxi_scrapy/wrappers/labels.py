@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from tucuxi_scrapy.wrappers.page import Page, Span
 
@@ -23,6 +23,12 @@ def context(page: Page, position: int) -> list[str]:
     """The wordings before a position, nearest first. In a table, the column's header comes first."""
     texts = (wording(text[-2 * LONGEST :]) for text in page.texts_before(position))
     return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), REACH)]
+
+
+def texts_after(page: Page, label: str) -> list[str]:
+    """What follows a label wherever it stands: after its colon, or else as the next text."""
+    texts = [part for node in page.nodes for part in node.text.split(":", 1) if wording(part)]
+    return [text.strip() for before, text in pairwise(texts) if wording(before) == label]
 
 
 def column_header(page: Page, position: int) -> str:

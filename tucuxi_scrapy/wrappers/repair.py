@@ -21,10 +21,20 @@ Finds = dict[Page, list[Span]]  # of one field; no spans says that the page has 
 Row = dict[str, list[Span]]
 
 
+class Note(NamedTuple):
+    """Something for the user to know, and a page that shows it."""
+
+    text: str
+    url: str
+
+    def __str__(self) -> str:
+        return f"{self.text} on {self.url}"
+
+
 class Repair(NamedTuple):
     wrapper: Wrapper
-    changes: list[str]
-    asks: list[str]
+    changes: list[Note]
+    asks: list[Note]
 
 
 def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
@@ -57,7 +67,7 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
         repaired = _with_new_design(repaired, finds)
     changes = [_change(name, finds[name]) for name in changed]
     lost = [name for name in broken if name not in changed and _is_lost(name, before, len(good), is_redesign)]
-    asks = [f"{name} could not be found again; mark it on {failing[name][0].url}" for name in lost]
+    asks = [Note(f"{name} cannot be read for sure; mark it", failing[name][0].url) for name in lost]
     return Repair(repaired, changes, asks)
 
 
@@ -231,8 +241,8 @@ def _with_new_design(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper:
     return wrapper.model_copy(update={"kind": kind, "profiles": profiles})
 
 
-def _change(name: str, finds: Finds) -> str:
+def _change(name: str, finds: Finds) -> Note:
     found = [(page, spans[0]) for page, spans in finds.items() if spans]
     page, span = found[0]
     value = quoted(page.value(span))
-    return f"{name} was found again on {len(found)} of the pages and has new rules: {value} on {page.url}."
+    return Note(f"{name} was found again on {len(found)} of the pages and has new rules: {value}", page.url)

@@ -73,9 +73,6 @@ class Rules(BaseModel):
                 records.append((scope, record))
         return records
 
-    def sureness(self) -> dict[str, float]:
-        return {name: field.sureness for name, field in self.fields.items()}
-
     def with_field(self, name: str, other: "Rules", *, beside: bool = False) -> "Rules":
         """These rules with a field's taken from others. Kept beside them, its own are tried second."""
         field = other.fields[name]

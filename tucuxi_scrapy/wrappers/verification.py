@@ -1,11 +1,12 @@
 """What is known of a field besides its rules, and whether a value squares with it."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product, starmap
 
 from pydantic import BaseModel
 
 from tucuxi_scrapy.wrappers.examples import Value
-from tucuxi_scrapy.wrappers.labels import context, resembles, shared, wording
+from tucuxi_scrapy.wrappers.labels import context, resembles, shared, texts_after, wording
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import Page, Span
 from tucuxi_scrapy.wrappers.patterns import PLENTY, Patterns
@@ -32,6 +33,7 @@ class Profile(BaseModel):
     headings: list[str] = []  # a little before the label
     other_headings: list[str] = []  # before the label where it means something else
     other_labels: list[str] = []  # before the places where the page repeats the value
+    twins: list[str] = []  # labels of places that the marks did not tell apart, such as a price and a total
     is_subject: bool = False  # the value says what its page is about
     is_lost: bool = False  # a redesign has left its rules behind
     values: list[str] = []
@@ -60,8 +62,8 @@ class Profile(BaseModel):
             [[t for s in spans for t in context(page, s.start)[:1]] for page, spans in repeats], 1
         )
         is_list = len(dict(sightings)) < len(sightings)  # whose other records have the label by right
-        twins = [namesakes(page, span, labels) for page, span in sightings if labels and not is_list]
-        foreign = shared(twins, 0.5)
+        elsewhere = [namesakes(page, span, labels) for page, span in sightings if labels and not is_list]
+        foreign = shared(elsewhere, 0.5)
         learned = {
             "is_lost": False,
             "other_headings": list(dict.fromkeys([*self.other_headings, *foreign]))[-2 * REPEATS :],
@@ -71,6 +73,14 @@ class Profile(BaseModel):
             "is_subject": self.is_subject or all(is_subject(page, spans) for page, spans in repeats),
         }
         return self.model_copy(update=learned)
+
+    def with_twins(self, places: Sequence[tuple[Page, list[Span]]]) -> "Profile":
+        """Given where its rules read on each marked page. A subject is repeated under any label."""
+        if self.is_subject or not places:
+            return self
+        labels = shared([[t for s in spans for t in context(page, s.start)[:1]] for page, spans in places], 1)
+        twins = [*filter(captions(places[0][0]).__contains__, labels)]
+        return self.model_copy(update={"twins": twins}) if len(twins) > 1 else self
 
     def has_label(self, page: Page, span: Span) -> bool:
         """Whether the label stands before the span, and is not its namesake from another section."""
@@ -89,6 +99,8 @@ class Profile(BaseModel):
         for text in texts:
             if mismatch := self.patterns.mismatch(text):
                 return f"{quoted(text)} {mismatch}"
+        if rival := self._other_reading(found, page):
+            return f"could be {shown} or {quoted(rival)}; mark this page"
         if has_label:
             return self._doubt_of_label(found, page)
         if wording(texts[0]) in filter(None, self.labels):
@@ -104,6 +116,16 @@ class Profile(BaseModel):
             return f"{shown} does not follow the label {quoted(self.labels[0])}"
         if fit < UNLIKE and (is_disputed or (self.patterns.count >= PLENTY and found.agreement < AGREED)):
             return f"{shown} is unlike the known values, and the rules disagree on it"
+        return None
+
+    def _other_reading(self, found: Found, page: Page) -> str | None:
+        """What nearly as many rules read, or what follows a twin label, which outlasts a repair."""
+        readings = [texts_of(rival) for rival in found.rivals[:1] if found.is_close]
+        readings += [texts_after(page, label) for label in self.twins]
+        for texts in readings:
+            alike = [text for text in texts if self.patterns.fit(text) >= ALIKE]
+            if alike and not any(starmap(overlaps, product(alike, texts_of(found.value)))):
+                return alike[0]
         return None
 
     def _doubt_of_label(self, found: Found, page: Page) -> str | None:
@@ -133,6 +155,12 @@ class Profile(BaseModel):
         if self.is_elsewhere(context(page, span.start)[1:]):
             return True
         return self.is_announced(page) and not captions(page).isdisjoint(self.labels)
+
+
+def overlaps(one: str, other: str) -> bool:
+    """Whether one text is the other, but for words before or after it."""
+    shorter, longer = sorted(map(wording, (one, other)), key=len)
+    return f" {shorter} " in f" {longer} "
 
 
 def namesakes(page: Page, span: Span, labels: list[str]) -> list[str]:

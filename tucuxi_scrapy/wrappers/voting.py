@@ -1,6 +1,7 @@
 """One field's rules, and how they settle on a value."""
 
 from collections import defaultdict
+from itertools import chain
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,7 @@ Rule = Landmarks | LinkedData
 Ensemble = list[Annotated[Rule, Field(discriminator="view")]]
 
 QUORUM = 0.2  # the share of an ensemble's weight without which a reading is only a rival
+CLOSE = 2 / 3  # of the winner's weight: a rival with so much may as well be right
 
 
 class Found(NamedTuple):
@@ -23,6 +25,7 @@ class Found(NamedTuple):
     spans: tuple[Span, ...] = ()  # none if only JSON-LD has the value
     agreement: float = 0.0  # the share of the rules' weight that reads this
     rivals: tuple[Value, ...] = ()  # what other rules read, the weightiest first
+    is_close: bool = False  # whether the first of those nearly won
 
 
 class FieldRules(BaseModel):
@@ -66,8 +69,16 @@ class FieldRules(BaseModel):
         agreement = min(votes[best] / sum(rule.weight for rule in ensemble), 1)
         if agreement < QUORUM or (others and votes[others[0]] == votes[best]):
             return Found(rivals=tuple(self._value(values) for values in (best, *others) if values))
-        rivals = tuple(self._value(values) for values in others if values)
-        return Found(self._value(best), hits[best].spans, agreement, rivals)
+        rivals = [values for values in others if values]
+        is_close = bool(rivals) and votes[rivals[0]] >= CLOSE * votes[best]
+        return Found(
+            self._value(best), hits[best].spans, agreement, tuple(map(self._value, rivals)), is_close
+        )
+
+    def places(self, scope: Scope) -> list[Span]:
+        """Where the rules of the first layout read."""
+        hits = (rule.read(scope) for rule in chain(*self.ensembles[:1]))
+        return sorted({hit.spans[0] for hit in hits if hit and hit.spans})
 
     def _value(self, values: tuple[str, ...]) -> Value:
         return None if not values else list(values) if self.many else values[0]

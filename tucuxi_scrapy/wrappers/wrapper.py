@@ -10,6 +10,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.examples import Example, Record
 from tucuxi_scrapy.wrappers.induction import induce
 from tucuxi_scrapy.wrappers.kinds import Kind
+from tucuxi_scrapy.wrappers.landmarks import Scope
 from tucuxi_scrapy.wrappers.page import Page, Span
 from tucuxi_scrapy.wrappers.rules import Found, Rules
 from tucuxi_scrapy.wrappers.verification import Profile, texts_of
@@ -71,7 +72,11 @@ class Wrapper(BaseModel):
         return [example.url for example in self.examples]
 
     def sureness(self) -> dict[str, float]:
-        return self.rules.sureness()
+        """Between twin labels, it can only guess."""
+        return {
+            name: field.sureness / (len(self.profiles[name].twins) or 1)
+            for name, field in self.rules.fields.items()
+        }
 
     def with_experience(self, records: Iterable[Record]) -> Self:
         """With its patterns widened by the values of a good run."""
@@ -136,22 +141,19 @@ class Wrapper(BaseModel):
         return f"{NOT_FOUND}, though its label is there" if is_overlooked else None
 
     def _is_kind(self, page: Page, records: list[Record], labelled: set[str]) -> bool:
-        filled = {name for name in self.profiles if any(record[name] for record in records)}
+        # A value that is withheld still shows the page's kind, if it stands after its label.
+        filled = labelled | {name for name in self.profiles if any(record[name] for record in records)}
         if not filled:
             return False
         needed = {name for name, field in self.rules.fields.items() if not field.optional}
         share = len(filled) / len(filled | needed)
-        if (
-            len(filled) > 1
-            and share >= 0.5
-            and self.kind.has_address(page)
-            and self.kind.lacks_only_label(page)
-        ):
+        is_placed = self.kind.has_address(page) if len(filled) > 1 else self.kind.is_numbered_alike(page)
+        if is_placed and share >= 0.5 and self.kind.lacks_only_label(page):
             return True
         likeness = self.kind.likeness(page, self.rules.is_list)
         if share > 0.5:
             return likeness >= (0.25 if share == 1 and len(filled) > 2 else 0.5)
-        is_vouched_for = bool(filled & labelled) or self.kind.has_address(page)
+        is_vouched_for = bool(labelled) or self.kind.has_address(page)
         return is_vouched_for and likeness >= 0.5
 
 
@@ -175,6 +177,10 @@ def learn(examples: list[Example]) -> Wrapper:
         )
         for name in rules.fields
     }
+    if not rules.is_list:
+        for name, field in rules.fields.items():
+            read_at = [(page, spans) for page, _ in pages if (spans := field.places(Scope.whole(page)))]
+            profiles[name] = profiles[name].with_twins(read_at)
     places = [
         (page, [span for row in rows[:1] for f in row.values() for span in f.spans]) for page, rows in pages
     ]
