@@ -6,7 +6,7 @@ from shop import ABOUT, BOOKS, INDEX, book_wrapper, framed, old, pages, rebuilt,
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.page import Page
 from tucuxi_scrapy.wrappers.repair import repair
-from tucuxi_scrapy.wrappers.wrapper import learn
+from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
 
 DEARER = [book | {"price": f"${40 + n}.50"} for n, book in enumerate(BOOKS)]
 
@@ -58,14 +58,42 @@ def test_a_wrapper_that_fits_is_left_alone(wrapper):
     assert repair(wrapper, [*pages(old), ABOUT, INDEX]) == (wrapper, [], [])
 
 
-def test_a_table_that_became_cards_is_read_again():
-    rows = [{name: book[name] for name in ("title", "price", "weight")} for book in BOOKS]
-    table = "".join(
+def listed(books):
+    return [{name: book[name] for name in ("title", "price", "weight")} for book in books]
+
+
+def cards(number, card, books):
+    return Page(
+        f"http://shop.test/?page={number}", f"<ol>{''.join(card.format(**book) for book in books)}</ol>"
+    )
+
+
+@pytest.fixture(scope="module")
+def table():
+    """A wrapper of a list, and its page."""
+    url, rows = "http://shop.test/?page=1", listed(BOOKS)
+    cells = "".join(
         "<tr><td>{title}</td><td>{price}</td><td>{weight}</td></tr>".format(**row) for row in rows
     )
-    html = framed(f"<table><tr><th>Title</th><th>Price</th><th>Weight</th></tr>{table}</table>")
-    wrapper = learn([Example("http://shop.test/?page=1", html, [*rows[:2], rows[-1]])])
-    rows = [row | {"price": book["price"]} for row, book in zip(rows, DEARER, strict=True)][::-1]
-    card = "<li><span>weight: {weight}</span><h2>{title}</h2><em>{price}</em></li>"
-    new = [Page("http://shop.test/?page=2", f"<ol>{''.join(card.format(**row) for row in rows)}</ol>")]
-    assert read(repair(wrapper, new).wrapper, new) == rows
+    html = framed(f"<table><tr><th>Title</th><th>Price</th><th>Weight</th></tr>{cells}</table>")
+    return learn([Example(url, html, [*rows[:2], rows[-1]])]), Page(url, html)
+
+
+def test_a_table_that_became_cards_is_read_again(table):
+    new = [cards(2, "<li><span>weight: {weight}</span><h2>{title}</h2><em>{price}</em></li>", DEARER[::-1])]
+    assert read(repair(table[0], new).wrapper, new) == listed(DEARER[::-1])
+
+
+def test_a_list_that_changes_during_a_crawl_is_read_in_both_designs(table):
+    wrapper, old_page = table
+    card = "<li><p>Title: <b>{title}</b></p><p>Weight: <i>{weight}</i></p><p>Price: <em>{price}</em></p></li>"
+    mixed = [old_page, cards(2, card, DEARER)]
+    repaired = Wrapper.from_json(repair(wrapper, mixed).wrapper.to_json(), "books.json")
+    assert read(repaired, mixed) == listed(BOOKS + DEARER)
+
+
+def test_a_like_list_of_other_things_is_not_taken_for_a_new_design(table):
+    wrapper, old_page = table
+    parcels = [{"size": f"Parcel {name}", "n": n} for n, name in enumerate(["One", "Two", "Six", "Ten"], 1)]
+    mixed = [old_page, cards(2, "<li><h2>{size}</h2><em>${n}.50</em><i>{n}00 g</i></li>", parcels)]
+    assert read(repair(wrapper, mixed).wrapper, mixed) == listed(BOOKS)

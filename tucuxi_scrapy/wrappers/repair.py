@@ -54,10 +54,15 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
         bool(broken) and len(troubled) > len(good)
     )  # then others may be wrong unnoticed
     names = [name for name in failing if failing[name] or has_changed or wrapper.rules.is_list]
-    finds = dict(_search(wrapper, names, troubled, by_patterns_alone=is_redesign))
+    # Beside lists that still read well, one that only looks like them is more likely of another kind.
+    by_patterns_alone = is_redesign and not (wrapper.rules.is_list and good)
+    finds = dict(_search(wrapper, names, troubled, by_patterns_alone))
     repaired, changed = wrapper, []
     if wrapper.rules.is_list:
-        if finds and not good and (relearned := _with_new_list(wrapper, finds)):
+        relearned = _with_new_list(wrapper, finds) if finds and (is_redesign or not good) else None
+        if relearned and good:
+            relearned = _beside_old_list(relearned, wrapper, good)
+        if relearned:
             repaired, changed = relearned, list(finds)
     else:
         for name in finds:
@@ -158,6 +163,13 @@ def _with_new_list(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper | None:
     }
     rules = Rules(listing=rules.listing, fields=blank | rules.fields)
     return _with_new_design(_with_rules(wrapper, rules, finds), finds)
+
+
+def _beside_old_list(new: Wrapper, old: Wrapper, good: dict[Page, Reading]) -> Wrapper | None:
+    """Both designs are read, if the new one has every field and the old pages read as they did."""
+    both = new.model_copy(update={"rules": new.rules.model_copy(update={"former": old.rules})})
+    is_whole = not any(profile.is_lost for profile in new.profiles.values())
+    return both if is_whole and all(both.verified(page) == good[page] for page in good) else None
 
 
 def _rows(columns: Row, wrapper: Wrapper) -> list[Row]:

@@ -13,6 +13,8 @@ from tucuxi_scrapy.wrappers.voting import FieldRules, Found
 
 __all__ = ["FieldRules", "Found", "Listing", "Rules"]
 
+Records = list[tuple[Scope, dict[str, Found]]]
+
 _RECORD_QUORUM = 0.45  # the fields' mean agreement, below which a stretch of a list is something else
 
 
@@ -49,6 +51,7 @@ class Rules(BaseModel):
 
     listing: Listing | None = None
     fields: dict[str, FieldRules]
+    former: "Rules | None" = None  # for the pages on which a repaired list keeps its old design
 
     @property
     def is_list(self) -> bool:
@@ -58,20 +61,12 @@ class Rules(BaseModel):
         """A page that is no list always gives one record, even if nothing was found."""
         return [record for _, record in self.records(page)]
 
-    def records(self, page: Page) -> list[tuple[Scope, dict[str, Found]]]:
+    def records(self, page: Page) -> Records:
         if not self.listing:
             scope = Scope.whole(page)
             return [(scope, {name: field.read(scope) for name, field in self.fields.items()})]
-        records: list[tuple[Scope, dict[str, Found]]] = []
-        end = len(page.markup)
-        for scope in self.listing.cut(page):
-            if scope.start >= end:
-                break
-            if record := self._record(scope):
-                if not records:
-                    end = self.listing.end(scope)
-                records.append((scope, record))
-        return records
+        records = self._listed(self.listing, page)
+        return max(records, self.former.records(page), key=_agreement) if self.former else records
 
     def with_field(self, name: str, other: "Rules", *, beside: bool = False) -> "Rules":
         """These rules with a field's taken from others. Kept beside them, its own are tried second."""
@@ -79,6 +74,18 @@ class Rules(BaseModel):
         if beside:
             field = field.model_copy(update={"ensembles": field.ensembles + self.fields[name].ensembles})
         return Rules(listing=self.listing, fields=self.fields | {name: field})
+
+    def _listed(self, listing: Listing, page: Page) -> Records:
+        records: Records = []
+        end = len(page.markup)
+        for scope in listing.cut(page):
+            if scope.start >= end:
+                break
+            if record := self._record(scope):
+                if not records:
+                    end = listing.end(scope)
+                records.append((scope, record))
+        return records
 
     def _record(self, scope: Scope) -> dict[str, Found] | None:
         own = {name: field.read(scope) for name, field in self.fields.items() if not field.heading}
@@ -88,3 +95,7 @@ class Rules(BaseModel):
             return None
         above = Scope(scope.page, 0, max(spans).start)
         return {name: own[name] if name in own else field.read(above) for name, field in self.fields.items()}
+
+
+def _agreement(records: Records) -> float:
+    return sum(found.agreement for _, record in records for found in record.values() if found.value)
