@@ -1,11 +1,13 @@
 """The rules that keep plug-ins thin and the core free of the framework."""
 
 import ast
+import sys
 import tomllib
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
+from harness import TUCUXI
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "tucuxi_scrapy"
@@ -63,3 +65,10 @@ def test_every_package_is_listed_for_installation():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
     found = {package_of(file) for top in (PACKAGE.name, *PLUG_INS) for file in (ROOT / top).rglob("*.py")}
     assert set(listed) == found
+
+
+def test_a_command_starts_without_the_heavy_libraries(tucuxi):
+    """Scrapy imports every module among the commands, whichever is run."""
+    report = tucuxi.run("-X", "importtime", TUCUXI, "status", "-h", program=sys.executable).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert imported & {"scrapy", "nltk", "numpy", "pyarrow", "scipy", "spacy", "sqlglot"} == {"scrapy"}

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
-from tucuxi_scrapy.commands._explanation import print_explanation
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance import nouns
@@ -15,6 +14,7 @@ from tucuxi_scrapy.relevance.chains import MAX_TOKENS, Chainer
 from tucuxi_scrapy.relevance.cohesion import Scorer
 from tucuxi_scrapy.relevance.explanation import explain
 from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.relevance.printing import print_explanation
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
 

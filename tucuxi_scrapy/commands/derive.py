@@ -25,12 +25,12 @@ class Command(cli.Command):
         parser.add_argument("--model", type=Path, metavar="FILE", help="propose global classes in a new file")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.commands._thesaurus import write_thesaurus
         from tucuxi_scrapy.schemas.clustering import global_classes
         from tucuxi_scrapy.schemas.proposal import format_proposal
         from tucuxi_scrapy.schemas.reading import read_schemas
         from tucuxi_scrapy.schemas.terms import derive_thesaurus
         from tucuxi_scrapy.tables.output import replacing
+        from tucuxi_scrapy.thesaurus.printing import write_thesaurus
 
         if not args:
             raise UsageError("name a model, a wrapper, a file of SQL or a SQLite database")

@@ -25,11 +25,11 @@ class Command(cli.Command):
         from scrapy.http import HtmlResponse
 
         from tucuxi_scrapy.arguments import ScoringArguments
-        from tucuxi_scrapy.commands._explanation import print_explanation
         from tucuxi_scrapy.fetching import fetch
         from tucuxi_scrapy.items import content_of, content_type_of
         from tucuxi_scrapy.relevance.chains import Chainer
         from tucuxi_scrapy.relevance.explanation import explain
+        from tucuxi_scrapy.relevance.printing import print_explanation
         from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, is_mislabelled, reading_pool
 
         if len(args) != 2:

@@ -22,11 +22,11 @@ class Command(cli.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from scrapy.http import HtmlResponse
 
-        from tucuxi_scrapy.commands._thesaurus import write_thesaurus
         from tucuxi_scrapy.fetching import fetch
         from tucuxi_scrapy.lexicon.wordnet import load_lexicon
         from tucuxi_scrapy.relevance.chains import Chainer
         from tucuxi_scrapy.thesaurus.model import Thesaurus
+        from tucuxi_scrapy.thesaurus.printing import write_thesaurus
         from tucuxi_scrapy.thesaurus.proposing import propose
         from tucuxi_scrapy.web.html import parse_html
 

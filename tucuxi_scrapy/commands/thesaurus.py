@@ -22,8 +22,8 @@ class Command(cli.Command):
         )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.commands._thesaurus import print_check, write_thesaurus
         from tucuxi_scrapy.thesaurus.checking import Check
+        from tucuxi_scrapy.thesaurus.printing import print_check, write_thesaurus
         from tucuxi_scrapy.thesaurus.reading import entries_of
 
         if not args:
