@@ -34,7 +34,7 @@ class Hit:
 
 
 def page(*links, title="Birds", text="", head="", **reply):
-    anchors = "".join(f'<a href="{link}">more</a> ' for link in links)
+    anchors = "".join(f'<a href="{link}">this</a> ' for link in links)
     return Reply(f"<!doctype html><title>{title}</title>{head}<p>{text}</p>{anchors}", **reply)
 
 
@@ -127,7 +127,7 @@ class Web(ThreadingHTTPServer):
         """Pages that have one link in each, so that a lost page loses all below it."""
         urls = [f"http://h{n % hosts}.test/{n}" for n in range(size)]
         children = {url: urls[3 * n + 1 : 3 * n + 4] for n, url in enumerate(urls)}
-        self.pages |= {url: page(*links, text=f"A bird at {url}") for url, links in children.items()}
+        self.pages |= {url: page(*links, text=f"The bird at {url}") for url, links in children.items()}
         return children
 
 
