@@ -63,6 +63,11 @@ def test_a_page_in_a_language_without_a_wordnet_is_matched_on_labels_and_marked(
     assert (row["language"], row["matched_by"], row["relevant"]) == ("de", "labels", True)
 
 
+def test_a_piped_summary_has_whole_urls(web, tucuxi):
+    web.pages = {(url := f"http://a.test/{'heron-' * 40}"): page(title="Seabirds", text=BIRDS)}
+    assert f"  {url}  Seabirds\n" in tucuxi.crawl(url).stderr
+
+
 def test_a_title_is_no_formula_in_a_feed_or_an_export(web, tucuxi):
     web.pages = {"http://a.test/": page("/b", title="=1+1")}
     tucuxi.crawl("a.test", "-O", "feed.csv", follow="false")

@@ -65,7 +65,12 @@ def _summarise(crawler: Crawler) -> None:
     relevant = "" if results.relevant is None else f", {results.relevant:,} of them relevant"
     pages = counted(results.pages, "page") + relevant
     console.print(f"{pages}.", style="bold")
-    if results.best:
+    if not console.is_terminal:  # a file has no width to cut URLs to
+        for page in results.best:
+            console.print(
+                printable(f"{page['score']:.2f}  {page['url']}  {page['title'] or ''}"), soft_wrap=True
+            )
+    elif results.best:
         console.print(ranking(results.best))
     lines = [f"Not fetched: {count:,} {printable(kind)}" for kind, count in results.failures.most_common(5)]
     table = "pages" if crawl.profile.feeds_pages else "records"
