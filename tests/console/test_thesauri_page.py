@@ -26,6 +26,27 @@ def test_text_that_cannot_hold_the_pin_is_written_afresh():
     assert "WEIGHT 2" in text
 
 
+def test_leaving_unsaved_text_asks_first(tab, console, tucuxi):
+    def stay(dialog):
+        asked.append(dialog.type)
+        dialog.dismiss()
+
+    asked, away = [], tab.get_by_role("link", name="Queries")
+    tab.on("dialog", stay)
+    (tucuxi.folder / "birds.txt").write_text("owl\n")
+    tab.goto(f"{console}thesaurus?file=birds.txt")
+    tab.locator("textarea").fill("owl\nheron\n")
+    for button in ("Check", "Save"):
+        with tab.expect_event("dialog"):
+            away.click(no_wait_after=True)
+        with tab.expect_navigation():
+            tab.get_by_role("button", name=button, exact=True).click()
+    assert (tucuxi.folder / "birds.txt").read_text() == "owl\nheron\n"
+    away.click()
+    expect(tab).to_have_url(f"{console}query")
+    assert asked == ["beforeunload"] * 2
+
+
 def test_a_thesaurus_is_written_tried_and_saved(tab, console, tucuxi, web):
     def press(name):
         with tab.expect_navigation():

@@ -1,6 +1,7 @@
 """The thesaurus editor. The text lives in the form until it is saved."""
 
 import json
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,14 @@ class Draft:
         self.in_the_way = ""  # the version of a file that may not
         self.notice = "Saved." if call["saved"] else ""
         self.trial: dict[str, Any] | None = None
+
+    @property
+    def is_unsaved(self) -> bool:
+        """Whether the text was typed or changed here, and no file of this name holds it."""
+        with suppress(InputError, OSError):
+            if read_text(self._workspace.path(self.name)) == self.text:
+                return False
+        return self._call.is_post and bool(self.text.strip())
 
     def open(self, name: str) -> None:
         path = self._workspace.path(name)

@@ -12,3 +12,12 @@ addEventListener("keydown", (event) => {
 addEventListener("submit", ({ submitter }) => {
   if (submitter?.matches("[data-download]")) setTimeout(() => submitter.removeAttribute("aria-busy"), 3000);
 });
+
+// A draft lives only in its form, so leaving the page by any other way asks first.
+let isSubmitting = false;
+addEventListener("submit", () => (isSubmitting = true));
+addEventListener("pageshow", () => (isSubmitting = false));
+addEventListener("beforeunload", (event) => {
+  const draft = document.querySelector("[data-draft]");
+  if (draft && !isSubmitting && (draft.dataset.draft || draft.value !== draft.defaultValue)) event.preventDefault();
+});
