@@ -86,7 +86,8 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     tab.goto(f"{console}mark")
     tab.get_by_role("link", name="harvest").click()
     assert "price was found again" in tab.inner_text("#repairs")
-    assert "cover cannot be read for sure" in tab.inner_text("#asks")
+    expect(tab.locator("#asks p")).to_contain_text(["cover cannot be read for sure"])
+    expect(tab.locator("#asks p")).to_have_count(1)
     assert "cover: not found" in tab.inner_text("#doubts")
     for part in ("#repairs", "#asks"):
         assert tab.get_attribute(f"{part} a", "href").startswith("mark?job=harvest&url=http")
@@ -95,6 +96,23 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     mark(tab, "cover", button="None")
     assert read_marks(tucuxi.folder / "books.marks.jsonl")[-1].records == [{"cover": None}]
     expect(tab.get_by_role("button", name="Replace books.json")).to_be_visible()
+
+
+def test_a_list_of_links_is_marked_by_its_first_two_records_and_its_last(web, tucuxi, tab, console):
+    items = "".join(f'<li><a href="/books/{n}">{title}</a></li>' for n, title in enumerate(TITLES))
+    web.pages[SHOP] = Reply(f"<h1>Books</h1><ul>{items}</ul>")
+    tucuxi.crawl(SHOP, spider="national", content="true", follow="false")
+    tab.goto(f"{console}mark?{urlencode({'job': 'job', 'wrapper': 'list', 'url': SHOP})}")
+    for record, title in enumerate(["Heron", "Crane", "Dunlin"]):
+        link = tab.frame_locator("iframe").get_by_text(title, exact=True)
+        tab.get_by_label("Record").first.select_option(index=record)
+        link.click()
+        mark(tab, "title")
+        link.click()
+        tab.get_by_role("button", name="Use the link's address").click()
+        mark(tab, "link")
+    expect(tab.locator("#trial")).to_contain_text("5 of 6 records")
+    expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text(f"{SHOP}books/2")
 
 
 def test_a_hostile_page_runs_nothing_requests_nothing_and_leads_nowhere(web, tucuxi, tab, console):

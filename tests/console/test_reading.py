@@ -2,14 +2,18 @@
 
 import json
 import unicodedata
+from threading import Event
 
+import pytest
 from harness import page
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
+from tucuxi_scrapy.console import memory
 from tucuxi_scrapy.console.browsing import Choice, Sheet
 from tucuxi_scrapy.console.highlighting import pieces
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.tables import Table
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
@@ -103,6 +107,23 @@ def test_a_bare_job_is_paged_sorted_and_searched_as_it_grows(tucuxi, console, ta
     search(tab, "onerror")
     expect(tab.locator("tbody td").first).to_have_text(MARKUP)
     job.close()
+
+
+def test_dear_work_goes_on_between_requests_and_is_done_once(tmp_path, monkeypatch):
+    def dear(jobs):
+        runs.append(go_on.wait(60))
+        return "done"
+
+    runs, go_on = [], Event()
+    JobWriter(tmp_path).close()
+    with Jobs([tmp_path]) as jobs:
+        monkeypatch.setattr(memory, "PATIENCE", 0)
+        with pytest.raises(memory.NotReadyError):
+            memory.remembered(dear, jobs.jobs[0])
+        monkeypatch.undo()
+        go_on.set()
+        assert [memory.remembered(dear, jobs.jobs[0]) for _ in range(2)] == ["done"] * 2
+    assert runs == [True]
 
 
 def test_numbers_in_text_sort_by_their_size():

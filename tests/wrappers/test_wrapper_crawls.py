@@ -5,6 +5,7 @@ import json
 
 import pytest
 from harness import Reply, page
+from parsel import Selector
 
 ADJECTIVES = "Silent Golden Broken Distant Hidden Bitter Restless".split()  # noqa: SIM905
 NOUNS = "River Harbour Garden Winter Lantern Orchard Voyage".split()  # noqa: SIM905
@@ -58,6 +59,9 @@ def test_record_pages_go_first_and_other_pages_give_none(web, tucuxi, shop):
     assert web.asked()[-1] == "http://shop.test/about"
     assert by_url(tucuxi.export("records")) == feed(tucuxi) == EXPECTED
     assert "fits" in tucuxi.run("check", "books.json", "-s", "DOWNLOAD_DELAY=0").stdout
+    tucuxi.run("report", "job", "-o", "report.html")
+    report = Selector((tucuxi.folder / "report.html").read_text("utf-8"))
+    assert {book["price"] for book in BOOKS.values()} < set(report.css("#records td::text").getall())
     assert "agree on every page" in tucuxi.run("suggest", "books.json", "job").stdout
 
 

@@ -72,8 +72,18 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
         repaired = _with_new_design(repaired, finds)
     changes = [_change(name, finds[name]) for name in changed]
     lost = [name for name in broken if name not in changed and _is_lost(name, before, len(good), is_redesign)]
-    asks = [Note(f"{name} cannot be read for sure; mark it", failing[name][0].url) for name in lost]
-    return Repair(repaired, changes, asks)
+    return Repair(repaired, changes, _asks(repaired, lost, troubled))
+
+
+def _asks(repaired: Wrapper, lost: list[str], pages: list[Page]) -> list[Note]:
+    """A field may have failed only because its page was not recognised, which the repair has mended."""
+    readings = {page.url: repaired.verified(page) for page in pages} if lost else {}
+    failing = {name: [url for url in readings if _fails(readings[url], name)] for name in lost}
+    return [
+        Note(f"{name} cannot be read for sure; mark it", urls[0])
+        for name, urls in failing.items()
+        if len(urls) > len(pages) / 2
+    ]
 
 
 def _of_the_kind(wrapper: Wrapper, readings: dict[Page, Reading]) -> list[Page]:
