@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import Phase, assume, given, settings
+from hypothesis import Phase, assume, example, given, settings
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.errors import InputError
@@ -171,8 +171,9 @@ ENTRIES = st.builds(
 )
 
 
-@settings(max_examples=40, phases=[Phase.generate])
+@settings(max_examples=40, phases=[Phase.explicit, Phase.generate])
 @given(st.lists(ENTRIES, max_size=5))
+@example([Entry(tidy("1."))])
 def test_what_is_written_reads_back(entries):
     try:
         thesaurus = ground([*entries, Entry("heron")])

@@ -103,7 +103,8 @@ def tidy(text: str) -> str:
         return text.lower()
     text = "".join(filter(str.isprintable, " ".join(text.split())))
     text = unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
-    return _EDGES.sub("", " ".join(_NOTATION.sub(" ", text).split()))
+    text = _EDGES.sub("", " ".join(_NOTATION.sub(" ", text).split()))
+    return text.removesuffix(".") if text[:-1].isdecimal() else text  # before a pin, "1." is a bullet
 
 
 def tidy_pin(text: str) -> str:
