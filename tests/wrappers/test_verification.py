@@ -7,6 +7,7 @@ from shop import ABOUT, BOOKS, INDEX, book_wrapper, old, pages, rebuilt, url, wi
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.checking import check
+from tucuxi_scrapy.wrappers.labels import texts_after
 from tucuxi_scrapy.wrappers.page import Page
 from tucuxi_scrapy.wrappers.patterns import Patterns
 from tucuxi_scrapy.wrappers.wrapper import Example, Wrapper, learn
@@ -62,6 +63,18 @@ def test_places_that_the_marks_did_not_tell_apart_are_withheld_where_they_differ
 
     taught = learn([*marks, Example(url(6), with_total(BOOKS[6], "$80.10"), [{"price": "$80.10"}])])
     assert taught.read(dearer).records == [{"price": "$99.95"}]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>TAX &amp; fees: $5</p>",
+        "<dt>Tax (fees)<dd><b>$5</b>",
+        "<p><b>Tax, fees</b>: $5<p>Tax fees are due",
+    ],
+)
+def test_a_label_is_followed_to_its_value_however_it_is_written(html):
+    assert texts_after(Page(url(0), html), "tax fees") == ["$5"]
 
 
 @pytest.mark.parametrize("page", [ABOUT, INDEX])

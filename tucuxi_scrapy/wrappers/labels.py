@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 
 from tucuxi_scrapy.wrappers.page import Page, Span
 
@@ -12,6 +12,7 @@ REACH = 5  # texts between a heading and its value
 
 _WORD = re.compile(r"\w+")
 _HEADER = re.compile(r"<th[ >].*?</th>")
+_TO_VALUE = r"[^\w<:]*+(?::|(?=<))(?:[^\w<]*+<[^>]*>)*+[: ]*+([^<]+)"
 _CELL = re.compile(r"<t[dh][ >]")
 
 
@@ -27,8 +28,9 @@ def context(page: Page, position: int) -> list[str]:
 
 def texts_after(page: Page, label: str) -> list[str]:
     """What follows a label wherever it stands: after its colon, or else as the next text."""
-    texts = [part for node in page.nodes for part in node.text.split(":", 1) if wording(part)]
-    return [text.strip() for before, text in pairwise(texts) if wording(before) == label]
+    words = r"(?:&\w+;|\W)+".join(map(re.escape, label.split()))
+    matches = re.finditer(f"> ?(?i:{words}){_TO_VALUE}", page.markup)
+    return [page.text(Span(*match.span(1))) for match in matches]
 
 
 def column_header(page: Page, position: int) -> str:
