@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 from posixpath import commonpath, dirname
 from urllib.parse import urlsplit
 
@@ -65,14 +66,17 @@ class Kind(BaseModel):
         is_new = design not in self.designs
         return self.model_copy(update={"designs": [*self.designs[-4:], design]}) if is_new else self
 
-    def likeness(self, page: Page, is_list: bool) -> float:
-        """The share of a design's phrases on the page, less those that it repeats as an index would."""
+    def is_like(self, page: Page, is_list: bool, share: float) -> bool:
+        """Whether the page has this share of a design's phrases, not counting those that an index repeats."""
 
         def is_there(phrase: str, most: int) -> bool:
             return phrase in page.markup if is_list else 0 < page.markup.count(phrase) <= 2 * most + 1
 
-        shares = (sum(map(is_there, d, d.values())) / len(d) if d else 1 for d in self.designs)
-        return max(shares, default=1)
+        def has_enough(design: Design) -> bool:  # stops early, as each phrase costs a search of the page
+            counts = accumulate(map(is_there, design, design.values()), initial=0)
+            return any(count >= share * len(design) for count in counts)
+
+        return any(map(has_enough, self.designs or [{}]))
 
     def kinship(self, page: Page) -> float:
         """The share of a design's phrases that are left, however they are now written."""

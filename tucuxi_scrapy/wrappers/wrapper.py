@@ -150,11 +150,9 @@ class Wrapper(BaseModel):
         is_placed = self.kind.has_address(page) if len(filled) > 1 else self.kind.is_numbered_alike(page)
         if is_placed and share >= 0.5 and self.kind.lacks_only_label(page):
             return True
-        likeness = self.kind.likeness(page, self.rules.is_list)
-        if share > 0.5:
-            return likeness >= (0.25 if share == 1 and len(filled) > 2 else 0.5)
-        is_vouched_for = bool(labelled) or self.kind.has_address(page)
-        return is_vouched_for and likeness >= 0.5
+        is_vouched_for = share > 0.5 or bool(labelled) or self.kind.has_address(page)
+        likeness = 0.25 if share == 1 and len(filled) > 2 else 0.5
+        return is_vouched_for and self.kind.is_like(page, self.rules.is_list, likeness)
 
 
 def learn(examples: list[Example]) -> Wrapper:
