@@ -64,7 +64,7 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     expect(frame.locator("mark")).to_have_text(["Heron", "£3.50", "Ann 0", "Bo 0"])
     expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text("Ann 2 | Bo 2")
     assert tab.locator("#next a").all_inner_texts() == [f"{SHOP}books/5"]
-    expect(tab.locator("#next")).to_contain_text("price read backward")
+    expect(tab.locator("#next")).to_contain_text("price read backwards")
 
     wrapper = tucuxi.folder / "books.json"
     wrapper.write_text("mine")

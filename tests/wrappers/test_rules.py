@@ -5,12 +5,14 @@ from html import escape
 import pytest
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers import wrapper
 from tucuxi_scrapy.wrappers.cotesting import contentions
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.induction import Located, induce, induce_located
+from tucuxi_scrapy.wrappers.landmarks import Landmarks, Scope
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import Page
-from tucuxi_scrapy.wrappers.rules import Rules
+from tucuxi_scrapy.wrappers.rules import FieldRules, Rules
 
 URL = "http://shop.test/books/"
 BOOKS = [
@@ -180,9 +182,21 @@ def test_located_values_are_not_confused_with_their_repeats():
 
 def test_cotesting_names_the_page_where_directions_disagree():
     template = "<h4>Price:</h4>{}<h4>Stock:</h4>".format
-    rules = learn(*((template(f"<p>{b['price']}</p>"), [{"price": b["price"]}]) for b in BOOKS[:2]))
+    marks = [Example(URL, template(f"<p>{b['price']}</p>"), [{"price": b["price"]}]) for b in BOOKS[:2]]
     pages = [Page("plain", template("<p>3</p>")), Page("sale", template("<p>9</p><p>6</p>"))]
-    assert contentions(rules, pages, 5) == [("sale", "price", "9", "6")]
+    assert contentions(wrapper.learn(marks), pages, 5) == [
+        ("sale", "price", {"forwards": "9", "backwards": "6"})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("weight", "heading", "is_close"), [(2.5, False, True), (1, False, False), (2.5, True, False)]
+)
+def test_a_near_tie_is_noted_but_not_between_headings(weight, heading, is_close):
+    rules = [Landmarks(view="position", anchor=tag, weight=w) for tag, w in (("<h2>", 3), ("<h1>", weight))]
+    page = Page(URL, "<h1>Novels</h1><h2>Poems</h2>")
+    found = FieldRules(heading=heading, ensembles=[rules]).read(Scope.whole(page))
+    assert (found.value, found.rivals, found.is_close) == ("Poems", ("Novels",), is_close)
 
 
 def test_a_field_marked_with_single_values_may_have_many():

@@ -7,6 +7,7 @@ from shop import ABOUT, BOOKS, INDEX, book_wrapper, old, pages, rebuilt, url, wi
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.checking import check
+from tucuxi_scrapy.wrappers.cotesting import contentions
 from tucuxi_scrapy.wrappers.labels import texts_after
 from tucuxi_scrapy.wrappers.page import Page
 from tucuxi_scrapy.wrappers.patterns import Patterns
@@ -60,6 +61,8 @@ def test_places_that_the_marks_did_not_tell_apart_are_withheld_where_they_differ
     reading = unsure.read(dearer)
     assert reading.records == [{"price": None}]
     assert reading.doubts == [{"price": 'could be "$26.45" or "$99.95"; mark this page'}]
+    [contention] = contentions(unsure, [*pages(with_total), dearer], 5)
+    assert contention == (url(5), "price", {"here": "$26.45", "elsewhere": "$99.95"})
 
     taught = learn([*marks, Example(url(6), with_total(BOOKS[6], "$80.10"), [{"price": "$80.10"}])])
     assert taught.read(dearer).records == [{"price": "$99.95"}]

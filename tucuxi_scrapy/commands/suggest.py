@@ -10,7 +10,7 @@ from tucuxi_scrapy.terminal import printable
 class Command(cli.Command):
     """Name the pages that would teach a wrapper most, if you marked them.
 
-    They are those on which its forward and backward rules disagree.
+    They are those on which its forward and backward rules disagree, or a value could be either of two.
     """
 
     def syntax(self) -> str:
@@ -28,10 +28,10 @@ class Command(cli.Command):
             raise UsageError("name a wrapper, and some pages or a job")
         wrapper = read_wrapper(args[0])
         pages = (page for page in pages_in(args[1:], self.settings) if wrapper.read(page).is_kind)
-        found = contentions(wrapper.rules, pages, max(opts.top, 1))
+        found = contentions(wrapper, pages, max(opts.top, 1))
         for contention in found:
             print(contention.url)
-            for way, value in (("forwards", contention.forward), ("backwards", contention.backward)):
+            for way, value in contention.readings.items():
                 print(printable(f"  {contention.field}, {way}: {str(value or 'nothing')[:200]}"))
         if not found:
             print("The rules agree on every page, so none needs marking.")

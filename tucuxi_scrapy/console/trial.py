@@ -71,4 +71,4 @@ def try_out(workspace: Workspace, job: str, sheet: Marksheet, wrapper: Wrapper) 
     readings = {page.url: reading for page in pages if (reading := wrapper.read(page)).records}
     unmarked = (page for page in pages if page.url not in sheet.pages)
     alike = (page for page in unmarked if page.url in readings or wrapper.kind.has_address(page))
-    return Trial(readings, len(pages), contentions(wrapper.rules, alike, 3))
+    return Trial(readings, len(pages), contentions(wrapper, alike, 3))

@@ -99,7 +99,7 @@ class Profile(BaseModel):
         for text in texts:
             if mismatch := self.patterns.mismatch(text):
                 return f"{quoted(text)} {mismatch}"
-        if rival := self._other_reading(found, page):
+        if rival := self.other_reading(found, page):
             return f"could be {shown} or {quoted(rival)}; mark this page"
         if has_label:
             return self._doubt_of_label(found, page)
@@ -118,7 +118,7 @@ class Profile(BaseModel):
             return f"{shown} is unlike the known values, and the rules disagree on it"
         return None
 
-    def _other_reading(self, found: Found, page: Page) -> str | None:
+    def other_reading(self, found: Found, page: Page) -> str | None:
         """What nearly as many rules read, or what follows a twin label, which outlasts a repair."""
         readings = [texts_of(rival) for rival in found.rivals[:1] if found.is_close]
         readings += [texts_after(page, label) for label in self.twins]

@@ -70,7 +70,8 @@ class FieldRules(BaseModel):
         if agreement < QUORUM or (others and votes[others[0]] == votes[best]):
             return Found(rivals=tuple(self._value(values) for values in (best, *others) if values))
         rivals = [values for values in others if values]
-        is_close = bool(rivals) and votes[rivals[0]] >= CLOSE * votes[best]
+        # A rule that misses a heading reads the one above, so rivals are usual there.
+        is_close = bool(rivals) and not self.heading and votes[rivals[0]] >= CLOSE * votes[best]
         return Found(
             self._value(best), hits[best].spans, agreement, tuple(map(self._value, rivals)), is_close
         )
