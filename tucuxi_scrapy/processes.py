@@ -30,6 +30,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def calm_collector() -> None:
+    """What is loaded by now stays, so looking for cycles in it, time and again, is wasted."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 class Pool(Generic[Task, Result]):
     """Each process calls `make_worker` once, and its result for every task.
 
@@ -143,7 +149,7 @@ def _serve() -> None:
             try:
                 if worker is None:
                     worker = make_worker()
-                    gc.freeze()  # its data stays, and need not be searched for cycles
+                    calm_collector()
                 outcome = worker(task), None
             except Exception as error:
                 outcome = None, error

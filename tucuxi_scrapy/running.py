@@ -1,7 +1,6 @@
 """Runs a crawl from a command."""
 
 import asyncio
-import gc
 import logging
 import threading
 from typing import Any
@@ -12,6 +11,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from tucuxi_scrapy.crawl import Crawl
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.processes import calm_collector
 
 
 class _Process(AsyncCrawlerProcess):
@@ -29,7 +29,7 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
         check_spider(spider, process.spider_loader.list())
     crawler = process.create_crawler(spider)
     task = process.crawl(crawler, **arguments)
-    crawler.signals.connect(_calm_collector, signals.engine_started)
+    crawler.signals.connect(calm_collector, signals.engine_started)
     process.start(install_signal_handlers=threading.current_thread() is threading.main_thread())
     if not task.done():  # a second Ctrl-C
         raise KeyboardInterrupt
@@ -41,12 +41,6 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
 def check_spider(name: str, names: list[str]) -> None:
     if name not in names:
         raise InputError(f"There is no spider {name!r}; use one of {', '.join(sorted(names))}.")
-
-
-def _calm_collector() -> None:
-    """What is loaded by now stays, so looking for cycles in it, time and again, is wasted."""
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 def _quiet_process(settings: Settings) -> AsyncCrawlerProcess:
