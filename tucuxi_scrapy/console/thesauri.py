@@ -38,10 +38,11 @@ class Draft:
     @property
     def is_unsaved(self) -> bool:
         """Whether the text was typed or changed here, and no file of this name holds it."""
+        if not (self._call.is_post and self.text.strip()):
+            return False
         with suppress(InputError, OSError):
-            if read_text(self._workspace.path(self.name)) == self.text:
-                return False
-        return self._call.is_post and bool(self.text.strip())
+            return read_text(self._workspace.path(self.name)) != self.text
+        return True
 
     def open(self, name: str) -> None:
         path = self._workspace.path(name)

@@ -57,6 +57,11 @@ def shared(groups: Sequence[Iterable[str]], share: float) -> list[str]:
     return [text for text, count in counts.most_common() if count >= share * len(groups)]
 
 
+def common_labels(places: Sequence[tuple[Page, list[Span]]]) -> list[str]:
+    """The labels that stand before one of the spans on every page."""
+    return shared([[t for s in spans for t in context(page, s.start)[:1]] for page, spans in places], 1)
+
+
 def resembles(text: str, label: str) -> bool:
     """As "our price" and "prices" do "price"."""
     return is_label(text) and (f" {label}" in f" {text}" or f" {text}" in f" {label}")

@@ -59,10 +59,7 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
     finds = dict(_search(wrapper, names, troubled, by_patterns_alone))
     repaired, changed = wrapper, []
     if wrapper.rules.is_list:
-        relearned = _with_new_list(wrapper, finds) if finds and (is_redesign or not good) else None
-        if relearned and good:
-            relearned = _beside_old_list(relearned, wrapper, good)
-        if relearned:
+        if finds and (is_redesign or not good) and (relearned := _with_new_list(wrapper, finds, good)):
             repaired, changed = relearned, list(finds)
     else:
         for name in finds:
@@ -159,7 +156,7 @@ def _texts(records: list[Record], name: str) -> set[str]:
     return {text for record in records for text in texts_of(record[name])}
 
 
-def _with_new_list(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper | None:
+def _with_new_list(wrapper: Wrapper, finds: dict[str, Finds], good: dict[Page, Reading]) -> Wrapper | None:
     pages = dict.fromkeys(page for found in finds.values() for page, spans in found.items() if spans)
     rows = {
         page: _rows({name: found.get(page, []) for name, found in finds.items()}, wrapper) for page in pages
@@ -172,7 +169,8 @@ def _with_new_list(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper | None:
         n: f.model_copy(update={"ensembles": [], "optional": True}) for n, f in wrapper.rules.fields.items()
     }
     rules = Rules(listing=rules.listing, fields=blank | rules.fields)
-    return _with_new_design(_with_rules(wrapper, rules, finds), finds)
+    new = _with_new_design(_with_rules(wrapper, rules, finds), finds)
+    return _beside_old_list(new, wrapper, good) if good else new
 
 
 def _beside_old_list(new: Wrapper, old: Wrapper, good: dict[Page, Reading]) -> Wrapper | None:

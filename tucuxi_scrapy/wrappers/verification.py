@@ -6,7 +6,7 @@ from itertools import product, starmap
 from pydantic import BaseModel
 
 from tucuxi_scrapy.wrappers.examples import Value
-from tucuxi_scrapy.wrappers.labels import context, resembles, shared, texts_after, wording
+from tucuxi_scrapy.wrappers.labels import common_labels, context, resembles, shared, texts_after, wording
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import Page, Span
 from tucuxi_scrapy.wrappers.patterns import PLENTY, Patterns
@@ -58,9 +58,7 @@ class Profile(BaseModel):
             labels = [""]
         headings = shared([texts[1:] for texts in contexts], 0.8)[:1] if labels else []
         repeats = [(page, locate(page, page.value(span))[:REPEATS]) for page, span in sightings[:10]]
-        others = shared(
-            [[t for s in spans for t in context(page, s.start)[:1]] for page, spans in repeats], 1
-        )
+        others = common_labels(repeats)
         is_list = len(dict(sightings)) < len(sightings)  # whose other records have the label by right
         elsewhere = [namesakes(page, span, labels) for page, span in sightings if labels and not is_list]
         foreign = shared(elsewhere, 0.5)
@@ -78,8 +76,7 @@ class Profile(BaseModel):
         """Given where its rules read on each marked page. A subject is repeated under any label."""
         if self.is_subject or not places:
             return self
-        labels = shared([[t for s in spans for t in context(page, s.start)[:1]] for page, spans in places], 1)
-        twins = [*filter(captions(places[0][0]).__contains__, labels)]
+        twins = [*filter(captions(places[0][0]).__contains__, common_labels(places))]
         return self.model_copy(update={"twins": twins}) if len(twins) > 1 else self
 
     def has_label(self, page: Page, span: Span) -> bool:
