@@ -8,20 +8,20 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tucuxi_scrapy.console import listings
-from tucuxi_scrapy.console.browsing import Choice, find_pages
+from tucuxi_scrapy.console.browsing import TableOptions, find_pages
 from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 
 PAGES = 1_000_000
 CHOICES = {
-    "first page": Choice(),
-    "last page": Choice(start=PAGES - 50),
-    "lowest score first": Choice(sort="+score"),
-    "latest first": Choice(sort="-fetched_at"),
-    "by title": Choice(sort="+title"),
-    "search, common word": Choice("page"),
-    "search, no match": Choice("zebra"),
+    "first page": TableOptions(),
+    "last page": TableOptions(start=PAGES - 50),
+    "lowest score first": TableOptions(sort="+score"),
+    "latest first": TableOptions(sort="-fetched_at"),
+    "by title": TableOptions(sort="+title"),
+    "search, common word": TableOptions("page"),
+    "search, no match": TableOptions("zebra"),
 }
 
 
@@ -49,7 +49,7 @@ def main() -> None:
         with Jobs([folder]) as jobs:
             for name, choice in CHOICES.items():
                 measure(name, partial(find_pages, jobs, choice, None, None))
-            measure("a range of scores", partial(find_pages, jobs, Choice(), 0.5, 0.55))
+            measure("a range of scores", partial(find_pages, jobs, TableOptions(), 0.5, 0.55))
             measure("sites, the first time", partial(listings.sites, jobs))
             measure("report", partial(write_report, jobs, report := folder / "report.html"))
             print(f"The report has {report.stat().st_size:,} bytes.")

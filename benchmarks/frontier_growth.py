@@ -24,7 +24,7 @@ def any_host(hosts: int) -> str:
 
 
 def fill(frontier: Frontier, urls: int, hosts: int) -> None:
-    while frontier.tally().waiting < urls:
+    while frontier.link_counts().waiting < urls:
         host = any_host(hosts)
         parent = link(host, "").url
         frontier.add([link(host, parent) for _ in range(20)])

@@ -9,8 +9,8 @@ from frontier_growth import any_host, fill, link
 from redis import Redis
 
 from tucuxi_scrapy.frontier.base import Outcome, State
-from tucuxi_scrapy.frontier.line import Line
 from tucuxi_scrapy.frontier.redis import RedisFrontier
+from tucuxi_scrapy.frontier.redis_client import RedisClient
 
 URLS, HOSTS, PAGES = 100_000, 1000, 2000
 
@@ -32,7 +32,7 @@ def visit(frontier: RedisFrontier, new_links: int) -> None:
 
 
 def measure(server: Redis) -> None:
-    frontier = RedisFrontier(Line(server, "tucuxi:national:"))
+    frontier = RedisFrontier(RedisClient(server, "tucuxi:national:"))
     frontier.meet({}, [])
     empty = server.info()["used_memory"]
     fill(frontier, URLS, HOSTS)

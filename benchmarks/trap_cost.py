@@ -6,8 +6,8 @@ import time
 from string import ascii_lowercase
 
 from tucuxi_scrapy.frontier.base import Link
-from tucuxi_scrapy.frontier.lookout import Lookout
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.frontier.trap_detector import TrapDetector
 from tucuxi_scrapy.web.html import parse_html
 
 PAGES = 2000
@@ -16,7 +16,7 @@ PAGES = 2000
 def main() -> None:
     chance, db = random.Random(0), sqlite3.connect(":memory:")
     words = ["".join(chance.choices(ascii_lowercase, k=6)) for _ in range(2000)]
-    lookout, spent = Lookout(SqliteFrontier(db), PAGES), 0.0
+    lookout, spent = TrapDetector(SqliteFrontier(db), PAGES), 0.0
     for number in range(PAGES):
         link = Link(f"http://example.org/news/{number}", depth=1, parent="http://example.org/")
         body = "".join(

@@ -8,9 +8,9 @@ import sys
 import time
 from pathlib import Path
 
-from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
 
 URL = "http://shop.test/"
@@ -39,7 +39,7 @@ def main() -> None:
     for name, read in {"rules alone": wrapper.rules.extract, "verified": wrapper.read}.items():
         start = time.process_time()
         for html in pages:
-            read(Page(URL, html))
+            read(PageMarkup(URL, html))
         print(f"{name}: {len(pages) / (time.process_time() - start):.0f} pages per CPU second")
 
 

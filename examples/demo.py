@@ -15,7 +15,7 @@ from rich.table import Column, Table
 from rich.text import Text
 from serve import example_web
 
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.utils.terminal import printable
 
 TUCUXI = Path(sys.executable).with_name("tucuxi")
 BIRDS = Path(__file__).with_name("birds.txt")

@@ -13,9 +13,9 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import load_object
 from twisted.internet.threads import deferToThread
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
-from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 
 NAME_LIFETIME = 3600

@@ -9,12 +9,12 @@ from scrapy.exceptions import CannotResolveHostError, IgnoreRequest
 from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
-from tucuxi_scrapy.component import Component
-from tucuxi_scrapy.failures import describe, describe_status, is_refusal
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.download_handler import AbandonedError
+from tucuxi_scrapy.crawling.failures import describe, describe_status, is_refusal
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.frontier.retries import Retries, is_down
-from tucuxi_scrapy.handler import AbandonedError
-from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.directives import retry_after
 
 MOST_SLOWING = 10  # times DOWNLOAD_DELAY

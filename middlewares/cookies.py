@@ -10,7 +10,7 @@ from scrapy.downloadermiddlewares import cookies
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
-from tucuxi_scrapy.crawl import Crawl
+from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.job.values import decode, encode
 
@@ -50,10 +50,10 @@ class CookiesMiddleware(cookies.CookiesMiddleware):
             entry = encode([name, site, [vars(cookie) for cookie in self._cookies(name, site)]])
         except TypeError:  # a jar named by an object is this process's alone, like its requests
             return
-        self._frontier.announce(JOURNAL, json.dumps(entry))
+        self._frontier.append_log(JOURNAL, json.dumps(entry))
 
     def _catch_up(self) -> None:
-        for entry in self._frontier.announced(JOURNAL, self._entries_read):
+        for entry in self._frontier.read_log(JOURNAL, self._entries_read):
             name, site, stored = decode(json.loads(entry))
             jar = self.jars[name].jar
             for cookie in self._cookies(name, site):

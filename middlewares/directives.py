@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.web.directives import read_directives
 from tucuxi_scrapy.web.html import PageTooComplex
 

@@ -5,7 +5,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, Response
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.items import content_type_of
 from tucuxi_scrapy.web.media import is_media
 

@@ -9,9 +9,9 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
-from tucuxi_scrapy.component import Component
-from tucuxi_scrapy.own_requests import origins
-from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.spider_requests import origins
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.web.urls import normalise
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
 
-from tucuxi_scrapy.component import Component, Stage
+from tucuxi_scrapy.crawling.components import Component, Stage
 from tucuxi_scrapy.spider import ProfileSpider
 
 

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.web.sessions import without_session
 from tucuxi_scrapy.web.urls import respell

@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.web.formats.resources import resources_of
 
 

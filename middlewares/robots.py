@@ -10,13 +10,13 @@ from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 from twisted.python.failure import Failure
 
-from tucuxi_scrapy.component import Component
-from tucuxi_scrapy.failures import describe, describe_status
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.failures import describe, describe_status
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import State, queue_of
-from tucuxi_scrapy.frontier.rulebook import Rulebook
-from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.frontier.robots_cache import RobotsCache
 from tucuxi_scrapy.web.html import resolve
-from tucuxi_scrapy.web.robots import Rules
+from tucuxi_scrapy.web.robots import RobotsRules
 from tucuxi_scrapy.web.urls import normalise, origin_of
 
 
@@ -27,8 +27,8 @@ class RobotsMiddleware(Component):
         if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
         super().__init__(crawler)
-        self._rulebook = Rulebook(self.crawl.frontier)
-        self._fetches: LocalCache[str, asyncio.Future[Rules | None]] = LocalCache(1000)
+        self._rulebook = RobotsCache(self.crawl.frontier)
+        self._fetches: LocalCache[str, asyncio.Future[RobotsRules | None]] = LocalCache(1000)
         self._follows_sitemaps = self.crawl.arguments.follow and crawler.settings.getbool("TUCUXI_ALL_LINKS")
 
     async def process_request(self, request: Request) -> Request | None:
@@ -82,7 +82,7 @@ class RobotsMiddleware(Component):
         if not rules or not rules.allows(url):
             raise IgnoreRequest("forbidden by robots.txt")
 
-    async def _fetch_rules(self, origin: str) -> Rules | None:
+    async def _fetch_rules(self, origin: str) -> RobotsRules | None:
         meta = {"dont_obey_robotstxt": True, "allow_offsite": True}
         with suppress(Exception):
             return _rules_in(
@@ -90,7 +90,7 @@ class RobotsMiddleware(Component):
             )
         return None
 
-    def _learn(self, visit: Visit, rules: Rules) -> None:
+    def _learn(self, visit: Visit, rules: RobotsRules) -> None:
         origin = visit.meta["origin"]
         visit.notes = self._rulebook.learn(origin, rules)
         if self._follows_sitemaps and (sitemaps := resolve(rules.sitemaps, visit.link.url)):
@@ -103,12 +103,12 @@ class RobotsMiddleware(Component):
         visit = self.crawl.visits[failure.request]  # type: ignore[attr-defined]
         reason = describe(failure.value)
         if reason.startswith("bad redirect"):  # RFC 9309 counts the file as missing
-            self._learn(visit, Rules(b""))
+            self._learn(visit, RobotsRules(b""))
         else:
             visit.notes = self._rulebook.unreachable(visit.meta["origin"], reason)
 
 
-def _rules_in(response: Response) -> Rules | None:
+def _rules_in(response: Response) -> RobotsRules | None:
     if response.status >= 500 or response.status == 429:
         return None
-    return Rules(response.body if response.status < 300 else b"")
+    return RobotsRules(response.body if response.status < 300 else b"")

@@ -3,7 +3,7 @@
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
 
 
 class ScopeMiddleware(Component):

@@ -7,11 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from tucuxi_scrapy.arguments import FocusedArguments
-from tucuxi_scrapy.component import Component
-from tucuxi_scrapy.failures import describe_status
-from tucuxi_scrapy.frontier.base import ERRAND_PRIORITY, SEED_PRIORITY, Link, State
-from tucuxi_scrapy.frontier.search import make_queries, query_url, result_urls
+from tucuxi_scrapy.crawling.arguments import FocusedArguments
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.failures import describe_status
+from tucuxi_scrapy.crawling.search import make_queries, query_url, result_urls
+from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, SEED_PRIORITY, Link, State
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class SearchMiddleware(Component):
             raise NotConfigured
         queries = make_queries(arguments.topic, arguments.scorer.lexicon, arguments.queries)
         urls = [query_url(arguments.search, query) for query in queries]
-        self.crawl.frontier.add([Link(url, ERRAND_PRIORITY, meta={"errand": "search"}) for url in urls])
+        self.crawl.frontier.add([Link(url, INTERNAL_PRIORITY, meta={"errand": "search"}) for url in urls])
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visits.get(request)

@@ -5,16 +5,16 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link, State
-from tucuxi_scrapy.frontier.lookout import Lookout
-from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.frontier.trap_detector import TrapDetector
 
 
 class TrapsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._lookout = Lookout(
+        self._lookout = TrapDetector(
             self.crawl.frontier,
             self.crawl.arguments.max_host_pages,
             content_traps=crawler.settings.getbool("TUCUXI_CONTENT_TRAPS"),

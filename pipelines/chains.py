@@ -5,11 +5,11 @@ from functools import partial
 
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.arguments import FocusedArguments
-from tucuxi_scrapy.component import Stage
+from tucuxi_scrapy.crawling.arguments import FocusedArguments
+from tucuxi_scrapy.crawling.components import Stage
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.processes import Pool
 from tucuxi_scrapy.relevance.analysis import Analyst, Source
+from tucuxi_scrapy.utils.processes import Pool
 
 
 class ChainsPipeline(Stage):

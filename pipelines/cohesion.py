@@ -5,8 +5,8 @@ import logging
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.arguments import FocusedArguments
-from tucuxi_scrapy.component import Stage
+from tucuxi_scrapy.crawling.arguments import FocusedArguments
+from tucuxi_scrapy.crawling.components import Stage
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.lexicon.wordnet import how_to_get, lexicon_path

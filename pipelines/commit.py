@@ -3,7 +3,7 @@
 from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem
 
-from tucuxi_scrapy.component import Stage
+from tucuxi_scrapy.crawling.components import Stage
 from tucuxi_scrapy.items import PageItem, content_of
 
 

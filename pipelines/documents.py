@@ -9,7 +9,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from tucuxi_scrapy.component import Component
+from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.documents.store import documents
 from tucuxi_scrapy.job.reader import Jobs
 

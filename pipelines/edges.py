@@ -2,16 +2,16 @@
 
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.arguments import FocusedArguments, WrapperArguments
-from tucuxi_scrapy.component import Component, Stage
-from tucuxi_scrapy.crawl import visit_settled
+from tucuxi_scrapy.crawling.arguments import FocusedArguments, WrapperArguments
+from tucuxi_scrapy.crawling.components import Component, Stage
+from tucuxi_scrapy.crawling.crawl import visit_settled
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.strategies import lessons
+from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.strategies.records import RecordsFirst
 from tucuxi_scrapy.strategies.sites import stay_on
-from tucuxi_scrapy.visit import Visit
 from tucuxi_scrapy.web.formats.headers import header_references
 from tucuxi_scrapy.web.html import resolve
 from tucuxi_scrapy.web.media import without_media
@@ -82,7 +82,7 @@ class _Guide(Component):
         arguments, frontier = self.crawl.arguments, self.crawl.frontier
         assert isinstance(arguments, FocusedArguments)
         if arguments.learned:
-            lessons.inherit(lessons.read_lessons(arguments.learned, arguments.strategy), frontier)
+            learned.inherit(learned.read_learned(arguments.learned, arguments.strategy), frontier)
         make = arguments.strategy_class(crawler.settings)
         self._strategy = make(frontier, arguments, arguments.scorer.affinity, arguments.least_score)
         self._options = arguments
@@ -95,7 +95,7 @@ class _Guide(Component):
 
     def copy_lessons(self) -> None:
         self.crawl.job.set_fact(
-            lessons.FACT, lessons.copy_lessons(self.crawl.frontier, self._options.strategy)
+            learned.FACT, learned.copy_learned(self.crawl.frontier, self._options.strategy)
         )
 
     def _settled(self, visit: Visit, outcome: Outcome) -> None:

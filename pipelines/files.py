@@ -5,7 +5,7 @@ import asyncio
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from tucuxi_scrapy.component import Stage
+from tucuxi_scrapy.crawling.components import Stage
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.items import PageItem, content_of
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool

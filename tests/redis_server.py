@@ -9,8 +9,8 @@ import pytest
 from harness import wait_until
 from redis import Redis, RedisError
 
-from tucuxi_scrapy.frontier.line import Line
 from tucuxi_scrapy.frontier.redis import RedisFrontier
+from tucuxi_scrapy.frontier.redis_client import RedisClient
 
 
 class RedisServer:
@@ -46,8 +46,8 @@ class RedisServer:
         self.process.wait()
 
 
-class StillLine(Line):
-    source = Line.source.replace("redis.call('TIME')", "{redis.call('GET', 'clock'), 0}")
+class StillLine(RedisClient):
+    source = RedisClient.source.replace("redis.call('TIME')", "{redis.call('GET', 'clock'), 0}")
 
 
 class RedisStore:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tucuxi_scrapy.job.tables import TABLES
-from tucuxi_scrapy.overview import own_commands
-from tucuxi_scrapy.profiles import PROFILES
+from tucuxi_scrapy.commandline.overview import own_commands
+from tucuxi_scrapy.crawling.profiles import PROFILES
+from tucuxi_scrapy.operations.tables import TABLES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]

@@ -1,7 +1,7 @@
 import pytest
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.utils.files import read_text
 
 
 @pytest.mark.parametrize("text", ["\n", "é", "città\nperché", "呈痪净谎 8.99", "café, tea, milk\0"])

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tucuxi_scrapy import __version__, cli
-from tucuxi_scrapy.terminal import counted
+from tucuxi_scrapy.utils.terminal import counted
 
 
 @pytest.fixture

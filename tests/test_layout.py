@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "tucuxi_scrapy"
 PLUG_INS = {"middlewares", "pipelines", "spiders"}
 FRAMEWORK = {"scrapy", "scrapy_redis", "twisted"}
-USER_SIDE = {"commands", "console"}
+USER_SIDE = {"commandline", "commands", "console", "crawling", "operations"}
 PLAIN = sorted({file.parent.name for file in PACKAGE.glob("*/*.py")} - USER_SIDE)
 
 

@@ -7,7 +7,7 @@ from operator import itemgetter, methodcaller
 
 import pytest
 
-from tucuxi_scrapy.processes import Pool, WorkerDiedError
+from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError
 
 
 def test_results_keep_their_order_and_errors_come_back():
@@ -38,7 +38,7 @@ def test_a_second_process_starts_only_when_the_first_is_busy():
 def test_processes_end_with_a_killed_parent():
     script = """
 import functools, operator, os
-from tucuxi_scrapy.processes import Pool
+from tucuxi_scrapy.utils.processes import Pool
 pool = Pool(functools.partial(operator.itemgetter, 0))
 print(pool.submit("ok").result(), flush=True)
 os.kill(os.getpid(), 9)

@@ -1,3 +1,5 @@
 """Tucuxi: focused, national and wrapper crawls on Scrapy."""
 
-__version__ = "0.1.0"
+from tucuxi_scrapy.version import __version__
+
+__all__ = ["__version__"]

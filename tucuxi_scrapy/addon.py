@@ -9,11 +9,11 @@ from scrapy.settings import Settings
 from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.spider import DefaultSpider
 
-from tucuxi_scrapy import __version__
-from tucuxi_scrapy.arguments import Arguments
-from tucuxi_scrapy.guests import guest_profile
-from tucuxi_scrapy.profiles import RING, Profile
+from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.crawling.external_spiders import external_profile
+from tucuxi_scrapy.crawling.profiles import RING, Profile
 from tucuxi_scrapy.strategies.options import LinkOptions
+from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
 
 STOCK_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
@@ -33,7 +33,7 @@ class Addon:
         own_choice = getattr(spider, "tucuxi_profile", None)
         self.is_guest = own_choice is None
         self.profile_name, self.profile, given = (
-            own_choice() if own_choice else guest_profile(spider, crawler.settings)
+            own_choice() if own_choice else external_profile(spider, crawler.settings)
         )
         self.arguments: Arguments = self.profile.arguments.check(given)
         if isinstance(self.arguments, LinkOptions):

@@ -1,23 +1,14 @@
-"""The `tucuxi` command, and what its subcommands are built on."""
+"""The `tucuxi` command."""
 
-import argparse
-import inspect
-import io
 import os
-import sqlite3
 import sys
-from abc import abstractmethod
-from typing import NoReturn
 
 from scrapy.cmdline import execute
-from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
-from scrapy.exceptions import UsageError
-from scrapy.settings import Settings
 
-from tucuxi_scrapy import __version__
-from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.overview import check_command, overview
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.commandline.base import exit_with
+from tucuxi_scrapy.commandline.overview import check_command, overview
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.version import __version__
 
 
 def main() -> None:
@@ -33,81 +24,5 @@ def main() -> None:
         try:
             check_command(name)
         except InputError as error:
-            _exit(error)
+            exit_with(error)
         execute()
-
-
-class _HelpFormatter(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
-    """Keeps the lines of a command's docstring."""
-
-
-class Command(ScrapyCommand):
-    """A command whose docstring is its help, and whose failures are one sentence.
-
-    Scrapy imports every command to run one, so a command imports heavy modules where it uses them.
-    """
-
-    requires_crawler_process = False
-    settings: Settings
-
-    def short_desc(self) -> str:
-        return self.long_desc().partition("\n")[0].removesuffix(".")
-
-    def long_desc(self) -> str:
-        return inspect.cleandoc(self.__doc__ or "")
-
-    def add_options(self, parser: argparse.ArgumentParser) -> None:
-        super().add_options(parser)
-        parser.formatter_class = _HelpFormatter
-        usage = parser.usage = (parser.usage or "").replace("scrapy", "tucuxi", 1)
-
-        def refuse(message: str) -> NoReturn:
-            _exit(InputError(f"{message[:1].upper()}{message[1:].rstrip('.')}; the usage is: {usage}"))
-
-        parser.error = refuse  # type: ignore[method-assign]
-
-    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        try:
-            super().process_options(args, opts)
-        except UsageError as error:
-            _exit(InputError(str(error)))
-
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if "--" in args:  # what follows is no option, however it begins
-            args.remove("--")
-        elif unknown := [word for word in args if word.startswith("-") and " " not in word]:
-            raise UsageError(f"there is no option {unknown[0]}")
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a page may have letters that the terminal lacks
-            sys.stdout.reconfigure(errors="replace")
-        try:
-            self.perform(args, opts)
-        except TucuxiError as error:
-            _exit(error)
-        except sqlite3.DatabaseError as error:
-            _exit(TucuxiError(f"The job's database cannot be used ({error}); check the disk that holds it."))
-        except BrokenPipeError:  # a reader such as `head` has seen enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except KeyboardInterrupt:
-            sys.exit(130)
-
-    @abstractmethod
-    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        """Raises UsageError for words that do not fit `syntax`, and TucuxiError for other failures."""
-
-
-def add_arguments(parser: argparse.ArgumentParser, about: str) -> None:
-    """`-a NAME=VALUE`, as a crawl takes it. The pairs are in `opts.arguments`."""
-
-    def pair(text: str) -> list[str]:
-        if "=" not in text:
-            raise argparse.ArgumentTypeError("write it as NAME=VALUE")
-        return text.split("=", 1)
-
-    parser.add_argument(
-        "-a", dest="arguments", action="append", default=[], type=pair, metavar="NAME=VALUE", help=about
-    )
-
-
-def _exit(error: TucuxiError) -> NoReturn:
-    print(printable(str(error)), file=sys.stderr)
-    sys.exit(error.exit_status)

@@ -6,8 +6,8 @@ from typing import Self
 
 from scrapy.http import Headers, Response
 
-from tucuxi_scrapy.job.database import Content
-from tucuxi_scrapy.visit import Visit
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.web.content import Content
 
 
 def content_type_of(headers: Headers) -> str | None:

@@ -6,9 +6,9 @@ from typing import Any
 from scrapy import Spider
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawl import Crawl
+from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.profiles import PROFILES, Profile
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.profiles import PROFILES, Profile
 
 
 class ProfileSpider(Spider):

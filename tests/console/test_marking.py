@@ -5,7 +5,7 @@ import pytest
 from harness import Reply, page
 from playwright.sync_api import expect
 
-from tucuxi_scrapy.console.marksheet import Marksheet
+from tucuxi_scrapy.console.marks_file import MarksFile
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.marks import read_marks
@@ -148,8 +148,8 @@ def test_a_hostile_page_runs_nothing_requests_nothing_and_leads_nowhere(web, tuc
 
 def test_the_records_of_a_list_are_kept_in_order(tmp_path):
     for number, title in enumerate(TITLES[:3]):
-        Marksheet(Workspace(tmp_path), "list").mark("job", SHOP, number, "title", title)
-    Marksheet(Workspace(tmp_path), "list.json").unmark(SHOP, 1, "title")
+        MarksFile(Workspace(tmp_path), "list").mark("job", SHOP, number, "title", title)
+    MarksFile(Workspace(tmp_path), "list.json").unmark(SHOP, 1, "title")
     assert read_marks(tmp_path / "list.marks.jsonl")[0].records == [{"title": "Heron"}, {"title": "Plover"}]
 
 
@@ -157,4 +157,4 @@ def test_the_records_of_a_list_are_kept_in_order(tmp_path):
 def test_other_files_are_left_alone(tmp_path, name, cause):
     (tmp_path / "mine.marks.jsonl").write_text('{"url": "a", "file": "a.html", "records": []}')
     with pytest.raises(InputError, match=cause):
-        Marksheet(Workspace(tmp_path), name)
+        MarksFile(Workspace(tmp_path), name)

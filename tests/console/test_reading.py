@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from tucuxi_scrapy.console import memory
-from tucuxi_scrapy.console.browsing import Choice, Sheet
+from tucuxi_scrapy.console import background
+from tucuxi_scrapy.console.browsing import SortableTable, TableOptions
 from tucuxi_scrapy.console.highlighting import pieces
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.job.tables import Table
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.operations.tables import Table
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -117,19 +117,19 @@ def test_dear_work_goes_on_between_requests_and_is_done_once(tmp_path, monkeypat
     runs, go_on = [], Event()
     JobWriter(tmp_path).close()
     with Jobs([tmp_path]) as jobs:
-        monkeypatch.setattr(memory, "PATIENCE", 0)
-        with pytest.raises(memory.NotReadyError):
-            memory.remembered(dear, jobs.jobs[0])
+        monkeypatch.setattr(background, "PATIENCE", 0)
+        with pytest.raises(background.NotReadyError):
+            background.remembered(dear, jobs.jobs[0])
         monkeypatch.undo()
         go_on.set()
-        assert [memory.remembered(dear, jobs.jobs[0]) for _ in range(2)] == ["done"] * 2
+        assert [background.remembered(dear, jobs.jobs[0]) for _ in range(2)] == ["done"] * 2
     assert runs == [True]
 
 
 def test_numbers_in_text_sort_by_their_size():
     prices = ["£7.05", "£7.5", "£10", "£1,200"]
-    sheet = Sheet(Table({"price": str}, [{"price": price} for price in sorted(prices)]))
-    assert [row["price"] for row in sheet.find(Choice(sort="+price")).rows] == prices
+    sheet = SortableTable(Table({"price": str}, [{"price": price} for price in sorted(prices)]))
+    assert [row["price"] for row in sheet.find(TableOptions(sort="+price")).rows] == prices
 
 
 @settings(max_examples=50)

@@ -7,8 +7,8 @@ import sys
 import trustme
 from harness import WITH_NAMES, Reply, Web, page, redirect
 
+from tucuxi_scrapy.crawling.profiles import RING
 from tucuxi_scrapy.frontier.admission import INTERNAL
-from tucuxi_scrapy.profiles import RING
 
 
 def test_links_and_redirects_reach_no_private_address_or_file(web, tucuxi):

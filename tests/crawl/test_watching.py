@@ -2,11 +2,11 @@ import json
 
 from harness import Reply, page, redirect, wait_until
 
-from tucuxi_scrapy.job.history import History
-from tucuxi_scrapy.job.pace import Pace, Sample, time_left
+from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status, count_failures
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.operations.why import History
 
 NATIONAL = {"spider": "national", "contact": "me@example.org"}
 
@@ -74,7 +74,7 @@ def test_failures_are_counted_as_they_change(tmp_path):
 
 
 def test_the_end_is_estimated_from_the_latest_rates():
-    pace = Pace(Sample(0, 0, 0, 0, 0))
+    pace = RateWindow(Sample(0, 0, 0, 0, 0))
     pace.rates(Sample(100, 5, 0, 5, 1000))
     rates = pace.rates(Sample(140, 405, 0, 405, 800))
     assert (rates.pages, rates.queued) == (10, -5)

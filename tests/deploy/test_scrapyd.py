@@ -135,7 +135,7 @@ def test_a_deployed_egg_runs_stops_and_resumes(scrapyd, web, tucuxi, tmp_path):
     assert line.endswith("max_pages cannot be 'many'; give a whole number above 0.")
     assert [item["relevant"] for item in scrapyd.items(focused)][:1] == [True]
     assert scrapyd.items(wrapper) == [{"_url": BOOK.format(2), "title": "Hard Times", "_doubts": []}]
-    assert set((tmp_path / "ran").read_text().split()) == {"scrapyd.runner", "tucuxi_scrapy.processes"}
+    assert set((tmp_path / "ran").read_text().split()) == {"scrapyd.runner", "tucuxi_scrapy.utils.processes"}
 
 
 def test_a_jobid_finds_its_job_whatever_the_arguments(tmp_path, monkeypatch):

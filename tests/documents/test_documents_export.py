@@ -7,10 +7,10 @@ from markdown_it import MarkdownIt
 from tucuxi_scrapy.documents.markdown import file_name, render
 from tucuxi_scrapy.documents.store import documents, entry_of
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.database import Content
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.web.content import Content
 
 A, B, C = (f"http://example.org/{name}" for name in "abc")
 

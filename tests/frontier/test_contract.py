@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 from redis_server import RedisStore
 
-from tucuxi_scrapy.frontier.base import Link, Outcome, State, Tally, queue_of
+from tucuxi_scrapy.frontier.base import Link, LinkCounts, Outcome, State, queue_of
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 
 
@@ -160,7 +160,7 @@ def test_max_pages_counts_open_leases_but_not_failures(frontier):
     frontier.finish(first, Outcome(State.FAILED))
     frontier.finish(second, Outcome(State.FETCHED))
     assert len(drain(frontier)) == 1
-    assert frontier.tally() == Tally(waiting=1, leased=0, fetched=2, failed=1)
+    assert frontier.link_counts() == LinkCounts(waiting=1, leased=0, fetched=2, failed=1)
     assert not frontier.has_work()
 
 
@@ -169,13 +169,13 @@ def test_the_next_run_gets_lost_leases_and_deferred_links(store, frontier):
     frontier.finish(frontier.lease(), Outcome(State.DEFERRED, notes={"rules": "none"}))
     frontier.finish(frontier.lease(), Outcome(State.FAILED))
     frontier.lease()
-    frontier.announce("news", "one")
-    frontier.announce("news", "two")
+    frontier.append_log("news", "one")
+    frontier.append_log("news", "two")
     frontier = store.reopen_after_death()
     assert drain(frontier) == ["http://a/", "http://c/"]
-    assert frontier.tally() == Tally(waiting=0, leased=0, fetched=2, failed=1)
+    assert frontier.link_counts() == LinkCounts(waiting=0, leased=0, fetched=2, failed=1)
     assert (frontier.note("rules"), frontier.note("other")) == ("none", None)
-    assert frontier.announced("news", 1) == ["two"]
+    assert frontier.read_log("news", 1) == ["two"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -209,12 +209,12 @@ def test_every_lease_is_the_best_that_a_simple_model_allows(store, frontier, see
             case "wait" if not leases:
                 store.pass_time(20)
                 resting.clear()
-        assert frontier.tally()[:2] == (len(waiting), len(leases))
+        assert frontier.link_counts()[:2] == (len(waiting), len(leases))
 
 
 def test_favour_orders_hosts_and_outlives_the_process(store, frontier):
     frontier.add([Link("http://a/3", 3), Link("http://a/5", 5), Link("http://b/2", 2)])
-    frontier.favour("a", -2)
+    frontier.set_host_priority("a", -2)
     assert drain(store.reopen_after_death()) == ["http://a/5", "http://b/2", "http://a/3"]
 
 
@@ -228,10 +228,10 @@ def test_reviews_are_bounded_hold_the_hosts_best_and_reach_every_link_with_evide
 
 
 def test_sums_add_up_in_their_own_ledger_and_outlive_the_process(store, frontier):
-    frontier.accumulate("one", {"a": 1, "b": 0.5})
-    frontier.accumulate("one", {"a": -3})
-    frontier.accumulate("two", {"c": 7})
+    frontier.increment_counters("one", {"a": 1, "b": 0.5})
+    frontier.increment_counters("one", {"a": -3})
+    frontier.increment_counters("two", {"c": 7})
     frontier = store.reopen_after_death()
-    assert frontier.sums("one") == {"a": -2, "b": 0.5}
-    assert frontier.sums("one", ["b", "c"]) == {"b": 0.5}
-    assert frontier.sums("one", []) == {}
+    assert frontier.counters("one") == {"a": -2, "b": 0.5}
+    assert frontier.counters("one", ["b", "c"]) == {"b": 0.5}
+    assert frontier.counters("one", []) == {}

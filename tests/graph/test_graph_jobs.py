@@ -16,8 +16,8 @@ from warcio import ArchiveIterator
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph import figures, formats, loading, numbering
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.job.warc import write_warc
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.operations.warc import write_warc
 
 A, A2, B, SM = "http://a-1.it/", "http://a-1.it/?x=1&y=2", "http://b.it:81/", "http://c.sm/"
 ABROAD, OLD, NEVER = "http://x.items.com/", "http://old.com/", "http://never.it/"
@@ -43,7 +43,7 @@ def job(tmp_path):
             writer.add_links(url, targets)
         for move in ({OLD: B} if moves is None else moves).items():
             writer.add_redirect(*move)
-        writer.hold_to(facts)
+        writer.fix_facts(facts)
         writer.commit()
         writer.close()
         return writer.folder

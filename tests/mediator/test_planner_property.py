@@ -8,7 +8,7 @@ from world import Web, model_in, url_of
 
 from tucuxi_scrapy.mediator.answering import answer
 from tucuxi_scrapy.mediator.engine import Engine
-from tucuxi_scrapy.mediator.store import EVERYTHING, Store
+from tucuxi_scrapy.mediator.store import EVERYTHING, RowStore
 
 NAMES = ["Land 0", "Land 1", "Land 2", "Land 3", "land 3", "01", "1"]
 # Each has a name, a URL and a number.
@@ -90,7 +90,7 @@ def some_select(rng, outer=(), depth=0):
 
 
 def unplanned(model, sql, web):
-    store = Store(model, {name: set(table.columns) for name, table in model.tables.items()}, web)
+    store = RowStore(model, {name: set(table.columns) for name, table in model.tables.items()}, web)
     with closing(Engine(model)) as engine:
         for name, relation in model.relations.items():
             bindings = [{"country": own} for own in NAMES] if name == "governments" else EVERYTHING

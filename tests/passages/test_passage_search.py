@@ -8,7 +8,7 @@ from harness import Reply
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.passages.collection import Collection
 from tucuxi_scrapy.passages.index import Index
-from tucuxi_scrapy.passages.query import Source, concepts, read_queries, topic
+from tucuxi_scrapy.passages.query import KnownSource, concepts, read_queries, topic
 from tucuxi_scrapy.passages.search import Searcher, search
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
@@ -61,11 +61,11 @@ def test_queries_of_every_kind(web, tucuxi):
                 return names(enriched.search("jaguar", top=1))
 
         for name, words in (("cat", "caimans in the forest"), ("car", "engines and gearboxes")):
-            assert best(Source(words, "en", {})) == [name]
-            assert best(Source("", "en", {"http://a.test/war": words})) == [name]
+            assert best(KnownSource(words, "en", {})) == [name]
+            assert best(KnownSource("", "en", {"http://a.test/war": words})) == [name]
             plain = names(searcher.search("jaguar", top=1))
-            assert best(Source("", "en", {"http://elsewhere.test/": words})) == plain
-            assert best(Source(words, "en", {}), weight=0) == plain
+            assert best(KnownSource("", "en", {"http://elsewhere.test/": words})) == plain
+            assert best(KnownSource(words, "en", {}), weight=0) == plain
 
 
 def test_the_command_reads_jobs_as_one_with_known_sources(web, tucuxi):

@@ -8,8 +8,8 @@ from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chains import Chainer
 from tucuxi_scrapy.relevance.cohesion import Scorer
 from tucuxi_scrapy.relevance.explanation import explain
+from tucuxi_scrapy.relevance.network import ConceptNetwork
 from tucuxi_scrapy.relevance.options import ScoringOptions
-from tucuxi_scrapy.relevance.reach import Network
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
 
@@ -41,7 +41,9 @@ def judge(*concepts, **options):
 def test_one_threshold_serves_every_size_of_thesaurus(size):
     synsets = load_lexicon().synsets
     core = tuple(Concept(str(offset), offset) for offset in (BIRD, NEST, FEATHER, WING, BEAK))
-    nearness = Network(synsets, Thesaurus(core), ScoringOptions().relation_weights).spread().sum(axis=1)
+    nearness = (
+        ConceptNetwork(synsets, Thesaurus(core), ScoringOptions().relation_weights).spread().sum(axis=1)
+    )
     nearest = synsets.offsets[np.argsort(-nearness, kind="stable")].tolist()
     offsets = list(dict.fromkeys([concept.offset for concept in core] + nearest))[:size]
     relevance = judge(*(Concept(str(offset), offset) for offset in offsets))

@@ -10,7 +10,7 @@ import pytest
 from harness import page, wait_until
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.strategies.lessons import read_lessons
+from tucuxi_scrapy.strategies.learned import read_learned
 
 MANUAL = Path(__file__).parents[2] / "docs" / "strategies.md"
 
@@ -33,13 +33,13 @@ def test_each_page_teaches_once_despite_a_kill_and_the_next_crawl_inherits(web, 
     crawl.kill()
     crawl.wait()
     tucuxi.crawl(seed, strategy="intelligent")
-    assert read_lessons(tucuxi.folder / "job", "intelligent")["page"] == 40
+    assert read_learned(tucuxi.folder / "job", "intelligent")["page"] == 40
     tucuxi.crawl(seed, strategy="intelligent", job="next", learned="job", max_pages=3)
-    assert read_lessons(tucuxi.folder / "next", "intelligent")["page"] == 43
+    assert read_learned(tucuxi.folder / "next", "intelligent")["page"] == 43
 
     with pytest.raises(InputError, match="add -a strategy=intelligent"):
-        read_lessons(tucuxi.folder / "job", "concepts")
+        read_learned(tucuxi.folder / "job", "concepts")
     with closing(sqlite3.connect(tucuxi.folder / "job" / "job.sqlite")) as db, db:
         db.execute("UPDATE facts SET value = json_set(value, '$.version', 2) WHERE name = 'lessons'")
     with pytest.raises(InputError, match="another version"):
-        read_lessons(tucuxi.folder / "job", "intelligent")
+        read_learned(tucuxi.folder / "job", "intelligent")

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tucuxi_scrapy.thesaurus.checking import Check
+from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
 from tucuxi_scrapy.thesaurus.reading import entries_in, read_thesaurus
 
 SPECIES = Path(__file__).parents[2] / "examples" / "web" / "birds" / "species"
@@ -8,7 +8,7 @@ SPECIES = Path(__file__).parents[2] / "examples" / "web" / "birds" / "species"
 
 def check(text):
     with entries_in(text) as entries:
-        return Check(entries)
+        return ThesaurusCheck(entries)
 
 
 def test_each_alternative_pins_its_sense():

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon import wordnet
+from tucuxi_scrapy.thesaurus.disambiguation import ground
 from tucuxi_scrapy.thesaurus.entries import Entry, tidy
-from tucuxi_scrapy.thesaurus.grounding import ground
 from tucuxi_scrapy.thesaurus.model import Label
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus, read_thesaurus
 from tucuxi_scrapy.thesaurus.writing import format_thesaurus

@@ -11,8 +11,8 @@ from harness import Reply, page, redirect, robots
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tucuxi_scrapy.job.database import Content
-from tucuxi_scrapy.processes import Pool, WorkerDiedError
+from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError
+from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.code import css_references, script_references
 from tucuxi_scrapy.web.formats.document import MAX_UNZIPPED_BYTES, UnreadableFileError
 from tucuxi_scrapy.web.formats.reading import File, read_document

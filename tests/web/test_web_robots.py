@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.web.directives import read_directives, retry_after
-from tucuxi_scrapy.web.robots import MAX_BYTES, Rules
+from tucuxi_scrapy.web.robots import MAX_BYTES, RobotsRules
 
 ALL = b"User-agent: *\n"
 CLOSED = ALL + b"Disallow: /\n"
@@ -32,12 +32,12 @@ CLOSED = ALL + b"Disallow: /\n"
     ],
 )
 def test_paths(body, path, allowed):
-    assert Rules(body).allows("http://a.org" + path) is allowed
+    assert RobotsRules(body).allows("http://a.org" + path) is allowed
 
 
 def test_a_line_cut_by_the_size_limit_is_dropped():
     body = (CLOSED + b"#").ljust(MAX_BYTES - len(b"\nAllow: /a")) + b"\nAllow: /abcdef\n"
-    assert not Rules(body).allows("http://a.org/abx")
+    assert not RobotsRules(body).allows("http://a.org/abx")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_line_cut_by_the_size_limit_is_dropped():
     ],
 )
 def test_delay(lines, delay):
-    assert Rules(ALL + lines).delay == delay
+    assert RobotsRules(ALL + lines).delay == delay
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_delay(lines, delay):
     ],
 )
 def test_visit_time(window, hour, wait):
-    assert Rules(ALL + b"Visit-time: " + window).wait_for_visit((48 + hour) * 3600) == wait * 3600
+    assert RobotsRules(ALL + b"Visit-time: " + window).wait_for_visit((48 + hour) * 3600) == wait * 3600
 
 
 LINES = [
@@ -86,8 +86,8 @@ def test_the_stored_text_says_the_same(lines):
         allowed = [rules.allows(f"http://a.org/{path}") for path in ("", "a", "%E0", "%C3%A0")]
         return rules, allowed, rules.delay, rules.sitemaps, rules.wait_for_visit(0)
 
-    rules = Rules(b"\n".join(lines))
-    assert meaning(Rules(rules.text.encode())) == meaning(rules)
+    rules = RobotsRules(b"\n".join(lines))
+    assert meaning(RobotsRules(rules.text.encode())) == meaning(rules)
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from redis_server import RedisStore
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission
-from tucuxi_scrapy.frontier.base import Link, Outcome, State, Tally
-from tucuxi_scrapy.frontier.line import Line
+from tucuxi_scrapy.frontier.base import Link, LinkCounts, Outcome, State
 from tucuxi_scrapy.frontier.redis import RedisFrontier
-from tucuxi_scrapy.frontier.seedbed import Seedbed
+from tucuxi_scrapy.frontier.redis_client import RedisClient
+from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds, parse_seeds
 
@@ -28,7 +28,7 @@ def live(store, frontier, seconds):
 
 def seedbed_of(frontier):
     admission = Admission(frontier, Scope(Seeds()), [])
-    return Seedbed(frontier, admission, Scope), admission
+    return SharedSeeds(frontier, admission, Scope), admission
 
 
 def test_a_silent_workers_lease_returns_after_a_gap_and_its_late_finish_does_nothing(store):
@@ -36,18 +36,18 @@ def test_a_silent_workers_lease_returns_after_a_gap_and_its_late_finish_does_not
     one.add([Link("http://a/1"), Link("http://a/2")])
     lost = one.lease()
     live(store, two, 19)
-    assert two.tally().leased == 1
+    assert two.link_counts().leased == 1
     live(store, two, 1)
     assert (two.lease(), two.next_wake()) == (None, 3)
     live(store, two, 3)
     assert two.lease().link == lost.link
     one.finish(lost, Outcome(State.FETCHED))
     assert one.lease() is None
-    assert one.tally() == Tally(waiting=1, leased=1, fetched=0, failed=0)
+    assert one.link_counts() == LinkCounts(waiting=1, leased=1, fetched=0, failed=0)
 
 
 def test_the_heart_beats_while_the_worker_does_nothing(store, monkeypatch):
-    monkeypatch.setattr("tucuxi_scrapy.frontier.line.BEAT_SECONDS", 0.01)
+    monkeypatch.setattr("tucuxi_scrapy.frontier.redis_client.BEAT_SECONDS", 0.01)
     line = store.open().line
     line.join("one", None)
     store.pass_time(5)
@@ -62,7 +62,7 @@ def test_an_outage_is_no_death(store):
     one.lease()
     store.pass_time(300)
     live(store, two, 5)
-    assert two.tally().leased == 1
+    assert two.link_counts().leased == 1
 
 
 def test_a_write_whose_reply_was_lost_counts_once(store, monkeypatch):
@@ -77,8 +77,8 @@ def test_a_write_whose_reply_was_lost_counts_once(store, monkeypatch):
     monkeypatch.setattr(store.client, "evalsha", drop_every_other_reply)
     assert frontier.add([Link("http://a/"), Link("http://b/")]) == 2
     frontier.finish(frontier.lease(), Outcome(State.FETCHED))
-    frontier.accumulate("sums", {"a": 1})
-    assert (frontier.tally(), frontier.sums("sums")) == (Tally(1, 0, 1, 0), {"a": 1})
+    frontier.increment_counters("sums", {"a": 1})
+    assert (frontier.link_counts(), frontier.counters("sums")) == (LinkCounts(1, 0, 1, 0), {"a": 1})
 
 
 def test_a_lease_that_an_old_snapshot_brings_back_is_not_held_for_ever(redis, store):
@@ -160,7 +160,7 @@ def test_a_list_from_a_public_host_opens_no_workers_private_address(store):
 
 @pytest.mark.parametrize(("scope", "seed", "cause"), [("fr", "a", "scope"), ("it", "b", "list of seeds")])
 def test_another_crawl_is_refused(redis, scope, seed, cause):
-    first, second = (RedisFrontier(Line(redis.client, "test:")) for _ in range(2))
+    first, second = (RedisFrontier(RedisClient(redis.client, "test:")) for _ in range(2))
     first.meet({"scope": "it"}, ["http://a/"])
     first.sow(["http://a/"])
     with pytest.raises(InputError, match=f"different {cause}"):

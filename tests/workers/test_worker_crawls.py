@@ -5,7 +5,7 @@ import signal
 
 from harness import finish, page, wait_until
 
-from tucuxi_scrapy.strategies.lessons import read_lessons
+from tucuxi_scrapy.strategies.learned import read_learned
 
 
 def start(tucuxi, redis, seeds, job, settings=None, **arguments):
@@ -57,7 +57,7 @@ def test_focused_workers_share_lessons_stats_items_and_a_page_limit(web, tucuxi,
 
     assert len(web.asked()) == 40
     assert 0 < len(tucuxi.urls("a")) < 40
-    assert max(read_lessons(tucuxi.folder / job, "intelligent")["page"] for job in "ab") == 40
+    assert max(read_learned(tucuxi.folder / job, "intelligent")["page"] for job in "ab") == 40
     assert redis.client.hget("focused:stats", "item_scraped_count") == b"40"
     items = [json.loads(item) for item in redis.client.lrange("focused:items", 0, -1)]
     assert sorted(item["url"] for item in items) == sorted(web.asked())

@@ -1,7 +1,7 @@
 """A small bookshop in several designs, for verification and repair."""
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import learn
 
 TITLES = ["Salt Roads", "The Quiet Ferry", "Nine Lanterns", "Moss", "A Map", "Low Tide", "Old Oak", "Bells"]
@@ -50,12 +50,12 @@ def with_total(book, total=None):
 
 
 def pages(design, books=BOOKS):
-    return [Page(url(number), design(book)) for number, book in enumerate(books)]
+    return [PageMarkup(url(number), design(book)) for number, book in enumerate(books)]
 
 
 def book_wrapper():
     return learn([Example(url(number), old(book), [book]) for number, book in enumerate(BOOKS[:3])])
 
 
-ABOUT = Page("http://shop.test/about", framed("<h1>About Us</h1><p>We have sold books since 1990.</p>"))
-INDEX = Page("http://shop.test/", framed("".join(old(book) for book in BOOKS)))
+ABOUT = PageMarkup("http://shop.test/about", framed("<h1>About Us</h1><p>We have sold books since 1990.</p>"))
+INDEX = PageMarkup("http://shop.test/", framed("".join(old(book) for book in BOOKS)))

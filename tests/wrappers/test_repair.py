@@ -4,7 +4,7 @@ import pytest
 from shop import ABOUT, BOOKS, INDEX, book_wrapper, framed, old, pages, rebuilt, url, with_total
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.repair import repair
 from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
 
@@ -42,7 +42,7 @@ def test_a_repair_does_not_settle_what_the_marks_left_open():
         Example(url(n), with_total(book), [{"price": book["price"]}]) for n, book in enumerate(BOOKS[:3])
     ]
     new = [
-        Page(url(n), re.sub(r"<(/?)\w+[^>]*>", r"<\1section>", with_total(book, "$99.95" * (n > 5))))
+        PageMarkup(url(n), re.sub(r"<(/?)\w+[^>]*>", r"<\1section>", with_total(book, "$99.95" * (n > 5))))
         for n, book in enumerate(BOOKS)
     ]
     repaired = repair(learn(marks), new).wrapper
@@ -63,7 +63,7 @@ def listed(books):
 
 
 def cards(number, card, books):
-    return Page(
+    return PageMarkup(
         f"http://shop.test/?page={number}", f"<ol>{''.join(card.format(**book) for book in books)}</ol>"
     )
 
@@ -76,7 +76,7 @@ def table():
         "<tr><td>{title}</td><td>{price}</td><td>{weight}</td></tr>".format(**row) for row in rows
     )
     html = framed(f"<table><tr><th>Title</th><th>Price</th><th>Weight</th></tr>{cells}</table>")
-    return learn([Example(url, html, [*rows[:2], rows[-1]])]), Page(url, html)
+    return learn([Example(url, html, [*rows[:2], rows[-1]])]), PageMarkup(url, html)
 
 
 def test_a_table_that_became_cards_is_read_again(table):

@@ -8,11 +8,11 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers import wrapper
 from tucuxi_scrapy.wrappers.cotesting import contentions
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.induction import Located, induce, induce_located
-from tucuxi_scrapy.wrappers.landmarks import Landmarks, Scope
+from tucuxi_scrapy.wrappers.induction import LocatedRecords, induce, induce_located
+from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks
 from tucuxi_scrapy.wrappers.locating import locate
-from tucuxi_scrapy.wrappers.page import Page
-from tucuxi_scrapy.wrappers.rules import FieldRules, Rules
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.rules import ExtractionRules, FieldRules
 
 URL = "http://shop.test/books/"
 BOOKS = [
@@ -30,11 +30,13 @@ def fill(template, record):
 
 def learn(*marked):
     rules = induce([Example(URL, html, records) for html, records in marked])
-    return Rules.model_validate_json(rules.model_dump_json(exclude_defaults=True))
+    return ExtractionRules.model_validate_json(rules.model_dump_json(exclude_defaults=True))
 
 
 def read(rules, html):
-    return [{name: found.value for name, found in row.items()} for row in rules.extract(Page(URL, html))]
+    return [
+        {name: found.value for name, found in row.items()} for row in rules.extract(PageMarkup(URL, html))
+    ]
 
 
 def ends(rows):
@@ -173,9 +175,10 @@ def test_a_missing_value_shows_the_nearest_text():
 
 def test_located_values_are_not_confused_with_their_repeats():
     template = "<p>List: <i>{}</i></p><p>Ours: <i>{}</i></p>"
-    pages = [Page(URL, template.format(price, price)) for price in ("5", "6")]
+    pages = [PageMarkup(URL, template.format(price, price)) for price in ("5", "6")]
     located = [
-        Located(page, [{"price": locate(page, price)[1:]}]) for page, price in zip(pages, "56", strict=True)
+        LocatedRecords(page, [{"price": locate(page, price)[1:]}])
+        for page, price in zip(pages, "56", strict=True)
     ]
     assert read(induce_located(located), template.format(9, 7)) == [{"price": "7"}]
 
@@ -183,7 +186,7 @@ def test_located_values_are_not_confused_with_their_repeats():
 def test_cotesting_names_the_page_where_directions_disagree():
     template = "<h4>Price:</h4>{}<h4>Stock:</h4>".format
     marks = [Example(URL, template(f"<p>{b['price']}</p>"), [{"price": b["price"]}]) for b in BOOKS[:2]]
-    pages = [Page("plain", template("<p>3</p>")), Page("sale", template("<p>9</p><p>6</p>"))]
+    pages = [PageMarkup("plain", template("<p>3</p>")), PageMarkup("sale", template("<p>9</p><p>6</p>"))]
     assert contentions(wrapper.learn(marks), pages, 5) == [
         ("sale", "price", {"forwards": "9", "backwards": "6"})
     ]
@@ -194,8 +197,8 @@ def test_cotesting_names_the_page_where_directions_disagree():
 )
 def test_a_near_tie_is_noted_but_not_between_headings(weight, heading, is_close):
     rules = [Landmarks(view="position", anchor=tag, weight=w) for tag, w in (("<h2>", 3), ("<h1>", weight))]
-    page = Page(URL, "<h1>Novels</h1><h2>Poems</h2>")
-    found = FieldRules(heading=heading, ensembles=[rules]).read(Scope.whole(page))
+    page = PageMarkup(URL, "<h1>Novels</h1><h2>Poems</h2>")
+    found = FieldRules(heading=heading, ensembles=[rules]).read(Extent.whole(page))
     assert (found.value, found.rivals, found.is_close) == ("Poems", ("Novels",), is_close)
 
 

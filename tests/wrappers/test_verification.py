@@ -9,7 +9,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.checking import check
 from tucuxi_scrapy.wrappers.cotesting import contentions
 from tucuxi_scrapy.wrappers.labels import texts_after
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.patterns import Patterns
 from tucuxi_scrapy.wrappers.wrapper import Example, Wrapper, learn
 
@@ -41,23 +41,23 @@ def test_right_values_pass_however_unusual(wrapper):
 
 
 def test_a_gross_mismatch_is_withheld_with_its_reason(wrapper):
-    reading = wrapper.read(Page(url(9), old(BOOKS[4] | {"price": "Add to basket"})))
+    reading = wrapper.read(PageMarkup(url(9), old(BOOKS[4] | {"price": "Add to basket"})))
     assert reading.records == [BOOKS[4] | {"price": None}]
     assert "no digit" in reading.doubts[0]["price"]
 
 
 def test_a_neighbour_never_stands_in_for_a_missing_value(wrapper):
     html = old(BOOKS[4]).replace(f"<tr><td>Price:</td><td>{BOOKS[4]['price']}</td></tr>", "")
-    assert wrapper.read(Page(url(4), html)).records == [BOOKS[4] | {"price": None}]
+    assert wrapper.read(PageMarkup(url(4), html)).records == [BOOKS[4] | {"price": None}]
 
 
 def test_places_that_the_marks_did_not_tell_apart_are_withheld_where_they_differ():
     marks = [
         Example(url(n), with_total(book), [{"price": book["price"]}]) for n, book in enumerate(BOOKS[:3])
     ]
-    unsure, dearer = learn(marks), Page(url(5), with_total(BOOKS[5], "$99.95"))
+    unsure, dearer = learn(marks), PageMarkup(url(5), with_total(BOOKS[5], "$99.95"))
     assert unsure.sureness()["price"] <= 0.5
-    assert unsure.read(Page(url(4), with_total(BOOKS[4]))).records == [{"price": BOOKS[4]["price"]}]
+    assert unsure.read(PageMarkup(url(4), with_total(BOOKS[4]))).records == [{"price": BOOKS[4]["price"]}]
     reading = unsure.read(dearer)
     assert reading.records == [{"price": None}]
     assert reading.doubts == [{"price": 'could be "$26.45" or "$99.95"; mark this page'}]
@@ -77,7 +77,7 @@ def test_places_that_the_marks_did_not_tell_apart_are_withheld_where_they_differ
     ],
 )
 def test_a_label_is_followed_to_its_value_however_it_is_written(html):
-    assert texts_after(Page(url(0), html), "tax fees") == ["$5"]
+    assert texts_after(PageMarkup(url(0), html), "tax fees") == ["$5"]
 
 
 @pytest.mark.parametrize("page", [ABOUT, INDEX])
@@ -94,14 +94,14 @@ def test_a_page_that_drops_its_only_label_keeps_its_other_fields():
     record = {"title": "Heron", "author": "Ann Lee", "price": "£3.50"}
     wrapper = learn([Example("http://a.test/books/1", book(**record), [record])])
     html = book("Egret", "Bo Day", "")
-    assert wrapper.read(Page("http://a.test/books/2", html)).records == [
+    assert wrapper.read(PageMarkup("http://a.test/books/2", html)).records == [
         {"title": "Egret", "author": "Bo Day", "price": None}
     ]
-    assert wrapper.read(Page("http://a.test/about", html)).records == []
+    assert wrapper.read(PageMarkup("http://a.test/about", html)).records == []
 
     lean = learn([Example("http://a.test/books/1", book(**record), [{"title": "Heron", "price": "£3.50"}])])
-    assert lean.read(Page("http://a.test/books/2", html)).records == [{"title": "Egret", "price": None}]
-    assert lean.read(Page("http://a.test/books/about", html)).records == []
+    assert lean.read(PageMarkup("http://a.test/books/2", html)).records == [{"title": "Egret", "price": None}]
+    assert lean.read(PageMarkup("http://a.test/books/about", html)).records == []
 
 
 def test_experience_widens_the_patterns(wrapper):

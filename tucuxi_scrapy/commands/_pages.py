@@ -10,7 +10,7 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.errors import InputError
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.wrappers.page import Page
+    from tucuxi_scrapy.wrappers.page import PageMarkup
 
 
 def text_of(response: Response, source: str) -> str:
@@ -19,14 +19,14 @@ def text_of(response: Response, source: str) -> str:
     return response.text
 
 
-def pages_in(sources: list[str], settings: Settings) -> Iterator["Page"]:
-    from tucuxi_scrapy.fetching import fetch
+def pages_in(sources: list[str], settings: Settings) -> Iterator["PageMarkup"]:
+    from tucuxi_scrapy.crawling.fetching import fetch
     from tucuxi_scrapy.job.reader import Jobs
-    from tucuxi_scrapy.wrappers.page import Page
+    from tucuxi_scrapy.wrappers.page import PageMarkup
 
     folders = [source for source in sources if "://" not in source and Path(source).is_dir()]
     for source, response in fetch([source for source in sources if source not in folders], settings).items():
-        yield Page(response.url, text_of(response, source))
+        yield PageMarkup(response.url, text_of(response, source))
     for folder in folders:
         with Jobs([Path(folder)]) as jobs:
-            yield from (Page(url, html) for url, html in jobs.html_pages())
+            yield from (PageMarkup(url, html) for url, html in jobs.html_pages())

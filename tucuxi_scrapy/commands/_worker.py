@@ -6,7 +6,7 @@ import sys
 from scrapy.cmdline import execute
 
 if __name__ == "__main__":
-    from tucuxi_scrapy.cluster.servers import FOLDER_VARIABLE, REDIS_VARIABLE
+    from tucuxi_scrapy.operations.cluster.servers import FOLDER_VARIABLE, REDIS_VARIABLE
 
     os.chdir(os.environ[FOLDER_VARIABLE])
     execute([*sys.argv, "-s", f"REDIS_URL={os.environ[REDIS_VARIABLE]}"])

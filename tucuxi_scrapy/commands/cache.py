@@ -5,12 +5,12 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.terminal import counted, print_table
+from tucuxi_scrapy.utils.terminal import counted, print_table
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Show the local sources that a model's cache keeps, or refresh them."""
 
     def syntax(self) -> str:
@@ -21,10 +21,10 @@ class Command(cli.Command):
         parser.add_argument("--refresh", action="store_true", help="revalidate every page that is kept")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.fetching import Fetcher
+        from tucuxi_scrapy.crawling.fetching import Fetcher
         from tucuxi_scrapy.mediator.cache import Cache
         from tucuxi_scrapy.mediator.model import read_model
-        from tucuxi_scrapy.querying import WebPages
+        from tucuxi_scrapy.operations.query_pages import WebPages
 
         if len(args) != 1:
             raise UsageError("name one model")

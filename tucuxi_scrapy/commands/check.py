@@ -2,13 +2,13 @@ import argparse
 
 from scrapy.commands import check
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.commands._pages import pages_in
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.terminal import counted, printable
+from tucuxi_scrapy.utils.terminal import counted, printable
 
 
-class Command(cli.Command, check.Command):
+class Command(base.Command, check.Command):
     """Check that a wrapper still fits its site, and exit with status 1 if not.
 
     It reads the pages that you name, or else the marked ones. Without a wrapper, this is Scrapy's own

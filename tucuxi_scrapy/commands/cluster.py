@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.terminal import counted, printable, still_waiting
+from tucuxi_scrapy.utils.terminal import counted, printable, still_waiting
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.cluster.workers import Cluster
+    from tucuxi_scrapy.operations.cluster.workers import Cluster
 
 MAX_WORKERS = 256
 LOG_SECONDS = 10
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Crawl on all of this machine's cores, with Redis, scrapyd and a worker for each."""
 
     def syntax(self) -> str:
@@ -27,15 +27,15 @@ class Command(cli.Command):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        cli.add_arguments(parser, "an argument of the crawl; job is the folder for the whole cluster")
+        base.add_arguments(parser, "an argument of the crawl; job is the folder for the whole cluster")
         parser.add_argument("--workers", type=int, metavar="N", help="how many (default: one for each core)")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         if sys.platform == "win32":
             raise TucuxiError("Redis does not run on Windows; run the cluster under WSL.")
-        from tucuxi_scrapy.cluster.servers import check_installed
-        from tucuxi_scrapy.cluster.workers import Cluster
-        from tucuxi_scrapy.processes import cores
+        from tucuxi_scrapy.operations.cluster.servers import check_installed
+        from tucuxi_scrapy.operations.cluster.workers import Cluster
+        from tucuxi_scrapy.utils.processes import cores
 
         if len(args) != 1:
             raise UsageError("name one spider, and put -a before each of its arguments")
@@ -67,8 +67,8 @@ class Command(cli.Command):
         from scrapy.spiderloader import get_spider_loader
 
         from tucuxi_scrapy.addon import Addon
+        from tucuxi_scrapy.crawling.running import check_spider
         from tucuxi_scrapy.job.naming import default_cluster
-        from tucuxi_scrapy.running import check_spider
 
         loader = get_spider_loader(self.settings)
         check_spider(name, loader.list())
@@ -84,7 +84,7 @@ def _watch(cluster: "Cluster") -> None:
     from rich.live import Live
     from rich.text import Text
 
-    from tucuxi_scrapy.job.wording import headline
+    from tucuxi_scrapy.job.status_text import headline
 
     console, logged = Console(stderr=True), time.monotonic()
     with Live(console=console, auto_refresh=False, transient=True) as live:
@@ -123,7 +123,7 @@ def _summarise(cluster: "Cluster") -> None:
 
 
 def _jobs(cluster: "Cluster") -> str:
-    from tucuxi_scrapy.cluster.workers import JOBS
+    from tucuxi_scrapy.operations.cluster.workers import JOBS
 
     return f"{shlex.quote(str(cluster.folder))}/{JOBS}"
 

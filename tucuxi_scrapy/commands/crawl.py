@@ -7,14 +7,14 @@ from scrapy.commands import BaseRunSpiderCommand
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.terminal import counted, printable, still_waiting
+from tucuxi_scrapy.utils.terminal import counted, printable, still_waiting
 
 logger = logging.getLogger(__name__)
 
 
-class Command(cli.Command, BaseRunSpiderCommand):
+class Command(base.Command, BaseRunSpiderCommand):
     """Run a crawl, or resume its job.
 
     SPIDER is a profile, or one of the spiders that `tucuxi list` names:
@@ -30,7 +30,7 @@ class Command(cli.Command, BaseRunSpiderCommand):
         return "SPIDER -a NAME=VALUE... [-O FILE]"
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.running import run_crawl
+        from tucuxi_scrapy.crawling.running import run_crawl
 
         if len(args) != 1:
             raise UsageError("name one spider, and put -a before each of its arguments")
@@ -45,11 +45,11 @@ class Command(cli.Command, BaseRunSpiderCommand):
 def _summarise(crawler: Crawler) -> None:
     from rich.console import Console
 
-    from tucuxi_scrapy.crawl import Crawl
+    from tucuxi_scrapy.crawling.crawl import Crawl
+    from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
+    from tucuxi_scrapy.crawling.progress import ranking
     from tucuxi_scrapy.job.reader import Jobs
     from tucuxi_scrapy.job.status import Results
-    from tucuxi_scrapy.patience import OUT_OF_PATIENCE
-    from tucuxi_scrapy.progress import ranking
 
     crawl = Crawl.of(crawler)
     folder, tally = crawl.job.folder, crawl.final_tally
@@ -91,7 +91,7 @@ def _summarise(crawler: Crawler) -> None:
 def _about_records(folder: Path) -> list[str]:
     from tucuxi_scrapy.job.reader import Jobs
     from tucuxi_scrapy.wrappers import records
-    from tucuxi_scrapy.wrappers.repair import Note
+    from tucuxi_scrapy.wrappers.repair import RepairNote
 
     with Jobs([folder]) as jobs:
         doubts = [bool(row["_doubts"]) for row in records.records(jobs)]
@@ -106,4 +106,4 @@ def _about_records(folder: Path) -> list[str]:
             f"The site has changed. The repaired wrapper is {folder / records.WRAPPER_FILE}; "
             f"see {records.REPAIRS_FILE} beside it."
         )
-    return lines + [f"Needs a mark: {printable(str(Note(*ask)))}" for ask in asks]
+    return lines + [f"Needs a mark: {printable(str(RepairNote(*ask)))}" for ask in asks]

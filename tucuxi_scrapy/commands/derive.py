@@ -4,11 +4,11 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Derive a thesaurus, and a model, from the schemas of sources.
 
     A source is a model, a wrapper, a file of SQL with CREATE TABLE statements, or a SQLite database.

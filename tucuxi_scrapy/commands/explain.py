@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Show why a page scores as it does against a thesaurus."""
 
     def syntax(self) -> str:
@@ -17,15 +17,15 @@ class Command(cli.Command):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        cli.add_arguments(parser, "threshold, or an argument of scoring such as measure")
+        base.add_arguments(parser, "threshold, or an argument of scoring such as measure")
         parser.add_argument("--json", action="store_true", help="print it all as JSON")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from rich.console import Console
         from scrapy.http import HtmlResponse
 
-        from tucuxi_scrapy.arguments import ScoringArguments
-        from tucuxi_scrapy.fetching import fetch
+        from tucuxi_scrapy.crawling.arguments import ScoringArguments
+        from tucuxi_scrapy.crawling.fetching import fetch
         from tucuxi_scrapy.items import content_of, content_type_of
         from tucuxi_scrapy.relevance.chains import Chainer
         from tucuxi_scrapy.relevance.explanation import explain

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.terminal import counted
+from tucuxi_scrapy.utils.terminal import counted
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Write a table of one or more jobs to a file.
 
     The format follows the file's extension: .jsonl, .json, .csv, .tsv, .parquet or .xml.
@@ -30,7 +30,7 @@ class Command(cli.Command):
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.job.reader import Jobs
-        from tucuxi_scrapy.job.tables import TABLES
+        from tucuxi_scrapy.operations.tables import TABLES
         from tucuxi_scrapy.tables.writers import write_rows, writer_for
 
         if len(args) < 2:
@@ -51,7 +51,7 @@ class Command(cli.Command):
                 else:
                     written = counted(markdown.write_one(jobs, opts.url, opts.output), "page")
             elif name == "warc":
-                from tucuxi_scrapy.job.warc import write_warc
+                from tucuxi_scrapy.operations.warc import write_warc
 
                 written = counted(write_warc(jobs, opts.output), "page")
             else:

@@ -6,11 +6,11 @@ from typing import Any
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
-from tucuxi_scrapy.terminal import counted, printable
+from tucuxi_scrapy.commandline import base
+from tucuxi_scrapy.utils.terminal import counted, printable
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Describe the link graph of one or more jobs, or write it to a file.
 
     The format follows the file's extension: .tsv, .txt or .parquet for an integer edge list with a node

@@ -3,15 +3,15 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.commands._pages import text_of
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.terminal import counted, printable
+from tucuxi_scrapy.utils.terminal import counted, printable
 
 SURE = 0.8
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Learn a wrapper from marked pages.
 
     The marks are JSON Lines, one page a line, or a spreadsheet saved as CSV, one record a row.
@@ -27,7 +27,7 @@ class Command(cli.Command):
         )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.fetching import fetch
+        from tucuxi_scrapy.crawling.fetching import fetch
         from tucuxi_scrapy.tables.output import replacing
         from tucuxi_scrapy.wrappers.examples import Example
         from tucuxi_scrapy.wrappers.marks import read_marks

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from scrapy.exceptions import UsageError
 from scrapy.http import HtmlResponse
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.terminal import counted, printable, tracked
+from tucuxi_scrapy.utils.terminal import counted, printable, tracked
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.passages.query import Query, Source
+    from tucuxi_scrapy.passages.query import KnownSource, Query
     from tucuxi_scrapy.passages.search import Passage
 
 COLUMNS: dict[str, Any] = {
@@ -25,7 +25,7 @@ COLUMNS: dict[str, Any] = {
 }
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Find the passages of one or more jobs that answer a question.
 
     With --description, the question is a topic's title. The first search of a job builds its index.
@@ -77,19 +77,19 @@ class Command(cli.Command):
                 for line in _lines(query, hits):
                     print(printable(line))
 
-    def _sources(self, names: list[str]) -> list["Source"]:
-        from tucuxi_scrapy.fetching import fetch
-        from tucuxi_scrapy.files import read_text
-        from tucuxi_scrapy.job.database import Content
-        from tucuxi_scrapy.passages.query import Source
+    def _sources(self, names: list[str]) -> list["KnownSource"]:
+        from tucuxi_scrapy.crawling.fetching import fetch
+        from tucuxi_scrapy.passages.query import KnownSource
         from tucuxi_scrapy.passages.sources import read_source
+        from tucuxi_scrapy.utils.files import read_text
+        from tucuxi_scrapy.web.content import Content
         from tucuxi_scrapy.web.formats.reading import File, is_mislabelled
 
         sources = []
         for name, response in fetch(names, self.settings).items():
             is_binary = is_mislabelled(response.body)
             if response.url.startswith("file:") and name.lower().endswith((".txt", ".md")):
-                sources.append(Source(read_text(Path(name)), None, {}))
+                sources.append(KnownSource(read_text(Path(name)), None, {}))
                 continue
             encoding = None if is_binary else getattr(response, "encoding", None)
             content = Content(

@@ -3,11 +3,11 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Propose a thesaurus from a few example pages."""
 
     def syntax(self) -> str:
@@ -22,12 +22,12 @@ class Command(cli.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from scrapy.http import HtmlResponse
 
-        from tucuxi_scrapy.fetching import fetch
+        from tucuxi_scrapy.crawling.fetching import fetch
         from tucuxi_scrapy.lexicon.wordnet import load_lexicon
         from tucuxi_scrapy.relevance.chains import Chainer
+        from tucuxi_scrapy.relevance.proposing import propose
         from tucuxi_scrapy.thesaurus.model import Thesaurus
         from tucuxi_scrapy.thesaurus.printing import write_thesaurus
-        from tucuxi_scrapy.thesaurus.proposing import propose
         from tucuxi_scrapy.web.html import parse_html
 
         if not args:

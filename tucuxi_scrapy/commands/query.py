@@ -5,14 +5,14 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.terminal import counted, print_table, printable
+from tucuxi_scrapy.utils.terminal import counted, print_table, printable
 
 SHOWN = 10  # notes, and failures
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Answer a SELECT from the sites and files of a model, with as few fetches as it can."""
 
     def syntax(self) -> str:
@@ -25,11 +25,11 @@ class Command(cli.Command):
         parser.add_argument("--refresh", action="store_true", help="treat every cached page as stale")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.fetching import Fetcher
+        from tucuxi_scrapy.crawling.fetching import Fetcher
         from tucuxi_scrapy.mediator.answering import answer, explain
         from tucuxi_scrapy.mediator.cache import Cache
         from tucuxi_scrapy.mediator.model import read_model
-        from tucuxi_scrapy.querying import WebPages
+        from tucuxi_scrapy.operations.query_pages import WebPages
         from tucuxi_scrapy.tables.writers import write_rows, writer_for
 
         if len(args) != 2:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Write the results of one or more jobs as one HTML page, which loads nothing and runs no script."""
 
     def syntax(self) -> str:

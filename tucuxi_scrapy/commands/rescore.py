@@ -4,11 +4,11 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
-from tucuxi_scrapy.terminal import counted
+from tucuxi_scrapy.commandline import base
+from tucuxi_scrapy.utils.terminal import counted
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Score stored jobs against another thesaurus, with no fetching."""
 
     def syntax(self) -> str:
@@ -16,14 +16,14 @@ class Command(cli.Command):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        cli.add_arguments(parser, "threshold, or an argument of scoring such as measure")
+        base.add_arguments(parser, "threshold, or an argument of scoring such as measure")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.arguments import ScoringArguments
+        from tucuxi_scrapy.crawling.arguments import ScoringArguments
         from tucuxi_scrapy.job.status import Results
         from tucuxi_scrapy.job.writer import JobWriter
-        from tucuxi_scrapy.relevance.rescoring import rescore
-        from tucuxi_scrapy.terminal import tracked
+        from tucuxi_scrapy.operations.rescore import rescore
+        from tucuxi_scrapy.utils.terminal import tracked
 
         if len(args) < 2:
             raise UsageError("name a job and a thesaurus")

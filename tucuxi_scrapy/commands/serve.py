@@ -5,11 +5,11 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Open the console, for a browser on this machine.
 
     It reads and writes only inside FOLDER, by default the current one. Crawls go on when it is closed.

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.commandline import base
+from tucuxi_scrapy.utils.terminal import printable
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Show how a crawl stands, whether it is running, was killed or has ended."""
 
     def syntax(self) -> str:
@@ -21,7 +21,7 @@ class Command(cli.Command):
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.job.status import Status
-        from tucuxi_scrapy.job.wording import details
+        from tucuxi_scrapy.job.status_text import details
 
         if not args:
             raise UsageError("name a job")

@@ -2,12 +2,12 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.commands._pages import pages_in
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.utils.terminal import printable
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Name the pages that would teach a wrapper most, if you marked them.
 
     They are those on which its forward and backward rules disagree, or a value could be either of two.

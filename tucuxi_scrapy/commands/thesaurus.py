@@ -3,10 +3,10 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Check a thesaurus: the sense of each term, its alternatives, and any problems.
 
     Words after the thesaurus show only the terms that contain them.
@@ -22,14 +22,14 @@ class Command(cli.Command):
         )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.thesaurus.checking import Check
+        from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
         from tucuxi_scrapy.thesaurus.printing import print_check, write_thesaurus
         from tucuxi_scrapy.thesaurus.reading import entries_of
 
         if not args:
             raise UsageError("name a thesaurus")
         with entries_of(args[0]) as entries:
-            check = Check(entries)
+            check = ThesaurusCheck(entries)
         if opts.output:
             write_thesaurus(check.thesaurus, opts.output)
         else:

@@ -3,20 +3,20 @@ from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
-from tucuxi_scrapy import cli
+from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.utils.terminal import printable
 
 
-class Command(cli.Command):
+class Command(base.Command):
     """Say why a URL is in or out of a crawl, what became of it, and how it was found."""
 
     def syntax(self) -> str:
         return "JOB... URL"
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.job.history import History
         from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.operations.why import History
         from tucuxi_scrapy.web.prefixes import typed_url
 
         if len(args) < 2:

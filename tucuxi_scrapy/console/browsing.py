@@ -11,7 +11,7 @@ from tucuxi_scrapy.console import listings
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs, Row
 from tucuxi_scrapy.job.status import count_pages
-from tucuxi_scrapy.job.tables import Table
+from tucuxi_scrapy.operations.tables import Table
 
 ROWS = 50
 MAX_SEARCH = 300  # characters
@@ -19,20 +19,20 @@ MAX_SEARCH = 300  # characters
 _NUMBER = re.compile(r"(?<![.\d])\d+(?:,\d{3}(?!\d))*")
 
 
-class Choice(NamedTuple):
+class TableOptions(NamedTuple):
     search: str = ""  # words that a row must all have
     sort: str = ""  # + or -, and a column
     start: int = 0
 
 
-class Found(NamedTuple):
+class ResultPage(NamedTuple):
     columns: dict[str, type]
     rows: list[Row]
     total: int | None  # a search is not counted until its end
     has_more: bool
 
 
-def find_pages(jobs: Jobs, choice: Choice, low: float | None, high: float | None) -> Found:
+def find_pages(jobs: Jobs, choice: TableOptions, low: float | None, high: float | None) -> ResultPage:
     """Scores run from `low` up to `high`, which is left out unless it is 1, as in the histogram."""
     job, columns = jobs.jobs[0], listings.page_columns(jobs)
     tests, values = _search(choice.search, ["title", "url", "concepts"])
@@ -59,7 +59,7 @@ def find_pages(jobs: Jobs, choice: Choice, low: float | None, high: float | None
     return found
 
 
-class Sheet:
+class SortableTable:
     """A table that has been worked out, in a temporary database."""
 
     def __init__(self, table: Table) -> None:
@@ -72,7 +72,7 @@ class Sheet:
         insert = f"INSERT INTO sheet VALUES ({', '.join('?' * len(self._names))})"
         self._total = self._db.executemany(insert, rows).rowcount
 
-    def find(self, choice: Choice) -> Found:
+    def find(self, choice: TableOptions) -> ResultPage:
         texts = [column for name, column in self._names.items() if self._columns[name] not in (int, float)]
         keys = {name: f"in_order({key})" if key in texts else key for name, key in self._names.items()}
         tests, values = _search(choice.search, texts)
@@ -82,8 +82,8 @@ class Sheet:
         return _found(self._columns, rows, None if tests else max(self._total, 0), choice)
 
 
-def sheet_of(make: Callable[[Jobs], Table]) -> Callable[[Jobs], Sheet]:
-    return lambda jobs: Sheet(make(jobs))
+def sheet_of(make: Callable[[Jobs], Table]) -> Callable[[Jobs], SortableTable]:
+    return lambda jobs: SortableTable(make(jobs))
 
 
 def _search(text: str, columns: Sequence[str]) -> tuple[list[str], list[object]]:
@@ -125,11 +125,11 @@ def _select(
 
 
 def _found(
-    columns: dict[str, type], rows: list[tuple[object, ...]], total: int | None, choice: Choice
-) -> Found:
+    columns: dict[str, type], rows: list[tuple[object, ...]], total: int | None, choice: TableOptions
+) -> ResultPage:
     if total is None and len(rows) <= ROWS and (rows or not choice.start):
         total = choice.start + len(rows)
-    return Found(
+    return ResultPage(
         columns, [dict(zip(columns, row, strict=True)) for row in rows[:ROWS]], total, len(rows) > ROWS
     )
 

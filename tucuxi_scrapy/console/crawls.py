@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from tucuxi_scrapy.console.launching import crawl_words, start
 from tucuxi_scrapy.console.running import command_line
-from tucuxi_scrapy.console.views import Call, route
+from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.database import FILE_NAME
 from tucuxi_scrapy.job.reader import Jobs
@@ -34,7 +34,7 @@ FIELDS = {
 _is_name = re.compile(r"\w[\w.-]{0,80}").fullmatch
 
 
-def crawls(call: Call) -> Response:
+def crawls(call: FormRequest) -> Response:
     rows = []
     for name in call.workspace.jobs()[:LISTED]:
         with suppress(TucuxiError, sqlite3.DatabaseError), Jobs([folder := call.workspace.job(name)]) as jobs:
@@ -42,7 +42,7 @@ def crawls(call: Call) -> Response:
     return call.render("crawls.html", rows=rows, profiles=PROFILES)
 
 
-def new(call: Call) -> Response:
+def new(call: FormRequest) -> Response:
     profile = call["profile"] if call["profile"] in PROFILES else "focused"
     name, error, command = call["name"] or f"{profile}-{datetime.now():%m%d-%H%M%S}", None, None
     try:
@@ -67,7 +67,7 @@ def new(call: Call) -> Response:
     )
 
 
-def _command(call: Call, profile: str, name: str) -> tuple[list[str], dict[str, str]]:
+def _command(call: FormRequest, profile: str, name: str) -> tuple[list[str], dict[str, str]]:
     """Typed text goes into files of the job, so that it is never taken for a path."""
     if not _is_name(name):
         raise InputError("A job's name takes letters, digits, dots and hyphens; choose another.")
@@ -89,7 +89,7 @@ def _command(call: Call, profile: str, name: str) -> tuple[list[str], dict[str, 
     return crawl_words(profile, arguments, delay), files
 
 
-def _start(call: Call, job: str, words: list[str], files: dict[str, str]) -> Response:
+def _start(call: FormRequest, job: str, words: list[str], files: dict[str, str]) -> Response:
     folder = call.workspace.path(job)
     try:
         folder.mkdir(parents=True)

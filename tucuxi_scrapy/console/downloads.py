@@ -5,10 +5,10 @@ from pathlib import Path
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from tucuxi_scrapy.console.views import Call
+from tucuxi_scrapy.console.views import FormRequest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.job.tables import TABLES
+from tucuxi_scrapy.operations.tables import TABLES
 from tucuxi_scrapy.tables.writers import WRITERS, write_rows
 
 # Each file's name, what it holds, what the job must have for it, and its formats.
@@ -39,7 +39,7 @@ def lacks(job: Job) -> set[str]:
     return {name for name, is_there in has.items() if not is_there}
 
 
-def download(call: Call, jobs: Jobs) -> Response:
+def download(call: FormRequest, jobs: Jobs) -> Response:
     name = call["file"]
     if name != "document.md" and not any(name == stem + end for stem, _, _, ends in OFFERS for end in ends):
         raise InputError(f"There is no download {name[:200]!r}; choose one from the list.")
@@ -57,7 +57,7 @@ def download(call: Call, jobs: Jobs) -> Response:
 def _write(jobs: Jobs, path: Path, url: str) -> None:
     from tucuxi_scrapy.console.report import write_report
     from tucuxi_scrapy.documents.markdown import write_one
-    from tucuxi_scrapy.job.warc import write_warc
+    from tucuxi_scrapy.operations.warc import write_warc
 
     match path.name:
         case "report.html":

@@ -24,7 +24,7 @@ class Host(NamedTuple):
     y: float
 
 
-class Shape(NamedTuple):
+class HostDiagram(NamedTuple):
     """A web's shape: its hosts of highest PageRank on a ring, and the summary of its pages' graph."""
 
     hosts: list[Host]
@@ -42,10 +42,10 @@ class ConceptMap(NamedTuple):
     evidence: list[tuple[int, int, float, bool]]  # a word, a concept, its share of the most, implied
 
 
-def shape(jobs: Jobs) -> Shape:
+def shape(jobs: Jobs) -> HostDiagram:
     from tucuxi_scrapy.graph import figures, loading, measures
 
-    web, within = loading.Web(jobs), loading.home_of(jobs)
+    web, within = loading.LinkMatrix(jobs), loading.home_of(jobs)
     summary = figures.Nodes(web.graph(within)).summary()
     graph = web.graph(within, hosts=True)
     best = np.argsort(-measures.pagerank(graph.links.astype(float)), kind="stable")[:HOSTS]
@@ -56,7 +56,7 @@ def shape(jobs: Jobs) -> Shape:
     ]
     among = graph.links[best][:, best].tocoo()
     links = [(hosts[a], hosts[b], int(n)) for a, b, n in zip(among.row, among.col, among.data, strict=True)]
-    return Shape(hosts, links, len(graph.names), summary)
+    return HostDiagram(hosts, links, len(graph.names), summary)
 
 
 def chain_numbers(explanation: "Explanation") -> dict[str, int]:

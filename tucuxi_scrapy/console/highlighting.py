@@ -19,13 +19,13 @@ from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 Piece = tuple[str, int | None]  # text, and the number of its chain
 
 
-class Text(NamedTuple):
+class HighlightedText(NamedTuple):
     blocks: list[list[Piece]]
     is_cut: bool
     explanation: Explanation | None  # for a scored job
 
 
-def read_text(job: Job, file: File) -> Text:
+def read_text(job: Job, file: File) -> HighlightedText:
     try:
         with reading_pool(1) as pool:
             page = pool.submit(file).result()
@@ -41,9 +41,9 @@ def read_text(job: Job, file: File) -> Text:
         chainer, scorer = tools_for(job.fact("thesaurus"), json.dumps(job.fact("scoring")))
         explanation = explain(scorer, chainer.read(page.blocks, page.language))
     if not explanation or not explanation.chains:
-        return Text([[(text, None)] for text in texts], room < 0, explanation)
+        return HighlightedText([[(text, None)] for text in texts], room < 0, explanation)
     vocabulary, chains = load_lexicon(explanation.language).vocabulary, chain_numbers(explanation)
-    return Text([list(pieces(text, vocabulary, chains)) for text in texts], room < 0, explanation)
+    return HighlightedText([list(pieces(text, vocabulary, chains)) for text in texts], room < 0, explanation)
 
 
 def pieces(text: str, vocabulary: Vocabulary, chains: dict[str, int]) -> Iterator[Piece]:

@@ -9,7 +9,7 @@ from html import escape, unescape
 from itertools import groupby
 
 from tucuxi_scrapy.wrappers.locating import locate
-from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, Page
+from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup
 
 POLICY = (
     "default-src 'none'; style-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; "
@@ -23,7 +23,7 @@ _BLOCKS = re.compile("div|title|main|nav|header|footer|section|article|aside|add
 _ALT = re.compile(r' alt="([^"]+)"')
 
 
-def inert(page: Page, values: Iterable[str]) -> str:
+def inert(page: PageMarkup, values: Iterable[str]) -> str:
     """The page's body, with each place of the values highlighted."""
     is_marked = bytearray(len(page.markup))
     for start, end in (span for value in values for span in locate(page, value)):
@@ -43,7 +43,7 @@ def inert(page: Page, values: Iterable[str]) -> str:
     return "<!doctype html><link rel=stylesheet href=static/inert.css><body>" + "".join(parts)
 
 
-def _tag(page: Page, tag: re.Match[str], is_marked: bool) -> str:
+def _tag(page: PageMarkup, tag: re.Match[str], is_marked: bool) -> str:
     closing, name = tag.groups()
     addresses = dict(ADDRESS.findall(tag[0])) if name in ("a", "img") else {}
     notes = " class=marked" if is_marked and addresses else ""

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tucuxi_scrapy.console.running import launch
 from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.profiles import PROFILES
 
 LOG = "console.log"
 FILE_ARGUMENTS = ("seeds", "thesaurus", "wrapper", "learned")

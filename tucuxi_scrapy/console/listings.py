@@ -3,10 +3,10 @@
 from collections import Counter
 
 from tucuxi_scrapy.frontier.base import queue_of
-from tucuxi_scrapy.job import tables
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import count_pages
-from tucuxi_scrapy.job.tables import Table
+from tucuxi_scrapy.operations import tables
+from tucuxi_scrapy.operations.tables import Table
 
 MOST_RANKED = 100_000  # pages; ranking sites holds them all in memory
 

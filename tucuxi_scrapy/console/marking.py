@@ -7,15 +7,15 @@ from typing import Any
 from starlette.responses import HTMLResponse, Response
 
 from tucuxi_scrapy.console.inert import POLICY, inert
-from tucuxi_scrapy.console.marksheet import SUFFIX, Marksheet
+from tucuxi_scrapy.console.marks_file import SUFFIX, MarksFile
 from tucuxi_scrapy.console.trial import learned, stored_html, stored_pages, try_out
-from tucuxi_scrapy.console.views import Call, route
+from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.locating import locate, nearest_text
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.records import records
 from tucuxi_scrapy.wrappers.verification import texts_of
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
@@ -24,7 +24,7 @@ LISTED = 100  # pages to choose from, or doubts to review
 _changing = Lock()  # two tabs may mark for one wrapper
 
 
-def mark(call: Call) -> Response:
+def mark(call: FormRequest) -> Response:
     if not (call["job"] and call["wrapper"].strip()):
         return _start(call)
     if not call["url"]:
@@ -33,19 +33,19 @@ def mark(call: Call) -> Response:
         return _desk(call)
     try:
         with _changing:
-            _change(call, Marksheet(call.workspace, call["wrapper"]))
+            _change(call, MarksFile(call.workspace, call["wrapper"]))
     except InputError as error:
         return _desk(call, str(error))
     return call.redirect("mark", **{name: call[name] for name in ("job", "wrapper", "url", "record")})
 
 
-def stored(call: Call) -> Response:
-    marked = Marksheet(call.workspace, call["wrapper"]).records(call["url"])
+def stored(call: FormRequest) -> Response:
+    marked = MarksFile(call.workspace, call["wrapper"]).records(call["url"])
     values = {text for record in marked for value in record.values() for text in texts_of(value)}
     return HTMLResponse(inert(_page(call), values), headers={"Content-Security-Policy": POLICY})
 
 
-def review(call: Call) -> Response:
+def review(call: FormRequest) -> Response:
     with Jobs([call.workspace.job(call["job"])]) as jobs:
         [job] = jobs.jobs
         if job.fact("fields") is None:
@@ -61,7 +61,7 @@ def review(call: Call) -> Response:
         return call.render("review.html", notes=notes, kept=kept, more=sum(1 for _ in doubts))
 
 
-def _start(call: Call) -> Response:
+def _start(call: FormRequest) -> Response:
     jobs, reviewable = [], []
     for name in call.workspace.jobs():
         try:
@@ -76,21 +76,21 @@ def _start(call: Call) -> Response:
     sheets = []
     for name in call.workspace.files(SUFFIX):
         try:
-            sheets.append(Marksheet(call.workspace, name.removesuffix(SUFFIX)))
+            sheets.append(MarksFile(call.workspace, name.removesuffix(SUFFIX)))
         except InputError:
             continue  # written by hand
     return call.render("mark_start.html", jobs=jobs, reviewable=reviewable, sheets=sheets)
 
 
-def _choose_page(call: Call) -> Response:
+def _choose_page(call: FormRequest) -> Response:
     with Jobs([call.workspace.job(call["job"])]) as jobs:
         pages = stored_pages(jobs.jobs[0], LISTED + 1, call["q"].strip())
-    sheet = Marksheet(call.workspace, call["wrapper"])
+    sheet = MarksFile(call.workspace, call["wrapper"])
     return call.render("mark_pages.html", sheet=sheet, pages=pages[:LISTED], has_more=len(pages) > LISTED)
 
 
-def _desk(call: Call, error: str | None = None) -> Response:
-    sheet = Marksheet(call.workspace, call["wrapper"])
+def _desk(call: FormRequest, error: str | None = None) -> Response:
+    sheet = MarksFile(call.workspace, call["wrapper"])
     shown: dict[str, Any] = {"sheet": sheet, "trial": None, "problem": None, "has_page": False}
     try:
         stored_html(call.workspace, call["job"], call["url"])
@@ -109,11 +109,11 @@ def _desk(call: Call, error: str | None = None) -> Response:
     return call.render("mark.html", 400 if error else 200, error=error, **shown)
 
 
-def _page(call: Call) -> Page:
-    return Page(call["url"], stored_html(call.workspace, call["job"], call["url"]))
+def _page(call: FormRequest) -> PageMarkup:
+    return PageMarkup(call["url"], stored_html(call.workspace, call["job"], call["url"]))
 
 
-def _change(call: Call, sheet: Marksheet) -> None:
+def _change(call: FormRequest, sheet: MarksFile) -> None:
     place = call["url"], call.number("record"), call["field"].strip()
     match call["do"]:
         case "mark":
@@ -130,7 +130,7 @@ def _change(call: Call, sheet: Marksheet) -> None:
             _save(call, sheet)
 
 
-def _value(call: Call) -> str:
+def _value(call: FormRequest) -> str:
     if not (value := " ".join(call["value"].split())):
         raise InputError("The value is empty; select it on the page or type it, or choose None.")
     if not locate(page := _page(call), value):
@@ -139,7 +139,7 @@ def _value(call: Call) -> str:
     return value
 
 
-def _save(call: Call, sheet: Marksheet) -> None:
+def _save(call: FormRequest, sheet: MarksFile) -> None:
     wrapper = learned(call.workspace, call["job"], sheet)
     if sheet.wrapper_path.is_file():
         try:

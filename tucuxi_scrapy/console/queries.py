@@ -8,7 +8,7 @@ from typing import Any
 from starlette.responses import Response
 
 from tucuxi_scrapy.console.running import command_line, run
-from tucuxi_scrapy.console.views import Call, route
+from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.mediator.model import Model, named_files, read_model
@@ -18,7 +18,7 @@ from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 ROWS_SHOWN = 200
 
 
-def query(call: Call) -> Response:
+def query(call: FormRequest) -> Response:
     models = call.workspace.files(".toml")
     name, sql = call["model"] or next(iter(models), ""), call["sql"].strip()
     context: dict[str, Any] = {"model": None, "plan": None, "answer": None}

@@ -8,9 +8,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tucuxi_scrapy.console import downloads, drawings, listings
-from tucuxi_scrapy.console.browsing import ROWS, Choice, Found, Sheet, find_pages, sheet_of
-from tucuxi_scrapy.console.memory import NotReadyError, remembered
-from tucuxi_scrapy.console.views import Call, link, route
+from tucuxi_scrapy.console.background import NotReadyError, remembered
+from tucuxi_scrapy.console.browsing import ROWS, ResultPage, SortableTable, TableOptions, find_pages, sheet_of
+from tucuxi_scrapy.console.views import FormRequest, link, route
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 
@@ -19,18 +19,18 @@ PASSAGES = 20
 Context = dict[str, Any]
 
 
-def pages(call: Call, jobs: Jobs) -> Context:
+def pages(call: FormRequest, jobs: Jobs) -> Context:
     choice = _choice(call)
     found = find_pages(jobs, choice, _score(call["min"]), _score(call["max"]))
     return _listing(call, "pages", choice, found) | {"has_scores": jobs.scored}
 
 
-def worked_out(path: str, make: Callable[[Jobs], Sheet], call: Call, jobs: Jobs) -> Context:
+def worked_out(path: str, make: Callable[[Jobs], SortableTable], call: FormRequest, jobs: Jobs) -> Context:
     choice = _choice(call)
     return _listing(call, path, choice, remembered(make, jobs.jobs[0]).find(choice))
 
 
-def page(call: Call, jobs: Jobs) -> Context:
+def page(call: FormRequest, jobs: Jobs) -> Context:
     from tucuxi_scrapy.console.highlighting import read_text
     from tucuxi_scrapy.web.formats.reading import File
 
@@ -51,7 +51,7 @@ def page(call: Call, jobs: Jobs) -> Context:
     }
 
 
-def passages(call: Call, jobs: Jobs) -> Context:
+def passages(call: FormRequest, jobs: Jobs) -> Context:
     from tucuxi_scrapy.passages.search import search
 
     jobs.jobs[0].require_content()
@@ -61,11 +61,11 @@ def passages(call: Call, jobs: Jobs) -> Context:
     return {"passages": search(jobs, call["q"], PASSAGES)}
 
 
-def graph(call: Call, jobs: Jobs) -> Context:
+def graph(call: FormRequest, jobs: Jobs) -> Context:
     return {"shape": remembered(drawings.shape, jobs.jobs[0])}
 
 
-def offers(call: Call, jobs: Jobs) -> Context:
+def offers(call: FormRequest, jobs: Jobs) -> Context:
     return {"offers": downloads.OFFERS, "lacks": downloads.lacks(jobs.jobs[0])}
 
 
@@ -78,8 +78,8 @@ def _index(jobs: Jobs) -> None:
         entry_of(jobs, [])
 
 
-def _choice(call: Call) -> Choice:
-    return Choice(call["q"].strip(), call["sort"], call.number("start"))
+def _choice(call: FormRequest) -> TableOptions:
+    return TableOptions(call["q"].strip(), call["sort"], call.number("start"))
 
 
 def _score(text: str) -> float | None:
@@ -89,7 +89,7 @@ def _score(text: str) -> float | None:
         raise InputError(f"{text[:50]!r} is not a score; give a number from 0 to 1.") from None
 
 
-def _listing(call: Call, path: str, choice: Choice, found: Found) -> Context:
+def _listing(call: FormRequest, path: str, choice: TableOptions, found: ResultPage) -> Context:
     here = partial(link, path, **{name: call[name] for name in ("job", "q", "min", "max", "sort")})
 
     def sorter(name: str) -> str:
@@ -105,16 +105,16 @@ def _listing(call: Call, path: str, choice: Choice, found: Found) -> Context:
     }
 
 
-def _open(call: Call) -> Jobs:
+def _open(call: FormRequest) -> Jobs:
     folder = call.workspace.job(call["job"])
     call.workspace.path(f"{call['job']}/derived")  # is written to, so it must not lead outside
     return Jobs([folder])
 
 
-def _tab(path: str, template: str, view: Callable[[Call, Jobs], Context], tab: str = "") -> Route:
+def _tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], tab: str = "") -> Route:
     """What the job lacks, or is still working out, is said inside its frame."""
 
-    def respond(call: Call) -> Response:
+    def respond(call: FormRequest) -> Response:
         with _open(call) as jobs:
             frame = {"job": call["job"], "profile": jobs.jobs[0].fact("profile"), "tab": tab or path.title()}
             try:
@@ -128,7 +128,7 @@ def _tab(path: str, template: str, view: Callable[[Call, Jobs], Context], tab: s
     return route(path, respond)
 
 
-def _download(call: Call) -> Response:
+def _download(call: FormRequest) -> Response:
     with _open(call) as jobs:
         return downloads.download(call, jobs)
 

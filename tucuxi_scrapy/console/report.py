@@ -7,16 +7,16 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tucuxi_scrapy import __version__
 from tucuxi_scrapy.console import listings
 from tucuxi_scrapy.console.charts import job_charts
 from tucuxi_scrapy.console.drawings import shape
 from tucuxi_scrapy.console.views import templates
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job import tables
 from tucuxi_scrapy.job.reader import Jobs, Row
 from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.operations import tables
 from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.version import __version__
 
 MOST_ROWS = 200
 MOST_CHARTED = 4  # jobs

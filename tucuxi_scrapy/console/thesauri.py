@@ -9,15 +9,15 @@ from typing import Any
 from starlette.responses import Response
 
 from tucuxi_scrapy.console.running import command_line, run
-from tucuxi_scrapy.console.views import Call, route
+from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.tables.output import replacing
-from tucuxi_scrapy.thesaurus.checking import Check
+from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
 from tucuxi_scrapy.thesaurus.choosing import choose_sense
 from tucuxi_scrapy.thesaurus.reading import entries_in, read_thesaurus
 from tucuxi_scrapy.thesaurus.writing import format_thesaurus
+from tucuxi_scrapy.utils.files import read_text
 
 OWN = ".txt"
 SUFFIXES = (OWN, ".csv", ".tsv", ".ttl", ".rdf", ".skos", ".owl", ".nt", ".n3")
@@ -27,7 +27,7 @@ TERMS_SHOWN = 30
 class Draft:
     """A thesaurus as the editor shows it."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: FormRequest) -> None:
         self._call, self._workspace = call, call.workspace
         self.text, self.name = call["text"], call["name"].strip()
         self.seen = call["seen"]  # the version of the file that may be replaced without asking
@@ -88,7 +88,7 @@ class Draft:
         return True
 
 
-def thesaurus(call: Call) -> Response:
+def thesaurus(call: FormRequest) -> Response:
     if not (call.is_post or call["file"] or call["new"]):
         return call.render("thesauri.html", files=call.workspace.files(*SUFFIXES))
     draft, check, error = Draft(call), None, None
@@ -118,9 +118,9 @@ def thesaurus(call: Call) -> Response:
 
 
 @lru_cache(maxsize=2)
-def _check(text: str) -> Check:
+def _check(text: str) -> ThesaurusCheck:
     with entries_in(text) as entries:
-        return Check(entries)
+        return ThesaurusCheck(entries)
 
 
 def _version(path: Path) -> str:
@@ -128,7 +128,7 @@ def _version(path: Path) -> str:
     return f"{status.st_ino}-{status.st_mtime_ns}"
 
 
-def _terms(check: Check, text: str, start: int) -> dict[str, Any]:
+def _terms(check: ThesaurusCheck, text: str, start: int) -> dict[str, Any]:
     found = check.find(text)
     start = start if start < len(found) else 0
     terms = [check.term(number) for number in found[start : start + TERMS_SHOWN]]

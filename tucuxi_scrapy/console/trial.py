@@ -2,21 +2,21 @@
 
 from typing import NamedTuple
 
-from tucuxi_scrapy.console.marksheet import Marksheet
+from tucuxi_scrapy.console.marks_file import MarksFile
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.page import Page
-from tucuxi_scrapy.wrappers.wrapper import Reading, Wrapper, learn
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper, learn
 
 SAMPLE = 24  # pages that a wrapper is tried on
 CANDIDATES = 5000  # of a job's pages, those that the sample is taken from
 
 
 class Trial(NamedTuple):
-    readings: dict[str, Reading]  # of the pages that gave records
+    readings: dict[str, Extraction]  # of the pages that gave records
     tried: int
     contentions: list[Contention]
 
@@ -43,7 +43,7 @@ def _html(job: Job, name: str, url: str) -> str:
     raise InputError(f"{name} holds no HTML page {url[:200]}; choose one of its stored pages.")
 
 
-def learned(workspace: Workspace, job: str, sheet: Marksheet) -> Wrapper:
+def learned(workspace: Workspace, job: str, sheet: MarksFile) -> Wrapper:
     return learn(
         [
             Example(url, stored_html(workspace, page.job or job, url), page.records)
@@ -52,7 +52,7 @@ def learned(workspace: Workspace, job: str, sheet: Marksheet) -> Wrapper:
     )
 
 
-def try_out(workspace: Workspace, job: str, sheet: Marksheet, wrapper: Wrapper) -> Trial:
+def try_out(workspace: Workspace, job: str, sheet: MarksFile, wrapper: Wrapper) -> Trial:
     """A marked list is tried too, as most of its records are not marked."""
 
     def likeness(url: str) -> tuple[int, bool]:
@@ -67,7 +67,7 @@ def try_out(workspace: Workspace, job: str, sheet: Marksheet, wrapper: Wrapper) 
         stored = stored_pages(opened, CANDIDATES)
         urls = [url for url, _ in stored if wrapper.rules.is_list or url not in sheet.pages]
         sample = sorted(urls, key=likeness, reverse=True)[:SAMPLE]
-        pages = [Page(url, _html(opened, job, url)) for url in sample]
+        pages = [PageMarkup(url, _html(opened, job, url)) for url in sample]
     readings = {page.url: reading for page in pages if (reading := wrapper.read(page)).records}
     unmarked = (page for page in pages if page.url not in sheet.pages)
     alike = (page for page in unmarked if page.url in readings or wrapper.kind.has_address(page))

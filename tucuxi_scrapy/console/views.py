@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.job.wording import duration
+from tucuxi_scrapy.job.status_text import duration
 
 
 @cache
@@ -33,7 +33,7 @@ def link(path: str, **query: object) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
-class Call:
+class FormRequest:
     """A request, with its query and its form as one set of values."""
 
     def __init__(self, request: Request, body: bytes) -> None:
@@ -58,11 +58,11 @@ class Call:
         return RedirectResponse(self.base + link(path, **query), 303)
 
 
-def route(path: str, view: Callable[[Call], Response], *methods: str) -> Route:
+def route(path: str, view: Callable[[FormRequest], Response], *methods: str) -> Route:
     """A view runs in a thread. Whatever changes something must take POST alone, or check `is_post`."""
 
     async def endpoint(request: Request) -> Response:
-        call = Call(request, await request.body())
+        call = FormRequest(request, await request.body())
         try:
             return await run_in_threadpool(view, call)
         except TucuxiError as error:

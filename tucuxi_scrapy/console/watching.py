@@ -12,13 +12,13 @@ from tucuxi_scrapy.console.charts import job_charts
 from tucuxi_scrapy.console.launching import LOG, last_lines, start, words_of
 from tucuxi_scrapy.console.running import command_line
 from tucuxi_scrapy.console.scoring import tools_for
-from tucuxi_scrapy.console.views import Call, route
+from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.seeds import parse_seeds
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ TRAPS = (
 )
 
 
-def watch(call: Call, error: str | None = None) -> Response:
+def watch(call: FormRequest, error: str | None = None) -> Response:
     name, folder = call["job"], call.workspace.job(call["job"])
     status = Status.of(folder)
     with Jobs([folder]) as jobs:
@@ -61,7 +61,7 @@ def watch(call: Call, error: str | None = None) -> Response:
         )
 
 
-def control(call: Call) -> Response:
+def control(call: FormRequest) -> Response:
     name, folder = call["job"], call.workspace.job(call["job"])
     try:
         if call["action"] in (PAUSE, STOP):
@@ -82,7 +82,7 @@ def _add_seeds(path: Path, text: str) -> None:
         file.write(f"{earlier}{text.strip()}\n".encode())
 
 
-def _resume(call: Call, name: str, folder: Path) -> None:
+def _resume(call: FormRequest, name: str, folder: Path) -> None:
     if Status.of(folder).is_live:
         if call["action"] == "resume":
             (folder / PAUSE).unlink(missing_ok=True)

@@ -10,9 +10,9 @@ from tucuxi_scrapy.documents.store import documents
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs, Row
 from tucuxi_scrapy.tables.output import replacing
-from tucuxi_scrapy.terminal import tracked
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.texts.store import TextStore
+from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.urls import normalise
 
 MAX_NAME_BYTES = 120

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from tucuxi_scrapy.documents.navigation_words import words_of
 from tucuxi_scrapy.documents.sequences import SMALLEST_BOOK, says_page
 from tucuxi_scrapy.documents.site import Sets, Site, without_index
-from tucuxi_scrapy.documents.wording import words_of
 
 # What each signal adds to the cosine of a part and its parent. They merge if the sum reaches 1.
 COVER = 1.0  # the parent lists the run, and little else

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 
+from tucuxi_scrapy.documents.navigation_words import words_of
 from tucuxi_scrapy.documents.site import Sets, Site, without_index
-from tucuxi_scrapy.documents.wording import words_of
 
 Step = tuple[int, int]
 SMALLEST_BOOK = 3  # pages

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from tucuxi_scrapy.documents.wording import Direction, direction_of, names_post, words_of
-from tucuxi_scrapy.web.html import MAX_LINKS, Page, parse_html
+from tucuxi_scrapy.documents.navigation_words import Direction, direction_of, names_post, words_of
+from tucuxi_scrapy.web.html import MAX_LINKS, HtmlPage, parse_html
 from tucuxi_scrapy.web.urls import host_of, normalise
 
 TERMS = 60
@@ -71,7 +71,7 @@ def read_signs(url: str, html: str) -> Signs:
     return Signs(url, page.title or None, language, links, onward, back, up, crumbs, is_post, _terms(page))
 
 
-def _target(node: LexborNode, page: Page) -> str | None:
+def _target(node: LexborNode, page: HtmlPage) -> str | None:
     link = normalise(node.attrs.sget("href"), page.base)
     return link if link != page.url else None
 
@@ -104,6 +104,6 @@ def _classes(node: LexborNode) -> str:
     return " ".join(one.attrs.sget("class")[:MAX_LABEL] for one in (node, node.parent) if one).lower()
 
 
-def _terms(page: Page) -> dict[str, int]:
+def _terms(page: HtmlPage) -> dict[str, int]:
     text = " ".join(block.text for block in page.blocks())[:MAX_TEXT]
     return dict(Counter(word for word in words_of(text) if len(word) > 3).most_common(TERMS))

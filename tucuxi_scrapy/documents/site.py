@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from tucuxi_scrapy.documents.navigation_words import is_numbered
 from tucuxi_scrapy.documents.signs import Signs
-from tucuxi_scrapy.documents.wording import is_numbered
 
 _INDEX = re.compile(r"(?<=/)(?:index|default)\.[a-z]{3,5}$", re.IGNORECASE)
 

@@ -11,11 +11,11 @@ from statistics import fmean
 
 from tucuxi_scrapy.documents.grouping import group
 from tucuxi_scrapy.documents.signs import Signs, no_signs, read_signs
-from tucuxi_scrapy.job.database import Content
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs, Row
-from tucuxi_scrapy.processes import Pool
-from tucuxi_scrapy.terminal import tracked
+from tucuxi_scrapy.utils.processes import Pool
+from tucuxi_scrapy.utils.terminal import tracked
+from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.urls import host_of
 
 VERSION = 1

@@ -39,7 +39,7 @@ class Admission:
     def disown(self, urls: list[str]) -> None:
         """Tells every worker that these seeds are a public host's word, and not the user's."""
         if hosts := set(map(host_of, urls)) - self._read_foreign():
-            self._frontier.announce(FOREIGN_HOSTS, " ".join(sorted(hosts)))
+            self._frontier.append_log(FOREIGN_HOSTS, " ".join(sorted(hosts)))
 
     def is_seeded(self, host: str) -> bool:
         """Whether the user named this host, which is what opens a private address."""
@@ -52,7 +52,7 @@ class Admission:
         return host in self._seeded_hosts
 
     def _read_named(self) -> None:
-        named = self._frontier.announced(NAMED_HOSTS, self._named_read)
+        named = self._frontier.read_log(NAMED_HOSTS, self._named_read)
         self._named_read += len(named)
         self._seeded_hosts.update(named)
 
@@ -60,12 +60,12 @@ class Admission:
         """Counts the host of a spider's start request as seeded, in later runs too."""
         if host not in self._seeded_hosts:
             self._seeded_hosts.add(host)
-            self._frontier.announce(NAMED_HOSTS, host)
+            self._frontier.append_log(NAMED_HOSTS, host)
 
     def seed_moved(self, target: str) -> None:
         """Where a seed redirects to is a seed too, for the scope. It opens no private address."""
         if not self._scope.allows(target):
-            self._frontier.announce(MOVED_SEEDS, target)
+            self._frontier.append_log(MOVED_SEEDS, target)
             self._read_moves()
 
     def covers(self, link: Link) -> bool:
@@ -99,13 +99,13 @@ class Admission:
             self._seeded_hosts |= hosts - self._read_foreign()
 
     def _read_foreign(self) -> set[str]:
-        for entry in self._frontier.announced(FOREIGN_HOSTS, self._foreign_read):
+        for entry in self._frontier.read_log(FOREIGN_HOSTS, self._foreign_read):
             self._foreign_hosts.update(entry.split())
             self._foreign_read += 1
         return self._foreign_hosts
 
     def _read_moves(self) -> None:
-        for url in self._frontier.announced(MOVED_SEEDS, self._moves_read):
+        for url in self._frontier.read_log(MOVED_SEEDS, self._moves_read):
             self._scope.add_seed(url)
             self._moves_read += 1
 

@@ -10,7 +10,7 @@ Evidence = list[Any]
 """What a strategy has noted about a waiting URL. It is stored as JSON."""
 
 SEED_PRIORITY = 1e9
-ERRAND_PRIORITY = 1e12
+INTERNAL_PRIORITY = 1e12
 
 
 class State(IntEnum):
@@ -65,7 +65,7 @@ class Outcome:
     notes: dict[str, str] = field(default_factory=dict)
 
 
-class Tally(NamedTuple):
+class LinkCounts(NamedTuple):
     waiting: int
     leased: int
     fetched: int
@@ -120,7 +120,7 @@ class Frontier(ABC):
         """
 
     @abstractmethod
-    def favour(self, host: str, amount: float) -> None:
+    def set_host_priority(self, host: str, amount: float) -> None:
         """Sets what is added to the priorities of a known host, when it is compared with others."""
 
     @abstractmethod
@@ -136,7 +136,7 @@ class Frontier(ABC):
         """Seconds until the first sleeping host with work may be visited."""
 
     @abstractmethod
-    def tally(self) -> Tally: ...
+    def link_counts(self) -> LinkCounts: ...
 
     @abstractmethod
     def hosts(self) -> HostCounts: ...
@@ -150,19 +150,19 @@ class Frontier(ABC):
         """What an outcome last noted under this name, such as a host's robots rules."""
 
     @abstractmethod
-    def announce(self, journal: str, entry: str) -> None:
+    def append_log(self, journal: str, entry: str) -> None:
         """Appends to a journal that later runs and other workers read."""
 
     @abstractmethod
-    def announced(self, journal: str, start: int = 0) -> list[str]:
+    def read_log(self, journal: str, start: int = 0) -> list[str]:
         """A journal's entries, but for the first `start`."""
 
     @abstractmethod
-    def accumulate(self, ledger: str, amounts: Mapping[str, float]) -> None:
+    def increment_counters(self, ledger: str, amounts: Mapping[str, float]) -> None:
         """Adds to sums that start at 0. As order does not matter, workers can share them."""
 
     @abstractmethod
-    def sums(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+    def counters(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
         """A ledger's sums under those keys that it has, or all of them."""
 
     @abstractmethod
@@ -170,7 +170,7 @@ class Frontier(ABC):
         """The store's clock, in seconds since the epoch."""
 
     def has_work(self) -> bool:
-        tally = self.tally()
+        tally = self.link_counts()
         if self.max_pages is not None and tally.fetched >= self.max_pages:
             return False
         return tally.waiting + tally.leased > 0

@@ -14,12 +14,12 @@ from tucuxi_scrapy.frontier.base import (
     HostWait,
     Lease,
     Link,
+    LinkCounts,
     Outcome,
     State,
-    Tally,
     queue_of,
 )
-from tucuxi_scrapy.frontier.line import Line
+from tucuxi_scrapy.frontier.redis_client import RedisClient
 
 FORMAT = 1
 BATCH = 1000  # links in one call, so that a long list of seeds holds up no other worker
@@ -28,11 +28,11 @@ BATCH = 1000  # links in one call, so that a long list of seeds holds up no othe
 class RedisFrontier(Frontier):
     is_shared = True
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: RedisClient) -> None:
         self.line = line
         self.on_seeds: Callable[[int], None] = lambda count: None  # hears their number before each lease
         self._swept = ""  # the key at which the last review ended
-        self._tally = Tally(0, 0, 0, 0)
+        self._tally = LinkCounts(0, 0, 0, 0)
 
     def meet(self, facts: Mapping[str, object], seeds: list[str]) -> str:
         """Begins a crawl, or checks that the one in Redis is the same. Returns its id."""
@@ -70,7 +70,7 @@ class RedisFrontier(Frontier):
         found, self._swept = self.line.ask("review", host, count, self._swept) or ([], "")
         return [*{fields[0]: _unpacked(*fields) for fields in found}.values()]
 
-    def favour(self, host: str, amount: float) -> None:
+    def set_host_priority(self, host: str, amount: float) -> None:
         self.line.write("favour", host, amount)
 
     def lease(self) -> Lease | None:
@@ -100,8 +100,8 @@ class RedisFrontier(Frontier):
         wake = self.line.ask("next_wake")
         return float(wake[0]) if wake else None
 
-    def tally(self) -> Tally:
-        self._tally = Tally(*self.line.ask("tally") or self._tally)
+    def link_counts(self) -> LinkCounts:
+        self._tally = LinkCounts(*self.line.ask("tally") or self._tally)
         return self._tally
 
     def hosts(self) -> HostCounts:
@@ -114,17 +114,17 @@ class RedisFrontier(Frontier):
         [text] = self.line.ask("note", name) or [False]
         return None if text is False else str(text)
 
-    def announce(self, journal: str, entry: str) -> None:
+    def append_log(self, journal: str, entry: str) -> None:
         self.line.write("announce", journal, entry)
 
-    def announced(self, journal: str, start: int = 0) -> list[str]:
+    def read_log(self, journal: str, start: int = 0) -> list[str]:
         return [*(self.line.ask("announced", journal, start) or ())]
 
-    def accumulate(self, ledger: str, amounts: Mapping[str, float]) -> None:
+    def increment_counters(self, ledger: str, amounts: Mapping[str, float]) -> None:
         if amounts:
             self.line.write("accumulate", ledger, {key: float(amount) for key, amount in amounts.items()})
 
-    def sums(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+    def counters(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
         found = self.line.ask("sums", ledger, keys is not None and [*keys]) or {}
         return {key: float(value) for key, value in found.items()}
 

@@ -13,9 +13,9 @@ from tucuxi_scrapy.frontier.base import (
     HostWait,
     Lease,
     Link,
+    LinkCounts,
     Outcome,
     State,
-    Tally,
     queue_of,
 )
 
@@ -143,13 +143,13 @@ class SqliteFrontier(Frontier):
             for key, url, priority, depth, parent, meta in rows
         ]
 
-    def favour(self, host: str, amount: float) -> None:
+    def set_host_priority(self, host: str, amount: float) -> None:
         self._db.execute("UPDATE hosts SET favour = ? WHERE name = ?", [amount, host])
 
     def lease(self) -> Lease | None:
         run = self._db.execute
         if self.max_pages is not None:
-            tally = self.tally()
+            tally = self.link_counts()
             if tally.fetched + tally.leased >= self.max_pages:
                 return None
         if (ready := self._best_host()) is None:
@@ -239,8 +239,8 @@ class SqliteFrontier(Frontier):
         first = self._db.execute(query).fetchone()
         return None if first is None else max(0.0, float(first[0]) - self.now())
 
-    def tally(self) -> Tally:
-        return Tally(*self._db.execute("SELECT waiting, leased, fetched, failed FROM tally").fetchone())
+    def link_counts(self) -> LinkCounts:
+        return LinkCounts(*self._db.execute("SELECT waiting, leased, fetched, failed FROM tally").fetchone())
 
     def hosts(self) -> HostCounts:
         def count(condition: str, *values: float) -> int:
@@ -251,7 +251,7 @@ class SqliteFrontier(Frontier):
         asleep = "state = 0 AND best IS NOT NULL"
         due = count(f"{asleep} AND ready_at <= ?", self.now())
         return HostCounts(
-            count("state = 1") + due, count(asleep) - due + count("state = 3"), self.tally().leased
+            count("state = 1") + due, count(asleep) - due + count("state = 3"), self.link_counts().leased
         )
 
     def longest_waits(self, count: int) -> list[HostWait]:
@@ -263,23 +263,23 @@ class SqliteFrontier(Frontier):
         row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
         return None if row is None else str(row[0])
 
-    def announce(self, journal: str, entry: str) -> None:
+    def append_log(self, journal: str, entry: str) -> None:
         self._db.execute(
             "INSERT INTO journals SELECT ?1, coalesce(max(number) + 1, 0), ?2 FROM journals WHERE name = ?1",
             [journal, entry],
         )
 
-    def announced(self, journal: str, start: int = 0) -> list[str]:
+    def read_log(self, journal: str, start: int = 0) -> list[str]:
         query = "SELECT entry FROM journals WHERE name = ? AND number >= ? ORDER BY number"
         return [entry for (entry,) in self._db.execute(query, [journal, start])]
 
-    def accumulate(self, ledger: str, amounts: Mapping[str, float]) -> None:
+    def increment_counters(self, ledger: str, amounts: Mapping[str, float]) -> None:
         self._db.executemany(
             "INSERT INTO sums VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value",
             [(ledger, key, amount) for key, amount in amounts.items()],
         )
 
-    def sums(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+    def counters(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
         query = "SELECT key, value FROM sums WHERE ledger = ?"
         if keys is None:
             return dict(self._db.execute(query, [ledger]))

@@ -9,10 +9,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from tucuxi_scrapy.graph import measures
-from tucuxi_scrapy.graph.loading import Graph, Web, home_of
+from tucuxi_scrapy.graph.loading import Graph, LinkMatrix, home_of
 from tucuxi_scrapy.graph.numbering import UNKNOWN, batches
 from tucuxi_scrapy.job.reader import Jobs, Row
-from tucuxi_scrapy.job.tables import Table
+from tucuxi_scrapy.operations.tables import Table
 
 TOP = 10
 ROWS_AT_ONCE = 10_000
@@ -77,7 +77,7 @@ def seeds(jobs: Jobs) -> Table:
 
     Paths may pass through pages that do not count: those abroad, and those that said noindex.
     """
-    web = Web(jobs)
+    web = LinkMatrix(jobs)
     urls = list(dict.fromkeys(url for job in jobs.jobs for url in job.fact("seeds", {}).get("urls", [])))
     starts = web.find(urls)
     found = np.flatnonzero(starts != UNKNOWN)

@@ -33,7 +33,7 @@ class Graph:
     counts: dict[str, int]
 
 
-class Web:
+class LinkMatrix:
     """All that the jobs know of links, with redirects resolved.
 
     Fetched pages have the first numbers. Then come pages that said noindex, the two ends of redirects
@@ -129,7 +129,7 @@ class Web:
 def load(jobs: Jobs, within: str | None = None, *, hosts: bool = False, unfetched: bool = False) -> Graph:
     within = within or home_of(jobs)
     _scope(within)  # refuses a mistake before the long read
-    return Web(jobs, unfetched=unfetched).graph(within, hosts=hosts)
+    return LinkMatrix(jobs, unfetched=unfetched).graph(within, hosts=hosts)
 
 
 def home_of(jobs: Jobs) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.seeds import Seeds, parse_seeds
 
 PAUSE = "pause"

@@ -5,9 +5,10 @@ import os
 import sqlite3
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.web.content import Content
 
 FILE_NAME = "job.sqlite"
 VERSION = 1
@@ -46,17 +47,6 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
-
-
-class Content(NamedTuple):
-    headers: bytes
-    encoding: str | None  # None for what is not text
-    body: bytes
-    is_html: bool
-
-    @property
-    def text(self) -> str:
-        return self.body.decode(self.encoding, "replace").removeprefix("\ufeff") if self.encoding else ""
 
 
 class Database:

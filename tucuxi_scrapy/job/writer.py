@@ -10,7 +10,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.job.database import Content, Database, connect, pack_urls
+from tucuxi_scrapy.job.database import Database, connect, pack_urls
+from tucuxi_scrapy.web.content import Content
 
 CACHE_KIB = 32_768
 LOG_BYTES = 64 * 2**20
@@ -49,7 +50,7 @@ class JobWriter(Database):
     def set_fact(self, name: str, value: object) -> None:
         self.db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
 
-    def hold_to(self, facts: Mapping[str, object]) -> None:
+    def fix_facts(self, facts: Mapping[str, object]) -> None:
         """Stores facts that may not change while the job lives, or refuses those that did."""
         for name, value in facts.items():
             if self.fact(name, value) != value:

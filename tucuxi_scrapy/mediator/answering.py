@@ -13,7 +13,7 @@ from tucuxi_scrapy.mediator.search import Move, rewritten
 from tucuxi_scrapy.mediator.sources import Pages
 from tucuxi_scrapy.mediator.statement import Statement, read_statement
 from tucuxi_scrapy.mediator.steps import Step, plain_plan
-from tucuxi_scrapy.mediator.store import Store
+from tucuxi_scrapy.mediator.store import RowStore
 
 
 class Answer(NamedTuple):
@@ -70,12 +70,12 @@ def _pages(number: float, is_exact: bool) -> str:
     return f"{'' if is_exact else 'about '}{number:,.0f} {'page' if round(number) == 1 else 'pages'}"
 
 
-def _store(model: Model, statement: Statement, pages: Pages) -> Store:
+def _store(model: Model, statement: Statement, pages: Pages) -> RowStore:
     needed: dict[str, set[str]] = {}
     for name, columns in statement.columns.items():
         for table, own in footprint(model, name, columns).items():
             needed.setdefault(table, set()).update(own)
-    return Store(model, needed, pages)
+    return RowStore(model, needed, pages)
 
 
 def _apart(names: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator.clusters import Demand, LocalSource, choose
-from tucuxi_scrapy.mediator.sources import PageRecords, Source
+from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
 
 VERSION = 1
 LOGGED_QUERIES = 200
@@ -25,7 +25,7 @@ PRAGMA user_version = {VERSION};
 """
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     page: PageRecords
     validators: dict[str, str]  # the headers of a conditional request
     is_fresh: bool
@@ -48,7 +48,9 @@ class Cache:
     def close(self) -> None:
         self._db.close()
 
-    def entries(self, source: Source, urls: Iterable[str], fields: Collection[str]) -> dict[str, Entry]:
+    def entries(
+        self, source: WrappedSource, urls: Iterable[str], fields: Collection[str]
+    ) -> dict[str, CacheEntry]:
         """Those that this very wrapper read, and that still have these fields."""
         found = self._db.execute(
             """SELECT url, checked_at, validators, fields, records, doubts FROM pages
@@ -57,7 +59,7 @@ class Cache:
         )
         wanted, now = source.wrapper.fields.keys() & fields, time.time()
         return {
-            url: Entry(
+            url: CacheEntry(
                 PageRecords(json.loads(records), json.loads(doubts)),
                 json.loads(validators),
                 0 <= now - checked_at < source.lifetime,
@@ -66,18 +68,20 @@ class Cache:
             if wanted <= set(json.loads(kept))
         }
 
-    def store(self, source: Source, url: str, page: PageRecords, validators: Mapping[str, str]) -> None:
+    def store(
+        self, source: WrappedSource, url: str, page: PageRecords, validators: Mapping[str, str]
+    ) -> None:
         values = validators, [*source.wrapper.fields], page.records, page.doubts
         with self._db:
             row = source.name, url, self._digest(source), time.time(), *map(json.dumps, values)
             self._db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
-    def renew(self, source: Source, url: str) -> None:
+    def renew(self, source: WrappedSource, url: str) -> None:
         with self._db:
             query = "UPDATE pages SET checked_at = ? WHERE source = ? AND url = ?"
             self._db.execute(query, [time.time(), source.name, url])
 
-    def records_per_page(self, source: Source) -> float | None:
+    def records_per_page(self, source: WrappedSource) -> float | None:
         query = "SELECT avg(json_array_length(records)) FROM pages WHERE source = ?"
         mean: float | None = self._db.execute(query, [source.name]).fetchone()[0]
         return mean
@@ -130,7 +134,7 @@ class Cache:
             "UPDATE pages SET fields = ?, records = ?, doubts = ? WHERE rowid = ?", [*values, rowid]
         )
 
-    def _digest(self, source: Source) -> str:
+    def _digest(self, source: WrappedSource) -> str:
         if source.name not in self._digests:
             self._digests[source.name] = hashlib.sha256(source.wrapper.to_json().encode()).hexdigest()[:16]
         return self._digests[source.name]

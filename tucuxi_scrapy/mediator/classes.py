@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable
 
-from tucuxi_scrapy.mediator.model import URL, Class, Model, Table, linking_source
+from tucuxi_scrapy.mediator.model import URL, Class, Model, ModelTable, linking_source
 from tucuxi_scrapy.mediator.rows import Row, members
 
 RowsOf = Callable[[str], list[Row]]
@@ -60,7 +60,7 @@ def footprint(model: Model, name: str, columns: Collection[str]) -> dict[str, se
     """The tables, and their columns, that these columns of a table or class may need."""
     relation = model.relations[name]
     found: dict[str, set[str]] = {}
-    if isinstance(relation, Table):
+    if isinstance(relation, ModelTable):
         found[name] = set(columns)
         parts = [(relation.link[0], {relation.link[1]})] if relation.link else []
     else:

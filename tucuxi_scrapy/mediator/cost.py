@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.mediator.classes import footprint
 from tucuxi_scrapy.mediator.engine import Engine
-from tucuxi_scrapy.mediator.model import Table
+from tucuxi_scrapy.mediator.model import ModelTable
 from tucuxi_scrapy.mediator.probes import Probe
 from tucuxi_scrapy.mediator.steps import Step
-from tucuxi_scrapy.mediator.store import EVERYTHING, Bindings, Store
+from tucuxi_scrapy.mediator.store import EVERYTHING, Bindings, RowStore
 
 LIST_RECORDS = 50  # on a list page of a source that was never read
 
@@ -16,14 +16,14 @@ class Estimate(NamedTuple):
     pages: dict[str, float]  # by table
     rows: float
     is_exact: bool
-    store: Store  # with what the step finds among kept pages
+    store: RowStore  # with what the step finds among kept pages
 
     @property
     def cost(self) -> float:
         return sum(self.pages.values())
 
 
-def bindings_of(probe: Probe | None, store: Store, engine: Engine) -> Bindings:
+def bindings_of(probe: Probe | None, store: RowStore, engine: Engine) -> Bindings:
     if not probe:
         return EVERYTHING
     for name in {step.relation.name for step in probe.steps}:
@@ -32,7 +32,7 @@ def bindings_of(probe: Probe | None, store: Store, engine: Engine) -> Bindings:
 
 
 def estimate(
-    step: Step, probe: Probe | None, store: Store, engine: Engine, earlier: dict[Step, Estimate]
+    step: Step, probe: Probe | None, store: RowStore, engine: Engine, earlier: dict[Step, Estimate]
 ) -> Estimate:
     """Counts the pages whose URLs are known, and guesses at those that unread pages will name."""
     model, trial = store.model, store.trial()
@@ -50,10 +50,10 @@ def estimate(
     unread = {table.name: float(len(trial.missing[table.name])) for table in tables}
     pages = {name: count - len(store.missing[name]) for name, count in unread.items()}
 
-    def rows_of(table: Table) -> float:
+    def rows_of(table: ModelTable) -> float:
         return len(trial.rows(table.name)) + unread[table.name] * _records_per_page(table, store)
 
-    def guess(table: Table) -> float:
+    def guess(table: ModelTable) -> float:
         """A join is taken to give as many rows as its smallest side."""
         limits = [] if is_bound else [own.rows for own in inputs]
         if table.link:
@@ -78,7 +78,7 @@ def estimate(
     return Estimate(pages, rows, is_exact and is_bound, trial)
 
 
-def _records_per_page(table: Table, store: Store) -> float:
+def _records_per_page(table: ModelTable, store: RowStore) -> float:
     if not table.source:
         return 0
     known = store.pages.records_per_page(table.source)

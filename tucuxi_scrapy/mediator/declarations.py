@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
+from tucuxi_scrapy.utils.files import read_text
 
 Texts = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}

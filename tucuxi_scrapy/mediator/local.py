@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.mediator.declarations import one_of
 from tucuxi_scrapy.mediator.values import Cell, Column
 from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
+from tucuxi_scrapy.utils.files import read_text
 
 LocalRow = dict[str, Cell]
 Row = TypeVar("Row")

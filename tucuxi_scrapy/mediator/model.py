@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator.declarations import ClassSection, TableSection, one_of, read_declarations
 from tucuxi_scrapy.mediator.local import LocalRow, read_csv, read_sqlite
-from tucuxi_scrapy.mediator.sources import Source
+from tucuxi_scrapy.mediator.sources import WrappedSource
 from tucuxi_scrapy.mediator.values import TYPES, Column, Notation
 from tucuxi_scrapy.web.urls import normalise
 from tucuxi_scrapy.wrappers.records import read_wrapper
@@ -21,11 +21,11 @@ INPUT = re.compile(r"\{([^{}]*)\}")
 
 
 @dataclass
-class Table:
+class ModelTable:
     name: str
     columns: dict[str, Column]
     notation: Notation
-    source: Source | None = None
+    source: WrappedSource | None = None
     urls: list[str] = field(default_factory=list)  # or templates, if it has inputs
     inputs: list[str] = field(default_factory=list)
     url_from: str | None = None  # "table.column"
@@ -49,18 +49,18 @@ class Class:
 
 @dataclass
 class Model:
-    tables: dict[str, Table]
+    tables: dict[str, ModelTable]
     classes: dict[str, Class]
     aliases: dict[str, str]  # each other name, to the one that is used
     cache_mb: float
     max_pages: int
 
     @property
-    def relations(self) -> dict[str, Table | Class]:
+    def relations(self) -> dict[str, ModelTable | Class]:
         return {**self.tables, **self.classes}
 
     @property
-    def sources(self) -> dict[str, Source]:
+    def sources(self) -> dict[str, WrappedSource]:
         return {name: table.source for name, table in self.tables.items() if table.source}
 
     @property
@@ -131,8 +131,8 @@ def _aliases(declared: dict[str, list[str]], place: str) -> dict[str, str]:
     return used
 
 
-def _table(name: str, section: TableSection, folder: Path, place: str) -> Table:
-    table = Table(name, {}, Notation(section.decimal, section.dates), url_from=section.url_from)
+def _table(name: str, section: TableSection, folder: Path, place: str) -> ModelTable:
+    table = ModelTable(name, {}, Notation(section.decimal, section.dates), url_from=section.url_from)
     try:
         if section.wrapper:
             _add_pages(table, section, _beside(folder, section.wrapper))
@@ -151,7 +151,7 @@ def _table(name: str, section: TableSection, folder: Path, place: str) -> Table:
     return table
 
 
-def _add_pages(table: Table, section: TableSection, wrapper_path: Path) -> None:
+def _add_pages(table: ModelTable, section: TableSection, wrapper_path: Path) -> None:
     table.urls = list(dict.fromkeys(section.url))
     table.inputs = list(dict.fromkeys(INPUT.findall("".join(table.urls))))
     for url in table.urls:
@@ -162,7 +162,7 @@ def _add_pages(table: Table, section: TableSection, wrapper_path: Path) -> None:
         if set(INPUT.findall(url)) != set(table.inputs) or {"", URL} & set(table.inputs):
             raise InputError("its URLs must all have the same inputs, each with a name such as {country}.")
     wrapper = read_wrapper(str(wrapper_path))
-    table.source = Source(table.name, wrapper, section.lifetime, may_be_empty=bool(table.inputs))
+    table.source = WrappedSource(table.name, wrapper, section.lifetime, may_be_empty=bool(table.inputs))
     table.columns = {name: Column(many=many) for name, many in wrapper.fields.items()}
     table.columns |= dict.fromkeys([*table.inputs, URL], Column())
 

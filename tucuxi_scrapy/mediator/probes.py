@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from tucuxi_scrapy.mediator import rules
 from tucuxi_scrapy.mediator.engine import declared
-from tucuxi_scrapy.mediator.model import URL, Model, Table
+from tucuxi_scrapy.mediator.model import URL, Model, ModelTable
 from tucuxi_scrapy.mediator.steps import Step
 
 
@@ -53,7 +53,7 @@ class Prober:
 
     def _bindable(self) -> list[str]:
         relation = self._step.relation
-        if isinstance(relation, Table):
+        if isinstance(relation, ModelTable):
             return relation.inputs or ([URL] if relation.source else [])
         return (
             [relation.key] if relation.key else [c for c, kind in relation.columns.items() if not kind.many]
@@ -101,7 +101,7 @@ class Prober:
             return False
         own = self._step.relation.columns[column]
         # Beside a column of numbers, the texts 1 and 01 are equal.
-        is_exact = isinstance(self._step.relation, Table) or all(
+        is_exact = isinstance(self._step.relation, ModelTable) or all(
             rules.type_of(value.unnest(), self._model) == own
             for value in values
             if isinstance(value.unnest(), exp.Column | exp.Select)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from tucuxi_scrapy.mediator.model import Model, Table
+from tucuxi_scrapy.mediator.model import Model, ModelTable
 from tucuxi_scrapy.mediator.values import Cell, read_value
 
 Row = dict[str, Cell | list[Cell]]
@@ -12,7 +12,7 @@ def members(value: Cell | Sequence[Cell]) -> Sequence[Cell]:
     return [] if value is None else [value] if isinstance(value, str | int | float) else value
 
 
-def with_evidence(table: Table, columns: Collection[str]) -> set[str]:
+def with_evidence(table: ModelTable, columns: Collection[str]) -> set[str]:
     """These columns, and those that settle how their numbers or dates are written."""
     families = [{"integer", "number"}, {"date"}]
     kinds = {table.columns[column].type for column in columns}
@@ -20,7 +20,7 @@ def with_evidence(table: Table, columns: Collection[str]) -> set[str]:
     return {*columns, *(name for name, column in table.columns.items() if column.type in kinds)}
 
 
-class Typist:
+class RowConverter:
     def __init__(self, model: Model) -> None:
         self._aliases = model.aliases
         self._troubles: dict[tuple[str, str], list[str]] = {}
@@ -32,12 +32,12 @@ class Typist:
             for (column, what), cases in self._troubles.items()
         ]
 
-    def report(self, table: Table, column: str, what: str, case: str) -> None:
+    def report(self, table: ModelTable, column: str, what: str, case: str) -> None:
         self._troubles.setdefault((f"{table.name}.{column}", what), []).append(case)
 
     def rows(
         self,
-        table: Table,
+        table: ModelTable,
         records: Sequence[Mapping[str, Cell | Sequence[Cell]]],
         columns: Collection[str],
         place: str,

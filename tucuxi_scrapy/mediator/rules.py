@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from tucuxi_scrapy.mediator.model import Class, Model, Table
+from tucuxi_scrapy.mediator.model import Class, Model, ModelTable
 from tucuxi_scrapy.mediator.values import Column
 
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like)
@@ -65,7 +65,7 @@ def item_of(column: exp.Column) -> exp.Expr | None:
     return None
 
 
-def relation_of(item: exp.Expr | None, model: Model) -> Table | Class | None:
+def relation_of(item: exp.Expr | None, model: Model) -> ModelTable | Class | None:
     name = item.name.lower() if isinstance(item, exp.Table) else None
     return next((relation for own, relation in model.relations.items() if own.lower() == name), None)
 

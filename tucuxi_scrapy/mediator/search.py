@@ -7,7 +7,7 @@ from tucuxi_scrapy.mediator.cost import Estimate, estimate
 from tucuxi_scrapy.mediator.engine import Engine
 from tucuxi_scrapy.mediator.probes import Probe, Prober
 from tucuxi_scrapy.mediator.steps import Step
-from tucuxi_scrapy.mediator.store import Store, UnboundError
+from tucuxi_scrapy.mediator.store import RowStore, UnboundError
 
 
 class Move(NamedTuple):
@@ -16,7 +16,7 @@ class Move(NamedTuple):
     estimate: Estimate
 
 
-def rewritten(plan: list[Step], done: list[Step], store: Store, engine: Engine) -> Iterator[Move]:
+def rewritten(plan: list[Step], done: list[Step], store: RowStore, engine: Engine) -> Iterator[Move]:
     """The steps that are not done, in the order to take them. A step only gains by coming later."""
     placed: dict[Step, Estimate] = {}
     while waiting := [step for step in plan if step not in done and step not in placed]:

@@ -7,7 +7,7 @@ from tucuxi_scrapy.wrappers.examples import Record
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 
-class Source(NamedTuple):
+class WrappedSource(NamedTuple):
     """A table whose rows are on pages."""
 
     name: str
@@ -23,11 +23,15 @@ class PageRecords(NamedTuple):
 
 
 class Pages(Protocol):
-    def kept(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
+    def kept(
+        self, source: WrappedSource, urls: Sequence[str], fields: Collection[str]
+    ) -> dict[str, PageRecords]:
         """Those of the pages that are fresh in the cache with these fields, and so cost nothing."""
 
-    def read(self, source: Source, urls: Sequence[str], fields: Collection[str]) -> dict[str, PageRecords]:
+    def read(
+        self, source: WrappedSource, urls: Sequence[str], fields: Collection[str]
+    ) -> dict[str, PageRecords]:
         """Every page, under its URL as given, with at least these fields. What is not kept is fetched."""
 
-    def records_per_page(self, source: Source) -> float | None:
+    def records_per_page(self, source: WrappedSource) -> float | None:
         """The mean in earlier queries, for estimates."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from tucuxi_scrapy.mediator.classes import footprint
-from tucuxi_scrapy.mediator.model import Class, Model, Table
+from tucuxi_scrapy.mediator.model import Class, Model, ModelTable
 from tucuxi_scrapy.mediator.rules import relation_of
 from tucuxi_scrapy.mediator.statement import Statement
 
@@ -14,7 +14,7 @@ from tucuxi_scrapy.mediator.statement import Statement
 class Step:
     """Gets some columns of one mention of a table or class."""
 
-    relation: Table | Class
+    relation: ModelTable | Class
     columns: set[str]
     item: exp.Expr | None  # the mention
     after: "Step | None" = None  # that got the rows to which this adds columns
@@ -36,9 +36,9 @@ def plain_plan(statement: Statement, model: Model) -> list[Step]:
     return steps
 
 
-def _steps(relation: Table | Class, columns: set[str], item: exp.Expr, model: Model) -> list[Step]:
+def _steps(relation: ModelTable | Class, columns: set[str], item: exp.Expr, model: Model) -> list[Step]:
     """A class with a key gets its rows first, so that conditions on them narrow its other sources."""
-    if isinstance(relation, Table) or not relation.key:
+    if isinstance(relation, ModelTable) or not relation.key:
         return [Step(relation, columns, item)]
     first = Step(relation, {relation.key}, item)
     steps = {frozenset(footprint(model, relation.name, [])): first}

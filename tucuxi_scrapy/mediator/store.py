@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator import classes
-from tucuxi_scrapy.mediator.model import INPUT, URL, Class, Model, Table, linking_source
-from tucuxi_scrapy.mediator.rows import Row, Typist, members, with_evidence
+from tucuxi_scrapy.mediator.model import INPUT, URL, Class, Model, ModelTable, linking_source
+from tucuxi_scrapy.mediator.rows import Row, RowConverter, members, with_evidence
 from tucuxi_scrapy.mediator.sources import Pages
 from tucuxi_scrapy.mediator.values import Cell
 
@@ -17,7 +17,7 @@ EVERYTHING: Bindings = [{}]
 
 
 class UnboundError(InputError):
-    def __init__(self, table: Table, column: str) -> None:
+    def __init__(self, table: ModelTable, column: str) -> None:
         super().__init__(
             f"The table {table.name} needs a value for {column}; "
             f"add {column} = '…' or {column} IN (…), or join it to a table "
@@ -25,10 +25,10 @@ class UnboundError(InputError):
         )
 
 
-class Store:
+class RowStore:
     def __init__(self, model: Model, needed: dict[str, set[str]], pages: Pages) -> None:
         """`needed` has the columns that the whole query takes from each table."""
-        self.model, self.pages, self.typist = model, pages, Typist(model)
+        self.model, self.pages, self.typist = model, pages, RowConverter(model)
         self.failures: dict[str, str] = {}
         self.missing: dict[str, set[str]] = {name: set() for name in model.tables}  # from a trial
         self._needed, self._is_trial, self._fetched = needed, False, 0
@@ -37,10 +37,10 @@ class Store:
             if not (table := model.tables[name]).source:
                 self._read[name][""] = self.typist.rows(table, table.rows, columns, "its file")
 
-    def trial(self) -> "Store":
+    def trial(self) -> "RowStore":
         """A copy that reads only kept pages, and notes the others as missing."""
         twin = copy(self)
-        twin._is_trial, twin.typist, twin.failures = True, Typist(self.model), {}
+        twin._is_trial, twin.typist, twin.failures = True, RowConverter(self.model), {}
         twin._read = {name: dict(pages) for name, pages in self._read.items()}
         twin.missing = {name: set(urls) for name, urls in self.missing.items()}
         return twin
@@ -63,7 +63,7 @@ class Store:
         elif relation.source:
             self._read_pages(relation, {url: {} for url in self._urls(relation, bindings)})
 
-    def _urls(self, table: Table, bindings: Bindings) -> list[str]:
+    def _urls(self, table: ModelTable, bindings: Bindings) -> list[str]:
         wanted = _values(bindings, URL)
         urls = table.urls
         if table.link:
@@ -107,7 +107,7 @@ class Store:
         if owner.inherits and (rest := classes.inherited(owner, columns)):
             self.load(owner.inherits, rest | {key}, keys_as(key))
 
-    def _read_pages(self, table: Table, inputs: dict[str, Row]) -> None:
+    def _read_pages(self, table: ModelTable, inputs: dict[str, Row]) -> None:
         assert table.source
         urls = [url for url in inputs if url not in self._read[table.name]]
         columns = self._needed[table.name] - {URL, *table.inputs}
@@ -138,7 +138,7 @@ def _values(bindings: Bindings, column: str) -> set[object] | None:
     return {row[column] for row in bindings} if all(column in row for row in bindings) else None
 
 
-def _filled(table: Table, bindings: Bindings) -> dict[str, Row]:
+def _filled(table: ModelTable, bindings: Bindings) -> dict[str, Row]:
     """The template's URLs, each with the inputs that made it."""
     for column in table.inputs:
         if _values(bindings, column) is None:

@@ -9,7 +9,7 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.passages.index import POSTING, Index, Postings, Stored
+from tucuxi_scrapy.passages.index import POSTING, Index, Postings, StoredFragment
 from tucuxi_scrapy.passages.terms import language, words_of
 
 K1, B = 0.9, 0.6
@@ -33,7 +33,7 @@ class Collection:
     def job_of(self, number: int) -> int:
         return bisect_right(self._starts, number) - 1
 
-    def fragment(self, number: int) -> Stored:
+    def fragment(self, number: int) -> StoredFragment:
         job = self.job_of(number)
         return self._indexes[job].fragment(number - self._starts[job])
 

@@ -40,7 +40,7 @@ _pack = Struct("<IHH").pack
 Postings = NDArray[Any]
 
 
-class Stored(NamedTuple):
+class StoredFragment(NamedTuple):
     url: str
     title: str | None
     heading: str | None
@@ -74,9 +74,9 @@ class Index:
         rows = self._db.execute(query, [code, term, self.last_page])
         return np.frombuffer(b"".join(entries for (entries,) in rows), POSTING)
 
-    def fragment(self, number: int) -> Stored:
-        query = f"SELECT {', '.join(Stored._fields)} FROM fragments WHERE id = ?"
-        return Stored(*self._db.execute(query, [number]).fetchone())
+    def fragment(self, number: int) -> StoredFragment:
+        query = f"SELECT {', '.join(StoredFragment._fields)} FROM fragments WHERE id = ?"
+        return StoredFragment(*self._db.execute(query, [number]).fetchone())
 
     def _read_totals(self) -> None:
         totals = self._db.execute("SELECT max(last_page), sum(fragments), sum(terms) FROM batches").fetchone()

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.passages.terms import words_of
 from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.utils.files import read_text
 
 DESCRIPTION_WEIGHT = 0.5
 SOURCE_WEIGHT = 0.3
@@ -19,7 +19,7 @@ class Query(NamedTuple):
     words: Mapping[str, float]  # a word below 0 counts against a passage
 
 
-class Source(NamedTuple):
+class KnownSource(NamedTuple):
     text: str
     language: str | None
     anchors: Mapping[str, str]  # the text of its link to each URL

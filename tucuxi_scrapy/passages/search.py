@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.passages.collection import Collection
-from tucuxi_scrapy.passages.evidence import WEIGHTS, evidence
 from tucuxi_scrapy.passages.index import Index
-from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, Query, Source, question
+from tucuxi_scrapy.passages.proximity import WEIGHTS, evidence
+from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, KnownSource, Query, question
 from tucuxi_scrapy.passages.sources import telling_words
-from tucuxi_scrapy.terminal import tracked
 from tucuxi_scrapy.texts.store import TextStore
+from tucuxi_scrapy.utils.terminal import tracked
 
 MAX_TOP = 1_000
 CANDIDATES = 30  # at least so many get a closer look
@@ -58,7 +58,7 @@ class Searcher:
     """For many queries on the jobs as they stand now."""
 
     def __init__(
-        self, jobs: Jobs, sources: Sequence[Source] = (), source_weight: float = SOURCE_WEIGHT
+        self, jobs: Jobs, sources: Sequence[KnownSource] = (), source_weight: float = SOURCE_WEIGHT
     ) -> None:
         self._jobs = jobs.jobs
         self._indexes = list(map(_caught_up, jobs.jobs))

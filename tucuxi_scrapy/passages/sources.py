@@ -7,7 +7,7 @@ from math import log
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.passages.collection import Collection
-from tucuxi_scrapy.passages.query import Source
+from tucuxi_scrapy.passages.query import KnownSource
 from tucuxi_scrapy.passages.terms import language, words_of
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
@@ -17,7 +17,7 @@ MAX_CONSIDERED = 300
 MAX_ADDED = 20
 
 
-def read_source(file: File) -> Source:
+def read_source(file: File) -> KnownSource:
     """An HTML, PDF, Word or text file. One that would stall its parser is refused."""
     try:
         with reading_pool(1) as pool:
@@ -29,15 +29,15 @@ def read_source(file: File) -> Source:
     if not blocks:
         raise InputError(f"The source {file.url} has no text; give HTML, PDF, Word or text.")
     if not file.content.is_html:
-        return Source("\n".join(block.text for block in blocks), None, {})
+        return KnownSource("\n".join(block.text for block in blocks), None, {})
     page = parse_html(file.url, file.content.text, vetted=True)
     anchors = {url: anchor.text for url, anchor in page.anchors().items() if not anchor.in_menu}
     paragraphs = main_text(file.url, file.content.text) or blocks
-    return Source("\n".join(paragraph.text for paragraph in paragraphs), page.language, anchors)
+    return KnownSource("\n".join(paragraph.text for paragraph in paragraphs), page.language, anchors)
 
 
 def telling_words(
-    sources: Sequence[Source], collection: Collection, is_crawled: Callable[[str], bool]
+    sources: Sequence[KnownSource], collection: Collection, is_crawled: Callable[[str], bool]
 ) -> dict[str, float]:
     """The best words of the texts, and those of the anchors that point to crawled pages, from 0 to 1."""
     in_texts: Counter[str] = Counter()

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.relevance.chains import Chainer, Reading
+from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains
 from tucuxi_scrapy.relevance.cohesion import Relevance
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.strategies.base import Parent
@@ -22,7 +22,7 @@ class Source(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    reading: Reading
+    reading: LexicalChains
     anchors: dict[str, Anchor]
 
     def as_parent(self, link: Link, relevance: Relevance) -> Parent:
@@ -44,7 +44,7 @@ class Analyst:
         return Analysis(reading, page.anchors() if source.with_anchors else {})
 
 
-def score_columns(reading: Reading, relevance: Relevance) -> dict[str, Any]:
+def score_columns(reading: LexicalChains, relevance: Relevance) -> dict[str, Any]:
     """What scoring adds to a row of `pages`."""
     return {
         "score": round(relevance.score, 6),

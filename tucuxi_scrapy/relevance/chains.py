@@ -26,7 +26,7 @@ _NOUN_DENSITY = 0.4  # the weight of a text's nouns, for each unit of weight of 
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class LexicalChains:
     """What a page says. The first four arrays have an entry for each distinct noun."""
 
     words: Ints
@@ -56,7 +56,7 @@ class Chainer:
         self._english_nouns = NOUN_FINDERS[options.nouns](lexicon.vocabulary)
         self._tools = cache(self._tools_for)
 
-    def read(self, blocks: list[Block], declared_language: str | None = None) -> Reading:
+    def read(self, blocks: list[Block], declared_language: str | None = None) -> LexicalChains:
         language = detect_language((block.text for block in blocks), declared_language)
         lexicon, labels = self._tools(language)
         tokens, emphasis = _tokens(blocks)
@@ -65,7 +65,7 @@ class Chainer:
         if not lexicon:
             none, unread = np.zeros(0, np.int32), _NOUN_DENSITY * float(prominence.sum())
             nothing = none, none, np.zeros(0), none, none, np.zeros(0), np.zeros(0, bool)
-            return Reading(*nothing, written, language, by_meaning=False, unread=unread)
+            return LexicalChains(*nothing, written, language, by_meaning=False, unread=unread)
         finder = self._english_nouns if language == "en" else LexiconNouns(lexicon.vocabulary)
         positions, words, certainties = finder.find(tokens)
         words, entries = np.unique(words, return_inverse=True)
@@ -76,7 +76,7 @@ class Chainer:
         synsets = choose_senses(lexicon, words, voices, capitals)
         chains, origins, scores = self._chain(synsets, weights)
         strong = _strong(scores, self._options.strong_chains)
-        return Reading(words, synsets, weights, chains, origins, scores, strong, written, language)
+        return LexicalChains(words, synsets, weights, chains, origins, scores, strong, written, language)
 
     def _tools_for(self, language: str) -> tuple[Lexicon | None, Labels]:
         lexicon = lexicon_for(language)

@@ -11,11 +11,11 @@ from tucuxi_scrapy.lexicon.detection import primary_subtag
 from tucuxi_scrapy.lexicon.model import Floats, Ints, Lexicon, Vocabulary
 from tucuxi_scrapy.lexicon.wordnet import lexicon_for, load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
-from tucuxi_scrapy.relevance.chains import Reading
+from tucuxi_scrapy.relevance.chains import LexicalChains
 from tucuxi_scrapy.relevance.labels import Labels, labels_of
 from tucuxi_scrapy.relevance.measures import Cohesion, Measure, Similarity
+from tucuxi_scrapy.relevance.network import LEAST_PART, ConceptNetwork, pruned
 from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
-from tucuxi_scrapy.relevance.reach import LEAST_PART, Network, pruned
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 SCORING_VERSION = 2  # raise it whenever a page's score may change
@@ -55,7 +55,7 @@ class Scorer:
     ) -> None:
         """`lexicon` is the English one. Others are loaded as their pages come."""
         self.lexicon, self.thesaurus = lexicon, thesaurus
-        self.network = network = Network(lexicon.synsets, thesaurus, options.relation_weights)
+        self.network = network = ConceptNetwork(lexicon.synsets, thesaurus, options.relation_weights)
         reach = network.spread()
         self._implying = reach.sum(axis=1)
         self._measure: Measure = (
@@ -68,13 +68,13 @@ class Scorer:
         self._word_links = cache(self._links_in_any_sense)
         self._affinities = cache(self._form_affinities)
 
-    def score(self, reading: Reading) -> Relevance:
+    def score(self, reading: LexicalChains) -> Relevance:
         score, parts, *_ = self.assess(reading)
         touched = np.flatnonzero(parts > 0)
         best = touched[np.argsort(-parts[touched], kind="stable")[:MAX_PARTS]].tolist()
         return Relevance(score, {self.thesaurus.concepts[c].term: float(parts[c]) for c in best})
 
-    def assess(self, reading: Reading) -> Assessment:
+    def assess(self, reading: LexicalChains) -> Assessment:
         nodes = np.concatenate([reading.synsets, self.network.nodes[list(reading.labels)]])
         weights, links = self._measure.weights(reading), self._measure.links[nodes]
         if len(reading.words):
@@ -111,7 +111,7 @@ class Scorer:
         meant = self._measure.doubt * load_lexicon(language).vocabulary.meanings(links.shape[0]) @ links
         return pruned(meant, LEAST_PART).sorted_indices().maximum(_OTHER_SENSE * self._spellings(language))
 
-    def _with_synonyms(self, links: csr_array, reading: Reading) -> csr_array:
+    def _with_synonyms(self, links: csr_array, reading: LexicalChains) -> csr_array:
         """Weighs down the nouns that mean a concept without being its term."""
         if (loss := 1 - self.network.weights.synonym) == 0:
             return links

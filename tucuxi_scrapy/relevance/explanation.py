@@ -7,12 +7,12 @@ from scipy.sparse import diags_array
 
 from tucuxi_scrapy.lexicon.model import Lexicon
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.relevance.chains import Reading
+from tucuxi_scrapy.relevance.chains import LexicalChains
 from tucuxi_scrapy.relevance.cohesion import Scorer
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Mention:
     """A noun of the page that speaks for a term."""
 
     word: str
@@ -26,7 +26,7 @@ class Term:
     term: str
     gloss: str | None  # of the sense chosen for it; None if it matches only as written
     part: float  # of the score; the parts of its evidence sum to this
-    evidence: list[Evidence]
+    evidence: list[Mention]
     excluded: bool
 
     @property
@@ -54,7 +54,7 @@ class Explanation:
     kept: float  # the share of the score that excluded terms left
 
 
-def explain(scorer: Scorer, reading: Reading) -> Explanation:
+def explain(scorer: Scorer, reading: LexicalChains) -> Explanation:
     assessment = scorer.assess(reading)
     lexicon = load_lexicon(reading.language) if reading.by_meaning else scorer.lexicon
     concepts, glosses, nodes = scorer.thesaurus.concepts, lexicon.synsets.glosses, scorer.network.nodes
@@ -65,7 +65,7 @@ def explain(scorer: Scorer, reading: Reading) -> Explanation:
     mentions += [(concepts[concept].term, None, nodes[concept]) for concept in reading.labels]
     support = (diags_array(assessment.weights) @ assessment.links).tocsc() if mentions else None
 
-    def evidence_for(number: int, part: float) -> list[Evidence]:
+    def evidence_for(number: int, part: float) -> list[Mention]:
         if support is None or not part:
             return []
         column = slice(*support.indptr[number : number + 2])
@@ -74,9 +74,7 @@ def explain(scorer: Scorer, reading: Reading) -> Explanation:
         evidence = []
         for mention, share in zip(support.indices[column], (amounts / amounts.sum()).tolist(), strict=True):
             word, gloss, node = mentions[mention]
-            evidence.append(
-                Evidence(word, gloss, bool(node != nodes[number] and word != spelt), part * share)
-            )
+            evidence.append(Mention(word, gloss, bool(node != nodes[number] and word != spelt), part * share))
         return sorted(evidence, key=lambda e: -e.part)
 
     terms = [
@@ -90,7 +88,7 @@ def explain(scorer: Scorer, reading: Reading) -> Explanation:
     return Explanation(assessment.score, terms, chains, reading.language, reading.by_meaning, assessment.kept)
 
 
-def _chains(lexicon: Lexicon, reading: Reading) -> list[Chain]:
+def _chains(lexicon: Lexicon, reading: LexicalChains) -> list[Chain]:
     chains = [
         Chain(lexicon.synsets.names[origin], [], float(score), bool(strong))
         for origin, score, strong in zip(

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from tucuxi_scrapy.lexicon.model import Floats, Ints, Lexicon
-from tucuxi_scrapy.relevance.chains import Reading
-from tucuxi_scrapy.relevance.reach import Network
+from tucuxi_scrapy.relevance.chains import LexicalChains
+from tucuxi_scrapy.relevance.network import ConceptNetwork
 
 _REPETITION = 0.75  # the power of a noun's weight: each repeat says a little less
 _STRONG_CHAIN = 1.25
@@ -27,10 +27,12 @@ class Measure(Protocol):
     links: csr_array  # nodes by concepts: how strongly the node speaks for the concept
     doubt: float  # how much a noun still says by the senses that were not chosen for it
 
-    def weights(self, reading: Reading) -> Floats:
+    def weights(self, reading: LexicalChains) -> Floats:
         """How much each mention counts."""
 
-    def score(self, reading: Reading, nodes: Ints, weights: Floats, support: Floats) -> tuple[float, Floats]:
+    def score(
+        self, reading: LexicalChains, nodes: Ints, weights: Floats, support: Floats
+    ) -> tuple[float, Floats]:
         """The score, and the proportions in which the concepts made it."""
 
 
@@ -39,7 +41,7 @@ class Cohesion:
 
     doubt = 0.7
 
-    def __init__(self, network: Network, reach: csr_array, english: Lexicon) -> None:
+    def __init__(self, network: ConceptNetwork, reach: csr_array, english: Lexicon) -> None:
         vocabulary = english.vocabulary
         trust = np.full(reach.shape[0], _NAME, np.float32)
         trust[vocabulary.sense_synset[~vocabulary.sense_is_name]] = 1
@@ -54,13 +56,15 @@ class Cohesion:
         weights = importance / (importance[wanted].mean() if wanted.any() else 1)
         self._scale = weights / _borderline(mass[wanted])
 
-    def weights(self, reading: Reading) -> Floats:
+    def weights(self, reading: LexicalChains) -> Floats:
         emphasis = np.where(reading.strong_chains[reading.chains], _STRONG_CHAIN, 1.0)
         emphasis *= self._trust[reading.synsets]
         labels = np.array(list(reading.labels.values()))
         return np.concatenate([reading.weights**_REPETITION * emphasis, labels**_REPETITION * _STRONG_CHAIN])
 
-    def score(self, reading: Reading, nodes: Ints, weights: Floats, support: Floats) -> tuple[float, Floats]:
+    def score(
+        self, reading: LexicalChains, nodes: Ints, weights: Floats, support: Floats
+    ) -> tuple[float, Floats]:
         total = weights.sum() + reading.unread + _BACKGROUND
         roots = (np.sqrt(support / total + _NOISE) - math.sqrt(_NOISE)) * self._scale
         return float(roots.sum() / (roots.sum() + 1)), roots
@@ -80,7 +84,7 @@ class Similarity:
 
     doubt = 0.0
 
-    def __init__(self, network: Network, *, exponential: bool) -> None:
+    def __init__(self, network: ConceptNetwork, *, exponential: bool) -> None:
         self.links = network.neighbours()
         self._network, self._exponential = network, exponential
         _, narrower, related = network.weights
@@ -89,10 +93,12 @@ class Similarity:
         self._size = max(int(wanted.sum()), 1)
         self._weights = wanted * network.importance * self._size / (network.importance[wanted].sum() or 1)
 
-    def weights(self, reading: Reading) -> Floats:
+    def weights(self, reading: LexicalChains) -> Floats:
         return np.concatenate([reading.strong_chains[reading.chains], np.ones(len(reading.labels))])
 
-    def score(self, reading: Reading, nodes: Ints, weights: Floats, support: Floats) -> tuple[float, Floats]:
+    def score(
+        self, reading: LexicalChains, nodes: Ints, weights: Floats, support: Floats
+    ) -> tuple[float, Floats]:
         concept_map, added = np.unique(nodes[weights > 0]), support * self._weights
         if not len(concept_map):
             return 0.0, added

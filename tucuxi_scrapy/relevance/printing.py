@@ -7,7 +7,7 @@ from rich.text import Text
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get
 from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
-from tucuxi_scrapy.terminal import printable
+from tucuxi_scrapy.utils.terminal import printable
 
 _TERMS = 50
 _EVIDENCE = 4

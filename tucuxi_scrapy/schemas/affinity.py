@@ -47,7 +47,7 @@ class Attribute(NamedTuple):
         return cls(words, next(iter(senses_of(" ".join(words), load_lexicon())), words))
 
 
-class Profile:
+class ClassFeatures:
     """What is compared of one class."""
 
     def __init__(self, local: LocalClass) -> None:
@@ -60,7 +60,7 @@ class Profile:
         self.worths = {a.meaning: _LIGHT if is_general(a.words) else 1.0 for a in attributes}
         self.heads = {a.meaning: a.words[-1] for a in attributes}
 
-    def affinity(self, other: "Profile") -> Affinity:
+    def affinity(self, other: "ClassFeatures") -> Affinity:
         """None at all without a column in common, nor by general columns alone under unrelated names."""
         same = self.worths.keys() & other.worths.keys()
         shared = sum(min(self.worths[meaning], other.worths[meaning]) for meaning in same)

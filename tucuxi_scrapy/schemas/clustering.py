@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tucuxi_scrapy.mediator.values import Column
-from tucuxi_scrapy.schemas.affinity import Affinity, Attribute, Profile
+from tucuxi_scrapy.schemas.affinity import Affinity, Attribute, ClassFeatures
 from tucuxi_scrapy.schemas.local import LocalClass
 from tucuxi_scrapy.schemas.names import is_plumbing, words_of
 from tucuxi_scrapy.schemas.reading import Schema
@@ -41,7 +41,7 @@ def global_classes(schemas: list[Schema]) -> list[GlobalClass]:
     """Joins the closest pairs first, while the mean affinity between their clusters is high enough."""
     # Whoever designed a database meant its tables to differ.
     designs = {c: c if c.is_site else n for n, s in enumerate(schemas) for c in s.classes if not c.is_global}
-    profiles = {local: Profile(local) for local in designs}
+    profiles = {local: ClassFeatures(local) for local in designs}
 
     def affinity(pair: Pair) -> Affinity:
         return profiles[pair[0]].affinity(profiles[pair[1]])

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.mediator.model import read_model
 from tucuxi_scrapy.mediator.values import Column
 from tucuxi_scrapy.schemas.ddl import read_ddl
 from tucuxi_scrapy.schemas.local import MAX_CLASSES, MAX_COLUMNS, LocalClass, kind_of
+from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.records import read_wrapper
 
 _SQLITE_HEADER = b"SQLite format 3\0"

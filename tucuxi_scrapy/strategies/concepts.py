@@ -9,8 +9,15 @@ from operator import mul
 
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
 from tucuxi_scrapy.strategies.base import LESSONS, PLACES, Parent
-from tucuxi_scrapy.strategies.clues import MOST_PARENTS, PRIOR, PRIOR_BIAS, Clues, path_words, word_buckets
 from tucuxi_scrapy.strategies.learning import Learner, page_number
+from tucuxi_scrapy.strategies.link_features import (
+    MOST_PARENTS,
+    PRIOR,
+    PRIOR_BIAS,
+    LinkFeatures,
+    path_words,
+    word_buckets,
+)
 
 MENU_VOTE = 0.1
 FADING = 0.7  # of a trail, with each irrelevant page
@@ -33,9 +40,9 @@ class ConceptsFirst(Learner):
     def gather(self, parent: Parent, earlier: dict[str, Evidence], siblings: list[float]) -> list[Evidence]:
         score, number = self._scaled(parent.score), page_number(parent.link.url)
         relevance, share = self._relevance(parent.score), 4 * score / math.sqrt(len(parent.anchors) + 4)
-        trail = max(score, FADING * Clues(*parent.link.evidence or ()).trail)
+        trail = max(score, FADING * LinkFeatures(*parent.link.evidence or ()).trail)
         company = (sum(map(self._scaled, siblings)) + score) / (len(siblings) + 2)
-        clues = {url: self._read(parent, url, Clues(*evidence)) for url, evidence in earlier.items()}
+        clues = {url: self._read(parent, url, LinkFeatures(*evidence)) for url, evidence in earlier.items()}
         named = [clue.named for url, clue in clues.items() if not parent.anchors[url].in_menu]
         hub = sum(named) / (len(named) + 3)
         gathered: list[Evidence] = []
@@ -64,10 +71,12 @@ class ConceptsFirst(Learner):
         return gathered
 
     def judge(self, evidence: Sequence[Evidence]) -> list[float]:
-        links = [Clues(*each) for each in evidence]
+        links = [LinkFeatures(*each) for each in evidence]
         words = {word for link in links for word in link.words}
-        lessons = self.frontier.sums(LESSONS, [*PRIOR, *map(str, words)])
-        places = self.frontier.sums(PLACES, map(str, {parent for link in links for parent in link.parents}))
+        lessons = self.frontier.counters(LESSONS, [*PRIOR, *map(str, words)])
+        places = self.frontier.counters(
+            PLACES, map(str, {parent for link in links for parent in link.parents})
+        )
         weights = [prior + lessons.get(name, 0.0) for name, prior in PRIOR.items()]
         return [
             sum(map(mul, weights, link.features()))
@@ -79,20 +88,20 @@ class ConceptsFirst(Learner):
     def study(self, link: Link, score: float) -> None:
         host = queue_of(link.url)
         keys = [f"{figure} {host}" for figure in ("merit", "pages", "barren")]
-        stored = self.frontier.sums(PLACES, keys)
+        stored = self.frontier.counters(PLACES, keys)
         merit, pages, barren = (stored.get(key, 0.0) for key in keys)
         surprise = self._descend(link.evidence, merit, self._relevance(score)) if link.evidence else 0.0
         steps = HOST_RATE * surprise, 1.0, -barren if score >= self.threshold else 1.0
-        self.frontier.accumulate(PLACES, dict(zip(keys, steps, strict=True)))
+        self.frontier.increment_counters(PLACES, dict(zip(keys, steps, strict=True)))
         merit, pages, barren = merit + steps[0], pages + steps[1], barren + steps[2]
-        self.frontier.favour(
+        self.frontier.set_host_priority(
             host, min(merit, 1.0) - math.sqrt(pages / HOST_SHARE) - math.log1p(BARREN_RATE * barren)
         )
 
     def _descend(self, evidence: Evidence, merit: float, relevance: float) -> float:
         """Takes one gradient step, and returns how much better the page was than expected."""
-        clues = Clues(*evidence)
-        stored = self.frontier.sums(LESSONS, ["bias", *(f"seen {word}" for word in clues.words)])
+        clues = LinkFeatures(*evidence)
+        stored = self.frontier.counters(LESSONS, ["bias", *(f"seen {word}" for word in clues.words)])
         bias = PRIOR_BIAS + stored.get("bias", 0.0)
         expected = _logistic(self.judge([evidence])[0] + bias + merit)
         surprise = relevance - expected
@@ -102,11 +111,13 @@ class ConceptsFirst(Learner):
             # A word that is in every URL must settle, or links ranked at different times would not compare.
             rate = WORD_RATE / (1 + stored.get(f"seen {word}", 0.0) / WORD_PATIENCE)
             lesson |= {str(word): rate * (relevance - max(expected, LEAST_HOPE)), f"seen {word}": 1.0}
-        self.frontier.accumulate(LESSONS, lesson)
-        self.frontier.accumulate(PLACES, dict.fromkeys(map(str, clues.parents), PARENT_RATE * surprise))
+        self.frontier.increment_counters(LESSONS, lesson)
+        self.frontier.increment_counters(
+            PLACES, dict.fromkeys(map(str, clues.parents), PARENT_RATE * surprise)
+        )
         return surprise
 
-    def _read(self, parent: Parent, url: str, old: Clues) -> Clues:
+    def _read(self, parent: Parent, url: str, old: LinkFeatures) -> LinkFeatures:
         """Adds what the words of the link say."""
         text, context, in_menu = parent.anchors[url]
         if in_menu and old.votes:

@@ -44,12 +44,12 @@ class Learner(Strategy):
     def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
         known = self.frontier.evidence(urls)
         earlier = {url: evidence for url in urls if (evidence := known.get(url, [])) is not None}
-        scores = self.frontier.sums(PLACES, [_score_key(url) for url in urls if url not in earlier])
+        scores = self.frontier.counters(PLACES, [_score_key(url) for url in urls if url not in earlier])
         gathered = self.gather(parent, earlier, list(scores.values()))
         return list(map(parent.child, earlier, self.judge(gathered), gathered))
 
     def learn(self, link: Link, score: float) -> None:
-        self.frontier.accumulate(PLACES, {_score_key(link.url): score})
+        self.frontier.increment_counters(PLACES, {_score_key(link.url): score})
         self.study(link, score)
         self._unreviewed = (self._unreviewed + 1) % REVIEW_EVERY
         if not self._unreviewed:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, PositiveInt, field_validator
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.strategies.base import Strategy
-from tucuxi_scrapy.strategies.lessons import read_lessons
+from tucuxi_scrapy.strategies.learned import read_learned
 
 STRATEGIES = {
     "concepts": "tucuxi_scrapy.strategies.concepts.ConceptsFirst",
@@ -69,7 +69,7 @@ class LinkOptions(BaseModel):
             if name in self.model_fields_set and self.strategy in STRATEGIES.keys() - readers:
                 raise InputError(f"The strategy {self.strategy} has no {name}; add -a strategy={readers[0]}.")
         if self.learned:
-            read_lessons(self.learned, self.strategy)
+            read_learned(self.learned, self.strategy)
 
     def strategy_class(self, settings: Settings) -> type[Strategy]:
         try:

@@ -18,7 +18,7 @@ class RecordsFirst:
 
     def rank(self, parent: Link, urls: list[str]) -> list[Link]:
         kinds = {url: _kind(url) for url in urls}
-        counts = self._frontier.sums(
+        counts = self._frontier.counters(
             PLACES, [f"{n} {kind}" for kind in set(kinds.values()) for n in ("seen", "gave")]
         )
         links, depth = [], parent.depth + 1
@@ -29,7 +29,9 @@ class RecordsFirst:
         return links
 
     def learn(self, url: str, *, gave_records: bool) -> None:
-        self._frontier.accumulate(PLACES, {f"seen {_kind(url)}": 1, f"gave {_kind(url)}": gave_records})
+        self._frontier.increment_counters(
+            PLACES, {f"seen {_kind(url)}": 1, f"gave {_kind(url)}": gave_records}
+        )
 
 
 def _kind(url: str) -> str:

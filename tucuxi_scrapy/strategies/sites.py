@@ -10,8 +10,8 @@ _STEP = 2000  # more than any two priorities differ by
 def stay_on(host: str, frontier: Frontier) -> None:
     """Overrides the favour that a strategy gave. A host that must wait is passed over, as always."""
     key = f"site {host}"
-    stored = frontier.sums(PLACES, [key, "sites"])
+    stored = frontier.counters(PLACES, [key, "sites"])
     place = stored.get(key) or stored.get("sites", 0) + 1
     if key not in stored:
-        frontier.accumulate(PLACES, {key: place, "sites": 1})
-    frontier.favour(host, max(_FIRST - _STEP * place, _STEP))
+        frontier.increment_counters(PLACES, {key: place, "sites": 1})
+    frontier.set_host_priority(host, max(_FIRST - _STEP * place, _STEP))

@@ -7,10 +7,10 @@ from itertools import islice
 
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs, Row
-from tucuxi_scrapy.processes import Pool
-from tucuxi_scrapy.terminal import tracked
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.utils.processes import Pool
+from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.formats.reading import MAX_SECONDS, READING_ERRORS, File, read_document, reading_pool
 
 VERSION = 1

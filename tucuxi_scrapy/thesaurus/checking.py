@@ -8,13 +8,13 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get, load_lexicon
-from tucuxi_scrapy.thesaurus.clues import link_matrix
+from tucuxi_scrapy.thesaurus.disambiguation import ground_network
 from tucuxi_scrapy.thesaurus.entries import Entry
-from tucuxi_scrapy.thesaurus.grounding import ground_network
 from tucuxi_scrapy.thesaurus.languages import lexicon_of
 from tucuxi_scrapy.thesaurus.merging import merge
 from tucuxi_scrapy.thesaurus.model import Concept
 from tucuxi_scrapy.thesaurus.pins import is_exact, numbered_senses, pin_for, synset_at, with_pin
+from tucuxi_scrapy.thesaurus.sense_scores import link_matrix
 from tucuxi_scrapy.thesaurus.spelling import nearest
 
 _MOST_NAMED = 5
@@ -35,7 +35,7 @@ class TermCheck:
     spellings: list[str]  # near ones, if WordNet lacks it
 
 
-class Check:
+class ThesaurusCheck:
     """A thesaurus and its problems. Terms are described one by one, as a page of them is shown."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:

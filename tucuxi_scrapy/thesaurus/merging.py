@@ -12,7 +12,7 @@ from tucuxi_scrapy.thesaurus.model import Label
 
 
 @dataclass(frozen=True)
-class Network:
+class MergedEntries:
     """Distinct entries in the order of their names, and their relations by number."""
 
     entries: list[Entry]
@@ -21,7 +21,7 @@ class Network:
     related: list[set[int]]
 
 
-def merge(given: Iterable[Entry]) -> Network:
+def merge(given: Iterable[Entry]) -> MergedEntries:
     index = _Index()
     declared = [(index.add(entry), entry) for entry in _qualified(given) if key_of(entry.term)]
     if not declared:
@@ -48,7 +48,7 @@ def merge(given: Iterable[Entry]) -> Network:
             (broader if kind == "BT" else related)[first].add(second)
         if kind != "BT":
             (broader if kind == "NT" else related)[second].add(first)
-    return Network([index.entries[i] for i in order], [names[i] for i in order], broader, related)
+    return MergedEntries([index.entries[i] for i in order], [names[i] for i in order], broader, related)
 
 
 def _qualified(given: Iterable[Entry]) -> list[Entry]:

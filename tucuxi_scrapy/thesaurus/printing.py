@@ -8,10 +8,10 @@ from pathlib import Path
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
-from tucuxi_scrapy.terminal import counted, printable
-from tucuxi_scrapy.thesaurus.checking import Check, Sense
+from tucuxi_scrapy.thesaurus.checking import Sense, ThesaurusCheck
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.thesaurus.writing import format_thesaurus
+from tucuxi_scrapy.utils.terminal import counted, printable
 
 MAX_SHOWN = 60
 SAMPLE = 15
@@ -26,12 +26,12 @@ def write_thesaurus(thesaurus: Thesaurus, path: Path) -> None:
         print(f"Wrote {counted(len(thesaurus.concepts), 'term')} to {path}.", file=sys.stderr)
 
 
-def print_check(check: Check, wanted: str) -> None:
+def print_check(check: ThesaurusCheck, wanted: str) -> None:
     for line in _lines(check, wanted):
         print(printable(line))
 
 
-def _lines(check: Check, wanted: str) -> Iterator[str]:
+def _lines(check: ThesaurusCheck, wanted: str) -> Iterator[str]:
     concepts, numbers = check.thesaurus.concepts, check.find(wanted)
     if not numbers:
         raise InputError(f"No term contains {wanted!r}; to check several terms, put commas between them.")
@@ -52,7 +52,7 @@ def _lines(check: Check, wanted: str) -> Iterator[str]:
         yield f"There are {len(check.problems) - SAMPLE:,} more problems."
 
 
-def _term_lines(check: Check, number: int) -> Iterator[str]:
+def _term_lines(check: ThesaurusCheck, number: int) -> Iterator[str]:
     term = check.term(number)
     concept = term.concept
     notes = ["excluded"] * concept.excluded + [f"weight {concept.weight:g}"] * (concept.weight != 1)

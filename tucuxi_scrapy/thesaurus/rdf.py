@@ -10,11 +10,11 @@ from lxml import etree
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_bytes, read_text
 from tucuxi_scrapy.lexicon.words import key_of, plural_of
 from tucuxi_scrapy.thesaurus.entries import MAX_TERM_LENGTH, Entry, check_count, parse_name, tidy
 from tucuxi_scrapy.thesaurus.model import Label
 from tucuxi_scrapy.thesaurus.spelling import nearest
+from tucuxi_scrapy.utils.files import read_bytes, read_text
 
 MAX_IRI_LENGTH = 2000
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
-from tucuxi_scrapy.inputs import input_file, is_address
+from tucuxi_scrapy.thesaurus.disambiguation import ground
 from tucuxi_scrapy.thesaurus.entries import Entry
-from tucuxi_scrapy.thesaurus.grounding import ground
 from tucuxi_scrapy.thesaurus.lists import parse_list
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.thesaurus.sheets import parse_sheet
+from tucuxi_scrapy.utils.files import read_text
+from tucuxi_scrapy.web.inputs import input_file, is_address
 
 MAX_CHARACTERS = 50_000_000
 UNNAMED = "the thesaurus"

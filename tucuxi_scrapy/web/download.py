@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import aiohttp
 
-from tucuxi_scrapy import __version__
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 

@@ -14,7 +14,15 @@ from tucuxi_scrapy.web.layout import Layout
 from tucuxi_scrapy.web.tree import PageTooComplex, build_tree
 from tucuxi_scrapy.web.urls import normalise
 
-__all__ = ["Anchor", "Page", "PageTooComplex", "names_resource", "parse_html", "refresh_target", "resolve"]
+__all__ = [
+    "Anchor",
+    "HtmlPage",
+    "PageTooComplex",
+    "names_resource",
+    "parse_html",
+    "refresh_target",
+    "resolve",
+]
 
 MAX_LINKS = 50_000
 MAX_LINK_ELEMENTS = 150_000  # counting repeats
@@ -34,7 +42,7 @@ class Anchor(NamedTuple):
     in_menu: bool  # true if the link stands nowhere but in menus or hidden parts
 
 
-class Page:
+class HtmlPage:
     def __init__(self, url: str, tree: LexborHTMLParser) -> None:
         self.url = url
         self.tree = tree
@@ -104,9 +112,9 @@ class Page:
                 yield node, link
 
 
-def parse_html(url: str, text: str, *, vetted: bool = False) -> Page:
+def parse_html(url: str, text: str, *, vetted: bool = False) -> HtmlPage:
     """Raises PageTooComplex for markup that would stall the parser, unless it was parsed before."""
-    return Page(url, build_tree(text, vetted=vetted))
+    return HtmlPage(url, build_tree(text, vetted=vetted))
 
 
 def resolve(references: Iterable[str], base: str) -> list[str]:

@@ -31,7 +31,7 @@ _rate = re.compile(rf"{_NUMBER} */ *{_NUMBER} *([smhd]?)").match
 _window = re.compile(rf"{_TIME}[ -]+{_TIME}(?!\d)").match
 
 
-class Rules:
+class RobotsRules:
     """What one robots.txt asks of this crawler."""
 
     def __init__(self, body: bytes) -> None:
@@ -47,7 +47,7 @@ class Rules:
         self.text = "\n".join(f"{field}:{value}" for field, value in kept)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rules) and self.text == other.text
+        return isinstance(other, RobotsRules) and self.text == other.text
 
     def allows(self, url: str) -> bool:
         return self._paths.can_fetch(url, AGENT)

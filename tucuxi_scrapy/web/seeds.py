@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field, replace
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
-from tucuxi_scrapy.inputs import input_file, is_address
+from tucuxi_scrapy.utils.files import read_text
+from tucuxi_scrapy.web.inputs import input_file, is_address
 from tucuxi_scrapy.web.prefixes import Prefix, parse_prefix, typed_url
 
 _COMMENT = re.compile(r"(?:^|\s)#")

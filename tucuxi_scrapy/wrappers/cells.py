@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lxml.html.defs import empty_tags
 
 from tucuxi_scrapy.wrappers.labels import LONGEST, REACH, column_header, wording
-from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, Page, Span
+from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup, Span
 
 DEEPEST = 12  # ancestors that tell a place
 
@@ -38,10 +38,10 @@ class Cell(NamedTuple):
         return next((tag for tag in reversed(self.tags) if tag not in _INLINE), "")
 
 
-class Sheet:
+class PageCells:
     """A page's cells. A text that opens with a label gives a second one without it."""
 
-    def __init__(self, page: Page, labels: Iterable[str]) -> None:
+    def __init__(self, page: PageMarkup, labels: Iterable[str]) -> None:
         self.page = page
         known = (
             r"\W+".join(map(re.escape, label.split())) + r"\b[ :\u2013-]+" for label in sorted(labels)[::-1]

@@ -1,13 +1,13 @@
 """Says why a wrapper no longer fits its site."""
 
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.verification import texts_of
 from tucuxi_scrapy.wrappers.wrapper import NOT_FOUND, Wrapper
 
 TOLERATED = {True: 0.5, False: 0.2}  # the share of records in which a field may be missing, or doubtful
 
 
-def check(wrapper: Wrapper, pages: list[Page]) -> list[str]:
+def check(wrapper: Wrapper, pages: list[PageMarkup]) -> list[str]:
     """No reasons if it fits. Pages of another kind, and a field that a few pages lack, are none."""
     readings = [(page.url, wrapper.read(page)) for page in pages]
     fitting = [(url, reading) for url, reading in readings if reading.is_kind]

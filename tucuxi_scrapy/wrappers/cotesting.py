@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tucuxi_scrapy.wrappers.examples import Value
-from tucuxi_scrapy.wrappers.landmarks import Scope
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.landmarks import Extent
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.voting import FieldRules
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -18,7 +18,7 @@ class Contention(NamedTuple):
     readings: dict[str, Value]  # by the way of reading
 
 
-def contentions(wrapper: Wrapper, pages: Iterable[Page], top: int) -> list[Contention]:
+def contentions(wrapper: Wrapper, pages: Iterable[PageMarkup], top: int) -> list[Contention]:
     """The `top` pages with most doubt, each with the field that is most in doubt."""
     ranked = []
     for page in pages:
@@ -27,7 +27,7 @@ def contentions(wrapper: Wrapper, pages: Iterable[Page], top: int) -> list[Conte
     return [contention for _, contention in sorted(ranked, key=lambda item: -item[0])[:top]]
 
 
-def _doubts(wrapper: Wrapper, page: Page) -> list[tuple[float, Contention]]:
+def _doubts(wrapper: Wrapper, page: PageMarkup) -> list[tuple[float, Contention]]:
     """Each contended field at its worst record, the worst field first."""
     worst: dict[str, tuple[float, Contention]] = {}
     for scope, record in wrapper.rules.records(page):
@@ -48,6 +48,6 @@ def _doubts(wrapper: Wrapper, page: Page) -> list[tuple[float, Contention]]:
     return sorted(worst.values(), key=lambda item: -item[0])
 
 
-def _reading(field: FieldRules, scope: Scope, backward: bool) -> Value:
+def _reading(field: FieldRules, scope: Extent, backward: bool) -> Value:
     ensembles = [[rule for rule in ensemble if rule.backward == backward] for ensemble in field.ensembles]
     return field.model_copy(update={"ensembles": ensembles}).read(scope).value

@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import Any
 
 from tucuxi_scrapy.wrappers.landmarks import Tokens
-from tucuxi_scrapy.wrappers.page import TAG, Page, Span
+from tucuxi_scrapy.wrappers.page import TAG, PageMarkup, Span
 from tucuxi_scrapy.wrappers.tokens import PAST, TOKEN, bare, shape, wording
 
-Run = tuple[Page, tuple[Span, ...]]  # values that follow each other, in the direction of reading
+Run = tuple[PageMarkup, tuple[Span, ...]]  # values that follow each other, in the direction of reading
 
 _EMPHASIS = {"b", "strong", "i", "em", "mark", "sub", "sup", "wbr"}
 _MAX_GAP_TAGS = 8
@@ -37,7 +37,7 @@ def endings(runs: list[Run], backward: bool, many: bool) -> Iterator[dict[str, A
             yield {**cut, "between": tuple(sorted(between, key=lambda tokens: (-len(tokens), tokens)))}
 
 
-def gap(page: Page, one: Span, other: Span, backward: bool) -> Tokens | None:
+def gap(page: PageMarkup, one: Span, other: Span, backward: bool) -> Tokens | None:
     """What separates two values, if it is little enough for them to be of one run."""
     start, end = (other.end, one.start) if backward else (one.end, other.start)
     if not 0 < end - start < 1000:
@@ -53,7 +53,7 @@ def gap(page: Page, one: Span, other: Span, backward: bool) -> Tokens | None:
     return tokens[:: -1 if backward else 1] if len(tokens) - len(tags) <= _MAX_GAP_WORDS else None
 
 
-def _address_cuts(page: Page, span: Span) -> Iterator[dict[str, Any]]:
+def _address_cuts(page: PageMarkup, span: Span) -> Iterator[dict[str, Any]]:
     segments = page.segments(span)
     if page.is_whole_address(span) or span not in segments:
         yield {}
@@ -62,7 +62,7 @@ def _address_cuts(page: Page, span: Span) -> Iterator[dict[str, Any]]:
         yield {"segment": segments.index(span)}
 
 
-def _cuts(places: list[tuple[Page, Span]], backward: bool) -> Iterator[dict[str, Any]]:
+def _cuts(places: list[tuple[PageMarkup, Span]], backward: bool) -> Iterator[dict[str, Any]]:
     inner = {name for page, span in places for _, name in TAG.findall(page.markup, *span)}
     beyond = [_beyond(page, span, backward) for page, span in places]
     closers = {tokens[0].strip("</>") for tokens in beyond if tokens}
@@ -82,7 +82,7 @@ def _cuts(places: list[tuple[Page, Span]], backward: bool) -> Iterator[dict[str,
             yield {"words": min(len(places[0][0].text(places[0][1]).split()), 20)}
 
 
-def _beyond(page: Page, span: Span, backward: bool) -> list[str]:
+def _beyond(page: PageMarkup, span: Span, backward: bool) -> list[str]:
     markup = page.markup
     if backward:
         start = max(markup.rfind("<", 0, max(span.start - 200, 0)), 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.wrappers.endings import Run, endings, gap
-from tucuxi_scrapy.wrappers.landmarks import Hit, Landmarks, Scope
+from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, RuleMatch
 from tucuxi_scrapy.wrappers.linked_data import LinkedData, properties
 from tucuxi_scrapy.wrappers.locating import is_whole
 from tucuxi_scrapy.wrappers.page import Span
@@ -27,12 +27,12 @@ _LEADING_TAGS = re.compile(r"(?: ?<(?:a|b|i|em|strong|mark)(?: [^<>]*)?>)* ?")
 _TRAILING_TAGS = re.compile(r"(?: ?>(?:a|b|i|me|gnorts|kram)/<)* ?")
 
 
-class Mark(NamedTuple):
-    scope: Scope
+class MarkedPlaces(NamedTuple):
+    scope: Extent
     places: Places  # empty where the field has no value
 
 
-def learn_field(name: str, marks: list[Mark], *, many: bool, heading: bool) -> list[Ensemble]:
+def learn_field(name: str, marks: list[MarkedPlaces], *, many: bool, heading: bool) -> list[Ensemble]:
     learner = _Learner(name, marks, many, heading)
     wanted = {(number, value) for number, mark in enumerate(marks) for value in mark.places}
     ensembles: list[Ensemble] = []
@@ -66,7 +66,7 @@ def _diverse(rules: list[Rule]) -> Ensemble:
 
 
 class _Learner:
-    def __init__(self, name: str, marks: list[Mark], many: bool, heading: bool) -> None:
+    def __init__(self, name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> None:
         self.name_words = re.findall(r"[^\W\d_]{3,}", name.lower())
         self.marks, self.many, self.heading = marks, many, heading
         self.edges = [{backward: _by_edge(mark, backward) for backward in (False, True)} for mark in marks]
@@ -79,7 +79,7 @@ class _Learner:
         for number in sorted(seeds):
             scope, places = self.marks[number]
             proposals += self._proposals(scope, [places[one] for one in places if (number, one) in wanted])
-            if scope == Scope.whole(scope.page):
+            if scope == Extent.whole(scope.page):
                 for path, values in properties(scope.page).items():
                     if values[0] in places:
                         linked = LinkedData(view="json-ld", path=path)
@@ -103,7 +103,7 @@ class _Learner:
             if result and numbers <= {number for number, _ in result[1]}:
                 general.update([anchor, rule.backward])
 
-    def _proposals(self, scope: Scope, options: list[list[Span]]) -> Iterator[Landmarks]:
+    def _proposals(self, scope: Extent, options: list[list[Span]]) -> Iterator[Landmarks]:
         if self.heading:
             for rule in (rule for spans in options if spans for rule in propose(scope, spans[-1], False)):
                 if TEXT not in rule.steps and SKIP not in rule.steps:
@@ -152,7 +152,7 @@ class _Learner:
     def _cover(self, rule: Rule) -> Cover | None:
         cover = set()
         for number, (scope, places) in enumerate(self.marks):
-            values = (rule.read(scope) or Hit(())).values
+            values = (rule.read(scope) or RuleMatch(())).values
             if not places.keys() >= set(values):
                 return None
             cover |= {(number, value) for value in values}
@@ -163,7 +163,7 @@ def _seats(rule: Rule) -> int:
     return _BACKWARD_RULES if rule.backward else _FORWARD_RULES
 
 
-def _by_edge(mark: Mark, backward: bool) -> dict[tuple[int, bool], Span]:
+def _by_edge(mark: MarkedPlaces, backward: bool) -> dict[tuple[int, bool], Span]:
     """A mark's places, by where a rule lands that leads to them."""
     page = mark.scope.page
     edges = {}
@@ -176,14 +176,14 @@ def _by_edge(mark: Mark, backward: bool) -> dict[tuple[int, bool], Span]:
     return edges
 
 
-def _edge(scope: Scope, position: int, backward: bool, is_address: bool) -> tuple[int, bool]:
+def _edge(scope: Extent, position: int, backward: bool, is_address: bool) -> tuple[int, bool]:
     """The same for a position before the tags that emphasise a value, and one after them."""
     tags, text = (_TRAILING_TAGS, scope.page.mirrored) if backward else (_LEADING_TAGS, scope.page.markup)
     match = tags.match(text, position)
     return match.end() if match and not is_address else position, is_address
 
 
-def _run(scope: Scope, places: Places, first: Span, backward: bool) -> tuple[Span, ...]:
+def _run(scope: Extent, places: Places, first: Span, backward: bool) -> tuple[Span, ...]:
     """A value and those that follow it closely."""
     run = [first]
     seen = {scope.page.value(first)}  # the same value again is more likely another field's

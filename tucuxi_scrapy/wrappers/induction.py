@@ -6,50 +6,50 @@ from itertools import chain
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.ensembles import Mark, Places, learn_field
+from tucuxi_scrapy.wrappers.ensembles import MarkedPlaces, Places, learn_field
 from tucuxi_scrapy.wrappers.examples import Example, Value
-from tucuxi_scrapy.wrappers.landmarks import Scope
+from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.linked_data import properties
-from tucuxi_scrapy.wrappers.lists import MarkedPage, best_cutting, bounded, within
+from tucuxi_scrapy.wrappers.lists import MarkedList, best_cutting, bounded, within
 from tucuxi_scrapy.wrappers.locating import is_whole, locate, nearest_text
-from tucuxi_scrapy.wrappers.page import Page, Span
-from tucuxi_scrapy.wrappers.rules import Rules
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+from tucuxi_scrapy.wrappers.rules import ExtractionRules
 from tucuxi_scrapy.wrappers.voting import FieldRules
 
 _MAX_RECORDS = 12  # of a page's marked records, those that rules are learned from
 
 
-class Located(NamedTuple):
+class LocatedRecords(NamedTuple):
     """A page whose values are known by their places. No spans says that a record has no such value."""
 
-    page: Page
+    page: PageMarkup
     records: list[dict[str, list[Span]]]
 
 
-def induce(examples: list[Example]) -> Rules:
+def induce(examples: list[Example]) -> ExtractionRules:
     pages = []
     many = set()
     for example in examples:
-        page = Page(example.url, example.html)
+        page = PageMarkup(example.url, example.html)
         records = [
             {name: _places(page, example, name, value) for name, value in record.items()}
             for record in example.records
         ]
         many |= {name for record in example.records for name in record if isinstance(record[name], list)}
-        pages.append(MarkedPage(page, records))
+        pages.append(MarkedList(page, records))
     return _induce(pages, many)
 
 
-def induce_located(examples: list[Located], many: Collection[str] = ()) -> Rules:
+def induce_located(examples: list[LocatedRecords], many: Collection[str] = ()) -> ExtractionRules:
     """Like `induce`, but a value's other places on its page play no part."""
     pages = []
     for page, records in examples:
         places = [{name: _by_value(page, spans) for name, spans in record.items()} for record in records]
-        pages.append(MarkedPage(page, places))
+        pages.append(MarkedList(page, places))
     return _induce(pages, many)
 
 
-def _places(page: Page, example: Example, name: str, value: Value) -> Places:
+def _places(page: PageMarkup, example: Example, name: str, value: Value) -> Places:
     places: Places = {}
     for text in filter(str.strip, value if isinstance(value, list) else [value or ""]):
         if spans := locate(page, text):
@@ -69,25 +69,27 @@ def _places(page: Page, example: Example, name: str, value: Value) -> Places:
     return places
 
 
-def _by_value(page: Page, spans: list[Span]) -> Places:
+def _by_value(page: PageMarkup, spans: list[Span]) -> Places:
     places: Places = {}
     for span in spans:
         places.setdefault(page.value(span), []).append(span)
     return places
 
 
-def _induce(pages: list[MarkedPage], many: Collection[str]) -> Rules:
+def _induce(pages: list[MarkedList], many: Collection[str]) -> ExtractionRules:
     names = dict.fromkeys(name for _, records in pages for record in records for name in record)
-    pages = [MarkedPage(page, _sample(records)) for page, records in pages if records]
+    pages = [MarkedList(page, _sample(records)) for page, records in pages if records]
     if any(len(records) > 1 for _, records in pages):
         return _induce_list(pages, list(names), many)
     if not any(places for _, (record,) in pages for places in record.values()):
         raise InputError("No value is marked; give at least one record with a value.")
     fields = {}
     for name in names:
-        marks = [Mark(Scope.whole(page), record[name]) for page, (record,) in pages if name in record]
+        marks = [
+            MarkedPlaces(Extent.whole(page), record[name]) for page, (record,) in pages if name in record
+        ]
         fields[name] = _field(name, marks, name in many, heading=False)
-    return Rules(fields=fields)
+    return ExtractionRules(fields=fields)
 
 
 def _sample(records: list[dict[str, Places]]) -> list[dict[str, Places]]:
@@ -99,9 +101,9 @@ def _sample(records: list[dict[str, Places]]) -> list[dict[str, Places]]:
     return [records[number] for number in sorted({1, len(records) - 1, *spread, *kinds.values()})]
 
 
-def _induce_list(pages: list[MarkedPage], names: list[str], many: Collection[str]) -> Rules:
+def _induce_list(pages: list[MarkedList], names: list[str], many: Collection[str]) -> ExtractionRules:
     pages = [
-        MarkedPage(page, kept) for page, records in pages if (kept := [r for r in records if any(r.values())])
+        MarkedList(page, kept) for page, records in pages if (kept := [r for r in records if any(r.values())])
     ]
     cutting = best_cutting(pages) if any(len(records) > 1 for _, records in pages) else None
     if not cutting or cutting.outside == set(names):
@@ -109,26 +111,28 @@ def _induce_list(pages: list[MarkedPage], names: list[str], many: Collection[str
             "Nothing on the pages separates the marked records; "
             "mark the first two records of a list and the last, in the page's order."
         )
-    marks: dict[str, list[Mark]] = {name: [] for name in names}
+    marks: dict[str, list[MarkedPlaces]] = {name: [] for name in names}
     for (page, records), scopes in zip(pages, cutting.scopes, strict=True):
         for record, scope in zip(records, scopes, strict=True):
             inside = [within(places, scope) for places in record.values()]
             last = max(spans[0] for places in inside for spans in places.values() if spans)
             for name, places in record.items():
-                reach = Scope(page, 0, last.start) if name in cutting.outside else scope
-                marks[name].append(Mark(reach, within(places, reach)))
+                reach = Extent(page, 0, last.start) if name in cutting.outside else scope
+                marks[name].append(MarkedPlaces(reach, within(places, reach)))
     marks = _disentangled(marks)
     fields = {name: _field(name, marks[name], name in many, name in cutting.outside) for name in names}
-    return Rules(listing=bounded(Rules(listing=cutting.listing, fields=fields), cutting), fields=fields)
+    return ExtractionRules(
+        listing=bounded(ExtractionRules(listing=cutting.listing, fields=fields), cutting), fields=fields
+    )
 
 
-def _disentangled(marks: dict[str, list[Mark]]) -> dict[str, list[Mark]]:
+def _disentangled(marks: dict[str, list[MarkedPlaces]]) -> dict[str, list[MarkedPlaces]]:
     """Leaves out places within another field's value, for fields that always have a place of their own."""
-    taken: dict[Scope, list[Span]] = defaultdict(list)
+    taken: dict[Extent, list[Span]] = defaultdict(list)
     for scope, places in chain(*marks.values()):
         taken[scope] += (span for spans in places.values() for span in spans if is_whole(scope.page, span))
 
-    def own(scope: Scope, spans: list[Span]) -> list[Span]:
+    def own(scope: Extent, spans: list[Span]) -> list[Span]:
         return [
             span
             for span in spans
@@ -137,14 +141,16 @@ def _disentangled(marks: dict[str, list[Mark]]) -> dict[str, list[Mark]]:
             )
         ]
 
-    def narrowed(field: list[Mark]) -> list[Mark]:
-        kept = [Mark(scope, {one: own(scope, places[one]) for one in places}) for scope, places in field]
+    def narrowed(field: list[MarkedPlaces]) -> list[MarkedPlaces]:
+        kept = [
+            MarkedPlaces(scope, {one: own(scope, places[one]) for one in places}) for scope, places in field
+        ]
         return kept if all(all(mark.places.values()) for mark in kept) else field
 
     return {name: narrowed(field) for name, field in marks.items()}
 
 
-def _field(name: str, marks: list[Mark], many: bool, heading: bool) -> FieldRules:
+def _field(name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> FieldRules:
     places = [(scope.page, span) for scope, places in marks for spans in places.values() for span in spans]
     field = FieldRules(
         many=many,
@@ -157,7 +163,7 @@ def _field(name: str, marks: list[Mark], many: bool, heading: bool) -> FieldRule
     return field
 
 
-def _sureness(field: FieldRules, marks: list[Mark]) -> float:
+def _sureness(field: FieldRules, marks: list[MarkedPlaces]) -> float:
     """High when the marks are read back, each layout was seen often, and weighty rules vouch for it."""
     if not field.ensembles:
         return 0

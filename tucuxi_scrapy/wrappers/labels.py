@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from tucuxi_scrapy.wrappers.page import Page, Span
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 
 LONGEST = 48  # characters of a label
 REACH = 5  # texts between a heading and its value
@@ -20,20 +20,20 @@ def wording(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold()))
 
 
-def context(page: Page, position: int) -> list[str]:
+def context(page: PageMarkup, position: int) -> list[str]:
     """The wordings before a position, nearest first. In a table, the column's header comes first."""
     texts = (wording(text[-2 * LONGEST :]) for text in page.texts_before(position))
     return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), REACH)]
 
 
-def texts_after(page: Page, label: str) -> list[str]:
+def texts_after(page: PageMarkup, label: str) -> list[str]:
     """What follows a label wherever it stands: after its colon, or else as the next text."""
     words = r"(?:&\w+;|\W)+".join(map(re.escape, label.split()))
     matches = re.finditer(f"> ?(?i:{words}){_TO_VALUE}", page.markup)
     return [page.text(Span(*match.span(1))) for match in matches]
 
 
-def column_header(page: Page, position: int) -> str:
+def column_header(page: PageMarkup, position: int) -> str:
     markup = page.markup
     row = markup.rfind("<tr", max(position - 5000, 0), position)
     if row < 0 or markup.find("</tr>", row, position) >= 0:
@@ -57,7 +57,7 @@ def shared(groups: Sequence[Iterable[str]], share: float) -> list[str]:
     return [text for text, count in counts.most_common() if count >= share * len(groups)]
 
 
-def common_labels(places: Sequence[tuple[Page, list[Span]]]) -> list[str]:
+def common_labels(places: Sequence[tuple[PageMarkup, list[Span]]]) -> list[str]:
     """The labels that stand before one of the spans on every page."""
     return shared([[t for s in spans for t in context(page, s.start)[:1]] for page, spans in places], 1)
 

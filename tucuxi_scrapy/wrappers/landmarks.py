@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tucuxi_scrapy.wrappers.page import ADDRESS, Page, Span
+from tucuxi_scrapy.wrappers.page import ADDRESS, PageMarkup, Span
 from tucuxi_scrapy.wrappers.tokens import any_tag, pattern, token_pattern
 
 MAX_TRIES = 60  # places of an anchor from which the steps are tried
@@ -19,19 +19,19 @@ Tokens = Annotated[tuple[str, ...], Field(max_length=MAX_STEPS)]
 Weight = Annotated[float, Field(gt=0, le=1000)]
 
 
-class Scope(NamedTuple):
+class Extent(NamedTuple):
     """What a rule reads: a page, or one record of it."""
 
-    page: Page
+    page: PageMarkup
     start: int
     end: int
 
     @classmethod
-    def whole(cls, page: Page) -> "Scope":
+    def whole(cls, page: PageMarkup) -> "Extent":
         return cls(page, 0, len(page.markup))
 
 
-class Hit(NamedTuple):
+class RuleMatch(NamedTuple):
     """What a rule read. No values means that it found the place, and the place is blank."""
 
     values: tuple[str, ...]
@@ -56,7 +56,7 @@ class Landmarks(BaseModel):
     between: tuple[Tokens, ...] = ()  # what leads on to a further value
     weight: Weight = 1
 
-    def land(self, scope: Scope) -> int | None:
+    def land(self, scope: Extent) -> int | None:
         """Where the steps lead, counted in the direction of reading."""
         if self.latest:
             landings = _all_landings(self, scope.page)
@@ -64,18 +64,18 @@ class Landmarks(BaseModel):
             return landings[index - 1] if index else None
         return next(self.landings(scope, MAX_TRIES), None)
 
-    def landings(self, scope: Scope, tries: int | None) -> Iterator[int]:
+    def landings(self, scope: Extent, tries: int | None) -> Iterator[int]:
         text, start, end = self._oriented(scope)
         for position in islice(self._anchors(scope.page, start, end), tries):
             if match := self._steps.match(text, position, end):
                 yield match.end()
 
-    def read(self, scope: Scope) -> Hit | None:
+    def read(self, scope: Extent) -> RuleMatch | None:
         position = self.land(scope)
         if position is None:
             return None
         page = scope.page
-        text, _, end = self._oriented(Scope.whole(page) if self.latest else scope)
+        text, _, end = self._oriented(Extent.whole(page) if self.latest else scope)
         found = []
         while match := self._value.match(text, position, end):
             if (span := self._span(page, *match.span(1))) and (value := page.value(span)):
@@ -86,15 +86,15 @@ class Landmarks(BaseModel):
             position = gap.end()
         if self.backward:
             found.reverse()
-        return Hit(*zip(*found, strict=True)) if found else Hit(())
+        return RuleMatch(*zip(*found, strict=True)) if found else RuleMatch(())
 
-    def _oriented(self, scope: Scope) -> tuple[str, int, int]:
+    def _oriented(self, scope: Extent) -> tuple[str, int, int]:
         page, start, end = scope
         if self.backward:
             return page.mirrored, len(page.markup) - end, len(page.markup) - start
         return page.markup, start, end
 
-    def _anchors(self, page: Page, start: int, end: int) -> Iterator[int]:
+    def _anchors(self, page: PageMarkup, start: int, end: int) -> Iterator[int]:
         if not self.anchor:
             yield start
             return
@@ -103,7 +103,7 @@ class Landmarks(BaseModel):
             start = found + len(anchor)
             yield start
 
-    def _span(self, page: Page, start: int, end: int) -> Span | None:
+    def _span(self, page: PageMarkup, start: int, end: int) -> Span | None:
         markup = page.markup
         if self.backward:
             start, end = len(markup) - end, len(markup) - start
@@ -145,5 +145,5 @@ class Landmarks(BaseModel):
 
 
 @lru_cache(maxsize=32)
-def _all_landings(rule: Landmarks, page: Page) -> list[int]:
-    return sorted(rule.landings(Scope.whole(page), None))
+def _all_landings(rule: Landmarks, page: PageMarkup) -> list[int]:
+    return sorted(rule.landings(Extent.whole(page), None))

@@ -9,8 +9,8 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from tucuxi_scrapy.wrappers.landmarks import Hit, Scope, Weight
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.landmarks import Extent, RuleMatch, Weight
+from tucuxi_scrapy.wrappers.page import PageMarkup
 
 
 class LinkedData(BaseModel):
@@ -21,13 +21,13 @@ class LinkedData(BaseModel):
     path: tuple[str, ...]  # the item's type, then keys
     weight: Weight = 3
 
-    def read(self, scope: Scope) -> Hit | None:
+    def read(self, scope: Extent) -> RuleMatch | None:
         values = properties(scope.page).get(self.path)
-        return Hit(tuple(dict.fromkeys(values))) if values else None
+        return RuleMatch(tuple(dict.fromkeys(values))) if values else None
 
 
 @lru_cache(maxsize=16)
-def properties(page: Page) -> dict[tuple[str, ...], list[str]]:
+def properties(page: PageMarkup) -> dict[tuple[str, ...], list[str]]:
     found = defaultdict(list)
 
     def gather(item: object, path: tuple[str, ...]) -> None:

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tucuxi_scrapy.wrappers.ensembles import Places
-from tucuxi_scrapy.wrappers.landmarks import Scope, Tokens
+from tucuxi_scrapy.wrappers.landmarks import Extent, Tokens
 from tucuxi_scrapy.wrappers.locating import is_whole
-from tucuxi_scrapy.wrappers.page import PIECE, TAG, Page, Span, names_of
-from tucuxi_scrapy.wrappers.rules import Listing, Rules
+from tucuxi_scrapy.wrappers.page import PIECE, TAG, PageMarkup, Span, names_of
+from tucuxi_scrapy.wrappers.rules import ExtractionRules, ListRule
 from tucuxi_scrapy.wrappers.tokens import TOKEN, bare, named
 
 _REACH = 3000  # characters before a value in which its record may open
@@ -18,26 +18,26 @@ _MAX_TAGS = 40
 _MAX_BOUNDS = 3
 
 
-class MarkedPage(NamedTuple):
-    page: Page
+class MarkedList(NamedTuple):
+    page: PageMarkup
     records: list[dict[str, Places]]
 
 
-class Cutting(NamedTuple):
-    listing: Listing
-    scopes: list[list[Scope]]  # of each page's marked records
+class ListCandidate(NamedTuple):
+    listing: ListRule
+    scopes: list[list[Extent]]  # of each page's marked records
     outside: set[str]  # fields with values that stand outside their records
     merit: tuple[float, ...]
 
 
-def within(places: Places, scope: Scope) -> Places:
+def within(places: Places, scope: Extent) -> Places:
     return {
         value: [span for span in spans if scope.start <= span.start and span.end <= scope.end]
         for value, spans in places.items()
     }
 
 
-def best_cutting(pages: list[MarkedPage]) -> Cutting | None:
+def best_cutting(pages: list[MarkedList]) -> ListCandidate | None:
     """The openers that put each marked record in a stretch of its own, with most of its values."""
     pages_of_several = [marked for marked in pages if len(marked.records) > 1][:2]
     openers = dict.fromkeys(
@@ -54,7 +54,7 @@ def best_cutting(pages: list[MarkedPage]) -> Cutting | None:
     return max(cuttings, key=lambda cutting: cutting.merit, default=None)
 
 
-def bounded(rules: Rules, cutting: Cutting) -> Listing:
+def bounded(rules: ExtractionRules, cutting: ListCandidate) -> ListRule:
     """The listing with landmarks that shut out what looks like a record but lies beyond the marked ones."""
     heads, tails = [], []
     for scopes in cutting.scopes:
@@ -67,10 +67,10 @@ def bounded(rules: Rules, cutting: Cutting) -> Listing:
             (first.page, first.start, last.start + 1, (late or [len(first.page.markup)])[0], bool(late))
         )
     after, before = _bounds(heads, nearest_last=True), _bounds(tails, nearest_last=False)
-    return Listing(openers=cutting.listing.openers, after=after, before=before)
+    return ListRule(openers=cutting.listing.openers, after=after, before=before)
 
 
-def _bounds(gaps: list[tuple[Page, int, int, int, bool]], nearest_last: bool) -> tuple[str, ...]:
+def _bounds(gaps: list[tuple[PageMarkup, int, int, int, bool]], nearest_last: bool) -> tuple[str, ...]:
     """Landmarks that, sought from an origin, are first met between two positions on every page."""
     needy = next((gap for gap in gaps if gap[-1]), None)
     if not needy:
@@ -94,7 +94,7 @@ def _bounds(gaps: list[tuple[Page, int, int, int, bool]], nearest_last: bool) ->
     return tuple(fitting)[:_MAX_BOUNDS]
 
 
-def _openers(page: Page, record: dict[str, Places], neighbour: dict[str, Places]) -> Iterator[Tokens]:
+def _openers(page: PageMarkup, record: dict[str, Places], neighbour: dict[str, Places]) -> Iterator[Tokens]:
     """Tags before a record's most telling value, alone and with those that follow; then punctuation."""
     markup = page.markup
     own = [places for name, places in record.items() if places and places != neighbour.get(name)]
@@ -109,8 +109,8 @@ def _openers(page: Page, record: dict[str, Places], neighbour: dict[str, Places]
             yield from (tuple(map(bare, tags[index : index + length])) for length in (1, 2, 3))
 
 
-def _cutting(openers: tuple[Tokens, ...], pages: list[MarkedPage]) -> Cutting | None:
-    listing = Listing(openers=openers)
+def _cutting(openers: tuple[Tokens, ...], pages: list[MarkedList]) -> ListCandidate | None:
+    listing = ListRule(openers=openers)
     chosen, outside, lead_ins = [], set(), []
     apart = loose = 0
     cuts = [listing.cut(page) for page, _ in pages]
@@ -141,13 +141,13 @@ def _cutting(openers: tuple[Tokens, ...], pages: list[MarkedPage]) -> Cutting | 
         min(map(len, lead_ins)),  # the outermost element
         " " in opener[0],
     )
-    return Cutting(listing, chosen, outside, merit)
+    return ListCandidate(listing, chosen, outside, merit)
 
 
-def _likeness(cuts: list[list[Scope]], chosen: list[list[Scope]]) -> int:
+def _likeness(cuts: list[list[Extent]], chosen: list[list[Extent]]) -> int:
     """How many stretches among the marked records have the tags that those share."""
 
-    def tags(scope: Scope) -> set[tuple[str, str]]:
+    def tags(scope: Extent) -> set[tuple[str, str]]:
         return set(TAG.findall(scope.page.markup, scope.start, scope.end))
 
     shared = set.intersection(*(tags(scope) for scopes in chosen for scope in scopes))
@@ -158,7 +158,7 @@ def _likeness(cuts: list[list[Scope]], chosen: list[list[Scope]]) -> int:
     )
 
 
-def _assigned(scopes: list[Scope], records: list[dict[str, Places]]) -> list[int] | None:
+def _assigned(scopes: list[Extent], records: list[dict[str, Places]]) -> list[int] | None:
     """For each record, in order, the stretch that holds most of its values."""
     starts = [scope.start for scope in scopes]
 

@@ -9,13 +9,13 @@ from html import escape
 from itertools import accumulate
 from urllib.parse import unquote
 
-from tucuxi_scrapy.wrappers.page import PIECE, TAG, Page, Span
+from tucuxi_scrapy.wrappers.page import PIECE, TAG, PageMarkup, Span
 
 _CHARACTER = re.compile(r"&\w+;|\S")
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\xad\u200b")
 
 
-def locate(page: Page, value: str) -> list[Span]:
+def locate(page: PageMarkup, value: str) -> list[Span]:
     """Every place of a value, as text, an address or part of one. Spacing is ignored; case, if need be."""
     if not value.strip():
         return []
@@ -31,13 +31,13 @@ def locate(page: Page, value: str) -> list[Span]:
     return (texts or _letters(page, True).find(value)) + segments
 
 
-def is_whole(page: Page, span: Span) -> bool:
+def is_whole(page: PageMarkup, span: Span) -> bool:
     """Whether the span has its element's text, or its attribute, to itself."""
     before, after = page.markup[max(span.start - 2, 0) : span.start], page.markup[span.end : span.end + 2]
     return page.is_whole_address(span) or (before.rstrip().endswith(">") and after.lstrip().startswith("<"))
 
 
-def nearest_text(page: Page, value: str) -> str | None:
+def nearest_text(page: PageMarkup, value: str) -> str | None:
     """What the page has that is most like a value it lacks."""
     size = len(value.split())
     texts = {address for address, _ in page.addresses} if "/" in value else set()
@@ -57,7 +57,7 @@ def _folded(character: str) -> str:
 class _Letters:
     """A page's text without tags or white space, and the way back to the markup."""
 
-    def __init__(self, page: Page, loose: bool) -> None:
+    def __init__(self, page: PageMarkup, loose: bool) -> None:
         self.markup, self.loose = page.markup, loose
         self.pieces = [piece for piece in PIECE.finditer(page.markup) if piece[0][0] != "<"]
         texts = [self._squeezed(piece[0]) for piece in self.pieces]

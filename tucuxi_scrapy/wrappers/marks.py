@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
 from tucuxi_scrapy.tables.cells import LIST_SEPARATOR
 from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
+from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.urls import normalise
 from tucuxi_scrapy.wrappers.examples import Record, Value
 
@@ -22,19 +22,19 @@ _SHAPE = '{"url": "…", "records": [{"field": "value"}]}'
 _skip = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\n]*)*").match
 
 
-class Mark(NamedTuple):
+class PageMarks(NamedTuple):
     source: str  # the URL to fetch, or the saved file to read
     url: str | None  # the address of a saved page
     records: list[Record]
     place: str
 
 
-def read_marks(path: Path) -> list[Mark]:
+def read_marks(path: Path) -> list[PageMarks]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(f"{path} is a workbook; save its sheet as CSV.")
     text = read_text(path)
     is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson") or text.lstrip().startswith(("{", "["))
-    marks: dict[str, Mark] = {}
+    marks: dict[str, PageMarks] = {}
     for line, entry in _json_entries(text, path) if is_json else _sheet_entries(text, path):
         mark = _mark(entry, path, f"{path}, line {line}")
         if (earlier := marks.setdefault(mark.source, mark)) is not mark:
@@ -115,7 +115,7 @@ def _cell(text: str) -> Value:
     return text.split(LIST_SEPARATOR) if LIST_SEPARATOR in text else text
 
 
-def _mark(entry: Any, path: Path, place: str) -> Mark:
+def _mark(entry: Any, path: Path, place: str) -> PageMarks:
     entry = {key.strip().lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
     url, file, records = entry.get("url"), entry.get("file"), entry.get("records", entry.get("record"))
     records = [records] if isinstance(records, dict) else records
@@ -123,7 +123,7 @@ def _mark(entry: Any, path: Path, place: str) -> Mark:
         raise InputError(f"{place}: it names no page, or no records; write it as {_SHAPE}.")
     if not normalise(source := source.strip()):
         source = str(path.parent / Path(source).expanduser())
-    return Mark(
+    return PageMarks(
         source, url if file and isinstance(url, str) else None, [_record(r, place) for r in records], place
     )
 

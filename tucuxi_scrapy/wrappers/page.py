@@ -36,7 +36,7 @@ class TextNode(NamedTuple):
     path: tuple[str, ...]  # the opening tags round it, outermost first
 
 
-class Page:
+class PageMarkup:
     """A page that was vetted when it was fetched. Only `markup` is made at once."""
 
     def __init__(self, url: str, html: str) -> None:

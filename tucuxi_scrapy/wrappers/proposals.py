@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 from typing import Literal
 
-from tucuxi_scrapy.wrappers.landmarks import Landmarks, Scope, Tokens
+from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, Tokens
 from tucuxi_scrapy.wrappers.page import ADDRESS, PIECE, Span, names_of
 from tucuxi_scrapy.wrappers.tokens import (
     NUMBER,
@@ -32,7 +32,7 @@ _NUMERAL = re.compile(r"(?<!<h)(?<!</h)\d")
 _VIEW_WEIGHTS = {"label": 4, "tree": 2.5, "position": 1}
 
 
-def propose(scope: Scope, span: Span, backward: bool) -> Iterator[Landmarks]:
+def propose(scope: Extent, span: Span, backward: bool) -> Iterator[Landmarks]:
     pieces, lead, attribute = _surroundings(scope, span, backward)
     markup = scope.page.markup
     in_record = scope.start > 0
@@ -72,7 +72,7 @@ def propose(scope: Scope, span: Span, backward: bool) -> Iterator[Landmarks]:
             yield rule("tree", anchor, (*steps, *ending), 0.4 * surety)
 
 
-def _surroundings(scope: Scope, span: Span, backward: bool) -> tuple[list[re.Match[str]], str, str | None]:
+def _surroundings(scope: Extent, span: Span, backward: bool) -> tuple[list[re.Match[str]], str, str | None]:
     """The tags and texts on one side, nearest first; the rest of the value's own text; its attribute."""
     markup = scope.page.markup
     attribute, lead = None, ""
@@ -156,7 +156,7 @@ def _ways_within_text(lead: str, backward: bool) -> Iterator[tuple[Tokens, float
         yield (*(PAST, spelt[-2]) * count, NUMBER), 0.8
 
 
-def _ancestry(scope: Scope, span: Span, pieces: list[re.Match[str]]) -> Iterator[tuple[str, Tokens]]:
+def _ancestry(scope: Extent, span: Span, pieces: list[re.Match[str]]) -> Iterator[tuple[str, Tokens]]:
     """Paths down the tree, from each of the nearest elements that has a name."""
     path = next((node.path for node in scope.page.nodes if node.span.end > span.start), ())
     if pieces and path[-1:] == (pieces[0][0],):

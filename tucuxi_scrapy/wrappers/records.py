@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.files import read_text
-from tucuxi_scrapy.inputs import input_file
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.utils.files import read_text
+from tucuxi_scrapy.web.inputs import input_file
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.wrappers.wrapper import Reading, Wrapper
+    from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 WRAPPER_FILE = "wrapper.json"
 REPAIRS_FILE = "repairs.txt"
@@ -24,14 +24,16 @@ class Record(dict[str, Any]):
     """A row of `records`, as an item."""
 
 
-class Harvest(NamedTuple):
+class ExtractedRecords(NamedTuple):
     """What one page gave."""
 
     rows: list[Record]
     held: str | None = None  # its HTML, while it waits to be read again
 
     @classmethod
-    def of(cls, url: str, reading: "Reading", fields: list[str], held: str | None = None) -> "Harvest":
+    def of(
+        cls, url: str, reading: "Extraction", fields: list[str], held: str | None = None
+    ) -> "ExtractedRecords":
         rows = [
             Record(
                 {"_url": url}

@@ -7,11 +7,11 @@ from html import escape
 from statistics import fmean
 from typing import NamedTuple
 
-from tucuxi_scrapy.wrappers.cells import Cell, Sheet
+from tucuxi_scrapy.wrappers.cells import Cell, PageCells
 from tucuxi_scrapy.wrappers.labels import is_label, resembles, wording
-from tucuxi_scrapy.wrappers.page import Page, Span
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.slots import STOPS, Cut, Slot, labelled_slots, placed_slots, run_from
-from tucuxi_scrapy.wrappers.verification import Profile
+from tucuxi_scrapy.wrappers.verification import FieldProfile
 from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS
 
 TRIED = 16  # pages on which the slots compete
@@ -22,16 +22,16 @@ CUT_COST, RARE_CUT_COST = 0.05, 0.3  # or cutting unusual values down to usual o
 Values = list[tuple[Cell, Span]]
 
 
-class Wanted(NamedTuple):
+class LostField(NamedTuple):
     name: str
-    profile: Profile
+    profile: FieldProfile
     is_many: bool
     is_address: bool
     is_list: bool
-    known: dict[Sheet, list[str]]  # what it was on the pages that are recognised
+    known: dict[PageCells, list[str]]  # what it was on the pages that are recognised
 
 
-class Guess(NamedTuple):
+class SlotCandidate(NamedTuple):
     score: float
     slot: Slot
     cut: Cut
@@ -41,10 +41,10 @@ class Guess(NamedTuple):
     seen: float
 
 
-class Search:
+class FieldSearch:
     """The search for one field."""
 
-    def __init__(self, wanted: Wanted, sheets: list[Sheet]) -> None:
+    def __init__(self, wanted: LostField, sheets: list[PageCells]) -> None:
         self.wanted, self.profile = wanted, wanted.profile
         recognised = [sheet for sheet in sheets if sheet in wanted.known][: TRIED // 2]
         self.sheets = list(dict.fromkeys([*recognised, *sheets]))[:TRIED]
@@ -53,7 +53,7 @@ class Search:
         self.fit = cache(self.profile.patterns.fit)
         self.label_weight = cache(self._label_weight)
 
-    def best(self, by_patterns_alone: bool) -> Guess | None:
+    def best(self, by_patterns_alone: bool) -> SlotCandidate | None:
         """The best guess, if there is evidence for it and no rival that reads otherwise."""
         guesses = filter(None, (self._judge(slot, cut) for slot, cut in dict.fromkeys(self._guesses())))
         ranked = sorted(guesses, key=lambda guess: -guess.score)
@@ -64,14 +64,14 @@ class Search:
         )
         return None if any(self._differ(best, rival) for rival in rivals) else best
 
-    def values(self, slot: Slot, cut: Cut, sheet: Sheet) -> Values:
+    def values(self, slot: Slot, cut: Cut, sheet: PageCells) -> Values:
         cells = [cell for cell in slot.cells(sheet) if not self.profile.is_elsewhere(cell.context[1:])]
         if cells and not self.wanted.is_list:
             cells = run_from(sheet, cells[0]) if self.wanted.is_many else cells[:1]
         values = ((cell, span) for cell in cells for span in cut.spans(sheet, cell, self.wanted.is_many))
         return [(cell, span) for cell, span in values if wording(sheet.markup(span)) not in self.labels]
 
-    def finds(self, guess: Guess, sheets: list[Sheet]) -> dict[Page, list[Span]]:
+    def finds(self, guess: SlotCandidate, sheets: list[PageCells]) -> dict[PageMarkup, list[Span]]:
         """The guess's values on each page. Only a missing label shows that a page has none."""
         finds = {}
         for sheet in sheets:
@@ -93,7 +93,7 @@ class Search:
                     slots += placed_slots(sheet, cell, self.wanted.is_list)
                 yield from ((slot, cut) for slot in slots)
 
-    def _seeds(self, sheet: Sheet) -> Iterator[tuple[Cell, Cut]]:
+    def _seeds(self, sheet: PageCells) -> Iterator[tuple[Cell, Cut]]:
         """Cells that hold a known value, follow a known label, or look right."""
         cells = [cell for cell in sheet.cells if cell.is_address == self.wanted.is_address]
         texts = {cell: sheet.page.value(cell.span) for cell in cells}
@@ -118,7 +118,7 @@ class Search:
             elif len(sizes) == 1 and self.profile.patterns.digits[0] and len(text.split()) > min(sizes):
                 yield cell, Cut(words=min(sizes))
 
-    def _holding(self, sheet: Sheet, cells: list[Cell], value: str) -> Iterator[tuple[Cell, Cut]]:
+    def _holding(self, sheet: PageCells, cells: list[Cell], value: str) -> Iterator[tuple[Cell, Cut]]:
         wanted = escape(value, quote=False).lower()
         holders = []
         for cell in cells:
@@ -152,7 +152,7 @@ class Search:
             return weight / 3
         return weight + 0.35 * bool(weight and any(heading in farther for heading in self.profile.headings))
 
-    def _judge(self, slot: Slot, cut: Cut) -> Guess | None:
+    def _judge(self, slot: Slot, cut: Cut) -> SlotCandidate | None:
         labels, fits, matches = [], [], []
         readings: list[str] = []
         shortened = 0
@@ -189,9 +189,9 @@ class Search:
         if self.wanted.is_list:
             evidence *= 1 - 0.7 * len(fits) / len(readings)  # a column is long
         score = 2 * known_share + evidence * len(fits) / len(self.sheets)
-        return Guess(score, slot, cut, known_share, label, fit, seen)
+        return SlotCandidate(score, slot, cut, known_share, label, fit, seen)
 
-    def _is_founded(self, guess: Guess, by_patterns_alone: bool) -> bool:
+    def _is_founded(self, guess: SlotCandidate, by_patterns_alone: bool) -> bool:
         if guess.known >= 0.5 or (guess.label >= 0.45 and guess.label + guess.fit >= 1.2):
             return True
         if (guess.label >= 0.8 and guess.fit >= 0.2) or (guess.known >= 0.25 and guess.fit >= 0.8):
@@ -201,7 +201,7 @@ class Search:
         is_relabelled = bool(self.labels) and not guess.label and not self.wanted.is_list
         return by_patterns_alone and is_telling and has_proof and guess.fit >= 0.8 and not is_relabelled
 
-    def _differ(self, one: Guess, other: Guess) -> bool:
+    def _differ(self, one: SlotCandidate, other: SlotCandidate) -> bool:
         """Whether two guesses often take other texts from other cells."""
         verdicts = []
         for sheet in self.sheets:

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.cells import Sheet
+from tucuxi_scrapy.wrappers.cells import PageCells
 from tucuxi_scrapy.wrappers.examples import Record
-from tucuxi_scrapy.wrappers.induction import Located, induce_located
-from tucuxi_scrapy.wrappers.page import Page, Span
-from tucuxi_scrapy.wrappers.relocating import Search, Wanted
-from tucuxi_scrapy.wrappers.rules import Rules
+from tucuxi_scrapy.wrappers.induction import LocatedRecords, induce_located
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+from tucuxi_scrapy.wrappers.relocating import FieldSearch, LostField
+from tucuxi_scrapy.wrappers.rules import ExtractionRules
 from tucuxi_scrapy.wrappers.verification import quoted, texts_of
-from tucuxi_scrapy.wrappers.wrapper import NOT_FOUND, Reading, Wrapper
+from tucuxi_scrapy.wrappers.wrapper import NOT_FOUND, Extraction, Wrapper
 
 SEARCHED = 40  # troubled pages
 FIRST_MARKS, ROUNDS = 5, 4  # pages that rules are learned from; then those that they get wrong are added
 PROVEN = 0.8  # the share of the finds that new rules must read back
 
-Finds = dict[Page, list[Span]]  # of one field; no spans says that the page has none
+Finds = dict[PageMarkup, list[Span]]  # of one field; no spans says that the page has none
 Row = dict[str, list[Span]]
 
 
-class Note(NamedTuple):
+class RepairNote(NamedTuple):
     """Something for the user to know, and a page that shows it."""
 
     text: str
@@ -33,11 +33,11 @@ class Note(NamedTuple):
 
 class Repair(NamedTuple):
     wrapper: Wrapper
-    changes: list[Note]
-    asks: list[Note]
+    changes: list[RepairNote]
+    asks: list[RepairNote]
 
 
-def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
+def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     """Pages that read well may be among the troubled ones: they must read the same afterwards."""
     readings = {page: wrapper.verified(page) for page in pages}
     good = {page: reading for page, reading in readings.items() if reading.is_kind and not reading.troubled}
@@ -72,18 +72,18 @@ def repair(wrapper: Wrapper, pages: list[Page]) -> Repair:
     return Repair(repaired, changes, _asks(repaired, lost, troubled))
 
 
-def _asks(repaired: Wrapper, lost: list[str], pages: list[Page]) -> list[Note]:
+def _asks(repaired: Wrapper, lost: list[str], pages: list[PageMarkup]) -> list[RepairNote]:
     """A field may have failed only because its page was not recognised, which the repair has mended."""
     readings = {page.url: repaired.verified(page) for page in pages} if lost else {}
     failing = {name: [url for url in readings if _fails(readings[url], name)] for name in lost}
     return [
-        Note(f"{name} cannot be read for sure; mark it", urls[0])
+        RepairNote(f"{name} cannot be read for sure; mark it", urls[0])
         for name, urls in failing.items()
         if len(urls) > len(pages) / 2
     ]
 
 
-def _of_the_kind(wrapper: Wrapper, readings: dict[Page, Reading]) -> list[Page]:
+def _of_the_kind(wrapper: Wrapper, readings: dict[PageMarkup, Extraction]) -> list[PageMarkup]:
     """The pages worth searching, examples first. None has far less of the old wording than the others."""
     kinship = {page: wrapper.kind.kinship(page) for page in readings}
     least = max(kinship.values(), default=0) / 2
@@ -95,11 +95,11 @@ def _of_the_kind(wrapper: Wrapper, readings: dict[Page, Reading]) -> list[Page]:
     return sorted(pages, key=lambda page: page.url not in wrapper.example_urls)[:SEARCHED]
 
 
-def _fails(reading: Reading, name: str) -> bool:
+def _fails(reading: Extraction, name: str) -> bool:
     return not reading.is_kind or any(name in doubts for doubts in reading.doubts)
 
 
-def _is_lost(name: str, troubled: dict[Page, Reading], good: int, is_redesign: bool) -> bool:
+def _is_lost(name: str, troubled: dict[PageMarkup, Extraction], good: int, is_redesign: bool) -> bool:
     """A field that a few pages merely lack needs no mark, nor do a few strange pages among good ones."""
     doubted = sum(
         any(d.get(name, NOT_FOUND) != NOT_FOUND for d in r.doubts) for r in troubled.values() if r.is_kind
@@ -108,18 +108,18 @@ def _is_lost(name: str, troubled: dict[Page, Reading], good: int, is_redesign: b
 
 
 def _search(
-    wrapper: Wrapper, names: list[str], pages: list[Page], by_patterns_alone: bool
+    wrapper: Wrapper, names: list[str], pages: list[PageMarkup], by_patterns_alone: bool
 ) -> Iterator[tuple[str, Finds]]:
     labels = {label for profile in wrapper.profiles.values() for label in profile.labels if label}
-    sheets = [Sheet(page, labels) for page in pages]
+    sheets = [PageCells(page, labels) for page in pages]
     examples = {sheet: example for sheet in sheets if (example := wrapper.recognise(sheet.page))}
     for name in names:
         known = {
             sheet: example.values[name] for sheet, example in examples.items() if example.values.get(name)
         }
         field = wrapper.rules.fields[name]
-        search = Search(
-            Wanted(name, wrapper.profiles[name], field.many, field.address, wrapper.rules.is_list, known),
+        search = FieldSearch(
+            LostField(name, wrapper.profiles[name], field.many, field.address, wrapper.rules.is_list, known),
             sheets,
         )
         if guess := search.best(by_patterns_alone):
@@ -127,7 +127,11 @@ def _search(
 
 
 def _with_new_field(
-    wrapper: Wrapper, name: str, finds: Finds, troubled: dict[Page, Reading], good: dict[Page, Reading]
+    wrapper: Wrapper,
+    name: str,
+    finds: Finds,
+    troubled: dict[PageMarkup, Extraction],
+    good: dict[PageMarkup, Extraction],
 ) -> Wrapper | None:
     def gain(candidate: Wrapper) -> int:
         """Pages that read as they should, less those that read something else."""
@@ -156,7 +160,9 @@ def _texts(records: list[Record], name: str) -> set[str]:
     return {text for record in records for text in texts_of(record[name])}
 
 
-def _with_new_list(wrapper: Wrapper, finds: dict[str, Finds], good: dict[Page, Reading]) -> Wrapper | None:
+def _with_new_list(
+    wrapper: Wrapper, finds: dict[str, Finds], good: dict[PageMarkup, Extraction]
+) -> Wrapper | None:
     pages = dict.fromkeys(page for found in finds.values() for page, spans in found.items() if spans)
     rows = {
         page: _rows({name: found.get(page, []) for name, found in finds.items()}, wrapper) for page in pages
@@ -168,12 +174,12 @@ def _with_new_list(wrapper: Wrapper, finds: dict[str, Finds], good: dict[Page, R
     blank = {
         n: f.model_copy(update={"ensembles": [], "optional": True}) for n, f in wrapper.rules.fields.items()
     }
-    rules = Rules(listing=rules.listing, fields=blank | rules.fields)
+    rules = ExtractionRules(listing=rules.listing, fields=blank | rules.fields)
     new = _with_new_design(_with_rules(wrapper, rules, finds), finds)
     return _beside_old_list(new, wrapper, good) if good else new
 
 
-def _beside_old_list(new: Wrapper, old: Wrapper, good: dict[Page, Reading]) -> Wrapper | None:
+def _beside_old_list(new: Wrapper, old: Wrapper, good: dict[PageMarkup, Extraction]) -> Wrapper | None:
     """Both designs are read, if the new one has every field and the old pages read as they did."""
     both = new.model_copy(update={"rules": new.rules.model_copy(update={"former": old.rules})})
     is_whole = not any(profile.is_lost for profile in new.profiles.values())
@@ -200,15 +206,15 @@ def _rows(columns: Row, wrapper: Wrapper) -> list[Row]:
     return rows
 
 
-def _relearn(finds: dict[Page, list[Row]], wrapper: Wrapper) -> Rules | None:
+def _relearn(finds: dict[PageMarkup, list[Row]], wrapper: Wrapper) -> ExtractionRules | None:
     """Rules that read the finds back, on pages that they were not learned from too."""
     many = [name for name, is_many in wrapper.fields.items() if is_many]
     filled = [page for page, rows in finds.items() if any(any(row.values()) for row in rows)]
     marked = filled[:: len(filled) // FIRST_MARKS + 1]
 
-    def attempt(pages: list[Page]) -> tuple[Rules | None, dict[Page, float]]:
+    def attempt(pages: list[PageMarkup]) -> tuple[ExtractionRules | None, dict[PageMarkup, float]]:
         try:
-            marks = [Located(page, finds[page][:2] + finds[page][2:][-1:]) for page in pages]
+            marks = [LocatedRecords(page, finds[page][:2] + finds[page][2:][-1:]) for page in pages]
             rules = induce_located(marks, many)
         except InputError:
             return None, dict.fromkeys(finds, 0.0)
@@ -228,13 +234,13 @@ def _relearn(finds: dict[Page, list[Row]], wrapper: Wrapper) -> Rules | None:
     return best if sum(shares.values()) >= PROVEN * len(shares) else None
 
 
-def _read_back(rules: Rules, page: Page, rows: list[Row]) -> float:
+def _read_back(rules: ExtractionRules, page: PageMarkup, rows: list[Row]) -> float:
     wanted = {tuple(frozenset(map(page.value, spans)) for spans in row.values()) for row in rows}
     read = {tuple(frozenset(texts_of(row[name].value)) for name in rows[0]) for row in rules.extract(page)}
     return len(wanted & read) / len(wanted | read)
 
 
-def _with_rules(wrapper: Wrapper, rules: Rules, finds: dict[str, Finds]) -> Wrapper:
+def _with_rules(wrapper: Wrapper, rules: ExtractionRules, finds: dict[str, Finds]) -> Wrapper:
     """With these rules for the fields that were found, and with the wording round them."""
     fields, profiles = wrapper.rules.fields | rules.fields, dict(wrapper.profiles)
     for name, found in finds.items():
@@ -245,7 +251,7 @@ def _with_rules(wrapper: Wrapper, rules: Rules, finds: dict[str, Finds]) -> Wrap
         ]
         profiles[name] = profiles[name].with_places(places[:10], is_moved=True)
     return wrapper.model_copy(
-        update={"rules": Rules(listing=rules.listing, fields=fields), "profiles": profiles}
+        update={"rules": ExtractionRules(listing=rules.listing, fields=fields), "profiles": profiles}
     )
 
 
@@ -261,8 +267,10 @@ def _with_new_design(wrapper: Wrapper, finds: dict[str, Finds]) -> Wrapper:
     return wrapper.model_copy(update={"kind": kind, "profiles": profiles})
 
 
-def _change(name: str, finds: Finds) -> Note:
+def _change(name: str, finds: Finds) -> RepairNote:
     found = [(page, spans[0]) for page, spans in finds.items() if spans]
     page, span = found[0]
     value = quoted(page.value(span))
-    return Note(f"{name} was found again on {len(found)} of the pages and has new rules: {value}", page.url)
+    return RepairNote(
+        f"{name} was found again on {len(found)} of the pages and has new rules: {value}", page.url
+    )

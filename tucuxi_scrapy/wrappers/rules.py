@@ -6,19 +6,19 @@ from itertools import pairwise
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tucuxi_scrapy.wrappers.landmarks import Scope, Tokens
-from tucuxi_scrapy.wrappers.page import Page
+from tucuxi_scrapy.wrappers.landmarks import Extent, Tokens
+from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.tokens import pattern, token_pattern
-from tucuxi_scrapy.wrappers.voting import FieldRules, Found
+from tucuxi_scrapy.wrappers.voting import FieldRules, VoteResult
 
-__all__ = ["FieldRules", "Found", "Listing", "Rules"]
+__all__ = ["ExtractionRules", "FieldRules", "ListRule", "VoteResult"]
 
-Records = list[tuple[Scope, dict[str, Found]]]
+Records = list[tuple[Extent, dict[str, VoteResult]]]
 
 _RECORD_QUORUM = 0.45  # the fields' mean agreement, below which a stretch of a list is something else
 
 
-class Listing(BaseModel):
+class ListRule(BaseModel):
     """How a page is cut into records."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -27,13 +27,13 @@ class Listing(BaseModel):
     after: tuple[str, ...] = ()  # the list begins at the first of these that the page has
     before: tuple[str, ...] = ()  # and ends likewise
 
-    def cut(self, page: Page) -> list[Scope]:
+    def cut(self, page: PageMarkup) -> list[Extent]:
         markup = page.markup
         start = next((at for text in self.after if (at := markup.find(text)) >= 0), 0)
         starts = [match.start() for match in self._opener.finditer(markup, start)]
-        return [Scope(page, *pair) for pair in pairwise([*starts, len(markup)])]
+        return [Extent(page, *pair) for pair in pairwise([*starts, len(markup)])]
 
-    def end(self, first: Scope) -> int:
+    def end(self, first: Extent) -> int:
         """Where the list ends, given its first record."""
         markup = first.page.markup
         return next((at for text in self.before if (at := markup.find(text, first.start)) >= 0), len(markup))
@@ -46,36 +46,36 @@ class Listing(BaseModel):
         return re.compile("|".join(options) or "(?!)")
 
 
-class Rules(BaseModel):
+class ExtractionRules(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    listing: Listing | None = None
+    listing: ListRule | None = None
     fields: dict[str, FieldRules]
-    former: "Rules | None" = None  # for the pages on which a repaired list keeps its old design
+    former: "ExtractionRules | None" = None  # for the pages on which a repaired list keeps its old design
 
     @property
     def is_list(self) -> bool:
         return self.listing is not None
 
-    def extract(self, page: Page) -> list[dict[str, Found]]:
+    def extract(self, page: PageMarkup) -> list[dict[str, VoteResult]]:
         """A page that is no list always gives one record, even if nothing was found."""
         return [record for _, record in self.records(page)]
 
-    def records(self, page: Page) -> Records:
+    def records(self, page: PageMarkup) -> Records:
         if not self.listing:
-            scope = Scope.whole(page)
+            scope = Extent.whole(page)
             return [(scope, {name: field.read(scope) for name, field in self.fields.items()})]
         records = self._listed(self.listing, page)
         return max(records, self.former.records(page), key=_agreement) if self.former else records
 
-    def with_field(self, name: str, other: "Rules", *, beside: bool = False) -> "Rules":
+    def with_field(self, name: str, other: "ExtractionRules", *, beside: bool = False) -> "ExtractionRules":
         """These rules with a field's taken from others. Kept beside them, its own are tried second."""
         field = other.fields[name]
         if beside:
             field = field.model_copy(update={"ensembles": field.ensembles + self.fields[name].ensembles})
-        return Rules(listing=self.listing, fields=self.fields | {name: field})
+        return ExtractionRules(listing=self.listing, fields=self.fields | {name: field})
 
-    def _listed(self, listing: Listing, page: Page) -> Records:
+    def _listed(self, listing: ListRule, page: PageMarkup) -> Records:
         records: Records = []
         end = len(page.markup)
         for scope in listing.cut(page):
@@ -87,13 +87,13 @@ class Rules(BaseModel):
                 records.append((scope, record))
         return records
 
-    def _record(self, scope: Scope) -> dict[str, Found] | None:
+    def _record(self, scope: Extent) -> dict[str, VoteResult] | None:
         own = {name: field.read(scope) for name, field in self.fields.items() if not field.heading}
         spans = [span for found in own.values() for span in found.spans]
         needed = [found for name, found in own.items() if not self.fields[name].optional]
         if not spans or sum(found.agreement for found in needed) < _RECORD_QUORUM * len(needed):
             return None
-        above = Scope(scope.page, 0, max(spans).start)
+        above = Extent(scope.page, 0, max(spans).start)
         return {name: own[name] if name in own else field.read(above) for name, field in self.fields.items()}
 
 

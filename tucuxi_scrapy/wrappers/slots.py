@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tucuxi_scrapy.wrappers.cells import Cell, Sheet
+from tucuxi_scrapy.wrappers.cells import Cell, PageCells
 from tucuxi_scrapy.wrappers.page import Span
 
 STOPS = (" (", " [", ";", ",", " |", " - ", " \u2013 ", " \u2014 ", " \xb7 ", " / ")  # before a note
@@ -35,7 +35,7 @@ class Cut(NamedTuple):
             return cls(lead, leads, words=len(text[start:end].split()))
         return cls(lead, leads, stop, bool(stop) and stop in text[start:end])
 
-    def spans(self, sheet: Sheet, cell: Cell, splits: bool) -> list[Span]:
+    def spans(self, sheet: PageCells, cell: Cell, splits: bool) -> list[Span]:
         """With `splits`, the stop parts several values."""
         start, end = cell.span
         markup = sheet.page.markup
@@ -72,7 +72,7 @@ class Slot(NamedTuple):
     places: tuple[int, ...] = ()
     skipped: int = 0
 
-    def cells(self, sheet: Sheet) -> list[Cell]:
+    def cells(self, sheet: PageCells) -> list[Cell]:
         if self.tags:
             return [
                 cell
@@ -99,7 +99,7 @@ def labelled_slots(cell: Cell, headings: list[str]) -> Iterator[Slot]:
         yield Slot(cell.label, tags=cell.tags)
 
 
-def placed_slots(sheet: Sheet, cell: Cell, is_list: bool) -> Iterator[Slot]:
+def placed_slots(sheet: PageCells, cell: Cell, is_list: bool) -> Iterator[Slot]:
     for classes in (cell.classes, ()):
         for depth in range(min(5 if is_list else 3, len(cell.places))):
             slot = Slot(tags=cell.tags, classes=classes, places=cell.places[len(cell.places) - depth :])
@@ -109,7 +109,7 @@ def placed_slots(sheet: Sheet, cell: Cell, is_list: bool) -> Iterator[Slot]:
                 yield slot._replace(skipped=skipped)
 
 
-def run_from(sheet: Sheet, first: Cell) -> list[Cell]:
+def run_from(sheet: PageCells, first: Cell) -> list[Cell]:
     """The cell and its like that follow with no other words between: the values of a many-valued field."""
     run = [first]
     for cell in sheet.cells[sheet.cells.index(first) + 1 :]:

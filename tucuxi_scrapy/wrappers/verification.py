@@ -8,9 +8,9 @@ from pydantic import BaseModel
 from tucuxi_scrapy.wrappers.examples import Value
 from tucuxi_scrapy.wrappers.labels import common_labels, context, resembles, shared, texts_after, wording
 from tucuxi_scrapy.wrappers.locating import locate
-from tucuxi_scrapy.wrappers.page import Page, Span
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.patterns import PLENTY, Patterns
-from tucuxi_scrapy.wrappers.rules import Found
+from tucuxi_scrapy.wrappers.rules import VoteResult
 
 KEPT = 200  # known values of a field
 REPEATS = 30  # places of one value that are looked at
@@ -18,14 +18,14 @@ UNLIKE, ALIKE = 0.15, 0.5  # fits to the patterns
 DISPUTED, AGREED = 0.5, 0.8  # agreements of the rules
 CAPTION_TAGS = ("<th ", "<th>", "<dt", "<label", "<h3", "<h4", "<h5")
 
-Sighting = tuple[Page, Span]
+Sighting = tuple[PageMarkup, Span]
 
 
 def texts_of(value: Value) -> list[str]:
     return [value] if isinstance(value, str) else value or []
 
 
-class Profile(BaseModel):
+class FieldProfile(BaseModel):
     """A field's patterns, its known values, and the wording round it."""
 
     patterns: Patterns = Patterns()
@@ -38,7 +38,7 @@ class Profile(BaseModel):
     is_lost: bool = False  # a redesign has left its rules behind
     values: list[str] = []
 
-    def with_values(self, values: Iterable[str]) -> "Profile":
+    def with_values(self, values: Iterable[str]) -> "FieldProfile":
         known = list(dict.fromkeys([*self.values, *values]))
         if len(known) > KEPT:  # the marked values, the extremes and the newest stay
             known = list(
@@ -46,7 +46,7 @@ class Profile(BaseModel):
             )
         return self.model_copy(update={"values": known, "patterns": Patterns.learn(known)})
 
-    def with_places(self, sightings: Sequence[Sighting], *, is_moved: bool = False) -> "Profile":
+    def with_places(self, sightings: Sequence[Sighting], *, is_moved: bool = False) -> "FieldProfile":
         """Adds the wording that the places of right values have in common."""
         if not sightings:
             return self
@@ -72,14 +72,14 @@ class Profile(BaseModel):
         }
         return self.model_copy(update=learned)
 
-    def with_twins(self, places: Sequence[tuple[Page, list[Span]]]) -> "Profile":
+    def with_twins(self, places: Sequence[tuple[PageMarkup, list[Span]]]) -> "FieldProfile":
         """Given where its rules read on each marked page. A subject is repeated under any label."""
         if self.is_subject or not places:
             return self
         twins = [*filter(captions(places[0][0]).__contains__, common_labels(places))]
         return self.model_copy(update={"twins": twins}) if len(twins) > 1 else self
 
-    def has_label(self, page: Page, span: Span) -> bool:
+    def has_label(self, page: PageMarkup, span: Span) -> bool:
         """Whether the label stands before the span, and is not its namesake from another section."""
         nearest, *farther = (context(page, span.start) if self.labels else []) or [""]
         is_there = bool(nearest) and any(resembles(nearest, label) for label in self.labels if label)
@@ -89,7 +89,7 @@ class Profile(BaseModel):
         texts = set(before_label)
         return texts.isdisjoint(self.headings) and not texts.isdisjoint(self.other_headings)
 
-    def doubt(self, found: Found, page: Page, has_label: bool) -> str | None:
+    def doubt(self, found: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
         """Why a value cannot be trusted. Short of a gross mismatch, it takes two signs."""
         texts = texts_of(found.value)
         shown = quoted(texts[0])
@@ -115,7 +115,7 @@ class Profile(BaseModel):
             return f"{shown} is unlike the known values, and the rules disagree on it"
         return None
 
-    def other_reading(self, found: Found, page: Page) -> str | None:
+    def other_reading(self, found: VoteResult, page: PageMarkup) -> str | None:
         """What nearly as many rules read, or what follows a twin label, which outlasts a repair."""
         readings = [texts_of(rival) for rival in found.rivals[:1] if found.is_close]
         readings += [texts_after(page, label) for label in self.twins]
@@ -125,7 +125,7 @@ class Profile(BaseModel):
                 return alike[0]
         return None
 
-    def _doubt_of_label(self, found: Found, page: Page) -> str | None:
+    def _doubt_of_label(self, found: VoteResult, page: PageMarkup) -> str | None:
         """A label that pages use more than once vouches for an odd value only under its own heading."""
         if self.is_subject or not (self.other_headings and self.headings and found.spans):
             return None
@@ -136,7 +136,7 @@ class Profile(BaseModel):
             return None
         return f"{quoted(text)} is unlike the known values, and not under {quoted(self.headings[0])}"
 
-    def is_announced(self, page: Page) -> bool:
+    def is_announced(self, page: PageMarkup) -> bool:
         """Whether the page has the field's label, as a text of its own or before a colon."""
         markup = page.markup.lower() if self.labels else ""
         return any(
@@ -147,7 +147,7 @@ class Profile(BaseModel):
             for end in ":<"
         )
 
-    def _is_displaced(self, page: Page, span: Span) -> bool:
+    def _is_displaced(self, page: PageMarkup, span: Span) -> bool:
         """Whether the label that a value lacks stands at another place, or the value in another section."""
         if self.is_elsewhere(context(page, span.start)[1:]):
             return True
@@ -160,7 +160,7 @@ def overlaps(one: str, other: str) -> bool:
     return f" {shorter} " in f" {longer} "
 
 
-def namesakes(page: Page, span: Span, labels: list[str]) -> list[str]:
+def namesakes(page: PageMarkup, span: Span, labels: list[str]) -> list[str]:
     """The wordings before the other places of a value's label."""
     own = context(page, span.start)
     places = [node.span.start for node in page.nodes if wording(node.text.partition(":")[0]) in labels]
@@ -169,7 +169,7 @@ def namesakes(page: Page, span: Span, labels: list[str]) -> list[str]:
     return [text for place in others for text in context(page, place)[:3] if text not in own]
 
 
-def captions(page: Page) -> set[str]:
+def captions(page: PageMarkup) -> set[str]:
     """The wordings that a page sets as labels."""
     labels = set()
     previous = ""
@@ -182,7 +182,7 @@ def captions(page: Page) -> set[str]:
     return labels
 
 
-def is_subject(page: Page, spans: list[Span]) -> bool:
+def is_subject(page: PageMarkup, spans: list[Span]) -> bool:
     """Whether a value with these places is in the title or main heading, or all over the page."""
     markup = page.markup
     return len(spans) > 7 or any(

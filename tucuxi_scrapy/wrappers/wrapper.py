@@ -9,18 +9,18 @@ from pydantic import BaseModel, ValidationError, model_validator
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.examples import Example, Record
 from tucuxi_scrapy.wrappers.induction import induce
-from tucuxi_scrapy.wrappers.kinds import Kind
-from tucuxi_scrapy.wrappers.landmarks import Scope
-from tucuxi_scrapy.wrappers.page import Page, Span
-from tucuxi_scrapy.wrappers.rules import Found, Rules
-from tucuxi_scrapy.wrappers.verification import Profile, texts_of
+from tucuxi_scrapy.wrappers.landmarks import Extent
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+from tucuxi_scrapy.wrappers.page_types import PageType
+from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
+from tucuxi_scrapy.wrappers.verification import FieldProfile, texts_of
 
 FORMAT = 1
 KNOWN_ROWS = 20  # of a list page
 NOT_FOUND = "not found"
 
 
-class Reading(NamedTuple):
+class Extraction(NamedTuple):
     records: list[Record]  # a doubtful value is None
     doubts: list[dict[str, str]]  # for each record, why fields were withheld
     is_kind: bool
@@ -34,9 +34,9 @@ class KnownPage(BaseModel):
 
 class Wrapper(BaseModel):
     format: int = FORMAT
-    rules: Rules
-    profiles: dict[str, Profile]
-    kind: Kind
+    rules: ExtractionRules
+    profiles: dict[str, FieldProfile]
+    kind: PageType
     examples: list[KnownPage]
 
     @model_validator(mode="after")
@@ -87,13 +87,13 @@ class Wrapper(BaseModel):
         }
         return self.model_copy(update={"profiles": profiles})
 
-    def read(self, page: Page) -> Reading:
+    def read(self, page: PageMarkup) -> Extraction:
         reading = self.verified(page)
         if reading.is_kind:
             return reading
-        return Reading([], [], is_kind=False, troubled=self.may_be_kind(page))
+        return Extraction([], [], is_kind=False, troubled=self.may_be_kind(page))
 
-    def verified(self, page: Page) -> Reading:
+    def verified(self, page: PageMarkup) -> Extraction:
         """Like `read`, but with whatever the rules find on a page of another kind."""
         rows = self.rules.extract(page)
         labelled = {name for name in self.profiles if self._has_label(name, page, rows)}
@@ -103,13 +103,13 @@ class Wrapper(BaseModel):
             reasons = {name: self._doubt(name, found, page, name in labelled) for name, found in row.items()}
             records.append({name: None if reasons[name] else found.value for name, found in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
-        return Reading(records, doubts, self._is_kind(page, records, labelled), any(doubts))
+        return Extraction(records, doubts, self._is_kind(page, records, labelled), any(doubts))
 
-    def may_be_kind(self, page: Page) -> bool:
+    def may_be_kind(self, page: PageMarkup) -> bool:
         """Whether the page could be of the wrapper's kind in another design."""
         return self.kind.has_address(page) or bool(self.recognise(page)) or self.kind.kinship(page) >= 0.4
 
-    def recognise(self, page: Page) -> KnownPage | None:
+    def recognise(self, page: PageMarkup) -> KnownPage | None:
         """The example that this page is, by its address or by most of its values."""
         if same := [example for example in self.examples if example.url == page.url]:
             return same[0]
@@ -124,12 +124,12 @@ class Wrapper(BaseModel):
             shown += [example] * (count > 1 and count > 0.55 * len(own))
         return shown[0] if len(shown) == 1 else None  # an index shows several
 
-    def _has_label(self, name: str, page: Page, rows: list[dict[str, Found]]) -> bool:
+    def _has_label(self, name: str, page: PageMarkup, rows: list[dict[str, VoteResult]]) -> bool:
         """Of a list, the first records stand for all."""
         spans = (span for row in rows[:3] for span in row[name].spans[:2])
         return any(self.profiles[name].has_label(page, span) for span in spans)
 
-    def _doubt(self, name: str, found: Found, page: Page, has_label: bool) -> str | None:
+    def _doubt(self, name: str, found: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
         profile = self.profiles[name]
         if found.value:
             return profile.doubt(found, page, has_label)
@@ -140,7 +140,7 @@ class Wrapper(BaseModel):
         is_overlooked = not self.rules.is_list and found.agreement < 0.5 and profile.is_announced(page)
         return f"{NOT_FOUND}, though its label is there" if is_overlooked else None
 
-    def _is_kind(self, page: Page, records: list[Record], labelled: set[str]) -> bool:
+    def _is_kind(self, page: PageMarkup, records: list[Record], labelled: set[str]) -> bool:
         # A value that is withheld still shows the page's kind, if it stands after its label.
         filled = labelled | {name for name in self.profiles if any(record[name] for record in records)}
         if not filled:
@@ -158,7 +158,7 @@ class Wrapper(BaseModel):
 def learn(examples: list[Example]) -> Wrapper:
     rules = induce(examples)
     marked = [example for example in examples if example.records]
-    pages = [(page := Page(example.url, example.html), rules.extract(page)) for example in marked]
+    pages = [(page := PageMarkup(example.url, example.html), rules.extract(page)) for example in marked]
     known = []
     for example, (page, rows) in zip(marked, pages, strict=True):
         read = [{name: found.value for name, found in row.items()} for row in rows[:KNOWN_ROWS]]
@@ -168,7 +168,7 @@ def learn(examples: list[Example]) -> Wrapper:
             texts[:] = dict.fromkeys(map(page.absolute, texts) if rules.fields[name].address else texts)
         known.append(KnownPage(url=example.url, values=values))
     profiles = {
-        name: Profile()
+        name: FieldProfile()
         .with_values(text for example in known for text in example.values[name])
         .with_places(
             [(page, min(row[name].spans)) for page, rows in pages for row in rows[:4] if row[name].spans]
@@ -177,9 +177,9 @@ def learn(examples: list[Example]) -> Wrapper:
     }
     if not rules.is_list:
         for name, field in rules.fields.items():
-            read_at = [(page, spans) for page, _ in pages if (spans := field.places(Scope.whole(page)))]
+            read_at = [(page, spans) for page, _ in pages if (spans := field.places(Extent.whole(page)))]
             profiles[name] = profiles[name].with_twins(read_at)
     places = [
         (page, [span for row in rows[:1] for f in row.values() for span in f.spans]) for page, rows in pages
     ]
-    return Wrapper(rules=rules, profiles=profiles, kind=Kind.learn(places), examples=known)
+    return Wrapper(rules=rules, profiles=profiles, kind=PageType.learn(places), examples=known)

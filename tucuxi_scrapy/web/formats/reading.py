@@ -6,8 +6,8 @@ from gzip import GzipFile
 from io import BytesIO
 from typing import NamedTuple
 
-from tucuxi_scrapy.job.database import Content
-from tucuxi_scrapy.processes import Pool, WorkerDiedError
+from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError
+from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.code import css_references, script_references
 from tucuxi_scrapy.web.formats.document import (
     MAX_UNZIPPED_BYTES,

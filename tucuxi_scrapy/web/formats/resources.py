@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from tucuxi_scrapy.web.formats.code import css_references, script_references
-from tucuxi_scrapy.web.html import Page, names_resource, resolve
+from tucuxi_scrapy.web.html import HtmlPage, names_resource, resolve
 
 _SCRIPT_TYPES = ("javascript", "ecmascript", "module")
 
 
-def resources_of(page: Page) -> list[str]:
+def resources_of(page: HtmlPage) -> list[str]:
     return resolve(_references(page), page.base) if page.extras else []
 
 
-def _references(page: Page) -> Iterator[str]:
+def _references(page: HtmlPage) -> Iterator[str]:
     for node in page.extras:
         attributes = node.attrs
         match node.tag:

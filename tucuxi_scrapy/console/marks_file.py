@@ -1,0 +1,80 @@
+"""The marks of a wrapper. Each change is written at once, to a file that `tucuxi learn` reads."""
+
+from pydantic import BaseModel, ValidationError
+
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.utils.files import read_text
+from tucuxi_scrapy.wrappers.examples import Record, Value
+from tucuxi_scrapy.wrappers.marks import MAX_PAGES
+from tucuxi_scrapy.wrappers.verification import texts_of
+
+SUFFIX = ".marks.jsonl"
+
+
+class MarkedPage(BaseModel, extra="forbid"):
+    """What would be lost in writing a line again is refused."""
+
+    url: str
+    records: list[Record]
+    job: str = ""  # which holds the page as it was marked
+
+
+class MarksFile:
+    def __init__(self, workspace: Workspace, wrapper: str) -> None:
+        stem = wrapper.strip().removesuffix(".json")
+        self.wrapper, self.name = f"{stem}.json", stem + SUFFIX
+        self.wrapper_path, self._path = workspace.path(self.wrapper), workspace.path(self.name)
+        self.pages: dict[str, MarkedPage] = {}
+        lines = read_text(self._path).split("\n") if self._path.is_file() else []
+        try:
+            for page in map(MarkedPage.model_validate_json, filter(str.strip, lines)):
+                if (earlier := self.pages.setdefault(page.url, page)) is not page:
+                    earlier.records += page.records
+        except ValidationError:
+            raise InputError(
+                f"{self.name} is not in the form that the console writes; "
+                "give it to `tucuxi learn`, or choose another name for the wrapper."
+            ) from None
+
+    @property
+    def fields(self) -> list[str]:
+        names = (name for page in self.pages.values() for record in page.records for name in record)
+        return list(dict.fromkeys(names))
+
+    def records(self, url: str) -> list[Record]:
+        return self.pages[url].records if url in self.pages else []
+
+    def mark(self, job: str, url: str, number: int, field: str, value: Value) -> None:
+        """A list is added to what the field holds. A number past the last starts a record."""
+        if not field or field.startswith("_"):
+            raise InputError("Give the field a name, with no leading _.")
+        if url not in self.pages and len(self.pages) >= MAX_PAGES:
+            raise InputError(f"{MAX_PAGES} pages are marked, which is the most; forget one first.")
+        page = self.pages.setdefault(url, MarkedPage(url=url, records=[]))
+        page.job = job
+        if number >= len(page.records):
+            page.records.append({})
+        record = page.records[min(number, len(page.records) - 1)]
+        if isinstance(value, list):
+            value = list(dict.fromkeys([*texts_of(record.get(field)), *value]))
+        record[field] = value
+        self._write()
+
+    def unmark(self, url: str, number: int, field: str) -> None:
+        records = self.records(url)
+        for record in records[number : number + 1]:
+            record.pop(field, None)
+        records[:] = filter(None, records)
+        if not records:
+            self.pages.pop(url, None)
+        self._write()
+
+    def forget(self, url: str) -> None:
+        self.pages.pop(url, None)
+        self._write()
+
+    def _write(self) -> None:
+        with replacing(self._path) as file:
+            file.writelines(f"{page.model_dump_json()}\n".encode() for page in self.pages.values())

@@ -1,0 +1,149 @@
+"""Fetches pages for a command, through the frontier and with the manners of any crawl."""
+
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import Any, Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
+from scrapy.http import HtmlResponse, Response
+from scrapy.settings import Settings
+from scrapy.spidermiddlewares.httperror import HttpError
+from twisted.python.failure import Failure
+
+from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.failures import describe, describe_status
+from tucuxi_scrapy.crawling.internals import close_soon
+from tucuxi_scrapy.crawling.running import run_crawl
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.utils.files import read_bytes
+from tucuxi_scrapy.web.urls import host_of, normalise
+
+Reply = Response | str
+"""A response, or why there is none."""
+
+
+class FetchSpider(Spider):
+    """Stays open, and is given its requests from another thread."""
+
+    name = "fetch"
+    opened: "Future[FetchSpider]"
+    replies: SimpleQueue[tuple[str, Reply] | None]
+    hosts: set[str]
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        crawler.signals.connect(spider._open, signals.engine_started)
+        crawler.signals.connect(spider._dropped, signals.request_dropped)
+        crawler.signals.connect(spider._stay, signals.spider_idle)
+        return spider
+
+    def _open(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        for host in self.hosts:
+            Crawl.of(self.crawler).admission.name_host(host)
+        self.opened.set_result(self)
+
+    def ask(self, wanted: Mapping[str, Mapping[str, str]]) -> None:
+        for url, headers in wanted.items():
+            meta = {"asked": url, "handle_httpstatus_list": [304]}
+            request = Request(
+                url, self.parse, headers=headers, meta=meta, errback=self.failed, dont_filter=True
+            )
+            self.crawler.engine.crawl(request)
+
+    def parse(self, response: Response, **kwargs: Any) -> None:
+        self.replies.put((response.meta["asked"], response))
+
+    def failed(self, failure: Failure) -> None:
+        error, request = failure.value, failure.request  # type: ignore[attr-defined]
+        reason = describe_status(error.response.status) if isinstance(error, HttpError) else describe(error)
+        self.replies.put((request.meta["asked"], reason))
+
+    def _dropped(self, request: Request) -> None:
+        self.replies.put((request.meta["asked"], "bad redirect: it leads to no valid URL"))
+
+    def _stay(self) -> None:
+        raise DontCloseSpider
+
+
+class Fetcher:
+    """A crawl in a thread of its own, which starts when it is first needed. A process can have one."""
+
+    def __init__(self, settings: Settings, hosts: Iterable[str]) -> None:
+        """`hosts` are those that the user named, which may be private."""
+        self._settings, self._hosts = settings.copy(), set(hosts)
+        self._replies: SimpleQueue[tuple[str, Reply] | None] = SimpleQueue()
+        self._opened: Future[FetchSpider] = Future()
+        self._thread = Thread(target=self._crawl, daemon=True)
+        self._error: BaseException = TucuxiError(
+            "The fetching stopped early; check the CLOSESPIDER settings."
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._thread.is_alive() and not self._opened.exception():
+            spider = self._opened.result()
+            spider.loop.call_soon_threadsafe(close_soon, spider.crawler, "finished")
+            self._thread.join()
+
+    def get(self, wanted: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[str, Reply]]:
+        """Fetches each normalised URL with its headers, and yields the replies as they come."""
+        if not wanted:
+            return
+        if self._thread.ident is None:
+            self._thread.start()
+        spider = self._opened.result()
+        spider.loop.call_soon_threadsafe(spider.ask, wanted)
+        for _ in wanted:
+            if (reply := self._replies.get()) is None:
+                raise self._error
+            yield reply
+
+    def _crawl(self) -> None:
+        try:
+            with TemporaryDirectory() as folder:
+                own = {
+                    "TUCUXI_PROGRESS": False,
+                    "TUCUXI_JOB": folder,
+                    "TUCUXI_THESAURUS": None,
+                    "REDIS_URL": None,
+                }
+                self._settings.setdict(own, "cmdline")
+                given = {"opened": self._opened, "replies": self._replies, "hosts": self._hosts}
+                run_crawl(self._settings, FetchSpider, **given)
+        except Exception as error:
+            self._error = error
+        if not self._opened.done():
+            self._opened.set_exception(self._error)
+        self._replies.put(None)
+
+
+def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:
+    """The page at each URL, or in each saved file."""
+    urls = {source: normalise(source) for source in sources}
+    pages = {source: _open(Path(source)) for source, url in urls.items() if url is None}
+    wanted = {url: dict[str, str]() for url in urls.values() if url}
+    with Fetcher(settings, map(host_of, wanted)) as fetcher:
+        replies = dict(fetcher.get(wanted))
+    for source, url in urls.items():
+        if url:
+            if isinstance(reply := replies[url], str):
+                raise TucuxiError(f"Could not fetch {url} ({reply}).")
+            pages[source] = reply
+    return pages
+
+
+def _open(path: Path) -> Response:
+    if not path.exists():
+        raise InputError(f"{path} is neither an http(s) URL nor a file that exists; check its spelling.")
+    return HtmlResponse(path.absolute().as_uri(), body=read_bytes(path))

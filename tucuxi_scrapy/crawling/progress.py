@@ -1,0 +1,146 @@
+"""Keeps the crawl's status in its job, and shows it: live on a terminal, in log lines elsewhere."""
+
+import logging
+import sys
+import time
+from dataclasses import asdict
+from typing import Self
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.table import Column, Table
+from rich.text import Text
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import create_looping_call
+from scrapy.utils.log import get_scrapy_root_handler
+
+from tucuxi_scrapy.crawling.crawl import Crawl, visit_settled
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.base import Outcome, State
+from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
+from tucuxi_scrapy.job.reader import Row
+from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status, count_failures, count_pages
+from tucuxi_scrapy.job.status_text import details, duration, headline
+from tucuxi_scrapy.utils.terminal import counted, printable
+
+logger = logging.getLogger(__name__)
+
+STATUS_SECONDS = 1
+HOSTS_EVERY = 5  # updates between counts of the hosts
+LOG_EVERY = 10
+LONG_WAIT = 20  # seconds, from which a host's wait is mentioned
+WAITS_SHOWN = 3
+
+
+class Progress:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._is_shown = crawler.settings.getbool("TUCUXI_PROGRESS")
+        console = Console(stderr=True)
+        self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self._updates = create_looping_call(self._update)
+        self._updates_made = 0
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._note, visit_settled)
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _open(self) -> None:
+        self._crawl = crawl = Crawl.of(self._crawler)
+        self.status = status = Status.last_in(crawl.job)
+        results = Results.of(crawl.job.folder)
+        self._best, status.relevant = results.best, results.relevant
+        self._began, self._earlier_bytes = time.monotonic() - status.seconds, status.bytes
+        self._pace = RateWindow(self._sample())
+        if self._is_shown:
+            verb = (
+                f"Resuming after {counted(status.fetched, 'page')} in" if status.fetched else "Crawling into"
+            )
+            logger.info("%s %s", verb, crawl.job.folder)
+            if sys.stderr.isatty() and self._crawler.settings.getbool("LOG_ENABLED"):
+                self._live.start()
+                _log_to_current_stderr()
+        self._updates.start(STATUS_SECONDS, now=True)
+
+    def _note(self, visit: Visit, outcome: Outcome) -> None:
+        if outcome.wait >= LONG_WAIT and outcome.why and self._is_shown:
+            logger.info("Waiting %s for %s (%s)", duration(outcome.wait), visit.lease.host, outcome.why)
+        if self.status.relevant is not None and visit.row and outcome.state is State.FETCHED:
+            self.status.relevant += visit.row["relevant"]
+            self._best = sorted([*self._best, visit.row], key=lambda row: -row["score"])[:BEST_SHOWN]
+
+    def _update(self) -> None:
+        if self._updates_made % HOSTS_EVERY == 0 or self._updates_made < HOSTS_EVERY:
+            self._count_hosts()
+        self._measure()
+        self._store()
+        self._updates_made += 1
+        if self._live.is_started:
+            lines = Text("\n".join(details(self.status, most_errors=3)), no_wrap=True)
+            title = Text(headline(self.status), "bold")
+            self._live.update(Group(title, lines, ranking(self._best[:5])), refresh=True)
+        elif self._is_shown and self._updates_made % LOG_EVERY == 0:
+            logger.info("%s", headline(self.status))
+
+    def _sample(self) -> Sample:
+        status, tally = self.status, self._crawl.frontier.link_counts()
+        status.updated_at, status.seconds = time.time(), time.monotonic() - self._began
+        status.pages, status.errors = count_pages(self._crawl.job), count_failures(self._crawl.job)
+        status.bytes = self._earlier_bytes + self._crawler.stats.get_value("downloader/response_bytes", 0)
+        status.queued, status.fetched = tally.waiting + tally.leased, tally.fetched
+        status.failed = tally.failed
+        return Sample(status.seconds, status.pages, status.bytes, tally.fetched + tally.failed, status.queued)
+
+    def _measure(self) -> None:
+        status, rates = self.status, self._pace.rates(self._sample())
+        status.reason = self._crawl.paused
+        status.state = "paused" if status.reason else "running"
+        status.pages_rate, status.bytes_rate = rates.pages, rates.bytes
+        status.average_pages_rate = status.pages / max(status.seconds, 1e-3)
+        status.average_bytes_rate = status.bytes / max(status.seconds, 1e-3)
+        limit = self._crawl.frontier.max_pages
+        wait = max((wait["seconds"] for wait in status.longest_waits), default=0)
+        status.seconds_left = time_left(rates, status.queued, limit and limit - status.fetched, wait)
+        status.growing = rates.queued > 0 and not limit
+
+    def _count_hosts(self) -> None:
+        status, frontier = self.status, self._crawl.frontier
+        status.hosts_ready, status.hosts_waiting, status.hosts_active = frontier.hosts()
+        status.longest_waits = [
+            wait._asdict() | {"why": wait.why or "politeness"} for wait in frontier.longest_waits(WAITS_SHOWN)
+        ]
+
+    def _store(self) -> None:
+        with self._crawl.writing():
+            self._crawl.job.set_fact(FACT, asdict(self.status))
+        self._crawl.commit()
+
+    def _close(self, reason: str) -> None:
+        if self._live.is_started:
+            self._live.stop()
+            _log_to_current_stderr()
+        if self._updates.running:
+            self._updates.stop()
+            self._count_hosts()
+            self._measure()
+            self.status.end(*(["finished"] if reason == "finished" else ["stopped", reason]))
+            self._store()
+
+
+def ranking(pages: list[Row]) -> Table:
+    title, url = Column(ratio=2, no_wrap=True), Column(ratio=3, no_wrap=True, style="dim")
+    table = Table(Column(width=4), title, url, box=None, show_header=False, expand=True)
+    for page in pages:
+        table.add_row(f"{page['score']:.2f}", Text(printable(page["title"] or "")), Text(page["url"]))
+    return table
+
+
+def _log_to_current_stderr() -> None:
+    """The live display swaps sys.stderr for a stream that prints above it."""
+    handler = get_scrapy_root_handler()
+    if isinstance(handler, logging.StreamHandler) and not isinstance(handler, logging.FileHandler):
+        handler.setStream(sys.stderr)

@@ -1,0 +1,93 @@
+"""Repairs a crawl's wrapper while it runs, and reads the held pages again."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from itertools import islice
+
+from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.utils.terminal import printable
+from tucuxi_scrapy.wrappers import records
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record
+from tucuxi_scrapy.wrappers.repair import RepairNote, repair
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+logger = logging.getLogger(__name__)
+
+SAMPLE = 60  # pages that a repair looks at
+EXPERIENCE = 500  # good records that widen the patterns
+
+
+class Repairer:
+    def __init__(self, crawl: Crawl, wrapper: Wrapper) -> None:
+        self._crawl, self._job = crawl, crawl.job
+        stored = self._job.fact(records.WRAPPER_FACT)
+        self.wrapper = Wrapper.from_json(stored, str(self._job.folder)) if stored else wrapper
+
+    def read(self, url: str, html: str, *, may_hold: bool = True) -> ExtractedRecords:
+        reading = self.wrapper.read(PageMarkup(url, html))
+        return ExtractedRecords.of(
+            url, reading, [*self.wrapper.fields], html if may_hold and reading.troubled else None
+        )
+
+    async def mend(self, emit: Callable[[Record], object], *, is_last: bool) -> None:
+        """The last time, the pages that are still troubled are let go, with their doubts."""
+        before, urls, asks = self.wrapper, records.held_urls(self._job), list[RepairNote]()
+        if urls:
+            sample = [PageMarkup(url, records.held_html(self._job, url)) for url in self._sample(urls)]
+            repaired = await asyncio.to_thread(
+                repair, before, sample + self._good_pages(SAMPLE - len(sample))
+            )
+            self.wrapper, asks = repaired.wrapper, repaired.asks
+            for change in repaired.changes:
+                logger.warning("Repaired the wrapper: %s", printable(str(change)))
+            with self._crawl.writing():
+                self._job.set_fact("repairs", self._job.fact("repairs", []) + repaired.changes)
+        if is_last:
+            self.wrapper = self.wrapper.with_experience(self._good_records())
+        with self._crawl.writing():
+            self._job.set_fact(records.WRAPPER_FACT, self.wrapper.to_json())
+            self._job.set_fact("asks", asks)
+            self._write_files()
+        if is_last or self.wrapper is not before:
+            for url in records.held_urls(self._job):
+                harvest = self.read(url, records.held_html(self._job, url), may_hold=not is_last)
+                with self._crawl.writing():
+                    harvest.store(self._job, url)
+                for record in harvest.rows if harvest.held is None else ():
+                    emit(record)
+                await asyncio.sleep(0)
+
+    def _sample(self, urls: list[str]) -> list[str]:
+        """The marked pages, whose values are known, and others from all through the crawl."""
+        marked = set(self.wrapper.example_urls)
+        spread = urls[:: max(len(urls) // SAMPLE, 1)]
+        return [*dict.fromkeys([*filter(marked.__contains__, urls), *spread])][:SAMPLE]
+
+    def _good_pages(self, count: int) -> list[PageMarkup]:
+        """They tell a field that a few pages lack from one that has broken."""
+        query = """SELECT id, url FROM records JOIN pages USING (url)
+            WHERE held IS NULL AND rows != '[]' ORDER BY records.rowid DESC LIMIT ?"""
+        found = self._job.db.execute(query, [count]).fetchall()
+        return [
+            PageMarkup(url, content.text) for number, url in found if (content := self._job.content(number))
+        ]
+
+    def _good_records(self) -> list[Record]:
+        good = (record for record in records.released_records(self._job) if not record["_doubts"])
+        return [
+            Record({field: record[field] for field in self.wrapper.fields})
+            for record in islice(good, EXPERIENCE)
+        ]
+
+    def _write_files(self) -> None:
+        texts = {records.WRAPPER_FILE: self.wrapper.to_json()}
+        if changes := self._job.fact("repairs"):
+            texts[records.REPAIRS_FILE] = "".join(
+                f"{printable(str(RepairNote(*change)))}\n" for change in changes
+            )
+        for name, text in texts.items():
+            with replacing(self._job.folder / name) as file:
+                file.write(text.encode())

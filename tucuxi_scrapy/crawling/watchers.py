@@ -1,0 +1,99 @@
+"""Extensions that watch the disk and the job's folder while a crawl runs."""
+
+import logging
+import os
+import shutil
+from abc import ABC, abstractmethod
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.utils.asyncio import create_looping_call
+
+from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.internals import close_soon, wake
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP, with_added
+from tucuxi_scrapy.web.seeds import read_seeds
+
+logger = logging.getLogger(__name__)
+
+SECONDS = 0.5
+
+
+class Watcher(ABC):
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self._looks = create_looping_call(self.look)
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @abstractmethod
+    def look(self) -> None: ...
+
+    def _open(self) -> None:
+        self.crawl = Crawl.of(self.crawler)
+        self.look()
+        self._looks.start(SECONDS, now=False)
+
+    def _close(self) -> None:
+        if self._looks.running:
+            self._looks.stop()
+
+
+class PauseWatcher(Watcher):
+    """Pauses the crawl while the job's disk is nearly full or it is asked to, and stops it when asked."""
+
+    def _open(self) -> None:
+        for name in (PAUSE, STOP):  # they were meant for an earlier run
+            (Crawl.of(self.crawler).job.folder / name).unlink(missing_ok=True)
+        super()._open()
+
+    def look(self) -> None:
+        folder, least = self.crawl.job.folder, self.crawler.settings.getint("TUCUXI_MIN_FREE_MB")
+        if (folder / STOP).exists():
+            close_soon(self.crawler, "shutdown")
+        reason = "on request" if (folder / PAUSE).exists() else None
+        if shutil.disk_usage(folder).free < least * 2**20:
+            reason = f"less than {least:,} MB free on the job's disk"
+        if reason != self.crawl.paused:
+            self.crawl.paused = reason
+            logger.warning(f"Paused: {reason}." if reason else "Going on again.")
+            wake(self.crawler)
+
+
+class SeedFileWatcher(Watcher):
+    """Reads the seed files again once they have changed, and then stood still for a moment."""
+
+    _read: tuple[object, ...] | None = None
+    _seen: tuple[object, ...] | None = None
+
+    def look(self) -> None:
+        source, folder = self.crawl.arguments.seeds or "", self.crawl.job.folder
+        before, self._seen = self._seen, (_version(source), _version(str(folder / ADDED_SEEDS)))
+        # Seeds that were added in an earlier run must be back before a link is judged by the scope.
+        is_due = self._seen == before or (before is None and self._seen[1])
+        if not is_due or not any(self._seen) or self._seen == self._read:
+            return
+        self._read = self._seen
+        try:
+            seeds = read_seeds(source) if self._seen[0] else self.crawl.arguments.seed_list
+            added = self.crawl.reseed(with_added(seeds, folder))
+        except InputError as error:
+            logger.warning("The change to the seeds is left out: %s", error)
+            return
+        if added:
+            logger.info("New seeds: %d", added)
+        wake(self.crawler)
+
+
+def _version(name: str) -> tuple[int, int] | None:
+    try:
+        stat = os.stat(os.path.expanduser(name))  # noqa: PTH111, PTH116 (Path raises on a long URL)
+    except (OSError, ValueError):
+        return None
+    return stat.st_mtime_ns, stat.st_size

@@ -1,0 +1,156 @@
+"""What a crawl does besides, when REDIS_URL makes it a worker."""
+
+import hashlib
+import socket
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from redis import Redis, RedisError
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
+from scrapy.settings import Settings
+from scrapy.utils.asyncio import create_looping_call
+from scrapy_redis import connection, defaults
+from scrapy_redis.stats import RedisStatsCollector
+
+from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
+from tucuxi_scrapy.frontier.redis import RedisFrontier
+from tucuxi_scrapy.frontier.redis_client import RedisClient
+from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.crawling.crawl import Crawl
+
+POLL_SECONDS = 0.1  # between looks for work that others have added
+SHARE_SECONDS = 1.0
+TIMEOUTS = {"socket_timeout": 3, "socket_connect_timeout": 3, "retry_on_timeout": False}
+
+
+class Worker:
+    def __init__(self, crawler: Crawler, arguments: Arguments, fixed: dict[str, object]) -> None:
+        """Refuses a crawl that is not the one in Redis, before any job is made."""
+        assert crawler.spider is not None
+        settings, name = crawler.settings, crawler.spider.name
+        server = _connect(settings)
+        self._crawler = crawler
+        self._seeds_key = settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY) % {"name": name}
+        self._most_idle = settings.getfloat("MAX_IDLE_TIME_BEFORE_CLOSE")
+        self._stats = SharedStats(crawler, server)
+        self._line = RedisClient(
+            server, f"{settings['TUCUXI_REDIS_PREFIX']}:{name}:", settings.getfloat("DOWNLOAD_DELAY")
+        )
+        self._line.is_stopping = internals.is_interrupted
+        self.frontier = RedisFrontier(self._line)
+        scope = sorted((arguments.scope or "").lower().replace(",", " ").split())
+        self.crawl_id = self.frontier.meet(fixed | {"scope": scope}, arguments.seed_list.urls)
+
+    def join(self, crawl: "Crawl") -> None:
+        """A worker is named after its job, so that a restart takes its own leases back at once."""
+        self._crawl = crawl
+        place = (socket.gethostname(), crawl.job.folder.resolve(), crawl.job.fact("worker"))
+        self._line.join(hashlib.sha256(repr(place).encode()).hexdigest()[:16], crawl.arguments.max_pages)
+        self._read_limit()
+        self.seedbed = SharedSeeds(self.frontier, crawl.admission, crawl.arguments.make_scope)
+        self.seedbed.share(crawl.arguments.seed_list)
+        self._entries_kept = 0
+        self._polls = create_looping_call(internals.wake, self._crawler)
+        self._shares = create_looping_call(self._share)
+        self._crawler.signals.connect(self._open, signals.spider_opened)
+        self._crawler.signals.connect(self._idle, signals.spider_idle)
+        self._crawler.signals.connect(self._close, signals.spider_closed)
+
+    def leave(self) -> None:
+        self._line.leave()
+
+    def _open(self) -> None:
+        self._line.on_lost = self._crawl.stop_for
+        self._busy_at = time.monotonic()
+        self._polls.start(POLL_SECONDS, now=False)
+        self._shares.start(SHARE_SECONDS, now=True)
+
+    def _share(self) -> None:
+        self._read_limit()
+        self.seedbed.take_pushed(self._seeds_key)
+        self.seedbed.read()
+        if self.seedbed.entries_read > 1.1 * self._entries_kept:  # each copy is of them all
+            self._keep_seeds()
+        if self.frontier.has_work():
+            self._busy_at = time.monotonic()
+        if not self._line.is_lost:
+            self._stats.flush()
+
+    def _read_limit(self) -> None:
+        self.frontier.max_pages = self._line.ask("max_pages") or self._crawl.arguments.page_limit
+
+    def _keep_seeds(self) -> None:
+        """`tucuxi why` reads them from the job."""
+        self._entries_kept = self.seedbed.entries_read
+        with self._crawl.writing():
+            self._crawl.job.set_fact("seeds", asdict(self.seedbed.seeds))
+            self._crawl.job.set_fact(MOVED_SEEDS, self.frontier.read_log(MOVED_SEEDS))
+
+    def _idle(self) -> None:
+        self._read_limit()
+        if self.seedbed.take_pushed(self._seeds_key) or self.frontier.has_work():
+            raise DontCloseSpider
+        tally = self.frontier.link_counts()
+        if self._most_idle:
+            waits = not tally.waiting and time.monotonic() - self._busy_at < self._most_idle
+        else:
+            waits = not self.seedbed.entries_read and not any(tally)
+        if waits or self._line.is_lost:
+            raise DontCloseSpider
+
+    def _close(self) -> None:
+        for loop in (self._polls, self._shares):
+            if loop.running:
+                loop.stop()
+        self._keep_seeds()
+        self._crawl.commit()
+        if not self._line.is_lost:
+            self._stats.flush()
+
+
+class SharedStats:
+    """Adds this worker's counters to scrapy-redis's stats, in one round trip."""
+
+    def __init__(self, crawler: Crawler, server: Redis) -> None:
+        self._own = crawler.stats
+        self._shared = RedisStatsCollector(crawler, crawler.spider)
+        self._shared.server = self._batch = server.pipeline()
+        self._flushed: dict[str, int] = {}
+
+    def flush(self) -> None:
+        counts = {name: value for name, value in self._own.get_stats().items() if _adds_up(name, value)}
+        for name, count in counts.items():
+            if step := count - self._flushed.get(name, 0):
+                self._shared.inc_value(name, step)
+        with suppress(RedisError):  # they go with the next flush
+            self._batch.execute()
+            self._flushed = counts
+
+
+def _adds_up(name: str, value: object) -> bool:
+    return type(value) is int and not name.startswith("memusage/") and not name.endswith("max")
+
+
+def _connect(settings: Settings) -> Redis:
+    ours = Settings({name: settings[name] for name in connection.SETTINGS_PARAMS_MAP})
+    ours["REDIS_PARAMS"] = TIMEOUTS | settings.getdict("REDIS_PARAMS") | {"decode_responses": False}
+    ours["REDIS_DECODE_RESPONSES"] = False
+    # The library's own message may quote the password, and one that is cut short would pass for a host.
+    with suppress(ValueError):
+        url = settings["REDIS_URL"]
+        if url.count("@") == urlsplit(url).netloc.count("@"):
+            server: Redis = connection.from_settings(ours)
+            return server
+    raise InputError(
+        "REDIS_URL cannot be read; write it as redis://:PASSWORD@HOST:PORT/0, with the password URL-encoded."
+    )

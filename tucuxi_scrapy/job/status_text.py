@@ -1,0 +1,54 @@
+"""A status in words."""
+
+from rich.filesize import decimal
+
+from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.utils.terminal import counted, printable
+
+
+def headline(status: Status) -> str:
+    parts = [counted(status.pages, "page"), f"{status.pages_rate:.1f} a second"]
+    if status.relevant is not None:
+        parts.append(f"{status.relevant / max(status.pages, 1):.0%} relevant")
+    parts += [f"{status.queued:,} queued", f"{status.failed:,} failed"]
+    if status.state == "paused":
+        parts.append(f"paused ({status.reason})")
+    elif status.seconds_left is not None:
+        parts.append(f"{_left(status)} left")
+    return ", ".join(parts)
+
+
+def details(status: Status, most_errors: int | None = None) -> list[str]:
+    def speed(pages: float, size: float) -> str:
+        return f"{pages:,.1f} pages and {decimal(int(size))} a second"
+
+    relevant = "" if status.relevant is None else f" ({status.relevant:,} relevant)"
+    hosts = f"{status.hosts_active:,} active, {status.hosts_ready:,} ready, {status.hosts_waiting:,} waiting"
+    waits = [f"{w['host']} for {duration(w['seconds'])} ({w['why']})" for w in status.longest_waits]
+    pages = counted(status.pages, "page")
+    rows = {
+        "Done": [f"{pages}{relevant}, {decimal(status.bytes)}, in {duration(status.seconds)}"],
+        "Now": [speed(status.pages_rate, status.bytes_rate)] if status.is_live else [],
+        "Average": [speed(status.average_pages_rate, status.average_bytes_rate)],
+        "Queued": [counted(status.queued, "URL")],
+        "Hosts": [hosts],
+        "Waiting": waits,
+        "Errors": [f"{count:,} {kind}" for kind, count in status.errors.items()][:most_errors],
+        "End": [] if status.seconds_left is None else [f"in {_left(status)}"],
+    }
+    return [
+        printable(f"{'' if number else name:9}{line}")
+        for name, lines in rows.items()
+        for number, line in enumerate(lines)
+    ]
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def _left(status: Status) -> str:
+    return f"{'at least' if status.growing else 'about'} {duration(status.seconds_left or 0)}"

@@ -1,0 +1,123 @@
+"""Gives a query its pages: from the cache where they are fresh, and else from the web, verified."""
+
+import logging
+from collections.abc import Collection, Sequence
+
+from scrapy.http import Response, TextResponse
+
+from tucuxi_scrapy.crawling.fetching import Fetcher
+from tucuxi_scrapy.mediator.cache import Cache
+from tucuxi_scrapy.mediator.clusters import Demand
+from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
+from tucuxi_scrapy.utils.terminal import printable, tracked
+from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.wrapper import Extraction
+
+logger = logging.getLogger(__name__)
+
+VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+REPAIR_SAMPLE = 60
+
+
+class WebPages:
+    """The real `mediator.sources.Pages`."""
+
+    def __init__(self, cache: Cache, fetcher: Fetcher, *, refresh: bool = False) -> None:
+        """With `refresh`, every page counts as stale until this has seen it."""
+        self._cache, self._fetcher, self._refresh = cache, fetcher, refresh
+        self._seen: dict[tuple[str, str], PageRecords] = {}  # by this query, however short their lifetime
+        self.demands: list[Demand] = []
+        self.fetched = self.unchanged = 0
+
+    def records_per_page(self, source: WrappedSource) -> float | None:
+        return self._cache.records_per_page(source)
+
+    def kept(
+        self, source: WrappedSource, urls: Sequence[str], fields: Collection[str]
+    ) -> dict[str, PageRecords]:
+        entries = {} if self._refresh else self._cache.entries(source, urls, fields)
+        fresh = {url: entry.page for url, entry in entries.items() if entry.is_fresh}
+        seen = {url: self._seen[source.name, url] for url in urls if (source.name, url) in self._seen}
+        # A page that was only revalidated may have lost fields to the cache's budget.
+        wanted = source.wrapper.fields.keys() & fields
+        return fresh | {
+            url: page for url, page in seen.items() if all(wanted <= r.keys() for r in page.records[:1])
+        }
+
+    def read(
+        self, source: WrappedSource, urls: Sequence[str], fields: Collection[str]
+    ) -> dict[str, PageRecords]:
+        self.demands.append(Demand(source.name, frozenset(urls), frozenset(fields)))
+        pages = self.kept(source, urls, fields)
+        missing: dict[str, list[str]] = {}  # spellings of one URL share a fetch
+        for url in dict.fromkeys(urls).keys() - pages.keys():
+            if address := normalise(url):
+                missing.setdefault(address, []).append(url)
+            else:
+                pages[url] = _failed("not an http or https URL")
+        return pages | self._fetch(source, dict(sorted(missing.items())), fields)
+
+    def _fetch(
+        self, source: WrappedSource, missing: dict[str, list[str]], fields: Collection[str]
+    ) -> dict[str, PageRecords]:
+        stale = self._cache.entries(source, [urls[0] for urls in missing.values()], fields)
+        wanted = {
+            address: stale[url].validators if url in stale else {} for address, (url, *_) in missing.items()
+        }
+        pages: dict[str, PageRecords] = {}
+        troubled: dict[str, TextResponse] = {}
+        for address, reply in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
+            urls = missing[address]
+            if isinstance(reply, str):
+                pages |= dict.fromkeys(urls, _failed(reply))
+            elif reply.status == 304 and urls[0] in stale:
+                self.unchanged += 1
+                self._cache.renew(source, urls[0])
+                pages |= dict.fromkeys(urls, stale[urls[0]].page)
+            elif reply.status == 304 or not isinstance(reply, TextResponse):
+                pages |= dict.fromkeys(urls, _failed("not an HTML page"))
+            else:
+                self.fetched += 1
+                if (reading := source.wrapper.read(PageMarkup(reply.url, reply.text))).troubled:
+                    troubled[address] = reply
+                pages |= self._keep(source, urls, reply, reading)
+        if 2 * len(troubled) > len(wanted) and not source.may_be_empty:
+            pages |= self._repair(source, troubled, missing)
+        self._seen |= {(source.name, url): page for url, page in pages.items()}
+        return pages
+
+    def _repair(
+        self, source: WrappedSource, troubled: dict[str, TextResponse], spellings: dict[str, list[str]]
+    ) -> dict[str, PageRecords]:
+        sample = [PageMarkup(reply.url, reply.text) for reply in list(troubled.values())[:REPAIR_SAMPLE]]
+        repaired, pages = repair(source.wrapper, sample), dict[str, PageRecords]()
+        for change in repaired.changes:
+            logger.warning(
+                "Repaired the wrapper of %s for this query: %s", source.name, printable(str(change))
+            )
+        for address, reply in troubled.items() if repaired.changes else ():
+            pages |= self._keep(
+                source, spellings[address], reply, repaired.wrapper.read(PageMarkup(reply.url, reply.text))
+            )
+        return pages
+
+    def _keep(
+        self, source: WrappedSource, urls: list[str], response: Response, reading: Extraction
+    ) -> dict[str, PageRecords]:
+        if not reading.is_kind and reading.troubled and not source.may_be_empty:
+            return dict.fromkeys(urls, _failed("the page no longer fits its wrapper"))
+        page = PageRecords(reading.records, reading.doubts)
+        validators = {
+            asking: value.decode("latin-1")
+            for name, asking in VALIDATORS.items()
+            if (value := response.headers.get(name))
+        }
+        for url in urls:
+            self._cache.store(source, url, page, validators)
+        return dict.fromkeys(urls, page)
+
+
+def _failed(reason: str) -> PageRecords:
+    return PageRecords([], [], reason)

@@ -1,0 +1,49 @@
+"""Hands what one crawl learned to the next."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import Frontier
+from tucuxi_scrapy.job.database import Database, connect
+from tucuxi_scrapy.strategies.base import LESSONS, PLACES
+
+FACT = "lessons"
+
+
+class LearnedWeights(BaseModel):
+    """A copy of the frontier's ledger, which a job keeps as JSON among its facts."""
+
+    version: Literal[1]
+    strategy: str
+    sums: dict[str, FiniteFloat]
+
+
+def copy_learned(frontier: Frontier, strategy: str) -> dict[str, Any]:
+    return LearnedWeights(version=1, strategy=strategy, sums=frontier.counters(LESSONS)).model_dump()
+
+
+def read_learned(job: Path, strategy: str) -> dict[str, float]:
+    with closing(connect(job, write=False)) as db:
+        stored = Database(job, db).fact(FACT)
+    try:
+        lessons = None if stored is None else LearnedWeights.model_validate(stored)
+    except ValidationError:
+        raise InputError(
+            f"What {job} learned is damaged or from another version; name another job."
+        ) from None
+    if lessons is None or not lessons.sums:
+        raise InputError(f"{job} has learned nothing; name a focused job whose strategy learns.")
+    if lessons.strategy != strategy:
+        raise InputError(f"{job} learned with another strategy; add -a strategy={lessons.strategy}.")
+    return lessons.sums
+
+
+def inherit(sums: dict[str, float], frontier: Frontier) -> None:
+    """Only once, however often the job is resumed."""
+    if not frontier.counters(PLACES, ["inherited"]):
+        frontier.increment_counters(PLACES, {"inherited": 1})
+        frontier.increment_counters(LESSONS, sums)

@@ -1,0 +1,120 @@
+"""Ties entries to WordNet senses."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from itertools import islice
+
+from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.lexicon.words import key_of
+from tucuxi_scrapy.thesaurus.entries import Entry
+from tucuxi_scrapy.thesaurus.languages import guess_language, knows, lexicon_of
+from tucuxi_scrapy.thesaurus.merging import MergedEntries, merge
+from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
+from tucuxi_scrapy.thesaurus.pins import is_exact, pinned_synset, senses_of
+from tucuxi_scrapy.thesaurus.sense_scores import SenseCandidates, Senses, choose
+
+_PRIOR_POWER = 0.25  # a list of terms is on one subject, so being common counts for less than in prose
+_AGREEMENT = 20.0  # for each other label that has the sense too
+_MOST_TRANSLATIONS = 3  # languages whose wordnets are opened only for clues
+_LONGEST_ACRONYM = 4
+
+
+def ground(entries: Iterable[Entry]) -> Thesaurus:
+    """Gives each term the sense that suits the others: "bat" is an animal beside "cave"."""
+    return ground_network(merge(entries))
+
+
+def ground_network(network: MergedEntries) -> Thesaurus:
+    """Also sets the language of entries whose language is plain from the terms."""
+    entries, synsets = network.entries, load_lexicon().synsets
+    _settle_language(entries)
+    chosen = choose(synsets, list(map(_Words(entries).evidence, entries)), network.broader, network.related)
+    rows = zip(network.names, entries, chosen, network.broader, network.related, strict=True)
+    return Thesaurus(
+        tuple(
+            Concept(
+                term=name,
+                offset=None if synset is None else int(synsets.offsets[synset]),
+                labels=_labels(entry, name),
+                weight=entry.weight or 1.0,
+                excluded=entry.excluded,
+                broader=tuple(sorted(broader)),
+                related=tuple(sorted(related)),
+            )
+            for name, entry, synset, broader, related in rows
+        )
+    )
+
+
+def _settle_language(entries: list[Entry]) -> None:
+    unsaid = [entry for entry in entries if entry.language is None and not is_exact(entry.pin)]
+    if language := guess_language([entry.term for entry in unsaid]):
+        for entry in unsaid:
+            if knows(language, entry.term) or not knows("en", entry.term):
+                entry.language = language
+                entry.labels = [Label(label.text, label.language or language) for label in entry.labels]
+
+
+def _labels(entry: Entry, name: str) -> tuple[Label, ...]:
+    """The term is among them if it is not English, or is not the concept's whole name."""
+    labels = set(entry.labels)
+    if entry.language or all(label.text != entry.term for label in labels):
+        labels.add(Label(entry.term, entry.language))
+    labels -= {Label(name), Label(name, "en")}
+    return tuple(sorted(labels, key=lambda label: (label.text, label.language or "")))
+
+
+class _Words:
+    """Looks up the words of one thesaurus."""
+
+    def __init__(self, entries: list[Entry]) -> None:
+        usage = Counter(label.language or "en" for entry in entries for label in entry.labels)
+        self._ranked = sorted(usage.keys() - {"en"}, key=lambda language: (-usage[language], language))
+        self._translations: list[str] | None = None
+        self._lexicon = cache(lexicon_of)
+
+    def evidence(self, entry: Entry) -> SenseCandidates:
+        candidates, hint = self._candidates(entry), "" if is_exact(entry.pin) else entry.pin
+        hinted = self._within(hint, entry.language) or self._within(hint, "en")
+        return SenseCandidates(candidates, self._clues(entry, candidates), hint, hinted)
+
+    def _candidates(self, entry: Entry) -> Senses:
+        if is_exact(entry.pin):
+            return {} if (synset := pinned_synset(entry)) is None else {synset: 1.0}
+        senses = self._senses(entry.term, entry.language)
+        if len(senses) == 1 or not entry.labels:
+            return senses
+        labels = {label: self._senses(*label) for label in entry.labels if self._consults(label, entry)}
+        votes = Counter(synset for found in labels.values() for synset in found)
+        if not senses:  # a lone synonym of many senses, or an acronym, proves too little
+            for label, found in labels.items():
+                translated = (label.language or "en") != (entry.language or "en")
+                sure = translated or (len(found) == 1 and len(label.text) > _LONGEST_ACRONYM)
+                senses |= {s: max(p, senses.get(s, 0)) for s, p in found.items() if sure or votes[s] > 1}
+        return {synset: prior * (1 + _AGREEMENT * votes[synset]) for synset, prior in senses.items()}
+
+    def _clues(self, entry: Entry, candidates: Senses) -> Senses:
+        """The senses in an ambiguous term's synonyms, or in a phrase that WordNet lacks."""
+        if not candidates:
+            return {} if is_exact(entry.pin) else self._within(entry.term, entry.language)
+        synonyms = sorted({x.text for x in entry.labels if x.language == entry.language} - {entry.term})
+        found = self._within(", ".join(synonyms), entry.language) if len(candidates) > 1 else {}
+        return {synset: prior for synset, prior in found.items() if synset not in candidates}
+
+    def _within(self, text: str, language: str | None) -> Senses:
+        if not text or (lexicon := self._lexicon(language)) is None:
+            return {}
+        vocabulary = lexicon.vocabulary
+        forms = (vocabulary.forms[form] for _, _, form in vocabulary.phrases.find(key_of(text).split()))
+        return {synset: prior for form in forms for synset, prior in self._senses(form, language).items()}
+
+    def _senses(self, term: str, language: str | None) -> dict[int, float]:
+        return {synset: p**_PRIOR_POWER for synset, p in senses_of(term, self._lexicon(language)).items()}
+
+    def _consults(self, label: Label, entry: Entry) -> bool:
+        if label.language in (None, "en", entry.language):
+            return True
+        if self._translations is None:
+            self._translations = list(islice(filter(self._lexicon, self._ranked), _MOST_TRANSLATIONS))
+        return label.language in self._translations

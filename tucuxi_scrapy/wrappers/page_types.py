@@ -1,0 +1,99 @@
+"""What tells a wrapper's pages from others of the same site: the wording near the values, and the address."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import accumulate
+from posixpath import commonpath, dirname
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel
+
+from tucuxi_scrapy.wrappers.labels import is_label, wording
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+
+NEAR = 6  # texts either side of a value
+PHRASES = 14  # of a design
+
+Design = dict[str, int]  # phrases as the markup has them, and how often at most
+
+
+def design_of(pages: Sequence[tuple[PageMarkup, list[Span]]]) -> Design:
+    """The phrases that all pages have, nearest to the values first."""
+    distances: dict[str, int] = {}
+    page, spans = pages[0]
+    ends = [node.span.end for node in page.nodes]
+    for span in spans:
+        at = bisect_left(ends, span.start)
+        for index in range(max(at - NEAR, 0), min(at + NEAR, len(ends))):
+            start, end = page.nodes[index].span
+            text = page.markup[start : span.start if index == at else end].strip()
+            if len(text) > 2 and is_label(text) and (len(pages) > 1 or text.endswith(":")):
+                distance = abs(index - at) * (1 if index <= at else 2)
+                distances[text] = min(distance, distances.get(text, distance))
+    values = {page.text(span) for span in spans}
+    phrases = sorted(distances.keys() - values, key=lambda text: (distances[text], text))
+    counts = {text: [other.markup.count(text) for other, _ in pages] for text in phrases}
+    return dict([(text, max(count)) for text, count in counts.items() if min(count)][:PHRASES])
+
+
+def wordings_of(page: PageMarkup) -> set[str]:
+    """Every text of a page, and what stands before a colon."""
+    return {wording(text) for node in page.nodes if len(text := node.text.partition(":")[0]) < 80}
+
+
+def unnumbered(url: str) -> str:
+    parts = urlsplit(url)
+    return re.sub(r"\d+", "0", f"{parts.path}?{parts.query}")
+
+
+class PageType(BaseModel):
+    designs: list[Design] = []
+    folder: str = ""  # that the examples' paths share
+    addresses: list[str] = []  # the examples', without their numbers
+
+    @classmethod
+    def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
+        folder = commonpath([dirname("/" + urlsplit(page.url).path.lstrip("/")) for page, _ in pages]).rstrip(
+            "/"
+        )
+        return cls(folder=folder, addresses=sorted({unnumbered(page.url) for page, _ in pages})).with_design(
+            pages
+        )
+
+    def with_design(self, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
+        design = design_of(pages)
+        is_new = design not in self.designs
+        return self.model_copy(update={"designs": [*self.designs[-4:], design]}) if is_new else self
+
+    def is_like(self, page: PageMarkup, is_list: bool, share: float) -> bool:
+        """Whether the page has this share of a design's phrases, not counting those that an index repeats."""
+
+        def is_there(phrase: str, most: int) -> bool:
+            return phrase in page.markup if is_list else 0 < page.markup.count(phrase) <= 2 * most + 1
+
+        def has_enough(design: Design) -> bool:  # stops early, as each phrase costs a search of the page
+            counts = accumulate(map(is_there, design, design.values()), initial=0)
+            return any(count >= share * len(design) for count in counts)
+
+        return any(map(has_enough, self.designs or [{}]))
+
+    def kinship(self, page: PageMarkup) -> float:
+        """The share of a design's phrases that are left, however they are now written."""
+        present = wordings_of(page)
+        shares = (sum(wording(phrase) in present for phrase in d) / len(d) for d in self.designs if d)
+        return max(shares, default=0)
+
+    def lacks_only_label(self, page: PageMarkup) -> bool:
+        """Whether the designs are one phrase, which the page may have dropped along with its field."""
+        return all(len(design) == 1 for design in self.designs) and not self.kinship(page)
+
+    def is_numbered_alike(self, page: PageMarkup) -> bool:
+        return unnumbered(page.url) in self.addresses
+
+    def has_address(self, page: PageMarkup) -> bool:
+        """Whether the address is an example's but for numbers, or in their folder and not its index."""
+        if self.is_numbered_alike(page):
+            return True
+        folder, name = f"{self.folder}/", urlsplit(page.url).path.removeprefix(f"{self.folder}/")
+        return folder != "/" and not name.startswith(("/", "index.")) and bool(name)
