@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from tucuxi_scrapy.job.database import connect
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.passages.index import Index
 from tucuxi_scrapy.passages.search import Searcher
 from tucuxi_scrapy.texts.model import PageText, Paragraph
@@ -38,7 +38,7 @@ def main(count: int) -> None:
     }
     with TemporaryDirectory() as name:
         folder = Path(name)
-        connect(folder, write=True).close()
+        JobWriter(folder).close()
         with Jobs([folder]) as jobs:
             start = time.perf_counter()
             with closing(Index(jobs.jobs[0])) as index:

@@ -23,8 +23,7 @@ class CohesionPipeline(Stage):
         self._scorer = arguments.scorer
         self._threshold = arguments.least_score
         job = self.crawl.job
-        query = "SELECT DISTINCT language FROM pages WHERE matched_by = 'labels'"
-        self._without_wordnet = {language for (language,) in job.db.execute(query)}
+        self._without_wordnet = job.languages_matched_by_labels()
         if gained := [language for language in self._without_wordnet if lexicon_path(language).exists()]:
             raise InputError(
                 f"{job.folder} was scored without the wordnet for {gained[0]!r}; run `tucuxi rescore` first."

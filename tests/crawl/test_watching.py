@@ -4,7 +4,7 @@ from harness import Reply, page, redirect, wait_until
 
 from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.job.status import Status, count_failures
+from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.why import History
 
@@ -69,7 +69,7 @@ def test_failures_are_counted_as_they_change(tmp_path):
     job = JobWriter(tmp_path)
     job.add_failures([("a", "slow: 1"), ("b", "slow: 2"), ("c", "slow"), ("a", "gone"), ("b", "slow: 3")])
     job.clear_failure("c")
-    assert count_failures(job) == {"gone": 1, "slow": 1}
+    assert job.count_failures() == {"gone": 1, "slow": 1}
     job.close()
 
 

@@ -8,7 +8,6 @@ from threading import Lock, Thread
 from typing import Any, TypeVar
 
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.job.status import count_pages
 
 Result = TypeVar("Result")
 
@@ -67,4 +66,4 @@ def remembered(make: Callable[[Jobs], Result], job: Job) -> Result:
 
 def _state_of(job: Job) -> object:
     """Rescoring, a repair and each second of crawling all change a fact."""
-    return count_pages(job), hash(tuple(job.db.execute("SELECT * FROM facts")))
+    return job.count_pages(), hash(tuple(job.db.execute("SELECT * FROM facts")))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.console import listings
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Jobs, Row
-from tucuxi_scrapy.job.status import count_pages
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.tables import Table
 
 ROWS = 50
@@ -42,7 +42,7 @@ def find_pages(jobs: Jobs, choice: TableOptions, low: float | None, high: float 
         if bound is not None:
             tests.append(f"{score} {test} ?")
             values.append(bound)
-    total = None if choice.search else count_pages(job)
+    total = None if choice.search else job.count_pages()
     if jobs.scored and not choice.search:
         [scored] = job.db.execute(
             f"SELECT count(*) FROM pages WHERE {' AND '.join(['score IS NOT NULL', *tests])}", values

@@ -1,11 +1,9 @@
 """The figures behind a scored job's charts. They are read from a sample, so a large job costs no more."""
 
-import json
 from collections import Counter
 from typing import NamedTuple
 
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.job.status import count_pages
 
 SAMPLE = 4000
 POINTS = 80
@@ -23,19 +21,15 @@ class Charts(NamedTuple):
 
 
 def job_charts(job: Job) -> Charts:
-    pages, threshold = count_pages(job), job.threshold or 0.0
+    pages, threshold = job.count_pages(), job.threshold or 0.0
     step = max(pages // SAMPLE, 1)
-    rows = job.db.execute(
-        """SELECT id, score, concepts FROM pages
-        WHERE id IN (SELECT value FROM json_each(?)) AND score IS NOT NULL ORDER BY id""",
-        [json.dumps([*range(1, pages + 1, step)])],
-    ).fetchall()
+    rows = job.sample_scores(step)
     harvest, bins, concepts, relevant = [], [0] * BINS, Counter[str](), 0
-    for count, (number, score, touched) in enumerate(rows, 1):
-        bins[min(int(score * BINS + 1e-9), BINS - 1)] += step
-        if score >= threshold:
+    for count, (number, score, is_relevant, touched) in enumerate(rows, 1):
+        bins[min(max(int(score * BINS + 1e-9), 0), BINS - 1)] += step
+        if is_relevant:
             relevant += 1
-            concepts.update(dict.fromkeys(json.loads(touched), step))
+            concepts.update(dict.fromkeys(touched, step))
         if count % max(len(rows) // POINTS, 1) == 0 or count == len(rows):
             harvest.append((number, relevant / count))
     return Charts(pages, threshold, harvest, bins, concepts.most_common(CONCEPTS), step > 1)

@@ -12,7 +12,7 @@ from tucuxi_scrapy.console.launching import crawl_words, start
 from tucuxi_scrapy.console.running import command_line
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.job.database import FILE_NAME
+from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.strategies.options import STRATEGIES

@@ -37,7 +37,7 @@ def read_text(job: Job, file: File) -> HighlightedText:
             texts.append(block.text[:room])
         room -= len(block.text)
     explanation = None
-    if job.threshold is not None:
+    if job.fact("thesaurus"):
         chainer, scorer = tools_for(job.fact("thesaurus"), json.dumps(job.fact("scoring")))
         explanation = explain(scorer, chainer.read(page.blocks, page.language))
     if not explanation or not explanation.chains:

@@ -4,7 +4,6 @@ from collections import Counter
 
 from tucuxi_scrapy.frontier.base import queue_of
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.job.status import count_pages
 from tucuxi_scrapy.operations import tables
 from tucuxi_scrapy.operations.tables import Table
 
@@ -13,7 +12,7 @@ MOST_RANKED = 100_000  # pages; ranking sites holds them all in memory
 
 def size_of(jobs: Jobs) -> int:
     """A page that two jobs hold counts twice."""
-    return sum(map(count_pages, jobs.jobs))
+    return sum(job.count_pages() for job in jobs.jobs)
 
 
 def page_columns(jobs: Jobs) -> dict[str, type]:
@@ -29,10 +28,10 @@ def sites(jobs: Jobs) -> Table:
     """By score or, for jobs that have none or are too large to rank, by their numbers of pages."""
     if jobs.scored and size_of(jobs) <= MOST_RANKED:
         return tables.sites(jobs)
-    found, relevant, threshold = Counter[str](), Counter[str](), jobs.jobs[0].threshold
-    for url, score in jobs.select("pages", ["url", "score"]):
-        found[site := queue_of(url)] += 1
-        if score is not None and score >= threshold:
+    found, relevant = Counter[str](), Counter[str]()
+    for page in jobs.pages():
+        found[site := queue_of(page["url"])] += 1
+        if page.get("relevant"):
             relevant[site] += 1
     order = sorted(found, key=lambda site: (-relevant[site], -found[site], site))
     rows = [{"site": site, "pages": found[site], "relevant": relevant[site]} for site in order]

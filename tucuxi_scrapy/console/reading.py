@@ -35,18 +35,15 @@ def page(call: FormRequest, jobs: Jobs) -> Context:
     from tucuxi_scrapy.web.formats.reading import File
 
     job = jobs.jobs[0]
-    cursor = job.db.execute("SELECT * FROM pages WHERE url = ?", [call["url"]])
-    if not (values := cursor.fetchone()):
+    if not (stored := job.page(call["url"])):
         raise InputError(f"{call['url'][:200]} is not a page of this job; choose one from the list.")
-    row = {column[0]: value for column, value in zip(cursor.description, values, strict=True)}
-    content = job.content(row["id"])
-    text = read_text(job, File(row["url"], content, row["content_type"])) if content else None
+    content = job.content(stored.id)
+    text = read_text(job, File(stored.url, content, stored.content_type)) if content else None
     return {
-        "page": row,
+        "page": stored,
         "text": text,
         "is_html": content and content.is_html,
-        "threshold": job.threshold,
-        "has_parent": job.has("pages", "url", row["parent"]),
+        "has_parent": stored.parent and job.page(stored.parent),
         "map": text and text.explanation and drawings.concept_map(text.explanation),
     }
 

@@ -12,7 +12,8 @@ from tucuxi_scrapy.console.charts import job_charts
 from tucuxi_scrapy.console.drawings import shape
 from tucuxi_scrapy.console.views import templates
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import tables
 from tucuxi_scrapy.tables.output import replacing
@@ -40,8 +41,7 @@ def write_report(jobs: Jobs, path: Path) -> None:
     ]
     if all(job.fact("fields") is not None for job in jobs.jobs):
         makers.insert(0, listings.records)
-    static, threshold = files(str(__package__)) / "static", jobs.jobs[0].threshold
-    scores = (score for _, score in jobs.select("pages", ["url", "score"]) if score is not None)
+    static, threshold = files(str(__package__)) / "static", jobs.threshold
     page = (
         templates()
         .get_template("report.html")
@@ -52,7 +52,7 @@ def write_report(jobs: Jobs, path: Path) -> None:
                 (job.folder.resolve().name, job.fact("profile"), Status.of(job.folder)) for job in jobs.jobs
             ],
             threshold=threshold,
-            relevant=sum(score >= threshold for score in scores) if jobs.scored else None,
+            relevant=sum(bool(page.get("relevant")) for page in jobs.pages()) if jobs.scored else None,
             charted=[job_charts(job) for job in jobs.jobs[:MOST_CHARTED] if jobs.scored],
             sections={make.__name__: _section(make, jobs) for make in makers},
             errors=Counter(row["reason"].partition(":")[0] for row in jobs.failures()).most_common(20),

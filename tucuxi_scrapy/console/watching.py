@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.relevance.explanation import Term
 
 SHOWN = 8
+RECENT_PAGES = 1000
 RECENT_FAILURES = 5000
 TRAPS = (
     "calendar",
@@ -118,13 +119,11 @@ def _best_waiting(job: Job) -> list[str] | None:
 
 
 def _latest_relevant(job: Job) -> dict[str, object] | None:
-    query = """SELECT id, url, title FROM pages
-        WHERE id > (SELECT max(id) - 1000 FROM pages) AND +score >= ? ORDER BY id DESC LIMIT 1"""
-    row = job.db.execute(query, [job.threshold]).fetchone()
-    if not row or not (content := job.content(row[0])) or not content.is_html:
+    page = job.latest_relevant_page(among=RECENT_PAGES)
+    if not page or not job.fact("thesaurus") or not (html := job.html(page.id)):
         return None
-    terms = _terms_on(job.fact("thesaurus"), json.dumps(job.fact("scoring")), row[1], content.text)
-    return {"url": row[1], "title": row[2] or row[1], "terms": terms}
+    terms = _terms_on(job.fact("thesaurus"), json.dumps(job.fact("scoring")), page.url, html)
+    return {"url": page.url, "title": page.title or page.url, "terms": terms}
 
 
 @lru_cache(maxsize=4)

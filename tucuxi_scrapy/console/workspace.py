@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.database import FILE_NAME
+from tucuxi_scrapy.job.connections import FILE_NAME
 
 DEPTH = 3  # of folders, in which jobs and files are looked for
 MOST_FOLDERS = 5000

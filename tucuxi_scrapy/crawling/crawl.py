@@ -68,7 +68,9 @@ class Crawl:
             for name, value in facts.items():
                 self.job.set_fact(name, value)
             self.job.set_fact("run", _describe_run(crawler))
-            self.frontier: Frontier = self._worker.frontier if self._worker else SqliteFrontier(self.job.db)
+            self.frontier: Frontier = (
+                self._worker.frontier if self._worker else SqliteFrontier(self.job.frontier_connection)
+            )
             self.frontier.max_pages = arguments.page_limit
             if not self._worker:
                 self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds])

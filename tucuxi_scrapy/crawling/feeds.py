@@ -17,7 +17,7 @@ from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.values import decode, encode
 from tucuxi_scrapy.spider import ProfileSpider
-from tucuxi_scrapy.wrappers.records import Record, released_records
+from tucuxi_scrapy.wrappers.records import Record
 
 
 class FeedResumer:
@@ -43,8 +43,8 @@ class FeedResumer:
         if isinstance(spider, ProfileSpider) and spider.is_plain(None):
             with Jobs([self._crawl.job.folder]) as jobs:
                 yield from (self._crawl.profile.item(**row) for row in jobs.pages())
-        yield from released_records(self._crawl.job)
-        for (item,) in self._crawl.job.db.execute("SELECT item FROM items ORDER BY rowid"):
+        yield from map(Record, self._crawl.job.released_records())
+        for item in self._crawl.job.items():
             yield decode(json.loads(item))
 
     def _keep(self, item: Any, response: Response | Failure | None) -> None:

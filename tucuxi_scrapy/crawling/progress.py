@@ -18,9 +18,9 @@ from scrapy.utils.log import get_scrapy_root_handler
 from tucuxi_scrapy.crawling.crawl import Crawl, visit_settled
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome, State
+from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
-from tucuxi_scrapy.job.reader import Row
-from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status, count_failures, count_pages
+from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status
 from tucuxi_scrapy.job.status_text import details, duration, headline
 from tucuxi_scrapy.utils.terminal import counted, printable
 
@@ -89,7 +89,7 @@ class Progress:
     def _sample(self) -> Sample:
         status, tally = self.status, self._crawl.frontier.link_counts()
         status.updated_at, status.seconds = time.time(), time.monotonic() - self._began
-        status.pages, status.errors = count_pages(self._crawl.job), count_failures(self._crawl.job)
+        status.pages, status.errors = self._crawl.job.count_pages(), self._crawl.job.count_failures()
         status.bytes = self._earlier_bytes + self._crawler.stats.get_value("downloader/response_bytes", 0)
         status.queued, status.fetched = tally.waiting + tally.leased, tally.fetched
         status.failed = tally.failed

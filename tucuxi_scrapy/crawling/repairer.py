@@ -34,9 +34,9 @@ class Repairer:
 
     async def mend(self, emit: Callable[[Record], object], *, is_last: bool) -> None:
         """The last time, the pages that are still troubled are let go, with their doubts."""
-        before, urls, asks = self.wrapper, records.held_urls(self._job), list[RepairNote]()
+        before, urls, asks = self.wrapper, self._job.held_urls(), list[RepairNote]()
         if urls:
-            sample = [PageMarkup(url, records.held_html(self._job, url)) for url in self._sample(urls)]
+            sample = [PageMarkup(url, self._job.held_html(url)) for url in self._sample(urls)]
             repaired = await asyncio.to_thread(
                 repair, before, sample + self._good_pages(SAMPLE - len(sample))
             )
@@ -52,8 +52,8 @@ class Repairer:
             self._job.set_fact("asks", asks)
             self._write_files()
         if is_last or self.wrapper is not before:
-            for url in records.held_urls(self._job):
-                harvest = self.read(url, records.held_html(self._job, url), may_hold=not is_last)
+            for url in self._job.held_urls():
+                harvest = self.read(url, self._job.held_html(url), may_hold=not is_last)
                 with self._crawl.writing():
                     harvest.store(self._job, url)
                 for record in harvest.rows if harvest.held is None else ():
@@ -68,15 +68,10 @@ class Repairer:
 
     def _good_pages(self, count: int) -> list[PageMarkup]:
         """They tell a field that a few pages lack from one that has broken."""
-        query = """SELECT id, url FROM records JOIN pages USING (url)
-            WHERE held IS NULL AND rows != '[]' ORDER BY records.rowid DESC LIMIT ?"""
-        found = self._job.db.execute(query, [count]).fetchall()
-        return [
-            PageMarkup(url, content.text) for number, url in found if (content := self._job.content(number))
-        ]
+        return [PageMarkup(url, html) for url, html in self._job.good_pages(count)]
 
     def _good_records(self) -> list[Record]:
-        good = (record for record in records.released_records(self._job) if not record["_doubts"])
+        good = (record for record in self._job.released_records() if not record["_doubts"])
         return [
             Record({field: record[field] for field in self.wrapper.fields})
             for record in islice(good, EXPERIENCE)

@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from tucuxi_scrapy.documents.store import documents
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.texts.store import TextStore

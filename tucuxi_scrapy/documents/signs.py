@@ -1,6 +1,9 @@
 """What one page shows of the document that it belongs to."""
 
+import json
 import re
+import sys
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +14,7 @@ from tucuxi_scrapy.documents.navigation_words import Direction, direction_of, na
 from tucuxi_scrapy.web.html import MAX_LINKS, HtmlPage, parse_html
 from tucuxi_scrapy.web.urls import host_of, normalise
 
+SIGNS_VERSION = 1  # stored signs of another version are read again from their pages
 TERMS = 60
 MAX_TEXT = 100_000  # characters that terms are taken from
 MAX_LABEL = 100
@@ -49,6 +53,17 @@ class Signs(NamedTuple):
 
 def no_signs(url: str, title: str | None) -> Signs:
     return Signs(url, title, None, [], [], [], [], [], False, {}, is_html=False)
+
+
+def pack_signs(signs: Signs) -> bytes:
+    return zlib.compress(json.dumps(signs).encode(), 1)
+
+
+def unpack_signs(packed: bytes) -> Signs:
+    """A host's pages repeat one another's links and terms, which are held once."""
+    signs = Signs(*json.loads(zlib.decompress(packed)))
+    terms = {sys.intern(term): count for term, count in signs.terms.items()}
+    return signs._replace(links=list(map(sys.intern, signs.links)), terms=terms)
 
 
 def read_signs(url: str, html: str) -> Signs:

@@ -2,23 +2,23 @@
 
 import json
 import sqlite3
-import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from statistics import fmean
+from typing import NamedTuple
 
 from tucuxi_scrapy.documents.grouping import group
-from tucuxi_scrapy.documents.signs import Signs, no_signs, read_signs
+from tucuxi_scrapy.documents.signs import SIGNS_VERSION, Signs, no_signs, pack_signs, read_signs, unpack_signs
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.derived import open_derived
-from tucuxi_scrapy.job.reader import Job, Jobs, Row
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
-from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.urls import host_of
 
-VERSION = 1
+VERSION = 1  # raise it with SIGNS_VERSION
 # A grouping is of one list of jobs, and is kept with the first. `grouped` has the last page of each.
 SCHEMA = """
 CREATE TABLE signs (page INTEGER PRIMARY KEY, host TEXT NOT NULL, signs BLOB NOT NULL);
@@ -31,7 +31,19 @@ CREATE INDEX reading_order ON members (grouping, entry, place)
 """
 BATCH = 20  # pages in a task
 
-_Stored = tuple[int, str, str | None, Content | None]
+_SignsRow = tuple[int, str, bytes]
+
+
+class _SignsSource(NamedTuple):
+    page: StoredPage
+    stored_signs: bytes | None
+    html: str | None
+
+    def packed_signs(self) -> bytes:
+        if self.stored_signs:
+            return self.stored_signs
+        url = self.page.url
+        return pack_signs(no_signs(url, self.page.title) if self.html is None else read_signs(url, self.html))
 
 
 def documents(jobs: Jobs) -> list[Row]:
@@ -61,7 +73,7 @@ def entry_of(jobs: Jobs, urls: Iterable[str]) -> dict[str, tuple[str, str | None
 @contextmanager
 def _grouping(jobs: Jobs) -> Iterator[tuple[sqlite3.Connection, int]]:
     """A database whose `members` are up to date for the grouping with this id."""
-    lasts = [job.db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0] for job in jobs.jobs]
+    lasts = [job.last_page_id() for job in jobs.jobs]
     for job in jobs.jobs:
         job.require_content()
     name = json.dumps([_identity(job) for job in jobs.jobs[1:]])
@@ -105,7 +117,7 @@ def _regroup(jobs: Jobs, dbs: list[sqlite3.Connection], grouping: int, grouped: 
         pages: dict[str, Signs] = {}
         for db in dbs:
             for (packed,) in db.execute("SELECT signs FROM signs WHERE host = ? ORDER BY page", [host]):
-                signs = _unpack(packed)
+                signs = unpack_signs(packed)
                 pages.setdefault(signs.url, signs)
         members = (
             (grouping, page.url, document[0].url, document[0].title, place)
@@ -116,36 +128,35 @@ def _regroup(jobs: Jobs, dbs: list[sqlite3.Connection], grouping: int, grouped: 
     dbs[0].execute("UPDATE groupings SET grouped = ? WHERE id = ?", [json.dumps(lasts), grouping])
 
 
-def _unpack(packed: bytes) -> Signs:
-    """A host's pages repeat one another's links and terms, which are held once."""
-    signs = Signs(*json.loads(zlib.decompress(packed)))
-    terms = {sys.intern(term): count for term, count in signs.terms.items()}
-    return signs._replace(links=list(map(sys.intern, signs.links)), terms=terms)
-
-
 def _read_new_pages(job: Job, db: sqlite3.Connection) -> None:
     done = _last_read(db)
-    [count] = job.db.execute("SELECT count(*) FROM pages WHERE id > ?", [done]).fetchone()
-    query = """SELECT id, url, title, is_html FROM pages LEFT JOIN contents ON page = id
-        WHERE id > ? ORDER BY id"""
-    pages = (
-        (number, url, title, job.content(number) if is_html else None)
-        for number, url, title, is_html in tracked(job.db.execute(query, [done]), "Reading pages", count)
-    )
-    with Pool(_reader) as pool:
-        for rows in pool.map(iter(lambda: list(islice(pages, BATCH)), [])):
-            db.execute("BEGIN IMMEDIATE")
-            db.executemany("INSERT OR IGNORE INTO signs VALUES (?, ?, ?)", rows)
-            db.execute("COMMIT")
+    pages = tracked(job.stored_pages(done), "Reading pages", job.last_page_id() - done)
+    for rows in _signs_of(job, iter(pages)):
+        db.execute("BEGIN IMMEDIATE")
+        db.executemany("INSERT OR IGNORE INTO signs VALUES (?, ?, ?)", rows)
+        db.execute("COMMIT")
 
 
-def _reader() -> Callable[[list[_Stored]], list[tuple[int, str, bytes]]]:
+def _signs_of(job: Job, pages: Iterator[StoredPage]) -> Iterator[list[_SignsRow]]:
+    """Batches, in the pages' order. Processes start only at the first page whose signs were not stored."""
+    sources = (_source_of(job, page) for page in pages)
+    batches = iter(lambda: list(islice(sources, BATCH)), [])
+    for batch in batches:
+        if any(source.html for source in batch):
+            with Pool(_reader) as pool:
+                yield from pool.map(chain([batch], batches))
+        else:
+            yield _read(batch)
+
+
+def _source_of(job: Job, page: StoredPage) -> _SignsSource:
+    packed = job.signs(page.id, SIGNS_VERSION)
+    return _SignsSource(page, packed, None if packed else job.html(page.id))
+
+
+def _reader() -> Callable[[list[_SignsSource]], list[_SignsRow]]:
     return _read
 
 
-def _read(pages: list[_Stored]) -> list[tuple[int, str, bytes]]:
-    rows = []
-    for number, url, title, content in pages:
-        signs = read_signs(url, content.text) if content else no_signs(url, title)
-        rows.append((number, host_of(url), zlib.compress(json.dumps(signs).encode(), 1)))
-    return rows
+def _read(sources: list[_SignsSource]) -> list[_SignsRow]:
+    return [(source.page.id, host_of(source.page.url), source.packed_signs()) for source in sources]

@@ -11,7 +11,8 @@ from scipy.sparse.csgraph import dijkstra
 from tucuxi_scrapy.graph import measures
 from tucuxi_scrapy.graph.loading import Graph, LinkMatrix, home_of
 from tucuxi_scrapy.graph.numbering import UNKNOWN, batches
-from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.tables import Table
 
 TOP = 10

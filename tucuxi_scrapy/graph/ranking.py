@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 from tucuxi_scrapy.frontier.base import queue_of
 from tucuxi_scrapy.graph.loading import LinkMatrix
-from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Floats, Ints
 
 CONTENT_WEIGHT = 0.5  # in the global score; authority has the rest

@@ -1,65 +1,89 @@
-"""A job's format: one SQLite file, with a version."""
+"""The queries that both the writer and the readers of a job can make."""
 
 import json
-import os
 import sqlite3
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.web.content import Content
 
-FILE_NAME = "job.sqlite"
-VERSION = 1
-APPLICATION_ID = int.from_bytes(b"Tcxi")
+IS_RELEVANT = "coalesce(relevant, score >= :threshold)"
 
-_KIND = "substr({0}reason, 1, instr({0}reason || ':', ':') - 1)"
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE pages (
-    id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, status INT NOT NULL, title TEXT, content_type TEXT,
-    language TEXT, depth INT NOT NULL, fetched_at TEXT NOT NULL, score REAL, concepts TEXT, matched_by TEXT,
-    parent TEXT
-);
-CREATE INDEX best_pages ON pages (score DESC) WHERE score IS NOT NULL;
-CREATE TABLE contents (
-    page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, is_html INT NOT NULL, body BLOB NOT NULL
-);
-CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
-CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
-CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;
-CREATE TABLE items (item TEXT NOT NULL);
-CREATE TABLE redirects (source TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE failures (url TEXT NOT NULL UNIQUE, reason TEXT NOT NULL);
-CREATE TABLE failure_kinds (kind TEXT PRIMARY KEY, count INT NOT NULL) WITHOUT ROWID;
-CREATE TRIGGER failure_added BEFORE INSERT ON failures BEGIN
-    -- REPLACE fires no trigger for the row that it deletes.
-    UPDATE failure_kinds SET count = count - 1
-    WHERE kind = (SELECT {_KIND.format("")} FROM failures WHERE url = new.url);
-    INSERT INTO failure_kinds VALUES ({_KIND.format("new.")}, 1) ON CONFLICT DO UPDATE SET count = count + 1;
-END;
-CREATE TRIGGER failure_cleared AFTER DELETE ON failures BEGIN
-    UPDATE failure_kinds SET count = count - 1 WHERE kind = {_KIND.format("old.")};
-END;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+
+class StoredPage(NamedTuple):
+    id: int  # grows with each page that is added
+    url: str
+    status: int
+    title: str | None
+    content_type: str | None
+    language: str | None
+    depth: int
+    fetched_at: str
+    parent: str | None
+    score: float | None
+    relevant: bool | None
 
 
 class Database:
-    """What writers and readers of a job have in common."""
-
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
         self.db = db
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.db.close()
+
     def fact(self, name: str, default: Any = None) -> Any:
         """Something that holds for the whole job, such as its profile or thesaurus."""
-        row = self.db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
-        return default if row is None else json.loads(row[0])
+        stored = self._value("SELECT value FROM facts WHERE name = ?", name)
+        return default if stored is None else json.loads(stored)
+
+    @property
+    def threshold(self) -> float | None:
+        """None for a job without scores."""
+        threshold: float | None = self.fact("threshold")
+        return threshold
+
+    def count_pages(self) -> int:
+        # No page is ever deleted, and count(*) would read a whole index every second of a crawl.
+        return self.last_page_id()
+
+    def last_page_id(self) -> int:
+        return int(self._value("SELECT coalesce(max(id), 0) FROM pages"))
+
+    def count_relevant(self) -> int | None:
+        if self.threshold is None:
+            return None
+        # In two parts, so that each reads an index alone.
+        query = """SELECT (SELECT count(*) FROM pages WHERE score >= ?1)
+            + (SELECT total(relevant - ifnull(score >= ?1, 0)) FROM pages WHERE relevant IS NOT NULL)"""
+        return int(self._value(query, self.threshold))
+
+    def count_failures(self) -> dict[str, int]:
+        """By kind, the commonest first."""
+        query = "SELECT kind, count FROM failure_kinds WHERE count ORDER BY count DESC, kind"
+        return dict(self.db.execute(query))
+
+    def count_pages_without_content(self) -> int:
+        return int(self._value("SELECT count(*) FROM pages WHERE id NOT IN (SELECT page FROM contents)"))
+
+    def page(self, url: str) -> StoredPage | None:
+        return next(self._pages("url = :url", url=url), None)
+
+    def stored_pages(self, after: int = 0) -> Iterator[StoredPage]:
+        """The pages whose id is above `after`, in the order in which they were fetched."""
+        return self._pages("id > :after ORDER BY id", after=after)
+
+    def pages_with_content(self, after: int = 0) -> Iterator[tuple[StoredPage, Content]]:
+        return ((page, content) for page in self.stored_pages(after) if (content := self.content(page.id)))
 
     def content(self, page: int) -> Content | None:
         """What was kept of the page with this id."""
@@ -68,32 +92,54 @@ class Database:
             return None
         return Content(row[0], row[1], zlib.decompress(row[2]), bool(row[3]))
 
+    def html(self, page: int) -> str | None:
+        """The text of the page with this id, if it is HTML and was kept."""
+        is_html = self._value("SELECT is_html FROM contents WHERE page = ?", page)
+        return content.text if is_html and (content := self.content(page)) else None
 
-def connect(folder: Path, *, write: bool) -> sqlite3.Connection:
-    path = (folder / FILE_NAME).absolute()
-    if not write and not path.is_file():
-        raise InputError(
-            f"{folder} is not a job; name the folder that a crawl made, such as one under jobs/."
+    def signs(self, page: int, version: int) -> bytes | None:
+        """The packed grouping signs of the page with this id, if the crawl took them in this version."""
+        packed: bytes | None = self._value(
+            "SELECT signs FROM signs WHERE page = ? AND version = ?", page, version
         )
-    # SQLite keeps a file beside the database even to read it, unless it is told that nothing can change.
-    archived = not os.access(folder, os.W_OK) and not path.with_name(f"{FILE_NAME}-wal").exists()
-    mode = "mode=rwc" if write else "immutable=1" if archived else "mode=ro"
-    db = sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True, timeout=30)
-    try:
-        if write and not db.execute("SELECT 1 FROM sqlite_schema").fetchone():
-            db.execute("PRAGMA journal_mode = WAL")
-            db.executescript(SCHEMA)
-        query = "SELECT * FROM pragma_application_id, pragma_user_version"
-        application, version = db.execute(query).fetchone()
-    except sqlite3.OperationalError:
-        raise
-    except sqlite3.DatabaseError:
-        application = version = None
-    if application != APPLICATION_ID:
-        raise InputError(f"{path} is not a Tucuxi job; name another folder.")
-    if version > VERSION:
-        raise InputError(f"{folder} was made by a later Tucuxi (job format {version}); upgrade to open it.")
-    return db
+        return packed
+
+    def languages_matched_by_labels(self) -> set[str]:
+        """The languages of the pages that were scored without a wordnet."""
+        query = "SELECT DISTINCT language FROM pages WHERE matched_by = 'labels'"
+        return {language for (language,) in self.db.execute(query)}
+
+    def items(self) -> Iterator[str]:
+        """A spider's own items, as they were given to `add_items`."""
+        return (item for (item,) in self.db.execute("SELECT item FROM items ORDER BY rowid"))
+
+    def released_records(self) -> Iterator[Row]:
+        """The records of the pages that are not held for a repair."""
+        for (rows,) in self.db.execute("SELECT rows FROM records WHERE held IS NULL ORDER BY rowid"):
+            yield from json.loads(rows)
+
+    def held_urls(self) -> list[str]:
+        return [url for (url,) in self.db.execute("SELECT url FROM records WHERE held IS NOT NULL")]
+
+    def held_html(self, url: str) -> str:
+        return zlib.decompress(self._value("SELECT held FROM records WHERE url = ?", url)).decode()
+
+    def good_pages(self, count: int) -> list[tuple[str, str]]:
+        """The URL and HTML of the latest pages that gave records and are not held."""
+        query = """SELECT id, url FROM records JOIN pages USING (url)
+            WHERE held IS NULL AND rows != '[]' ORDER BY records.rowid DESC LIMIT ?"""
+        found = self.db.execute(query, [count]).fetchall()
+        return [(url, content.text) for page, url in found if (content := self.content(page))]
+
+    def _pages(self, condition: str, **values: object) -> Iterator[StoredPage]:
+        query = f"SELECT {', '.join(StoredPage._fields[:-1])}, {IS_RELEVANT} FROM pages WHERE {condition}"
+        for *columns, relevant in self.db.execute(query, {"threshold": self.threshold, **values}):
+            yield StoredPage._make([*columns, None if relevant is None else bool(relevant)])
+
+    def _value(self, query: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        row = self.db.execute(query, values).fetchone()
+        return row and row[0]
 
 
 def pack_urls(urls: list[str]) -> bytes:

@@ -3,33 +3,23 @@
 import heapq
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.database import Database, connect, unpack_urls
-
-Row = dict[str, Any]
-
-PAGE_COLUMNS: dict[str, Any] = {
-    "url": str,
-    "status": int,
-    "title": str,
-    "content_type": str,
-    "language": str,
-    "depth": int,
-    "fetched_at": str,
-}
-SCORE_COLUMNS: dict[str, Any] = {"score": float, "relevant": bool, "concepts": list[str], "matched_by": str}
+from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, SCORE_COLUMNS, TYPES, Row, merge_types
+from tucuxi_scrapy.job.connections import connect_to_read
+from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage, unpack_urls
 
 
 class Job(Database):
     """One job, as it stood when it was opened."""
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder, connect(folder, write=False))
+        super().__init__(folder, connect_to_read(folder))
         self.db.execute("BEGIN")
-        self.threshold: float | None = self.fact("threshold")
+        self.last_page_id()  # the first read fixes what the transaction sees
 
     def require_content(self) -> None:
         if self.db.execute(
@@ -41,21 +31,34 @@ class Job(Database):
         return self.db.execute(f"SELECT 1 FROM {table} WHERE {column} = ?", [url]).fetchone() is not None
 
     def pages(self) -> Iterator[Row]:
-        """Best first, where pages have scores."""
-        names = (
-            [*PAGE_COLUMNS, "score", "concepts", "matched_by"]
-            if self.threshold is not None
-            else [*PAGE_COLUMNS]
-        )
+        """Best first, where pages have scores. Each row has the extra columns that its page was given."""
+        threshold = self.threshold
+        names = [*PAGE_COLUMNS, *(() if threshold is None else SCORE_COLUMNS)]
+        selected = ", ".join(IS_RELEVANT if name == "relevant" else name for name in names)
         for order in ("score IS NOT NULL ORDER BY score DESC", "score IS NULL ORDER BY id"):
-            for values in self.db.execute(f"SELECT {', '.join(names)} FROM pages WHERE {order}"):
+            query = f"SELECT extra, {selected} FROM pages WHERE {order}"
+            for extra, *values in self.db.execute(query, {"threshold": threshold}):
                 page = dict(zip(names, values, strict=True))
-                if page.get("score") is not None:
-                    page |= {
-                        "relevant": page["score"] >= self.threshold,
-                        "concepts": json.loads(page["concepts"]),
-                    }
-                yield page
+                if page.get("relevant") is not None:
+                    page["relevant"] = bool(page["relevant"])
+                if page.get("concepts") is not None:
+                    page["concepts"] = json.loads(page["concepts"])
+                yield page | json.loads(extra) if extra else page
+
+    def latest_relevant_page(self, among: int) -> StoredPage | None:
+        """Looks only among so many of the latest pages."""
+        condition = f"id > :after AND {IS_RELEVANT} ORDER BY id DESC LIMIT 1"
+        return next(self._pages(condition, after=self.last_page_id() - among), None)
+
+    def sample_scores(self, step: int) -> list[tuple[int, float, bool, list[str]]]:
+        """The id, score, relevance and concepts of one page in `step`, in the order of fetching."""
+        query = f"""SELECT id, score, {IS_RELEVANT}, ifnull(concepts, '[]') FROM pages
+            WHERE id IN (SELECT value FROM json_each(:ids)) AND score IS NOT NULL ORDER BY id"""
+        ids = json.dumps([*range(1, self.last_page_id() + 1, step)])
+        rows = self.db.execute(query, {"ids": ids, "threshold": self.threshold})
+        return [
+            (page, score, bool(relevant), json.loads(concepts)) for page, score, relevant, concepts in rows
+        ]
 
 
 class Jobs:
@@ -75,11 +78,21 @@ class Jobs:
 
     def __exit__(self, *_: object) -> None:
         for job in self.jobs:
-            job.db.close()
+            job.close()
 
     @property
     def scored(self) -> bool:
-        return self.jobs[0].threshold is not None
+        return self.threshold is not None
+
+    @property
+    def threshold(self) -> float | None:
+        """That of the first job with scores."""
+        return next((job.threshold for job in self.jobs if job.threshold is not None), None)
+
+    def extra_columns(self) -> dict[str, Any]:
+        """The names and types of the columns that the user's pipelines added to pages."""
+        merged = reduce(merge_types, (job.fact(EXTRA_FACT, {}) for job in self.jobs))
+        return {name: TYPES[kind] for name, kind in merged.items()}
 
     def select(self, table: str, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
         """The rows of a table whose first column is a URL."""

@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.database import Database
-from tucuxi_scrapy.job.reader import Job, Jobs, Row
+from tucuxi_scrapy.job.reader import Job, Jobs
 
 BEST_SHOWN = 10
 FACT = "status"
@@ -26,17 +26,9 @@ class Results:
 
     @classmethod
     def of(cls, folder: Path) -> Self:
-        job = Job(folder)
-        try:
-            pages, failures = count_pages(job), Counter(count_failures(job))
-            if job.threshold is None:
-                return cls(pages, None, [], failures)
-            [relevant] = job.db.execute(
-                "SELECT count(*) FROM pages WHERE score >= ?", [job.threshold]
-            ).fetchone()
-            return cls(pages, relevant, list(islice(job.pages(), BEST_SHOWN)), failures)
-        finally:
-            job.db.close()
+        with Job(folder) as job:
+            best = [page for page in islice(job.pages(), BEST_SHOWN) if page.get("score") is not None]
+            return cls(job.count_pages(), job.count_relevant(), best, Counter(job.count_failures()))
 
 
 @dataclass
@@ -68,17 +60,14 @@ class Status:
     @classmethod
     def last_in(cls, job: Database) -> Self:
         status = cls(**job.fact(FACT, {}))
-        status.pages, status.errors = count_pages(job), count_failures(job)
+        status.pages, status.errors = job.count_pages(), job.count_failures()
         return status
 
     @classmethod
     def of(cls, folder: Path) -> Self:
-        job = Job(folder)
-        try:
+        with Job(folder) as job:
             status = cls.last_in(job)
-        finally:
-            job.db.close()
-        if status.is_live and not _is_locked(folder):
+        if status.is_live and not is_locked(folder):
             status.end("killed")
         return status
 
@@ -114,21 +103,3 @@ class Status:
         self.pages_rate = self.bytes_rate = 0.0
         self.hosts_ready, self.hosts_active = self.hosts_ready + self.hosts_active, 0
         self.seconds_left, self.growing = None, False
-
-
-def count_pages(job: Database) -> int:
-    return int(job.db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0])
-
-
-def count_failures(job: Database) -> dict[str, int]:
-    return dict(job.db.execute("SELECT kind, count FROM failure_kinds WHERE count ORDER BY count DESC, kind"))
-
-
-def _is_locked(folder: Path) -> bool:
-    try:
-        with FileLock(folder / "lock", blocking=False):
-            return False
-    except Timeout:
-        return True
-    except OSError:  # another user's job, whose own word must do
-        return True

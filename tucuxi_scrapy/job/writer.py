@@ -3,18 +3,25 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.job.database import Database, connect, pack_urls
+from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types, storable_extra, type_name
+from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
+from tucuxi_scrapy.job.database import Database, pack_urls
 from tucuxi_scrapy.web.content import Content
 
 CACHE_KIB = 32_768
 LOG_BYTES = 64 * 2**20
+DEFAULT_THRESHOLD = 0.5  # for a job without a thesaurus, whose scores come from a user's pipeline
+MAX_EXTRA_COLUMNS = 1000
+
+_COLUMNS = [*PAGE_COLUMNS, "parent", "score", "relevant", "concepts", "matched_by", "extra"]
+_ADD_PAGE = f"INSERT OR IGNORE INTO pages ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)})"
 
 
 class JobBusyError(InputError):
@@ -25,11 +32,11 @@ class JobWriter(Database):
     """Writes gather in one transaction, with the frontier's, until `commit`."""
 
     def __init__(self, folder: Path) -> None:
-        self._lock = FileLock(folder / "lock", thread_local=False)
+        self._lock = FileLock(folder / LOCK_NAME, thread_local=False)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire(timeout=0.2)  # `status` holds it for an instant
-            super().__init__(folder, connect(folder, write=True))
+            self._lock.acquire(timeout=LOCK_SECONDS)
+            super().__init__(folder, connect_to_write(folder))
         except Timeout:
             raise JobBusyError(
                 f"Another process is crawling into {folder}; stop it or name another job."
@@ -47,6 +54,11 @@ class JobWriter(Database):
         self.db.execute(f"PRAGMA wal_autocheckpoint = {LOG_BYTES // 4096}")
         self.db.execute(f"PRAGMA journal_size_limit = {2 * LOG_BYTES}")
 
+    @property
+    def frontier_connection(self) -> sqlite3.Connection:
+        """Only for building a `SqliteFrontier`, whose tables share the job's file and its transaction."""
+        return self.db
+
     def set_fact(self, name: str, value: object) -> None:
         self.db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
 
@@ -61,26 +73,47 @@ class JobWriter(Database):
                 )
             self.set_fact(name, value)
 
-    def add_page(self, page: Mapping[str, Any], content: Content | None = None) -> None:
-        concepts = None if page.get("concepts") is None else json.dumps(page["concepts"])
-        added = self.db.execute(
-            """INSERT OR IGNORE INTO pages VALUES (
-            NULL, :url, :status, :title, :content_type, :language, :depth, :fetched_at,
-            :score, :concepts, :matched_by, :parent)""",
-            {"score": None, "matched_by": None, **page, "concepts": concepts},
+    def add_page(
+        self, row: Mapping[str, Any], content: Content | None = None, signs: tuple[int, bytes] | None = None
+    ) -> None:
+        """Does nothing if the job has the URL already.
+
+        Beside the usual columns and `parent`, `row` may have `extra`, a dict of the user's own columns, and
+        `relevant`, which unless None overrides the threshold. `signs` is a version and the packed signs.
+        """
+        extra = storable_extra(row.get("extra") or {})
+        values = {name: row.get(name) for name in _COLUMNS} | _score_values(row)
+        added = self.db.execute(_ADD_PAGE, values | {"extra": json.dumps(extra) if extra else None})
+        if not added.rowcount:
+            return
+        if extra:
+            self._note_extra_columns(extra)
+        if (values["score"], values["relevant"]) != (None, None) and self.threshold is None:
+            self.set_fact("threshold", DEFAULT_THRESHOLD)
+        if content:
+            kept = content.headers, content.encoding, content.is_html, zlib.compress(content.body, 1)
+            self.db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [added.lastrowid, *kept])
+        if signs:
+            self.db.execute("INSERT INTO signs VALUES (?, ?, ?)", [added.lastrowid, *signs])
+
+    def set_score(self, page: int, columns: Mapping[str, Any]) -> None:
+        """Sets `score`, `concepts`, `matched_by` and, if given, `language`. The threshold decides again."""
+        self.db.execute(
+            """UPDATE pages SET score = :score, relevant = NULL, concepts = :concepts,
+            matched_by = :matched_by, language = ifnull(:language, language) WHERE id = :id""",
+            {"matched_by": None, "language": None, **columns, **_score_values(columns), "id": page},
         )
-        if content and added.rowcount:
-            row = (
-                added.lastrowid,
-                content.headers,
-                content.encoding,
-                content.is_html,
-                zlib.compress(content.body, 1),
-            )
-            self.db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", row)
 
     def add_links(self, source: str, targets: list[str]) -> None:
         self.db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])
+
+    def add_records(self, url: str, rows: Sequence[Row], held_html: str | None = None) -> None:
+        """Replaces the page's records. With `held_html`, the page is held for a repair."""
+        held = None if held_html is None else zlib.compress(held_html.encode(errors="replace"), 1)
+        self.db.execute(
+            "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET rows = ?2, held = ?3",
+            [url, json.dumps(rows), held],
+        )
 
     def add_items(self, items: list[str]) -> None:
         self.db.executemany("INSERT INTO items VALUES (?)", [(item,) for item in items])
@@ -99,8 +132,31 @@ class JobWriter(Database):
 
     def close(self) -> None:
         """Drops what was not committed."""
-        self.db.close()
+        super().close()
         self._lock.release()
+
+    def _note_extra_columns(self, extra: Row) -> None:
+        known = self.fact(EXTRA_FACT, {})
+        merged = merge_types(known, {name: type_name(value) for name, value in extra.items()})
+        if len(merged) > MAX_EXTRA_COLUMNS:
+            raise InputError(
+                f"The pages have more than {MAX_EXTRA_COLUMNS:,} extra columns; "
+                "put values whose names vary into one column, as a dict."
+            )
+        if merged != known:
+            self.set_fact(EXTRA_FACT, merged)
+
+
+def _score_values(row: Mapping[str, Any]) -> Row:
+    """SQLite would store NumPy's numbers as bytes."""
+    converters: dict[str, Callable[[Any], object]] = {
+        "score": float,
+        "relevant": bool,
+        "concepts": json.dumps,
+    }
+    return {
+        name: None if row.get(name) is None else convert(row[name]) for name, convert in converters.items()
+    }
 
 
 def write_failure(folder: Path, error: Exception) -> TucuxiError:

@@ -1,6 +1,5 @@
 """Scores a stored job against another thesaurus, with no fetching."""
 
-import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -23,22 +22,22 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> 
 
     The waiting links of a focused crawl are ranked again, so that it can go on with the new thesaurus.
     """
-    query = "SELECT count(*) FROM pages WHERE id NOT IN (SELECT page FROM contents)"
-    if missing := job.db.execute(query).fetchone()[0]:
+    if missing := job.count_pages_without_content():
         raise InputError(
             f"{job.folder} lacks the content of {counted(missing, 'page')}; crawl again with -a content=true."
         )
-    frontier = SqliteFrontier(job.db)
+    frontier = SqliteFrontier(job.frontier_connection)
     unranked = {link.url: link for link in frontier.withdraw()}
     stored = job.fact("arguments", {})
     options = LinkOptions(**{name: stored[name] for name in LinkOptions.model_fields.keys() & stored})
     scorer, waiting = arguments.scorer, set(unranked)
     strategy = options.strategy_class(settings)(frontier, options, scorer.affinity, arguments.least_score)
-    pages = job.db.execute("SELECT id, url, depth, content_type FROM pages ORDER BY id").fetchall()
+    pages = list(job.stored_pages())
 
     def sources() -> Iterator[Source]:
-        for number, url, _, content_type in pages:
-            content = job.content(number)
+        for stored_page in pages:
+            url, content_type = stored_page.url, stored_page.content_type
+            content = job.content(stored_page.id)
             assert content is not None
             try:
                 page: str | Document = (
@@ -51,16 +50,11 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> 
             yield Source(url, page, bool(waiting))
 
     with reading_pool(1) as files, Pool(partial(Analyst, arguments.topic, arguments.scoring)) as pool:
-        for (number, url, depth, _), analysis in zip(pages, pool.map(sources()), strict=True):
+        for page, analysis in zip(pages, pool.map(sources()), strict=True):
             relevance = scorer.score(analysis.reading)
-            job.db.execute(
-                """UPDATE pages SET score = :score, concepts = :concepts, language = :language,
-                matched_by = :matched_by WHERE id = :id""",
-                score_columns(analysis.reading, relevance)
-                | {"concepts": json.dumps(relevance.concepts), "id": number},
-            )
+            job.set_score(page.id, score_columns(analysis.reading, relevance))
             urls = [link for link in analysis.anchors if link in waiting]
-            links = strategy.rank(analysis.as_parent(Link(url, depth=depth), relevance), urls)
+            links = strategy.rank(analysis.as_parent(Link(page.url, depth=page.depth), relevance), urls)
             frontier.add(links)
             for link in links:
                 unranked.pop(link.url, None)

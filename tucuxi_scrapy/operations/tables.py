@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import PAGE_COLUMNS, SCORE_COLUMNS, Jobs, Row
+from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, Row, convert
+from tucuxi_scrapy.job.reader import Jobs
 
 
 class Table(NamedTuple):
@@ -13,7 +14,11 @@ class Table(NamedTuple):
 
 
 def pages(jobs: Jobs) -> Table:
-    return Table(PAGE_COLUMNS | (SCORE_COLUMNS if jobs.scored else {}), jobs.pages())
+    extra = jobs.extra_columns()
+    rows = (
+        row | {name: convert(row.get(name), kind) for name, kind in extra.items()} for row in jobs.pages()
+    )
+    return Table(PAGE_COLUMNS | (SCORE_COLUMNS if jobs.scored else {}) | extra, rows)
 
 
 def failures(jobs: Jobs) -> Table:

@@ -1,6 +1,5 @@
 """Hands what one crawl learned to the next."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,7 +7,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
-from tucuxi_scrapy.job.database import Database, connect
+from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.strategies.base import LESSONS, PLACES
 
 FACT = "lessons"
@@ -27,8 +26,8 @@ def copy_learned(frontier: Frontier, strategy: str) -> dict[str, Any]:
 
 
 def read_learned(job: Path, strategy: str) -> dict[str, float]:
-    with closing(connect(job, write=False)) as db:
-        stored = Database(job, db).fact(FACT)
+    with Job(job) as earlier:
+        stored = earlier.fact(FACT)
     try:
         lessons = None if stored is None else LearnedWeights.model_validate(stored)
     except ValidationError:

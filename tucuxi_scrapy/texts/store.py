@@ -5,8 +5,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.derived import open_derived
-from tucuxi_scrapy.job.reader import Job, Jobs, Row
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.utils.processes import Pool

@@ -1,14 +1,14 @@
 """A job's records, the pages that are held back for a repair, and its wrapper as it now stands."""
 
 import json
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.database import Database
-from tucuxi_scrapy.job.reader import Jobs, Row
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.inputs import input_file
 
@@ -44,27 +44,8 @@ class ExtractedRecords(NamedTuple):
         ]
         return cls(rows, held)
 
-    def store(self, job: Database, url: str) -> None:
-        held = None if self.held is None else zlib.compress(self.held.encode(errors="replace"), 1)
-        job.db.execute(
-            "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET rows = ?2, held = ?3",
-            [url, json.dumps(self.rows), held],
-        )
-
-
-def held_urls(job: Database) -> list[str]:
-    return [url for (url,) in job.db.execute("SELECT url FROM records WHERE held IS NOT NULL")]
-
-
-def held_html(job: Database, url: str) -> str:
-    return zlib.decompress(
-        job.db.execute("SELECT held FROM records WHERE url = ?", [url]).fetchone()[0]
-    ).decode()
-
-
-def released_records(job: Database) -> Iterator[Record]:
-    for (rows,) in job.db.execute("SELECT rows FROM records WHERE held IS NULL ORDER BY rowid"):
-        yield from map(Record, json.loads(rows))
+    def store(self, job: JobWriter, url: str) -> None:
+        job.add_records(url, self.rows, self.held)
 
 
 def record_columns(jobs: Jobs) -> dict[str, Any]:

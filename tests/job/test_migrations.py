@@ -1,0 +1,108 @@
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from threading import Barrier
+
+import pytest
+from filelock import FileLock
+
+from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job import migrations
+from tucuxi_scrapy.job.migrations import VERSION, IfTableExists
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.job.writer import JobWriter
+
+FORMAT_1 = Path(__file__).parents[1] / "released" / "job-1-schema.sql"
+ADD_PAGE = "INSERT INTO pages VALUES (NULL, ?, 200, NULL, NULL, NULL, 0, '', NULL, NULL, NULL, NULL)"
+
+
+def connect(folder):
+    return closing(sqlite3.connect(folder / "job.sqlite", isolation_level=None))
+
+
+@pytest.fixture
+def old(tmp_path):
+    (folder := tmp_path / "old").mkdir()
+    with connect(folder) as db:
+        db.executescript(FORMAT_1.read_text("utf-8"))
+        db.execute(ADD_PAGE, ["http://a.test/"])
+    return folder
+
+
+def version(folder):
+    with connect(folder) as db:
+        return migrations.version_of(db)
+
+
+def schema(folder):
+    """Tables by their columns, as ALTER TABLE spaces their text in its own way."""
+    with connect(folder) as db:
+        entries = db.execute("SELECT type, name, sql FROM sqlite_schema").fetchall()
+        return {
+            name: db.execute("SELECT * FROM pragma_table_xinfo(?)", [name]).fetchall()
+            if kind == "table"
+            else "".join((sql or "").replace('"', "").split())
+            for kind, name, sql in entries
+        }
+
+
+def urls(folder):
+    with Job(folder) as job:
+        return [page["url"] for page in job.pages()]
+
+
+@pytest.mark.parametrize("opener", [Job, JobWriter])
+def test_a_migrated_job_has_the_schema_of_a_new_one(old, tmp_path, opener):
+    with JobWriter(tmp_path / "new") as new:
+        SqliteFrontier(new.frontier_connection)
+    opener(old).close()
+    assert version(old) == version(new.folder) == VERSION
+    assert schema(old) == schema(new.folder)
+    assert urls(old) == ["http://a.test/"]
+
+
+def test_a_step_that_fails_changes_nothing(old, monkeypatch):
+    before = schema(old)
+    monkeypatch.setitem(migrations.STEPS, 2, [*migrations.STEPS[2], "DROP TABLE absent"])
+    with connect(old) as db, pytest.raises(sqlite3.OperationalError):
+        migrations.migrate(db)
+    assert (version(old), schema(old)) == (1, before)
+
+
+def test_a_step_may_change_a_table_only_where_it_exists(old, monkeypatch):
+    step = [IfTableExists(name, f"ALTER TABLE {name} ADD COLUMN more") for name in ("hosts", "absent")]
+    monkeypatch.setitem(migrations.STEPS, 2, step)
+    with connect(old) as db:
+        migrations.migrate(db)
+    assert schema(old)["hosts"][-1][1] == "more"
+
+
+def test_a_job_that_an_earlier_release_is_crawling_is_read_in_a_copy(old):
+    with FileLock(old / "lock"), connect(old) as crawl:
+        assert urls(old) == ["http://a.test/"]
+        crawl.execute(ADD_PAGE, ["http://a.test/2"])
+        crawl.execute("BEGIN")
+        crawl.execute(ADD_PAGE, ["http://a.test/uncommitted"])
+        assert urls(old) == ["http://a.test/", "http://a.test/2"]
+    assert version(old) == 1
+
+
+def test_a_read_only_job_is_read_in_a_copy(old, monkeypatch):
+    before = {file.name: file.read_bytes() for file in old.iterdir()}
+    monkeypatch.setattr(os, "access", lambda path, mode: False)  # root may write anywhere
+    assert urls(old) == ["http://a.test/"]
+    assert {file.name: file.read_bytes() for file in old.iterdir()} == before
+
+
+def test_many_connections_may_migrate_at_once(old):
+    start = Barrier(6)
+
+    def open_job(_):
+        start.wait()
+        return urls(old)
+
+    with ThreadPoolExecutor(6) as threads:
+        assert list(threads.map(open_job, range(6))) == [["http://a.test/"]] * 6
+    assert version(old) == VERSION

@@ -1,0 +1,55 @@
+"""Brings the database of an earlier release up to date.
+
+`STEPS[n]` leads from format n - 1 to n. A step that has been released never changes; until then, add to it.
+"""
+
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class IfTableExists(NamedTuple):
+    """A statement for one of the frontier's tables, which a worker's job lacks."""
+
+    table: str
+    statement: str
+
+
+Step = Sequence[str | IfTableExists]
+
+STEPS: dict[int, Step] = {
+    2: [
+        "ALTER TABLE pages ADD COLUMN relevant INT",
+        "ALTER TABLE pages ADD COLUMN extra TEXT",
+        "CREATE INDEX relevance_overrides ON pages (relevant, score) WHERE relevant IS NOT NULL",
+        "CREATE TABLE signs (page INTEGER PRIMARY KEY, version INT NOT NULL, signs BLOB NOT NULL)",
+    ],
+}
+VERSION = max(STEPS)
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Each step is one transaction. Another process may be applying the same steps."""
+    for version, step in STEPS.items():
+        if version_of(db) < version:
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                if version_of(db) < version:
+                    _apply(step, db)
+                    db.execute(f"PRAGMA user_version = {version}")
+
+
+def version_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    return db.execute("SELECT 1 FROM sqlite_schema WHERE name = ?", [name]).fetchone() is not None
+
+
+def _apply(step: Step, db: sqlite3.Connection) -> None:
+    for change in step:
+        if isinstance(change, str):
+            db.execute(change)
+        elif has_table(db, change.table):
+            db.execute(change.statement)

@@ -1,0 +1,41 @@
+"""The tables of a new job. Whatever changes here also needs a step in `migrations.py`."""
+
+from tucuxi_scrapy.job.migrations import VERSION
+
+APPLICATION_ID = int.from_bytes(b"Tcxi")
+
+_KIND = "substr({0}reason, 1, instr({0}reason || ':', ':') - 1)"
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, status INT NOT NULL, title TEXT, content_type TEXT,
+    language TEXT, depth INT NOT NULL, fetched_at TEXT NOT NULL, score REAL, concepts TEXT, matched_by TEXT,
+    parent TEXT, relevant INT, extra TEXT
+);
+CREATE INDEX best_pages ON pages (score DESC) WHERE score IS NOT NULL;
+CREATE INDEX relevance_overrides ON pages (relevant, score) WHERE relevant IS NOT NULL;
+CREATE TABLE contents (
+    page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, is_html INT NOT NULL, body BLOB NOT NULL
+);
+CREATE TABLE signs (page INTEGER PRIMARY KEY, version INT NOT NULL, signs BLOB NOT NULL);
+CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
+CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
+CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;
+CREATE TABLE items (item TEXT NOT NULL);
+CREATE TABLE redirects (source TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE failures (url TEXT NOT NULL UNIQUE, reason TEXT NOT NULL);
+CREATE TABLE failure_kinds (kind TEXT PRIMARY KEY, count INT NOT NULL) WITHOUT ROWID;
+CREATE TRIGGER failure_added BEFORE INSERT ON failures BEGIN
+    -- REPLACE fires no trigger for the row that it deletes.
+    UPDATE failure_kinds SET count = count - 1
+    WHERE kind = (SELECT {_KIND.format("")} FROM failures WHERE url = new.url);
+    INSERT INTO failure_kinds VALUES ({_KIND.format("new.")}, 1) ON CONFLICT DO UPDATE SET count = count + 1;
+END;
+CREATE TRIGGER failure_cleared AFTER DELETE ON failures BEGIN
+    UPDATE failure_kinds SET count = count - 1 WHERE kind = {_KIND.format("old.")};
+END;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
