@@ -33,7 +33,7 @@ def visit(frontier: RedisFrontier, new_links: int) -> None:
 
 def measure(server: Redis) -> None:
     frontier = RedisFrontier(RedisClient(server, "tucuxi:national:"))
-    frontier.meet({}, [])
+    frontier.open_crawl({}, [])
     empty = server.info()["used_memory"]
     fill(frontier, URLS, HOSTS)
     print(f"{(server.info()['used_memory'] - empty) / URLS:.0f} B a waiting URL")

@@ -7,15 +7,17 @@ import time
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CannotResolveHostError, DownloadFailedError, IgnoreRequest
-from scrapy.resolver import CachingThreadedResolver, dnscache
+from scrapy.resolver import CachingThreadedResolver
 from scrapy.utils.datatypes import LocalCache
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import load_object
 from twisted.internet.threads import deferToThread
 
+from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
+from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 
 NAME_LIFETIME = 3600
@@ -33,12 +35,14 @@ class AddressMiddleware(Component):
         super().__init__(crawler)
         settings = crawler.settings
         self._shares = settings.getbool("TUCUXI_SHARE_ADDRESSES") and settings.getfloat("DOWNLOAD_DELAY") > 0
+        if per_address := settings.getint("CONCURRENT_REQUESTS_PER_IP"):
+            self._shares, self.crawl.frontier.address_concurrency = True, per_address
         self._pins = load_object(settings["TWISTED_DNS_RESOLVER"]) is CachingThreadedResolver
         self._timeout = settings.getfloat("DNS_TIMEOUT")
         self._names: LocalCache[str, tuple[str, float]] = LocalCache(settings.getint("DNSCACHE_SIZE"))
 
     async def process_request(self, request: Request) -> Request | None:
-        host, visit = urlparse_cached(request).hostname or "", self.crawl.visits.get(request)
+        host, visit = urlparse_cached(request).hostname or "", self.crawl.visit_of(request)
         if is_internal_host(host):
             self._refuse_unless_named(host, visit)
         if request.meta.get("proxy"):
@@ -46,11 +50,10 @@ class AddressMiddleware(Component):
         address = host if ":" in host else await self._resolve(host)
         if not is_public_address(address):
             self._refuse_unless_named(host, visit)
-        if self._pins:  # the connection finds it here, so the name cannot answer differently then
-            dnscache.pop(host, None)
-            dnscache[host] = address
+        if self._pins:
+            internals.pin_address(host, address)
         if visit and self._shares:
-            visit.address = address
+            visit.pacing.address = address
             if visit.lease.address is None:
                 return visit.postpone()
         return None
@@ -60,7 +63,10 @@ class AddressMiddleware(Component):
         self._names.pop(urlparse_cached(request).hostname or "", None)
 
     def _refuse_unless_named(self, host: str, visit: Visit | None) -> None:
-        if not (self.crawl.admission.was_named(host) or (visit and visit.meta == {"errand": "search"})):
+        if not (
+            self.crawl.admission.was_named(host)
+            or (visit and visit.kind is LinkKind.SEARCH and "redirects" not in visit.meta)
+        ):
             raise IgnoreRequest(INTERNAL)
 
     async def _resolve(self, host: str) -> str:

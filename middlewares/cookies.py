@@ -13,12 +13,13 @@ from scrapy.utils.httpobj import urlparse_cached
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.job.values import decode, encode
+from tucuxi_scrapy.web.domains import registered_domain
 
-JOURNAL = "cookies"
+LOG = "cookies"
 
 
 class CookiesMiddleware(cookies.CookiesMiddleware):
-    """An entry of the journal holds all that one jar has for one site, as it then stood."""
+    """An entry of the log holds all that one jar has for one site, as it then stood."""
 
     _frontier: Frontier
     _entries_read = 0
@@ -45,15 +46,15 @@ class CookiesMiddleware(cookies.CookiesMiddleware):
 
     def _store(self, request: Request) -> None:
         name, host = request.meta.get("cookiejar"), urlparse_cached(request).hostname or ""
-        site = ".".join(host.split(".")[-2:])
+        site = registered_domain(host)
         try:
             entry = encode([name, site, [vars(cookie) for cookie in self._cookies(name, site)]])
         except TypeError:  # a jar named by an object is this process's alone, like its requests
             return
-        self._frontier.append_log(JOURNAL, json.dumps(entry))
+        self._frontier.append_log(LOG, json.dumps(entry))
 
     def _catch_up(self) -> None:
-        for entry in self._frontier.read_log(JOURNAL, self._entries_read):
+        for entry in self._frontier.read_log(LOG, self._entries_read):
             name, site, stored = decode(json.loads(entry))
             jar = self.jars[name].jar
             for cookie in self._cookies(name, site):

@@ -1,23 +1,26 @@
 """`noindex` and `nofollow`, from a page's meta tags and its X-Robots-Tag headers."""
 
+from functools import partial
+
 from scrapy import Request
-from scrapy.exceptions import IgnoreRequest
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.web.directives import read_directives
-from tucuxi_scrapy.web.html import PageTooComplex
+from tucuxi_scrapy.web.html import HtmlPage
 
 
 class DirectivesMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._agents = self.crawl.setup.agents
+        self.crawl.parser.require("robots_tags", partial(HtmlPage.robots_tags, agents=self._agents))
+
     def process_response(self, request: Request, response: Response) -> Response:
-        visit = self.crawl.visits.get(request)
-        if visit and not visit.errand and 200 <= response.status < 300:
-            try:
-                page = visit.parse(response)
-            except PageTooComplex as error:
-                raise IgnoreRequest(f"markup too complex: {error}") from None
+        if (visit := self.crawl.visit_of(request)) and (page := visit.page):
             values = [value.decode("latin-1") for value in response.headers.getlist(b"X-Robots-Tag")]
-            directives = read_directives(values + (page.robots if page else []))
-            visit.noindex, visit.nofollow = directives.noindex, directives.nofollow
+            page.noindex, page.nofollow = read_directives(
+                values + (page.part("robots_tags") or []), self._agents
+            )
         return response

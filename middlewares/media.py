@@ -6,6 +6,7 @@ from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, Response
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.items import content_type_of
 from tucuxi_scrapy.web.media import is_media
 
@@ -30,5 +31,9 @@ class MediaMiddleware(Component):
         content_type = content_type_of(headers)
         if not content_type or not is_media(content_type, request.url):
             return False
-        visit = self.crawl.visits.get(request)
-        return visit is not None and visit.is_plain and not (visit.is_sitemap and "gzip" in content_type)
+        visit = self.crawl.visit_of(request)
+        return (
+            visit is not None
+            and visit.kind is LinkKind.LINK
+            and not (visit.is_sitemap and "gzip" in content_type)
+        )

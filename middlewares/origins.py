@@ -10,7 +10,7 @@ from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.spider_requests import origins
+from tucuxi_scrapy.crawling.stored_requests import origins
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.web.urls import normalise
 
@@ -34,7 +34,7 @@ class OriginsMiddleware(Component):
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        visit, number = response.request and self.crawl.visits.get(response.request), 0
+        visit, number = self.crawl.visit_for(response), 0
         async for output in result:
             if visit and isinstance(output, Request):
                 if self._is_forbidden(output, visit):
@@ -46,7 +46,7 @@ class OriginsMiddleware(Component):
             yield output
 
     def _is_forbidden(self, request: Request, visit: Visit) -> bool:
-        if not (visit.nofollow and visit.page and self.crawler.settings.getbool("ROBOTSTXT_OBEY")):
+        if not (visit.page and visit.page.nofollow and self.crawler.settings.getbool("ROBOTSTXT_OBEY")):
             return False
         is_link = request.method == "GET" and normalise(request.url) in visit.page.links
         return is_link and not request.meta.get("dont_obey_robotstxt")

@@ -1,30 +1,26 @@
-"""Scores and stores the pages that go to a spider's own callback."""
+"""Sends a page through the pipelines before a spider's own callback gets it."""
 
-from contextlib import suppress
-
-from itemadapter import ItemAdapter
 from scrapy import Request
-from scrapy.exceptions import DropItem
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.components import Component, Stage
-from tucuxi_scrapy.spider import ProfileSpider
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.page_flow import PageFlow
 
 
 class PagesMiddleware(Component):
-    """Such a page passes Tucuxi's stages alone, and first, so that the callback knows its score."""
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        flow = crawler.get_extension(PageFlow)
+        assert flow is not None, "the add-on installs it"
+        self._flow = flow
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        visit, spider = self.crawl.visits.get(request), self.crawler.spider
-        if not visit or visit.errand or not 200 <= response.status < 300:
-            return response
-        if isinstance(spider, ProfileSpider) and spider.is_plain(request.callback):
-            request.meta.pop("tucuxi", None)  # copied from the last page
-            return response
-        item = self.crawl.profile.item.from_visit(visit, response)
-        with suppress(DropItem):
-            for pipeline in self.crawler.engine.scraper.itemproc.middlewares:
-                if isinstance(pipeline, Stage):
-                    await pipeline.process_item(item)
-        request.meta["tucuxi"] = dict(ItemAdapter(item))
+        if (visit := self.crawl.visit_of(request)) and (page := visit.page):
+            assert response.request is not None
+            if self.crawl.setup.feeds_page(response.request.callback):
+                response.meta.pop("tucuxi", None)  # copied from the last page
+            else:
+                await self._flow.run(visit, page)
+                response.meta["tucuxi"] = dict(page)
         return response

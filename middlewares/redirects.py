@@ -4,55 +4,43 @@ from urllib.parse import quote_from_bytes
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.frontier.base import State
-from tucuxi_scrapy.web.sessions import without_session
+from tucuxi_scrapy.crawling.redirects import Redirector
+from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.web.urls import respell
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
-ERRAND_REDIRECTS = 5  # RFC 9309 asks for this many, whatever the settings say
 ASCII = bytes(range(32, 127))
 
 
 class RedirectMiddleware(Component):
-    """For seeds, links and errands. A spider's own requests are left to Scrapy's middleware."""
+    """For seeds, links and robots.txt. A spider's own requests are left to Scrapy's middleware."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        settings = crawler.settings
-        self._most = settings.getint("REDIRECT_MAX_TIMES") if settings.getbool("REDIRECT_ENABLED") else 0
+        self._redirector = Redirector(self.crawl.admission, crawler.settings)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        visit = self.crawl.visits.get(request)
-        if response.status not in REDIRECTS or not visit or "request" in visit.meta:
+        visit = self.crawl.visit_of(request)
+        if response.status not in REDIRECTS or not visit or visit.kind is LinkKind.SPIDER:
             return response
-        link, location = visit.link, response.headers.get(b"Location")
-        target = respell(quote_from_bytes(location, ASCII), link.url) if location else None
-        if target is None:
-            raise IgnoreRequest("bad redirect: it leads to no http or https URL")
-        chain = [*visit.meta.get("redirects", []), link.url]
-        # A site that insists on a session id gets it back.
-        if without_session(target) not in chain:
-            target = without_session(target)
-        if target in chain:
-            raise IgnoreRequest("bad redirect: it goes round in a loop")
-        most = ERRAND_REDIRECTS if visit.errand else self._most
-        if len(chain) > most:
-            raise IgnoreRequest(f"bad redirect: more than {most} in a row")
+        if not visit.is_internal and self._is_turned_off(request, response.status):
+            return response
+        location = response.headers.get(b"Location")
+        self._redirector.move(
+            visit, respell(quote_from_bytes(location, ASCII), visit.link.url) if location else None
+        )
+        if visit.link.depth == 0 and visit.redirected_to and not visit.refused:
+            self.crawl.admission.seed_moved(visit.redirected_to)
+        return request
 
-        meta = {"found_on": link.parent} | visit.meta | {"redirects": chain}
-        moved = link._replace(url=target, parent=link.url, meta=meta)
-        if visit.errand:
-            visit.links.append(moved._replace(key=f"{visit.lease.key} >"))
-            return visit.end(State.PASSED)
-        visit.moved_to = target
-        if reason := self.crawl.admission.refusal(target):
-            visit.refused[target] = reason
-        else:
-            if link.depth == 0:
-                self.crawl.admission.seed_moved(target)
-            visit.links.append(moved)
-        return visit.end(State.PASSED)
+    def _is_turned_off(self, request: Request, status: int) -> bool:
+        meta, spider = request.meta, self.crawler.spider
+        return (
+            not self.crawler.settings.getbool("REDIRECT_ENABLED")
+            or bool(meta.get("dont_redirect") or meta.get("handle_httpstatus_all"))
+            or status
+            in (*meta.get("handle_httpstatus_list", ()), *getattr(spider, "handle_httpstatus_list", ()))
+        )

@@ -8,12 +8,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
-from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.failures import describe, describe_status
+from tucuxi_scrapy.crawling.failures import describe_status
+from tucuxi_scrapy.crawling.redirects import BAD_REDIRECT
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import State, queue_of
+from tucuxi_scrapy.frontier.base import LinkKind, State, queue_of
 from tucuxi_scrapy.frontier.robots_cache import RobotsCache
 from tucuxi_scrapy.web.html import resolve
 from tucuxi_scrapy.web.robots import RobotsRules
@@ -21,32 +21,32 @@ from tucuxi_scrapy.web.urls import normalise, origin_of
 
 
 class RobotsMiddleware(Component):
-    """A request whose host's rules are unknown goes back to the frontier, behind an errand to get them."""
+    """A request whose host's rules are unknown goes back to the frontier, behind a request for them."""
 
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
         super().__init__(crawler)
-        self._rulebook = RobotsCache(self.crawl.frontier)
+        self._agents = self.crawl.setup.agents
+        self._cache = RobotsCache(self.crawl.frontier, self._agents)
+        self.crawl.before_commit.append(self._note_failure)
         self._fetches: LocalCache[str, asyncio.Future[RobotsRules | None]] = LocalCache(1000)
         self._follows_sitemaps = self.crawl.arguments.follow and crawler.settings.getbool("TUCUXI_ALL_LINKS")
 
     async def process_request(self, request: Request) -> Request | None:
         if request.meta.get("dont_obey_robotstxt"):
             return None
-        if not (visit := self.crawl.visits.get(request)):
+        if not (visit := self.crawl.visit_of(request)):
             await self._check_unscheduled(normalise(request.url))
             return None
-        if visit.errand:
+        if visit.is_internal:
             request.meta["allow_offsite"] = True
-            if visit.errand == "robots":
-                request.errback = self._failed
             return None
         origin, now = origin_of(visit.link.url), self.crawl.frontier.now()
-        entry = self._rulebook.look_up(origin)
+        entry = self._cache.look_up(origin)
         if entry is None:
-            errand, visit.notes = self._rulebook.ask(origin)
-            visit.links.append(errand._replace(depth=visit.link.depth))  # its sitemaps lie one deeper
+            link, visit.notes = self._cache.ask(origin)
+            visit.links.append(link._replace(depth=visit.link.depth))  # its sitemaps lie one deeper
             return visit.postpone()
         if entry.pending:  # it was redirected to another host
             return visit.postpone(min(0.1 + (now - entry.since) / 4, 60), "robots.txt")
@@ -57,17 +57,17 @@ class RobotsMiddleware(Component):
             raise IgnoreRequest("forbidden by robots.txt")
         if seconds := entry.rules.wait_for_visit(now):
             return visit.postpone(seconds, "Visit-time")
-        visit.crawl_delay = entry.rules.delay
-        return None
+        visit.pacing.crawl_delay = entry.rules.delay
+        return visit.wait_for_others() if entry.rules.delay and visit.lease.others else None
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        visit = self.crawl.visits.get(request)
-        if not visit or visit.errand != "robots":
+        visit = self.crawl.visit_of(request)
+        if not visit or visit.kind is not LinkKind.ROBOTS:
             return response
-        if rules := _rules_in(response):
+        if rules := self._rules_in(response):
             self._learn(visit, rules)
         else:
-            visit.notes = self._rulebook.unreachable(visit.meta["origin"], describe_status(response.status))
+            visit.notes = self._cache.unreachable(visit.meta["origin"], describe_status(response.status))
         return visit.end(State.PASSED)
 
     async def _check_unscheduled(self, url: str | None) -> None:
@@ -75,7 +75,7 @@ class RobotsMiddleware(Component):
         if url is None:
             return
         origin = origin_of(url)
-        if not (entry := self._rulebook.look_up(origin)) or not (rules := entry.rules):
+        if not (entry := self._cache.look_up(origin)) or not (rules := entry.rules):
             if origin not in self._fetches:
                 self._fetches[origin] = asyncio.ensure_future(self._fetch_rules(origin))
             rules = await asyncio.shield(self._fetches[origin])
@@ -85,30 +85,29 @@ class RobotsMiddleware(Component):
     async def _fetch_rules(self, origin: str) -> RobotsRules | None:
         meta = {"dont_obey_robotstxt": True, "allow_offsite": True}
         with suppress(Exception):
-            return _rules_in(
+            return self._rules_in(
                 await self.crawler.engine.download_async(Request(f"{origin}/robots.txt", meta=meta))
             )
         return None
 
     def _learn(self, visit: Visit, rules: RobotsRules) -> None:
         origin = visit.meta["origin"]
-        visit.notes = self._rulebook.learn(origin, rules)
+        visit.notes = self._cache.learn(origin, rules)
         if self._follows_sitemaps and (sitemaps := resolve(rules.sitemaps, visit.link.url)):
-            sitemaps, visit.refused = self.crawl.admission.sift(sitemaps, visit.link.depth + 1)
+            sitemaps, visit.refused = self.crawl.admission.filter_links(sitemaps, visit.link.depth + 1)
             visit.add_sitemaps(sitemaps)
         if queue_of(f"{origin}/") == visit.lease.host:
-            visit.crawl_delay = rules.delay
+            visit.pacing.crawl_delay = rules.delay
 
-    def _failed(self, failure: Failure) -> None:
-        visit = self.crawl.visits[failure.request]  # type: ignore[attr-defined]
-        reason = describe(failure.value)
-        if reason.startswith("bad redirect"):  # RFC 9309 counts the file as missing
+    def _note_failure(self, visit: Visit) -> None:
+        if visit.kind is not LinkKind.ROBOTS or not visit.failure:
+            return
+        if visit.failure.startswith(BAD_REDIRECT):  # RFC 9309 counts the file as missing
             self._learn(visit, RobotsRules(b""))
         else:
-            visit.notes = self._rulebook.unreachable(visit.meta["origin"], reason)
+            visit.notes = self._cache.unreachable(visit.meta["origin"], visit.failure)
 
-
-def _rules_in(response: Response) -> RobotsRules | None:
-    if response.status >= 500 or response.status == 429:
-        return None
-    return RobotsRules(response.body if response.status < 300 else b"")
+    def _rules_in(self, response: Response) -> RobotsRules | None:
+        if response.status >= 500 or response.status == 429:
+            return None
+        return RobotsRules(response.body if response.status < 300 else b"", self._agents)

@@ -4,10 +4,11 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.frontier.base import LinkKind
 
 
 class ScopeMiddleware(Component):
     def process_request(self, request: Request) -> None:
-        visit = self.crawl.visits.get(request)
-        if visit and visit.is_plain and not self.crawl.admission.covers(visit.link):
+        visit = self.crawl.visit_of(request)
+        if visit and visit.kind is LinkKind.LINK and not self.crawl.admission.covers(visit.link):
             raise IgnoreRequest("out of scope")

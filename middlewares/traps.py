@@ -1,5 +1,7 @@
 """Cuts off calendars, endless near-identical pages, and hosts that have had their budget."""
 
+from functools import partial
+
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
@@ -7,32 +9,48 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import Link, State
+from tucuxi_scrapy.frontier.base import Link, LinkKind, State
 from tucuxi_scrapy.frontier.trap_detector import TrapDetector
+from tucuxi_scrapy.web.fingerprints import text_fingerprint
 
 
 class TrapsMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._lookout = TrapDetector(
+        self._detector = TrapDetector(
             self.crawl.frontier,
             self.crawl.arguments.max_host_pages,
             content_traps=crawler.settings.getbool("TUCUXI_CONTENT_TRAPS"),
         )
+        self.crawl.before_commit.append(self._learn)
 
-    def process_request(self, request: Request) -> None:
-        visit = self.crawl.visits.get(request)
-        if visit and visit.is_plain:
-            record = visit.findings["host record"] = self._lookout.record_of(visit.link)
-            if reason := self._lookout.refusal(_as_found(visit), record):
-                visit.end(State.DEFERRED, reason)  # so that a run with other limits takes it up
-                raise IgnoreRequest(reason)
+    def process_request(self, request: Request) -> Request | None:
+        visit = self.crawl.visit_of(request)
+        if not visit or visit.kind is not LinkKind.LINK:
+            return None
+        if reason := self._detector.refusal(_as_found(visit)):
+            visit.end(State.DEFERRED, reason)  # so that a run with other limits takes it up
+            raise IgnoreRequest(reason)
+        if visit.lease.others and self._detector.pages_left(visit.link) <= visit.lease.others:
+            return visit.wait_for_others()
+        return None
 
     def process_response(self, request: Request, response: Response) -> Response:
-        visit = self.crawl.visits.get(request)
-        if visit and 200 <= response.status < 300 and (record := visit.findings.get("host record")):
-            visit.notes |= self._lookout.learn(_as_found(visit), record, visit.page, len(response.body))
+        visit = self.crawl.visit_of(request)
+        is_page = visit and visit.kind is LinkKind.LINK and 200 <= response.status < 300
+        if (
+            visit
+            and is_page
+            and (site := self._detector.site_to_compare(_as_found(visit), len(response.body)))
+        ):
+            visit.extractors["fingerprint"] = partial(text_fingerprint, site=site)
         return response
+
+    def _learn(self, visit: Visit) -> None:
+        if visit.page and visit.kind is LinkKind.LINK:
+            is_compared = "fingerprint" in visit.extractors
+            fingerprint = visit.page.parts.get("fingerprint")
+            visit.notes |= self._detector.learn(_as_found(visit), fingerprint, is_compared=is_compared)
 
 
 def _as_found(visit: Visit) -> Link:

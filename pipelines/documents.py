@@ -1,31 +1,21 @@
-"""Groups a job's pages when its crawl ends, so that the first request for documents need not wait.
+"""Takes the signs by which pages are grouped into documents, so that grouping need not parse them again."""
 
-It takes nothing from pages as they pass: their stored bodies hold all that grouping needs.
-"""
-
-import asyncio
-
-from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.documents.store import documents
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.crawling.components import Stage
+from tucuxi_scrapy.documents.signs import SIGNS_VERSION, no_signs, pack_signs, packed_signs_of
+from tucuxi_scrapy.items import PageItem
 
 
-class DocumentsPipeline(Component):
+class DocumentsPipeline(Stage):
+    provides = ("signs",)
+
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         if not self.crawl.arguments.content:
-            raise NotConfigured("Documents need content; crawl with -a content=true.")
-        crawler.signals.connect(self._closed, signals.spider_closed)
+            raise NotConfigured
+        self.crawl.parser.require("signs", packed_signs_of)
 
-    async def _closed(self, reason: str) -> None:
-        if reason != "shutdown":  # whoever pressed Ctrl-C does not want to wait
-            self.crawl.commit()
-            await asyncio.to_thread(self._group)
-
-    def _group(self) -> None:
-        with Jobs([self.crawl.job.folder]) as jobs:
-            documents(jobs)
+    def process_page(self, page: PageItem) -> None:
+        page.signs = SIGNS_VERSION, page.part("signs") or pack_signs(no_signs(page.url, page.title))

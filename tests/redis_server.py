@@ -58,9 +58,9 @@ class RedisStore:
     def open(self, worker="one", gap=0.0):
         """With no heartbeat but the test's own."""
         frontier = RedisFrontier(StillLine(self.client, "test:", gap))
-        frontier.meet({}, [])
-        frontier.line.worker = worker
-        frontier.line.ask("join", False)
+        frontier.open_crawl({}, [])
+        frontier.client.worker = worker
+        frontier.client.ask("join", False)
         return frontier
 
     def pass_time(self, seconds):

@@ -9,58 +9,64 @@ from scrapy.settings import Settings
 from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.spider import DefaultSpider
 
-from tucuxi_scrapy.crawling.arguments import Arguments
-from tucuxi_scrapy.crawling.external_spiders import external_profile
-from tucuxi_scrapy.crawling.profiles import RING, Profile
-from tucuxi_scrapy.strategies.options import LinkOptions
+from tucuxi_scrapy.crawling import defaults
+from tucuxi_scrapy.crawling.external_spiders import external_arguments
+from tucuxi_scrapy.crawling.profiles import PROFILES
+from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set
+from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.spider import ProfileSpider
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
+from tucuxi_scrapy.web.robots import product_tokens
 
 STOCK_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
 COOKIES = "tucuxi_scrapy.middlewares.cookies.CookiesMiddleware"
 
 
-class Addon:
+class Addon(CrawlSetup):
     """Reads the spider's `profile` and arguments. Whatever the project or the user sets wins over it."""
 
-    profile_name: str
-    profile: Profile
-
     def __init__(self, crawler: Crawler) -> None:
-        spider = crawler.spider
+        spider, settings = crawler.spider, crawler.settings
         if spider is None or isinstance(spider, DefaultSpider):  # `shell` and `fetch` crawl nothing
             raise NotConfigured
-        own_choice = getattr(spider, "tucuxi_profile", None)
-        self.is_guest = own_choice is None
-        self.profile_name, self.profile, given = (
-            own_choice() if own_choice else external_profile(spider, crawler.settings)
-        )
-        self.arguments: Arguments = self.profile.arguments.check(given)
-        if isinstance(self.arguments, LinkOptions):
-            self.arguments.check_links(crawler.settings)
+        check_settings(settings)
+        self._spider, self.is_external = spider, not isinstance(spider, ProfileSpider)
+        if isinstance(spider, ProfileSpider):
+            self.profile_name, self.profile = spider.profile, PROFILES.load(spider.profile, settings)
+            model, given = self.profile.arguments, spider.given_arguments(self.profile.arguments)
+        else:
+            self.profile_name, model, given = external_arguments(spider, settings)
+            self.profile = PROFILES.load(self.profile_name, settings)
+        if settings["JOBDIR"]:
+            given.setdefault("job", settings["JOBDIR"])
+        self.arguments = model.check(given, settings)
+        if self.arguments.follow:
+            self.profile.link_order.check(settings)
+        own_agent = settings["USER_AGENT"] if is_set(settings, "USER_AGENT") else None
+        self.agents = product_tokens(settings["ROBOTSTXT_USER_AGENT"] or own_agent or AGENT)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    @classmethod
-    def of(cls, crawler: Crawler) -> Self:
-        addon = crawler.get_addon(cls)
-        assert addon is not None
-        return addon
+    def feeds_page(self, callback: object) -> bool:
+        function = getattr(callback or self._spider.parse, "__func__", None)
+        return self.profile.feeds_pages and function is ProfileSpider.parse
 
     def update_settings(self, settings: Settings) -> None:
-        for name, value in (*RING.items(), *self.profile.settings.items()):
-            if isinstance(value, dict):
-                settings[name].update({k: v for k, v in value.items() if k not in settings[name]}, "addon")
-            else:
-                settings.set(name, value, "addon")
+        for layer in (*self.profile.all_settings(), defaults.SETTINGS):
+            for name, value in layer.items():
+                if isinstance(value, dict):
+                    table = settings.getdict(name)
+                    settings[name].update({k: v for k, v in value.items() if k not in table}, "addon")
+                elif not settings.getpriority(name):
+                    settings.set(name, value, "addon")
         middlewares = settings["DOWNLOADER_MIDDLEWARES"]
         if STOCK_COOKIES not in middlewares:  # or the project has its own way with them
             middlewares.update({STOCK_COOKIES: None, COOKIES: 700}, "addon")
-        if (
-            settings["HTTPCACHE_ENABLED"] and not closest_scrapy_cfg()
-        ):  # Scrapy would look for the cache beside that file
+        # Scrapy would look for the cache beside that file.
+        if settings["HTTPCACHE_ENABLED"] and not closest_scrapy_cfg():
             settings.set(
                 "HTTPCACHE_DIR", str(Path(".scrapy", settings["HTTPCACHE_DIR"]).absolute()), "cmdline"
             )

@@ -1,13 +1,28 @@
-"""The items that go through the pipelines and into feeds."""
+"""The page item, which is all that the stages of a crawl share."""
 
+from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+from itemadapter import ItemAdapter
+from itemadapter.adapter import DictAdapter
 from scrapy.http import Headers, Response
 
-from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.content import Content
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.relevance.chains import LexicalChains
+    from tucuxi_scrapy.relevance.scorers import Relevance
+    from tucuxi_scrapy.web.formats.document import Document
+    from tucuxi_scrapy.web.html import Anchor
+    from tucuxi_scrapy.wrappers.records import ExtractedRecords
+
+COLUMNS = ("url", "status", "title", "content_type", "language", "depth", "fetched_at")
+SCORE_COLUMNS = ("score", "relevant", "concepts", "matched_by")
+OTHER_FIELDS = ("text", "blocks", "links", "anchors", "chains")
+FIELDS = frozenset(COLUMNS + SCORE_COLUMNS + OTHER_FIELDS)
 
 
 def content_type_of(headers: Headers) -> str | None:
@@ -18,41 +33,145 @@ def content_of(response: Response, *, is_html: bool) -> Content:
     return Content(response.headers.to_string(), getattr(response, "encoding", None), response.body, is_html)
 
 
-@dataclass
-class PageItem:
-    """A row of the `pages` table. `visit` and `response` are for the pipelines, and reach no feed."""
+@dataclass(eq=False, repr=False)
+class PageItem(MutableMapping[str, Any]):
+    """A fetched page. Read and write a field as an attribute, by its name, or through `ItemAdapter`.
+
+    A name that is no field makes an extra column. Iterating gives the columns alone, which is what feeds and
+    the `pages` table get.
+    """
 
     url: str
-    status: int
-    title: str | None
-    content_type: str | None
-    language: str | None
-    depth: int
-    fetched_at: str
-
-    @classmethod
-    def from_visit(cls, visit: Visit, response: Response) -> Self:
-        page = visit.parse(response)
-        item = cls(
-            url=visit.link.url,
-            status=response.status,
-            title=page.title or None if page else None,
-            content_type=content_type_of(response.headers),
-            language=page.language if page else None,
-            depth=visit.link.depth,
-            fetched_at=datetime.now(UTC).isoformat(timespec="seconds"),
-        )
-        item._attach(visit, response)
-        return item
-
-    def _attach(self, visit: Visit, response: Response) -> None:
-        self.visit = visit
-        self.response = response
-
-
-@dataclass
-class ScoredPageItem(PageItem):
-    score: float = 0.0
-    relevant: bool = False
+    status: int = 200
+    title: str | None = None
+    content_type: str | None = None
+    language: str | None = None
+    depth: int = 0
+    fetched_at: str = ""
+    score: float | None = None  # from 0 to 1
     concepts: list[str] = field(default_factory=list)
     matched_by: str | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    links: list[str] = field(default_factory=list)  # its hyperlinks, as normalised URLs
+
+    # For the stages.
+    response: Response = field(init=False)
+    content: Content = field(init=False)
+    threshold: float = 0.5
+    relevant_override: bool | None = None
+    noindex: bool = False
+    nofollow: bool = False
+    leads: list[str] = field(default_factory=list)  # URLs that are followed, but are no hyperlinks
+    sitemaps: list[str] = field(default_factory=list)
+    parts: dict[str, Any] = field(default_factory=dict)  # what the parser extracted, by name
+    extract: "Callable[[PageItem, str], Any]" = lambda page, name: None  # a part that it did not
+
+    stages_passed: set[object] = field(default_factory=set)
+
+    # Stored with the page.
+    edges: list[str] = field(default_factory=list)
+    signs: tuple[int, bytes] | None = None
+    records: "ExtractedRecords | None" = None
+
+    @property
+    def relevant(self) -> bool:
+        """Whether the score reaches the threshold, unless a stage has said otherwise."""
+        return self._reaches_threshold if self.relevant_override is None else self.relevant_override
+
+    @relevant.setter
+    def relevant(self, value: bool) -> None:
+        self.relevant_override = bool(value)
+
+    @property
+    def text(self) -> str:
+        """The title and the visible text without menus, a paragraph a line."""
+        return "\n".join(block.text for block in self.blocks)
+
+    @text.setter
+    def text(self, value: str) -> None:
+        regions = {block.text: block.region for block in self.blocks}
+        self.blocks = [Block(regions.get(line, Region.BODY), line) for line in value.splitlines() if line]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The paragraphs of `text`, each with its region."""
+        return self.part("blocks") or []
+
+    @cached_property
+    def anchors(self) -> "dict[str, Anchor]":
+        """What the page says about each of its links."""
+        return self.part("anchors") or {}
+
+    @cached_property
+    def chains(self) -> "LexicalChains | None":
+        """Its senses and lexical chains, in a crawl that has a topic."""
+        return self.part("chains")  # type: ignore[no-any-return]
+
+    def set_document(self, document: "Document") -> None:
+        """Takes what was read from a file that is not HTML."""
+        self.title, self.blocks, self.anchors = document.title or None, document.blocks, document.anchors()
+        self.links, self.leads, self.sitemaps = document.links, document.leads, document.sitemaps
+
+    def set_relevance(self, relevance: "Relevance") -> None:
+        self.score, self.concepts = round(float(relevance.score), 6), relevance.concepts
+        self.matched_by = relevance.matched_by
+
+    def part(self, name: str) -> Any:
+        if name not in self.parts:
+            self.parts[name] = self.extract(self, name)
+        return self.parts[name]
+
+    def row(self) -> dict[str, Any]:
+        """What the job keeps. A page that is relevant by its score alone follows a later threshold."""
+        row = {name: self[name] for name in COLUMNS + (() if self.score is None else SCORE_COLUMNS)}
+        differs = self.relevant != self._reaches_threshold
+        return row | {"relevant": self.relevant if differs else None, "extra": self.extra}
+
+    @property
+    def _reaches_threshold(self) -> bool:
+        return self.score is not None and self.score >= self.threshold
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self, name) if name in FIELDS else self.extra[name]
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name == "score" and value is not None:
+            value = float(value)  # which may be NumPy's
+        if name in FIELDS:
+            setattr(self, name, value)
+        else:
+            self.extra[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        """A declared field cannot go, so it is emptied."""
+        if name in FIELDS:
+            self[name] = PageItem(self.url)[name]
+        else:
+            del self.extra[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in FIELDS or name in self.extra
+
+    def __iter__(self) -> Iterator[str]:
+        yield from COLUMNS
+        yield from () if self.score is None else SCORE_COLUMNS
+        yield from self.extra
+
+    def __len__(self) -> int:
+        return len(COLUMNS) + len(SCORE_COLUMNS) * (self.score is not None) + len(self.extra)
+
+    def __repr__(self) -> str:
+        return f"PageItem({dict(self)})"
+
+
+class PageAdapter(DictAdapter):
+    @classmethod
+    def is_item(cls, item: Any) -> bool:
+        return isinstance(item, PageItem)
+
+    @classmethod
+    def is_item_class(cls, item_class: type) -> bool:
+        return issubclass(item_class, PageItem)
+
+
+ItemAdapter.ADAPTER_CLASSES.appendleft(PageAdapter)  # type: ignore[attr-defined]

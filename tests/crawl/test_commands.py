@@ -20,7 +20,7 @@ BIRDS = "The albatross and the heron have long feathers, and each builds a nest.
         ({"seeds": "seeds.txt"}, "seeds.txt"),
         ({"seeds": "file:///etc/hosts"}, "http(s)"),
         ({"max_page": 5}, "use max_pages"),
-        ({"max_pages": "many"}, "a whole number"),
+        ({"max_pages": "many"}, "the most pages"),
         ({"contact": "me@example.org\r\nX: y"}, "contact"),
         ({"spider": "focussed"}, "focused"),
     ],

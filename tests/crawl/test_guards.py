@@ -7,7 +7,7 @@ import sys
 import trustme
 from harness import WITH_NAMES, Reply, Web, page, redirect
 
-from tucuxi_scrapy.crawling.profiles import RING
+from tucuxi_scrapy.crawling.defaults import SETTINGS
 from tucuxi_scrapy.frontier.admission import INTERNAL
 
 
@@ -51,7 +51,7 @@ def test_certificates_are_checked(tucuxi):
 
 
 def test_odd_replies_are_read_and_those_past_a_limit_are_listed(web, tucuxi):
-    too_much = b" " * (RING["DOWNLOAD_MAXSIZE"] + 1)
+    too_much = b" " * (SETTINGS["DOWNLOAD_MAXSIZE"] + 1)
     web.pages = {
         "http://header.test/": page(headers={"Content-Security-Policy": "a" * 100_000}),
         "http://deep.test/": Reply("<div>" * 3000 + "bird"),

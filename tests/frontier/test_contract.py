@@ -139,8 +139,8 @@ def test_a_hosts_silences_are_counted_until_it_answers(frontier):
     counts = []
     for silent in (True, True, None, False, None):
         lease = frontier.lease()
-        counts.append(lease.silences)
-        frontier.finish(lease, Outcome(State.WAITING, silent=silent))
+        counts.append(lease.host_failures)
+        frontier.finish(lease, Outcome(State.WAITING, host_failed=silent))
     assert counts == [0, 1, 2, 2, 0]
 
 
@@ -235,3 +235,51 @@ def test_sums_add_up_in_their_own_ledger_and_outlive_the_process(store, frontier
     assert frontier.counters("one") == {"a": -2, "b": 0.5}
     assert frontier.counters("one", ["b", "c"]) == {"b": 0.5}
     assert frontier.counters("one", []) == {}
+
+
+def test_a_host_has_as_many_leases_as_its_last_outcome_allowed(store, frontier):
+    frontier.add([Link(f"http://a/{n}") for n in range(9)])
+    frontier.finish(frontier.lease(), Outcome(State.FETCHED, concurrency=3, gap=5))
+    leases = []
+    for _ in range(3):
+        leases.append(frontier.lease())
+        assert frontier.lease() is None
+        store.pass_time(5)
+    assert [lease.others for lease in leases] == [0, 1, 2]
+    assert frontier.lease() is None
+    frontier.finish(leases[0], Outcome(State.FETCHED, wait=50, why="Retry-After", concurrency=1))
+    frontier.finish(leases[1], Outcome(State.FETCHED, wait=1))
+    frontier.finish(leases[2], Outcome(State.FETCHED, wait=1))
+    assert frontier.longest_waits(1) == [("a", pytest.approx(50), "Retry-After")]
+    store.pass_time(50)
+    assert [bool(frontier.lease()) for _ in range(2)] == [True, False]
+
+
+def test_a_link_that_is_put_back_can_go_behind_the_others(frontier):
+    frontier.add([Link("http://a/1"), Link("http://a/2")])
+    frontier.finish(frontier.lease(), Outcome(State.WAITING, priority=-1))
+    assert drain(frontier) == ["http://a/2", "http://a/1"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_mix_of_hosts_and_addresses_exceeds_a_limit_or_strands_a_link(store, frontier, seed):
+    rng, leases, fetched = random.Random(seed), [], set()
+    frontier.address_concurrency = 3
+    frontier.add([Link(f"http://{host}/{n}") for host in "abcdefgh" for n in range(12)])
+    for _ in range(3000):
+        if rng.random() < 0.6 and (lease := frontier.lease()):
+            leases.append(lease)
+            assert sum(other.host == lease.host for other in leases) == lease.others + 1 <= 2
+            assert not lease.address or sum(other.address == lease.address for other in leases) <= 3
+        elif leases and rng.random() < 0.5:
+            lease = leases.pop(rng.randrange(len(leases)))
+            waits = {name: rng.choice([0, 0, 2]) for name in ("wait", "address_wait", "gap")}
+            address = rng.choice(["192.0.2.1"] * 5 + ["192.0.2.2", None])
+            state = rng.choice([State.FETCHED, State.WAITING])
+            frontier.finish(
+                lease, Outcome(state, concurrency=rng.choice([1, 2, None]), address=address, **waits)
+            )
+            fetched |= {lease.key} if state is State.FETCHED else set()
+        elif frontier.has_work():
+            store.pass_time(1)
+    assert (len(fetched), frontier.has_work()) == (96, False)

@@ -9,6 +9,7 @@ from harness import page
 from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.frontier.trap_detector import TrapDetector
+from tucuxi_scrapy.web.fingerprints import text_fingerprint
 from tucuxi_scrapy.web.html import parse_html
 
 HOME = "http://a.it/"
@@ -17,11 +18,11 @@ HOME = "http://a.it/"
 def crawl(site, first, **options):
     """`site` gives the text and links of a URL."""
     frontier = SqliteFrontier(sqlite3.connect(":memory:"), clock=lambda: 1.8e9)
-    lookout, fetched, cut = TrapDetector(frontier, **options), [], Counter()
+    detector, fetched, cut = TrapDetector(frontier, **options), [], Counter()
     frontier.add([Link(first)])
     while lease := frontier.lease():
-        link, record = lease.link, lookout.record_of(lease.link)
-        if reason := lookout.refusal(link, record):
+        link = lease.link
+        if reason := detector.refusal(link):
             cut[reason.partition(":")[0]] += 1
             frontier.finish(lease, Outcome(State.FAILED))
             continue
@@ -29,7 +30,9 @@ def crawl(site, first, **options):
         body = page(*urls, text=text).body
         parsed = parse_html(link.url, body)
         links = [Link(url, 0, link.depth + 1, link.url) for url in parsed.links]
-        notes = lookout.learn(link, record, parsed, len(body))
+        compared = detector.site_to_compare(link, len(body))
+        fingerprint = compared and text_fingerprint(parsed, compared)
+        notes = detector.learn(link, fingerprint, is_compared=bool(compared))
         frontier.finish(lease, Outcome(State.FETCHED, links=links, notes=notes))
         fetched.append(link.url)
         assert len(fetched) < 6000

@@ -18,7 +18,7 @@ from tucuxi_scrapy.relevance.printing import print_explanation
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
 
-DEFAULT_THRESHOLD = ScoringOptions().default_threshold
+DEFAULT_THRESHOLD = 0.5
 BIRDS = "bird, feather, nest, wing, bird ringing"
 SEABIRDS = "Albatrosses, petrels and gulls breed on the cliffs, where a puffin preens its plumage."
 MONEY = "The bank raised its interest rate, and the price of shares fell on the stock market."

@@ -11,7 +11,6 @@ from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.mediator.model import read_model
 from tucuxi_scrapy.relevance.chains import Chainer
 from tucuxi_scrapy.relevance.cohesion import Scorer
-from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.schemas.clustering import global_classes
 from tucuxi_scrapy.schemas.ddl import read_ddl
 from tucuxi_scrapy.schemas.names import words_of
@@ -140,7 +139,7 @@ def test_the_command_gives_a_thesaurus_that_tells_a_campus_from_a_recipe(tucuxi,
     chainer, scorer = Chainer(lexicon, thesaurus), Scorer(lexicon, thesaurus)
     pages = (parse_html("https://example.org/", f"<p>{text}</p>") for text in (CAMPUS, RECIPE))
     campus, recipe = (scorer.score(chainer.read(page.blocks(), "en")).score for page in pages)
-    assert recipe < ScoringOptions().default_threshold < campus
+    assert recipe < 0.5 < campus
 
     model = tmp_path / "model.toml"
     for schema in read_schemas(UNIVERSITY):

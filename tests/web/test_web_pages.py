@@ -1,7 +1,9 @@
 import pytest
 
 from tucuxi_scrapy.web.blocks import Block, Region
-from tucuxi_scrapy.web.html import MAX_LINKS, PageTooComplex, parse_html
+from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.html import MAX_LINKS, parse_html
+from tucuxi_scrapy.web.parsing import PARSING_ERRORS, ParseTask, parsing_pool
 
 URL = "http://a.org/page"
 STORY = "The heron waits in the shallows. " * 10
@@ -33,7 +35,7 @@ def test_head():
         """<html lang=it><title> Gli\n aironi </title><meta name=ROBOTS content=noindex>
         <meta name=otherbot content=none><meta name=Tucuxi content=nofollow>""",
     )
-    assert (page.title, page.language, page.robots) == ("Gli aironi", "it", ["noindex", "nofollow"])
+    assert (page.title, page.language, page.robots_tags()) == ("Gli aironi", "it", ["noindex", "nofollow"])
     bare = parse_html(URL, "<svg><title>icon</title></svg>")
     assert (bare.title, bare.language) == ("", None)
 
@@ -106,15 +108,18 @@ def test_deep_and_unclosed_markup_is_read(markup):
     "markup",
     [
         "<div>" * 200_000,
-        "<p " + " ".join(f"a{n}='>'" for n in range(150_000)) + ">",
         "<p>" + "".join(f"<b id={n}>" for n in range(4000)) + "<p>x" * 7000,
-        "".join("<html " + " ".join(f"a{m}x{n}" for n in range(150)) + ">" for m in range(1000)),
     ],
-    ids=["nesting", "attributes", "formatting", "merged"],
+    ids=["nesting", "formatting"],
 )
-def test_costly_markup_is_refused(markup):
-    with pytest.raises(PageTooComplex, match="1 s of CPU"):
-        parse_html(URL, markup)
+def test_costly_markup_is_refused_and_holds_up_no_other_page(markup):
+    with parsing_pool(1) as pool:
+        costly, plain = (
+            pool.submit(ParseTask(URL, Content(b"", "utf-8", html.encode(), True), {}))
+            for html in (markup, "<title>Tides</title>")
+        )
+        assert plain.result().title == "Tides"
+        assert isinstance(costly.exception(), PARSING_ERRORS)
 
 
 def test_links_are_capped():

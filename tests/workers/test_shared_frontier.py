@@ -23,10 +23,10 @@ def store(redis):
 def live(store, frontier, seconds):
     for _ in range(seconds):
         store.pass_time(1)
-        frontier.line.ask("beat")
+        frontier.client.ask("heartbeat")
 
 
-def seedbed_of(frontier):
+def shared_seeds_of(frontier):
     admission = Admission(frontier, Scope(Seeds()), [])
     return SharedSeeds(frontier, admission, Scope), admission
 
@@ -47,12 +47,12 @@ def test_a_silent_workers_lease_returns_after_a_gap_and_its_late_finish_does_not
 
 
 def test_the_heart_beats_while_the_worker_does_nothing(store, monkeypatch):
-    monkeypatch.setattr("tucuxi_scrapy.frontier.redis_client.BEAT_SECONDS", 0.01)
-    line = store.open().line
-    line.join("one", None)
+    monkeypatch.setattr("tucuxi_scrapy.frontier.redis_client.HEARTBEAT_SECONDS", 0.01)
+    client = store.open().client
+    client.join("one", None)
     store.pass_time(5)
     wait_until(lambda: store.client.zscore("test:workers", "one") == 1005)
-    line.leave()
+    client.leave()
     assert not store.client.exists("test:workers")
 
 
@@ -106,7 +106,7 @@ def test_deferred_links_wait_for_a_new_run_not_a_new_worker(store):
     two = store.open("two")
     assert not two.has_work()
     for frontier in (one, two):
-        frontier.line.ask("leave")
+        frontier.client.ask("leave")
     assert store.open("three").lease().link.url == "http://a/"
 
 
@@ -115,7 +115,7 @@ def test_workers_that_ask_share_the_hosts_and_one_page_limit(store):
     assert two.lease() is None
     one.add([Link(f"http://{host}/") for host in "abcdef"])
     assert len([*iter(one.lease, None)]) == 3
-    store.open("three").line.ask("join", 4)
+    store.open("three").client.ask("join", 4)
     assert len([*iter(two.lease, None)]) == 1
 
 
@@ -132,36 +132,36 @@ def test_pushed_seeds_reach_every_scope_and_a_bad_one_costs_only_itself(store, k
     push = {"list": store.client.rpush, "set": store.client.sadd}.get(kind)
     push("urls", *entries) if push else store.client.zadd("urls", dict.fromkeys(entries, 0))
     one, two = store.open("one"), store.open("two")
-    _, admission = seedbed_of(two)
-    assert seedbed_of(one)[0].take_pushed("urls")
+    _, admission = shared_seeds_of(two)
+    assert shared_seeds_of(one)[0].take_pushed("urls")
     assert not store.client.exists("urls")
     assert {lease.link.url for lease in iter(two.lease, None)} == {"http://a.test/x/", "http://10.0.0.1/"}
     wanted = ["http://a.test/x/1", "http://10.0.0.1/2"]
-    assert admission.sift([*wanted, "http://b.test/"], 1) == (wanted, {})
+    assert admission.filter_links([*wanted, "http://b.test/"], 1) == (wanted, {})
 
 
 def test_one_workers_seed_file_rules_the_others(store):
-    seedbed, admission = seedbed_of(store.open("two"))
-    seedbed_of(store.open("one"))[0].share(
+    shared_seeds, admission = shared_seeds_of(store.open("two"))
+    shared_seeds_of(store.open("one"))[0].share(
         parse_seeds("http://a.test/\n+b.test\n-http://a.test/no/", "seeds")
     )
-    seedbed.read()
+    shared_seeds.read()
     wanted = ["http://a.test/1", "http://b.test/"]
-    assert admission.sift([*wanted, "http://a.test/no/1"], 1)[0] == wanted
+    assert admission.filter_links([*wanted, "http://a.test/no/1"], 1)[0] == wanted
 
 
 def test_a_list_from_a_public_host_opens_no_workers_private_address(store):
-    seedbed, admission = seedbed_of(store.open("two"))
-    seedbed_of(store.open("one"))[0].share(Seeds(["http://10.0.0.1/"], is_foreign=True))
-    seedbed.read()
-    assert seedbed.seeds.urls == ["http://10.0.0.1/"]
+    shared_seeds, admission = shared_seeds_of(store.open("two"))
+    shared_seeds_of(store.open("one"))[0].share(Seeds(["http://10.0.0.1/"], is_foreign=True))
+    shared_seeds.read()
+    assert shared_seeds.seeds.urls == ["http://10.0.0.1/"]
     assert not admission.is_seeded("10.0.0.1")
 
 
 @pytest.mark.parametrize(("scope", "seed", "cause"), [("fr", "a", "scope"), ("it", "b", "list of seeds")])
 def test_another_crawl_is_refused(redis, scope, seed, cause):
     first, second = (RedisFrontier(RedisClient(redis.client, "test:")) for _ in range(2))
-    first.meet({"scope": "it"}, ["http://a/"])
-    first.sow(["http://a/"])
+    first.open_crawl({"scope": "it"}, ["http://a/"])
+    first.add_seeds(["http://a/"])
     with pytest.raises(InputError, match=f"different {cause}"):
-        second.meet({"scope": scope}, [f"http://{seed}/"])
+        second.open_crawl({"scope": scope}, [f"http://{seed}/"])

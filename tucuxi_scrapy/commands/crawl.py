@@ -52,7 +52,7 @@ def _summarise(crawler: Crawler) -> None:
     from tucuxi_scrapy.job.status import Results
 
     crawl = Crawl.of(crawler)
-    folder, tally = crawl.job.folder, crawl.final_tally
+    folder, tally = crawl.job.folder, crawl.final_counts
     reason = crawler.stats.get_value("finish_reason")
     if not tally.fetched:
         with Jobs([folder]) as jobs:

@@ -27,9 +27,13 @@ def crawl_words(profile: str, arguments: Mapping[str, object], delay: object = N
 def words_of(job: Job, name: str) -> list[str] | None:
     """The command that resumes the job, or None if it took more than the job remembers."""
     run, profile = job.fact("run", {}), job.fact("profile")
-    if profile not in PROFILES or run.get("spider") != profile or set(run["settings"]) - {"DOWNLOAD_DELAY"}:
+    if (
+        profile not in PROFILES.built_in
+        or run.get("spider") != profile
+        or set(run["settings"]) - {"DOWNLOAD_DELAY"}
+    ):
         return None
-    fields = PROFILES[profile].arguments.model_fields
+    fields = PROFILES.load(profile, None).arguments.model_fields
     given: dict[str, object] = {}
     for argument, value in (job.fact("arguments") | {"job": name}).items():
         value = tuple(value) if isinstance(value, list) else value

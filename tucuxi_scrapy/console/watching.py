@@ -132,7 +132,7 @@ def _terms_on(thesaurus: str, scoring: str, url: str, html: str) -> list["Term"]
     from tucuxi_scrapy.web.html import parse_html
 
     chainer, scorer = tools_for(thesaurus, scoring)
-    page = parse_html(url, html, vetted=True)
+    page = parse_html(url, html)
     explanation = explain(scorer, chainer.read(page.blocks(), page.language))
     return [term for term in explanation.terms if term.evidence][:SHOWN]
 

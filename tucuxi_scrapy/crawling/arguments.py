@@ -12,7 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.relevance.scorers import SCORERS, PageScorer
 from tucuxi_scrapy.strategies.options import LinkOptions
+from tucuxi_scrapy.utils.registry import HasSettings
 from tucuxi_scrapy.web.prefixes import typed_url
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds, read_seeds
@@ -38,22 +40,35 @@ class CheckedArguments(BaseModel):
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, str_min_length=1)
 
+    _settings: HasSettings | None = None
+
     @classmethod
-    def check(cls, given: Mapping[str, Any]) -> Self:
+    def check(cls, given: Mapping[str, Any], settings: HasSettings | None = None) -> Self:
+        """The settings may register scorers and strategies for the arguments to name."""
         try:
-            return cls.model_validate(given)
+            arguments = cls.model_validate(given)
         except ValidationError as invalid:
-            error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+            raise cls._explained(invalid, given) from None
+        arguments._settings = settings
+        arguments._check_names()
+        return arguments
+
+    def _check_names(self) -> None:
+        """Raises InputError for what would otherwise fail, or be ignored, once the job is made."""
+
+    @classmethod
+    def _explained(cls, invalid: ValidationError, given: Mapping[str, Any]) -> InputError:
+        error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
         if not error["loc"]:  # arguments that do not go together
-            raise InputError(error["msg"].removeprefix("Value error, "))
+            return InputError(error["msg"].removeprefix("Value error, "))
         name = str(error["loc"][0])
         if name not in cls.model_fields:
             choices = get_close_matches(name, cls.model_fields, 1) or cls.model_fields
-            raise InputError(f"There is no argument {name!r}; use {', '.join(choices)}.")
+            return InputError(f"There is no argument {name!r}; use {', '.join(choices)}.")
         if error["type"] == "missing":
-            raise cls._missing(name)
+            return cls._missing(name)
         wanted = cls.model_fields[name].description
-        raise InputError(f"The argument {name} cannot be {str(given[name])[:80]!r}; give {wanted}.")
+        return InputError(f"The argument {name} cannot be {str(given[name])[:80]!r}; give {wanted}.")
 
     @classmethod
     def _missing(cls, name: str) -> InputError:
@@ -71,16 +86,22 @@ class Arguments(CheckedArguments):
     job: Path | None = Field(None, description="the job's folder")
     contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
-    max_pages: PositiveInt | None = Field(None, description="a whole number above 0")
-    max_host_pages: PositiveInt | None = Field(None, description="a whole number above 0")
-    follow: bool = Field(True, description="true or false")
-    content: bool = Field(True, description="true or false")
+    max_pages: PositiveInt | None = Field(None, description="the most pages to fetch in all, 1 or more")
+    max_host_pages: PositiveInt | None = Field(
+        None, description="the most pages to fetch from one host, 1 or more"
+    )
+    follow: bool = Field(True, description="true to follow links, or false for the seeds alone")
+    content: bool = Field(True, description="true to keep page bodies, or false")
 
     @field_validator("seeds", "scope", mode="before")
     @classmethod
     def _join(cls, value: object) -> object:
         """A spider's class may list them."""
-        return " ".join(value) if isinstance(value, list | tuple) else value
+        return (
+            " ".join(sorted(value) if isinstance(value, set) else value)
+            if isinstance(value, list | tuple | set)
+            else value
+        )
 
     @field_validator("job", mode="before")
     @classmethod
@@ -102,6 +123,11 @@ class Arguments(CheckedArguments):
     def page_limit(self) -> int | None:
         return self.max_pages
 
+    @property
+    def least_score(self) -> float:
+        """From which a page is relevant."""
+        return PageScorer.threshold
+
     def fixed_facts(self) -> dict[str, object]:
         """What a job must be resumed with, or its pages would not be alike. Reads the input files."""
         return {"follow": self.follow}
@@ -113,8 +139,10 @@ class Arguments(CheckedArguments):
 
 class NationalArguments(Arguments):
     contact: Contact
-    max_host_pages: PositiveInt | None = Field(100_000, description="a whole number above 0")
-    content: bool = Field(False, description="true or false")
+    max_host_pages: PositiveInt | None = Field(
+        100_000, description="the most pages to fetch from one host, 1 or more"
+    )
+    content: bool = Field(False, description="true to keep page bodies, or false")
 
 
 class WrapperArguments(Arguments):
@@ -154,9 +182,20 @@ class ScoringArguments(CheckedArguments, ScoringOptions):
 
         return Scorer(load_lexicon(), self.topic, self.scoring)
 
+    @cached_property
+    def scorer_class(self) -> type[PageScorer]:
+        return SCORERS.load(self.measure, self._settings)
+
+    @cached_property
+    def page_scorer(self) -> PageScorer:
+        return self.scorer_class(self.topic, self.scoring)
+
+    def _check_names(self) -> None:
+        SCORERS.load(self.measure, self._settings)
+
     @property
     def least_score(self) -> float:
-        return self.default_threshold if self.threshold is None else self.threshold
+        return self.scorer_class.threshold if self.threshold is None else self.threshold
 
     def scoring_facts(self) -> dict[str, object]:
         """All that a score depends on besides its page."""
@@ -166,12 +205,16 @@ class ScoringArguments(CheckedArguments, ScoringOptions):
         return {"thesaurus": self.topic.to_json(), "scoring": scoring}
 
 
-class FocusedArguments(Arguments, ScoringArguments, LinkOptions):
+class FocusedArguments(ScoringArguments, Arguments, LinkOptions):
     whole_web = True
 
     search: str | None = Field(None, description="the URL of a SearXNG instance")
-    queries: int = Field(10, ge=1, le=1000, description="a whole number from 1 to 1,000")
-    patience: PositiveInt | None = Field(None, description="a number of pages above 0")
+    queries: int = Field(
+        10, ge=1, le=1000, description="the number of search queries to send, from 1 to 1,000"
+    )
+    patience: PositiveInt | None = Field(
+        None, description="how many irrelevant pages in a row end the crawl, 1 or more"
+    )
 
     @field_validator("search")
     @classmethod
@@ -183,6 +226,10 @@ class FocusedArguments(Arguments, ScoringArguments, LinkOptions):
     @cached_property
     def seed_list(self) -> Seeds:
         return Seeds() if self.search and not self.seeds else super().seed_list
+
+    def _check_names(self) -> None:
+        super()._check_names()
+        self.check_links(self._settings)
 
     @property
     def page_limit(self) -> int | None:

@@ -1,155 +1,137 @@
 """The state that the components of one crawl share."""
 
 import logging
-import secrets
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES
+from scrapy.http import Response
+from twisted.python.failure import Failure
 
-from tucuxi_scrapy.addon import Addon
-from tucuxi_scrapy.crawling.internals import close_soon
-from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.opening import open_job
+from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
+from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.stage_order import check_stages
+from tucuxi_scrapy.crawling.visit import TOKEN, Visit
+from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission
-from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link, State
-from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
-from tucuxi_scrapy.job.naming import default_job
-from tucuxi_scrapy.job.writer import JobWriter, write_failure
+from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, LinkKind, State
+from tucuxi_scrapy.job.writer import write_failure
 from tucuxi_scrapy.web.seeds import Seeds
 
 logger = logging.getLogger(__name__)
 
-visit_settled = object()
-"""A signal, sent with `visit` and its `outcome` once they are stored."""
+visit_stored = object()
+"""A signal, sent with `visit` and its `outcome` in the transaction that stores them."""
 
 
 class Crawl:
     """An extension that opens the job and its frontier, and stores each visit in them."""
 
     def __init__(self, crawler: Crawler) -> None:
-        addon = Addon.of(crawler)
-        assert crawler.spider is not None
-        self._crawler = crawler
-        self.profile = addon.profile
-        self.arguments = arguments = addon.arguments
-        self.visits: dict[Request, Visit] = {}
+        self._crawler, settings = crawler, crawler.settings
+        self.setup = CrawlSetup.of(crawler)
+        self.setup.crawl = self
+        self.profile, self.arguments = self.setup.profile, self.setup.arguments
         self.error: Exception | None = None
         self.paused: str | None = None  # why nothing is fetched for now
-        self._pages_per_commit = crawler.settings.getint("TUCUXI_COMMIT_PAGES")
+        self.before_commit: list[Callable[[Visit], None]] = []  # each may still add to a visit
+        self._visits: dict[int, Visit] = {}  # by token
+        self._pages_per_commit = settings.getint("TUCUXI_COMMIT_PAGES")
         self._uncommitted = 0
 
-        is_worker = bool(crawler.settings["REDIS_URL"])
-        if is_worker and not arguments.seeds:
-            arguments.seed_list = Seeds()
-        # Input files are read first, so that a mistake in one leaves no job behind.
-        seeds, scope = arguments.seed_list.urls, arguments.make_scope(arguments.seed_list)
-        fixed = {"profile": addon.profile_name} | arguments.fixed_facts()
-        facts = arguments.current_facts() | {"finished": False}
-        name, jobid = crawler.spider.name, getattr(crawler.spider, "_job", None)  # scrapyd's
-        self._worker = None
-        if is_worker:
-            from tucuxi_scrapy.crawling.workers import Worker
-
-            self._worker = Worker(crawler, arguments, fixed)
-        shared = self._worker.crawl_id if self._worker else None
-        command = [fixed, facts, shared]
-        self.job = JobWriter(arguments.job) if arguments.job else default_job(name, command, jobid)
-        if crawler.settings.getbool("COOKIES_ENABLED"):
-            (self.job.folder).chmod(0o700)  # it will hold sessions, and perhaps a login form
-        try:
-            self._hold_to_frontier(shared)
-            self.job.fix_facts(fixed)
-            for name, value in facts.items():
-                self.job.set_fact(name, value)
-            self.job.set_fact("run", _describe_run(crawler))
-            self.frontier: Frontier = (
-                self._worker.frontier if self._worker else SqliteFrontier(self.job.frontier_connection)
-            )
-            self.frontier.max_pages = arguments.page_limit
-            if not self._worker:
-                self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds])
-            self.job.commit()
-        except sqlite3.OperationalError as error:
-            raise write_failure(self.job.folder, error) from None
-        self.admission = Admission(
-            self.frontier, scope, arguments.seed_list.vouched, crawler.settings.getint("DEPTH_LIMIT")
-        )
+        needed = check_stages(self.setup, settings)
+        self.parser = PageParser(settings.getint("TUCUXI_PROCESSES"), self.arguments.least_score)
+        for name in {"blocks" if name == "text" else name for name in needed} & EXTRACTORS.keys():
+            self.parser.require(name)
+        self.job, self.frontier, scope, self._worker = open_job(crawler, self.setup)
+        limits = settings.getint("DEPTH_LIMIT"), settings.getint("URLLENGTH_LIMIT")
+        self.admission = Admission(self.frontier, scope, self.arguments.seed_list.trusted_urls, *limits)
         if self._worker:
             self._worker.join(self)
         crawler.signals.connect(self._close, signals.engine_stopped)
-
-    def _hold_to_frontier(self, shared: str | None) -> None:
-        """A job's pages make sense only beside the frontier that led to them."""
-        job = self.job
-        if job.fact("profile") and (before := job.fact("shared")) != shared:
-            if not before:
-                problem = "was made without Redis; leave out REDIS_URL"
-            elif not shared:
-                problem = "is a worker's job; add -s REDIS_URL=… as before"
-            else:
-                problem = "belongs to a crawl that is not in this Redis; restore its data"
-            raise InputError(f"{job.folder} {problem}, or name a new job.")
-        if shared:
-            job.set_fact("shared", shared)
-            job.set_fact("worker", job.fact("worker") or secrets.token_hex(8))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     @classmethod
-    def of(cls, crawler: Crawler) -> Self:
-        crawl = crawler.get_extension(cls)
-        assert crawl is not None, "the add-on installs it"
-        return crawl
+    def of(cls, crawler: Crawler) -> "Crawl":
+        """Unlike `crawler.get_extension`, it works while later extensions are being made."""
+        return CrawlSetup.of(crawler).crawl
 
-    def settle(self, visit: Visit) -> None:
+    def begin_visit(self, visit: Visit) -> None:
+        self._visits[visit.token] = visit
+        visit.request.meta[TOKEN] = visit.token
+
+    def visit_named_by(self, request: Request | None) -> Visit | None:
+        """The visit of this request, or of the one that it was copied from."""
+        return self._visits.get(request.meta.get(TOKEN, 0)) if request else None
+
+    def visit_of(self, request: Request) -> Visit | None:
+        """For a downloader middleware. None for a download that passed no scheduler, even a visit's copy."""
+        visit = self._visits.get(request.meta.get(TOKEN, 0))
+        return visit if visit and visit.request is request else None
+
+    def visit_for(self, response: Response | Failure | None) -> Visit | None:
+        return self.visit_named_by(getattr(response, "request", None))
+
+    def commit_visit(self, visit: Visit) -> None:
         """Stores a finished visit: its page, its links and the end of its lease, or none of them."""
+        for callback in self.before_commit:
+            try:
+                callback(visit)
+            except Exception as error:
+                logger.exception("Error processing %s", visit.link.url)
+                visit.defer_for(error)
+        self._visits.pop(visit.token, None)
         if self.error:
             return
         assert visit.state is not None
-        url, job = visit.link.url, self.job
         # robots.txt is fetched again every day, and what is wrong with it shows in its pages' failures.
-        state = (
-            State.FORGOTTEN if visit.errand == "robots" and visit.state is not State.WAITING else visit.state
-        )
-        outcome = visit.outcome(state)
+        is_forgotten = visit.kind is LinkKind.ROBOTS and visit.state is not State.WAITING
+        outcome = visit.outcome(State.FORGOTTEN if is_forgotten else visit.state)
         with self.writing():
-            if visit.failure and state is not State.FORGOTTEN:
-                job.add_failures([(url, visit.failure)])
-            elif state in (State.FETCHED, State.PASSED):
-                job.clear_failure(url)
-            if visit.refused:
-                job.add_failures(visit.refused.items())
-            if visit.moved_to:
-                job.add_redirect(url, visit.moved_to)
-            if visit.row and state is State.FETCHED:
-                job.add_page(visit.row, visit.content)
-            if visit.items and state is not State.DEFERRED:  # or the next run makes them again
-                job.add_items(visit.items)
-            if visit.harvest and state is State.FETCHED:
-                visit.harvest.store(job, url)
-            if visit.edges:
-                job.add_links(url, visit.edges)
+            self._store(visit, outcome.state)
             if self.frontier.is_shared:  # a kill between the two then costs a second fetch, and no page
-                job.commit()
+                self.job.commit()
             self.frontier.finish(visit.lease, outcome)
-            self._uncommitted += state is State.FETCHED
-            self._crawler.signals.send_catch_log(visit_settled, visit=visit, outcome=outcome)
+            self._uncommitted += outcome.state is State.FETCHED
+            self._crawler.signals.send_catch_log(visit_stored, visit=visit, outcome=outcome)
         if self._uncommitted >= self._pages_per_commit:
             self.commit()
+
+    def _store(self, visit: Visit, state: State) -> None:
+        url, job = visit.link.url, self.job
+        if visit.failure and state is not State.FORGOTTEN:
+            job.add_failures([(url, visit.failure)])
+        elif state in (State.FETCHED, State.PASSED):
+            job.clear_failure(url)
+        if visit.refused:
+            job.add_failures(visit.refused.items())
+        if visit.redirected_to:
+            job.add_redirect(url, visit.redirected_to)
+        if visit.items and state is not State.DEFERRED:  # or the next run makes them again
+            job.add_items(visit.items)
+        if page := visit.stored_page:
+            content = page.content if self.arguments.content else None
+            job.add_page(page.row() | {"url": url, "parent": visit.link.parent}, content, page.signs)
+        if state is State.FETCHED and visit.page:
+            if visit.records:
+                visit.records.store(job, url)
+            if visit.page.edges:
+                job.add_links(url, visit.page.edges)
 
     def reseed(self, seeds: Seeds) -> int:
         """Takes the seeds and directives as they now stand, and returns how many seeds are new."""
         if self._worker:
-            return self._worker.seedbed.share(seeds)
-        self.admission.reseed(self.arguments.make_scope(seeds), seeds.vouched)
+            return self._worker.shared_seeds.share(seeds)
+        self.admission.reseed(self.arguments.make_scope(seeds), seeds.trusted_urls)
         with self.writing():
             self.job.set_fact("seeds", asdict(seeds))
             return self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds.urls])
@@ -177,17 +159,11 @@ class Crawl:
                 logger.error("%s", error)
             else:
                 logger.error("The job cannot be written: %s", error, exc_info=not is_full)
-            close_soon(self._crawler, "job_error")
+            internals.close_soon(self._crawler, "job_error")
 
     def _close(self) -> None:
-        self.final_tally = self.frontier.link_counts()
+        self.final_counts = self.frontier.link_counts()
+        self.parser.close()
         self.job.close()
         if self._worker:
             self._worker.leave()
-
-
-def _describe_run(crawler: Crawler) -> dict[str, object]:
-    """Enough for the console to tell whether it can repeat the command. Settings may hold passwords."""
-    settings = crawler.settings
-    given = [name for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
-    return {"spider": crawler.spidercls.name, "delay": settings.getfloat("DOWNLOAD_DELAY"), "settings": given}

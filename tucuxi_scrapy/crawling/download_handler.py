@@ -9,6 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from tucuxi_scrapy.crawling import internals
+
 MAX_HEADER_LINE = 256 * 1024
 IDLE_CONNECTION_SECONDS = 5  # Twisted's four minutes would leave a socket open for every recent host
 
@@ -26,10 +28,11 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         # Browsers take header lines of this length, such as long content security policies.
-        http11._LenientHTTPClientParser.MAX_LENGTH = MAX_HEADER_LINE
-        self._pool.cachedConnectionTimeout = IDLE_CONNECTION_SECONDS
+        internals.allow_header_lines(MAX_HEADER_LINE)
+        pool = internals.connection_pool(self)
+        pool.cachedConnectionTimeout = IDLE_CONNECTION_SECONDS
         # A proxy counts as one host.
-        self._pool.maxPersistentPerHost = crawler.settings.getint("CONCURRENT_REQUESTS")
+        pool.maxPersistentPerHost = crawler.settings.getint("CONCURRENT_REQUESTS")
         _allow_open_files()
         self._downloads: set[asyncio.Timeout] = set()
         crawler.signals.connect(self._abandon, downloads_abandoned)

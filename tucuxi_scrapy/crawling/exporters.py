@@ -15,6 +15,7 @@ class SafeCsvItemExporter(CsvItemExporter):
     def __init__(self, file: BytesIO, **options: Any) -> None:
         options.setdefault("join_multivalued", LIST_SEPARATOR)
         super().__init__(file, **options)
+        self.csv_writer = _SafeWriter(self.csv_writer)  # type: ignore[assignment]
         # `-o` appends, and a byte-order mark belongs only at the start of a file.
         self._appending = file.seekable() and file.tell() > 0
 
@@ -22,6 +23,12 @@ class SafeCsvItemExporter(CsvItemExporter):
         if not self._appending and self.encoding == "utf-8":
             self.stream.write("\ufeff")
 
-    def _build_row(self, values: Iterable[Any]) -> Iterable[str]:
-        # Headers and values both pass through here, after any serializer of the item's own.
-        return map(safe_cell, super()._build_row(values))
+
+class _SafeWriter:
+    """Headers and values both pass through here, after any serializer of the item's own."""
+
+    def __init__(self, writer: Any) -> None:
+        self._writer = writer
+
+    def writerow(self, values: Iterable[Any]) -> None:
+        self._writer.writerow(map(safe_cell, values))

@@ -9,7 +9,6 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from tucuxi_scrapy.crawling.arguments import Arguments, FocusedArguments
-from tucuxi_scrapy.crawling.profiles import PROFILES, Profile
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.web.seeds import Seeds
 
@@ -28,7 +27,7 @@ FROM_SPIDER = ("job", "thesaurus")
 
 class ExternalArguments(Arguments):
     follow: bool = False
-    content: bool = Field(False, description="true or false")
+    content: bool = Field(False, description="true to keep page bodies, or false")
     own: dict[str, str]  # so that a run with other arguments is not taken for the same command
 
     @cached_property
@@ -40,15 +39,15 @@ class ScoredExternalArguments(ExternalArguments, FocusedArguments):
     pass
 
 
-def external_profile(spider: Spider, settings: BaseSettings) -> tuple[str, Profile, dict[str, Any]]:
-    """The profile's name, the profile, and the arguments that were given."""
+def external_arguments(spider: Spider, settings: BaseSettings) -> tuple[str, type[Arguments], dict[str, Any]]:
+    """The profile's name, the model of its arguments, and those that were given."""
     given = {name: settings[f"TUCUXI_{name.upper()}"] for name in FROM_SETTINGS}
     own = {name: value for name, value in vars(spider).items() if isinstance(value, str) and name[0] != "_"}
     given |= {name: value for name in FROM_SPIDER if isinstance(value := getattr(spider, name, None), str)}
     given = {name: value for name, value in given.items() if value is not None} | {"own": _digests(own)}
     if "thesaurus" in given:
-        return "focused", PROFILES["focused"]._replace(arguments=ScoredExternalArguments), given
-    return "plain", PROFILES["plain"]._replace(arguments=ExternalArguments), given
+        return "focused", ScoredExternalArguments, given
+    return "plain", ExternalArguments, given
 
 
 def _digests(arguments: dict[str, str]) -> dict[str, str]:

@@ -2,8 +2,11 @@
 
 from http.client import responses
 
+from OpenSSL import SSL
 from scrapy import exceptions
-from scrapy.core.downloader.handlers.http11 import TunnelError
+from service_identity import CertificateError, VerificationError
+
+from tucuxi_scrapy.crawling import internals
 
 KINDS: dict[type[BaseException], str] = {
     exceptions.CannotResolveHostError: "the host's name was not found",
@@ -17,11 +20,13 @@ KINDS: dict[type[BaseException], str] = {
 def describe(error: BaseException | None) -> str:
     if kind := KINDS.get(type(error or Exception())):
         return kind
+    if internals.is_too_large_decompressed(error):
+        return "larger than DOWNLOAD_MAXSIZE: once decompressed"
+    if problem := _tls_problem(error):
+        return f"TLS failed: {problem}"
     text = " ".join(str(error).split())
     if isinstance(error, exceptions.IgnoreRequest):
-        return "larger than DOWNLOAD_MAXSIZE: once decompressed" if "MAXSIZE" in text else text or "ignored"
-    if is_certificate_error(error):
-        return "the certificate is not valid"
+        return text or "ignored"
     kind = "connection failed" if isinstance(error, exceptions.DownloadFailedError) else type(error).__name__
     return f"{kind}: {text[:200]}"
 
@@ -32,9 +37,13 @@ def describe_status(status: int) -> str:
 
 def is_refusal(error: BaseException) -> bool:
     """Whether trying again soon is pointless."""
-    return is_certificate_error(error) or (isinstance(error, TunnelError) and "'status': 4" in str(error))
+    return bool(_tls_problem(error)) or internals.is_refused_by_proxy(error)
 
 
-def is_certificate_error(error: BaseException | None) -> bool:
-    """Twisted wraps these in lists of failures, which only their text shows."""
-    return any(mark in str(error) for mark in ("certificate verify failed", "VerificationError"))
+def _tls_problem(error: BaseException | None) -> str | None:
+    for cause in internals.causes(error):
+        if isinstance(cause, VerificationError | CertificateError):
+            return "the certificate is for another name"
+        if type(cause) is SSL.Error:  # its subclasses are about the connection
+            return ", ".join(reason for _library, _function, reason in cause.args[0]) or "no reason given"
+    return None

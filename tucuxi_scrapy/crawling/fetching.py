@@ -116,7 +116,7 @@ class Fetcher:
                     "TUCUXI_PROGRESS": False,
                     "TUCUXI_JOB": folder,
                     "TUCUXI_THESAURUS": None,
-                    "REDIS_URL": None,
+                    **dict.fromkeys(("REDIS_URL", "REDIS_HOST", "REDIS_PORT")),
                 }
                 self._settings.setdict(own, "cmdline")
                 given = {"opened": self._opened, "replies": self._replies, "hosts": self._hosts}

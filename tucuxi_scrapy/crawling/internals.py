@@ -1,14 +1,27 @@
-"""All that Tucuxi needs of Scrapy's engine beyond its public interface."""
+"""All that Tucuxi needs of Scrapy beyond its documented interface.
 
+tests/crawl/test_internals.py names what each function relies on. It is why Scrapy's minor version is pinned.
+"""
+
+import logging
 import signal
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
 
-from scrapy import Request
+from scrapy import Request, Spider
+from scrapy.core.downloader.handlers import http11
 from scrapy.crawler import Crawler
+from scrapy.extensions.feedexport import FeedExporter
 from scrapy.http import Response
+from scrapy.resolver import dnscache
+from scrapy.utils._compression import _DecompressionMaxSizeExceeded
 from scrapy.utils.defer import deferred_from_coro
-from twisted.internet.defer import Deferred
+from scrapy.utils.log import get_scrapy_root_handler
+from twisted.internet.defer import Deferred, succeed
 from twisted.python.failure import Failure
+from twisted.web.client import HTTPConnectionPool
 
 Result = Request | Response | Failure
 
@@ -35,30 +48,105 @@ def close_soon(crawler: Crawler, reason: str) -> None:
         deferred_from_coro(crawler.engine.close_spider_async(reason=reason))
 
 
-def forget_slot(crawler: Crawler, key: str, gap: float) -> None:
-    """Scrapy keeps each host's slot for minutes. It is needed only for a delay that is not the frontier's."""
-    slots = crawler.engine.downloader.slots
-    if (slot := slots.get(key)) and not slot.active and slot.delay <= gap:
-        slots.pop(key).close()
+def watch_requests(
+    crawler: Crawler,
+    takes_back: Callable[[Request, Request], bool],
+    on_done: Callable[[Request, Result], None],
+) -> None:
+    """Scrapy tells a scheduler nothing of a request once it has handed it over.
 
-
-def process_item(crawler: Crawler, item: object) -> None:
-    """Sends an item that no callback made through the pipelines. The crawl does not close before it."""
-    crawler.engine.scraper._start_itemproc_nowait(item)
-
-
-def on_request_done(crawler: Crawler, callback: Callable[[Request, Result], None]) -> None:
-    """Calls back when a scheduled request's callback or errback has run and its items are through.
-
-    Scrapy tells a scheduler nothing of a request once it has handed it over.
+    `takes_back` may claim what a middleware returns in its place, which is otherwise scheduled as new.
+    `on_done` is called when its callback or errback has run and its items are through.
     """
     handle = crawler.engine._handle_downloader_output
 
     def handle_and_report(result: Result, request: Request) -> Deferred[None]:
         def report(handled: Failure | None) -> Failure | None:
-            callback(request, handled or result)
+            on_done(request, handled or result)
             return handled
 
-        return handle(result, request).addBoth(report)
+        is_claimed = isinstance(result, Request) and takes_back(request, result)
+        return (succeed(None) if is_claimed else handle(result, request)).addBoth(report)
 
     crawler.engine._handle_downloader_output = handle_and_report  # type: ignore[method-assign]
+
+
+def slot_delay(crawler: Crawler, key: str) -> float:
+    """As AutoThrottle has left it."""
+    slot = crawler.engine.downloader.slots.get(key)
+    return slot.delay if slot else 0.0
+
+
+def forget_slot(crawler: Crawler, key: str) -> None:
+    """Scrapy keeps each host's slot for minutes."""
+    slots = crawler.engine.downloader.slots
+    if (slot := slots.get(key)) and not slot.active:
+        slots.pop(key).close()
+
+
+def pipelines(crawler: Crawler) -> Sequence[Any]:
+    return crawler.engine.scraper.itemproc.middlewares
+
+
+async def run_pipelines(crawler: Crawler, item: object) -> Any:
+    """Without the signals that would put the item in feeds."""
+    return await crawler.engine.scraper.itemproc.process_item_async(item)
+
+
+def emit_item(crawler: Crawler, item: object) -> None:
+    """Sends an item that no callback made through the pipelines. The crawl does not close before it."""
+    crawler.engine.scraper._start_itemproc_nowait(item)
+
+
+def write_to_feeds(exporter: FeedExporter, item: object, spider: Spider) -> None:
+    """Without the pipelines, the stats or any other listener."""
+    exporter.item_scraped(item, spider)
+
+
+def feed_options(exporter: FeedExporter) -> list[dict[str, Any]]:
+    return list(exporter.feeds.values())
+
+
+def flush_feeds(exporter: FeedExporter) -> None:
+    for slot in exporter.slots:
+        with suppress(AttributeError):  # not open yet, or post-processed
+            slot.file.flush()  # type: ignore[union-attr]
+
+
+def connection_pool(handler: http11.HTTP11DownloadHandler) -> HTTPConnectionPool:
+    return handler._pool
+
+
+def allow_header_lines(length: int) -> None:
+    http11._LenientHTTPClientParser.MAX_LENGTH = length
+
+
+def pin_address(host: str, address: str) -> None:
+    """The connection finds it here, so the name cannot answer differently then."""
+    dnscache.pop(host, None)
+    dnscache[host] = address
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An error and those behind it. Twisted keeps them in lists of failures."""
+    if error is not None:
+        yield error
+        yield from causes(error.__cause__)
+        for reason in getattr(error, "reasons", ()):
+            yield from causes(reason.value)
+
+
+def is_too_large_decompressed(error: BaseException | None) -> bool:
+    return any(isinstance(cause, _DecompressionMaxSizeExceeded) for cause in causes(error))
+
+
+def is_refused_by_proxy(error: BaseException) -> bool:
+    """A tunnel's error has the proxy's status only in its message."""
+    return isinstance(error, http11.TunnelError) and "'status': 4" in str(error)
+
+
+def log_to_current_stderr() -> None:
+    """A live display swaps sys.stderr for a stream that prints above it."""
+    handler = get_scrapy_root_handler()
+    if isinstance(handler, logging.StreamHandler) and not isinstance(handler, logging.FileHandler):
+        handler.setStream(sys.stderr)

@@ -1,33 +1,27 @@
 """Ends a focused crawl that has stopped finding relevant pages."""
 
-from typing import Self
-
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from tucuxi_scrapy.addon import Addon
-from tucuxi_scrapy.crawling.crawl import visit_settled
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.crawl import visit_stored
 from tucuxi_scrapy.crawling.internals import close_soon
 from tucuxi_scrapy.crawling.visit import Visit
 
 OUT_OF_PATIENCE = "out_of_patience"
 
 
-class Patience:
+class Patience(Component):
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        self._patience: int = getattr(Addon.of(crawler).arguments, "patience", None) or 0
+        super().__init__(crawler)
+        self._patience: int = getattr(self.crawl.arguments, "patience", None) or 0
         if not self._patience:
             raise NotConfigured
         self._misses = 0
-        crawler.signals.connect(self._count, visit_settled)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        crawler.signals.connect(self._count, visit_stored)
 
     def _count(self, visit: Visit) -> None:
-        if visit.row:
-            self._misses = 0 if visit.row["relevant"] else self._misses + 1
+        if page := visit.stored_page:
+            self._misses = 0 if page.relevant else self._misses + 1
             if self._misses == self._patience:
-                close_soon(self._crawler, OUT_OF_PATIENCE)
+                close_soon(self.crawler, OUT_OF_PATIENCE)

@@ -4,7 +4,6 @@ import logging
 import sys
 import time
 from dataclasses import asdict
-from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -13,11 +12,12 @@ from rich.text import Text
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
-from scrapy.utils.log import get_scrapy_root_handler
 
-from tucuxi_scrapy.crawling.crawl import Crawl, visit_settled
+from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.crawl import visit_stored
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import Outcome, State
+from tucuxi_scrapy.frontier.base import Outcome
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status
@@ -33,24 +33,20 @@ LONG_WAIT = 20  # seconds, from which a host's wait is mentioned
 WAITS_SHOWN = 3
 
 
-class Progress:
+class Progress(Component):
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
         self._is_shown = crawler.settings.getbool("TUCUXI_PROGRESS")
         console = Console(stderr=True)
         self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
         self._updates = create_looping_call(self._update)
         self._updates_made = 0
         crawler.signals.connect(self._open, signals.spider_opened)
-        crawler.signals.connect(self._note, visit_settled)
+        crawler.signals.connect(self._note, visit_stored)
         crawler.signals.connect(self._close, signals.spider_closed)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     def _open(self) -> None:
-        self._crawl = crawl = Crawl.of(self._crawler)
+        crawl = self.crawl
         self.status = status = Status.last_in(crawl.job)
         results = Results.of(crawl.job.folder)
         self._best, status.relevant = results.best, results.relevant
@@ -61,17 +57,17 @@ class Progress:
                 f"Resuming after {counted(status.fetched, 'page')} in" if status.fetched else "Crawling into"
             )
             logger.info("%s %s", verb, crawl.job.folder)
-            if sys.stderr.isatty() and self._crawler.settings.getbool("LOG_ENABLED"):
+            if sys.stderr.isatty() and self.crawler.settings.getbool("LOG_ENABLED"):
                 self._live.start()
-                _log_to_current_stderr()
+                internals.log_to_current_stderr()
         self._updates.start(STATUS_SECONDS, now=True)
 
     def _note(self, visit: Visit, outcome: Outcome) -> None:
         if outcome.wait >= LONG_WAIT and outcome.why and self._is_shown:
             logger.info("Waiting %s for %s (%s)", duration(outcome.wait), visit.lease.host, outcome.why)
-        if self.status.relevant is not None and visit.row and outcome.state is State.FETCHED:
-            self.status.relevant += visit.row["relevant"]
-            self._best = sorted([*self._best, visit.row], key=lambda row: -row["score"])[:BEST_SHOWN]
+        if (page := visit.stored_page) and page.score is not None:
+            self.status.relevant = (self.status.relevant or 0) + page.relevant
+            self._best = sorted([*self._best, dict(page)], key=lambda row: -row["score"])[:BEST_SHOWN]
 
     def _update(self) -> None:
         if self._updates_made % HOSTS_EVERY == 0 or self._updates_made < HOSTS_EVERY:
@@ -87,42 +83,44 @@ class Progress:
             logger.info("%s", headline(self.status))
 
     def _sample(self) -> Sample:
-        status, tally = self.status, self._crawl.frontier.link_counts()
+        status, counts = self.status, self.crawl.frontier.link_counts()
         status.updated_at, status.seconds = time.time(), time.monotonic() - self._began
-        status.pages, status.errors = self._crawl.job.count_pages(), self._crawl.job.count_failures()
-        status.bytes = self._earlier_bytes + self._crawler.stats.get_value("downloader/response_bytes", 0)
-        status.queued, status.fetched = tally.waiting + tally.leased, tally.fetched
-        status.failed = tally.failed
-        return Sample(status.seconds, status.pages, status.bytes, tally.fetched + tally.failed, status.queued)
+        status.pages, status.errors = self.crawl.job.count_pages(), self.crawl.job.count_failures()
+        status.bytes = self._earlier_bytes + self.crawler.stats.get_value("downloader/response_bytes", 0)
+        status.queued, status.fetched = counts.waiting + counts.leased, counts.fetched
+        status.failed = counts.failed
+        return Sample(
+            status.seconds, status.pages, status.bytes, counts.fetched + counts.failed, status.queued
+        )
 
     def _measure(self) -> None:
         status, rates = self.status, self._pace.rates(self._sample())
-        status.reason = self._crawl.paused
+        status.reason = self.crawl.paused
         status.state = "paused" if status.reason else "running"
         status.pages_rate, status.bytes_rate = rates.pages, rates.bytes
         status.average_pages_rate = status.pages / max(status.seconds, 1e-3)
         status.average_bytes_rate = status.bytes / max(status.seconds, 1e-3)
-        limit = self._crawl.frontier.max_pages
+        limit = self.crawl.frontier.max_pages
         wait = max((wait["seconds"] for wait in status.longest_waits), default=0)
         status.seconds_left = time_left(rates, status.queued, limit and limit - status.fetched, wait)
         status.growing = rates.queued > 0 and not limit
 
     def _count_hosts(self) -> None:
-        status, frontier = self.status, self._crawl.frontier
+        status, frontier = self.status, self.crawl.frontier
         status.hosts_ready, status.hosts_waiting, status.hosts_active = frontier.hosts()
         status.longest_waits = [
             wait._asdict() | {"why": wait.why or "politeness"} for wait in frontier.longest_waits(WAITS_SHOWN)
         ]
 
     def _store(self) -> None:
-        with self._crawl.writing():
-            self._crawl.job.set_fact(FACT, asdict(self.status))
-        self._crawl.commit()
+        with self.crawl.writing():
+            self.crawl.job.set_fact(FACT, asdict(self.status))
+        self.crawl.commit()
 
     def _close(self, reason: str) -> None:
         if self._live.is_started:
             self._live.stop()
-            _log_to_current_stderr()
+            internals.log_to_current_stderr()
         if self._updates.running:
             self._updates.stop()
             self._count_hosts()
@@ -137,10 +135,3 @@ def ranking(pages: list[Row]) -> Table:
     for page in pages:
         table.add_row(f"{page['score']:.2f}", Text(printable(page["title"] or "")), Text(page["url"]))
     return table
-
-
-def _log_to_current_stderr() -> None:
-    """The live display swaps sys.stderr for a stream that prints above it."""
-    handler = get_scrapy_root_handler()
-    if isinstance(handler, logging.StreamHandler) and not isinstance(handler, logging.FileHandler):
-        handler.setStream(sys.stderr)

@@ -3,16 +3,18 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.terminal import printable
 from tucuxi_scrapy.wrappers import records
+from tucuxi_scrapy.wrappers.extractor import extract_with
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record
 from tucuxi_scrapy.wrappers.repair import RepairNote, repair
-from tucuxi_scrapy.wrappers.wrapper import Wrapper
+from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 logger = logging.getLogger(__name__)
 
@@ -24,51 +26,52 @@ class Repairer:
     def __init__(self, crawl: Crawl, wrapper: Wrapper) -> None:
         self._crawl, self._job = crawl, crawl.job
         stored = self._job.fact(records.WRAPPER_FACT)
-        self.wrapper = Wrapper.from_json(stored, str(self._job.folder)) if stored else wrapper
+        self._use(Wrapper.from_json(stored, str(self._job.folder)) if stored else wrapper)
 
-    def read(self, url: str, html: str, *, may_hold: bool = True) -> ExtractedRecords:
-        reading = self.wrapper.read(PageMarkup(url, html))
-        return ExtractedRecords.of(
-            url, reading, [*self.wrapper.fields], html if may_hold and reading.troubled else None
-        )
+    def records_of(
+        self, url: str, html: str, extraction: Extraction, *, may_hold: bool = True
+    ) -> ExtractedRecords:
+        held = html if may_hold and extraction.troubled else None
+        return ExtractedRecords.of(url, extraction, [*self.wrapper.fields], held)
 
-    async def mend(self, emit: Callable[[Record], object], *, is_last: bool) -> None:
+    def _use(self, wrapper: Wrapper) -> None:
+        self.wrapper = wrapper
+        self._crawl.parser.require("extraction", partial(extract_with, wrapper.to_json()))
+
+    async def repair(self, emit: Callable[[Record], object], *, is_last: bool) -> None:
         """The last time, the pages that are still troubled are let go, with their doubts."""
         before, urls, asks = self.wrapper, self._job.held_urls(), list[RepairNote]()
         if urls:
-            sample = [PageMarkup(url, self._job.held_html(url)) for url in self._sample(urls)]
-            repaired = await asyncio.to_thread(
-                repair, before, sample + self._good_pages(SAMPLE - len(sample))
-            )
-            self.wrapper, asks = repaired.wrapper, repaired.asks
+            sample = [(url, self._job.held_html(url)) for url in self._sample(urls)]
+            sample += self._job.good_pages(SAMPLE - len(sample))  # they tell a rare field from a broken one
+            repaired = await asyncio.to_thread(lambda: repair(before, [PageMarkup(*page) for page in sample]))
+            self._use(repaired.wrapper)
+            asks = repaired.asks
             for change in repaired.changes:
                 logger.warning("Repaired the wrapper: %s", printable(str(change)))
             with self._crawl.writing():
                 self._job.set_fact("repairs", self._job.fact("repairs", []) + repaired.changes)
         if is_last:
-            self.wrapper = self.wrapper.with_experience(self._good_records())
+            self._use(self.wrapper.with_experience(self._good_records()))
         with self._crawl.writing():
             self._job.set_fact(records.WRAPPER_FACT, self.wrapper.to_json())
             self._job.set_fact("asks", asks)
             self._write_files()
         if is_last or self.wrapper is not before:
             for url in self._job.held_urls():
-                harvest = self.read(url, self._job.held_html(url), may_hold=not is_last)
+                html = self._job.held_html(url)
+                extraction = await asyncio.to_thread(_read, self.wrapper, url, html)
+                extracted = self.records_of(url, html, extraction, may_hold=not is_last)
                 with self._crawl.writing():
-                    harvest.store(self._job, url)
-                for record in harvest.rows if harvest.held is None else ():
+                    extracted.store(self._job, url)
+                for record in extracted.rows if extracted.held is None else ():
                     emit(record)
-                await asyncio.sleep(0)
 
     def _sample(self, urls: list[str]) -> list[str]:
         """The marked pages, whose values are known, and others from all through the crawl."""
         marked = set(self.wrapper.example_urls)
         spread = urls[:: max(len(urls) // SAMPLE, 1)]
         return [*dict.fromkeys([*filter(marked.__contains__, urls), *spread])][:SAMPLE]
-
-    def _good_pages(self, count: int) -> list[PageMarkup]:
-        """They tell a field that a few pages lack from one that has broken."""
-        return [PageMarkup(url, html) for url, html in self._job.good_pages(count)]
 
     def _good_records(self) -> list[Record]:
         good = (record for record in self._job.released_records() if not record["_doubts"])
@@ -86,3 +89,7 @@ class Repairer:
         for name, text in texts.items():
             with replacing(self._job.folder / name) as file:
                 file.write(text.encode())
+
+
+def _read(wrapper: Wrapper, url: str, html: str) -> Extraction:
+    return wrapper.read(PageMarkup(url, html))

@@ -1,59 +1,52 @@
-"""One trip round the ring."""
+"""One trip round the ring, from a lease to its commit."""
 
-import math
-import time
 from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import count
 from typing import Any
 
 from scrapy import Request
-from scrapy.http import HtmlResponse, Response
 
-from tucuxi_scrapy.frontier.base import Lease, Link, Outcome, State
+from tucuxi_scrapy.crawling.pacing import Pacing
+from tucuxi_scrapy.frontier.base import Lease, Link, LinkKind, Outcome, State, kind_of
+from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies.base import by_depth
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.formats.document import Document
-from tucuxi_scrapy.web.formats.reading import is_mislabelled
-from tucuxi_scrapy.web.html import HtmlPage, parse_html
+from tucuxi_scrapy.web.parsing import Extractor
 from tucuxi_scrapy.wrappers.records import ExtractedRecords
+
+TOKEN = "tucuxi_visit"  # the key of `request.meta` that names a request's visit
+
+
+class PageState(StrEnum):
+    PARSED = "parsed"  # it has not left the pipelines
+    KEPT = "kept"
+    DROPPED = "dropped"
 
 
 @dataclass(slots=True, eq=False)
 class Visit:
-    """What the middlewares, the spider and the pipelines make of one lease.
+    """What a lease changes in the frontier, and the page that it brought.
 
-    They only write here. When Scrapy is done with the request, all of it is stored in one transaction.
+    Components only write here. When Scrapy is done with the request, all of it is stored in one transaction.
     """
 
     lease: Lease
     request: Request
-    gap: float  # the least time from the host's reply to the next request
+    pacing: Pacing = field(default_factory=Pacing)
+    token: int = field(default_factory=count(1).__next__)
 
-    # Set by the middlewares.
-    replied_at: float | None = None  # by the monotonic clock; None if the host was not troubled
     state: State | None = None  # None until something other than a fetched page has been decided
     failure: str | None = None
-    attempted: bool = False
-    silent: bool | None = None
-    address: str | None = None
-    crawl_delay: float = 0.0  # the gap that the host asks for, which does not bind others at its address
-    pause: float = 0.0
-    why: str = ""
-    moved_to: str | None = None
-    noindex: bool = False
-    nofollow: bool = False
-    notes: dict[str, str] = field(default_factory=dict)
-    page: HtmlPage | None = None
-    resources: list[str] = field(default_factory=list)  # the page's stylesheets, scripts and the like
-
-    # Set by the pipelines.
-    document: Document | None = None  # for what is not HTML
-    findings: dict[str, Any] = field(default_factory=dict)  # what one stage leaves for the next
-    edges: list[str] = field(default_factory=list)
+    retry_priority: float | None = None
+    attempted: bool = False  # a try failed, and counts against the retries
+    redirected_to: str | None = None
     links: list[Link] = field(default_factory=list)
-    refused: dict[str, str] = field(default_factory=dict)
-    row: dict[str, Any] | None = None
-    content: Content | None = None
-    harvest: ExtractedRecords | None = None
+    refused: dict[str, str] = field(default_factory=dict)  # URLs that are not queued, and why
+    notes: dict[str, str] = field(default_factory=dict)
+
+    extractors: dict[str, Extractor] = field(default_factory=dict)  # for the parser, on this page alone
+    page: PageItem | None = None
+    page_state: PageState = PageState.PARSED
     items: list[str] = field(default_factory=list)  # a spider's own, as JSON
 
     @property
@@ -65,9 +58,13 @@ class Visit:
         return self.link.meta or {}
 
     @property
-    def errand(self) -> str | None:
-        """What the crawler wants for itself, if this is no page: "robots" or "search"."""
-        return self.meta.get("errand")
+    def kind(self) -> LinkKind:
+        return kind_of(self.link)
+
+    @property
+    def is_internal(self) -> bool:
+        """Whether the crawler makes this request for itself, and not for a page."""
+        return self.kind in (LinkKind.ROBOTS, LinkKind.SEARCH)
 
     @property
     def is_sitemap(self) -> bool:
@@ -75,30 +72,23 @@ class Visit:
         return "sitemap" in self.meta
 
     @property
-    def is_plain(self) -> bool:
-        """Whether this is a seed or a link, and not an errand or a spider's own request."""
-        return not self.errand and "request" not in self.meta
+    def stored_page(self) -> PageItem | None:
+        return self.page if self.state is State.FETCHED and self.page_state is PageState.KEPT else None
+
+    @property
+    def records(self) -> ExtractedRecords | None:
+        """A page that a pipeline dropped has none, but `noindex` is no rule about records."""
+        is_wanted = self.page and (self.page_state is PageState.KEPT or self.page.noindex)
+        return self.page.records if self.page and is_wanted else None
 
     def outcome(self, state: State) -> Outcome:
-        since_reply = math.inf if self.replied_at is None else time.monotonic() - self.replied_at
-        gap = max(self.gap - since_reply, 0.0)
-        wait = max(gap, self.crawl_delay - since_reply, self.pause)
-        return Outcome(
-            state, wait, self.why, self.attempted, self.silent, self.address, gap, self.links, self.notes
-        )
-
-    def parse(self, response: Response) -> HtmlPage | None:
-        """The response as a page, parsed once."""
-        if self.page is None and isinstance(response, HtmlResponse) and not is_mislabelled(response.body):
-            self.page = parse_html(self.link.url, response.text)
-        return self.page
+        outcome = self.pacing.outcome(state)
+        outcome.attempted, outcome.priority = self.attempted, self.retry_priority
+        outcome.links, outcome.notes = self.links, self.notes
+        return outcome
 
     def add_sitemaps(self, urls: list[str]) -> None:
         self.links += [link._replace(meta={"sitemap": True}) for link in by_depth(self.link, urls)]
-
-    def rest_host(self, seconds: float, why: str) -> None:
-        if seconds > self.pause:
-            self.pause, self.why = seconds, why
 
     def end(self, state: State, failure: str | None = None) -> Request:
         """Decides the visit. A middleware returns the result, and then no callback or errback runs."""
@@ -106,5 +96,15 @@ class Visit:
         return self.request
 
     def postpone(self, seconds: float = 0.0, why: str = "") -> Request:
-        self.rest_host(seconds, why)
+        """As `end`, but the link waits for another turn, and its host for `seconds`."""
+        self.pacing.rest(seconds, why)
         return self.end(State.WAITING)
+
+    def wait_for_others(self) -> Request:
+        """Postpones the link until its host's other visits have ended."""
+        self.pacing.concurrency = 1
+        return self.postpone()
+
+    def defer_for(self, error: BaseException | None) -> None:
+        """A page that a callback or a pipeline could not handle is tried again by the next run."""
+        self.end(State.DEFERRED, f"could not be processed: {error!r}")

@@ -4,13 +4,12 @@ import logging
 import os
 import shutil
 from abc import ABC, abstractmethod
-from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.utils.asyncio import create_looping_call
 
-from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import close_soon, wake
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP, with_added
@@ -21,28 +20,23 @@ logger = logging.getLogger(__name__)
 SECONDS = 0.5
 
 
-class Watcher(ABC):
+class Watcher(Component, ABC):
     def __init__(self, crawler: Crawler) -> None:
-        self.crawler = crawler
-        self._looks = create_looping_call(self.look)
+        super().__init__(crawler)
+        self._checks = create_looping_call(self.check)
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     @abstractmethod
-    def look(self) -> None: ...
+    def check(self) -> None: ...
 
     def _open(self) -> None:
-        self.crawl = Crawl.of(self.crawler)
-        self.look()
-        self._looks.start(SECONDS, now=False)
+        self.check()
+        self._checks.start(SECONDS, now=False)
 
     def _close(self) -> None:
-        if self._looks.running:
-            self._looks.stop()
+        if self._checks.running:
+            self._checks.stop()
 
 
 class PauseWatcher(Watcher):
@@ -50,10 +44,10 @@ class PauseWatcher(Watcher):
 
     def _open(self) -> None:
         for name in (PAUSE, STOP):  # they were meant for an earlier run
-            (Crawl.of(self.crawler).job.folder / name).unlink(missing_ok=True)
+            (self.crawl.job.folder / name).unlink(missing_ok=True)
         super()._open()
 
-    def look(self) -> None:
+    def check(self) -> None:
         folder, least = self.crawl.job.folder, self.crawler.settings.getint("TUCUXI_MIN_FREE_MB")
         if (folder / STOP).exists():
             close_soon(self.crawler, "shutdown")
@@ -72,7 +66,7 @@ class SeedFileWatcher(Watcher):
     _read: tuple[object, ...] | None = None
     _seen: tuple[object, ...] | None = None
 
-    def look(self) -> None:
+    def check(self) -> None:
         source, folder = self.crawl.arguments.seeds or "", self.crawl.job.folder
         before, self._seen = self._seen, (_version(source), _version(str(folder / ADDED_SEEDS)))
         # Seeds that were added in an earlier run must be back before a link is judged by the scope.

@@ -1,4 +1,4 @@
-"""What a crawl does besides, when REDIS_URL makes it a worker."""
+"""What a crawl does besides, when the settings for Redis make it a worker."""
 
 import hashlib
 import socket
@@ -43,22 +43,22 @@ class Worker:
         self._seeds_key = settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY) % {"name": name}
         self._most_idle = settings.getfloat("MAX_IDLE_TIME_BEFORE_CLOSE")
         self._stats = SharedStats(crawler, server)
-        self._line = RedisClient(
+        self._client = RedisClient(
             server, f"{settings['TUCUXI_REDIS_PREFIX']}:{name}:", settings.getfloat("DOWNLOAD_DELAY")
         )
-        self._line.is_stopping = internals.is_interrupted
-        self.frontier = RedisFrontier(self._line)
+        self._client.is_stopping = internals.is_interrupted
+        self.frontier = RedisFrontier(self._client)
         scope = sorted((arguments.scope or "").lower().replace(",", " ").split())
-        self.crawl_id = self.frontier.meet(fixed | {"scope": scope}, arguments.seed_list.urls)
+        self.crawl_id = self.frontier.open_crawl(fixed | {"scope": scope}, arguments.seed_list.urls)
 
     def join(self, crawl: "Crawl") -> None:
         """A worker is named after its job, so that a restart takes its own leases back at once."""
         self._crawl = crawl
         place = (socket.gethostname(), crawl.job.folder.resolve(), crawl.job.fact("worker"))
-        self._line.join(hashlib.sha256(repr(place).encode()).hexdigest()[:16], crawl.arguments.max_pages)
+        self._client.join(hashlib.sha256(repr(place).encode()).hexdigest()[:16], crawl.arguments.max_pages)
         self._read_limit()
-        self.seedbed = SharedSeeds(self.frontier, crawl.admission, crawl.arguments.make_scope)
-        self.seedbed.share(crawl.arguments.seed_list)
+        self.shared_seeds = SharedSeeds(self.frontier, crawl.admission, crawl.arguments.make_scope)
+        self.shared_seeds.share(crawl.arguments.seed_list)
         self._entries_kept = 0
         self._polls = create_looping_call(internals.wake, self._crawler)
         self._shares = create_looping_call(self._share)
@@ -67,45 +67,45 @@ class Worker:
         self._crawler.signals.connect(self._close, signals.spider_closed)
 
     def leave(self) -> None:
-        self._line.leave()
+        self._client.leave()
 
     def _open(self) -> None:
-        self._line.on_lost = self._crawl.stop_for
+        self._client.on_lost = self._crawl.stop_for
         self._busy_at = time.monotonic()
         self._polls.start(POLL_SECONDS, now=False)
         self._shares.start(SHARE_SECONDS, now=True)
 
     def _share(self) -> None:
         self._read_limit()
-        self.seedbed.take_pushed(self._seeds_key)
-        self.seedbed.read()
-        if self.seedbed.entries_read > 1.1 * self._entries_kept:  # each copy is of them all
+        self.shared_seeds.take_pushed(self._seeds_key)
+        self.shared_seeds.read()
+        if self.shared_seeds.entries_read > 1.1 * self._entries_kept:  # each copy is of them all
             self._keep_seeds()
         if self.frontier.has_work():
             self._busy_at = time.monotonic()
-        if not self._line.is_lost:
+        if not self._client.is_lost:
             self._stats.flush()
 
     def _read_limit(self) -> None:
-        self.frontier.max_pages = self._line.ask("max_pages") or self._crawl.arguments.page_limit
+        self.frontier.max_pages = self._client.ask("max_pages") or self._crawl.arguments.page_limit
 
     def _keep_seeds(self) -> None:
         """`tucuxi why` reads them from the job."""
-        self._entries_kept = self.seedbed.entries_read
+        self._entries_kept = self.shared_seeds.entries_read
         with self._crawl.writing():
-            self._crawl.job.set_fact("seeds", asdict(self.seedbed.seeds))
+            self._crawl.job.set_fact("seeds", asdict(self.shared_seeds.seeds))
             self._crawl.job.set_fact(MOVED_SEEDS, self.frontier.read_log(MOVED_SEEDS))
 
     def _idle(self) -> None:
         self._read_limit()
-        if self.seedbed.take_pushed(self._seeds_key) or self.frontier.has_work():
+        if self.shared_seeds.take_pushed(self._seeds_key) or self.frontier.has_work():
             raise DontCloseSpider
-        tally = self.frontier.link_counts()
+        counts = self.frontier.link_counts()
         if self._most_idle:
-            waits = not tally.waiting and time.monotonic() - self._busy_at < self._most_idle
+            waits = not counts.waiting and time.monotonic() - self._busy_at < self._most_idle
         else:
-            waits = not self.seedbed.entries_read and not any(tally)
-        if waits or self._line.is_lost:
+            waits = not self.shared_seeds.entries_read and not any(counts)
+        if waits or self._client.is_lost:
             raise DontCloseSpider
 
     def _close(self) -> None:
@@ -114,7 +114,7 @@ class Worker:
                 loop.stop()
         self._keep_seeds()
         self._crawl.commit()
-        if not self._line.is_lost:
+        if not self._client.is_lost:
             self._stats.flush()
 
 
@@ -147,10 +147,12 @@ def _connect(settings: Settings) -> Redis:
     ours["REDIS_DECODE_RESPONSES"] = False
     # The library's own message may quote the password, and one that is cut short would pass for a host.
     with suppress(ValueError):
-        url = settings["REDIS_URL"]
+        url = settings["REDIS_URL"] or ""
+        ours["REDIS_PORT"] = settings.getint("REDIS_PORT") if settings["REDIS_PORT"] else None
         if url.count("@") == urlsplit(url).netloc.count("@"):
             server: Redis = connection.from_settings(ours)
             return server
     raise InputError(
-        "REDIS_URL cannot be read; write it as redis://:PASSWORD@HOST:PORT/0, with the password URL-encoded."
+        "REDIS_URL or REDIS_PORT cannot be read; "
+        "write the URL as redis://:PASSWORD@HOST:PORT/0, with the password URL-encoded."
     )

@@ -67,7 +67,15 @@ def unpack_signs(packed: bytes) -> Signs:
 
 
 def read_signs(url: str, html: str) -> Signs:
-    page, host = parse_html(url, html, vetted=True), host_of(url)
+    return signs_of(parse_html(url, html))
+
+
+def packed_signs_of(page: HtmlPage) -> bytes:
+    return pack_signs(signs_of(page))
+
+
+def signs_of(page: HtmlPage) -> Signs:
+    url, host = page.url, host_of(page.url)
     links = [link for link in page.links if host_of(link) == host]
     declared: list[tuple[Direction, str]] = []
     labelled: list[tuple[Direction, str]] = []

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from tucuxi_scrapy.frontier.base import Frontier, Link
 from tucuxi_scrapy.web.addresses import is_internal_host
 from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.traps import trap_in
+from tucuxi_scrapy.web.traps import MAX_URL_LENGTH, trap_in
 from tucuxi_scrapy.web.urls import host_of
 
 INTERNAL = "a private address that is not among the seeds"
@@ -15,9 +15,16 @@ MOVED_SEEDS = "moved seeds"
 
 
 class Admission:
-    def __init__(self, frontier: Frontier, scope: Scope, seeds: Iterable[str], depth_limit: int = 0) -> None:
+    def __init__(
+        self,
+        frontier: Frontier,
+        scope: Scope,
+        seeds: Iterable[str],
+        depth_limit: int = 0,
+        url_limit: int = MAX_URL_LENGTH,
+    ) -> None:
         self._frontier = frontier
-        self._depth_limit = depth_limit
+        self._depth_limit, self._url_limit = depth_limit, url_limit
         self._seeded_hosts = set(map(host_of, seeds))
         self._named_read = 0
         self._read_named()
@@ -36,8 +43,8 @@ class Admission:
             self._scope.add_seed(url)
         self._open_hosts(urls)
 
-    def disown(self, urls: list[str]) -> None:
-        """Tells every worker that these seeds are a public host's word, and not the user's."""
+    def mark_foreign(self, urls: list[str]) -> None:
+        """Tells every worker that these seeds came from a public host, and not from the user."""
         if hosts := set(map(host_of, urls)) - self._read_foreign():
             self._frontier.append_log(FOREIGN_HOSTS, " ".join(sorted(hosts)))
 
@@ -82,9 +89,9 @@ class Admission:
         host = host_of(url)
         if is_internal_host(host) and not self.is_seeded(host):
             return INTERNAL
-        return trap_in(url)
+        return trap_in(url, self._url_limit)
 
-    def sift(self, urls: Iterable[str], depth: int) -> tuple[list[str], dict[str, str]]:
+    def filter_links(self, urls: Iterable[str], depth: int) -> tuple[list[str], dict[str, str]]:
         """The links to follow, and why those in scope were refused."""
         admitted, refused = [], {}
         for url in filter(self._scope.allows, urls):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
 Evidence = list[Any]
@@ -23,6 +23,16 @@ class State(IntEnum):
     FORGOTTEN = 6  # leaves no trace, so that its key can be queued again
 
 
+class LinkKind(StrEnum):
+    LINK = "link"  # or a seed
+    SPIDER = "spider"  # a spider's own request
+    ROBOTS = "robots"
+    SEARCH = "search"
+
+
+KIND = "errand"  # the key under which a link's `meta` is stored with the last two
+
+
 class Link(NamedTuple):
     """A URL on its way into the frontier."""
 
@@ -36,18 +46,20 @@ class Link(NamedTuple):
 
 
 class Lease(NamedTuple):
-    """The sole right to visit a link's host, until it is finished."""
+    """The right to visit a link, until it is finished."""
 
     link: Link
     key: str
     host: str
     attempts: int
-    silences: int = 0  # the host's tries in a row that brought no reply
+    host_failures: int = 0  # the host's tries in a row that brought no reply
     address: str | None = None  # that the host is known to have
     token: str = ""  # tells it from a later lease on the same link, in a shared store
+    others: int = 0  # leases on the host that were open when this one began
 
-    def silences_after(self, outcome: "Outcome") -> int:
-        return self.silences if outcome.silent is None else (self.silences + 1) * outcome.silent
+    def host_failures_after(self, outcome: "Outcome") -> int:
+        failed = outcome.host_failed
+        return self.host_failures if failed is None else (self.host_failures + 1) * failed
 
 
 @dataclass(slots=True)
@@ -58,11 +70,14 @@ class Outcome:
     wait: float = 0.0  # seconds until the host may be visited again
     why: str = ""  # the reason for a wait beyond the usual gap
     attempted: bool = False  # a try failed, and counts against the retries
-    silent: bool | None = None  # whether a try brought no reply; None if there was no try
+    host_failed: bool | None = None  # whether the host gave no reply; None if no request was sent
     address: str | None = None  # from now on, the host takes turns with the others that have it
     address_wait: float = 0.0  # seconds until the next of them may be visited
     links: list[Link] = field(default_factory=list)
     notes: dict[str, str] = field(default_factory=dict)
+    concurrency: int | None = None  # leases that the host may have at once from now on; None is as before
+    gap: float | None = None  # the least seconds between the starts of two of them; None is as before
+    priority: float | None = None  # of a link that is put back, in place of its old one
 
 
 class LinkCounts(NamedTuple):
@@ -90,22 +105,23 @@ class Frontier(ABC):
     """Decides what is fetched next, and when.
 
     1. A key enters once, and is leased again only if its lease was given back or lost.
-    2. A host has at most one lease, and none before the wait after its last one is over. The same
-       holds for an address, whose hosts take turns.
-    3. Among the hosts that may be visited, the highest priority plus host's favour goes first. Within
+    2. A host has one lease at a time unless an outcome allowed more, and none before every wait is over.
+       An address has at most `address_concurrency`, and its hosts take turns.
+    3. Among the hosts that may be visited, the highest sum of link's and host's priority goes first. Within
        a host, equals go in order of arrival; among hosts, the one that has been ready longest goes first.
     4. Fetched pages and open leases together never exceed `max_pages`.
     5. An outcome is applied whole or not at all, and the leases of a dead process return to the queue.
     """
 
     max_pages: int | None = None
+    address_concurrency = 1
     is_shared = False  # with other workers, and so no part of the job's transaction
 
     @abstractmethod
     def add(self, links: Sequence[Link]) -> int:
         """Queues the links that are new, and returns how many were.
 
-        A link that carries evidence also replaces the priority and evidence of its waiting twin.
+        A link that carries evidence also replaces the priority and evidence of the waiting link with its key.
         """
 
     @abstractmethod
@@ -150,20 +166,20 @@ class Frontier(ABC):
         """What an outcome last noted under this name, such as a host's robots rules."""
 
     @abstractmethod
-    def append_log(self, journal: str, entry: str) -> None:
-        """Appends to a journal that later runs and other workers read."""
+    def append_log(self, log: str, entry: str) -> None:
+        """Appends to a log that later runs and other workers read."""
 
     @abstractmethod
-    def read_log(self, journal: str, start: int = 0) -> list[str]:
-        """A journal's entries, but for the first `start`."""
+    def read_log(self, log: str, start: int = 0) -> list[str]:
+        """A log's entries, but for the first `start`."""
 
     @abstractmethod
-    def increment_counters(self, ledger: str, amounts: Mapping[str, float]) -> None:
-        """Adds to sums that start at 0. As order does not matter, workers can share them."""
+    def increment_counters(self, group: str, amounts: Mapping[str, float]) -> None:
+        """Adds to counters that start at 0. As order does not matter, workers can share them."""
 
     @abstractmethod
-    def counters(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
-        """A ledger's sums under those keys that it has, or all of them."""
+    def counters(self, group: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+        """A group's counters under those keys that it has, or all of them."""
 
     @abstractmethod
     def now(self) -> float:
@@ -174,6 +190,12 @@ class Frontier(ABC):
         if self.max_pages is not None and tally.fetched >= self.max_pages:
             return False
         return tally.waiting + tally.leased > 0
+
+
+def kind_of(link: Link) -> LinkKind:
+    if not link.meta:
+        return LinkKind.LINK
+    return LinkKind.SPIDER if "request" in link.meta else LinkKind(link.meta.get(KIND, "link"))
 
 
 def queue_of(url: str) -> str:

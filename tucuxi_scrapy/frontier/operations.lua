@@ -4,8 +4,8 @@
 --   workers         zset   by when each was last heard
 --   asking          zset   by when each last asked for a lease
 --   calls           hash   worker -> the number and the reply of its last write
---   seeds           set    what the journal of seeds holds
---   tally, notes, journal:NAME, sums:LEDGER
+--   seeds           set    what the log of seeds holds
+--   tally, notes, journal:NAME, sums:GROUP
 
 local LIFETIME = 20 -- seconds of silence, after which a worker is dead
 local ASKING = 0.5 -- seconds for which a worker that asked has a claim to its share
@@ -13,7 +13,7 @@ local ASKING = 0.5 -- seconds for which a worker that asked has a claim to its s
 local call = cjson.decode(ARGV[1])
 local worker, op = call.worker, {}
 
-local function dismiss(name)
+local function remove_worker(name)
   take_back_leases(name, call.gap)
   run('ZREM', 'workers', name)
   run('ZREM', 'asking', name)
@@ -22,7 +22,7 @@ end
 
 local function dead_workers() return run('ZRANGEBYSCORE', 'workers', '-inf', now - LIFETIME) end
 
-local function tally()
+local function link_counts()
   local counts = run('HMGET', 'tally', 'waiting', 'leased', 'fetched', 'failed')
   for i = 1, 4 do counts[i] = tonumber(counts[i]) or 0 end
   return counts
@@ -30,66 +30,87 @@ end
 
 local function max_pages() return tonumber(run('HGET', 'crawl', 'max_pages')) or false end
 
-function op.meet(id, facts, seeds)
+-- Format 1 had one lease for each host and address, and so kept leases by host and counted none.
+local function migrate_from_format_1()
+  for _, name in ipairs(run('ZRANGE', 'workers', 0, -1)) do
+    for host_name, packed in pairs(pairs_in('leases:' .. name)) do
+      local old, host = cmsgpack.unpack(packed), load_host(host_name)
+      host.leases = 1
+      save('hosts', host_name, host)
+      if host.address then
+        save('addresses', host.address, {ready_at = load_address(host.address).ready_at, leases = 1})
+      end
+      run('HDEL', 'leases:' .. name, host_name)
+      save('leases:' .. name, old.token, {key = old.key, host = host_name, address = host.address})
+    end
+  end
+  run('HSET', 'crawl', 'facts', (run('HGET', 'crawl', 'facts'):gsub(': 1', ': 2', 1)))
+end
+
+function op.open_crawl(id, facts, seeds)
   if run('HSETNX', 'crawl', 'id', id) == 1 then run('HSET', 'crawl', 'facts', facts) end
-  local akin = #seeds == 0 or run('SCARD', 'seeds') == 0
-  for _, url in ipairs(seeds) do akin = akin or run('SISMEMBER', 'seeds', url) == 1 end
-  return {run('HGET', 'crawl', 'id'), run('HGET', 'crawl', 'facts'), akin}
+  local is_format_1 = run('HGET', 'crawl', 'facts'):find('^{"version of Tucuxi": 1[,}]')
+  if is_format_1 and run('ZCARD', 'workers') == #dead_workers() then migrate_from_format_1() end
+  local shares_seeds = #seeds == 0 or run('SCARD', 'seeds') == 0
+  for _, url in ipairs(seeds) do shares_seeds = shares_seeds or run('SISMEMBER', 'seeds', url) == 1 end
+  return {run('HGET', 'crawl', 'id'), run('HGET', 'crawl', 'facts'), shares_seeds}
 end
 
 function op.join(limit)
-  dismiss(worker)
-  for _, name in ipairs(dead_workers()) do dismiss(name) end
+  remove_worker(worker)
+  for _, name in ipairs(dead_workers()) do remove_worker(name) end
   if run('ZCARD', 'workers') == 0 then -- a new run
     take_up_deferred()
     run('HDEL', 'crawl', 'max_pages')
   end
   if limit then run('HSET', 'crawl', 'max_pages', limit) end
-  op.beat()
+  op.heartbeat()
 end
 
-function op.beat()
+function op.heartbeat()
   -- If nobody was heard, it was Redis that was away, and the others get time to come back.
   if now - (run('HGET', 'crawl', 'heard') or now) > LIFETIME / 2 then
     for _, name in ipairs(run('ZRANGE', 'workers', 0, -1)) do run('ZADD', 'workers', now, name) end
   end
   run('HSET', 'crawl', 'heard', now)
   run('ZADD', 'workers', now, worker)
-  for _, name in ipairs(dead_workers()) do dismiss(name) end
+  for _, name in ipairs(dead_workers()) do remove_worker(name) end
 end
 
-function op.leave() dismiss(worker) end
+function op.leave() remove_worker(worker) end
 
-op.add, op.tally, op.max_pages = add, tally, max_pages
+op.add, op.link_counts, op.max_pages = add, link_counts, max_pages
 
-function op.lease(token, limit)
-  local _, leased, fetched = unpack(tally())
+function op.lease(token, limit, address_concurrency)
+  local _, leased, fetched = unpack(link_counts())
   limit = max_pages() or limit
   if limit and fetched + leased >= limit then return end
   wake_hosts()
   run('ZADD', 'asking', now, worker)
   local share = (leased + run('ZCARD', 'ready')) / run('ZCOUNT', 'asking', now - ASKING, '+inf')
   if run('HLEN', 'leases:' .. worker) >= share then return end
-  local name, host = best_host()
+  local name, host = best_host(address_concurrency)
   if not name then return end
   local key = key_at(run('ZPOPMIN', 'queue:' .. name)[1])
   local link = load_link(key)
-  link.state, host.state = LEASED, BUSY
+  link.state, host.state, host.leases = LEASED, BUSY, host.leases + 1
+  if host.leases < host.concurrency then host.state, host.ready_at = ASLEEP, now + host.gap end
   save_link(key, link)
-  file_host(name, host)
-  save('leases:' .. worker, name, {token = token, key = key})
+  save_host(name, host)
+  save('leases:' .. worker, token, {key = key, host = name, address = host.address})
   run('ZADD', 'workers', 'NX', now, worker)
   count('waiting', -1)
   count('leased', 1)
-  return {shown(key, link), name, link.attempts, host.silences, host.address or false, run('SCARD', 'seeds')}
+  return {shown(key, link), name, link.attempts, host.silences, host.address or false,
+    host.leases - 1, run('SCARD', 'seeds')}
 end
 
-function op.finish(name, token, outcome)
-  local lease = fetch('leases:' .. worker, name)
-  if not lease or lease.token ~= token then return end -- it was lost, and its link is fetched again
-  run('HDEL', 'leases:' .. worker, name)
-  local key, state, link = lease.key, outcome.state, load_link(lease.key)
-  link.state, link.attempts = state, outcome.attempts
+function op.finish(token, outcome)
+  local lease = fetch('leases:' .. worker, token)
+  if not lease then return end -- it was lost, and its link is fetched again
+  run('HDEL', 'leases:' .. worker, token)
+  local name, key, state, link = lease.host, lease.key, outcome.state, load_link(lease.key)
+  link.state, link.attempts, link.priority = state, outcome.attempts, outcome.priority or link.priority
   if state == WAITING then
     enqueue(name, key, link)
     count('waiting', 1)
@@ -105,10 +126,12 @@ function op.finish(name, token, outcome)
   add(outcome.links)
   for note, text in pairs(outcome.notes) do run('HSET', 'notes', note, text) end
   local host = load_host(name)
-  rest_host(name, host, outcome.wait, outcome.address_wait)
-  host.why, host.silences, host.address = outcome.why, outcome.silences, outcome.address or host.address
-  host.gap = outcome.gap or host.gap
-  file_host(name, host)
+  unlist_host(name, host)
+  if host.ready_at <= now + outcome.wait then host.why = outcome.why end
+  host.concurrency, host.gap = outcome.concurrency or host.concurrency, outcome.gap or host.gap
+  release_host(lease, host, outcome.wait, outcome.address_wait)
+  host.silences, host.address = outcome.host_failures, outcome.address or host.address
+  save_host(name, host)
 end
 
 function op.evidence(keys)
@@ -133,11 +156,11 @@ function op.review(name, most, after)
   return {found, swept[most] or ''}
 end
 
-function op.favour(name, amount)
+function op.set_host_priority(name, amount)
   local host = fetch('hosts', name)
   if host then
     host.favour = amount
-    file_host(name, host)
+    save_host(name, host)
   end
 end
 
@@ -148,7 +171,7 @@ end
 
 function op.hosts()
   local due, in_line = run('ZCOUNT', 'asleep', '-inf', now), run('HGET', 'tally', 'in_line') or 0
-  return {run('ZCARD', 'ready') + due, run('ZCARD', 'asleep') - due + in_line, tally()[2]}
+  return {run('ZCARD', 'ready') + due, run('ZCARD', 'asleep') - due + in_line, link_counts()[2]}
 end
 
 function op.longest_waits(most)
@@ -161,21 +184,21 @@ function op.longest_waits(most)
 end
 
 function op.note(name) return {run('HGET', 'notes', name)} end
-function op.announce(journal, entry) run('RPUSH', 'journal:' .. journal, entry) end
-function op.announced(journal, start) return run('LRANGE', 'journal:' .. journal, start, -1) end
+function op.append_log(log, entry) run('RPUSH', 'journal:' .. log, entry) end
+function op.read_log(log, start) return run('LRANGE', 'journal:' .. log, start, -1) end
 
-function op.accumulate(ledger, amounts)
-  for key, amount in pairs(amounts) do run('HINCRBYFLOAT', 'sums:' .. ledger, key, amount) end
+function op.increment_counters(group, amounts)
+  for key, amount in pairs(amounts) do run('HINCRBYFLOAT', 'sums:' .. group, key, amount) end
 end
 
-function op.sums(ledger, keys)
-  if not keys then return pairs_in('sums:' .. ledger) end
+function op.counters(group, keys)
+  if not keys then return pairs_in('sums:' .. group) end
   local found = {}
-  for _, key in ipairs(keys) do found[key] = run('HGET', 'sums:' .. ledger, key) or nil end
+  for _, key in ipairs(keys) do found[key] = run('HGET', 'sums:' .. group, key) or nil end
   return found
 end
 
--- Pushed seeds stay where they are until `sow` has queued them.
+-- Pushed seeds stay where they are until `add_seeds` has queued them.
 function op.pushed(key, most)
   local kind = redis.call('TYPE', key).ok
   if kind == 'list' then return redis.call('LRANGE', key, 0, most - 1) end
@@ -183,9 +206,9 @@ function op.pushed(key, most)
   if kind == 'zset' then return redis.call('ZREVRANGE', key, 0, most - 1) end
 end
 
-function op.sow(entries, links, key, taken)
+function op.add_seeds(entries, links, key, taken)
   for _, entry in ipairs(entries) do
-    if run('SADD', 'seeds', entry) == 1 then op.announce('seeds', entry) end
+    if run('SADD', 'seeds', entry) == 1 then op.append_log('seeds', entry) end
   end
   local kind = key and redis.call('TYPE', key).ok
   for _, pushed in ipairs(taken) do
@@ -197,7 +220,7 @@ function op.sow(entries, links, key, taken)
   return add(links)
 end
 
-if call.op ~= 'meet' and run('HGET', 'crawl', 'id') ~= call.crawl then
+if call.op ~= 'open_crawl' and run('HGET', 'crawl', 'id') ~= call.crawl then
   return redis.error_reply('GONE this crawl is not here')
 end
 if call.number then

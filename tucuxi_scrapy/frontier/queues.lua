@@ -6,9 +6,9 @@
 --   deferred        hash   key -> host
 --   hosts           hash   name -> a packed host
 --   asleep, ready   zset   hosts with work: by when they wake, and by falling priority
---   addresses       hash   address -> whose turn it is, and from when
+--   addresses       hash   address -> its leases, whose turn it is, and from when
 --   line:ADDRESS    zset   the hosts that wait for a turn
---   leases:WORKER   hash   host -> token and key
+--   leases:WORKER   hash   token -> key, host and address
 
 local WAITING, LEASED, FETCHED, FAILED, DEFERRED, FORGOTTEN = 0, 1, 2, 4, 5, 6 -- as in base.State
 local ASLEEP, READY, BUSY, IN_LINE = 0, 1, 2, 3
@@ -57,11 +57,19 @@ local function enqueue(name, key, link)
 end
 
 local function load_host(name)
-  return fetch('hosts', name) or {state = ASLEEP, ready_at = now, why = '', favour = 0, silences = 0, gap = 0}
+  local host = fetch('hosts', name) or {state = ASLEEP, ready_at = now, why = '', favour = 0, silences = 0, gap = 0}
+  host.leases, host.concurrency = host.leases or 0, host.concurrency or 1
+  return host
+end
+
+local function load_address(name)
+  local address = fetch('addresses', name) or {ready_at = 0}
+  address.leases = address.leases or 0
+  return address
 end
 
 -- Saves a host, and lists it where its state and its best link put it.
-local function file_host(name, host)
+local function save_host(name, host)
   save('hosts', name, host)
   local best = host.state <= READY and run('ZRANGE', 'queue:' .. name, 0, 0, 'WITHSCORES')[2]
   if best and host.state == READY then
@@ -69,6 +77,12 @@ local function file_host(name, host)
   elseif best then
     run('ZADD', 'asleep', host.ready_at, name)
   end
+end
+
+local function unlist_host(name, host)
+  if host.state == ASLEEP then run('ZREM', 'asleep', name) end
+  if host.state == READY then run('ZREM', 'ready', ticket_of(name, host)) end
+  if host.state == IN_LINE then count('in_line', -run('ZREM', 'line:' .. host.address, name)) end
 end
 
 local function add(links)
@@ -81,15 +95,15 @@ local function add(links)
       if evidence then run('ZADD', 'ranked', 0, key) end
       changed[name], new = true, new + 1
     elseif evidence then
-      local twin = load_link(key)
-      if twin and twin.evidence and run('ZSCORE', 'queue:' .. name, place_of(key, twin)) then
-        twin.priority, twin.evidence = priority, evidence
-        enqueue(name, key, twin)
+      local queued = load_link(key)
+      if queued and queued.evidence and run('ZSCORE', 'queue:' .. name, place_of(key, queued)) then
+        queued.priority, queued.evidence = priority, evidence
+        enqueue(name, key, queued)
         changed[name] = true
       end
     end
   end
-  for name in pairs(changed) do file_host(name, load_host(name)) end
+  for name in pairs(changed) do save_host(name, load_host(name)) end
   if new > 0 then count('waiting', new) end
   return new
 end
@@ -99,62 +113,75 @@ local function wake_hosts()
     local host = load_host(name)
     host.state = READY
     run('ZREM', 'asleep', name)
-    file_host(name, host)
+    save_host(name, host)
   end
 end
 
--- Otherwise the host gets in line or, if it is first, sleeps until the address is ready.
-local function take_turn(name, host)
-  local address = fetch('addresses', host.address) or {ready_at = 0}
-  address.turn = address.turn or name
-  save('addresses', host.address, address)
-  if address.turn ~= name then
-    host.state = IN_LINE
-    run('ZADD', 'line:' .. host.address, host.ready_at, name)
-    count('in_line', 1)
-  elseif address.ready_at > now then
-    host.state, host.ready_at = ASLEEP, address.ready_at
-  else
-    return true
-  end
-  file_host(name, host)
-end
-
-local function pass_turn(address, ready_at)
-  local name = run('ZPOPMIN', 'line:' .. address)[1]
-  save('addresses', address, {turn = name, ready_at = ready_at})
+-- To the first in line, unless a host has it already. The caller saves the address.
+local function pass_turn(ip, address)
+  local name = not address.turn and run('ZPOPMIN', 'line:' .. ip)[1]
   if name then
     local host = load_host(name)
-    host.state = ASLEEP
-    file_host(name, host)
+    address.turn, host.state = name, ASLEEP
+    save_host(name, host)
     count('in_line', -1)
   end
 end
 
-local function best_host()
+-- Otherwise the host gets in line or, if it is first, sleeps until the address is ready.
+local function take_turn(name, host, address_concurrency)
+  local address, most, taken = load_address(host.address), math.max(address_concurrency, host.concurrency), false
+  if address.turn == name then address.turn = nil end
+  if address.turn or address.leases >= most then
+    host.state = IN_LINE
+    run('ZADD', 'line:' .. host.address, host.ready_at, name)
+    count('in_line', 1)
+  elseif address.ready_at > now then
+    address.turn, host.state, host.ready_at = name, ASLEEP, address.ready_at
+  else
+    taken, address.leases = true, address.leases + 1
+    if address.leases < most then pass_turn(host.address, address) end
+  end
+  save('addresses', host.address, address)
+  if not taken then save_host(name, host) end
+  return taken
+end
+
+local function best_host(address_concurrency)
   while true do
+    wake_hosts()
     local ticket = run('ZPOPMIN', 'ready')[1]
     if not ticket then return end
     local name = host_on(ticket)
     local host = load_host(name)
-    if not host.address or take_turn(name, host) then return name, host end
+    if not host.address or take_turn(name, host, address_concurrency) then return name, host end
   end
 end
 
-local function rest_host(name, host, wait, address_wait)
-  host.state, host.ready_at = ASLEEP, now + wait
-  if host.address then pass_turn(host.address, now + address_wait) end
+-- Ends a lease as far as its host and address go. The caller has unlisted the host, and saves it.
+local function release_host(lease, host, wait, address_wait)
+  host.leases, host.ready_at = host.leases - 1, math.max(host.ready_at, now + wait)
+  host.state = host.leases < host.concurrency and ASLEEP or BUSY
+  if lease.address then
+    local address = load_address(lease.address)
+    address.leases, address.ready_at = address.leases - 1, math.max(address.ready_at, now + address_wait)
+    if address.turn == lease.host then address.turn = nil end
+    pass_turn(lease.address, address)
+    save('addresses', lease.address, address)
+  end
   count('leased', -1)
 end
 
 -- The host may have been answering until this moment, so it gets a whole gap.
 local function take_back_leases(worker, gap)
-  for name, packed in pairs(pairs_in('leases:' .. worker)) do
-    local key, host = cmsgpack.unpack(packed).key, load_host(name)
-    enqueue(name, key, load_link(key))
+  for _, packed in pairs(pairs_in('leases:' .. worker)) do
+    local lease = cmsgpack.unpack(packed)
+    local host = load_host(lease.host)
+    unlist_host(lease.host, host)
+    enqueue(lease.host, lease.key, load_link(lease.key))
     count('waiting', 1)
-    rest_host(name, host, math.max(gap, host.gap), gap)
-    file_host(name, host)
+    release_host(lease, host, math.max(gap, host.gap), gap)
+    save_host(lease.host, host)
   end
   run('DEL', 'leases:' .. worker)
 end
@@ -164,10 +191,9 @@ local function take_up_deferred()
     local link, host = load_link(key), load_host(name)
     link.attempts, host.silences = 0, 0
     enqueue(name, key, link)
-    file_host(name, host)
+    save_host(name, host)
     count('waiting', 1)
     count('failed', -1)
   end
   run('DEL', 'deferred')
 end
-

@@ -16,120 +16,127 @@ from tucuxi_scrapy.frontier.base import (
     Link,
     LinkCounts,
     Outcome,
-    State,
     queue_of,
 )
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 
-FORMAT = 1
+FORMAT = 2
 BATCH = 1000  # links in one call, so that a long list of seeds holds up no other worker
 
 
 class RedisFrontier(Frontier):
     is_shared = True
 
-    def __init__(self, line: RedisClient) -> None:
-        self.line = line
-        self.on_seeds: Callable[[int], None] = lambda count: None  # hears their number before each lease
+    def __init__(self, client: RedisClient) -> None:
+        self.client = client
+        self.on_seeds: Callable[[int], None] = lambda count: None  # is told their number with each lease
         self._swept = ""  # the key at which the last review ended
-        self._tally = LinkCounts(0, 0, 0, 0)
+        self._counts = LinkCounts(0, 0, 0, 0)
 
-    def meet(self, facts: Mapping[str, object], seeds: list[str]) -> str:
+    def open_crawl(self, facts: Mapping[str, object], seeds: list[str]) -> str:
         """Begins a crawl, or checks that the one in Redis is the same. Returns its id."""
         ours = json.dumps({"version of Tucuxi": FORMAT, **facts})
-        self.line.crawl, theirs, shares_seeds = self.line.ask("meet", secrets.token_hex(8), ours, seeds)
+        self.client.crawl, theirs, shares_seeds = self.client.ask(
+            "open_crawl", secrets.token_hex(8), ours, seeds
+        )
         stored = json.loads(theirs)
         others = [name for name, value in json.loads(ours).items() if stored.get(name) != value]
         if others or not shares_seeds:
             raise InputError(
                 f"Redis holds a crawl with a different {others[0] if others else 'list of seeds'} under "
-                f"{self.line.prefix}*; repeat its arguments, or add -s TUCUXI_REDIS_PREFIX=NAME."
+                f"{self.client.prefix}*; repeat its arguments, or add -s TUCUXI_REDIS_PREFIX=NAME."
             )
-        return str(self.line.crawl)
+        return str(self.client.crawl)
 
     def pushed(self, key: str) -> list[str]:
         """The first entries of a list, a set or a sorted set, which stay in it."""
-        return [*(self.line.ask("pushed", key, BATCH) or ())]
+        return [*(self.client.ask("pushed", key, BATCH) or ())]
 
-    def sow(
+    def add_seeds(
         self, urls: Sequence[str], rules: Sequence[str] = (), key: str = "", taken: Sequence[str] = ()
     ) -> int:
-        """Adds what is new to the journal "seeds", queues `urls`, and removes `taken` from `key`."""
+        """Adds what is new to the log "seeds", queues `urls`, and removes `taken` from `key`."""
         links = _packed([Link(url, SEED_PRIORITY) for url in urls])
-        return self.line.write("sow", [*rules, *urls], links, key or False, taken) or 0
+        return self.client.write("add_seeds", [*rules, *urls], links, key or False, taken) or 0
 
     def add(self, links: Sequence[Link]) -> int:
         packed = _packed(links)
-        return sum(self.line.write("add", packed[n : n + BATCH]) or 0 for n in range(0, len(packed), BATCH))
+        return sum(self.client.write("add", packed[n : n + BATCH]) or 0 for n in range(0, len(packed), BATCH))
 
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
-        found = self.line.ask("evidence", [*urls]) or {}
+        found = self.client.ask("evidence", [*urls]) or {}
         return {key: json.loads(text or "null") for key, text in found.items()}
 
     def review(self, host: str, count: int) -> list[Link]:
-        found, self._swept = self.line.ask("review", host, count, self._swept) or ([], "")
+        found, self._swept = self.client.ask("review", host, count, self._swept) or ([], "")
         return [*{fields[0]: _unpacked(*fields) for fields in found}.values()]
 
     def set_host_priority(self, host: str, amount: float) -> None:
-        self.line.write("favour", host, amount)
+        self.client.write("set_host_priority", host, amount)
 
     def lease(self) -> Lease | None:
         token = secrets.token_hex(8)
-        if not (leased := self.line.write("lease", token, self.max_pages or False)):
+        if not (
+            leased := self.client.write("lease", token, self.max_pages or False, self.address_concurrency)
+        ):
             return None
-        fields, host, attempts, silences, address, seeds = leased
+        fields, host, attempts, failures, address, others, seeds = leased
         self.on_seeds(seeds)
-        return Lease(_unpacked(*fields), fields[0], host, attempts, silences, address or None, token)
+        return Lease(_unpacked(*fields), fields[0], host, attempts, failures, address or None, token, others)
 
     def finish(self, lease: Lease, outcome: Outcome) -> None:
         changes = {
             "state": outcome.state,
             "attempts": lease.attempts + outcome.attempted,
-            "silences": lease.silences_after(outcome),
+            "host_failures": lease.host_failures_after(outcome),
             "wait": outcome.wait,
-            "gap": outcome.state not in (State.WAITING, State.DEFERRED) and outcome.wait,
+            "gap": outcome.gap is not None and outcome.gap,
+            "concurrency": outcome.concurrency or False,
+            "priority": outcome.priority is not None and outcome.priority,
             "why": outcome.why,
             "address": outcome.address or False,
             "address_wait": outcome.address_wait,
             "links": _packed(outcome.links),
             "notes": outcome.notes,
         }
-        self.line.write("finish", lease.host, lease.token, changes)
+        self.client.write("finish", lease.token, changes)
 
     def next_wake(self) -> float | None:
-        wake = self.line.ask("next_wake")
+        wake = self.client.ask("next_wake")
         return float(wake[0]) if wake else None
 
     def link_counts(self) -> LinkCounts:
-        self._tally = LinkCounts(*self.line.ask("tally") or self._tally)
-        return self._tally
+        self._counts = LinkCounts(*self.client.ask("link_counts") or self._counts)
+        return self._counts
 
     def hosts(self) -> HostCounts:
-        return HostCounts(*self.line.ask("hosts") or (0, 0, 0))
+        return HostCounts(*self.client.ask("hosts") or (0, 0, 0))
 
     def longest_waits(self, count: int) -> list[HostWait]:
-        return [HostWait(*wait) for wait in self.line.ask("longest_waits", count) or ()]
+        return [HostWait(*wait) for wait in self.client.ask("longest_waits", count) or ()]
 
     def note(self, name: str) -> str | None:
-        [text] = self.line.ask("note", name) or [False]
+        [text] = self.client.ask("note", name) or [False]
         return None if text is False else str(text)
 
-    def append_log(self, journal: str, entry: str) -> None:
-        self.line.write("announce", journal, entry)
+    def append_log(self, log: str, entry: str) -> None:
+        self.client.write("append_log", log, entry)
 
-    def read_log(self, journal: str, start: int = 0) -> list[str]:
-        return [*(self.line.ask("announced", journal, start) or ())]
+    def read_log(self, log: str, start: int = 0) -> list[str]:
+        return [*(self.client.ask("read_log", log, start) or ())]
 
-    def increment_counters(self, ledger: str, amounts: Mapping[str, float]) -> None:
+    def increment_counters(self, group: str, amounts: Mapping[str, float]) -> None:
         if amounts:
-            self.line.write("accumulate", ledger, {key: float(amount) for key, amount in amounts.items()})
+            self.client.write(
+                "increment_counters", group, {key: float(amount) for key, amount in amounts.items()}
+            )
 
-    def counters(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
-        found = self.line.ask("sums", ledger, keys is not None and [*keys]) or {}
+    def counters(self, group: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+        found = self.client.ask("counters", group, keys is not None and [*keys]) or {}
         return {key: float(value) for key, value in found.items()}
 
     def now(self) -> float:
-        return self.line.now()
+        return self.client.now()
 
 
 def _packed(links: Iterable[Link]) -> list[list[Any]]:

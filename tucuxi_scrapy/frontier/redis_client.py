@@ -1,4 +1,4 @@
-"""A worker's line to Redis, which waits out an outage and never makes a write twice."""
+"""A worker's connection to Redis, which waits out an outage and never makes a write twice."""
 
 import json
 import logging
@@ -16,10 +16,10 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 
 logger = logging.getLogger(__name__)
 
-BEAT_SECONDS = 2.0
+HEARTBEAT_SECONDS = 2.0
 RETRY_SECONDS = 0.25
 REMINDER_SECONDS = 60
-_AWAY = (
+_TEMPORARY_ERRORS = (
     exceptions.ConnectionError,  # which includes LOADING
     exceptions.TimeoutError,
     exceptions.ReadOnlyError,
@@ -34,7 +34,7 @@ def _raise(error: TucuxiError) -> None:
 class RedisClient:
     """Calls the operations of operations.lua.
 
-    A line that is lost for good tells `on_lost` once, and answers None from then on.
+    A connection that is lost for good tells `on_lost` once, and answers None from then on.
     """
 
     source = "".join((files(__package__) / f"{name}.lua").read_text() for name in ("queues", "operations"))
@@ -48,25 +48,25 @@ class RedisClient:
         self._script = server.register_script(self.source)  # loaded again after NOSCRIPT
         self._gap = gap
         self._writes = 0
-        self._clock_lead = 0.0
-        self._hung_up = threading.Event()
-        self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
+        self._clock_offset = 0.0
+        self._has_left = threading.Event()
+        self._heartbeat = threading.Thread(target=self._send_heartbeats, name="heartbeat", daemon=True)
 
     def join(self, worker: str, max_pages: int | None) -> None:
         """The heartbeat has its own thread, so that it goes on while the event loop is blocked."""
         self.worker = worker
         self.ask("join", max_pages or False)
-        self._heart.start()
+        self._heartbeat.start()
 
     def leave(self) -> None:
-        self._hung_up.set()
-        self._heart.join(1)
+        self._has_left.set()
+        self._heartbeat.join(1)
         if not self.is_lost:
             with suppress(exceptions.RedisError):  # then its leases run out
                 self._send("leave")
 
     def now(self) -> float:
-        return time.monotonic() + self._clock_lead
+        return time.monotonic() + self._clock_offset
 
     def write(self, op: str, *arguments: object) -> Any:
         """Writes are numbered, so that Redis knows one that it has made already."""
@@ -90,7 +90,7 @@ class RedisClient:
         text = json.dumps(call, ensure_ascii=False, separators=(",", ":"))
         reply = self._script([self.prefix], [text.encode(errors="surrogateescape")])
         now, answer = json.loads(reply.decode(errors="surrogateescape"))
-        self._clock_lead = float(now) - time.monotonic()
+        self._clock_offset = float(now) - time.monotonic()
         return answer
 
     def _retry_until_connected(self, send: Callable[[], Any]) -> Any:
@@ -124,13 +124,13 @@ class RedisClient:
                 f"Redis has lost this crawl's frontier ({self.prefix}*), so the crawl is not finished; "
                 "restore its data, or start again with new jobs and with appendonly set in Redis."
             ) from None
-        if not isinstance(error, _AWAY) and not str(error).startswith(("BUSY", "MISCONF", "OOM")):
+        if not isinstance(error, _TEMPORARY_ERRORS) and not str(error).startswith(("BUSY", "MISCONF", "OOM")):
             raise TucuxiError(f"Redis cannot be used ({error}); check REDIS_URL.") from None
 
-    def _beat(self) -> None:
-        while not self._hung_up.wait(BEAT_SECONDS):
+    def _send_heartbeats(self) -> None:
+        while not self._has_left.wait(HEARTBEAT_SECONDS):
             with suppress(exceptions.RedisError):  # the next call of the crawl meets it too
-                self._send("beat")
+                self._send("heartbeat")
 
 
 @contextmanager

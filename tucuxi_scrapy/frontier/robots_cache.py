@@ -2,13 +2,15 @@
 
 import json
 from collections import OrderedDict
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, Frontier, Link
+from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, KIND, Frontier, Link, LinkKind
+from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.robots import RobotsRules
 
 LIFETIME = 24 * 3600  # RFC 9309, section 2.4
-UNSETTLED_LIFETIME = 600
+RETRY_LIFETIME = 600
 CACHED_ORIGINS = 2000
 
 Notes = dict[str, str]
@@ -24,8 +26,8 @@ class RobotsEntry(NamedTuple):
 class RobotsCache:
     """Changes are returned as notes, to be stored with the visit that made them."""
 
-    def __init__(self, frontier: Frontier) -> None:
-        self._frontier = frontier
+    def __init__(self, frontier: Frontier, agents: Sequence[str] = (AGENT,)) -> None:
+        self._frontier, self._agents = frontier, list(agents)
         self._opened = frontier.now()
         self._cache: OrderedDict[str, RobotsEntry] = OrderedDict()
 
@@ -45,13 +47,13 @@ class RobotsCache:
         return entry
 
     def ask(self, origin: str) -> tuple[Link, Notes]:
-        errand = Link(
+        link = Link(
             f"{origin}/robots.txt",
             INTERNAL_PRIORITY,
-            meta={"errand": "robots", "origin": origin},
+            meta={KIND: LinkKind.ROBOTS, "origin": origin},
             key=_name(origin),
         )
-        return errand, self._note(origin, self._last_rules(origin), pending=True)
+        return link, self._note(origin, self._last_rules(origin), pending=True)
 
     def learn(self, origin: str, rules: RobotsRules) -> Notes:
         return self._note(origin, rules)
@@ -63,7 +65,7 @@ class RobotsCache:
     def _is_current(self, entry: RobotsEntry) -> bool:
         if entry.problem and entry.since < self._opened:  # a new run tries again at once
             return False
-        lifetime = UNSETTLED_LIFETIME if entry.pending or entry.problem else LIFETIME
+        lifetime = RETRY_LIFETIME if entry.pending or entry.problem else LIFETIME
         return self._frontier.now() < entry.since + lifetime
 
     def _last_rules(self, origin: str) -> RobotsRules | None:
@@ -73,14 +75,16 @@ class RobotsCache:
     def _read(self, origin: str) -> RobotsEntry | None:
         if (note := self._frontier.note(_name(origin))) is None:
             return None
-        since, text, pending, problem = json.loads(note)
+        since, text, pending, problem, *agents = json.loads(note)
+        if (agents or [AGENT]) != self._agents:  # only the group of those names was kept
+            return None
         return RobotsEntry(since, None if text is None else RobotsRules(text.encode()), pending, problem)
 
     def _note(
         self, origin: str, rules: RobotsRules | None, pending: bool = False, problem: str | None = None
     ) -> Notes:
         text = None if rules is None else rules.text
-        return {_name(origin): json.dumps([self._frontier.now(), text, pending, problem])}
+        return {_name(origin): json.dumps([self._frontier.now(), text, pending, problem, *self._agents])}
 
 
 def _name(origin: str) -> str:

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 class SharedSeeds:
-    """Follows the journal of seeds, whose entries are URLs, or + or - and a prefix as JSON."""
+    """Follows the log of seeds, whose entries are URLs, or + or - and a prefix as JSON."""
 
     def __init__(
         self, frontier: RedisFrontier, admission: Admission, make_scope: Callable[[Seeds], Scope]
@@ -29,10 +29,12 @@ class SharedSeeds:
     def share(self, seeds: Seeds) -> int:
         """Returns how many seeds are new."""
         if seeds.is_foreign:
-            self._admission.disown(seeds.urls)
+            self._admission.mark_foreign(seeds.urls)
         signed = (("+", seeds.accept), ("-", seeds.reject))
-        self._frontier.sow([], [sign + json.dumps(rule) for sign, rules in signed for rule in rules])
-        added = sum(self._frontier.sow(seeds.urls[n : n + BATCH]) for n in range(0, len(seeds.urls), BATCH))
+        self._frontier.add_seeds([], [sign + json.dumps(rule) for sign, rules in signed for rule in rules])
+        added = sum(
+            self._frontier.add_seeds(seeds.urls[n : n + BATCH]) for n in range(0, len(seeds.urls), BATCH)
+        )
         self.read()
         return added
 
@@ -46,7 +48,7 @@ class SharedSeeds:
                 urls.append(url)
             else:
                 logger.warning("Left out of %s, as it is no http(s) URL to GET: %a", key, entry[:200])
-        self._frontier.sow(urls, key=key, taken=entries)
+        self._frontier.add_seeds(urls, key=key, taken=entries)
         return True
 
     def read(self) -> None:
@@ -65,7 +67,7 @@ class SharedSeeds:
             self._admission.add_seeds(urls)
 
     def _catch_up(self, entries: int) -> None:
-        """A seed's page must not be judged by a scope that has not heard of it."""
+        """A seed's page must not be judged by a scope that lacks it."""
         if entries > self.entries_read:
             self.read()
 

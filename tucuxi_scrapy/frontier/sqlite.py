@@ -20,8 +20,8 @@ from tucuxi_scrapy.frontier.base import (
 )
 
 # SQLite uses a partial index only for a query that spells out its condition, so states are literals.
-# A link's are those of `State`. A host is 0 asleep, 1 ready, 2 leased or 3 in line for its address,
-# and its `best` is null with no work.
+# A link's are those of `State`. A host is 0 asleep, 1 ready, 2 with all its leases out or 3 in line for
+# its address. Its `best` is null with no work. An address's `turn` is the host that goes next.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS frontier (
     key TEXT PRIMARY KEY, url TEXT, host TEXT NOT NULL, state INT NOT NULL DEFAULT 0,
@@ -34,12 +34,15 @@ CREATE INDEX IF NOT EXISTS unfinished_links ON frontier (state) WHERE state IN (
 CREATE TABLE IF NOT EXISTS hosts (
     name TEXT PRIMARY KEY, state INT NOT NULL DEFAULT 0, best REAL, ready_at REAL NOT NULL,
     why TEXT NOT NULL DEFAULT '', favour REAL NOT NULL DEFAULT 0,
-    silences INT NOT NULL DEFAULT 0, address TEXT
+    silences INT NOT NULL DEFAULT 0, address TEXT,
+    leases INT NOT NULL DEFAULT 0, concurrency INT NOT NULL DEFAULT 1, gap REAL NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS sleeping_hosts ON hosts (ready_at) WHERE state = 0 AND best IS NOT NULL;
 CREATE INDEX IF NOT EXISTS ready_hosts ON hosts (best + favour DESC, ready_at) WHERE state = 1;
 CREATE INDEX IF NOT EXISTS hosts_in_line ON hosts (address, ready_at) WHERE state = 3;
-CREATE TABLE IF NOT EXISTS addresses (name TEXT PRIMARY KEY, turn TEXT, ready_at REAL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS addresses (
+    name TEXT PRIMARY KEY, turn TEXT, ready_at REAL, leases INT NOT NULL DEFAULT 0
+) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS journals (name TEXT, number INT, entry TEXT NOT NULL, PRIMARY KEY (name, number));
@@ -66,18 +69,21 @@ class SqliteFrontier(Frontier):
         run("UPDATE tally SET waiting = waiting + ?1, failed = failed - (?1 - leased), leased = 0", [count])
         hosts = run("SELECT DISTINCT host FROM frontier WHERE state IN (1, 5)").fetchall()
         run("UPDATE frontier SET state = 0, attempts = 0 WHERE state IN (1, 5)")
-        self._db.executemany(f"UPDATE hosts SET state = 0, silences = 0, best = {BEST} WHERE name = ?", hosts)
+        self._db.executemany(
+            f"UPDATE hosts SET state = 0, silences = 0, leases = 0, best = {BEST} WHERE name = ?", hosts
+        )
         run("UPDATE hosts SET state = 0 WHERE state = 3")
-        run("UPDATE addresses SET turn = NULL WHERE turn IS NOT NULL")
+        run("UPDATE hosts SET concurrency = 1 WHERE concurrency > 1")  # this run's settings may differ
+        run("UPDATE addresses SET turn = NULL, leases = 0 WHERE turn IS NOT NULL OR leases")
 
     def add(self, links: Sequence[Link]) -> int:
         if not links:
             return 0
         by_key = {link.key or link.url: link for link in links}
         known = self._db.execute(f"SELECT key FROM frontier WHERE key {AMONG}", [json.dumps([*by_key])])
-        twins = {key: by_key.pop(key) for (key,) in known.fetchall()}
+        queued = {key: by_key.pop(key) for (key,) in known.fetchall()}
         self._insert(by_key)
-        self._revise({key: link for key, link in twins.items() if link.evidence is not None})
+        self._revise({key: link for key, link in queued.items() if link.evidence is not None})
         return len(by_key)
 
     def _insert(self, links: dict[str, Link]) -> None:
@@ -149,63 +155,84 @@ class SqliteFrontier(Frontier):
     def lease(self) -> Lease | None:
         run = self._db.execute
         if self.max_pages is not None:
-            tally = self.link_counts()
-            if tally.fetched + tally.leased >= self.max_pages:
+            counts = self.link_counts()
+            if counts.fetched + counts.leased >= self.max_pages:
                 return None
         if (ready := self._best_host()) is None:
             return None
-        host, silences, address = ready
+        host, failures, address, others, concurrency = ready
         key, url, priority, depth, parent, evidence, meta, attempts = run(
             """SELECT key, url, priority, depth, parent, evidence, meta, attempts FROM frontier
             WHERE host = ? AND state = 0 ORDER BY priority DESC, arrival LIMIT 1""",
             [host],
         ).fetchone()
-        run("UPDATE hosts SET state = 2 WHERE name = ?", [host])
         run("UPDATE frontier SET state = 1 WHERE key = ?", [key])
+        run("UPDATE hosts SET state = 2, leases = leases + 1 WHERE name = ?", [host])
+        if others + 1 < concurrency:
+            run(
+                f"UPDATE hosts SET state = 0, best = {BEST}, ready_at = ? + gap WHERE name = ?",
+                [self.now(), host],
+            )
         run("UPDATE tally SET waiting = waiting - 1, leased = leased + 1")
         link = Link(url or key, priority, depth, parent, _load(evidence), _load(meta), url and key)
-        return Lease(link, key, host, attempts, silences, address)
+        return Lease(link, key, host, attempts, failures, address, others=others)
 
-    def _best_host(self) -> tuple[str, int, str | None] | None:
+    def _best_host(self) -> tuple[str, int, str | None, int, int] | None:
         run, now = self._db.execute, self.now()
         run("UPDATE hosts SET state = 1 WHERE state = 0 AND best IS NOT NULL AND ready_at <= ?", [now])
-        query = (
-            "SELECT name, silences, address FROM hosts WHERE state = 1 ORDER BY best + favour DESC, ready_at"
-        )
-        while ready := run(f"{query} LIMIT 1").fetchone():
-            host, silences, address = ready
-            if address is None or self._take_turn(host, address, now):
-                return host, silences, address
+        query = """SELECT name, silences, address, leases, concurrency FROM hosts
+            WHERE state = 1 ORDER BY best + favour DESC, ready_at LIMIT 1"""
+        while ready := run(query).fetchone():
+            host, failures, address, leases, concurrency = ready
+            if address is None or self._take_turn(host, address, concurrency, now):
+                return host, failures, address, leases, concurrency
         return None
 
-    def _take_turn(self, host: str, address: str, now: float) -> bool:
+    def _take_turn(self, host: str, address: str, concurrency: int, now: float) -> bool:
         """Otherwise the host gets in line or, if it is first, sleeps until the address is ready."""
-        run = self._db.execute
-        run(
-            "INSERT INTO addresses VALUES (?1, ?2, 0) ON CONFLICT DO UPDATE SET turn = ifnull(turn, ?2)",
-            [address, host],
-        )
-        turn, ready_at = run("SELECT turn, ready_at FROM addresses WHERE name = ?", [address]).fetchone()
-        if turn != host:
+        run, most = self._db.execute, max(self.address_concurrency, concurrency)
+        run("INSERT OR IGNORE INTO addresses (name, ready_at) VALUES (?, 0)", [address])
+        turn, ready_at, leases = run(
+            "SELECT turn, ready_at, leases FROM addresses WHERE name = ?", [address]
+        ).fetchone()
+        if turn not in (None, host) or leases >= most:
             run("UPDATE hosts SET state = 3 WHERE name = ?", [host])
-        elif ready_at > now:
+            run("UPDATE addresses SET turn = nullif(turn, ?) WHERE name = ?", [host, address])
+            return False
+        if ready_at > now:
             run("UPDATE hosts SET state = 0, ready_at = ? WHERE name = ?", [ready_at, host])
-        return bool(turn == host and ready_at <= now)
+            run("UPDATE addresses SET turn = ? WHERE name = ?", [host, address])
+            return False
+        run("UPDATE addresses SET turn = NULL, leases = leases + 1 WHERE name = ?", [address])
+        if leases + 1 < most:
+            self._pass_turn(address)
+        return True
 
-    def _pass_turn(self, address: str, ready_at: float) -> None:
+    def _pass_turn(self, address: str) -> None:
+        """To the first in line, unless a host has it already."""
         run = self._db.execute
-        query = "SELECT name FROM hosts WHERE state = 3 AND address = ? ORDER BY ready_at LIMIT 1"
-        [turn] = run(query, [address]).fetchone() or [None]
-        run("UPDATE hosts SET state = 0 WHERE name = ?", [turn])
-        run("UPDATE addresses SET turn = ?, ready_at = ? WHERE name = ?", [turn, ready_at, address])
+        query = """SELECT name FROM hosts WHERE state = 3 AND address = ?1
+            AND (SELECT turn FROM addresses WHERE name = ?1) IS NULL ORDER BY ready_at LIMIT 1"""
+        if first := run(query, [address]).fetchone():
+            run("UPDATE hosts SET state = 0 WHERE name = ?", first)
+            run("UPDATE addresses SET turn = ? WHERE name = ?", [*first, address])
 
     def finish(self, lease: Lease, outcome: Outcome) -> None:
+        self._update_link(lease, outcome)
+        self.add(outcome.links)
+        if outcome.notes:
+            self._db.executemany("REPLACE INTO notes VALUES (?, ?)", outcome.notes.items())
+        self._release_host(lease, outcome)
+
+    def _update_link(self, lease: Lease, outcome: Outcome) -> None:
         run, state = self._db.execute, outcome.state
         if state is State.FORGOTTEN:
             run("DELETE FROM frontier WHERE key = ?", [lease.key])
         elif state in (State.WAITING, State.DEFERRED):
-            attempts = lease.attempts + outcome.attempted
-            run("UPDATE frontier SET state = ?, attempts = ? WHERE key = ?", [state, attempts, lease.key])
+            run(
+                "UPDATE frontier SET state = ?, attempts = ?, priority = ifnull(?, priority) WHERE key = ?",
+                [state, lease.attempts + outcome.attempted, outcome.priority, lease.key],
+            )
         else:
             run(
                 "UPDATE frontier SET state = ?, evidence = NULL, meta = NULL WHERE key = ?",
@@ -216,23 +243,31 @@ class SqliteFrontier(Frontier):
             waiting = waiting + ?, fetched = fetched + ?, failed = failed + ?""",
             [state is State.WAITING, state is State.FETCHED, state in (State.FAILED, State.DEFERRED)],
         )
-        self.add(outcome.links)
-        if outcome.notes:
-            self._db.executemany("REPLACE INTO notes VALUES (?, ?)", outcome.notes.items())
-        now = self.now()
+
+    def _release_host(self, lease: Lease, outcome: Outcome) -> None:
+        run, now = self._db.execute, self.now()
         run(
-            f"""UPDATE hosts SET state = 0, best = {BEST}, ready_at = ?, why = ?, silences = ?, address = ?
-            WHERE name = ?""",
-            [
-                now + outcome.wait,
-                outcome.why,
-                lease.silences_after(outcome),
-                outcome.address or lease.address,
-                lease.host,
-            ],
+            f"""UPDATE hosts SET state = iif(leases > ifnull(:concurrency, concurrency), 2, 0), best = {BEST},
+            leases = leases - 1, concurrency = ifnull(:concurrency, concurrency), gap = ifnull(:gap, gap),
+            ready_at = max(ready_at, :ready_at), why = iif(ready_at > :ready_at, why, :why),
+            silences = :failures, address = ifnull(:address, address) WHERE name = :host""",
+            {
+                "host": lease.host,
+                "concurrency": outcome.concurrency,
+                "gap": outcome.gap,
+                "ready_at": now + outcome.wait,
+                "why": outcome.why,
+                "failures": lease.host_failures_after(outcome),
+                "address": outcome.address,
+            },
         )
         if lease.address:
-            self._pass_turn(lease.address, now + outcome.address_wait)
+            run(
+                """UPDATE addresses SET leases = leases - 1, ready_at = max(ready_at, ?),
+                turn = nullif(turn, ?) WHERE name = ?""",
+                [now + outcome.address_wait, lease.host, lease.address],
+            )
+            self._pass_turn(lease.address)
 
     def next_wake(self) -> float | None:
         query = "SELECT ready_at FROM hosts WHERE state = 0 AND best IS NOT NULL ORDER BY ready_at LIMIT 1"
@@ -263,27 +298,27 @@ class SqliteFrontier(Frontier):
         row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
         return None if row is None else str(row[0])
 
-    def append_log(self, journal: str, entry: str) -> None:
+    def append_log(self, log: str, entry: str) -> None:
         self._db.execute(
             "INSERT INTO journals SELECT ?1, coalesce(max(number) + 1, 0), ?2 FROM journals WHERE name = ?1",
-            [journal, entry],
+            [log, entry],
         )
 
-    def read_log(self, journal: str, start: int = 0) -> list[str]:
+    def read_log(self, log: str, start: int = 0) -> list[str]:
         query = "SELECT entry FROM journals WHERE name = ? AND number >= ? ORDER BY number"
-        return [entry for (entry,) in self._db.execute(query, [journal, start])]
+        return [entry for (entry,) in self._db.execute(query, [log, start])]
 
-    def increment_counters(self, ledger: str, amounts: Mapping[str, float]) -> None:
+    def increment_counters(self, group: str, amounts: Mapping[str, float]) -> None:
         self._db.executemany(
             "INSERT INTO sums VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value",
-            [(ledger, key, amount) for key, amount in amounts.items()],
+            [(group, key, amount) for key, amount in amounts.items()],
         )
 
-    def counters(self, ledger: str, keys: Iterable[str] | None = None) -> dict[str, float]:
+    def counters(self, group: str, keys: Iterable[str] | None = None) -> dict[str, float]:
         query = "SELECT key, value FROM sums WHERE ledger = ?"
         if keys is None:
-            return dict(self._db.execute(query, [ledger]))
-        return dict(self._db.execute(f"{query} AND key {AMONG}", [ledger, json.dumps([*keys])]))
+            return dict(self._db.execute(query, [group]))
+        return dict(self._db.execute(f"{query} AND key {AMONG}", [group, json.dumps([*keys])]))
 
     def now(self) -> float:
         return self._clock()

@@ -1,23 +1,24 @@
 """Spots the traps that show only in what a host has served, and keeps its budget.
 
-A page is a *repeat* if its site has lately served another with the same gist. Links found on repeats are
-cut once their like has brought nothing but repeats for a long time. All state is in the frontier's notes.
+A page is a *repeat* if its site has lately served another with the same fingerprint. Links found on
+repeats are cut once URLs of their pattern have long brought nothing else. All state is in the frontier.
 """
 
 import json
+import math
 import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import Frontier, Link, queue_of
 from tucuxi_scrapy.web.calendars import year_in
-from tucuxi_scrapy.web.fingerprints import text_fingerprint, url_pattern
-from tucuxi_scrapy.web.html import HtmlPage
+from tucuxi_scrapy.web.domains import registered_domain
+from tucuxi_scrapy.web.fingerprints import url_pattern
 from tucuxi_scrapy.web.urls import host_of
 
-PATIENCE = 300  # repeats in a row
-REMEMBERED = 128  # gists, and shapes, of one site
-RARE = 3  # repeats up to which a shape is too rare to stand for its pages
+MAX_REPEATS = 300  # repeats in a row
+REMEMBERED = 128  # fingerprints, and patterns, of one site
+RARE = 3  # repeats up to which a pattern is too rare to stand for its pages
 ALERT_PAGES = 16  # after a repeat this many are all read, and at other times at least one in as many
 BYTES_PER_STEP = 1500  # a page of n times this size is read once in n + 1 times
 EMPTY_YEARS = 2  # how far ahead a calendar is followed through empty pages
@@ -25,8 +26,8 @@ EMPTY_YEARS = 2  # how far ahead a calendar is followed through empty pages
 FAR_YEARS = range(11, 26)
 
 CALENDAR = "calendar: a date far in the future"
-ENDLESS = f"endless near-identical pages: {PATIENCE} in a row like it brought nothing new"
-SUBDOMAINS = f"endless subdomains: {PATIENCE} in a row like it brought nothing new"
+ENDLESS = f"endless near-identical pages: {MAX_REPEATS} in a row like it brought nothing new"
+SUBDOMAINS = f"endless subdomains: {MAX_REPEATS} in a row like it brought nothing new"
 
 
 class HostRecord(NamedTuple):
@@ -36,28 +37,31 @@ class HostRecord(NamedTuple):
 
 @dataclass
 class Streaks:
-    """A site's repeats in a row: by their URL's shape, and by gist where the shapes are all different."""
+    """A site's repeats in a row: by URL pattern, and by fingerprint where the patterns all differ."""
 
-    shapes: dict[str, int] = field(default_factory=dict)
-    gists: dict[str, int] = field(default_factory=dict)
+    patterns: dict[str, int] = field(default_factory=dict)
+    fingerprints: dict[str, int] = field(default_factory=dict)
 
-    def add_repeat(self, shape: str, gist: str) -> None:
-        _count(self.shapes, shape, 1)
-        _count(self.gists, gist, self.shapes[shape] <= RARE)
+    def to_json(self) -> str:
+        return json.dumps(vars(self), separators=(",", ":"))
 
-    def add_novelty(self, shape: str, gist: str | None) -> None:
-        self.shapes.pop(shape, None)
-        if gist:
-            _count(self.gists, gist, 0)
+    def add_repeat(self, pattern: str, fingerprint: str) -> None:
+        _count(self.patterns, pattern, 1)
+        _count(self.fingerprints, fingerprint, self.patterns[pattern] <= RARE)
 
-    def forgive(self, shape: str, gist: str) -> None:
+    def add_new_page(self, pattern: str, fingerprint: str | None) -> None:
+        self.patterns.pop(pattern, None)
+        if fingerprint:
+            _count(self.fingerprints, fingerprint, 0)
+
+    def reset(self, pattern: str, fingerprint: str) -> None:
         """A repeat that leads to something new is an index, however dull its text."""
-        self.shapes.pop(shape, None)
-        if gist in self.gists:
-            self.gists[gist] = 0
+        self.patterns.pop(pattern, None)
+        if fingerprint in self.fingerprints:
+            self.fingerprints[fingerprint] = 0
 
-    def are_endless(self, shape: str, parent_gist: str) -> bool:
-        return max(self.shapes.get(shape, 0), self.gists.get(parent_gist, 0)) >= PATIENCE
+    def are_endless(self, pattern: str, parent_fingerprint: str) -> bool:
+        return max(self.patterns.get(pattern, 0), self.fingerprints.get(parent_fingerprint, 0)) >= MAX_REPEATS
 
 
 class TrapDetector:
@@ -67,14 +71,15 @@ class TrapDetector:
         self._content_traps = content_traps
         self._year = time.gmtime(frontier.now()).tm_year
 
-    def record_of(self, link: Link) -> HostRecord:
-        note = self._frontier.note(f"pages {queue_of(link.url)}")
-        return HostRecord(*map(int, note.split())) if note else HostRecord()
+    def pages_left(self, link: Link) -> float:
+        """Of its host's budget."""
+        return self._budget - self._record_of(link).pages if self._budget else math.inf
 
-    def refusal(self, link: Link, record: HostRecord) -> str | None:
+    def refusal(self, link: Link) -> str | None:
         """Why a leased link is not to be fetched. A seed always is."""
         if link.depth == 0 or not link.parent:
             return None
+        record = self._record_of(link)
         if self._budget and record.pages >= self._budget:
             return f"over the host's budget: max_host_pages is {self._budget}"
         if not self._content_traps:
@@ -87,55 +92,70 @@ class TrapDetector:
         ):
             return CALENDAR
         domain = _new_subdomain_of(link, record)
-        if not (domain or record.last_repeat) or not (parent_gist := self._repeat(link.parent)):
+        if not (domain or record.last_repeat) or not (parent_fingerprint := self._repeat(link.parent)):
             return None
         if ahead > EMPTY_YEARS and year_in(link.parent):
             return CALENDAR
-        if self._streaks(domain or queue_of(link.url)).are_endless(url_pattern(link.url), parent_gist):
+        if self._streaks(domain or queue_of(link.url)).are_endless(url_pattern(link.url), parent_fingerprint):
             return SUBDOMAINS if domain else ENDLESS
         return None
 
-    def learn(self, link: Link, record: HostRecord, page: HtmlPage | None, size: int) -> dict[str, str]:
-        """The notes to store with a fetched page. `page` is None for what is not HTML."""
-        host, pages, last_repeat = queue_of(link.url), record.pages + 1, record.last_repeat
-        domain, notes = _new_subdomain_of(link, record), dict[str, str]()
-        if self._content_traps:
-            parent_gist = self._repeat(link.parent) if link.parent and (domain or last_repeat) else None
-            is_alert = last_repeat and pages - last_repeat <= ALERT_PAGES
-            if domain or parent_gist or is_alert or pages % min(1 + size // BYTES_PER_STEP, ALERT_PAGES) == 0:
-                site = domain.removeprefix(".") if domain else host_of(link.url)
-                gist = text_fingerprint(page, site) if page else None
-                notes = self._compare(link, domain or host, gist, parent_gist)
-                last_repeat = pages if f"repeat {link.url}" in notes else last_repeat
+    def site_to_compare(self, link: Link, size: int) -> str | None:
+        """The site with whose pages a fetched one of this size is compared, if it is among the sample."""
+        record = self._record_of(link)
+        pages, last_repeat, domain = record.pages + 1, record.last_repeat, _new_subdomain_of(link, record)
+        is_sampled = (
+            domain
+            or pages % min(1 + size // BYTES_PER_STEP, ALERT_PAGES) == 0
+            or (last_repeat and (pages - last_repeat <= ALERT_PAGES or self._repeat(link.parent)))
+        )
+        if not (is_sampled and self._content_traps):
+            return None
+        return domain.removeprefix(".") if domain else host_of(link.url)
+
+    def learn(self, link: Link, fingerprint: str | None, *, is_compared: bool) -> dict[str, str]:
+        """The notes to store with a fetched page. What is not HTML has no fingerprint."""
+        record, host, notes = self._record_of(link), queue_of(link.url), dict[str, str]()
+        pages, last_repeat = record.pages + 1, record.last_repeat
+        if is_compared:
+            site = _new_subdomain_of(link, record) or host
+            notes = self._compare(link, site, fingerprint, self._repeat(link.parent))
+            last_repeat = pages if f"repeat {link.url}" in notes else last_repeat
         return notes | {f"pages {host}": f"{pages} {last_repeat}"}
 
-    def _compare(self, link: Link, site: str, gist: str | None, parent_gist: str | None) -> dict[str, str]:
-        streaks, notes = self._streaks(site), {}
-        if gist and gist in streaks.gists:
-            streaks.add_repeat(url_pattern(link.url), gist)
-            notes[f"repeat {link.url}"] = gist
-        else:
-            streaks.add_novelty(url_pattern(link.url), gist)
-            if link.parent and parent_gist:
-                streaks.forgive(url_pattern(link.parent), parent_gist)
-        return notes | {f"streaks {site}": json.dumps(vars(streaks), separators=(",", ":"))}
+    def _record_of(self, link: Link) -> HostRecord:
+        note = self._frontier.note(f"pages {queue_of(link.url)}")
+        return HostRecord(*map(int, note.split())) if note else HostRecord()
 
-    def _repeat(self, url: str) -> str | None:
-        return self._frontier.note(f"repeat {url}")
+    def _compare(
+        self, link: Link, site: str, fingerprint: str | None, parent_fingerprint: str | None
+    ) -> dict[str, str]:
+        streaks, notes = self._streaks(site), {}
+        if fingerprint and fingerprint in streaks.fingerprints:
+            streaks.add_repeat(url_pattern(link.url), fingerprint)
+            notes[f"repeat {link.url}"] = fingerprint
+        else:
+            streaks.add_new_page(url_pattern(link.url), fingerprint)
+            if link.parent and parent_fingerprint:
+                streaks.reset(url_pattern(link.parent), parent_fingerprint)
+        return notes | {f"streaks {site}": streaks.to_json()}
+
+    def _repeat(self, url: str | None) -> str | None:
+        return url and self._frontier.note(f"repeat {url}")
 
     def _streaks(self, site: str) -> Streaks:
-        return Streaks(**json.loads(self._frontier.note(f"streaks {site}") or "{}"))
+        return Streaks(*json.loads(self._frontier.note(f"streaks {site}") or "{}").values())
 
 
 def _new_subdomain_of(link: Link, record: HostRecord) -> str | None:
     """The ".example.org" that a host's first page shares with the page that led to it.
 
-    It may be a public suffix or a host of blogs, as only subdomains that repeat one another are cut.
+    It may be a host of blogs, as only subdomains that repeat one another are cut.
     """
     if record.pages or not link.parent:
         return None
     host, other = host_of(link.url), host_of(link.parent)
-    domain = "." + ".".join(host.split(".")[-2:])
+    domain = f".{registered_domain(host)}"
     return domain if host != other and f".{other}".endswith(domain) else None
 
 

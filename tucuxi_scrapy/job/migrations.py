@@ -23,6 +23,10 @@ STEPS: dict[int, Step] = {
         "ALTER TABLE pages ADD COLUMN extra TEXT",
         "CREATE INDEX relevance_overrides ON pages (relevant, score) WHERE relevant IS NOT NULL",
         "CREATE TABLE signs (page INTEGER PRIMARY KEY, version INT NOT NULL, signs BLOB NOT NULL)",
+        IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN leases INT NOT NULL DEFAULT 0"),
+        IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN concurrency INT NOT NULL DEFAULT 1"),
+        IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN gap REAL NOT NULL DEFAULT 0"),
+        IfTableExists("addresses", "ALTER TABLE addresses ADD COLUMN leases INT NOT NULL DEFAULT 0"),
     ],
 }
 VERSION = max(STEPS)

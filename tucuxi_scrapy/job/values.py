@@ -1,6 +1,7 @@
 """Python values as JSON, for the requests and items that spiders make. Nothing is ever unpickled."""
 
 import dataclasses
+import json
 import sys
 from collections.abc import Callable
 from datetime import date, datetime, time
@@ -67,6 +68,14 @@ def decode(stored: Any) -> Any:
             object.__setattr__(item, field.name, value.get(field.name))
         return item
     return kind(**value)
+
+
+def item_as_json(item: Any) -> str:
+    """What `encode` cannot keep as it is becomes plain values and text."""
+    try:
+        return json.dumps(encode(item))
+    except TypeError:
+        return json.dumps(encode(json.loads(json.dumps(ItemAdapter(item).asdict(), default=str))))
 
 
 def name_of(kind: type) -> str:

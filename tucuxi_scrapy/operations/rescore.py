@@ -1,23 +1,27 @@
 """Scores a stored job against another thesaurus, with no fetching."""
 
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
 from tucuxi_scrapy.crawling.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.link_orders import as_parent
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.relevance.analysis import Analyst, Source, score_columns
+from tucuxi_scrapy.relevance.analysis import BATCH, ChainsWorker, PageBlocks
 from tucuxi_scrapy.strategies import learned
-from tucuxi_scrapy.strategies.options import LinkOptions, Settings
+from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.processes import Pool
+from tucuxi_scrapy.utils.registry import HasSettings
 from tucuxi_scrapy.utils.terminal import counted
-from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
 
-def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> Iterator[None]:
+def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) -> Iterator[None]:
     """Yields after each page, and commits after the last, so that the job has old scores or new ones.
 
     The waiting links of a focused crawl are ranked again, so that it can go on with the new thesaurus.
@@ -30,39 +34,57 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: Settings) -> 
     unranked = {link.url: link for link in frontier.withdraw()}
     stored = job.fact("arguments", {})
     options = LinkOptions(**{name: stored[name] for name in LinkOptions.model_fields.keys() & stored})
-    scorer, waiting = arguments.scorer, set(unranked)
+    scorer, waiting = arguments.page_scorer, set(unranked)
     strategy = options.strategy_class(settings)(frontier, options, scorer.affinity, arguments.least_score)
-    pages = list(job.stored_pages())
-
-    def sources() -> Iterator[Source]:
-        for stored_page in pages:
-            url, content_type = stored_page.url, stored_page.content_type
-            content = job.content(stored_page.id)
-            assert content is not None
-            try:
-                page: str | Document = (
-                    content.text
-                    if content.is_html
-                    else files.submit(File(url, content, content_type)).result()
-                )
-            except READING_ERRORS as error:
-                raise TucuxiError(f"{url} could not be read again ({error}); no score was changed.") from None
-            yield Source(url, page, bool(waiting))
-
-    with reading_pool(1) as files, Pool(partial(Analyst, arguments.topic, arguments.scoring)) as pool:
-        for page, analysis in zip(pages, pool.map(sources()), strict=True):
-            relevance = scorer.score(analysis.reading)
-            job.set_score(page.id, score_columns(analysis.reading, relevance))
-            urls = [link for link in analysis.anchors if link in waiting]
-            links = strategy.rank(analysis.as_parent(Link(page.url, depth=page.depth), relevance), urls)
-            frontier.add(links)
-            for link in links:
-                unranked.pop(link.url, None)
-            yield
+    stored_pages = list(job.stored_pages())
+    pages = _with_chains(_read_again(job, stored_pages, with_anchors=bool(waiting)), arguments)
+    for stored_page, page in zip(stored_pages, pages, strict=True):
+        page.set_relevance(scorer.score(page))
+        job.set_score(stored_page.id, page)
+        urls = [url for url in page.anchors if url in waiting]
+        links = strategy.rank(as_parent(Link(page.url, depth=page.depth), page, urls), urls)
+        frontier.add(links)
+        for link in links:
+            unranked.pop(link.url, None)
+        yield
     frontier.add([link._replace(priority=0.0) for link in unranked.values()])
     for name, value in arguments.scoring_facts().items():
         job.set_fact(name, value)
     job.set_fact("threshold", arguments.least_score)
-    if not job.fact("shared"):  # a worker's links and lessons are in Redis
+    if not job.fact("shared"):  # a worker's links, and what it learned, are in Redis
         job.set_fact(learned.FACT, learned.copy_learned(frontier, options.strategy))
     job.commit()
+
+
+def _read_again(job: JobWriter, pages: list[StoredPage], *, with_anchors: bool) -> Iterator[PageItem]:
+    files = (
+        File(page.url, content, page.content_type, with_anchors=with_anchors)
+        for page in pages
+        if (content := job.content(page.id))
+    )
+    with reading_pool() as pool:
+        for stored, (_, future) in zip(pages, pool.stream(files), strict=True):
+            try:
+                document = future.result()
+            except READING_ERRORS as error:
+                raise TucuxiError(
+                    f"{stored.url} could not be read again ({error}); no score was changed."
+                ) from None
+            page = PageItem(stored.url, stored.status, language=document.language, depth=stored.depth)
+            page.set_document(document)
+            yield page
+
+
+def _with_chains(pages: Iterator[PageItem], arguments: ScoringArguments) -> Iterator[PageItem]:
+    sent = deque[PageItem]()
+
+    def tasks() -> Iterator[PageBlocks]:
+        for page in pages:
+            sent.append(page)
+            yield PageBlocks(page.blocks, page.language)
+
+    with Pool(partial(ChainsWorker, arguments.topic, arguments.scoring), batch=BATCH) as pool:
+        for chains in pool.map(tasks()):
+            page = sent.popleft()
+            page.chains, page.language = chains, chains.language
+            yield page

@@ -30,7 +30,7 @@ def read_source(file: File) -> KnownSource:
         raise InputError(f"The source {file.url} has no text; give HTML, PDF, Word or text.")
     if not file.content.is_html:
         return KnownSource("\n".join(block.text for block in blocks), None, {})
-    page = parse_html(file.url, file.content.text, vetted=True)
+    page = parse_html(file.url, file.content.text)
     anchors = {url: anchor.text for url, anchor in page.anchors().items() if not anchor.in_menu}
     paragraphs = main_text(file.url, file.content.text) or blocks
     return KnownSource("\n".join(paragraph.text for paragraph in paragraphs), page.language, anchors)

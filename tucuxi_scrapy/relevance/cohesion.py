@@ -1,6 +1,5 @@
 """Scores how well a page's concepts hold together with a thesaurus."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
@@ -15,28 +14,15 @@ from tucuxi_scrapy.relevance.chains import LexicalChains
 from tucuxi_scrapy.relevance.labels import Labels, labels_of
 from tucuxi_scrapy.relevance.measures import Cohesion, Measure, Similarity
 from tucuxi_scrapy.relevance.network import LEAST_PART, ConceptNetwork, pruned
-from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
+from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, THESIS_MEASURES, ScoringOptions
+from tucuxi_scrapy.relevance.scorers import Relevance
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 SCORING_VERSION = 2  # raise it whenever a page's score may change
-MAX_LISTED_CONCEPTS = 25
 MAX_PARTS = 100
 
 _OTHER_SENSE = 0.5  # a term's own word, where the page seems to mean something else by it
 _EXCLUSION_POWER = 3  # a page that is half about excluded things keeps an eighth of its score
-_LEAST_LISTED = 0.02  # of the score
-
-
-@dataclass(frozen=True)
-class Relevance:
-    score: float
-    parts: dict[str, float]  # what each term added to the score, greatest first, up to MAX_PARTS
-
-    @property
-    def concepts(self) -> list[str]:
-        """The terms that the page touches, strongest first, without the faint traces."""
-        terms = [term for term, part in self.parts.items() if part >= _LEAST_LISTED * self.score]
-        return (terms or list(self.parts))[:MAX_LISTED_CONCEPTS]
 
 
 class Assessment(NamedTuple):
@@ -60,7 +46,7 @@ class Scorer:
         self._implying = reach.sum(axis=1)
         self._measure: Measure = (
             Cohesion(network, reach, lexicon)
-            if options.measure == "cohesion"
+            if options.measure not in THESIS_MEASURES
             else Similarity(network, exponential=options.measure == "exponential")
         )
         self._wanted = diags_array((~network.excluded).astype(np.float32))
@@ -72,7 +58,8 @@ class Scorer:
         score, parts, *_ = self.assess(reading)
         touched = np.flatnonzero(parts > 0)
         best = touched[np.argsort(-parts[touched], kind="stable")[:MAX_PARTS]].tolist()
-        return Relevance(score, {self.thesaurus.concepts[c].term: float(parts[c]) for c in best})
+        by_term = {self.thesaurus.concepts[c].term: float(parts[c]) for c in best}
+        return Relevance(score, by_term, "meaning" if reading.by_meaning else "labels")
 
     def assess(self, reading: LexicalChains) -> Assessment:
         nodes = np.concatenate([reading.synsets, self.network.nodes[list(reading.labels)]])

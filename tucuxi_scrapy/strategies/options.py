@@ -1,16 +1,15 @@
 """The arguments that decide the order of links."""
 
-import pkgutil
 import re
-from inspect import isabstract
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, PositiveInt, field_validator
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.strategies.base import Strategy
 from tucuxi_scrapy.strategies.learned import read_learned
+from tucuxi_scrapy.utils.registry import HasSettings, Registry
 
 STRATEGIES = {
     "concepts": "tucuxi_scrapy.strategies.concepts.ConceptsFirst",
@@ -20,6 +19,7 @@ STRATEGIES = {
     "intelligent": "tucuxi_scrapy.strategies.intelligent.Intelligent",
     "adaptive": "tucuxi_scrapy.strategies.intelligent.Adaptive",
 }
+REGISTRY = Registry("strategy", "TUCUXI_STRATEGIES", Strategy, STRATEGIES)  # type: ignore[type-abstract]
 _READ_ONLY_BY = {
     "random_seed": ["random"],
     "weights": ["intelligent", "adaptive"],
@@ -29,22 +29,18 @@ _READ_ONLY_BY = {
 Weight = Annotated[float, Field(ge=0, le=100)]
 
 
-class Settings(Protocol):
-    def getdict(self, name: str) -> dict[Any, Any]: ...
-
-
 class LinkOptions(BaseModel):
     """A description completes the sentence "Give …"."""
 
     strategy: str = Field("concepts", description=f"one of {', '.join(STRATEGIES)}")
     mode: Literal["page", "site"] = Field("page", description="page or site")
     learned: Path | None = Field(None, description="the folder of an earlier job")
-    random_seed: int = Field(0, description="a whole number")
+    random_seed: int = Field(0, description="a whole number, from which the random order is drawn")
     weights: tuple[Weight, Weight, Weight, Weight] = Field(
         (1.0, 1.0, 1.0, 1.0),
         description="four numbers from 0 to 100 for content, synset, link and sibling, such as 1,2,1,0.5",
     )
-    adapt_every: PositiveInt | None = Field(None, description="a number of pages above 0")
+    adapt_every: PositiveInt | None = Field(None, description="the pages between two estimates, 1 or more")
     adapt_below: float = Field(0.2, ge=0, le=1, description="a share of relevant pages, from 0 to 1")
 
     @field_validator("weights", mode="before")
@@ -62,7 +58,7 @@ class LinkOptions(BaseModel):
             "random_seed": self.random_seed,
         }
 
-    def check_links(self, settings: Settings) -> None:
+    def check_links(self, settings: HasSettings | None) -> None:
         """Raises InputError for what would otherwise fail, or be ignored, once the job is made."""
         self.strategy_class(settings)
         for name, readers in _READ_ONLY_BY.items():
@@ -71,20 +67,5 @@ class LinkOptions(BaseModel):
         if self.learned:
             read_learned(self.learned, self.strategy)
 
-    def strategy_class(self, settings: Settings) -> type[Strategy]:
-        try:
-            named = STRATEGIES | settings.getdict("TUCUXI_STRATEGIES")
-        except (ValueError, TypeError):
-            raise InputError('TUCUXI_STRATEGIES is not a dict; write {"name": "module.Class"}.') from None
-        if (path := named.get(self.strategy)) is None:
-            names = ", ".join(name for name in named if named[name])
-            raise InputError(f"There is no strategy {self.strategy[:80]!r}; use one of {names}.")
-        try:
-            found = pkgutil.resolve_name(path) if isinstance(path, str) else path
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"Cannot load the strategy {path} ({error}); check TUCUXI_STRATEGIES.") from None
-        if not (isinstance(found, type) and issubclass(found, Strategy)) or isabstract(found):
-            raise InputError(
-                f"{path} is not a strategy; extend {Strategy.__module__}.Strategy and write rank."
-            )
-        return found
+    def strategy_class(self, settings: HasSettings | None) -> type[Strategy]:
+        return REGISTRY.load(self.strategy, settings)

@@ -7,8 +7,7 @@ from typing import Any
 
 from tucuxi_scrapy.texts.completion import completed, is_prose
 from tucuxi_scrapy.texts.model import Kind, Paragraph
-from tucuxi_scrapy.web.html import parse_html
-from tucuxi_scrapy.web.tree import build_tree
+from tucuxi_scrapy.web.html import build_tree, parse_html
 
 _KINDS: dict[str, Kind] = {"p": "text", "head": "heading", "item": "item", "row": "row", "quote": "quote"}
 _CONTAINERS = frozenset({"body", "div", "list", "table"})
@@ -20,12 +19,12 @@ def main_text(url: str, html: str) -> list[Paragraph]:
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # a page with no text is no news
     # HTML may leave this tag out, but trafilatura then takes it for something else.
-    whole = html if "<body" in html.lower() else build_tree(html, vetted=True).html or ""
+    whole = html if "<body" in html.lower() else build_tree(html).html or ""
     document: Any = bare_extraction(whole, url=url, include_comments=False, include_links=True)
     found = list(_paragraphs(document.body)) if document else []
     if is_prose(found):
         return found
-    page = parse_html(url, html, vetted=True)
+    page = parse_html(url, html)
     link_texts = {anchor.text for anchor in page.anchors().values()}
     blocks = page.blocks()[bool(page.title) :]
     return completed(

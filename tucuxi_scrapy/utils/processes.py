@@ -1,29 +1,31 @@
-"""Runs work on all cores.
+"""Runs work in other processes, where it can use every core and be stopped.
 
-The standard library's pool imports the main script again in each process, which breaks a script that
-starts a crawl, and its processes outlive a parent that is killed. These end when their pipe closes.
+The processes are loky's, which unlike the standard library's do not import the main script again.
 """
 
 import gc
 import os
-import pickle
 import signal
-import subprocess
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import cache
 from typing import Any, Generic, Self, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+TRIES_ALONE = 2  # for a task whose process died: the first death may not be its fault
+
+_worker: Any = None  # in a pool's process
+
 
 class WorkerDiedError(RuntimeError):
-    """A process ended in the middle of a task. The next task gets a new one."""
+    """A task ended its process, or ran out of time, on every try."""
 
 
 def cores() -> int:
@@ -36,22 +38,39 @@ def reduce_garbage_collection() -> None:
     gc.set_threshold(20_000)
 
 
+def limit_memory(most_bytes: int) -> None:
+    """Of this process, on Linux."""
+    if sys.platform == "linux":
+        import resource
+
+        for limit, most in ((resource.RLIMIT_DATA, most_bytes), (resource.RLIMIT_CORE, 0)):
+            hard = resource.getrlimit(limit)[1]
+            resource.setrlimit(limit, (most if hard < 0 else min(most, hard), hard))
+
+
 class Pool(Generic[Task, Result]):
     """Each process calls `make_worker` once, and its result for every task.
 
-    A process is started only when a task finds all others busy, and is killed when a task takes more than
-    `timeout` seconds.
+    A process starts only when a task finds the others busy. It takes up to `batch` waiting tasks at once,
+    and is killed if they take more than `timeout` seconds. Its tasks are then tried one by one in a process
+    apart, so that a task that always kills holds up no other.
     """
 
     def __init__(
-        self, make_worker: Callable[[], Callable[[Task], Result]], size: int = 0, timeout: float | None = None
+        self,
+        make_worker: Callable[[], Callable[[Task], Result]],
+        size: int = 0,
+        timeout: float = 300,
+        batch: int = 1,
     ) -> None:
-        self._timeout = timeout
         self.size = size or cores()
-        self._make_worker = pickle.dumps(make_worker)
+        self._make_worker, self._timeout, self._batch = make_worker, timeout, batch
+        self._waiting: deque[tuple[Task, Future[Result]]] = deque()
         self._threads = ThreadPoolExecutor(self.size)  # each waits for one process
-        self._own = threading.local()
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._retries = ThreadPoolExecutor(1)
+        self._processes: dict[int, _Process] = {}  # by thread
+        self._lock = threading.Lock()
+        self._is_closed = False
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +79,9 @@ class Pool(Generic[Task, Result]):
         self.close()
 
     def submit(self, task: Task) -> Future[Result]:
-        return self._threads.submit(self._run, task)
+        self._waiting.append((task, future := Future[Result]()))
+        self._threads.submit(self._run_waiting)
+        return future
 
     def map(self, tasks: Iterable[Task]) -> Iterator[Result]:
         """Results in order, with only a few tasks in memory."""
@@ -71,92 +92,121 @@ class Pool(Generic[Task, Result]):
         pending: deque[tuple[Task, Future[Result]]] = deque()
         for task in tasks:
             pending.append((task, self.submit(task)))
-            if len(pending) > 4 * self.size:
+            if len(pending) > 4 * self.size * self._batch:
                 yield pending.popleft()
         yield from pending
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for process in self._processes.copy():
-            process.kill()
+        with self._lock:
+            self._is_closed = True
+            for process in self._processes.values():
+                process.kill()
         self._threads.shutdown()
-        for process in self._processes:
-            with suppress(OSError), process:
-                pass  # which closes its pipes and waits for it
+        self._retries.shutdown()
 
-    def _run(self, task: Task) -> Result:
-        message, process = pickle.dumps(task), getattr(self._own, "process", None)
-        if process is None or process.poll() is not None:
-            self._own.process = process = self._start()
-            message = self._make_worker + message
-        assert process.stdin
-        assert process.stdout
+    def _run_waiting(self) -> None:
+        taken: list[tuple[Task, Future[Result]]] = []
+        with suppress(IndexError):
+            while len(taken) < self._batch:
+                task, future = self._waiting.popleft()
+                if future.set_running_or_notify_cancel():
+                    taken.append((task, future))
+        if taken:
+            self._run(taken, TRIES_ALONE - (len(taken) == 1))
+
+    def _run(self, taken: list[tuple[Task, Future[Result]]], retries: int) -> None:
         try:
-            with self._deadline(process):
-                process.stdin.write(message)
-                process.stdin.flush()
-                result, error = pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            raise WorkerDiedError(f"a worker process ended with status {self._bury(process)}") from None
-        if error:
-            raise error
-        return result  # type: ignore[no-any-return]
+            outcomes = self._process().run([task for task, _ in taken], self._timeout)
+        except Exception as error:
+            if isinstance(error, WorkerDiedError) and retries and not self._is_closed:
+                for one in taken:
+                    self._retries.submit(self._run, [one], retries - 1)
+                return
+            outcomes = [(None, error)] * len(taken)
+        for (_, future), (result, failure) in zip(taken, outcomes, strict=True):
+            if failure:
+                future.set_exception(failure)
+            else:
+                future.set_result(result)
 
-    @contextmanager
-    def _deadline(self, process: subprocess.Popen[bytes]) -> Iterator[None]:
-        if self._timeout is None:
-            yield
-            return
-        timer, start = threading.Timer(self._timeout, process.kill), time.monotonic()
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-            if time.monotonic() - start >= self._timeout:
-                self._bury(process)
-                raise WorkerDiedError(f"it took more than {self._timeout:g} s")
+    def _process(self) -> "_Process":
+        thread = threading.get_ident()
+        with self._lock:
+            if self._is_closed:
+                raise WorkerDiedError("its pool was closed")
+            if thread not in self._processes or self._processes[thread].is_dead:
+                self._processes[thread] = _Process(self._make_worker)
+            return self._processes[thread]
 
-    def _bury(self, process: subprocess.Popen[bytes]) -> int:
-        """Closes its pipes, which would otherwise stay open for as long as the pool."""
-        process.kill()
-        with suppress(OSError), process:
-            self._processes.remove(process)
-        return process.wait()
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        # The path carries an egg under scrapyd. Libraries' own threads would only fight over the cores.
-        env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-        command = [sys.executable, "-P", "-m", __name__]
-        # In a group of its own, it is spared the terminal's Ctrl-C.
-        process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, process_group=0
+class _Process:
+    """An executor of one process, since a death breaks a whole executor."""
+
+    def __init__(self, make_worker: Callable[[], Any]) -> None:
+        from loky import ProcessPoolExecutor
+
+        _inherit_blocked_signals()
+        env = {"OPENBLAS_NUM_THREADS": "1"}  # libraries' own threads would only fight over the cores
+        self._executor = ProcessPoolExecutor(
+            1, initializer=_start, initargs=[os.getpid(), make_worker], env=env
         )
-        self._processes.append(process)
-        return process
+        self._result_pipe = self._executor._result_queue._writer
+        self.is_dead = False
+
+    def run(self, tasks: list[Any], timeout: float) -> list[tuple[Any, Exception | None]]:
+        try:
+            return list(self._executor.submit(_work, tasks).result(timeout))
+        except TimeoutError:
+            self._result_pipe.close()  # or loky waits for ever for the rest of a dead process's result
+            cause = f"it took more than {timeout:g} s"
+        except RuntimeError:  # all of loky's ways to say that the process is gone
+            cause = "its process died"
+        self.kill()
+        raise WorkerDiedError(cause)
+
+    def kill(self) -> None:
+        self.is_dead = True
+        self._executor.shutdown(wait=False, kill_workers=True)
 
 
-def _serve() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager sends it to every process
-    results = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # so that nothing a library prints gets among them
-    worker: Any = None
-    outcome: tuple[object, Exception | None]
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        make_worker = pickle.load(sys.stdin.buffer)
-        while True:
-            task = pickle.load(sys.stdin.buffer)
-            try:
-                if worker is None:
-                    worker = make_worker()
-                    reduce_garbage_collection()
-                outcome = worker(task), None
-            except Exception as error:
-                outcome = None, error
-            results.write(pickle.dumps(outcome))
-            results.flush()
+def _inherit_blocked_signals() -> None:
+    """Ctrl-C and a service manager signal every process, but the parent alone decides when they end."""
+    if sys.platform != "win32":
+        from multiprocessing import resource_tracker as standard
+
+        from loky.backend import resource_tracker
+
+        if (quiet := "ignore:resource_tracker") not in sys.warnoptions:  # of what it cleans up after a kill
+            sys.warnoptions.append(quiet)
+        standard.ensure_running()  # each would unblock the signals as it starts
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
 
 
-if __name__ == "__main__":
-    _serve()
-    os._exit(0)  # with no flush into a pipe that may be gone
+def _start(parent: int, make_worker: Callable[[], Any]) -> None:
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(0)
+
+    @cache
+    def worker() -> Any:
+        """Made by the first task, which can report an error."""
+        made = make_worker()
+        reduce_garbage_collection()
+        return made
+
+    global _worker
+    _worker = worker
+    os.dup2(2, 1)  # so that nothing a library prints gets into an export
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _work(tasks: list[Any]) -> list[tuple[Any, Exception | None]]:
+    outcomes: list[tuple[Any, Exception | None]] = []
+    for task in tasks:
+        try:
+            outcomes.append((_worker()(task), None))
+        except Exception as error:
+            outcomes.append((None, error))
+    return outcomes

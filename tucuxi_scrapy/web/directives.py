@@ -1,7 +1,7 @@
 """What a response asks of crawlers: robots tags and Retry-After."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Directives(NamedTuple):
     nofollow: bool
 
 
-def read_directives(values: Iterable[str]) -> Directives:
+def read_directives(values: Iterable[str], agents: Sequence[str] = (AGENT,)) -> Directives:
     """Reads robots meta contents and X-Robots-Tag values, one for each tag or header line."""
     found = set()
     for value in values:
@@ -28,7 +28,7 @@ def read_directives(values: Iterable[str]) -> Directives:
         is_argument = False
         for word, colon in _words(value.lower()):
             if colon == ":" and word not in _TAKING_A_VALUE:
-                is_ours = word in (AGENT, "*", "robots")
+                is_ours = word in (*agents, "*", "robots")
             elif is_ours and not is_argument:
                 found.add(word)
             is_argument = colon == ":" and word in _TAKING_A_VALUE  # as in "max-image-preview: none"

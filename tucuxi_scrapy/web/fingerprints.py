@@ -26,7 +26,7 @@ def url_pattern(url: str) -> str:
 def text_fingerprint(page: HtmlPage, site: str) -> str:
     """The same for pages that differ only in numbers, dates, ids, order and the filters that they echo.
 
-    One word, picture or link out of `site` that is a page's own gives it another gist.
+    One word, picture or link out of `site` that is a page's own gives it another fingerprint.
     """
     text = f"{page.title} {page.tree.body.text(separator=' ') if page.tree.body else ''}"
     words = set(_words(" ".join(set(text.lower().split()))))

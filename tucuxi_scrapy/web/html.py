@@ -1,28 +1,17 @@
 """What a crawler needs of an HTML page. Links are read at once, and text only on demand."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.layout import Layout
-from tucuxi_scrapy.web.tree import PageTooComplex, build_tree
 from tucuxi_scrapy.web.urls import normalise
-
-__all__ = [
-    "Anchor",
-    "HtmlPage",
-    "PageTooComplex",
-    "names_resource",
-    "parse_html",
-    "refresh_target",
-    "resolve",
-]
 
 MAX_LINKS = 50_000
 MAX_LINK_ELEMENTS = 150_000  # counting repeats
@@ -42,6 +31,9 @@ class Anchor(NamedTuple):
     in_menu: bool  # true if the link stands nowhere but in menus or hidden parts
 
 
+NO_ANCHOR = Anchor("", "", False)
+
+
 class HtmlPage:
     def __init__(self, url: str, tree: LexborHTMLParser) -> None:
         self.url = url
@@ -50,11 +42,6 @@ class HtmlPage:
         self.title = next(
             (" ".join(node.text().split()) for node in tree.tags("title") if _is_html(node)), ""
         )
-        self.robots = [
-            meta.attrs.sget("content")
-            for meta in tree.css(f'meta[name*="robots" i], meta[name*="{AGENT}" i]')
-            if meta.attrs.sget("name").strip().lower() in ("robots", AGENT)
-        ]
         declared = tree.css_first("base[href]")
         self.base = (declared and normalise(declared.attrs.sget("href"), url)) or url
         self._targets = list(islice(self._find_targets(), MAX_LINK_ELEMENTS))
@@ -81,10 +68,12 @@ class HtmlPage:
             anchors[link] = Anchor(label, context, in_menu)
         return anchors
 
-    def shed(self) -> None:
-        """Frees the tree, which takes a megabyte or more. The title, language and links remain."""
-        for name in ("tree", "_targets", "_layout", "extras"):
-            vars(self).pop(name, None)
+    def robots_tags(self, agents: Sequence[str] = (AGENT,)) -> list[str]:
+        """The contents of the meta tags that address all robots, or one of these."""
+        tags = (meta.attrs for meta in self.tree.tags("meta"))
+        return [
+            tag.sget("content") for tag in tags if tag.sget("name").strip().lower() in ("robots", *agents)
+        ]
 
     @cached_property
     def extras(self) -> list[LexborNode]:
@@ -112,9 +101,13 @@ class HtmlPage:
                 yield node, link
 
 
-def parse_html(url: str, text: str, *, vetted: bool = False) -> HtmlPage:
-    """Raises PageTooComplex for markup that would stall the parser, unless it was parsed before."""
-    return HtmlPage(url, build_tree(text, vetted=vetted))
+def build_tree(text: str) -> LexborHTMLParser:
+    """Markup from the web can stall this: a crawl has had it through `parsing_pool` before anything else."""
+    return LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def parse_html(url: str, text: str) -> HtmlPage:
+    return HtmlPage(url, build_tree(text))
 
 
 def resolve(references: Iterable[str], base: str) -> list[str]:

@@ -5,7 +5,7 @@ Protego matches the paths. The groups are chosen here, as Protego takes "tu" for
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from string import punctuation
 from urllib.parse import quote
 
@@ -16,6 +16,9 @@ from tucuxi_scrapy.web import AGENT
 MAX_BYTES = 500 * 1024
 MAX_DELAY = 300.0
 
+_BROWSER_WORDS = frozenset(
+    {"mozilla", "compatible", "applewebkit", "khtml", "like", "gecko", "chrome", "safari"}
+)
 _DAY = 86_400
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": _DAY}
 _NUMBER = r"(\d++(?:[.,]\d++)?|\.\d++)"
@@ -34,9 +37,9 @@ _window = re.compile(rf"{_TIME}[ -]+{_TIME}(?!\d)").match
 class RobotsRules:
     """What one robots.txt asks of this crawler."""
 
-    def __init__(self, body: bytes) -> None:
+    def __init__(self, body: bytes, agents: Sequence[str] = (AGENT,)) -> None:
         records = list(_records(body))
-        ours = _our_records(records)
+        ours = _our_records(records, [*agents, "*"])
         self.sitemaps = list(dict.fromkeys(value for field, value in records if field == "sitemap" and value))
         self.delay = min(max((_seconds(*record) for record in ours), default=0.0), MAX_DELAY)
         self._windows = [window for field, value in ours if field == "visittime" and (window := _span(value))]
@@ -60,6 +63,12 @@ class RobotsRules:
         return min(waits, default=0.0)
 
 
+def product_tokens(user_agent: str) -> tuple[str, ...]:
+    """The names in a User-Agent by which a site may address its sender. A browser's own come last."""
+    names = re.findall(r"(?<![\w./-])[a-z][\w-]*", re.sub(r"\S*(?:://|@)\S*", "", user_agent.lower()))
+    return tuple(sorted(dict.fromkeys(names), key=_BROWSER_WORDS.__contains__))
+
+
 def _records(body: bytes) -> Iterator[tuple[str, str]]:
     lines = body[: MAX_BYTES + 1].lstrip(BOM_UTF8).splitlines(keepends=True)
     if len(body) > MAX_BYTES and not lines[-1].endswith((b"\n", b"\r")):
@@ -78,8 +87,8 @@ def _as_text(value: bytes) -> str:
         return quote(value, safe=punctuation)
 
 
-def _our_records(records: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The records of the groups that name this crawler or, if none does, of those for all."""
+def _our_records(records: list[tuple[str, str]], agents: list[str]) -> list[tuple[str, str]]:
+    """The records of the groups for the first of the agents that has any."""
     found: dict[str, list[tuple[str, str]]] = {}
     group: set[str] = set()  # by the RFC, only an allow or disallow line ends the list of agents
     latest: set[str] = set()  # but a delay is meant for the agents right above it
@@ -91,7 +100,7 @@ def _our_records(records: list[tuple[str, str]]) -> list[tuple[str, str]]:
             if after_record:
                 latest = set()
             after_rule = after_record = False
-            if (token := _token(value.lower())) and token[0] in (AGENT, "*"):
+            if (token := _token(value.lower())) and token[0] in agents:
                 group.add(token[0])
                 latest.add(token[0])
                 found.setdefault(token[0], [])
@@ -100,7 +109,8 @@ def _our_records(records: list[tuple[str, str]]) -> list[tuple[str, str]]:
             for agent in group if is_rule else latest:
                 found[agent].append((field, value))
             after_rule, after_record = after_rule or is_rule, True
-    return [record for record in dict.fromkeys(found.get(AGENT, found.get("*", []))) if record[1]]
+    ours = next((found[agent] for agent in agents if agent in found), [])
+    return [record for record in dict.fromkeys(ours) if record[1]]
 
 
 def _for_protego(field: str, path: str) -> str:

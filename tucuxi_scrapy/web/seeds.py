@@ -26,7 +26,7 @@ class Seeds:
     is_foreign: bool = False  # the list came from a public host
 
     @property
-    def vouched(self) -> list[str]:
+    def trusted_urls(self) -> list[str]:
         """The URLs that the user answers for, which alone may open a private address."""
         return [] if self.is_foreign else self.urls
 

@@ -10,9 +10,9 @@ MAX_REPEATED_SEGMENTS = 5
 MAX_REPEATED_PARAMETERS = 2
 
 
-def trap_in(url: str) -> str | None:
+def trap_in(url: str, most_characters: int = MAX_URL_LENGTH) -> str | None:
     """Why a normalised URL looks like a trap, or None."""
-    if len(url) > MAX_URL_LENGTH:
+    if 0 < most_characters < len(url):
         return "over-long URL"
     path, _, query = url.partition("?")
     parts = path.split("/")

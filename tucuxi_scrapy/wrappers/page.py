@@ -8,7 +8,9 @@ from html import unescape
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from tucuxi_scrapy.web.tree import build_tree
+from selectolax.lexbor import LexborHTMLParser
+
+from tucuxi_scrapy.web.html import build_tree
 
 ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
 _SEGMENT = re.compile(r'[^/?&=.#;"]+')  # of an address
@@ -39,8 +41,9 @@ class TextNode(NamedTuple):
 class PageMarkup:
     """A page that was vetted when it was fetched. Only `markup` is made at once."""
 
-    def __init__(self, url: str, html: str) -> None:
-        tree = build_tree(html, vetted=True)
+    def __init__(self, url: str, html: str | LexborHTMLParser) -> None:
+        """A tree is changed."""
+        tree = build_tree(html) if isinstance(html, str) else html
         self.url = url
         self._found: dict[tuple[str, int, bool], int] = {}
         self.linked_data = [

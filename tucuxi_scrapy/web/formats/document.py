@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.web.blocks import Block, Region
-from tucuxi_scrapy.web.html import Anchor, resolve
+from tucuxi_scrapy.web.html import NO_ANCHOR, Anchor, resolve
 
 MAX_UNZIPPED_BYTES = 50 * 2**20  # as the sitemap protocol allows
 MAX_CHARACTERS = 2_000_000
 MAX_TITLE_CHARACTERS = 500
 CONTEXT_CHARACTERS = 150
 
-_NO_WORDS = Anchor("", "", False)
 _CLOSERS = {")": "(", "]": "["}
 _written = re.compile(r"""(?:https?://|(?<![\w@./-])www\.)[^\s<>"“”«»\x00-\x1f]++""", re.IGNORECASE).finditer
 _paragraphs = re.compile(r"\n[^\S\n]*+\n").split
@@ -31,11 +30,12 @@ class Document:
     links: list[str] = field(default_factory=list)  # hyperlinks, which are edges
     leads: list[str] = field(default_factory=list)  # other URLs, which are only followed
     sitemaps: list[str] = field(default_factory=list)
-    contexts: dict[str, str] = field(default_factory=dict)  # the words round a URL that is written out
+    known_anchors: dict[str, Anchor] = field(
+        default_factory=dict
+    )  # of those links that have words round them
 
     def anchors(self) -> dict[str, Anchor]:
-        said = {url: Anchor("", words, False) for url, words in self.contexts.items()}
-        return dict.fromkeys(self.links + self.leads, _NO_WORDS) | said
+        return dict.fromkeys(self.links + self.leads, NO_ANCHOR) | self.known_anchors
 
 
 def prose(url: str, paragraphs: Iterable[str], title: str = "", hyperlinks: Iterable[str] = ()) -> Document:
@@ -51,8 +51,8 @@ def prose(url: str, paragraphs: Iterable[str], title: str = "", hyperlinks: Iter
     for block in document.blocks:
         for written, context in written_urls(block.text):
             for lead in resolve([written], url):
-                document.contexts.setdefault(lead, context)
-    document.leads = list(document.contexts)
+                document.known_anchors.setdefault(lead, Anchor("", context, False))
+    document.leads = list(document.known_anchors)
     document.links = resolve(hyperlinks, url)
     return document
 

@@ -1,12 +1,11 @@
 """Tells a file's format, and reads it."""
 
-import sys
 from collections.abc import Callable
 from gzip import GzipFile
 from io import BytesIO
 from typing import NamedTuple
 
-from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError
+from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError, limit_memory
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.code import css_references, script_references
 from tucuxi_scrapy.web.formats.document import (
@@ -35,6 +34,7 @@ class File(NamedTuple):
     content_type: str | None
     all_links: bool = False  # whether stylesheets, scripts, sitemaps and other XML are read too
     is_sitemap: bool = False
+    with_anchors: bool = False  # of an HTML page
 
 
 def is_mislabelled(body: bytes) -> bool:
@@ -61,12 +61,7 @@ def reading_pool(size: int = 0) -> Pool[File, Document]:
 
 
 def _confined_reader() -> Callable[[File], Document]:
-    if sys.platform == "linux":
-        import resource
-
-        for limit, most in ((resource.RLIMIT_DATA, MAX_MEMORY_BYTES), (resource.RLIMIT_CORE, 0)):
-            hard = resource.getrlimit(limit)[1]
-            resource.setrlimit(limit, (most if hard < 0 else min(most, hard), hard))
+    limit_memory(MAX_MEMORY_BYTES)
     return read_document
 
 
@@ -74,8 +69,9 @@ def _read(file: File) -> Document:
     url, content, kind = file.url, file.content, file.content_type or ""
     body = content.body
     if content.is_html:
-        page = parse_html(url, content.text, vetted=True)
-        return Document(page.title, page.blocks(), page.language)
+        page = parse_html(url, content.text)
+        anchors = page.anchors() if file.with_anchors else {}
+        return Document(page.title, page.blocks(), page.language, known_anchors=anchors)
     if body.startswith(_PDF) or (kind == "application/pdf" and _PDF in body[:1024]):
         from tucuxi_scrapy.web.formats.pdf import read_pdf
 

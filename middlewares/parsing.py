@@ -1,0 +1,27 @@
+"""Parses each page, once, after every other middleware has had the chance to change it."""
+
+from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.visit import TOKEN
+from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.web.parsing import PARSING_ERRORS
+
+
+class ParsingMiddleware(Component):
+    async def process_response(self, request: Request, response: Response) -> Response:
+        visit = self.crawl.visit_of(request)
+        if visit and not visit.is_internal and 200 <= response.status < 300:
+            response.request = response.request or request  # a middleware may have downloaded another
+            response.request.meta[TOKEN] = visit.token
+            try:
+                visit.page = await self.crawl.parser.parse(visit.link, response, visit.extractors)
+            except PARSING_ERRORS as error:
+                visit.end(State.DEFERRED, f"markup too complex: {error}")
+                raise IgnoreRequest(visit.failure) from None
+            except Exception as error:
+                visit.defer_for(error)
+                raise
+        return response

@@ -1,0 +1,105 @@
+"""How each profile ranks the links of a page, and learns from it."""
+
+from typing import TYPE_CHECKING
+
+from scrapy.settings import BaseSettings
+
+from tucuxi_scrapy.crawling.arguments import FocusedArguments, WrapperArguments
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import Link, State
+from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.strategies import learned
+from tucuxi_scrapy.strategies.base import Parent
+from tucuxi_scrapy.strategies.records import RecordsFirst
+from tucuxi_scrapy.strategies.sites import stay_on
+from tucuxi_scrapy.web.html import NO_ANCHOR
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.crawling.crawl import Crawl
+
+MAIN_NOUNS = 25
+COPY_EVERY = 1024  # visits between copies of what was learned, for a job that is killed and never resumed
+
+
+class DepthOrder:
+    """Breadth-first, or as DEPTH_PRIORITY says. Where pages have scores, the links of the best go first."""
+
+    needs: tuple[str, ...] = ()
+
+    def __init__(self, crawl: "Crawl", settings: BaseSettings) -> None:
+        self.crawl = crawl
+        self._depth_priority = settings.getint("DEPTH_PRIORITY") or 1
+
+    @classmethod
+    def check(cls, settings: BaseSettings) -> None:
+        if settings.getint("DEPTH_PRIORITY") and cls is not DepthOrder:
+            raise InputError("DEPTH_PRIORITY has no place in this profile's order of links; set it to 0.")
+
+    def rank(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
+        depth, source = link.depth + 1, link.url
+        priority = -depth * self._depth_priority if page.score is None else page.score
+        return [Link(url, priority, depth, source) for url in urls]
+
+    def learn(self, visit: Visit) -> None:
+        """Runs in the transaction that stores the page, so a kill neither loses nor repeats it."""
+
+    def save(self) -> None:
+        """Keeps in the job what another crawl may start from."""
+
+
+class RecordsOrder(DepthOrder):
+    def __init__(self, crawl: "Crawl", settings: BaseSettings) -> None:
+        super().__init__(crawl, settings)
+        assert isinstance(crawl.arguments, WrapperArguments)
+        self._order = RecordsFirst(crawl.frontier, crawl.arguments.learned_wrapper.example_urls)
+
+    def rank(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
+        if page.score is not None:
+            return super().rank(link, page, urls)
+        with self.crawl.writing():
+            self._order.learn(link.url, gave_records=bool(page.records and page.records.rows))
+        return self._order.rank(link, urls)
+
+
+class TopicOrder(DepthOrder):
+    """The order of the strategy that the arguments name."""
+
+    needs = ("score", "anchors")
+
+    def __init__(self, crawl: "Crawl", settings: BaseSettings) -> None:
+        super().__init__(crawl, settings)
+        assert isinstance(crawl.arguments, FocusedArguments)
+        self._options = options = crawl.arguments
+        if options.learned:
+            learned.inherit(learned.read_learned(options.learned, options.strategy), crawl.frontier)
+        make = options.strategy_class(settings)
+        self._strategy = make(crawl.frontier, options, options.page_scorer.affinity, options.least_score)
+        self._visits = 0
+
+    def rank(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
+        return self._strategy.rank(as_parent(link, page, urls), urls)
+
+    def learn(self, visit: Visit) -> None:
+        if visit.state not in (State.FETCHED, State.FAILED):
+            return
+        self._strategy.learn(visit.link, (visit.page and visit.page.score) or 0.0)
+        if self._options.mode == "site":
+            stay_on(visit.lease.host, self.crawl.frontier)
+        self._visits += 1
+        if self._visits.bit_count() == 1 or self._visits % COPY_EVERY == 0:
+            self.save()
+
+    def save(self) -> None:
+        self.crawl.job.set_fact(
+            learned.FACT, learned.copy_learned(self.crawl.frontier, self._options.strategy)
+        )
+
+
+def as_parent(link: Link, page: PageItem, urls: list[str]) -> Parent:
+    chains = page.chains
+    nouns = chains.words[(-chains.weights).argsort()[:MAIN_NOUNS]].tolist() if chains else []
+    anchors = dict.fromkeys(urls, NO_ANCHOR) | page.anchors  # a pipeline may have added links
+    return Parent(
+        link, min(max(page.score or 0.0, 0.0), 1.0), anchors, page.language or "en", nouns, page.concepts
+    )

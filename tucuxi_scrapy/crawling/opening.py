@@ -1,0 +1,84 @@
+"""Opens the job of a crawl, new or resumed, and its frontier."""
+
+import secrets
+import sqlite3
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES
+
+from tucuxi_scrapy.crawling.scrapy_settings import uses_redis
+from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link
+from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job.naming import default_job
+from tucuxi_scrapy.job.writer import JobWriter, write_failure
+from tucuxi_scrapy.web.scope import Scope
+from tucuxi_scrapy.web.seeds import Seeds
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.crawling.workers import Worker
+
+
+class OpenedJob(NamedTuple):
+    job: JobWriter
+    frontier: Frontier
+    scope: Scope
+    worker: "Worker | None"
+
+
+def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
+    """Input files are read first, so that a mistake in one leaves no job behind."""
+    assert crawler.spider is not None
+    arguments, settings, worker = setup.arguments, crawler.settings, None
+    if uses_redis(settings) and not arguments.seeds:
+        arguments.seed_list = Seeds()
+    scope = arguments.make_scope(arguments.seed_list)
+    fixed = {"profile": setup.profile_name} | arguments.fixed_facts()
+    facts = arguments.current_facts() | {"finished": False}
+    if uses_redis(settings):
+        from tucuxi_scrapy.crawling.workers import Worker
+
+        worker = Worker(crawler, arguments, fixed)
+    crawl_id = worker.crawl_id if worker else None
+    scrapyd_id = getattr(crawler.spider, "_job", None)
+    command = [fixed, facts, crawl_id]
+    job = JobWriter(arguments.job) if arguments.job else default_job(crawler.spider.name, command, scrapyd_id)
+    if settings.getbool("COOKIES_ENABLED"):
+        job.folder.chmod(0o700)  # it will hold sessions, and perhaps a login form
+    try:
+        _check_frontier(job, crawl_id)
+        job.fix_facts(fixed)
+        for name, value in (facts | {"run": _describe_run(crawler)}).items():
+            job.set_fact(name, value)
+        frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
+        frontier.max_pages = arguments.page_limit
+        if not worker:
+            frontier.add([Link(url, SEED_PRIORITY) for url in arguments.seed_list.urls])
+        job.commit()
+    except sqlite3.OperationalError as error:
+        raise write_failure(job.folder, error) from None
+    return OpenedJob(job, frontier, scope, worker)
+
+
+def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:
+    """A job's pages make sense only beside the frontier that led to them."""
+    if job.fact("profile") and (before := job.fact("shared")) != crawl_id:
+        if not before:
+            problem = "was made without Redis; leave out REDIS_URL and REDIS_HOST"
+        elif not crawl_id:
+            problem = "is a worker's job; add -s REDIS_URL=… as before"
+        else:
+            problem = "belongs to a crawl that is not in this Redis; restore its data"
+        raise InputError(f"{job.folder} {problem}, or name a new job.")
+    if crawl_id:
+        job.set_fact("shared", crawl_id)
+        job.set_fact("worker", job.fact("worker") or secrets.token_hex(8))
+
+
+def _describe_run(crawler: Crawler) -> dict[str, object]:
+    """Enough for the console to tell whether it can repeat the command. Settings may hold passwords."""
+    settings = crawler.settings
+    given = [name for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
+    return {"spider": crawler.spidercls.name, "delay": settings.getfloat("DOWNLOAD_DELAY"), "settings": given}
