@@ -199,7 +199,7 @@ def test_a_near_tie_is_noted_but_not_between_headings(weight, heading, is_close)
     rules = [Landmarks(view="position", anchor=tag, weight=w) for tag, w in (("<h2>", 3), ("<h1>", weight))]
     page = PageMarkup(URL, "<h1>Novels</h1><h2>Poems</h2>")
     found = FieldRules(heading=heading, ensembles=[rules]).read(Extent.whole(page))
-    assert (found.value, found.rivals, found.is_close) == ("Poems", ("Novels",), is_close)
+    assert (found.value, found.alternatives, found.is_close) == ("Poems", ("Novels",), is_close)
 
 
 def test_a_field_marked_with_single_values_may_have_many():

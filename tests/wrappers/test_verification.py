@@ -35,15 +35,15 @@ def test_no_known_value_is_a_mismatch(values, other):
 
 def test_right_values_pass_however_unusual(wrapper):
     odd = {"title": "1984", "authors": ["anon."], "price": "from 1.200 kr", "weight": "2 kg (boxed)"}
-    readings = [wrapper.read(page) for page in pages(old, [*BOOKS, odd])]
-    assert [reading.records for reading in readings] == [[book] for book in [*BOOKS, odd]]
-    assert not any(reading.troubled for reading in readings)
+    extractions = [wrapper.read(page) for page in pages(old, [*BOOKS, odd])]
+    assert [extraction.records for extraction in extractions] == [[book] for book in [*BOOKS, odd]]
+    assert not any(extraction.troubled for extraction in extractions)
 
 
 def test_a_gross_mismatch_is_withheld_with_its_reason(wrapper):
-    reading = wrapper.read(PageMarkup(url(9), old(BOOKS[4] | {"price": "Add to basket"})))
-    assert reading.records == [BOOKS[4] | {"price": None}]
-    assert "no digit" in reading.doubts[0]["price"]
+    extraction = wrapper.read(PageMarkup(url(9), old(BOOKS[4] | {"price": "Add to basket"})))
+    assert extraction.records == [BOOKS[4] | {"price": None}]
+    assert "no digit" in extraction.doubts[0]["price"]
 
 
 def test_a_neighbour_never_stands_in_for_a_missing_value(wrapper):
@@ -58,9 +58,9 @@ def test_places_that_the_marks_did_not_tell_apart_are_withheld_where_they_differ
     unsure, dearer = learn(marks), PageMarkup(url(5), with_total(BOOKS[5], "$99.95"))
     assert unsure.sureness()["price"] <= 0.5
     assert unsure.read(PageMarkup(url(4), with_total(BOOKS[4]))).records == [{"price": BOOKS[4]["price"]}]
-    reading = unsure.read(dearer)
-    assert reading.records == [{"price": None}]
-    assert reading.doubts == [{"price": 'could be "$26.45" or "$99.95"; mark this page'}]
+    extraction = unsure.read(dearer)
+    assert extraction.records == [{"price": None}]
+    assert extraction.doubts == [{"price": 'could be "$26.45" or "$99.95"; mark this page'}]
     [contention] = contentions(unsure, [*pages(with_total), dearer], 5)
     assert contention == (url(5), "price", {"here": "$26.45", "elsewhere": "$99.95"})
 
@@ -82,8 +82,8 @@ def test_a_label_is_followed_to_its_value_however_it_is_written(html):
 
 @pytest.mark.parametrize("page", [ABOUT, INDEX])
 def test_other_kinds_of_page_give_no_records(wrapper, page):
-    reading = wrapper.read(page)
-    assert (reading.records, reading.is_kind) == ([], False)
+    extraction = wrapper.read(page)
+    assert (extraction.records, extraction.is_kind) == ([], False)
 
 
 def test_a_page_that_drops_its_only_label_keeps_its_other_fields():

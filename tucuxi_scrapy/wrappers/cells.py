@@ -1,4 +1,4 @@
-"""A page taken apart for repair: each text and address, with its place and the wording before it."""
+"""A page taken apart for repair: each text and address, with its place and the labels before it."""
 
 import re
 from collections import defaultdict
@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from lxml.html.defs import empty_tags
 
-from tucuxi_scrapy.wrappers.labels import LONGEST, REACH, column_header, wording
+from tucuxi_scrapy.wrappers.labels import CONTEXT_TEXTS, MAX_LABEL_LENGTH, column_header, label_key
 from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup, Span
 
-DEEPEST = 12  # ancestors that tell a place
+MAX_ANCESTORS = 12  # that identify a cell's position
 
 _CLASS = re.compile(r' (?:class|itemprop)="([^" ]*)')
-_CAPTION = rf"[^\W\d][^:]{{0,{LONGEST}}}: +|[:|\u2013\u2014] +"
+_CAPTION = rf"[^\W\d][^:]{{0,{MAX_LABEL_LENGTH}}}: +|[:|\u2013\u2014] +"
 _INLINE = frozenset(INLINE.split())
 
 
@@ -23,7 +23,7 @@ class Cell(NamedTuple):
     tags: tuple[str, ...]  # outermost first; an address ends in its attribute
     classes: tuple[str, ...]
     places: tuple[int, ...]  # of each ancestor among its siblings, then of the cell
-    context: tuple[str, ...]  # wordings before it, nearest first
+    context: tuple[str, ...]  # the label keys of the texts before it, nearest first
 
     @property
     def label(self) -> str:
@@ -62,7 +62,7 @@ class PageCells:
         before: tuple[str, ...] = ()
 
         def cell(span: Span, context: tuple[str, ...], *suffix: str) -> Cell:
-            near = slice(-DEEPEST, None)
+            near = slice(-MAX_ANCESTORS, None)
             return Cell(span, (*tags[near], *suffix), tuple(classes[-2:]), tuple(places[near]), context)
 
         for piece in PIECE.finditer(self.page.markup):
@@ -72,12 +72,12 @@ class PageCells:
                 header = column_header(self.page, start) if "td" in tags[-3:] else ""
                 yield cell(Span(start, end), (header, *before) if header else before)
                 if (caption := self._caption.match(piece[0])) and caption.end() < len(piece[0]):
-                    label = wording(unescape(caption[0]))
+                    label = label_key(unescape(caption[0]))
                     yield cell(
                         Span(start + caption.end(), end), (label, *before) if label else before, "span"
                     )
-                if text := wording(unescape(piece[0][-2 * LONGEST :])):
-                    before = (text, *before[: REACH - 1])
+                if text := label_key(unescape(piece[0][-2 * MAX_LABEL_LENGTH :])):
+                    before = (text, *before[: CONTEXT_TEXTS - 1])
             elif not tag[1]:
                 places[-1] += 1
                 tags.append(tag[2])

@@ -6,11 +6,17 @@ from typing import Any
 
 from tucuxi_scrapy.wrappers.landmarks import Tokens
 from tucuxi_scrapy.wrappers.page import TAG, PageMarkup, Span
-from tucuxi_scrapy.wrappers.tokens import PAST, TOKEN, bare, shape, wording
+from tucuxi_scrapy.wrappers.tokens import PAST, TOKEN, bare, generalised, shape
 
 Run = tuple[PageMarkup, tuple[Span, ...]]  # values that follow each other, in the direction of reading
 
 _EMPHASIS = {"b", "strong", "i", "em", "mark", "sub", "sup", "wbr"}
+_MAX_VALUE_WORDS = 20  # for a rule that ends a value by counting its words
+_END_TOKENS = 4  # tokens after a value that are examined
+_FORWARD_WINDOW = 1000  # characters in which those tokens are sought
+_BACKWARD_WINDOW = 200
+# What may separate two values of one field.
+_MAX_GAP_CHARACTERS = 1000
 _MAX_GAP_TAGS = 8
 _MAX_GAP_WORDS = 2
 _USUAL_GAPS = [
@@ -23,24 +29,25 @@ _USUAL_GAPS = [
 def endings(runs: list[Run], backward: bool, many: bool) -> Iterator[dict[str, Any]]:
     """Settings of a rule that might read these values, the most general first."""
     places = [(page, span) for page, spans in runs for span in spans]
-    cuts = list(
-        _address_cuts(*places[0]) if places[0][0].is_address(places[0][1]) else _cuts(places, backward)
+    page, first = places[0]
+    options = list(
+        _address_endings(page, first) if page.is_address(first) else _text_endings(places, backward)
     )
     seen = {gap(page, *pair, backward) for page, spans in runs for pair in pairwise(spans)}
     gaps = {tokens for tokens in seen if tokens}
     usual = {tokens[:: -1 if backward else 1] for tokens in _USUAL_GAPS}
-    # Where one follows the last value, it leads to something else.
-    ends = [tuple(_beyond(page, spans[-1], backward)) for page, spans in runs]
+    # A gap that also follows the last value would lead on to something that is no value.
+    ends = [tuple(_tokens_after(page, spans[-1], backward)) for page, spans in runs]
     usual = {tokens for tokens in usual if all(end[: len(tokens)] != tokens for end in ends)}
     for between in [gaps | usual, gaps, set()] if many else [set()]:
-        for cut in cuts:
-            yield {**cut, "between": tuple(sorted(between, key=lambda tokens: (-len(tokens), tokens)))}
+        for option in options:
+            yield {**option, "between": tuple(sorted(between, key=lambda tokens: (-len(tokens), tokens)))}
 
 
 def gap(page: PageMarkup, one: Span, other: Span, backward: bool) -> Tokens | None:
-    """What separates two values, if it is little enough for them to be of one run."""
+    """The tokens between two values, or None if they are too far apart to be consecutive."""
     start, end = (other.end, one.start) if backward else (one.end, other.start)
-    if not 0 < end - start < 1000:
+    if not 0 < end - start < _MAX_GAP_CHARACTERS:
         return None
     if is_address := page.is_address(one):
         start, end = page.markup.find(">", start) + 1, page.markup.find(">", end) + 1
@@ -53,7 +60,7 @@ def gap(page: PageMarkup, one: Span, other: Span, backward: bool) -> Tokens | No
     return tokens[:: -1 if backward else 1] if len(tokens) - len(tags) <= _MAX_GAP_WORDS else None
 
 
-def _address_cuts(page: PageMarkup, span: Span) -> Iterator[dict[str, Any]]:
+def _address_endings(page: PageMarkup, span: Span) -> Iterator[dict[str, Any]]:
     segments = page.segments(span)
     if page.is_whole_address(span) or span not in segments:
         yield {}
@@ -62,29 +69,32 @@ def _address_cuts(page: PageMarkup, span: Span) -> Iterator[dict[str, Any]]:
         yield {"segment": segments.index(span)}
 
 
-def _cuts(places: list[tuple[PageMarkup, Span]], backward: bool) -> Iterator[dict[str, Any]]:
+def _text_endings(places: list[tuple[PageMarkup, Span]], backward: bool) -> Iterator[dict[str, Any]]:
     inner = {name for page, span in places for _, name in TAG.findall(page.markup, *span)}
-    beyond = [_beyond(page, span, backward) for page, span in places]
-    closers = {tokens[0].strip("</>") for tokens in beyond if tokens}
-    through = tuple(sorted(inner | (_EMPHASIS - closers)))
+    following = [_tokens_after(page, span, backward) for page, span in places]
+    closing_tags = {tokens[0].strip("</>") for tokens in following if tokens}
+    through = tuple(sorted(inner | (_EMPHASIS - closing_tags)))
     yield {"through": through}
     # A tag that cannot stand within the value ends it anyway.
-    beyond = [
-        tokens for tokens in beyond if tokens and (tokens[0][0] != "<" or tokens[0].strip("</>") in inner)
+    following = [
+        tokens for tokens in following if tokens and (tokens[0][0] != "<" or tokens[0].strip("</>") in inner)
     ]
-    for most in (1, len(beyond)):
+    for max_choices in (1, len(following)):
         for length in (1, 2, 3):
-            for spell in (wording, bare, shape):
-                until = {tuple(map(spell, tokens[:length])) for tokens in beyond}
-                if 0 < len(until) <= most:
+            for form in (generalised, bare, shape):
+                until = {tuple(map(form, tokens[:length])) for tokens in following}
+                if 0 < len(until) <= max_choices:
                     yield {"through": through, "until": tuple(sorted(until))}
-        if most == 1:
-            yield {"words": min(len(places[0][0].text(places[0][1]).split()), 20)}
+        if max_choices == 1:
+            yield {"words": min(len(places[0][0].text(places[0][1]).split()), _MAX_VALUE_WORDS)}
 
 
-def _beyond(page: PageMarkup, span: Span, backward: bool) -> list[str]:
+def _tokens_after(page: PageMarkup, span: Span, backward: bool) -> list[str]:
+    """The first tokens past the span, in the direction of reading."""
     markup = page.markup
     if backward:
-        start = max(markup.rfind("<", 0, max(span.start - 200, 0)), 0)
-        return [bare(token) for token in TOKEN.findall(markup, start, span.start)[:-5:-1]]
-    return [bare(token) for token in TOKEN.findall(markup, span.end, span.end + 1000)[:4]]
+        start = max(markup.rfind("<", 0, max(span.start - _BACKWARD_WINDOW, 0)), 0)
+        return [bare(token) for token in TOKEN.findall(markup, start, span.start)[::-1][:_END_TOKENS]]
+    return [
+        bare(token) for token in TOKEN.findall(markup, span.end, span.end + _FORWARD_WINDOW)[:_END_TOKENS]
+    ]

@@ -15,180 +15,217 @@ from tucuxi_scrapy.wrappers.tokens import SKIP, TEXT
 from tucuxi_scrapy.wrappers.voting import Ensemble, Rule
 
 Places = dict[str, list[Span]]  # each value of a field, and where it may stand
-Cover = frozenset[tuple[int, str]]  # values, each with the number of its mark
+Coverage = frozenset[tuple[int, str]]  # the values that a rule gets right, each with the number of its mark
 
 _MAX_ENSEMBLES = 8
-_MAX_VALUES = 4  # of a mark, from which rules are proposed
-_MAX_SEEDS = 8  # places of such a value
+_MAX_VALUES = 4  # values of one mark from which rules are proposed
+_MAX_PLACES = 8  # occurrences of each of those values
 _FORWARD_RULES = 7
 _BACKWARD_RULES = 3
 _RULES_PER_ANCHOR = 2
+_MANY_VALUES_FACTOR = 3  # so many times more rules are tried for a field with many values
+# Factors on a proposed rule's weight.
+_FIELD_NAME_FACTOR = 1.5  # its anchor has a word of the field's name
+_PARTIAL_TEXT_FACTOR = 0.3  # it reads part of a text, though the value has an element to itself elsewhere
+_HALF_WEIGHT_RANK = 3  # it reads the occurrence of the value that has this many before it
+_HEADING_TEXT_FACTOR = 0.2  # it finds a heading by a text that does not end in a colon
+_HEADING_STEP_DIVISOR = 5  # for each step from its anchor to a heading
+_MIN_WEIGHT = 0.01
 _LEADING_TAGS = re.compile(r"(?: ?<(?:a|b|i|em|strong|mark)(?: [^<>]*)?>)* ?")
 _TRAILING_TAGS = re.compile(r"(?: ?>(?:a|b|i|me|gnorts|kram)/<)* ?")
 
 
 class MarkedPlaces(NamedTuple):
-    scope: Extent
+    extent: Extent
     places: Places  # empty where the field has no value
 
 
 def learn_field(name: str, marks: list[MarkedPlaces], *, many: bool, heading: bool) -> list[Ensemble]:
-    learner = _Learner(name, marks, many, heading)
-    wanted = {(number, value) for number, mark in enumerate(marks) for value in mark.places}
+    learner = _FieldLearner(name, marks, many, heading)
+    uncovered = {(number, value) for number, mark in enumerate(marks) for value in mark.places}
     ensembles: list[Ensemble] = []
     for _ in range(_MAX_ENSEMBLES):
-        if not wanted:
+        if not uncovered:
             break
-        seeds = sorted({number for number, _ in wanted})
-        groups = learner.rules_by_cover({seeds[0], seeds[len(seeds) // 2], seeds[-1]}, wanted)
-        chosen = {cover: _diverse(rules) for cover, rules in groups.items() if cover & wanted}
+        seeds = sorted({number for number, _ in uncovered})
+        groups = learner.rules_by_coverage({seeds[0], seeds[len(seeds) // 2], seeds[-1]}, uncovered)
+        chosen = {
+            coverage: _diverse_rules(rules) for coverage, rules in groups.items() if coverage & uncovered
+        }
         if not chosen:
-            wanted -= {item for item in wanted if item[0] == seeds[0]}
+            uncovered -= {item for item in uncovered if item[0] == seeds[0]}
             continue
         best = max(
-            chosen, key=lambda cover: (len(cover & wanted), sum(rule.weight for rule in chosen[cover]))
+            chosen,
+            key=lambda coverage: (len(coverage & uncovered), sum(rule.weight for rule in chosen[coverage])),
         )
         ensembles.append(chosen[best])
-        wanted -= best
+        uncovered -= best
     return ensembles
 
 
-def _diverse(rules: list[Rule]) -> Ensemble:
-    """The weightiest rules, with no anchor or direction taking every seat."""
+def _diverse_rules(rules: list[Rule]) -> Ensemble:
+    """The rules of highest weight, with a limit for each anchor and each direction."""
     chosen: Ensemble = []
-    seats: Counter[object] = Counter()
+    counts: Counter[object] = Counter()
     for rule in sorted(rules, key=lambda rule: -rule.weight):
         anchor = (rule.backward, rule.anchor) if isinstance(rule, Landmarks) else rule.path
-        if seats[anchor] < _RULES_PER_ANCHOR and seats[rule.backward] < _seats(rule):
-            seats.update([anchor, rule.backward])
+        if counts[anchor] < _RULES_PER_ANCHOR and counts[rule.backward] < _max_rules(rule):
+            counts.update([anchor, rule.backward])
             chosen.append(rule)
     return chosen
 
 
-class _Learner:
+class _FieldLearner:
     def __init__(self, name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> None:
         self.name_words = re.findall(r"[^\W\d_]{3,}", name.lower())
         self.marks, self.many, self.heading = marks, many, heading
         self.edges = [{backward: _by_edge(mark, backward) for backward in (False, True)} for mark in marks]
-        self.tried: dict[object, tuple[Rule, Cover] | None] = {}
+        self.tried: dict[object, tuple[Rule, Coverage] | None] = {}
         self.endings: dict[object, list[dict[str, Any]]] = {}
 
-    def rules_by_cover(self, seeds: set[int], wanted: set[tuple[int, str]]) -> dict[Cover, list[Rule]]:
+    def rules_by_coverage(
+        self, seeds: set[int], uncovered: set[tuple[int, str]]
+    ) -> dict[Coverage, list[Rule]]:
         """The rules that are never wrong, by the values that they get right."""
         proposals: list[Landmarks] = []
         for number in sorted(seeds):
-            scope, places = self.marks[number]
-            proposals += self._proposals(scope, [places[one] for one in places if (number, one) in wanted])
-            if scope == Extent.whole(scope.page):
-                for path, values in properties(scope.page).items():
+            extent, places = self.marks[number]
+            proposals += self._proposals(
+                extent, [places[one] for one in places if (number, one) in uncovered]
+            )
+            if extent == Extent.whole(extent.page):
+                for path, values in properties(extent.page).items():
                     if values[0] in places:
                         linked = LinkedData(view="json-ld", path=path)
-                        self.tried[path] = (linked, cover) if (cover := self._cover(linked)) else None
-        self._try(proposals, {number for number, _ in wanted})
+                        self.tried[path] = (
+                            (linked, coverage) if (coverage := self._coverage(linked)) else None
+                        )
+        self._evaluate(proposals, {number for number, _ in uncovered})
         groups = defaultdict(list)
-        for rule, cover in filter(None, self.tried.values()):
-            groups[cover].append(rule)
+        for rule, coverage in filter(None, self.tried.values()):
+            groups[coverage].append(rule)
         return groups
 
-    def _try(self, proposals: list[Landmarks], numbers: set[int]) -> None:
-        """Tries the weightiest first, until enough of them hold on all these marks."""
-        general: Counter[object] = Counter()
+    def _evaluate(self, proposals: list[Landmarks], numbers: set[int]) -> None:
+        """Tests the proposals, highest weight first, until enough of them work on all the numbered marks."""
+        accepted: Counter[object] = Counter()
         for rule in sorted(proposals, key=lambda rule: -rule.weight):
             anchor = (rule.backward, rule.anchor)
             key = (*anchor, rule.steps, rule.attribute)
-            enough = _seats(rule) * (3 if self.many else 1)
-            if key in self.tried or general[anchor] >= _RULES_PER_ANCHOR or general[rule.backward] >= enough:
+            enough = _max_rules(rule) * (_MANY_VALUES_FACTOR if self.many else 1)
+            if (
+                key in self.tried
+                or accepted[anchor] >= _RULES_PER_ANCHOR
+                or accepted[rule.backward] >= enough
+            ):
                 continue
-            result = self.tried[key] = self._completed(rule)
+            result = self.tried[key] = self._with_ending(rule)
             if result and numbers <= {number for number, _ in result[1]}:
-                general.update([anchor, rule.backward])
+                accepted.update([anchor, rule.backward])
 
-    def _proposals(self, scope: Extent, options: list[list[Span]]) -> Iterator[Landmarks]:
+    def _proposals(self, extent: Extent, options: list[list[Span]]) -> Iterator[Landmarks]:
+        """`options` has the occurrences of each value."""
         if self.heading:
-            for rule in (rule for spans in options if spans for rule in propose(scope, spans[-1], False)):
-                if TEXT not in rule.steps and SKIP not in rule.steps:
-                    # Only what stands right at a heading comes again with the next.
-                    share = 0.2 if rule.view == "label" and not rule.anchor.endswith(":") else 1
-                    yield self._weighted(rule, share / 5 ** len(rule.steps), latest=True)
-            return
-        for spans in options if len(options) <= _MAX_VALUES else [*options[: _MAX_VALUES - 1], options[-1]]:
-            wholes = {span for span in spans if is_whole(scope.page, span)}
-            for rank, span in enumerate(sorted(spans, key=lambda span: span not in wholes)[:_MAX_SEEDS]):
-                # A page says its own business first, and repeats it in asides.
-                share = (0.3 if wholes and span not in wholes else 1) / (1 + rank / 3)
-                for rule in (*propose(scope, span, False), *propose(scope, span, True)):
-                    yield self._weighted(rule, share)
-                    if self.many and rule.anchor.endswith(":"):  # the label may change with the number
-                        yield self._weighted(rule, share, anchor=rule.anchor.rstrip("s: "))
+            for spans in filter(None, options):
+                yield from self._heading_proposals(extent, spans[-1])
+        else:
+            sample = options if len(options) <= _MAX_VALUES else [*options[: _MAX_VALUES - 1], options[-1]]
+            for spans in sample:
+                yield from self._value_proposals(extent, spans)
 
-    def _weighted(self, rule: Landmarks, share: float, **changes: object) -> Landmarks:
+    def _heading_proposals(self, extent: Extent, span: Span) -> Iterator[Landmarks]:
+        """Only the markup right beside a heading recurs with the next one, so short rules weigh most."""
+        for rule in propose(extent, span, False):
+            if TEXT not in rule.steps and SKIP not in rule.steps:
+                factor = _HEADING_TEXT_FACTOR if rule.view == "label" and not rule.anchor.endswith(":") else 1
+                yield self._weighted(rule, factor / _HEADING_STEP_DIVISOR ** len(rule.steps), latest=True)
+
+    def _value_proposals(self, extent: Extent, spans: list[Span]) -> Iterator[Landmarks]:
+        """Earlier occurrences weigh more, as later ones tend to be repeats in sidebars."""
+        wholes = {span for span in spans if is_whole(extent.page, span)}
+        for rank, span in enumerate(sorted(spans, key=lambda span: span not in wholes)[:_MAX_PLACES]):
+            factor = _PARTIAL_TEXT_FACTOR if wholes and span not in wholes else 1
+            factor /= 1 + rank / _HALF_WEIGHT_RANK
+            for rule in (*propose(extent, span, False), *propose(extent, span, True)):
+                yield self._weighted(rule, factor)
+                if self.many and rule.anchor.endswith(":"):  # "Authors:" may be "Author:" on another page
+                    yield self._weighted(rule, factor, anchor=rule.anchor.rstrip("s: "))
+
+    def _weighted(self, rule: Landmarks, factor: float, **changes: object) -> Landmarks:
         """A rule weighs more if its anchor has a word of the field's name."""
         if any(word in rule.anchor.lower() for word in self.name_words):
-            share *= 1.5
-        return rule.model_copy(update={"weight": max(round(rule.weight * share, 2), 0.01), **changes})
+            factor *= _FIELD_NAME_FACTOR
+        return rule.model_copy(update={"weight": max(round(rule.weight * factor, 2), _MIN_WEIGHT), **changes})
 
-    def _completed(self, rule: Landmarks) -> tuple[Rule, Cover] | None:
+    def _with_ending(self, rule: Landmarks) -> tuple[Rule, Coverage] | None:
         """The rule with an ending that makes it right wherever it lands, if there is one."""
         runs: list[Run] = []
-        for (scope, places), edges in zip(self.marks, self.edges, strict=True):
-            position = rule.land(scope)
+        for (extent, places), edges in zip(self.marks, self.edges, strict=True):
+            position = rule.land(extent)
             if position is None or not places:
                 continue
-            span = edges[rule.backward].get(_edge(scope, position, rule.backward, bool(rule.attribute)))
+            span = edges[rule.backward].get(_edge(extent, position, rule.backward, bool(rule.attribute)))
             if not span:
                 return None
-            runs.append((scope.page, _run(scope, places, span, rule.backward) if self.many else (span,)))
+            runs.append(
+                (
+                    extent.page,
+                    _consecutive_values(extent, places, span, rule.backward) if self.many else (span,),
+                )
+            )
         if not runs:
             return None
         key = (rule.backward, *runs)
         options = self.endings.get(key) or endings(runs, rule.backward, self.many)
         for ending in options:
             complete = Landmarks(**rule.model_dump() | ending)
-            if cover := self._cover(complete):
+            if coverage := self._coverage(complete):
                 self.endings[key] = [ending]
-                return complete, cover
+                return complete, coverage
         return None
 
-    def _cover(self, rule: Rule) -> Cover | None:
-        cover = set()
-        for number, (scope, places) in enumerate(self.marks):
-            values = (rule.read(scope) or RuleMatch(())).values
+    def _coverage(self, rule: Rule) -> Coverage | None:
+        """The marked values that the rule reads, or None if it reads a wrong one."""
+        coverage = set()
+        for number, (extent, places) in enumerate(self.marks):
+            values = (rule.read(extent) or RuleMatch(())).values
             if not places.keys() >= set(values):
                 return None
-            cover |= {(number, value) for value in values}
-        return frozenset(cover)
+            coverage |= {(number, value) for value in values}
+        return frozenset(coverage)
 
 
-def _seats(rule: Rule) -> int:
+def _max_rules(rule: Rule) -> int:
     return _BACKWARD_RULES if rule.backward else _FORWARD_RULES
 
 
 def _by_edge(mark: MarkedPlaces, backward: bool) -> dict[tuple[int, bool], Span]:
-    """A mark's places, by where a rule lands that leads to them."""
-    page = mark.scope.page
+    """A mark's places, keyed by the position at which a rule must land to read them."""
+    page = mark.extent.page
     edges = {}
     for span in (span for spans in mark.places.values() for span in spans):
         start, end = span
         if is_address := page.is_address(span):
             end, start = page.markup.rfind("<", 0, start), page.markup.find(">", end) + 1
         position = len(page.markup) - end if backward else start
-        edges[_edge(mark.scope, position, backward, is_address)] = span
+        edges[_edge(mark.extent, position, backward, is_address)] = span
     return edges
 
 
-def _edge(scope: Extent, position: int, backward: bool, is_address: bool) -> tuple[int, bool]:
-    """The same for a position before the tags that emphasise a value, and one after them."""
-    tags, text = (_TRAILING_TAGS, scope.page.mirrored) if backward else (_LEADING_TAGS, scope.page.markup)
+def _edge(extent: Extent, position: int, backward: bool, is_address: bool) -> tuple[int, bool]:
+    """A landing position, moved past any emphasis tags so that both sides of them compare equal."""
+    tags, text = (_TRAILING_TAGS, extent.page.mirrored) if backward else (_LEADING_TAGS, extent.page.markup)
     match = tags.match(text, position)
     return match.end() if match and not is_address else position, is_address
 
 
-def _run(scope: Extent, places: Places, first: Span, backward: bool) -> tuple[Span, ...]:
+def _consecutive_values(extent: Extent, places: Places, first: Span, backward: bool) -> tuple[Span, ...]:
     """A value and those that follow it closely."""
     run = [first]
-    seen = {scope.page.value(first)}  # the same value again is more likely another field's
+    seen = {extent.page.value(first)}  # the same value again is more likely another field's
     for span, value in sorted(((span, one) for one in places for span in places[one]), reverse=backward):
-        if value not in seen and gap(scope.page, run[-1], span, backward):
+        if value not in seen and gap(extent.page, run[-1], span, backward):
             run.append(span)
             seen.add(value)
     return tuple(run)

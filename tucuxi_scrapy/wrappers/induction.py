@@ -10,17 +10,20 @@ from tucuxi_scrapy.wrappers.ensembles import MarkedPlaces, Places, learn_field
 from tucuxi_scrapy.wrappers.examples import Example, Value
 from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.linked_data import properties
-from tucuxi_scrapy.wrappers.lists import MarkedList, best_cutting, bounded, within
+from tucuxi_scrapy.wrappers.list_bounds import with_bounds
+from tucuxi_scrapy.wrappers.lists import MarkedList, best_list_candidate, within
 from tucuxi_scrapy.wrappers.locating import is_whole, locate, nearest_text
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.rules import ExtractionRules
 from tucuxi_scrapy.wrappers.voting import FieldRules
 
 _MAX_RECORDS = 12  # of a page's marked records, those that rules are learned from
+_DOUBT_PER_MARK = 0.4  # each mark in a layout multiplies the remaining doubt by this
+_HALF_CONFIDENCE_WEIGHT = 0.5  # an ensemble of this total weight halves the confidence
 
 
 class LocatedRecords(NamedTuple):
-    """A page whose values are known by their places. No spans says that a record has no such value."""
+    """A page with the spans of its values. An empty list means that the record lacks the field."""
 
     page: PageMarkup
     records: list[dict[str, list[Span]]]
@@ -41,7 +44,7 @@ def induce(examples: list[Example]) -> ExtractionRules:
 
 
 def induce_located(examples: list[LocatedRecords], many: Collection[str] = ()) -> ExtractionRules:
-    """Like `induce`, but a value's other places on its page play no part."""
+    """Like `induce`, but only the given spans count, not other occurrences of the same values."""
     pages = []
     for page, records in examples:
         places = [{name: _by_value(page, spans) for name, spans in record.items()} for record in records]
@@ -53,7 +56,7 @@ def _places(page: PageMarkup, example: Example, name: str, value: Value) -> Plac
     places: Places = {}
     for text in filter(str.strip, value if isinstance(value, list) else [value or ""]):
         if spans := locate(page, text):
-            # Spelled as on the page, where its places may differ in spacing: the mark's own spelling wins.
+            # Occurrences may differ in spacing. Those spelled exactly like the mark are preferred.
             spellings = _by_value(page, spans)
             spelling = text if text in spellings else next(iter(spellings))
             places[spelling] = spellings[spelling]
@@ -88,70 +91,74 @@ def _induce(pages: list[MarkedList], many: Collection[str]) -> ExtractionRules:
         marks = [
             MarkedPlaces(Extent.whole(page), record[name]) for page, (record,) in pages if name in record
         ]
-        fields[name] = _field(name, marks, name in many, heading=False)
+        fields[name] = _learn_rules(name, marks, name in many, heading=False)
     return ExtractionRules(fields=fields)
 
 
 def _sample(records: list[dict[str, Places]]) -> list[dict[str, Places]]:
-    """The first two, the last, and a spread that has every pattern of blanks."""
+    """The first two records, the last, some between, and one for each combination of blank fields."""
     if len(records) <= _MAX_RECORDS:
         return records
-    kinds = {tuple(map(bool, record.values())): number for number, record in enumerate(records)}
+    blank_patterns = {tuple(map(bool, record.values())): number for number, record in enumerate(records)}
     spread = range(0, len(records), len(records) // _MAX_RECORDS + 1)
-    return [records[number] for number in sorted({1, len(records) - 1, *spread, *kinds.values()})]
+    return [records[number] for number in sorted({1, len(records) - 1, *spread, *blank_patterns.values()})]
 
 
 def _induce_list(pages: list[MarkedList], names: list[str], many: Collection[str]) -> ExtractionRules:
     pages = [
         MarkedList(page, kept) for page, records in pages if (kept := [r for r in records if any(r.values())])
     ]
-    cutting = best_cutting(pages) if any(len(records) > 1 for _, records in pages) else None
-    if not cutting or cutting.outside == set(names):
+    candidate = best_list_candidate(pages) if any(len(records) > 1 for _, records in pages) else None
+    if not candidate or candidate.outside == set(names):
         raise InputError(
             "Nothing on the pages separates the marked records; "
             "mark the first two records of a list and the last, in the page's order."
         )
     marks: dict[str, list[MarkedPlaces]] = {name: [] for name in names}
-    for (page, records), scopes in zip(pages, cutting.scopes, strict=True):
-        for record, scope in zip(records, scopes, strict=True):
-            inside = [within(places, scope) for places in record.values()]
+    for (page, records), extents in zip(pages, candidate.extents, strict=True):
+        for record, extent in zip(records, extents, strict=True):
+            inside = [within(places, extent) for places in record.values()]
             last = max(spans[0] for places in inside for spans in places.values() if spans)
             for name, places in record.items():
-                reach = Extent(page, 0, last.start) if name in cutting.outside else scope
-                marks[name].append(MarkedPlaces(reach, within(places, reach)))
-    marks = _disentangled(marks)
-    fields = {name: _field(name, marks[name], name in many, name in cutting.outside) for name in names}
+                searched = Extent(page, 0, last.start) if name in candidate.outside else extent
+                marks[name].append(MarkedPlaces(searched, within(places, searched)))
+    marks = _without_nested_places(marks)
+    fields = {
+        name: _learn_rules(name, marks[name], name in many, name in candidate.outside) for name in names
+    }
+    unbounded = ExtractionRules(listing=candidate.listing, fields=fields)
     return ExtractionRules(
-        listing=bounded(ExtractionRules(listing=cutting.listing, fields=fields), cutting), fields=fields
+        listing=with_bounds(candidate.listing, unbounded, candidate.extents), fields=fields
     )
 
 
-def _disentangled(marks: dict[str, list[MarkedPlaces]]) -> dict[str, list[MarkedPlaces]]:
-    """Leaves out places within another field's value, for fields that always have a place of their own."""
+def _without_nested_places(marks: dict[str, list[MarkedPlaces]]) -> dict[str, list[MarkedPlaces]]:
+    """Drops occurrences inside another field's value, unless that would leave a value with none."""
     taken: dict[Extent, list[Span]] = defaultdict(list)
-    for scope, places in chain(*marks.values()):
-        taken[scope] += (span for spans in places.values() for span in spans if is_whole(scope.page, span))
+    for extent, places in chain(*marks.values()):
+        taken[extent] += (span for spans in places.values() for span in spans if is_whole(extent.page, span))
 
-    def own(scope: Extent, spans: list[Span]) -> list[Span]:
+    def own(extent: Extent, spans: list[Span]) -> list[Span]:
         return [
             span
             for span in spans
             if not any(
-                one != span and one.start <= span.start and span.end <= one.end for one in taken[scope]
+                one != span and one.start <= span.start and span.end <= one.end for one in taken[extent]
             )
         ]
 
     def narrowed(field: list[MarkedPlaces]) -> list[MarkedPlaces]:
         kept = [
-            MarkedPlaces(scope, {one: own(scope, places[one]) for one in places}) for scope, places in field
+            MarkedPlaces(extent, {one: own(extent, places[one]) for one in places})
+            for extent, places in field
         ]
         return kept if all(all(mark.places.values()) for mark in kept) else field
 
     return {name: narrowed(field) for name, field in marks.items()}
 
 
-def _field(name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> FieldRules:
-    places = [(scope.page, span) for scope, places in marks for spans in places.values() for span in spans]
+def _learn_rules(name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> FieldRules:
+    places = [(extent.page, span) for extent, places in marks for spans in places.values() for span in spans]
     field = FieldRules(
         many=many,
         address=any(page.is_whole_address(span) for page, span in places),
@@ -159,18 +166,20 @@ def _field(name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> F
         heading=heading,
         ensembles=learn_field(name, marks, many=many, heading=heading),
     )
-    field.sureness = round(_sureness(field, marks), 2)
+    field.sureness = round(_confidence(field, marks), 2)
     return field
 
 
-def _sureness(field: FieldRules, marks: list[MarkedPlaces]) -> float:
-    """High when the marks are read back, each layout was seen often, and weighty rules vouch for it."""
+def _confidence(field: FieldRules, marks: list[MarkedPlaces]) -> float:
+    """From 0 to 1: high if the rules reproduce the marks, weigh much, and each layout has many marks."""
     if not field.ensembles:
         return 0
     right = 0
-    for scope, places in marks:
-        value = field.read(scope).value or []
+    for extent, places in marks:
+        value = field.read(extent).value or []
         right += set([value] if isinstance(value, str) else value) == places.keys()
     seen = sum(bool(mark.places) for mark in marks) / (1 if field.many else len(field.ensembles))
     weight = sum(rule.weight for rule in field.ensembles[0])
-    return float(right / len(marks) * (1 - 0.4**seen) * weight / (weight + 0.5))
+    return float(
+        right / len(marks) * (1 - _DOUBT_PER_MARK**seen) * weight / (weight + _HALF_CONFIDENCE_WEIGHT)
+    )

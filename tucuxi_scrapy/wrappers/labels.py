@@ -1,4 +1,4 @@
-"""The wording that stands before a value, compared without regard to case or punctuation."""
+"""Labels: the texts that stand before a value, compared without regard to case or punctuation."""
 
 import re
 from collections import Counter
@@ -7,8 +7,9 @@ from itertools import islice
 
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 
-LONGEST = 48  # characters of a label
-REACH = 5  # texts between a heading and its value
+MAX_LABEL_LENGTH = 48  # characters
+CONTEXT_TEXTS = 5  # texts before a value that are searched for its label and heading
+_MAX_ROW_LENGTH = 5000  # characters from the start of a table's row to a cell
 
 _WORD = re.compile(r"\w+")
 _HEADER = re.compile(r"<th[ >].*?</th>")
@@ -16,14 +17,15 @@ _TO_VALUE = r"[^\w<:]*+(?::|(?=<))(?:[^\w<]*+<[^>]*>)*+[: ]*+([^<]+)"
 _CELL = re.compile(r"<t[dh][ >]")
 
 
-def wording(text: str) -> str:
+def label_key(text: str) -> str:
+    """The form in which labels are compared: "Our Price:" is "our price"."""
     return " ".join(_WORD.findall(text.casefold()))
 
 
 def context(page: PageMarkup, position: int) -> list[str]:
-    """The wordings before a position, nearest first. In a table, the column's header comes first."""
-    texts = (wording(text[-2 * LONGEST :]) for text in page.texts_before(position))
-    return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), REACH)]
+    """The label keys of the texts before a position, nearest first, after any column header."""
+    texts = (label_key(text[-2 * MAX_LABEL_LENGTH :]) for text in page.texts_before(position))
+    return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), CONTEXT_TEXTS)]
 
 
 def texts_after(page: PageMarkup, label: str) -> list[str]:
@@ -35,7 +37,7 @@ def texts_after(page: PageMarkup, label: str) -> list[str]:
 
 def column_header(page: PageMarkup, position: int) -> str:
     markup = page.markup
-    row = markup.rfind("<tr", max(position - 5000, 0), position)
+    row = markup.rfind("<tr", max(position - _MAX_ROW_LENGTH, 0), position)
     if row < 0 or markup.find("</tr>", row, position) >= 0:
         return ""
     table = markup.rfind("<table", 0, row)
@@ -44,24 +46,26 @@ def column_header(page: PageMarkup, position: int) -> str:
     column = len(_CELL.findall(markup, row, position)) - 1
     if len(headers) < 2 or not 0 <= column < len(headers):
         return ""
-    return wording(page.text(Span(table + headers[column].start(), table + headers[column].end())))
+    return label_key(page.text(Span(table + headers[column].start(), table + headers[column].end())))
 
 
 def is_label(text: str) -> bool:
-    return len(text) <= LONGEST and any(map(str.isalpha, text))
+    return len(text) <= MAX_LABEL_LENGTH and any(map(str.isalpha, text))
 
 
-def shared(groups: Sequence[Iterable[str]], share: float) -> list[str]:
-    """The labels that a share of the groups have, commonest first."""
+def frequent_labels(groups: Sequence[Iterable[str]], share: float) -> list[str]:
+    """The labels that at least this share of the groups have, commonest first."""
     counts = Counter(text for group in groups for text in dict.fromkeys(group) if is_label(text))
     return [text for text, count in counts.most_common() if count >= share * len(groups)]
 
 
 def common_labels(places: Sequence[tuple[PageMarkup, list[Span]]]) -> list[str]:
     """The labels that stand before one of the spans on every page."""
-    return shared([[t for s in spans for t in context(page, s.start)[:1]] for page, spans in places], 1)
+    return frequent_labels(
+        [[t for s in spans for t in context(page, s.start)[:1]] for page, spans in places], 1
+    )
 
 
 def resembles(text: str, label: str) -> bool:
-    """As "our price" and "prices" do "price"."""
+    """Whether one contains the other from the start of a word: "our price" and "prices" match "price"."""
     return is_label(text) and (f" {label}" in f" {text}" or f" {text}" in f" {label}")

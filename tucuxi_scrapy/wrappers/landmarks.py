@@ -32,20 +32,20 @@ class Extent(NamedTuple):
 
 
 class RuleMatch(NamedTuple):
-    """What a rule read. No values means that it found the place, and the place is blank."""
+    """What a rule read. It has no values if the rule found its place and the place is blank."""
 
     values: tuple[str, ...]
     spans: tuple[Span, ...] = ()
 
 
 class Landmarks(BaseModel):
-    """A backward rule has its tokens in the order in which it meets them."""
+    """One extraction rule. A backward rule lists its tokens from right to left."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     view: Literal["label", "tree", "position"]
     backward: bool = False
-    anchor: str = ""  # empty for the edge of the scope
+    anchor: str = ""  # empty for the edge of the page or record
     latest: bool = False  # take the anchor's last place, not its first: for headings
     steps: Tokens = ()
     attribute: str | None = None  # the value is this attribute of the last tag passed
@@ -56,26 +56,26 @@ class Landmarks(BaseModel):
     between: tuple[Tokens, ...] = ()  # what leads on to a further value
     weight: Weight = 1
 
-    def land(self, scope: Extent) -> int | None:
+    def land(self, extent: Extent) -> int | None:
         """Where the steps lead, counted in the direction of reading."""
         if self.latest:
-            landings = _all_landings(self, scope.page)
-            index = bisect_left(landings, scope.end)
+            landings = _all_landings(self, extent.page)
+            index = bisect_left(landings, extent.end)
             return landings[index - 1] if index else None
-        return next(self.landings(scope, MAX_TRIES), None)
+        return next(self.landings(extent, MAX_TRIES), None)
 
-    def landings(self, scope: Extent, tries: int | None) -> Iterator[int]:
-        text, start, end = self._oriented(scope)
-        for position in islice(self._anchors(scope.page, start, end), tries):
+    def landings(self, extent: Extent, tries: int | None) -> Iterator[int]:
+        text, start, end = self._oriented(extent)
+        for position in islice(self._anchors(extent.page, start, end), tries):
             if match := self._steps.match(text, position, end):
                 yield match.end()
 
-    def read(self, scope: Extent) -> RuleMatch | None:
-        position = self.land(scope)
+    def read(self, extent: Extent) -> RuleMatch | None:
+        position = self.land(extent)
         if position is None:
             return None
-        page = scope.page
-        text, _, end = self._oriented(Extent.whole(page) if self.latest else scope)
+        page = extent.page
+        text, _, end = self._oriented(Extent.whole(page) if self.latest else extent)
         found = []
         while match := self._value.match(text, position, end):
             if (span := self._span(page, *match.span(1))) and (value := page.value(span)):
@@ -88,8 +88,8 @@ class Landmarks(BaseModel):
             found.reverse()
         return RuleMatch(*zip(*found, strict=True)) if found else RuleMatch(())
 
-    def _oriented(self, scope: Extent) -> tuple[str, int, int]:
-        page, start, end = scope
+    def _oriented(self, extent: Extent) -> tuple[str, int, int]:
+        page, start, end = extent
         if self.backward:
             return page.mirrored, len(page.markup) - end, len(page.markup) - start
         return page.markup, start, end
@@ -135,9 +135,8 @@ class Landmarks(BaseModel):
             body = f"(?:(?!{self._choice(self.until)})(?:[^<>]|{inner}))*+"
         else:
             body = f"(?:[^<>]++|{inner})*+"
-        link = token_pattern(
-            "</a>" if self.backward else "<a>", self.backward
-        )  # a value may be linked or not
+        # A value may be a link on one page and plain text on another.
+        link = token_pattern("</a>" if self.backward else "<a>", self.backward)
         return re.compile(f" ?+({body})" if "a" in self.through else f" ?+(?:{link} ?)?+({body})")
 
     def _choice(self, options: tuple[Tokens, ...]) -> str:

@@ -1,4 +1,4 @@
-"""Values in a page's JSON-LD: a view that owes nothing to the layout."""
+"""Rules that read values from a page's JSON-LD, whatever its layout."""
 
 import json
 from collections import defaultdict
@@ -21,8 +21,8 @@ class LinkedData(BaseModel):
     path: tuple[str, ...]  # the item's type, then keys
     weight: Weight = 3
 
-    def read(self, scope: Extent) -> RuleMatch | None:
-        values = properties(scope.page).get(self.path)
+    def read(self, extent: Extent) -> RuleMatch | None:
+        values = properties(extent.page).get(self.path)
         return RuleMatch(tuple(dict.fromkeys(values))) if values else None
 
 

@@ -11,24 +11,29 @@ from urllib.parse import unquote
 
 from tucuxi_scrapy.wrappers.page import PIECE, TAG, PageMarkup, Span
 
+_MAX_COMPARED_TEXTS = 500  # when the nearest text is sought, as difflib is slow
+_MAX_COMPARED_LENGTH = 200
 _CHARACTER = re.compile(r"&\w+;|\S")
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\xad\u200b")
 
 
 def locate(page: PageMarkup, value: str) -> list[Span]:
-    """Every place of a value, as text, an address or part of one. Spacing is ignored; case, if need be."""
+    """Every occurrence of a value, as text, an address or part of one.
+
+    White space is ignored. Letter case is ignored only if there is no exact match.
+    """
     if not value.strip():
         return []
-    texts = _letters(page, False).find(value)
+    texts = _text_index(page, False).find(value)
     if any(is_whole(page, span) for span in texts):
         return texts
     wanted = unquote(page.absolute(value))
     addresses = [span for address, span in page.addresses if unquote(address) == wanted]
     if addresses and (not texts or re.search(r"[/.?]", value)):
         return addresses
-    holders = (span for _, span in page.addresses if value in page.markup[span.start : span.end])
-    segments = [part for span in holders for part in page.segments(span) if page.text(part) == value]
-    return (texts or _letters(page, True).find(value)) + segments
+    containing = (span for _, span in page.addresses if value in page.markup[span.start : span.end])
+    segments = [part for span in containing for part in page.segments(span) if page.text(part) == value]
+    return (texts or _text_index(page, True).find(value)) + segments
 
 
 def is_whole(page: PageMarkup, span: Span) -> bool:
@@ -38,15 +43,16 @@ def is_whole(page: PageMarkup, span: Span) -> bool:
 
 
 def nearest_text(page: PageMarkup, value: str) -> str | None:
-    """What the page has that is most like a value it lacks."""
+    """The text on the page that is most like the value, for an error message."""
     size = len(value.split())
     texts = {address for address, _ in page.addresses} if "/" in value else set()
     for node in page.nodes:
         words = node.text.split()
         texts.update(" ".join(words[start : start + size]) for start in range(max(len(words) - size, 0) + 1))
     shared = set(value.lower())
-    likely = sorted(texts, key=lambda text: (len(shared ^ set(text.lower())), text))[:500]
-    return next(iter(get_close_matches(value[:200], [text[:200] for text in likely], 1, 0)), None)
+    likely = sorted(texts, key=lambda text: (len(shared ^ set(text.lower())), text))[:_MAX_COMPARED_TEXTS]
+    choices = [text[:_MAX_COMPARED_LENGTH] for text in likely]
+    return next(iter(get_close_matches(value[:_MAX_COMPARED_LENGTH], choices, n=1, cutoff=0)), None)
 
 
 @lru_cache(maxsize=4096)
@@ -54,18 +60,18 @@ def _folded(character: str) -> str:
     return "".join(unicodedata.normalize("NFKD", character).translate(_PLAIN_QUOTES).lower().split())
 
 
-class _Letters:
-    """A page's text without tags or white space, and the way back to the markup."""
+class _TextIndex:
+    """A page's text without tags or white space, with a map back to positions in the markup."""
 
     def __init__(self, page: PageMarkup, loose: bool) -> None:
         self.markup, self.loose = page.markup, loose
         self.pieces = [piece for piece in PIECE.finditer(page.markup) if piece[0][0] != "<"]
-        texts = [self._squeezed(piece[0]) for piece in self.pieces]
+        texts = [self._without_spaces(piece[0]) for piece in self.pieces]
         self.starts = [0, *accumulate(map(len, texts))]
         self.text = "".join(texts)
 
     def find(self, value: str) -> list[Span]:
-        wanted = self._squeezed(escape(value, quote=False))
+        wanted = self._without_spaces(escape(value, quote=False))
         spans = []
         at = self.text.find(wanted) if wanted else -1
         while at >= 0:
@@ -75,14 +81,14 @@ class _Letters:
             at = self.text.find(wanted, at + 1)
         return spans
 
-    def _squeezed(self, text: str) -> str:
+    def _without_spaces(self, text: str) -> str:
         return "".join(map(_folded, text) if self.loose else text.split())
 
     def _character(self, offset: int) -> Span:
         index = bisect_right(self.starts, offset) - 1
         offset -= self.starts[index]
         for character in _CHARACTER.finditer(self.markup, *self.pieces[index].span()):
-            offset -= len(self._squeezed(character[0]))
+            offset -= len(self._without_spaces(character[0]))
             if offset < 0:
                 break
         return Span(*character.span())
@@ -92,7 +98,7 @@ class _Letters:
         return pair.isdigit() or (pair.isalpha() and pair.lower() != pair.upper() and pair.isascii())
 
     def _balanced(self, start: int, end: int) -> Span:
-        """Takes in the other half of a tag pair that the value cuts, as in `<b>Ann</b> Lee`."""
+        """Widens a span that holds one tag of a pair to hold both, as in `<b>Ann</b> Lee`."""
         unclosed: list[str] = []
         for closing, name in TAG.findall(self.markup, start, end):
             if not closing:
@@ -109,4 +115,4 @@ class _Letters:
         return Span(start, end)
 
 
-_letters = lru_cache(maxsize=4)(_Letters)
+_text_index = lru_cache(maxsize=4)(_TextIndex)

@@ -18,8 +18,8 @@ from tucuxi_scrapy.wrappers.examples import Record, Value
 MAX_PAGES = 50
 PAGE_HEADINGS = ("_url", "page", "file", "url")  # a field may be called url too, so that comes last
 _TITLE_ROWS = 20
-_SHAPE = '{"url": "…", "records": [{"field": "value"}]}'
-_skip = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\n]*)*").match
+_EXAMPLE = '{"url": "…", "records": [{"field": "value"}]}'
+_skip_separators = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\n]*)*").match
 
 
 class PageMarks(NamedTuple):
@@ -40,7 +40,7 @@ def read_marks(path: Path) -> list[PageMarks]:
         if (earlier := marks.setdefault(mark.source, mark)) is not mark:
             earlier.records.extend(mark.records)
     if not any(value for mark in marks.values() for record in mark.records for value in record.values()):
-        raise InputError(f"{path} marks no value; write one page a line, as {_SHAPE}.")
+        raise InputError(f"{path} marks no value; write one page a line, as {_EXAMPLE}.")
     if len(marks) > MAX_PAGES:
         raise InputError(f"{path} marks more than {MAX_PAGES} pages; three to ten are enough.")
     return list(marks.values())
@@ -50,34 +50,24 @@ def _json_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """One value after another, so that an entry may run over several lines, or all be in one list."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 1.50 is text on a page
     position, line = 0, 1
-    while (gap := _skip(text, position)) and gap.end() < len(text):
+    while (gap := _skip_separators(text, position)) and gap.end() < len(text):
         line += text.count("\n", position, gap.end())
         try:
             value, position = decoder.raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
             problem, line = getattr(error, "msg", "too deep"), getattr(error, "lineno", line)
             raise InputError(
-                f"{path}, line {line}: this is not JSON ({problem}); write it as {_SHAPE}."
+                f"{path}, line {line}: this is not JSON ({problem}); write it as {_EXAMPLE}."
             ) from None
         yield from ((line, entry) for entry in (value if isinstance(value, list) else [value]))
         line += text.count("\n", gap.end(), position)
 
 
 def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """A row is a record. One with no page of its own is on the page above."""
+    """Each row is a record. A row that names no page belongs to the page of the row above."""
     try:
         separator, start, headings = _find_header(text, path)
-        lowered = [heading.lower() for heading in headings]
-        column = next(lowered.index(name) for name in PAGE_HEADINGS if name in lowered)
-        # With both, `_url` or `page` is where the file was saved from.
-        saved = lowered.index("file") if "file" in lowered else column
-        fields = {
-            n: name
-            for n, name in enumerate(headings)
-            if name and n not in (column, saved) and name != "_doubts"
-        }
-        if len(set(fields.values())) < len(fields):
-            raise InputError(f"{path} has two columns of the same name; rename one.")
+        url_column, file_column, fields = _columns(headings, path)
         page: dict[str, str] = {}
         for line, row in islice(numbered_rows(text, separator), start, None):
             if any(row[len(headings) :]):
@@ -86,18 +76,29 @@ def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
                     f"put quotes round a value that holds {separator!r}."
                 )
             row += [""] * (len(headings) - len(row))
-            if any(row) and not row[0].startswith(("# ", "```")) and row[: len(headings)] != headings:
-                page = (
-                    {"url": row[column], "file": row[saved] if saved != column else ""}
-                    if row[column] or row[saved]
-                    else page
-                )
-                yield (
-                    line,
-                    page | {"records": [{name: _cell(row[n]) for n, name in fields.items() if row[n]}]},
-                )
+            if not any(row) or row[0].startswith(("# ", "```")) or row[: len(headings)] == headings:
+                continue
+            if row[url_column] or row[file_column]:
+                page = {"url": row[url_column], "file": row[file_column] if file_column != url_column else ""}
+            record = {name: _cell(row[column]) for column, name in fields.items() if row[column]}
+            yield line, page | {"records": [record]}
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
+
+
+def _columns(headings: list[str], path: Path) -> tuple[int, int, dict[int, str]]:
+    """The column of the page's URL, that of its saved file (they may be one), and those of the fields."""
+    lowered = [heading.lower() for heading in headings]
+    url_column = next(lowered.index(name) for name in PAGE_HEADINGS if name in lowered)
+    file_column = lowered.index("file") if "file" in lowered else url_column
+    fields = {
+        column: name
+        for column, name in enumerate(headings)
+        if name and column not in (url_column, file_column) and name != "_doubts"
+    }
+    if len(set(fields.values())) < len(fields):
+        raise InputError(f"{path} has two columns of the same name; rename one.")
+    return url_column, file_column, fields
 
 
 def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
@@ -111,7 +112,7 @@ def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
 def _cell(text: str) -> Value:
     if text.lower() == "null":
         return None
-    text = re.sub(r"^'(?=[=+\-@])", "", text)  # which kept it from being a formula
+    text = re.sub(r"^'(?=[=+\-@])", "", text)  # exports add this apostrophe to prevent a formula
     return text.split(LIST_SEPARATOR) if LIST_SEPARATOR in text else text
 
 
@@ -120,7 +121,7 @@ def _mark(entry: Any, path: Path, place: str) -> PageMarks:
     url, file, records = entry.get("url"), entry.get("file"), entry.get("records", entry.get("record"))
     records = [records] if isinstance(records, dict) else records
     if not isinstance(source := file or url, str) or not isinstance(records, list):
-        raise InputError(f"{place}: it names no page, or no records; write it as {_SHAPE}.")
+        raise InputError(f"{place}: it names no page, or no records; write it as {_EXAMPLE}.")
     if not normalise(source := source.strip()):
         source = str(path.parent / Path(source).expanduser())
     return PageMarks(
@@ -130,19 +131,22 @@ def _mark(entry: Any, path: Path, place: str) -> PageMarks:
 
 def _record(record: Any, place: str) -> Record:
     if not isinstance(record, dict):
-        raise InputError(f"{place}: a record is not an object; write it as {_SHAPE}.")
+        raise InputError(f"{place}: a record is not an object; write it as {_EXAMPLE}.")
     checked: Record = {}
     for name, value in record.items():
         if not name.strip() or name.startswith("_"):
             raise InputError(f"{place}: a field cannot be called {name!r}; give it a name with no leading _.")
-        if not all(
-            isinstance(member, str) for member in (value if isinstance(value, list) else [value or ""])
-        ):
-            raise InputError(
-                f"{place}: {name} is not text; give it as the page shows it, a list of such, or null."
-            )
-        texts = [
-            text.strip() for text in (value if isinstance(value, list) else [value or ""]) if text.strip()
-        ]
-        checked[name.strip()] = (texts if isinstance(value, list) else texts[0]) if texts else None
+        checked[name.strip()] = _value(value, name, place)
     return checked
+
+
+def _value(value: Any, name: str, place: str) -> Value:
+    members = value if isinstance(value, list) else [value or ""]
+    if not all(isinstance(member, str) for member in members):
+        raise InputError(
+            f"{place}: {name} is not text; give it as the page shows it, a list of such, or null."
+        )
+    texts = [text.strip() for text in members if text.strip()]
+    if not texts:
+        return None
+    return texts if isinstance(value, list) else texts[0]

@@ -22,11 +22,12 @@ _VOID = re.compile(r"area|base|basefont|br|col|embed|frame|hr|img|input|link|met
 _INLINE_TAG = re.compile(rf"</?(?:{INLINE.replace(' ', '|')})(?: [^<>]*)?>")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _NAMING = re.compile(r' (?:id|class|itemprop|property|name|data-[\w-]+)="[^"]{1,80}"')
-_UNSEEN = ["script", "style", "iframe", "noembed", "noframes"]
+_INVISIBLE_TAGS = ["script", "style", "iframe", "noembed", "noframes"]
+_MAX_PATH_DEPTH = 64
 
 
 class Span(NamedTuple):
-    """A stretch of `Page.markup`."""
+    """A range of `PageMarkup.markup`."""
 
     start: int
     end: int
@@ -39,7 +40,10 @@ class TextNode(NamedTuple):
 
 
 class PageMarkup:
-    """A page that was vetted when it was fetched. Only `markup` is made at once."""
+    """A page that passed the size and nesting checks when it was fetched.
+
+    All but `markup` and `linked_data` is computed on first use.
+    """
 
     def __init__(self, url: str, html: str | LexborHTMLParser) -> None:
         """A tree is changed."""
@@ -51,11 +55,11 @@ class PageMarkup:
         ]
         base = tree.head.css_first("base[href]") if tree.head else None
         self._base = _joined(url, base.attrs.get("href") or "") if base else url
-        tree.strip_tags(_UNSEEN)
+        tree.strip_tags(_INVISIBLE_TAGS)
         self.markup = " ".join(_COMMENT.sub("", tree.html or "").replace("&nbsp;", " ").split())
 
     def find(self, text: str, start: int, end: int, mirrored: bool = False) -> int:
-        """Like `str.find`, but a long search is made once, as many rules share an anchor."""
+        """Like `str.find`. Searches from the start of the page are cached, as many rules share an anchor."""
         markup = self.mirrored if mirrored else self.markup
         if start:
             return markup.find(text, start, end)
@@ -65,7 +69,7 @@ class PageMarkup:
 
     @cached_property
     def mirrored(self) -> str:
-        """What backward rules read."""
+        """The markup reversed, which backward rules search."""
         return self.markup[::-1]
 
     @cached_property
@@ -79,7 +83,7 @@ class PageMarkup:
             elif tag[1]:
                 path = path[:-1]
             elif not _VOID.fullmatch(tag[2]) and not tag[2].startswith("!"):
-                path = (*path[-63:], tag[0])
+                path = (*path[1 - _MAX_PATH_DEPTH :], tag[0])
         return nodes
 
     @cached_property
@@ -116,16 +120,16 @@ class PageMarkup:
         text = self.text(span)
         return self.absolute(text) if text and self.is_whole_address(span) else text
 
-    def texts_before(self, position: int, reach: int = 1500) -> Iterator[str]:
+    def texts_before(self, position: int, max_distance: int = 1500) -> Iterator[str]:
         """The texts before a position, nearest first: a value's label is among the first."""
         if self.is_address(Span(position, position)):
             position = self.markup.rfind("<", 0, position)
-        start = self.markup.rfind("<", 0, max(position - reach, 1))
+        start = self.markup.rfind("<", 0, max(position - max_distance, 1))
         pieces = PIECE.findall(self.markup, max(start, 0), position)
         return (unescape(piece) for piece in reversed(pieces) if piece[0] != "<")
 
 
-def names_of(tag: str) -> list[str]:
+def naming_attributes(tag: str) -> list[str]:
     """The attributes that say what an element is for, as they are written."""
     return [name.strip() for name in _NAMING.findall(tag)]
 

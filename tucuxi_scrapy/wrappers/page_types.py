@@ -1,4 +1,4 @@
-"""What tells a wrapper's pages from others of the same site: the wording near the values, and the address."""
+"""What tells a wrapper's pages from others of the same site: the phrases near the values, and the address."""
 
 import re
 from bisect import bisect_left
@@ -9,11 +9,11 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from tucuxi_scrapy.wrappers.labels import is_label, wording
+from tucuxi_scrapy.wrappers.labels import is_label, label_key
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 
-NEAR = 6  # texts either side of a value
-PHRASES = 14  # of a design
+NEARBY_TEXTS = 6  # texts on either side of a value, from which a design's phrases are taken
+MAX_PHRASES = 14  # of a design
 
 Design = dict[str, int]  # phrases as the markup has them, and how often at most
 
@@ -25,7 +25,7 @@ def design_of(pages: Sequence[tuple[PageMarkup, list[Span]]]) -> Design:
     ends = [node.span.end for node in page.nodes]
     for span in spans:
         at = bisect_left(ends, span.start)
-        for index in range(max(at - NEAR, 0), min(at + NEAR, len(ends))):
+        for index in range(max(at - NEARBY_TEXTS, 0), min(at + NEARBY_TEXTS, len(ends))):
             start, end = page.nodes[index].span
             text = page.markup[start : span.start if index == at else end].strip()
             if len(text) > 2 and is_label(text) and (len(pages) > 1 or text.endswith(":")):
@@ -34,12 +34,12 @@ def design_of(pages: Sequence[tuple[PageMarkup, list[Span]]]) -> Design:
     values = {page.text(span) for span in spans}
     phrases = sorted(distances.keys() - values, key=lambda text: (distances[text], text))
     counts = {text: [other.markup.count(text) for other, _ in pages] for text in phrases}
-    return dict([(text, max(count)) for text, count in counts.items() if min(count)][:PHRASES])
+    return dict([(text, max(count)) for text, count in counts.items() if min(count)][:MAX_PHRASES])
 
 
-def wordings_of(page: PageMarkup) -> set[str]:
+def label_keys_of(page: PageMarkup) -> set[str]:
     """Every text of a page, and what stands before a colon."""
-    return {wording(text) for node in page.nodes if len(text := node.text.partition(":")[0]) < 80}
+    return {label_key(text) for node in page.nodes if len(text := node.text.partition(":")[0]) < 80}
 
 
 def unnumbered(url: str) -> str:
@@ -54,12 +54,9 @@ class PageType(BaseModel):
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
-        folder = commonpath([dirname("/" + urlsplit(page.url).path.lstrip("/")) for page, _ in pages]).rstrip(
-            "/"
-        )
-        return cls(folder=folder, addresses=sorted({unnumbered(page.url) for page, _ in pages})).with_design(
-            pages
-        )
+        folder = commonpath([dirname("/" + urlsplit(page.url).path.lstrip("/")) for page, _ in pages])
+        addresses = sorted({unnumbered(page.url) for page, _ in pages})
+        return cls(folder=folder.rstrip("/"), addresses=addresses).with_design(pages)
 
     def with_design(self, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
         design = design_of(pages)
@@ -78,15 +75,15 @@ class PageType(BaseModel):
 
         return any(map(has_enough, self.designs or [{}]))
 
-    def kinship(self, page: PageMarkup) -> float:
+    def similarity(self, page: PageMarkup) -> float:
         """The share of a design's phrases that are left, however they are now written."""
-        present = wordings_of(page)
-        shares = (sum(wording(phrase) in present for phrase in d) / len(d) for d in self.designs if d)
+        present = label_keys_of(page)
+        shares = (sum(label_key(phrase) in present for phrase in d) / len(d) for d in self.designs if d)
         return max(shares, default=0)
 
     def lacks_only_label(self, page: PageMarkup) -> bool:
         """Whether the designs are one phrase, which the page may have dropped along with its field."""
-        return all(len(design) == 1 for design in self.designs) and not self.kinship(page)
+        return all(len(design) == 1 for design in self.designs) and not self.similarity(page)
 
     def is_numbered_alike(self, page: PageMarkup) -> bool:
         return unnumbered(page.url) in self.addresses

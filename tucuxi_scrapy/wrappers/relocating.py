@@ -8,16 +8,17 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tucuxi_scrapy.wrappers.cells import Cell, PageCells
-from tucuxi_scrapy.wrappers.labels import is_label, resembles, wording
+from tucuxi_scrapy.wrappers.labels import is_label, label_key, resembles
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
-from tucuxi_scrapy.wrappers.slots import STOPS, Cut, Slot, labelled_slots, placed_slots, run_from
+from tucuxi_scrapy.wrappers.slots import STOPS, Cut, Slot, consecutive_cells, labelled_slots, placed_slots
 from tucuxi_scrapy.wrappers.verification import FieldProfile
 from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS
 
-TRIED = 16  # pages on which the slots compete
-SEEDED = 4  # pages from which they are guessed
-CLOSE = 0.88  # of the best score: a rival
-CUT_COST, RARE_CUT_COST = 0.05, 0.3  # or cutting unusual values down to usual ones would pay
+COMPARED_PAGES = 16  # pages on which the slots are compared
+SOURCE_PAGES = 4  # pages from which candidate slots are taken
+CLOSE_SCORE = 0.88  # a candidate with this share of the best score makes the choice uncertain
+# Without a penalty, a cut could win by trimming unusual values until they look usual.
+CUT_COST, RARE_CUT_COST = 0.05, 0.3
 
 Values = list[tuple[Cell, Span]]
 
@@ -44,70 +45,76 @@ class SlotCandidate(NamedTuple):
 class FieldSearch:
     """The search for one field."""
 
-    def __init__(self, wanted: LostField, sheets: list[PageCells]) -> None:
-        self.wanted, self.profile = wanted, wanted.profile
-        recognised = [sheet for sheet in sheets if sheet in wanted.known][: TRIED // 2]
-        self.sheets = list(dict.fromkeys([*recognised, *sheets]))[:TRIED]
-        self.pool = {value.casefold() for value in self.profile.values}
+    def __init__(self, field: LostField, pages: list[PageCells]) -> None:
+        self.field, self.profile = field, field.profile
+        recognised = [parsed for parsed in pages if parsed in field.known][: COMPARED_PAGES // 2]
+        self.pages = list(dict.fromkeys([*recognised, *pages]))[:COMPARED_PAGES]
+        self.known_values = {value.casefold() for value in self.profile.values}
         self.labels = [label for label in self.profile.labels if label]
         self.fit = cache(self.profile.patterns.fit)
         self.label_weight = cache(self._label_weight)
 
     def best(self, by_patterns_alone: bool) -> SlotCandidate | None:
-        """The best guess, if there is evidence for it and no rival that reads otherwise."""
-        guesses = filter(None, (self._judge(slot, cut) for slot, cut in dict.fromkeys(self._guesses())))
-        ranked = sorted(guesses, key=lambda guess: -guess.score)
-        if not ranked or not self._is_founded(best := ranked[0], by_patterns_alone):
-            return None
-        rivals = (
-            guess for guess in ranked[1:] if guess.score > CLOSE * best.score and guess.known >= best.known
+        """The best candidate, if it has enough evidence and no close one gives other values."""
+        candidates = filter(
+            None, (self._evaluate(slot, cut) for slot, cut in dict.fromkeys(self._candidates()))
         )
-        return None if any(self._differ(best, rival) for rival in rivals) else best
+        ranked = sorted(candidates, key=lambda candidate: -candidate.score)
+        if not ranked or not self._has_enough_evidence(best := ranked[0], by_patterns_alone):
+            return None
+        close = (
+            candidate
+            for candidate in ranked[1:]
+            if candidate.score > CLOSE_SCORE * best.score and candidate.known >= best.known
+        )
+        return None if any(self._differ(best, other) for other in close) else best
 
-    def values(self, slot: Slot, cut: Cut, sheet: PageCells) -> Values:
-        cells = [cell for cell in slot.cells(sheet) if not self.profile.is_elsewhere(cell.context[1:])]
-        if cells and not self.wanted.is_list:
-            cells = run_from(sheet, cells[0]) if self.wanted.is_many else cells[:1]
-        values = ((cell, span) for cell in cells for span in cut.spans(sheet, cell, self.wanted.is_many))
-        return [(cell, span) for cell, span in values if wording(sheet.markup(span)) not in self.labels]
+    def values(self, slot: Slot, cut: Cut, parsed: PageCells) -> Values:
+        cells = [cell for cell in slot.cells(parsed) if not self.profile.is_elsewhere(cell.context[1:])]
+        if cells and not self.field.is_list:
+            cells = consecutive_cells(parsed, cells[0]) if self.field.is_many else cells[:1]
+        values = ((cell, span) for cell in cells for span in cut.spans(parsed, cell, self.field.is_many))
+        return [(cell, span) for cell, span in values if label_key(parsed.markup(span)) not in self.labels]
 
-    def finds(self, guess: SlotCandidate, sheets: list[PageCells]) -> dict[PageMarkup, list[Span]]:
-        """The guess's values on each page. Only a missing label shows that a page has none."""
-        finds = {}
-        for sheet in sheets:
-            spans = [span for _, span in self.values(guess.slot, guess.cut, sheet)]
-            sound = [span for span in spans if not self.profile.patterns.mismatch(sheet.page.value(span))]
-            if sound or (guess.slot.label and not spans):
-                finds[sheet.page] = sound
-        return finds
+    def matches(self, candidate: SlotCandidate, pages: list[PageCells]) -> dict[PageMarkup, list[Span]]:
+        """The candidate's values on each page. Only a missing label shows that a page has none."""
+        matches = {}
+        for parsed in pages:
+            spans = [span for _, span in self.values(candidate.slot, candidate.cut, parsed)]
+            valid = [span for span in spans if not self.profile.patterns.mismatch(parsed.page.value(span))]
+            if valid or (candidate.slot.label and not spans):
+                matches[parsed.page] = valid
+        return matches
 
-    def _guesses(self) -> Iterator[tuple[Slot, Cut]]:
-        for sheet in dict.fromkeys(
-            [*self.sheets[: SEEDED // 2], *self.sheets[:: -(len(self.sheets) // SEEDED or 1)]]
+    def _candidates(self) -> Iterator[tuple[Slot, Cut]]:
+        for parsed in dict.fromkeys(
+            [*self.pages[: SOURCE_PAGES // 2], *self.pages[:: -(len(self.pages) // SOURCE_PAGES or 1)]]
         ):
-            for cell, cut in self._seeds(sheet):
+            for cell, cut in self._promising_cells(parsed):
                 slots: list[Slot] = []
-                if is_label(cell.label) and not self.wanted.is_list:
+                if is_label(cell.label) and not self.field.is_list:
                     slots += labelled_slots(cell, [*self.profile.headings, *self.labels])
                 if not slots or cell.label not in self.labels:
-                    slots += placed_slots(sheet, cell, self.wanted.is_list)
+                    slots += placed_slots(parsed, cell, self.field.is_list)
                 yield from ((slot, cut) for slot in slots)
 
-    def _seeds(self, sheet: PageCells) -> Iterator[tuple[Cell, Cut]]:
+    def _promising_cells(self, parsed: PageCells) -> Iterator[tuple[Cell, Cut]]:
         """Cells that hold a known value, follow a known label, or look right."""
-        cells = [cell for cell in sheet.cells if cell.is_address == self.wanted.is_address]
-        texts = {cell: sheet.page.value(cell.span) for cell in cells}
-        for value in self.wanted.known.get(sheet, [])[:3]:
-            yield from self._holding(sheet, cells, value)
-        labelled = nlargest(8, (cell for cell in cells if self._clue(cell)), key=self._clue)
+        cells = [cell for cell in parsed.cells if cell.is_address == self.field.is_address]
+        texts = {cell: parsed.page.value(cell.span) for cell in cells}
+        for value in self.field.known.get(parsed, [])[:3]:
+            yield from self._cells_containing(parsed, cells, value)
+        labelled = nlargest(8, (cell for cell in cells if self._context_score(cell)), key=self._context_score)
         alike = nlargest(
-            6, cells, key=lambda cell: self.fit(texts[cell][:300]) + (texts[cell].casefold() in self.pool)
+            6,
+            cells,
+            key=lambda cell: self.fit(texts[cell][:300]) + (texts[cell].casefold() in self.known_values),
         )
         units = {value.split()[-1] for value in self.profile.values if value.strip()}
         sizes = {len(value.split()) for value in self.profile.values}
         for cell in [*labelled, *alike]:
             yield cell, Cut()
-            text = "" if cell.is_address else sheet.markup(cell.span)
+            text = "" if cell.is_address else parsed.markup(cell.span)
             for stop in STOPS:
                 if stop in text and (stop != "," or ", " in text):
                     yield cell, Cut(stop=stop.replace(",", ", "))
@@ -118,27 +125,29 @@ class FieldSearch:
             elif len(sizes) == 1 and self.profile.patterns.digits[0] and len(text.split()) > min(sizes):
                 yield cell, Cut(words=min(sizes))
 
-    def _holding(self, sheet: PageCells, cells: list[Cell], value: str) -> Iterator[tuple[Cell, Cut]]:
+    def _cells_containing(
+        self, parsed: PageCells, cells: list[Cell], value: str
+    ) -> Iterator[tuple[Cell, Cut]]:
         wanted = escape(value, quote=False).lower()
-        holders = []
+        containing = []
         for cell in cells:
-            text = sheet.markup(cell.span)
+            text = parsed.markup(cell.span)
             if cell.is_address:
-                holders += [(0, cell, Cut())] * (sheet.page.value(cell.span) == value)
+                containing += [(0, cell, Cut())] * (parsed.page.value(cell.span) == value)
             elif (start := text.lower().find(wanted)) >= 0:
-                holders.append((len(text), cell, Cut.round(text, start, start + len(wanted))))
+                containing.append((len(text), cell, Cut.round(text, start, start + len(wanted))))
             elif len(text) > 3 and wanted.startswith(text.lower()):
-                holders.append((len(wanted) + 1, cell, Cut(to_closer=True)))
-        return ((cell, cut) for _, cell, cut in sorted(holders)[:8])
+                containing.append((len(wanted) + 1, cell, Cut(to_closer=True)))
+        return ((cell, cut) for _, cell, cut in sorted(containing)[:8])
 
     def _label_weight(self, text: str) -> float:
         if text in self.labels:
             return 1
-        name = wording(self.wanted.name.replace("_", " "))
-        is_akin = text and (text == name or any(resembles(text, label) for label in self.labels))
-        return 0.6 if is_akin else 0.4 * (text in self.profile.other_labels)
+        name = label_key(self.field.name.replace("_", " "))
+        is_similar = text and (text == name or any(resembles(text, label) for label in self.labels))
+        return 0.6 if is_similar else 0.4 * (text in self.profile.other_labels)
 
-    def _clue(self, cell: Cell) -> float:
+    def _context_score(self, cell: Cell) -> float:
         """How much a cell's surroundings speak for the field."""
         farther = cell.context[1:]
         weight = self.label_weight(cell.label)
@@ -146,68 +155,76 @@ class FieldSearch:
             weight = max(weight, 0.45)
         if self.profile.is_subject and "h1" in cell.tags:
             weight = max(weight, 1.4)
-        if any(self.wanted.name.casefold() in name.casefold() for name in cell.classes[-1:]):
+        if any(self.field.name.casefold() in name.casefold() for name in cell.classes[-1:]):
             weight = max(weight, 0.5)
         if self.profile.is_elsewhere(farther):
             return weight / 3
         return weight + 0.35 * bool(weight and any(heading in farther for heading in self.profile.headings))
 
-    def _judge(self, slot: Slot, cut: Cut) -> SlotCandidate | None:
+    def _evaluate(self, slot: Slot, cut: Cut) -> SlotCandidate | None:
         labels, fits, matches = [], [], []
-        readings: list[str] = []
+        extracted: list[str] = []
         shortened = 0
-        for sheet in self.sheets:
-            values = self.values(slot, cut, sheet)
-            texts = [sheet.page.value(span) for _, span in values]
-            if known := {value.casefold() for value in self.wanted.known.get(sheet, [])}:
+        for parsed in self.pages:
+            values = self.values(slot, cut, parsed)
+            texts = [parsed.page.value(span) for _, span in values]
+            if known := {value.casefold() for value in self.field.known.get(parsed, [])}:
                 now = {text.casefold() for text in texts[:KNOWN_ROWS]}
                 matches.append(len(known & now) / len(known | now))
             if values:
                 sample = slice(None, None, len(values) // 8 + 1)
-                labels.append(fmean(self._clue(cell) for cell, _ in values[sample]))
+                labels.append(fmean(self._context_score(cell) for cell, _ in values[sample]))
                 fits.append(fmean(self.fit(text[:300]) for text in texts[sample]))
-                readings += texts
+                extracted += texts
                 shortened += sum(cell.span != span for cell, span in values)
-        distinct = {text.casefold() for text in readings}
+        distinct = {text.casefold() for text in extracted}
         is_template = (
             len(distinct) == 1
-            and len(readings) > 2
-            and len(self.pool) > 1
-            and not (slot.label in self.labels and distinct <= self.pool)
+            and len(extracted) > 2
+            and len(self.known_values) > 1
+            and not (slot.label in self.labels and distinct <= self.known_values)
         )
-        if not readings or is_template:
+        if not extracted or is_template:
             return None
         known_share, label, fit = fmean(matches or [0]), fmean(labels), fmean(fits)
-        seen = len(distinct & self.pool) / len(distinct)
-        variety = min(1, 2 * len(distinct) / min(len(readings), len(self.pool) or 1))
+        seen = len(distinct & self.known_values) / len(distinct)
+        variety = min(1, 2 * len(distinct) / min(len(extracted), len(self.known_values) or 1))
         evidence = 1.5 * label + fit * variety + 0.4 * seen + 0.05 * bool(slot.label)
         if slot.heading in self.profile.headings:
             evidence *= 1.1
         if cut != Cut():
-            is_rare = 2 * shortened < len(readings) and not self.wanted.is_many
+            is_rare = 2 * shortened < len(extracted) and not self.field.is_many
             evidence -= 0 if cut.through else RARE_CUT_COST if is_rare else CUT_COST
-        if self.wanted.is_list:
-            evidence *= 1 - 0.7 * len(fits) / len(readings)  # a column is long
-        score = 2 * known_share + evidence * len(fits) / len(self.sheets)
+        if self.field.is_list:
+            evidence *= 1 - 0.7 * len(fits) / len(extracted)  # a column is long
+        score = 2 * known_share + evidence * len(fits) / len(self.pages)
         return SlotCandidate(score, slot, cut, known_share, label, fit, seen)
 
-    def _is_founded(self, guess: SlotCandidate, by_patterns_alone: bool) -> bool:
-        if guess.known >= 0.5 or (guess.label >= 0.45 and guess.label + guess.fit >= 1.2):
+    def _has_enough_evidence(self, candidate: SlotCandidate, by_patterns_alone: bool) -> bool:
+        if candidate.known >= 0.5 or (candidate.label >= 0.45 and candidate.label + candidate.fit >= 1.2):
             return True
-        if (guess.label >= 0.8 and guess.fit >= 0.2) or (guess.known >= 0.25 and guess.fit >= 0.8):
+        if (candidate.label >= 0.8 and candidate.fit >= 0.2) or (
+            candidate.known >= 0.25 and candidate.fit >= 0.8
+        ):
             return True
-        is_telling = self.profile.patterns.digits[0] > 0 or self.wanted.is_address or guess.seen >= 0.5
-        has_proof = len(self.sheets) > 2 or self.wanted.is_list
-        is_relabelled = bool(self.labels) and not guess.label and not self.wanted.is_list
-        return by_patterns_alone and is_telling and has_proof and guess.fit >= 0.8 and not is_relabelled
+        is_distinctive = self.profile.patterns.digits[0] > 0 or self.field.is_address or candidate.seen >= 0.5
+        has_enough_samples = len(self.pages) > 2 or self.field.is_list
+        is_relabelled = bool(self.labels) and not candidate.label and not self.field.is_list
+        return (
+            by_patterns_alone
+            and is_distinctive
+            and has_enough_samples
+            and candidate.fit >= 0.8
+            and not is_relabelled
+        )
 
     def _differ(self, one: SlotCandidate, other: SlotCandidate) -> bool:
-        """Whether two guesses often take other texts from other cells."""
+        """Whether two candidates often take other texts from other cells."""
         verdicts = []
-        for sheet in self.sheets:
-            pair = [self.values(guess.slot, guess.cut, sheet) for guess in (one, other)]
+        for parsed in self.pages:
+            pair = [self.values(candidate.slot, candidate.cut, parsed) for candidate in (one, other)]
             if all(pair):
                 cells = [{cell.span.end for cell, _ in values} for values in pair]
-                first, second = (sheet.page.value(values[0][1]).casefold() for values in pair)
+                first, second = (parsed.page.value(values[0][1]).casefold() for values in pair)
                 verdicts.append(cells[0].isdisjoint(cells[1]) and first not in second and second not in first)
         return sum(verdicts) > len(verdicts) / 3

@@ -15,7 +15,7 @@ __all__ = ["ExtractionRules", "FieldRules", "ListRule", "VoteResult"]
 
 Records = list[tuple[Extent, dict[str, VoteResult]]]
 
-_RECORD_QUORUM = 0.45  # the fields' mean agreement, below which a stretch of a list is something else
+_MIN_RECORD_AGREEMENT = 0.45  # a segment of a list is no record if its fields' mean agreement is lower
 
 
 class ListRule(BaseModel):
@@ -63,39 +63,39 @@ class ExtractionRules(BaseModel):
 
     def records(self, page: PageMarkup) -> Records:
         if not self.listing:
-            scope = Extent.whole(page)
-            return [(scope, {name: field.read(scope) for name, field in self.fields.items()})]
-        records = self._listed(self.listing, page)
+            extent = Extent.whole(page)
+            return [(extent, {name: field.read(extent) for name, field in self.fields.items()})]
+        records = self._list_records(self.listing, page)
         return max(records, self.former.records(page), key=_agreement) if self.former else records
 
     def with_field(self, name: str, other: "ExtractionRules", *, beside: bool = False) -> "ExtractionRules":
-        """These rules with a field's taken from others. Kept beside them, its own are tried second."""
+        """A copy with a field's rules taken from `other`. With `beside`, the old ones stay as a fallback."""
         field = other.fields[name]
         if beside:
             field = field.model_copy(update={"ensembles": field.ensembles + self.fields[name].ensembles})
         return ExtractionRules(listing=self.listing, fields=self.fields | {name: field})
 
-    def _listed(self, listing: ListRule, page: PageMarkup) -> Records:
+    def _list_records(self, listing: ListRule, page: PageMarkup) -> Records:
         records: Records = []
         end = len(page.markup)
-        for scope in listing.cut(page):
-            if scope.start >= end:
+        for extent in listing.cut(page):
+            if extent.start >= end:
                 break
-            if record := self._record(scope):
+            if record := self._record(extent):
                 if not records:
-                    end = listing.end(scope)
-                records.append((scope, record))
+                    end = listing.end(extent)
+                records.append((extent, record))
         return records
 
-    def _record(self, scope: Extent) -> dict[str, VoteResult] | None:
-        own = {name: field.read(scope) for name, field in self.fields.items() if not field.heading}
-        spans = [span for found in own.values() for span in found.spans]
-        needed = [found for name, found in own.items() if not self.fields[name].optional]
-        if not spans or sum(found.agreement for found in needed) < _RECORD_QUORUM * len(needed):
+    def _record(self, extent: Extent) -> dict[str, VoteResult] | None:
+        own = {name: field.read(extent) for name, field in self.fields.items() if not field.heading}
+        spans = [span for result in own.values() for span in result.spans]
+        required = [result for name, result in own.items() if not self.fields[name].optional]
+        if not spans or sum(result.agreement for result in required) < _MIN_RECORD_AGREEMENT * len(required):
             return None
-        above = Extent(scope.page, 0, max(spans).start)
+        above = Extent(extent.page, 0, max(spans).start)
         return {name: own[name] if name in own else field.read(above) for name, field in self.fields.items()}
 
 
 def _agreement(records: Records) -> float:
-    return sum(found.agreement for _, record in records for found in record.values() if found.value)
+    return sum(result.agreement for _, record in records for result in record.values() if result.value)

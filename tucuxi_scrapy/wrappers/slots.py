@@ -1,4 +1,4 @@
-"""Guesses at where a field now stands: a position and context that can be looked up on every page."""
+"""Candidate locations of a field, in a form that can be looked up on every page."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ class Cut(NamedTuple):
     """Which part of a cell is the value."""
 
     lead: str = ""  # the value follows this token…
-    leads: int = 0  # …where it stands for this time
+    leads: int = 0  # …after this many occurrences of it
     stop: str = ""
     stops_last: bool = False  # at the last stop, not the first
     words: int = 0
@@ -35,10 +35,10 @@ class Cut(NamedTuple):
             return cls(lead, leads, words=len(text[start:end].split()))
         return cls(lead, leads, stop, bool(stop) and stop in text[start:end])
 
-    def spans(self, sheet: PageCells, cell: Cell, splits: bool) -> list[Span]:
-        """With `splits`, the stop parts several values."""
+    def spans(self, parsed: PageCells, cell: Cell, splits: bool) -> list[Span]:
+        """With `splits`, the stop separates several values."""
         start, end = cell.span
-        markup = sheet.page.markup
+        markup = parsed.page.markup
         if self.to_closer:
             end = max(end, markup.find(f"</{cell.tags[-1]}>", end))
         for _ in range(self.leads):
@@ -72,21 +72,21 @@ class Slot(NamedTuple):
     places: tuple[int, ...] = ()
     skipped: int = 0
 
-    def cells(self, sheet: PageCells) -> list[Cell]:
+    def cells(self, parsed: PageCells) -> list[Cell]:
         if self.tags:
             return [
                 cell
-                for cell in sheet.by_tags.get(self.tags, [])
+                for cell in parsed.by_tags.get(self.tags, [])
                 if self.classes in ((), cell.classes)
                 and cell.places[len(cell.places) - len(self.places) :] == self.places
                 and self.label in ("", cell.label)
             ][self.skipped :]
         return [
             cell
-            for cell in sheet.by_label.get(self.label, [])
+            for cell in parsed.by_label.get(self.label, [])
             if cell.block == self.block
             and (not self.heading or self.heading in cell.context[1:])
-            and any(map(str.isalnum, text := sheet.markup(cell.span)))
+            and any(map(str.isalnum, text := parsed.markup(cell.span)))
             and not text.endswith(":")
         ]
 
@@ -99,21 +99,21 @@ def labelled_slots(cell: Cell, headings: list[str]) -> Iterator[Slot]:
         yield Slot(cell.label, tags=cell.tags)
 
 
-def placed_slots(sheet: PageCells, cell: Cell, is_list: bool) -> Iterator[Slot]:
+def placed_slots(parsed: PageCells, cell: Cell, is_list: bool) -> Iterator[Slot]:
     for classes in (cell.classes, ()):
         for depth in range(min(5 if is_list else 3, len(cell.places))):
             slot = Slot(tags=cell.tags, classes=classes, places=cell.places[len(cell.places) - depth :])
             if is_list:
                 yield from (slot, slot._replace(label=cell.label)) if depth == 1 else [slot]
-            elif (skipped := slot.cells(sheet).index(cell)) < 10:
+            elif (skipped := slot.cells(parsed).index(cell)) < 10:
                 yield slot._replace(skipped=skipped)
 
 
-def run_from(sheet: PageCells, first: Cell) -> list[Cell]:
-    """The cell and its like that follow with no other words between: the values of a many-valued field."""
+def consecutive_cells(parsed: PageCells, first: Cell) -> list[Cell]:
+    """The cell and the similar ones right after it: the values of a field that has many."""
     run = [first]
-    for cell in sheet.cells[sheet.cells.index(first) + 1 :]:
-        text = sheet.markup(cell.span)
+    for cell in parsed.cells[parsed.cells.index(first) + 1 :]:
+        text = parsed.markup(cell.span)
         if cell.is_address != first.is_address or not any(map(str.isalnum, text)) or text in ("and", "&amp;"):
             continue
         is_near = sum(a != b for a, b in zip(cell.places[:-3], first.places[:-3], strict=False)) == 0

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from tucuxi_scrapy.wrappers.page import TAG, names_of
+from tucuxi_scrapy.wrappers.page import TAG, naming_attributes
 
 SKIP = "_skip_"  # on to the next token, over anything
 PAST = "_past_"  # on to the next token, within one text
@@ -29,31 +29,32 @@ def bare(token: str) -> str:
 
 def named(token: str) -> str:
     """A tag with only its class, or what else names it."""
-    names = sorted(names_of(token), key=lambda name: not name.startswith("class"))
+    names = sorted(naming_attributes(token), key=lambda name: not name.startswith("class"))
     return f"{bare(token)[:-1]} {names[0]}>" if names else bare(token)
 
 
-def wording(token: str) -> str:
-    """What of a token is likely to be the same on other pages."""
+def generalised(token: str) -> str:
+    """The token without what differs from page to page: a number's digits, a tag's attributes."""
     return NUMBER if token.isdecimal() else bare(token)
 
 
 def shape(token: str) -> str:
-    return WORD if token.isalpha() else wording(token)
+    """Like `generalised`, but any word becomes a wildcard too."""
+    return WORD if token.isalpha() else generalised(token)
 
 
 def pattern(tokens: Sequence[str], backward: bool, *, adjacent: bool = False) -> str:
     """Matches the tokens in turn. Text may stand before a tag, unless they are to be adjacent."""
     parts = []
-    leaps = {SKIP: f".{{0,{MAX_SKIP}}}?", PAST: "[^<>]*?"}
-    lead = None
+    skips = {SKIP: f".{{0,{MAX_SKIP}}}?", PAST: "[^<>]*?"}
+    skip = None
     for token in tokens:
-        if token in leaps:
-            lead = leaps[token]
+        if token in skips:
+            skip = skips[token]
             continue
         usual = "[^<>]*+" if token.startswith("<") and not adjacent else " ?"
-        parts.append(f"(?>{lead or usual}{token_pattern(token, backward)})")
-        lead = None
+        parts.append(f"(?>{skip or usual}{token_pattern(token, backward)})")
+        skip = None
     return "".join(parts)
 
 

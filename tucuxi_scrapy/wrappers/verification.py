@@ -1,4 +1,4 @@
-"""What is known of a field besides its rules, and whether a value squares with it."""
+"""What is known of a field besides its rules, and whether a value agrees with it."""
 
 from collections.abc import Iterable, Sequence
 from itertools import product, starmap
@@ -6,19 +6,26 @@ from itertools import product, starmap
 from pydantic import BaseModel
 
 from tucuxi_scrapy.wrappers.examples import Value
-from tucuxi_scrapy.wrappers.labels import common_labels, context, resembles, shared, texts_after, wording
+from tucuxi_scrapy.wrappers.labels import (
+    common_labels,
+    context,
+    frequent_labels,
+    label_key,
+    resembles,
+    texts_after,
+)
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
-from tucuxi_scrapy.wrappers.patterns import PLENTY, Patterns
+from tucuxi_scrapy.wrappers.patterns import MANY_VALUES, Patterns
 from tucuxi_scrapy.wrappers.rules import VoteResult
 
-KEPT = 200  # known values of a field
-REPEATS = 30  # places of one value that are looked at
-UNLIKE, ALIKE = 0.15, 0.5  # fits to the patterns
+MAX_KNOWN_VALUES = 200
+MAX_OCCURRENCES = 30  # of one value, that are looked at
+POOR_FIT, GOOD_FIT = 0.15, 0.5  # fits to the patterns
 DISPUTED, AGREED = 0.5, 0.8  # agreements of the rules
 CAPTION_TAGS = ("<th ", "<th>", "<dt", "<label", "<h3", "<h4", "<h5")
 
-Sighting = tuple[PageMarkup, Span]
+Occurrence = tuple[PageMarkup, Span]
 
 
 def texts_of(value: Value) -> list[str]:
@@ -26,7 +33,7 @@ def texts_of(value: Value) -> list[str]:
 
 
 class FieldProfile(BaseModel):
-    """A field's patterns, its known values, and the wording round it."""
+    """A field's patterns, its known values, and the labels and headings before it."""
 
     patterns: Patterns = Patterns()
     labels: list[str] = []  # directly before the value; an empty one if it may also have none
@@ -35,52 +42,58 @@ class FieldProfile(BaseModel):
     other_labels: list[str] = []  # before the places where the page repeats the value
     twins: list[str] = []  # labels of places that the marks did not tell apart, such as a price and a total
     is_subject: bool = False  # the value says what its page is about
-    is_lost: bool = False  # a redesign has left its rules behind
+    is_lost: bool = False  # its rules were not repaired after a redesign
     values: list[str] = []
 
     def with_values(self, values: Iterable[str]) -> "FieldProfile":
         known = list(dict.fromkeys([*self.values, *values]))
-        if len(known) > KEPT:  # the marked values, the extremes and the newest stay
+        if len(known) > MAX_KNOWN_VALUES:  # the marked values, the extremes and the newest stay
             known = list(
-                dict.fromkeys([*known[:20], min(known, key=len), max(known, key=len), *known[22 - KEPT :]])
+                dict.fromkeys(
+                    [*known[:20], min(known, key=len), max(known, key=len), *known[22 - MAX_KNOWN_VALUES :]]
+                )
             )
         return self.model_copy(update={"values": known, "patterns": Patterns.learn(known)})
 
-    def with_places(self, sightings: Sequence[Sighting], *, is_moved: bool = False) -> "FieldProfile":
-        """Adds the wording that the places of right values have in common."""
-        if not sightings:
+    def with_places(self, occurrences: Sequence[Occurrence], *, is_moved: bool = False) -> "FieldProfile":
+        """Adds the labels and headings that these occurrences of correct values share."""
+        if not occurrences:
             return self
-        contexts = [context(page, span.start) for page, span in sightings]
-        labels = shared([texts[:1] for texts in contexts], 0.6)
-        if len(sightings) == 1:  # nothing shows what is constant, so only what looks like a label counts
-            labels = [label for label in labels if label in captions(sightings[0][0])]
+        contexts = [context(page, span.start) for page, span in occurrences]
+        labels = frequent_labels([texts[:1] for texts in contexts], 0.6)
+        if len(occurrences) == 1:  # nothing shows what is constant, so only what looks like a label counts
+            labels = [label for label in labels if label in captions(occurrences[0][0])]
         if is_moved and self.labels and not labels:
             labels = [""]
-        headings = shared([texts[1:] for texts in contexts], 0.8)[:1] if labels else []
-        repeats = [(page, locate(page, page.value(span))[:REPEATS]) for page, span in sightings[:10]]
+        headings = frequent_labels([texts[1:] for texts in contexts], 0.8)[:1] if labels else []
+        repeats = [
+            (page, locate(page, page.value(span))[:MAX_OCCURRENCES]) for page, span in occurrences[:10]
+        ]
         others = common_labels(repeats)
-        is_list = len(dict(sightings)) < len(sightings)  # whose other records have the label by right
-        elsewhere = [namesakes(page, span, labels) for page, span in sightings if labels and not is_list]
-        foreign = shared(elsewhere, 0.5)
+        is_list = len(dict(occurrences)) < len(occurrences)  # there, the label is expected to recur
+        elsewhere = [
+            context_of_other_uses(page, span, labels) for page, span in occurrences if labels and not is_list
+        ]
+        foreign = frequent_labels(elsewhere, 0.5)
         learned = {
             "is_lost": False,
-            "other_headings": list(dict.fromkeys([*self.other_headings, *foreign]))[-2 * REPEATS :],
+            "other_headings": list(dict.fromkeys([*self.other_headings, *foreign]))[-2 * MAX_OCCURRENCES :],
             "labels": list(dict.fromkeys([*self.labels, *labels])),
             "headings": list(dict.fromkeys([*self.headings, *headings])),
-            "other_labels": self.other_labels or (others if len(sightings) > 2 else []),
+            "other_labels": self.other_labels or (others if len(occurrences) > 2 else []),
             "is_subject": self.is_subject or all(is_subject(page, spans) for page, spans in repeats),
         }
         return self.model_copy(update=learned)
 
-    def with_twins(self, places: Sequence[tuple[PageMarkup, list[Span]]]) -> "FieldProfile":
-        """Given where its rules read on each marked page. A subject is repeated under any label."""
+    def with_ambiguous_labels(self, places: Sequence[tuple[PageMarkup, list[Span]]]) -> "FieldProfile":
+        """Records in `twins` the labels of the places that the rules read, if there are several."""
         if self.is_subject or not places:
             return self
         twins = [*filter(captions(places[0][0]).__contains__, common_labels(places))]
         return self.model_copy(update={"twins": twins}) if len(twins) > 1 else self
 
     def has_label(self, page: PageMarkup, span: Span) -> bool:
-        """Whether the label stands before the span, and is not its namesake from another section."""
+        """Whether the label stands before the span, and is not the same label in another section."""
         nearest, *farther = (context(page, span.start) if self.labels else []) or [""]
         is_there = bool(nearest) and any(resembles(nearest, label) for label in self.labels if label)
         return is_there and not self.is_elsewhere(farther)
@@ -89,54 +102,56 @@ class FieldProfile(BaseModel):
         texts = set(before_label)
         return texts.isdisjoint(self.headings) and not texts.isdisjoint(self.other_headings)
 
-    def doubt(self, found: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
-        """Why a value cannot be trusted. Short of a gross mismatch, it takes two signs."""
-        texts = texts_of(found.value)
+    def doubt(self, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
+        """Why a value cannot be trusted. Short of a gross mismatch, two checks must fail."""
+        texts = texts_of(result.value)
         shown = quoted(texts[0])
         for text in texts:
             if mismatch := self.patterns.mismatch(text):
                 return f"{quoted(text)} {mismatch}"
-        if rival := self.other_reading(found, page):
-            return f"could be {shown} or {quoted(rival)}; mark this page"
+        if alternative := self.alternative_value(result, page):
+            return f"could be {shown} or {quoted(alternative)}; mark this page"
         if has_label:
-            return self._doubt_of_label(found, page)
-        if wording(texts[0]) in filter(None, self.labels):
+            return self._doubt_of_label(result, page)
+        if label_key(texts[0]) in filter(None, self.labels):
             return f"{shown} is the field's label"
-        if self.is_lost and found.agreement < AGREED:
+        if self.is_lost and result.agreement < AGREED:
             return f"{shown} comes from rules that no longer fit the site"
         # What stands before a page's subject is seldom its label.
-        lacks_label = bool(self.labels and all(self.labels) and found.spans) and not self.is_subject
-        if found.agreement >= AGREED and not lacks_label:
+        lacks_label = bool(self.labels and all(self.labels) and result.spans) and not self.is_subject
+        if result.agreement >= AGREED and not lacks_label:
             return None
-        fit, is_disputed = max(map(self.patterns.fit, texts)), found.agreement < DISPUTED
-        if lacks_label and ((is_disputed and fit < ALIKE) or self._is_displaced(page, found.spans[0])):
+        fit, is_disputed = max(map(self.patterns.fit, texts)), result.agreement < DISPUTED
+        if lacks_label and ((is_disputed and fit < GOOD_FIT) or self._is_displaced(page, result.spans[0])):
             return f"{shown} does not follow the label {quoted(self.labels[0])}"
-        if fit < UNLIKE and (is_disputed or (self.patterns.count >= PLENTY and found.agreement < AGREED)):
+        if fit < POOR_FIT and (
+            is_disputed or (self.patterns.count >= MANY_VALUES and result.agreement < AGREED)
+        ):
             return f"{shown} is unlike the known values, and the rules disagree on it"
         return None
 
-    def other_reading(self, found: VoteResult, page: PageMarkup) -> str | None:
-        """What nearly as many rules read, or what follows a twin label, which outlasts a repair."""
-        readings = [texts_of(rival) for rival in found.rivals[:1] if found.is_close]
-        readings += [texts_after(page, label) for label in self.twins]
-        for texts in readings:
-            alike = [text for text in texts if self.patterns.fit(text) >= ALIKE]
-            if alike and not any(starmap(overlaps, product(alike, texts_of(found.value)))):
+    def alternative_value(self, result: VoteResult, page: PageMarkup) -> str | None:
+        """Another plausible value: one that nearly won the vote, or that follows a label in `twins`."""
+        options = [texts_of(alternative) for alternative in result.alternatives[:1] if result.is_close]
+        options += [texts_after(page, label) for label in self.twins]
+        for texts in options:
+            alike = [text for text in texts if self.patterns.fit(text) >= GOOD_FIT]
+            if alike and not any(starmap(overlaps, product(alike, texts_of(result.value)))):
                 return alike[0]
         return None
 
-    def _doubt_of_label(self, found: VoteResult, page: PageMarkup) -> str | None:
-        """A label that pages use more than once vouches for an odd value only under its own heading."""
-        if self.is_subject or not (self.other_headings and self.headings and found.spans):
+    def _doubt_of_label(self, result: VoteResult, page: PageMarkup) -> str | None:
+        """A label that pages use more than once confirms an unusual value only under its own heading."""
+        if self.is_subject or not (self.other_headings and self.headings and result.spans):
             return None
-        text = texts_of(found.value)[0]
-        if self.patterns.fit(text) >= ALIKE or any(
-            heading in self.headings for heading in context(page, found.spans[0].start)
+        text = texts_of(result.value)[0]
+        if self.patterns.fit(text) >= GOOD_FIT or any(
+            heading in self.headings for heading in context(page, result.spans[0].start)
         ):
             return None
         return f"{quoted(text)} is unlike the known values, and not under {quoted(self.headings[0])}"
 
-    def is_announced(self, page: PageMarkup) -> bool:
+    def has_label_anywhere(self, page: PageMarkup) -> bool:
         """Whether the page has the field's label, as a text of its own or before a colon."""
         markup = page.markup.lower() if self.labels else ""
         return any(
@@ -151,33 +166,33 @@ class FieldProfile(BaseModel):
         """Whether the label that a value lacks stands at another place, or the value in another section."""
         if self.is_elsewhere(context(page, span.start)[1:]):
             return True
-        return self.is_announced(page) and not captions(page).isdisjoint(self.labels)
+        return self.has_label_anywhere(page) and not captions(page).isdisjoint(self.labels)
 
 
 def overlaps(one: str, other: str) -> bool:
     """Whether one text is the other, but for words before or after it."""
-    shorter, longer = sorted(map(wording, (one, other)), key=len)
+    shorter, longer = sorted(map(label_key, (one, other)), key=len)
     return f" {shorter} " in f" {longer} "
 
 
-def namesakes(page: PageMarkup, span: Span, labels: list[str]) -> list[str]:
-    """The wordings before the other places of a value's label."""
+def context_of_other_uses(page: PageMarkup, span: Span, labels: list[str]) -> list[str]:
+    """The texts before the other occurrences of a value's label."""
     own = context(page, span.start)
-    places = [node.span.start for node in page.nodes if wording(node.text.partition(":")[0]) in labels]
+    places = [node.span.start for node in page.nodes if label_key(node.text.partition(":")[0]) in labels]
     nearest = max((place for place in places if place <= span.start), default=None)
-    others = [place for place in places if place != nearest][:REPEATS]
+    others = [place for place in places if place != nearest][:MAX_OCCURRENCES]
     return [text for place in others for text in context(page, place)[:3] if text not in own]
 
 
 def captions(page: PageMarkup) -> set[str]:
-    """The wordings that a page sets as labels."""
+    """The texts that a page marks up or punctuates as labels."""
     labels = set()
     previous = ""
     for node in page.nodes:
         if ":" in node.text:
-            labels.add(wording(node.text.partition(":")[0] or previous))
+            labels.add(label_key(node.text.partition(":")[0] or previous))
         elif any(tag.startswith(CAPTION_TAGS) for tag in node.path[-2:]):
-            labels.add(wording(node.text))
+            labels.add(label_key(node.text))
         previous = node.text
     return labels
 

@@ -1,4 +1,4 @@
-"""One field's rules, and how they settle on a value."""
+"""One field's rules, and how they vote on its value."""
 
 from collections import defaultdict
 from itertools import chain
@@ -14,17 +14,18 @@ from tucuxi_scrapy.wrappers.page import Span
 Rule = Landmarks | LinkedData
 Ensemble = list[Annotated[Rule, Field(discriminator="view")]]
 
-QUORUM = 0.2  # the share of an ensemble's weight without which a reading is only a rival
-CLOSE = 2 / 3  # of the winner's weight: a rival with so much may as well be right
+MIN_AGREEMENT = 0.2  # the share of an ensemble's weight that a value needs to win
+CLOSE_VOTE = 2 / 3  # an alternative with this share of the winner's weight may as well be right
+BACKWARD_BLANK_FACTOR = 0.5  # to a backward rule, an icon after a value looks like a blank
 
 
 class VoteResult(NamedTuple):
-    """A field on a page. With no value, agreement means a blank; none, that its place was not found."""
+    """One field in one record. No value means a blank if `agreement` is above 0, and otherwise not found."""
 
     value: Value = None
     spans: tuple[Span, ...] = ()  # none if only JSON-LD has the value
     agreement: float = 0.0  # the share of the rules' weight that reads this
-    rivals: tuple[Value, ...] = ()  # what other rules read, the weightiest first
+    alternatives: tuple[Value, ...] = ()  # what other rules read, highest weight first
     is_close: bool = False  # whether the first of those nearly won
 
 
@@ -36,50 +37,55 @@ class FieldRules(BaseModel):
     optional: bool = False
     heading: bool = False  # stands over a run of records
     sureness: float = Field(default=0, ge=0, le=1)
-    ensembles: list[Ensemble]  # one a layout: the first with a value counts, or all if the field has many
+    ensembles: list[Ensemble]  # one for each layout: the first with a value counts, or all if `many`
 
-    def read(self, scope: Extent) -> VoteResult:
-        readings = []
+    def read(self, extent: Extent) -> VoteResult:
+        results = []
         for ensemble in self.ensembles:
-            found = self.vote(ensemble, scope)
-            if found.value and not self.many:
-                return found
-            readings.append(found)
-        if not (filled := [found for found in readings if found.value]):
-            return max(readings, key=lambda found: (found.agreement, len(found.rivals)), default=VoteResult())
+            result = self.vote(ensemble, extent)
+            if result.value and not self.many:
+                return result
+            results.append(result)
+        if not (filled := [result for result in results if result.value]):
+            return max(
+                results, key=lambda result: (result.agreement, len(result.alternatives)), default=VoteResult()
+            )
         values = list(filled[0].value or ())
-        for found in filled[1:]:
-            values += [value for value in found.value or () if value not in values]
-        spans = tuple(dict.fromkeys(span for found in filled for span in found.spans))
-        return max(filled, key=lambda found: found.agreement)._replace(value=values, spans=spans)
+        for result in filled[1:]:
+            values += [value for value in result.value or () if value not in values]
+        spans = tuple(dict.fromkeys(span for result in filled for span in result.spans))
+        return max(filled, key=lambda result: result.agreement)._replace(value=values, spans=spans)
 
-    def vote(self, ensemble: Ensemble, scope: Extent) -> VoteResult:
+    def vote(self, ensemble: Ensemble, extent: Extent) -> VoteResult:
         votes: dict[tuple[str, ...], float] = defaultdict(float)
-        hits: dict[tuple[str, ...], RuleMatch] = {}
+        matches: dict[tuple[str, ...], RuleMatch] = {}
         for rule in ensemble:
-            hit = rule.read(scope)
-            if hit and (self.many or len(hit.values) < 2):
-                # A badge after a value looks like a blank from behind.
-                votes[hit.values] += rule.weight / (2 if rule.backward and not hit.values else 1)
-                if hit.values not in hits or not hits[hit.values].spans:
-                    hits[hit.values] = hit
+            match = rule.read(extent)
+            if match and (self.many or len(match.values) < 2):
+                votes[match.values] += rule.weight * (
+                    BACKWARD_BLANK_FACTOR if rule.backward and not match.values else 1
+                )
+                if match.values not in matches or not matches[match.values].spans:
+                    matches[match.values] = match
         if not votes:
             return VoteResult()
         best, *others = sorted(votes, key=lambda values: -votes[values])
         agreement = min(votes[best] / sum(rule.weight for rule in ensemble), 1)
-        if agreement < QUORUM or (others and votes[others[0]] == votes[best]):
-            return VoteResult(rivals=tuple(self._value(values) for values in (best, *others) if values))
-        rivals = [values for values in others if values]
-        # A rule that misses a heading reads the one above, so rivals are usual there.
-        is_close = bool(rivals) and not self.heading and votes[rivals[0]] >= CLOSE * votes[best]
+        if agreement < MIN_AGREEMENT or (others and votes[others[0]] == votes[best]):
+            return VoteResult(alternatives=tuple(self._value(values) for values in (best, *others) if values))
+        alternatives = [values for values in others if values]
+        # A rule that misses a heading reads the one above, so alternatives are usual there.
+        is_close = (
+            bool(alternatives) and not self.heading and votes[alternatives[0]] >= CLOSE_VOTE * votes[best]
+        )
         return VoteResult(
-            self._value(best), hits[best].spans, agreement, tuple(map(self._value, rivals)), is_close
+            self._value(best), matches[best].spans, agreement, tuple(map(self._value, alternatives)), is_close
         )
 
-    def places(self, scope: Extent) -> list[Span]:
+    def places(self, extent: Extent) -> list[Span]:
         """Where the rules of the first layout read."""
-        hits = (rule.read(scope) for rule in chain(*self.ensembles[:1]))
-        return sorted({hit.spans[0] for hit in hits if hit and hit.spans})
+        matches = (rule.read(extent) for rule in chain(*self.ensembles[:1]))
+        return sorted({match.spans[0] for match in matches if match and match.spans})
 
     def _value(self, values: tuple[str, ...]) -> Value:
         return None if not values else list(values) if self.many else values[0]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError, model_validator
@@ -16,14 +17,27 @@ from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
 from tucuxi_scrapy.wrappers.verification import FieldProfile, texts_of
 
 FORMAT = 1
-KNOWN_ROWS = 20  # of a list page
+KNOWN_ROWS = 20  # rows of a marked list whose values the wrapper remembers
 NOT_FOUND = "not found"
+
+_LEARNED_LABEL_ROWS = 4  # rows of a list from which labels are learned
+_CHECKED_LABEL_ROWS = 3  # and rows in which they are looked for
+_MIN_BLANK_AGREEMENT = 0.5  # with less, a blank beside the field's label is doubted
+# A page is a marked one at another URL if it has over this share of the values that only that one had.
+_RECOGNISED_SHARE = 0.55
+_MIN_DISTINCTIVE_LENGTH = 4  # characters of such a value
+# The share of a design's phrases that a page needs…
+_MIN_PHRASES = 0.5  # to be of the wrapper's page type
+_MIN_PHRASES_IF_COMPLETE = 0.25  # the same, if it has every required field and more than two in all
+_MIN_PHRASES_IF_REDESIGNED = 0.4  # to be tried in a repair, whatever their markup
+
+_Row = dict[str, VoteResult]
 
 
 class Extraction(NamedTuple):
     records: list[Record]  # a doubtful value is None
     doubts: list[dict[str, str]]  # for each record, why fields were withheld
-    is_kind: bool
+    is_kind: bool  # the page is of the type that the wrapper was learned from
     troubled: bool  # a repair may get more from the page
 
 
@@ -72,14 +86,14 @@ class Wrapper(BaseModel):
         return [example.url for example in self.examples]
 
     def sureness(self) -> dict[str, float]:
-        """Between twin labels, it can only guess."""
+        """The confidence in each field, divided among its labels if the marks fit several."""
         return {
             name: field.sureness / (len(self.profiles[name].twins) or 1)
             for name, field in self.rules.fields.items()
         }
 
     def with_experience(self, records: Iterable[Record]) -> Self:
-        """With its patterns widened by the values of a good run."""
+        """A copy whose patterns also cover the values of these verified records."""
         records = list(records)
         profiles = {
             name: profile.with_values(text for record in records for text in texts_of(record.get(name)))
@@ -88,98 +102,120 @@ class Wrapper(BaseModel):
         return self.model_copy(update={"profiles": profiles})
 
     def read(self, page: PageMarkup) -> Extraction:
-        reading = self.verified(page)
-        if reading.is_kind:
-            return reading
-        return Extraction([], [], is_kind=False, troubled=self.may_be_kind(page))
+        extraction = self.read_any_page(page)
+        if extraction.is_kind:
+            return extraction
+        return Extraction([], [], is_kind=False, troubled=self.may_be_redesigned(page))
 
-    def verified(self, page: PageMarkup) -> Extraction:
-        """Like `read`, but with whatever the rules find on a page of another kind."""
+    def read_any_page(self, page: PageMarkup) -> Extraction:
+        """Like `read`, but it keeps what the rules find on a page of another type."""
         rows = self.rules.extract(page)
         labelled = {name for name in self.profiles if self._has_label(name, page, rows)}
         records: list[Record] = []
         doubts: list[dict[str, str]] = []
         for row in rows:
-            reasons = {name: self._doubt(name, found, page, name in labelled) for name, found in row.items()}
-            records.append({name: None if reasons[name] else found.value for name, found in row.items()})
+            reasons = {
+                name: self._doubt(name, result, page, name in labelled) for name, result in row.items()
+            }
+            records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
-        return Extraction(records, doubts, self._is_kind(page, records, labelled), any(doubts))
+        return Extraction(records, doubts, self._is_of_page_type(page, records, labelled), any(doubts))
 
-    def may_be_kind(self, page: PageMarkup) -> bool:
-        """Whether the page could be of the wrapper's kind in another design."""
-        return self.kind.has_address(page) or bool(self.recognise(page)) or self.kind.kinship(page) >= 0.4
+    def may_be_redesigned(self, page: PageMarkup) -> bool:
+        """Whether the page could be of the wrapper's page type, in a new design."""
+        return (
+            self.kind.has_address(page)
+            or bool(self.recognise(page))
+            or self.kind.similarity(page) >= _MIN_PHRASES_IF_REDESIGNED
+        )
 
     def recognise(self, page: PageMarkup) -> KnownPage | None:
-        """The example that this page is, by its address or by most of its values."""
+        """The marked page that this one is, judging by its URL or by its values."""
         if same := [example for example in self.examples if example.url == page.url]:
             return same[0]
         text = page.text(Span(0, len(page.markup))).casefold()
-        shown = []
+        matching = []
         for example in self.examples:
-            others = {
-                v for other in self.examples if other != example for vs in other.values.values() for v in vs
-            }
-            own = {value for values in example.values.values() for value in values if len(value) > 3} - others
-            count = sum(value.casefold() in text for value in own)
-            shown += [example] * (count > 1 and count > 0.55 * len(own))
-        return shown[0] if len(shown) == 1 else None  # an index shows several
+            values = self._distinctive_values(example)
+            count = sum(value.casefold() in text for value in values)
+            if count > 1 and count > _RECOGNISED_SHARE * len(values):
+                matching.append(example)
+        return matching[0] if len(matching) == 1 else None  # an index page matches several
 
-    def _has_label(self, name: str, page: PageMarkup, rows: list[dict[str, VoteResult]]) -> bool:
-        """Of a list, the first records stand for all."""
-        spans = (span for row in rows[:3] for span in row[name].spans[:2])
+    def _distinctive_values(self, example: KnownPage) -> set[str]:
+        own = {value for value in chain(*example.values.values()) if len(value) >= _MIN_DISTINCTIVE_LENGTH}
+        return own.difference(*(chain(*other.values.values()) for other in self.examples if other != example))
+
+    def _has_label(self, name: str, page: PageMarkup, rows: list[_Row]) -> bool:
+        """Whether the field follows its label. In a list, only the first records are checked."""
+        spans = (span for row in rows[:_CHECKED_LABEL_ROWS] for span in row[name].spans[:2])
         return any(self.profiles[name].has_label(page, span) for span in spans)
 
-    def _doubt(self, name: str, found: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
+    def _doubt(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
         profile = self.profiles[name]
-        if found.value:
-            return profile.doubt(found, page, has_label)
+        if result.value:
+            return profile.doubt(result, page, has_label)
         if profile.is_lost:
             return f"{NOT_FOUND} since the site changed"
         if not self.rules.fields[name].optional:
-            return "the rules disagree" if found.rivals else NOT_FOUND
-        is_overlooked = not self.rules.is_list and found.agreement < 0.5 and profile.is_announced(page)
+            return "the rules disagree" if result.alternatives else NOT_FOUND
+        is_overlooked = (
+            not self.rules.is_list
+            and result.agreement < _MIN_BLANK_AGREEMENT
+            and profile.has_label_anywhere(page)
+        )
         return f"{NOT_FOUND}, though its label is there" if is_overlooked else None
 
-    def _is_kind(self, page: PageMarkup, records: list[Record], labelled: set[str]) -> bool:
-        # A value that is withheld still shows the page's kind, if it stands after its label.
+    def _is_of_page_type(self, page: PageMarkup, records: list[Record], labelled: set[str]) -> bool:
+        # A withheld value is still evidence of the page's type if it follows its label.
         filled = labelled | {name for name in self.profiles if any(record[name] for record in records)}
         if not filled:
             return False
-        needed = {name for name, field in self.rules.fields.items() if not field.optional}
-        share = len(filled) / len(filled | needed)
-        is_placed = self.kind.has_address(page) if len(filled) > 1 else self.kind.is_numbered_alike(page)
-        if is_placed and share >= 0.5 and self.kind.lacks_only_label(page):
+        required = {name for name, field in self.rules.fields.items() if not field.optional}
+        share = len(filled) / len(filled | required)
+        has_known_url = self.kind.has_address(page) if len(filled) > 1 else self.kind.is_numbered_alike(page)
+        if has_known_url and share >= 0.5 and self.kind.lacks_only_label(page):
             return True
-        is_vouched_for = share > 0.5 or bool(labelled) or self.kind.has_address(page)
-        likeness = 0.25 if share == 1 and len(filled) > 2 else 0.5
-        return is_vouched_for and self.kind.is_like(page, self.rules.is_list, likeness)
+        has_evidence = share > 0.5 or bool(labelled) or self.kind.has_address(page)
+        min_phrases = _MIN_PHRASES_IF_COMPLETE if share == 1 and len(filled) > 2 else _MIN_PHRASES
+        return has_evidence and self.kind.is_like(page, self.rules.is_list, min_phrases)
 
 
 def learn(examples: list[Example]) -> Wrapper:
     rules = induce(examples)
     marked = [example for example in examples if example.records]
     pages = [(page := PageMarkup(example.url, example.html), rules.extract(page)) for example in marked]
-    known = []
-    for example, (page, rows) in zip(marked, pages, strict=True):
-        read = [{name: found.value for name, found in row.items()} for row in rows[:KNOWN_ROWS]]
-        records = read + example.records if rules.is_list else example.records
-        values = {name: [text for r in records for text in texts_of(r.get(name))] for name in rules.fields}
-        for name, texts in values.items():
-            texts[:] = dict.fromkeys(map(page.absolute, texts) if rules.fields[name].address else texts)
-        known.append(KnownPage(url=example.url, values=values))
-    profiles = {
-        name: FieldProfile()
-        .with_values(text for example in known for text in example.values[name])
-        .with_places(
-            [(page, min(row[name].spans)) for page, rows in pages for row in rows[:4] if row[name].spans]
-        )
-        for name in rules.fields
-    }
-    if not rules.is_list:
-        for name, field in rules.fields.items():
-            read_at = [(page, spans) for page, _ in pages if (spans := field.places(Extent.whole(page)))]
-            profiles[name] = profiles[name].with_twins(read_at)
-    places = [
-        (page, [span for row in rows[:1] for f in row.values() for span in f.spans]) for page, rows in pages
+    known = [_known_page(example, *page, rules) for example, page in zip(marked, pages, strict=True)]
+    profiles = {name: _field_profile(name, known, pages, rules) for name in rules.fields}
+    first_records = [
+        (page, [span for row in rows[:1] for result in row.values() for span in result.spans])
+        for page, rows in pages
     ]
-    return Wrapper(rules=rules, profiles=profiles, kind=PageType.learn(places), examples=known)
+    return Wrapper(rules=rules, profiles=profiles, kind=PageType.learn(first_records), examples=known)
+
+
+def _known_page(example: Example, page: PageMarkup, rows: list[_Row], rules: ExtractionRules) -> KnownPage:
+    extracted = [{name: result.value for name, result in row.items()} for row in rows[:KNOWN_ROWS]]
+    records = extracted + example.records if rules.is_list else example.records
+    values = {}
+    for name, field in rules.fields.items():
+        texts = [text for record in records for text in texts_of(record.get(name))]
+        values[name] = list(dict.fromkeys(map(page.absolute, texts) if field.address else texts))
+    return KnownPage(url=example.url, values=values)
+
+
+def _field_profile(
+    name: str, known: list[KnownPage], pages: list[tuple[PageMarkup, list[_Row]]], rules: ExtractionRules
+) -> FieldProfile:
+    values = (text for example in known for text in example.values[name])
+    occurrences = [
+        (page, min(row[name].spans))
+        for page, rows in pages
+        for row in rows[:_LEARNED_LABEL_ROWS]
+        if row[name].spans
+    ]
+    profile = FieldProfile().with_values(values).with_places(occurrences)
+    if rules.is_list:
+        return profile
+    places = [(page, spans) for page, _ in pages if (spans := rules.fields[name].places(Extent.whole(page)))]
+    return profile.with_ambiguous_labels(places)
