@@ -63,10 +63,12 @@ def test_nothing_is_guessed(text, kind, reason):
 
 
 def test_other_values_or_the_model_settle_what_is_ambiguous():
-    assert read_value("357.021 km²", "number", Notation().settled([("number", "2,5 km²")])) == 357021
-    assert read_value("357.021", "number", Notation(".").settled([("number", "2,5")])) == 357.021
-    assert read_value("01/02/2024", "date", Notation().settled([("date", "12/31/2023")])) == "2024-01-02"
-    assert Notation().settled([("number", "2,5"), ("number", "2.5")]) == Notation()
+    assert read_value("357.021 km²", "number", Notation().inferred_from([("number", "2,5 km²")])) == 357021
+    assert read_value("357.021", "number", Notation(".").inferred_from([("number", "2,5")])) == 357.021
+    assert (
+        read_value("01/02/2024", "date", Notation().inferred_from([("date", "12/31/2023")])) == "2024-01-02"
+    )
+    assert Notation().inferred_from([("number", "2,5"), ("number", "2.5")]) == Notation()
 
 
 @settings(max_examples=100)

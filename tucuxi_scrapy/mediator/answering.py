@@ -5,80 +5,94 @@ from contextlib import closing
 from itertools import count
 from typing import Any, NamedTuple
 
-from tucuxi_scrapy.mediator.classes import footprint
+from tucuxi_scrapy.mediator.classes import required_tables
 from tucuxi_scrapy.mediator.cost import bindings_of
 from tucuxi_scrapy.mediator.engine import DECLARED, LIST, Engine
 from tucuxi_scrapy.mediator.model import Model
-from tucuxi_scrapy.mediator.search import Move, rewritten
+from tucuxi_scrapy.mediator.search import PlannedStep, order_steps
 from tucuxi_scrapy.mediator.sources import Pages
 from tucuxi_scrapy.mediator.statement import Statement, read_statement
-from tucuxi_scrapy.mediator.steps import Step, plain_plan
+from tucuxi_scrapy.mediator.steps import Step, unordered_plan
 from tucuxi_scrapy.mediator.store import RowStore
 
 
 class Answer(NamedTuple):
     columns: dict[str, type]
     rows: list[dict[str, Any]]
-    failures: dict[str, str]  # with any, the answer is partial
+    failures: dict[str, str]  # by URL; if there are any, the answer is partial
     notes: list[str]
 
 
 def answer(model: Model, sql: str, pages: Pages) -> Answer:
     with closing(Engine(model)) as engine:
         statement = read_statement(sql, model, engine)
-        plan, store = plain_plan(statement, model), _store(model, statement, pages)
+        plan, store = unordered_plan(statement, model), _row_store(model, statement, pages)
         done: list[Step] = []
-        moves = list(rewritten(plan, done, store, engine))  # whole, to refuse it before any fetch
-        move = moves[0] if moves else None
-        while move:
-            store.load(move.step.relation.name, move.step.columns, bindings_of(move.probe, store, engine))
-            done.append(move.step)
-            move = next(rewritten(plan, done, store, engine), None)  # now with counts for guesses
+        ordered = list(order_steps(plan, done, store, engine))  # an impossible plan fails here
+        planned = ordered[0] if ordered else None
+        while planned:
+            store.load(
+                planned.step.relation.name, planned.step.columns, bindings_of(planned.probe, store, engine)
+            )
+            done.append(planned.step)
+            # Planned again, as the rows just loaded replace estimates with counts.
+            planned = next(order_steps(plan, done, store, engine), None)
         for name in statement.columns:
             engine.fill(name, store.rows(name))
         names, rows = engine.run(statement.sql)
         kinds = engine.declared_types(statement.sql)
-    typed = {name: _typed([row[n] for row in rows], kinds[n]) for n, name in enumerate(_apart(names))}
+    typed = {
+        name: _with_one_type([row[n] for row in rows], kinds[n])
+        for n, name in enumerate(_unique_names(names))
+    }
     return Answer(
         {name: kind for name, (kind, _) in typed.items()},
         [{name: values[n] for name, (_, values) in typed.items()} for n in range(len(rows))],
         store.failures,
-        store.typist.notes,
+        store.converter.notes,
     )
 
 
 def explain(model: Model, sql: str, pages: Pages) -> list[str]:
     with closing(Engine(model)) as engine:
         statement = read_statement(sql, model, engine)
-        moves = list(rewritten(plain_plan(statement, model), [], _store(model, statement, pages), engine))
-    total = _pages(sum(move.estimate.cost for move in moves), all(move.estimate.is_exact for move in moves))
-    return [*(f"{number}. {_line(move)}" for number, move in enumerate(moves, 1)), f"In all: {total}."]
+        ordered = list(
+            order_steps(unordered_plan(statement, model), [], _row_store(model, statement, pages), engine)
+        )
+    total = _page_count(
+        sum(planned.estimate.cost for planned in ordered),
+        all(planned.estimate.is_exact for planned in ordered),
+    )
+    return [
+        *(f"{number}. {_describe(planned)}" for number, planned in enumerate(ordered, 1)),
+        f"In all: {total}.",
+    ]
 
 
-def _line(move: Move) -> str:
-    step, probe, estimate = move
+def _describe(planned: PlannedStep) -> str:
+    step, probe, estimate = planned
     line = str(step)
     if probe:
-        binders = ", ".join(dict.fromkeys(map(str, probe.steps))) or "the query"
-        line += f", only for the {' and '.join(probe.columns)} given by {binders}"
+        given_by = ", ".join(dict.fromkeys(map(str, probe.steps))) or "the query"
+        line += f", only for the {' and '.join(probe.columns)} given by {given_by}"
     tables = [name for name, pages in estimate.pages.items() if pages]
     origin = f" of {', '.join(tables)}" if tables and tables != [step.relation.name] else ""
-    return f"{line}: {_pages(estimate.cost, estimate.is_exact)}{origin}"
+    return f"{line}: {_page_count(estimate.cost, estimate.is_exact)}{origin}"
 
 
-def _pages(number: float, is_exact: bool) -> str:
+def _page_count(number: float, is_exact: bool) -> str:
     return f"{'' if is_exact else 'about '}{number:,.0f} {'page' if round(number) == 1 else 'pages'}"
 
 
-def _store(model: Model, statement: Statement, pages: Pages) -> RowStore:
+def _row_store(model: Model, statement: Statement, pages: Pages) -> RowStore:
     needed: dict[str, set[str]] = {}
     for name, columns in statement.columns.items():
-        for table, own in footprint(model, name, columns).items():
+        for table, own in required_tables(model, name, columns).items():
             needed.setdefault(table, set()).update(own)
     return RowStore(model, needed, pages)
 
 
-def _apart(names: list[str]) -> list[str]:
+def _unique_names(names: list[str]) -> list[str]:
     unique: list[str] = []
     for name in names:
         numbered = (f"{name}_{n}" for n in count(2) if f"{name}_{n}" not in names + unique)
@@ -86,20 +100,20 @@ def _apart(names: list[str]) -> list[str]:
     return unique
 
 
-def _typed(values: list[Any], declared: str) -> tuple[type, list[Any]]:
-    """One type for a column of the result, in which SQLite allows a mixture."""
+def _with_one_type(values: list[Any], declared: str) -> tuple[type, list[Any]]:
+    """Converts a column of the result to one type, as SQLite allows a mixture."""
     present = [value for value in values if value is not None]
     kinds = set(map(type, present)) or {{"INTEGER": int, "REAL": float}.get(declared, str)}
-    if declared == LIST and all(map(_texts, present)):
-        return list[str], [None if value is None else _texts(value) for value in values]
+    if declared == LIST and all(map(_list_items, present)):
+        return list[str], [None if value is None else _list_items(value) for value in values]
     kind: type = int if kinds == {int} else float if kinds <= {int, float} else str
     if declared == DECLARED["boolean"] and set(present) <= {0, 1}:
         kind = bool
     return kind, [None if v is None else v.hex() if isinstance(v, bytes) else kind(v) for v in values]
 
 
-def _texts(value: object) -> list[str]:
-    """Empty if it is no list, as the other side of a UNION may be."""
+def _list_items(value: object) -> list[str]:
+    """The items of a JSON list, or none for another value, such as a UNION's other side may give."""
     try:
         members = json.loads(str(value))
     except (ValueError, RecursionError):

@@ -33,7 +33,7 @@ class CacheEntry(NamedTuple):
 
 class Cache:
     def __init__(self, model: Path) -> None:
-        """Beside a model that cannot be written to, it lasts for one run."""
+        """If the cache's file cannot be written, a temporary database is used for this run."""
         self.path = model.with_name(f"{model.name}.cache")
         is_writable = os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
         self._db = sqlite3.connect(self.path if is_writable else "", timeout=60)
@@ -51,7 +51,7 @@ class Cache:
     def entries(
         self, source: WrappedSource, urls: Iterable[str], fields: Collection[str]
     ) -> dict[str, CacheEntry]:
-        """Those that this very wrapper read, and that still have these fields."""
+        """The cached pages that this version of the wrapper read, and that still have these fields."""
         found = self._db.execute(
             """SELECT url, checked_at, validators, fields, records, doubts FROM pages
             WHERE source = ? AND wrapper = ? AND url IN (SELECT value FROM json_each(?))""",
@@ -93,7 +93,7 @@ class Cache:
             self._db.execute("DELETE FROM queries WHERE id <= ?", [number - LOGGED_QUERIES])
 
     def local_sources(self, budget: int) -> list[LocalSource]:
-        """What is best kept within this many bytes, by the log."""
+        """The local sources that, judging by the query log, best use this many bytes."""
         log = [
             (
                 sql,
@@ -121,11 +121,11 @@ class Cache:
         with self._db:
             for rowid, source, url in self._db.execute("SELECT rowid, source, url FROM pages").fetchall():
                 if (source, url) in wanted:
-                    self._narrow(rowid, wanted[source, url])
+                    self._keep_fields(rowid, wanted[source, url])
                 else:
                     self._db.execute("DELETE FROM pages WHERE rowid = ?", [rowid])
 
-    def _narrow(self, rowid: int, wanted: set[str]) -> None:
+    def _keep_fields(self, rowid: int, wanted: set[str]) -> None:
         query = "SELECT fields, records, doubts FROM pages WHERE rowid = ?"
         fields, *tables = map(json.loads, self._db.execute(query, [rowid]).fetchone())
         tables = [[{name: row[name] for name in wanted & row.keys()} for row in rows] for rows in tables]

@@ -9,7 +9,7 @@ RowsOf = Callable[[str], list[Row]]
 
 
 def is_looked_up(model: Model, owner: Class, source: str) -> bool:
-    """Whether the source is a template that is asked about the keys which the others give."""
+    """Whether the source is a URL template, filled in with the keys that the other sources give."""
 
     def takes_key(name: str) -> bool:
         table = model.tables.get(name)
@@ -20,7 +20,7 @@ def is_looked_up(model: Model, owner: Class, source: str) -> bool:
 
 
 def gives_rows(model: Model, owner: Class, source: str) -> bool:
-    """The other sources only add columns to rows that are there."""
+    """Whether the source creates rows of the class. Other sources only add columns to those rows."""
     return not linking_source(model, owner, source) and not is_looked_up(model, owner, source)
 
 
@@ -46,8 +46,8 @@ def sources_for(model: Model, owner: Class, columns: Collection[str]) -> dict[st
     return needed
 
 
-def settled_columns(model: Model, owner: Class) -> set[str]:
-    """Those to which only the sources that give rows contribute."""
+def base_columns(model: Model, owner: Class) -> set[str]:
+    """The columns whose values come only from the sources that create rows."""
     adding = (mapping for source, mapping in owner.sources.items() if not gives_rows(model, owner, source))
     return set().union(*owner.sources.values()).difference(*adding)
 
@@ -56,7 +56,7 @@ def inherited(owner: Class, columns: Collection[str]) -> set[str]:
     return set(columns).difference(*owner.sources.values())
 
 
-def footprint(model: Model, name: str, columns: Collection[str]) -> dict[str, set[str]]:
+def required_tables(model: Model, name: str, columns: Collection[str]) -> dict[str, set[str]]:
     """The tables, and their columns, that these columns of a table or class may need."""
     relation = model.relations[name]
     found: dict[str, set[str]] = {}
@@ -68,7 +68,7 @@ def footprint(model: Model, name: str, columns: Collection[str]) -> dict[str, se
         if relation.inherits and relation.key and (rest := inherited(relation, columns)):
             parts.append((relation.inherits, rest | {relation.key}))
     for part, own in parts:
-        for table, theirs in footprint(model, part, own).items():
+        for table, theirs in required_tables(model, part, own).items():
             found.setdefault(table, set()).update(theirs)
     return found
 
@@ -94,7 +94,7 @@ def keyed_rows(model: Model, owner: Class, source: str, rows_of: RowsOf) -> list
 
 def class_rows(model: Model, owner: Class, rows_of: RowsOf) -> list[Row]:
     sources = {source: keyed_rows(model, owner, source, rows_of) for source in owner.sources}
-    united: dict[Hashable, Row] = {
+    merged: dict[Hashable, Row] = {
         key: {} for source, rows in sources.items() if gives_rows(model, owner, source) for key, _ in rows
     }
     for source, rows in sources.items():
@@ -102,13 +102,13 @@ def class_rows(model: Model, owner: Class, rows_of: RowsOf) -> list[Row]:
         if not gives_rows(model, owner, source):
             mapping.pop(owner.key or "", None)
         for key, row in rows:
-            _fill(united.get(key, {}), row, mapping)
+            _fill(merged.get(key, {}), row, mapping)
     if owner.inherits and owner.key:
         mapping = {column: column for column in inherited(owner, owner.columns)}
         for row in rows_of(owner.inherits):
             for key in members(row.get(owner.key)):
-                _fill(united.get(key, {}), row, mapping)
-    return list(united.values())
+                _fill(merged.get(key, {}), row, mapping)
+    return list(merged.values())
 
 
 def _fill(target: Row, row: Row, mapping: dict[str, str]) -> None:

@@ -1,14 +1,15 @@
-"""Cluster and Merge: from the log of queries, the few local sources that are most worth their room."""
+"""Cluster and Merge: from the log of queries, the few local sources that are most worth caching."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-OVERLAP = 0.6  # of their pages, from which two clusters merge
-FADING = 0.98  # of a query's weight, with each later one
-MOST_SOURCES = 12
+MIN_OVERLAP = 0.6  # two clusters merge if they have this share of their pages in common
+DECAY = 0.98  # each later query multiplies a query's weight by this
+MAX_SOURCES = 12
 
 PageKey = tuple[str, str]  # a table and a URL
+Sizes = Mapping[PageKey, Mapping[str, int]]  # the bytes of each cached page, by field
 
 
 class Demand(NamedTuple):
@@ -23,7 +24,7 @@ class Demand(NamedTuple):
 class LocalSource:
     pages: dict[PageKey, frozenset[str]]  # with the fields that are kept of each
     queries: list[str] = field(default_factory=list)
-    worth: float = 0.0  # the fetches that it would have saved, recent ones counting more
+    saved_fetches: float = 0.0  # over the logged queries, recent ones counting more
     size: int = 0
 
     def overlap(self, other: "LocalSource") -> float:
@@ -40,47 +41,53 @@ class LocalSource:
             for name, own in urls.items()
         }
 
-    def absorb(self, other: "LocalSource") -> None:
+    def merge(self, other: "LocalSource") -> None:
         for page, fields in other.pages.items():
             self.pages[page] = fields | self.pages.get(page, frozenset())
         self.queries += other.queries
-        self.worth += other.worth
+        self.saved_fetches += other.saved_fetches
 
 
-def choose(
-    log: list[tuple[str, list[Demand]]], sizes: Mapping[PageKey, Mapping[str, int]], budget: int
-) -> list[LocalSource]:
-    """Best first, by fetches saved for each byte. `sizes` has each kept page's bytes by field."""
-
-    def size_of(*parts: LocalSource) -> int:
-        whole = LocalSource({})
-        for part in parts:
-            whole.absorb(part)
-        kept = whole.pages.items()
-        return sum(len(page[1]) + sum(sizes[page].get(name, 0) for name in fields) for page, fields in kept)
-
-    clusters: list[LocalSource] = []
-    for age, (sql, demands) in enumerate(reversed(log)):
-        # What one query reads is asked for together, whichever tables it is in.
-        asked = LocalSource({}, [sql])
-        for source, urls, fields in demands:
-            asked.absorb(LocalSource({(source, url): fields for url in urls if (source, url) in sizes}))
-        asked.worth = FADING**age * len(asked.pages)
-        if asked.pages:
-            nearest = max(clusters, key=asked.overlap, default=None)
-            if nearest and nearest.overlap(asked) >= OVERLAP and size_of(nearest, asked) <= budget:
-                nearest.absorb(asked)
-            else:
-                clusters.append(asked)
-
+def choose(log: list[tuple[str, list[Demand]]], sizes: Sizes, budget: int) -> list[LocalSource]:
+    """The local sources that fit in the budget, ordered by fetches saved for each byte."""
+    clusters = _cluster(log, sizes, budget)
     chosen: list[LocalSource] = []
-    for cluster in sorted(clusters, key=lambda cluster: -cluster.worth / size_of(cluster)):
-        if size_of(*chosen, cluster) > budget:
+    for cluster in sorted(clusters, key=lambda cluster: -cluster.saved_fetches / _size([cluster], sizes)):
+        if _size([*chosen, cluster], sizes) > budget:
             continue
-        if len(chosen) < MOST_SOURCES:
+        if len(chosen) < MAX_SOURCES:
             chosen.append(cluster)
         else:
-            max(chosen, key=cluster.overlap).absorb(cluster)
+            max(chosen, key=cluster.overlap).merge(cluster)
     for cluster in chosen:
-        cluster.size = size_of(cluster)
+        cluster.size = _size([cluster], sizes)
     return chosen
+
+
+def _cluster(log: list[tuple[str, list[Demand]]], sizes: Sizes, budget: int) -> list[LocalSource]:
+    """Groups the queries by the pages that they read. One query's pages stay together, across tables."""
+    clusters: list[LocalSource] = []
+    for age, (sql, demands) in enumerate(reversed(log)):
+        asked = LocalSource({}, [sql])
+        for source, urls, fields in demands:
+            asked.merge(LocalSource({(source, url): fields for url in urls if (source, url) in sizes}))
+        if not asked.pages:
+            continue
+        asked.saved_fetches = DECAY**age * len(asked.pages)
+        nearest = max(clusters, key=asked.overlap, default=None)
+        if nearest and nearest.overlap(asked) >= MIN_OVERLAP and _size([nearest, asked], sizes) <= budget:
+            nearest.merge(asked)
+        else:
+            clusters.append(asked)
+    return clusters
+
+
+def _size(parts: list[LocalSource], sizes: Sizes) -> int:
+    """The bytes that the parts take together, their URLs included."""
+    whole = LocalSource({})
+    for part in parts:
+        whole.merge(part)
+    return sum(
+        len(url) + sum(sizes[table, url].get(name, 0) for name in fields)
+        for (table, url), fields in whole.pages.items()
+    )

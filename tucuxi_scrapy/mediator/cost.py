@@ -1,22 +1,22 @@
-"""The cost model: the pages that a step would fetch. Kept pages are free."""
+"""The cost model: the pages that a step would fetch. Cached pages are free."""
 
 from typing import NamedTuple
 
-from tucuxi_scrapy.mediator.classes import footprint
+from tucuxi_scrapy.mediator.classes import required_tables
 from tucuxi_scrapy.mediator.engine import Engine
 from tucuxi_scrapy.mediator.model import ModelTable
 from tucuxi_scrapy.mediator.probes import Probe
 from tucuxi_scrapy.mediator.steps import Step
 from tucuxi_scrapy.mediator.store import EVERYTHING, Bindings, RowStore
 
-LIST_RECORDS = 50  # on a list page of a source that was never read
+ASSUMED_LIST_RECORDS = 50  # on a list page of a source that was never read
 
 
 class Estimate(NamedTuple):
     pages: dict[str, float]  # by table
     rows: float
     is_exact: bool
-    store: RowStore  # with what the step finds among kept pages
+    store: RowStore  # with the rows that the step would find in the cache
 
     @property
     def cost(self) -> float:
@@ -34,52 +34,69 @@ def bindings_of(probe: Probe | None, store: RowStore, engine: Engine) -> Binding
 def estimate(
     step: Step, probe: Probe | None, store: RowStore, engine: Engine, earlier: dict[Step, Estimate]
 ) -> Estimate:
-    """Counts the pages whose URLs are known, and guesses at those that unread pages will name."""
-    model, trial = store.model, store.trial()
+    """Counts the pages whose URLs are known, and estimates those that unread pages will link to."""
     inputs = [earlier[own] for own in probe.steps if own in earlier] if probe else []
-    is_bound = all(own.is_exact and not own.pages for own in inputs)
-    bindings = bindings_of(probe, store, engine)
-    if probe and not is_bound:
-        # Of no row, but a template that lacks an input is found out.
-        store.trial().load(step.relation.name, step.columns, [dict.fromkeys(probe.columns)])
-    trial.load(step.relation.name, step.columns, bindings)
-    tables = [model.tables[name] for name in footprint(model, step.relation.name, step.columns)]
-    for table in tables:
-        if not is_bound and table.urls and not table.inputs:
-            trial.load(table.name, [], EVERYTHING)
-    unread = {table.name: float(len(trial.missing[table.name])) for table in tables}
+    is_bound = all(
+        own.is_exact and not own.pages for own in inputs
+    )  # every row that the probe reads is known
+    names = required_tables(store.model, step.relation.name, step.columns)
+    tables = [store.model.tables[name] for name in names]
+    dry_run = _dry_run(step, probe, store, engine, tables, is_bound)
+    unread = {table.name: float(len(dry_run.missing[table.name])) for table in tables}
     pages = {name: count - len(store.missing[name]) for name, count in unread.items()}
 
-    def rows_of(table: ModelTable) -> float:
-        return len(trial.rows(table.name)) + unread[table.name] * _records_per_page(table, store)
-
-    def guess(table: ModelTable) -> float:
-        """A join is taken to give as many rows as its smallest side."""
-        limits = [] if is_bound else [own.rows for own in inputs]
-        if table.link:
-            parent = model.tables[table.link[0]]
-            if limits or unread[parent.name]:
-                return min([*limits, rows_of(parent)])
-        elif table.inputs:
-            others = [rows_of(other) for other in tables if unread[other.name] and not other.inputs]
-            return min(limits or others, default=0) * len(table.urls)
-        return 0
-
-    is_exact = True
-    for table in reversed(tables):  # a table that names pages comes before them
-        if (guessed := guess(table)) > pages[table.name]:
-            pages[table.name] = unread[table.name] = guessed
+    is_exact = is_bound
+    input_rows = [] if is_bound else [own.rows for own in inputs]
+    for table in reversed(tables):  # a linking table is estimated before the table that it links to
+        if (expected := _expected_pages(table, unread, input_rows, dry_run)) > pages[table.name]:
+            pages[table.name] = unread[table.name] = expected
             is_exact = False
-    unknown = max(unread[table.name] * _records_per_page(table, store) for table in tables)
-    rows = max(len(trial.rows(step.relation.name)), unknown)
+
     if step.after in earlier:
         rows = earlier[step.after].rows
-    pages = {name: count for name, count in pages.items() if count or trial.missing[name]}
-    return Estimate(pages, rows, is_exact and is_bound, trial)
+    else:
+        unread_rows = max(unread[table.name] * _records_per_page(table, store) for table in tables)
+        rows = max(len(dry_run.rows(step.relation.name)), unread_rows)
+    pages = {name: count for name, count in pages.items() if count or dry_run.missing[name]}
+    return Estimate(pages, rows, is_exact, dry_run)
+
+
+def _dry_run(
+    step: Step, probe: Probe | None, store: RowStore, engine: Engine, tables: list[ModelTable], is_bound: bool
+) -> RowStore:
+    """A copy of the store after the step, had it read nothing but the cache."""
+    dry_run, bindings = store.dry_run(), bindings_of(probe, store, engine)
+    if probe and not is_bound:
+        # This loads no row, but raises if a URL template would lack an input.
+        store.dry_run().load(step.relation.name, step.columns, [dict.fromkeys(probe.columns)])
+    dry_run.load(step.relation.name, step.columns, bindings)
+    for table in tables:
+        if not is_bound and table.urls and not table.inputs:
+            dry_run.load(table.name, [], EVERYTHING)
+    return dry_run
+
+
+def _expected_pages(
+    table: ModelTable, unread: dict[str, float], input_rows: list[float], store: RowStore
+) -> float:
+    """Pages whose URLs come from unread rows. A join is assumed to give as many rows as its smallest side."""
+
+    def expected_rows(name: str) -> float:
+        return len(store.rows(name)) + unread[name] * _records_per_page(store.model.tables[name], store)
+
+    if table.link:
+        parent = table.link[0]
+        return min([*input_rows, expected_rows(parent)]) if input_rows or unread[parent] else 0
+    if table.inputs:
+        others = [
+            expected_rows(name) for name in unread if unread[name] and not store.model.tables[name].inputs
+        ]
+        return min(input_rows or others, default=0) * len(table.urls)
+    return 0
 
 
 def _records_per_page(table: ModelTable, store: RowStore) -> float:
     if not table.source:
         return 0
     known = store.pages.records_per_page(table.source)
-    return (LIST_RECORDS if table.source.wrapper.rules.is_list else 1) if known is None else known
+    return (ASSUMED_LIST_RECORDS if table.source.wrapper.rules.is_list else 1) if known is None else known

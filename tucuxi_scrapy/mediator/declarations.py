@@ -1,4 +1,4 @@
-"""A model's file as it is written, and the naming of mistakes in it."""
+"""The schema of a model's TOML file, and the messages for mistakes in it."""
 
 import re
 import tomllib
@@ -24,7 +24,7 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> str:
 
 
 def one_of(name: str, choices: Collection[str], what: str, place: str) -> str:
-    """The name as the choices spell it. As in SQL, case does not count."""
+    """The choice that matches the name. As in SQL, letter case is ignored."""
     for choice in choices:
         if choice.lower() == name.strip().lower():
             return choice

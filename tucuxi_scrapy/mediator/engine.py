@@ -1,4 +1,4 @@
-"""SQLite, which runs the query over the rows that were got, and lets it do nothing but read them."""
+"""Runs a query over the loaded rows in an in-memory SQLite database, with permission only to read."""
 
 import json
 import sqlite3
@@ -41,7 +41,7 @@ class Engine:
         self._db.close()
 
     def columns_read(self, sql: str) -> dict[str, set[str]]:
-        """Checks the query without running it."""
+        """The columns that the query reads, by table. It is checked but not run."""
         self._reads = {}
         self.run(f"EXPLAIN {sql}")
         return dict(self._reads)
@@ -56,7 +56,7 @@ class Engine:
         self._db.executemany(f"INSERT INTO {quoted(name)} VALUES ({', '.join('?' * len(columns))})", cells)
 
     def declared_types(self, sql: str) -> list[str]:
-        """Of a checked query's columns."""
+        """The declared types of the result's columns. The query must have been checked."""
         self._db.execute(f"CREATE TEMP VIEW ` result` AS {sql}")
         types = [kind for (kind,) in self._db.execute("SELECT type FROM pragma_table_info(' result')")]
         self._db.execute("DROP VIEW ` result`")

@@ -18,7 +18,7 @@ from tucuxi_scrapy.utils.files import read_text
 LocalRow = dict[str, Cell]
 Row = TypeVar("Row")
 MAX_ROWS = 1_000_000
-SAMPLE = 50
+SAMPLE_ROWS = 50
 DECLARED_TYPES = {"INT": "integer", "BOOL": "boolean"} | dict.fromkeys(
     ["REAL", "FLOA", "DOUB", "NUM", "DEC"], "number"
 )
@@ -38,12 +38,10 @@ def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
         raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
     if not lines:
         raise InputError(f"{path} is empty; give it a header row.")
-    # A title fills few cells, even when a spreadsheet pads its row.
-    filled = [sum(map(bool, row)) for _, row in lines[:SAMPLE]]
-    start = next(n for n, count in enumerate(filled) if 2 * count > min(width, max(filled)))
+    start = _header_index([row for _, row in lines[:SAMPLE_ROWS]], width)
     header = lines[start][1]
     if lines[-1][1][0].lower().rstrip(":") in ("total", "grand total"):
-        lines.pop()  # it would be counted twice
+        lines.pop()  # a sum over the table would count it again
     names = [name for name in header if name]
     if len(set(names)) < len(names):
         raise InputError(f"{path} has two columns of the same name; rename one.")
@@ -59,6 +57,12 @@ def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
     return dict.fromkeys(names, Column()), rows
 
 
+def _header_index(rows: list[list[str]], width: int) -> int:
+    """The first row that is over half full. A title fills few cells, even when a spreadsheet pads its row."""
+    filled = [sum(map(bool, row)) for row in rows]
+    return next(index for index, count in enumerate(filled) if 2 * count > min(width, max(filled)))
+
+
 def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     for line, cells in numbered_rows(text, separator):
         if any(cells) and not cells[0].startswith(("sep=", "# ", "```")):
@@ -67,7 +71,7 @@ def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _shape(text: str, separator: str) -> tuple[int, int]:
     """How many of the first rows this separator cuts alike, and into how many cells."""
-    widths = Counter(len(row) for _, row in islice(_lines(text[:100_000], separator), SAMPLE))
+    widths = Counter(len(row) for _, row in islice(_lines(text[:100_000], separator), SAMPLE_ROWS))
     return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
 
 

@@ -9,7 +9,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.mediator.declarations import ClassSection, TableSection, one_of, read_declarations
+from tucuxi_scrapy.mediator.declarations import (
+    ClassSection,
+    ModelFile,
+    TableSection,
+    one_of,
+    read_declarations,
+)
 from tucuxi_scrapy.mediator.local import LocalRow, read_csv, read_sqlite
 from tucuxi_scrapy.mediator.sources import WrappedSource
 from tucuxi_scrapy.mediator.values import TYPES, Column, Notation
@@ -51,7 +57,7 @@ class Class:
 class Model:
     tables: dict[str, ModelTable]
     classes: dict[str, Class]
-    aliases: dict[str, str]  # each other name, to the one that is used
+    aliases: dict[str, str]  # from each alias to the name that results use
     cache_mb: float
     max_pages: int
 
@@ -65,24 +71,36 @@ class Model:
 
     @property
     def hosts(self) -> set[str]:
-        """Those that the file itself names."""
+        """The hosts of the URLs in the model's file."""
         urls = (normalise(url) for table in self.tables.values() for url in table.urls)
         return {host for url in urls if url and (host := urlsplit(url).hostname)}
 
 
 def read_model(path: Path) -> Model:
     file = read_declarations(path)
-    names = [*file.tables, *file.classes]
-    _check_names(names, str(path))
+    _check_names([*file.tables, *file.classes], str(path))
     model = Model({}, {}, _aliases(file.aliases, f"{path}, aliases"), file.cache_mb, file.max_pages)
     for name, table in file.tables.items():
         model.tables[name] = _table(name, table, path.parent, f"{path}, tables.{name}")
-    for name, linked in model.tables.items():
-        if linked.link:
+    _resolve_links(model.tables, path)
+    for name in _class_order(file, path):
+        model.classes[name] = _class(name, file.classes[name], model, f"{path}, classes.{name}")
+    return model
+
+
+def _resolve_links(tables: dict[str, ModelTable], path: Path) -> None:
+    """Spells each `url_from` as its table and column are declared, and refuses cycles."""
+    for name, table in tables.items():
+        if table.link:
             place = f"{path}, tables.{name}.url_from"
-            parent = model.tables[one_of(linked.link[0], model.tables, "table", place)]
-            linked.url_from = f"{parent.name}.{one_of(linked.link[1], parent.columns, 'column', place)}"
-    _in_order({name: table.link[:1] for name, table in model.tables.items() if table.link}, path)
+            parent = tables[one_of(table.link[0], tables, "table", place)]
+            table.url_from = f"{parent.name}.{one_of(table.link[1], parent.columns, 'column', place)}"
+    _dependency_order({name: table.link[:1] for name, table in tables.items() if table.link}, path)
+
+
+def _class_order(file: ModelFile, path: Path) -> list[str]:
+    """The classes, each after those that it is built from."""
+    names = [*file.tables, *file.classes]
     needs = {
         name: [
             one_of(other, names, "table or class", f"{path}, classes.{name}")
@@ -90,23 +108,20 @@ def read_model(path: Path) -> Model:
         ]
         for name, section in file.classes.items()
     }
-    for name in _in_order(needs, path):
-        if name in file.classes:
-            model.classes[name] = _class(name, file.classes[name], model, f"{path}, classes.{name}")
-    return model
+    return [name for name in _dependency_order(needs, path) if name in file.classes]
 
 
 def named_files(path: Path) -> list[Path]:
     """What `read_model` would open besides the model itself."""
     tables = read_declarations(path).tables.values()
-    return [_beside(path.parent, name) for t in tables for name in (t.wrapper, t.csv, t.sqlite) if name]
+    return [_path_in(path.parent, name) for t in tables for name in (t.wrapper, t.csv, t.sqlite) if name]
 
 
-def _beside(folder: Path, name: str) -> Path:
+def _path_in(folder: Path, name: str) -> Path:
     return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's fails on a name such as "~old.csv")
 
 
-def _in_order(needs: Mapping[str, Iterable[str]], path: Path) -> list[str]:
+def _dependency_order(needs: Mapping[str, Iterable[str]], path: Path) -> list[str]:
     try:
         return list(TopologicalSorter(needs).static_order())
     except CycleError as error:
@@ -135,11 +150,11 @@ def _table(name: str, section: TableSection, folder: Path, place: str) -> ModelT
     table = ModelTable(name, {}, Notation(section.decimal, section.dates), url_from=section.url_from)
     try:
         if section.wrapper:
-            _add_pages(table, section, _beside(folder, section.wrapper))
+            _add_pages(table, section, _path_in(folder, section.wrapper))
         elif section.csv:
-            table.columns, table.rows = read_csv(_beside(folder, section.csv))
+            table.columns, table.rows = read_csv(_path_in(folder, section.csv))
         elif section.sqlite:
-            file = _beside(folder, section.sqlite)
+            file = _path_in(folder, section.sqlite)
             table.columns, table.rows = read_sqlite(file, section.table or name)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
@@ -168,42 +183,53 @@ def _add_pages(table: ModelTable, section: TableSection, wrapper_path: Path) -> 
 
 
 def _class(name: str, section: ClassSection, model: Model, place: str) -> Class:
-    relations = model.relations
-    made = Class(name, {}, {}, None, None)
-
-    def add(column: str, kind: Column, where: str) -> None:
-        if (earlier := made.columns.setdefault(column, kind)) != kind:
-            raise InputError(f"{where}: {column} is {kind} here and {earlier} elsewhere; give it one type.")
-
-    for written, mapping in section.sources.items():
-        where = f"{place}.sources.{written}"
-        source = relations[one_of(written, relations, "table or class", where)]
-        made.sources[source.name] = {
-            own: one_of(theirs, source.columns, "column", f"{where}.{own}") for own, theirs in mapping.items()
-        }
-        for own, theirs in made.sources[source.name].items():
-            add(own, source.columns[theirs], where)
+    owner = Class(name, {}, {}, None, None)
+    for source, mapping in section.sources.items():
+        _add_source(owner, source, mapping, model, f"{place}.sources.{source}")
     if section.key:
-        made.key = one_of(section.key, made.columns, "column", f"{place}.key")
-        if made.columns[made.key].many:
-            raise InputError(f"{place}.key: {made.key} holds many values; choose a column that holds one.")
-        for member, mapping in made.sources.items():
-            if made.key not in mapping and not linking_source(model, made, member):
-                raise InputError(f"{place}.sources.{member}: it lacks the key; map {made.key} to a column.")
+        _set_key(owner, section.key, model, place)
     if section.inherits:
-        parent = relations[one_of(section.inherits, relations, "table or class", place)]
-        if made.key not in parent.columns:
-            raise InputError(f"{place}.key: to inherit, name a key that is a column of {parent.name} too.")
-        add(made.key, parent.columns[made.key], f"{place}.inherits")
-        made.inherits = parent.name
-        made.columns |= {
-            column: kind for column, kind in parent.columns.items() if column not in made.columns
-        }
-    _check_names(made.columns, place)
-    return made
+        _inherit(owner, section.inherits, model, place)
+    _check_names(owner.columns, place)
+    return owner
+
+
+def _add_source(owner: Class, name: str, mapping: dict[str, str], model: Model, place: str) -> None:
+    source = model.relations[one_of(name, model.relations, "table or class", place)]
+    owner.sources[source.name] = {
+        own: one_of(theirs, source.columns, "column", f"{place}.{own}") for own, theirs in mapping.items()
+    }
+    for own, theirs in owner.sources[source.name].items():
+        _add_column(owner, own, source.columns[theirs], place)
+
+
+def _set_key(owner: Class, key: str, model: Model, place: str) -> None:
+    owner.key = one_of(key, owner.columns, "column", f"{place}.key")
+    if owner.columns[owner.key].many:
+        raise InputError(f"{place}.key: {owner.key} holds many values; choose a column that holds one.")
+    for source, mapping in owner.sources.items():
+        if owner.key not in mapping and not linking_source(model, owner, source):
+            raise InputError(f"{place}.sources.{source}: it lacks the key; map {owner.key} to a column.")
+
+
+def _inherit(owner: Class, name: str, model: Model, place: str) -> None:
+    parent = model.relations[one_of(name, model.relations, "table or class", place)]
+    if owner.key not in parent.columns:
+        raise InputError(f"{place}.key: to inherit, name a key that is a column of {parent.name} too.")
+    _add_column(owner, owner.key, parent.columns[owner.key], f"{place}.inherits")
+    owner.inherits = parent.name
+    owner.columns |= {column: kind for column, kind in parent.columns.items() if column not in owner.columns}
+
+
+def _add_column(owner: Class, column: str, kind: Column, place: str) -> None:
+    if (earlier := owner.columns.setdefault(column, kind)) != kind:
+        raise InputError(f"{place}: {column} is {kind} here and {earlier} elsewhere; give it one type.")
 
 
 def linking_source(model: Model, owner: Class, source: str) -> tuple[str, str] | None:
-    """The other source of a class with a key, and its column, that names this source's pages."""
+    """The other source of the class, and its column, whose values are this source's URLs.
+
+    Only a class with a key joins its sources in this way.
+    """
     link = model.tables[source].link if source in model.tables else None
     return link if owner.key and link and link[0] in owner.sources else None

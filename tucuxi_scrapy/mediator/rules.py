@@ -29,10 +29,10 @@ class Context(NamedTuple):
 
 
 def is_plain(tree: exp.Expr) -> bool:
-    """Whether it is sure to mean the same when it is written out again and run apart."""
+    """Whether the expression is sure to keep its meaning when it is copied into another query."""
     return all(
         type(node) in PLAIN
-        and not (isinstance(node, TESTS) and _holds_test(node))
+        and not (isinstance(node, TESTS) and _has_nested_test(node))
         and not (isinstance(node, exp.Join) and (node.method or node.side in ("RIGHT", "FULL")))
         and not (isinstance(node, exp.TableAlias) and node.columns)
         and not (isinstance(node, exp.Anonymous) and node.name.lower() != "json_each")
@@ -41,12 +41,13 @@ def is_plain(tree: exp.Expr) -> bool:
     )
 
 
-def _holds_test(test: exp.Expr) -> bool:
-    """Parsers disagree on how `a = b IS NULL` groups."""
+def _has_nested_test(test: exp.Expr) -> bool:
+    """Such a test is unsafe to rewrite, as parsers disagree on how `a = b IS NULL` groups."""
     return any(isinstance(operand, (*TESTS, exp.Not)) for operand in test.iter_expressions())
 
 
 def items_of(select: exp.Expr) -> list[exp.Expr]:
+    """The *items* of a SELECT: the tables and subqueries in its FROM and JOIN clauses."""
     return [clause.this for clause in [select.args.get("from_"), *select.args.get("joins", [])] if clause]
 
 
@@ -71,7 +72,7 @@ def relation_of(item: exp.Expr | None, model: Model) -> ModelTable | Class | Non
 
 
 def type_of(value: exp.Expr, model: Model) -> Column | None:
-    """Of a column, if it is known."""
+    """The type of the value, if it is a column of the model."""
     if not isinstance(value, exp.Column):
         return None
     item = item_of(value)
@@ -85,15 +86,15 @@ def context_of(item: exp.Expr, model: Model) -> Context:
     select = item.parent.parent if isinstance(item.parent, exp.From | exp.Join) else None
     if not isinstance(select, exp.Select):
         return Context([], [])
-    items, conditions = _joined(select, item)
+    items, conditions = _context_in(select, item)
     if items and (outer := _filtering_select(select)):
-        around = _joined(outer, None)
+        around = _context_in(outer, None)
         if not {i.alias_or_name for i in items_of(select)} & {i.alias_or_name for i in around.items}:
             items, conditions = around.items + items, around.conditions + conditions
     return Context(items, conditions)
 
 
-def _joined(select: exp.Expr, target: exp.Expr | None) -> Context:
+def _context_in(select: exp.Expr, target: exp.Expr | None) -> Context:
     """Inner joins commute, and selections move freely among them. A left join restricts only its right."""
     items, joins = items_of(select), select.args.get("joins", [])
     names = [item.alias_or_name for item in items]
@@ -106,13 +107,13 @@ def _joined(select: exp.Expr, target: exp.Expr | None) -> Context:
     def with_required(conditions: list[exp.Expr]) -> list[exp.Expr]:
         """A left join is an inner one under a condition that its nulls cannot meet."""
         for condition in conditions:
-            for name in _rejects_nulls_of(condition):
+            for name in _null_rejected_tables(condition):
                 conditions += optional.pop(name, [])
         return conditions
 
     conditions = with_required(conditions)
     if target and target.alias_or_name in optional:
-        # What tests an optional item may hold of its nulls too, so says nothing of its rows.
+        # A condition on a left-joined item may be true of its null row, so it cannot narrow a fetch.
         conditions = [
             c for c in conditions if not any(own.table in optional for own in c.find_all(exp.Column))
         ]
@@ -143,13 +144,13 @@ def _conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
     return found
 
 
-def _rejects_nulls_of(condition: exp.Expr) -> list[str]:
+def _null_rejected_tables(condition: exp.Expr) -> list[str]:
     operands = []
     if isinstance(condition, COMPARISONS):
         operands = [condition.this, condition.expression]
     elif isinstance(condition, exp.In | exp.Between):
         operands = [condition.this]
-    return [o.table for o in operands if isinstance(o, exp.Column) and not _holds_test(condition)]
+    return [o.table for o in operands if isinstance(o, exp.Column) and not _has_nested_test(condition)]
 
 
 def implied_equalities(context: Context, model: Model) -> list[tuple[exp.Expr, exp.Expr]]:
@@ -160,8 +161,8 @@ def implied_equalities(context: Context, model: Model) -> list[tuple[exp.Expr, e
             sides = [test.this, test.expression]
             kinds = [type_of(side, model) for side in sides if not isinstance(side, exp.Literal)]
             if len(set(kinds)) == 1 and kinds[0]:
-                met = [g for g in groups if any(s in g for s in sides if isinstance(s, exp.Column))]
-                groups = [group for group in groups if group not in met]
-                groups.append(list(dict.fromkeys([*(e for group in met for e in group), *sides])))
+                overlapping = [g for g in groups if any(s in g for s in sides if isinstance(s, exp.Column))]
+                groups = [group for group in groups if group not in overlapping]
+                groups.append(list(dict.fromkeys([*(e for group in overlapping for e in group), *sides])))
     pairs = (pair for group in groups if len(group) > 2 for pair in permutations(group, 2))
     return [(left, right) for left, right in pairs if isinstance(left, exp.Column)]

@@ -13,7 +13,7 @@ class WrappedSource(NamedTuple):
     name: str
     wrapper: Wrapper
     lifetime: float  # seconds for which its records stay fresh
-    may_be_empty: bool = False  # as the result of a search may
+    may_be_empty: bool = False  # like a page of search results
 
 
 class PageRecords(NamedTuple):
@@ -26,12 +26,12 @@ class Pages(Protocol):
     def kept(
         self, source: WrappedSource, urls: Sequence[str], fields: Collection[str]
     ) -> dict[str, PageRecords]:
-        """Those of the pages that are fresh in the cache with these fields, and so cost nothing."""
+        """The pages that are fresh in the cache with these fields, and so cost nothing."""
 
     def read(
         self, source: WrappedSource, urls: Sequence[str], fields: Collection[str]
     ) -> dict[str, PageRecords]:
-        """Every page, under its URL as given, with at least these fields. What is not kept is fetched."""
+        """Every page, under its URL as given, with at least these fields. What is not cached is fetched."""
 
     def records_per_page(self, source: WrappedSource) -> float | None:
         """The mean in earlier queries, for estimates."""

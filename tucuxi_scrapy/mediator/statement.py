@@ -15,7 +15,7 @@ from tucuxi_scrapy.mediator.local import quoted
 from tucuxi_scrapy.mediator.model import Model
 
 MAX_CHARACTERS = 100_000
-MAX_TABLES = 40  # mentions in one query, beyond which nothing is narrowed
+MAX_TABLES = 40  # references to tables in one query; with more, fetches are not narrowed
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of the statements that are refused here
 
@@ -23,7 +23,7 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of the statemen
 class Statement(NamedTuple):
     sql: str  # as the user wrote it, but for aliases
     columns: dict[str, set[str]]  # that it reads, by table or class
-    tree: exp.Expr | None  # None if it is beyond the planner
+    tree: exp.Expr | None  # None if the planner cannot analyse it
 
 
 def read_statement(sql: str, model: Model, engine: Engine) -> Statement:
@@ -37,17 +37,22 @@ def read_statement(sql: str, model: Model, engine: Engine) -> Statement:
     names = (column.this for column in tree.find_all(exp.Column) if column.this.args.get("quoted"))
     columns = engine.columns_read(_edited(sql, ((name, quoted(name.name)) for name in names)))
 
-    # SQLite does not tell of what is only counted, or joined by name.
+    for name, implicit in _implicit_columns(tree, model).items():
+        columns.setdefault(name, set()).update(implicit)
+    return Statement(sql, columns, _resolved(tree, model))
+
+
+def _implicit_columns(tree: exp.Expr, model: Model) -> dict[str, set[str]]:
+    """What SQLite's authorizer misses: tables that are only counted, and columns that are joined by name."""
     joins = list(tree.find_all(exp.Join))
     shared = {name.name.lower() for join in joins for name in join.args.get("using") or []}
     is_natural = any(join.method for join in joins)
-    tables = [*tree.find_all(exp.Table), *_bare_tables(tree)]
-    for name, relation in model.relations.items():
-        if any(table.name.lower() == name.lower() for table in tables):
-            columns.setdefault(name, set()).update(
-                column for column in relation.columns if is_natural or column.lower() in shared
-            )
-    return Statement(sql, columns, _resolved(tree, model))
+    tables = {table.name.lower() for table in [*tree.find_all(exp.Table), *_bare_tables(tree)]}
+    return {
+        name: {column for column in relation.columns if is_natural or column.lower() in shared}
+        for name, relation in model.relations.items()
+        if name.lower() in tables
+    }
 
 
 def _parse(sql: str) -> exp.Expr:

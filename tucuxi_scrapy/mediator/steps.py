@@ -1,10 +1,10 @@
-"""The plain plan: a step for each table that the query names, and several for a class, in written order."""
+"""A plan before it is ordered: a step for each table that the query names, and several for a class."""
 
 from dataclasses import dataclass
 
 from sqlglot import exp
 
-from tucuxi_scrapy.mediator.classes import footprint
+from tucuxi_scrapy.mediator.classes import required_tables
 from tucuxi_scrapy.mediator.model import Class, Model, ModelTable
 from tucuxi_scrapy.mediator.rules import relation_of
 from tucuxi_scrapy.mediator.statement import Statement
@@ -12,12 +12,12 @@ from tucuxi_scrapy.mediator.statement import Statement
 
 @dataclass(eq=False)
 class Step:
-    """Gets some columns of one mention of a table or class."""
+    """Loads some columns for one reference to a table or class."""
 
     relation: ModelTable | Class
     columns: set[str]
-    item: exp.Expr | None  # the mention
-    after: "Step | None" = None  # that got the rows to which this adds columns
+    item: exp.Expr | None  # the reference in the query
+    after: "Step | None" = None  # the step that loads the rows to which this one adds columns
 
     def __str__(self) -> str:
         name = self.relation.name
@@ -26,7 +26,7 @@ class Step:
         return f"{label} ({', '.join(sorted(self.columns))})" if self.after else label
 
 
-def plain_plan(statement: Statement, model: Model) -> list[Step]:
+def unordered_plan(statement: Statement, model: Model) -> list[Step]:
     if not statement.tree:
         return [Step(model.relations[name], columns, None) for name, columns in statement.columns.items()]
     steps = []
@@ -41,8 +41,8 @@ def _steps(relation: ModelTable | Class, columns: set[str], item: exp.Expr, mode
     if isinstance(relation, ModelTable) or not relation.key:
         return [Step(relation, columns, item)]
     first = Step(relation, {relation.key}, item)
-    steps = {frozenset(footprint(model, relation.name, [])): first}
+    steps = {frozenset(required_tables(model, relation.name, [])): first}
     for column in sorted(columns):
-        tables = frozenset(footprint(model, relation.name, [column]))
+        tables = frozenset(required_tables(model, relation.name, [column]))
         steps.setdefault(tables, Step(relation, set(), item, first)).columns.add(column)
     return list(steps.values())

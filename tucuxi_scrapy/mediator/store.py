@@ -1,4 +1,4 @@
-"""The rows that a query has got so far, and the getting of more under given bindings."""
+"""The rows that a query has loaded so far, and the loading of more."""
 
 from collections.abc import Collection
 from copy import copy
@@ -7,16 +7,16 @@ from urllib.parse import quote
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator import classes
 from tucuxi_scrapy.mediator.model import INPUT, URL, Class, Model, ModelTable, linking_source
-from tucuxi_scrapy.mediator.rows import Row, RowConverter, members, with_evidence
+from tucuxi_scrapy.mediator.rows import Row, RowConverter, members, with_notation_columns
 from tucuxi_scrapy.mediator.sources import Pages
 from tucuxi_scrapy.mediator.values import Cell
 
-# The only combinations of values that matter. One that names no column lets every row matter.
+# The combinations of column values that a query needs. An empty one matches every row.
 Bindings = list[Row]
 EVERYTHING: Bindings = [{}]
 
 
-class UnboundError(InputError):
+class UnboundInputError(InputError):
     def __init__(self, table: ModelTable, column: str) -> None:
         super().__init__(
             f"The table {table.name} needs a value for {column}; "
@@ -28,25 +28,25 @@ class UnboundError(InputError):
 class RowStore:
     def __init__(self, model: Model, needed: dict[str, set[str]], pages: Pages) -> None:
         """`needed` has the columns that the whole query takes from each table."""
-        self.model, self.pages, self.typist = model, pages, RowConverter(model)
+        self.model, self.pages, self.converter = model, pages, RowConverter(model)
         self.failures: dict[str, str] = {}
-        self.missing: dict[str, set[str]] = {name: set() for name in model.tables}  # from a trial
-        self._needed, self._is_trial, self._fetched = needed, False, 0
+        self.missing: dict[str, set[str]] = {name: set() for name in model.tables}  # URLs, in a dry run
+        self._needed, self._is_dry_run, self._fetched = needed, False, 0
         self._read: dict[str, dict[str, list[Row]]] = {name: {} for name in model.tables}
         for name, columns in needed.items():
             if not (table := model.tables[name]).source:
-                self._read[name][""] = self.typist.rows(table, table.rows, columns, "its file")
+                self._read[name][""] = self.converter.rows(table, table.rows, columns, "its file")
 
-    def trial(self) -> "RowStore":
-        """A copy that reads only kept pages, and notes the others as missing."""
-        twin = copy(self)
-        twin._is_trial, twin.typist, twin.failures = True, RowConverter(self.model), {}
-        twin._read = {name: dict(pages) for name, pages in self._read.items()}
-        twin.missing = {name: set(urls) for name, urls in self.missing.items()}
-        return twin
+    def dry_run(self) -> "RowStore":
+        """A copy that reads only cached pages, and records the others as missing."""
+        clone = copy(self)
+        clone._is_dry_run, clone.converter, clone.failures = True, RowConverter(self.model), {}
+        clone._read = {name: dict(pages) for name, pages in self._read.items()}
+        clone.missing = {name: set(urls) for name, urls in self.missing.items()}
+        return clone
 
     def rows(self, name: str) -> list[Row]:
-        """In an order that does not depend on the plan."""
+        """The loaded rows of a table or class, in an order that does not depend on the plan."""
         if name in self.model.classes:
             return classes.class_rows(self.model, self.model.classes[name], self.rows)
         table, pages = self.model.tables[name], self._read[name]
@@ -54,12 +54,12 @@ class RowStore:
         return [row for url in order for row in pages.get(url, [])]
 
     def load(self, name: str, columns: Collection[str], bindings: Bindings) -> None:
-        """Afterwards these columns are right in every row that agrees with one of the bindings."""
+        """Loads these columns for at least the rows that match one of the bindings."""
         relation = self.model.relations[name]
         if isinstance(relation, Class):
             self._load_class(relation, columns, bindings)
         elif relation.inputs:
-            self._read_pages(relation, _filled(relation, bindings))
+            self._read_pages(relation, _template_urls(relation, bindings))
         elif relation.source:
             self._read_pages(relation, {url: {} for url in self._urls(relation, bindings)})
 
@@ -79,11 +79,11 @@ class RowStore:
 
     def _load_class(self, owner: Class, columns: Collection[str], bindings: Bindings) -> None:
         model, key = self.model, owner.key or ""
-        settled = {key} | classes.settled_columns(model, owner).intersection(columns)
-        wanted = {c: values for c in settled if (values := _values(bindings, c)) is not None}
+        base = {key} | classes.base_columns(model, owner).intersection(columns)
+        wanted = {c: values for c in base if (values := _values(bindings, c)) is not None}
 
         def keys() -> set[Cell]:
-            """Of the rows that matter, once the sources that give rows are read."""
+            """The keys of the needed rows, once the sources that create rows are loaded."""
             rows = (row for row in self.rows(owner.name) if all(row.get(c) in wanted[c] for c in wanted))
             return {value for row in rows for value in members(row.get(key)) or [None]}
 
@@ -96,14 +96,16 @@ class RowStore:
                 linking = classes.keyed_rows(model, owner, link[0], self.rows)
                 own = keys()
                 rows = (row for k, row in linking if (None if isinstance(k, tuple) else k) in own)
-                passed: Bindings = [{URL: str(url)} for row in rows for url in members(row.get(link[1]))]
+                source_bindings: Bindings = [
+                    {URL: str(url)} for row in rows for url in members(row.get(link[1]))
+                ]
             elif classes.is_looked_up(model, owner, source):
-                passed = keys_as(mapping[key])
+                source_bindings = keys_as(mapping[key])
             else:
-                # Under a key, a row's other values may come from any source.
-                sure = [key] if key else mapping
-                passed = [{mapping[c]: row[c] for c in sure if c in row} for row in bindings]
-            self.load(source, theirs, passed)
+                # With a key, other columns may be filled by any source, so only the key can filter.
+                filtered = [key] if key else mapping
+                source_bindings = [{mapping[c]: row[c] for c in filtered if c in row} for row in bindings]
+            self.load(source, theirs, source_bindings)
         if owner.inherits and (rest := classes.inherited(owner, columns)):
             self.load(owner.inherits, rest | {key}, keys_as(key))
 
@@ -111,9 +113,9 @@ class RowStore:
         assert table.source
         urls = [url for url in inputs if url not in self._read[table.name]]
         columns = self._needed[table.name] - {URL, *table.inputs}
-        fields = with_evidence(table, columns) - set(table.inputs)
+        fields = with_notation_columns(table, columns) - set(table.inputs)
         pages = self.pages.kept(table.source, urls, fields)
-        if self._is_trial:
+        if self._is_dry_run:
             self.missing[table.name].update(set(urls) - pages.keys())
         elif urls:
             self._fetched += len(urls) - len(pages)
@@ -128,27 +130,27 @@ class RowStore:
                 self.failures[url] = page.failure
             for doubts in page.doubts:
                 for column in sorted(columns & doubts.keys()):
-                    self.typist.report(table, column, "withheld", f"{doubts[column]}, in {url}")
-            rows = self.typist.rows(table, page.records, columns, url)
+                    self.converter.report(table, column, "withheld", f"{doubts[column]}, in {url}")
+            rows = self.converter.rows(table, page.records, columns, url)
             self._read[table.name][url] = [row | inputs[url] | {URL: url} for row in rows]
 
 
 def _values(bindings: Bindings, column: str) -> set[object] | None:
-    """None if any value may matter."""
+    """The column's values in the bindings, or None if they leave it unrestricted."""
     return {row[column] for row in bindings} if all(column in row for row in bindings) else None
 
 
-def _filled(table: ModelTable, bindings: Bindings) -> dict[str, Row]:
+def _template_urls(table: ModelTable, bindings: Bindings) -> dict[str, Row]:
     """The template's URLs, each with the inputs that made it."""
     for column in table.inputs:
         if _values(bindings, column) is None:
-            raise UnboundError(table, column)
+            raise UnboundInputError(table, column)
     asked = ({column: row[column] for column in table.inputs} for row in bindings)
     return {
         _url(template, inputs): inputs
         for inputs in asked
         for template in table.urls
-        # No escaping keeps a dot segment from climbing the path.
+        # An input of ".." would climb the path, however it was escaped.
         if None not in inputs.values() and _dot_segments(_url(template, inputs)) == _dot_segments(template)
     }
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 Cell = str | int | float | None
 
 TYPES: dict[str, type] = {"text": str, "integer": int, "number": float, "date": str, "boolean": bool}
-LONGEST = 1000  # characters of a value that are looked at
+MAX_EXAMINED_LENGTH = 1000  # characters of a value
+MAX_WORDS_BEFORE_NUMBER = 3  # with more, the value is prose
 SCALES = {
     word: 10**power
     for power, words in {
@@ -36,8 +37,8 @@ MONTHS = [
     "november novembre noviembre",
     "december dezember décembre dicembre diciembre",
 ]
-TRUTHS = dict.fromkeys(re.split(" ", "yes y true 1 x ✓ ✔ ja wahr oui vrai si sì sí vero"), 1)
-TRUTHS |= dict.fromkeys(re.split(" ", "no n false 0 ✗ ✘ nein falsch non faux falso"), 0)
+BOOLEANS = dict.fromkeys(re.split(" ", "yes y true 1 x ✓ ✔ ja wahr oui vrai si sì sí vero"), 1)
+BOOLEANS |= dict.fromkeys(re.split(" ", "no n false 0 ✗ ✘ nein falsch non faux falso"), 0)
 
 _NUMBER = re.compile(
     r"(?P<before>\D*?)(?P<digits>(?:\d{1,3}(?:[ '\u2019]\d{3}(?!\d))+|\d+|(?<![\w.])(?=[.,]\d))(?:[.,]\d+)*)"
@@ -45,7 +46,7 @@ _NUMBER = re.compile(
     re.DOTALL,
 )
 _SIGNS = str.maketrans("\u2212\uff0d\uff0e\uff0c", "--.,")
-_GOES_ON = re.compile(r"\s*(?:[-\u2013/:]|to)?\s*\d")  # a range, a date or a time
+_CONTINUATION = re.compile(r"\s*(?:[-\u2013/:]|to)?\s*\d")  # a range, a date or a time
 _SHORT_DATE = re.compile(r"(?<!\d)(\d\d?)[./-] ?(\d\d?)[./-] ?(\d{4})(?!\d)")
 
 
@@ -61,14 +62,14 @@ class Notation(NamedTuple):
     decimal: str | None = None
     dates: str | None = None
 
-    def settled(self, values: Iterable[tuple[str, str]]) -> "Notation":
-        """With what is not stated taken from these types and texts, where they agree."""
+    def inferred_from(self, values: Iterable[tuple[str, str]]) -> "Notation":
+        """Fills in what the model left unstated, if these (type, text) pairs agree on it."""
         marks, orders = set[str](), set[str]()
         for kind, text in values:
-            if kind in ("integer", "number") and not text.isdecimal() and (match := _match(text)):
-                if len(readings := _readings(match, kind)) == 1:
-                    marks |= readings.keys()
-            elif kind == "date" and len(dates := _dates(text[:LONGEST])) == 1:
+            if kind in ("integer", "number") and not text.isdecimal() and (match := _match_number(text)):
+                if len(numbers := _numbers(match, kind)) == 1:
+                    marks |= numbers.keys()
+            elif kind == "date" and len(dates := _dates(text[:MAX_EXAMINED_LENGTH])) == 1:
                 orders |= dates.keys()
         return Notation(
             self.decimal or (marks.pop() if len(marks) == 1 else None),
@@ -77,53 +78,56 @@ class Notation(NamedTuple):
 
 
 def read_value(text: str, kind: str, notation: Notation) -> Cell:
-    """Raises a ValueError that says why it cannot."""
-    if kind == "text":
-        return text
-    if kind == "boolean":
-        if (truth := TRUTHS.get(text.partition("(")[0].strip(" .").lower())) is None:
-            raise ValueError("is neither yes nor no")
-        return truth
-    if kind == "date":
-        dates = _dates(text[:LONGEST])
-        if len(set(dates.values())) > 1 and not notation.dates:
-            raise ValueError('is ambiguous; give the table dates = "dmy" or "mdy"')
-        if not dates:
-            raise ValueError("is no date")
-        return dates.get(notation.dates or "", min(dates.values())).isoformat()
-    readings = _readings(match, kind) if (match := _match(text)) else {}
-    if len(set(readings.values())) > 1 and not notation.decimal:
+    """The text as a value of this type, or a ValueError that says why it is none."""
+    match kind:
+        case "text":
+            return text
+        case "boolean":
+            return _read_boolean(text)
+        case "date":
+            return _read_date(text, notation)
+    return _read_number(text, kind, notation)
+
+
+def _read_boolean(text: str) -> int:
+    if (value := BOOLEANS.get(text.partition("(")[0].strip(" .").lower())) is None:
+        raise ValueError("is neither yes nor no")
+    return value
+
+
+def _read_date(text: str, notation: Notation) -> str:
+    dates = _dates(text[:MAX_EXAMINED_LENGTH])
+    if len(set(dates.values())) > 1 and not notation.dates:
+        raise ValueError('is ambiguous; give the table dates = "dmy" or "mdy"')
+    if not dates:
+        raise ValueError("is no date")
+    return dates.get(notation.dates or "", min(dates.values())).isoformat()
+
+
+def _read_number(text: str, kind: str, notation: Notation) -> int | float:
+    numbers = _numbers(match, kind) if (match := _match_number(text)) else {}
+    if len(set(numbers.values())) > 1 and not notation.decimal:
         raise ValueError('is ambiguous; give the table decimal = "." or ","')
-    if not readings:
+    if not numbers:
         raise ValueError(f"is no {kind}")
-    number = readings.get(notation.decimal or "", min(readings.values()))
+    number = numbers.get(notation.decimal or "", min(numbers.values()))
     return int(number) if kind == "integer" else float(number)
 
 
-def _match(text: str) -> re.Match[str] | None:
-    text = re.sub(r"\s", " ", text[:LONGEST]).translate(_SIGNS)
-    match = _NUMBER.match(re.sub(r"(?<=\w) *[(\[][^()\[\]]*[)\]]", " ;", text))  # a note's numbers are not it
-    if not match or _GOES_ON.match(match["after"]):
+def _match_number(text: str) -> re.Match[str] | None:
+    text = re.sub(r"\s", " ", text[:MAX_EXAMINED_LENGTH]).translate(_SIGNS)
+    match = _NUMBER.match(re.sub(r"(?<=\w) *[(\[][^()\[\]]*[)\]]", " ;", text))  # drops notes
+    if not match or _CONTINUATION.match(match["after"]):
         return None
-    is_prose = len(match["before"].split()) > 3
+    is_prose = len(match["before"].split()) > MAX_WORDS_BEFORE_NUMBER
     return None if is_prose or match["before"].endswith("/") else match  # as in #DIV/0!
 
 
-def _readings(match: re.Match[str], kind: str) -> dict[str, Decimal]:
+def _numbers(match: re.Match[str], kind: str) -> dict[str, Decimal]:
     """The number under each decimal mark that makes sense of it."""
-    before, after = match["before"], match["after"]
-    word = re.match(r" ?([^\W\d_]*)", after)
-    unit = word[1] if word else ""
-    scale = SCALES.get(unit.lower(), 1)
-    if any(unicodedata.category(sign) == "Sc" for sign in before):
-        scale = {"m": 10**6, "b": 10**9}.get(unit.lower(), scale)
-    elif after[:1] in ("M", "B") and len(unit) == 1:
-        return {}  # millions and billions, or a unit
-    elif after.startswith(" K") and len(unit) == 1:
-        scale = 1  # kelvins
-    if re.search(r"(?<!\w)[-\u2013][^\w ]? ?$", before) or ("(" in before and after.strip() == ")"):
-        scale = -scale
-    readings = {}
+    if (scale := _scale(match["before"], match["after"])) is None:
+        return {}
+    numbers = {}
     for mark, group in (".,", ",."):
         whole, _, fraction = match["digits"].partition(mark)
         grouped = rf"\d*|[1-9]\d{{0,2}}(?:(?:[{group} '\u2019]\d{{2,3}})*[{group} '\u2019]\d{{3}})"
@@ -133,8 +137,23 @@ def _readings(match: re.Match[str], kind: str) -> dict[str, Decimal]:
             # Nobody writes the integer 1 as 1.000.
             is_whole = number == int(number) and (len(fraction) != 3 or abs(scale) > 1 or len(digits) > 3)
             if abs(number) < 2**63 and is_whole if kind == "integer" else abs(number) < 10**300:
-                readings[mark] = number
-    return readings
+                numbers[mark] = number
+    return numbers
+
+
+def _scale(before: str, after: str) -> int | None:
+    """The signed multiplier that the text round a number gives it, or None if that is ambiguous."""
+    word = re.match(r" ?([^\W\d_]*)", after)
+    unit = word[1] if word else ""
+    scale: int = SCALES.get(unit.lower(), 1)
+    if any(unicodedata.category(sign) == "Sc" for sign in before):  # a currency
+        scale = {"m": 10**6, "b": 10**9}.get(unit.lower(), scale)
+    elif after[:1] in ("M", "B") and len(unit) == 1:
+        return None  # millions and billions, or a unit
+    elif after.startswith(" K") and len(unit) == 1:
+        scale = 1  # kelvins
+    has_minus = re.search(r"(?<!\w)[-\u2013][^\w ]? ?$", before)
+    return -scale if has_minus or ("(" in before and after.strip() == ")") else scale
 
 
 def _dates(text: str) -> dict[str, date]:
@@ -146,7 +165,9 @@ def _dates(text: str) -> dict[str, date]:
     elif match := _SHORT_DATE.search(text):
         parts = {"dmy": (match[3], match[2], match[1]), "mdy": (match[3], match[1], match[2])}
     else:
-        words = re.findall(r"[^\W\d_]{3,}", re.sub(r"^mar\w*[.,]+ (?=\d+ \D)", "", text))  # Tuesday
+        words = re.findall(
+            r"[^\W\d_]{3,}", re.sub(r"^mar\w*[.,]+ (?=\d+ \D)", "", text)
+        )  # "mardi", not March
         months = {n for n, names in enumerate(MONTHS, 1) for word in words if f" {word}" in f" {names}"}
         numbers = sorted(re.findall(r"\d+", re.sub(r"\d+:\d.*", "", text)), key=len)
         if len(months) == 1 and len(numbers) == 2 and len(numbers[1]) == 4:
