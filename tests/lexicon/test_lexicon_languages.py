@@ -61,8 +61,8 @@ def wordnets(tmp_path_factory):
 
 def judge(text, *concepts):
     arguments = wordnet.load_lexicon(), Thesaurus(concepts)
-    scorer, reading = Scorer(*arguments), Chainer(*arguments).read([Block(Region.BODY, text)])
-    return scorer, reading, explain(scorer, reading)
+    scorer, chains = Scorer(*arguments), Chainer(*arguments).read([Block(Region.BODY, text)])
+    return scorer, chains, explain(scorer, chains)
 
 
 @pytest.mark.parametrize("language", PAGES)
@@ -82,8 +82,8 @@ def test_short_text_names_and_nonsense_keep_the_declared_language():
 @pytest.mark.parametrize(("language", "anchor"), [("en", "Eagles"), ("it", "Gabbiani"), ("es", "Gaviotas")])
 @pytest.mark.parametrize("term", ["bird", "uccello"])
 def test_a_thesaurus_finds_pages_in_any_language(wordnets, language, anchor, term):
-    scorer, reading, explanation = judge(PAGES[language], Concept(term, BIRD))
-    assert (reading.language, reading.by_meaning) == (language, True)
+    scorer, chains, explanation = judge(PAGES[language], Concept(term, BIRD))
+    assert (chains.language, chains.by_meaning) == (language, True)
     assert explanation.score > 0.5
     assert scorer.affinity(anchor, language) > 0.3
 
@@ -102,8 +102,8 @@ def test_a_false_friend_does_not_match(wordnets):
 
 
 def test_without_a_wordnet_labels_match_and_the_page_is_marked(wordnets):
-    _, reading, explanation = judge(PAGES["de"], Concept("bird", BIRD, (Label("Vögel", "de"),)))
-    assert (reading.language, reading.by_meaning) == ("de", False)
+    _, chains, explanation = judge(PAGES["de"], Concept("bird", BIRD, (Label("Vögel", "de"),)))
+    assert (chains.language, chains.by_meaning) == ("de", False)
     assert explanation.score > 0.5
     assert judge(PAGES["de"], Concept("bird", BIRD))[2].score == 0
 

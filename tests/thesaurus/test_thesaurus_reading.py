@@ -10,7 +10,7 @@ from tucuxi_scrapy.thesaurus.reading import read_thesaurus
 
 
 @pytest.mark.parametrize(
-    ("term", "company", "meaning"),
+    ("term", "others", "meaning"),
     [
         ("bat", "cave, echolocation, wing", "mammal"),
         ("crane", "heron, stork", "bird"),
@@ -22,9 +22,9 @@ from tucuxi_scrapy.thesaurus.reading import read_thesaurus
         ("mouse", "mouse\n  SYN computer mouse", "cursor"),
     ],
 )
-def test_a_term_takes_the_sense_of_its_company(term, company, meaning):
+def test_a_term_takes_the_sense_that_suits_the_others(term, others, meaning):
     synsets = load_lexicon().synsets
-    (offset,) = (c.offset for c in read_thesaurus(f"{term}, {company}").concepts if c.term == term)
+    (offset,) = (c.offset for c in read_thesaurus(f"{term}, {others}").concepts if c.term == term)
     assert meaning in synsets.glosses[synsets.offsets.searchsorted(offset)]
 
 

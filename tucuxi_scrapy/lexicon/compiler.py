@@ -11,7 +11,15 @@ from tucuxi_scrapy.lexicon.model import Floats, Lexicon, Synsets, Vocabulary
 from tucuxi_scrapy.lexicon.source import Reader
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 
-_LEAST_MENTION = 0.1
+_MIN_MENTION = 0.1  # the least probability with which a gloss counts as naming a synset
+# The strength of a synset's link to a chain that forms round one of these.
+_PARENT = 0.8
+_GRANDPARENT = 0.5
+_WHOLE = 0.5
+_TOPIC = 0.5
+# The weights in a synset's context of its derived forms, and of the synsets that its gloss names.
+_DERIVED = 0.5
+_MENTIONED = 0.5
 
 
 def compile_lexicon(reader: Reader) -> Lexicon:
@@ -30,13 +38,13 @@ def compile_lexicon(reader: Reader) -> Lexicon:
     topics = relation(lambda s: s.topic_domains())
     derived = relation(lambda s: [d.synset() for x in s.lemmas() for d in x.derivationally_related_forms()])
     mentions = _matrix((_nouns_in(gloss, vocabulary) for gloss in glosses), len(vocabulary.words)) @ meanings
-    mentions = mentions.multiply(mentions >= _LEAST_MENTION).minimum(1)
+    mentions = mentions.multiply(mentions >= _MIN_MENTION).minimum(1)
 
-    kin = eye_array(len(nouns), format="csr")
-    for weight, related in ((0.8, broader), (0.5, broader @ broader), (0.5, wholes), (0.5, topics)):
-        kin = kin.maximum(weight * related.sign())
-    context = _by_rarity(kin.maximum(topics).maximum(0.5 * derived).maximum(0.5 * mentions))
-    relations = map(_compact, (broader, wholes, topics, derived, mentions, kin, context))
+    chain_links = _chain_links(broader, wholes, topics)
+    context = _by_rarity(
+        chain_links.maximum(topics).maximum(_DERIVED * derived).maximum(_MENTIONED * mentions)
+    )
+    relations = map(_compact, (broader, wholes, topics, derived, mentions, chain_links, context))
     names = [synset.lemma_names()[0].replace("_", " ") for synset in nouns]
     synsets = Synsets(np.array(list(numbers), np.int32), names, glosses, *relations)
     return lexicon_of(synsets, vocabulary)
@@ -44,7 +52,19 @@ def compile_lexicon(reader: Reader) -> Lexicon:
 
 def lexicon_of(synsets: Synsets, vocabulary: Vocabulary) -> Lexicon:
     meanings = vocabulary.meanings(len(synsets))
-    return Lexicon(synsets, vocabulary, _echoes(vocabulary, meanings, synsets.context))
+    return Lexicon(synsets, vocabulary, _self_votes(vocabulary, meanings, synsets.context))
+
+
+def _chain_links(broader: csr_array, wholes: csr_array, topics: csr_array) -> csr_array:
+    links = eye_array(broader.shape[0], format="csr")
+    for weight, related in (
+        (_PARENT, broader),
+        (_GRANDPARENT, broader @ broader),
+        (_WHOLE, wholes),
+        (_TOPIC, topics),
+    ):
+        links = links.maximum(weight * related.sign())
+    return links
 
 
 def _matrix(rows: Iterable[dict[int, float]], columns: int) -> csr_array:
@@ -77,7 +97,7 @@ def _by_rarity(context: csr_array) -> csr_array:
     return context @ diags_array(np.log(size / context.sum(axis=0)) / np.log(size))
 
 
-def _echoes(vocabulary: Vocabulary, meanings: csr_array, context: csr_array) -> Floats:
+def _self_votes(vocabulary: Vocabulary, meanings: csr_array, context: csr_array) -> Floats:
     senses, words = vocabulary.senses(np.arange(len(vocabulary.words)))
     votes = (meanings @ context)[words]
     return np.asarray(context[vocabulary.sense_synset[senses]].multiply(votes).sum(axis=1), np.float32)

@@ -15,7 +15,8 @@ _FUNCTION_WORDS = """
     its may me might more much must no nobody none nothing now one ones or out over so somebody someone
     there then thou till two three four five six seven eight nine ten us was well while who why will yes in
 """
-_ADJECTIVE_SHARE = 0.8
+_ADJECTIVE_SHARE = 0.8  # how much an adjective such as "lunar" counts for its noun
+_UNSEEN_USES = 0.5  # added to the count of each verb, adjective and adverb, as many have none
 _OTHER_PARTS = {"2": "v", "3": "a", "4": "r", "5": "a"}  # by their number in a sense key
 
 
@@ -60,7 +61,7 @@ def compile_vocabulary(reader: Reader, synsets: list[Any]) -> Vocabulary:
 
 
 def _senses(reader: Reader, synsets: list[Any], counts: dict[str, int]) -> dict[str, list[_Sense]]:
-    """Each word's senses. Where WordNet has no counts, its order of senses still tells."""
+    """Each word's senses. Where WordNet has no counts, the order of the senses ranks them."""
     found: dict[str, dict[int, _Sense]] = defaultdict(dict)
     for number, synset in enumerate(synsets):
         for lemma in synset.lemmas():
@@ -110,6 +111,6 @@ def _other_uses(reader: Reader, forms: list[str], counts: dict[str, int]) -> lis
 
     def count_of(form: str) -> float:
         lemmas = ((reader.morphy(form, part), part) for part in "var")
-        return sum(uses[lemma, part] + 0.5 for lemma, part in lemmas if lemma)
+        return sum(uses[lemma, part] + _UNSEEN_USES for lemma, part in lemmas if lemma)
 
     return [0 if " " in form else count_of(form) for form in forms]

@@ -9,20 +9,14 @@ from tucuxi_scrapy.lexicon.model import Floats, Lexicon, Vocabulary
 from tucuxi_scrapy.lexicon.omw import Lemma
 from tucuxi_scrapy.lexicon.words import key_of, plurals_of
 
+_OTHER_USE_WEIGHT = 0.5  # of a sense as a verb, adjective or adverb, against 1 for a sense as a noun
 _STOP_WORD_SHARE = 0.2  # spaCy's lists hold some nouns, such as "governo"
 _SHORT_STOP_WORD = 3  # letters; these are no nouns
 
 
 def compile_vocabulary(language: str, lemmas: list[Lemma], english: Lexicon) -> Vocabulary:
-    numbers = {offset: number for number, offset in enumerate(english.synsets.offsets.tolist())}
-    senses: dict[str, dict[int, bool]] = defaultdict(dict)  # whether each sense of a word is a name
-    other_uses: Counter[str] = Counter()
-    for text, offset, is_noun in set(lemmas):
-        if not is_noun:
-            other_uses[key_of(text)] += 1
-        elif offset in numbers and (key := key_of(text)):
-            senses[key][numbers[offset]] = senses[key].get(numbers[offset], True) and text[0].isupper()
-
+    senses = _noun_senses(lemmas, english)
+    other_uses = Counter(key_of(lemma.text) for lemma in set(lemmas) if not lemma.is_noun)
     code = {"no": "nb"}.get(language, language)
     stop_words = get_lang_class(code).Defaults.stop_words
     any_lemma = _lemma_table(code, "lemma_lookup")
@@ -33,7 +27,8 @@ def compile_vocabulary(language: str, lemmas: list[Lemma], english: Lexicon) -> 
 
     def noun_share(form: str) -> float:
         as_noun = len(senses[bases[form]])
-        share = as_noun / (as_noun + max(other_uses[bases[form]], other_uses[any_lemma.get(form, form)]) / 2)
+        as_other = max(other_uses[bases[form]], other_uses[any_lemma.get(form, form)])
+        share = as_noun / (as_noun + _OTHER_USE_WEIGHT * as_other)
         return share * (_STOP_WORD_SHARE if form in stop_words else 1)
 
     forms = sorted(
@@ -60,6 +55,16 @@ def compile_vocabulary(language: str, lemmas: list[Lemma], english: Lexicon) -> 
         form_word=np.array([word_numbers[bases[form]] for form in forms], np.int32),
         form_noun_share=np.array([noun_share(form) for form in forms], np.float32),
     )
+
+
+def _noun_senses(lemmas: list[Lemma], english: Lexicon) -> dict[str, dict[int, bool]]:
+    """Each noun's synsets, and for each whether the noun is a name in that sense."""
+    numbers = {offset: number for number, offset in enumerate(english.synsets.offsets.tolist())}
+    senses: dict[str, dict[int, bool]] = defaultdict(dict)
+    for text, offset, is_noun in set(lemmas):
+        if is_noun and offset in numbers and (key := key_of(text)):
+            senses[key][numbers[offset]] = senses[key].get(numbers[offset], True) and text[0].isupper()
+    return senses
 
 
 def _lemma_table(code: str, name: str) -> dict[str, str]:

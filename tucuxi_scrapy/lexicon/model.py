@@ -29,10 +29,10 @@ class Synsets:
     wholes: csr_array  # what it is a part, member or substance of
     topics: csr_array
     derived: csr_array  # astronomer and astronomy
-    mentions: csr_array  # the synsets that its gloss names, by how surely
-    # Relations weighed and summed.
-    kin: csr_array  # the origins of the chains that it may join, itself among them
-    context: csr_array  # what it votes for and listens to
+    mentions: csr_array  # the synsets that its gloss names, with the probability of each
+    # Weighted combinations of those.
+    chain_links: csr_array  # the origins of the chains that it may join, itself among them
+    context: csr_array  # the synsets that it votes for, and counts the votes of, when senses are chosen
 
     @cached_property
     def context_size(self) -> Floats:
@@ -78,4 +78,4 @@ class Vocabulary:
 class Lexicon:
     synsets: Synsets
     vocabulary: Vocabulary
-    sense_echo: Floats  # the vote that a sense gets from its own word, which must not count
+    sense_self_vote: Floats  # the vote that a sense gets from its own word, which must not count

@@ -31,7 +31,7 @@ class Lemma(NamedTuple):
 
 
 def read_lemmas(language: str, download_folder: Path) -> list[Lemma]:
-    """The language's words, or none if they cannot be had. The caller keeps other processes away."""
+    """The language's words, or none if they are unavailable. The caller holds the lock."""
     import nltk
 
     for folder in (*map(Path, nltk.data.path), download_folder):
@@ -71,16 +71,16 @@ def _fetch(folder: Path) -> bool:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
     (folder / _FAILED).touch()
-    draft = path.with_suffix(".part")
+    temporary = path.with_suffix(".part")
     try:
-        with urlopen(ARCHIVE_URL, timeout=TIMEOUT) as response, draft.open("wb") as file:
+        with urlopen(ARCHIVE_URL, timeout=TIMEOUT) as response, temporary.open("wb") as file:
             shutil.copyfileobj(response, file)
-        if not zipfile.is_zipfile(draft):
+        if not zipfile.is_zipfile(temporary):
             return False
-        draft.replace(path)
+        temporary.replace(path)
     except (OSError, HTTPException):
         return False
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
     allow_another_fetch(folder)
     return True

@@ -1,6 +1,6 @@
 """Saves a lexicon as one file of plain arrays, and loads it."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from tucuxi_scrapy.lexicon.model import Lexicon, Synsets, Vocabulary
 
 # Raise the number whenever the arrays, or the way that they are compiled, change.
 _VERSION = 2
+_STORED_NAMES = {"chain_links": "kin"}  # the fields whose arrays have another name in the file
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
@@ -20,14 +21,14 @@ def file_name(language: str) -> str:
 
 
 def save(lexicon: Lexicon, path: Path, *, with_synsets: bool) -> None:
-    """Replaces the file in one step. The caller keeps other writers away."""
-    arrays = _flatten(lexicon.vocabulary) | {"sense_echo": lexicon.sense_echo}
+    """Replaces the file in one step. The caller holds the lock."""
+    arrays = _flatten(lexicon.vocabulary) | {"sense_echo": lexicon.sense_self_vote}
     if with_synsets:
         arrays |= _flatten(lexicon.synsets)
-    draft = path.with_suffix(".part")
-    with draft.open("wb") as file:
+    temporary = path.with_suffix(".part")
+    with temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
-    draft.replace(path)
+    temporary.replace(path)
 
 
 def load(path: Path, synsets: Synsets | None) -> Lexicon:
@@ -37,9 +38,13 @@ def load(path: Path, synsets: Synsets | None) -> Lexicon:
         return Lexicon(synsets, _restore(Vocabulary, "", arrays), arrays["sense_echo"])
 
 
+def _stored_name(field: Field[Any]) -> str:
+    return _STORED_NAMES.get(field.name, field.name)
+
+
 def _flatten(value: Any, name: str = "") -> dict[str, Any]:
     if is_dataclass(value):
-        parts = (_flatten(getattr(value, field.name), field.name) for field in fields(value))
+        parts = (_flatten(getattr(value, field.name), _stored_name(field)) for field in fields(value))
         return {key: array for part in parts for key, array in part.items()}
     if isinstance(value, csr_array):
         return {f"{name}.{part}": getattr(value, part) for part in _SPARSE_PARTS}
@@ -50,7 +55,7 @@ def _flatten(value: Any, name: str = "") -> dict[str, Any]:
 
 def _restore(kind: Any, name: str, arrays: Any) -> Any:
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(*(_restore(field.type, field.name, arrays) for field in fields(kind)))
+        return kind(*(_restore(field.type, _stored_name(field), arrays) for field in fields(kind)))
     if kind is csr_array:
         data, indices, indptr = (arrays[f"{name}.{part}"] for part in _SPARSE_PARTS)
         return csr_array((data, indices, indptr), shape=(len(indptr) - 1,) * 2)

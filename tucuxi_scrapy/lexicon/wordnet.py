@@ -96,17 +96,17 @@ def _foreign(path: Path, language: str) -> Lexicon | None:
 def _load_or_compile(
     path: Path, compile_: Callable[[], Lexicon | None], synsets: Synsets | None = None
 ) -> Lexicon | None:
-    if lexicon := _load_if_sound(path, synsets):
+    if lexicon := _load_if_valid(path, synsets):
         return lexicon
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name("compiling.lock")):
         # Another process may have compiled it while this one waited.
-        if not (lexicon := _load_if_sound(path, synsets)) and (lexicon := compile_()):
+        if not (lexicon := _load_if_valid(path, synsets)) and (lexicon := compile_()):
             storage.save(lexicon, path, with_synsets=synsets is None)
     return lexicon
 
 
-def _load_if_sound(path: Path, synsets: Synsets | None) -> Lexicon | None:
+def _load_if_valid(path: Path, synsets: Synsets | None) -> Lexicon | None:
     try:
         return storage.load(path, synsets)
     except (OSError, EOFError, BadZipFile, KeyError, ValueError):

@@ -66,12 +66,12 @@ class Phrases:
     def find(self, keys: list[str], *, nested: bool = False) -> list[tuple[int, int, int]]:
         """The start, end and number of each longest match, or with `nested` of every match."""
         number_of, next_words, keys = self.numbers.get, self._next_words.get, [*keys, ""]
-        found, free = [], 0
+        found, matched_until = [], 0
         # Nearly every word ends its phrase, so the first look-ups are left to `map`.
         for start, (number, following) in enumerate(
             zip(map(number_of, keys), map(next_words, keys), strict=True)
         ):
-            if start < free:
+            if start < matched_until:
                 continue
             end = start + 1
             if number is not None:
@@ -82,7 +82,7 @@ class Phrases:
                 following = next_words(phrase)
                 if (number := number_of(phrase)) is not None:
                     if not nested:
-                        free = end
+                        matched_until = end
                         if found and found[-1][0] == start:
                             found.pop()
                     found.append((start, end, number))

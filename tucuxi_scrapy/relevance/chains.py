@@ -9,7 +9,7 @@ import numpy as np
 
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon
-from tucuxi_scrapy.lexicon.senses import best_of_each, choose_senses
+from tucuxi_scrapy.lexicon.senses import argmax_by_group, choose_senses
 from tucuxi_scrapy.lexicon.wordnet import lexicon_for
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.relevance.labels import Labels, labels_of
@@ -21,13 +21,13 @@ from tucuxi_scrapy.web.blocks import Block, Region
 MAX_TOKENS = 5_000
 MAX_CHARACTERS = 20 * MAX_TOKENS
 REGION_WEIGHTS = {Region.TITLE: 2.0, Region.LIST: 1.5, Region.BODY: 1.0}
-_HALF_WEIGHT_AT = 100  # tokens into the page: a page says early what it is about
+_HALF_WEIGHT_POSITION = 100  # tokens into the page: a page says early what it is about
 _NOUN_DENSITY = 0.4  # the weight of a text's nouns, for each unit of weight of its tokens
 
 
 @dataclass(frozen=True, eq=False)
 class LexicalChains:
-    """What a page says. The first four arrays have an entry for each distinct noun."""
+    """A page's nouns and their chains. The first four arrays have an entry for each distinct noun."""
 
     words: Ints
     synsets: Ints  # the sense that it has on this page
@@ -54,42 +54,44 @@ class Chainer:
         """`lexicon` is the English one. Others are loaded as their pages come."""
         self._lexicon, self._thesaurus, self._options = lexicon, thesaurus, options
         self._english_nouns = NOUN_FINDERS[options.nouns](lexicon.vocabulary)
-        self._tools = cache(self._tools_for)
+        self._resources = cache(self._resources_for)
 
     def read(self, blocks: list[Block], declared_language: str | None = None) -> LexicalChains:
         language = detect_language((block.text for block in blocks), declared_language)
-        lexicon, labels = self._tools(language)
-        tokens, emphasis = _tokens(blocks)
-        prominence = emphasis / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_AT)
-        written = _find_labels(labels, tokens, prominence)
+        lexicon, labels = self._resources(language)
+        tokens, region_weights = _tokens(blocks)
+        token_weights = region_weights / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_POSITION)
+        label_weights = _find_labels(labels, tokens, token_weights)
         if not lexicon:
-            none, unread = np.zeros(0, np.int32), _NOUN_DENSITY * float(prominence.sum())
+            none, unread = np.zeros(0, np.int32), _NOUN_DENSITY * float(token_weights.sum())
             nothing = none, none, np.zeros(0), none, none, np.zeros(0), np.zeros(0, bool)
-            return LexicalChains(*nothing, written, language, by_meaning=False, unread=unread)
+            return LexicalChains(*nothing, label_weights, language, by_meaning=False, unread=unread)
         finder = self._english_nouns if language == "en" else LexiconNouns(lexicon.vocabulary)
         positions, words, certainties = finder.find(tokens)
         words, entries = np.unique(words, return_inverse=True)
         in_lower_case = [tokens[position].islower() for position in positions.tolist()]
         capitals = np.bincount(entries, in_lower_case) == 0
-        voices = np.bincount(entries, certainties * emphasis[positions]).astype(np.float32)
-        weights = np.bincount(entries, certainties * prominence[positions]).astype(np.float32)
-        synsets = choose_senses(lexicon, words, voices, capitals)
-        chains, origins, scores = self._chain(synsets, weights)
+        vote_weights = np.bincount(entries, certainties * region_weights[positions]).astype(np.float32)
+        weights = np.bincount(entries, certainties * token_weights[positions]).astype(np.float32)
+        synsets = choose_senses(lexicon, words, vote_weights, capitals)
+        chains, origins, scores = self._build_chains(synsets, weights)
         strong = _strong(scores, self._options.strong_chains)
-        return LexicalChains(words, synsets, weights, chains, origins, scores, strong, written, language)
+        return LexicalChains(
+            words, synsets, weights, chains, origins, scores, strong, label_weights, language
+        )
 
-    def _tools_for(self, language: str) -> tuple[Lexicon | None, Labels]:
+    def _resources_for(self, language: str) -> tuple[Lexicon | None, Labels]:
         lexicon = lexicon_for(language)
         return lexicon, labels_of(self._thesaurus, language, lexicon, self._options.relation_weights.synonym)
 
-    def _chain(self, synsets: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-        """Puts each sense in every chain that it may join, then leaves it where it has most company."""
-        kin = self._lexicon.synsets.kin[synsets]
-        members = np.repeat(np.arange(len(synsets)), np.diff(kin.indptr))
-        votes = weights[members] * kin.data
-        company = np.bincount(kin.indices, votes)[kin.indices]
-        kept = best_of_each(members, company * kin.data)
-        origins, chains = np.unique(kin.indices[kept], return_inverse=True)
+    def _build_chains(self, synsets: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+        """Adds each sense to every chain that it may join, then keeps it only in the strongest of them."""
+        links = self._lexicon.synsets.chain_links[synsets]
+        members = np.repeat(np.arange(len(synsets)), np.diff(links.indptr))
+        votes = weights[members] * links.data
+        chain_totals = np.bincount(links.indices, votes)[links.indices]
+        kept = argmax_by_group(members, chain_totals * links.data)
+        origins, chains = np.unique(links.indices[kept], return_inverse=True)
         return chains.astype(np.int32), origins, np.bincount(chains, votes[kept]).astype(np.float32)
 
 
@@ -103,26 +105,26 @@ def _strong(scores: Floats, wanted: str | None) -> Flags:
     return np.asarray(np.argsort(-scores, kind="stable").argsort() < count)
 
 
-def _find_labels(labels: Labels, tokens: list[str], prominence: Floats) -> dict[int, float]:
+def _find_labels(labels: Labels, tokens: list[str], token_weights: Floats) -> dict[int, float]:
     weights: dict[int, float] = defaultdict(float)
     if labels.concepts:
         for start, _, phrase in labels.phrases.find(lower(tokens), nested=True):
             concepts = labels.concepts[phrase]
             for concept, strength in concepts.items():
-                weights[concept] += strength * float(prominence[start]) / len(concepts)
+                weights[concept] += strength * float(token_weights[start]) / len(concepts)
     return dict(weights)
 
 
 def _tokens(blocks: list[Block]) -> tuple[list[str], Floats]:
     """The page's first tokens, with a full stop after each block, and the weight of each one's region."""
     tokens: list[str] = []
-    emphasis: list[float] = []
+    region_weights: list[float] = []
     room = MAX_CHARACTERS
     for region, text in blocks:
         found = [*tokenize(text[:room]), "."]
         tokens += found
-        emphasis += [REGION_WEIGHTS[region]] * len(found)
+        region_weights += [REGION_WEIGHTS[region]] * len(found)
         room -= len(text)
         if room <= 0 or len(tokens) >= MAX_TOKENS:
             break
-    return tokens[:MAX_TOKENS], np.array(emphasis[:MAX_TOKENS])
+    return tokens[:MAX_TOKENS], np.array(region_weights[:MAX_TOKENS])

@@ -13,7 +13,7 @@ from tucuxi_scrapy.relevance.cohesion import Scorer
 
 @dataclass(frozen=True)
 class Mention:
-    """A noun of the page that speaks for a term."""
+    """A noun on the page that is evidence for a term."""
 
     word: str
     gloss: str | None  # of its sense on this page
@@ -54,15 +54,15 @@ class Explanation:
     kept: float  # the share of the score that excluded terms left
 
 
-def explain(scorer: Scorer, reading: LexicalChains) -> Explanation:
-    assessment = scorer.assess(reading)
-    lexicon = load_lexicon(reading.language) if reading.by_meaning else scorer.lexicon
+def explain(scorer: Scorer, chains: LexicalChains) -> Explanation:
+    assessment = scorer.assess(chains)
+    lexicon = load_lexicon(chains.language) if chains.by_meaning else scorer.lexicon
     concepts, glosses, nodes = scorer.thesaurus.concepts, lexicon.synsets.glosses, scorer.network.nodes
     mentions: list[tuple[str, str | None, int]] = [
         (lexicon.vocabulary.words[word], glosses[synset], synset)
-        for word, synset in zip(reading.words, reading.synsets, strict=True)
+        for word, synset in zip(chains.words, chains.synsets, strict=True)
     ]
-    mentions += [(concepts[concept].term, None, nodes[concept]) for concept in reading.labels]
+    mentions += [(concepts[concept].term, None, nodes[concept]) for concept in chains.labels]
     support = (diags_array(assessment.weights) @ assessment.links).tocsc() if mentions else None
 
     def evidence_for(number: int, part: float) -> list[Mention]:
@@ -70,11 +70,13 @@ def explain(scorer: Scorer, reading: LexicalChains) -> Explanation:
             return []
         column = slice(*support.indptr[number : number + 2])
         amounts, term = support.data[column], lexicon.vocabulary.word(concepts[number].term)
-        spelt = None if term is None else lexicon.vocabulary.words[term]
+        term_word = None if term is None else lexicon.vocabulary.words[term]
         evidence = []
         for mention, share in zip(support.indices[column], (amounts / amounts.sum()).tolist(), strict=True):
             word, gloss, node = mentions[mention]
-            evidence.append(Mention(word, gloss, bool(node != nodes[number] and word != spelt), part * share))
+            evidence.append(
+                Mention(word, gloss, bool(node != nodes[number] and word != term_word), part * share)
+            )
         return sorted(evidence, key=lambda e: -e.part)
 
     terms = [
@@ -84,17 +86,19 @@ def explain(scorer: Scorer, reading: LexicalChains) -> Explanation:
         for number, (c, part) in enumerate(zip(concepts, assessment.parts.tolist(), strict=True))
     ]
     terms.sort(key=lambda term: -term.part)
-    chains = _chains(lexicon, reading)
-    return Explanation(assessment.score, terms, chains, reading.language, reading.by_meaning, assessment.kept)
+    described = _describe_chains(lexicon, chains)
+    return Explanation(
+        assessment.score, terms, described, chains.language, chains.by_meaning, assessment.kept
+    )
 
 
-def _chains(lexicon: Lexicon, reading: LexicalChains) -> list[Chain]:
-    chains = [
+def _describe_chains(lexicon: Lexicon, chains: LexicalChains) -> list[Chain]:
+    described = [
         Chain(lexicon.synsets.names[origin], [], float(score), bool(strong))
         for origin, score, strong in zip(
-            reading.chain_origins, reading.chain_scores, reading.strong_chains, strict=True
+            chains.chain_origins, chains.chain_scores, chains.strong_chains, strict=True
         )
     ]
-    for noun in np.argsort(-reading.weights, kind="stable"):
-        chains[reading.chains[noun]].words.append(lexicon.vocabulary.words[reading.words[noun]])
-    return sorted(chains, key=lambda chain: -chain.score)
+    for noun in np.argsort(-chains.weights, kind="stable"):
+        described[chains.chains[noun]].words.append(lexicon.vocabulary.words[chains.words[noun]])
+    return sorted(described, key=lambda chain: -chain.score)

@@ -12,7 +12,7 @@ from tucuxi_scrapy.lexicon.model import Lexicon
 from tucuxi_scrapy.lexicon.words import Phrases, key_of, plurals_of
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
 
-_SHORTEST_BORROWED = 3  # bytes; anything shorter is a function word in some language
+_MIN_FOREIGN_LABEL_BYTES = 3  # anything shorter is a function word in some language
 
 
 class Labels:
@@ -22,25 +22,25 @@ class Labels:
     """
 
     def __init__(self, thesaurus: Thesaurus, language: str, lexicon: Lexicon | None, synonym: float) -> None:
-        spelt: dict[tuple[int, int], float] = {}
-        written: dict[str, dict[int, float]] = defaultdict(dict)
-        known = _Senses(lexicon)
+        as_nouns: dict[tuple[int, int], float] = {}
+        as_written: dict[str, dict[int, float]] = defaultdict(dict)
+        known = _SenseIndex(lexicon)
         for number, concept in enumerate(thesaurus.concepts):
             for key, native, strength in _keys(concept, language, synonym):
                 word, plurals = known.word(key), plurals_of(key, language)
                 if word is not None and known.has(word, concept.offset):
                     for form in (key, *plurals):  # "wings" is a word of its own
                         if (other := known.word(form)) is not None:
-                            spelt[other, number] = strength
+                            as_nouns[other, number] = strength
                 # A word of another language may be a false friend: "cane" is a dog only in Italian.
-                elif native or (word is None and len(key.encode()) >= _SHORTEST_BORROWED):
+                elif native or (word is None and len(key.encode()) >= _MIN_FOREIGN_LABEL_BYTES):
                     for form in (key, *plurals):
-                        written[form][number] = strength
-        cells = np.array(list(spelt), np.int32).reshape(-1, 2).T
+                        as_written[form][number] = strength
+        cells = np.array(list(as_nouns), np.int32).reshape(-1, 2).T
         shape = len(lexicon.vocabulary.words) if lexicon else 0, len(thesaurus.concepts)
-        self.spellings = csr_array((np.array(list(spelt.values()), np.float32), tuple(cells)), shape=shape)
-        self.phrases = Phrases(dict(zip(written, range(len(written)), strict=True)))
-        self.concepts = list(written.values())  # of each phrase, with their strengths
+        self.spellings = csr_array((np.array(list(as_nouns.values()), np.float32), tuple(cells)), shape=shape)
+        self.phrases = Phrases(dict(zip(as_written, range(len(as_written)), strict=True)))
+        self.concepts = list(as_written.values())  # of each phrase, with their strengths
 
 
 @lru_cache(maxsize=32)
@@ -62,7 +62,7 @@ def _keys(concept: Concept, language: str, synonym: float) -> Iterator[tuple[str
         yield term, language in term_tags or not (term_tags or concept.offset), 1.0
 
 
-class _Senses:
+class _SenseIndex:
     """Plain lists, which are quicker than arrays to ask one word at a time."""
 
     def __init__(self, lexicon: Lexicon | None) -> None:

@@ -9,10 +9,10 @@ from tucuxi_scrapy.lexicon.wordnet import how_to_get
 from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
 from tucuxi_scrapy.utils.terminal import printable
 
-_TERMS = 50
-_EVIDENCE = 4
-_CHAINS = 10
-_CHAIN_WORDS = 12
+_MAX_TERMS = 50
+_MAX_EVIDENCE = 4
+_MAX_CHAINS = 10
+_MAX_CHAIN_WORDS = 12
 
 
 def print_explanation(explanation: Explanation, page: str, threshold: float, console: Console) -> None:
@@ -41,34 +41,34 @@ def _language(explanation: Explanation) -> str:
 
 def _senses(terms: list[Term]) -> Table:
     table = _table("The thesaurus", "Term", "Sense")
-    for term in terms[:_TERMS]:
+    for term in terms[:_MAX_TERMS]:
         name = f"{term.term} (excluded)" if term.excluded else term.term
         _add(table, name, term.gloss or "no noun in WordNet: matched as written")
-    if rest := terms[_TERMS:]:
+    if rest := terms[_MAX_TERMS:]:
         _add(table, f"{len(rest):,} more", style="dim")
     return table
 
 
 def _concepts(terms: list[Term]) -> Table:
     table = _table("Concepts on the page", "Concept", "Adds", "How", "Sense on the page")
-    for term in terms[:_TERMS]:
+    for term in terms[:_MAX_TERMS]:
         _add(table, term.term, f"{term.part:.3f}", "found" if term.found else "implied", style="bold")
-        for noun in term.evidence[:_EVIDENCE]:
+        for noun in term.evidence[:_MAX_EVIDENCE]:
             how = "implies" if noun.implied else "names"
             _add(table, f"  {noun.word}", f"{noun.part:.3f}", f"{how} it", noun.gloss or "")
-        if others := term.evidence[_EVIDENCE:]:
+        if others := term.evidence[_MAX_EVIDENCE:]:
             _add(table, f"  {len(others):,} more", f"{sum(noun.part for noun in others):.3f}", style="dim")
-    if rest := terms[_TERMS:]:
+    if rest := terms[_MAX_TERMS:]:
         _add(table, f"{len(rest):,} more", f"{sum(term.part for term in rest):.3f}", style="bold")
     return table
 
 
 def _chains(chains: list[Chain]) -> Table:
     table = _table("Lexical chains (the strong ones make the concept map)", "Around", "Score", "", "Words")
-    for chain in chains[:_CHAINS]:
-        words = ", ".join(chain.words[:_CHAIN_WORDS]) + (", …" if chain.words[_CHAIN_WORDS:] else "")
+    for chain in chains[:_MAX_CHAINS]:
+        words = ", ".join(chain.words[:_MAX_CHAIN_WORDS]) + (", …" if chain.words[_MAX_CHAIN_WORDS:] else "")
         _add(table, chain.origin, f"{chain.score:.1f}", "strong" if chain.strong else "", words)
-    if rest := chains[_CHAINS:]:
+    if rest := chains[_MAX_CHAINS:]:
         _add(table, f"{len(rest):,} more", style="dim")
     return table
 

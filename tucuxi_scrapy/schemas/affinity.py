@@ -19,7 +19,7 @@ from tucuxi_scrapy.schemas.names import (
 from tucuxi_scrapy.thesaurus.pins import senses_of
 
 BT, RT = 0.8, 0.5  # the strengths of relations; that of SYN is 1
-_LIGHT = 0.5  # the worth of a column that tables of any kind have, such as `name`
+_GENERAL_WEIGHT = 0.5  # the weight of a column that tables of any kind have, such as `name`
 _NAME_PARTS = {("first", "name"), ("last", "name")}
 
 
@@ -34,7 +34,7 @@ class Affinity(NamedTuple):
 
 class Attribute(NamedTuple):
     words: Words
-    meaning: int | Words  # the same in columns that say the same
+    meaning: int | Words  # a synset, or else the words: equal for synonymous columns
 
     @classmethod
     def of(cls, local: LocalClass, column: str) -> "Attribute":
@@ -52,26 +52,26 @@ class ClassFeatures:
 
     def __init__(self, local: LocalClass) -> None:
         words = meaningful(words_of(local.name)) or (local.name.lower(),)
-        self.readings = {words, tuple(nouns_in(words)) or words}  # word by word, and with compounds whole
+        self.name_forms = {words, tuple(nouns_in(words)) or words}  # as words, and as compounds
         columns = own_columns(local)
         if set(map(words_of, columns)) >= _NAME_PARTS:  # together they are one attribute
             columns = ["name", *(column for column in columns if words_of(column) not in _NAME_PARTS)]
         attributes = [Attribute.of(local, column) for column in columns]
-        self.worths = {a.meaning: _LIGHT if is_general(a.words) else 1.0 for a in attributes}
+        self.weights = {a.meaning: _GENERAL_WEIGHT if is_general(a.words) else 1.0 for a in attributes}
         self.heads = {a.meaning: a.words[-1] for a in attributes}
 
     def affinity(self, other: "ClassFeatures") -> Affinity:
-        """None at all without a column in common, nor by general columns alone under unrelated names."""
-        same = self.worths.keys() & other.worths.keys()
-        shared = sum(min(self.worths[meaning], other.worths[meaning]) for meaning in same)
-        heads = [{head for m, head in profile.heads.items() if m not in same} for profile in (self, other)]
-        alike = shared + _LIGHT * BT * len(heads[0] & heads[1])
+        """Zero if no column matches, or if the names are unrelated and the shared columns weigh little."""
+        same = self.weights.keys() & other.weights.keys()
+        shared = sum(min(self.weights[meaning], other.weights[meaning]) for meaning in same)
+        heads = [{head for m, head in features.heads.items() if m not in same} for features in (self, other)]
+        alike = shared + _GENERAL_WEIGHT * BT * len(heads[0] & heads[1])
         if not alike:
             return Affinity(0, 0)
-        name = max(_name_affinity(ours, theirs) for ours in self.readings for theirs in other.readings)
+        name = max(_name_affinity(ours, theirs) for ours in self.name_forms for theirs in other.name_forms)
         if not name and shared <= 1:
             return Affinity(0, 0)
-        return Affinity(name, 2 * alike / (sum(self.worths.values()) + sum(other.worths.values())))
+        return Affinity(name, 2 * alike / (sum(self.weights.values()) + sum(other.weights.values())))
 
 
 def neighbours(relation: csr_array, synset: int) -> list[int]:
@@ -92,12 +92,15 @@ def _noun_affinity(first: str, second: str) -> float:
     """The strongest relation between any of their senses: a name is too short to rule one out."""
     if first == second:
         return 1.0
-    pairs = ((_reach(first), _reach(second)), (_reach(second), _reach(first)))
+    pairs = (
+        (_related_synsets(first), _related_synsets(second)),
+        (_related_synsets(second), _related_synsets(first)),
+    )
     return max((near.get(s, 0.0) for near, far in pairs for s in far if far[s] == 1), default=0.0)
 
 
 @cache
-def _reach(noun: str) -> dict[int, float]:
+def _related_synsets(noun: str) -> dict[int, float]:
     """Its senses, and the synsets that they lead to, with the product of the strengths on the way."""
     lexicon = load_lexicon()
     synsets, senses = lexicon.synsets, list(senses_of(noun, lexicon))
@@ -108,7 +111,7 @@ def _reach(noun: str) -> dict[int, float]:
         (BT, synsets.wholes, senses),
         (BT, synsets.broader, senses),
     )
-    reach = {
+    related = {
         s: strength for strength, relation, starts in steps for n in starts for s in neighbours(relation, n)
     }
-    return reach | dict.fromkeys(senses, 1.0)
+    return related | dict.fromkeys(senses, 1.0)

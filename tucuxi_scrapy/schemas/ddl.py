@@ -1,4 +1,4 @@
-"""Reads tables from SQL, and passes over the rest of a dump."""
+"""Reads tables from SQL, and skips the rest of a dump."""
 
 import logging
 import re
@@ -11,12 +11,12 @@ from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.schemas.local import LocalClass, kind_of
+from tucuxi_scrapy.schemas.local import LocalClass, column_type
 
 MAX_CHARACTERS = 5_000_000
 _DIALECTS = ("postgres", "mysql", "tsql", "sqlite", "oracle")
 # What a database's client reads, not its server: rows after COPY, backslash commands, GO and "/".
-_CLIENT = re.compile(
+_CLIENT_COMMAND = re.compile(
     r"^(?:COPY\b.*FROM stdin;(?s:.*?)(?:^\\\.|\Z)|\\[a-z].*|[ \t]*(?:GO|/)[ \t]*$)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -33,12 +33,12 @@ class _UnreadableError(Exception):
 
 
 def read_ddl(text: str, source: str) -> list[LocalClass]:
-    """In the first dialect that can read every table."""
+    """The tables, read in the first dialect that can parse them all."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"it has over {MAX_CHARACTERS:,} characters; dump the schema without its rows")
     if "\x1b[" in text:
         raise InputError("there are a terminal's colour codes; save it without colours")
-    text = _CLIENT.sub(lambda found: ";" + "\n" * found[0].count("\n"), "\n".join(text.splitlines()))
+    text = _CLIENT_COMMAND.sub(lambda found: ";" + "\n" * found[0].count("\n"), "\n".join(text.splitlines()))
     lines = []
     for dialect in map(Dialect.get_or_raise, _DIALECTS):
         try:
@@ -104,18 +104,18 @@ def _classes(statements: list[exp.Create | exp.Alter], source: str) -> list[Loca
             for parent in filter(None, (by_name.get(name.lower()) for name in local.parents)):
                 local.columns += [column for column in parent.columns if column not in local.columns]
                 local.kinds |= parent.kinds
-            _define(local, statement.this.expressions)
+            _add_definitions(local, statement.this.expressions)
         elif altered := classes.get(place) or by_name.get(place[1]):
-            _define(altered, statement.actions)
+            _add_definitions(altered, statement.actions)
     return list(classes.values())
 
 
-def _define(local: LocalClass, parts: list[exp.Expr]) -> None:
+def _add_definitions(local: LocalClass, parts: list[exp.Expr]) -> None:
     for part in parts:
         is_column = isinstance(part, exp.ColumnDef | exp.Identifier) and not _is_index(part)
         if is_column and part.name not in local.columns:
             local.columns.append(part.name)
-            local.kinds[part.name] = kind_of(kind.sql() if (kind := part.args.get("kind")) else "")
+            local.kinds[part.name] = column_type(kind.sql() if (kind := part.args.get("kind")) else "")
         for key in part.find_all(exp.PrimaryKey, exp.PrimaryKeyColumnConstraint):
             listed = key.expressions or list(part.find_all(exp.Ordered))
             local.key = [part.name.lower()] if is_column else _names(listed)

@@ -38,6 +38,6 @@ class LocalClass:
         return [name for name in self.parents + by_key if name != self.name]
 
 
-def kind_of(declared: str) -> Column:
+def column_type(declared: str) -> Column:
     """The type that a model gives to a column of this SQL type."""
     return Column(next((kind for word, kind in DECLARED_TYPES.items() if word in declared.upper()), "text"))

@@ -20,11 +20,11 @@ _ABBREVIATIONS_TEXT = """
     prof=professor qty=quantity tel=telephone txn=transaction univ=university yr=year
 """
 _ABBREVIATIONS = dict(pair.split("=") for pair in _ABBREVIATIONS_TEXT.split())
-_PLUMBING_TEXT = """
+_TECHNICAL_TEXT = """
     id uuid guid pk fk key code ref rowid created updated modified deleted inserted timestamp version at
     by on to of is has in for the tbl tb dim idx flag url slug hash
 """
-_PLUMBING = frozenset(_PLUMBING_TEXT.split())
+_TECHNICAL = frozenset(_TECHNICAL_TEXT.split())
 # These tell columns apart, but say nothing of a subject.
 _GENERAL_TEXT = """
     name first last full title description note comment number type kind status date time year value
@@ -42,16 +42,16 @@ def words_of(name: str) -> Words:
     return tuple(_singular(part) for word in words for part in _ABBREVIATIONS.get(word, word).split("_"))
 
 
-def is_plumbing(name: str) -> bool:
+def is_technical(name: str) -> bool:
     """Whether the column serves the database alone, like `id`, `room_code` and `created_at`."""
     words = words_of(name)
     return not meaningful(words) or words[-1] in ("id", "code", "uuid", "key")
 
 
 def own_columns(local: LocalClass) -> list[str]:
-    """Those that describe the rows: no plumbing, and no foreign keys."""
+    """Those that describe the rows: no technical columns, and no foreign keys."""
     links = local.links
-    return [column for column in local.columns if not is_plumbing(column) and column.lower() not in links]
+    return [column for column in local.columns if not is_technical(column) and column.lower() not in links]
 
 
 def is_general(words: Words) -> bool:
@@ -59,7 +59,7 @@ def is_general(words: Words) -> bool:
 
 
 def meaningful(words: Words) -> Words:
-    return tuple(word for word in words if word not in _PLUMBING and not word.isdecimal())
+    return tuple(word for word in words if word not in _TECHNICAL and not word.isdecimal())
 
 
 def topical(words: Words) -> Words:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tucuxi_scrapy.schemas.clustering import GlobalClass, Names
+from tucuxi_scrapy.schemas.clustering import GlobalClass, UniqueNames
 from tucuxi_scrapy.schemas.local import LocalClass
 from tucuxi_scrapy.schemas.reading import Schema
 
@@ -17,7 +17,7 @@ _HEADER = """# Proposed by `tucuxi derive`. Affinities run from 0 to 1.
 
 def format_proposal(schemas: list[Schema], classes: list[GlobalClass], folder: Path) -> str:
     """The model, with paths relative to the folder that it will be in."""
-    names, toml = Names(), _Toml(folder.resolve())
+    names, toml = UniqueNames(), _Toml(folder.resolve())
     tables = {c: names.take(c.name, f"{c.source}_{c.name}") for schema in schemas for c in schema.classes}
     settings: dict[str, Any] = {}
     for schema in schemas:

@@ -11,7 +11,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator.model import read_model
 from tucuxi_scrapy.mediator.values import Column
 from tucuxi_scrapy.schemas.ddl import read_ddl
-from tucuxi_scrapy.schemas.local import MAX_CLASSES, MAX_COLUMNS, LocalClass, kind_of
+from tucuxi_scrapy.schemas.local import MAX_CLASSES, MAX_COLUMNS, LocalClass, column_type
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.records import read_wrapper
 
@@ -69,7 +69,7 @@ def _database(path: Path) -> list[LocalClass]:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
             return [_table(db, name, path) for (name,) in db.execute(_OWN_TABLES)]
     except sqlite3.Error as error:
-        raise InputError(f"Cannot read the database {path} ({error}); name a sound copy.") from None
+        raise InputError(f"Cannot read the database {path} ({error}); name an undamaged copy.") from None
 
 
 def _table(db: sqlite3.Connection, name: str, path: Path) -> LocalClass:
@@ -83,7 +83,7 @@ def _table(db: sqlite3.Connection, name: str, path: Path) -> LocalClass:
         name,
         path.stem,
         [column for column, _, _ in columns],
-        {column: kind_of(declared) for column, declared, _ in columns},
+        {column: column_type(declared) for column, declared, _ in columns},
         key=[column.lower() for column, _, is_key in columns if is_key],
         references=[(own, target) for (_, target), own in foreign.items()],
         definition={"sqlite": path.resolve(), "table": name},

@@ -13,34 +13,41 @@ from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.model import Label, Thesaurus
 from tucuxi_scrapy.thesaurus.pins import synset_at
 
-_CLASS, _COLUMN, _PART = 1.0, 0.5, 0.3  # weights; a part is one noun of a longer name
+_CLASS_WEIGHT, _COLUMN_WEIGHT, _PART_WEIGHT = 1.0, 0.5, 0.3  # a part is one noun of a longer name
 
 
 def derive_thesaurus(schemas: list[Schema], classes: list[GlobalClass]) -> Thesaurus:
     terms = _Terms()
     for schema in schemas:
-        own = {local.name.lower(): terms.add(local.name, _CLASS) for local in schema.classes}
-        for local in schema.classes:
-            columns = [terms.add(column, _COLUMN) for column in own_columns(local)]
-            if entry := own[local.name.lower()]:
-                broader = [terms.add(name, _CLASS) for name in local.broader]
-                linked = [
-                    terms.add(name, _CLASS) for _, name in local.references if name not in local.broader
-                ]
-                entry.broader += [other.term for other in broader if other]
-                entry.related += [other.term for other in linked + columns if other]
+        terms.add_schema(schema)
     for proposed in classes:
-        members = [entry for local in proposed.mappings if (entry := terms.add(local.name, _CLASS))]
-        for entry in members:
-            entry.related += [other.term for other in members if other.term not in entry.broader]
+        terms.relate_members(proposed)
     if not terms.entries:
-        raise InputError("No name in the sources tells of a subject; write the thesaurus by hand.")
+        raise InputError("No name in the sources suggests a subject; write the thesaurus by hand.")
     return _with_lexical_relations(_with_synonyms_joined(list(terms.entries.values())))
 
 
 class _Terms:
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
+
+    def add_schema(self, schema: Schema) -> None:
+        """A table is narrower than its parents, and related to its columns and the tables it refers to."""
+        tables = {local.name.lower(): self.add(local.name, _CLASS_WEIGHT) for local in schema.classes}
+        for local in schema.classes:
+            columns = [self.add(column, _COLUMN_WEIGHT) for column in own_columns(local)]
+            if entry := tables[local.name.lower()]:
+                broader = [self.add(name, _CLASS_WEIGHT) for name in local.broader]
+                linked = [
+                    self.add(name, _CLASS_WEIGHT) for _, name in local.references if name not in local.broader
+                ]
+                entry.broader += [other.term for other in broader if other]
+                entry.related += [other.term for other in linked + columns if other]
+
+    def relate_members(self, proposed: GlobalClass) -> None:
+        members = [entry for local in proposed.mappings if (entry := self.add(local.name, _CLASS_WEIGHT))]
+        for entry in members:
+            entry.related += [other.term for other in members if other.term not in entry.broader]
 
     def add(self, name: str, weight: float) -> Entry | None:
         """A phrase that WordNet lacks is narrower than its head, and related to its other nouns."""
@@ -52,7 +59,7 @@ class _Terms:
         for noun in nouns_in(words):
             if noun != entry.term:
                 (entry.broader if entry.term.endswith(noun) else entry.related).append(noun)
-                self._entry(noun, _PART)
+                self._entry(noun, _PART_WEIGHT)
         return entry
 
     def _entry(self, term: str, weight: float) -> Entry:
@@ -62,7 +69,7 @@ class _Terms:
 
 
 def _with_synonyms_joined(entries: list[Entry]) -> Thesaurus:
-    """Terms that were given one sense become one concept, under the weightiest of them."""
+    """Terms that were given one sense become one concept, named by the one of highest weight."""
     offsets = {concept.term: concept.offset for concept in ground(entries).concepts}
     joined: dict[int | str, Entry] = {}
     for entry in sorted(entries, key=lambda entry: (-(entry.weight or 0), entry.term)):

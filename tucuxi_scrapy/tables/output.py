@@ -31,7 +31,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as file:
                 yield file
         else:
-            with _draft_of(path.resolve()) as file:
+            with _temporary_file_for(path.resolve()) as file:
                 yield file
     except BrokenPipeError:
         raise  # The reader, such as `head`, has seen enough: nothing to tell the user.
@@ -40,20 +40,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".tucuxi-{secrets.token_hex(8)}.part")
+def _temporary_file_for(path: Path) -> Iterator[BinaryIO]:
+    temporary = path.with_name(f".tucuxi-{secrets.token_hex(8)}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("xb")
+        file = temporary.open("xb")
     except OSError as error:
         raise InputError(f"Cannot write in {path.parent} ({error.strerror}); name another folder.") from None
     try:
         with file:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get, load_lexicon
-from tucuxi_scrapy.thesaurus.disambiguation import ground_network
+from tucuxi_scrapy.thesaurus.disambiguation import ground_merged
 from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.languages import lexicon_of
 from tucuxi_scrapy.thesaurus.merging import merge
@@ -17,7 +17,7 @@ from tucuxi_scrapy.thesaurus.pins import is_exact, numbered_senses, pin_for, syn
 from tucuxi_scrapy.thesaurus.sense_scores import link_matrix
 from tucuxi_scrapy.thesaurus.spelling import nearest
 
-_MOST_NAMED = 5
+_MAX_LISTED_TERMS = 5
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,17 @@ class TermCheck:
 
 
 class ThesaurusCheck:
-    """A thesaurus and its problems. Terms are described one by one, as a page of them is shown."""
+    """A thesaurus and its problems. Each term is described on request, as few are shown at a time."""
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._network = merge(entries)
-        self.thesaurus = ground_network(self._network)
-        self.problems = [*self._unfit_hints(), *self._twins(), *self._cycles(), *self._missing_wordnets()]
+        self._merged = merge(entries)
+        self.thesaurus = ground_merged(self._merged)
+        self.problems = [
+            *self._unmatched_hints(),
+            *self._duplicate_senses(),
+            *self._cycles(),
+            *self._missing_wordnets(),
+        ]
 
     def find(self, text: str) -> list[int]:
         """The numbers of the concepts that have the text in their term or a label."""
@@ -53,7 +58,7 @@ class ThesaurusCheck:
         ]
 
     def term(self, number: int) -> TermCheck:
-        concept, entry = self.thesaurus.concepts[number], self._network.entries[number]
+        concept, entry = self.thesaurus.concepts[number], self._merged.entries[number]
         lexicon = lexicon_of(entry.language)
         chosen = None if concept.offset is None else synset_at(concept.offset)
         senses = numbered_senses(entry.term, lexicon)
@@ -65,8 +70,8 @@ class ThesaurusCheck:
             nearest(entry.term, lexicon.vocabulary.words) if lexicon and lacking else [],
         )
 
-    def _unfit_hints(self) -> Iterator[str]:
-        for concept, entry in zip(self.thesaurus.concepts, self._network.entries, strict=True):
+    def _unmatched_hints(self) -> Iterator[str]:
+        for concept, entry in zip(self.thesaurus.concepts, self._merged.entries, strict=True):
             if not entry.pin or is_exact(entry.pin):
                 continue
             lexicon = lexicon_of(entry.language)
@@ -76,7 +81,7 @@ class ThesaurusCheck:
             elif len(senses) > 1 and not any(numbered_senses(w, lexicon) for w in entry.pin.split()):
                 yield f"The hint {entry.pin!r} for {entry.term!r} has no noun that WordNet knows."
 
-    def _twins(self) -> Iterator[str]:
+    def _duplicate_senses(self) -> Iterator[str]:
         by_sense = defaultdict(list)
         for concept in self.thesaurus.concepts:
             if concept.offset is not None:
@@ -86,15 +91,15 @@ class ThesaurusCheck:
                 yield f"{_listed(terms)} have the same sense; keep one, or pin another sense."
 
     def _cycles(self) -> Iterator[str]:
-        _, groups = connected_components(link_matrix(self._network.broader), connection="strong")
+        _, groups = connected_components(link_matrix(self._merged.broader), connection="strong")
         cycles = defaultdict(list)
         for number in np.flatnonzero(np.bincount(groups)[groups] > 1).tolist():
-            cycles[groups[number]].append(self._network.names[number])
+            cycles[groups[number]].append(self._merged.names[number])
         for terms in cycles.values():
             yield f"{_listed(terms)} are broader than one another; remove one of the relations."
 
     def _missing_wordnets(self) -> Iterator[str]:
-        for language in sorted({entry.language or "en" for entry in self._network.entries}):
+        for language in sorted({entry.language or "en" for entry in self._merged.entries}):
             if lexicon_of(language) is None:
                 yield how_to_get(language) or f"There is no wordnet for {language!r}; add English labels."
 
@@ -108,5 +113,5 @@ def _sense(entry: Entry, synset: int) -> Sense:
 
 
 def _listed(terms: list[str]) -> str:
-    more = f" and {len(terms) - _MOST_NAMED:,} more" if len(terms) > _MOST_NAMED else ""
-    return ", ".join(map(repr, terms[:_MOST_NAMED])) + more
+    more = f" and {len(terms) - _MAX_LISTED_TERMS:,} more" if len(terms) > _MAX_LISTED_TERMS else ""
+    return ", ".join(map(repr, terms[:_MAX_LISTED_TERMS])) + more

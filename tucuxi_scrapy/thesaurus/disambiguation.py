@@ -12,25 +12,27 @@ from tucuxi_scrapy.thesaurus.languages import guess_language, knows, lexicon_of
 from tucuxi_scrapy.thesaurus.merging import MergedEntries, merge
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
 from tucuxi_scrapy.thesaurus.pins import is_exact, pinned_synset, senses_of
-from tucuxi_scrapy.thesaurus.sense_scores import SenseCandidates, Senses, choose
+from tucuxi_scrapy.thesaurus.sense_scores import SenseEvidence, Senses, choose
 
-_PRIOR_POWER = 0.25  # a list of terms is on one subject, so being common counts for less than in prose
-_AGREEMENT = 20.0  # for each other label that has the sense too
-_MOST_TRANSLATIONS = 3  # languages whose wordnets are opened only for clues
-_LONGEST_ACRONYM = 4
+_PRIOR_POWER = 0.25  # a list of terms is on one subject, so a sense's frequency counts less than in prose
+_LABEL_VOTE = 20.0  # a sense's prior grows by this many times for each label that has the sense too
+_MAX_TRANSLATIONS = 3  # languages whose wordnets are opened only for clues
+_MAX_ACRONYM_LENGTH = 4
 
 
 def ground(entries: Iterable[Entry]) -> Thesaurus:
     """Gives each term the sense that suits the others: "bat" is an animal beside "cave"."""
-    return ground_network(merge(entries))
+    return ground_merged(merge(entries))
 
 
-def ground_network(network: MergedEntries) -> Thesaurus:
-    """Also sets the language of entries whose language is plain from the terms."""
-    entries, synsets = network.entries, load_lexicon().synsets
-    _settle_language(entries)
-    chosen = choose(synsets, list(map(_Words(entries).evidence, entries)), network.broader, network.related)
-    rows = zip(network.names, entries, chosen, network.broader, network.related, strict=True)
+def ground_merged(merged: MergedEntries) -> Thesaurus:
+    """Like `ground`. It also sets the language of the entries, where the terms make it clear."""
+    entries, synsets = merged.entries, load_lexicon().synsets
+    _infer_language(entries)
+    chosen = choose(
+        synsets, list(map(_SenseLookup(entries).evidence, entries)), merged.broader, merged.related
+    )
+    rows = zip(merged.names, entries, chosen, merged.broader, merged.related, strict=True)
     return Thesaurus(
         tuple(
             Concept(
@@ -47,10 +49,10 @@ def ground_network(network: MergedEntries) -> Thesaurus:
     )
 
 
-def _settle_language(entries: list[Entry]) -> None:
-    unsaid = [entry for entry in entries if entry.language is None and not is_exact(entry.pin)]
-    if language := guess_language([entry.term for entry in unsaid]):
-        for entry in unsaid:
+def _infer_language(entries: list[Entry]) -> None:
+    unstated = [entry for entry in entries if entry.language is None and not is_exact(entry.pin)]
+    if language := guess_language([entry.term for entry in unstated]):
+        for entry in unstated:
             if knows(language, entry.term) or not knows("en", entry.term):
                 entry.language = language
                 entry.labels = [Label(label.text, label.language or language) for label in entry.labels]
@@ -65,8 +67,8 @@ def _labels(entry: Entry, name: str) -> tuple[Label, ...]:
     return tuple(sorted(labels, key=lambda label: (label.text, label.language or "")))
 
 
-class _Words:
-    """Looks up the words of one thesaurus."""
+class _SenseLookup:
+    """Finds the possible senses of the entries of one thesaurus, and the clues to choosing among them."""
 
     def __init__(self, entries: list[Entry]) -> None:
         usage = Counter(label.language or "en" for entry in entries for label in entry.labels)
@@ -74,10 +76,10 @@ class _Words:
         self._translations: list[str] | None = None
         self._lexicon = cache(lexicon_of)
 
-    def evidence(self, entry: Entry) -> SenseCandidates:
+    def evidence(self, entry: Entry) -> SenseEvidence:
         candidates, hint = self._candidates(entry), "" if is_exact(entry.pin) else entry.pin
-        hinted = self._within(hint, entry.language) or self._within(hint, "en")
-        return SenseCandidates(candidates, self._clues(entry, candidates), hint, hinted)
+        hinted = self._senses_in(hint, entry.language) or self._senses_in(hint, "en")
+        return SenseEvidence(candidates, self._clues(entry, candidates), hint, hinted)
 
     def _candidates(self, entry: Entry) -> Senses:
         if is_exact(entry.pin):
@@ -85,24 +87,24 @@ class _Words:
         senses = self._senses(entry.term, entry.language)
         if len(senses) == 1 or not entry.labels:
             return senses
-        labels = {label: self._senses(*label) for label in entry.labels if self._consults(label, entry)}
+        labels = {label: self._senses(*label) for label in entry.labels if self._is_consulted(label, entry)}
         votes = Counter(synset for found in labels.values() for synset in found)
         if not senses:  # a lone synonym of many senses, or an acronym, proves too little
             for label, found in labels.items():
                 translated = (label.language or "en") != (entry.language or "en")
-                sure = translated or (len(found) == 1 and len(label.text) > _LONGEST_ACRONYM)
+                sure = translated or (len(found) == 1 and len(label.text) > _MAX_ACRONYM_LENGTH)
                 senses |= {s: max(p, senses.get(s, 0)) for s, p in found.items() if sure or votes[s] > 1}
-        return {synset: prior * (1 + _AGREEMENT * votes[synset]) for synset, prior in senses.items()}
+        return {synset: prior * (1 + _LABEL_VOTE * votes[synset]) for synset, prior in senses.items()}
 
     def _clues(self, entry: Entry, candidates: Senses) -> Senses:
         """The senses in an ambiguous term's synonyms, or in a phrase that WordNet lacks."""
         if not candidates:
-            return {} if is_exact(entry.pin) else self._within(entry.term, entry.language)
+            return {} if is_exact(entry.pin) else self._senses_in(entry.term, entry.language)
         synonyms = sorted({x.text for x in entry.labels if x.language == entry.language} - {entry.term})
-        found = self._within(", ".join(synonyms), entry.language) if len(candidates) > 1 else {}
+        found = self._senses_in(", ".join(synonyms), entry.language) if len(candidates) > 1 else {}
         return {synset: prior for synset, prior in found.items() if synset not in candidates}
 
-    def _within(self, text: str, language: str | None) -> Senses:
+    def _senses_in(self, text: str, language: str | None) -> Senses:
         if not text or (lexicon := self._lexicon(language)) is None:
             return {}
         vocabulary = lexicon.vocabulary
@@ -112,9 +114,9 @@ class _Words:
     def _senses(self, term: str, language: str | None) -> dict[int, float]:
         return {synset: p**_PRIOR_POWER for synset, p in senses_of(term, self._lexicon(language)).items()}
 
-    def _consults(self, label: Label, entry: Entry) -> bool:
+    def _is_consulted(self, label: Label, entry: Entry) -> bool:
         if label.language in (None, "en", entry.language):
             return True
         if self._translations is None:
-            self._translations = list(islice(filter(self._lexicon, self._ranked), _MOST_TRANSLATIONS))
+            self._translations = list(islice(filter(self._lexicon, self._ranked), _MAX_TRANSLATIONS))
         return label.language in self._translations

@@ -50,7 +50,7 @@ class Entry:
     def full_name(self) -> str:
         return f"{self.term} ({self.qualifier})" if self.qualifier else self.term
 
-    def weigh(self, text: str) -> None:
+    def set_weight(self, text: str) -> None:
         """A negative weight excludes."""
         weight = 0.0
         if NUMBER.fullmatch(text):
@@ -65,7 +65,7 @@ class Entry:
 
 def parse_term(cell: str) -> Entry:
     """Reads a term with its marks, such as "-Crane (bird)^2"."""
-    text = _BULLET.sub("", _bounded(cell).strip(_QUOTES)).strip(_QUOTES)
+    text = _BULLET.sub("", _checked_length(cell).strip(_QUOTES)).strip(_QUOTES)
     if exclusion := _EXCLUSION.match(text):
         text = text[exclusion.end() :]
     if weight := _WEIGHT.search(text):
@@ -73,13 +73,13 @@ def parse_term(cell: str) -> Entry:
     entry = parse_name(text.strip(_QUOTES))
     entry.excluded = bool(exclusion)
     if weight:
-        entry.weigh(weight[1])
+        entry.set_weight(weight[1])
     return entry
 
 
 def parse_name(text: str) -> Entry:
     """Reads a term with its qualifier and language."""
-    text, qualifier, language = _bounded(text), "", None
+    text, qualifier, language = _checked_length(text), "", None
     if qualified := _QUALIFIED.fullmatch(text):
         text, qualifier = qualified[1], qualified[2] or qualified[3]
     elif numbered := NUMBERED.fullmatch(text):
@@ -112,7 +112,7 @@ def tidy_pin(text: str) -> str:
     return f"{tidy(numbered[1])}#{int(numbered[2])}" if numbered else tidy(text)
 
 
-def _bounded(text: str) -> str:
+def _checked_length(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     if len(text) > 3 * MAX_TERM_LENGTH or len(text.partition("(")[0].strip()) > MAX_TERM_LENGTH:
         raise InputError(

@@ -29,8 +29,10 @@ _NAMES = {
 CODES = {name: code for code, names in _NAMES.items() for name in (code, *names.split())}
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
 _OWN_LETTERS = {"it": set("àèìòù"), "es": set("áíóúñ")}
-_LATIN_SHAPE = re.compile(r"[^\W\dkw]*(?:[aeiouàèéìòù]s?|[aeioó][dlnrz])")
-_LEAST_FOREIGN = 0.3
+_ROMANCE_WORD = re.compile(r"[^\W\dkw]*(?:[aeiouàèéìòù]s?|[aeioó][dlnrz])")
+# Terms that English lacks and that look Italian or Spanish must be at least:
+_MIN_FOREIGN_SHARE = 0.3  # this share of all terms
+_MIN_ROMANCE_SHARE = 0.75  # and this share of those that English lacks
 
 
 def language_code(name: str) -> str:
@@ -53,8 +55,8 @@ def guess_language(terms: Sequence[str]) -> str | None:
     """
     english = wordnet.load_lexicon().vocabulary
     foreign = [term for term in terms if all(english.word(word) is None for word in (term, *term.split()))]
-    alike = sum(all(_LATIN_SHAPE.fullmatch(word) for word in term.split()[-1:]) for term in foreign)
-    if not alike or alike < max(_LEAST_FOREIGN * len(terms), 0.75 * len(foreign)):
+    romance = sum(all(_ROMANCE_WORD.fullmatch(word) for word in term.split()[-1:]) for term in foreign)
+    if not romance or romance < max(_MIN_FOREIGN_SHARE * len(terms), _MIN_ROMANCE_SHARE * len(foreign)):
         return None
     known = {language: _count_known(terms, language) for language in ("en", *_OWN_LETTERS)}
     best = max(known, key=known.__getitem__)

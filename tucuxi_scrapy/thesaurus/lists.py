@@ -27,8 +27,8 @@ _PROPERTY = re.compile(r"(USE|SN|SENSE|WEIGHT)(?::|\s)|(?i:(use|sn|sense|weight)
 def parse_list(text: str) -> list[Entry]:
     lines = [_SPACED_PIN.sub("#", _COMMENT.sub("", line)) for line in text.splitlines()]
     # One line such as "BT Group" is a term. Several are relations that have lost their indentation.
-    flat = sum(bool(_RELATION.match(line)) and line[:2].isupper() for line in lines) > 1
-    reader = _Reader(flat)
+    is_unindented = sum(bool(_RELATION.match(line)) and line[:2].isupper() for line in lines) > 1
+    reader = _ListReader(is_unindented)
     for number, line in enumerate(lines, 1):
         try:
             reader.read(line)
@@ -37,10 +37,10 @@ def parse_list(text: str) -> list[Entry]:
     return reader.entries
 
 
-class _Reader:
-    def __init__(self, flat: bool) -> None:
+class _ListReader:
+    def __init__(self, is_unindented: bool) -> None:
         self.entries: list[Entry] = []
-        self._flat = flat
+        self._is_unindented = is_unindented
         self._language: str | None = None
         self._term_indent = 0
         self._tag, self._tag_indent = "", 0
@@ -53,11 +53,11 @@ class _Reader:
         tag = _RELATION.match(text) or _PROPERTY.match(text)
         if setting := _SETTING.fullmatch(text.strip('",;')):
             self._set(setting[1].lower(), setting[2])
-        elif tag and self.entries and (self._flat or indent > self._term_indent):
+        elif tag and self.entries and (self._is_unindented or indent > self._term_indent):
             self._tag, self._tag_indent = (tag[1] or tag[2]).upper(), indent
-            self._describe(text[tag.end() :].strip())
+            self._apply_tag(text[tag.end() :].strip())
         elif self._tag and indent > self._tag_indent:
-            self._describe(text)
+            self._apply_tag(text)
         else:
             self._tag, self._term_indent = "", indent
             self._add_terms(cells(text))
@@ -76,11 +76,11 @@ class _Reader:
                 entry.language = entry.language or self._language
                 self.entries.append(entry)
             elif position and self.entries[-1].weight is None:
-                self.entries[-1].weigh(cell)
+                self.entries[-1].set_weight(cell)
             else:
                 raise InputError(f"the number {cell[:20]} follows no term; remove it or give it its own line")
 
-    def _describe(self, value: str) -> None:
+    def _apply_tag(self, value: str) -> None:
         entry = self.entries[-1]
         match self._tag:
             case "SYN" | "UF":
@@ -94,7 +94,7 @@ class _Reader:
             case "SENSE":
                 entry.sense = tidy_pin(value)
             case "WEIGHT":
-                entry.weigh(value)
+                entry.set_weight(value)
             case "USE":  # the entry is another name for these
                 self.entries.pop()
                 self._add_terms(preferred := cells(value) or [entry.term])

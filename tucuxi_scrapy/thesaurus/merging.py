@@ -10,6 +10,9 @@ from tucuxi_scrapy.lexicon.words import key_of, plural_of
 from tucuxi_scrapy.thesaurus.entries import Entry, check_count, parse_name, tidy
 from tucuxi_scrapy.thesaurus.model import Label
 
+_Identity = tuple[str, str]  # a key and a qualifier
+_Link = tuple[str, _Identity, _Identity]  # "BT", "NT" or "RT", from an entry to another
+
 
 @dataclass(frozen=True)
 class MergedEntries:
@@ -26,29 +29,44 @@ def merge(given: Iterable[Entry]) -> MergedEntries:
     declared = [(index.add(entry), entry) for entry in _qualified(given) if key_of(entry.term)]
     if not declared:
         raise InputError("there are no terms; give one a line, or several separated by commas")
-    resolve = cache(_Resolver(index))
-    links = [
-        (kind, own, other)
-        for own, entry in declared
-        for kind, names in (("BT", entry.broader), ("NT", entry.narrower), ("RT", entry.related))
-        for name in names
-        if (other := resolve(name, entry.language, entry.excluded and kind == "NT")) not in (None, own)
-    ]
+    links = _resolve_links(declared, index)
     if all(entry.excluded for entry in index.entries.values()):
         raise InputError("every term is excluded; add one to look for, or put a space after each bullet")
     spellings = Counter(key for key, _ in index.entries)
     names = {i: entry.full_name if spellings[i[0]] > 1 else entry.term for i, entry in index.entries.items()}
     order = sorted(names, key=names.__getitem__)
-    numbers: dict[_Identity | None, int] = {identity: number for number, identity in enumerate(order)}
+    return MergedEntries(
+        [index.entries[i] for i in order], [names[i] for i in order], *_relations(links, order)
+    )
+
+
+def _resolve_links(declared: list[tuple[_Identity, Entry]], index: "_Index") -> list[_Link]:
+    """The entries' relations. A term that only a relation names is added to the index."""
+    resolve = cache(_Resolver(index))
+    return [
+        (kind, own, other)
+        for own, entry in declared
+        for kind, names in (("BT", entry.broader), ("NT", entry.narrower), ("RT", entry.related))
+        for name in names
+        if (other := resolve(name, entry.language, entry.excluded and kind == "NT")) and other != own
+    ]
+
+
+def _relations(links: list[_Link], order: list[_Identity]) -> tuple[list[set[int]], list[set[int]]]:
+    """For each entry, the numbers of its broader entries and those of its related ones."""
+    numbers = {identity: number for number, identity in enumerate(order)}
     broader: list[set[int]] = [set() for _ in order]
     related: list[set[int]] = [set() for _ in order]
     for kind, own, other in links:
         first, second = numbers[own], numbers[other]
-        if kind != "NT":
-            (broader if kind == "BT" else related)[first].add(second)
-        if kind != "BT":
-            (broader if kind == "NT" else related)[second].add(first)
-    return MergedEntries([index.entries[i] for i in order], [names[i] for i in order], broader, related)
+        if kind == "BT":
+            broader[first].add(second)
+        elif kind == "NT":
+            broader[second].add(first)
+        else:
+            related[first].add(second)
+            related[second].add(first)
+    return broader, related
 
 
 def _qualified(given: Iterable[Entry]) -> list[Entry]:
@@ -60,9 +78,6 @@ def _qualified(given: Iterable[Entry]) -> list[Entry]:
         if senses[key_of(entry.term)] > 1:
             entry.qualifier = entry.sense
     return entries
-
-
-_Identity = tuple[str, str]  # a key and a qualifier
 
 
 class _Index:

@@ -75,8 +75,6 @@ def _term_lines(check: ThesaurusCheck, number: int) -> Iterator[str]:
 
 
 def _sense_line(mark: str, sense: Sense) -> str:
-    line, width = (
-        f"  {mark} {sense.pinned}  {sense.kind}: {sense.gloss}",
-        shutil.get_terminal_size((160, 0))[0],
-    )
+    line = f"  {mark} {sense.pinned}  {sense.kind}: {sense.gloss}"
+    width = shutil.get_terminal_size((160, 0)).columns
     return line if len(line) <= width else f"{line[: width - 1]}…"

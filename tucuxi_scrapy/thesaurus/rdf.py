@@ -104,8 +104,8 @@ class _Graph:
         classes = self.of_type(_CLASSES) | {*self.links["broader"]}
         if nodes <= classes and not self.of_type({f"{_SKOS}Concept"}):
             nodes = {node for node in classes if not node.startswith(("_:", _OWL, _RDFS))}
-        retired = self._texts["deprecated"].items()
-        return nodes - {node for node, flags in retired if flags[0].text in ("true", "1")}
+        deprecated = self._texts["deprecated"].items()
+        return nodes - {node for node, flags in deprecated if flags[0].text in ("true", "1")}
 
     def labels(self, node: str, role: str) -> list[Label]:
         forms = (form for label in self.links[role].get(node, ()) for form in self._texts["form"][label])
@@ -128,7 +128,7 @@ class _Graph:
                     known[key_of(label.text)].add(node)
             if found := known.get(key) or known.get(plural_of(key), set()):
                 return found
-        near = ", ".join(nearest(key, sorted(known), least=0))
+        near = ", ".join(nearest(key, sorted(known), min_similarity=0))
         raise InputError(f"no concept has the label or IRI {branch!r}; the nearest labels are: {near}")
 
     def below(self, tops: set[str]) -> set[str]:
@@ -166,7 +166,7 @@ def _entries(graph: _Graph, nodes: set[str]) -> list[Entry]:
         entry.labels = [Label(tidy(text.partition(" (")[0]), language) for text, language in others]
     spellings = Counter(entry.full_name for entry in entries.values())
     for node, entry in entries.items():
-        if spellings[entry.full_name] > 1 and not entry.qualifier:  # homonyms differ by their place
+        if spellings[entry.full_name] > 1 and not entry.qualifier:  # a homonym takes its parent's term
             above = (entries[other].term for other in graph.links["broader"][node] if other in entries)
             entry.qualifier = min(above, default="")
     for node, entry in entries.items():

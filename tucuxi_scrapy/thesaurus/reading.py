@@ -20,10 +20,10 @@ UNNAMED = "the thesaurus"
 
 _RDF = "n3|nt|owl|rdfs?|skos|ttl|xml"
 _SHEET = "[ct]sv|tab"
-_OTHER = "docx?|gz|html?|json|jsonld|obo|od[st]|pdf|rtf|toml|xlsx?|ya?ml|zip"
+_UNSUPPORTED = "docx?|gz|html?|json|jsonld|obo|od[st]|pdf|rtf|toml|xlsx?|ya?ml|zip"
 _BRANCH = re.compile(rf"(.+?\.(?:{_RDF}))#(.*)", re.IGNORECASE)
 _FILE_NAME = re.compile(
-    rf"^(\.{{0,2}}|~|[a-z]:)[/\\]|[/\\]$|\.(txt|{_RDF}|{_SHEET}|{_OTHER})$|^[^,]+\.[a-z]\w{{0,4}}$",
+    rf"^(\.{{0,2}}|~|[a-z]:)[/\\]|[/\\]$|\.(txt|{_RDF}|{_SHEET}|{_UNSUPPORTED})$|^[^,]+\.[a-z]\w{{0,4}}$",
     re.IGNORECASE,
 )
 _MARKUP = re.compile(r"""^ *(@prefix |PREFIX \w*:|<\?xml|<rdf:|<!DOCTYPE|<https?:|[\[{]\s*["{])""", re.M)
@@ -43,10 +43,10 @@ def parse_thesaurus(text: str, name: str = UNNAMED) -> Thesaurus:
 
 @contextmanager
 def entries_of(source: str) -> Iterator[list[Entry]]:
-    """The source's entries. Any mistake that the block finds in them is put down to the source."""
+    """The source's entries. An InputError that the block raises is made to name the source."""
     source = source.strip()
     name, branch = _split_branch(source)
-    with input_file(name) as file, _naming(name if file else UNNAMED):
+    with input_file(name) as file, _errors_attributed_to(name if file else UNNAMED):
         if file:
             yield _read_file(file.path, branch.strip())
         elif "\n" in source:
@@ -62,13 +62,13 @@ def entries_of(source: str) -> Iterator[list[Entry]]:
 @contextmanager
 def entries_in(text: str, name: str = UNNAMED) -> Iterator[list[Entry]]:
     """As `entries_of`, for text."""
-    with _naming(name):
+    with _errors_attributed_to(name):
         yield _parse(text, name)
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
-    """The readers raise clauses, which end here as sentences."""
+def _errors_attributed_to(name: str) -> Iterator[None]:
+    """Completes a parser's error, which is a bare clause, to a sentence that names the source."""
     try:
         yield
     except InputError as error:
@@ -85,9 +85,9 @@ def _split_branch(source: str) -> tuple[str, str]:
 
 
 def _read_file(path: Path, branch: str) -> list[Entry]:
-    if _is_kind(path.name, _OTHER):
+    if _has_extension(path.name, _UNSUPPORTED):
         raise InputError(f"the format {path.suffix} is not read; save it as plain text, CSV or Turtle")
-    if _is_kind(path.name, _RDF):
+    if _has_extension(path.name, _RDF):
         from tucuxi_scrapy.thesaurus.rdf import read_rdf
 
         return read_rdf(path, branch)
@@ -99,8 +99,8 @@ def _parse(text: str, name: str) -> list[Entry]:
         raise InputError(f"there are more than {MAX_CHARACTERS:,} characters; shorten it")
     if _MARKUP.search(text[:2000]):
         raise InputError("there is markup, not terms; if it is RDF, give it as a file named .ttl or .rdf")
-    return parse_sheet(text.removeprefix("\ufeff"), is_sheet=_is_kind(name, _SHEET))
+    return parse_sheet(text.removeprefix("\ufeff"), is_sheet=_has_extension(name, _SHEET))
 
 
-def _is_kind(name: str, extensions: str) -> bool:
+def _has_extension(name: str, extensions: str) -> bool:
     return bool(re.search(rf"\.({extensions})$", name, re.IGNORECASE))

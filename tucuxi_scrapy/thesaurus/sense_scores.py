@@ -1,4 +1,4 @@
-"""Weighs the senses that terms may have against what surrounds them in a thesaurus."""
+"""Chooses the sense of each term of a thesaurus by the other terms, its relations and its hint."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,82 +7,114 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from tucuxi_scrapy.lexicon.model import Floats, Ints, Synsets
-from tucuxi_scrapy.lexicon.senses import best_of_each
+from tucuxi_scrapy.lexicon.senses import argmax_by_group
 from tucuxi_scrapy.lexicon.words import key_of
 
 Senses = Mapping[int, float]  # synsets and how likely each is
 
-_CHANCE = 0.02  # an overlap that means nothing
-_MOST_COMPANY = 30  # terms; a longer list is on many subjects, and counts for no more
-_RELATION = 3.0  # against 1 for any other term
-_HINT = 30.0
-_SIBLING = 0.4  # to WordNet a crane is no machine, but both are devices
-_LEAST_FIT = 0.08
-_DEEPEST = 12
-_STEM = 5  # letters: "chemistry" finds "chemical"
+_CHANCE_OVERLAP = 0.02  # every sense starts with this, so that its prior decides where nothing overlaps
+_MAX_CONTEXT_TERMS = 30  # a longer list is on many subjects, so it weighs no more than this many terms
+_RELATION_WEIGHT = 3.0  # of a related, broader or narrower term, against 1 for any other
+_HINT_WEIGHT = 30.0
+_SIBLING_WEIGHT = 0.4  # to WordNet a crane is no machine, but both are devices
+_MIN_HINT_FIT = 0.08  # if no sense fits its hint this well, the term matches only as written
+_GLOSS_WEIGHTS = (0.5, 0.3, 0.2)  # of a hint in the gloss of a sense, of its parent and of its grandparent
+_MAX_DEPTH = 12
+_STEM_LENGTH = 5  # letters: "chemistry" finds "chemical"
 
 
-class SenseCandidates(NamedTuple):
+class SenseEvidence(NamedTuple):
     """What is known of one term."""
 
     candidates: Senses
-    clues: Senses  # of words that tell of it without naming it, such as those of its synonyms
+    clues: Senses  # senses of words that describe it without naming it, such as those of its synonyms
     hint: str  # as in "crane (bird)"
     hinted: Senses  # of the hint's words
 
 
 def choose(
     synsets: Synsets,
-    terms: Sequence[SenseCandidates],
+    terms: Sequence[SenseEvidence],
     broader: Sequence[set[int]],
     related: Sequence[set[int]],
 ) -> list[int | None]:
     """Each term's best synset. It has none if it has no candidate, or if none fits its hint."""
-    own = _by_row(_matrix([term.candidates for term in terms], len(synsets)))
-    told = _by_row(_matrix([term.clues for term in terms], len(synsets)))
-    hinted = _by_row(_matrix([term.hinted for term in terms], len(synsets)))
-    if not own.nnz:
+    if not any(term.candidates for term in terms):
         return [None] * len(terms)
-    rows, owners = own.indices, np.repeat(np.arange(len(terms)), np.diff(own.indptr))
-    around = _surroundings(
-        synsets, diags_array((own + told + hinted).sum(axis=0) > 0, dtype=np.float32).tocsr()
-    )
-    of_senses, of_terms, of_clues = around[rows], own @ around, told @ around
-    above, lineage = link_matrix(broader), _lineage(synsets, rows)
-
-    def overlap(vectors: csr_array, of_owners: csr_array) -> Floats:
-        return np.asarray(vectors.multiply(of_owners[owners]).sum(axis=1))
-
-    company = of_senses @ of_terms.sum(axis=0) - overlap(of_senses, of_terms)
-    neighbours = _by_row(above + above.T + link_matrix(related))
-    relations = overlap(of_senses, neighbours @ (of_terms + of_clues) + of_clues)
-    relations += overlap(lineage, above @ (own + told).sign()).clip(max=1)
-    merits = own.data * (_CHANCE + company * min(1, _MOST_COMPANY / len(terms)) + _RELATION * relations)
-
-    fit = overlap(of_senses, hinted @ around) + overlap(lineage, hinted.sign()).clip(max=1)
-    classes = hinted @ synsets.broader
-    fit += _SIBLING * overlap(lineage, classes)
-    fit += _SIBLING * overlap(synsets.mentions[rows], classes + classes @ synsets.broader)
-    fit += [_echo(synsets, row, terms[n].hint) for row, n in zip(rows.tolist(), owners.tolist(), strict=True)]
-    has_hint = np.diff(hinted.indptr)[owners] > 0
-    merits = np.where(has_hint, merits.clip(max=1), merits) + _HINT * fit
-    best = best_of_each(np.unique(owners, return_inverse=True)[1], merits)
-    best = best[~has_hint[best] | (fit[best] >= _LEAST_FIT)]
-    chosen = dict(zip(owners[best].tolist(), rows[best].tolist(), strict=True))
+    candidates = _CandidateSenses(synsets, terms)
+    owners, has_hint = candidates.owners, candidates.has_hint
+    scores, fit = candidates.context_scores(broader, related), candidates.hint_fit()
+    scores = np.where(has_hint, scores.clip(max=1), scores) + _HINT_WEIGHT * fit
+    best = argmax_by_group(np.unique(owners, return_inverse=True)[1], scores)
+    best = best[~has_hint[best] | (fit[best] >= _MIN_HINT_FIT)]
+    chosen = dict(zip(owners[best].tolist(), candidates.senses[best].tolist(), strict=True))
     return [chosen.get(number) for number in range(len(terms))]
 
 
-def _echo(synsets: Synsets, synset: int, hint: str) -> float:
+class _CandidateSenses:
+    """The possible senses of all terms. Its public arrays and its results have an entry for each."""
+
+    def __init__(self, synsets: Synsets, terms: Sequence[SenseEvidence]) -> None:
+        self._synsets, self._terms = synsets, terms
+        # Terms by synsets.
+        self._priors = _normalised_rows(_matrix([term.candidates for term in terms], len(synsets)))
+        self._clues = _normalised_rows(_matrix([term.clues for term in terms], len(synsets)))
+        self._hints = _normalised_rows(_matrix([term.hinted for term in terms], len(synsets)))
+
+        self.senses: Ints = self._priors.indices  # the synset
+        self.owners: Ints = np.repeat(np.arange(len(terms)), np.diff(self._priors.indptr))  # the term
+        self.has_hint = np.diff(self._hints.indptr)[self.owners] > 0
+
+        is_used = (self._priors + self._clues + self._hints).sum(axis=0) > 0
+        self._contexts = _context_vectors(synsets, diags_array(is_used, dtype=np.float32).tocsr())
+        self._sense_contexts = self._contexts[self.senses]
+        self._ancestors = _ancestors(synsets, self.senses)
+
+    def context_scores(self, broader: Sequence[set[int]], related: Sequence[set[int]]) -> Floats:
+        """The prior, times the overlap with the other terms. Those in a relation to its own count more."""
+        of_senses, above = self._sense_contexts, link_matrix(broader)
+        of_terms, of_clues = self._priors @ self._contexts, self._clues @ self._contexts
+        with_others = of_senses @ of_terms.sum(axis=0) - self._overlap(of_senses, of_terms)
+        with_others *= min(1, _MAX_CONTEXT_TERMS / len(self._terms))
+        neighbours = _normalised_rows(above + above.T + link_matrix(related))
+        with_related = self._overlap(of_senses, neighbours @ (of_terms + of_clues) + of_clues)
+        with_related += self._overlap(self._ancestors, above @ (self._priors + self._clues).sign()).clip(
+            max=1
+        )
+        return np.asarray(
+            self._priors.data * (_CHANCE_OVERLAP + with_others + _RELATION_WEIGHT * with_related)
+        )
+
+    def hint_fit(self) -> Floats:
+        """How well the sense fits its term's hint: by context, as a kind or a sibling, and by its gloss."""
+        synsets, hints = self._synsets, self._hints
+        as_kind = self._overlap(self._ancestors, hints.sign()).clip(max=1)
+        fit: Floats = self._overlap(self._sense_contexts, hints @ self._contexts) + as_kind
+        parents = hints @ synsets.broader
+        fit += _SIBLING_WEIGHT * self._overlap(self._ancestors, parents)
+        fit += _SIBLING_WEIGHT * self._overlap(
+            synsets.mentions[self.senses], parents + parents @ synsets.broader
+        )
+        pairs = zip(self.senses.tolist(), self.owners.tolist(), strict=True)
+        fit += [_gloss_match(synsets, sense, self._terms[owner].hint) for sense, owner in pairs]
+        return fit
+
+    def _overlap(self, by_sense: csr_array, by_term: csr_array) -> Floats:
+        """The dot product of each sense's row with its term's row."""
+        return np.asarray(by_sense.multiply(by_term[self.owners]).sum(axis=1))
+
+
+def _gloss_match(synsets: Synsets, synset: int, hint: str) -> float:
     """How far the hint's words begin words of the synset's gloss, or less so of the glosses above it."""
-    stems = [word[:_STEM] for word in hint.split() if len(word) > 2]
-    level, echo = [synset], 0.0
-    for strength in (0.5, 0.3, 0.2) if stems else ():
+    stems = [word[:_STEM_LENGTH] for word in hint.split() if len(word) > 2]
+    level, best = [synset], 0.0
+    for strength in _GLOSS_WEIGHTS if stems else ():
         text = " " + key_of(" ".join(f"{synsets.names[s]} {synsets.glosses[s]}" for s in level))
-        echo = max(echo, strength * all(f" {stem}" in text for stem in stems))
+        best = max(best, strength * all(f" {stem}" in text for stem in stems))
         level = [
             up for s in level for up in synsets.broader.indices[slice(*synsets.broader.indptr[s : s + 2])]
         ]
-    return echo
+    return best
 
 
 def _matrix(rows: Sequence[Senses], columns: int) -> csr_array:
@@ -92,7 +124,7 @@ def _matrix(rows: Sequence[Senses], columns: int) -> csr_array:
     return csr_array((data, indices, starts), shape=(len(rows), columns)).sorted_indices()
 
 
-def _by_row(matrix: csr_array) -> csr_array:
+def _normalised_rows(matrix: csr_array) -> csr_array:
     return csr_array(diags_array(1 / matrix.sum(axis=1).clip(1e-9)) @ matrix).sorted_indices()
 
 
@@ -100,17 +132,17 @@ def link_matrix(links: Sequence[set[int]]) -> csr_array:
     return _matrix([dict.fromkeys(targets, 1.0) for targets in links], len(links))
 
 
-def _lineage(synsets: Synsets, rows: Ints) -> csr_array:
+def _ancestors(synsets: Synsets, rows: Ints) -> csr_array:
     """Each synset and all that it is a kind of."""
     found = level = eye_array(len(synsets), dtype=np.float32, format="csr")[rows]
-    for _ in range(_DEEPEST):
+    for _ in range(_MAX_DEPTH):
         level = level @ synsets.broader
         found = found + level
     return found.sign()
 
 
-def _surroundings(synsets: Synsets, wanted: csr_array) -> csr_array:
-    """For each synset, its context and its neighbours' as a vector of length 1. A list is short of clues."""
+def _context_vectors(synsets: Synsets, wanted: csr_array) -> csr_array:
+    """For each wanted synset, its own context and those of its neighbours, as a unit vector."""
     relations = synsets.broader, synsets.wholes, synsets.topics, synsets.derived
     vectors = sum((wanted @ relation for relation in relations), wanted) @ synsets.context
     return csr_array(diags_array(vectors.power(2).sum(axis=1).clip(1e-9) ** -0.5) @ vectors)

@@ -37,7 +37,10 @@ _YES = {"yes", "y", "true", "1", "1.0", "x", "si", "sì", "sí", "vero", "verdad
 _NO = {"no", "n", "false", "0", "0.0", "falso"}
 _BLANK = {"", "-", "n/a", "#n/a", "null"}
 _SEPARATORS = "\t;|,"
+# How far into the text a header is sought.
 _TITLE_ROWS = 20
+_HEADER_CHARACTERS = 50_000
+_LONE_HEADING_LINES = 5
 
 
 class _Column(NamedTuple):
@@ -52,23 +55,34 @@ def parse_sheet(text: str, *, is_sheet: bool) -> list[Entry]:
             separator, start, columns = header
             return _entries(_rows(text, separator), start, columns)
         lines = text.splitlines()
-        for number, line in enumerate(lines[:-1][:_TITLE_ROWS]):
-            above = lines[number - 1] if number else ""
-            if _LONE_HEADING.fullmatch(line) and number < 5 and (not cells(above) or above.startswith("#")):
-                return parse_list("\n" * (number + 1) + "\n".join(lines[number + 1 :]))
-        if is_sheet:
-            separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in lines))
-            rows = _rows(text, separator)
-            filled = [row for row in rows if any(row)]
-            if len(filled) > 1 and any(sum(map(bool, row)) > 1 for row in filled):
-                return _entries(rows, 0, _guess_columns(filled))
+        if start := _after_lone_heading(lines):
+            return parse_list("\n" * start + "\n".join(lines[start:]))  # blank lines keep the line numbers
+        if is_sheet and (rows := _headerless_rows(text, lines)):
+            return _entries(rows, 0, _guess_columns([row for row in rows if any(row)]))
         return parse_list(text)
     except csv.Error as error:
         raise InputError(f"the table cannot be read ({error}); close every quotation mark") from None
 
 
+def _after_lone_heading(lines: list[str]) -> int:
+    """The number of lines up to and including a heading such as "Terms" over a single column, or 0."""
+    for number, line in enumerate(lines[:-1][:_LONE_HEADING_LINES]):
+        above = lines[number - 1] if number else ""
+        if _LONE_HEADING.fullmatch(line) and (not cells(above) or above.startswith("#")):
+            return number + 1
+    return 0
+
+
+def _headerless_rows(text: str, lines: list[str]) -> list[list[str]]:
+    """The rows, or none unless the text has several rows and several columns."""
+    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in lines))
+    rows = _rows(text, separator)
+    filled = [row for row in rows if any(row)]
+    return rows if len(filled) > 1 and any(sum(map(bool, row)) > 1 for row in filled) else []
+
+
 def _rows(text: str, separator: str, limit: int | None = None) -> list[list[str]]:
-    """The rows, with comments and empty marks blanked."""
+    """The rows, with comments and placeholders such as "n/a" made empty."""
     return [
         [] if re.match(r"#.|sep=", "".join(row[:1])) else ["" if c.lower() in _BLANK else c for c in row]
         for _, row in islice(numbered_rows(text, separator), limit)
@@ -79,7 +93,7 @@ def _find_header(text: str) -> tuple[str, int, list[_Column]] | None:
     """The separator, the number of rows up to the header, and the columns."""
     found = []
     for separator in _SEPARATORS:
-        rows = _rows(text[:50_000], separator, _TITLE_ROWS)
+        rows = _rows(text[:_HEADER_CHARACTERS], separator, _TITLE_ROWS)
         for number, row in enumerate(rows, 1):
             columns = list(map(_column, row))
             known = sum(bool(column.role) for column in columns)
@@ -169,16 +183,20 @@ def _row_entries(row: list[tuple[_Column, str]]) -> list[Entry]:
         raise InputError("a term runs over several lines; close its quotation mark, or join the lines")
     entry = parse_term(names[0][1])
     entry.language = entry.language or names[0][0].language or language
+    _apply_cells(entry, [pair for pair in row if pair != names[0]], language)
+    return [entry, *unwanted]
+
+
+def _apply_cells(entry: Entry, row: list[tuple[_Column, str]], language: str | None) -> None:
     for column, cell in row:
         match column.role:
-            case "term" | "synonyms" if (column, cell) != names[0]:
+            case "term" | "synonyms":
                 entry.labels += parse_labels(cell, column.language or language)
             case "weight":
-                entry.weigh(cell)
+                entry.set_weight(cell)
             case "sense":
                 entry.sense = tidy_pin(cell)
             case "exclude":
                 entry.excluded |= cell.lower() in _YES
             case "broader" | "narrower" | "related":
                 getattr(entry, column.role).extend(cells(cell))
-    return [entry, *unwanted]

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 
-def nearest(text: str, known: Sequence[str], least: float = 0.75) -> list[str]:
+def nearest(text: str, known: Sequence[str], min_similarity: float = 0.75) -> list[str]:
+    """Up to three known texts, nearest first. `difflib` is far slower, and misses swapped letters."""
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 
-    matches = extract(text, known, scorer=OSA.normalized_similarity, limit=3, score_cutoff=least)
+    matches = extract(text, known, scorer=OSA.normalized_similarity, limit=3, score_cutoff=min_similarity)
     return [match for match, _, _ in matches]
