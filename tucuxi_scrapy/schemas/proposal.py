@@ -1,47 +1,58 @@
 """Writes the sources and their global classes as a model for the user to edit."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import tomlkit
+from tomlkit.items import Table
 
 from tucuxi_scrapy.schemas.clustering import GlobalClass, UniqueNames
 from tucuxi_scrapy.schemas.local import LocalClass
 from tucuxi_scrapy.schemas.reading import Schema
 
-_HEADER = """# Proposed by `tucuxi derive`. Affinities run from 0 to 1.
-# Check each class: remove a source that does not belong, and give one name to columns that mean the same.
-"""
+_HEADER = """Proposed by `tucuxi derive`. Affinities run from 0 to 1.
+Check each class: remove a source that does not belong, and give one name to columns that mean the same."""
 
 
 def format_proposal(schemas: list[Schema], classes: list[GlobalClass], folder: Path) -> str:
     """The model, with paths relative to the folder that it will be in."""
-    names, toml = UniqueNames(), _Toml(folder.resolve())
-    tables = {c: names.take(c.name, f"{c.source}_{c.name}") for schema in schemas for c in schema.classes}
+    unique, folder = UniqueNames(), folder.resolve()
+    names = {c: unique.take(c.name, f"{c.source}_{c.name}") for schema in schemas for c in schema.classes}
+    existing = [members for schema in schemas for members in _existing_classes(schema)]
+    proposals = [p for p in classes if not any(p.mappings.keys() <= members for members in existing)]
+    types = {local: _types(local, proposed) for proposed in proposals for local in proposed.mappings}
+
+    sections: dict[str, dict[str, Table]] = {"tables": {}, "classes": {}}
+    for schema in schemas:
+        renamed = {local.name.lower(): names[local] for local in schema.classes}
+        for local in schema.classes:
+            definition = _renamed(local.definition, renamed) | types.get(local, {})
+            section = sections["classes" if local.is_global else "tables"]
+            section[names[local]] = _local_table(local, definition, folder)
+    for proposed in proposals:
+        sections["classes"][unique.take(proposed.name, f"any_{proposed.name}")] = _class_table(
+            proposed, names
+        )
+
+    document = tomlkit.document().add(tomlkit.comment(_HEADER))
+    for key, value in _settings(schemas).items():
+        document.add(key, _inline(value))
+    document.update({name: tables for name, tables in sections.items() if tables})
+    return tomlkit.dumps(document)
+
+
+def _settings(schemas: list[Schema]) -> dict[str, Any]:
+    """The models' own settings. Their aliases are merged, and the first model's win."""
     settings: dict[str, Any] = {}
     for schema in schemas:
         for key, value in schema.settings.items():
             settings[key] = value | settings.get(key, {}) if isinstance(value, dict) else value
-    united = [members for schema in schemas for members in _united(schema)]
-    proposals = [p for p in classes if not any(p.mappings.keys() <= old for old in united)]
-    types = {local: _types(local, proposed) for proposed in proposals for local in proposed.mappings}
-    lines = [_HEADER, *toml.pairs(settings)]
-    for schema in schemas:
-        renamed = {local.name.lower(): tables[local] for local in schema.classes}
-        for local in schema.classes:
-            lines += ["", f"[{'classes' if local.is_global else 'tables'}.{_key(tables[local])}]"]
-            lines += [
-                *toml.pairs(_renamed(local.definition, renamed) | types.get(local, {})),
-                *_blanks(local),
-            ]
-    for proposed in proposals:
-        lines += ["", f"[classes.{_key(names.take(proposed.name, f'any_{proposed.name}'))}]"]
-        lines += _class_lines(proposed, tables, toml)
-    return "\n".join([*lines, ""])
+    return settings
 
 
-def _united(schema: Schema) -> Iterator[set[LocalClass]]:
+def _existing_classes(schema: Schema) -> Iterator[set[LocalClass]]:
     """The tables of each class that a model has already."""
     for local in schema.classes:
         if local.is_global:
@@ -69,51 +80,43 @@ def _renamed(definition: dict[str, Any], names: dict[str, str]) -> dict[str, Any
     return definition
 
 
-def _blanks(local: LocalClass) -> Iterator[str]:
+def _local_table(local: LocalClass, definition: dict[str, Any], folder: Path) -> Table:
+    """A source's table or class, with comments where the user must say where its rows are."""
+    table = tomlkit.table()
+    for key, value in definition.items():
+        table.add(key, os.path.relpath(value, folder) if isinstance(value, Path) else _inline(value))
     if not local.definition:
-        yield "# Say where its rows are, with `csv` or with `sqlite` and `table`:"
-        yield f"# csv = {_text(f'{local.name}.csv')}"
+        table.add(tomlkit.comment("Say where its rows are, with `csv` or with `sqlite` and `table`:"))
+        table.add(tomlkit.comment(f"csv = {_quoted(f'{local.name}.csv')}"))
     elif local.definition.keys() == {"wrapper"}:
-        yield '# Say where its pages are:\n# url = "https://example.org/"'
+        table.add(tomlkit.comment("Say where its pages are:"))
+        table.add(tomlkit.comment('url = "https://example.org/"'))
+    return table
 
 
-def _class_lines(proposed: GlobalClass, tables: dict[LocalClass, str], toml: "_Toml") -> Iterator[str]:
-    for (first, second), affinity in proposed.affinities.items():
-        yield (
-            f"# {_key(tables[first])} and {_key(tables[second])}: affinity {affinity.overall:.2f} "
-            f"(name {affinity.name:.2f}, structure {affinity.structure:.2f})"
-        )
-    first_mapping, *others = proposed.mappings.values()
-    if key := next((name for name in first_mapping if all(name in other for other in others)), None):
-        yield f"# key = {_text(key)}  # if rows that agree in it are one and the same"
+def _class_table(proposed: GlobalClass, names: dict[LocalClass, str]) -> Table:
+    """A proposed class, under comments that give its affinities and suggest a key."""
+    table = tomlkit.table()
+    for pair, affinity in proposed.affinities.items():
+        members = " and ".join(tomlkit.key(names[local]).as_string() for local in pair)
+        parts = f"name {affinity.name:.2f}, structure {affinity.structure:.2f}"
+        table.add(tomlkit.comment(f"{members}: affinity {affinity.overall:.2f} ({parts})"))
+    first, *others = proposed.mappings.values()
+    if key := next((name for name in first if all(name in other for other in others)), None):
+        table.add(tomlkit.comment(f"key = {_quoted(key)}  # if rows that agree in it are one and the same"))
     for local, mapping in proposed.mappings.items():
-        yield f"sources.{_key(tables[local])} = {toml.value(mapping)}"
+        table.add(tomlkit.key(["sources", names[local]]), _inline(mapping))
+    return table
 
 
-class _Toml:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-
-    def pairs(self, table: dict[str, Any]) -> list[str]:
-        return [f"{_key(key)} = {self.value(value)}" for key, value in table.items()]
-
-    def value(self, value: object) -> str:
-        match value:
-            case dict():
-                return f"{{ {', '.join(self.pairs(value))} }}"
-            case list():
-                return f"[{', '.join(map(self.value, value))}]"
-            case Path():
-                return _text(os.path.relpath(value, self._folder))
-            case str():
-                return _text(value)
-        return str(value).lower()
+def _inline(value: Any) -> Any:
+    """The value, with any dictionary as an inline table so that it stays on its key's line."""
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(member) for key, member in value.items()})
+    return table
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _text(name)
-
-
-def _text(text: str) -> str:
-    escaped = (f"\\{c}" if c in '"\\' else c if c.isprintable() else f"\\U{ord(c):08X}" for c in text)
-    return f'"{"".join(escaped)}"'
+def _quoted(text: str) -> str:
+    return tomlkit.string(text).as_string()
