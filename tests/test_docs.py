@@ -34,7 +34,7 @@ def test_the_reference_lists_every_table():
 
 
 def test_every_argument_is_named():
-    names = {name for profile in PROFILES.values() for name in profile.arguments.model_fields}
+    names = {name for each in PROFILES.built_in for name in PROFILES.load(each, None).arguments.model_fields}
     assert {name for name in names if not re.search(rf"(`|-a ){name}[`=]", MANUAL)} == set()
 
 

@@ -1,8 +1,10 @@
 """The rules that keep plug-ins thin and the core free of the framework."""
 
 import ast
+import re
 import sys
 import tomllib
+from collections import Counter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -13,8 +15,12 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "tucuxi_scrapy"
 PLUG_INS = {"middlewares", "pipelines", "spiders"}
 FRAMEWORK = {"scrapy", "scrapy_redis", "twisted"}
-USER_SIDE = {"commandline", "commands", "console", "crawling", "operations"}
-PLAIN = sorted({file.parent.name for file in PACKAGE.glob("*/*.py")} - USER_SIDE)
+# From the top down. A package imports only from those after it.
+LAYERS = """__init__ cli addon spider settings commands commandline console operations crawling items
+templates schemas mediator wrappers passages documents texts graph strategies relevance thesaurus lexicon
+job frontier web utils tables errors version""".split()  # noqa: SIM905
+WITHOUT_SCRAPY = LAYERS[LAYERS.index("schemas") :]
+SOURCES = [file for top in (PACKAGE.name, *sorted(PLUG_INS)) for file in (ROOT / top).rglob("*.py")]
 
 
 def package_of(file):
@@ -36,7 +42,7 @@ def imports_of(banned, folder):
     """Where the folder imports one of the banned names, at the top level or below tucuxi_scrapy."""
     return [
         f"{file.relative_to(ROOT)} imports {name}"
-        for file in folder.rglob("*.py")
+        for file in (folder.rglob("*.py") if folder.is_dir() else [folder.with_suffix(".py")])
         for name in imported_names(file)
         if name.removeprefix(f"{PACKAGE.name}.").partition(".")[0] in banned
     ]
@@ -51,14 +57,31 @@ def test_the_package_names_plug_ins_only_in_strings():
     assert imports_of(PLUG_INS, PACKAGE) == []
 
 
-@pytest.mark.parametrize("folder", PLAIN)
-def test_plain_subpackages_import_no_framework(folder):
-    scrapy_side = {file.stem for file in PACKAGE.glob("*.py") if imports_framework(file)}
-    assert imports_of(FRAMEWORK | USER_SIDE | scrapy_side, PACKAGE / folder) == []
+def test_every_module_has_its_layer():
+    assert {path.stem for path in PACKAGE.iterdir()} - {"__pycache__", "py"} == set(LAYERS)
 
 
-def imports_framework(file):
-    return any(name.partition(".")[0] in FRAMEWORK for name in imported_names(file))
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_down_the_layers(layer):
+    above = set(LAYERS[: LAYERS.index(layer)])
+    assert imports_of(above | (FRAMEWORK if layer in WITHOUT_SCRAPY else set()), PACKAGE / layer) == []
+
+
+def test_only_one_module_touches_scrapys_private_parts():
+    private = re.compile(r"(engine|scraper|exporter|http11|handler)\._|engine\.(scraper|downloader)|dnscache")
+    touching = {
+        file.name
+        for file in SOURCES
+        if private.search(file.read_text("utf-8"))
+        or any(name.startswith("scrapy.") and "._" in name for name in imported_names(file))
+    }
+    assert touching == {"internals.py"}
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(file.read_bytes()) for file in SOURCES)
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == ["Command"]
 
 
 def test_every_package_is_listed_for_installation():

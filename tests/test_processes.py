@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -46,3 +47,17 @@ os.kill(os.getpid(), 9)
     # The worker holds standard error open, so this returns only once it has gone.
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (ended.stdout, ended.stderr) == (b"o\n", b"")
+
+
+def test_a_process_that_is_killed_costs_its_tasks_a_retry():
+    with Pool(partial(methodcaller, "__call__"), 1, batch=8) as pool:
+        first = pool.submit(os.getpid).result()
+        os.kill(first, signal.SIGSTOP)
+        waiting = [pool.submit(partial(abs, -n)) for n in range(5)]
+        os.kill(first, signal.SIGKILL)
+        assert [future.result() for future in waiting] == list(range(5))
+
+
+def test_a_task_that_takes_too_long_is_stopped():
+    with Pool(partial(methodcaller, "__call__"), 1, timeout=0.2) as pool:
+        assert "more than 0.2 s" in str(pool.submit(partial(time.sleep, 600)).exception())

@@ -42,7 +42,7 @@ def test_certificates_are_checked(tucuxi):
     with Web(context) as web:
         web.fallback = lambda hit: page()
         url = f"https://localhost:{web.server_port}/"
-        assert "the certificate is not valid" in tucuxi.crawl(url, status=1).stderr
+        assert "TLS failed: certificate verify failed" in tucuxi.crawl(url, status=1).stderr
         assert web.hits == []
         authority.cert_pem.write_to_path(tucuxi.folder / "ca.pem")
         tucuxi.env["SSL_CERT_FILE"] = str(tucuxi.folder / "ca.pem")

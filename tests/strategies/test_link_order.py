@@ -11,7 +11,7 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, Outcome, State, queue_of
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
-from tucuxi_scrapy.strategies.base import LESSONS, Parent
+from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, Parent
 from tucuxi_scrapy.strategies.learned import inherit
 from tucuxi_scrapy.strategies.options import STRATEGIES, LinkOptions
 from tucuxi_scrapy.strategies.sites import stay_on
@@ -74,9 +74,9 @@ def test_focused_strategies_beat_blind_ones(strategy):
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_a_resumed_crawl_keeps_its_lessons_and_repeats_no_page(strategy):
     first = Walk(clustered, strategy=strategy)
-    urls, lessons = first.take(30), first.frontier.counters(LESSONS)
+    urls, lessons = first.take(30), first.frontier.counters(TOPIC_COUNTERS)
     second = Walk(clustered, first.db, strategy=strategy)
-    assert second.frontier.counters(LESSONS) == lessons
+    assert second.frontier.counters(TOPIC_COUNTERS) == lessons
     assert len({*urls, *second.take(30)}) == 60
 
 
@@ -95,7 +95,7 @@ def test_shark_follows_its_formula_and_gives_up_in_barren_water():
 def test_intelligent_weighs_the_logs_of_interest_ratios():
     walk = Walk(None, strategy="intelligent", weights="1, 2, 3, 4")
     counts = {"page": 98, "+page": 9, "word 7": 19, "+word 7": 9.9, "synset 1": 19, "+synset 1": 2.9}
-    walk.frontier.increment_counters(LESSONS, counts | {"relevant parent": 9, "+relevant parent": 3.9})
+    walk.frontier.increment_counters(TOPIC_COUNTERS, counts | {"relevant parent": 9, "+relevant parent": 3.9})
     # The synset's ratio of 1.5 is within chance.
     expected = math.log(5) + 3 * 2 * math.log(4) + 4 * math.log(5.25)
     assert walk.strategy.judge([[[7], [1], 2, 0, 3, 2]]) == pytest.approx([expected])
@@ -136,8 +136,8 @@ def test_url_words_are_learned_and_start_the_next_crawl():
     first, second = Walk(folders), Walk(folders)
     assert all("notes" in url for url in first.take(40)[20:])
     for _ in range(2):
-        inherit(first.frontier.counters(LESSONS), second.frontier)
-    assert second.frontier.counters(LESSONS) == first.frontier.counters(LESSONS)
+        inherit(first.frontier.counters(TOPIC_COUNTERS), second.frontier)
+    assert second.frontier.counters(TOPIC_COUNTERS) == first.frontier.counters(TOPIC_COUNTERS)
     assert all("notes" in url for url in second.take(10)[1:])
 
 

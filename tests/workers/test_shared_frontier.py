@@ -14,6 +14,16 @@ from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds, parse_seeds
 
+# What the release of format 1 left of a lease on http://a/2.
+AS_FORMAT_1 = """
+redis.call('HSET', 'test:crawl', 'facts', '{"version of Tucuxi": 1}')
+redis.call('DEL', 'test:leases:one')
+redis.call('HSET', 'test:leases:one', 'a', cmsgpack.pack({token = ARGV[1], key = 'http://a/2'}))
+local host = {state = 2, ready_at = 1000, why = '', favour = 0, silences = 0, gap = 0, address = '192.0.2.1'}
+redis.call('HSET', 'test:hosts', 'a', cmsgpack.pack(host))
+redis.call('HSET', 'test:addresses', '192.0.2.1', cmsgpack.pack({turn = 'a', ready_at = 0}))
+"""
+
 
 @pytest.fixture
 def store(redis):
@@ -165,3 +175,16 @@ def test_another_crawl_is_refused(redis, scope, seed, cause):
     first.add_seeds(["http://a/"])
     with pytest.raises(InputError, match=f"different {cause}"):
         second.open_crawl({"scope": scope}, [f"http://{seed}/"])
+
+
+def test_a_frontier_of_format_1_is_migrated_with_its_open_leases(store):
+    frontier = store.open("one")
+    frontier.add([Link("http://a/1"), Link("http://a/2")])
+    frontier.finish(frontier.lease(), Outcome(State.FETCHED, address="192.0.2.1"))
+    store.client.eval(AS_FORMAT_1, 0, frontier.lease().token)
+    with pytest.raises(InputError, match="version of Tucuxi"):  # its worker may still be running
+        store.open("two")
+    store.pass_time(30)
+    frontier = store.open("two")
+    frontier.finish(lease := frontier.lease(), Outcome(State.FETCHED))
+    assert (lease.link.url, frontier.link_counts()) == ("http://a/2", LinkCounts(0, 0, 2, 0))

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.strategies.options import LinkOptions
     from tucuxi_scrapy.web.html import Anchor
 
-LESSONS = "lessons"
-"""The frontier's ledger of what holds for the topic. It can start another crawl, so its keys are bounded."""
+TOPIC_COUNTERS = "lessons"
+"""The group of counters about the topic. It can start another crawl, so its keys are bounded."""
 
-PLACES = "places"
-"""The frontier's ledger of what holds for this crawl's hosts and pages. It is only ever read by key."""
+CRAWL_COUNTERS = "places"
+"""The group of counters about this crawl's hosts and pages. It is only ever read by key."""
 
 
 class Parent(NamedTuple):
@@ -37,10 +37,11 @@ class Strategy(ABC):
     """Decides the order of links. A subclass writes `rank`, and `learn` if it learns.
 
     1. Higher priorities go first. Keep them between -1000 and 1000, so that seeds and site mode prevail.
-    2. A link without evidence keeps its first priority. One with evidence replaces its waiting twin, whose
-       evidence `frontier.evidence` gives: that is how several parents add up. Keep evidence small.
-    3. Keep what you learn in the frontier, with `accumulate`, and write to it only in `learn`. It is then
-       stored with the page or not at all, and other workers see it. `LESSONS` can start another crawl.
+    2. A link without evidence keeps its first priority. One with evidence replaces the waiting link with its
+       URL, whose evidence `frontier.evidence` gives: that is how several parents add up. Keep evidence small.
+    3. Keep what you learn in the frontier, with `increment_counters`, and write to it only in `learn`. It is
+       then stored with the page or not at all, and other workers see it.
+       The group `TOPIC_COUNTERS` can start another crawl.
     4. Both methods run in the crawl's main process, so a millisecond here delays every download.
     """
 

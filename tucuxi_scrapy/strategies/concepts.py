@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from operator import mul
 
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
-from tucuxi_scrapy.strategies.base import LESSONS, PLACES, Parent
+from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, CRAWL_COUNTERS, Parent
 from tucuxi_scrapy.strategies.learning import Learner, page_number
 from tucuxi_scrapy.strategies.link_features import (
     MOST_PARENTS,
@@ -73,9 +73,9 @@ class ConceptsFirst(Learner):
     def judge(self, evidence: Sequence[Evidence]) -> list[float]:
         links = [LinkFeatures(*each) for each in evidence]
         words = {word for link in links for word in link.words}
-        lessons = self.frontier.counters(LESSONS, [*PRIOR, *map(str, words)])
+        lessons = self.frontier.counters(TOPIC_COUNTERS, [*PRIOR, *map(str, words)])
         places = self.frontier.counters(
-            PLACES, map(str, {parent for link in links for parent in link.parents})
+            CRAWL_COUNTERS, map(str, {parent for link in links for parent in link.parents})
         )
         weights = [prior + lessons.get(name, 0.0) for name, prior in PRIOR.items()]
         return [
@@ -88,11 +88,11 @@ class ConceptsFirst(Learner):
     def study(self, link: Link, score: float) -> None:
         host = queue_of(link.url)
         keys = [f"{figure} {host}" for figure in ("merit", "pages", "barren")]
-        stored = self.frontier.counters(PLACES, keys)
+        stored = self.frontier.counters(CRAWL_COUNTERS, keys)
         merit, pages, barren = (stored.get(key, 0.0) for key in keys)
         surprise = self._descend(link.evidence, merit, self._relevance(score)) if link.evidence else 0.0
         steps = HOST_RATE * surprise, 1.0, -barren if score >= self.threshold else 1.0
-        self.frontier.increment_counters(PLACES, dict(zip(keys, steps, strict=True)))
+        self.frontier.increment_counters(CRAWL_COUNTERS, dict(zip(keys, steps, strict=True)))
         merit, pages, barren = merit + steps[0], pages + steps[1], barren + steps[2]
         self.frontier.set_host_priority(
             host, min(merit, 1.0) - math.sqrt(pages / HOST_SHARE) - math.log1p(BARREN_RATE * barren)
@@ -101,7 +101,7 @@ class ConceptsFirst(Learner):
     def _descend(self, evidence: Evidence, merit: float, relevance: float) -> float:
         """Takes one gradient step, and returns how much better the page was than expected."""
         clues = LinkFeatures(*evidence)
-        stored = self.frontier.counters(LESSONS, ["bias", *(f"seen {word}" for word in clues.words)])
+        stored = self.frontier.counters(TOPIC_COUNTERS, ["bias", *(f"seen {word}" for word in clues.words)])
         bias = PRIOR_BIAS + stored.get("bias", 0.0)
         expected = _logistic(self.judge([evidence])[0] + bias + merit)
         surprise = relevance - expected
@@ -111,9 +111,9 @@ class ConceptsFirst(Learner):
             # A word that is in every URL must settle, or links ranked at different times would not compare.
             rate = WORD_RATE / (1 + stored.get(f"seen {word}", 0.0) / WORD_PATIENCE)
             lesson |= {str(word): rate * (relevance - max(expected, LEAST_HOPE)), f"seen {word}": 1.0}
-        self.frontier.increment_counters(LESSONS, lesson)
+        self.frontier.increment_counters(TOPIC_COUNTERS, lesson)
         self.frontier.increment_counters(
-            PLACES, dict.fromkeys(map(str, clues.parents), PARENT_RATE * surprise)
+            CRAWL_COUNTERS, dict.fromkeys(map(str, clues.parents), PARENT_RATE * surprise)
         )
         return surprise
 

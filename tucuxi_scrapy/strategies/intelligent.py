@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import Evidence, Link
-from tucuxi_scrapy.strategies.base import LESSONS, Parent
+from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, Parent
 from tucuxi_scrapy.strategies.learning import Learner, bucket
 
 FACTORS = ("content", "synset", "link", "sibling")
@@ -77,7 +77,7 @@ class Intelligent(Learner):
         events |= {"relevant parent": inlinks.relevant, "irrelevant parent": inlinks.irrelevant}
         if score >= self.threshold:
             events |= {f"+{event}": times for event, times in events.items()}
-        self.frontier.increment_counters(LESSONS, events)
+        self.frontier.increment_counters(TOPIC_COUNTERS, events)
 
     def weights(self) -> Sequence[float]:
         return self.options.weights
@@ -88,7 +88,7 @@ class Intelligent(Learner):
         kinds = [link.terms() for link in links]
         terms = {term for words, synsets in kinds for term in words + synsets}
         events = [*terms, "page", "relevant parent", "irrelevant parent"]
-        odds = Odds(self.frontier.counters(LESSONS, events + [f"+{event}" for event in events]))
+        odds = Odds(self.frontier.counters(TOPIC_COUNTERS, events + [f"+{event}" for event in events]))
         of_term = {term: odds.interest(term, SIGNIFICANT) for term in terms}
         p, q = odds.interest("relevant parent"), odds.interest("irrelevant parent")
         return [
@@ -107,18 +107,18 @@ class Adaptive(Intelligent):
 
     def weights(self) -> Sequence[float]:
         keys = [f"weight {factor}" for factor in FACTORS]
-        stored = self.frontier.counters(LESSONS, keys)
+        stored = self.frontier.counters(TOPIC_COUNTERS, keys)
         return [stored[key] for key in keys] if stored else self.options.weights
 
     def study(self, link: Link, score: float) -> None:
         relevant = float(score >= self.threshold)
-        state = defaultdict(float, self.frontier.counters(LESSONS, ["page", "harvest"]))
+        state = defaultdict(float, self.frontier.counters(TOPIC_COUNTERS, ["page", "harvest"]))
         pages = int(state["page"]) + 1
         drift = (relevant - state["harvest"]) / min(pages, RECENT_PAGES)
         lesson = {"harvest": drift}
         for factor, x in zip(FACTORS, self.interests([link.evidence or []])[0], strict=True):
             lesson |= {f"x {factor}": x, f"xx {factor}": x * x, f"xy {factor}": x * relevant}
-        self.frontier.increment_counters(LESSONS, lesson)
+        self.frontier.increment_counters(TOPIC_COUNTERS, lesson)
         super().study(link, score)
         every = self.options.adapt_every
         if pages % every == 0 if every else state["harvest"] + drift < self.options.adapt_below:
@@ -127,7 +127,7 @@ class Adaptive(Intelligent):
     def _estimate(self) -> None:
         """A weight is the slope of relevance on its factor, or 0 if that is negative."""
         keys = [f"{moment} {factor}" for moment in ("x", "xx", "xy", "weight") for factor in FACTORS]
-        sums = defaultdict(float, self.frontier.counters(LESSONS, [*keys, "page", "+page"]))
+        sums = defaultdict(float, self.frontier.counters(TOPIC_COUNTERS, [*keys, "page", "+page"]))
         slopes = {}
         for factor in FACTORS:
             mean = sums[f"x {factor}"] / sums["page"]
@@ -137,7 +137,7 @@ class Adaptive(Intelligent):
         if (total := sum(slopes.values())) > 1e-9:
             scale = sum(self.options.weights) / total
             self.frontier.increment_counters(
-                LESSONS, {key: scale * slope - sums[key] for key, slope in slopes.items()}
+                TOPIC_COUNTERS, {key: scale * slope - sums[key] for key, slope in slopes.items()}
             )
 
 

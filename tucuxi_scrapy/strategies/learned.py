@@ -8,7 +8,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.strategies.base import LESSONS, PLACES
+from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, CRAWL_COUNTERS
 
 FACT = "lessons"
 
@@ -22,7 +22,7 @@ class LearnedWeights(BaseModel):
 
 
 def copy_learned(frontier: Frontier, strategy: str) -> dict[str, Any]:
-    return LearnedWeights(version=1, strategy=strategy, sums=frontier.counters(LESSONS)).model_dump()
+    return LearnedWeights(version=1, strategy=strategy, sums=frontier.counters(TOPIC_COUNTERS)).model_dump()
 
 
 def read_learned(job: Path, strategy: str) -> dict[str, float]:
@@ -43,6 +43,6 @@ def read_learned(job: Path, strategy: str) -> dict[str, float]:
 
 def inherit(sums: dict[str, float], frontier: Frontier) -> None:
     """Only once, however often the job is resumed."""
-    if not frontier.counters(PLACES, ["inherited"]):
-        frontier.increment_counters(PLACES, {"inherited": 1})
-        frontier.increment_counters(LESSONS, sums)
+    if not frontier.counters(CRAWL_COUNTERS, ["inherited"]):
+        frontier.increment_counters(CRAWL_COUNTERS, {"inherited": 1})
+        frontier.increment_counters(TOPIC_COUNTERS, sums)

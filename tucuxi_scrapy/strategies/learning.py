@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from zlib import crc32
 
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
-from tucuxi_scrapy.strategies.base import PLACES, Parent, Strategy
+from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS, Parent, Strategy
 
 WORD_BUCKETS = 2**16  # words share this many lessons, however long the crawl
 REVIEW_EVERY = 4  # pages
@@ -44,12 +44,12 @@ class Learner(Strategy):
     def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
         known = self.frontier.evidence(urls)
         earlier = {url: evidence for url in urls if (evidence := known.get(url, [])) is not None}
-        scores = self.frontier.counters(PLACES, [_score_key(url) for url in urls if url not in earlier])
+        scores = self.frontier.counters(CRAWL_COUNTERS, [_score_key(url) for url in urls if url not in earlier])
         gathered = self.gather(parent, earlier, list(scores.values()))
         return list(map(parent.child, earlier, self.judge(gathered), gathered))
 
     def learn(self, link: Link, score: float) -> None:
-        self.frontier.increment_counters(PLACES, {_score_key(link.url): score})
+        self.frontier.increment_counters(CRAWL_COUNTERS, {_score_key(link.url): score})
         self.study(link, score)
         self._unreviewed = (self._unreviewed + 1) % REVIEW_EVERY
         if not self._unreviewed:

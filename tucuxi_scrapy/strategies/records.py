@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from tucuxi_scrapy.frontier.base import Frontier, Link
-from tucuxi_scrapy.strategies.base import PLACES
+from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS
 
 _is_paged = re.compile(r"(?<![a-z])(page|pagina|seite|p|pg|start|offset)[-_=/]?\d", re.IGNORECASE).search
 
@@ -19,7 +19,7 @@ class RecordsFirst:
     def rank(self, parent: Link, urls: list[str]) -> list[Link]:
         kinds = {url: _kind(url) for url in urls}
         counts = self._frontier.counters(
-            PLACES, [f"{n} {kind}" for kind in set(kinds.values()) for n in ("seen", "gave")]
+            CRAWL_COUNTERS, [f"{n} {kind}" for kind in set(kinds.values()) for n in ("seen", "gave")]
         )
         links, depth = [], parent.depth + 1
         for url, kind in kinds.items():
@@ -30,7 +30,7 @@ class RecordsFirst:
 
     def learn(self, url: str, *, gave_records: bool) -> None:
         self._frontier.increment_counters(
-            PLACES, {f"seen {_kind(url)}": 1, f"gave {_kind(url)}": gave_records}
+            CRAWL_COUNTERS, {f"seen {_kind(url)}": 1, f"gave {_kind(url)}": gave_records}
         )
 
 
