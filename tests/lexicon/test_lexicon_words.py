@@ -34,3 +34,12 @@ def test_phrases_agree_with_trying_every_span(keys, text):
             longest.append(match)
     assert list(Phrases(numbers).find(text, nested=True)) == every
     assert list(Phrases(numbers).find(text)) == longest
+
+
+@given(
+    st.sets(st.lists(st.sampled_from("abc"), min_size=1, max_size=4).map(" ".join)),
+    st.lists(st.sampled_from("abcd")),
+)
+def test_both_ways_to_find_phrases_agree(phrases, keys):
+    table = Phrases({phrase: number for number, phrase in enumerate(sorted(phrases))})
+    assert list(map(tuple, table.find_as_array(keys).tolist())) == table.find(keys)

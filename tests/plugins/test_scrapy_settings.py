@@ -82,7 +82,10 @@ def test_settings_for_links_hold_on_a_worker_named_by_host_and_port(web, tucuxi,
     web.fallback = lambda hit: page()
     settings = {"DEPTH_PRIORITY": -1, "URLLENGTH_LIMIT": 40, "REFERER_ENABLED": True}
     tucuxi.crawl(
-        "a.test", spider="plain", settings=settings | {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": redis.port}
+        "a.test",
+        spider="plain",
+        settings=settings
+        | {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": redis.port, "REDIS_PARAMS": '{"password": "sesame"}'},
     )
     assert [(hit.url[13:], hit.headers.get("Referer")) for hit in web.visits()] == [
         ("/", None),

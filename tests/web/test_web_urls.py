@@ -7,7 +7,7 @@ from w3lib.url import safe_url_string
 
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 from tucuxi_scrapy.web.traps import trap_in
-from tucuxi_scrapy.web.urls import host_of, normalise, origin_of
+from tucuxi_scrapy.web.urls import host_of, normalise, origin_of, respell
 
 
 @pytest.mark.parametrize(
@@ -114,3 +114,12 @@ def test_real_urls_are_no_traps(path):
 )
 def test_traps(path):
     assert trap_in("http://a.org" + path)
+
+
+@given(
+    st.sampled_from(["", "http://a.org", "https://xn--a.b-c.it", "http://0x7f.1", "http://a.0x", "http:/"]),
+    st.text("/.aZ0_~,(-", max_size=8),
+    st.sampled_from(["http://b.org/x/y", "https://b.org:8080/", "http://me@b.org/"]),
+)
+def test_the_short_cut_for_simple_links_agrees_with_the_parser(origin, path, base):
+    assert respell(f"{origin}/{path}", base) == respell(f" {origin}/{path}", base)

@@ -2,12 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import compress, count, repeat
+
+import numpy as np
+from numpy.typing import NDArray
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character is a token
 _STOPS = ".,;:!?()"  # tokens too, so that no phrase runs across them
 _TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+(?:\+\+|#(?!\w))?|[,;:!?(){_UNSPACED}]|\.(?!\w)")
 _ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:\+\+|#(?!\w))?|[,;:!?()]|\.(?!\w)")  # the same, but quicker
+_PAIR_SLOTS = 2**22
 _PLURAL_ENDINGS = {  # the first that fits applies
     "it": {"ca": "che", "ga": "ghe", "co": "chi ci", "go": "ghi gi", "io": "i", "o": "i", "a": "e", "e": "i"},
     "es": {"z": "ces", "ón": "ones", "án": "anes", "ín": "ines", "a": "as", "e": "es", "o": "os", "": "es"},
@@ -57,33 +63,58 @@ class Phrases:
 
     def __init__(self, numbers: Mapping[str, int]) -> None:
         self.numbers = numbers
-        self._next_words: dict[str, set[str]] = {}
+        self._prefixes: set[str] = set()
         for key in numbers:
             while " " in key:
-                key, _, word = key.rpartition(" ")
-                self._next_words.setdefault(key, set()).add(word)
+                key = key.rpartition(" ")[0]
+                self._prefixes.add(key)
 
     def find(self, keys: list[str], *, nested: bool = False) -> list[tuple[int, int, int]]:
         """The start, end and number of each longest match, or with `nested` of every match."""
-        number_of, next_words, keys = self.numbers.get, self._next_words.get, [*keys, ""]
-        found, matched_until = [], 0
-        # Nearly every word ends its phrase, so the first look-ups are left to `map`.
-        for start, (number, following) in enumerate(
-            zip(map(number_of, keys), map(next_words, keys), strict=True)
-        ):
+        starts = compress(count(), map(self._prefixes.__contains__, keys))
+        compounds = self._compounds(keys, starts, nested)
+        numbers = list(map(self.numbers.get, keys))
+        for start, end, _ in () if nested else compounds:
+            numbers[start:end] = [None] * (end - start)
+        words = [(start, start + 1, number) for start, number in enumerate(numbers) if number is not None]
+        return sorted(words + compounds) if compounds else words
+
+    def find_as_array(self, keys: list[str]) -> NDArray[np.int32]:
+        """The rows of `find`, and quicker for a long text."""
+        numbers = np.fromiter(map(self.numbers.get, keys, repeat(-1)), np.int32, len(keys))
+        ends = np.arange(1, len(keys) + 1, dtype=np.int32)
+        likely_starts = np.flatnonzero(self._first_pairs[_pair_slots(keys)]).tolist()
+        for start, end, number in self._compounds(keys, likely_starts, nested=False):
+            numbers[start:end] = -1
+            numbers[start], ends[start] = number, end
+        starts = np.flatnonzero(numbers >= 0).astype(np.int32)
+        return np.column_stack([starts, ends[starts], numbers[starts]])
+
+    @cached_property
+    def _first_pairs(self) -> NDArray[np.bool_]:
+        """Marks the hashes of the two words with which compounds begin. A false hit costs only a look-up."""
+        words = [word for key in self.numbers if " " in key for word in key.split(" ")[:2]]
+        marks = np.zeros(_PAIR_SLOTS, bool)
+        marks[_pair_slots(words)[::2]] = True
+        return marks
+
+    def _compounds(self, keys: list[str], starts: Iterable[int], nested: bool) -> list[tuple[int, int, int]]:
+        found, matched_until = list[tuple[int, int, int]](), 0
+        for start in starts:
             if start < matched_until:
                 continue
-            end = start + 1
-            if number is not None:
-                found.append((start, end, number))
-            phrase = keys[start]
-            while following and keys[end] in following:
+            phrase, end, matches = keys[start], start + 1, []
+            while end < len(keys) and phrase in self._prefixes:
                 phrase, end = f"{phrase} {keys[end]}", end + 1
-                following = next_words(phrase)
-                if (number := number_of(phrase)) is not None:
-                    if not nested:
-                        matched_until = end
-                        if found and found[-1][0] == start:
-                            found.pop()
-                    found.append((start, end, number))
+                if (number := self.numbers.get(phrase)) is not None:
+                    matches.append((start, end, number))
+            found += matches if nested else matches[-1:]
+            if matches and not nested:
+                matched_until = matches[-1][1]
         return found
+
+
+def _pair_slots(words: list[str]) -> NDArray[np.int64]:
+    """A slot for each word with the next."""
+    hashes = np.fromiter(map(hash, words), np.int64, len(words))
+    return (hashes[:-1] ^ (hashes[1:] >> 32)) % _PAIR_SLOTS

@@ -1,7 +1,6 @@
 """Two ways to find the nouns and compounds of a text."""
 
 from collections.abc import Callable
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +27,7 @@ class LexiconNouns:
         self._vocabulary = vocabulary
 
     def find(self, tokens: list[str]) -> Nouns:
-        matches = np.fromiter(
-            chain.from_iterable(self._vocabulary.phrases.find(lower(tokens))), np.int32
-        ).reshape(-1, 3)
-        starts, ends, forms = matches.T
+        starts, ends, forms = self._vocabulary.phrases.find_as_array(lower(tokens)).T
         certainties = self._certainties(tokens, ends - 1, forms)
         kept = certainties > 0
         return Nouns(starts[kept], self._vocabulary.form_word[forms[kept]], certainties[kept])

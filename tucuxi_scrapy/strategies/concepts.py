@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from operator import mul
 
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
-from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, CRAWL_COUNTERS, Parent
+from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS, TOPIC_COUNTERS, Parent
 from tucuxi_scrapy.strategies.learning import Learner, page_number
 from tucuxi_scrapy.strategies.link_features import (
     MOST_PARENTS,

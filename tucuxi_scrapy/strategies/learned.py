@@ -8,7 +8,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, CRAWL_COUNTERS
+from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS, TOPIC_COUNTERS
 
 FACT = "lessons"
 

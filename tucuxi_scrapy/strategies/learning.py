@@ -44,7 +44,9 @@ class Learner(Strategy):
     def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
         known = self.frontier.evidence(urls)
         earlier = {url: evidence for url in urls if (evidence := known.get(url, [])) is not None}
-        scores = self.frontier.counters(CRAWL_COUNTERS, [_score_key(url) for url in urls if url not in earlier])
+        scores = self.frontier.counters(
+            CRAWL_COUNTERS, [_score_key(url) for url in urls if url not in earlier]
+        )
         gathered = self.gather(parent, earlier, list(scores.values()))
         return list(map(parent.child, earlier, self.judge(gathered), gathered))
 

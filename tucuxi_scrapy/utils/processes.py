@@ -143,8 +143,9 @@ class _Process:
     """An executor of one process, since a death breaks a whole executor."""
 
     def __init__(self, make_worker: Callable[[], Any]) -> None:
-        from loky import ProcessPoolExecutor
+        from loky import ProcessPoolExecutor, set_loky_pickler
 
+        set_loky_pickler("pickle")  # cloudpickle takes several times as long over named tuples
         _inherit_blocked_signals()
         env = {"OPENBLAS_NUM_THREADS": "1"}  # libraries' own threads would only fight over the cores
         self._executor = ProcessPoolExecutor(

@@ -11,6 +11,9 @@ _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _LITERAL = r"a-zA-Z0-9._~!$&'()*+,;=:@/?-"
 _HOST = r"(?:[a-z0-9._-]++|\[[0-9a-f:]++\])(?::\d++)?"
 _is_plain = re.compile(rf"https?://{_HOST}/[{_LITERAL}]*+(?<!\?)").fullmatch
+_ORIGIN = r"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++(?=/)"
+_simple_origin = re.compile(_ORIGIN).match
+_simple_reference = re.compile(rf"({_ORIGIN})?(?!//)(?:/(?!\.)[\w.~,()-]*+)++", re.ASCII).fullmatch
 _split = re.compile(rf"(https?://)(?:[^/@]*+@)?({_HOST})(/[^?#]*+)\??([^#]*+)").match
 _escape = re.compile(rf"%[0-9a-fA-F]{{2}}|[^{_LITERAL}]").sub
 
@@ -26,6 +29,11 @@ def respell(url: str, base: str | None = None) -> str | None:
 
     This is the WHATWG form without credentials, fragment or empty query, escaped as RFC 3986 asks.
     """
+    if simple := _simple_reference(url):  # most links, and several times quicker than the parser
+        if simple[1]:
+            return url
+        if base and (origin := _simple_origin(base)):
+            return origin[0] + url
     try:
         url = join_url(base, url) if base else normalize_url(url)
     except ValueError:
