@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tucuxi_scrapy.console import listings
-from tucuxi_scrapy.console.browsing import TableOptions, find_pages
 from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.operations import listings
+from tucuxi_scrapy.tables.browsing import TableOptions
 
 PAGES = 1_000_000
 CHOICES = {
@@ -28,11 +28,10 @@ CHOICES = {
 def make_job(folder: Path) -> None:
     job, chance = JobWriter(folder), random.Random(1).random
     job.set_fact("threshold", 0.5)
-    job.db.executemany(
-        """INSERT INTO pages (url, title, score, status, depth, fetched_at, concepts)
-        VALUES (?, ?, ?, 200, 1, '2025-01-01T00:00:00Z', '["bird"]')""",
-        ((f"http://h{n // 200}.test/pages/{n}", f"Page {chance()}", chance()) for n in range(PAGES)),
-    )
+    usual = {"status": 200, "depth": 1, "fetched_at": "2025-01-01T00:00:00Z", "concepts": ["bird"]}
+    for n in range(PAGES):
+        url = f"http://h{n // 200}.test/pages/{n}"
+        job.add_page(usual | {"url": url, "title": f"Page {chance()}", "score": chance()})
     job.commit()
     job.close()
 
@@ -47,9 +46,10 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         make_job(folder := Path(scratch, "job"))
         with Jobs([folder]) as jobs:
+            find_pages = partial(jobs.jobs[0].find_pages, listings.page_columns(jobs))
             for name, choice in CHOICES.items():
-                measure(name, partial(find_pages, jobs, choice, None, None))
-            measure("a range of scores", partial(find_pages, jobs, TableOptions(), 0.5, 0.55))
+                measure(name, partial(find_pages, choice))
+            measure("a range of scores", partial(find_pages, TableOptions(), (0.5, 0.55)))
             measure("sites, the first time", partial(listings.sites, jobs))
             measure("report", partial(write_report, jobs, report := folder / "report.html"))
             print(f"The report has {report.stat().st_size:,} bytes.")

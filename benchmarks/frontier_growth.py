@@ -43,10 +43,12 @@ def main() -> None:
     for urls, hosts in SIZES:
         with TemporaryDirectory() as folder:
             job = JobWriter(Path(folder))
-            frontier = SqliteFrontier(job.db)
+            frontier = SqliteFrontier(job.frontier_connection)
             fill(frontier, urls, hosts)
             job.commit()
-            [size] = job.db.execute("SELECT page_count * 4096 FROM pragma_page_count").fetchone()
+            [size] = job.frontier_connection.execute(
+                "SELECT page_count * 4096 FROM pragma_page_count"
+            ).fetchone()
             start = time.process_time()
             for page in range(PAGES):
                 visit(frontier, hosts)

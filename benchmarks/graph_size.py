@@ -28,8 +28,8 @@ def url(page: int) -> str:
 def write_job(folder: Path, size: int) -> None:
     job, random = JobWriter(folder), np.random.default_rng(0)
     urls = [url(page) for page in range(size)]
-    insert = "INSERT INTO pages (url, status, depth, fetched_at) VALUES (?, 200, 0, '')"
-    job.db.executemany(insert, zip(urls))
+    for address in urls:
+        job.add_page({"url": address, "status": 200, "depth": 0, "fetched_at": ""})
     popular = random.permutation(size)
     for first in range(0, size, HOST_SIZE):
         near = first + (np.arange(HOST_SIZE)[:, None] + 1 + random.permutation(HOST_SIZE - 1)[:5]) % HOST_SIZE

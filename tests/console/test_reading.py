@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from tucuxi_scrapy.console import background
-from tucuxi_scrapy.console.browsing import SortableTable, TableOptions
-from tucuxi_scrapy.console.highlighting import pieces
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.operations.tables import Table
+from tucuxi_scrapy.operations.highlighting import pieces
+from tucuxi_scrapy.tables.browsing import SortableTable, TableOptions
+from tucuxi_scrapy.tables.table import Table
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -84,7 +84,7 @@ def test_a_bare_job_is_paged_sorted_and_searched_as_it_grows(tucuxi, console, ta
             blank | {"url": url, "title": title, "status": 200, "depth": number, "fetched_at": "2025"}
         )
         rows = [{"_url": url, "title": title, "price": f"£{number}", "_doubts": []}]
-        job.db.execute("INSERT INTO records VALUES (?, ?, NULL)", [url, json.dumps(rows)])
+        job.add_records(url, rows)
         job.commit()
 
     for number in range(60):
@@ -109,27 +109,27 @@ def test_a_bare_job_is_paged_sorted_and_searched_as_it_grows(tucuxi, console, ta
     job.close()
 
 
-def test_dear_work_goes_on_between_requests_and_is_done_once(tmp_path, monkeypatch):
-    def dear(jobs):
+def test_slow_work_goes_on_between_requests_and_is_done_once(tmp_path, monkeypatch):
+    def slow(jobs):
         runs.append(go_on.wait(60))
         return "done"
 
     runs, go_on = [], Event()
     JobWriter(tmp_path).close()
     with Jobs([tmp_path]) as jobs:
-        monkeypatch.setattr(background, "PATIENCE", 0)
+        monkeypatch.setattr(background, "WAIT_SECONDS", 0)
         with pytest.raises(background.NotReadyError):
-            background.remembered(dear, jobs.jobs[0])
+            background.cached_result(slow, jobs.jobs[0])
         monkeypatch.undo()
         go_on.set()
-        assert [background.remembered(dear, jobs.jobs[0]) for _ in range(2)] == ["done"] * 2
+        assert [background.cached_result(slow, jobs.jobs[0]) for _ in range(2)] == ["done"] * 2
     assert runs == [True]
 
 
 def test_numbers_in_text_sort_by_their_size():
     prices = ["£7.05", "£7.5", "£10", "£1,200"]
-    sheet = SortableTable(Table({"price": str}, [{"price": price} for price in sorted(prices)]))
-    assert [row["price"] for row in sheet.find(TableOptions(sort="+price")).rows] == prices
+    table = SortableTable(Table({"price": str}, [{"price": price} for price in sorted(prices)]))
+    assert [row["price"] for row in table.find(TableOptions(sort="+price")).rows] == prices
 
 
 @settings(max_examples=50)

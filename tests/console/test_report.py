@@ -3,9 +3,10 @@
 from harness import page
 from parsel import Selector
 
-from tucuxi_scrapy.console.report import MOST_ROWS, write_report
+from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.operations.report import MAX_ROWS
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -44,8 +45,8 @@ def test_large_bare_and_empty_jobs_say_what_is_left_out(tmp_path):
         job.commit()
         job.close()
     report = report_of(tmp_path / "one", tmp_path / "two")
-    assert len(report.css("#pages tbody tr")) == MOST_ROWS
-    assert f"The first {MOST_ROWS} of 400" in report.css("#pages p::text").get()
+    assert len(report.css("#pages tbody tr")) == MAX_ROWS
+    assert f"The first {MAX_ROWS} of 400" in report.css("#pages p::text").get()
     assert "kept no content" in report.css("#documents p::text").get()
     assert str(tmp_path) not in report.get()
     assert report_of(tmp_path / "empty").css("#pages p::text").get() == "None."

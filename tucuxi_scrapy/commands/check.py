@@ -3,8 +3,7 @@ import argparse
 from scrapy.commands import check
 
 from tucuxi_scrapy.commandline import base
-from tucuxi_scrapy.commands._pages import pages_in
-from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.utils.terminal import counted, printable
 
 
@@ -22,19 +21,14 @@ class Command(base.Command, check.Command):
         from scrapy.crawler import AsyncCrawlerProcess
         from scrapy.spiderloader import get_spider_loader
 
-        from tucuxi_scrapy.wrappers.checking import check as problems_of
-        from tucuxi_scrapy.wrappers.records import read_wrapper
+        from tucuxi_scrapy.operations.wrappers import check_wrapper
 
         if set(args) <= set(get_spider_loader(self.settings).list()):
             self.crawler_process = AsyncCrawlerProcess(self.settings)
             check.Command.run(self, args, opts)
             return
-        wrapper = read_wrapper(args[0])
-        sources = args[1:] or [url for url in wrapper.example_urls if url.startswith("http")]
-        if not sources:
-            raise InputError(f"{args[0]} was learned from saved files; name some pages to check it on.")
-        pages = list(pages_in(sources, self.settings))
-        if problems := problems_of(wrapper, pages):
+        pages, problems = check_wrapper(args[0], args[1:], self.settings)
+        if problems:
             print(*map(printable, problems), sep="\n")
             raise TucuxiError(f"{args[0]} no longer fits; a crawl will try to repair it, or mark new pages.")
-        print(f"{args[0]} fits the {counted(len(pages), 'page')} checked.")
+        print(f"{args[0]} fits the {counted(pages, 'page')} checked.")

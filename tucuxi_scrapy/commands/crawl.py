@@ -1,15 +1,20 @@
 import argparse
 import logging
 import shlex
-from pathlib import Path
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from scrapy.commands import BaseRunSpiderCommand
-from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.utils.terminal import counted, printable, still_waiting
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.operations.crawl import CrawlSummary, RecordsSummary
+
+FAILURE_KINDS_SHOWN = 5
 
 logger = logging.getLogger(__name__)
 
@@ -30,37 +35,26 @@ class Command(base.Command, BaseRunSpiderCommand):
         return "SPIDER -a NAME=VALUE... [-O FILE]"
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.crawling.running import run_crawl
+        from tucuxi_scrapy.operations.crawl import crawl
 
         if len(args) != 1:
             raise UsageError("name one spider, and put -a before each of its arguments")
         try:
-            _summarise(run_crawl(self.settings, args[0], **opts.spargs))
+            _print_summary(
+                crawl(args[0], opts.spargs, self.settings), also_log=bool(self.settings["LOG_FILE"])
+            )
         except Exception as error:
             if self.settings["LOG_FILE"]:  # which is all that scrapyd shows of a job
                 logger.error("%s", printable(str(error)), exc_info=not isinstance(error, TucuxiError))
             raise
 
 
-def _summarise(crawler: Crawler) -> None:
+def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
     from rich.console import Console
 
-    from tucuxi_scrapy.crawling.crawl import Crawl
-    from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
     from tucuxi_scrapy.crawling.progress import ranking
-    from tucuxi_scrapy.job.reader import Jobs
-    from tucuxi_scrapy.job.status import Results
 
-    crawl = Crawl.of(crawler)
-    folder, tally = crawl.job.folder, crawl.final_counts
-    reason = crawler.stats.get_value("finish_reason")
-    if not tally.fetched:
-        with Jobs([folder]) as jobs:
-            first = next(jobs.failures(), None)
-        cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
-        raise TucuxiError(f"No page was fetched; {cause}.")
-
-    results, job = Results.of(folder), shlex.quote(str(folder))
+    results, lines = summary.results, list(_closing_lines(summary))
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     relevant = "" if results.relevant is None else f", {results.relevant:,} of them relevant"
     pages = counted(results.pages, "page") + relevant
@@ -72,38 +66,37 @@ def _summarise(crawler: Crawler) -> None:
             )
     elif results.best:
         console.print(ranking(results.best))
-    lines = [f"Not fetched: {count:,} {printable(kind)}" for kind, count in results.failures.most_common(5)]
-    table = "pages" if crawl.profile.feeds_pages else "records"
-    if table == "records":
-        lines += _about_records(folder)
-    lines.append(f"The results are in {folder}. To get them: tucuxi export {job} {table} -o {table}.csv")
-    if reason == OUT_OF_PATIENCE:
-        lines.append("It stopped as it found no relevant page within its patience.")
-    if tally.waiting:
-        more = " and a higher max_pages" if reason == "finished" else ""
-        lines.append(f"{still_waiting(tally.waiting)} To go on, repeat the command with -a job={job}{more}.")
     console.print("\n".join(lines), soft_wrap=True)
-    if crawler.settings["LOG_FILE"]:
-        for line in (f"Ended ({reason}) with {pages}.", *lines):
+    if also_log:
+        for line in (f"Ended ({summary.finish_reason}) with {pages}.", *lines):
             logger.info("%s", line)
 
 
-def _about_records(folder: Path) -> list[str]:
-    from tucuxi_scrapy.job.reader import Jobs
-    from tucuxi_scrapy.wrappers import records
-    from tucuxi_scrapy.wrappers.repair import RepairNote
+def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
+    from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
 
-    with Jobs([folder]) as jobs:
-        doubts = [bool(row["_doubts"]) for row in records.records(jobs)]
-        repairs, asks = jobs.jobs[0].fact("repairs"), jobs.jobs[0].fact("asks", [])
-    lines = [f"{counted(len(doubts), 'record')}, {sum(doubts):,} with a value withheld."]
-    if not doubts:
-        lines.append(
+    for kind, count in summary.results.failures.most_common(FAILURE_KINDS_SHOWN):
+        yield f"Not fetched: {count:,} {printable(kind)}"
+    if summary.records:
+        yield from _record_lines(summary.records)
+    job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"
+    yield f"The results are in {summary.folder}. To get them: tucuxi export {job} {table} -o {table}.csv"
+    if summary.finish_reason == OUT_OF_PATIENCE:
+        yield "It stopped as it found no relevant page within its patience."
+    if summary.waiting:
+        more = " and a higher max_pages" if summary.finish_reason == "finished" else ""
+        yield f"{still_waiting(summary.waiting)} To go on, repeat the command with -a job={job}{more}."
+
+
+def _record_lines(summary: "RecordsSummary") -> Iterator[str]:
+    from tucuxi_scrapy.wrappers.records import REPAIRS_FILE
+
+    yield f"{counted(summary.records, 'record')}, {summary.doubtful:,} with a value withheld."
+    if not summary.records:
+        yield (
             "No page was like the marked ones. If theirs lie outside the seeds' folder, add -a scope=DOMAIN."
         )
-    if repairs:
-        lines.append(
-            f"The site has changed. The repaired wrapper is {folder / records.WRAPPER_FILE}; "
-            f"see {records.REPAIRS_FILE} beside it."
-        )
-    return lines + [f"Needs a mark: {printable(str(RepairNote(*ask)))}" for ask in asks]
+    if wrapper := summary.repaired_wrapper:
+        yield f"The site has changed. The repaired wrapper is {wrapper}; see {REPAIRS_FILE} beside it."
+    for note in summary.marks_needed:
+        yield f"Needs a mark: {printable(note)}"

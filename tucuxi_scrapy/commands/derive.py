@@ -25,10 +25,7 @@ class Command(base.Command):
         parser.add_argument("--model", type=Path, metavar="FILE", help="propose global classes in a new file")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.schemas.clustering import global_classes
-        from tucuxi_scrapy.schemas.proposal import format_proposal
-        from tucuxi_scrapy.schemas.reading import read_schemas
-        from tucuxi_scrapy.schemas.terms import derive_thesaurus
+        from tucuxi_scrapy.operations.derive import derive
         from tucuxi_scrapy.tables.output import replacing
         from tucuxi_scrapy.thesaurus.printing import write_thesaurus
 
@@ -39,10 +36,9 @@ class Command(base.Command):
             raise InputError(f"{opts.output} is named twice; give the thesaurus a file of its own.")
         if opts.model and opts.model.is_file():
             raise InputError(f"{opts.model} exists and may hold your edits; remove it, or name a new file.")
-        schemas = read_schemas(sources)
-        classes = global_classes(schemas)
-        write_thesaurus(derive_thesaurus(schemas, classes), opts.output)
-        if opts.model:
+        thesaurus, model = derive(sources, opts.model and opts.model.parent)
+        write_thesaurus(thesaurus, opts.output)
+        if model is not None:
             with replacing(opts.model) as file:
-                file.write(format_proposal(schemas, classes, opts.model.parent).encode())
+                file.write(model.encode())
             print(f"Wrote the proposed model to {opts.model}.", file=sys.stderr)

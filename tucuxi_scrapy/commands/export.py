@@ -29,34 +29,21 @@ class Command(base.Command):
         parser.add_argument("--folder", type=Path, help="write every document into it, as Markdown")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.job.reader import Jobs
-        from tucuxi_scrapy.operations.tables import TABLES
-        from tucuxi_scrapy.tables.writers import write_rows, writer_for
+        from tucuxi_scrapy.operations.export import check_table, export, export_document, export_documents
 
         if len(args) < 2:
             raise UsageError("name a job and a table")
-        *folders, name = args
-        if name not in TABLES and name != "warc":
-            raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLES)}, warc.")
-        if name != "documents" and (opts.url or opts.folder):
+        folders, table = list(map(Path, args[:-1])), args[-1]
+        check_table(table)
+        if table != "documents" and (opts.url or opts.folder):
             raise InputError("--url and --folder are for the table `documents`; leave them out.")
         if opts.folder and (opts.url or str(opts.output) != "-"):
             raise InputError("--folder takes every document; leave out --url and -o, or --folder.")
-        with Jobs(map(Path, folders)) as jobs:
-            if name == "documents" and (opts.url or opts.folder or opts.output.suffix.lower() == ".md"):
-                from tucuxi_scrapy.documents import markdown
-
-                if opts.folder:
-                    written = counted(markdown.write_all(jobs, opts.folder), "document")
-                else:
-                    written = counted(markdown.write_one(jobs, opts.url, opts.output), "page")
-            elif name == "warc":
-                from tucuxi_scrapy.operations.warc import write_warc
-
-                written = counted(write_warc(jobs, opts.output), "page")
-            else:
-                writer_for(opts.output)  # refuses an unknown format before a table is worked out
-                table = TABLES[name](jobs)
-                written = counted(write_rows(table.rows, opts.output, table.columns), "row")
+        if opts.folder:
+            exported = export_documents(folders, opts.folder)
+        elif opts.url:
+            exported = export_document(folders, opts.url, opts.output)
+        else:
+            exported = export(folders, table, opts.output)
         if str(output := opts.folder or opts.output) != "-":
-            print(f"Wrote {written} to {output}.", file=sys.stderr)
+            print(f"Wrote {counted(*exported)} to {output}.", file=sys.stderr)

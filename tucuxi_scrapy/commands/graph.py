@@ -28,23 +28,18 @@ class Command(base.Command):
         parser.add_argument("--unfetched", action="store_true", help="keep targets that were not fetched")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.graph.figures import Nodes
-        from tucuxi_scrapy.graph.formats import write_graph, writer_for
-        from tucuxi_scrapy.graph.loading import load
-        from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.operations.graph import GraphOptions, export_graph, summarise_graph
 
         if not args:
             raise UsageError("name a job")
+        folders, options = map(Path, args), GraphOptions(opts.within, opts.hosts, opts.unfetched)
         if opts.output:
-            writer_for(opts.output)
-        with Jobs(map(Path, args)) as jobs:
-            graph = load(jobs, opts.within, hosts=opts.hosts, unfetched=opts.unfetched)
-        if opts.output:
-            files = " and ".join(map(str, write_graph(graph, opts.output)))
+            graph, written = export_graph(folders, options, opts.output)
+            files = " and ".join(map(str, written))
             print(_counts(graph.counts, graph.within), file=sys.stderr)
             print(f"Wrote the graph of {counted(len(graph.names), 'node')} to {files}.", file=sys.stderr)
         else:
-            print(*map(printable, _lines(Nodes(graph).summary(), opts.hosts)), sep="\n")
+            print(*map(printable, _lines(summarise_graph(folders, options), opts.hosts)), sep="\n")
 
 
 def _counts(counts: Mapping[str, int], within: str) -> str:

@@ -1,28 +1,20 @@
 import argparse
-import math
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
-from scrapy.http import HtmlResponse
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.utils.terminal import counted, printable, tracked
+from tucuxi_scrapy.utils.terminal import counted, printable
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.passages.query import KnownSource, Query
+    from tucuxi_scrapy.passages.query import Query
     from tucuxi_scrapy.passages.search import Passage
-
-COLUMNS: dict[str, Any] = {
-    **dict.fromkeys(("query", "url", "text", "heading", "document", "document_title"), str),
-    "score": float,
-    "urls": list[str],
-}
 
 
 class Command(base.Command):
@@ -52,52 +44,30 @@ class Command(base.Command):
         add("-o", "-O", "--output", type=Path, metavar="FILE", help="write a table, as `export` does")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.operations.passages import find_passages, passages_table
         from tucuxi_scrapy.passages.query import SOURCE_WEIGHT
-        from tucuxi_scrapy.passages.search import Searcher, check_top, with_documents
         from tucuxi_scrapy.tables.writers import write_rows, writer_for
 
-        check_top(opts.top)
-        weight = SOURCE_WEIGHT if opts.source_weight is None else opts.source_weight
-        if not 0 <= weight < math.inf:
-            raise InputError(f"The sources cannot weigh {weight}; give 0 or more, such as {SOURCE_WEIGHT}.")
         if opts.output:
             writer_for(opts.output)  # refuses an unknown format before an index is built
         folders, queries = _jobs_and_queries(args, opts)
-        with Jobs(map(Path, folders)) as jobs, Searcher(jobs, self._sources(opts.source), weight) as searcher:
-            found = [searcher.search(query, opts.top) for query in tracked(queries.values(), "Searching")]
-            answers = dict(zip(queries, with_documents(jobs, found), strict=True))
+        weight = SOURCE_WEIGHT if opts.source_weight is None else opts.source_weight
+        answers = find_passages(
+            map(Path, folders),
+            queries,
+            self.settings,
+            top=opts.top,
+            sources=opts.source,
+            source_weight=weight,
+        )
         if opts.output:
-            rows = ({"query": query, **hit._asdict()} for query, hits in answers.items() for hit in hits)
-            count = write_rows(rows, opts.output, COLUMNS)
+            columns, rows = passages_table(answers)
+            count = write_rows(rows, opts.output, columns)
             if str(opts.output) != "-":
                 print(f"Wrote {counted(count, 'row')} to {opts.output}.", file=sys.stderr)
         else:
             for query, hits in answers.items():
-                for line in _lines(query, hits):
-                    print(printable(line))
-
-    def _sources(self, names: list[str]) -> list["KnownSource"]:
-        from tucuxi_scrapy.crawling.fetching import fetch
-        from tucuxi_scrapy.passages.query import KnownSource
-        from tucuxi_scrapy.passages.sources import read_source
-        from tucuxi_scrapy.utils.files import read_text
-        from tucuxi_scrapy.web.content import Content
-        from tucuxi_scrapy.web.formats.reading import File, is_mislabelled
-
-        sources = []
-        for name, response in fetch(names, self.settings).items():
-            is_binary = is_mislabelled(response.body)
-            if response.url.startswith("file:") and name.lower().endswith((".txt", ".md")):
-                sources.append(KnownSource(read_text(Path(name)), None, {}))
-                continue
-            encoding = None if is_binary else getattr(response, "encoding", None)
-            content = Content(
-                b"", encoding, response.body, isinstance(response, HtmlResponse) and not is_binary
-            )
-            kind = (response.headers.get("Content-Type") or b"").decode("latin-1").partition(";")[0]
-            sources.append(read_source(File(response.url, content, kind.strip().lower() or None)))
-        return sources
+                print(*map(printable, _lines(query, hits)), sep="\n")
 
 
 def _jobs_and_queries(args: list[str], opts: argparse.Namespace) -> tuple[list[str], dict[str, "Query"]]:

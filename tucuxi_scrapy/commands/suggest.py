@@ -3,7 +3,6 @@ import argparse
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
-from tucuxi_scrapy.commands._pages import pages_in
 from tucuxi_scrapy.utils.terminal import printable
 
 
@@ -21,14 +20,11 @@ class Command(base.Command):
         parser.add_argument("--top", type=int, default=5, metavar="N", help="how many to show (default: 5)")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.wrappers.cotesting import contentions
-        from tucuxi_scrapy.wrappers.records import read_wrapper
+        from tucuxi_scrapy.operations.wrappers import suggest_pages
 
         if len(args) < 2:
             raise UsageError("name a wrapper, and some pages or a job")
-        wrapper = read_wrapper(args[0])
-        pages = (page for page in pages_in(args[1:], self.settings) if wrapper.read(page).is_kind)
-        found = contentions(wrapper, pages, max(opts.top, 1))
+        found = suggest_pages(args[0], args[1:], opts.top, self.settings)
         for contention in found:
             print(contention.url)
             for way, value in contention.readings.items():

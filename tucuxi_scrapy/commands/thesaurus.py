@@ -22,14 +22,12 @@ class Command(base.Command):
         )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
+        from tucuxi_scrapy.operations.thesauri import check_thesaurus
         from tucuxi_scrapy.thesaurus.printing import print_check, write_thesaurus
-        from tucuxi_scrapy.thesaurus.reading import entries_of
 
         if not args:
             raise UsageError("name a thesaurus")
-        with entries_of(args[0]) as entries:
-            check = ThesaurusCheck(entries)
+        check = check_thesaurus(args[0])
         if opts.output:
             write_thesaurus(check.thesaurus, opts.output)
         else:

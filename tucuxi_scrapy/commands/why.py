@@ -4,7 +4,6 @@ from pathlib import Path
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils.terminal import printable
 
 
@@ -16,16 +15,12 @@ class Command(base.Command):
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.job.reader import Jobs
-        from tucuxi_scrapy.operations.why import History
-        from tucuxi_scrapy.web.prefixes import typed_url
+        from tucuxi_scrapy.operations.why import why
 
         if len(args) < 2:
             raise UsageError("name a job and a URL")
         with Jobs(map(Path, args[:-1])) as jobs:
-            if not (url := typed_url(args[-1].strip())):
-                raise InputError(f"{args[-1][:200]!r} is not an http or https URL; give one after the job.")
-            history = History(jobs)
-            path = history.path(url)
-            lines = [url, f"Scope    {history.scope(url)}", f"Fate     {history.fate(url, found=bool(path))}"]
+            url, scope, fate, path = why(jobs, args[-1])
+        lines = [url, f"Scope    {scope}", f"Fate     {fate}"]
         lines += [f"{'      -> ' if number else 'Path     '}{step}" for number, step in enumerate(path)]
         print("\n".join(map(printable, lines)))

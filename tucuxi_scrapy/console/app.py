@@ -10,7 +10,7 @@ from starlette.types import ASGIApp
 from tucuxi_scrapy.console.guard import Guard
 from tucuxi_scrapy.console.workspace import Workspace
 
-SECTIONS = ("crawls", "watching", "thesauri", "reading", "marking", "queries")
+SECTIONS = ("crawls", "watching", "thesauri", "results", "marking", "queries")
 
 
 def make_app(workspace: Workspace, token: str, port: int) -> ASGIApp:

@@ -1,4 +1,4 @@
-"""Works out what is dear in the background, and remembers it while the job stays as it is."""
+"""Computes slow results in the background, and caches them until their job changes."""
 
 import time
 from collections.abc import Callable
@@ -11,18 +11,18 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 
 Result = TypeVar("Result")
 
-PATIENCE = 4.0  # seconds that a request waits
-KEPT = 12
-REST = 5  # a running job's result is used for so many times as long as it took
+WAIT_SECONDS = 4.0  # before a request is told to ask again
+MAX_CACHED = 12
+REUSE_FACTOR = 5  # a running job's slow result is reused for so many times as long as it took
 
 
 class NotReadyError(Exception):
-    """The work goes on; ask again."""
+    """The result is still being computed; ask again."""
 
 
-class _Work:
+class _Computation:
     def __init__(self, make: Callable[[Jobs], object], job: Job) -> None:
-        self.state = _state_of(job)
+        self._revision = job.revision()
         self.future: Future[Any] = Future()
         self.fresh_until = float("inf")
         # A pool's thread would keep the console from ending.
@@ -33,37 +33,34 @@ class _Work:
         try:
             with Jobs([folder]) as jobs:
                 result = make(jobs)
-        except Exception as error:  # the next request raises it, and forgets this work
+        except Exception as error:  # the next request raises it, and drops this computation
             self.future.set_exception(error)
         else:
             took = time.monotonic() - start
-            self.fresh_until = time.monotonic() + (REST * took if took > PATIENCE / 2 else 0)
+            self.fresh_until = time.monotonic() + (REUSE_FACTOR * took if took > WAIT_SECONDS / 2 else 0)
             self.future.set_result(result)
 
-    def serves(self, job: Job) -> bool:
-        return self.state == _state_of(job) or time.monotonic() < self.fresh_until
+    def is_current(self, job: Job) -> bool:
+        return self._revision == job.revision() or time.monotonic() < self.fresh_until
 
 
-_works: dict[tuple[Path, object], _Work] = {}
+_computations: dict[tuple[Path, object], _Computation] = {}
 _lock = Lock()
 
 
-def remembered(make: Callable[[Jobs], Result], job: Job) -> Result:
+def cached_result(make: Callable[[Jobs], Result], job: Job) -> Result:
     key = job.folder, make
     with _lock:
-        work = _works.pop(key, None)
-        _works[key] = work = work if work and work.serves(job) else _Work(make, job)
-        for old in [old for old, other in _works.items() if other.future.done()][:-KEPT]:
-            del _works[old]
-    if not wait([work.future], PATIENCE).done:
+        computation = _computations.pop(key, None)
+        _computations[key] = computation = (
+            computation if computation and computation.is_current(job) else _Computation(make, job)
+        )
+        for old in [old for old, other in _computations.items() if other.future.done()][:-MAX_CACHED]:
+            del _computations[old]
+    if not wait([computation.future], WAIT_SECONDS).done:
         raise NotReadyError
-    if work.future.exception():
+    if computation.future.exception():
         with _lock:
-            _works.pop(key, None)
-    result: Result = work.future.result()
+            _computations.pop(key, None)
+    result: Result = computation.future.result()
     return result
-
-
-def _state_of(job: Job) -> object:
-    """Rescoring, a repair and each second of crawling all change a fact."""
-    return job.count_pages(), hash(tuple(job.db.execute("SELECT * FROM facts")))

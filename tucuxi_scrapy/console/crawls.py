@@ -8,13 +8,14 @@ from datetime import datetime
 
 from starlette.responses import Response
 
-from tucuxi_scrapy.console.launching import crawl_words, start
-from tucuxi_scrapy.console.running import command_line
+from tucuxi_scrapy.console.launching import start
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import FILE_NAME
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.operations.steering import crawl_command
+from tucuxi_scrapy.operations.subprocesses import command_line
 from tucuxi_scrapy.strategies.options import STRATEGIES
 from tucuxi_scrapy.web.seeds import parse_seeds
 
@@ -31,29 +32,30 @@ FIELDS = {
     "wrapper": (),
     "plain": (),
 }
+NEEDED_FILES = {"focused": "thesaurus", "wrapper": "wrapper"}
 _is_name = re.compile(r"\w[\w.-]{0,80}").fullmatch
 
 
-def crawls(call: FormRequest) -> Response:
+def crawls(request: FormRequest) -> Response:
     rows = []
-    for name in call.workspace.jobs()[:LISTED]:
-        with suppress(TucuxiError, sqlite3.DatabaseError), Jobs([folder := call.workspace.job(name)]) as jobs:
-            rows.append({"name": name, "profile": jobs.jobs[0].fact("profile"), "status": Status.of(folder)})
-    return call.render("crawls.html", rows=rows, profiles=PROFILES)
+    for name in request.workspace.jobs()[:LISTED]:
+        with suppress(TucuxiError, sqlite3.DatabaseError), Job(request.workspace.job(name)) as job:
+            rows.append({"name": name, "profile": job.fact("profile"), "status": Status.of(job.folder)})
+    return request.render("crawls.html", rows=rows, profiles=PROFILES)
 
 
-def new(call: FormRequest) -> Response:
-    profile = call["profile"] if call["profile"] in PROFILES else "focused"
-    name, error, command = call["name"] or f"{profile}-{datetime.now():%m%d-%H%M%S}", None, None
+def new(request: FormRequest) -> Response:
+    profile = request["profile"] if request["profile"] in PROFILES else "focused"
+    name, error, command = request["name"] or f"{profile}-{datetime.now():%m%d-%H%M%S}", None, None
     try:
-        if call.is_post:
-            words, files = _command(call, profile, name)
+        if request.is_post:
+            words, files = _command(request, profile, name)
             command = command_line(*words)
-            if call["action"] == "start":
-                return _start(call, f"jobs/{name}", words, files)
-    except TucuxiError as refusal:
-        error = str(refusal)
-    return call.render(
+            if request["action"] == "start":
+                return _start(request, f"jobs/{name}", words, files)
+    except TucuxiError as problem:
+        error = str(problem)
+    return request.render(
         "new.html",
         400 if error else 200,
         error=error,
@@ -62,35 +64,42 @@ def new(call: FormRequest) -> Response:
         profiles=PROFILES,
         name=name,
         strategies=STRATEGIES,
-        thesauri=call.workspace.files(".txt", ".csv", ".tsv", ".ttl", ".rdf", ".owl", ".skos", ".nt"),
-        wrappers=call.workspace.files(".json"),
+        thesauri=request.workspace.files(".txt", ".csv", ".tsv", ".ttl", ".rdf", ".owl", ".skos", ".nt"),
+        wrappers=request.workspace.files(".json"),
     )
 
 
-def _command(call: FormRequest, profile: str, name: str) -> tuple[list[str], dict[str, str]]:
+def _command(request: FormRequest, profile: str, name: str) -> tuple[list[str], dict[str, str]]:
     """Typed text goes into files of the job, so that it is never taken for a path."""
     if not _is_name(name):
         raise InputError("A job's name takes letters, digits, dots and hyphens; choose another.")
-    job, files = f"jobs/{name}", {"seeds.txt": call["seeds"]}
-    parse_seeds(call["seeds"], "The list of seeds")
+    job, files = f"jobs/{name}", {"seeds.txt": request["seeds"]}
+    parse_seeds(request["seeds"], "The list of seeds")
     arguments = {"job": job, "seeds": f"{job}/seeds.txt"}
-    if profile == "focused" and call["terms"].strip():
-        arguments["thesaurus"], files["thesaurus.txt"] = f"{job}/thesaurus.txt", call["terms"]
-    elif needed := {"focused": "thesaurus", "wrapper": "wrapper"}.get(profile):
-        if not call[needed]:
-            raise InputError(
-                f"The crawl needs a {needed}; choose one{', or type some terms' * (profile == 'focused')}."
-            )
-        arguments[needed] = call.workspace.name(call.workspace.path(call[needed]))
+    if profile == "focused" and request["terms"].strip():
+        arguments["thesaurus"], files["thesaurus.txt"] = f"{job}/thesaurus.txt", request["terms"]
+    elif needed := NEEDED_FILES.get(profile):
+        arguments[needed] = _chosen_file(request, needed)
     names = ("scope", "contact", "max_pages", "follow", *FIELDS[profile])
-    arguments |= {field: call[field].strip() for field in names if call[field].strip()}
-    if (delay := call["delay"].strip()) and not re.fullmatch(r"\d{1,5}(\.\d+)?", delay):
+    arguments |= {field: request[field].strip() for field in names if request[field].strip()}
+    return crawl_command(profile, arguments, _delay(request)), files
+
+
+def _chosen_file(request: FormRequest, argument: str) -> str:
+    if not request[argument]:
+        alternative = ", or type some terms" if argument == "thesaurus" else ""
+        raise InputError(f"The crawl needs a {argument}; choose one{alternative}.")
+    return request.workspace.name(request.workspace.path(request[argument]))
+
+
+def _delay(request: FormRequest) -> str:
+    if (delay := request["delay"].strip()) and not re.fullmatch(r"\d{1,5}(\.\d+)?", delay):
         raise InputError("The delay is a number of seconds, such as 1 or 2.5.")
-    return crawl_words(profile, arguments, delay), files
+    return delay
 
 
-def _start(call: FormRequest, job: str, words: list[str], files: dict[str, str]) -> Response:
-    folder = call.workspace.path(job)
+def _start(request: FormRequest, job: str, words: list[str], files: dict[str, str]) -> Response:
+    folder = request.workspace.path(job)
     try:
         folder.mkdir(parents=True)
     except OSError as error:
@@ -98,12 +107,12 @@ def _start(call: FormRequest, job: str, words: list[str], files: dict[str, str])
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")
     try:
-        start(call.workspace, folder, words)
+        start(request.workspace, folder, words)
     except TucuxiError:
         if not (folder / FILE_NAME).exists():  # or else it ran, and its page says why it found nothing
             shutil.rmtree(folder)
             raise
-    return call.redirect("watch", job=job) if (folder / FILE_NAME).exists() else call.redirect("")
+    return request.redirect("watch", job=job) if (folder / FILE_NAME).exists() else request.redirect("")
 
 
 routes = [route("", crawls), route("new", new, "GET", "POST")]

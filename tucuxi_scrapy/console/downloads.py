@@ -8,11 +8,11 @@ from starlette.responses import FileResponse, Response
 from tucuxi_scrapy.console.views import FormRequest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.operations.tables import TABLES
-from tucuxi_scrapy.tables.writers import WRITERS, write_rows
+from tucuxi_scrapy.operations.export import export, export_document
+from tucuxi_scrapy.tables.writers import WRITERS
 
 # Each file's name, what it holds, what the job must have for it, and its formats.
-OFFERS = [
+DOWNLOADS = [
     ("report", "The results as one page, to send to someone", None, [".html"]),
     ("pages", "Every page that was fetched", None, WRITERS),
     ("records", "What the wrapper extracted", "records", WRITERS),
@@ -30,23 +30,25 @@ OFFERS = [
 ]
 
 
-def lacks(job: Job) -> set[str]:
+def missing_from(job: Job) -> set[str]:
     has = {
         "scores": job.threshold is not None,
         "records": job.fact("fields") is not None,
-        "content": job.db.execute("SELECT 1 FROM contents").fetchone(),
+        "content": job.has_content(),
     }
     return {name for name, is_there in has.items() if not is_there}
 
 
-def download(call: FormRequest, jobs: Jobs) -> Response:
-    name = call["file"]
-    if name != "document.md" and not any(name == stem + end for stem, _, _, ends in OFFERS for end in ends):
+def download(request: FormRequest, jobs: Jobs) -> Response:
+    name = request["file"]
+    if name != "document.md" and not any(
+        name == stem + end for stem, _, _, ends in DOWNLOADS for end in ends
+    ):
         raise InputError(f"There is no download {name[:200]!r}; choose one from the list.")
-    folder = call.workspace.scratch()
+    folder = request.workspace.scratch()
     path = Path(folder.name, name)
     try:
-        _write(jobs, path, call["url"])
+        _write(jobs, path, request["url"])
     except BaseException:
         folder.cleanup()
         raise
@@ -56,16 +58,14 @@ def download(call: FormRequest, jobs: Jobs) -> Response:
 
 def _write(jobs: Jobs, path: Path, url: str) -> None:
     from tucuxi_scrapy.console.report import write_report
-    from tucuxi_scrapy.documents.markdown import write_one
-    from tucuxi_scrapy.operations.warc import write_warc
 
+    folders = [job.folder for job in jobs.jobs]
     match path.name:
         case "report.html":
             write_report(jobs, path)
         case "archive.warc.gz":
-            write_warc(jobs, path)
+            export(folders, "warc", path)
         case "document.md":
-            write_one(jobs, url, path)
+            export_document(folders, url, path)
         case _:
-            table = TABLES[path.stem](jobs)
-            write_rows(table.rows, path, table.columns)
+            export(folders, path.stem, path)

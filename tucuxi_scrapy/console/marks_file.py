@@ -13,12 +13,12 @@ from tucuxi_scrapy.wrappers.verification import texts_of
 SUFFIX = ".marks.jsonl"
 
 
-class MarkedPage(BaseModel, extra="forbid"):
-    """What would be lost in writing a line again is refused."""
+class MarksLine(BaseModel, extra="forbid"):
+    """One marked page. Unknown keys are refused, as writing the line again would lose them."""
 
     url: str
     records: list[Record]
-    job: str = ""  # which holds the page as it was marked
+    job: str = ""  # the one that holds the page as it was marked
 
 
 class MarksFile:
@@ -26,10 +26,10 @@ class MarksFile:
         stem = wrapper.strip().removesuffix(".json")
         self.wrapper, self.name = f"{stem}.json", stem + SUFFIX
         self.wrapper_path, self._path = workspace.path(self.wrapper), workspace.path(self.name)
-        self.pages: dict[str, MarkedPage] = {}
+        self.pages: dict[str, MarksLine] = {}
         lines = read_text(self._path).split("\n") if self._path.is_file() else []
         try:
-            for page in map(MarkedPage.model_validate_json, filter(str.strip, lines)):
+            for page in map(MarksLine.model_validate_json, filter(str.strip, lines)):
                 if (earlier := self.pages.setdefault(page.url, page)) is not page:
                     earlier.records += page.records
         except ValidationError:
@@ -52,7 +52,7 @@ class MarksFile:
             raise InputError("Give the field a name, with no leading _.")
         if url not in self.pages and len(self.pages) >= MAX_PAGES:
             raise InputError(f"{MAX_PAGES} pages are marked, which is the most; forget one first.")
-        page = self.pages.setdefault(url, MarkedPage(url=url, records=[]))
+        page = self.pages.setdefault(url, MarksLine(url=url, records=[]))
         page.job = job
         if number >= len(page.records):
             page.records.append({})

@@ -1,4 +1,4 @@
-"""Asks a model a query, through `tucuxi query`."""
+"""Runs queries on a model, through `tucuxi query`."""
 
 import json
 from itertools import islice
@@ -7,38 +7,38 @@ from typing import Any
 
 from starlette.responses import Response
 
-from tucuxi_scrapy.console.running import command_line, run
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.mediator.model import Model, named_files, read_model
+from tucuxi_scrapy.operations.subprocesses import command_line, run
 from tucuxi_scrapy.tables.cells import as_text
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
 ROWS_SHOWN = 200
 
 
-def query(call: FormRequest) -> Response:
-    models = call.workspace.files(".toml")
-    name, sql = call["model"] or next(iter(models), ""), call["sql"].strip()
+def query(request: FormRequest) -> Response:
+    models = request.workspace.files(".toml")
+    name, sql = request["model"] or next(iter(models), ""), request["sql"].strip()
     context: dict[str, Any] = {"model": None, "plan": None, "answer": None}
     try:
         if name:
-            path = call.workspace.path(name)
-            context["model"] = _model(call.workspace, path)
-        if name and call.is_post:
+            path = request.workspace.path(name)
+            context["model"] = _model(request.workspace, path)
+        if name and request.is_post:
             words = ["query", str(path), f" {sql}"]  # the space keeps a leading comment from being an option
-            if call["do"] == "plan":
-                context["plan"] = _plan(call.workspace, words)
-            elif call["do"] == "csv":
-                return _download(call.workspace, words)
+            if request["do"] == "plan":
+                context["plan"] = _plan(request.workspace, words)
+            elif request["do"] == "csv":
+                return _download(request.workspace, words)
             else:
-                context["answer"] = _answer(call.workspace, words)
+                context["answer"] = _answer(request.workspace, words)
     except TucuxiError as error:
-        context["error"] = str(error).replace(f"{call.workspace.root}/", "")
-    options = {"plan": ["--explain"], "csv": ["-o", "answer.csv"]}.get(call["do"], [])
+        context["error"] = str(error).replace(f"{request.workspace.root}/", "")
+    options = {"plan": ["--explain"], "csv": ["-o", "answer.csv"]}.get(request["do"], [])
     command = command_line("query", name, " " * sql.startswith("-") + (sql or "SELECT …"), *options)
-    return call.render("query.html", models=models, name=name, sql=sql, command=command, **context)
+    return request.render("query.html", models=models, name=name, sql=sql, command=command, **context)
 
 
 def _model(workspace: Workspace, path: Path) -> Model:
@@ -57,7 +57,7 @@ def _model(workspace: Workspace, path: Path) -> Model:
 
 
 def _plan(workspace: Workspace, words: list[str]) -> list[str]:
-    done = run(workspace, *words, "--explain")
+    done = run(workspace.root, *words, "--explain")
     if done.returncode:
         raise TucuxiError(done.stderr.strip())
     return done.stdout.splitlines()
@@ -65,7 +65,7 @@ def _plan(workspace: Workspace, words: list[str]) -> list[str]:
 
 def _write(workspace: Workspace, words: list[str], output: Path) -> tuple[list[str], bool]:
     """The notes, and whether the answer is partial: the command then writes its rows, and fails."""
-    done = run(workspace, *words, "-o", str(output))
+    done = run(workspace.root, *words, "-o", str(output))
     if not output.exists():
         raise TucuxiError(done.stderr.strip())
     return done.stderr.splitlines(), done.returncode != 0

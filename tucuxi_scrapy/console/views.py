@@ -51,7 +51,7 @@ class FormRequest:
 
     def render(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         return HTMLResponse(
-            templates().get_template(template).render({"error": None, "call": self} | context), status
+            templates().get_template(template).render({"error": None, "request": self} | context), status
         )
 
     def redirect(self, path: str, **query: object) -> RedirectResponse:
@@ -62,10 +62,10 @@ def route(path: str, view: Callable[[FormRequest], Response], *methods: str) -> 
     """A view runs in a thread. Whatever changes something must take POST alone, or check `is_post`."""
 
     async def endpoint(request: Request) -> Response:
-        call = FormRequest(request, await request.body())
+        form_request = FormRequest(request, await request.body())
         try:
-            return await run_in_threadpool(view, call)
+            return await run_in_threadpool(view, form_request)
         except TucuxiError as error:
-            return call.render("base.html", 400, error=str(error))
+            return form_request.render("base.html", 400, error=str(error))
 
     return Route(f"/{path}", endpoint, methods=methods or ["GET"])

@@ -9,7 +9,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.connections import FILE_NAME
 
 DEPTH = 3  # of folders, in which jobs and files are looked for
-MOST_FOLDERS = 5000
+MAX_FOLDERS = 5000
 
 
 class Workspace:
@@ -28,6 +28,10 @@ class Workspace:
         if not is_inside or any(part.startswith(".") for part in path.relative_to(self.root).parts):
             raise InputError(f"{name[:200]!r} is not a name inside the console's folder; choose another.")
         return path
+
+    def require_inside(self, path: Path) -> None:
+        """For a file of a job, which may be a link."""
+        self.path(self.name(path))
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -61,8 +65,8 @@ class Workspace:
         )
 
     def _walk(self) -> Iterator[tuple[Path, list[str]]]:
-        for _, (top, folders, names) in zip(range(MOST_FOLDERS), os.walk(self.root), strict=False):
+        for _, (top, folders, names) in zip(range(MAX_FOLDERS), os.walk(self.root), strict=False):
             folder = Path(top)
-            goes_on = FILE_NAME not in names and len(folder.relative_to(self.root).parts) < DEPTH
-            folders[:] = sorted(name for name in folders if goes_on and not name.startswith((".", "__")))
+            may_descend = FILE_NAME not in names and len(folder.relative_to(self.root).parts) < DEPTH
+            folders[:] = sorted(name for name in folders if may_descend and not name.startswith((".", "__")))
             yield folder, [name for name in names if not (folder / name).is_symlink()]

@@ -44,7 +44,7 @@ def write_one(jobs: Jobs, url: str | None, path: Path) -> int:
 def write_all(jobs: Jobs, folder: Path) -> int:
     """Writes a file for each document, and returns their number."""
     found, texts = documents(jobs), _Texts(jobs)
-    for store in texts.stores:
+    for store in texts.stores.values():
         store.catch_up()
     for document in tracked(found, "Writing documents", len(found)):
         _write(document, texts, folder / file_name(document))
@@ -74,13 +74,13 @@ def render(title: str, pages: Iterable[PageText]) -> Iterator[str]:
 
 class _Texts:
     def __init__(self, jobs: Jobs) -> None:
-        self._jobs = jobs.jobs
-        self.stores = [TextStore(job) for job in jobs.jobs]
+        self._jobs = jobs
+        self.stores = {job: TextStore(job) for job in jobs.jobs}
 
     def of(self, url: str) -> PageText:
-        for job, store in zip(self._jobs, self.stores, strict=True):
-            row = job.db.execute("SELECT id FROM pages WHERE url = ?", [url]).fetchone()
-            if row and (text := store.get(row[0])):
+        if found := self._jobs.find_page(url):
+            job, page = found
+            if text := self.stores[job].get(page.id):
                 return text
         return PageText(0, url, None, None, [])
 

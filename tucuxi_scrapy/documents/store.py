@@ -48,7 +48,7 @@ class _SignsSource(NamedTuple):
 
 def documents(jobs: Jobs) -> list[Row]:
     """Rows of `url`, `title`, `pages` and, for scored jobs, `score`: the best first, then the longest."""
-    scores = dict(jobs.select("pages", ["url", "score"]))
+    scores = jobs.scores()
     rows = []
     with _grouping(jobs) as (db, grouping):
         query = "SELECT entry, title, url FROM members WHERE grouping = ? ORDER BY entry, place"
@@ -57,7 +57,7 @@ def documents(jobs: Jobs) -> list[Row]:
             if pages := [url for _, _, url in members if url in scores]:
                 row = {"url": pages[0], "title": title, "pages": pages}
                 if jobs.scored:
-                    known = [scores[url] for url in pages if scores[url] is not None]
+                    known = [score for url in pages if (score := scores[url]) is not None]
                     row["score"] = fmean(known) if known else None
                 rows.append(row)
     return sorted(rows, key=lambda row: (-(row.get("score") or 0), -len(row["pages"])))
@@ -74,8 +74,7 @@ def entry_of(jobs: Jobs, urls: Iterable[str]) -> dict[str, tuple[str, str | None
 def _grouping(jobs: Jobs) -> Iterator[tuple[sqlite3.Connection, int]]:
     """A database whose `members` are up to date for the grouping with this id."""
     lasts = [job.last_page_id() for job in jobs.jobs]
-    for job in jobs.jobs:
-        job.require_content()
+    jobs.require_content()
     name = json.dumps([_identity(job) for job in jobs.jobs[1:]])
     with ExitStack() as stack:
         dbs = [
@@ -97,8 +96,8 @@ def _grouping(jobs: Jobs) -> Iterator[tuple[sqlite3.Connection, int]]:
 
 def _identity(job: Job) -> object:
     """Tells a job from a later one in the same folder."""
-    first = job.db.execute("SELECT url, fetched_at FROM pages ORDER BY id").fetchone()
-    return str(job.folder.resolve()), first
+    first = next(job.stored_pages(), None)
+    return str(job.folder.resolve()), first and (first.url, first.fetched_at)
 
 
 def _last_read(db: sqlite3.Connection) -> int:

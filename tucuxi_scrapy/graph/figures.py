@@ -13,7 +13,7 @@ from tucuxi_scrapy.graph.loading import Graph, LinkMatrix, home_of
 from tucuxi_scrapy.graph.numbering import UNKNOWN, batches
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.operations.tables import Table
+from tucuxi_scrapy.tables.table import Table
 
 TOP = 10
 ROWS_AT_ONCE = 10_000

@@ -1,6 +1,6 @@
 """Reads jobs into a graph of pages or of hosts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,8 +43,8 @@ class LinkMatrix:
     def __init__(self, jobs: Jobs, *, unfetched: bool = False) -> None:
         self._numbering = Numbering()
         self._unfetched = unfetched
-        self.pages = self._number(jobs, "pages", "url")
-        self._answered = self._number(jobs, "links", "source")
+        self.pages = self._number(jobs.page_urls())
+        self._answered = self._number(jobs.link_sources())
         self._ends = self._follow_redirects(jobs)
         self.links_read = 0
         self.links = self._read_links(jobs)
@@ -91,15 +91,15 @@ class LinkMatrix:
             names = self._numbering.urls.filter(keep)
         return Graph(hosts, names, fetched, links, within, counts | {"links_written": links.nnz})
 
-    def _number(self, jobs: Jobs, table: str, column: str) -> int:
-        for rows in batches(jobs.select(table, [column])):
-            self._numbering.add([url for (url,) in rows])
+    def _number(self, urls: Iterable[str]) -> int:
+        for batch in batches(urls):
+            self._numbering.add(batch)
         return len(self._numbering)
 
     def _follow_redirects(self, jobs: Jobs) -> Ints:
         moves = [
             self._numbering.add([url for row in rows for url in row]).reshape(-1, 2).T
-            for rows in batches(jobs.select("redirects", ["source", "target"]))
+            for rows in batches(jobs.redirect_steps())
         ]
         ends = np.arange(len(self._numbering), dtype=np.int32)
         for sources, targets in moves:

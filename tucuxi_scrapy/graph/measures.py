@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 DAMPING = 0.85
 TOLERANCE = 1e-8  # of the change in one round, summed over all nodes
-MOST_ROUNDS = 1000
+MAX_ROUNDS = 1000
 PARTS = ("core", "in", "out", "tubes", "tendrils", "disconnected")
 
 
@@ -72,11 +72,11 @@ def _settled(name: str, step: Callable[[Floats], Floats], size: int) -> Floats:
     scores = _shares(np.ones(size))
     if not size:
         return scores
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         before, scores = scores, step(scores)
         if (change := np.abs(scores - before).sum()) < TOLERANCE:
             return scores
-    logger.warning("%s is approximate: it still moved by %.1g after %d rounds.", name, change, MOST_ROUNDS)
+    logger.warning("%s is approximate: it still moved by %.1g after %d rounds.", name, change, MAX_ROUNDS)
     return scores
 
 

@@ -30,7 +30,7 @@ class StoredPage(NamedTuple):
 class Database:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
-        self.db = db
+        self._db = db
 
     def __enter__(self) -> Self:
         return self
@@ -39,7 +39,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        self.db.close()
+        self._db.close()
 
     def fact(self, name: str, default: Any = None) -> Any:
         """Something that holds for the whole job, such as its profile or thesaurus."""
@@ -70,7 +70,7 @@ class Database:
     def count_failures(self) -> dict[str, int]:
         """By kind, the commonest first."""
         query = "SELECT kind, count FROM failure_kinds WHERE count ORDER BY count DESC, kind"
-        return dict(self.db.execute(query))
+        return dict(self._db.execute(query))
 
     def count_pages_without_content(self) -> int:
         return int(self._value("SELECT count(*) FROM pages WHERE id NOT IN (SELECT page FROM contents)"))
@@ -88,7 +88,7 @@ class Database:
     def content(self, page: int) -> Content | None:
         """What was kept of the page with this id."""
         query = "SELECT headers, encoding, body, is_html FROM contents WHERE page = ?"
-        if (row := self.db.execute(query, [page]).fetchone()) is None:
+        if (row := self._db.execute(query, [page]).fetchone()) is None:
             return None
         return Content(row[0], row[1], zlib.decompress(row[2]), bool(row[3]))
 
@@ -107,19 +107,19 @@ class Database:
     def languages_matched_by_labels(self) -> set[str]:
         """The languages of the pages that were scored without a wordnet."""
         query = "SELECT DISTINCT language FROM pages WHERE matched_by = 'labels'"
-        return {language for (language,) in self.db.execute(query)}
+        return {language for (language,) in self._db.execute(query)}
 
     def items(self) -> Iterator[str]:
         """A spider's own items, as they were given to `add_items`."""
-        return (item for (item,) in self.db.execute("SELECT item FROM items ORDER BY rowid"))
+        return (item for (item,) in self._db.execute("SELECT item FROM items ORDER BY rowid"))
 
     def released_records(self) -> Iterator[Row]:
         """The records of the pages that are not held for a repair."""
-        for (rows,) in self.db.execute("SELECT rows FROM records WHERE held IS NULL ORDER BY rowid"):
+        for (rows,) in self._db.execute("SELECT rows FROM records WHERE held IS NULL ORDER BY rowid"):
             yield from json.loads(rows)
 
     def held_urls(self) -> list[str]:
-        return [url for (url,) in self.db.execute("SELECT url FROM records WHERE held IS NOT NULL")]
+        return [url for (url,) in self._db.execute("SELECT url FROM records WHERE held IS NOT NULL")]
 
     def held_html(self, url: str) -> str:
         return zlib.decompress(self._value("SELECT held FROM records WHERE url = ?", url)).decode()
@@ -128,17 +128,17 @@ class Database:
         """The URL and HTML of the latest pages that gave records and are not held."""
         query = """SELECT id, url FROM records JOIN pages USING (url)
             WHERE held IS NULL AND rows != '[]' ORDER BY records.rowid DESC LIMIT ?"""
-        found = self.db.execute(query, [count]).fetchall()
+        found = self._db.execute(query, [count]).fetchall()
         return [(url, content.text) for page, url in found if (content := self.content(page))]
 
     def _pages(self, condition: str, **values: object) -> Iterator[StoredPage]:
         query = f"SELECT {', '.join(StoredPage._fields[:-1])}, {IS_RELEVANT} FROM pages WHERE {condition}"
-        for *columns, relevant in self.db.execute(query, {"threshold": self.threshold, **values}):
+        for *columns, relevant in self._db.execute(query, {"threshold": self.threshold, **values}):
             yield StoredPage._make([*columns, None if relevant is None else bool(relevant)])
 
     def _value(self, query: str, *values: object) -> Any:
         """The first column of the first row, or None."""
-        row = self.db.execute(query, values).fetchone()
+        row = self._db.execute(query, values).fetchone()
         return row and row[0]
 
 

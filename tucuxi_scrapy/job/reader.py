@@ -2,63 +2,18 @@
 
 import heapq
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, SCORE_COLUMNS, TYPES, Row, merge_types
-from tucuxi_scrapy.job.connections import connect_to_read
-from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage, unpack_urls
+from tucuxi_scrapy.job.columns import EXTRA_FACT, TYPES, Row, merge_types
+from tucuxi_scrapy.job.database import StoredPage, unpack_urls
+from tucuxi_scrapy.job.snapshot import Job, UrlTable
+from tucuxi_scrapy.web.content import Content
 
-
-class Job(Database):
-    """One job, as it stood when it was opened."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder, connect_to_read(folder))
-        self.db.execute("BEGIN")
-        self.last_page_id()  # the first read fixes what the transaction sees
-
-    def require_content(self) -> None:
-        if self.db.execute(
-            "SELECT EXISTS (SELECT 1 FROM pages) > EXISTS (SELECT 1 FROM contents)"
-        ).fetchone()[0]:
-            raise InputError(f"{self.folder} kept no content; crawl again with -a content=true.")
-
-    def has(self, table: str, column: str, url: str) -> bool:
-        return self.db.execute(f"SELECT 1 FROM {table} WHERE {column} = ?", [url]).fetchone() is not None
-
-    def pages(self) -> Iterator[Row]:
-        """Best first, where pages have scores. Each row has the extra columns that its page was given."""
-        threshold = self.threshold
-        names = [*PAGE_COLUMNS, *(() if threshold is None else SCORE_COLUMNS)]
-        selected = ", ".join(IS_RELEVANT if name == "relevant" else name for name in names)
-        for order in ("score IS NOT NULL ORDER BY score DESC", "score IS NULL ORDER BY id"):
-            query = f"SELECT extra, {selected} FROM pages WHERE {order}"
-            for extra, *values in self.db.execute(query, {"threshold": threshold}):
-                page = dict(zip(names, values, strict=True))
-                if page.get("relevant") is not None:
-                    page["relevant"] = bool(page["relevant"])
-                if page.get("concepts") is not None:
-                    page["concepts"] = json.loads(page["concepts"])
-                yield page | json.loads(extra) if extra else page
-
-    def latest_relevant_page(self, among: int) -> StoredPage | None:
-        """Looks only among so many of the latest pages."""
-        condition = f"id > :after AND {IS_RELEVANT} ORDER BY id DESC LIMIT 1"
-        return next(self._pages(condition, after=self.last_page_id() - among), None)
-
-    def sample_scores(self, step: int) -> list[tuple[int, float, bool, list[str]]]:
-        """The id, score, relevance and concepts of one page in `step`, in the order of fetching."""
-        query = f"""SELECT id, score, {IS_RELEVANT}, ifnull(concepts, '[]') FROM pages
-            WHERE id IN (SELECT value FROM json_each(:ids)) AND score IS NOT NULL ORDER BY id"""
-        ids = json.dumps([*range(1, self.last_page_id() + 1, step)])
-        rows = self.db.execute(query, {"ids": ids, "threshold": self.threshold})
-        return [
-            (page, score, bool(relevant), json.loads(concepts)) for page, score, relevant, concepts in rows
-        ]
+__all__ = ["Job", "Jobs"]
 
 
 class Jobs:
@@ -94,52 +49,83 @@ class Jobs:
         merged = reduce(merge_types, (job.fact(EXTRA_FACT, {}) for job in self.jobs))
         return {name: TYPES[kind] for name, kind in merged.items()}
 
-    def select(self, table: str, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-        """The rows of a table whose first column is a URL."""
-        for number, job in enumerate(self.jobs):
-            for row in job.db.execute(f"SELECT {', '.join(columns)} FROM {table}"):
-                if not any(other.has(table, columns[0], row[0]) for other in self.jobs[:number]):
-                    yield row
+    def require_content(self) -> None:
+        for job in self.jobs:
+            job.require_content()
+
+    def is_superseded(self, job: Job, url: str, table: UrlTable = "pages") -> bool:
+        """Whether an earlier job has the URL too, so that this job's copy does not count."""
+        return any(earlier.has_row(table, url) for earlier in self.jobs[: self.jobs.index(job)])
+
+    def has_page(self, url: str) -> bool:
+        return any(job.has_row("pages", url) for job in self.jobs)
+
+    def find_page(self, url: str) -> tuple[Job, StoredPage] | None:
+        return next(((job, page) for job in self.jobs if (page := job.page(url))), None)
 
     def pages(self) -> Iterator[Row]:
-        def new_in(number: int) -> Iterator[Row]:
-            for page in self.jobs[number].pages():
-                if not any(other.has("pages", "url", page["url"]) for other in self.jobs[:number]):
-                    yield page
+        """Best first, where pages have scores."""
 
-        return iter(
-            heapq.merge(*map(new_in, range(len(self.jobs))), key=lambda page: -(page.get("score") or 0))
-        )
+        def counted_in(job: Job) -> Iterator[Row]:
+            return (page for page in job.pages() if not self.is_superseded(job, page["url"]))
+
+        return iter(heapq.merge(*map(counted_in, self.jobs), key=lambda page: -(page.get("score") or 0)))
+
+    def page_urls(self) -> Iterator[str]:
+        return (url for (url,) in self._rows_of("pages"))
+
+    def scores(self) -> dict[str, float | None]:
+        """Of every page, by its URL."""
+        return dict(self._rows_of("pages", "score"))
+
+    def pages_with_content(self) -> Iterator[tuple[StoredPage, Content]]:
+        for job in self.jobs:
+            for page, content in job.pages_with_content():
+                if not self.is_superseded(job, page.url):
+                    yield page, content
 
     def html_pages(self) -> Iterator[tuple[str, str]]:
         """The URL and text of each HTML page whose content was kept."""
-        for number, job in enumerate(self.jobs):
-            job.require_content()
-            for page, url in job.db.execute("SELECT id, url FROM pages ORDER BY id"):
-                is_new = not any(other.has("pages", "url", url) for other in self.jobs[:number])
-                if is_new and (content := job.content(page)) and content.is_html:
-                    yield url, content.text
+        self.require_content()
+        return ((page.url, content.text) for page, content in self.pages_with_content() if content.is_html)
+
+    def records(self) -> Iterator[Row]:
+        for _, rows in self._rows_of("records", "rows"):
+            yield from json.loads(rows)
 
     def failures(self) -> Iterator[Row]:
-        for url, reason in self.select("failures", ["url", "reason"]):
-            if not any(job.has("pages", "url", url) for job in self.jobs):
+        for url, reason in self._rows_of("failures", "reason"):
+            if not self.has_page(url):
                 yield {"url": url, "reason": reason}
+
+    def redirect_steps(self) -> Iterator[tuple[str, str]]:
+        """Each redirecting URL with the next one."""
+        return self._rows_of("redirects", "target")
 
     def redirects(self) -> dict[str, str]:
         """Where each redirecting URL leads in the end."""
-        moves: dict[str, str] = dict(self.select("redirects", ["source", "target"]))
-        for source in moves:
+        targets = dict(self.redirect_steps())
+        for source in targets:
             passed = {source}
-            while (target := moves[source]) in moves and target not in passed:
+            while (target := targets[source]) in targets and target not in passed:
                 passed.add(target)
-                moves[source] = moves[target]
-        return moves
+                targets[source] = targets[target]
+        return targets
+
+    def link_sources(self) -> Iterator[str]:
+        return (source for (source,) in self._rows_of("links"))
 
     def links(self) -> Iterator[tuple[str, list[str]]]:
-        for source, targets in self.select("links", ["source", "targets"]):
+        for source, targets in self._rows_of("links", "targets"):
             yield source, unpack_urls(targets)
 
     def edges(self) -> Iterator[Row]:
         return (
             {"source": source, "target": target} for source, targets in self.links() for target in targets
         )
+
+    def _rows_of(self, table: UrlTable, *columns: str) -> Iterator[Any]:
+        for job in self.jobs:
+            for row in job.rows_of(table, *columns):
+                if job is self.jobs[0] or not self.is_superseded(job, row[0], table):
+                    yield row

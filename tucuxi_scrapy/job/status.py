@@ -9,7 +9,7 @@ from typing import Any, Self
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.database import Database
-from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.job.reader import Job
 
 BEST_SHOWN = 10
 FACT = "status"
@@ -77,8 +77,8 @@ class Status:
         parts = [cls.of(folder) for folder in folders]
         crawls = set()
         for folder in folders:
-            with Jobs([folder]) as one:
-                crawls.add(one.jobs[0].fact("shared"))
+            with Job(folder) as job:
+                crawls.add(job.fact("shared"))
         if len(folders) < 2 or len(crawls) > 1 or None in crawls:
             return None
         whole = replace(max(parts, key=lambda part: (part.is_live, part.updated_at or 0)))

@@ -48,19 +48,19 @@ class JobWriter(Database):
         except (OSError, sqlite3.OperationalError) as error:
             raise write_failure(folder, error) from None
         # With a write-ahead log this survives a kill whole, and a power cut but for its last moments.
-        self.db.execute("PRAGMA synchronous = NORMAL")
-        self.db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         # A longer log writes a much-changed page back once. It shrinks again after a reader held it open.
-        self.db.execute(f"PRAGMA wal_autocheckpoint = {LOG_BYTES // 4096}")
-        self.db.execute(f"PRAGMA journal_size_limit = {2 * LOG_BYTES}")
+        self._db.execute(f"PRAGMA wal_autocheckpoint = {LOG_BYTES // 4096}")
+        self._db.execute(f"PRAGMA journal_size_limit = {2 * LOG_BYTES}")
 
     @property
     def frontier_connection(self) -> sqlite3.Connection:
         """Only for building a `SqliteFrontier`, whose tables share the job's file and its transaction."""
-        return self.db
+        return self._db
 
     def set_fact(self, name: str, value: object) -> None:
-        self.db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
+        self._db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
 
     def fix_facts(self, facts: Mapping[str, object]) -> None:
         """Stores facts that may not change while the job lives, or refuses those that did."""
@@ -83,7 +83,7 @@ class JobWriter(Database):
         """
         extra = storable_extra(row.get("extra") or {})
         values = {name: row.get(name) for name in _COLUMNS} | _score_values(row)
-        added = self.db.execute(_ADD_PAGE, values | {"extra": json.dumps(extra) if extra else None})
+        added = self._db.execute(_ADD_PAGE, values | {"extra": json.dumps(extra) if extra else None})
         if not added.rowcount:
             return
         if extra:
@@ -92,43 +92,43 @@ class JobWriter(Database):
             self.set_fact("threshold", DEFAULT_THRESHOLD)
         if content:
             kept = content.headers, content.encoding, content.is_html, zlib.compress(content.body, 1)
-            self.db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [added.lastrowid, *kept])
+            self._db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [added.lastrowid, *kept])
         if signs:
-            self.db.execute("INSERT INTO signs VALUES (?, ?, ?)", [added.lastrowid, *signs])
+            self._db.execute("INSERT INTO signs VALUES (?, ?, ?)", [added.lastrowid, *signs])
 
     def set_score(self, page: int, columns: Mapping[str, Any]) -> None:
         """Sets `score`, `concepts`, `matched_by` and, if given, `language`. The threshold decides again."""
-        self.db.execute(
+        self._db.execute(
             """UPDATE pages SET score = :score, relevant = NULL, concepts = :concepts,
             matched_by = :matched_by, language = ifnull(:language, language) WHERE id = :id""",
             {"matched_by": None, "language": None, **columns, **_score_values(columns), "id": page},
         )
 
     def add_links(self, source: str, targets: list[str]) -> None:
-        self.db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])
+        self._db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])
 
     def add_records(self, url: str, rows: Sequence[Row], held_html: str | None = None) -> None:
         """Replaces the page's records. With `held_html`, the page is held for a repair."""
         held = None if held_html is None else zlib.compress(held_html.encode(errors="replace"), 1)
-        self.db.execute(
+        self._db.execute(
             "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET rows = ?2, held = ?3",
             [url, json.dumps(rows), held],
         )
 
     def add_items(self, items: list[str]) -> None:
-        self.db.executemany("INSERT INTO items VALUES (?)", [(item,) for item in items])
+        self._db.executemany("INSERT INTO items VALUES (?)", [(item,) for item in items])
 
     def add_redirect(self, source: str, target: str) -> None:
-        self.db.execute("REPLACE INTO redirects VALUES (?, ?)", [source, target])
+        self._db.execute("REPLACE INTO redirects VALUES (?, ?)", [source, target])
 
     def add_failures(self, reasons: Iterable[tuple[str, str]]) -> None:
-        self.db.executemany("REPLACE INTO failures VALUES (?, ?)", reasons)
+        self._db.executemany("REPLACE INTO failures VALUES (?, ?)", reasons)
 
     def clear_failure(self, url: str) -> None:
-        self.db.execute("DELETE FROM failures WHERE url = ?", [url])
+        self._db.execute("DELETE FROM failures WHERE url = ?", [url])
 
     def commit(self) -> None:
-        self.db.commit()
+        self._db.commit()
 
     def close(self) -> None:
         """Drops what was not committed."""

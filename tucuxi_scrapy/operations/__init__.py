@@ -1,1 +1,1 @@
-"""What a user can ask for, as plain functions that the commands and the console share."""
+"""What users can do, as plain functions that return data. The commands and the console call them."""

@@ -22,10 +22,10 @@ REPAIR_SAMPLE = 60
 
 
 class WebPages:
-    """The real `mediator.sources.Pages`."""
+    """Implements `mediator.sources.Pages` with real fetches."""
 
     def __init__(self, cache: Cache, fetcher: Fetcher, *, refresh: bool = False) -> None:
-        """With `refresh`, every page counts as stale until this has seen it."""
+        """With `refresh`, every page counts as stale until this query has revalidated it."""
         self._cache, self._fetcher, self._refresh = cache, fetcher, refresh
         self._seen: dict[tuple[str, str], PageRecords] = {}  # by this query, however short their lifetime
         self.demands: list[Demand] = []
@@ -67,7 +67,7 @@ class WebPages:
             address: stale[url].validators if url in stale else {} for address, (url, *_) in missing.items()
         }
         pages: dict[str, PageRecords] = {}
-        troubled: dict[str, TextResponse] = {}
+        suspect: dict[str, TextResponse] = {}
         for address, reply in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
             urls = missing[address]
             if isinstance(reply, str):
@@ -80,38 +80,38 @@ class WebPages:
                 pages |= dict.fromkeys(urls, _failed("not an HTML page"))
             else:
                 self.fetched += 1
-                if (reading := source.wrapper.read(PageMarkup(reply.url, reply.text))).troubled:
-                    troubled[address] = reply
-                pages |= self._keep(source, urls, reply, reading)
-        if 2 * len(troubled) > len(wanted) and not source.may_be_empty:
-            pages |= self._repair(source, troubled, missing)
+                if (extraction := source.wrapper.read(PageMarkup(reply.url, reply.text))).troubled:
+                    suspect[address] = reply
+                pages |= self._keep(source, urls, reply, extraction)
+        if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
+            pages |= self._repair(source, suspect, missing)
         self._seen |= {(source.name, url): page for url, page in pages.items()}
         return pages
 
     def _repair(
-        self, source: WrappedSource, troubled: dict[str, TextResponse], spellings: dict[str, list[str]]
+        self, source: WrappedSource, suspect: dict[str, TextResponse], spellings: dict[str, list[str]]
     ) -> dict[str, PageRecords]:
-        sample = [PageMarkup(reply.url, reply.text) for reply in list(troubled.values())[:REPAIR_SAMPLE]]
+        sample = [PageMarkup(reply.url, reply.text) for reply in list(suspect.values())[:REPAIR_SAMPLE]]
         repaired, pages = repair(source.wrapper, sample), dict[str, PageRecords]()
         for change in repaired.changes:
             logger.warning(
                 "Repaired the wrapper of %s for this query: %s", source.name, printable(str(change))
             )
-        for address, reply in troubled.items() if repaired.changes else ():
+        for address, reply in suspect.items() if repaired.changes else ():
             pages |= self._keep(
                 source, spellings[address], reply, repaired.wrapper.read(PageMarkup(reply.url, reply.text))
             )
         return pages
 
     def _keep(
-        self, source: WrappedSource, urls: list[str], response: Response, reading: Extraction
+        self, source: WrappedSource, urls: list[str], response: Response, extraction: Extraction
     ) -> dict[str, PageRecords]:
-        if not reading.is_kind and reading.troubled and not source.may_be_empty:
+        if not extraction.is_kind and extraction.troubled and not source.may_be_empty:
             return dict.fromkeys(urls, _failed("the page no longer fits its wrapper"))
-        page = PageRecords(reading.records, reading.doubts)
+        page = PageRecords(extraction.records, extraction.doubts)
         validators = {
-            asking: value.decode("latin-1")
-            for name, asking in VALIDATORS.items()
+            request_header: value.decode("latin-1")
+            for name, request_header in VALIDATORS.items()
             if (value := response.headers.get(name))
         }
         for url in urls:

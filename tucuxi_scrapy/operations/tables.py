@@ -1,16 +1,11 @@
 """The tables that `export` writes."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, Row, convert
+from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, convert
 from tucuxi_scrapy.job.reader import Jobs
-
-
-class Table(NamedTuple):
-    columns: dict[str, Any]
-    rows: Iterable[Row]
+from tucuxi_scrapy.tables.table import Table
 
 
 def pages(jobs: Jobs) -> Table:
@@ -43,9 +38,9 @@ def documents(jobs: Jobs) -> Table:
 
 
 def records(jobs: Jobs) -> Table:
-    from tucuxi_scrapy.wrappers import records
+    from tucuxi_scrapy.wrappers.records import record_columns
 
-    return Table(records.record_columns(jobs), records.records(jobs))
+    return Table(record_columns(jobs), jobs.records())
 
 
 def ranks(jobs: Jobs) -> Table:

@@ -1,6 +1,5 @@
 """Writes the pages that jobs kept as a web archive."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from http.client import responses
 from io import BytesIO
@@ -24,34 +23,25 @@ def write_warc(jobs: Jobs, path: Path) -> int:
     """Returns the number of pages written."""
     if not path.name.lower().endswith((".warc", ".warc.gz")) and path not in STANDARD_OUTPUT:
         raise InputError(f"Cannot tell the format of {path}; end its name with .warc.gz or .warc.")
-    for job in jobs.jobs:
-        job.require_content()
+    jobs.require_content()
     count = 0
     with replacing(path) as file:
         writer = WARCWriter(file, gzip=path.suffix.lower() == ".gz", warc_version="1.1")
         about = {"software": f"Tucuxi {__version__}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record(path.name, about))
-        for url, status, fetched_at, content in _kept(jobs):
-            date = datetime.fromisoformat(fetched_at).astimezone(UTC)
+        for page, content in jobs.pages_with_content():
+            date = datetime.fromisoformat(page.fetched_at).astimezone(UTC)
             record = writer.create_warc_record(
-                url,
+                page.url,
                 "response",
                 BytesIO(content.body),
                 len(content.body),
                 warc_headers_dict={"WARC-Date": f"{date:%Y-%m-%dT%H:%M:%SZ}"},
-                http_headers=_headers(status, content),
+                http_headers=_headers(page.status, content),
             )
             writer.write_record(record)
             count += 1
     return count
-
-
-def _kept(jobs: Jobs) -> Iterator[tuple[str, int, str, Content]]:
-    for number, job in enumerate(jobs.jobs):
-        for page, url, status, fetched_at in job.db.execute("SELECT id, url, status, fetched_at FROM pages"):
-            is_new = not any(other.has("pages", "url", url) for other in jobs.jobs[:number])
-            if is_new and (content := job.content(page)):
-                yield url, status, fetched_at, content
 
 
 def _headers(status: int, content: Content) -> StatusAndHeaders:

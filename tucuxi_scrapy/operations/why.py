@@ -1,18 +1,38 @@
 """What became of one URL in a crawl, and how the crawl came to it."""
 
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
+from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.base import State, queue_of
-from tucuxi_scrapy.job.database import unpack_urls
+from tucuxi_scrapy.job.database import StoredPage
+from tucuxi_scrapy.job.frontier_view import FrontierEntry
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.job.status_text import duration
-from tucuxi_scrapy.web.prefixes import Prefix
+from tucuxi_scrapy.web.prefixes import Prefix, typed_url
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds
 from tucuxi_scrapy.web.traps import trap_in
+
+Found = TypeVar("Found")
+
+
+class UrlReport(NamedTuple):
+    url: str
+    scope: str  # in or out, and why
+    fate: str
+    path: list[str]  # from a seed to the URL; empty if it was never found
+
+
+def why(jobs: Jobs, address: str) -> UrlReport:
+    if not (url := typed_url(address.strip())):
+        raise InputError(f"{address[:200]!r} is not an http or https URL; give one after the job.")
+    history = History(jobs)
+    path = history.path(url)
+    return UrlReport(url, history.scope(url), history.fate(url, found=bool(path)), path)
 
 
 class History:
@@ -21,18 +41,12 @@ class History:
         first = jobs.jobs[0]
         self._arguments = first.fact("arguments", {})
         self._is_shared = bool(first.fact("shared"))
-        # Of workers, the one that ran last knows the most seeds.
-        known = (job.fact("seeds", {}) for job in self._jobs if job.fact("shared") == first.fact("shared"))
-        seeds = max(known, key=lambda seeds: len(seeds["urls"])) if self._is_shared else next(known)
-        accept, reject = (
-            [Prefix(*prefix) for prefix in seeds.get(name, [])] for name in ("accept", "reject")
-        )
-        self._seeds = Seeds(seeds.get("urls", []), accept, reject)
+        self._seeds = _seeds_of(jobs)
         whole_web = first.fact("profile") == "focused"
         self._scope = Scope(self._seeds, self._arguments.get("scope") or "", whole_web=whole_web)
-        moved = [url for job in self._jobs for url in job.fact(MOVED_SEEDS, [])]
-        for url in moved + [url for (url,) in self._rows("journals", "entry", "name", MOVED_SEEDS)]:
-            self._scope.add_seed(url)
+        for job in self._jobs:
+            for url in job.fact(MOVED_SEEDS, []) + job.frontier.log(MOVED_SEEDS):
+                self._scope.add_seed(url)
 
     def scope(self, url: str) -> str:
         if self._scope.allows(url):
@@ -40,74 +54,78 @@ class History:
         return "in, as a seed" if url in self._seeds.urls else f"out, {self._scope.why(url)}"
 
     def fate(self, url: str, *, found: bool) -> str:
-        for when, status in self._rows("pages", "fetched_at, status", "url", url):
-            return f"fetched at {when}, with status {status}"
-        for (target,) in self._rows("redirects", "target", "source", url):
+        if page := self._page(url):
+            return f"fetched at {page.fetched_at}, with status {page.status}"
+        if target := self._first(lambda job: job.redirect_target(url)):
             return f"redirected to {target}"
-        queued = self._rows("frontier", "state, attempts", "key", url)
-        state, attempts = queued[0] if queued else (None, 0)
-        if state in (State.WAITING, State.LEASED):
-            tries = f", after {attempts} failed tries" if attempts else ""
-            return f"waiting {self._awaited(url, state)}{tries}"
-        for (reason,) in self._rows("failures", "reason", "url", url):
-            again = "; the next run looks at it again" if state == State.DEFERRED else ""
+        entry = self._entry(url)
+        if entry and entry.state in (State.WAITING, State.LEASED):
+            tries = f", after {entry.attempts} failed tries" if entry.attempts else ""
+            return f"waiting {self._waiting_for(url, entry.state)}{tries}"
+        if reason := self._first(lambda job: job.failure(url)):
+            again = "; the next run looks at it again" if entry and entry.state == State.DEFERRED else ""
             return f"not fetched: {reason}{again}"
-        if queued:
+        if entry:
             return "fetched but not kept: it says noindex, is of a skipped type, or a pipeline dropped it"
-        if self._is_shared and found and self._scope.allows(url) and not trap_in(url):
-            return (
-                "found, but in none of these jobs: it waits in Redis, went to another worker, or was skipped"
-            )
-        return (
-            f"found but never queued: {self._obstacle(url)}" if found else "never found: no page links to it"
-        )
+        return self._why_not_queued(url) if found else "never found: no page links to it"
 
     def path(self, url: str) -> list[str]:
         """From a seed to the URL; empty if it was never found."""
         steps = {url: None}
         while (parent := self._parent(url)) and parent not in steps:
             steps[url := parent] = None
-        return [*reversed(steps)] if len(steps) > 1 or self._is_start(url) else []
+        is_found = len(steps) > 1 or url in self._seeds.urls or self._entry(url) or self._page(url)
+        return [*reversed(steps)] if is_found else []
 
-    def _awaited(self, url: str, state: int) -> str:
+    def _waiting_for(self, url: str, state: int) -> str:
         is_live = any(Status.of(job.folder).is_live for job in self._jobs)
-        for ready_at, why in self._rows("hosts", "ready_at, why", "name", queue_of(url)):
-            if (seconds := ready_at - time.time()) > 0 and (why or is_live):
-                return f"for its host, which rests for {duration(seconds)} ({why or 'politeness'})"
+        for ready_at, reason in filter(None, (job.frontier.next_visit(queue_of(url)) for job in self._jobs)):
+            if (seconds := ready_at - time.time()) > 0 and (reason or is_live):
+                return f"for its host, which may be visited in {duration(seconds)} ({reason or 'politeness'})"
         if not is_live:
             return "for the crawl to be resumed"
         return "for its reply" if state == State.LEASED else "for its turn"
 
-    def _obstacle(self, url: str) -> str:
+    def _why_not_queued(self, url: str) -> str:
         if not self._scope.allows(url):
-            return "it is out of scope"
-        if not self._arguments.get("follow", True):
-            return "the crawl follows no links"
-        return trap_in(url) or "it is of a skipped type, beyond DEPTH_LIMIT, or passed over by the strategy"
-
-    def _is_start(self, url: str) -> bool:
-        return url in self._seeds.urls or bool(self._parents(url))
-
-    def _parents(self, url: str) -> list[str | None]:
-        rows = self._rows("frontier", "parent", "key", url) + self._rows("pages", "parent", "url", url)
-        return [parent for (parent,) in rows]
+            cause = "it is out of scope"
+        elif self._is_shared and not trap_in(url):
+            return (
+                "found, but in none of these jobs: it waits in Redis, went to another worker, or was skipped"
+            )
+        elif not self._arguments.get("follow", True):
+            cause = "the crawl follows no links"
+        else:
+            cause = (
+                trap_in(url) or "it is of a skipped type, beyond DEPTH_LIMIT, or passed over by the strategy"
+            )
+        return f"found but never queued: {cause}"
 
     def _parent(self, url: str) -> str | None:
-        if parents := self._parents(url):
-            return parents[0]
+        if known := self._entry(url) or self._page(url):
+            return known.parent
         if url in self._seeds.urls:
             return None
-        # Only what was never queued takes a scan.
-        for (source,) in self._rows("redirects", "source", "target", url):
-            return str(source)
-        links = (row for job in self._jobs for row in job.db.execute("SELECT source, targets FROM links"))
-        return next((source for source, targets in links if url in unpack_urls(targets)), None)
+        # Only a URL that was never queued needs these scans.
+        return self._first(lambda job: job.redirect_source(url)) or self._first(
+            lambda job: job.linking_page(url)
+        )
 
-    def _rows(self, table: str, columns: str, key: str, value: str) -> list[Any]:
-        query = f"SELECT {columns} FROM {table} WHERE {key} = ?"
-        return [row for job in self._jobs if _has_table(job, table) for row in job.db.execute(query, [value])]
+    def _page(self, url: str) -> StoredPage | None:
+        return self._first(lambda job: job.page(url))
+
+    def _entry(self, url: str) -> FrontierEntry | None:
+        return self._first(lambda job: job.frontier.entry(url))
+
+    def _first(self, look_up: Callable[[Job], Found | None]) -> Found | None:
+        return next(filter(None, map(look_up, self._jobs)), None)
 
 
-def _has_table(job: Job, table: str) -> bool:
-    """A job whose frontier is shared has none of its tables."""
-    return job.has("sqlite_schema", "name", table)
+def _seeds_of(jobs: Jobs) -> Seeds:
+    """The first job's. Of the workers of one crawl, the one that ran last knows the most."""
+    seeds = jobs.jobs[0].fact("seeds", {})
+    if shared := jobs.jobs[0].fact("shared"):
+        known = (job.fact("seeds", {}) for job in jobs.jobs if job.fact("shared") == shared)
+        seeds = max(known, key=lambda seeds: len(seeds["urls"]))
+    accept, reject = ([Prefix(*prefix) for prefix in seeds.get(name, [])] for name in ("accept", "reject"))
+    return Seeds(seeds.get("urls", []), accept, reject)

@@ -1,6 +1,6 @@
 """Searches the passages of one or more jobs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -60,10 +60,10 @@ class Searcher:
     def __init__(
         self, jobs: Jobs, sources: Sequence[KnownSource] = (), source_weight: float = SOURCE_WEIGHT
     ) -> None:
-        self._jobs = jobs.jobs
+        self._jobs = jobs
         self._indexes = list(map(_caught_up, jobs.jobs))
         self._collection = Collection(self._indexes)
-        words = telling_words(sources, self._collection, lambda url: _holds(self._jobs, url))
+        words = telling_words(sources, self._collection, jobs.has_page)
         self._added = {word: source_weight * weight for word, weight in words.items() if source_weight}
 
     def __enter__(self) -> Self:
@@ -110,19 +110,15 @@ class Searcher:
         return groups
 
     def _is_superseded(self, number: int) -> bool:
-        """What two jobs hold for the same URL counts once, from the first."""
-        earlier = self._jobs[: self._collection.job_of(number)]
-        return bool(earlier) and _holds(earlier, self._collection.fragment(number).url)
-
-
-def _holds(jobs: Iterable[Job], url: str) -> bool:
-    return any(job.has("pages", "url", url) for job in jobs)
+        job = self._collection.job_of(number)
+        return job > 0 and self._jobs.is_superseded(
+            self._jobs.jobs[job], self._collection.fragment(number).url
+        )
 
 
 def _caught_up(job: Job) -> Index:
     texts, index = TextStore(job), Index(job)
-    [count] = job.db.execute("SELECT count(*) FROM contents WHERE page > ?", [index.last_page]).fetchone()
-    if count:
+    if count := job.count_contents(after=index.last_page):
         texts.catch_up()
         index.add(tracked(texts.since(index.last_page), "Indexing passages", count))
     return index

@@ -2,16 +2,18 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
+from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.reading import MAX_SECONDS, READING_ERRORS, File, read_document, reading_pool
 
 VERSION = 1
@@ -27,9 +29,10 @@ class TextStore:
 
     def catch_up(self) -> None:
         [done] = self._db.execute("SELECT coalesce(max(page), 0) FROM texts").fetchone()
-        [count] = self._job.db.execute("SELECT count(*) FROM contents WHERE page > ?", [done]).fetchone()
-        if count:
-            texts = iter(tracked(self._extract(done), "Finding main texts", count))
+        if count := self._job.count_contents(after=done):
+            texts = iter(
+                tracked(_extract(self._job.pages_with_content(after=done)), "Finding main texts", count)
+            )
             while batch := list(islice(texts, BATCH)):
                 self._db.execute("BEGIN IMMEDIATE")
                 self._db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", batch)
@@ -37,22 +40,15 @@ class TextStore:
 
     def get(self, page: int) -> PageText | None:
         """Extracts this page alone, if it has not been yet."""
-        row = self._job.db.execute(
-            "SELECT id, url, title, language FROM pages WHERE id = ?", [page]
-        ).fetchone()
-        stored = self._db.execute("SELECT paragraphs FROM texts WHERE page = ?", [page]).fetchone()
-        if row and not stored:
-            stored = next(((packed,) for _, packed in self._extract(page - 1, page)), None)
-        if not row or not stored:
+        if not (stored := self._job.page_by_id(page)):
             return None
-        number, url, title, language = row
-        return PageText(
-            number,
-            url,
-            title,
-            language,
-            [Paragraph(*fields) for fields in json.loads(zlib.decompress(stored[0]))],
-        )
+        row = self._db.execute("SELECT page, paragraphs FROM texts WHERE page = ?", [page]).fetchone()
+        if not row and (content := self._job.content(page)):
+            [row] = _extract([(stored, content)])
+        if not row:
+            return None
+        paragraphs = [Paragraph(*fields) for fields in json.loads(zlib.decompress(row[1]))]
+        return PageText(page, stored.url, stored.title, stored.language, paragraphs)
 
     def since(self, page: int) -> Iterator[PageText]:
         """The extracted texts of the pages after this id."""
@@ -60,26 +56,24 @@ class TextStore:
             if text := self.get(number):
                 yield text
 
-    def _extract(self, after: int, last: int = 2**62) -> Iterator[tuple[int, bytes]]:
-        query = "SELECT id, url, content_type FROM pages WHERE id > ? AND id <= ? ORDER BY id"
-        files = (
-            (number, File(url, content, content_type))
-            for number, url, content_type in self._job.db.execute(query, [after, last])
-            if (content := self._job.content(number))
-        )
-        with Pool(_extractor, timeout=MAX_SECONDS) as pool:
-            for (number, file), future in pool.stream(files):
-                paragraphs = _without_trafilatura(file) if future.exception() else future.result()
-                yield number, zlib.compress(json.dumps(paragraphs).encode(), 1)
-
 
 def texts(jobs: Jobs) -> Iterator[Row]:
-    stores = [TextStore(job) for job in jobs.jobs]
-    for number, store in enumerate(stores):
+    jobs.require_content()
+    for job in jobs.jobs:
+        store = TextStore(job)
         store.catch_up()
         for text in store.since(0):
-            if not any(other.has("pages", "url", text.url) for other in jobs.jobs[:number]):
+            if not jobs.is_superseded(job, text.url):
                 yield {"url": text.url, "title": text.title, "text": text.text}
+
+
+def _extract(pages: Iterable[tuple[StoredPage, Content]]) -> Iterator[tuple[int, bytes]]:
+    """Each page's id, with its packed paragraphs."""
+    files = ((page.id, File(page.url, content, page.content_type)) for page, content in pages)
+    with Pool(_extractor, timeout=MAX_SECONDS) as pool:
+        for (number, file), future in pool.stream(files):
+            paragraphs = _without_trafilatura(file) if future.exception() else future.result()
+            yield number, zlib.compress(json.dumps(paragraphs).encode(), 1)
 
 
 def _extractor() -> Callable[[tuple[int, File]], list[Paragraph]]:

@@ -1,12 +1,9 @@
 """A job's records, the pages that are held back for a repair, and its wrapper as it now stands."""
 
-import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.files import read_text
@@ -32,7 +29,7 @@ class ExtractedRecords(NamedTuple):
 
     @classmethod
     def of(
-        cls, url: str, reading: "Extraction", fields: list[str], held: str | None = None
+        cls, url: str, extraction: "Extraction", fields: list[str], held: str | None = None
     ) -> "ExtractedRecords":
         rows = [
             Record(
@@ -40,7 +37,7 @@ class ExtractedRecords(NamedTuple):
                 | {field: record.get(field) for field in fields}
                 | {"_doubts": [f"{field}: {reason}" for field, reason in doubts.items()]}
             )
-            for record, doubts in zip(reading.records, reading.doubts, strict=True)
+            for record, doubts in zip(extraction.records, extraction.doubts, strict=True)
         ]
         return cls(rows, held)
 
@@ -55,11 +52,6 @@ def record_columns(jobs: Jobs) -> dict[str, Any]:
             raise InputError(f"{job.folder} has no records; name a job of `tucuxi crawl wrapper`.")
         columns |= {field: list[str] if is_many else str for field, is_many in fields.items()}
     return columns | {"_doubts": list[str]}
-
-
-def records(jobs: Jobs) -> Iterator[Row]:
-    for _, rows in jobs.select("records", ["url", "rows"]):
-        yield from json.loads(rows)
 
 
 def read_wrapper(source: str) -> "Wrapper":

@@ -73,7 +73,7 @@ class Server:
     @contextmanager
     def _running(self, command: list[str], env: dict[str, str], stdin: str = "") -> Iterator[None]:
         with (self.folder / "server.log").open("ab") as log:
-            # In a session of its own, it is spared the terminal's Ctrl-C, and is stopped in its turn.
+            # In a session of its own, it does not get the terminal's Ctrl-C, so the servers stop in order.
             self._process = process = subprocess.Popen(
                 command,
                 cwd=self.folder,
@@ -88,7 +88,7 @@ class Server:
             assert process.stdin
             with process.stdin:
                 process.stdin.write(stdin.encode())
-            self._await_answer()
+            self._wait_until_ready()
             yield
         finally:
             process.terminate()
@@ -96,7 +96,7 @@ class Server:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # workers that would not stop
 
-    def _await_answer(self) -> None:
+    def _wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         while time.monotonic() < deadline:
             self.check()
@@ -130,7 +130,7 @@ class Scrapyd(Server):
     @contextmanager
     def running(self, workers: int, redis_url: str) -> Iterator[None]:
         shutil.rmtree(self.folder / "dbs", ignore_errors=True)  # what an earlier run left queued
-        # Of all the files that scrapyd reads, the nearest scrapy.cfg has the last word.
+        # Of all the files that scrapyd reads, the nearest scrapy.cfg takes precedence.
         logs = str(self.folder.absolute() / "logs").replace("%", "%%")
         config = _SCRAPYD_CONFIG.format(workers=workers, logs=logs)
         (self.folder / "scrapy.cfg").write_text(config, "utf-8")
@@ -147,17 +147,16 @@ class Scrapyd(Server):
             yield
 
     def post(self, action: str, **fields: str | list[str]) -> None:
-        self._call(action, urlencode(fields | {"project": PROJECT}, doseq=True).encode())
+        self._request(action, urlencode(fields | {"project": PROJECT}, doseq=True).encode())
 
-    def busy(self) -> int:
-        """The number of jobs that have not ended."""
-        counts = self._call("daemonstatus")
+    def count_unfinished(self) -> int:
+        counts = self._request("daemonstatus")
         return int(counts["pending"] + counts["running"])
 
     def log_of(self, spider: str, job: str) -> Path:
         return self.folder / "logs" / PROJECT / spider / f"{job}.log"
 
-    def _call(self, action: str, form: bytes | None = None) -> Any:
+    def _request(self, action: str, form: bytes | None = None) -> Any:
         login = base64.b64encode(f"{PROJECT}:{self.password}".encode()).decode()
         request = Request(
             f"http://{HOST}:{self.port}/{action}.json", form, {"Authorization": f"Basic {login}"}
@@ -169,4 +168,4 @@ class Scrapyd(Server):
         return answer
 
     def _ping(self) -> None:
-        self.busy()
+        self.count_unfinished()

@@ -9,8 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.job.connections import FILE_NAME
+from tucuxi_scrapy.job.naming import FINISHED
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.cluster.servers import RedisServer, Scrapyd
+from tucuxi_scrapy.utils.processes import cores
 
 JOBS = "worker-*"
 STOP_SECONDS = 90
@@ -18,17 +21,18 @@ STOP_SECONDS = 90
 
 class Cluster:
     def __init__(self, folder: Path, spider: str, size: int) -> None:
-        self.folder, self._spider = folder, spider
+        self.folder, self.size, self._spider = folder, size, spider
         self._names = [JOBS.replace("*", str(number)) for number in range(1, size + 1)]
         self._began = time.time()
 
     @contextmanager
     def running(self, arguments: Mapping[str, str], settings: list[str]) -> Iterator[None]:
         """Whatever ends the block, the workers stop first, then scrapyd, then Redis."""
+        settings = [f"TUCUXI_PROCESSES={max(1, cores() // self.size)}", *settings]
         with self._locked() as lock:
             self._redis = RedisServer(self.folder / "redis", lock)
             self._scrapyd = Scrapyd(self.folder / "scrapyd", lock)
-            with self._redis.running(), self._scrapyd.running(len(self._names), self._redis.url):
+            with self._redis.running(), self._scrapyd.running(self.size, self._redis.url):
                 try:
                     for name in self._names:
                         own = {**arguments, "job": str(self.folder / name), "jobid": name}
@@ -37,14 +41,16 @@ class Cluster:
                 finally:
                     with suppress(OSError):  # scrapyd is gone
                         self._stop_workers()
+        if self.status().state == "finished" and not self.failures():
+            (self.folder / FINISHED).touch()
 
     def is_busy(self) -> bool:
         self._redis.check()
         self._scrapyd.check()
-        return self._scrapyd.busy() > 0
+        return self._scrapyd.count_unfinished() > 0
 
     def status(self) -> Status:
-        """Of all the workers' jobs as one. What they share, such as the queue, is the latest one's word."""
+        """Of all the workers' jobs as one. What they share, such as the queue, comes from the latest one."""
         statuses = list(self._statuses().values())
         latest = max(statuses, key=lambda status: status.updated_at or 0, default=Status())
         return replace(
@@ -55,7 +61,7 @@ class Cluster:
         )
 
     def failures(self) -> dict[Path, str]:
-        """The log of each worker that did not see the crawl to its end, with its last error."""
+        """The log of each worker that ended before the crawl did, with its last error."""
         statuses, failures = self._statuses(), {}
         for name in self._names:
             status = statuses.get(name, Status())
@@ -77,13 +83,13 @@ class Cluster:
         for name in self._names:
             self._scrapyd.post("cancel", job=name)
         deadline = time.monotonic() + STOP_SECONDS
-        while self._scrapyd.busy() and time.monotonic() < deadline:
+        while self._scrapyd.count_unfinished() and time.monotonic() < deadline:
             time.sleep(0.1)
 
     @contextmanager
     def _locked(self) -> Iterator[int]:
-        """Two Redis servers on the same files would ruin them."""
-        if (self.folder / "job.sqlite").exists():
+        """Two Redis servers on the same files would corrupt them."""
+        if (self.folder / FILE_NAME).exists():
             raise InputError(f"{self.folder} is the job of a single crawl; name another folder.")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)

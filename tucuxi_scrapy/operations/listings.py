@@ -5,12 +5,12 @@ from collections import Counter
 from tucuxi_scrapy.frontier.base import queue_of
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations import tables
-from tucuxi_scrapy.operations.tables import Table
+from tucuxi_scrapy.tables.table import Table
 
-MOST_RANKED = 100_000  # pages; ranking sites holds them all in memory
+MAX_RANKED = 100_000  # pages; ranking sites holds them all in memory
 
 
-def size_of(jobs: Jobs) -> int:
+def total_pages(jobs: Jobs) -> int:
     """A page that two jobs hold counts twice."""
     return sum(job.count_pages() for job in jobs.jobs)
 
@@ -26,7 +26,7 @@ def pages(jobs: Jobs) -> Table:
 
 def sites(jobs: Jobs) -> Table:
     """By score or, for jobs that have none or are too large to rank, by their numbers of pages."""
-    if jobs.scored and size_of(jobs) <= MOST_RANKED:
+    if jobs.scored and total_pages(jobs) <= MAX_RANKED:
         return tables.sites(jobs)
     found, relevant = Counter[str](), Counter[str]()
     for page in jobs.pages():

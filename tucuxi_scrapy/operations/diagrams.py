@@ -17,7 +17,7 @@ CONCEPTS = 6
 CONCEPT_WORDS = 4
 
 
-class Host(NamedTuple):
+class DiagramHost(NamedTuple):
     name: str
     pages: int
     x: float  # on the unit circle
@@ -25,10 +25,10 @@ class Host(NamedTuple):
 
 
 class HostDiagram(NamedTuple):
-    """A web's shape: its hosts of highest PageRank on a ring, and the summary of its pages' graph."""
+    """The hosts of highest PageRank on a circle, and the summary of the graph of pages."""
 
-    hosts: list[Host]
-    links: list[tuple[Host, Host, int]]  # with the number of links between their pages
+    hosts: list[DiagramHost]
+    links: list[tuple[DiagramHost, DiagramHost, int]]  # with the number of links between their pages
     host_count: int
     summary: dict[str, Any]
 
@@ -42,20 +42,24 @@ class ConceptMap(NamedTuple):
     evidence: list[tuple[int, int, float, bool]]  # a word, a concept, its share of the most, implied
 
 
-def shape(jobs: Jobs) -> HostDiagram:
+def host_diagram(jobs: Jobs) -> HostDiagram:
     from tucuxi_scrapy.graph import figures, loading, measures
 
-    web, within = loading.LinkMatrix(jobs), loading.home_of(jobs)
-    summary = figures.Nodes(web.graph(within)).summary()
-    graph = web.graph(within, hosts=True)
+    matrix, within = loading.LinkMatrix(jobs), loading.home_of(jobs)
+    summary = figures.Nodes(matrix.graph(within)).summary()
+    graph = matrix.graph(within, hosts=True)
     best = np.argsort(-measures.pagerank(graph.links.astype(float)), kind="stable")[:HOSTS]
     angles: Floats = np.linspace(0, 2 * np.pi, len(best), endpoint=False) + np.pi / max(len(best), 1)
     hosts = [
-        Host(graph.names[node].as_py(), int(graph.fetched[node]), float(np.sin(angle)), -float(np.cos(angle)))
+        DiagramHost(
+            graph.names[node].as_py(), int(graph.fetched[node]), float(np.sin(angle)), -float(np.cos(angle))
+        )
         for node, angle in zip(best.tolist(), angles, strict=True)
     ]
-    among = graph.links[best][:, best].tocoo()
-    links = [(hosts[a], hosts[b], int(n)) for a, b, n in zip(among.row, among.col, among.data, strict=True)]
+    between = graph.links[best][:, best].tocoo()
+    links = [
+        (hosts[a], hosts[b], int(n)) for a, b, n in zip(between.row, between.col, between.data, strict=True)
+    ]
     return HostDiagram(hosts, links, len(graph.names), summary)
 
 
@@ -67,13 +71,17 @@ def chain_numbers(explanation: "Explanation") -> dict[str, int]:
 def concept_map(explanation: "Explanation") -> ConceptMap:
     chains, chain_of = explanation.chains[:CHAINS], chain_numbers(explanation)
     terms = [term for term in explanation.terms if term.evidence][:CONCEPTS]
-    said = [(noun, number) for number, term in enumerate(terms) for noun in term.evidence[:CONCEPT_WORDS]]
-    shown = [word for chain in chains for word in chain.words[:CHAIN_WORDS]] + [noun.word for noun, _ in said]
+    shown_evidence = [
+        (noun, number) for number, term in enumerate(terms) for noun in term.evidence[:CONCEPT_WORDS]
+    ]
+    shown = [word for chain in chains for word in chain.words[:CHAIN_WORDS]] + [
+        noun.word for noun, _ in shown_evidence
+    ]
     words = sorted(dict.fromkeys(shown), key=lambda word: chain_of.get(word, CHAINS))
-    most = max((noun.part for noun, _ in said), default=0) or 1
+    most = max((noun.part for noun, _ in shown_evidence), default=0) or 1
     return ConceptMap(
         [chain.origin for chain in chains],
         [(word, chain_of.get(word)) for word in words],
         [term.term for term in terms],
-        [(words.index(noun.word), number, noun.part / most, noun.implied) for noun, number in said],
+        [(words.index(noun.word), number, noun.part / most, noun.implied) for noun, number in shown_evidence],
     )

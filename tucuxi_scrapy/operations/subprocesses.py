@@ -1,4 +1,4 @@
-"""Runs `tucuxi` for the console, in processes of its own and with no shell."""
+"""Runs `tucuxi` in processes of its own and with no shell."""
 
 import shlex
 import subprocess
@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from threading import Thread
 
-from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import TucuxiError
 
 # -P keeps the folder's own files from being imported.
@@ -18,11 +17,11 @@ def command_line(*words: str) -> str:
     return shlex.join(["tucuxi", *words])
 
 
-def run(workspace: Workspace, *words: str) -> "subprocess.CompletedProcess[str]":
+def run(cwd: Path, *words: str) -> "subprocess.CompletedProcess[str]":
     try:
         return subprocess.run(
             [*TUCUXI, *words],
-            cwd=workspace.root,
+            cwd=cwd,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -35,12 +34,12 @@ def run(workspace: Workspace, *words: str) -> "subprocess.CompletedProcess[str]"
         raise TucuxiError(f"The command could not be run ({error}); shorten or correct its text.") from None
 
 
-def launch(workspace: Workspace, log: Path, *words: str) -> "subprocess.Popen[bytes]":
-    """In a session of its own, so that it outlives the console."""
+def launch(cwd: Path, log: Path, *words: str) -> "subprocess.Popen[bytes]":
+    """In a session of its own, so that it outlives this process."""
     with log.open("ab") as file:
         process = subprocess.Popen(
             [*TUCUXI, *words],
-            cwd=workspace.root,
+            cwd=cwd,
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,

@@ -1,0 +1,151 @@
+"""The tabs in which a job's results are read."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from tucuxi_scrapy.console import downloads
+from tucuxi_scrapy.console.background import NotReadyError, cached_result
+from tucuxi_scrapy.console.views import FormRequest, link, route
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.operations import diagrams, listings
+from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, SortableTable, TableOptions
+from tucuxi_scrapy.tables.table import Table
+
+PASSAGES = 20
+
+Context = dict[str, Any]
+
+
+def pages(request: FormRequest, jobs: Jobs) -> Context:
+    options = _table_options(request)
+    scores = _score(request["min"]), _score(request["max"])
+    found = jobs.jobs[0].find_pages(listings.page_columns(jobs), options, scores)
+    return _listing(request, "pages", options, found) | {"has_scores": jobs.scored}
+
+
+def _sortable_view(make: Callable[[Jobs], Table]) -> Callable[[FormRequest, Jobs], Context]:
+    """The view of a table that has to be computed first."""
+
+    def copy(jobs: Jobs) -> SortableTable:
+        return SortableTable(make(jobs))
+
+    def view(request: FormRequest, jobs: Jobs) -> Context:
+        options = _table_options(request)
+        return _listing(request, make.__name__, options, cached_result(copy, jobs.jobs[0]).find(options))
+
+    return view
+
+
+def page(request: FormRequest, jobs: Jobs) -> Context:
+    from tucuxi_scrapy.operations.highlighting import highlighted_text
+    from tucuxi_scrapy.web.formats.reading import File
+
+    job = jobs.jobs[0]
+    if not (stored := job.page(request["url"])):
+        raise InputError(f"{request['url'][:200]} is not a page of this job; choose one from the list.")
+    content = job.content(stored.id)
+    text = highlighted_text(job, File(stored.url, content, stored.content_type)) if content else None
+    return {
+        "page": stored,
+        "text": text,
+        "is_html": content and content.is_html,
+        "has_parent": stored.parent and job.page(stored.parent),
+        "map": text and text.explanation and diagrams.concept_map(text.explanation),
+    }
+
+
+def passages(request: FormRequest, jobs: Jobs) -> Context:
+    from tucuxi_scrapy.operations.passages import update_indexes
+    from tucuxi_scrapy.passages.search import search
+
+    jobs.jobs[0].require_content()
+    if not request["q"].strip():
+        return {"passages": None}
+    cached_result(update_indexes, jobs.jobs[0])
+    return {"passages": search(jobs, request["q"], PASSAGES)}
+
+
+def graph(request: FormRequest, jobs: Jobs) -> Context:
+    return {"diagram": cached_result(diagrams.host_diagram, jobs.jobs[0])}
+
+
+def download_list(request: FormRequest, jobs: Jobs) -> Context:
+    return {"downloads": downloads.DOWNLOADS, "missing": downloads.missing_from(jobs.jobs[0])}
+
+
+def _table_options(request: FormRequest) -> TableOptions:
+    return TableOptions(request["q"].strip(), request["sort"], request.number("start"))
+
+
+def _score(text: str) -> float | None:
+    try:
+        return float(text) if text.strip() else None
+    except ValueError:
+        raise InputError(f"{text[:50]!r} is not a score; give a number from 0 to 1.") from None
+
+
+def _listing(request: FormRequest, path: str, options: TableOptions, found: ResultPage) -> Context:
+    here = partial(link, path, **{name: request[name] for name in ("job", "q", "min", "max", "sort")})
+
+    def sorter(name: str) -> str:
+        first, second = "-+" if found.columns[name] in (int, float) else "+-"
+        return here(sort=(second if options.sort == first + name else first) + name)
+
+    return {
+        "found": found,
+        "options": options,
+        "sorter": sorter,
+        "previous": options.start and here(start=max(options.start - ROWS, 0)),
+        "next": found.has_more and here(start=options.start + ROWS),
+    }
+
+
+def _open(request: FormRequest) -> Jobs:
+    folder = request.workspace.job(request["job"])
+    request.workspace.require_inside(folder / "derived")  # is written to, so it must not lead outside
+    return Jobs([folder])
+
+
+def _tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], tab: str = "") -> Route:
+    """If the job lacks what the tab needs, or that is still being computed, the tab says so."""
+
+    def respond(request: FormRequest) -> Response:
+        with _open(request) as jobs:
+            frame = {
+                "job": request["job"],
+                "profile": jobs.jobs[0].fact("profile"),
+                "tab": tab or path.title(),
+            }
+            try:
+                return request.render(template, **frame, **view(request, jobs))
+            except NotReadyError:
+                return request.render("reading.html", 202, **frame, problem=None)
+            except InputError as error:
+                problem = str(error).replace(str(jobs.jobs[0].folder), "This job")
+                return request.render("reading.html", 400, **frame, problem=problem)
+
+    return route(path, respond)
+
+
+def _download(request: FormRequest) -> Response:
+    with _open(request) as jobs:
+        return downloads.download(request, jobs)
+
+
+routes = [
+    _tab("pages", "listing.html", pages),
+    *(
+        _tab(make.__name__, "listing.html", _sortable_view(make))
+        for make in (listings.sites, listings.documents, listings.records)
+    ),
+    _tab("page", "page.html", page, "Pages"),
+    _tab("passages", "passages.html", passages),
+    _tab("graph", "graph.html", graph),
+    _tab("downloads", "downloads.html", download_list),
+    route("download", _download),
+]

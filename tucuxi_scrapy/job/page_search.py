@@ -1,0 +1,48 @@
+"""Searches and sorts a job's pages in its own database, so that their number costs no memory."""
+
+import json
+import sqlite3
+
+from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, order_by, result_page
+
+ScoreRange = tuple[float | None, float | None]
+"""From the first up to the second, which is left out unless it is 1, as in a histogram."""
+
+_SORT_KEYS = {"fetched_at": "id", "title": "title COLLATE NOCASE"}
+
+
+def find_pages(
+    db: sqlite3.Connection, columns: dict[str, type], options: TableOptions, scores: ScoreRange, total: int
+) -> ResultPage:
+    """`total` is the number of the job's pages."""
+    keys = {name: _SORT_KEYS.get(name, name) for name in columns}
+    order = order_by(options.sort, keys) or ("score DESC" if "score" in columns else "id")
+    selection = Selection(db, "pages")
+    if options.search:
+        selection.search(options.search, ["title", "url", "concepts"])
+        # A search reads the table through; the + keeps SQLite from jumping about in it by the index.
+        _limit_scores(selection, "+score", scores)
+        count = None
+    elif scores != (None, None):
+        _limit_scores(selection, "score", scores)
+        count = selection.count()
+    else:
+        if order.startswith("score") and _count_scored(db) == total:
+            selection.where("score IS NOT NULL")  # which lets the index be used
+        count = total
+    found = result_page(columns, selection.rows(list(columns), order, options.start), count, options.start)
+    for row in found.rows:
+        row["concepts"] = json.loads(row.get("concepts") or "[]")
+    return found
+
+
+def _limit_scores(selection: Selection, score: str, scores: ScoreRange) -> None:
+    low, high = scores
+    if low is not None:
+        selection.where(f"{score} >= ?", low)
+    if high is not None:
+        selection.where(f"{score} {'<=' if high == 1 else '<'} ?", high)
+
+
+def _count_scored(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM pages WHERE score IS NOT NULL").fetchone()[0])

@@ -1,0 +1,121 @@
+"""Reads one job, whether it has ended, is running or was killed."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, Row
+from tucuxi_scrapy.job.connections import connect_to_read
+from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage, unpack_urls
+from tucuxi_scrapy.job.frontier_view import FrontierView
+from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
+from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
+
+UrlTable = Literal["pages", "links", "records", "redirects", "failures"]
+_KEYS = {"pages": "url", "links": "source", "records": "url", "redirects": "source", "failures": "url"}
+
+
+class Job(Database):
+    """One job, as it stood when it was opened."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, connect_to_read(folder))
+        self._db.execute("BEGIN")
+        self.last_page_id()  # the first read fixes what the transaction sees
+        self.frontier = FrontierView(self._db)
+
+    def revision(self) -> object:
+        """Differs once the job has changed: rescoring, a repair and each second of a crawl set a fact."""
+        return self.last_page_id(), hash(tuple(self._db.execute("SELECT * FROM facts")))
+
+    def has_content(self) -> bool:
+        return bool(self._value("SELECT 1 FROM contents"))
+
+    def require_content(self) -> None:
+        if self.last_page_id() and not self.has_content():
+            raise InputError(f"{self.folder} kept no content; crawl again with -a content=true.")
+
+    def count_contents(self, after: int) -> int:
+        """Of the pages whose id is above `after`."""
+        return int(self._value("SELECT count(*) FROM contents WHERE page > ?", after))
+
+    def page_by_id(self, page: int) -> StoredPage | None:
+        return next(self._pages("id = :id", id=page), None)
+
+    def html_of(self, url: str) -> str | None:
+        return self.html(page.id) if (page := self.page(url)) else None
+
+    def html_titles(self, count: int, containing: str = "") -> list[tuple[str, str | None]]:
+        """The URL and title of the first HTML pages that were kept, and have this text in either."""
+        query = """SELECT url, title FROM pages JOIN contents ON page = id
+            WHERE is_html AND instr(lower(url || ' ' || ifnull(title, '')), lower(?)) ORDER BY id LIMIT ?"""
+        return self._db.execute(query, [containing, count]).fetchall()
+
+    def find_pages(
+        self, columns: dict[str, type], options: TableOptions, scores: ScoreRange = (None, None)
+    ) -> ResultPage:
+        return find_pages(self._db, columns, options, scores, self.count_pages())
+
+    def pages(self) -> Iterator[Row]:
+        """Best first, where pages have scores. Each row has the extra columns that its page was given."""
+        threshold = self.threshold
+        names = [*PAGE_COLUMNS, *(() if threshold is None else SCORE_COLUMNS)]
+        selected = ", ".join(IS_RELEVANT if name == "relevant" else name for name in names)
+        for order in ("score IS NOT NULL ORDER BY score DESC", "score IS NULL ORDER BY id"):
+            query = f"SELECT extra, {selected} FROM pages WHERE {order}"
+            for extra, *values in self._db.execute(query, {"threshold": threshold}):
+                page = dict(zip(names, values, strict=True))
+                if page.get("relevant") is not None:
+                    page["relevant"] = bool(page["relevant"])
+                if page.get("concepts") is not None:
+                    page["concepts"] = json.loads(page["concepts"])
+                yield page | json.loads(extra) if extra else page
+
+    def latest_relevant_page(self, among: int) -> StoredPage | None:
+        """Looks only among so many of the latest pages."""
+        condition = f"id > :after AND {IS_RELEVANT} ORDER BY id DESC LIMIT 1"
+        return next(self._pages(condition, after=self.last_page_id() - among), None)
+
+    def sample_scores(self, step: int) -> list[tuple[int, float, bool, list[str]]]:
+        """The id, score, relevance and concepts of one page in `step`, in the order of fetching."""
+        query = f"""SELECT id, score, {IS_RELEVANT}, ifnull(concepts, '[]') FROM pages
+            WHERE id IN (SELECT value FROM json_each(:ids)) AND score IS NOT NULL ORDER BY id"""
+        ids = json.dumps([*range(1, self.last_page_id() + 1, step)])
+        rows = self._db.execute(query, {"ids": ids, "threshold": self.threshold})
+        return [
+            (page, score, bool(relevant), json.loads(concepts)) for page, score, relevant, concepts in rows
+        ]
+
+    def failure(self, url: str) -> str | None:
+        reason: str | None = self._value("SELECT reason FROM failures WHERE url = ?", url)
+        return reason
+
+    def latest_failures(self, count: int) -> list[tuple[str, str]]:
+        """URLs with their reasons."""
+        return self._db.execute(
+            "SELECT url, reason FROM failures ORDER BY rowid DESC LIMIT ?", [count]
+        ).fetchall()
+
+    def redirect_target(self, source: str) -> str | None:
+        target: str | None = self._value("SELECT target FROM redirects WHERE source = ?", source)
+        return target
+
+    def redirect_source(self, target: str) -> str | None:
+        """Reads every redirect."""
+        source: str | None = self._value("SELECT source FROM redirects WHERE target = ?", target)
+        return source
+
+    def linking_page(self, target: str) -> str | None:
+        """The first page that links to a URL. It may read every link."""
+        links = self._db.execute("SELECT source, targets FROM links")
+        return next((source for source, targets in links if target in unpack_urls(targets)), None)
+
+    def rows_of(self, table: UrlTable, *columns: str) -> Iterator[tuple[Any, ...]]:
+        """For `Jobs`. Each row begins with its URL."""
+        return self._db.execute(f"SELECT {', '.join([_KEYS[table], *columns])} FROM {table}")
+
+    def has_row(self, table: UrlTable, url: str) -> bool:
+        """For `Jobs`."""
+        return bool(self._value(f"SELECT 1 FROM {table} WHERE {_KEYS[table]} = ?", url))

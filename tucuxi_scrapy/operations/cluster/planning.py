@@ -1,0 +1,42 @@
+"""Checks a cluster's arguments before any of its processes starts."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from scrapy.crawler import Crawler
+from scrapy.settings import Settings
+from scrapy.spiderloader import get_spider_loader
+
+from tucuxi_scrapy.addon import Addon
+from tucuxi_scrapy.crawling.running import check_spider
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.naming import default_cluster
+from tucuxi_scrapy.operations.cluster.servers import check_installed
+from tucuxi_scrapy.operations.cluster.workers import Cluster
+from tucuxi_scrapy.utils.processes import cores
+
+MAX_WORKERS = 256
+
+
+def plan_cluster(
+    spider: str, arguments: Mapping[str, str], workers: int | None, settings: Settings
+) -> Cluster:
+    """By default it has one worker for each core."""
+    size = cores() if workers is None else workers
+    if not 1 <= size <= MAX_WORKERS:
+        raise InputError(f"There cannot be {size} workers; give a number from 1 to {MAX_WORKERS}.")
+    if settings.get("REDIS_URL"):
+        raise InputError("A cluster has its own Redis; to join another, use `tucuxi crawl` with REDIS_URL.")
+    check_installed()
+    return Cluster(_folder(spider, arguments, settings), spider, size)
+
+
+def _folder(name: str, given: Mapping[str, str], settings: Settings) -> Path:
+    """Reads the arguments and their files, so that a mistake in them starts nothing."""
+    loader = get_spider_loader(settings)
+    check_spider(name, loader.list())
+    crawler = Crawler(loader.load(name), settings)
+    crawler.spider = crawler.spidercls.from_crawler(crawler, **given)
+    arguments = Addon(crawler).arguments
+    facts = [arguments.fixed_facts(), arguments.current_facts()]
+    return arguments.job or default_cluster(name, facts)

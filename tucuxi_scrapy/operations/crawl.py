@@ -1,0 +1,59 @@
+"""Runs a crawl in this process, and sums up how it ended."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.settings import Settings
+
+from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.running import run_crawl
+from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.status import Results
+from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
+
+
+class RecordsSummary(NamedTuple):
+    records: int
+    doubtful: int  # records with a value withheld
+    repaired_wrapper: Path | None
+    marks_needed: list[str]
+
+
+class CrawlSummary(NamedTuple):
+    folder: Path
+    finish_reason: str  # Scrapy's
+    waiting: int  # URLs
+    results: Results
+    records: RecordsSummary | None  # for a wrapper's crawl
+
+
+def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
+    """Raises TucuxiError if the job has no page at the end."""
+    return summarise(run_crawl(settings, spider, **arguments))
+
+
+def summarise(crawler: Crawler) -> CrawlSummary:
+    finished = Crawl.of(crawler)
+    folder, counts = finished.job.folder, finished.final_counts
+    reason = crawler.stats.get_value("finish_reason")
+    with Jobs([folder]) as jobs:
+        if not counts.fetched:
+            first = next(jobs.failures(), None)
+            cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
+            raise TucuxiError(f"No page was fetched; {cause}.")
+        records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
+    return CrawlSummary(folder, reason, counts.waiting, Results.of(folder), records)
+
+
+def _summarise_records(jobs: Jobs) -> RecordsSummary:
+    from tucuxi_scrapy.wrappers.repair import RepairNote
+
+    [job] = jobs.jobs
+    doubts = [bool(record["_doubts"]) for record in jobs.records()]
+    repaired_wrapper = job.folder / WRAPPER_FILE if job.fact("repairs") else None
+    marks_needed = [str(RepairNote(*note)) for note in job.fact("asks", [])]
+    return RecordsSummary(len(doubts), sum(doubts), repaired_wrapper, marks_needed)

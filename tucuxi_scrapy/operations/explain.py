@@ -1,0 +1,45 @@
+"""Why a page scores as it does."""
+
+import mimetypes
+from typing import NamedTuple
+
+from scrapy.http import HtmlResponse, Response
+from scrapy.settings import Settings
+
+from tucuxi_scrapy.crawling.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.items import content_of, content_type_of
+from tucuxi_scrapy.relevance.chains import Chainer
+from tucuxi_scrapy.relevance.explanation import Explanation, explain
+from tucuxi_scrapy.web.formats.document import Document
+from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, is_mislabelled, reading_pool
+
+
+class ExplainedPage(NamedTuple):
+    title: str
+    threshold: float
+    explanation: Explanation
+
+
+def explain_page(source: str, arguments: ScoringArguments, settings: Settings) -> ExplainedPage:
+    """`source` is a URL or a file."""
+    scorer = arguments.scorer  # a mistake in the thesaurus is found before anything is fetched
+    page = _parse(fetch([source], settings)[source], source)
+    chains = Chainer(scorer.lexicon, scorer.thesaurus, arguments).read(page.blocks, page.language)
+    return ExplainedPage(page.title or source, arguments.least_score, explain(scorer, chains))
+
+
+def _parse(response: Response, source: str) -> Document:
+    kind = content_type_of(response.headers) or mimetypes.guess_type(response.url)[0]
+    is_html = (
+        isinstance(response, HtmlResponse) and kind != "text/plain" and not is_mislabelled(response.body)
+    )
+    try:
+        with reading_pool(1) as pool:
+            page = pool.submit(File(response.url, content_of(response, is_html=is_html), kind)).result()
+    except READING_ERRORS as error:
+        raise InputError(f"{source} cannot be read ({error}); name another page.") from None
+    if not (is_html or page.blocks):
+        raise InputError(f"{source} has no text to score; name an HTML, PDF, .docx or text file that has.")
+    return page

@@ -1,0 +1,32 @@
+"""Describes the link graph of jobs, or writes it to a file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.graph.figures import Nodes
+from tucuxi_scrapy.graph.formats import write_graph, writer_for
+from tucuxi_scrapy.graph.loading import Graph, load
+from tucuxi_scrapy.job.reader import Jobs
+
+
+class GraphOptions(NamedTuple):
+    within: str | None = None  # domains, or "all"; by default the crawl's scope
+    hosts: bool = False  # one node for each host
+    unfetched: bool = False  # keep the targets that were not fetched
+
+
+def summarise_graph(folders: Iterable[Path], options: GraphOptions) -> dict[str, Any]:
+    return Nodes(_load(folders, options)).summary()
+
+
+def export_graph(folders: Iterable[Path], options: GraphOptions, output: Path) -> tuple[Graph, list[Path]]:
+    """The graph, and the files that were written."""
+    writer_for(output)  # refuses an unknown format before the graph is loaded
+    graph = _load(folders, options)
+    return graph, write_graph(graph, output)
+
+
+def _load(folders: Iterable[Path], options: GraphOptions) -> Graph:
+    with Jobs(folders) as jobs:
+        return load(jobs, options.within, hosts=options.hosts, unfetched=options.unfetched)

@@ -1,0 +1,90 @@
+"""What marking pages needs: checking a value, trying a wrapper on a job, and reviewing a wrapper's crawl."""
+
+from collections.abc import Collection
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.operations.wrappers import write_wrapper
+from tucuxi_scrapy.utils.files import read_text
+from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
+from tucuxi_scrapy.wrappers.locating import locate, nearest_text
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
+
+SAMPLE = 24  # pages that a wrapper is tried on
+CANDIDATES = 5000  # of a job's pages, those that the sample is taken from
+SUGGESTIONS = 3
+MAX_DOUBTS = 100
+
+
+class WrapperTrial(NamedTuple):
+    extractions: dict[str, Extraction]  # of the pages that gave records
+    tried: int
+    contentions: list[Contention]
+
+
+class Review(NamedTuple):
+    notes: dict[str, list[Any]]  # asks, repairs and doubts: each a text with its page's URL
+    kept: set[str]  # those of the URLs whose pages can be marked
+    more: int  # doubts that were left out
+
+
+def checked_value(page: PageMarkup, typed: str) -> str:
+    """The value as it is stored in a mark. It must be on the page."""
+    if not (value := " ".join(typed.split())):
+        raise InputError("The value is empty; select it on the page or type it, or choose None.")
+    if not locate(page, value):
+        hint = f' (the nearest text is "{nearest}")' if (nearest := nearest_text(page, value)) else ""
+        raise InputError(f'"{value[:200]}" is not on this page{hint}; give it as the page has it.')
+    return value
+
+
+def try_wrapper(wrapper: Wrapper, job: Job, marked: Collection[str]) -> WrapperTrial:
+    """On the pages whose URLs are most like the `marked` ones.
+
+    A marked list is tried too, as most of its records are not marked.
+    """
+    urls = [url for url, _ in job.html_titles(CANDIDATES) if wrapper.rules.is_list or url not in marked]
+    sample = sorted(urls, key=lambda url: max(_likeness(url, other) for other in marked), reverse=True)
+    pages = [PageMarkup(url, job.html_of(url) or "") for url in sample[:SAMPLE]]
+    extractions = {page.url: extraction for page in pages if (extraction := wrapper.read(page)).records}
+    unmarked = (page for page in pages if page.url not in marked)
+    alike = (page for page in unmarked if page.url in extractions or wrapper.kind.has_address(page))
+    return WrapperTrial(extractions, len(pages), contentions(wrapper, alike, SUGGESTIONS))
+
+
+def save_wrapper(wrapper: Wrapper, path: Path, name: str, *, replace: bool) -> None:
+    """Never over a file that is not a wrapper. Errors call the file `name`."""
+    if path.is_file():
+        try:
+            Wrapper.from_json(read_text(path), name)
+        except InputError:
+            raise InputError(f"{name} exists and is no wrapper; move it, then save.") from None
+        if not replace:
+            raise InputError(f"{name} exists already; choose Replace to write over it.")
+    write_wrapper(wrapper, path)
+
+
+def review_crawl(folder: Path) -> Review | None:
+    """None if the job is not a wrapper's."""
+    with Jobs([folder]) as jobs:
+        [job] = jobs.jobs
+        if job.fact("fields") is None:
+            return None
+        doubts = ((doubt, record["_url"]) for record in jobs.records() for doubt in record["_doubts"])
+        notes = {
+            "asks": job.fact("asks", []),
+            "repairs": job.fact("repairs", []),
+            "doubts": list(islice(doubts, MAX_DOUBTS)),
+        }
+        urls = {url for some in notes.values() for _, url in some}
+        return Review(notes, set(filter(job.html_of, urls)), sum(1 for _ in doubts))
+
+
+def _likeness(url: str, other: str) -> tuple[int, bool]:
+    """The folders that two URLs share, and whether they are equally deep."""
+    segments, other_segments = url.split("/"), other.split("/")
+    return sum(map(str.__eq__, segments[:-1], other_segments[:-1])), len(segments) == len(other_segments)

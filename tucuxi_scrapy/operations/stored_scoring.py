@@ -1,0 +1,45 @@
+"""Explains the score of a stored page, with its job's own thesaurus and options."""
+
+import json
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.web.blocks import Block
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.relevance.chains import Chainer
+    from tucuxi_scrapy.relevance.cohesion import Scorer
+    from tucuxi_scrapy.relevance.explanation import Explanation
+
+
+class JobScoring(NamedTuple):
+    """A job's facts of these names, as JSON, so that they can be the key of a cache."""
+
+    thesaurus: str
+    scoring: str
+
+    @classmethod
+    def of(cls, job: Job) -> Self | None:
+        """None for a job without a thesaurus."""
+        thesaurus = job.fact("thesaurus")
+        return cls(thesaurus, json.dumps(job.fact("scoring"))) if thesaurus else None
+
+    def explain(self, blocks: list[Block], language: str | None) -> "Explanation":
+        from tucuxi_scrapy.relevance.explanation import explain
+
+        chainer, scorer = _load(self)
+        return explain(scorer, chainer.read(blocks, language))
+
+
+@lru_cache(maxsize=2)
+def _load(stored: JobScoring) -> tuple["Chainer", "Scorer"]:
+    from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+    from tucuxi_scrapy.relevance.chains import Chainer
+    from tucuxi_scrapy.relevance.cohesion import Scorer
+    from tucuxi_scrapy.relevance.options import ScoringOptions
+    from tucuxi_scrapy.thesaurus.model import Thesaurus
+
+    options = ScoringOptions.model_validate(json.loads(stored.scoring))
+    parts = load_lexicon(), Thesaurus.from_json(stored.thesaurus), options
+    return Chainer(*parts), Scorer(*parts)

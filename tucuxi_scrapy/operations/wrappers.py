@@ -1,0 +1,85 @@
+"""Learns wrappers, checks them, and suggests pages to mark."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from scrapy.http import Response, TextResponse
+from scrapy.settings import Settings
+
+from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.wrappers.checking import check
+from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.marks import read_marks
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.records import read_wrapper
+from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
+
+
+class LearnedWrapper(NamedTuple):
+    wrapper: Wrapper
+    pages: int  # that were marked
+
+
+class WrapperCheck(NamedTuple):
+    pages: int  # that were checked
+    problems: list[str]  # none if the wrapper fits
+
+
+def learn_wrapper(marks_file: Path, output: Path, settings: Settings) -> LearnedWrapper:
+    """Fetches the marked pages, and writes their wrapper to `output`."""
+    marks = read_marks(marks_file)
+    if output.exists() and output.samefile(marks_file):
+        raise InputError(f"{output} holds the marks; name another file for the wrapper.")
+    responses = fetch([mark.source for mark in marks], settings)
+    wrapper = learn(
+        [
+            Example(url or responses[source].url, _text_of(responses[source], source), records, place)
+            for source, url, records, place in marks
+        ]
+    )
+    write_wrapper(wrapper, output)
+    return LearnedWrapper(wrapper, len(marks))
+
+
+def write_wrapper(wrapper: Wrapper, path: Path) -> None:
+    with replacing(path) as file:
+        file.write(wrapper.to_json().encode())
+
+
+def check_wrapper(wrapper_source: str, sources: Sequence[str], settings: Settings) -> WrapperCheck:
+    """On these URLs, files or jobs, or else on the pages that were marked."""
+    wrapper = read_wrapper(wrapper_source)
+    sources = sources or [url for url in wrapper.example_urls if url.startswith("http")]
+    if not sources:
+        raise InputError(f"{wrapper_source} was learned from saved files; name some pages to check it on.")
+    pages = list(_pages_in(sources, settings))
+    return WrapperCheck(len(pages), check(wrapper, pages))
+
+
+def suggest_pages(
+    wrapper_source: str, sources: Sequence[str], top: int, settings: Settings
+) -> list[Contention]:
+    """The pages of these URLs, files or jobs whose marks would teach the wrapper most."""
+    wrapper = read_wrapper(wrapper_source)
+    pages = (page for page in _pages_in(sources, settings) if wrapper.read(page).is_kind)
+    return contentions(wrapper, pages, max(top, 1))
+
+
+def _pages_in(sources: Sequence[str], settings: Settings) -> Iterator[PageMarkup]:
+    folders = [source for source in sources if "://" not in source and Path(source).is_dir()]
+    for source, response in fetch([source for source in sources if source not in folders], settings).items():
+        yield PageMarkup(response.url, _text_of(response, source))
+    for folder in folders:
+        with Jobs([Path(folder)]) as jobs:
+            yield from (PageMarkup(url, html) for url, html in jobs.html_pages())
+
+
+def _text_of(response: Response, source: str) -> str:
+    if not isinstance(response, TextResponse):
+        raise InputError(f"{source} is not an HTML page; name one that is.")
+    return response.text
