@@ -12,7 +12,7 @@ import numpy as np
 
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.passages.index import Index
+from tucuxi_scrapy.passages.index import PassageIndex
 from tucuxi_scrapy.passages.search import Searcher
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 
@@ -41,7 +41,7 @@ def main(count: int) -> None:
         JobWriter(folder).close()
         with Jobs([folder]) as jobs:
             start = time.perf_counter()
-            with closing(Index(jobs.jobs[0])) as index:
+            with closing(PassageIndex(jobs.jobs[0])) as index:
                 index.add(pages(count))
             seconds, size = time.perf_counter() - start, (folder / "derived/passages.sqlite").stat().st_size
             print(f"{count:,} pages, {index.size:,} fragments: {seconds:.0f} s, {size >> 20} MB")

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 from harness import Reply
 
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.passages.collection import Collection
-from tucuxi_scrapy.passages.index import Index
+from tucuxi_scrapy.passages.collection import PassageCollection
+from tucuxi_scrapy.passages.index import PassageIndex
 from tucuxi_scrapy.passages.query import KnownSource, concepts, read_queries, topic
 from tucuxi_scrapy.passages.search import Searcher, search
 from tucuxi_scrapy.texts.model import PageText, Paragraph
@@ -89,14 +89,14 @@ def test_an_index_that_caught_up_equals_one_built_at_once(tmp_path):
         for number, (name, (code, text)) in enumerate(TEXTS.items(), 1)
     ]
     (tmp_path / "other").mkdir()
-    whole = Index(SimpleNamespace(folder=tmp_path / "other"))
-    early, late = (Index(SimpleNamespace(folder=tmp_path)) for _ in range(2))
+    whole = PassageIndex(SimpleNamespace(folder=tmp_path / "other"))
+    early, late = (PassageIndex(SimpleNamespace(folder=tmp_path)) for _ in range(2))
     whole.add(pages)
     early.add(pages[:3])
     late.add(pages)
     words = {"jaguar": 1, "haus": 1}
-    assert list(Collection([late]).scores(words)) == list(Collection([whole]).scores(words))
-    assert len(Collection([early]).scores(words)) == 3
+    assert list(PassageCollection([late]).scores(words)) == list(PassageCollection([whole]).scores(words))
+    assert len(PassageCollection([early]).scores(words)) == 3
 
 
 def test_a_queries_file_as_windows_saves_it(tmp_path):

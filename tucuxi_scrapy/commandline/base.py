@@ -41,10 +41,10 @@ class Command(ScrapyCommand):
         parser.formatter_class = _HelpFormatter
         usage = parser.usage = (parser.usage or "").replace("scrapy", "tucuxi", 1)
 
-        def refuse(message: str) -> NoReturn:
+        def usage_error(message: str) -> NoReturn:
             exit_with(InputError(f"{message[:1].upper()}{message[1:].rstrip('.')}; the usage is: {usage}"))
 
-        parser.error = refuse  # type: ignore[method-assign]
+        parser.error = usage_error  # type: ignore[method-assign]
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         try:
@@ -67,7 +67,7 @@ class Command(ScrapyCommand):
             exit_with(
                 TucuxiError(f"The job's database cannot be used ({error}); check the disk that holds it.")
             )
-        except BrokenPipeError:  # a reader such as `head` has seen enough
+        except BrokenPipeError:  # a reader such as `head` has closed the pipe
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except KeyboardInterrupt:
             sys.exit(130)

@@ -19,7 +19,7 @@ class Workspace:
         self.root = root.resolve()
 
     def path(self, name: str) -> Path:
-        """Every name that comes from a browser passes here. A link that leads outside is refused too."""
+        """Every name from a browser must go through this. A link that leads outside is refused too."""
         try:
             path = (self.root / name).resolve()
             is_inside = path != self.root and path.is_relative_to(self.root)

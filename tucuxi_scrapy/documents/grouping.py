@@ -21,7 +21,7 @@ def group(pages: Sequence[Signs], redirects: Mapping[str, str]) -> list[list[Sig
     for number, route in tree.items():
         leaves_first.add(run_of[route.parent], number)
 
-    weights = _Weights(pages)
+    weights = _TermWeights(pages)
     vectors: dict[int, Counter[str]] = {}  # of the parts that have merged into a run so far
     parts: defaultdict[int, list[list[int]]] = defaultdict(list)  # under each page
     merged = set()
@@ -35,7 +35,9 @@ def group(pages: Sequence[Signs], redirects: Mapping[str, str]) -> list[list[Sig
         if support + _cosine(vector, weights.of(parent)) >= 1:
             merged.add(number)
             parts[parent].append(runs[number])
-            vectors.setdefault(run_of[parent], Counter()).update(dict(vector.most_common(_Weights.KEPT)))
+            vectors.setdefault(run_of[parent], Counter()).update(
+                dict(vector.most_common(_TermWeights.MAX_TERMS))
+            )
     return [
         [pages[page] for page in _reading_order(site, run, parts)]
         for number, run in enumerate(runs)
@@ -43,19 +45,19 @@ def group(pages: Sequence[Signs], redirects: Mapping[str, str]) -> list[list[Sig
     ]
 
 
-class _Weights:
+class _TermWeights:
     """TF-IDF, in thousandths."""
 
-    KEPT = 200  # terms that a part hands up, so that a deep tree costs no more than a flat one
+    MAX_TERMS = 200  # that a part passes to its parent, so that a deep tree costs no more than a flat one
 
     def __init__(self, pages: Sequence[Signs]) -> None:
         self._pages = pages
-        holders = Counter(term for page in pages for term in page.terms)
-        self._rarity = {term: 1000 * math.log((len(pages) + 1) / count) for term, count in holders.items()}
+        page_counts = Counter(term for page in pages for term in page.terms)
+        self._idf = {term: 1000 * math.log((len(pages) + 1) / count) for term, count in page_counts.items()}
 
     def of(self, page: int) -> dict[str, int]:
         terms = self._pages[page].terms
-        return {term: int((1 + math.log(count)) * self._rarity[term]) for term, count in terms.items()}
+        return {term: int((1 + math.log(count)) * self._idf[term]) for term, count in terms.items()}
 
 
 def _cosine(one: Mapping[str, int], other: Mapping[str, int]) -> float:

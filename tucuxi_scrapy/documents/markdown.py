@@ -37,22 +37,22 @@ def write_one(jobs: Jobs, url: str | None, path: Path) -> int:
         found = [document for document in found if not spellings.isdisjoint(document["pages"])]
         if not found:
             raise InputError(f"{url} is not a page of the job; name a URL from the table `pages`.")
-    _write(found[0], _Texts(jobs), path)
+    _write(found[0], _PageTexts(jobs), path)
     return len(found[0]["pages"])
 
 
 def write_all(jobs: Jobs, folder: Path) -> int:
     """Writes a file for each document, and returns their number."""
-    found, texts = documents(jobs), _Texts(jobs)
+    found, texts = documents(jobs), _PageTexts(jobs)
     for store in texts.stores.values():
-        store.catch_up()
+        store.update()
     for document in tracked(found, "Writing documents", len(found)):
         _write(document, texts, folder / file_name(document))
     return len(found)
 
 
 def file_name(document: Row) -> str:
-    """The title's words, and a digest of the URL that keeps namesakes apart."""
+    """The title's words, and a digest of the URL that tells documents of the same title apart."""
     words = "-".join(re.findall(r"[^\W_]+", (document["title"] or document["url"]).lower()))
     stem = words.encode()[:MAX_NAME_BYTES].decode(errors="ignore") or "document"
     return f"{stem}-{hashlib.sha256(document['url'].encode()).hexdigest()[:12]}.md"
@@ -72,7 +72,7 @@ def render(title: str, pages: Iterable[PageText]) -> Iterator[str]:
         yield from map(_block, paragraphs)
 
 
-class _Texts:
+class _PageTexts:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
         self.stores = {job: TextStore(job) for job in jobs.jobs}
@@ -85,7 +85,7 @@ class _Texts:
         return PageText(0, url, None, None, [])
 
 
-def _write(document: Row, texts: _Texts, path: Path) -> None:
+def _write(document: Row, texts: _PageTexts, path: Path) -> None:
     with replacing(path) as file:
         for block in render(document["title"] or document["url"], map(texts.of, document["pages"])):
             file.write(f"{_CONTROLS.sub('', block)}\n\n".encode(errors="replace"))
@@ -93,7 +93,7 @@ def _write(document: Row, texts: _Texts, path: Path) -> None:
 
 def _block(paragraph: Paragraph) -> str:
     if paragraph.kind == "code":
-        code = _CONTROLS.sub("", paragraph.text)  # first, or one could part a run of backticks
+        code = _CONTROLS.sub("", paragraph.text)  # first, or one could split a run of backticks
         fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
         return f"{fence}\n{code}\n{fence}"
     if paragraph.kind == "heading":

@@ -23,9 +23,9 @@ _WORDS: dict[Direction, str] = {
 }
 _ARROWS: dict[Direction, set[str]] = {"next": set(">\u203a»→⟩▶"), "previous": set("<\u2039«←⟨◀")}
 _MORE_WORDS = 1  # as in "next chapter"; a longer label is a title
-_LEAD = r"(?:(?:go|back|return) to (?:the )?|p[aá]g\w+ )?"
-_SAYS = {
-    direction: re.compile(_LEAD + "(?:" + re.sub(r"\n *", "", words) + r")\b")
+_PREFIX = r"(?:(?:go|back|return) to (?:the )?|p[aá]g\w+ )?"
+_PATTERNS = {
+    direction: re.compile(_PREFIX + "(?:" + re.sub(r"\n *", "", words) + r")\b")
     for direction, words in _WORDS.items()
 }
 
@@ -52,8 +52,8 @@ def direction_of(label: str) -> Direction | None:
         sign = label.strip("[] \xa0\n")
         return next((direction for direction, arrows in _ARROWS.items() if sign in arrows), None)
     phrase = " ".join(words)
-    for direction, says in _SAYS.items():
-        match = says.match(phrase)
+    for direction, pattern in _PATTERNS.items():
+        match = pattern.match(phrase)
         if match and len(phrase[match.end() :].split()) <= (0 if direction == "up" else _MORE_WORDS):
             return direction
     return None

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tucuxi_scrapy.documents.navigation_words import words_of
-from tucuxi_scrapy.documents.sequences import SMALLEST_BOOK, says_page
-from tucuxi_scrapy.documents.site import Sets, Site, without_index
+from tucuxi_scrapy.documents.sequences import SMALLEST_BOOK, has_page_number
+from tucuxi_scrapy.documents.site import DisjointSets, Site, without_index
 
 # What each signal adds to the cosine of a part and its parent. They merge if the sum reaches 1.
-COVER = 1.0  # the parent lists the run, and little else
+CONTENTS = 1.0  # the parent lists the run, and little else
 ANNEX = 1.0  # footnotes or a figure: a page that only one run leads to, and that leads nowhere else
 UP = 0.8  # an "up", "contents" or "previous" link leads to the parent
 NUMBERED = 0.7
@@ -24,69 +25,108 @@ class Route(NamedTuple):
     support: float
 
 
+class _Candidate(NamedTuple):
+    run: int
+    route: Route
+
+
 def routes(site: Site, runs: list[list[int]], run_of: dict[int, int]) -> dict[int, Route]:
     """A forest over the runs, of the best supported links."""
+
+    def rank(candidate: _Candidate) -> tuple[float, ...]:
+        run, (parent, support) = candidate
+        return -support, -len(runs[run]), -len(site.folders[parent]), parent, run
+
+    found: dict[int, Route] = {}
+    trees = DisjointSets(len(runs))
+    for run, route in sorted(_candidates(site, runs, run_of), key=rank):
+        if run not in found and trees.join(run, run_of[route.parent]):
+            found[run] = route
+    return found
+
+
+def _candidates(site: Site, runs: list[list[int]], run_of: dict[int, int]) -> Iterator[_Candidate]:
+    for number, (run, sources) in enumerate(zip(runs, _links_into_runs(site, runs, run_of), strict=True)):
+        links = site.links[run[0]]
+        neighbours = {run_of[page] for page in (*sources, *links)}
+        only_neighbour = runs[min(neighbours)] if len(neighbours) == 1 else []
+        is_annex = len(run) == 1 and len(only_neighbour) >= max(SMALLEST_BOOK, 2 * len(links))
+        for parent, listed in sources.items():
+            if _may_hold(site, parent, run[0]):
+                support = _support(site, run, parent, listed, len(runs[run_of[parent]]) > 1)
+                support += ANNEX * (is_annex and _is_fragment(site, run[0], parent))
+                yield _Candidate(number, Route(parent, support))
+
+
+def _links_into_runs(site: Site, runs: list[list[int]], run_of: dict[int, int]) -> list[Counter[int]]:
+    """For each run, the pages outside it that link to it, with the number of its pages that each lists."""
     sources: list[Counter[int]] = [Counter() for _ in runs]
     for source, links in enumerate(site.links):
         for target in links:
             if run_of[source] != run_of[target]:
                 sources[run_of[target]][source] += 1
-    offers = []
-    for number, run in enumerate(runs):
-        links = site.links[run[0]]
-        neighbours = {run_of[page] for page in (*sources[number], *links)}
-        book = runs[min(neighbours)] if len(neighbours) == 1 else []
-        is_annex = len(run) == 1 and len(book) >= max(SMALLEST_BOOK, 2 * len(links))
-        for parent, listed in sources[number].items():
-            if _may_hold(site, parent, run[0]):
-                support = _support(site, run, parent, listed, len(runs[run_of[parent]]) > 1)
-                support += ANNEX * (is_annex and _is_fragment(site, run[0], parent))
-                offers.append((-support, -len(run), -len(site.folders[parent]), parent, number))
-    found: dict[int, Route] = {}
-    trees = Sets(len(runs))
-    for against, _, _, parent, number in sorted(offers):
-        if number not in found and trees.join(number, run_of[parent]):
-            found[number] = Route(parent, -against)
-    return found
+    return sources
 
 
 def _may_hold(site: Site, parent: int, page: int) -> bool:
-    """Routes lead down the folders, though contents may have a folder beside those of the chapters."""
+    """A page lies in or below its parent's folder. A table of contents may have a subfolder of its own."""
     folder = re.sub(r"(?<=/)(?:toc|contents)/$", "", site.folders[parent])
     is_apart = site.stands_alone[page] or site.is_translation(page, parent)
     return site.folders[page].startswith(folder) and not is_apart
 
 
 def _is_fragment(site: Site, page: int, parent: int) -> bool:
-    """What a paged list leads to are its entries, not its parts."""
-    is_paged = any(says_page(site.pages[n].url) for n in (parent, *site.next[parent]))
-    return site.folders[page] == site.folders[parent] and not is_paged
+    """False for an entry of a paginated list, which is not a part of that list."""
+    is_paged = any(has_page_number(site.pages[n].url) for n in (parent, *site.next[parent]))
+    return _is_beside(site, page, parent) and not is_paged
 
 
-def _support(site: Site, run: list[int], parent: int, listed: int, is_in_run: bool) -> float:
-    first = run[0]
-    leads_up = parent in site.up[first] or parent in site.previous[first]
-    is_beside = site.folders[first] == site.folders[parent]
+def _support(site: Site, run: list[int], parent: int, listed: int, is_parent_in_run: bool) -> float:
+    """`listed` is the number of the run's pages that the parent links to."""
     if len(run) > 1:
-        lists_run = 2 * listed > len(run)
-        if lists_run and not is_in_run and 3 * listed >= 2 * len(site.links[parent]):
-            return COVER * (is_beside or not _is_home(site, parent)) + (COVER + UP) * leads_up
-        if leads_up and (is_in_run or (lists_run and is_beside)):
-            return COVER
-        if not (leads_up or site.numbered[first]) or not (lists_run or is_beside):
-            return 0.0  # a work of its own, such as a book on a shelf
-    elif leads_up and is_in_run:
-        return COVER
-    signalled = (
+        if (support := _support_of_run(site, run, parent, listed, is_parent_in_run)) is not None:
+            return support
+    elif is_parent_in_run and _leads_up(site, run[0], parent):
+        return CONTENTS
+    return _support_of_page(site, run[0], parent)
+
+
+def _support_of_run(
+    site: Site, run: list[int], parent: int, listed: int, is_parent_in_run: bool
+) -> float | None:
+    """None if it depends on the run's first page alone."""
+    leads_up, is_beside = _leads_up(site, run[0], parent), _is_beside(site, run[0], parent)
+    lists_run = 2 * listed > len(run)
+    lists_little_else = 3 * listed >= 2 * len(site.links[parent])
+    if lists_run and lists_little_else and not is_parent_in_run:
+        return CONTENTS * (is_beside or not _is_home(site, parent)) + (CONTENTS + UP) * leads_up
+    if leads_up and (is_parent_in_run or (lists_run and is_beside)):
+        return CONTENTS
+    may_be_part = (leads_up or site.numbered[run[0]]) and (lists_run or is_beside)
+    return None if may_be_part else 0.0  # a separate work, such as one of a list of books
+
+
+def _support_of_page(site: Site, page: int, parent: int) -> float:
+    leads_up = _leads_up(site, page, parent)
+    signals = (
         UP * leads_up
-        + NUMBERED * (site.numbered[first] and site.lists_numbered[parent])
-        + NAMED_AFTER * _is_named_after(site.pages[first].url, site.pages[parent].url)
-        + SHARED_TITLE * (_shares_title(site, first, parent) and not _is_home(site, parent))
-        + BREADCRUMB * (site.crumb[first] == parent)
+        + NUMBERED * (site.numbered[page] and site.lists_numbered[parent])
+        + NAMED_AFTER * _is_named_after(site.pages[page].url, site.pages[parent].url)
+        + SHARED_TITLE * (_shares_title(site, page, parent) and not _is_home(site, parent))
+        + BREADCRUMB * (site.crumb[page] == parent)
     )
-    if not signalled and without_index(site.pages[parent].url) != site.folders[parent]:
+    if not signals and without_index(site.pages[parent].url) != site.folders[parent]:
         return 0.0  # siblings are often alike, as products are, without being one work
-    return signalled + LINKED_BACK * ((parent in site.links[first]) - (not (leads_up or is_beside)))
+    is_distant = not (leads_up or _is_beside(site, page, parent))
+    return signals + LINKED_BACK * ((parent in site.links[page]) - is_distant)
+
+
+def _leads_up(site: Site, page: int, parent: int) -> bool:
+    return parent in site.up[page] or parent in site.previous[page]
+
+
+def _is_beside(site: Site, page: int, other: int) -> bool:
+    return site.folders[page] == site.folders[other]
 
 
 def _is_home(site: Site, page: int) -> bool:

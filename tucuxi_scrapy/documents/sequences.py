@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise, takewhile
+from itertools import chain, groupby, pairwise, takewhile
 
 from tucuxi_scrapy.documents.navigation_words import words_of
-from tucuxi_scrapy.documents.site import Sets, Site, without_index
+from tucuxi_scrapy.documents.site import DisjointSets, Site, without_index
 
 Step = tuple[int, int]
 SMALLEST_BOOK = 3  # pages
+MIN_LINKED_ENTRIES = 0.6  # the share of a list's entries that must link to their neighbours
 
 _PAGE = r"(?:page|paged|pg|p|pagina|seite|strana|strona|part)"
 _PAGE_NUMBER = re.compile(
@@ -20,20 +21,8 @@ _PAGE_NUMBER = re.compile(
 
 def sequences(site: Site) -> list[list[int]]:
     """Every page is in one, most often alone."""
-    following: dict[int, int] = {}
-    followers: set[int] = set()
-    joined = Sets(len(site))
-    signalled = (
-        (one, other)
-        for steps in (_labelled(site), _listed(site))
-        for one, other in steps
-        if not (site.stands_alone[one] or site.stands_alone[other] or site.is_translation(one, other))
-    )
-    for steps in (_paginated(site), signalled):
-        for one, other in steps:
-            if one not in following and other not in followers and joined.join(one, other):
-                following[one] = other
-                followers.add(other)
+    following = _next_pages(site)
+    followers = set(following.values())
     runs = []
     for first in range(len(site)):
         if first not in followers:
@@ -42,6 +31,23 @@ def sequences(site: Site) -> list[list[int]]:
                 run.append(following[run[-1]])
             runs += _books(site, run)
     return runs
+
+
+def _next_pages(site: Site) -> dict[int, int]:
+    """The surest steps come first. A page gets one step in and one out, and no step closes a cycle."""
+    signalled = (step for step in chain(_labelled(site), _listed(site)) if _may_follow(site, *step))
+    following: dict[int, int] = {}
+    followers: set[int] = set()
+    joined = DisjointSets(len(site))
+    for one, other in chain(_paginated(site), signalled):
+        if one not in following and other not in followers and joined.join(one, other):
+            following[one] = other
+            followers.add(other)
+    return following
+
+
+def _may_follow(site: Site, one: int, other: int) -> bool:
+    return not (site.stands_alone[one] or site.stands_alone[other] or site.is_translation(one, other))
 
 
 def _paginated(site: Site) -> Iterator[Step]:
@@ -68,16 +74,21 @@ def _continues(site: Site, one: int, other: int) -> bool:
     # A bare number may be that of a product or an issue; a first page has none, or the same title.
     is_first = not _PAGE_NUMBER.search(without_index(first.url))
     is_second = is_first and other in site.next[one]
-    return says_page(second.url) or first.title == second.title or is_second or _counts(second.title)
+    return (
+        has_page_number(second.url)
+        or first.title == second.title
+        or is_second
+        or _title_has_page_number(second.title)
+    )
 
 
-def says_page(url: str) -> bool:
-    """Whether it has a number that it calls a page's."""
+def has_page_number(url: str) -> bool:
+    """Whether the URL has a number after a word such as "page"."""
     match = _PAGE_NUMBER.search(without_index(url))
     return bool(match and words_of(match[0]))
 
 
-def _counts(title: str | None) -> bool:
+def _title_has_page_number(title: str | None) -> bool:
     """Whether it says "page 2" or "2/5"."""
     return bool(re.search(rf"\b{_PAGE} \d|\b\d+ ?(?:/|of) ?\d", title or "", re.IGNORECASE))
 
@@ -88,7 +99,7 @@ def _labelled(site: Site) -> Iterator[Step]:
     back = [(one, other) for other, ones in enumerate(site.previous) for one in ones]
     agreed = set(back)
     yield from (step for step in onward if step in agreed)
-    # A lone label may be a title, such as "Next steps", so the other page must not say otherwise.
+    # A lone label may be a title, such as "Next steps", so the other page must have no conflicting one.
     yield from ((one, other) for one, other in onward if not site.previous[other])
     yield from ((one, other) for one, other in back if not site.next[one])
 
@@ -105,12 +116,12 @@ def _listed(site: Site) -> Iterator[Step]:
             and not any(far in site.links[one] for far in entries[place + 2 : place + 3])
             and not any(far in site.links[other] for far in entries[max(place - 1, 0) : place])
         ]
-        if len(steps) >= max(SMALLEST_BOOK - 1, 0.6 * len(entries)):
+        if len(steps) >= max(SMALLEST_BOOK - 1, MIN_LINKED_ENTRIES * len(entries)):
             yield from (step for step in steps if not (site.next[step[0]] or site.previous[step[1]]))
 
 
 def _books(site: Site, run: list[int]) -> list[list[int]]:
-    """Cuts a run that has no cover into the books it passes through, which have folders and covers."""
+    """Splits a run that passes through several books, each of which has a folder with an index page."""
     if len(run) < 2 * SMALLEST_BOOK:
         return [run]
     levels = zip(*(site.folders[page].split("/")[:-1] for page in run), strict=False)

@@ -48,23 +48,23 @@ class Site:
         return found
 
 
-class Sets:
+class DisjointSets:
     """Disjoint sets of the numbers below a size."""
 
     def __init__(self, size: int) -> None:
-        self._leaders = list(range(size))
+        self._parents = list(range(size))
 
     def join(self, one: int, other: int) -> bool:
         """False if they were together already."""
-        one, other = self._leader(one), self._leader(other)
-        self._leaders[one] = other
+        one, other = self._root(one), self._root(other)
+        self._parents[one] = other
         return one != other
 
-    def _leader(self, number: int) -> int:
-        leaders = self._leaders
-        while leaders[number] != number:
-            leaders[number] = leaders[leaders[number]]
-            number = leaders[number]
+    def _root(self, number: int) -> int:
+        parents = self._parents
+        while parents[number] != number:
+            parents[number] = parents[parents[number]]
+            number = parents[number]
         return number
 
 

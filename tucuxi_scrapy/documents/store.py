@@ -1,4 +1,4 @@
-"""The documents of jobs. They are worked out when first asked for, and again for the hosts that grew."""
+"""The documents of jobs. They are computed when first asked for, and again for hosts with new pages."""
 
 import json
 import sqlite3
@@ -19,7 +19,7 @@ from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.urls import host_of
 
 VERSION = 1  # raise it with SIGNS_VERSION
-# A grouping is of one list of jobs, and is kept with the first. `grouped` has the last page of each.
+# A grouping is of one list of jobs, and is kept with the first. `grouped` has the last page id of each.
 SCHEMA = """
 CREATE TABLE signs (page INTEGER PRIMARY KEY, host TEXT NOT NULL, signs BLOB NOT NULL);
 CREATE INDEX signs_by_host ON signs (host);
@@ -55,11 +55,11 @@ def documents(jobs: Jobs) -> list[Row]:
         for (_, title), members in groupby(db.execute(query, [grouping]), lambda member: member[:2]):
             # Another reader may have grouped pages that came after these jobs were opened.
             if pages := [url for _, _, url in members if url in scores]:
-                row = {"url": pages[0], "title": title, "pages": pages}
-                if jobs.scored:
-                    known = [score for url in pages if (score := scores[url]) is not None]
-                    row["score"] = fmean(known) if known else None
-                rows.append(row)
+                rows.append({"url": pages[0], "title": title, "pages": pages})
+    if jobs.scored:
+        for row in rows:
+            known = [score for url in row["pages"] if (score := scores[url]) is not None]
+            row["score"] = fmean(known) if known else None
     return sorted(rows, key=lambda row: (-(row.get("score") or 0), -len(row["pages"])))
 
 
@@ -73,7 +73,7 @@ def entry_of(jobs: Jobs, urls: Iterable[str]) -> dict[str, tuple[str, str | None
 @contextmanager
 def _grouping(jobs: Jobs) -> Iterator[tuple[sqlite3.Connection, int]]:
     """A database whose `members` are up to date for the grouping with this id."""
-    lasts = [job.last_page_id() for job in jobs.jobs]
+    last_ids = [job.last_page_id() for job in jobs.jobs]
     jobs.require_content()
     name = json.dumps([_identity(job) for job in jobs.jobs[1:]])
     with ExitStack() as stack:
@@ -83,9 +83,9 @@ def _grouping(jobs: Jobs) -> Iterator[tuple[sqlite3.Connection, int]]:
         db = dbs[0]
         query = "SELECT id, grouped FROM groupings WHERE jobs = ?"
         row = db.execute(query, [name]).fetchone()
-        if not row or any(last > done for last, done in zip(lasts, json.loads(row[1]), strict=True)):
-            for job, own in zip(jobs.jobs, dbs, strict=True):
-                _read_new_pages(job, own)
+        if not row or any(last > done for last, done in zip(last_ids, json.loads(row[1]), strict=True)):
+            for job, job_db in zip(jobs.jobs, dbs, strict=True):
+                _read_new_pages(job, job_db)
             db.execute("BEGIN IMMEDIATE")
             db.execute("INSERT OR IGNORE INTO groupings VALUES (NULL, ?, ?)", [name, str([0] * len(dbs))])
             row = db.execute(query, [name]).fetchone()
@@ -105,7 +105,7 @@ def _last_read(db: sqlite3.Connection) -> int:
 
 
 def _regroup(jobs: Jobs, dbs: list[sqlite3.Connection], grouping: int, grouped: list[int]) -> None:
-    lasts = [_last_read(db) for db in dbs]
+    last_ids = [_last_read(db) for db in dbs]
     hosts = {
         host
         for db, done in zip(dbs, grouped, strict=True)
@@ -124,7 +124,7 @@ def _regroup(jobs: Jobs, dbs: list[sqlite3.Connection], grouping: int, grouped: 
             for place, page in enumerate(document)
         )
         dbs[0].executemany("REPLACE INTO members VALUES (?, ?, ?, ?, ?)", members)
-    dbs[0].execute("UPDATE groupings SET grouped = ? WHERE id = ?", [json.dumps(lasts), grouping])
+    dbs[0].execute("UPDATE groupings SET grouped = ? WHERE id = ?", [json.dumps(last_ids), grouping])
 
 
 def _read_new_pages(job: Job, db: sqlite3.Connection) -> None:

@@ -9,10 +9,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from tucuxi_scrapy.graph import measures
-from tucuxi_scrapy.graph.loading import Graph, LinkMatrix, home_of
+from tucuxi_scrapy.graph.loading import Graph, LinkMatrix, Mask, crawled_domains
 from tucuxi_scrapy.graph.numbering import UNKNOWN, batches
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.lexicon.model import Ints
 from tucuxi_scrapy.tables.table import Table
 
 TOP = 10
@@ -76,30 +77,45 @@ def degrees(graph: Graph) -> Table:
 def seeds(jobs: Jobs) -> Table:
     """Seeds by what they led to. A page counts once, for the seed from which it is fewest links away.
 
-    Paths may pass through pages that do not count: those abroad, and those that said noindex.
+    Paths may pass through pages that do not count: those outside the scope, and those that said noindex.
     """
-    web = LinkMatrix(jobs)
+    matrix = LinkMatrix(jobs)
     urls = list(dict.fromkeys(url for job in jobs.jobs for url in job.fact("seeds", {}).get("urls", [])))
-    starts = web.find(urls)
-    found = np.flatnonzero(starts != UNKNOWN)
-    nodes, first = np.unique(starts[found], return_index=True)
-    owners = np.full(web.pages, UNKNOWN)
-    if len(nodes):
-        nearest = dijkstra(_in_floats(web.links), indices=nodes, min_only=True, return_predecessors=True)[2]
-        counted = np.flatnonzero(((nearest >= 0) & web.inside(home_of(jobs)))[: web.pages])
-        owners[counted] = found[first][np.searchsorted(nodes, nearest[counted])]
-    owned = np.flatnonzero(owners != UNKNOWN)
-    hosts = np.unique(np.stack([owners[owned], web.hosts[1][owned]]), axis=1)[0]
-    credits = {"pages": owners[owned], "hosts": hosts}
+    seed_of = _nearest_seeds(matrix, urls, crawled_domains(jobs))
+    counted = np.flatnonzero(seed_of != UNKNOWN)
+    # Each column lists a seed's number once for everything that counts for that seed.
+    columns = {
+        "pages": seed_of[counted],
+        "hosts": np.unique(np.stack([seed_of[counted], matrix.hosts[1][counted]]), axis=1)[0],
+    }
     if jobs.scored:
-        relevant = np.zeros(web.pages, bool)
-        for batch in batches(page["url"] for page in jobs.pages() if page.get("relevant")):
-            relevant[web.find(batch)] = True
-        credits = {"relevant": owners[owned[relevant[owned]]]} | credits
-    totals = {name: np.bincount(seed, minlength=len(urls)).tolist() for name, seed in credits.items()}
+        columns = {"relevant": seed_of[counted[_relevant_pages(jobs, matrix)[counted]]]} | columns
+    totals = {name: np.bincount(seed, minlength=len(urls)).tolist() for name, seed in columns.items()}
     rows = [{"seed": url} | {name: totals[name][n] for name in totals} for n, url in enumerate(urls)]
     rows.sort(key=lambda row: [row[name] for name in totals], reverse=True)
     return Table({"seed": str} | dict.fromkeys(totals, int), rows)
+
+
+def _nearest_seeds(matrix: LinkMatrix, urls: list[str], within: str) -> Ints:
+    """For each page within these domains, the place in `urls` of its nearest seed; else UNKNOWN."""
+    starts = matrix.find(urls)
+    found = np.flatnonzero(starts != UNKNOWN)
+    nodes, first = np.unique(starts[found], return_index=True)
+    seed_of = np.full(matrix.pages, UNKNOWN)
+    if len(nodes):
+        nearest = dijkstra(_in_floats(matrix.links), indices=nodes, min_only=True, return_predecessors=True)[
+            2
+        ]
+        reached = np.flatnonzero(((nearest >= 0) & matrix.inside(within))[: matrix.pages])
+        seed_of[reached] = found[first][np.searchsorted(nodes, nearest[reached])]
+    return seed_of
+
+
+def _relevant_pages(jobs: Jobs, matrix: LinkMatrix) -> Mask:
+    relevant = np.zeros(matrix.pages, bool)
+    for batch in batches(page["url"] for page in jobs.pages() if page.get("relevant")):
+        relevant[matrix.find(batch)] = True
+    return relevant
 
 
 def _in_floats(links: csr_array) -> csr_array:

@@ -97,12 +97,12 @@ class LinkMatrix:
         return len(self._numbering)
 
     def _follow_redirects(self, jobs: Jobs) -> Ints:
-        moves = [
+        steps = [
             self._numbering.add([url for row in rows for url in row]).reshape(-1, 2).T
             for rows in batches(jobs.redirect_steps())
         ]
         ends = np.arange(len(self._numbering), dtype=np.int32)
-        for sources, targets in moves:
+        for sources, targets in steps:
             # A URL that redirected once, to set a cookie say, and later answered is its own end.
             ends[sources] = np.where(sources < self._answered, sources, targets)
         for _ in range((len(ends) - self._answered).bit_length()):
@@ -110,8 +110,8 @@ class LinkMatrix:
         return ends
 
     def _resolved(self, numbers: Ints) -> Ints:
-        may_move = (numbers >= self._answered) & (numbers < len(self._ends))
-        numbers[may_move] = self._ends[numbers[may_move]]
+        may_redirect = (numbers >= self._answered) & (numbers < len(self._ends))
+        numbers[may_redirect] = self._ends[numbers[may_redirect]]
         return numbers
 
     def _read_links(self, jobs: Jobs) -> csr_array:
@@ -127,19 +127,19 @@ class LinkMatrix:
 
 
 def load(jobs: Jobs, within: str | None = None, *, hosts: bool = False, unfetched: bool = False) -> Graph:
-    within = within or home_of(jobs)
+    within = within or crawled_domains(jobs)
     _scope(within)  # refuses a mistake before the long read
     return LinkMatrix(jobs, unfetched=unfetched).graph(within, hosts=hosts)
 
 
-def home_of(jobs: Jobs) -> str:
+def crawled_domains(jobs: Jobs) -> str:
     """The domains that the jobs set out to crawl: their `scope`, or else their top-level + directives."""
-    homes = []
+    domains = []
     for job in jobs.jobs:
         accepted = job.fact("seeds", {}).get("accept", [])
         countries = [host for host, path in accepted if host and "." not in host and path is None]
-        homes.append(job.fact("arguments", {}).get("scope") or " ".join(countries))
-    return " ".join(dict.fromkeys(homes)) if all(homes) else EVERYWHERE
+        domains.append(job.fact("arguments", {}).get("scope") or " ".join(countries))
+    return " ".join(dict.fromkeys(domains)) if all(domains) else EVERYWHERE
 
 
 def _scope(within: str) -> Scope:

@@ -32,12 +32,12 @@ def pagerank(links: csr_array) -> Floats:
         passed: Floats = links.T @ (rank * shares)
         return passed + (1 - float(passed.sum())) / len(rank)
 
-    return _settled("PageRank", step, len(weights))
+    return _iterate("PageRank", step, len(weights))
 
 
 def hits(links: csr_array) -> tuple[Floats, Floats]:
     """Kleinberg's authority and hub scores. Each sums to 1, unless there are no links."""
-    hub = _settled("HITS", lambda hub: _shares(links @ (links.T @ hub)), links.shape[0])
+    hub = _iterate("HITS", lambda hub: _shares(links @ (links.T @ hub)), links.shape[0])
     return _shares(links.T @ hub), hub
 
 
@@ -68,7 +68,7 @@ def _reached(links: csr_array, starts: Mask) -> Mask:
     return reached[:size]
 
 
-def _settled(name: str, step: Callable[[Floats], Floats], size: int) -> Floats:
+def _iterate(name: str, step: Callable[[Floats], Floats], size: int) -> Floats:
     scores = _shares(np.ones(size))
     if not size:
         return scores

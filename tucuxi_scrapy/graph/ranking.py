@@ -30,12 +30,12 @@ def weighted_hits(sources: Ints, targets: Ints, hosts: Ints, relevance: Floats) 
         _, group, counts = np.unique(pairs, return_inverse=True, return_counts=True)
         return csr_array((counts[group] ** power * relevance[others], (pages, others)), shape=(size, size))
 
-    praise, pointers = weights(targets, sources), weights(sources, targets)
+    inward, outward = weights(targets, sources), weights(sources, targets)
     authority: Floats = np.ones(size)
     hub = authority
     for _ in range(ROUNDS):
-        before, authority = authority, _scaled(praise @ hub)
-        hub = _scaled(pointers @ authority)
+        before, authority = authority, _scaled(inward @ hub)
+        hub = _scaled(outward @ authority)
         if np.allclose(before, authority, atol=1e-9):
             break
     return authority, hub
@@ -46,11 +46,11 @@ def ranks(jobs: Jobs) -> list[Row]:
     pages: list[Row] = [
         {name: page.get(name) for name in ("url", "title", "score", "relevant")} for page in jobs.pages()
     ]
-    web = LinkMatrix(jobs)
-    numbers = web.find([page["url"] for page in pages])
-    sources, targets = web.links[numbers][:, numbers].nonzero()
+    matrix = LinkMatrix(jobs)
+    numbers = matrix.find([page["url"] for page in pages])
+    sources, targets = matrix.links[numbers][:, numbers].nonzero()
     scores = np.array([page["score"] or 0.0 for page in pages])
-    authority, hub = weighted_hits(sources, targets, web.hosts[1][numbers], scores)
+    authority, hub = weighted_hits(sources, targets, matrix.hosts[1][numbers], scores)
     overall = CONTENT_WEIGHT * scores + (1 - CONTENT_WEIGHT) * authority
     for page, figures in zip(
         pages, np.column_stack([authority, hub, overall]).round(6).tolist(), strict=True

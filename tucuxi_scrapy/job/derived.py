@@ -1,4 +1,4 @@
-"""What is worked out from a job and kept beside it. It can always be made again, so the job is only read."""
+"""Databases that are computed from a job and kept beside it. They can always be made again."""
 
 import os
 import sqlite3
@@ -22,7 +22,7 @@ def open_derived(job: Database, name: str, schema: str, version: int) -> sqlite3
     if db.execute("PRAGMA user_version").fetchone()[0] != version:
         db.execute("BEGIN IMMEDIATE")
         if db.execute("PRAGMA user_version").fetchone()[0] != version:
-            # A virtual table takes its own tables with it.
+            # Virtual tables come first, as dropping one drops its shadow tables.
             query = "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rootpage"
             for (table,) in db.execute(query).fetchall():
                 db.execute(f'DROP TABLE IF EXISTS "{table}"')

@@ -26,13 +26,13 @@ def default_job(spider: str, command: object, jobid: str | None = None) -> JobWr
     name = quote(f"{spider}-{jobid}", safe="")
     if not _is_generated(jobid):
         return JobWriter(JOBS / name)
-    # An id that scrapyd made up is new each time, unless the user sends it back.
-    note = JOBS / ".scrapyd" / name
-    if note.exists():
-        return JobWriter(JOBS / note.read_text("utf-8"))
+    # An id that scrapyd generated is new each time. If the user gives it again, it names the same job.
+    id_file = JOBS / ".scrapyd" / name
+    if id_file.exists():
+        return JobWriter(JOBS / id_file.read_text("utf-8"))
     job = _job_of(_stem(spider, command))
-    note.parent.mkdir(exist_ok=True)
-    note.write_text(job.folder.name, "utf-8")
+    id_file.parent.mkdir(exist_ok=True)
+    id_file.write_text(job.folder.name, "utf-8")
     return job
 
 

@@ -1,4 +1,4 @@
-"""A crawl's speed of late, and the time that it still needs."""
+"""A crawl's recent speed, and the time that it still needs."""
 
 from collections import deque
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""How a crawl stands."""
+"""The state and figures of a crawl."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace

@@ -47,7 +47,7 @@ class JobWriter(Database):
             ) from None
         except (OSError, sqlite3.OperationalError) as error:
             raise write_failure(folder, error) from None
-        # With a write-ahead log this survives a kill whole, and a power cut but for its last moments.
+        # With a write-ahead log, a kill loses no commit, and a power cut only the latest ones.
         self._db.execute("PRAGMA synchronous = NORMAL")
         self._db.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         # A longer log writes a much-changed page back once. It shrinks again after a reader held it open.

@@ -45,7 +45,7 @@ class ConceptMap(NamedTuple):
 def host_diagram(jobs: Jobs) -> HostDiagram:
     from tucuxi_scrapy.graph import figures, loading, measures
 
-    matrix, within = loading.LinkMatrix(jobs), loading.home_of(jobs)
+    matrix, within = loading.LinkMatrix(jobs), loading.crawled_domains(jobs)
     summary = figures.Nodes(matrix.graph(within)).summary()
     graph = matrix.graph(within, hosts=True)
     best = np.argsort(-measures.pagerank(graph.links.astype(float)), kind="stable")[:HOSTS]

@@ -9,25 +9,25 @@ from math import log
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.passages.index import POSTING, Index, Postings, StoredFragment
+from tucuxi_scrapy.passages.index import POSTING, PassageIndex, Postings, StoredFragment
 from tucuxi_scrapy.passages.terms import language, words_of
 
 K1, B = 0.9, 0.6
 STOP_WORD_WEIGHT = 0.3
-DICE = 0.7
+DICE = 0.7  # of their terms, from which two fragments are near-duplicates
 _PROBES = 16
 _MIN_PROBES_SHARED = 0.3
 _MAX_MISSES = 8
 
 
-class Collection:
-    def __init__(self, indexes: Sequence[Index]) -> None:
+class PassageCollection:
+    def __init__(self, indexes: Sequence[PassageIndex]) -> None:
         self._indexes = indexes
         *self._starts, self.size = accumulate((index.size for index in indexes), initial=0)
         self._mean_length = sum(index.terms for index in indexes) / max(self.size, 1)
         self.languages = sorted({code for index in indexes for code in index.languages})
         self._postings = lru_cache(64)(self._read_postings)
-        self.rarity = lru_cache(2**16)(self._rarity)
+        self.idf = lru_cache(2**16)(self._idf)
         self.copies = lru_cache(2**12)(self._copies)
 
     def job_of(self, number: int) -> int:
@@ -38,10 +38,10 @@ class Collection:
         return self._indexes[job].fragment(number - self._starts[job])
 
     def weight(self, word: str, code: str) -> float:
-        """What the word tells about a text in this language."""
-        return self.rarity(word) * (STOP_WORD_WEIGHT if language(code).is_stop_word(word) else 1)
+        """The word's IDF, which is lowered for a stop word of this language."""
+        return self.idf(word) * (STOP_WORD_WEIGHT if language(code).is_stop_word(word) else 1)
 
-    def holders(self, word: str) -> int:
+    def document_frequency(self, word: str) -> int:
         """How many fragments have the word, in all languages."""
         return sum(len(self._postings(code, language(code).term(word))) for code in self.languages)
 
@@ -55,15 +55,15 @@ class Collection:
                 postings = self._postings(code, language(code).term(word))
                 if len(postings):
                     numbers, counts = postings["fragment"].astype(np.intp), postings["count"]
-                    damping = K1 * (1 - B + B * postings["length"] / self._mean_length)
-                    scores[numbers] += weight * self.weight(word, code) * counts / (counts + damping)
+                    saturation = K1 * (1 - B + B * postings["length"] / self._mean_length)
+                    scores[numbers] += weight * self.weight(word, code) * counts / (counts + saturation)
                     if only_stop_words[code] or word not in stop_words[code]:
                         found[numbers] = True
         return scores * found
 
-    def _rarity(self, word: str) -> float:
-        holders = self.holders(word)
-        return log(1 + (self.size - holders + 0.5) / (holders + 0.5))
+    def _idf(self, word: str) -> float:
+        frequency = self.document_frequency(word)
+        return log(1 + (self.size - frequency + 0.5) / (frequency + 0.5))
 
     def _read_postings(self, code: str, term: str) -> Postings:
         parts = [index.postings(code, term) for index in self._indexes]
@@ -81,12 +81,12 @@ class Collection:
         for term in probes:
             shared[self._postings(fragment.language, term)["fragment"].astype(np.intp)] += 1
         shared[number] = 0
-        suspects = np.flatnonzero(shared > _MIN_PROBES_SHARED * len(probes))
+        candidates = np.flatnonzero(shared > _MIN_PROBES_SHARED * len(probes))
         copies, misses = [number], 0
-        for suspect in map(int, suspects[np.argsort(-shared[suspects], kind="stable")]):
-            others = _content_terms(self.fragment(suspect).text, fragment.language)
+        for candidate in map(int, candidates[np.argsort(-shared[candidates], kind="stable")]):
+            others = _content_terms(self.fragment(candidate).text, fragment.language)
             if 2 * len(terms & others) >= DICE * (len(terms) + len(others)):
-                copies.append(suspect)
+                copies.append(candidate)
                 misses = 0
             elif (misses := misses + 1) == _MAX_MISSES:
                 break

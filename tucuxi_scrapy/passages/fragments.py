@@ -1,4 +1,4 @@
-"""Cuts a page's text into fragments, and leaves out what nobody would quote."""
+"""Cuts a page's text into fragments, and leaves out links, citations and very short texts."""
 
 import re
 import textwrap
@@ -41,7 +41,7 @@ def fragments_of(page: PageText) -> Iterator[Fragment]:
     for heading, paragraphs in _sections(page.paragraphs):
         pieces = [piece for paragraph in paragraphs for piece in _pieces(paragraph.text)]
         for text in _packed([f"{piece}\n\n" for piece in pieces], MAX_CHARACTERS):
-            if not _is_scrap(text):
+            if not _is_too_short(text):
                 yield Fragment(heading, text)
 
 
@@ -63,12 +63,12 @@ def _sections(paragraphs: list[Paragraph]) -> Iterator[tuple[str | None, list[Pa
             yield heading, kept
             heading, kept = paragraph.text[:_MAX_HEADING], []
             in_references = bool(_REFERENCES.fullmatch(heading))
-        elif not _only_points(paragraph, in_references):
+        elif not _is_reference(paragraph, in_references):
             kept.append(paragraph)
     yield heading, kept
 
 
-def _only_points(paragraph: Paragraph, in_references: bool) -> bool:
+def _is_reference(paragraph: Paragraph, in_references: bool) -> bool:
     """Whether it is a link, a citation or a notice. A heading alone is no proof: C++ has references too."""
     text = paragraph.text
     if paragraph.linked > _MAX_LINKED or (in_references and paragraph.linked and paragraph.kind == "item"):
@@ -114,6 +114,6 @@ def _packed(pieces: list[str], enough: float) -> Iterator[str]:
         yield text.rstrip()
 
 
-def _is_scrap(text: str) -> bool:
+def _is_too_short(text: str) -> bool:
     least = _MIN_WORDS if _STOP.search(text) else _MIN_WORDS_WITHOUT_SENTENCE
     return len(words_of(text[: 40 * least])) < least

@@ -48,7 +48,7 @@ class StoredFragment(NamedTuple):
     text: str
 
 
-class Index:
+class PassageIndex:
     """Fragments are numbered from 0. What others add later is not seen until the next `add`."""
 
     def __init__(self, job: Database) -> None:
@@ -99,10 +99,13 @@ class Index:
                     entries[term] += _pack(number, count, length)
                 number, total = number + 1, total + length
         for code, entries in postings.items():
-            self._db.execute("INSERT OR IGNORE INTO languages VALUES (?)", [code])
-            rows = ((code, term, batch, entries[term]) for term in sorted(entries))
-            self._db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
+            self._write_postings(code, batch, entries)
         self._db.execute("INSERT INTO batches VALUES (?, ?, ?)", [batch, number - self.size, total])
+
+    def _write_postings(self, code: str, batch: int, entries: dict[str, bytearray]) -> None:
+        self._db.execute("INSERT OR IGNORE INTO languages VALUES (?)", [code])
+        rows = ((code, term, batch, entries[term]) for term in sorted(entries))
+        self._db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", rows)
 
 
 def _next_batch(pages: Iterable[PageText]) -> list[PageText]:

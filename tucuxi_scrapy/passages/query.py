@@ -1,4 +1,4 @@
-"""What is asked: a question, a topic or a thesaurus, and the sources that are known already."""
+"""Queries: a question, a topic or a thesaurus, and the sources that are known already."""
 
 import re
 from collections.abc import Mapping, Sequence

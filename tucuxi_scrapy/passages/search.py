@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.passages.collection import Collection
-from tucuxi_scrapy.passages.index import Index
-from tucuxi_scrapy.passages.proximity import WEIGHTS, evidence
+from tucuxi_scrapy.passages.collection import PassageCollection
+from tucuxi_scrapy.passages.index import PassageIndex
+from tucuxi_scrapy.passages.proximity import WEIGHTS, proximity_features
 from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, KnownSource, Query, question
-from tucuxi_scrapy.passages.sources import telling_words
+from tucuxi_scrapy.passages.sources import expansion_words
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.utils.terminal import tracked
 
 MAX_TOP = 1_000
-CANDIDATES = 30  # at least so many get a closer look
+CANDIDATES = 30  # at least so many fragments are reranked
 
 
 class Passage(NamedTuple):
@@ -31,7 +31,7 @@ class Passage(NamedTuple):
 
 
 def search(jobs: Jobs, query: str | Query, top: int = 10) -> list[Passage]:
-    """The best passages first, with their documents. The indexes catch up with the jobs."""
+    """The best passages first, with their documents. The indexes are brought up to date first."""
     with Searcher(jobs) as searcher:
         return with_documents(jobs, [searcher.search(query, top)])[0]
 
@@ -61,9 +61,9 @@ class Searcher:
         self, jobs: Jobs, sources: Sequence[KnownSource] = (), source_weight: float = SOURCE_WEIGHT
     ) -> None:
         self._jobs = jobs
-        self._indexes = list(map(_caught_up, jobs.jobs))
-        self._collection = Collection(self._indexes)
-        words = telling_words(sources, self._collection, jobs.has_page)
+        self._indexes = list(map(_updated_index, jobs.jobs))
+        self._collection = PassageCollection(self._indexes)
+        words = expansion_words(sources, self._collection, jobs.has_page)
         self._added = {word: source_weight * weight for word, weight in words.items() if source_weight}
 
     def __enter__(self) -> Self:
@@ -84,7 +84,7 @@ class Searcher:
         numbers = list(groups)
         fragments = list(map(self._collection.fragment, numbers))
         scores = bm25[numbers] / bm25[numbers[0]]
-        scores += evidence(words, text, fragments, self._collection) @ np.array(WEIGHTS)
+        scores += proximity_features(words, text, fragments, self._collection) @ np.array(WEIGHTS)
         passages = []
         for rank in np.argsort(-scores, kind="stable")[:top]:
             url, title, heading, _, text = fragments[rank]
@@ -93,7 +93,7 @@ class Searcher:
         return passages
 
     def _best_groups(self, scores: NDArray[np.float64], count: int) -> dict[int, list[int]]:
-        """The best fragments that are no near-duplicates of better ones, each with its own."""
+        """The best fragments that are no near-duplicates of better ones, each with its near-duplicates."""
         groups: dict[int, list[int]] = {}
         taken: set[int] = set()
         found = np.flatnonzero(scores > 0)
@@ -101,9 +101,9 @@ class Searcher:
             if number in taken or self._is_superseded(number):
                 continue
             copies = self._collection.copies(number)
-            leader = next((copy for copy in copies if copy in groups), number)
+            representative = next((copy for copy in copies if copy in groups), number)
             new = [copy for copy in copies if copy not in taken and not self._is_superseded(copy)]
-            groups.setdefault(leader, []).extend(new)
+            groups.setdefault(representative, []).extend(new)
             taken.update(new)
             if len(groups) == count:
                 break
@@ -116,9 +116,9 @@ class Searcher:
         )
 
 
-def _caught_up(job: Job) -> Index:
-    texts, index = TextStore(job), Index(job)
+def _updated_index(job: Job) -> PassageIndex:
+    texts, index = TextStore(job), PassageIndex(job)
     if count := job.count_contents(after=index.last_page):
-        texts.catch_up()
+        texts.update()
         index.add(tracked(texts.since(index.last_page), "Indexing passages", count))
     return index

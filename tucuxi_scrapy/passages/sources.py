@@ -6,7 +6,7 @@ from math import log
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.detection import detect_language
-from tucuxi_scrapy.passages.collection import Collection
+from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.query import KnownSource
 from tucuxi_scrapy.passages.terms import language, words_of
 from tucuxi_scrapy.texts.extraction import main_text
@@ -36,8 +36,8 @@ def read_source(file: File) -> KnownSource:
     return KnownSource("\n".join(paragraph.text for paragraph in paragraphs), page.language, anchors)
 
 
-def telling_words(
-    sources: Sequence[KnownSource], collection: Collection, is_crawled: Callable[[str], bool]
+def expansion_words(
+    sources: Sequence[KnownSource], collection: PassageCollection, is_crawled: Callable[[str], bool]
 ) -> dict[str, float]:
     """The best words of the texts, and those of the anchors that point to crawled pages, from 0 to 1."""
     in_texts: Counter[str] = Counter()
@@ -50,10 +50,12 @@ def telling_words(
     return _best(in_texts, collection) | dict.fromkeys(_best(in_anchors, collection), 1.0)
 
 
-def _best(counts: Counter[str], collection: Collection) -> dict[str, float]:
+def _best(counts: Counter[str], collection: PassageCollection) -> dict[str, float]:
     """By TF-IDF."""
     weights = {
-        word: 1 + log(count) for word, count in counts.most_common(MAX_CONSIDERED) if collection.holders(word)
+        word: 1 + log(count)
+        for word, count in counts.most_common(MAX_CONSIDERED)
+        if collection.document_frequency(word)
     }
-    best = sorted(weights, key=lambda word: -weights[word] * collection.rarity(word))[:MAX_ADDED]
+    best = sorted(weights, key=lambda word: -weights[word] * collection.idf(word))[:MAX_ADDED]
     return {word: weights[word] / max(weights.values()) for word in best}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from tucuxi_scrapy.texts.model import Paragraph
 
 PROSE_PARAGRAPH = 150  # characters
-LEAST_COVER = 0.3  # of the visible text; an extract below it has missed the page's point
+MIN_COVERAGE = 0.3  # of the visible text; an extract below it is discarded
 _RUN = 3  # words
 _words = re.compile(r"\w+").findall
 
@@ -18,14 +18,9 @@ def is_prose(paragraphs: list[Paragraph]) -> bool:
 
 def completed(found: list[Paragraph], visible: list[Paragraph]) -> list[Paragraph]:
     """`found`, with the visible paragraphs that stand between its parts put back in their places."""
-    if _size(found) < LEAST_COVER * _size(visible):
+    if _size(found) < MIN_COVERAGE * _size(visible):
         return visible
-    words = [(word, number) for number, part in enumerate(found) for word in _words(part.text)]
-    places = {
-        tuple(word for word, _ in words[start : start + length]): words[start][1]
-        for length in range(1, _RUN + 1)
-        for start in range(len(words))
-    }
+    places = _places_of_runs(found)
     gaps: dict[int, list[Paragraph]] = defaultdict(list)
     last, missing = None, list[Paragraph]()
     for part in visible:
@@ -39,6 +34,16 @@ def completed(found: list[Paragraph], visible: list[Paragraph]) -> list[Paragrap
                 gaps[last] += missing
             last, missing = known[-1], []
     return [part for number, kept in enumerate(found) for part in (kept, *gaps[number])]
+
+
+def _places_of_runs(paragraphs: list[Paragraph]) -> dict[tuple[str, ...], int]:
+    """Each run of up to _RUN words, with the number of the paragraph in which it begins."""
+    words = [(word, number) for number, part in enumerate(paragraphs) for word in _words(part.text)]
+    return {
+        tuple(word for word, _ in words[start : start + length]): words[start][1]
+        for length in range(1, _RUN + 1)
+        for start in range(len(words))
+    }
 
 
 def _size(paragraphs: list[Paragraph]) -> int:

@@ -17,7 +17,7 @@ def main_text(url: str, html: str) -> list[Paragraph]:
     with warnings.catch_warnings(action="ignore"):  # about its downloader, which is not used
         from trafilatura import bare_extraction
 
-    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # a page with no text is no news
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # it warns of every page with no text
     # HTML may leave this tag out, but trafilatura then takes it for something else.
     whole = html if "<body" in html.lower() else build_tree(html).html or ""
     document: Any = bare_extraction(whole, url=url, include_comments=False, include_links=True)
@@ -36,7 +36,7 @@ def _paragraphs(element: Any, outer: Kind = "text") -> Iterator[Paragraph]:
     """Walks trafilatura's tree, in which text may stand beside blocks as well as in them."""
     kind = _KINDS.get(element.tag, outer)
     kind = outer if kind == "text" else kind
-    level = int(rend[1]) if kind == "heading" and (rend := element.get("rend", ""))[1:].isdigit() else 0
+    level = _heading_level(element) if kind == "heading" else 0
     pieces, linked = [element.text or ""], 0
 
     def flush() -> Iterator[Paragraph]:
@@ -52,13 +52,22 @@ def _paragraphs(element: Any, outer: Kind = "text") -> Iterator[Paragraph]:
             yield from [Paragraph(inner.strip("\n"), "code")] if inner.strip() else []
         elif child.tag == "cell":
             pieces.append(" ".join(part.text for part in _paragraphs(child)) + " | ")
-            linked += sum(len("".join(link.itertext())) for link in child.iter("ref"))
+            linked += _linked_characters(child)
         elif child.tag in _KINDS or child.tag in _CONTAINERS:
             yield from flush()
             linked = 0
             yield from _paragraphs(child, kind)
         else:
             pieces.append("\0" if child.tag == "lb" else inner)
-            linked += sum(len("".join(link.itertext())) for link in child.iter("ref"))
+            linked += _linked_characters(child)
         pieces.append(child.tail or "")
     yield from flush()
+
+
+def _heading_level(element: Any) -> int:
+    tag = element.get("rend", "")
+    return int(tag[1]) if tag[1:].isdigit() else 0
+
+
+def _linked_characters(element: Any) -> int:
+    return sum(len("".join(link.itertext())) for link in element.iter("ref"))

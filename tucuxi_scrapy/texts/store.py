@@ -27,7 +27,7 @@ class TextStore:
         self._job = job
         self._db = open_derived(job, "texts", SCHEMA, VERSION)
 
-    def catch_up(self) -> None:
+    def update(self) -> None:
         [done] = self._db.execute("SELECT coalesce(max(page), 0) FROM texts").fetchone()
         if count := self._job.count_contents(after=done):
             texts = iter(
@@ -61,7 +61,7 @@ def texts(jobs: Jobs) -> Iterator[Row]:
     jobs.require_content()
     for job in jobs.jobs:
         store = TextStore(job)
-        store.catch_up()
+        store.update()
         for text in store.since(0):
             if not jobs.is_superseded(job, text.url):
                 yield {"url": text.url, "title": text.title, "text": text.text}
@@ -88,7 +88,7 @@ def _paragraphs_of(task: tuple[int, File]) -> list[Paragraph]:
 
 
 def _without_trafilatura(file: File) -> list[Paragraph]:
-    """For a page that it could not finish: the text without menus is better than none."""
+    """The text outside menus, for a page on which trafilatura failed."""
     with reading_pool(1) as pool:
         try:
             return list(map(Paragraph.of, pool.submit(file).result().blocks))
