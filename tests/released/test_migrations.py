@@ -2,11 +2,11 @@ import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 from threading import Barrier
 
 import pytest
 from filelock import FileLock
+from released_web import restore
 
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job import migrations
@@ -14,7 +14,6 @@ from tucuxi_scrapy.job.migrations import VERSION, IfTableExists
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.writer import JobWriter
 
-FORMAT_1 = Path(__file__).parents[1] / "released" / "job-1-schema.sql"
 ADD_PAGE = "INSERT INTO pages VALUES (NULL, ?, 200, NULL, NULL, NULL, 0, '', NULL, NULL, NULL, NULL)"
 
 
@@ -24,9 +23,10 @@ def connect(folder):
 
 @pytest.fixture
 def old(tmp_path):
-    (folder := tmp_path / "old").mkdir()
+    """A job in format 1, with one page."""
+    folder = restore(tmp_path / "released") / "national"
     with connect(folder) as db:
-        db.executescript(FORMAT_1.read_text("utf-8"))
+        db.execute("DELETE FROM pages")
         db.execute(ADD_PAGE, ["http://a.test/"])
     return folder
 

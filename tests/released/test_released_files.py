@@ -1,0 +1,87 @@
+"""What users stored with a release opens whole. `make.py` made these files with that release."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from released_web import BIRDS, FOCUSED, GUIDE, PRINTS, QUERY, QUESTION, RELEASE, WRAPPER, pages, restore
+
+from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.operations.export import export
+from tucuxi_scrapy.passages.search import search
+
+EXPECTED = json.loads((RELEASE / "expected.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def folder(tmp_path, web):
+    web.pages = pages()
+    return restore(tmp_path)
+
+
+def exported(job, table):
+    export([job], table, path := job.with_suffix(".jsonl"))
+    return list(map(json.loads, path.read_text("utf-8").splitlines()))
+
+
+def assert_as_released(rows, name):
+    """Later releases may add columns."""
+    assert len(rows) == len(EXPECTED[name]), name
+    for row, released in zip(rows, EXPECTED[name], strict=True):
+        for column, value in released.items():
+            assert row[column] == (pytest.approx(value) if isinstance(value, float) else value), name
+
+
+def derived_rows(job):
+    rows = {}
+    for path in job.glob("derived/*.sqlite"):
+        with closing(sqlite3.connect(path)) as db:
+            rows[path.name] = list(db.iterdump())
+    return rows
+
+
+@pytest.mark.parametrize("job", ["focused", "national", "wrapper", "worker"])
+def test_every_table_exports_as_the_release_exported_it(folder, job):
+    names = [name for name in EXPECTED if name.startswith(f"{job} ")]
+    assert len(names) >= 7
+    for name in names:
+        assert_as_released(exported(folder / job, name.split()[1]), name)
+
+
+def test_texts_documents_and_the_passage_index_are_used_as_they_are(folder):
+    before = derived_rows(folder / "focused")
+    with Jobs([folder / "focused"]) as jobs:
+        found = [{"query": QUESTION, **passage._asdict()} for passage in search(jobs, QUESTION)]
+    assert_as_released(found, "passages")
+    assert sorted(before) == ["documents.sqlite", "passages.sqlite", "texts.sqlite"]
+    assert derived_rows(folder / "focused") == before
+
+
+def test_an_unfinished_focused_crawl_resumes(folder, web, tucuxi):
+    earlier = {row["url"] for row in EXPECTED["focused pages"]}
+    tucuxi.crawl(**FOCUSED)
+    everything = {"http://birds.test/", *GUIDE, "http://trains.test/", "http://trains.test/fares"}
+    assert earlier < everything == {row["url"] for row in exported(folder / "focused", "pages")}
+    assert earlier.isdisjoint(web.asked())
+    assert {url for row in exported(folder / "focused", "documents") for url in row["pages"]} == everything
+
+
+def test_a_thesaurus_file_and_learned_weights_start_a_new_crawl(folder, tucuxi):
+    tucuxi.crawl(**FOCUSED | {"job": "new"}, learned="focused")
+    with Job(folder / "new") as new, Job(folder / "focused") as old:
+        assert new.fact("thesaurus") == old.fact("thesaurus")
+        assert old.fact("lessons")["sums"].keys() <= new.fact("lessons")["sums"].keys()
+
+
+def test_a_wrapper_and_its_unfinished_crawl_carry_on(folder, web, tucuxi):
+    tucuxi.crawl(**WRAPPER)
+    records = exported(folder / "wrapper", "records")
+    assert sorted((row["name"], row["habitat"], row["price"]) for row in records) == sorted(BIRDS)
+    assert sorted(web.asked() + [row["_url"] for row in EXPECTED["wrapper records"]]) == PRINTS
+
+
+def test_a_query_is_answered_from_the_released_cache(folder, tucuxi):
+    done = tucuxi.run("query", "model.toml", QUERY, "--refresh", "-o", "-", "-s", "DOWNLOAD_DELAY=0")
+    assert list(map(json.loads, done.stdout.splitlines())) == EXPECTED["query"]
+    assert "0 pages fetched, 4 found unchanged" in done.stderr
