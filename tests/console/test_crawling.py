@@ -26,12 +26,14 @@ def test_a_crawl_is_started_by_keyboard_steered_and_outlives_the_console(web, tu
     tab.get_by_label("Name").fill("birds")
     tab.get_by_label("Most pages").fill("many")
     tab.keyboard.press("Enter")
-    expect(tab.get_by_role("alert")).to_contain_text("a whole number")
+    expect(tab.get_by_role("alert")).to_contain_text("max_pages cannot be 'many'")
     assert not folder.exists()
     tab.get_by_label("Most pages").fill("60")
     tab.keyboard.press("Enter")
     try:
-        expect(tab.locator("pre").first).to_contain_text("tucuxi crawl focused -a thesaurus=jobs/birds/")
+        expect(tab.locator("pre").first).to_contain_text(
+            re.compile("tucuxi crawl focused .*-a thesaurus=jobs/birds/")
+        )
         expect(tab.get_by_role("link", name="<b>Birds</b>")).to_be_visible()
         expect(tab.get_by_role("row", name=re.compile("^bird (found|implied)"))).to_contain_text("heron")
         expect(tab.locator("svg a").first).to_have_attribute("href", re.compile(r"pages\?job=.*&min="))

@@ -5,9 +5,10 @@ from harness import page
 from markdown_it import MarkdownIt
 
 from tucuxi_scrapy.documents.markdown import file_name, render
+from tucuxi_scrapy.documents.signs import SIGNS_VERSION, unpack_signs
 from tucuxi_scrapy.documents.store import documents, entry_of
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.web.content import Content
@@ -70,9 +71,9 @@ def test_a_crawl_is_grouped_scored_and_written_as_markdown(web, tucuxi):
     first, second = f"{web.origin}/story", f"{web.origin}/story?page=2"
     web.pages[first] = page(second, text="The bird builds a nest of twigs and lines it with a feather.")
     web.pages[second] = page(text="Later the young bird leaves the nest.")
-    pipelines = '{"tucuxi_scrapy.pipelines.documents.DocumentsPipeline": 950}'
-    tucuxi.crawl(first, settings={"ITEM_PIPELINES": pipelines})
-    assert (tucuxi.folder / "job/derived/documents.sqlite").exists()
+    tucuxi.crawl(first)
+    with Job(tucuxi.folder / "job") as job:
+        assert unpack_signs(job.signs(job.page(first).id, SIGNS_VERSION)).links == [second]
     [row] = tucuxi.export("documents")
     assert (row["url"], row["title"], row["pages"]) == (first, "Birds", [first, second])
     assert row["score"] > 0
