@@ -7,8 +7,8 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 
-from tucuxi_scrapy.addon import Addon
 from tucuxi_scrapy.crawling.running import check_spider
+from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.naming import default_cluster
 from tucuxi_scrapy.operations.cluster.servers import check_installed
@@ -37,6 +37,7 @@ def _folder(name: str, given: Mapping[str, str], settings: Settings) -> Path:
     check_spider(name, loader.list())
     crawler = Crawler(loader.load(name), settings)
     crawler.spider = crawler.spidercls.from_crawler(crawler, **given)
-    arguments = Addon(crawler).arguments
+    crawler.addons.load_settings(crawler.settings)
+    arguments = CrawlSetup.of(crawler).arguments
     facts = [arguments.fixed_facts(), arguments.current_facts()]
     return arguments.job or default_cluster(name, facts)
