@@ -132,7 +132,7 @@ def test_a_deployed_egg_runs_stops_and_resumes(scrapyd, web, tucuxi, tmp_path):
     assert "Resuming after" in scrapyd.log(second)
     assert f"tucuxi export jobs/{job.name}" in scrapyd.log(second)
     [line] = scrapyd.log(mistaken).splitlines()
-    assert line.endswith("max_pages cannot be 'many'; give a whole number above 0.")
+    assert line.endswith("max_pages cannot be 'many'; give the most pages to fetch in all, 1 or more.")
     assert [item["relevant"] for item in scrapyd.items(focused)][:1] == [True]
     assert scrapyd.items(wrapper) == [{"_url": BOOK.format(2), "title": "Hard Times", "_doubts": []}]
     assert set((tmp_path / "ran").read_text().split()) == {"scrapyd.runner", "tucuxi_scrapy.utils.processes"}

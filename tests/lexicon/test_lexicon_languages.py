@@ -12,7 +12,7 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.lexicon import omw, wordnet
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.relevance.chains import Chainer
-from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.explanation import explain
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
@@ -61,7 +61,7 @@ def wordnets(tmp_path_factory):
 
 def judge(text, *concepts):
     arguments = wordnet.load_lexicon(), Thesaurus(concepts)
-    scorer, chains = Scorer(*arguments), Chainer(*arguments).read([Block(Region.BODY, text)])
+    scorer, chains = ConceptScorer(*arguments), Chainer(*arguments).read([Block(Region.BODY, text)])
     return scorer, chains, explain(scorer, chains)
 
 

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chains import Chainer
-from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.explanation import explain
 from tucuxi_scrapy.relevance.network import ConceptNetwork
 from tucuxi_scrapy.relevance.options import ScoringOptions
@@ -27,7 +27,7 @@ ON_MONEY = (
 
 def judge(*concepts, **options):
     arguments = load_lexicon(), Thesaurus(concepts), ScoringOptions(**options)
-    chainer, scorer = Chainer(*arguments), Scorer(*arguments)
+    chainer, scorer = Chainer(*arguments), ConceptScorer(*arguments)
 
     def relevance(text):
         reading = chainer.read([Block(Region.BODY, text)])

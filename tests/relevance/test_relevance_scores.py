@@ -11,7 +11,7 @@ from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance import nouns
 from tucuxi_scrapy.relevance.chains import MAX_TOKENS, Chainer
-from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.explanation import explain
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.printing import print_explanation
@@ -26,7 +26,7 @@ MONEY = "The bank raised its interest rate, and the price of shares fell on the 
 
 @cache
 def scorer(terms=BIRDS):
-    return Scorer(load_lexicon(), read_thesaurus(terms))
+    return ConceptScorer(load_lexicon(), read_thesaurus(terms))
 
 
 def read(*blocks, terms=BIRDS, finder="lexicon"):

@@ -10,7 +10,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.mediator.model import read_model
 from tucuxi_scrapy.relevance.chains import Chainer
-from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.schemas.clustering import global_classes
 from tucuxi_scrapy.schemas.ddl import read_ddl
 from tucuxi_scrapy.schemas.names import words_of
@@ -136,7 +136,7 @@ def test_unrelated_tables_stay_apart(tmp_path):
 def test_the_command_gives_a_thesaurus_that_tells_a_campus_from_a_recipe(tucuxi, tmp_path):
     tucuxi.run("derive", *UNIVERSITY, "-o", "terms.txt", "--model", "model.toml")
     thesaurus, lexicon = read_thesaurus(str(tmp_path / "terms.txt")), load_lexicon()
-    chainer, scorer = Chainer(lexicon, thesaurus), Scorer(lexicon, thesaurus)
+    chainer, scorer = Chainer(lexicon, thesaurus), ConceptScorer(lexicon, thesaurus)
     pages = (parse_html("https://example.org/", f"<p>{text}</p>") for text in (CAMPUS, RECIPE))
     campus, recipe = (scorer.score(chainer.read(page.blocks(), "en")).score for page in pages)
     assert recipe < 0.5 < campus

@@ -23,7 +23,7 @@ def read(wrapper, pages):
 @pytest.mark.parametrize("seen", [slice(None), slice(3, None), slice(0, 2)], ids=["all", "unmarked", "few"])
 def test_a_rebuilt_site_is_read_again(wrapper, seen):
     new = pages(rebuilt, DEARER)
-    assert all(wrapper.read(page).troubled for page in new)
+    assert all(wrapper.read(page).needs_repair for page in new)
     repaired = repair(wrapper, [*new[seen], ABOUT, INDEX])
     assert read(repaired.wrapper, [*new, ABOUT, INDEX]) == DEARER
     assert repaired.changes

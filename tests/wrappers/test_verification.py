@@ -37,7 +37,7 @@ def test_right_values_pass_however_unusual(wrapper):
     odd = {"title": "1984", "authors": ["anon."], "price": "from 1.200 kr", "weight": "2 kg (boxed)"}
     extractions = [wrapper.read(page) for page in pages(old, [*BOOKS, odd])]
     assert [extraction.records for extraction in extractions] == [[book] for book in [*BOOKS, odd]]
-    assert not any(extraction.troubled for extraction in extractions)
+    assert not any(extraction.needs_repair for extraction in extractions)
 
 
 def test_a_gross_mismatch_is_withheld_with_its_reason(wrapper):
@@ -56,7 +56,7 @@ def test_places_that_the_marks_did_not_tell_apart_are_withheld_where_they_differ
         Example(url(n), with_total(book), [{"price": book["price"]}]) for n, book in enumerate(BOOKS[:3])
     ]
     unsure, dearer = learn(marks), PageMarkup(url(5), with_total(BOOKS[5], "$99.95"))
-    assert unsure.sureness()["price"] <= 0.5
+    assert unsure.confidence()["price"] <= 0.5
     assert unsure.read(PageMarkup(url(4), with_total(BOOKS[4]))).records == [{"price": BOOKS[4]["price"]}]
     extraction = unsure.read(dearer)
     assert extraction.records == [{"price": None}]
@@ -83,7 +83,7 @@ def test_a_label_is_followed_to_its_value_however_it_is_written(html):
 @pytest.mark.parametrize("page", [ABOUT, INDEX])
 def test_other_kinds_of_page_give_no_records(wrapper, page):
     extraction = wrapper.read(page)
-    assert (extraction.records, extraction.is_kind) == ([], False)
+    assert (extraction.records, extraction.is_of_page_type) == ([], False)
 
 
 def test_a_page_that_drops_its_only_label_keeps_its_other_fields():
@@ -105,7 +105,7 @@ def test_a_page_that_drops_its_only_label_keeps_its_other_fields():
 
 
 def test_experience_widens_the_patterns(wrapper):
-    wider = wrapper.with_experience([{"weight": "2 kg"}, {"weight": "3 kg"}])
+    wider = wrapper.with_verified_values([{"weight": "2 kg"}, {"weight": "3 kg"}])
     assert wider.profiles["weight"].patterns.fit("4 kg") > wrapper.profiles["weight"].patterns.fit("4 kg")
 
 

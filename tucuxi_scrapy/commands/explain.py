@@ -27,7 +27,7 @@ class Command(base.Command):
 
         if len(args) != 2:
             raise UsageError("name a thesaurus and a page")
-        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]})
+        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]}, self.settings)
         title, threshold, explanation = explain_page(args[1], arguments, self.settings)
         if opts.json:
             print(json.dumps({"title": title, "threshold": threshold, **asdict(explanation)}))

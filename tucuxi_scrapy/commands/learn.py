@@ -32,7 +32,7 @@ class Command(base.Command):
             raise UsageError("name one file of marked pages")
         wrapper, pages = learn_wrapper(Path(args[0]), opts.output, self.settings)
         if str(opts.output) != "-":
-            sureness = wrapper.sureness()
+            sureness = wrapper.confidence()
             width = max(map(len, sureness))
             print(f"Learned {opts.output} from {counted(pages, 'page')}. How sure it is of each field:")
             for field, sure in sureness.items():

@@ -27,7 +27,7 @@ class Command(base.Command):
 
         if len(args) < 2:
             raise UsageError("name a job and a thesaurus")
-        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[-1]})
+        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[-1]}, self.settings)
         sizes = {folder: Results.of(folder).pages for folder in map(Path, args[:-1])}
         for folder, size in sizes.items():
             with closing(JobWriter(folder)) as job:

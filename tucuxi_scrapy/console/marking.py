@@ -88,7 +88,7 @@ def _trial(request: FormRequest, marks: MarksFile) -> dict[str, Any]:
     with Job(request.workspace.job(request["job"])) as job:
         return {
             "trial": try_wrapper(wrapper, job, marks.pages),
-            "sureness": wrapper.sureness(),
+            "sureness": wrapper.confidence(),
             "exists": exists,
             "is_saved": exists and marks.wrapper_path.read_bytes() == wrapper.to_json().encode(),
         }

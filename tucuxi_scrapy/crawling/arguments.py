@@ -20,7 +20,6 @@ from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds, read_seeds
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.relevance.cohesion import Scorer
     from tucuxi_scrapy.thesaurus.model import Thesaurus
     from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -174,13 +173,6 @@ class ScoringArguments(CheckedArguments, ScoringOptions):
     @cached_property
     def scoring(self) -> ScoringOptions:
         return ScoringOptions(**self.model_dump(include=set(ScoringOptions.model_fields)))
-
-    @cached_property
-    def scorer(self) -> "Scorer":
-        from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-        from tucuxi_scrapy.relevance.cohesion import Scorer
-
-        return Scorer(load_lexicon(), self.topic, self.scoring)
 
     @cached_property
     def scorer_class(self) -> type[PageScorer]:

@@ -19,7 +19,7 @@ from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 logger = logging.getLogger(__name__)
 
 SAMPLE = 60  # pages that a repair looks at
-EXPERIENCE = 500  # good records that widen the patterns
+VERIFIED_RECORDS = 500  # good records that widen the patterns
 
 
 class Repairer:
@@ -31,7 +31,7 @@ class Repairer:
     def records_of(
         self, url: str, html: str, extraction: Extraction, *, may_hold: bool = True
     ) -> ExtractedRecords:
-        held = html if may_hold and extraction.troubled else None
+        held = html if may_hold and extraction.needs_repair else None
         return ExtractedRecords.of(url, extraction, [*self.wrapper.fields], held)
 
     def _use(self, wrapper: Wrapper) -> None:
@@ -52,7 +52,7 @@ class Repairer:
             with self._crawl.writing():
                 self._job.set_fact("repairs", self._job.fact("repairs", []) + repaired.changes)
         if is_last:
-            self._use(self.wrapper.with_experience(self._good_records()))
+            self._use(self.wrapper.with_verified_values(self._good_records()))
         with self._crawl.writing():
             self._job.set_fact(records.WRAPPER_FACT, self.wrapper.to_json())
             self._job.set_fact("asks", asks)
@@ -77,7 +77,7 @@ class Repairer:
         good = (record for record in self._job.released_records() if not record["_doubts"])
         return [
             Record({field: record[field] for field in self.wrapper.fields})
-            for record in islice(good, EXPERIENCE)
+            for record in islice(good, VERIFIED_RECORDS)
         ]
 
     def _write_files(self) -> None:

@@ -14,7 +14,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils.processes import reduce_garbage_collection
 
 
-class _Process(AsyncCrawlerProcess):
+class _CrawlerProcess(AsyncCrawlerProcess):
     async def stop(self) -> None:
         """Scrapy does not wait for a crawl that is still opening, which would end as if killed."""
         while any(crawler.crawling and not crawler.engine.running for crawler in self.crawlers):
@@ -46,9 +46,9 @@ def check_spider(name: str, names: list[str]) -> None:
 def _quiet_process(settings: Settings) -> AsyncCrawlerProcess:
     """Scrapy's own account of its versions, components and stats is shown only if a log level is given."""
     if (settings.getpriority("LOG_LEVEL") or 0) > SETTINGS_PRIORITIES["project"]:
-        return _Process(settings)
+        return _CrawlerProcess(settings)
     logging.disable(logging.INFO)
-    process = _Process(settings)
+    process = _CrawlerProcess(settings)
     logging.disable(logging.NOTSET)
     logging.getLogger("scrapy").setLevel(logging.WARNING)
     return process

@@ -10,6 +10,7 @@ from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.fetching import fetch
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.items import content_of, content_type_of
+from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
 from tucuxi_scrapy.relevance.chains import Chainer
 from tucuxi_scrapy.relevance.explanation import Explanation, explain
 from tucuxi_scrapy.web.formats.document import Document
@@ -24,7 +25,9 @@ class ExplainedPage(NamedTuple):
 
 def explain_page(source: str, arguments: ScoringArguments, settings: Settings) -> ExplainedPage:
     """`source` is a URL or a file."""
-    scorer = arguments.scorer  # a mistake in the thesaurus is found before anything is fetched
+    if not isinstance(arguments.page_scorer, CohesionScorer):
+        raise InputError(f"The measure {arguments.measure} gives no reasons; explain one of Tucuxi's own.")
+    scorer = arguments.page_scorer.concept_scorer
     page = _parse(fetch([source], settings)[source], source)
     chains = Chainer(scorer.lexicon, scorer.thesaurus, arguments).read(page.blocks, page.language)
     return ExplainedPage(page.title or source, arguments.least_score, explain(scorer, chains))

@@ -80,7 +80,7 @@ class WebPages:
                 pages |= dict.fromkeys(urls, _failed("not an HTML page"))
             else:
                 self.fetched += 1
-                if (extraction := source.wrapper.read(PageMarkup(reply.url, reply.text))).troubled:
+                if (extraction := source.wrapper.read(PageMarkup(reply.url, reply.text))).needs_repair:
                     suspect[address] = reply
                 pages |= self._keep(source, urls, reply, extraction)
         if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
@@ -106,7 +106,7 @@ class WebPages:
     def _keep(
         self, source: WrappedSource, urls: list[str], response: Response, extraction: Extraction
     ) -> dict[str, PageRecords]:
-        if not extraction.is_kind and extraction.troubled and not source.may_be_empty:
+        if not extraction.is_of_page_type and extraction.needs_repair and not source.may_be_empty:
             return dict.fromkeys(urls, _failed("the page no longer fits its wrapper"))
         page = PageRecords(extraction.records, extraction.doubts)
         validators = {

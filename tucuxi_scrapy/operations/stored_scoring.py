@@ -9,7 +9,7 @@ from tucuxi_scrapy.web.blocks import Block
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.relevance.chains import Chainer
-    from tucuxi_scrapy.relevance.cohesion import Scorer
+    from tucuxi_scrapy.relevance.cohesion import ConceptScorer
     from tucuxi_scrapy.relevance.explanation import Explanation
 
 
@@ -33,13 +33,13 @@ class JobScoring(NamedTuple):
 
 
 @lru_cache(maxsize=2)
-def _load(stored: JobScoring) -> tuple["Chainer", "Scorer"]:
+def _load(stored: JobScoring) -> tuple["Chainer", "ConceptScorer"]:
     from tucuxi_scrapy.lexicon.wordnet import load_lexicon
     from tucuxi_scrapy.relevance.chains import Chainer
-    from tucuxi_scrapy.relevance.cohesion import Scorer
+    from tucuxi_scrapy.relevance.cohesion import ConceptScorer
     from tucuxi_scrapy.relevance.options import ScoringOptions
     from tucuxi_scrapy.thesaurus.model import Thesaurus
 
     options = ScoringOptions.model_validate(json.loads(stored.scoring))
     parts = load_lexicon(), Thesaurus.from_json(stored.thesaurus), options
-    return Chainer(*parts), Scorer(*parts)
+    return Chainer(*parts), ConceptScorer(*parts)

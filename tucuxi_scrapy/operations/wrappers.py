@@ -66,7 +66,7 @@ def suggest_pages(
 ) -> list[Contention]:
     """The pages of these URLs, files or jobs whose marks would teach the wrapper most."""
     wrapper = read_wrapper(wrapper_source)
-    pages = (page for page in _pages_in(sources, settings) if wrapper.read(page).is_kind)
+    pages = (page for page in _pages_in(sources, settings) if wrapper.read(page).is_of_page_type)
     return contentions(wrapper, pages, max(top, 1))
 
 

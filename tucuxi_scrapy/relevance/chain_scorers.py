@@ -1,7 +1,7 @@
 """The scorers that work on a page's lexical chains."""
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.scorers import PageScorer, Relevance, ScorablePage
 from tucuxi_scrapy.thesaurus.model import Thesaurus
@@ -12,7 +12,7 @@ class CohesionScorer(PageScorer):
 
     def __init__(self, topic: Thesaurus, options: ScoringOptions) -> None:
         super().__init__(topic, options)
-        self.concept_scorer = Scorer(load_lexicon(), topic, options)
+        self.concept_scorer = ConceptScorer(load_lexicon(), topic, options)
 
     def score(self, page: ScorablePage) -> Relevance:
         assert page.chains is not None

@@ -1,5 +1,6 @@
 """Scores how well a page's concepts hold together with a thesaurus."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -35,7 +36,14 @@ class Assessment(NamedTuple):
     kept: float  # the share of the score that excluded terms left
 
 
-class Scorer:
+class _Affinities(NamedTuple):
+    labels: Labels
+    vocabulary: Vocabulary | None
+    by_form: dict[int, float]
+    cues: set[str]  # a word of each label, and of each form that has an affinity
+
+
+class ConceptScorer:
     def __init__(
         self, lexicon: Lexicon, thesaurus: Thesaurus, options: ScoringOptions = DEFAULT_OPTIONS
     ) -> None:
@@ -77,7 +85,9 @@ class Scorer:
     def affinity(self, text: str, language: str = "en") -> float:
         """How surely a few words, such as an anchor or a URL, name something in the thesaurus."""
         keys = lower(tokenize(text))
-        labels, vocabulary, affinities = self._affinities(language)
+        labels, vocabulary, affinities, cues = self._affinities(language)
+        if cues.isdisjoint(keys):  # most texts, and quickly told
+            return 0.0
         if labels.concepts and (phrases := [phrase for _, _, phrase in labels.phrases.find(keys)]):
             return float(not all(self.network.excluded[c] for p in phrases for c in labels.concepts[p]))
         doubt = 1.0
@@ -106,19 +116,25 @@ class Scorer:
         spelt = _rows(self._spellings(reading.language), reading.words, links.shape[0])
         return links - loss * links.multiply(same - same.multiply(spelt == 1))
 
-    def _form_affinities(self, tag: str) -> tuple[Labels, Vocabulary | None, dict[int, float]]:
+    def _form_affinities(self, tag: str) -> _Affinities:
         """A few words are too few to vote, so every sense counts, the rare ones less."""
         language = primary_subtag(tag) or "en"
         labels, lexicon = self._labels(language), lexicon_for(language)
         if not lexicon:
-            return labels, None, {}
+            return _Affinities(labels, None, {}, _longest_words(labels.phrases.numbers))
         vocabulary = lexicon.vocabulary
         of_senses = self._implying[vocabulary.sense_synset] * np.sqrt(vocabulary.sense_prior)
         of_words = np.maximum.reduceat(of_senses, vocabulary.first_sense[:-1])
         as_written = _OTHER_SENSE * self._spellings(language).sum(axis=1)[vocabulary.form_word]
         of_forms = np.maximum(of_words[vocabulary.form_word] * vocabulary.form_noun_share, as_written)
         forms = np.flatnonzero(of_forms)
-        return labels, vocabulary, dict(zip(forms.tolist(), of_forms[forms].clip(0, 1).tolist(), strict=True))
+        by_form = dict(zip(forms.tolist(), of_forms[forms].clip(0, 1).tolist(), strict=True))
+        cues = _longest_words([*labels.phrases.numbers, *(vocabulary.forms[form] for form in by_form)])
+        return _Affinities(labels, vocabulary, by_form, cues)
+
+
+def _longest_words(phrases: Iterable[str]) -> set[str]:
+    return {max(phrase.split(" "), key=len) for phrase in phrases}
 
 
 def _rows(matrix: csr_array, nouns: Ints, mentions: int) -> csr_array:

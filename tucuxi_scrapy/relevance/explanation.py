@@ -8,7 +8,7 @@ from scipy.sparse import diags_array
 from tucuxi_scrapy.lexicon.model import Lexicon
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chains import LexicalChains
-from tucuxi_scrapy.relevance.cohesion import Scorer
+from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Explanation:
     kept: float  # the share of the score that excluded terms left
 
 
-def explain(scorer: Scorer, chains: LexicalChains) -> Explanation:
+def explain(scorer: ConceptScorer, chains: LexicalChains) -> Explanation:
     assessment = scorer.assess(chains)
     lexicon = load_lexicon(chains.language) if chains.by_meaning else scorer.lexicon
     concepts, glosses, nodes = scorer.thesaurus.concepts, lexicon.synsets.glosses, scorer.network.nodes

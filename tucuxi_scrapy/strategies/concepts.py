@@ -23,17 +23,17 @@ MENU_VOTE = 0.1
 FADING = 0.7  # of a trail, with each irrelevant page
 CONTEXT_CHARACTERS = 120
 SHARPNESS = 14  # how quickly a page counts as relevant, as its score passes the threshold
-LEAST_HOPE = 0.05  # a word that never pays falls behind untried ones, even where nothing is expected
+LEAST_EXPECTED = 0.05  # a word that never pays falls behind untried ones, even where nothing is expected
 
-# How far one surprise moves each kind of weight.
+# How far one error moves each kind of weight.
 FEATURE_RATE = 0.25
 WORD_RATE = 1.2
-WORD_PATIENCE = 3  # sightings, after which a word's rate has halved
+WORD_HALF_LIFE = 3  # sightings, after which a word's rate has halved
 PARENT_RATE = 0.25
 HOST_RATE = 0.5
 
 HOST_SHARE = 25  # pages that cost a host 1 of log-odds; four times as many cost 2
-BARREN_RATE = 0.1  # what a host's log-odds lose with each irrelevant page since its last relevant one
+MISS_RATE = 0.1  # what a host's log-odds lose with each irrelevant page since its last relevant one
 
 
 class ConceptsFirst(Learner):
@@ -41,12 +41,12 @@ class ConceptsFirst(Learner):
         score, number = self._scaled(parent.score), page_number(parent.link.url)
         relevance, share = self._relevance(parent.score), 4 * score / math.sqrt(len(parent.anchors) + 4)
         trail = max(score, FADING * LinkFeatures(*parent.link.evidence or ()).trail)
-        company = (sum(map(self._scaled, siblings)) + score) / (len(siblings) + 2)
-        clues = {url: self._read(parent, url, LinkFeatures(*evidence)) for url, evidence in earlier.items()}
-        named = [clue.named for url, clue in clues.items() if not parent.anchors[url].in_menu]
+        siblings_score = (sum(map(self._scaled, siblings)) + score) / (len(siblings) + 2)
+        known = {url: self._read(parent, url, LinkFeatures(*evidence)) for url, evidence in earlier.items()}
+        named = [each.named for url, each in known.items() if not parent.anchors[url].in_menu]
         hub = sum(named) / (len(named) + 3)
         gathered: list[Evidence] = []
-        for url, old in clues.items():
+        for url, old in known.items():
             in_menu = parent.anchors[url].in_menu
             vote = MENU_VOTE if in_menu and old.votes else 1.0
             parents = (
@@ -62,7 +62,7 @@ class ConceptsFirst(Learner):
                 old.share + vote * share,
                 max(old.trail, vote * trail),
                 old.hubs + vote * hub,
-                old.company + vote * company,
+                old.siblings_score + vote * siblings_score,
                 old.named,
                 old.context,
             )
@@ -73,15 +73,15 @@ class ConceptsFirst(Learner):
     def judge(self, evidence: Sequence[Evidence]) -> list[float]:
         links = [LinkFeatures(*each) for each in evidence]
         words = {word for link in links for word in link.words}
-        lessons = self.frontier.counters(TOPIC_COUNTERS, [*PRIOR, *map(str, words)])
-        places = self.frontier.counters(
+        learned = self.frontier.counters(TOPIC_COUNTERS, [*PRIOR, *map(str, words)])
+        by_parent = self.frontier.counters(
             CRAWL_COUNTERS, map(str, {parent for link in links for parent in link.parents})
         )
-        weights = [prior + lessons.get(name, 0.0) for name, prior in PRIOR.items()]
+        weights = [prior + learned.get(name, 0.0) for name, prior in PRIOR.items()]
         return [
             sum(map(mul, weights, link.features()))
-            + sum([lessons.get(str(word), 0.0) for word in link.words])
-            + sum([places.get(str(parent), 0.0) for parent in link.parents])
+            + sum([learned.get(str(word), 0.0) for word in link.words])
+            + sum([by_parent.get(str(parent), 0.0) for parent in link.parents])
             for link in links
         ]
 
@@ -89,33 +89,33 @@ class ConceptsFirst(Learner):
         host = queue_of(link.url)
         keys = [f"{figure} {host}" for figure in ("merit", "pages", "barren")]
         stored = self.frontier.counters(CRAWL_COUNTERS, keys)
-        merit, pages, barren = (stored.get(key, 0.0) for key in keys)
-        surprise = self._descend(link.evidence, merit, self._relevance(score)) if link.evidence else 0.0
-        steps = HOST_RATE * surprise, 1.0, -barren if score >= self.threshold else 1.0
+        quality, pages, misses = (stored.get(key, 0.0) for key in keys)
+        error = self._gradient_step(link.evidence, quality, self._relevance(score)) if link.evidence else 0.0
+        steps = HOST_RATE * error, 1.0, -misses if score >= self.threshold else 1.0
         self.frontier.increment_counters(CRAWL_COUNTERS, dict(zip(keys, steps, strict=True)))
-        merit, pages, barren = merit + steps[0], pages + steps[1], barren + steps[2]
+        quality, pages, misses = quality + steps[0], pages + steps[1], misses + steps[2]
         self.frontier.set_host_priority(
-            host, min(merit, 1.0) - math.sqrt(pages / HOST_SHARE) - math.log1p(BARREN_RATE * barren)
+            host, min(quality, 1.0) - math.sqrt(pages / HOST_SHARE) - math.log1p(MISS_RATE * misses)
         )
 
-    def _descend(self, evidence: Evidence, merit: float, relevance: float) -> float:
+    def _gradient_step(self, evidence: Evidence, quality: float, relevance: float) -> float:
         """Takes one gradient step, and returns how much better the page was than expected."""
-        clues = LinkFeatures(*evidence)
-        stored = self.frontier.counters(TOPIC_COUNTERS, ["bias", *(f"seen {word}" for word in clues.words)])
+        known = LinkFeatures(*evidence)
+        stored = self.frontier.counters(TOPIC_COUNTERS, ["bias", *(f"seen {word}" for word in known.words)])
         bias = PRIOR_BIAS + stored.get("bias", 0.0)
-        expected = _logistic(self.judge([evidence])[0] + bias + merit)
-        surprise = relevance - expected
-        features = zip((*PRIOR, "bias"), (*clues.features(), 1.0), strict=True)
-        lesson = {name: FEATURE_RATE * surprise * value for name, value in features}
-        for word in clues.words:
+        expected = _logistic(self.judge([evidence])[0] + bias + quality)
+        error = relevance - expected
+        features = zip((*PRIOR, "bias"), (*known.features(), 1.0), strict=True)
+        updates = {name: FEATURE_RATE * error * value for name, value in features}
+        for word in known.words:
             # A word that is in every URL must settle, or links ranked at different times would not compare.
-            rate = WORD_RATE / (1 + stored.get(f"seen {word}", 0.0) / WORD_PATIENCE)
-            lesson |= {str(word): rate * (relevance - max(expected, LEAST_HOPE)), f"seen {word}": 1.0}
-        self.frontier.increment_counters(TOPIC_COUNTERS, lesson)
+            rate = WORD_RATE / (1 + stored.get(f"seen {word}", 0.0) / WORD_HALF_LIFE)
+            updates |= {str(word): rate * (relevance - max(expected, LEAST_EXPECTED)), f"seen {word}": 1.0}
+        self.frontier.increment_counters(TOPIC_COUNTERS, updates)
         self.frontier.increment_counters(
-            CRAWL_COUNTERS, dict.fromkeys(map(str, clues.parents), PARENT_RATE * surprise)
+            CRAWL_COUNTERS, dict.fromkeys(map(str, known.parents), PARENT_RATE * error)
         )
-        return surprise
+        return error
 
     def _read(self, parent: Parent, url: str, old: LinkFeatures) -> LinkFeatures:
         """Adds what the words of the link say."""

@@ -115,10 +115,10 @@ class Adaptive(Intelligent):
         state = defaultdict(float, self.frontier.counters(TOPIC_COUNTERS, ["page", "harvest"]))
         pages = int(state["page"]) + 1
         drift = (relevant - state["harvest"]) / min(pages, RECENT_PAGES)
-        lesson = {"harvest": drift}
+        updates = {"harvest": drift}
         for factor, x in zip(FACTORS, self.interests([link.evidence or []])[0], strict=True):
-            lesson |= {f"x {factor}": x, f"xx {factor}": x * x, f"xy {factor}": x * relevant}
-        self.frontier.increment_counters(TOPIC_COUNTERS, lesson)
+            updates |= {f"x {factor}": x, f"xx {factor}": x * x, f"xy {factor}": x * relevant}
+        self.frontier.increment_counters(TOPIC_COUNTERS, updates)
         super().study(link, score)
         every = self.options.adapt_every
         if pages % every == 0 if every else state["harvest"] + drift < self.options.adapt_below:

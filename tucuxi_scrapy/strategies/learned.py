@@ -29,16 +29,16 @@ def read_learned(job: Path, strategy: str) -> dict[str, float]:
     with Job(job) as earlier:
         stored = earlier.fact(FACT)
     try:
-        lessons = None if stored is None else LearnedWeights.model_validate(stored)
+        learned = None if stored is None else LearnedWeights.model_validate(stored)
     except ValidationError:
         raise InputError(
             f"What {job} learned is damaged or from another version; name another job."
         ) from None
-    if lessons is None or not lessons.sums:
+    if learned is None or not learned.sums:
         raise InputError(f"{job} has learned nothing; name a focused job whose strategy learns.")
-    if lessons.strategy != strategy:
-        raise InputError(f"{job} learned with another strategy; add -a strategy={lessons.strategy}.")
-    return lessons.sums
+    if learned.strategy != strategy:
+        raise InputError(f"{job} learned with another strategy; add -a strategy={learned.strategy}.")
+    return learned.sums
 
 
 def inherit(sums: dict[str, float], frontier: Frontier) -> None:

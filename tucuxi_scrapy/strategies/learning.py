@@ -7,7 +7,7 @@ from zlib import crc32
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
 from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS, Parent, Strategy
 
-WORD_BUCKETS = 2**16  # words share this many lessons, however long the crawl
+WORD_BUCKETS = 2**16  # words share this many learned, however long the crawl
 REVIEW_EVERY = 4  # pages
 REVIEW_LINKS = 48
 

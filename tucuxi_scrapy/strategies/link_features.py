@@ -24,7 +24,7 @@ class LinkFeatures(NamedTuple):
     share: float = 0.0  # as `scores`, but less from a page with many links
     trail: float = 0.0  # the best score on the way here, fading with each step
     hubs: float = 0.0  # the sum, by vote, of how far the parents' anchors name the topic
-    company: float = 0.0  # the sum, by vote, of the mean score of the parents' fetched links
+    siblings_score: float = 0.0  # the sum, by vote, of the mean score of the parents' fetched links
     named: float = 0.0  # how surely an anchor or the URL names the topic
     context: float = 0.0  # the sum, by vote, of the same for the text round the anchors
     in_menu: int = 1  # 0 once it has been seen outside one
@@ -41,7 +41,7 @@ class LinkFeatures(NamedTuple):
             self.share / votes,
             self.trail,
             self.hubs / votes,
-            self.company / votes,
+            self.siblings_score / votes,
             self.named,
             math.sqrt(self.named),
             self.named * mean,

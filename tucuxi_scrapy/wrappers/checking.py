@@ -12,11 +12,13 @@ MAX_DOUBTFUL_SHARE = 0.2
 def check(wrapper: Wrapper, pages: list[PageMarkup]) -> list[str]:
     """The problems, if any. Pages of another type are ignored, as is a field that a few pages lack."""
     extractions = [(page.url, wrapper.read(page)) for page in pages]
-    recognised = [(url, extraction) for url, extraction in extractions if extraction.is_kind]
+    recognised = [(url, extraction) for url, extraction in extractions if extraction.is_of_page_type]
     if not recognised:
         return ["None of the pages is of the kind that the wrapper was learned from."]
     problems = []
-    changed = [url for url, extraction in extractions if extraction.troubled and not extraction.is_kind]
+    changed = [
+        url for url, extraction in extractions if extraction.needs_repair and not extraction.is_of_page_type
+    ]
     if len(changed) > len(recognised) or set(changed) & set(wrapper.example_urls):
         problems.append(f"{len(changed)} of the pages seem to have a new design, such as {changed[0]}.")
     for name in wrapper.fields:

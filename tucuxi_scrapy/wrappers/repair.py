@@ -43,7 +43,7 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     good = {
         page: extraction
         for page, extraction in extractions.items()
-        if extraction.is_kind and not extraction.troubled
+        if extraction.is_of_page_type and not extraction.needs_repair
     }
     failed = _pages_to_search(wrapper, {page: extractions[page] for page in pages if page not in good})
     if not failed:
@@ -52,7 +52,8 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     failing = {name: [page for page in failed if _fails(before[page], name)] for name in wrapper.fields}
     broken = [name for name in failing if len(failing[name]) > len(failed) / 2]
     is_redesign = (
-        len(broken) > len(failing) / 2 or sum(not r.is_kind for r in before.values()) > len(before) / 2
+        len(broken) > len(failing) / 2
+        or sum(not r.is_of_page_type for r in before.values()) > len(before) / 2
     )
     # After a change to the site, fields that raised no doubt may be wrong too.
     has_changed = is_redesign or (bool(broken) and len(failed) > len(good))
@@ -93,19 +94,21 @@ def _pages_to_search(wrapper: Wrapper, extractions: dict[PageMarkup, Extraction]
     pages = [
         p
         for p, extraction in extractions.items()
-        if extraction.is_kind or (similarity[p] >= least and wrapper.may_be_redesigned(p))
+        if extraction.is_of_page_type or (similarity[p] >= least and wrapper.may_be_redesigned(p))
     ]
     return sorted(pages, key=lambda page: page.url not in wrapper.example_urls)[:MAX_SEARCHED_PAGES]
 
 
 def _fails(extraction: Extraction, name: str) -> bool:
-    return not extraction.is_kind or any(name in doubts for doubts in extraction.doubts)
+    return not extraction.is_of_page_type or any(name in doubts for doubts in extraction.doubts)
 
 
 def _is_lost(name: str, failed: dict[PageMarkup, Extraction], good: int, is_redesign: bool) -> bool:
     """A field that a few pages merely lack needs no mark, nor do a few strange pages among good ones."""
     doubted = sum(
-        any(d.get(name, NOT_FOUND) != NOT_FOUND for d in r.doubts) for r in failed.values() if r.is_kind
+        any(d.get(name, NOT_FOUND) != NOT_FOUND for d in r.doubts)
+        for r in failed.values()
+        if r.is_of_page_type
     )
     return len(failed) > good or doubted > max(2, good / 4) or (is_redesign and len(failed) > 5)
 

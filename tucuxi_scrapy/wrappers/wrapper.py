@@ -37,8 +37,8 @@ _Row = dict[str, VoteResult]
 class Extraction(NamedTuple):
     records: list[Record]  # a doubtful value is None
     doubts: list[dict[str, str]]  # for each record, why fields were withheld
-    is_kind: bool  # the page is of the type that the wrapper was learned from
-    troubled: bool  # a repair may get more from the page
+    is_of_page_type: bool  # the page is of the type that the wrapper was learned from
+    needs_repair: bool  # a repair may get more from the page
 
 
 class KnownPage(BaseModel):
@@ -85,14 +85,14 @@ class Wrapper(BaseModel):
     def example_urls(self) -> list[str]:
         return [example.url for example in self.examples]
 
-    def sureness(self) -> dict[str, float]:
+    def confidence(self) -> dict[str, float]:
         """The confidence in each field, divided among its labels if the marks fit several."""
         return {
             name: field.sureness / (len(self.profiles[name].twins) or 1)
             for name, field in self.rules.fields.items()
         }
 
-    def with_experience(self, records: Iterable[Record]) -> Self:
+    def with_verified_values(self, records: Iterable[Record]) -> Self:
         """A copy whose patterns also cover the values of these verified records."""
         records = list(records)
         profiles = {
@@ -103,9 +103,9 @@ class Wrapper(BaseModel):
 
     def read(self, page: PageMarkup) -> Extraction:
         extraction = self.read_any_page(page)
-        if extraction.is_kind:
+        if extraction.is_of_page_type:
             return extraction
-        return Extraction([], [], is_kind=False, troubled=self.may_be_redesigned(page))
+        return Extraction([], [], is_of_page_type=False, needs_repair=self.may_be_redesigned(page))
 
     def read_any_page(self, page: PageMarkup) -> Extraction:
         """Like `read`, but it keeps what the rules find on a page of another type."""

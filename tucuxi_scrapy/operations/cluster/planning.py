@@ -8,6 +8,7 @@ from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 
 from tucuxi_scrapy.crawling.running import check_spider
+from tucuxi_scrapy.crawling.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.naming import default_cluster
@@ -25,7 +26,7 @@ def plan_cluster(
     size = cores() if workers is None else workers
     if not 1 <= size <= MAX_WORKERS:
         raise InputError(f"There cannot be {size} workers; give a number from 1 to {MAX_WORKERS}.")
-    if settings.get("REDIS_URL"):
+    if uses_redis(settings):
         raise InputError("A cluster has its own Redis; to join another, use `tucuxi crawl` with REDIS_URL.")
     check_installed()
     return Cluster(_folder(spider, arguments, settings), spider, size)
