@@ -66,6 +66,7 @@ class PageItem(MutableMapping[str, Any]):
     parts: dict[str, Any] = field(default_factory=dict)  # what the parser extracted, by name
     extract: "Callable[[PageItem, str], Any]" = lambda page, name: None  # a part that it did not
 
+    analyses: tuple[str, ...] = ()  # the parts that were worked out from its text
     stages_passed: set[object] = field(default_factory=set)
 
     # Stored with the page.
@@ -91,6 +92,8 @@ class PageItem(MutableMapping[str, Any]):
     def text(self, value: str) -> None:
         regions = {block.text: block.region for block in self.blocks}
         self.blocks = [Block(regions.get(line, Region.BODY), line) for line in value.splitlines() if line]
+        for name in self.analyses:
+            self.parts.pop(name, None)
 
     @cached_property
     def blocks(self) -> list[Block]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -13,10 +14,10 @@ from tucuxi_scrapy.items import PageItem, content_of, content_type_of
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.web.formats.reading import is_mislabelled
 from tucuxi_scrapy.web.html import HtmlPage, parse_html
-from tucuxi_scrapy.web.parsing import Extractor, ParsedPage, ParseTask, parsing_pool
+from tucuxi_scrapy.web.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
 
 EXTRACTORS: dict[str, Extractor] = {"blocks": HtmlPage.blocks, "anchors": HtmlPage.anchors}
-_TREE_WALKS = {"blocks", "extraction"}
+_LIGHT_PARTS = {"robots_tags", "resources"}
 
 
 class PageParser:
@@ -25,11 +26,21 @@ class PageParser:
     def __init__(self, processes: int, threshold: float) -> None:
         self._processes, self._threshold = processes, threshold
         self._extractors: dict[str, Extractor] = {}
-        self.fallbacks: dict[str, Callable[[PageItem], Any]] = {}  # for parts that come from no tree
+        self._analyzers: dict[str, Callable[[], Analyzer]] = {}
 
     def require(self, name: str, extractor: Extractor | None = None) -> None:
         """From now on every HTML page has this in its `parts`."""
         self._extractors = self._extractors | {name: extractor or EXTRACTORS[name]}
+
+    def add_analyzer(self, name: str, make: Callable[[], Analyzer]) -> None:
+        """Before the first page. It runs right after the parse, which saves a trip between processes."""
+        self._analyzers[name] = make
+
+    async def analysis(self, page: PageItem, name: str) -> Any:
+        """An analyzer's result for the page's text as it now stands."""
+        if name not in page.parts:
+            page.parts[name] = await asyncio.wrap_future(self._analyze(page, name))
+        return page.parts[name]
 
     async def parse(self, link: Link, response: Response, extractors: Mapping[str, Extractor]) -> PageItem:
         """`extractors` are for this page alone. Raises one of PARSING_ERRORS."""
@@ -47,21 +58,25 @@ class PageParser:
         if is_html:
             task = ParseTask(link.url, page.content, {**self._extractors, **extractors})
             title, page.language, page.links, page.parts = await asyncio.wrap_future(self._pool.submit(task))
-            page.title = title or None
+            page.title, page.analyses = title or None, tuple(self._analyzers)
         return page
 
     def close(self) -> None:
         self._pool.close()
 
     @cached_property
-    def _pool(self) -> Pool[ParseTask, ParsedPage]:
+    def _pool(self) -> Pool[ParseTask | AnalysisTask, Any]:
         """Links alone take less time than the crawl's own process spends on a page, so one keeps up."""
-        return parsing_pool(self._processes if _TREE_WALKS & self._extractors.keys() else 1)
+        is_light = not self._analyzers and self._extractors.keys() <= _LIGHT_PARTS
+        return parsing_pool(1 if is_light else self._processes, self._analyzers)
+
+    def _analyze(self, page: PageItem, name: str) -> Future[Any]:
+        return self._pool.submit(AnalysisTask(name, page.blocks, page.language))
 
     def _extract_now(self, page: PageItem, name: str) -> Any:
         """For a pipeline that reads a field without having declared it. Later pages come with it."""
-        if name in self.fallbacks:
-            return self.fallbacks[name](page)
+        if name in self._analyzers:
+            return self._analyze(page, name).result()
         if name not in EXTRACTORS or not page.content.is_html:
             return None
         self.require(name)

@@ -16,7 +16,7 @@ from tucuxi_scrapy.web.urls import host_of, normalise
 
 SIGNS_VERSION = 1  # stored signs of another version are read again from their pages
 TERMS = 60
-MAX_TEXT = 5_000  # characters that terms are taken from
+MAX_TEXT = 3_000  # characters that terms are taken from
 MAX_LABEL = 100
 
 _RELATIONS: dict[str, Direction] = {

@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from tucuxi_scrapy.frontier.base import (
     Evidence,
     Frontier,
@@ -96,7 +98,9 @@ class SqliteFrontier(Frontier):
             host = queue_of(url)
             best[host] = max(priority, best.get(host, priority))
             address = None if url == key else url
-            rows.append((key, address, host, priority, arrival, depth, parent, _dump(evidence), _dump(meta)))
+            rows.append(
+                (key, address, host, priority, arrival, depth, parent, _dump_evidence(evidence), _dump(meta))
+            )
         self._db.executemany("INSERT INTO frontier VALUES (?, ?, ?, 0, ?, ?, ?, ?, 0, ?, ?)", rows)
         now = self.now()
         self._db.executemany(
@@ -112,14 +116,14 @@ class SqliteFrontier(Frontier):
         self._db.executemany(
             """UPDATE frontier SET priority = ?, evidence = ?
             WHERE key = ? AND state = 0 AND evidence IS NOT NULL""",
-            [(link.priority, _dump(link.evidence), key) for key, link in links.items()],
+            [(link.priority, _dump_evidence(link.evidence), key) for key, link in links.items()],
         )
         hosts = {(queue_of(link.url),) for link in links.values()}
         self._db.executemany(f"UPDATE hosts SET best = {BEST} WHERE name = ?", hosts)
 
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
         query = f"SELECT key, iif(state = 0, evidence, NULL) FROM frontier WHERE key {AMONG}"
-        return {key: _load(text) for key, text in self._db.execute(query, [json.dumps([*urls])])}
+        return {key: _load_evidence(text) for key, text in self._db.execute(query, [json.dumps([*urls])])}
 
     def review(self, host: str, count: int) -> list[Link]:
         select = "SELECT key, url, priority, depth, parent, iif(state = 0, evidence, NULL) FROM frontier"
@@ -131,7 +135,7 @@ class SqliteFrontier(Frontier):
         ).fetchall()
         self._swept = swept[-1][0] if len(swept) == count else ""
         return [
-            Link(url or key, priority, depth, parent, _load(evidence), key=url and key)
+            Link(url or key, priority, depth, parent, _load_evidence(evidence), key=url and key)
             for key, url, priority, depth, parent, evidence in dict.fromkeys(best + swept)
             if evidence is not None
         ]
@@ -174,7 +178,7 @@ class SqliteFrontier(Frontier):
                 [self.now(), host],
             )
         run("UPDATE tally SET waiting = waiting - 1, leased = leased + 1")
-        link = Link(url or key, priority, depth, parent, _load(evidence), _load(meta), url and key)
+        link = Link(url or key, priority, depth, parent, _load_evidence(evidence), _load(meta), url and key)
         return Lease(link, key, host, attempts, failures, address, others=others)
 
     def _best_host(self) -> tuple[str, int, str | None, int, int] | None:
@@ -322,6 +326,15 @@ class SqliteFrontier(Frontier):
 
     def now(self) -> float:
         return self._clock()
+
+
+def _dump_evidence(evidence: Evidence | None) -> str | None:
+    """There is some for every link of every page, and this is several times quicker than `json`."""
+    return None if evidence is None else to_json(evidence).decode()
+
+
+def _load_evidence(text: str | None) -> Any:
+    return None if text is None else from_json(text)
 
 
 def _dump(value: object) -> str | None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import compress, count, repeat
+from operator import contains
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,15 +64,15 @@ class Phrases:
 
     def __init__(self, numbers: Mapping[str, int]) -> None:
         self.numbers = numbers
-        self._prefixes: set[str] = set()
+        self._next_words: dict[str, set[str]] = {}
         for key in numbers:
             while " " in key:
-                key = key.rpartition(" ")[0]
-                self._prefixes.add(key)
+                key, _, word = key.rpartition(" ")
+                self._next_words.setdefault(key, set()).add(word)
 
     def find(self, keys: list[str], *, nested: bool = False) -> list[tuple[int, int, int]]:
         """The start, end and number of each longest match, or with `nested` of every match."""
-        starts = compress(count(), map(self._prefixes.__contains__, keys))
+        starts = compress(count(), map(contains, map(self._next_words.get, keys, repeat(())), keys[1:]))
         compounds = self._compounds(keys, starts, nested)
         numbers = list(map(self.numbers.get, keys))
         for start, end, _ in () if nested else compounds:
@@ -104,7 +105,7 @@ class Phrases:
             if start < matched_until:
                 continue
             phrase, end, matches = keys[start], start + 1, []
-            while end < len(keys) and phrase in self._prefixes:
+            while end < len(keys) and keys[end] in self._next_words.get(phrase, ()):
                 phrase, end = f"{phrase} {keys[end]}", end + 1
                 if (number := self.numbers.get(phrase)) is not None:
                     matches.append((start, end, number))

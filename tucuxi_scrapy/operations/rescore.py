@@ -12,13 +12,13 @@ from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.relevance.analysis import BATCH, ChainsWorker, PageBlocks
+from tucuxi_scrapy.relevance.analysis import chains_analyzer
 from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.options import LinkOptions
-from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.registry import HasSettings
 from tucuxi_scrapy.utils.terminal import counted
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
+from tucuxi_scrapy.web.parsing import AnalysisTask, parsing_pool
 
 
 def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) -> Iterator[None]:
@@ -78,12 +78,12 @@ def _read_again(job: JobWriter, pages: list[StoredPage], *, with_anchors: bool) 
 def _with_chains(pages: Iterator[PageItem], arguments: ScoringArguments) -> Iterator[PageItem]:
     sent = deque[PageItem]()
 
-    def tasks() -> Iterator[PageBlocks]:
+    def tasks() -> Iterator[AnalysisTask]:
         for page in pages:
             sent.append(page)
-            yield PageBlocks(page.blocks, page.language)
+            yield AnalysisTask("chains", page.blocks, page.language)
 
-    with Pool(partial(ChainsWorker, arguments.topic, arguments.scoring), batch=BATCH) as pool:
+    with parsing_pool(0, {"chains": partial(chains_analyzer, arguments.topic, arguments.scoring)}) as pool:
         for chains in pool.map(tasks()):
             page = sent.popleft()
             page.chains, page.language = chains, chains.language

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 Task = TypeVar("Task")
@@ -38,14 +39,18 @@ def reduce_garbage_collection() -> None:
     gc.set_threshold(20_000)
 
 
-def limit_memory(most_bytes: int) -> None:
-    """Of this process, on Linux."""
+def limit_memory(more_bytes: int) -> None:
+    """Lets this process grow by so much and no more, on Linux."""
     if sys.platform == "linux":
         import resource
 
-        for limit, most in ((resource.RLIMIT_DATA, most_bytes), (resource.RLIMIT_CORE, 0)):
-            hard = resource.getrlimit(limit)[1]
-            resource.setrlimit(limit, (most if hard < 0 else min(most, hard), hard))
+        data_pages = int(Path("/proc/self/statm").read_bytes().split()[5])
+        most, hard = (
+            data_pages * resource.getpagesize() + more_bytes,
+            resource.getrlimit(resource.RLIMIT_DATA)[1],
+        )
+        resource.setrlimit(resource.RLIMIT_DATA, (most if hard < 0 else min(most, hard), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 class Pool(Generic[Task, Result]):
@@ -106,8 +111,9 @@ class Pool(Generic[Task, Result]):
 
     def _run_waiting(self) -> None:
         taken: list[tuple[Task, Future[Result]]] = []
+        share = min(self._batch, len(self._waiting) // self.size + 1)
         with suppress(IndexError):
-            while len(taken) < self._batch:
+            while len(taken) < share:
                 task, future = self._waiting.popleft()
                 if future.set_running_or_notify_cancel():
                     taken.append((task, future))

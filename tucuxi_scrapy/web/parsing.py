@@ -4,16 +4,17 @@ The HTML standard's parsing algorithm is quadratic on deep nesting, on many attr
 formatting tags left open, and lexbor cannot be interrupted.
 """
 
-import faulthandler
 import signal
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
-from selectolax.lexbor import SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError, limit_memory
+from tucuxi_scrapy.web.blocks import Block
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.html import HtmlPage, build_tree
 
@@ -25,6 +26,9 @@ BATCH = 32
 Extractor = Callable[[HtmlPage], Any]
 """It runs in another process, so it has to be picklable, and so does its result."""
 
+Analyzer = Callable[[list[Block], str | None], Any]
+"""Works on a page's text and declared language. Each process makes its own, so it may be costly to make."""
+
 
 class ParseTask(NamedTuple):
     url: str
@@ -32,11 +36,19 @@ class ParseTask(NamedTuple):
     extractors: Mapping[str, Extractor]
 
 
+class AnalysisTask(NamedTuple):
+    """For a text that came from no HTML page, or was changed."""
+
+    analyzer: str
+    blocks: list[Block]
+    language: str | None
+
+
 class ParsedPage(NamedTuple):
     title: str
     language: str | None
     links: list[str]
-    parts: dict[str, Any]  # each extractor's result
+    parts: dict[str, Any]  # the result of each extractor and analyzer
 
 
 class PageTooComplexError(TucuxiError):
@@ -46,28 +58,35 @@ class PageTooComplexError(TucuxiError):
 PARSING_ERRORS = (PageTooComplexError, WorkerDiedError)
 
 
-def parsing_pool(size: int = 0) -> Pool[ParseTask, ParsedPage]:
+def parsing_pool(
+    size: int = 0, analyzers: Mapping[str, Callable[[], Analyzer]] | None = None
+) -> Pool[ParseTask | AnalysisTask, Any]:
     """Its results raise one of PARSING_ERRORS for a page that costs too much."""
-    return Pool(_limited_parser, size, MAX_BATCH_SECONDS, BATCH)
+    return Pool(partial(_Parser, analyzers or {}), size, MAX_BATCH_SECONDS, BATCH)
 
 
-def _limited_parser() -> Callable[[ParseTask], ParsedPage]:
-    limit_memory(MAX_MEMORY_BYTES)
-    faulthandler.disable()
-    return _parse
+class _Parser:
+    def __init__(self, analyzers: Mapping[str, Callable[[], Analyzer]]) -> None:
+        self._analyzers = {name: make() for name, make in analyzers.items()}
+
+    def __call__(self, task: ParseTask | AnalysisTask) -> Any:
+        if isinstance(task, AnalysisTask):
+            return self._analyzers[task.analyzer](task.blocks, task.language)
+        page = HtmlPage(task.url, _build_within_limits(task.content.text))
+        parts = {name: extract(page) for name, extract in task.extractors.items()}
+        parts |= {name: analyze(page.blocks(), page.language) for name, analyze in self._analyzers.items()}
+        return ParsedPage(page.title, page.language, page.links, parts)
 
 
-def _parse(task: ParseTask) -> ParsedPage:
+def _build_within_limits(html: str) -> LexborHTMLParser:
     _limit_cpu(MAX_PARSE_SECONDS)
+    limit_memory(MAX_MEMORY_BYTES)
     try:
-        tree = build_tree(task.content.text)
+        return build_tree(html)
     except (MemoryError, SelectolaxError):
         raise PageTooComplexError(f"it needs more than {MAX_MEMORY_BYTES >> 20} MB") from None
     finally:
         _limit_cpu(0)
-    page = HtmlPage(task.url, tree)
-    parts = {name: extract(page) for name, extract in task.extractors.items()}
-    return ParsedPage(page.title, page.language, page.links, parts)
 
 
 def _limit_cpu(seconds: float) -> None:
