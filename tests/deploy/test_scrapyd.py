@@ -86,7 +86,7 @@ def scrapyd(tmp_path, tucuxi):
                 shutil.copy(ROOT / name, checkout / name)
         config = checkout / "scrapy.cfg"
         config.write_text(config.read_text().replace(":6800", f":{server.port}"))
-        with (checkout / "tucuxi_scrapy/relevance/cohesion.py").open("a") as code:
+        with (checkout / "tucuxi_scrapy/relevance/chains.py").open("a") as code:
             code.write(TELLTALE.format(path=str(tmp_path / "ran")))
         wait_until(server.is_up)
         deployed = tucuxi.run("-m", "scrapyd_client.deploy", program=sys.executable, cwd=checkout)
@@ -135,7 +135,7 @@ def test_a_deployed_egg_runs_stops_and_resumes(scrapyd, web, tucuxi, tmp_path):
     assert line.endswith("max_pages cannot be 'many'; give the most pages to fetch in all, 1 or more.")
     assert [item["relevant"] for item in scrapyd.items(focused)][:1] == [True]
     assert scrapyd.items(wrapper) == [{"_url": BOOK.format(2), "title": "Hard Times", "_doubts": []}]
-    assert set((tmp_path / "ran").read_text().split()) == {"scrapyd.runner", "tucuxi_scrapy.utils.processes"}
+    assert set((tmp_path / "ran").read_text().split()) == {"scrapyd.runner", "loky.backend.popen_loky_posix"}
 
 
 def test_a_jobid_finds_its_job_whatever_the_arguments(tmp_path, monkeypatch):
