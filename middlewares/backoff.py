@@ -30,7 +30,8 @@ class BackoffMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         settings = crawler.settings
-        times = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
+        is_on = settings.getbool("RETRY_ENABLED") and "RetryMiddleware" not in self.crawl.setup.turned_off
+        times = settings.getint("RETRY_TIMES") if is_on else 0
         delays = settings.getfloat("TUCUXI_RETRY_DELAY"), settings.getfloat("TUCUXI_RETRY_DELAY_MAX")
         self._brief = Retries(min(times, settings.getint("TUCUXI_BRIEF_RETRY_TIMES", times)), *delays)
         steady = settings.getfloat("TUCUXI_NETWORK_RETRY_DELAY")

@@ -21,7 +21,4 @@ class ParsingMiddleware(Component):
             except PARSING_ERRORS as error:
                 visit.end(State.DEFERRED, f"markup too complex: {error}")
                 raise IgnoreRequest(visit.failure) from None
-            except Exception as error:
-                visit.defer_for(error)
-                raise
         return response

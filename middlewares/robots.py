@@ -24,9 +24,12 @@ class RobotsMiddleware(Component):
     """A request whose host's rules are unknown goes back to the frontier, behind a request for them."""
 
     def __init__(self, crawler: Crawler) -> None:
-        if not crawler.settings.getbool("ROBOTSTXT_OBEY"):
-            raise NotConfigured
         super().__init__(crawler)
+        if (
+            not crawler.settings.getbool("ROBOTSTXT_OBEY")
+            or "RobotsTxtMiddleware" in self.crawl.setup.turned_off
+        ):
+            raise NotConfigured
         self._agents = self.crawl.setup.agents
         self._cache = RobotsCache(self.crawl.frontier, self._agents)
         self.crawl.before_commit.append(self._note_failure)

@@ -9,4 +9,4 @@ class EdgesPipeline(FinalStage):
     provides = ("edges",)
 
     def process_page(self, page: PageItem) -> None:
-        page.edges = [] if page.nofollow else page.links
+        page.edges = [] if page.nofollow else page.valid_links()

@@ -36,8 +36,8 @@ class RankingPipeline(FinalStage):
     def process_page(self, page: PageItem) -> None:
         if page.nofollow or not (visit := self.crawl.visit_for(page.response)):
             return
-        leads = self._leads(page)
-        urls = without_media([*dict.fromkeys(page.links + leads)] if leads else page.links)
+        links, leads = page.valid_links(), self._leads(page)
+        urls = without_media([*dict.fromkeys(links + leads)] if leads else links)
         visit.links += self._order.rank(visit.link, page, self._admitted(visit, urls))
         if page.sitemaps:
             visit.add_sitemaps(self._admitted(visit, page.sitemaps))

@@ -13,13 +13,14 @@ from tucuxi_scrapy.crawling import defaults
 from tucuxi_scrapy.crawling.external_spiders import external_arguments
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
 from tucuxi_scrapy.spider import ProfileSpider
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.robots import product_tokens
 
 STOCK_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
+STOCK = [path for path, number in defaults.SETTINGS["DOWNLOADER_MIDDLEWARES"].items() if number is None]
 COOKIES = "tucuxi_scrapy.middlewares.cookies.CookiesMiddleware"
 
 
@@ -43,12 +44,15 @@ class Addon(CrawlSetup):
         self.arguments = model.check(given, settings)
         if self.arguments.follow:
             self.profile.link_order.check(settings)
+        middlewares = settings.getdict("DOWNLOADER_MIDDLEWARES")
+        self.turned_off = {path.rpartition(".")[2] for path in STOCK if middlewares.get(path, 0) is None}
         own_agent = settings["USER_AGENT"] if is_set(settings, "USER_AGENT") else None
         self.agents = product_tokens(settings["ROBOTSTXT_USER_AGENT"] or own_agent or AGENT)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        with refusing_in_one_sentence(crawler):
+            return cls(crawler)
 
     def feeds_page(self, callback: object) -> bool:
         function = getattr(callback or self._spider.parse, "__func__", None)

@@ -11,12 +11,12 @@ from scrapy.http import Headers, Response
 
 from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.html import Anchor, resolve
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.relevance.chains import LexicalChains
     from tucuxi_scrapy.relevance.scorers import Relevance
     from tucuxi_scrapy.web.formats.document import Document
-    from tucuxi_scrapy.web.html import Anchor
     from tucuxi_scrapy.wrappers.records import ExtractedRecords
 
 COLUMNS = ("url", "status", "title", "content_type", "language", "depth", "fetched_at")
@@ -66,6 +66,7 @@ class PageItem(MutableMapping[str, Any]):
     parts: dict[str, Any] = field(default_factory=dict)  # what the parser extracted, by name
     extract: "Callable[[PageItem, str], Any]" = lambda page, name: None  # a part that it did not
 
+    parsed_links: list[str] = field(default_factory=list)
     analyses: tuple[str, ...] = ()  # the parts that were worked out from its text
     stages_passed: set[object] = field(default_factory=set)
 
@@ -101,7 +102,7 @@ class PageItem(MutableMapping[str, Any]):
         return self.part("blocks") or []
 
     @cached_property
-    def anchors(self) -> "dict[str, Anchor]":
+    def anchors(self) -> dict[str, Anchor]:
         """What the page says about each of its links."""
         return self.part("anchors") or {}
 
@@ -116,8 +117,15 @@ class PageItem(MutableMapping[str, Any]):
         self.links, self.leads, self.sitemaps = document.links, document.leads, document.sitemaps
 
     def set_relevance(self, relevance: "Relevance") -> None:
-        self.score, self.concepts = round(float(relevance.score), 6), relevance.concepts
+        self["score"], self.concepts = round(float(relevance.score), 6), relevance.concepts
         self.matched_by = relevance.matched_by
+
+    def valid_links(self) -> list[str]:
+        """`links`, with any that a pipeline added made absolute, or left out if they lead to no page."""
+        if self.links != self.parsed_links:
+            self.parsed_links = resolve(self.links, self.url)
+            self.links = self.parsed_links.copy()
+        return self.links
 
     def part(self, name: str) -> Any:
         if name not in self.parts:
@@ -138,8 +146,10 @@ class PageItem(MutableMapping[str, Any]):
         return getattr(self, name) if name in FIELDS else self.extra[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
-        if name == "score" and value is not None:
-            value = float(value)  # which may be NumPy's
+        if name == "score" and value is not None and not 0 <= (value := float(value)) <= 1:
+            raise ValueError(f"A page's score is from 0 to 1, not {value}.")
+        if name == "url" and value != self.url:
+            raise ValueError("A page's url is the one that was fetched; put another in a column of your own.")
         if name in FIELDS:
             setattr(self, name, value)
         else:

@@ -35,6 +35,7 @@ class Judge:
         page["score"] = 0.9 if "heron" in page["text"] else 0.1
         page["nouns"] = len(page["chains"].words) if page["chains"] else None
         page["links"] = [url for url in page["links"] if "unwanted" not in url]
+        page["links"] += ["good", "mailto:a@b.test"] * (page["depth"] == 0)
         if "advert" in page["text"]:
             raise DropItem("an advert")
         if "owl" in page["text"]:
@@ -44,6 +45,11 @@ class Judge:
 class ToDict:
     def process_item(self, item):
         return ItemAdapter(item).asdict() | {"seen": True}
+
+class Broken:
+    def process_request(self, request):
+        if request.url.endswith("/dull"):
+            raise KeyError("oops")
 
 class NeedsMood:
     needs = ["mood"]
@@ -193,3 +199,14 @@ def test_a_profile_is_registered_by_name(web, tucuxi):
     settings = {"TUCUXI_PROFILES": '{"shy": "shy.Shy"}'}
     tucuxi.crawl("http://a.test/", spider="plain", profile="shy", contact="a@b.test", settings=settings)
     assert web.asked() == ["http://a.test/", "http://a.test/x"]
+
+
+def test_a_bug_in_a_middleware_is_logged_and_its_page_waits_for_the_next_run(site, tucuxi):
+    words = ["http://a.test/", "-O", "feed.jsonl", "-s", "FEED_EXPORT_FIELDS=url,text"]
+    broken = tucuxi.start_crawl(
+        *words, spider="plain", settings={"DOWNLOADER_MIDDLEWARES": '{"plug.Broken": 543}'}
+    )
+    assert 'raise KeyError("oops")' in broken.communicate()[1]
+    tucuxi.crawl(*words, spider="plain")
+    feed = [json.loads(line) for line in (tucuxi.folder / "feed.jsonl").read_text().splitlines()]
+    assert sorted(row["url"] for row in feed if row["text"].startswith("Birds")) == sorted(site.pages)

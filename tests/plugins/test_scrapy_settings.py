@@ -15,6 +15,8 @@ from tucuxi_scrapy.web.robots import RobotsRules, product_tokens
 
 PROJECT = """
 import scrapy
+from collections import Counter
+from lxml.html import fromstring
 
 class Prices:
     def process_item(self, item):
@@ -22,12 +24,14 @@ class Prices:
         return item
 
 class Mine(scrapy.Spider):
-    name, start_urls = "mine", ["http://a.test/"]
+    name, job, start_urls = "mine", "nurse", ["http://a.test/"]
 
     def parse(self, response):
         self.state["pages"] = self.state.get("pages", ()) + (response.url,)
         yield {"price": len(self.state["pages"])}
-        yield from response.follow_all(css="a", meta=response.meta)
+        self.state["hosts"] = self.state.get("hosts", Counter()) + Counter(["a.test"])
+        [text] = fromstring("<a>words</a>").xpath("text()")  # a kind of str, as in a CrawlSpider
+        yield from response.follow_all(css="a", meta=response.meta | {"link_text": text})
 """
 
 
@@ -75,6 +79,10 @@ def test_a_project_keeps_its_name_its_pipelines_and_its_jobdir(web, tucuxi):
     ]
     assert tucuxi.urls("kept") == ["http://a.test/", "http://a.test/2", "http://a.test/3"]
     assert not (tucuxi.folder / "kept/spider.state").exists()
+    refused = tucuxi.run(
+        "crawl", "mine", "-L", "ERROR", "-s", "SCHEDULER=a.B", status=2, program=TUCUXI.with_name("scrapy")
+    )
+    assert refused.stderr.startswith("SCHEDULER cannot be a.B")
 
 
 def test_settings_for_links_hold_on_a_worker_named_by_host_and_port(web, tucuxi, redis):

@@ -15,7 +15,7 @@ from twisted.python.failure import Failure
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.opening import open_job
 from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
 from tucuxi_scrapy.crawling.stage_order import check_stages
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.errors import TucuxiError
@@ -58,7 +58,8 @@ class Crawl:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        with refusing_in_one_sentence(crawler):
+            return cls(crawler)
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Crawl":

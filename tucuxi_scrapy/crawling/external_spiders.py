@@ -43,7 +43,7 @@ def external_arguments(spider: Spider, settings: BaseSettings) -> tuple[str, typ
     """The profile's name, the model of its arguments, and those that were given."""
     given = {name: settings[f"TUCUXI_{name.upper()}"] for name in FROM_SETTINGS}
     own = {name: value for name, value in vars(spider).items() if isinstance(value, str) and name[0] != "_"}
-    given |= {name: value for name in FROM_SPIDER if isinstance(value := getattr(spider, name, None), str)}
+    given |= {name: own[name] for name in FROM_SPIDER if name in own}
     given = {name: value for name, value in given.items() if value is not None} | {"own": _digests(own)}
     if "thesaurus" in given:
         return "focused", ScoredExternalArguments, given

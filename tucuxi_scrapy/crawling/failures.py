@@ -35,6 +35,12 @@ def describe_status(status: int) -> str:
     return f"HTTP {status} {responses.get(status, '')}".rstrip()
 
 
+def is_bug(error: BaseException | None) -> bool:
+    """Whether a component's code failed, and not a download."""
+    library = type(error).__module__.partition(".")[0]
+    return not isinstance(error, OSError) and library not in ("scrapy", "twisted", "OpenSSL", "tucuxi_scrapy")
+
+
 def is_refusal(error: BaseException) -> bool:
     """Whether trying again soon is pointless."""
     return bool(_tls_problem(error)) or internals.is_refused_by_proxy(error)

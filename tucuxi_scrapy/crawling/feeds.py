@@ -10,9 +10,11 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.items import OTHER_FIELDS, PageItem
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.values import decode
+from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.formats.reading import File, read_document
 from tucuxi_scrapy.wrappers.records import Record
 
 
@@ -29,7 +31,9 @@ class FeedResumer(Component):
             return
         self._exporter = exporter
         self.crawler.signals.connect(self._flush, signals.item_scraped)
-        if all(feed.get("overwrite") for feed in internals.feed_options(exporter)):
+        feeds = internals.feed_options(exporter)
+        self._needs_content = any(name in OTHER_FIELDS for feed in feeds for name in feed.get("fields") or ())
+        if all(feed.get("overwrite") for feed in feeds):
             for item in self._earlier_items():
                 internals.write_to_feeds(exporter, item, spider)
 
@@ -39,6 +43,8 @@ class FeedResumer(Component):
                 for row in jobs.pages():
                     page = PageItem(row["url"])
                     page.update(row)
+                    if self._needs_content and (found := jobs.find_page(page.url)):
+                        _read_again(page, found[0].content(found[1].id))
                     yield page
         yield from map(Record, self.crawl.job.released_records())
         for item in self.crawl.job.items():
@@ -47,3 +53,10 @@ class FeedResumer(Component):
     def _flush(self) -> None:
         """Once its page is committed, nothing brings an item to an appending feed again."""
         internals.flush_feeds(self._exporter)
+
+
+def _read_again(page: PageItem, content: Content | None) -> None:
+    if content:
+        title = page.title
+        page.set_document(read_document(File(page.url, content, page.content_type, with_anchors=True)))
+        page.title, page.links = title, page.links or list(page.anchors)

@@ -52,7 +52,8 @@ class PacingSettings:
             jitter = 0.5 * settings.getbool("RANDOMIZE_DOWNLOAD_DELAY")
         self._defaults = {
             "delay": settings.getfloat("DOWNLOAD_DELAY"),
-            "concurrency": settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
+            "concurrency": settings.getint("CONCURRENT_REQUESTS_PER_IP")
+            or settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
             "jitter": jitter,
         }
         self._slots: dict[str, dict[str, Any]] = settings.getdict("DOWNLOAD_SLOTS")

@@ -68,7 +68,7 @@ class PageFlow(Component):
         if output is page:
             return
         if is_item(output):
-            page.update(ItemAdapter(output), url=page.url)
+            page.update({name: value for name, value in ItemAdapter(output).items() if name != "url"})
         if not self._has_warned:
             self._has_warned = True
             logger.warning(

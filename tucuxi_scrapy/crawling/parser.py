@@ -59,6 +59,7 @@ class PageParser:
             task = ParseTask(link.url, page.content, {**self._extractors, **extractors})
             title, page.language, page.links, page.parts = await asyncio.wrap_future(self._pool.submit(task))
             page.title, page.analyses = title or None, tuple(self._analyzers)
+            page.parsed_links = page.links.copy()
         return page
 
     def close(self) -> None:

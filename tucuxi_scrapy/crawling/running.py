@@ -28,6 +28,7 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
     if isinstance(spider, str):
         check_spider(spider, process.spider_loader.list())
     crawler = process.create_crawler(spider)
+    vars(crawler)["reports_errors"] = True
     task = process.crawl(crawler, **arguments)
     crawler.signals.connect(reduce_garbage_collection, signals.engine_started)
     process.start(install_signal_handlers=threading.current_thread() is threading.main_thread())

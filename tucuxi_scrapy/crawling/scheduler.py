@@ -10,12 +10,13 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.utils.asyncio import create_looping_call
+from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download_handler import downloads_abandoned
-from tucuxi_scrapy.crawling.failures import describe, describe_status
+from tucuxi_scrapy.crawling.failures import describe, describe_status, is_bug
 from tucuxi_scrapy.crawling.pacing import PacingSettings
 from tucuxi_scrapy.crawling.redirects import Redirector
 from tucuxi_scrapy.crawling.stored_requests import StoredRequests
@@ -111,8 +112,9 @@ class Scheduler(Component, BaseScheduler):
     def _continue_visit(self, request: Request, returned: Request) -> bool:
         """A request that a middleware returns takes the link's next turn, or moves it to another URL."""
         visit = self._under_way[request]
-        if visit.state is not None:
+        if returned is request and visit.state is not None:  # one of Tucuxi's has decided
             return True
+        visit.state = visit.failure = None
         if normalise(returned.url) == normalise(request.url):
             self._requests.remember(visit.lease, returned)
             visit.postpone()
@@ -131,7 +133,10 @@ class Scheduler(Component, BaseScheduler):
 
     def _end_visit(self, request: Request, result: internals.Result) -> None:
         visit = self._under_way.pop(request)
-        if visit.state is None:
+        if isinstance(result, Failure) and is_bug(result.value) and visit.kind is not LinkKind.SPIDER:
+            logger.error("Error downloading %s", request, exc_info=failure_to_exc_info(result))
+            visit.defer_for(result.value)
+        elif visit.state is None:
             visit.end(*_verdict_on(result))
         slot = request.meta.get("download_slot", "")
         if self._is_throttled:

@@ -3,9 +3,11 @@
 import dataclasses
 import json
 import sys
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from datetime import date, datetime, time
 from decimal import Decimal
+from enum import Enum
 from functools import reduce
 from typing import Any
 from uuid import UUID
@@ -20,8 +22,12 @@ _AS_TEXT: dict[type, Callable[[str], object]] = {
     Decimal: Decimal,
     UUID: UUID,
 }
-_COLLECTIONS = (tuple, set, frozenset)
+_COLLECTIONS = (tuple, set, frozenset, deque)
+_MAPPINGS = (dict, OrderedDict, Counter)
+_FACTORIES: dict[str, Any] = {kind.__name__: kind for kind in (int, float, str, list, set, dict)}
 _BY_NAME: dict[str, Any] = {kind.__name__: read for kind, read in _AS_TEXT.items()}
+_BY_NAME |= {kind.__name__: kind for kind in (*_COLLECTIONS, *_MAPPINGS)}
+_BY_NAME["Counter"] = lambda pairs: Counter(dict(pairs))
 
 
 def encode(value: Any) -> Any:
@@ -29,12 +35,16 @@ def encode(value: Any) -> Any:
     kind = type(value)
     if value is None or kind in (bool, int, float, str):
         return value
+    if isinstance(value, str) and not isinstance(value, Enum):  # such as lxml's, in a CrawlSpider's meta
+        return str(value)
     if kind is list:
         return [encode(member) for member in value]
     if kind is dict and TAG not in value and all(type(key) is str for key in value):
         return {key: encode(member) for key, member in value.items()}
-    if kind is dict:
-        return {TAG: "dict", "value": [[encode(key), encode(member)] for key, member in value.items()]}
+    if kind in _MAPPINGS:
+        return {TAG: kind.__name__, "value": [[encode(key), encode(member)] for key, member in value.items()]}
+    if kind is defaultdict and value.default_factory in _FACTORIES.values():
+        return {TAG: "defaultdict", "factory": value.default_factory.__name__, "value": encode(dict(value))}
     if kind is bytes:
         return {TAG: "bytes", "value": value.decode("latin-1")}
     if kind in _COLLECTIONS:
@@ -57,8 +67,10 @@ def decode(stored: Any) -> Any:
     value = decode(stored["value"])
     if stored[TAG] == "bytes":
         return value.encode("latin-1")
+    if stored[TAG] == "defaultdict":
+        return defaultdict(_FACTORIES[stored["factory"]], value)
     if stored[TAG] != "item":
-        return (_BY_NAME | {kind.__name__: kind for kind in (dict, *_COLLECTIONS)})[stored[TAG]](value)
+        return _BY_NAME[stored[TAG]](value)
     kind = loaded_class(stored["class"])
     if not kind or not _is_item_class(kind):
         raise TypeError(f"{stored['class']} is not a class of items")
