@@ -1,6 +1,7 @@
 """robots.txt by RFC 9309, with Crawl-delay, Request-rate and Visit-time."""
 
 import asyncio
+import time
 from contextlib import suppress
 
 from scrapy import Request
@@ -58,7 +59,7 @@ class RobotsMiddleware(Component):
             raise IgnoreRequest(visit.failure)
         if not entry.rules.allows(visit.link.url):
             raise IgnoreRequest("forbidden by robots.txt")
-        if seconds := entry.rules.wait_for_visit(now):
+        if seconds := entry.rules.wait_for_visit(time.time()):
             return visit.postpone(seconds, "Visit-time")
         visit.pacing.crawl_delay = entry.rules.delay
         return visit.wait_for_others() if entry.rules.delay and visit.lease.others else None

@@ -11,7 +11,7 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link, LinkKind, State
 from tucuxi_scrapy.frontier.trap_detector import TrapDetector
-from tucuxi_scrapy.web.fingerprints import text_fingerprint
+from tucuxi_scrapy.web.fingerprints import text_fingerprint, with_results
 
 
 class TrapsMiddleware(Component):
@@ -50,7 +50,15 @@ class TrapsMiddleware(Component):
         if visit.page and visit.kind is LinkKind.LINK:
             is_compared = "fingerprint" in visit.extractors
             fingerprint = visit.page.parts.get("fingerprint")
+            if fingerprint and (results := _results_of(visit)):
+                fingerprint = with_results(fingerprint, results)
             visit.notes |= self._detector.learn(_as_found(visit), fingerprint, is_compared=is_compared)
+
+
+def _results_of(visit: Visit) -> str:
+    """Its records and the spider's items, without its URL."""
+    results = [*(visit.records.rows if visit.records else ()), *visit.items]
+    return str(results).replace(visit.link.url, "") if results else ""
 
 
 def _as_found(visit: Visit) -> Link:

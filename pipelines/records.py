@@ -66,6 +66,6 @@ class RecordsPipeline(Stage):
         if not (self._is_repaired or self.crawl.error or internals.is_interrupted()):
             await self._repairer.repair(self._send_to_feeds, is_last=True)
 
-    def _send_to_feeds(self, record: Record) -> None:
+    async def _send_to_feeds(self, record: Record) -> None:
         send = self.crawler.signals.send_catch_log
         send(signals.item_scraped, item=record, response=None, spider=self.crawler.spider)

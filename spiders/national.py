@@ -8,4 +8,3 @@ class NationalSpider(ProfileSpider):
 
     name = "national"
     profile = "national"
-    custom_settings = {"CONCURRENT_REQUESTS": 200}  # noqa: RUF012

@@ -10,8 +10,6 @@ ADDONS = {"tucuxi_scrapy.addon.Addon": 0}
 LOG_LEVEL = "INFO"
 FEED_EXPORT_ENCODING = "utf-8"
 
-# One request at a time goes to each host, so this is the number of hosts at work.
-CONCURRENT_REQUESTS = 32
 # Scrapy starts this many tasks for every response, however few items it has.
 CONCURRENT_ITEMS = 1
 REACTOR_THREADPOOL_MAXSIZE = 32  # name look-ups

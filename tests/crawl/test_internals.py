@@ -45,7 +45,7 @@ class Probe(Spider):
         internals.flush_feeds(exporter)
         seen["flushed"] = open("feed.jsonl").read()
         seen["overwrite"] = internals.feed_options(exporter)[0]["overwrite"]
-        internals.emit_item(crawler, {})
+        await internals.emit_item(crawler, {})
         seen["delays"] = [internals.slot_delay(crawler, "a.test")]
         internals.forget_slot(crawler, "a.test")
         seen["delays"].append(internals.slot_delay(crawler, "a.test"))
@@ -75,7 +75,7 @@ def test_the_engines_parts_are_where_they_were(web, tucuxi):
         "done": 200,  # engine._handle_downloader_output is looked up for each request
         "pipelines": ["Mark"],  # scraper.itemproc.middlewares
         "run": {"marked": True},  # scraper.itemproc.process_item_async
-        "feed": '{"marked": true}',  # scraper._start_itemproc_nowait holds the crawl open
+        "feed": '{"marked": true}',  # scraper.start_itemproc_async
         "flushed": '{"direct": true}\n',  # FeedExporter.item_scraped and its slots' files
         "overwrite": True,  # FeedExporter.feeds
         "delays": [0.5, 0],  # downloader.slots

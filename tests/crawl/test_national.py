@@ -5,8 +5,6 @@ from itertools import pairwise
 
 from harness import WITH_NAMES, Reply, finish, page, redirect, wait_until
 
-from tucuxi_scrapy.frontier.retries import SINGLE_TRIES
-
 NATIONAL = {"spider": "national"}
 
 
@@ -60,18 +58,47 @@ def test_the_gap_grows_with_the_response_time_within_bounds(web, tucuxi):
     assert 1 <= after_slower < 5 * 1.2
 
 
-def test_an_outage_is_waited_out_but_a_dead_host_or_broken_page_is_given_up(web, tucuxi):
-    dead = [f"http://dead.test/{n}" for n in range(45)]
-    web.pages = {url: Reply(status=0) for url in dead} | {
-        "http://a.test/": [*[Reply(status=0)] * 8, page(*dead, "/broken")],
+def test_an_outage_is_waited_out_but_a_bad_url_holds_up_no_other(web, tucuxi):
+    outage = iter(range(8))
+    web.pages = {
+        "http://a.test/robots.txt": lambda hit: Reply(status=0 if web.asked() and next(outage, 0) else 404),
+        "http://a.test/": [Reply(status=0), Reply(status=0), page("/crash", "/broken", "/fine")],
+        "http://a.test/crash": Reply(status=0),
         "http://a.test/broken": Reply(status=500),
+        "http://a.test/fine": page(),
     }
-    settings = {"TUCUXI_NETWORK_RETRY_DELAY": 0.01, "RETRY_TIMES": 10}
-    tucuxi.crawl("a.test", scope="test", settings=settings, **NATIONAL)
-    assert tucuxi.urls() == ["http://a.test/"]
-    assert web.asked().count("http://a.test/broken") == 3
-    assert len(set(web.asked("dead.test"))) == 1 + SINGLE_TRIES + 1  # and a probe
-    assert tucuxi.failures().keys() == {*dead, "http://a.test/broken"}
+    next(outage)
+    tucuxi.crawl("a.test", settings={"TUCUXI_NETWORK_RETRY_DELAY": 0.01}, **NATIONAL)
+    paths = [url.removeprefix("http://a.test") for url in web.asked(robots=True)]
+    assert paths[:12] == [
+        "/robots.txt",
+        "/",
+        "/",
+        *["/robots.txt"] * 8,
+        "/",
+    ]  # Twisted tries a used connection twice
+    assert (paths[: paths.index("/fine")].count("/broken"), paths.count("/broken")) == (1, 3)
+    assert tucuxi.failures().keys() == {"http://a.test/crash", "http://a.test/broken"}
+
+
+def test_a_host_that_keeps_failing_is_given_up_but_good_links_behind_bad_ones_are_found(web, tucuxi):
+    good = [f"http://mixed.test/good{n}" for n in range(12)]
+    web.pages = {f"http://{host}.test/": page(*(f"/{n}" for n in range(500))) for host in ("busy", "dead")}
+    web.pages |= dict.fromkeys(good, page()) | {
+        "http://mixed.test/": page(*(f"/{n}" for n in range(40)), *good)
+    }
+    web.fallback = lambda hit: Reply(status=404 if "robots" in hit.url else 0 if "dead" in hit.url else 503)
+    tucuxi.crawl("busy.test dead.test mixed.test", settings={"TUCUXI_RETRY_DELAY": 0.001}, **NATIONAL)
+    assert max(len(web.asked(host, robots=True)) for host in ("busy.test", "dead.test")) < 100
+    assert set(good) < set(tucuxi.urls())
+    assert len(tucuxi.failures()) == 1040
+
+
+def test_hanging_hosts_take_no_place_from_healthy_ones(web, tucuxi):
+    web.fallback = lambda hit: page(wait=600 * ("hang" in hit.url))
+    seeds = [f"hang{n}.test" for n in range(5)] + ["fine.test"]
+    tucuxi.start_crawl(" ".join(seeds), settings={"TUCUXI_ACTIVE_REQUESTS": 4}, **NATIONAL)
+    wait_until(lambda: web.asked("fine.test"), 40)
 
 
 def test_hosts_at_one_address_share_its_gap_and_only_a_failing_dns_is_waited_for(web, tucuxi):

@@ -283,3 +283,13 @@ def test_no_mix_of_hosts_and_addresses_exceeds_a_limit_or_strands_a_link(store, 
         elif frontier.has_work():
             store.pass_time(1)
     assert (len(fetched), frontier.has_work()) == (96, False)
+
+
+def test_a_clock_that_is_set_back_makes_no_host_wait_longer(store, frontier):
+    frontier.add([Link("http://a/1"), Link("http://a/2")])
+    frontier.finish(frontier.lease(), Outcome(State.FETCHED, wait=20))
+    store.pass_time(-900)
+    frontier = store.reopen_after_death()
+    assert frontier.next_wake() == pytest.approx(20)
+    store.pass_time(20)
+    assert drain(frontier) == ["http://a/2"]

@@ -76,6 +76,11 @@ def facets(n):
         (lambda n: f"{HOME}d/{n}", lambda n: f"No events on {date(2000, 1, 1) + timedelta(n):%A %d %B %Y}"),
         (facets, lambda n: f"Shoes for {facets(n)}"),
         (lambda n: f"http://s{n}.a.it/", lambda n: f"Site {n}"),
+        (lambda n: f"http://{name(n)}.parked.it/", lambda n: f"Welcome to {name(n)}.parked.it"),
+        (
+            lambda n: f"{HOME}?page={n}",
+            lambda n: f"Page {n}, made at 10:{n % 60}:17 in 0.{n} s, visitor {7 * n}",
+        ),
     ],
 )
 def test_a_generator_is_cut(address, text):
@@ -98,7 +103,8 @@ def test_a_calendar_is_cut(form, text, months):
         (lambda n: f"{HOME}item/{n}", lambda n: f"Buy the {name(n)} for {n} euros"),
         (lambda n: f"{HOME}photo/{n}", lambda n: f"Photo {n} <img src='/{n}.jpg'>"),
         (lambda n: f"{HOME}{2026 - n // 12}/{n % 12 + 1:02}/", name),
-        (lambda n: f"http://{name(n)}.blogs.it/", lambda n: f"The blog of {name(n)}"),
+        (lambda n: f"http://{name(n)}.blogs.it/", lambda n: f"The blog of {name(n)}, on {name(-n)}"),
+        (lambda n: f"{HOME}tides/{n}", lambda n: " ".join(f"{n * k % 977 / 100:.2f} m" for k in range(3, 9))),
     ],
 )
 def test_real_pages_are_all_fetched(address, text):
@@ -125,3 +131,13 @@ def test_a_dull_index_beside_a_trap_is_followed_to_its_end():
 def test_a_budget_holds_with_content_traps_off():
     fetched, cut = crawl(*numbered(lambda n: f"{HOME}{n}", str, several), budget=400, content_traps=False)
     assert (len(fetched), [*cut]) == (400, ["over the host's budget"])
+
+
+def test_subdomains_that_lead_to_more_share_a_budget_but_those_that_their_service_lists_do_not():
+    wildcard = numbered(lambda n: f"http://{name(n)}.example.co.uk/", lambda n: name(-n), several)
+    fetched, cut = crawl(*wildcard, budget=5)
+    assert (len(fetched), [*cut]) == (1006, ["over the domain's budget"])
+    listed = numbered(
+        lambda n: f"http://{name(n)}.example.co.uk/", lambda n: name(-n), lambda n: range(1500 * (not n))
+    )
+    assert len(crawl(*listed, budget=5)[0]) == 1500

@@ -95,7 +95,7 @@ class Crawl:
             return
         assert visit.state is not None
         # robots.txt is fetched again every day, and what is wrong with it shows in its pages' failures.
-        is_forgotten = visit.kind is LinkKind.ROBOTS and visit.state is not State.WAITING
+        is_forgotten = visit.kind in (LinkKind.ROBOTS, LinkKind.PROBE) and visit.state is not State.WAITING
         outcome = visit.outcome(State.FORGOTTEN if is_forgotten else visit.state)
         with self.writing():
             self._store(visit, outcome.state)

@@ -41,6 +41,8 @@ SETTINGS: dict[str, Any] = {
         **dict.fromkeys(("data", "file", "ftp", "s3")),
     },
     "FEED_EXPORTERS": {"csv": "tucuxi_scrapy.crawling.exporters.SafeCsvItemExporter"},
+    "FEED_STORAGES": dict.fromkeys(("", "file"), "tucuxi_scrapy.crawling.feed_files.FeedStorage"),
+    "CONCURRENT_REQUESTS": 512,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
     "DOWNLOAD_DELAY": 1.0,
     "DOWNLOAD_DELAY_JITTER": 0,
@@ -55,6 +57,7 @@ SETTINGS: dict[str, Any] = {
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 32 * 2**20,  # so that one large file being read stops no download
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
+    "TUCUXI_ACTIVE_REQUESTS": 32,
     "TUCUXI_MIN_FREE_MB": 200,
     "TUCUXI_RETRY_DELAY": 2.0,
     "TUCUXI_RETRY_DELAY_MAX": 900.0,

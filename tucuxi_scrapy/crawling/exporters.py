@@ -1,27 +1,45 @@
 """Feed exporters, for `-o` and `-O`."""
 
-from collections.abc import Iterable
+import csv
+from collections.abc import Iterable, Mapping
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy.exporters import CsvItemExporter
 
 from tucuxi_scrapy.tables.cells import LIST_SEPARATOR, safe_cell
 
 
 class SafeCsvItemExporter(CsvItemExporter):
-    """CSV with the cells that `tucuxi export` writes: none becomes a formula."""
+    """CSV with the cells that `tucuxi export` writes: none becomes a formula. `-o` adds no second header."""
 
     def __init__(self, file: BytesIO, **options: Any) -> None:
         options.setdefault("join_multivalued", LIST_SEPARATOR)
         super().__init__(file, **options)
+        path = getattr(file, "name", None)
+        self._is_appending = isinstance(path, Path) and file.tell() > 0
+        self._header = self._header_of(path) if isinstance(path, Path) and self._is_appending else []
         self.csv_writer = _SafeWriter(self.csv_writer)  # type: ignore[assignment]
-        # `-o` appends, and a byte-order mark belongs only at the start of a file.
-        self._appending = file.seekable() and file.tell() > 0
 
     def start_exporting(self) -> None:
-        if not self._appending and self.encoding == "utf-8":
+        if not self._is_appending and self.encoding == "utf-8":
             self.stream.write("\ufeff")
+
+    def export_item(self, item: Any) -> None:
+        if header := self._header:
+            self._header, given = [], self.fields_to_export
+            if not given and set(ItemAdapter(item).field_names()) <= set(header):
+                self.fields_to_export, self.include_headers_line = header, False
+            elif given and list(given.values() if isinstance(given, Mapping) else given) == header:
+                self.include_headers_line = False
+        super().export_item(item)
+
+    def _header_of(self, path: Path) -> list[str]:
+        with path.open(encoding=self.encoding, errors="replace", newline="") as file:
+            lines = (line.removeprefix("\ufeff") for line in file)
+            return next(csv.reader(lines, self.csv_writer.dialect), [])
 
 
 class _SafeWriter:

@@ -93,9 +93,9 @@ async def run_pipelines(crawler: Crawler, item: object) -> Any:
     return await crawler.engine.scraper.itemproc.process_item_async(item)
 
 
-def emit_item(crawler: Crawler, item: object) -> None:
-    """Sends an item that no callback made through the pipelines. The crawl does not close before it."""
-    crawler.engine.scraper._start_itemproc_nowait(item)
+async def emit_item(crawler: Crawler, item: object) -> None:
+    """Sends an item that no callback made through the pipelines, and into feeds."""
+    await crawler.engine.scraper.start_itemproc_async(item, response=None)
 
 
 def write_to_feeds(exporter: FeedExporter, item: object, spider: Spider) -> None:

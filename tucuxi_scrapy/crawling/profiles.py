@@ -26,6 +26,8 @@ class NationalProfile(Profile):
     settings: ClassVar[dict[str, Any]] = {
         "DOWNLOAD_DELAY": 2.0,
         "RETRY_TIMES": 30,
+        "CONCURRENT_REQUESTS": 2000,
+        "TUCUXI_ACTIVE_REQUESTS": 200,
         "TUCUXI_BRIEF_RETRY_TIMES": 2,
         "TUCUXI_NETWORK_RETRY_DELAY": 900.0,
         "TUCUXI_DELAY_FACTOR": 5.0,

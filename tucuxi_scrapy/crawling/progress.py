@@ -11,11 +11,11 @@ from rich.table import Column, Table
 from rich.text import Text
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.utils.asyncio import create_looping_call
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import visit_stored
+from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome
 from tucuxi_scrapy.job.columns import Row
@@ -39,7 +39,7 @@ class Progress(Component):
         self._is_shown = crawler.settings.getbool("TUCUXI_PROGRESS")
         console = Console(stderr=True)
         self._live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
-        self._updates = create_looping_call(self._update)
+        self._updates = Repeater(self._update, STATUS_SECONDS)
         self._updates_made = 0
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._note, visit_stored)
@@ -60,7 +60,7 @@ class Progress(Component):
             if sys.stderr.isatty() and self.crawler.settings.getbool("LOG_ENABLED"):
                 self._live.start()
                 internals.log_to_current_stderr()
-        self._updates.start(STATUS_SECONDS, now=True)
+        self._updates.start(now=True)
 
     def _note(self, visit: Visit, outcome: Outcome) -> None:
         if outcome.wait >= LONG_WAIT and outcome.why and self._is_shown:
@@ -121,7 +121,7 @@ class Progress(Component):
         if self._live.is_started:
             self._live.stop()
             internals.log_to_current_stderr()
-        if self._updates.running:
+        if self._updates.is_running:
             self._updates.stop()
             self._count_hosts()
             self._measure()

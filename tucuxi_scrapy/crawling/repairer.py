@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from itertools import islice
 
@@ -38,7 +38,7 @@ class Repairer:
         self.wrapper = wrapper
         self._crawl.parser.require("extraction", partial(extract_with, wrapper.to_json()))
 
-    async def repair(self, emit: Callable[[Record], object], *, is_last: bool) -> None:
+    async def repair(self, emit: Callable[[Record], Awaitable[None]], *, is_last: bool) -> None:
         """The last time, the pages that are still troubled are let go, with their doubts."""
         before, urls, asks = self.wrapper, self._job.held_urls(), list[RepairNote]()
         if urls:
@@ -62,10 +62,10 @@ class Repairer:
                 html = self._job.held_html(url)
                 extraction = await asyncio.to_thread(_read, self.wrapper, url, html)
                 extracted = self.records_of(url, html, extraction, may_hold=not is_last)
-                with self._crawl.writing():
-                    extracted.store(self._job, url)
                 for record in extracted.rows if extracted.held is None else ():
-                    emit(record)
+                    await emit(record)
+                with self._crawl.writing():  # only now, so that a kill cannot keep them from a feed
+                    extracted.store(self._job, url)
 
     def _sample(self, urls: list[str]) -> list[str]:
         """The marked pages, whose values are known, and others from all through the crawl."""

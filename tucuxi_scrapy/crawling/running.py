@@ -10,7 +10,7 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 
 from tucuxi_scrapy.crawling.crawl import Crawl
-from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.processes import reduce_garbage_collection
 
 
@@ -36,6 +36,8 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
         raise KeyboardInterrupt
     if error := task.exception() or Crawl.of(crawler).error:
         raise error
+    if any(name.startswith("feedexport/failed_count") for name in crawler.stats.get_stats()):
+        raise TucuxiError("A feed could not be stored; the log says why, and `tucuxi export` has its rows.")
     return crawler
 
 

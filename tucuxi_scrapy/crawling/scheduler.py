@@ -4,12 +4,12 @@ import asyncio
 import logging
 import math
 import time
+from itertools import takewhile
 
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
-from scrapy.utils.asyncio import create_looping_call
 from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
 
@@ -19,14 +19,18 @@ from tucuxi_scrapy.crawling.download_handler import downloads_abandoned
 from tucuxi_scrapy.crawling.failures import describe, describe_status, is_bug
 from tucuxi_scrapy.crawling.pacing import PacingSettings
 from tucuxi_scrapy.crawling.redirects import Redirector
+from tucuxi_scrapy.crawling.scrapy_settings import is_set
 from tucuxi_scrapy.crawling.stored_requests import StoredRequests
+from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import Lease, LinkKind, State
+from tucuxi_scrapy.utils.clock import steady_clock
 from tucuxi_scrapy.web.urls import normalise, respell
 
 logger = logging.getLogger(__name__)
 
 TICK = 0.25  # seconds between commits, at most
+SLOW_SECONDS = 2.0
 GRACE = 2.0  # seconds that downloads get to end, once the crawl is closing
 
 
@@ -41,18 +45,25 @@ class Scheduler(Component, BaseScheduler):
         # With one request at a time none does, so that the order does not depend on the machine's speed.
         at_once = settings.getint("CONCURRENT_REQUESTS")
         self._most_visits = 1 if at_once == 1 else 4 * at_once or math.inf
+        if not is_set(settings, "CONCURRENT_REQUESTS"):
+            self._most_visits = settings.getint("TUCUXI_ACTIVE_REQUESTS")
+        self._slow: set[Visit] = set()  # they take no place among those, so hanging hosts hold up no others
         self._requests = StoredRequests(crawler, self._frontier)
         self._redirector = Redirector(self.crawl.admission, settings)
         self._under_way: dict[Request, Visit] = {}  # a middleware may have changed the request's meta
-        self._ticks = create_looping_call(self._tick)
+        self._ticks = Repeater(self._tick, TICK)
         self._alarm: asyncio.TimerHandle | None = None
         self._closing_since: float | None = None
 
     def open(self, spider: Spider) -> None:
+        from twisted.internet import reactor
+
+        # Or a clock that is set back would delay every timeout.
+        setattr(reactor, "seconds", steady_clock())  # noqa: B010
         internals.watch_requests(self.crawler, self._continue_visit, self._end_visit)
         self.crawler.signals.connect(self._note_reply, signals.request_left_downloader)
         self._requests.filter.open()
-        self._ticks.start(TICK, now=False)
+        self._ticks.start()
 
     def close(self, reason: str) -> None:
         self._ticks.stop()
@@ -77,7 +88,11 @@ class Scheduler(Component, BaseScheduler):
         return False
 
     def next_request(self) -> Request | None:
-        if self.crawl.error or self.crawl.paused or len(self._under_way) >= self._most_visits:
+        if (
+            self.crawl.error
+            or self.crawl.paused
+            or len(self._under_way) - len(self._slow) >= self._most_visits
+        ):
             return None
         with self.crawl.writing():
             while lease := self._frontier.lease():
@@ -133,6 +148,7 @@ class Scheduler(Component, BaseScheduler):
 
     def _end_visit(self, request: Request, result: internals.Result) -> None:
         visit = self._under_way.pop(request)
+        self._slow.discard(visit)
         if isinstance(result, Failure) and is_bug(result.value) and visit.kind is not LinkKind.SPIDER:
             logger.error("Error downloading %s", request, exc_info=failure_to_exc_info(result))
             visit.defer_for(result.value)
@@ -147,8 +163,18 @@ class Scheduler(Component, BaseScheduler):
         if visit.state is not State.WAITING:
             self._requests.forget(visit.lease)
 
+    def _note_slow_visits(self) -> None:
+        since = time.monotonic() - SLOW_SECONDS
+        old = takewhile(lambda visit: visit.began_at < since, self._under_way.values())
+        if self._most_visits > 1 and (
+            slow := {visit for visit in old if visit.pacing.replied_at is None} - self._slow
+        ):
+            self._slow |= slow
+            internals.wake(self.crawler)
+
     def _tick(self) -> None:
         self.crawl.commit()
+        self._note_slow_visits()
         if internals.is_closing(self.crawler):
             self._closing_since = self._closing_since or time.monotonic()
             if time.monotonic() - self._closing_since > GRACE:
@@ -156,8 +182,8 @@ class Scheduler(Component, BaseScheduler):
 
 
 def _verdict_on(result: internals.Result) -> tuple[State, str | None]:
-    if isinstance(result, Failure):
-        return State.FAILED, describe(result.value)
+    if isinstance(result, Failure):  # the machine's errors, such as a lack of memory, may pass
+        return State.DEFERRED if isinstance(result.value, OSError) else State.FAILED, describe(result.value)
     if isinstance(result, Request):
         return State.PASSED, None
     return (

@@ -1,5 +1,6 @@
 """One trip round the ring, from a lease to its commit."""
 
+import time
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import count
@@ -33,6 +34,7 @@ class Visit:
     lease: Lease
     request: Request
     pacing: Pacing = field(default_factory=Pacing)
+    began_at: float = field(default_factory=time.monotonic)
     token: int = field(default_factory=count(1).__next__)
 
     state: State | None = None  # None until something other than a fetched page has been decided
@@ -64,7 +66,7 @@ class Visit:
     @property
     def is_internal(self) -> bool:
         """Whether the crawler makes this request for itself, and not for a page."""
-        return self.kind in (LinkKind.ROBOTS, LinkKind.SEARCH)
+        return self.kind in (LinkKind.ROBOTS, LinkKind.SEARCH, LinkKind.PROBE)
 
     @property
     def is_sitemap(self) -> bool:

@@ -7,10 +7,10 @@ from abc import ABC, abstractmethod
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.utils.asyncio import create_looping_call
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import close_soon, wake
+from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP, with_added
 from tucuxi_scrapy.web.seeds import read_seeds
@@ -23,7 +23,7 @@ SECONDS = 0.5
 class Watcher(Component, ABC):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._checks = create_looping_call(self.check)
+        self._checks = Repeater(self.check, SECONDS)
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -31,12 +31,10 @@ class Watcher(Component, ABC):
     def check(self) -> None: ...
 
     def _open(self) -> None:
-        self.check()
-        self._checks.start(SECONDS, now=False)
+        self._checks.start(now=True)
 
     def _close(self) -> None:
-        if self._checks.running:
-            self._checks.stop()
+        self._checks.stop()
 
 
 class PauseWatcher(Watcher):

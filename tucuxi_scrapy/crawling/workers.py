@@ -13,12 +13,12 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 from scrapy.settings import Settings
-from scrapy.utils.asyncio import create_looping_call
 from scrapy_redis import connection, defaults
 from scrapy_redis.stats import RedisStatsCollector
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.redis import RedisFrontier
@@ -60,8 +60,8 @@ class Worker:
         self.shared_seeds = SharedSeeds(self.frontier, crawl.admission, crawl.arguments.make_scope)
         self.shared_seeds.share(crawl.arguments.seed_list)
         self._entries_kept = 0
-        self._polls = create_looping_call(internals.wake, self._crawler)
-        self._shares = create_looping_call(self._share)
+        self._polls = Repeater(lambda: internals.wake(self._crawler), POLL_SECONDS)
+        self._shares = Repeater(self._share, SHARE_SECONDS)
         self._crawler.signals.connect(self._open, signals.spider_opened)
         self._crawler.signals.connect(self._idle, signals.spider_idle)
         self._crawler.signals.connect(self._close, signals.spider_closed)
@@ -72,8 +72,8 @@ class Worker:
     def _open(self) -> None:
         self._client.on_lost = self._crawl.stop_for
         self._busy_at = time.monotonic()
-        self._polls.start(POLL_SECONDS, now=False)
-        self._shares.start(SHARE_SECONDS, now=True)
+        self._polls.start()
+        self._shares.start(now=True)
 
     def _share(self) -> None:
         self._read_limit()
@@ -109,9 +109,8 @@ class Worker:
             raise DontCloseSpider
 
     def _close(self) -> None:
-        for loop in (self._polls, self._shares):
-            if loop.running:
-                loop.stop()
+        self._polls.stop()
+        self._shares.stop()
         self._keep_seeds()
         self._crawl.commit()
         if not self._client.is_lost:

@@ -28,9 +28,10 @@ class LinkKind(StrEnum):
     SPIDER = "spider"  # a spider's own request
     ROBOTS = "robots"
     SEARCH = "search"
+    PROBE = "probe"  # asks whether a host still answers
 
 
-KIND = "errand"  # the key under which a link's `meta` is stored with the last two
+KIND = "errand"  # the key under which a link's `meta` is stored with the last three
 
 
 class Link(NamedTuple):
@@ -52,7 +53,7 @@ class Lease(NamedTuple):
     key: str
     host: str
     attempts: int
-    host_failures: int = 0  # the host's tries in a row that brought no reply
+    host_failures: int = 0  # the host's failed tries in a row
     address: str | None = None  # that the host is known to have
     token: str = ""  # tells it from a later lease on the same link, in a shared store
     others: int = 0  # leases on the host that were open when this one began
@@ -70,7 +71,7 @@ class Outcome:
     wait: float = 0.0  # seconds until the host may be visited again
     why: str = ""  # the reason for a wait beyond the usual gap
     attempted: bool = False  # a try failed, and counts against the retries
-    host_failed: bool | None = None  # whether the host gave no reply; None if no request was sent
+    host_failed: bool | None = None  # whether a try failed; None if the visit says nothing about the host
     address: str | None = None  # from now on, the host takes turns with the others that have it
     address_wait: float = 0.0  # seconds until the next of them may be visited
     links: list[Link] = field(default_factory=list)
@@ -183,7 +184,7 @@ class Frontier(ABC):
 
     @abstractmethod
     def now(self) -> float:
-        """The store's clock, in seconds since the epoch."""
+        """The store's clock, in seconds. It never goes back, so it may differ from the time of day."""
 
     def has_work(self) -> bool:
         tally = self.link_counts()

@@ -14,10 +14,16 @@ local WAITING, LEASED, FETCHED, FAILED, DEFERRED, FORGOTTEN = 0, 1, 2, 4, 5, 6 -
 local ASLEEP, READY, BUSY, IN_LINE = 0, 1, 2, 3
 local WOKEN_AT_ONCE = 1000
 
-local time = redis.call('TIME')
-local now = time[1] + time[2] / 1e6
-
 local function run(command, name, ...) return redis.call(command, KEYS[1] .. name, ...) end
+
+-- If the server's clock is set back, the crawl's goes on from the last heartbeat.
+local time, clock = redis.call('TIME'), run('HMGET', 'crawl', 'clock_offset', 'heard')
+local now = time[1] + time[2] / 1e6 + (clock[1] or 0)
+if clock[2] and now < clock[2] - 1 then
+  run('HINCRBYFLOAT', 'crawl', 'clock_offset', clock[2] - now)
+  now = tonumber(clock[2])
+end
+
 local function count(name, step) return run('HINCRBY', 'tally', name, step) end
 local function save(name, field, value) run('HSET', name, field, cmsgpack.pack(value)) end
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-SINGLE_TRIES = 20  # further links of a host that gives no reply that get one try each
-PROBE_EVERY = 50
+FAILING_FROM = 10  # failures in a row, after which a host is asked for only a sample of its links
+SAMPLE_GROWTH = 8  # further failures for each link more that is passed over between two that are tried
 
 
 class Retries(NamedTuple):
@@ -15,6 +15,10 @@ class Retries(NamedTuple):
         return min(self.first_wait * 2.0 ** min(earlier_tries, 30), self.longest_wait)
 
 
-def is_down(host_failures: int, retries: Retries) -> bool:
-    """Whether a host's link is put off untried. Now and then one goes out, in case the host is back."""
-    return host_failures > retries.times + SINGLE_TRIES and host_failures % PROBE_EVERY != 0
+def is_passed_over(host_failures: int) -> bool:
+    """Whether a link counts as failed without a request.
+
+    The sample thins out, so a dead host costs under a hundred requests however many links it has, while a
+    run of good links after a run of bad ones is still found.
+    """
+    return host_failures % max((host_failures - FAILING_FROM) // SAMPLE_GROWTH, 1) != 0

@@ -66,7 +66,9 @@ class RobotsCache:
         if entry.problem and entry.since < self._opened:  # a new run tries again at once
             return False
         lifetime = RETRY_LIFETIME if entry.pending or entry.problem else LIFETIME
-        return self._frontier.now() < entry.since + lifetime
+        return (
+            abs(self._frontier.now() - entry.since) < lifetime
+        )  # an earlier run's clock may have been ahead
 
     def _last_rules(self, origin: str) -> RobotsRules | None:
         entry = self._read(origin)

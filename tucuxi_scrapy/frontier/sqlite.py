@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -20,6 +19,7 @@ from tucuxi_scrapy.frontier.base import (
     State,
     queue_of,
 )
+from tucuxi_scrapy.utils.clock import steady_clock
 
 # SQLite uses a partial index only for a query that spells out its condition, so states are literals.
 # A link's are those of `State`. A host is 0 asleep, 1 ready, 2 with all its leases out or 3 in line for
@@ -49,20 +49,21 @@ CREATE TABLE IF NOT EXISTS addresses (
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS journals (name TEXT, number INT, entry TEXT NOT NULL, PRIMARY KEY (name, number));
 CREATE TABLE IF NOT EXISTS sums (ledger TEXT, key TEXT, value REAL, PRIMARY KEY (ledger, key)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS tally (arrivals INT, waiting INT, leased INT, fetched INT, failed INT);
-INSERT INTO tally SELECT 0, 0, 0, 0, 0 WHERE NOT EXISTS (SELECT * FROM tally);
+CREATE TABLE IF NOT EXISTS tally (arrivals INT, waiting INT, leased INT, fetched INT, failed INT, clock REAL);
+INSERT INTO tally SELECT 0, 0, 0, 0, 0, NULL WHERE NOT EXISTS (SELECT * FROM tally);
 """
 BEST = "(SELECT priority FROM frontier WHERE host = name AND state = 0 ORDER BY priority DESC LIMIT 1)"
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class SqliteFrontier(Frontier):
-    def __init__(self, db: sqlite3.Connection, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, db: sqlite3.Connection, clock: Callable[[], float] | None = None) -> None:
         self._db = db
-        self._clock = clock
+        self._clock = clock or steady_clock()
         self._swept = ""  # the key at which the last review ended
         db.executescript(SCHEMA)
         self._recover()
+        self._follow_clock()
 
     def _recover(self) -> None:
         """Requeues what the last run left leased or deferred."""
@@ -77,6 +78,14 @@ class SqliteFrontier(Frontier):
         run("UPDATE hosts SET state = 0 WHERE state = 3")
         run("UPDATE hosts SET concurrency = 1 WHERE concurrency > 1")  # this run's settings may differ
         run("UPDATE addresses SET turn = NULL, leases = 0 WHERE turn IS NOT NULL OR leases")
+
+    def _follow_clock(self) -> None:
+        """If the clock was set back since the last run, what is left of each wait stays the same."""
+        [last] = self._db.execute("SELECT ifnull(clock, 0) FROM tally").fetchone()
+        if (step := last - self.now()) > 0:
+            for table in ("hosts", "addresses"):
+                self._db.execute(f"UPDATE {table} SET ready_at = ready_at - ?", [step])
+            self._db.execute("UPDATE tally SET clock = clock - ?", [step])
 
     def add(self, links: Sequence[Link]) -> int:
         if not links:
@@ -108,7 +117,9 @@ class SqliteFrontier(Frontier):
             ON CONFLICT DO UPDATE SET best = excluded.best WHERE best IS NULL OR best < excluded.best""",
             [(host, priority, now) for host, priority in best.items()],
         )
-        self._db.execute("UPDATE tally SET arrivals = arrivals + ?1, waiting = waiting + ?1", [len(rows)])
+        self._db.execute(
+            "UPDATE tally SET arrivals = arrivals + ?1, waiting = waiting + ?1, clock = ?2", [len(rows), now]
+        )
 
     def _revise(self, links: dict[str, Link]) -> None:
         if not links:
@@ -243,9 +254,14 @@ class SqliteFrontier(Frontier):
                 [state, lease.key],
             )
         run(
-            """UPDATE tally SET leased = leased - 1,
+            """UPDATE tally SET leased = leased - 1, clock = ?,
             waiting = waiting + ?, fetched = fetched + ?, failed = failed + ?""",
-            [state is State.WAITING, state is State.FETCHED, state in (State.FAILED, State.DEFERRED)],
+            [
+                self.now(),
+                state is State.WAITING,
+                state is State.FETCHED,
+                state in (State.FAILED, State.DEFERRED),
+            ],
         )
 
     def _release_host(self, lease: Lease, outcome: Outcome) -> None:

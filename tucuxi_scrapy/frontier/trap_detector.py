@@ -21,6 +21,9 @@ REMEMBERED = 128  # fingerprints, and patterns, of one site
 RARE = 3  # repeats up to which a pattern is too rare to stand for its pages
 ALERT_PAGES = 16  # after a repeat this many are all read, and at other times at least one in as many
 BYTES_PER_STEP = 1500  # a page of n times this size is read once in n + 1 times
+FREE_HOPS = 1
+DOMAIN_BUDGETS = 10  # times a host's, shared by the hosts of one domain that lie further away than that
+LEAST_DOMAIN_BUDGET = 1000
 EMPTY_YEARS = 2  # how far ahead a calendar is followed through empty pages
 # And through any pages. A calendar must cross these years, while most ids that look like dates lie beyond.
 FAR_YEARS = range(11, 26)
@@ -33,6 +36,7 @@ SUBDOMAINS = f"endless subdomains: {MAX_REPEATS} in a row like it brought nothin
 class HostRecord(NamedTuple):
     pages: int = 0
     last_repeat: int = 0  # the number of that page, or 0
+    hops: int = 0  # from one subdomain to another, on the way to this host
 
 
 @dataclass
@@ -82,6 +86,10 @@ class TrapDetector:
         record = self._record_of(link)
         if self._budget and record.pages >= self._budget:
             return f"over the host's budget: max_host_pages is {self._budget}"
+        if self._budget and (pages := self._domain_pages(link, record)) is not None:
+            most = max(DOMAIN_BUDGETS * self._budget, LEAST_DOMAIN_BUDGET)
+            if pages >= most:
+                return f"over the domain's budget: subdomains found only on one another gave {most:,} pages"
         if not self._content_traps:
             return None
         ahead = year_in(link.url) - self._year
@@ -121,7 +129,20 @@ class TrapDetector:
             site = _new_subdomain_of(link, record) or host
             notes = self._compare(link, site, fingerprint, self._repeat(link.parent))
             last_repeat = pages if f"repeat {link.url}" in notes else last_repeat
-        return notes | {f"pages {host}": f"{pages} {last_repeat}"}
+        if (domain_pages := self._domain_pages(link, record)) is not None:
+            notes[_domain_note(link)] = str(domain_pages + 1)
+        return notes | {f"pages {host}": f"{pages} {last_repeat} {self._hops(link, record)}"}
+
+    def _hops(self, link: Link, record: HostRecord) -> int:
+        if not (link.parent and _new_subdomain_of(link, record)):
+            return record.hops
+        return self._record_of(Link(link.parent)).hops + 1
+
+    def _domain_pages(self, link: Link, record: HostRecord) -> int | None:
+        """None for a host that has a budget of its own alone, as a blog does that its service lists."""
+        if self._hops(link, record) <= FREE_HOPS:
+            return None
+        return int(self._frontier.note(_domain_note(link)) or 0)
 
     def _record_of(self, link: Link) -> HostRecord:
         note = self._frontier.note(f"pages {queue_of(link.url)}")
@@ -157,6 +178,10 @@ def _new_subdomain_of(link: Link, record: HostRecord) -> str | None:
     host, other = host_of(link.url), host_of(link.parent)
     domain = f".{registered_domain(host)}"
     return domain if host != other and f".{other}".endswith(domain) else None
+
+
+def _domain_note(link: Link) -> str:
+    return f"pages .{registered_domain(host_of(link.url))}"
 
 
 def _count(counts: dict[str, int], key: str, amount: int) -> None:

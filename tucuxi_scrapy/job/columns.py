@@ -76,6 +76,10 @@ def _common_type(first: str, second: str) -> str:
 
 def _storable(value: object) -> object:
     try:
-        return json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)  # NaN is null
+        return json.loads(json.dumps(value, default=_plain), parse_constant=lambda _: None)  # NaN is null
     except (TypeError, ValueError):  # keys that are not text, or a value that contains itself
         return str(value)
+
+
+def _plain(value: object) -> object:
+    return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)

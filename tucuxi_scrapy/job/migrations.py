@@ -26,6 +26,7 @@ STEPS: dict[int, Step] = {
         IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN leases INT NOT NULL DEFAULT 0"),
         IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN concurrency INT NOT NULL DEFAULT 1"),
         IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN gap REAL NOT NULL DEFAULT 0"),
+        IfTableExists("tally", "ALTER TABLE tally ADD COLUMN clock REAL"),
         IfTableExists("addresses", "ALTER TABLE addresses ADD COLUMN leases INT NOT NULL DEFAULT 0"),
     ],
 }

@@ -20,7 +20,10 @@ from typing import Any, Generic, Self, TypeVar
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-TRIES_ALONE = 2  # for a task whose process died: the first death may not be its fault
+TRIES_ALONE = 3  # for a task whose process died, which may not be its fault
+TRIES_TO_START = 10
+
+START_SECONDS = 300
 
 _worker: Any = None  # in a pool's process
 
@@ -136,13 +139,18 @@ class Pool(Generic[Task, Result]):
                 future.set_result(result)
 
     def _process(self) -> "_Process":
+        """A death while it starts is counted against no task."""
         thread = threading.get_ident()
-        with self._lock:
-            if self._is_closed:
-                raise WorkerDiedError("its pool was closed")
-            if thread not in self._processes or self._processes[thread].is_dead:
-                self._processes[thread] = _Process(self._make_worker)
-            return self._processes[thread]
+        for _ in range(TRIES_TO_START):
+            with self._lock:
+                if self._is_closed:
+                    break
+                if (process := self._processes.get(thread)) and not process.is_dead:
+                    return process
+                self._processes[thread] = process = _Process(self._make_worker)
+            with suppress(WorkerDiedError):
+                process.run([], START_SECONDS)
+        raise WorkerDiedError("no process could be started")
 
 
 class _Process:
@@ -198,7 +206,6 @@ def _start(parent: int, make_worker: Callable[[], Any]) -> None:
 
     @cache
     def worker() -> Any:
-        """Made by the first task, which can report an error."""
         made = make_worker()
         reduce_garbage_collection()
         return made
@@ -211,6 +218,8 @@ def _start(parent: int, make_worker: Callable[[], Any]) -> None:
 
 def _work(tasks: list[Any]) -> list[tuple[Any, Exception | None]]:
     outcomes: list[tuple[Any, Exception | None]] = []
+    with suppress(Exception):  # each task reports it
+        _worker()
     for task in tasks:
         try:
             outcomes.append((_worker()(task), None))

@@ -9,9 +9,12 @@ from tucuxi_scrapy.web.html import HtmlPage
 from tucuxi_scrapy.web.urls import host_of
 
 FACETS = 3  # parameters, from which a query is taken for a choice of filters
+FIGURES = 4  # numbers of its own, from which a page is taken for a table of data
 ID_LENGTH = 8  # from which a mix of letters and digits is an id, and no name such as "XK42"
 
 _words = re.compile(r"[^\W_]+").findall
+_numbers = re.compile(r"(?<![\w:/.,-])\d{1,7}(?:[.,]\d{1,3})?(?![\w:/-]|[.,]\d)").findall
+_is_day_or_year = re.compile(r"[0-2]?\d|3[01]|(?:19|2[01])\d\d").fullmatch
 _digits = re.compile(r"\d+").sub
 _ids = re.compile(r"(?<![a-z\d])(?:([a-z]{3,}+)\d++(?![a-z])|[a-z]*+\d[a-z\d]*+)", re.IGNORECASE).sub
 
@@ -24,14 +27,15 @@ def url_pattern(url: str) -> str:
 
 
 def text_fingerprint(page: HtmlPage, site: str) -> str:
-    """The same for pages that differ only in numbers, dates, ids, order and the filters that they echo.
+    """The same for pages that differ only in a few numbers, dates, ids, order and echoes of their URL.
 
     One word, picture or link out of `site` that is a page's own gives it another fingerprint.
     """
     text = f"{page.title} {page.tree.body.text(separator=' ') if page.tree.body else ''}"
     words = set(_words(" ".join(set(text.lower().split()))))
     address = unquote_plus(page.url).lower()
-    if page.url.count("&") + 1 >= FACETS:
+    words.difference_update(_words(host_of(page.url)))
+    if has_filters := page.url.count("&") + 1 >= FACETS:
         words.difference_update(_words(address.partition("?")[2]))
     echoed = set(_words(address))
     marks = {
@@ -39,10 +43,23 @@ def text_fingerprint(page: HtmlPage, site: str) -> str:
         for word in words
         if word.isalpha() or (len(word) < ID_LENGTH and word not in echoed)
     }
+    if not has_filters and len(figures := _figures(text, page)) >= FIGURES:
+        marks |= figures
     pictures = [picture.attrs.sget("src") for picture in page.tree.tags("img")]
     exits = [link for link in page.links if not f".{host_of(link)}".endswith(f".{site}")]
     marks.update(url.partition("?")[0] for url in pictures + exits)
     return _digest(" ".join(sorted(marks - DATE_WORDS - {"", "st", "nd", "rd", "th"})))
+
+
+def _figures(text: str, page: HtmlPage) -> set[str]:
+    """The numbers that are data: no days, years or times, and none that is in its URL or a link's."""
+    numbers = {number for number in _numbers(text) if not _is_day_or_year(number)}
+    return numbers and numbers - set(_words(" ".join([page.url, *page.links])))
+
+
+def with_results(fingerprint: str, results: str) -> str:
+    """Tells apart pages that look alike but gave different records or items."""
+    return _digest(f"{fingerprint} {results}")
 
 
 def _digest(text: str) -> str:
