@@ -1,31 +1,20 @@
-"""Keeps the crawl out of the network that it runs in, and tells the frontier which hosts share an address."""
-
-import asyncio
-import socket
-import time
+"""Keeps the crawl out of the network that it runs in, and tells the frontier which hosts share a server."""
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CannotResolveHostError, DownloadFailedError, IgnoreRequest
-from scrapy.resolver import CachingThreadedResolver
-from scrapy.utils.datatypes import LocalCache
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
-from scrapy.utils.misc import load_object
-from twisted.internet.threads import deferToThread
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.resolver import Resolver, checked_addresses
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
-from tucuxi_scrapy.frontier.base import LinkKind
+from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 
-NAME_LIFETIME = 3600
-NO_SUCH_NAME = {
-    socket.EAI_NONAME,
-    getattr(socket, "EAI_NODATA", None),
-    getattr(socket, "EAI_ADDRFAMILY", None),
-}
+SERVER_CONCURRENCY = 4
 
 
 class AddressMiddleware(Component):
@@ -34,53 +23,56 @@ class AddressMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         settings = crawler.settings
-        self._shares = settings.getbool("TUCUXI_SHARE_ADDRESSES") and settings.getfloat("DOWNLOAD_DELAY") > 0
-        if per_address := settings.getint("CONCURRENT_REQUESTS_PER_IP"):
-            self._shares, self.crawl.frontier.address_concurrency = True, per_address
-        self._pins = load_object(settings["TWISTED_DNS_RESOLVER"]) is CachingThreadedResolver
-        self._timeout = settings.getfloat("DNS_TIMEOUT")
-        self._names: LocalCache[str, tuple[str, float]] = LocalCache(settings.getint("DNSCACHE_SIZE"))
+        takes_turns = settings.getbool("TUCUXI_SHARE_ADDRESSES") and settings.getfloat("DOWNLOAD_DELAY") > 0
+        per_address = settings.getint("CONCURRENT_REQUESTS_PER_IP") or int(takes_turns)
+        self._shares_gap = per_address > 0
+        self.crawl.frontier.address_concurrency = per_address or SERVER_CONCURRENCY
+        self._resolver = Resolver(settings)
 
     async def process_request(self, request: Request) -> Request | None:
-        host, visit = urlparse_cached(request).hostname or "", self.crawl.visit_of(request)
-        if is_internal_host(host):
-            self._refuse_unless_named(host, visit)
+        host, visit = _host(request), self.crawl.visit_of(request)
+        if is_internal_host(host) and not self._was_named(host, visit):
+            raise self._refusal(visit)
         if request.meta.get("proxy"):
             return None
-        address = host if ":" in host else await self._resolve(host)
-        if not is_public_address(address):
-            self._refuse_unless_named(host, visit)
-        if self._pins:
-            internals.pin_address(host, address)
-        if visit and self._shares:
-            visit.pacing.address = address
+        found = await self._resolver.addresses(host)
+        addresses = list(filter(is_public_address, found))
+        if addresses != found and self._was_named(host, visit):
+            addresses = found.copy()
+        if not addresses:
+            raise self._refusal(visit)
+        checked_addresses[request] = addresses
+        # The same one, whichever answers.
+        address = min(addresses, key=lambda address: (":" in address, address))
+        internals.pin_address(host, address)
+        if visit:
+            port = None if self._shares_gap else urlparse_cached(request).port
+            visit.pacing.address = f"{address} {port}" if port else address
+            visit.pacing.shares_gap = self._shares_gap
             if visit.lease.address is None:
                 return visit.postpone()
         return None
 
+    def process_response(self, request: Request, response: Response) -> Response:
+        if len(checked_addresses.get(request, ())) > 1:
+            self._resolver.prefer(_host(request), response.ip_address)
+        return response
+
     def process_exception(self, request: Request, exception: Exception) -> None:
         """The host may have moved."""
-        self._names.pop(urlparse_cached(request).hostname or "", None)
+        self._resolver.forget(_host(request))
 
-    def _refuse_unless_named(self, host: str, visit: Visit | None) -> None:
-        if not (
-            self.crawl.admission.was_named(host)
-            or (visit and visit.kind is LinkKind.SEARCH and "redirects" not in visit.meta)
-        ):
-            raise IgnoreRequest(INTERNAL)
+    def _was_named(self, host: str, visit: Visit | None) -> bool:
+        is_search = visit is not None and visit.kind is LinkKind.SEARCH and "redirects" not in visit.meta
+        return is_search or self.crawl.admission.was_named(host)
 
-    async def _resolve(self, host: str) -> str:
-        """Unlike Scrapy's resolver, this tells a name that does not exist from a failure of DNS."""
-        address, expires = self._names.get(host, ("", 0.0))
-        if time.monotonic() < expires:
-            return address
-        look_up = deferToThread(socket.getaddrinfo, host, None, socket.AF_INET, socket.SOCK_STREAM)
-        try:
-            found = await asyncio.wait_for(look_up.asFuture(asyncio.get_running_loop()), self._timeout)
-        except (OSError, UnicodeError) as error:
-            if isinstance(error, UnicodeError) or error.errno in NO_SUCH_NAME:
-                raise CannotResolveHostError(str(error)) from None
-            raise DownloadFailedError(f"DNS gave no answer ({error})") from None
-        address = min(str(entry[4][0]) for entry in found)  # the same one, however DNS rotates them
-        self._names[host] = address, time.monotonic() + NAME_LIFETIME
-        return address
+    def _refusal(self, visit: Visit | None) -> IgnoreRequest:
+        if not visit:
+            return IgnoreRequest(INTERNAL)
+        is_moved = visit.is_internal and "redirects" in visit.meta  # and so the fault is another host's
+        visit.end(State.DEFERRED, f"it redirects to {INTERNAL}" if is_moved else INTERNAL)
+        return IgnoreRequest(visit.failure)
+
+
+def _host(request: Request) -> str:
+    return urlparse_cached(request).hostname or ""

@@ -6,8 +6,8 @@ from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, Response
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.responses import type_in
 from tucuxi_scrapy.frontier.base import LinkKind
-from tucuxi_scrapy.items import content_type_of
 from tucuxi_scrapy.web.media import is_media
 
 
@@ -20,7 +20,7 @@ class MediaMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Response:
         if 200 <= response.status < 300 and self._is_unwanted(request, response.headers):
-            raise IgnoreRequest(f"skipped: {content_type_of(response.headers)}")
+            raise IgnoreRequest(f"skipped: {type_in(response.headers).essence}")
         return response
 
     def _headers_received(self, headers: Headers, request: Request) -> None:
@@ -28,7 +28,7 @@ class MediaMiddleware(Component):
             raise StopDownload(fail=False)
 
     def _is_unwanted(self, request: Request, headers: Headers) -> bool:
-        content_type = content_type_of(headers)
+        content_type = type_in(headers).essence
         if not content_type or not is_media(content_type, request.url):
             return False
         visit = self.crawl.visit_of(request)

@@ -7,34 +7,57 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.redirect_cookies import MAX_COOKIES, ChainCookies, new_cookies, send_cookies
 from tucuxi_scrapy.crawling.redirects import Redirector
 from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.web.urls import respell
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 ASCII = bytes(range(32, 127))
+COOKIES = "redirect_cookies"  # in the `meta` of a link or a request, until its chain ends
 
 
 class RedirectMiddleware(Component):
-    """For seeds, links and robots.txt. A spider's own requests are left to Scrapy's middleware."""
+    """For seeds, links and robots.txt. Scrapy's middleware follows the rest, with the cookies kept here."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._redirector = Redirector(self.crawl.admission, crawler.settings)
+        self._redirector = Redirector(self.crawl, crawler.settings)
+        self._has_jar = crawler.settings.getbool("COOKIES_ENABLED")
+
+    def process_request(self, request: Request) -> None:
+        if not self._has_jar and (cookies := self._cookies(request)):
+            send_cookies(request, cookies)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visit_of(request)
-        if response.status not in REDIRECTS or not visit or visit.kind is LinkKind.SPIDER:
-            return response
-        if not visit.is_internal and self._is_turned_off(request, response.status):
+        is_internal = visit is not None and visit.is_internal
+        if response.status not in REDIRECTS or (
+            not is_internal and self._is_turned_off(request, response.status)
+        ):
+            request.meta.pop(COOKIES, None)
             return response
         location = response.headers.get(b"Location")
-        self._redirector.move(
-            visit, respell(quote_from_bytes(location, ASCII), visit.link.url) if location else None
-        )
+        target = respell(quote_from_bytes(location, ASCII), request.url) if location else None
+        earlier = self._cookies(request)
+        new = [] if request.meta.get("dont_merge_cookies") else new_cookies(response, earlier)
+        carried = {COOKIES: (earlier + new)[-MAX_COOKIES:]} if earlier or new else {}
+        if not visit or visit.kind is LinkKind.SPIDER:
+            request.meta.update(carried)
+            if carried and target in map(respell, (request.url, *request.meta.get("redirect_urls", ()))):
+                request.dont_filter = True  # which its redirect inherits
+            return response
+        self._redirector.move(visit, target, carried, sets_cookie=bool(new))
         if visit.link.depth == 0 and visit.redirected_to and not visit.refused:
             self.crawl.admission.seed_moved(visit.redirected_to)
         return request
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        request.meta.pop(COOKIES, None)
+
+    def _cookies(self, request: Request) -> ChainCookies:
+        visit = self.crawl.visit_of(request)
+        return request.meta.get(COOKIES) or (visit.meta.get(COOKIES, []) if visit else [])
 
     def _is_turned_off(self, request: Request, status: int) -> bool:
         meta, spider = request.meta, self.crawler.spider

@@ -14,6 +14,7 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.failures import describe_status
 from tucuxi_scrapy.crawling.redirects import BAD_REDIRECT
 from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import LinkKind, State, queue_of
 from tucuxi_scrapy.frontier.robots_cache import RobotsCache
 from tucuxi_scrapy.web.html import resolve
@@ -55,7 +56,10 @@ class RobotsMiddleware(Component):
         if entry.pending:  # it was redirected to another host
             return visit.postpone(min(0.1 + (now - entry.since) / 4, 60), "robots.txt")
         if entry.rules is None:
-            visit.end(State.DEFERRED, f"robots.txt could not be read: {entry.problem}")
+            reason = (
+                INTERNAL if entry.problem == INTERNAL else f"robots.txt could not be read: {entry.problem}"
+            )
+            visit.end(State.DEFERRED, reason)
             raise IgnoreRequest(visit.failure)
         if not entry.rules.allows(visit.link.url):
             raise IgnoreRequest("forbidden by robots.txt")

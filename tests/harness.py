@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -21,6 +22,7 @@ class Reply:
     status: int = 200  # 0 drops the connection
     headers: dict = field(default_factory=dict)
     wait: float = 0.0
+    raw: object = None  # pieces of bytes that are sent in place of all this, before the connection is closed
 
 
 @dataclass
@@ -58,7 +60,8 @@ class Handler(BaseHTTPRequestHandler):
         reply = web.answer(hit)
         web.closing.wait(reply.wait + web.lag)
         hit.answered = time.monotonic()
-        if not reply.status:
+        if reply.raw or not reply.status:
+            self.wfile.writelines(reply.raw or ())
             self.close_connection = True
             return
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
@@ -86,8 +89,9 @@ class Web(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, tls=None):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, tls=None, address="127.0.0.1"):
+        self.address_family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        super().__init__((address, 0), Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.scheme = "https" if tls else "http"

@@ -9,7 +9,7 @@ from scrapy.settings import Settings
 from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.spider import DefaultSpider
 
-from tucuxi_scrapy.crawling import defaults
+from tucuxi_scrapy.crawling import defaults, internals
 from tucuxi_scrapy.crawling.external_spiders import external_arguments
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set
@@ -19,9 +19,7 @@ from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.robots import product_tokens
 
-STOCK_COOKIES = "scrapy.downloadermiddlewares.cookies.CookiesMiddleware"
 STOCK = [path for path, number in defaults.SETTINGS["DOWNLOADER_MIDDLEWARES"].items() if number is None]
-COOKIES = "tucuxi_scrapy.middlewares.cookies.CookiesMiddleware"
 
 
 class Addon(CrawlSetup):
@@ -29,6 +27,7 @@ class Addon(CrawlSetup):
 
     def __init__(self, crawler: Crawler) -> None:
         spider, settings = crawler.spider, crawler.settings
+        internals.use_bundled_suffixes()
         if spider is None or isinstance(spider, DefaultSpider):  # `shell` and `fetch` crawl nothing
             raise NotConfigured
         check_settings(settings)
@@ -67,8 +66,9 @@ class Addon(CrawlSetup):
                 elif not settings.getpriority(name):
                     settings.set(name, value, "addon")
         middlewares = settings["DOWNLOADER_MIDDLEWARES"]
-        if STOCK_COOKIES not in middlewares:  # or the project has its own way with them
-            middlewares.update({STOCK_COOKIES: None, COOKIES: 700}, "addon")
+        for stock, replacement in defaults.REPLACEMENTS.items():
+            if stock not in middlewares:
+                middlewares.update({stock: None, **replacement}, "addon")
         # Scrapy would look for the cache beside that file.
         if settings["HTTPCACHE_ENABLED"] and not closest_scrapy_cfg():
             settings.set(

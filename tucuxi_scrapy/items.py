@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from itemadapter import ItemAdapter
 from itemadapter.adapter import DictAdapter
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 
 from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.content import Content
@@ -23,14 +23,6 @@ COLUMNS = ("url", "status", "title", "content_type", "language", "depth", "fetch
 SCORE_COLUMNS = ("score", "relevant", "concepts", "matched_by")
 OTHER_FIELDS = ("text", "blocks", "links", "anchors", "chains")
 FIELDS = frozenset(COLUMNS + SCORE_COLUMNS + OTHER_FIELDS)
-
-
-def content_type_of(headers: Headers) -> str | None:
-    return (headers.get(b"Content-Type") or b"").partition(b";")[0].decode("latin-1").strip().lower() or None
-
-
-def content_of(response: Response, *, is_html: bool) -> Content:
-    return Content(response.headers.to_string(), getattr(response, "encoding", None), response.body, is_html)
 
 
 @dataclass(eq=False, repr=False)

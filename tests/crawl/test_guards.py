@@ -1,13 +1,11 @@
 """What a hostile or broken site cannot make the crawler do."""
 
-import gzip
 import ssl
 import sys
 
 import trustme
-from harness import WITH_NAMES, Reply, Web, page, redirect
+from harness import WITH_NAMES, Web, page, redirect
 
-from tucuxi_scrapy.crawling.defaults import SETTINGS
 from tucuxi_scrapy.frontier.admission import INTERNAL
 
 
@@ -32,7 +30,7 @@ def test_a_name_for_a_private_address_is_refused_unless_seeded(web, tucuxi):
     web.pages = {seeded: page(other), other: page()}
     tucuxi.run("-c", WITH_NAMES, *tucuxi.crawl_words(seeded), program=sys.executable)
     assert web.asked(robots=True) == [f"{seeded}robots.txt", seeded]
-    assert INTERNAL in tucuxi.failures()[other]
+    assert tucuxi.failures() == {other: INTERNAL}
 
 
 def test_certificates_are_checked(tucuxi):
@@ -48,29 +46,6 @@ def test_certificates_are_checked(tucuxi):
         tucuxi.env["SSL_CERT_FILE"] = str(tucuxi.folder / "ca.pem")
         tucuxi.crawl(f"{url} {web.origin}/")
         assert tucuxi.urls() == [url]
-
-
-def test_odd_replies_are_read_and_those_past_a_limit_are_listed(web, tucuxi):
-    too_much = b" " * (SETTINGS["DOWNLOAD_MAXSIZE"] + 1)
-    web.pages = {
-        "http://header.test/": page(headers={"Content-Security-Policy": "a" * 100_000}),
-        "http://deep.test/": Reply("<div>" * 3000 + "bird"),
-        "http://empty.test/": Reply(),
-        "http://binary.test/": Reply(bytes(range(256)), headers={"Content-Type": "application/octet-stream"}),
-        "http://large.test/": Reply(too_much),
-        "http://bomb.test/": Reply(gzip.compress(too_much, 1), headers={"Content-Encoding": "gzip"}),
-        "http://abyss.test/": Reply("<div>" * 200_000),
-        "http://garbled.test/": Reply(b"no gzip", headers={"Content-Encoding": "gzip"}),
-    }
-    tucuxi.crawl(" ".join(web.pages), settings={"RETRY_TIMES": 0})
-    assert tucuxi.urls() == sorted([*web.pages][:4])
-    kinds = {url[7:-6]: reason.partition(":")[0] for url, reason in tucuxi.failures().items()}
-    assert kinds.pop("garbled")
-    assert kinds == {
-        "large": "larger than DOWNLOAD_MAXSIZE",
-        "bomb": "larger than DOWNLOAD_MAXSIZE",
-        "abyss": "markup too complex",
-    }
 
 
 def test_a_reply_that_never_ends_is_given_up(web, tucuxi):

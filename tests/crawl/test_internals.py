@@ -2,15 +2,24 @@
 
 import inspect
 import json
+import re
 import sys
+import zlib
 
 import pytest
 from harness import page
+from hypothesis import given
+from hypothesis import strategies as st
 from scrapy.core.downloader.handlers import http11
 from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.downloadermiddlewares import cookies
 from scrapy.exceptions import IgnoreRequest
+from scrapy.http import TextResponse
 from scrapy.resolver import CachingThreadedResolver
 from scrapy.utils._compression import _DecompressionMaxSizeExceeded
+from twisted.internet.endpoints import HostnameEndpoint
+from twisted.internet.protocol import Factory
+from twisted.internet.testing import MemoryReactorClock
 from twisted.python.failure import Failure
 from twisted.web.client import ResponseNeverReceived
 
@@ -89,9 +98,58 @@ def test_ctrl_c_installs_a_handler_named_signal_kill():
     assert "self._signal_kill" in inspect.getsource(AsyncCrawlerProcess._signal_shutdown)
 
 
-def test_replies_are_parsed_by_a_class_with_a_line_limit():
-    assert "_LenientHTTPClientParser" in inspect.getsource(http11._LenientHTTP11ClientProtocol)
-    assert http11._LenientHTTPClientParser.MAX_LENGTH > 0
+def test_a_transfer_overrides_the_steps_of_scrapys_agent():
+    """test_replies.py, test_limits.py and test_addresses.py show that each has its effect."""
+    source = inspect.getsource(http11._ScrapyAgent)
+    for part in ("._get_agent(", "._cb_bodyready,", "._cb_bodydone,", "._timeout_cl =", ".deliverBody("):
+        assert part in source
+    buffer_calls = re.findall(r"_bodybuf\.(\w+)", inspect.getsource(http11._ResponseReader))
+    assert set(buffer_calls) == {"write", "getvalue", "truncate"}
+
+
+def test_an_endpoint_resolves_names_through_the_reactor_that_it_is_given():
+    reactor = MemoryReactorClock()
+    answering = internals._ReactorWithAnswer(reactor, ["127.0.0.1", "::1"])
+    HostnameEndpoint(answering, "a.test", 81).connect(Factory())
+    reactor.advance(1)
+    assert [client[:2] for client in reactor.tcpClients] == [("127.0.0.1", 81), ("::1", 81)]
+
+
+@given(
+    st.lists(st.binary(min_size=1, max_size=30), max_size=4),
+    st.sampled_from([b"\r\n", b"\n"]),
+    st.integers(1, 9),
+)
+def test_chunks_are_read_however_they_arrive(chunks, end, step):
+    sent = b"".join(b"%x %b%b%b" % (len(chunk), end, chunk, end) for chunk in chunks) + b"0" + end * 2
+    read, finished = [], []
+    decoder = internals._LenientChunks(read.append, finished.append)
+    for start in range(0, len(sent), step):
+        decoder.dataReceived(sent[start : start + step])
+    assert (b"".join(read), finished) == (b"".join(chunks), [b""])
+
+
+def test_a_response_remembers_whether_it_was_given_an_encoding():
+    response = TextResponse("http://a.test/", body="<meta charset=koi8-r>é".encode())
+    assert "é" not in response.css("::text").get()
+    assert not internals.has_given_encoding(response)
+    internals.give_encoding(response, "utf-8")
+    assert internals.has_given_encoding(response)
+    assert response.css("::text").get() == "é"
+
+
+def test_decompression_stops_at_a_size():
+    assert [internals.decompress(zlib.compress(b"abc"), b"deflate", most) for most in (3, 2)] == [
+        b"abc",
+        None,
+    ]
+
+
+def test_cookies_split_domains_with_one_global():
+    internals.use_bundled_suffixes()
+    assert "_split_domain(" in inspect.getsource(cookies._is_public_domain)
+    assert not cookies._split_domain.suffix_list_urls
+    assert cookies._is_public_domain("co.uk")
 
 
 def test_the_resolver_answers_from_its_global_cache():

@@ -8,6 +8,7 @@ import pytest
 from filelock import FileLock
 from released_web import restore
 
+from tucuxi_scrapy.frontier.base import Outcome, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job import migrations
 from tucuxi_scrapy.job.migrations import VERSION, IfTableExists
@@ -106,3 +107,32 @@ def test_many_connections_may_migrate_at_once(old):
     with ThreadPoolExecutor(6) as threads:
         assert list(threads.map(open_job, range(6))) == [["http://a.test/"]] * 6
     assert version(old) == VERSION
+
+
+def test_what_a_limit_had_failed_for_good_is_fetched_again(old):
+    reasons = {
+        "map": "larger than DOWNLOAD_MAXSIZE: once decompressed",
+        "slow": "unreadable file: it took more than 30 s",
+        "killed": "unreadable file: a worker process ended with status -9",
+        "deep": "markup too complex: a worker process ended with status -2",
+        "locked": "unreadable file: Failed to load document",
+        "gone": "HTTP 404 Not Found",
+    }
+    with connect(old) as db:
+        db.execute("DELETE FROM frontier")
+        db.execute("UPDATE hosts SET best = NULL")
+        db.execute("UPDATE tally SET waiting = 0, leased = 0, failed = 6")
+        db.execute("INSERT INTO hosts (name, ready_at) VALUES ('z.test', 0)")
+        for name, reason in reasons.items():
+            url, parent = f"http://z.test/{name}", "http://z.test/" + "robots.txt" * (name == "map")
+            db.execute(
+                "INSERT INTO frontier VALUES (?, NULL, 'z.test', 4, 0, 0, 1, ?, 0, NULL, NULL)", [url, parent]
+            )
+            db.execute("INSERT INTO failures VALUES (?, ?)", [url, reason])
+    with JobWriter(old) as job:
+        frontier, metas = SqliteFrontier(job.frontier_connection), {}
+        while lease := frontier.lease():
+            metas[lease.link.url.rpartition("/")[2]] = lease.link.meta
+            frontier.finish(lease, Outcome(State.FETCHED))
+        assert metas == {"map": {"sitemap": True}, "slow": None, "killed": None, "deep": None}
+        assert frontier.link_counts().failed == 2

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.code import css_references, script_references
-from tucuxi_scrapy.web.formats.document import MAX_UNZIPPED_BYTES, UnreadableFileError
+from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES, TooLargeUnzippedError
 from tucuxi_scrapy.web.formats.reading import File, read_document
 from tucuxi_scrapy.web.media import without_media
 
@@ -85,8 +85,21 @@ def test_entities_are_never_expanded(tmp_path, encoding):
 
 
 def test_unzipped_size_is_limited():
-    with pytest.raises(UnreadableFileError, match="50 MB"):
-        read(gzip.compress(bytes(MAX_UNZIPPED_BYTES + 1), 1))
+    with pytest.raises(TooLargeUnzippedError, match="64 MB"):
+        read(gzip.compress(bytes(MAX_TEXT_BYTES + 1), 1))
+
+
+def test_a_full_sitemap_is_read_whole_beside_its_translations():
+    entries = "".join(f'<url><loc>/{n}</loc><link href="/it/{n}"/></url>' for n in range(50_000))
+    assert len(read(f"<urlset>{entries}</urlset>", "text/xml").leads) == 100_000
+
+
+def test_the_last_page_of_a_long_pdf_is_read():
+    short = pdf("Heron", "/last")
+    blank = b"6 0 obj\n<</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]>>\nendobj\ntrailer"
+    long = short.replace(b"[3 0 R]/Count 1", b"[%b3 0 R]/Count 3000" % (b"6 0 R " * 2999))
+    document = read(long.replace(b"trailer", blank))
+    assert (document.blocks[-1].text, document.links) == ("Heron", [f"{A}/last"])
 
 
 def test_word():

@@ -7,6 +7,7 @@ SETTINGS: dict[str, Any] = {
     "EXTENSIONS": {
         "tucuxi_scrapy.crawling.crawl.Crawl": -100,
         "tucuxi_scrapy.crawling.page_flow.PageFlow": -90,
+        "tucuxi_scrapy.crawling.limits.ReplyLimits": -80,
         "tucuxi_scrapy.crawling.spider_state.SpiderState": 0,
         "tucuxi_scrapy.crawling.feeds.FeedResumer": 100,
         "tucuxi_scrapy.crawling.progress.Progress": 110,
@@ -21,6 +22,8 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.scope.ScopeMiddleware": 30,
         "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": 35,
         "tucuxi_scrapy.middlewares.robots.RobotsMiddleware": 40,
+        "tucuxi_scrapy.middlewares.limits.LimitsMiddleware": 48,
+        "tucuxi_scrapy.middlewares.sniffing.SniffingMiddleware": 585,
         "tucuxi_scrapy.middlewares.redirects.RedirectMiddleware": 602,
         "tucuxi_scrapy.middlewares.media.MediaMiddleware": 605,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
@@ -46,15 +49,16 @@ SETTINGS: dict[str, Any] = {
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
     "DOWNLOAD_DELAY": 1.0,
     "DOWNLOAD_DELAY_JITTER": 0,
-    "DOWNLOAD_MAXSIZE": 10 * 2**20,
+    "DOWNLOAD_MAXSIZE": 200 * 2**20,
     "DOWNLOAD_TIMEOUT": 60,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DOWNLOAD_WARNSIZE": 0,
     "DNS_TIMEOUT": 20,
     "LOGSTATS_INTERVAL": 0,
     "REDIRECT_MAX_TIMES": 10,
     "RETRY_GIVE_UP_LOG_LEVEL": "DEBUG",
     "ROBOTSTXT_OBEY": True,
-    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 32 * 2**20,  # so that one large file being read stops no download
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 128 * 2**20,  # so that one large file being read stops no download
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
     "TUCUXI_ACTIVE_REQUESTS": 32,
@@ -66,4 +70,14 @@ SETTINGS: dict[str, Any] = {
     "TUCUXI_PROGRESS": True,
     "TUCUXI_PROCESSES": 0,
     "TUCUXI_REDIS_PREFIX": "tucuxi",
+}
+
+# Each takes the place of one of Scrapy's, unless the project has its own way with that one.
+REPLACEMENTS = {
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": {
+        "tucuxi_scrapy.middlewares.compression.CompressionMiddleware": 590
+    },
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": {
+        "tucuxi_scrapy.middlewares.cookies.CookiesMiddleware": 700
+    },
 }

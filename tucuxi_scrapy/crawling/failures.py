@@ -8,11 +8,13 @@ from service_identity import CertificateError, VerificationError
 
 from tucuxi_scrapy.crawling import internals
 
+TOO_LARGE = "larger than DOWNLOAD_MAXSIZE"
+
 KINDS: dict[type[BaseException], str] = {
     exceptions.CannotResolveHostError: "the host's name was not found",
     exceptions.DownloadConnectionRefusedError: "connection refused",
     exceptions.DownloadTimeoutError: "no complete reply within DOWNLOAD_TIMEOUT",
-    exceptions.DownloadCancelledError: "larger than DOWNLOAD_MAXSIZE",
+    exceptions.DownloadCancelledError: TOO_LARGE,
     exceptions.ResponseDataLossError: "the reply was cut short",
 }
 
@@ -21,7 +23,7 @@ def describe(error: BaseException | None) -> str:
     if kind := KINDS.get(type(error or Exception())):
         return kind
     if internals.is_too_large_decompressed(error):
-        return "larger than DOWNLOAD_MAXSIZE: once decompressed"
+        return f"{TOO_LARGE}: once decompressed"
     if problem := _tls_problem(error):
         return f"TLS failed: {problem}"
     text = " ".join(str(error).split())

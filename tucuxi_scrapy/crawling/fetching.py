@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from mimetypes import guess_type
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
@@ -12,7 +13,7 @@ from typing import Any, Self
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.settings import Settings
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
@@ -20,9 +21,11 @@ from twisted.python.failure import Failure
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.failures import describe, describe_status
 from tucuxi_scrapy.crawling.internals import close_soon
+from tucuxi_scrapy.crawling.responses import with_type_and_encoding
 from tucuxi_scrapy.crawling.running import run_crawl
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.files import read_bytes
+from tucuxi_scrapy.web.mime import XHTML
 from tucuxi_scrapy.web.urls import host_of, normalise
 
 Reply = Response | str
@@ -146,4 +149,8 @@ def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:
 def _open(path: Path) -> Response:
     if not path.exists():
         raise InputError(f"{path} is neither an http(s) URL nor a file that exists; check its spelling.")
-    return HtmlResponse(path.absolute().as_uri(), body=read_bytes(path))
+    url, body = path.absolute().as_uri(), read_bytes(path)
+    if (kind := guess_type(url)[0]) in ("text/plain", "text/markdown"):
+        return with_type_and_encoding(TextResponse(url, headers={"Content-Type": kind}, body=body))
+    headers = {"Content-Type": kind} if kind == XHTML else None
+    return with_type_and_encoding(HtmlResponse(url, headers=headers, body=body))

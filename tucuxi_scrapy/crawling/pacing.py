@@ -26,6 +26,7 @@ class Pacing:
     replied_at: float | None = None  # by the monotonic clock; None if no request was sent
     host_failed: bool | None = None
     address: str | None = None
+    shares_gap: bool = False  # with the other hosts at that address
 
     def rest(self, seconds: float, why: str) -> None:
         if seconds > self.pause:
@@ -35,7 +36,8 @@ class Pacing:
         since_reply = math.inf if self.replied_at is None else time.monotonic() - self.replied_at
         gap_left = max(self.gap - since_reply, 0.0)
         outcome = Outcome(state, max(gap_left, self.crawl_delay - since_reply, self.pause), self.why)
-        outcome.host_failed, outcome.address, outcome.address_wait = self.host_failed, self.address, gap_left
+        outcome.host_failed, outcome.address = self.host_failed, self.address
+        outcome.address_wait = gap_left if self.shares_gap else 0.0
         if self.replied_at is not None:
             outcome.concurrency, outcome.gap = self.concurrency, max(self.gap, self.crawl_delay)
         if self.concurrency == 1 or self.crawl_delay or self.pause or self.host_failed:

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 
+from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.frontier.base import Link
-from tucuxi_scrapy.items import PageItem, content_of, content_type_of
+from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.utils.processes import Pool
-from tucuxi_scrapy.web.formats.reading import is_mislabelled
 from tucuxi_scrapy.web.html import HtmlPage, parse_html
 from tucuxi_scrapy.web.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
 
@@ -44,18 +44,18 @@ class PageParser:
 
     async def parse(self, link: Link, response: Response, extractors: Mapping[str, Extractor]) -> PageItem:
         """`extractors` are for this page alone. Raises one of PARSING_ERRORS."""
+        content = content_of(response)
         page = PageItem(
             link.url,
             response.status,
-            content_type=content_type_of(response.headers),
+            content_type=content.media_type,
             depth=link.depth,
             fetched_at=datetime.now(UTC).isoformat(timespec="seconds"),
             threshold=self._threshold,
             extract=self._extract_now,
         )
-        is_html = isinstance(response, HtmlResponse) and not is_mislabelled(response.body)
-        page.response, page.content = response, content_of(response, is_html=is_html)
-        if is_html:
+        page.response, page.content = response, content
+        if content.is_html:
             task = ParseTask(link.url, page.content, {**self._extractors, **extractors})
             title, page.language, page.links, page.parts = await asyncio.wrap_future(self._pool.submit(task))
             page.title, page.analyses = title or None, tuple(self._analyzers)
@@ -81,4 +81,4 @@ class PageParser:
         if name not in EXTRACTORS or not page.content.is_html:
             return None
         self.require(name)
-        return EXTRACTORS[name](parse_html(page.url, page.content.text))
+        return EXTRACTORS[name](parse_html(page.url, page.content.text, page.content.encoding))

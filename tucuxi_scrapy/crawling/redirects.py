@@ -1,14 +1,15 @@
 """A visit that moves to another URL waits its turn there, under the scope and that host's rules."""
 
+import math
 from typing import Any
 
 from scrapy.exceptions import IgnoreRequest
 from scrapy.settings import BaseSettings
 
+from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.scrapy_settings import is_set
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.admission import Admission
-from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.frontier.base import Link, State
 from tucuxi_scrapy.web.sessions import without_session
 
 BAD_REDIRECT = "bad redirect"
@@ -16,13 +17,20 @@ INTERNAL_REDIRECTS = 5  # RFC 9309 asks for this many, whatever the settings say
 
 
 class Redirector:
-    def __init__(self, admission: Admission, settings: BaseSettings) -> None:
-        self._admission = admission
+    def __init__(self, crawl: Crawl, settings: BaseSettings) -> None:
+        self._admission, self._frontier = crawl.admission, crawl.frontier
         self._most = settings.getint("REDIRECT_MAX_TIMES")
         is_adjusted = is_set(settings, "REDIRECT_PRIORITY_ADJUST")
         self._adjustment = settings.getint("REDIRECT_PRIORITY_ADJUST") if is_adjusted else 0
 
-    def move(self, visit: Visit, target: str | None, meta: dict[str, Any] | None = None) -> None:
+    def move(
+        self,
+        visit: Visit,
+        target: str | None,
+        meta: dict[str, Any] | None = None,
+        *,
+        sets_cookie: bool = False,
+    ) -> None:
         """Ends the visit and queues the target, with `meta`. Raises IgnoreRequest if it leads nowhere."""
         link = visit.link
         if target is None:
@@ -31,7 +39,9 @@ class Redirector:
         # A site that insists on a session id gets it back.
         if without_session(target) not in chain:
             target = without_session(target)
-        if target in chain:
+        # A URL may answer differently once a cookie has been set.
+        before_cookie = len(chain) if sets_cookie else visit.meta.get("before_cookie", 0)
+        if target in chain[before_cookie:]:
             raise IgnoreRequest(f"{BAD_REDIRECT}: it goes round in a loop")
         most = INTERNAL_REDIRECTS if visit.is_internal else self._most
         if len(chain) > most:
@@ -40,8 +50,10 @@ class Redirector:
         kept = {name: value for name, value in visit.meta.items() if name != "replacement"}
         meta = {"found_on": link.parent} | kept | {"redirects": chain} | (meta or {})
         moved = link._replace(
-            url=target, parent=link.url, meta=meta, priority=link.priority + self._adjustment
+            url=target, parent=link.url, meta=meta, priority=link.priority + self._adjustment, key=None
         )
+        if before_cookie:
+            moved = self._with_cookies(visit, moved, meta | {"before_cookie": before_cookie})
         visit.end(State.PASSED)
         if visit.is_internal:
             visit.links.append(moved._replace(key=f"{visit.lease.key} >"))
@@ -51,3 +63,25 @@ class Redirector:
             visit.refused[target] = reason
         else:
             visit.links.append(moved)
+
+    def _with_cookies(self, visit: Visit, moved: Link, meta: dict[str, Any]) -> Link:
+        """A known URL is asked again only if it has redirected, so that no page is fetched twice.
+
+        It is either in this chain, or a check for cookies that an earlier chain has passed.
+        """
+        chain = meta["redirects"]
+        if "before_cookie" in visit.meta and visit.link.url not in chain[:-1]:
+            visit.notes[_check_note(visit.link.url)] = "passed"
+        # It goes before its equals, any of which may lead to the same check.
+        moved = moved._replace(meta=meta, priority=math.nextafter(moved.priority, math.inf))
+        if moved.url in chain:
+            if moved.url != chain[0]:
+                visit.notes[_check_note(moved.url)] = ""
+            moved = moved._replace(parent=meta["found_on"])
+        elif not self._frontier.note(_check_note(moved.url)):
+            return moved
+        return moved._replace(key=f"redirect {len(chain)} of {chain[0]}", evidence=None)
+
+
+def _check_note(url: str) -> str:
+    return f"cookie check {url}"

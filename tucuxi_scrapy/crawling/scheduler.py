@@ -49,7 +49,7 @@ class Scheduler(Component, BaseScheduler):
             self._most_visits = settings.getint("TUCUXI_ACTIVE_REQUESTS")
         self._slow: set[Visit] = set()  # they take no place among those, so hanging hosts hold up no others
         self._requests = StoredRequests(crawler, self._frontier)
-        self._redirector = Redirector(self.crawl.admission, settings)
+        self._redirector = Redirector(self.crawl, settings)
         self._under_way: dict[Request, Visit] = {}  # a middleware may have changed the request's meta
         self._ticks = Repeater(self._tick, TICK)
         self._alarm: asyncio.TimerHandle | None = None

@@ -95,7 +95,7 @@ def signs_of(page: HtmlPage) -> Signs:
 
 
 def _target(node: LexborNode, page: HtmlPage) -> str | None:
-    link = normalise(node.attrs.sget("href"), page.base)
+    link = normalise(node.attrs.sget("href"), page.base, page.encoding)
     return link if link != page.url else None
 
 

@@ -28,6 +28,16 @@ STEPS: dict[int, Step] = {
         IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN gap REAL NOT NULL DEFAULT 0"),
         IfTableExists("tally", "ALTER TABLE tally ADD COLUMN clock REAL"),
         IfTableExists("addresses", "ALTER TABLE addresses ADD COLUMN leases INT NOT NULL DEFAULT 0"),
+        # What a limit or a dead process had failed for good is deferred. A failed link had lost its `meta`.
+        IfTableExists(
+            "frontier",
+            """UPDATE frontier SET state = 5, meta = iif(parent LIKE '%/robots.txt', '{"sitemap":true}', NULL)
+            WHERE state = 4 AND key IN (
+                SELECT url FROM failures WHERE reason LIKE 'larger than DOWNLOAD_MAXSIZE%'
+                OR reason LIKE 'markup too complex:%' OR reason LIKE 'unreadable file: it is larger%'
+                OR reason LIKE 'unreadable file: it took%' OR reason LIKE 'unreadable file: a worker process%'
+            )""",
+        ),
     ],
 }
 VERSION = max(STEPS)

@@ -86,6 +86,7 @@ class JobWriter(Database):
         added = self._db.execute(_ADD_PAGE, values | {"extra": json.dumps(extra) if extra else None})
         if not added.rowcount:
             return
+        self._db.execute("DELETE FROM redirects WHERE source = ?", [row["url"]])  # one that set a cookie
         if extra:
             self._note_extra_columns(extra)
         if (values["score"], values["relevant"]) != (None, None) and self.threshold is None:

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
+from tucuxi_scrapy.web.certificates import client_context
+
 ARCHIVE_URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/omw-1.4.zip"
 TIMEOUT = 5  # seconds of silence; NLTK's downloader would keep pages waiting for two minutes
 # OMW's names for the languages that spaCy knows too.
@@ -73,7 +75,10 @@ def _fetch(folder: Path) -> bool:
     (folder / _FAILED).touch()
     temporary = path.with_suffix(".part")
     try:
-        with urlopen(ARCHIVE_URL, timeout=TIMEOUT) as response, temporary.open("wb") as file:
+        with (
+            urlopen(ARCHIVE_URL, timeout=TIMEOUT, context=client_context()) as response,
+            temporary.open("wb") as file,
+        ):
             shutil.copyfileobj(response, file)
         if not zipfile.is_zipfile(temporary):
             return False

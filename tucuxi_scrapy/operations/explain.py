@@ -1,20 +1,19 @@
 """Why a page scores as it does."""
 
-import mimetypes
 from typing import NamedTuple
 
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.items import content_of, content_type_of
 from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
 from tucuxi_scrapy.relevance.chains import Chainer
 from tucuxi_scrapy.relevance.explanation import Explanation, explain
 from tucuxi_scrapy.web.formats.document import Document
-from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, is_mislabelled, reading_pool
+from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
 
 class ExplainedPage(NamedTuple):
@@ -34,15 +33,12 @@ def explain_page(source: str, arguments: ScoringArguments, settings: Settings) -
 
 
 def _parse(response: Response, source: str) -> Document:
-    kind = content_type_of(response.headers) or mimetypes.guess_type(response.url)[0]
-    is_html = (
-        isinstance(response, HtmlResponse) and kind != "text/plain" and not is_mislabelled(response.body)
-    )
+    content = content_of(response)
     try:
         with reading_pool(1) as pool:
-            page = pool.submit(File(response.url, content_of(response, is_html=is_html), kind)).result()
+            page = pool.submit(File(response.url, content, content.media_type)).result()
     except READING_ERRORS as error:
         raise InputError(f"{source} cannot be read ({error}); name another page.") from None
-    if not (is_html or page.blocks):
+    if not (content.is_html or page.blocks):
         raise InputError(f"{source} has no text to score; name an HTML, PDF, .docx or text file that has.")
     return page

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, KnownSource, Query
@@ -17,8 +18,7 @@ from tucuxi_scrapy.passages.sources import read_source
 from tucuxi_scrapy.tables.table import Table
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.utils.terminal import tracked
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.formats.reading import File, is_mislabelled
+from tucuxi_scrapy.web.formats.reading import File
 
 COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("query", "url", "text", "heading", "document", "document_title"), str),
@@ -66,8 +66,5 @@ def update_indexes(jobs: Jobs) -> None:
 def _known_source(name: str, response: Response) -> KnownSource:
     if response.url.startswith("file:") and name.lower().endswith((".txt", ".md")):
         return KnownSource(read_text(Path(name)), None, {})
-    is_binary = is_mislabelled(response.body)
-    encoding = None if is_binary else getattr(response, "encoding", None)
-    content = Content(b"", encoding, response.body, isinstance(response, HtmlResponse) and not is_binary)
-    kind = (response.headers.get("Content-Type") or b"").decode("latin-1").partition(";")[0]
-    return read_source(File(response.url, content, kind.strip().lower() or None))
+    content = content_of(response)
+    return read_source(File(response.url, content, content.media_type))

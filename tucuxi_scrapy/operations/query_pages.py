@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from scrapy.http import Response, TextResponse
 
 from tucuxi_scrapy.crawling.fetching import Fetcher
+from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.mediator.cache import Cache
 from tucuxi_scrapy.mediator.clusters import Demand
 from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
@@ -80,7 +81,7 @@ class WebPages:
                 pages |= dict.fromkeys(urls, _failed("not an HTML page"))
             else:
                 self.fetched += 1
-                if (extraction := source.wrapper.read(PageMarkup(reply.url, reply.text))).needs_repair:
+                if (extraction := source.wrapper.read(_markup_of(reply))).needs_repair:
                     suspect[address] = reply
                 pages |= self._keep(source, urls, reply, extraction)
         if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
@@ -91,16 +92,14 @@ class WebPages:
     def _repair(
         self, source: WrappedSource, suspect: dict[str, TextResponse], spellings: dict[str, list[str]]
     ) -> dict[str, PageRecords]:
-        sample = [PageMarkup(reply.url, reply.text) for reply in list(suspect.values())[:REPAIR_SAMPLE]]
+        sample = [_markup_of(reply) for reply in list(suspect.values())[:REPAIR_SAMPLE]]
         repaired, pages = repair(source.wrapper, sample), dict[str, PageRecords]()
         for change in repaired.changes:
             logger.warning(
                 "Repaired the wrapper of %s for this query: %s", source.name, printable(str(change))
             )
         for address, reply in suspect.items() if repaired.changes else ():
-            pages |= self._keep(
-                source, spellings[address], reply, repaired.wrapper.read(PageMarkup(reply.url, reply.text))
-            )
+            pages |= self._keep(source, spellings[address], reply, repaired.wrapper.read(_markup_of(reply)))
         return pages
 
     def _keep(
@@ -117,6 +116,10 @@ class WebPages:
         for url in urls:
             self._cache.store(source, url, page, validators)
         return dict.fromkeys(urls, page)
+
+
+def _markup_of(response: TextResponse) -> PageMarkup:
+    return PageMarkup(response.url, content_of(response).text, response.encoding)
 
 
 def _failed(reason: str) -> PageRecords:

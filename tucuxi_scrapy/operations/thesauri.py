@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from scrapy.http import HtmlResponse
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.errors import InputError
@@ -26,6 +25,7 @@ def check_thesaurus_text(text: str) -> ThesaurusCheck:
 def propose_thesaurus(sources: Sequence[str], settings: Settings) -> Thesaurus:
     """From the URLs or files of a few HTML pages."""
     from tucuxi_scrapy.crawling.fetching import fetch
+    from tucuxi_scrapy.crawling.responses import content_of
     from tucuxi_scrapy.lexicon.wordnet import load_lexicon
     from tucuxi_scrapy.relevance.chains import Chainer
     from tucuxi_scrapy.relevance.proposing import propose
@@ -33,8 +33,8 @@ def propose_thesaurus(sources: Sequence[str], settings: Settings) -> Thesaurus:
 
     chainer, chains = Chainer(load_lexicon(), Thesaurus(())), []
     for source, response in fetch(sources, settings).items():
-        if not isinstance(response, HtmlResponse):
+        if not (content := content_of(response)).is_html:
             raise InputError(f"{source} is not an HTML page; name one that is.")
-        page = parse_html(response.url, response.text)
+        page = parse_html(response.url, content.text)
         chains.append(chainer.read(page.blocks(), page.language))
     return propose(chains)

@@ -46,6 +46,8 @@ def write_warc(jobs: Jobs, path: Path) -> int:
 
 def _headers(status: int, content: Content) -> StatusAndHeaders:
     fields = (line.decode("latin-1").partition(": ") for line in content.headers.splitlines())
-    kept = [(name, value) for name, _, value in fields if name and name.lower() not in LEFT_OUT]
+    kept = [
+        (name, value) for name, _, value in fields if name and name.isascii() and name.lower() not in LEFT_OUT
+    ]
     kept.append(("Content-Length", str(len(content.body))))
     return StatusAndHeaders(f"{status} {responses.get(status, 'Unknown')}", kept, protocol="HTTP/1.1")

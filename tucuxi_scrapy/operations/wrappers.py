@@ -8,6 +8,7 @@ from scrapy.http import Response, TextResponse
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
@@ -82,4 +83,4 @@ def _pages_in(sources: Sequence[str], settings: Settings) -> Iterator[PageMarkup
 def _text_of(response: Response, source: str) -> str:
     if not isinstance(response, TextResponse):
         raise InputError(f"{source} is not an HTML page; name one that is.")
-    return response.text
+    return content_of(response).text

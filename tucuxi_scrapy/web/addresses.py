@@ -1,5 +1,6 @@
 """Which addresses are on the public internet. Nothing here touches the network."""
 
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Network, ip_address, ip_network
 
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
@@ -8,6 +9,7 @@ _ENDING_IN_IPV4 = (IPv6Network("::ffff:0:0/96"), IPv6Network("64:ff9b::/96"))  #
 _SPECIAL = tuple(map(ip_network, ("192.0.0.0/24", "192.88.99.0/24", "2001::/23", "3fff::/20")))
 
 
+@lru_cache(maxsize=10_000)
 def is_public_address(ip: str) -> bool:
     """False for loopback, private and other special addresses, and for what is no address at all."""
     try:

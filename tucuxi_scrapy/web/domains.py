@@ -11,14 +11,14 @@ def registered_domain(host: str) -> str:
 
     The last label of a name under no listed suffix counts as one, as the list's rules say.
     """
-    parts = _splitter()(host)
+    parts = domain_splitter()(host)
     if parts.suffix or parts.ipv4 or ":" in host:
         return str(parts.top_domain_under_public_suffix or host)
     return f"{parts.subdomain.rpartition('.')[2]}.{parts.domain}".removeprefix(".")
 
 
 @cache
-def _splitter() -> Callable[[str], Any]:
+def domain_splitter() -> Callable[[str], Any]:
     from tldextract import TLDExtract
 
     return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)

@@ -12,6 +12,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
+from tucuxi_scrapy.web.certificates import client_context
 
 MAX_BYTES = 100 * 2**20
 TIMEOUT = aiohttp.ClientTimeout(total=120, connect=20, sock_read=30)
@@ -50,7 +51,9 @@ async def _get(url: str) -> Download:
     route, body = _Route(), bytearray()
     async with (
         aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(force_close=True, socket_factory=route.open_socket),
+            connector=aiohttp.TCPConnector(
+                force_close=True, ssl=client_context(), socket_factory=route.open_socket
+            ),
             middlewares=[route.send],
             headers={"User-Agent": f"{AGENT}/{__version__}"},
             timeout=TIMEOUT,

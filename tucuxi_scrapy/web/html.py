@@ -17,6 +17,9 @@ MAX_LINKS = 50_000
 MAX_LINK_ELEMENTS = 150_000  # counting repeats
 MAX_LINK_CHARACTERS = 20_000_000  # in all: a long <base> is repeated in every link
 MAX_ANCHOR_CHARACTERS = 500
+# A sitemap of 50,000 pages may list each in a dozen languages.
+MAX_FILE_LINKS = 1_000_000
+MAX_FILE_LINK_CHARACTERS = 100_000_000
 
 _NEIGHBOURS = frozenset({"next", "prev", "previous"})
 _RESOURCES = _NEIGHBOURS | {"alternate", "canonical", "feed", "first", "last", "sitemap", "stylesheet", "up"}
@@ -35,15 +38,17 @@ NO_ANCHOR = Anchor("", "", False)
 
 
 class HtmlPage:
-    def __init__(self, url: str, tree: LexborHTMLParser) -> None:
+    def __init__(self, url: str, tree: LexborHTMLParser, encoding: str | None = None) -> None:
         self.url = url
         self.tree = tree
-        self.language = (tree.root and tree.root.attrs.sget("lang").strip()) or None
+        self.encoding = encoding
+        root = tree.root
+        self.language = (root and (root.attrs.sget("lang") or root.attrs.sget("xml:lang")).strip()) or None
         self.title = next(
             (" ".join(node.text().split()) for node in tree.tags("title") if _is_html(node)), ""
         )
         declared = tree.css_first("base[href]")
-        self.base = (declared and normalise(declared.attrs.sget("href"), url)) or url
+        self.base = (declared and normalise(declared.attrs.sget("href"), url, encoding)) or url
         self._targets = list(islice(self._find_targets(), MAX_LINK_ELEMENTS))
         self.links = list(dict.fromkeys([link for _, link in self._targets]))
 
@@ -96,7 +101,7 @@ class HtmlPage:
                 characters += len(base) + len(reference)
                 if len(resolved) == MAX_LINKS or characters > MAX_LINK_CHARACTERS:
                     return
-                resolved[reference] = normalise(reference, base)
+                resolved[reference] = normalise(reference, base, self.encoding)
             if (link := resolved[reference]) and link != own:
                 yield node, link
 
@@ -106,20 +111,20 @@ def build_tree(text: str) -> LexborHTMLParser:
     return LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def parse_html(url: str, text: str) -> HtmlPage:
-    return HtmlPage(url, build_tree(text))
+def parse_html(url: str, text: str, encoding: str | None = None) -> HtmlPage:
+    return HtmlPage(url, build_tree(text), encoding)
 
 
-def resolve(references: Iterable[str], base: str) -> list[str]:
-    """The distinct URLs, other than the base, that the references lead to, within the limits of a page."""
+def resolve(references: Iterable[str], base: str, encoding: str | None = None) -> list[str]:
+    """The distinct URLs, other than the base, that the references lead to, within the limits of a file."""
     resolved: dict[str, str | None] = {}
     characters = 0
     for reference in references:
         if reference and reference not in resolved:
-            characters += len(base) + len(reference)
-            if len(resolved) == MAX_LINKS or characters > MAX_LINK_CHARACTERS:
+            url = resolved[reference] = normalise(reference, base, encoding)
+            characters += max(len(url or reference), len(base))
+            if len(resolved) == MAX_FILE_LINKS or characters > MAX_FILE_LINK_CHARACTERS:
                 break
-            resolved[reference] = normalise(reference, base)
     return [url for url in dict.fromkeys(resolved.values()) if url and url != base]
 
 

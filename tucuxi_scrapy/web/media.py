@@ -12,7 +12,7 @@ EXTENSIONS = frozenset(
 )
 
 _is_media_type = re.compile(
-    r"""(?:image|audio|video|font)/
+    r"""(?:image|audio|video|font)/ | multipart/x-mixed-replace
       | application/(?:x-)?(?:font-|(?:
             zip(?:-compressed)?|gzip|g?tar|bzip2?|xz|zstd|(?:7z|rar)-compressed|vnd\.rar|iso9660-image|ogg|mp4
           | shockwave-flash|vnd\.ms-(?:fontobject|cab-compressed)|msdownload|msdos-program|msi|executable|rpm

@@ -19,6 +19,7 @@ from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.html import HtmlPage, build_tree
 
 MAX_PARSE_SECONDS = 1  # of CPU
+CHARACTERS_A_SECOND = 8_000_000  # which a large page gets on top of that
 MAX_MEMORY_BYTES = 2**30
 MAX_BATCH_SECONDS = 60
 BATCH = 32
@@ -72,14 +73,14 @@ class _Parser:
     def __call__(self, task: ParseTask | AnalysisTask) -> Any:
         if isinstance(task, AnalysisTask):
             return self._analyzers[task.analyzer](task.blocks, task.language)
-        page = HtmlPage(task.url, _build_within_limits(task.content.text))
+        page = HtmlPage(task.url, _build_within_limits(task.content.text), task.content.encoding)
         parts = {name: extract(page) for name, extract in task.extractors.items()}
         parts |= {name: analyze(page.blocks(), page.language) for name, analyze in self._analyzers.items()}
         return ParsedPage(page.title, page.language, page.links, parts)
 
 
 def _build_within_limits(html: str) -> LexborHTMLParser:
-    _limit_cpu(MAX_PARSE_SECONDS)
+    _limit_cpu(MAX_PARSE_SECONDS + len(html) / CHARACTERS_A_SECOND)
     limit_memory(MAX_MEMORY_BYTES)
     try:
         return build_tree(html)

@@ -2,6 +2,7 @@
 
 import re
 from string import ascii_letters, digits
+from urllib.parse import quote_from_bytes
 
 from ada_url import join_url, normalize_url
 
@@ -15,13 +16,30 @@ _ORIGIN = r"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++(?=/)"
 _simple_origin = re.compile(_ORIGIN).match
 _simple_reference = re.compile(rf"({_ORIGIN})?(?!//)(?:/(?!\.)[\w.~,()-]*+)++", re.ASCII).fullmatch
 _split = re.compile(rf"(https?://)(?:[^/@]*+@)?({_HOST})(/[^?#]*+)\??([^#]*+)").match
+_SENT_AS_IS = "!$%&()*+,/:;=?@"
+_query = re.compile(r"([^?#]*+\?)([^#]++)").match
+_beyond_ascii = re.compile(r"[^\x00-\x7f]++").sub
+_character_reference = re.compile(rb"(&#\d++;)")
 _escape = re.compile(rf"%[0-9a-fA-F]{{2}}|[^{_LITERAL}]").sub
 
 
-def normalise(url: str, base: str | None = None) -> str | None:
-    """The URL without session ids, as `respell` gives it."""
-    spelt = respell(url, base)
+def normalise(url: str, base: str | None = None, encoding: str | None = None) -> str | None:
+    """The URL without session ids, as `respell` gives it. `encoding` is that of the page that links to it."""
+    spelt = respell(url if url.isascii() else with_encoded_query(url, encoding), base)
     return spelt and without_session(spelt)
+
+
+def with_encoded_query(url: str, encoding: str | None) -> str:
+    """A browser sends the path in UTF-8, but the query in the page's encoding."""
+    if not encoding or encoding.startswith(("utf", "replacement")) or not (query := _query(url)):
+        return url
+
+    def encoded(found: re.Match[str]) -> str:
+        # A character that the encoding lacks is sent as a character reference.
+        parts = _character_reference.split(found[0].encode(encoding, "xmlcharrefreplace"))
+        return "".join(quote_from_bytes(part, "" if n % 2 else _SENT_AS_IS) for n, part in enumerate(parts))
+
+    return query[1] + _beyond_ascii(encoded, query[2]) + url[query.end() :]
 
 
 def respell(url: str, base: str | None = None) -> str | None:

@@ -8,7 +8,7 @@ from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 
 def extract_with(wrapper_json: str, page: HtmlPage) -> Extraction:
-    return _wrapper(wrapper_json).read(PageMarkup(page.url, page.tree.clone()))
+    return _wrapper(wrapper_json).read(PageMarkup(page.url, page.tree.clone(), page.encoding))
 
 
 @lru_cache(maxsize=2)

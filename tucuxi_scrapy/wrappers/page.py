@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser
 
 from tucuxi_scrapy.web.html import build_tree
+from tucuxi_scrapy.web.urls import with_encoded_query
 
 ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
 _SEGMENT = re.compile(r'[^/?&=.#;"]+')  # of an address
@@ -45,10 +46,10 @@ class PageMarkup:
     All but `markup` and `linked_data` is computed on first use.
     """
 
-    def __init__(self, url: str, html: str | LexborHTMLParser) -> None:
+    def __init__(self, url: str, html: str | LexborHTMLParser, encoding: str | None = None) -> None:
         """A tree is changed."""
         tree = build_tree(html) if isinstance(html, str) else html
-        self.url = url
+        self.url, self._encoding = url, encoding
         self._found: dict[tuple[str, int, bool], int] = {}
         self.linked_data = [
             node.text() for node in tree.tags("script") if _is_linked_data(node.attrs.get("type"))
@@ -106,7 +107,7 @@ class PageMarkup:
         return [Span(*match.span()) for match in _SEGMENT.finditer(self.markup, start, end)]
 
     def absolute(self, address: str) -> str:
-        return _joined(self._base, address)
+        return _joined(self._base, with_encoded_query(address, self._encoding))
 
     def text(self, span: Span) -> str:
         """The span as a reader sees it."""

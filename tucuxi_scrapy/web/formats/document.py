@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from io import BufferedIOBase
+from typing import IO
 
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.html import NO_ANCHOR, Anchor, resolve
 
-MAX_UNZIPPED_BYTES = 50 * 2**20  # as the sitemap protocol allows
-MAX_CHARACTERS = 2_000_000
+MAX_TEXT_BYTES = 64 * 2**20  # of markup or text, also once unzipped; the sitemap protocol allows 50 MB
+MAX_CHARACTERS = 10_000_000
 MAX_TITLE_CHARACTERS = 500
 CONTEXT_CHARACTERS = 150
 
@@ -20,6 +22,10 @@ _paragraphs = re.compile(r"\n[^\S\n]*+\n").split
 
 class UnreadableFileError(TucuxiError):
     """A file that is damaged, locked or beyond the limits."""
+
+
+class TooLargeUnzippedError(UnreadableFileError):
+    """A higher limit would let it be read."""
 
 
 @dataclass
@@ -72,8 +78,10 @@ def written_urls(text: str) -> Iterator[tuple[str, str]]:
         yield (f"http://{url}" if url[0] in "wW" else url), context
 
 
-def check_unzipped(data: bytes) -> bytes:
-    """Takes what was read with a limit of one byte more than is allowed."""
-    if len(data) > MAX_UNZIPPED_BYTES:
-        raise UnreadableFileError(f"it is larger than {MAX_UNZIPPED_BYTES >> 20} MB once unzipped")
-    return data
+def read_unzipped(file: IO[bytes] | BufferedIOBase, most_bytes: int) -> bytes:
+    data = bytearray()
+    while chunk := file.read(2**20):
+        data += chunk
+        if len(data) > most_bytes:
+            raise TooLargeUnzippedError(f"it is larger than {most_bytes >> 20} MB once unzipped")
+    return bytes(data)

@@ -10,7 +10,7 @@ from pypdfium2 import raw
 
 from tucuxi_scrapy.web.formats.document import Document, prose
 
-MAX_PAGES = 500
+MAX_PAGES = 20_000
 
 # PDF has no paragraphs. A line that ends a sentence is taken to end one.
 _paragraphs = re.compile(r"(?<=[.!?]) ?\r\n").split

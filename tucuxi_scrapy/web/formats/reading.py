@@ -9,18 +9,18 @@ from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError, limit_memory
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.code import css_references, script_references
 from tucuxi_scrapy.web.formats.document import (
-    MAX_UNZIPPED_BYTES,
+    MAX_TEXT_BYTES,
     Document,
     UnreadableFileError,
-    check_unzipped,
     read_plain_text,
+    read_unzipped,
     written_urls,
 )
 from tucuxi_scrapy.web.formats.word import read_doc, read_docx
 from tucuxi_scrapy.web.formats.xml import read_xml
 from tucuxi_scrapy.web.html import parse_html, resolve
 
-MAX_SECONDS = 30
+MAX_SECONDS = 90
 MAX_MEMORY_BYTES = 2**30
 
 READING_ERRORS = (UnreadableFileError, WorkerDiedError)
@@ -35,6 +35,7 @@ class File(NamedTuple):
     all_links: bool = False  # whether stylesheets, scripts, sitemaps and other XML are read too
     is_sitemap: bool = False
     with_anchors: bool = False  # of an HTML page
+    max_unzipped: int = MAX_TEXT_BYTES
 
 
 def is_mislabelled(body: bytes) -> bool:
@@ -69,7 +70,7 @@ def _read(file: File) -> Document:
     url, content, kind = file.url, file.content, file.content_type or ""
     body = content.body
     if content.is_html:
-        page = parse_html(url, content.text)
+        page = parse_html(url, content.text, content.encoding)
         anchors = page.anchors() if file.with_anchors else {}
         return Document(page.title, page.blocks(), page.language, known_anchors=anchors)
     if body.startswith(_PDF) or (kind == "application/pdf" and _PDF in body[:1024]):
@@ -77,7 +78,7 @@ def _read(file: File) -> Document:
 
         return read_pdf(url, body)
     if body.startswith(_ZIP):
-        return read_docx(url, body)
+        return read_docx(url, body, file.max_unzipped)
     if body.startswith(_OLE):
         return read_doc(url, body)
     if kind in ("text/plain", "text/markdown") and not (file.is_sitemap or is_mislabelled(body)):
@@ -92,7 +93,7 @@ def _read_for_links(file: File) -> Document:
     if kind.endswith(("javascript", "ecmascript")):
         return Document(leads=resolve(script_references(file.content.text), url))
     if body.startswith(_GZIP):
-        body = check_unzipped(GzipFile(fileobj=BytesIO(body)).read(MAX_UNZIPPED_BYTES + 1))
+        body = read_unzipped(GzipFile(fileobj=BytesIO(body)), file.max_unzipped)
     if kind.endswith("xml") or b"<?xml" in body[:100] or _is_sitemap(body):
         return read_xml(url, body)
     if file.is_sitemap:  # one URL a line

@@ -9,7 +9,7 @@ _SCRIPT_TYPES = ("javascript", "ecmascript", "module")
 
 
 def resources_of(page: HtmlPage) -> list[str]:
-    return resolve(_references(page), page.base) if page.extras else []
+    return resolve(_references(page), page.base, page.encoding) if page.extras else []
 
 
 def _references(page: HtmlPage) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from zipfile import ZipFile
 
-from tucuxi_scrapy.web.formats.document import MAX_UNZIPPED_BYTES, Document, check_unzipped, prose
+from tucuxi_scrapy.web.formats.document import Document, prose, read_unzipped
 from tucuxi_scrapy.web.formats.xml import elements
 from tucuxi_scrapy.web.html import resolve
 
@@ -13,14 +13,14 @@ _PARTS = ("document", "footnotes", "endnotes")
 _fields = re.compile(r'HYPERLINK\s++"([^"\x00-\x1f]{1,2000}+)"').findall
 
 
-def read_docx(url: str, body: bytes) -> Document:
+def read_docx(url: str, body: bytes, max_unzipped: int) -> Document:
     """Any other zip file is an empty document."""
     paragraphs: list[str] = []
     hyperlinks: list[str] = []
     with ZipFile(BytesIO(body)) as archive:
         for part in _PARTS:
             words, codes = [], []
-            for name, element in elements(_unzip(archive, f"word/{part}.xml")):
+            for name, element in elements(_unzip(archive, f"word/{part}.xml", max_unzipped)):
                 if name == "t":
                     words.append(element.text or "")
                 elif name in ("tab", "br", "cr"):
@@ -33,8 +33,8 @@ def read_docx(url: str, body: bytes) -> Document:
                     paragraphs.append("".join(words))
                     words.clear()
             hyperlinks += _fields("".join(codes))
-            hyperlinks += _related(_unzip(archive, f"word/_rels/{part}.xml.rels"))
-        properties = elements(_unzip(archive, "docProps/core.xml"))
+            hyperlinks += _related(_unzip(archive, f"word/_rels/{part}.xml.rels", max_unzipped))
+        properties = elements(_unzip(archive, "docProps/core.xml", max_unzipped))
         title = next((element.text for name, element in properties if name == "title"), None)
     return prose(url, paragraphs, title or "", hyperlinks)
 
@@ -51,8 +51,8 @@ def _related(relationships: bytes) -> Iterator[str]:
             yield element.get("Target", "")
 
 
-def _unzip(archive: ZipFile, name: str) -> bytes:
+def _unzip(archive: ZipFile, name: str, most_bytes: int) -> bytes:
     if name not in archive.namelist():
         return b""
     with archive.open(name) as part:
-        return check_unzipped(part.read(MAX_UNZIPPED_BYTES + 1))
+        return read_unzipped(part, most_bytes)

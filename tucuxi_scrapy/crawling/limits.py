@@ -1,0 +1,68 @@
+"""How large and how slow a reply may be, and how many large ones are in memory at once."""
+
+import asyncio
+from collections.abc import Sequence
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.scrapy_settings import is_set
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
+from tucuxi_scrapy.web.mime import declared_type, is_text
+
+LARGE_BYTES = 4 * 2**20
+LARGE_AT_ONCE = 3
+FAIR_RATE = 16 * 1024  # bytes a second
+
+NO_LIMIT = 2**62
+
+
+class ReplyLimits(Component):
+    """An extension. A DOWNLOAD_MAXSIZE or DOWNLOAD_TIMEOUT of the user's holds for every reply alike."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        settings = crawler.settings
+        self._bytes = getattr(crawler.spider, "download_maxsize", settings.getint("DOWNLOAD_MAXSIZE"))
+        is_given = is_set(settings, "DOWNLOAD_MAXSIZE") or hasattr(crawler.spider, "download_maxsize")
+        self._text_bytes = self._bytes if is_given else MAX_TEXT_BYTES
+        self._seconds = None if is_set(settings, "DOWNLOAD_TIMEOUT") else settings["DOWNLOAD_TIMEOUT"]
+        self._room = asyncio.Semaphore(LARGE_AT_ONCE)
+        self._in_memory: set[Visit] = set()
+        self.crawl.before_commit.append(self._release)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> "ReplyLimits":
+        limits = crawler.get_extension(cls)
+        assert limits is not None, "the add-on installs it"
+        return limits
+
+    def sizes(self, request: Request) -> tuple[int, int]:
+        """The most bytes of text, and of anything else."""
+        text = request.meta.get("download_maxsize", self._text_bytes)
+        other = request.meta.get("download_maxsize", self._bytes)
+        return text or NO_LIMIT, other or NO_LIMIT
+
+    def size(self, request: Request, content_types: Sequence[bytes]) -> int:
+        text, other = self.sizes(request)
+        return text if is_text(declared_type(*content_types).essence) else other
+
+    def fair_rate(self, request: Request) -> float | None:
+        """At which the timeout stands still, unless the user chose that."""
+        return FAIR_RATE if self._seconds and request.meta.get("download_timeout") == self._seconds else None
+
+    async def wait_for_memory(self, request: Request) -> None:
+        """Before a large body is loaded. The room is taken until the visit is committed.
+
+        A download that passed no scheduler never waits, as the visit that asked for it may be holding room.
+        """
+        if (visit := self.crawl.visit_of(request)) and visit not in self._in_memory:
+            await self._room.acquire()
+            self._in_memory.add(visit)
+
+    def _release(self, visit: Visit) -> None:
+        if visit in self._in_memory:
+            self._in_memory.remove(visit)
+            self._room.release()
