@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.core.downloader.handlers import http11
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.downloadermiddlewares import cookies
+from scrapy.downloadermiddlewares import cookies, httpproxy
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import TextResponse
 from scrapy.resolver import CachingThreadedResolver
@@ -143,6 +143,11 @@ def test_decompression_stops_at_a_size():
         b"abc",
         None,
     ]
+
+
+def test_the_proxy_middleware_looks_for_bypasses_with_one_global():
+    assert "proxy_bypass(" in inspect.getsource(httpproxy.HttpProxyMiddleware)
+    assert "proxy_bypass" in vars(httpproxy)
 
 
 def test_cookies_split_domains_with_one_global():

@@ -41,6 +41,7 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         self._limits = ReplyLimits.of(crawler)
         self._folder = str(self._limits.crawl.job.folder)  # the temporary one may be in memory
         self._judges_data_loss = not is_set(settings, "DOWNLOAD_FAIL_ON_DATALOSS")
+        internals.remember_proxy_bypasses()
         internals.parse_leniently(self)
         internals.add_roots(self, bundled_roots())
         pool = internals.connection_pool(self)

@@ -13,14 +13,15 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import IO, Any
+from urllib.request import proxy_bypass
 
 from scrapy import Request, Spider
 from scrapy.core.downloader import contextfactory
 from scrapy.core.downloader.handlers import http11
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares import cookies
+from scrapy.downloadermiddlewares import cookies, httpproxy
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.extensions.feedexport import FeedExporter
@@ -158,6 +159,11 @@ def use_bundled_suffixes() -> None:
     cookies._split_domain = domain_splitter()  # type: ignore[assignment]
 
 
+def remember_proxy_bypasses() -> None:
+    """Behind a proxy, Scrapy would read the whole environment for every request."""
+    httpproxy.proxy_bypass = lru_cache(10_000)(proxy_bypass)  # type: ignore[attr-defined]
+
+
 def has_given_encoding(response: Response) -> bool:
     return isinstance(response, TextResponse) and response._encoding is not None
 
@@ -210,8 +216,8 @@ class Transfer(http11._ScrapyAgent):
     """One download of a handler's, whose body is written to a file.
 
     It connects to one of `addresses`, if there are any. `size_limit` is given the Content-Type headers.
-    Bytes that come at `fair_rate` win back the time that
-    they took. With `keeps_short_body`, a body that ends or stalls too soon has the flag "dataloss".
+    Bytes that come at `fair_rate` win back the time that they took. With `keeps_short_body`, a body that ends
+    or stalls too soon has the flag "dataloss".
     """
 
     timeout_error: DownloadTimeoutError | None = None  # of a body that stalled
