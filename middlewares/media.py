@@ -35,5 +35,8 @@ class MediaMiddleware(Component):
         return (
             visit is not None
             and visit.kind is LinkKind.LINK
-            and not (visit.is_sitemap and "gzip" in content_type)
+            and not (
+                (visit.is_sitemap or visit.is_seed)
+                and ("gzip" in content_type or request.url.endswith(".gz"))
+            )
         )

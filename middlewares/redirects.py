@@ -48,8 +48,8 @@ class RedirectMiddleware(Component):
                 request.dont_filter = True  # which its redirect inherits
             return response
         self._redirector.move(visit, target, carried, sets_cookie=bool(new))
-        if visit.link.depth == 0 and visit.redirected_to and not visit.refused:
-            self.crawl.admission.seed_moved(visit.redirected_to)
+        if visit.redirected_to and not visit.refused:
+            self.crawl.admission.follow_redirect(visit.link, visit.redirected_to)
         return request
 
     def process_exception(self, request: Request, exception: Exception) -> None:

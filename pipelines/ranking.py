@@ -22,7 +22,7 @@ class RankingPipeline(FinalStage):
         super().__init__(crawler)
         if not self.crawl.arguments.follow:
             raise NotConfigured
-        self._order = self.crawl.profile.link_order(self.crawl, crawler.settings)
+        self._order = self.crawl.link_order
         # An order that goes by anchors has none for a stylesheet.
         self._all_links = crawler.settings.getbool("TUCUXI_ALL_LINKS") and "anchors" not in self._order.needs
         if self._all_links:

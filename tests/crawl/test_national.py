@@ -32,7 +32,7 @@ def test_heritrixs_directives_decide_the_scope_breadth_first(web, tucuxi):
     }
 
 
-def test_seeds_added_to_the_file_are_picked_up_and_a_bad_edit_is_not(web, tucuxi):
+def test_seeds_added_to_the_file_are_picked_up_and_a_bad_line_is_named(web, tucuxi):
     seeds = tucuxi.folder / "seeds.txt"
     seeds.write_text("slow.test\n")
     web.pages = {

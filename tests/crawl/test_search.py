@@ -3,7 +3,7 @@
 import json
 from urllib.parse import parse_qs, urlsplit
 
-from harness import Reply, page, robots
+from harness import Reply, page, redirect, robots
 
 from tucuxi_scrapy.crawling.search import make_queries
 from tucuxi_scrapy.frontier.admission import INTERNAL
@@ -40,6 +40,29 @@ def test_results_are_ranked_and_open_no_private_address(web, tucuxi):
     assert len(web.asked()) == 3 + 2
     assert [row["url"] for row in tucuxi.export("pages")] == [found[1], found[0]]
     assert tucuxi.failures() == {found[2]: INTERNAL}
+
+
+def test_refused_queries_are_explained_and_asked_again(web, tucuxi):
+    def answer(urls, engines):
+        return Reply(json.dumps({"results": [{"url": url} for url in urls], "unresponsive_engines": engines}))
+
+    replies = [answer([], [["google", "CAPTCHA"]]), redirect("/", 302), Reply(status=429)]
+    web.fallback = lambda hit: replies.pop(0)
+    web.pages = {"http://a.test/": page(), "http://a.test/robots.txt": robots("")}
+    arguments = {
+        "search": "searx.test",
+        "queries": 4,
+        "settings": {"RETRY_TIMES": 0, "DEFAULT_REQUEST_HEADERS": "{}"},
+    }
+    log = tucuxi.crawl(None, status=1, **arguments).stderr
+    assert all(words in log for words in ("google: CAPTCHA", "redirected", "limiter refused"))
+    assert len(web.asked()) == 3
+    assert all("text/html" in hit.headers["Accept"] and hit.headers["Accept-Language"] for hit in web.hits)
+
+    web.fallback = lambda hit: answer(["http://a.test/"], [["bing", "timeout"]])
+    assert tucuxi.crawl(None, **arguments).stderr.count("bing: timeout") == 1
+    assert len(set(web.asked("searx.test")[3:])) == 4
+    assert (tucuxi.urls(), tucuxi.failures()) == (["http://a.test/"], {})
 
 
 def test_an_instance_without_json_is_explained(web, tucuxi):

@@ -11,7 +11,7 @@ from harness import Reply, Web, page, redirect
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
 from tucuxi_scrapy.web import download
-from tucuxi_scrapy.web.seeds import read_seeds
+from tucuxi_scrapy.web.seed_files import read_seeds
 
 THESAURI = Path(__file__).parents[2] / "examples/thesauri"
 SEEDS = "a.test\n+b.test\n-http://a.test/x/\n"
@@ -29,10 +29,13 @@ def test_seeds_are_the_same_however_they_are_given(web, tmp_path):
     (tmp_path / "s.txt").write_text(SEEDS)
     web.pages[f"{web.origin}/s"] = redirect("/t")
     web.pages[f"{web.origin}/t"] = Reply(SEEDS.encode("utf-16"))
-    expected = read_seeds(str(tmp_path / "s.txt"))
-    assert (len(expected.urls), len(expected.accept), len(expected.reject)) == (1, 1, 1)
-    for source in (SEEDS, " ".join(SEEDS.split()), f"@{web.origin}/s"):
-        assert read_seeds(source) == expected
+    for source in (str(tmp_path / "s.txt"), SEEDS, " ".join(SEEDS.split()), f"@{web.origin}/s"):
+        seeds = read_seeds(source)
+        assert [*seeds.urls, *seeds.accept, *seeds.reject] == [
+            "http://a.test/",
+            ("b.test", None),
+            ("a.test", "/x/"),
+        ]
     assert web.hits[0].headers["User-Agent"].startswith("tucuxi/")
 
 

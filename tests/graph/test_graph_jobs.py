@@ -37,6 +37,7 @@ def job(tmp_path):
         writer = JobWriter(tmp_path / name)
         row = dict.fromkeys(("title", "content_type", "language", "parent"))
         row |= {"status": 200, "depth": 0, "fetched_at": "", "concepts": []}
+        writer.set_seed_batches("given", filter(None, [facts.get("seeds", {}).pop("urls", [])]))
         for url, targets in links.items():
             if url not in noindex:
                 writer.add_page(row | {"url": url, "score": (scores or {}).get(url)})

@@ -1,3 +1,4 @@
+import json
 import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -136,3 +137,12 @@ def test_what_a_limit_had_failed_for_good_is_fetched_again(old):
             frontier.finish(lease, Outcome(State.FETCHED))
         assert metas == {"map": {"sitemap": True}, "slow": None, "killed": None, "deep": None}
         assert frontier.link_counts().failed == 2
+def test_seeds_move_from_facts_to_their_table_in_order(old):
+    urls = [f"http://h{n}.test/" for n in range(2500)]
+    with connect(old) as db:
+        for name, value in (("seeds", {"urls": urls, "accept": [["it", None]]}), ("moved seeds", urls[:2])):
+            db.execute("REPLACE INTO facts VALUES (?, ?)", [name, json.dumps(value)])
+    with Job(old) as job:
+        assert [url for batch in job.seed_batches() for url in batch] == urls
+        assert list(job.seed_batches("moved")) == [urls[:2]]
+        assert job.fact("seeds") == {"accept": [["it", None]]}

@@ -1,35 +1,9 @@
 import pytest
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.web.moves import Reach, reach_of_redirects
 from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seeds import parse_seeds, read_seeds
-
-
-def test_typed_seeds():
-    seeds = read_seeds(" a.org, https://b.org/robots.txt\nlocalhost:8000/x a.org")
-    assert seeds.urls == ["http://a.org/", "https://b.org/robots.txt", "http://localhost:8000/x"]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_seed_file(tmp_path, encoding):
-    path = tmp_path / "my seeds.txt"
-    path.write_bytes("# list\r\n\r\n a.org  # first\r\n+http://(it ,\r\n-b.it\r\n".encode(encoding))
-    seeds = read_seeds(str(path))
-    assert (seeds.urls, seeds.accept, seeds.reject) == (["http://a.org/"], [("it", None)], [("b.it", None)])
-
-
-@pytest.mark.parametrize(
-    "source", ["nothing.txt", "data/nothing", "./a.org", "nothing", "ftp://a.org/", "mailto:me@a.org", " "]
-)
-def test_bad_seeds(source):
-    with pytest.raises(InputError, match="seed"):
-        read_seeds(source)
-
-
-@pytest.mark.parametrize("line", ["My seeds", "http://[", "+", "+http://(org,,a,", "-a b"])
-def test_a_bad_line_is_named(line):
-    with pytest.raises(InputError, match=r"s\.txt, line 2"):
-        parse_seeds(f"a.org\n{line}", "s.txt")
+from tucuxi_scrapy.web.seed_files import parse_seeds, read_seeds
 
 
 @pytest.mark.parametrize(
@@ -45,7 +19,16 @@ def test_a_bad_line_is_named(line):
             "www.b.org/ b.org/World/It",
         ),
         ("a.org\n+http://(org,b,)\n+http://(org,c,:81)/", "", "b.org/x c.org:81/", "w.b.org/ c.org/"),
-        ("a.org\n-a.org/private\n-a.org/find?", "", "a.org/finder", "a.org/private/x a.org/find?q"),
+        ("a.org\n+http://b.org/docs/page.html", "", "b.org/docs/x", "b.org/docs b.org/x w.b.org/docs/"),
+        ("a.org\n+https://b.org\n+http://c.org/", "", "w.b.org/ c.org/x", "w.c.org/"),
+        ("a.com\n+http://(org,exam", "", "exam.org/ w.example.org/", "exa.org/ exam.b.org/ example.net/"),
+        ("a.com\n+HTTPS://(IT\n-http://(it,sp", "", "a.it/ a.itv/", "a.i/ w.spam.it/"),
+        (
+            "a.org\n-http://(org,a,)/private\n-http://(org,a,)/find?",
+            "",
+            "a.org/finder",
+            "a.org/private/x a.org/find?q",
+        ),
         (
             "a.com\n+b.com\n-c.it",
             ".IT, рф",
@@ -56,22 +39,64 @@ def test_a_bad_line_is_named(line):
     ],
 )
 def test_scope(lines, domains, inside, outside):
-    scope = Scope(parse_seeds(lines, "s.txt"), domains)
+    scope = Scope(parse_seeds(lines), domains)
     assert [url for url in f"{inside} {outside}".split() if scope.allows(f"https://{url}")] == inside.split()
 
 
 def test_whole_web_is_only_a_default():
-    scope = Scope(parse_seeds("a.org\n-b.org", "s.txt"), whole_web=True)
+    scope = Scope(parse_seeds("a.org\n-b.org"), whole_web=True)
     assert scope.allows("http://c.org/")
     assert scope.why("http://b.org/") == "rejected by the rule for b.org and its subdomains"
-    assert not Scope(parse_seeds("a.org\n+b.org", "s.txt"), whole_web=True).allows("http://c.org/")
+    assert not Scope(parse_seeds("a.org\n+b.org"), whole_web=True).allows("http://c.org/")
 
 
 @pytest.mark.parametrize(("domains", "widened"), [("", True), ("it", False)])
-def test_where_a_seed_redirects_to(domains, widened):
+def test_a_named_scope_is_not_widened(domains, widened):
     scope = Scope(read_seeds("a.org"), domains)
-    scope.add_seed("https://www.a.org/home")
+    scope.widen([Reach("https://www.a.org/")])
     assert scope.allows("https://www.a.org/x") is widened
+
+
+@pytest.mark.parametrize(
+    ("chain", "inside", "outside"),
+    [
+        *(
+            (f"old.test/ www.new.test{home}", "www.new.test/a/b", "new.test/")
+            for home in ("/", "/en/", "/en-GB", "/index.html", "/home.php", "/it/home", "/?utm_source=x")
+        ),
+        ("old.test/en/ old.test/", "old.test/a", ""),
+        ("old.test/ www.old.test/news/today", "www.old.test/a", ""),
+        ("old.test/ portal.old.test/web/guest", "portal.old.test/a", ""),
+        ("old.com/ old.org/web/guest", "old.org/a", ""),
+        ("old.test/ new.test/ www.new.test/web/guest", "www.new.test/a", ""),
+        ("old.test/a/b.html new.test/a/b.html", "new.test/a/c", "new.test/c"),
+        ("old.test/about.html new.test/about.html", "new.test/c", ""),
+        ("old.test/docs/ old.test/manual/intro.html", "old.test/manual/b", "old.test/b"),
+        ("club.test/ host.test/~club/about.html", "host.test/~club/b", "host.test/~other/"),
+        ("club.test/ host.test/club/index.html", "host.test/club/b", "host.test/other/"),
+        ("club.test/ s.test/club", "s.test/club s.test/club/a s.test/club?tab=1", "s.test/ s.test/club2"),
+        ("club.test/ s.test/club/", "s.test/club/a", "s.test/a"),
+        ("club.test/ s.test/en/club", "s.test/en/club/a", "s.test/en/other"),
+        ("club.test/ s.test/groups/club.html", "", "s.test/groups/other.html"),
+        ("club.test/ s.test/profile.php?id=1", "", "s.test/profile.php?id=2 s.test/profile.php s.test/a"),
+        ("club.test/ s.test/?user=club", "", "s.test/?user=other s.test/a"),
+        ("club.test/ s.test/club www.s.test/login?next=club", "", "www.s.test/other"),
+        ("club.test/ s.test/club s.test/", "", "s.test/other"),
+        ("club.test/ s.test/club/ s.test/", "", "s.test/other"),
+        ("club.test/ s.test/club s.test/club/about", "s.test/club/photos", "s.test/other"),
+        ("club.s.test/ s.test/club", "s.test/club/a", "s.test/other"),
+        ("s.test/users/club/ s.test/users/club", "", "s.test/users/other"),
+        ("s.test/club/ s.test/login", "", "s.test/other"),
+        ("s.test/club/ s.test/", "", "s.test/other"),
+    ],
+)
+def test_what_a_seeds_redirects_bring_into_the_scope(chain, inside, outside):
+    urls = [f"http://{url}" for url in chain.split()]
+    scope = Scope(read_seeds(urls[0]))
+    for hops in range(2, len(urls) + 1):
+        scope.widen([Reach.parse(str(reach_of_redirects(urls[:hops])))])
+    assert scope.allows(urls[-1])
+    assert [url for url in f"{inside} {outside}".split() if scope.allows(f"https://{url}")] == inside.split()
 
 
 @pytest.mark.parametrize("domains", ["a.org/path", "-a.org", "a..org", "["])

@@ -12,7 +12,8 @@ from tucuxi_scrapy.frontier.redis import RedisFrontier
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
 from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seeds import Seeds, parse_seeds
+from tucuxi_scrapy.web.seed_files import parse_seeds
+from tucuxi_scrapy.web.seeds import Seeds
 
 # What the release of format 1 left of a lease on http://a/2.
 AS_FORMAT_1 = """
@@ -37,8 +38,8 @@ def live(store, frontier, seconds):
 
 
 def shared_seeds_of(frontier):
-    admission = Admission(frontier, Scope(Seeds()), [])
-    return SharedSeeds(frontier, admission, Scope), admission
+    admission = Admission(frontier, Scope(Seeds()))
+    return SharedSeeds(frontier, admission.scope), admission
 
 
 def test_a_silent_workers_lease_returns_after_a_gap_and_its_late_finish_does_nothing(store):
@@ -152,8 +153,10 @@ def test_pushed_seeds_reach_every_scope_and_a_bad_one_costs_only_itself(store, k
 
 def test_one_workers_seed_file_rules_the_others(store):
     shared_seeds, admission = shared_seeds_of(store.open("two"))
-    shared_seeds_of(store.open("one"))[0].share(
-        parse_seeds("http://a.test/\n+b.test\n-http://a.test/no/", "seeds")
+    list(
+        shared_seeds_of(store.open("one"))[0].share(
+            parse_seeds("http://a.test/\n+b.test\n-http://a.test/no/")
+        )
     )
     shared_seeds.read()
     wanted = ["http://a.test/1", "http://b.test/"]
@@ -162,19 +165,43 @@ def test_one_workers_seed_file_rules_the_others(store):
 
 def test_a_list_from_a_public_host_opens_no_workers_private_address(store):
     shared_seeds, admission = shared_seeds_of(store.open("two"))
-    shared_seeds_of(store.open("one"))[0].share(Seeds(["http://10.0.0.1/"], is_foreign=True))
+    seeds = Seeds()
+    seeds.is_foreign = True
+    seeds.add(["http://10.0.0.1/"], trusted=False)
+    assert sum(shared_seeds_of(store.open("one"))[0].share(seeds)) == 1
     shared_seeds.read()
-    assert shared_seeds.seeds.urls == ["http://10.0.0.1/"]
+    assert list(shared_seeds.seeds.urls) == ["http://10.0.0.1/"]
     assert not admission.is_seeded("10.0.0.1")
+
+
+def test_workers_with_one_long_list_share_the_work_and_no_password(store):
+    text = "http://me:sesame@a.test/\n" + "".join(f"h{n}.test\n" for n in range(2500))
+    one, two = (SharedSeeds(store.open(name), Scope(parse_seeds(text))) for name in ("one", "two"))
+    assert list(zip(one.share(one.seeds), two.share(two.seeds), strict=True)) == [
+        (1000, 0),
+        (1000, 0),
+        (501, 0),
+    ]
+    late, admission = shared_seeds_of(store.open("three"))
+    assert list(late.seeds.urls) == list(one.seeds.urls)
+    assert admission.scope.allows("http://h2499.test/x")
+    assert not late.seeds.credentials
+
+
+def test_a_worker_learns_where_another_was_redirected(store):
+    (_, one), (_, two) = (shared_seeds_of(store.open(name)) for name in ("one", "two"))
+    one.follow_redirect(Link("http://a.test/"), "http://www.a.test/")
+    assert two.covers(Link("http://www.a.test/", meta={"redirects": ["http://a.test/"]}))
+    assert two.scope.allows("http://www.a.test/x")
 
 
 @pytest.mark.parametrize(("scope", "seed", "cause"), [("fr", "a", "scope"), ("it", "b", "list of seeds")])
 def test_another_crawl_is_refused(redis, scope, seed, cause):
     first, second = (RedisFrontier(RedisClient(redis.client, "test:")) for _ in range(2))
-    first.open_crawl({"scope": "it"}, ["http://a/"])
+    first.open_crawl({"scope": "it"}, [["http://a/"]])
     first.add_seeds(["http://a/"])
     with pytest.raises(InputError, match=f"different {cause}"):
-        second.open_crawl({"scope": scope}, [f"http://{seed}/"])
+        second.open_crawl({"scope": scope}, [["http://c/"], [f"http://{seed}/"]])
 
 
 def test_a_frontier_of_format_1_is_migrated_with_its_open_leases(store):

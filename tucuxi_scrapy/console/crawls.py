@@ -17,7 +17,7 @@ from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.steering import crawl_command
 from tucuxi_scrapy.operations.subprocesses import command_line
 from tucuxi_scrapy.strategies.options import STRATEGIES
-from tucuxi_scrapy.web.seeds import parse_seeds
+from tucuxi_scrapy.web.seed_files import parse_seeds
 
 LISTED = 200
 PROFILES = {
@@ -74,7 +74,7 @@ def _command(request: FormRequest, profile: str, name: str) -> tuple[list[str], 
     if not _is_name(name):
         raise InputError("A job's name takes letters, digits, dots and hyphens; choose another.")
     job, files = f"jobs/{name}", {"seeds.txt": request["seeds"]}
-    parse_seeds(request["seeds"], "The list of seeds")
+    parse_seeds(request["seeds"])
     arguments = {"job": job, "seeds": f"{job}/seeds.txt"}
     if profile == "focused" and request["terms"].strip():
         arguments["thesaurus"], files["thesaurus.txt"] = f"{job}/thesaurus.txt", request["terms"]
@@ -105,6 +105,7 @@ def _start(request: FormRequest, job: str, words: list[str], files: dict[str, st
     except OSError as error:
         raise InputError(f"Cannot make {job} ({error.strerror}); choose another name.") from None
     for name, text in files.items():
+        (folder / name).touch(0o600)  # seeds may hold passwords
         (folder / name).write_text(text, "utf-8")
     try:
         start(request.workspace, folder, words)

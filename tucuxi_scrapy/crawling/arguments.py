@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +14,11 @@ from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.scorers import SCORERS, PageScorer
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings
+from tucuxi_scrapy.web.credentials import without_logins
 from tucuxi_scrapy.web.prefixes import typed_url
 from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seeds import Seeds, read_seeds
+from tucuxi_scrapy.web.seed_files import read_seeds
+from tucuxi_scrapy.web.seeds import Seeds
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.thesaurus.model import Thesaurus
@@ -67,7 +68,9 @@ class CheckedArguments(BaseModel):
         if error["type"] == "missing":
             return cls._missing(name)
         wanted = cls.model_fields[name].description
-        return InputError(f"The argument {name} cannot be {str(given[name])[:80]!r}; give {wanted}.")
+        return InputError(
+            f"The argument {name} cannot be {without_logins(str(given[name]))[:80]!r}; give {wanted}."
+        )
 
     @classmethod
     def _missing(cls, name: str) -> InputError:
@@ -133,7 +136,14 @@ class Arguments(CheckedArguments):
 
     def current_facts(self) -> dict[str, object]:
         """What readers of the job need to know of the latest run."""
-        return {"arguments": self.model_dump(mode="json"), "seeds": asdict(self.seed_list)}
+        return {
+            "arguments": self.model_dump(mode="json") | {"seeds": self.seeds and without_logins(self.seeds)}
+        }
+
+    def identifying_facts(self) -> dict[str, object]:
+        """What tells this command from others, where it names no job. Of a long list, its start does."""
+        urls = next(self.seed_list.urls.batches(), [])
+        return self.current_facts() | {"seeds": {"urls": urls} | self.seed_list.rules()}
 
 
 class NationalArguments(Arguments):

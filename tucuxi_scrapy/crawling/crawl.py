@@ -4,7 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from functools import cached_property
 from typing import Self
 
 from scrapy import Request, signals
@@ -13,16 +13,17 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.link_orders import DepthOrder
 from tucuxi_scrapy.crawling.opening import open_job
 from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
+from tucuxi_scrapy.crawling.seeding import Seeder
 from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
 from tucuxi_scrapy.crawling.stage_order import check_stages
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission
-from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, LinkKind, State
+from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.job.writer import write_failure
-from tucuxi_scrapy.web.seeds import Seeds
 
 logger = logging.getLogger(__name__)
 
@@ -51,9 +52,10 @@ class Crawl:
             self.parser.require(name)
         self.job, self.frontier, scope, self._worker = open_job(crawler, self.setup)
         limits = settings.getint("DEPTH_LIMIT"), settings.getint("URLLENGTH_LIMIT")
-        self.admission = Admission(self.frontier, scope, self.arguments.seed_list.trusted_urls, *limits)
+        self.admission = Admission(self.frontier, scope, *limits)
         if self._worker:
             self._worker.join(self)
+        self.seeder = Seeder(crawler, self, self._worker.shared_seeds if self._worker else None)
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     @classmethod
@@ -65,6 +67,10 @@ class Crawl:
     def of(cls, crawler: Crawler) -> "Crawl":
         """Unlike `crawler.get_extension`, it works while later extensions are being made."""
         return CrawlSetup.of(crawler).crawl
+
+    @cached_property
+    def link_order(self) -> DepthOrder:
+        return self.profile.link_order(self, self._crawler.settings)
 
     def begin_visit(self, visit: Visit) -> None:
         self._visits[visit.token] = visit
@@ -127,16 +133,6 @@ class Crawl:
                 visit.records.store(job, url)
             if visit.page.edges:
                 job.add_links(url, visit.page.edges)
-
-    def reseed(self, seeds: Seeds) -> int:
-        """Takes the seeds and directives as they now stand, and returns how many seeds are new."""
-        if self._worker:
-            return self._worker.shared_seeds.share(seeds)
-        self.admission.reseed(self.arguments.make_scope(seeds), seeds.trusted_urls)
-        with self.writing():
-            self.job.set_fact("seeds", asdict(seeds))
-            return self.frontier.add([Link(url, SEED_PRIORITY) for url in seeds.urls])
-        return 0
 
     def commit(self) -> None:
         if not self.error:

@@ -12,7 +12,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.crawling.feeds.FeedResumer": 100,
         "tucuxi_scrapy.crawling.progress.Progress": 110,
         "tucuxi_scrapy.crawling.watchers.PauseWatcher": 120,
-        "tucuxi_scrapy.crawling.watchers.SeedFileWatcher": 130,
+        "tucuxi_scrapy.crawling.seed_watcher.SeedFileWatcher": 130,
         "scrapy.extensions.spiderstate.SpiderState": None,
     },
     "DOWNLOADER_MIDDLEWARES": {
@@ -28,11 +28,13 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.media.MediaMiddleware": 605,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
         "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": 950,
+        "tucuxi_scrapy.middlewares.credentials.CredentialsMiddleware": 990,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
     },
     "SPIDER_MIDDLEWARES": {"tucuxi_scrapy.middlewares.origins.OriginsMiddleware": 10},
     "ITEM_PIPELINES": {
+        "tucuxi_scrapy.pipelines.listings.ListingsPipeline": 5,
         "tucuxi_scrapy.pipelines.files.FilesPipeline": 10,
         "tucuxi_scrapy.pipelines.documents.DocumentsPipeline": 700,
         "tucuxi_scrapy.pipelines.noindex.NoindexPipeline": 900,

@@ -13,7 +13,7 @@ from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.base import Parent
 from tucuxi_scrapy.strategies.records import RecordsFirst
 from tucuxi_scrapy.strategies.sites import stay_on
-from tucuxi_scrapy.web.html import NO_ANCHOR
+from tucuxi_scrapy.web.html import NO_ANCHOR, Anchor
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.crawl import Crawl
@@ -41,6 +41,10 @@ class DepthOrder:
         priority = -depth * self._depth_priority if page.score is None else page.score
         return [Link(url, priority, depth, source) for url in urls]
 
+    def rank_listed(self, link: Link, anchors: dict[str, Anchor]) -> list[Link]:
+        """For the URLs in a sitemap or feed that is a seed, which has no score."""
+        return self.rank(link, PageItem(link.url), list(anchors))
+
     def learn(self, visit: Visit) -> None:
         """Runs in the transaction that stores the page, so a kill neither loses nor repeats it."""
 
@@ -61,6 +65,9 @@ class RecordsOrder(DepthOrder):
             self._order.learn(link.url, gave_records=bool(page.records and page.records.rows))
         return self._order.rank(link, urls)
 
+    def rank_listed(self, link: Link, anchors: dict[str, Anchor]) -> list[Link]:
+        return self._order.rank(link, list(anchors))
+
 
 class TopicOrder(DepthOrder):
     """The order of the strategy that the arguments name."""
@@ -79,6 +86,10 @@ class TopicOrder(DepthOrder):
 
     def rank(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
         return self._strategy.rank(as_parent(link, page, urls), urls)
+
+    def rank_listed(self, link: Link, anchors: dict[str, Anchor]) -> list[Link]:
+        """The user chose the list, so it counts as just relevant."""
+        return self._strategy.rank(Parent(link, self._options.least_score, anchors), list(anchors))
 
     def learn(self, visit: Visit) -> None:
         if visit.state not in (State.FETCHED, State.FAILED):

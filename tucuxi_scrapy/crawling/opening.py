@@ -10,8 +10,9 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from tucuxi_scrapy.crawling.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Frontier, Link
+from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job.controls import with_added
 from tucuxi_scrapy.job.naming import default_job
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.web.scope import Scope
@@ -43,7 +44,7 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
         worker = Worker(crawler, arguments, fixed)
     crawl_id = worker.crawl_id if worker else None
     scrapyd_id = getattr(crawler.spider, "_job", None)
-    command = [fixed, facts, crawl_id]
+    command = [fixed, arguments.identifying_facts() | {"finished": False}, crawl_id]
     job = JobWriter(arguments.job) if arguments.job else default_job(crawler.spider.name, command, scrapyd_id)
     if settings.getbool("COOKIES_ENABLED"):
         job.folder.chmod(0o700)  # it will hold sessions, and perhaps a login form
@@ -54,8 +55,9 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
             job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
-        if not worker:
-            frontier.add([Link(url, SEED_PRIORITY) for url in arguments.seed_list.urls])
+        scope.set_seeds(with_added(arguments.seed_list, job.folder))
+        if not worker:  # which keeps those of all workers
+            job.set_seeds(scope.seeds)
         job.commit()
     except sqlite3.OperationalError as error:
         raise write_failure(job.folder, error) from None

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
@@ -43,13 +44,21 @@ def query_url(instance: str, query: str) -> str:
     return url
 
 
-def result_urls(answer: bytes) -> list[str]:
+class SearchAnswer(NamedTuple):
+    urls: list[str]
+    failed_engines: list[str]  # each with its reason, such as "google: CAPTCHA"
+
+
+def read_answer(body: bytes) -> SearchAnswer:
     """Raises ValueError for what is no answer of SearXNG's."""
     try:
-        urls = [normalise(str(result.get("url"))) for result in json.loads(answer)["results"]]
+        answer = json.loads(body)
+        urls = [normalise(str(result.get("url"))) for result in answer["results"]]
+        failed = answer.get("unresponsive_engines") or ()
+        engines = [": ".join(map(str, each)) if isinstance(each, list) else str(each) for each in failed]
     except (AttributeError, KeyError, TypeError, RecursionError) as error:
         raise ValueError from error
-    return [url for url in urls if url]
+    return SearchAnswer([url for url in urls if url], engines)
 
 
 def _central_first(thesaurus: Thesaurus, lexicon: Lexicon) -> list[Concept]:

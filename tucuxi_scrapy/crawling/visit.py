@@ -69,6 +69,12 @@ class Visit:
         return self.kind in (LinkKind.ROBOTS, LinkKind.SEARCH, LinkKind.PROBE)
 
     @property
+    def is_seed(self) -> bool:
+        """Whether the user gave this URL, or one that redirected to it."""
+        found_on = self.meta.get("found_on", self.link.parent)
+        return self.link.depth == 0 and self.kind is LinkKind.LINK and not found_on
+
+    @property
     def is_sitemap(self) -> bool:
         """Whether robots.txt or an index named this as a sitemap."""
         return "sitemap" in self.meta

@@ -1,7 +1,6 @@
 """Extensions that watch the disk and the job's folder while a crawl runs."""
 
 import logging
-import os
 import shutil
 from abc import ABC, abstractmethod
 
@@ -11,9 +10,7 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import close_soon, wake
 from tucuxi_scrapy.crawling.timers import Repeater
-from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP, with_added
-from tucuxi_scrapy.web.seeds import read_seeds
+from tucuxi_scrapy.job.controls import PAUSE, STOP
 
 logger = logging.getLogger(__name__)
 
@@ -56,36 +53,3 @@ class PauseWatcher(Watcher):
             self.crawl.paused = reason
             logger.warning(f"Paused: {reason}." if reason else "Going on again.")
             wake(self.crawler)
-
-
-class SeedFileWatcher(Watcher):
-    """Reads the seed files again once they have changed, and then stood still for a moment."""
-
-    _read: tuple[object, ...] | None = None
-    _seen: tuple[object, ...] | None = None
-
-    def check(self) -> None:
-        source, folder = self.crawl.arguments.seeds or "", self.crawl.job.folder
-        before, self._seen = self._seen, (_version(source), _version(str(folder / ADDED_SEEDS)))
-        # Seeds that were added in an earlier run must be back before a link is judged by the scope.
-        is_due = self._seen == before or (before is None and self._seen[1])
-        if not is_due or not any(self._seen) or self._seen == self._read:
-            return
-        self._read = self._seen
-        try:
-            seeds = read_seeds(source) if self._seen[0] else self.crawl.arguments.seed_list
-            added = self.crawl.reseed(with_added(seeds, folder))
-        except InputError as error:
-            logger.warning("The change to the seeds is left out: %s", error)
-            return
-        if added:
-            logger.info("New seeds: %d", added)
-        wake(self.crawler)
-
-
-def _version(name: str) -> tuple[int, int] | None:
-    try:
-        stat = os.stat(os.path.expanduser(name))  # noqa: PTH111, PTH116 (Path raises on a long URL)
-    except (OSError, ValueError):
-        return None
-    return stat.st_mtime_ns, stat.st_size

@@ -4,7 +4,6 @@ import hashlib
 import socket
 import time
 from contextlib import suppress
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -20,7 +19,6 @@ from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.redis import RedisFrontier
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
@@ -49,7 +47,7 @@ class Worker:
         self._client.is_stopping = internals.is_interrupted
         self.frontier = RedisFrontier(self._client)
         scope = sorted((arguments.scope or "").lower().replace(",", " ").split())
-        self.crawl_id = self.frontier.open_crawl(fixed | {"scope": scope}, arguments.seed_list.urls)
+        self.crawl_id = self.frontier.open_crawl(fixed | {"scope": scope}, arguments.seed_list.urls.batches())
 
     def join(self, crawl: "Crawl") -> None:
         """A worker is named after its job, so that a restart takes its own leases back at once."""
@@ -57,8 +55,7 @@ class Worker:
         place = (socket.gethostname(), crawl.job.folder.resolve(), crawl.job.fact("worker"))
         self._client.join(hashlib.sha256(repr(place).encode()).hexdigest()[:16], crawl.arguments.max_pages)
         self._read_limit()
-        self.shared_seeds = SharedSeeds(self.frontier, crawl.admission, crawl.arguments.make_scope)
-        self.shared_seeds.share(crawl.arguments.seed_list)
+        self.shared_seeds = SharedSeeds(self.frontier, crawl.admission.scope)
         self._entries_kept = 0
         self._polls = Repeater(lambda: internals.wake(self._crawler), POLL_SECONDS)
         self._shares = Repeater(self._share, SHARE_SECONDS)
@@ -79,7 +76,8 @@ class Worker:
         self._read_limit()
         self.shared_seeds.take_pushed(self._seeds_key)
         self.shared_seeds.read()
-        if self.shared_seeds.entries_read > 1.1 * self._entries_kept:  # each copy is of them all
+        self._crawl.admission.read_moves()
+        if self._count_entries() > 1.1 * self._entries_kept:  # each copy is of them all
             self._keep_seeds()
         if self.frontier.has_work():
             self._busy_at = time.monotonic()
@@ -91,10 +89,14 @@ class Worker:
 
     def _keep_seeds(self) -> None:
         """`tucuxi why` reads them from the job."""
-        self._entries_kept = self.shared_seeds.entries_read
+        self._entries_kept = self._count_entries()
         with self._crawl.writing():
-            self._crawl.job.set_fact("seeds", asdict(self.shared_seeds.seeds))
-            self._crawl.job.set_fact(MOVED_SEEDS, self.frontier.read_log(MOVED_SEEDS))
+            self._crawl.job.set_seeds(self.shared_seeds.seeds)
+            self._crawl.job.set_seed_batches("moved", self._crawl.admission.moves.batches())
+
+    def _count_entries(self) -> int:
+        seeds = self.shared_seeds.seeds
+        return len(seeds.urls) + len(seeds.accept) + len(seeds.reject) + len(self._crawl.admission.moves)
 
     def _idle(self) -> None:
         self._read_limit()
@@ -104,7 +106,7 @@ class Worker:
         if self._most_idle:
             waits = not counts.waiting and time.monotonic() - self._busy_at < self._most_idle
         else:
-            waits = not self.shared_seeds.entries_read and not any(counts)
+            waits = not self.shared_seeds.log.position and not any(counts)
         if waits or self._client.is_lost:
             raise DontCloseSpider
 

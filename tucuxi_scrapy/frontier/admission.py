@@ -3,86 +3,79 @@
 from collections.abc import Iterable
 
 from tucuxi_scrapy.frontier.base import Frontier, Link
+from tucuxi_scrapy.frontier.log_reader import LogReader
+from tucuxi_scrapy.utils.compact import PackedLines
 from tucuxi_scrapy.web.addresses import is_internal_host
+from tucuxi_scrapy.web.moves import Reach, reach_of_redirects, site_of
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.traps import MAX_URL_LENGTH, trap_in
 from tucuxi_scrapy.web.urls import host_of
 
 INTERNAL = "a private address that is not among the seeds"
 NAMED_HOSTS = "named hosts"
-FOREIGN_HOSTS = "foreign hosts"
-MOVED_SEEDS = "moved seeds"
+MOVED_SEEDS = "moved seeds"  # an entry has a `Reach` on each line
+LISTED = "listed"  # in the `meta` of a link from a sitemap or feed that is a seed
 
 
 class Admission:
     def __init__(
-        self,
-        frontier: Frontier,
-        scope: Scope,
-        seeds: Iterable[str],
-        depth_limit: int = 0,
-        url_limit: int = MAX_URL_LENGTH,
+        self, frontier: Frontier, scope: Scope, depth_limit: int = 0, url_limit: int = MAX_URL_LENGTH
     ) -> None:
+        self.scope = scope
+        self.moves = PackedLines()  # what the log of moved seeds holds
+        self.is_seeding = False  # some seeds are not in the frontier yet
         self._frontier = frontier
         self._depth_limit, self._url_limit = depth_limit, url_limit
-        self._seeded_hosts = set(map(host_of, seeds))
-        self._named_read = 0
+        self._named_hosts: set[str] = set()
+        self._named_log, self._moves_log = LogReader(frontier, NAMED_HOSTS), LogReader(frontier, MOVED_SEEDS)
         self._read_named()
-        self._foreign_hosts: set[str] = set()
-        self._foreign_read = 0
-        self.reseed(scope, ())
-
-    def reseed(self, scope: Scope, seeds: Iterable[str]) -> None:
-        self._scope = scope
-        self._open_hosts(seeds)
-        self._moves_read = 0
-        self._read_moves()
-
-    def add_seeds(self, urls: list[str]) -> None:
-        for url in urls:
-            self._scope.add_seed(url)
-        self._open_hosts(urls)
-
-    def mark_foreign(self, urls: list[str]) -> None:
-        """Tells every worker that these seeds came from a public host, and not from the user."""
-        if hosts := set(map(host_of, urls)) - self._read_foreign():
-            self._frontier.append_log(FOREIGN_HOSTS, " ".join(sorted(hosts)))
+        self.read_moves()
 
     def is_seeded(self, host: str) -> bool:
         """Whether the user named this host, which is what opens a private address."""
-        return host in self._seeded_hosts
+        return host in self._named_hosts or host in self.scope.seeds.trusted_hosts
 
     def was_named(self, host: str) -> bool:
         """As `is_seeded`, once what other workers have named is known too."""
-        if host not in self._seeded_hosts:
+        if not self.is_seeded(host):
             self._read_named()
-        return host in self._seeded_hosts
-
-    def _read_named(self) -> None:
-        named = self._frontier.read_log(NAMED_HOSTS, self._named_read)
-        self._named_read += len(named)
-        self._seeded_hosts.update(named)
+        return self.is_seeded(host)
 
     def name_host(self, host: str) -> None:
         """Counts the host of a spider's start request as seeded, in later runs too."""
-        if host not in self._seeded_hosts:
-            self._seeded_hosts.add(host)
+        if not self.is_seeded(host):
+            self._named_hosts.add(host)
             self._frontier.append_log(NAMED_HOSTS, host)
 
-    def seed_moved(self, target: str) -> None:
-        """Where a seed redirects to is a seed too, for the scope. It opens no private address."""
-        if not self._scope.allows(target):
-            self._frontier.append_log(MOVED_SEEDS, target)
-            self._read_moves()
+    def follow_redirect(self, link: Link, target: str) -> None:
+        """Where a seed redirects to comes into the scope. So does a listed page's move within its site."""
+        chain = [*(link.meta or {}).get("redirects", ()), link.url, target]
+        if link.depth == 0:
+            self.widen([reach_of_redirects(chain)])
+        elif LISTED in (link.meta or {}) and site_of(chain[0]) == site_of(target):
+            self.widen([Reach(target, is_page=True)])
+
+    def widen(self, reaches: list[Reach]) -> None:
+        """For every worker, and for later runs. It opens no private address."""
+        if new := [str(reach) for reach in reaches if not self.scope.allows(reach.url)]:
+            self._frontier.append_log(MOVED_SEEDS, "\n".join(new))
+            self.read_moves()
+
+    def read_moves(self) -> None:
+        for entries in self._moves_log.new_batches():
+            for lines in map(str.splitlines, entries):
+                self.moves.extend(lines)
+                self.scope.widen(map(Reach.parse, lines))
 
     def covers(self, link: Link) -> bool:
         """Whether a leased link is still in scope. Seeds are, and so is their move within a site."""
         moved_from = (link.meta or {}).get("redirects")
-        if link.depth == 0 and (not moved_from or _site(moved_from[0]) == _site(link.url)):
+        if (link.depth == 0 and not moved_from) or self.scope.allows(link.url):
             return True
-        if not self._scope.allows(link.url):
-            self._read_moves()
-        return self._scope.allows(link.url)
+        self.read_moves()  # another worker may have met the redirect
+        if link.depth == 0 and moved_from and site_of(moved_from[0]) == site_of(link.url):
+            return True
+        return self.scope.allows(link.url)
 
     def refusal(self, url: str) -> str | None:
         """Why a URL is never fetched, whatever the scope says."""
@@ -93,29 +86,16 @@ class Admission:
 
     def filter_links(self, urls: Iterable[str], depth: int) -> tuple[list[str], dict[str, str]]:
         """The links to follow, and why those in scope were refused."""
+        if self.is_seeding:  # a seed that came in as a link would not be treated as a seed
+            urls = [url for url in urls if url not in self.scope.seeds]
         admitted, refused = [], {}
-        for url in filter(self._scope.allows, urls):
+        for url in filter(self.scope.allows, urls):
             if reason := self.refusal(url):
                 refused[url] = reason
             elif not 0 < self._depth_limit < depth:
                 admitted.append(url)
         return admitted, refused
 
-    def _open_hosts(self, seeds: Iterable[str]) -> None:
-        if hosts := set(map(host_of, seeds)):
-            self._seeded_hosts |= hosts - self._read_foreign()
-
-    def _read_foreign(self) -> set[str]:
-        for entry in self._frontier.read_log(FOREIGN_HOSTS, self._foreign_read):
-            self._foreign_hosts.update(entry.split())
-            self._foreign_read += 1
-        return self._foreign_hosts
-
-    def _read_moves(self) -> None:
-        for url in self._frontier.read_log(MOVED_SEEDS, self._moves_read):
-            self._scope.add_seed(url)
-            self._moves_read += 1
-
-
-def _site(url: str) -> str:
-    return host_of(url).removeprefix("www.")
+    def _read_named(self) -> None:
+        for hosts in self._named_log.new_batches():
+            self._named_hosts.update(hosts)

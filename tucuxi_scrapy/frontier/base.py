@@ -171,8 +171,8 @@ class Frontier(ABC):
         """Appends to a log that later runs and other workers read."""
 
     @abstractmethod
-    def read_log(self, log: str, start: int = 0) -> list[str]:
-        """A log's entries, but for the first `start`."""
+    def read_log(self, log: str, start: int = 0, count: int | None = None) -> list[str]:
+        """A log's entries, but for the first `start`; at most `count` of them."""
 
     @abstractmethod
     def increment_counters(self, group: str, amounts: Mapping[str, float]) -> None:

@@ -185,7 +185,7 @@ end
 
 function op.note(name) return {run('HGET', 'notes', name)} end
 function op.append_log(log, entry) run('RPUSH', 'journal:' .. log, entry) end
-function op.read_log(log, start) return run('LRANGE', 'journal:' .. log, start, -1) end
+function op.read_log(log, first, last) return run('LRANGE', 'journal:' .. log, first, last) end
 
 function op.increment_counters(group, amounts)
   for key, amount in pairs(amounts) do run('HINCRBYFLOAT', 'sums:' .. group, key, amount) end

@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from tucuxi_scrapy.errors import InputError
@@ -33,12 +34,16 @@ class RedisFrontier(Frontier):
         self._swept = ""  # the key at which the last review ended
         self._counts = LinkCounts(0, 0, 0, 0)
 
-    def open_crawl(self, facts: Mapping[str, object], seeds: list[str]) -> str:
+    def open_crawl(self, facts: Mapping[str, object], seed_batches: Iterable[list[str]]) -> str:
         """Begins a crawl, or checks that the one in Redis is the same. Returns its id."""
         ours = json.dumps({"version of Tucuxi": FORMAT, **facts})
-        self.client.crawl, theirs, shares_seeds = self.client.ask(
-            "open_crawl", secrets.token_hex(8), ours, seeds
-        )
+        batches = iter(seed_batches)
+        for batch in chain([next(batches, [])], batches):
+            self.client.crawl, theirs, shares_seeds = self.client.ask(
+                "open_crawl", secrets.token_hex(8), ours, batch
+            )
+            if shares_seeds:
+                break
         stored = json.loads(theirs)
         others = [name for name, value in json.loads(ours).items() if stored.get(name) != value]
         if others or not shares_seeds:
@@ -122,8 +127,8 @@ class RedisFrontier(Frontier):
     def append_log(self, log: str, entry: str) -> None:
         self.client.write("append_log", log, entry)
 
-    def read_log(self, log: str, start: int = 0) -> list[str]:
-        return [*(self.client.ask("read_log", log, start) or ())]
+    def read_log(self, log: str, start: int = 0, count: int | None = None) -> list[str]:
+        return [*(self.client.ask("read_log", log, start, start + count - 1 if count else -1) or ())]
 
     def increment_counters(self, group: str, amounts: Mapping[str, float]) -> None:
         if amounts:

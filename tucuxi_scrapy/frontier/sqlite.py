@@ -324,9 +324,9 @@ class SqliteFrontier(Frontier):
             [log, entry],
         )
 
-    def read_log(self, log: str, start: int = 0) -> list[str]:
-        query = "SELECT entry FROM journals WHERE name = ? AND number >= ? ORDER BY number"
-        return [entry for (entry,) in self._db.execute(query, [log, start])]
+    def read_log(self, log: str, start: int = 0, count: int | None = None) -> list[str]:
+        query = "SELECT entry FROM journals WHERE name = ? AND number >= ? ORDER BY number LIMIT ?"
+        return [entry for (entry,) in self._db.execute(query, [log, start, count or -1])]
 
     def increment_counters(self, group: str, amounts: Mapping[str, float]) -> None:
         self._db.executemany(

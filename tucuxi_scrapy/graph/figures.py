@@ -80,7 +80,7 @@ def seeds(jobs: Jobs) -> Table:
     Paths may pass through pages that do not count: those outside the scope, and those that said noindex.
     """
     matrix = LinkMatrix(jobs)
-    urls = list(dict.fromkeys(url for job in jobs.jobs for url in job.fact("seeds", {}).get("urls", [])))
+    urls = list(dict.fromkeys(url for job in jobs.jobs for batch in job.seed_batches() for url in batch))
     seed_of = _nearest_seeds(matrix, urls, crawled_domains(jobs))
     counted = np.flatnonzero(seed_of != UNKNOWN)
     # Each column lists a seed's number once for everything that counts for that seed.

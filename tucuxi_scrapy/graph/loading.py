@@ -137,7 +137,7 @@ def crawled_domains(jobs: Jobs) -> str:
     domains = []
     for job in jobs.jobs:
         accepted = job.fact("seeds", {}).get("accept", [])
-        countries = [host for host, path in accepted if host and "." not in host and path is None]
+        countries = [host.rstrip("*") for host, path in accepted if host and "." not in host and path is None]
         domains.append(job.fact("arguments", {}).get("scope") or " ".join(countries))
     return " ".join(dict.fromkeys(domains)) if all(domains) else EVERYWHERE
 

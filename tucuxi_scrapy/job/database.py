@@ -5,12 +5,15 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.web.content import Content
 
 IS_RELEVANT = "coalesce(relevant, score >= :threshold)"
+
+SeedKind = Literal["given", "moved"]
+"""Seeds, or a worker's copy of the frontier's log of moved seeds."""
 
 
 class StoredPage(NamedTuple):
@@ -51,6 +54,10 @@ class Database:
         """None for a job without scores."""
         threshold: float | None = self.fact("threshold")
         return threshold
+
+    def seed_batches(self, kind: SeedKind = "given") -> Iterator[list[str]]:
+        query = "SELECT urls FROM seeds WHERE kind = ? ORDER BY number"
+        return (urls.split("\n") for (urls,) in self._db.execute(query, [kind]))
 
     def count_pages(self) -> int:
         # No page is ever deleted, and count(*) would read a whole index every second of a crawl.

@@ -23,6 +23,17 @@ STEPS: dict[int, Step] = {
         "ALTER TABLE pages ADD COLUMN extra TEXT",
         "CREATE INDEX relevance_overrides ON pages (relevant, score) WHERE relevant IS NOT NULL",
         "CREATE TABLE signs (page INTEGER PRIMARY KEY, version INT NOT NULL, signs BLOB NOT NULL)",
+        """CREATE TABLE seeds (
+            kind TEXT, number INT, is_queued INT NOT NULL DEFAULT 0, urls TEXT NOT NULL,
+            PRIMARY KEY (kind, number)
+        )""",
+        "CREATE INDEX unqueued_seeds ON seeds (kind, number) WHERE NOT is_queued",
+        """INSERT INTO seeds SELECT iif(name = 'seeds', 'given', 'moved'), url.key / 1000, 0,
+            group_concat(url.value, char(10))
+        FROM facts, json_each(facts.value, iif(name = 'seeds', '$.urls', '$')) AS url
+        WHERE name IN ('seeds', 'moved seeds') GROUP BY 1, 2""",
+        "UPDATE facts SET value = json_remove(value, '$.urls') WHERE name = 'seeds'",
+        "DELETE FROM facts WHERE name = 'moved seeds'",
         IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN leases INT NOT NULL DEFAULT 0"),
         IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN concurrency INT NOT NULL DEFAULT 1"),
         IfTableExists("hosts", "ALTER TABLE hosts ADD COLUMN gap REAL NOT NULL DEFAULT 0"),

@@ -19,6 +19,10 @@ CREATE TABLE contents (
     page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, is_html INT NOT NULL, body BLOB NOT NULL
 );
 CREATE TABLE signs (page INTEGER PRIMARY KEY, version INT NOT NULL, signs BLOB NOT NULL);
+CREATE TABLE seeds (
+    kind TEXT, number INT, is_queued INT NOT NULL DEFAULT 0, urls TEXT NOT NULL, PRIMARY KEY (kind, number)
+);
+CREATE INDEX unqueued_seeds ON seeds (kind, number) WHERE NOT is_queued;
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
 CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
 CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;

@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types, storable_extra, type_name
 from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
-from tucuxi_scrapy.job.database import Database, pack_urls
+from tucuxi_scrapy.job.database import Database, SeedKind, pack_urls
 from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.seeds import Seeds
 
 CACHE_KIB = 32_768
 LOG_BYTES = 64 * 2**20
@@ -72,6 +73,29 @@ class JobWriter(Database):
                     f"repeat the first command or name a new job{other}."
                 )
             self.set_fact(name, value)
+
+    def set_seeds(self, seeds: Seeds) -> None:
+        self.set_fact("seeds", seeds.rules())
+        self.set_seed_batches("given", seeds.urls.batches())
+
+    def set_seed_batches(self, kind: SeedKind, batches: Iterable[list[str]]) -> None:
+        """A batch that is as it was stays queued."""
+        count = 0
+        for count, batch in enumerate(batches, 1):
+            self._db.execute(
+                """INSERT INTO seeds VALUES (:kind, :number, 0, :urls)
+                ON CONFLICT DO UPDATE SET is_queued = 0, urls = :urls WHERE urls != :urls""",
+                {"kind": kind, "number": count - 1, "urls": "\n".join(batch)},
+            )
+        self._db.execute("DELETE FROM seeds WHERE kind = ? AND number >= ?", [kind, count])
+
+    def take_unqueued_seeds(self) -> list[str]:
+        """The next batch, which the caller gives to the frontier before the next commit."""
+        query = "SELECT rowid, urls FROM seeds WHERE kind = 'given' AND NOT is_queued ORDER BY number LIMIT 1"
+        if not (row := self._db.execute(query).fetchone()):
+            return []
+        self._db.execute("UPDATE seeds SET is_queued = 1 WHERE rowid = ?", [row[0]])
+        return str(row[1]).split("\n")
 
     def add_page(
         self, row: Mapping[str, Any], content: Content | None = None, signs: tuple[int, bytes] | None = None

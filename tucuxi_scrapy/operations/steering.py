@@ -13,7 +13,8 @@ from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.subprocesses import launch
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.web.seeds import parse_seeds
+from tucuxi_scrapy.web.credentials import HIDDEN
+from tucuxi_scrapy.web.seed_files import parse_seeds
 
 LOG = "console.log"
 LOG_TAIL_BYTES = 8000
@@ -29,12 +30,13 @@ def crawl_command(profile: str, arguments: Mapping[str, object], delay: object =
 
 
 def resume_command(job: Job, name: str) -> list[str] | None:
-    """With `name` as the job's path. None if the crawl had a spider or settings of its own."""
+    """With `name` as the job's path. None if the crawl had its own spider, settings or password."""
     run, profile = job.fact("run", {}), job.fact("profile")
     if (
         profile not in PROFILES.built_in
         or run.get("spider") != profile
         or set(run["settings"]) - {"DOWNLOAD_DELAY"}
+        or HIDDEN in (job.fact("arguments").get("seeds") or "")
     ):
         return None
     fields = PROFILES.load(profile, None).arguments.model_fields
@@ -73,9 +75,13 @@ def stop(folder: Path) -> None:
 
 def add_seeds(folder: Path, text: str) -> None:
     """`text` has the syntax of a seed file. A stopped crawl takes them when it is resumed."""
-    parse_seeds(text, "The list of seeds")
+    seeds = parse_seeds(text)
+    if not seeds.credentials:  # a table may stand only in a file of its own
+        rules = [line for line in text.splitlines() if line.lstrip().startswith(("+", "-"))]
+        text = "\n".join([*seeds.urls, *rules])
     path = folder / ADDED_SEEDS
-    earlier = read_text(path) if path.exists() else ""
+    path.touch(0o600)  # it may hold passwords
+    earlier = read_text(path)
     with replacing(path) as file:
         file.write(f"{earlier}{text.strip()}\n".encode())
 

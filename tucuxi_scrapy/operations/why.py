@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from tucuxi_scrapy.errors import InputError
@@ -12,6 +13,8 @@ from tucuxi_scrapy.job.frontier_view import FrontierEntry
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.job.status_text import duration
+from tucuxi_scrapy.web.credentials import without_logins
+from tucuxi_scrapy.web.moves import Reach
 from tucuxi_scrapy.web.prefixes import Prefix, typed_url
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds
@@ -29,7 +32,9 @@ class UrlReport(NamedTuple):
 
 def why(jobs: Jobs, address: str) -> UrlReport:
     if not (url := typed_url(address.strip())):
-        raise InputError(f"{address[:200]!r} is not an http or https URL; give one after the job.")
+        raise InputError(
+            f"{without_logins(address)[:200]!r} is not an http or https URL; give one after the job."
+        )
     history = History(jobs)
     path = history.path(url)
     return UrlReport(url, history.scope(url), history.fate(url, found=bool(path)), path)
@@ -45,13 +50,13 @@ class History:
         whole_web = first.fact("profile") == "focused"
         self._scope = Scope(self._seeds, self._arguments.get("scope") or "", whole_web=whole_web)
         for job in self._jobs:
-            for url in job.fact(MOVED_SEEDS, []) + job.frontier.log(MOVED_SEEDS):
-                self._scope.add_seed(url)
+            for lines in chain(job.seed_batches("moved"), map(str.splitlines, job.frontier.log(MOVED_SEEDS))):
+                self._scope.widen(map(Reach.parse, lines))
 
     def scope(self, url: str) -> str:
         if self._scope.allows(url):
             return f"in, {self._scope.why(url)}"
-        return "in, as a seed" if url in self._seeds.urls else f"out, {self._scope.why(url)}"
+        return "in, as a seed" if url in self._seeds else f"out, {self._scope.why(url)}"
 
     def fate(self, url: str, *, found: bool) -> str:
         if page := self._page(url):
@@ -66,7 +71,9 @@ class History:
             again = "; the next run looks at it again" if entry and entry.state == State.DEFERRED else ""
             return f"not fetched: {reason}{again}"
         if entry:
-            return "fetched but not kept: it says noindex, is of a skipped type, or a pipeline dropped it"
+            return "fetched but not kept: it says noindex, is a sitemap or feed, or a pipeline dropped it"
+        if url in self._seeds and not self._is_shared:
+            return "waiting for its turn among the seeds"
         return self._why_not_queued(url) if found else "never found: no page links to it"
 
     def path(self, url: str) -> list[str]:
@@ -74,7 +81,7 @@ class History:
         steps = {url: None}
         while (parent := self._parent(url)) and parent not in steps:
             steps[url := parent] = None
-        is_found = len(steps) > 1 or url in self._seeds.urls or self._entry(url) or self._page(url)
+        is_found = len(steps) > 1 or url in self._seeds or self._entry(url) or self._page(url)
         return [*reversed(steps)] if is_found else []
 
     def _waiting_for(self, url: str, state: int) -> str:
@@ -104,7 +111,7 @@ class History:
     def _parent(self, url: str) -> str | None:
         if known := self._entry(url) or self._page(url):
             return known.parent
-        if url in self._seeds.urls:
+        if url in self._seeds:
             return None
         # Only a URL that was never queued needs these scans.
         return self._first(lambda job: job.redirect_source(url)) or self._first(
@@ -123,9 +130,14 @@ class History:
 
 def _seeds_of(jobs: Jobs) -> Seeds:
     """The first job's. Of the workers of one crawl, the one that ran last knows the most."""
-    seeds = jobs.jobs[0].fact("seeds", {})
-    if shared := jobs.jobs[0].fact("shared"):
-        known = (job.fact("seeds", {}) for job in jobs.jobs if job.fact("shared") == shared)
-        seeds = max(known, key=lambda seeds: len(seeds["urls"]))
-    accept, reject = ([Prefix(*prefix) for prefix in seeds.get(name, [])] for name in ("accept", "reject"))
-    return Seeds(seeds.get("urls", []), accept, reject)
+    job, seeds = jobs.jobs[0], Seeds()
+    if shared := job.fact("shared"):
+        workers = (job for job in jobs.jobs if job.fact("shared") == shared)
+        job = max(workers, key=lambda job: sum(map(len, job.seed_batches())))
+    rules = job.fact("seeds", {})
+    seeds.accept, seeds.reject = (
+        [Prefix(*rule) for rule in rules.get(name, [])] for name in ("accept", "reject")
+    )
+    for batch in job.seed_batches():
+        seeds.add(batch, trusted=False)
+    return seeds

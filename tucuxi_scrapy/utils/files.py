@@ -1,34 +1,62 @@
 """Reads the files that users type."""
 
+import io
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf
 from pathlib import Path
 
 from tucuxi_scrapy.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
+BLOCK_BYTES = 2**18
 ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]  # the first two only with a byte-order mark
 
 logging.getLogger("charset_normalizer").setLevel(logging.INFO)  # it logs a debug line for every file
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB; split it.")
+    with _reading(path):
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path} ({error.strerror}); check the path.") from None
 
 
 def read_text(path: Path) -> str:
     """The text of a file as editors and spreadsheets save it."""
+    return _decoded(read_bytes(path), path)[0]
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """As `read_text`, for a file that may be too long to hold. Its first block that is not ASCII decides."""
+    with _reading(path), path.open("rb") as opened:
+        file = opened if opened.seekable() else io.BytesIO(opened.read())  # such as a pipe
+        blocks = iter(lambda: file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"text")
+        _, encoding = _decoded(sample + bytes(-len(sample) % 4), path)  # a wide line break may be cut
+        file.seek(0)
+        yield from io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf_8" else encoding, "replace")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB; split it.")
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path} ({error.strerror}); check the path.") from None
+
+
+def _decoded(data: bytes, path: Path) -> tuple[str, str]:
+    """The text and its encoding."""
     from charset_normalizer import from_bytes
 
     # The order of ENCODINGS decides, as the library's own ranking takes a short UTF-8 text for Windows-1252.
-    matches = from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    texts = (str(match) for name in ENCODINGS for match in matches if name in match.could_be_from_charset)
-    text = next(texts, None)
-    if text is None or text.count("\0") > len(text) // 10:
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    texts = (
+        (str(match), name) for name in ENCODINGS for match in matches if name in match.could_be_from_charset
+    )
+    text, encoding = next(texts, (None, ""))
+    if text is None or text.rstrip("\0").count("\0") > len(text) // 10 or text.startswith("\0"):
         raise InputError(f"{path} is not a text file; save it as UTF-8 text.")
-    return text
+    return text, encoding

@@ -13,6 +13,7 @@ from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
 from tucuxi_scrapy.web.certificates import client_context
+from tucuxi_scrapy.web.credentials import without_logins
 
 MAX_BYTES = 100 * 2**20
 TIMEOUT = aiohttp.ClientTimeout(total=120, connect=20, sock_read=30)
@@ -44,7 +45,8 @@ def download(url: str) -> Download:
         cause = "its certificate is not valid" if isinstance(error, OSError) else "it is not a valid URL"
     except aiohttp.ClientError as error:
         cause = " ".join(str(error).split())[:200]
-    raise InputError(f"Cannot download {url[:200]} ({cause}); check the address, or give a file.")
+    shown, cause = without_logins(url)[:200], without_logins(cause)
+    raise InputError(f"Cannot download {shown} ({cause}); check the address, or give a file.")
 
 
 async def _get(url: str) -> Download:

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.web.credentials import without_logins
 
 is_address = re.compile(r"@?https?://", re.IGNORECASE).match
 
@@ -38,6 +39,6 @@ def input_file(source: str) -> Iterator[InputFile | None]:
             try:
                 yield InputFile(copy, is_public)
             except InputError as error:
-                raise InputError(str(error).replace(str(copy), url)) from None
+                raise InputError(str(error).replace(str(copy), without_logins(url))) from None
     else:
         yield None

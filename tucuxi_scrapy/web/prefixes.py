@@ -1,8 +1,10 @@
 """Parts of the web, as Heritrix's SURT prefixes name them. Scheme and letter case do not count."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from tucuxi_scrapy.utils.compact import HashSet
 from tucuxi_scrapy.web.urls import host_of, normalise
 
 _surt = re.compile(r"(?:https?://)?\(([^):]*)(:\d+)?,?(?:(\))(/.*)?)?", re.IGNORECASE).fullmatch
@@ -10,7 +12,7 @@ _has_scheme = re.compile(r"[a-zA-Z][a-zA-Z0-9+-]*:(?!\d+(?:[/?]|$))").match
 
 
 class Prefix(NamedTuple):
-    host: str  # with its port, if it has one; empty for the whole web
+    host: str  # with any port; empty for the whole web. A * stands for the rest of its first label
     path: str | None = None  # None takes in the subdomains, on any port
 
     def __str__(self) -> str:
@@ -29,18 +31,24 @@ def site_and_path(url: str) -> tuple[str, str]:
     return site.rstrip("."), f"/{path}"
 
 
-def prefix_of_seed(url: str) -> Prefix:
-    site, path = site_and_path(url.partition("?")[0])
-    return Prefix(site, path[: path.rindex("/") + 1])
-
-
 def parse_prefix(text: str) -> Prefix | None:
-    """Reads a SURT prefix, a domain or the start of a URL."""
-    if surt := _surt(text):
-        labels, port, closed, path = surt.groups("")
-        if not labels:
-            return None if port or closed else Prefix("")
-        text = ".".join(reversed(labels.rstrip(",").split(","))) + port + (path or "/" * len(closed))
+    """Reads a SURT prefix, a domain, or a URL, which stands for its folder."""
+    if not (surt := _surt(text)):
+        prefix = _literal_prefix(text)
+        return prefix and prefix._replace(path=prefix.path and _folder(prefix.path))
+    labels, port, closed, path = surt.groups("")
+    if not labels:
+        return None if port or closed else Prefix("")
+    host = ".".join(reversed(labels.rstrip(",").split(",")))
+    if not (prefix := _literal_prefix(host + port + (path or "/" * len(closed)))):
+        return None
+    if prefix.path is None and not labels.endswith(","):  # its last label may go on
+        start, dot, domain = prefix.host.partition(".")
+        return Prefix(f"{start}*{dot}{domain}")
+    return prefix
+
+
+def _literal_prefix(text: str) -> Prefix | None:
     text = text.removeprefix("*").removeprefix(".")
     if not (url := typed_url(text)) or "" in host_of(url).rstrip(".").split("."):
         return None
@@ -50,18 +58,25 @@ def parse_prefix(text: str) -> Prefix | None:
     return Prefix(site)
 
 
+def _folder(path: str) -> str:
+    return path.partition("?")[0].rpartition("/")[0] + "/"
+
+
 class PrefixSet:
     """Finds a prefix of a URL in a time that does not depend on the number of prefixes."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefixes: Iterable[Prefix]) -> None:
         self._domains: set[str] = set()
+        self._label_starts: dict[str, list[str]] = {}  # by the domain above them
         self._paths: dict[str, dict[int, set[str]]] = {}  # by site and length
-
-    def add(self, prefix: Prefix) -> None:
-        if prefix.path is None:
-            self._domains.add(prefix.host)
-        else:
-            self._paths.setdefault(prefix.host, {}).setdefault(len(prefix.path), set()).add(prefix.path)
+        for host, path in prefixes:
+            if path is not None:
+                self._paths.setdefault(host, {}).setdefault(len(path), set()).add(path)
+            elif "*" in host:
+                start, _, domain = host.partition("*")
+                self._label_starts.setdefault(domain.removeprefix("."), []).append(start)
+            else:
+                self._domains.add(host)
 
     def find(self, site: str, path: str) -> tuple[str, str | None] | None:
         """The fields of a Prefix that covers the page. A plain tuple is quicker to make."""
@@ -69,11 +84,39 @@ class PrefixSet:
             for length, paths in self._paths[site].items():
                 if path[:length] in paths:
                     return site, path[:length]
-        if domains := self._domains:
+        domains, label_starts = self._domains, self._label_starts
+        if domains or label_starts:
             domain = site.partition(":")[0].rstrip(".") if ":" in site else site
             while domain not in domains:
                 if not domain:
                     return None
-                domain = domain.partition(".")[2]
+                label, dot, domain = domain.partition(".")
+                if domain in label_starts and (
+                    start := next(filter(label.startswith, label_starts[domain]), "")
+                ):
+                    return f"{start}*{dot}{domain}", None
             return domain, None
+        return None
+
+
+class FolderSet:
+    """The folders of URLs. Unlike a PrefixSet, it has room for millions."""
+
+    def __init__(self) -> None:
+        self._folders = HashSet()
+        self._deepest = 0
+
+    def update(self, urls: Iterable[str]) -> None:
+        folders = {site + _folder(path) for site, path in map(site_and_path, urls)}
+        self._folders.update(folders)
+        self._deepest = max([self._deepest, *(folder.count("/") for folder in folders)])
+
+    def find(self, site: str, path: str) -> tuple[str, str] | None:
+        """As `PrefixSet.find`."""
+        end = 0
+        for _ in range(self._deepest):
+            if not (end := path.find("/", end) + 1):
+                break
+            if site + path[:end] in self._folders:
+                return site, path[:end]
         return None

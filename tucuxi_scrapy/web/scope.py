@@ -1,53 +1,74 @@
 """Which URLs belong to a crawl."""
 
+from collections.abc import Iterable
+
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.web.prefixes import Prefix, PrefixSet, parse_prefix, prefix_of_seed, site_and_path
+from tucuxi_scrapy.utils.compact import HashSet
+from tucuxi_scrapy.web.credentials import without_logins
+from tucuxi_scrapy.web.moves import Reach
+from tucuxi_scrapy.web.prefixes import FolderSet, Prefix, PrefixSet, parse_prefix, site_and_path
 from tucuxi_scrapy.web.seeds import Seeds
 
 
 class Scope:
     """The URLs under an accepted prefix and under no rejected one.
 
-    The seed file's + lines are always accepted. So are `domains`, the `scope` argument, or, without any,
-    the seeds' own prefixes. `whole_web` accepts everything if there are neither domains nor + lines.
+    The seed file's + lines are always accepted. So are `domains`, the `scope` argument, or, without any, the
+    seeds' own prefixes and what they led to. `whole_web` accepts everything if there are neither domains nor
+    + lines.
     """
 
     def __init__(self, seeds: Seeds, domains: str = "", *, whole_web: bool = False) -> None:
-        named = [_domain(word) for word in domains.replace(",", " ").replace(";", " ").split()]
-        accepted = named + seeds.accept
-        if whole_web and not accepted:
-            named = accepted = [Prefix("")]
-        self._seeds_widen = not named
-        self._accepted, self._rejected = PrefixSet(), PrefixSet()
-        for prefix in accepted:
-            self._accepted.add(prefix)
-        for prefix in seeds.reject:
-            self._rejected.add(prefix)
-        for url in seeds.urls:
-            self.add_seed(url)
+        self._named = [_domain(word) for word in domains.replace(",", " ").replace(";", " ").split()]
+        self._whole_web = whole_web
+        self._reached_folders, self._reached_pages = FolderSet(), HashSet()
+        self.set_seeds(seeds)
 
-    def add_seed(self, url: str) -> None:
-        """Takes in the prefix of a seed, or of where one redirects to, unless domains were named."""
-        if self._seeds_widen:
-            self._accepted.add(prefix_of_seed(url))
+    def set_seeds(self, seeds: Seeds) -> None:
+        """URLs that are added to them later count too, but directives do not."""
+        self.seeds = seeds
+        accepted = self._named + seeds.accept
+        self._accepted = PrefixSet([Prefix("")] if self._whole_web and not accepted else accepted)
+        self._rejected = PrefixSet(seeds.reject)
+
+    def widen(self, reaches: Iterable[Reach]) -> None:
+        """Takes in what seeds redirect to or list. As the seeds do, it counts unless domains were named."""
+        for url, is_page in reaches:
+            site, path = site_and_path(url)
+            if not is_page:
+                self._reached_folders.update([url])
+                continue
+            self._reached_pages.update([site + path])
+            if path != "/" and "?" not in path:
+                self._reached_folders.update([url.removesuffix("/") + "/"])
 
     def allows(self, url: str) -> bool:
         site, path = site_and_path(url)
-        return self._accepted.find(site, path) is not None and self._rejected.find(site, path) is None
+        return self._accepting(site, path) is not None and self._rejected.find(site, path) is None
 
     def why(self, url: str) -> str:
         """The rule that decides about a URL."""
-        for verdict, prefixes in (("rejected", self._rejected), ("accepted", self._accepted)):
-            if found := prefixes.find(*site_and_path(url)):
+        for verdict, find in (("rejected", self._rejected.find), ("accepted", self._accepting)):
+            if found := find(*site_and_path(url)):
                 return f"{verdict} by the rule for {Prefix(*found)}"
         return "under no accepted prefix"
+
+    def _accepting(self, site: str, path: str) -> tuple[str, str | None] | None:
+        if (found := self._accepted.find(site, path)) or self._named:
+            return found
+        if found := self.seeds.folders.find(site, path) or self._reached_folders.find(site, path):
+            return found
+        for page in (path, path.partition("?")[0]):
+            if site + page in self._reached_pages:
+                return site, page
+        return None
 
 
 def _domain(word: str) -> Prefix:
     prefix = None if word[0] in "+-(" else parse_prefix(word.rstrip("/"))
-    if not prefix or prefix.path not in (None, "/"):
+    if not prefix or "/" in word.rstrip("/").rpartition("://")[2]:
         raise InputError(
-            f"The scope {word[:200]!r} is not a domain; give domains such as it or example.org, "
+            f"The scope {without_logins(word)[:200]!r} is not a domain; give domains such as it or example.org, "
             "and put paths and exclusions in the seed file as + and - lines."
         )
     return prefix

@@ -15,6 +15,7 @@ from tucuxi_scrapy.job.naming import default_cluster
 from tucuxi_scrapy.operations.cluster.servers import check_installed
 from tucuxi_scrapy.operations.cluster.workers import Cluster
 from tucuxi_scrapy.utils.processes import cores
+from tucuxi_scrapy.web.credentials import without_logins
 
 MAX_WORKERS = 256
 
@@ -40,5 +41,7 @@ def _folder(name: str, given: Mapping[str, str], settings: Settings) -> Path:
     crawler.spider = crawler.spidercls.from_crawler(crawler, **given)
     crawler.addons.load_settings(crawler.settings)
     arguments = CrawlSetup.of(crawler).arguments
-    facts = [arguments.fixed_facts(), arguments.current_facts()]
+    if without_logins(given.get("seeds", "")) != given.get("seeds", ""):
+        raise InputError("scrapyd would log the password in the argument seeds; put the seeds in a file.")
+    facts = [arguments.fixed_facts(), arguments.identifying_facts()]
     return arguments.job or default_cluster(name, facts)

@@ -1,0 +1,107 @@
+"""Sitemaps and feeds that are seeds, and so stand for the pages that they list."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from gzip import GzipFile
+from io import BytesIO
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
+
+from tucuxi_scrapy.utils.processes import Pool, limit_memory
+from tucuxi_scrapy.web.formats.document import MAX_UNZIPPED_BYTES, UnreadableFileError, check_unzipped
+from tucuxi_scrapy.web.formats.reading import MAX_MEMORY_BYTES, MAX_SECONDS
+from tucuxi_scrapy.web.formats.xml import elements
+from tucuxi_scrapy.web.html import MAX_ANCHOR_CHARACTERS, MAX_LINKS, Anchor
+from tucuxi_scrapy.web.urls import normalise
+
+HEAD_BYTES = 8192  # in which a file must show what it is
+
+_GZIP, _BOM = b"\x1f\x8b", b"\xef\xbb\xbf"
+_root = re.compile(rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*+>)*+<(?:\w++:)?(\w++)", re.DOTALL).match
+_is_url_lines = re.compile(rb"\s*+(?:https?://[^\s<>]++[ \t]*+(?:[\r\n]\s*+|\Z))++", re.IGNORECASE).fullmatch
+_without_tags = re.compile(r"<[^<>]*+>").sub
+
+
+class Listing(NamedTuple):
+    anchors: dict[str, Anchor]  # by URL; a feed's entries have titles
+    is_index: bool  # of other sitemaps
+
+
+def is_listing(body: bytes) -> bool:
+    """By its content, since servers give these files every type."""
+    head = _head(body)
+    if root := _root(head):
+        is_rss = root[1] == b"RDF" and b"purl.org/rss" in head
+        return is_rss or root[1] in (b"urlset", b"sitemapindex", b"rss", b"feed")
+    return bool(_is_url_lines(head if len(head) < HEAD_BYTES - len(_BOM) else head.rpartition(b"\n")[0]))
+
+
+def listing_pool() -> Pool[tuple[str, bytes], Listing]:
+    """Reads a URL's body. Its results raise one of READING_ERRORS for a file that cannot be read."""
+    return Pool(_confined_reader, 1, timeout=MAX_SECONDS)
+
+
+def read_listing(file: tuple[str, bytes]) -> Listing:
+    base, body = file
+    anchors: dict[str, Anchor] = {}
+    for reference, anchor in references_in(body):
+        if (url := normalise(reference, base)) and url != base:
+            anchors.setdefault(url, anchor)
+        if len(anchors) == MAX_LINKS:
+            break
+    root = _root(_head(body))
+    return Listing(anchors, is_index=bool(root and root[1] == b"sitemapindex"))
+
+
+def references_in(body: bytes) -> Iterator[tuple[str, Anchor]]:
+    """One for each entry: not its images, comments or enclosures, nor what its text links to."""
+    is_xml = _root(_head(body))
+    if body.startswith(_GZIP):
+        try:
+            body = check_unzipped(GzipFile(fileobj=BytesIO(body)).read(MAX_UNZIPPED_BYTES + 1))
+        except (OSError, EOFError, zlib.error) as error:
+            raise UnreadableFileError(str(error)) from None
+    if is_xml:
+        return _entries(body)
+    return ((line, Anchor("", "", False)) for line in body.decode("utf-8-sig", "replace").split())
+
+
+def _entries(xml: bytes) -> Iterator[tuple[str, Anchor]]:
+    entry_names, fields = ("url", "sitemap", "item", "entry"), dict[str, str]()
+    for name, element in elements(xml):
+        parent = element.getparent()
+        if parent is not None and parent.tag.rpartition("}")[2] in entry_names:
+            if value := _value(name, element):
+                fields.setdefault(name, value)
+        elif name in entry_names:
+            if reference := fields.get("loc") or fields.get("link") or fields.get("guid"):
+                summary = _without_tags(" ", fields.get("description") or fields.get("summary", ""))
+                words = (text[:MAX_ANCHOR_CHARACTERS] for text in (fields.get("title", ""), summary))
+                yield reference, Anchor(next(words), next(words), False)
+            fields = {}
+
+
+def _value(name: str, element: Any) -> str | None:
+    if name == "link" and (href := element.get("href")):  # Atom's
+        with suppress(ValueError):
+            return (
+                urljoin(element.base or "", href) if element.get("rel", "alternate") == "alternate" else None
+            )
+    text = (element.text or "").strip()
+    if name == "guid" and (element.get("isPermaLink") == "false" or not text.startswith("http")):
+        return None
+    return text
+
+
+def _head(body: bytes) -> bytes:
+    if body.startswith(_GZIP):
+        with suppress(zlib.error):
+            body = zlib.decompressobj(31).decompress(body[: 2 * HEAD_BYTES], HEAD_BYTES)
+    return body[:HEAD_BYTES].removeprefix(_BOM)
+
+
+def _confined_reader() -> Callable[[tuple[str, bytes]], Listing]:
+    limit_memory(MAX_MEMORY_BYTES)
+    return read_listing
