@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 BATCH = 1000  # handling so many URLs keeps the event loop waiting for hundredths of a second
-MAX_UNSORTED = 100_000
+MAX_UNSORTED = 30_000
 
 Member = TypeVar("Member")
 

@@ -68,7 +68,7 @@ def _domain(word: str) -> Prefix:
     prefix = None if word[0] in "+-(" else parse_prefix(word.rstrip("/"))
     if not prefix or "/" in word.rstrip("/").rpartition("://")[2]:
         raise InputError(
-            f"The scope {without_logins(word)[:200]!r} is not a domain; give domains such as it or example.org, "
-            "and put paths and exclusions in the seed file as + and - lines."
+            f"The scope {without_logins(word)[:200]!r} is not a domain; give domains such as it or "
+            "example.org, and put paths and exclusions in the seed file as + and - lines."
         )
     return prefix

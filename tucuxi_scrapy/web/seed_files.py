@@ -27,7 +27,7 @@ _without_comment = re.compile(r"(?:^|\s)#.*", re.DOTALL).sub
 _words = re.compile(r"\s+|(?<=/)[,;|](?=https?://)").split
 _needs_cutting = re.compile(r"""[\s,;|"\ufeff]""").search
 _first_cell = re.compile(r"((?:https?://)?[^/@\s]*?|\S*?/)(?:[,|\t]|;(?!\S*=))(?![^/]*@)").match
-_is_remark = re.compile(r"(?:;|//|[\W_]*$)").match
+_is_remark = re.compile(r";|//|[-+=_*~,|\s]*$").match
 
 
 def read_seeds(source: str) -> Seeds:
