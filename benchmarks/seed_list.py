@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 SEEDS = 1_000_000
-SECONDS = 100  # for each crawl, from its first page: long enough to queue every seed
+SECONDS = 90  # for each crawl, from its first page: long enough to queue every seed
 CRAWL = "crawl national -a seeds=seeds.csv -a contact=a@b.test -s DOWNLOAD_DELAY=0 -s ROBOTSTXT_OBEY=0"
 
 arrivals: list[float] = []

@@ -17,7 +17,7 @@ from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.formats.listings import Listing, is_listing, listing_pool
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS
 from tucuxi_scrapy.web.media import without_media
-from tucuxi_scrapy.web.moves import Reach, reaches_of_listing
+from tucuxi_scrapy.web.moves import reaches_of_listing
 
 RANKED_AT_ONCE = 250
 MAX_NESTING = 4  # indexes within indexes, which the protocol forbids and some sites have
@@ -60,7 +60,7 @@ class ListingsPipeline(Stage):
         urls = list(listing.anchors) if listing.is_index else without_media(list(listing.anchors))
         reaches = reaches_of_listing(visit.link.url, urls)
         if listing.is_index:  # which says nothing of where the pages are
-            reaches = [Reach(url, is_page=True) for url in urls]
+            reaches = [reach._replace(is_page=True) for reach in reaches]
         for batch in batched(reaches):
             with self.crawl.writing():
                 admission.widen(batch)

@@ -23,11 +23,13 @@ def feed(titles):
     ("spider", "follow"), [("plain", "true"), ("national", "true"), ("focused", "false")]
 )
 def test_sitemaps_and_feeds_stand_for_their_pages(web, tucuxi, spider, follow):
-    maps = ["http://a.test/maps/1.gz", "http://cdn.test/2.txt"]
+    maps = ["http://a.test/maps/1.gz", "http://cdn.a.test/2.txt"]
     listed = ["http://a.test/x/1", "http://a.test/y/old", "http://b.test/2024/post", "http://s.test/club"]
     web.pages = {
         "http://a.test/maps/all": redirect("index.xml"),
-        "http://a.test/maps/index.xml": Reply(sitemap(*maps, root="sitemapindex", entry="sitemap")),
+        "http://a.test/maps/index.xml": Reply(
+            sitemap(*maps, "http://foreign.test/map.xml", root="sitemapindex", entry="sitemap")
+        ),
         maps[0]: Reply(
             gzip.compress(sitemap(listed[0], "http://other.test/").encode()),
             headers={"Content-Type": "application/octet-stream"},
@@ -40,11 +42,13 @@ def test_sitemaps_and_feeds_stand_for_their_pages(web, tucuxi, spider, follow):
         listed[1]: redirect("/z/new"),
         listed[3]: page("/someone-else"),
     }
+    web.pages["http://foreign.test/map.xml"] = Reply(sitemap())
     web.fallback = lambda hit: page(text=hit.url)
     seeds = "a.test/maps/all b.test/blog/feed/ service.test/club empty.test/map.xml"
     tucuxi.crawl(seeds, spider=spider, follow=follow)
     more = "http://a.test/x/2" if follow == "true" else "http://other.test/"  # `focused` has the whole web
     assert tucuxi.urls() == sorted([listed[0], *listed[2:], "http://a.test/z/new", more])
+    assert bool(web.asked("foreign.test")) == (spider == "focused")
     assert tucuxi.failures() == {"http://empty.test/map.xml": "a sitemap or feed that lists no page in scope"}
 
 

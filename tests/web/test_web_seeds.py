@@ -46,6 +46,10 @@ def test_bad_seeds(source):
         read_seeds(source)
 
 
+def test_a_host_may_have_combining_marks():
+    assert seed_url("citta\u0300.it") == "http://xn--citt-3na.it/"
+
+
 def test_the_quick_way_gives_what_the_parser_would():
     chance = random.Random(1)
     parts = ["http://", "https://", "a", "b-", "xn--", "1", "0x1", ".", ".", ".org", "/", ":8", "A"]
@@ -105,6 +109,7 @@ def test_the_console_refuses_a_bad_line(line):
         "url\na.test\nb.test",
         "1,a.test\n2,b.test",
         "1,a.test\nb.test",
+        "#N/A,a.test\n#2,c.test\n3,b.test",
         "1 a.test\n2 b.test",
         f"{A} The port\n{B} Marsh",
         f'sep=;\nName;Web site\n"Port; old";"{A}"\nMarsh, wet;{B}\n;\n',

@@ -305,9 +305,8 @@ class SqliteFrontier(Frontier):
 
         asleep = "state = 0 AND best IS NOT NULL"
         due = count(f"{asleep} AND ready_at <= ?", self.now())
-        return HostCounts(
-            count("state = 1") + due, count(asleep) - due + count("state = 3"), self.link_counts().leased
-        )
+        ready = count("+state = 1")  # the + rules out the index, through which a million take seconds
+        return HostCounts(ready + due, count(asleep) - due + count("state = 3"), self.link_counts().leased)
 
     def longest_waits(self, count: int) -> list[HostWait]:
         query = """SELECT name, ready_at - ?1, why FROM hosts

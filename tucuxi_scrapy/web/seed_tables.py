@@ -26,6 +26,7 @@ HEADINGS = (
 
 _heading = re.compile(rf"(?:[\w ]*[ _-])?({'|'.join(HEADINGS)})s?(?:[ _-]?name)?", re.IGNORECASE).fullmatch
 _is_note = re.compile(r"\s*(?:[#*%!+-]|//|$)").match
+_is_spreadsheet_error = re.compile(r"#N/A|#[A-Z/0]+[!?]").fullmatch
 _has_plain_end = re.compile(r"(?:https?://)?[^/]*(?:/(?:[^?]*/)?)?").fullmatch  # a host, or a folder
 _ends_like_page = re.compile(r"(?:\.(?:s?html?|php|aspx?|jsp|pdf)|/)$", re.IGNORECASE).search
 _may_be_one_url = re.compile(r"[?@]|[,;|](?:_|.*[/=])").search
@@ -57,7 +58,7 @@ class SeedColumn(NamedTuple):
 
     def _text_of(self, row: Row) -> str:
         cell, first = "".join(row[self.place : self.place + 1]).strip(), row[0].strip()
-        if first.startswith("#"):
+        if first.startswith("#") and not _is_spreadsheet_error(first):
             return ""
         if first.startswith(("+", "-")) and not (self.place and seed_url(cell)):
             is_cut_surt = "(" in first and self.separator in ", " and self.separator not in first

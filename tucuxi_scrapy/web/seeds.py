@@ -8,7 +8,7 @@ from tucuxi_scrapy.web.prefixes import FolderSet, Prefix, typed_url
 from tucuxi_scrapy.web.urls import host_of
 
 _SUFFIXES = "txt|text|csv|tsv|lst|list|seeds|urls|dat|jsonl?|xlsx?|xml|gz"
-_LABEL = r"[^\W_][\w-]*+"
+_LABEL = r"[^\W_](?:[\w-]|[^\0-\x7f\s])*+"  # combining marks are no \w
 # Without a scheme, only a dot or a port tells a host from any other word, and from a number or a file.
 _looks_like_url = re.compile(
     rf"""https?://
