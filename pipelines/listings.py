@@ -8,13 +8,15 @@ from scrapy.exceptions import DropItem
 
 from tucuxi_scrapy.crawling.components import Stage
 from tucuxi_scrapy.crawling.internals import wake
+from tucuxi_scrapy.crawling.limits import ReplyLimits
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Link, State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.utils.compact import batched
-from tucuxi_scrapy.web.formats.listings import Listing, is_listing, listing_pool
+from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
+from tucuxi_scrapy.web.formats.listings import Listing, ListingFile, is_listing, listing_pool
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS
 from tucuxi_scrapy.web.media import without_media
 from tucuxi_scrapy.web.moves import reaches_of_listing
@@ -39,8 +41,10 @@ class ListingsPipeline(Stage):
         return None
 
     async def _follow(self, visit: Visit, page: PageItem) -> None:
+        text_limit, _ = ReplyLimits.of(self.crawler).sizes(visit.request)
+        file = ListingFile(page.url, page.content.body, max(text_limit, MAX_TEXT_BYTES))
         try:
-            listing = await asyncio.wrap_future(self._pool.submit((page.url, page.content.body)))
+            listing = await asyncio.wrap_future(self._pool.submit(file))
         except READING_ERRORS as error:
             visit.end(State.DEFERRED, f"unreadable file: {error}")
         else:

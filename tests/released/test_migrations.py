@@ -137,6 +137,8 @@ def test_what_a_limit_had_failed_for_good_is_fetched_again(old):
             frontier.finish(lease, Outcome(State.FETCHED))
         assert metas == {"map": {"sitemap": True}, "slow": None, "killed": None, "deep": None}
         assert frontier.link_counts().failed == 2
+
+
 def test_seeds_move_from_facts_to_their_table_in_order(old):
     urls = [f"http://h{n}.test/" for n in range(2500)]
     with connect(old) as db:

@@ -8,7 +8,7 @@ import pytest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils import compact, files
 from tucuxi_scrapy.web.credentials import without_logins
-from tucuxi_scrapy.web.formats.listings import is_listing, read_listing
+from tucuxi_scrapy.web.formats.listings import ListingFile, is_listing, read_listing
 from tucuxi_scrapy.web.moves import Reach, reaches_of_listing
 from tucuxi_scrapy.web.prefixes import typed_url
 from tucuxi_scrapy.web.seed_files import parse_seeds, read_seeds
@@ -229,7 +229,7 @@ SITEMAP = f"""\ufeff <?xml version="1.0"?><?xml-stylesheet href="s.xsl"?><!-- ma
 @pytest.mark.parametrize("text", [RSS, ATOM, RDF, SITEMAP, f"\ufeff{A}1\r\n\r\n{A}2?a&b"])
 def test_sitemaps_and_feeds_list_their_entries_alone(text, pack):
     assert is_listing(body := pack(text.encode()))
-    assert list(read_listing((f"{B}map", body)).anchors) == [f"{A}1", f"{A}2?a&b"]
+    assert list(read_listing(ListingFile(f"{B}map", body)).anchors) == [f"{A}1", f"{A}2?a&b"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from tucuxi_scrapy.utils.processes import Pool, limit_memory
-from tucuxi_scrapy.web.formats.document import MAX_UNZIPPED_BYTES, UnreadableFileError, check_unzipped
+from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES, UnreadableFileError, read_unzipped
 from tucuxi_scrapy.web.formats.reading import MAX_MEMORY_BYTES, MAX_SECONDS
 from tucuxi_scrapy.web.formats.xml import elements
 from tucuxi_scrapy.web.html import MAX_ANCHOR_CHARACTERS, MAX_LINKS, Anchor
@@ -22,6 +22,12 @@ _GZIP, _BOM = b"\x1f\x8b", b"\xef\xbb\xbf"
 _root = re.compile(rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*+>)*+<(?:\w++:)?(\w++)", re.DOTALL).match
 _is_url_lines = re.compile(rb"\s*+(?:https?://[^\s<>]++[ \t]*+(?:[\r\n]\s*+|\Z))++", re.IGNORECASE).fullmatch
 _without_tags = re.compile(r"<[^<>]*+>").sub
+
+
+class ListingFile(NamedTuple):
+    url: str
+    body: bytes
+    max_unzipped: int = MAX_TEXT_BYTES
 
 
 class Listing(NamedTuple):
@@ -38,15 +44,15 @@ def is_listing(body: bytes) -> bool:
     return bool(_is_url_lines(head if len(head) < HEAD_BYTES - len(_BOM) else head.rpartition(b"\n")[0]))
 
 
-def listing_pool() -> Pool[tuple[str, bytes], Listing]:
-    """Reads a URL's body. Its results raise one of READING_ERRORS for a file that cannot be read."""
+def listing_pool() -> Pool[ListingFile, Listing]:
+    """Its results raise one of READING_ERRORS for a file that cannot be read."""
     return Pool(_confined_reader, 1, timeout=MAX_SECONDS)
 
 
-def read_listing(file: tuple[str, bytes]) -> Listing:
-    base, body = file
+def read_listing(file: ListingFile) -> Listing:
+    base, body, max_unzipped = file
     anchors: dict[str, Anchor] = {}
-    for reference, anchor in references_in(body):
+    for reference, anchor in references_in(body, max_unzipped):
         if (url := normalise(reference, base)) and url != base:
             anchors.setdefault(url, anchor)
         if len(anchors) == MAX_LINKS:
@@ -55,12 +61,12 @@ def read_listing(file: tuple[str, bytes]) -> Listing:
     return Listing(anchors, is_index=bool(root and root[1] == b"sitemapindex"))
 
 
-def references_in(body: bytes) -> Iterator[tuple[str, Anchor]]:
+def references_in(body: bytes, max_unzipped: int = MAX_TEXT_BYTES) -> Iterator[tuple[str, Anchor]]:
     """One for each entry: not its images, comments or enclosures, nor what its text links to."""
     is_xml = _root(_head(body))
     if body.startswith(_GZIP):
         try:
-            body = check_unzipped(GzipFile(fileobj=BytesIO(body)).read(MAX_UNZIPPED_BYTES + 1))
+            body = read_unzipped(GzipFile(fileobj=BytesIO(body)), max_unzipped)
         except (OSError, EOFError, zlib.error) as error:
             raise UnreadableFileError(str(error)) from None
     if is_xml:
@@ -102,6 +108,6 @@ def _head(body: bytes) -> bytes:
     return body[:HEAD_BYTES].removeprefix(_BOM)
 
 
-def _confined_reader() -> Callable[[tuple[str, bytes]], Listing]:
+def _confined_reader() -> Callable[[ListingFile], Listing]:
     limit_memory(MAX_MEMORY_BYTES)
     return read_listing
