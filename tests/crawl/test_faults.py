@@ -127,3 +127,10 @@ def test_pages_that_differ_only_in_a_number_are_no_trap_while_each_gives_a_new_i
     )
     tucuxi.run("runspider", "mine.py", "-s", "DOWNLOAD_DELAY=0")
     assert len(tucuxi.urls()) == 320
+
+
+def test_a_page_that_wanted_a_password_is_fetched_once_it_is_given(web, tucuxi):
+    web.pages["http://a.test/"] = lambda hit: page(status=200 if "Authorization" in hit.headers else 401)
+    tucuxi.crawl("http://a.test/", spider="plain", status=1)
+    tucuxi.crawl("http://me:secret@a.test/", spider="plain")
+    assert (tucuxi.urls(), tucuxi.failures()) == (["http://a.test/"], {})

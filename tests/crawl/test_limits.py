@@ -79,7 +79,9 @@ def test_each_kind_has_a_limit_above_what_is_usual(web, tucuxi):
     web.pages[f"{A}/abyss"] = Reply("<div>" * 200_000)
     web.fallback = lambda hit: page()
     tucuxi.crawl(" ".join(web.pages), spider="national")
-    assert tucuxi.urls() == sorted(f"{A}/{name}" for name in [*files, "from-page", "from-map", "from-gz"])
+    assert tucuxi.urls() == sorted(
+        f"{A}/{name}" for name in ["page", "file", "deep", "from-page", "from-map", "from-gz"]
+    )
     assert kinds(tucuxi) == dict.fromkeys(refused, TOO_LARGE) | {"abyss": "markup too complex"}
 
 

@@ -128,11 +128,13 @@ def test_a_user_agent_picks_its_group(agent, group):
         ("ROBOTSTXT_PARSER", "scrapy.robotstxt.PythonRobotParser"),
         ("TWISTED_REACTOR_ENABLED", False),
         ("JOBDIR", "."),
+        ("FEEDS", {"FEEDS.json": {"format": "json"}}),
     ],
 )
 def test_what_cannot_hold_is_refused(name, value, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("spider.state").touch()
+    Path("FEEDS.json").write_text("[]")
     check_settings(Settings({"SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue"}))
     with pytest.raises(InputError, match=name):
         check_settings(Settings({name: value}))

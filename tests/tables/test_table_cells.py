@@ -34,4 +34,4 @@ def test_feeds_follow_the_same_rule_when_appended_to(tmp_path):
             exporter.start_exporting()
             exporter.export_item({"=a": b"=1", "b": -2, "c": ["@x", "é"], "d": None, "e": True})
             exporter.finish_exporting()
-    assert path.read_text("utf-8") == "\ufeff" + "'=a,b,c,d,e\n'=1,-2,'@x | é,,true\n" * 2
+    assert path.read_text("utf-8") == "\ufeff'=a,b,c,d,e\n" + "'=1,-2,'@x | é,,true\n" * 2

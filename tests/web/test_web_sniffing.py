@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scrapy.http import Headers, HtmlResponse, Response
 
 from tucuxi_scrapy.crawling.responses import content_of, with_body, with_type_and_encoding
+from tucuxi_scrapy.web.encodings import encoding_of
 from tucuxi_scrapy.web.html import parse_html
 from tucuxi_scrapy.web.urls import normalise
 
@@ -144,3 +145,14 @@ def test_a_query_is_sent_in_its_pages_encoding(link, encoding, sent):
 def test_an_undeclared_page_in_ascii_is_western():
     content = content_of(respond('<a href="?q=&ntilde;">', "text/html"))
     assert parse_html(URL, content.text, content.encoding).links == [f"{URL}?q=%F1"]
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "euc_jp", "utf-8"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_undeclared_page_reads_wherever_the_sample_ends(encoding, shift):
+    text = (
+        "<title>鳥</title>"
+        + " " * shift
+        + "<p>これは鳥についての日本語の文章です。巣と羽と卵のことを書きます。</p>" * 1500
+    )
+    assert text.encode(encoding).decode(encoding_of(text.encode(encoding), "text/html", None, URL)) == text

@@ -14,7 +14,6 @@ from tucuxi_scrapy.utils.terminal import counted, printable, still_waiting
 if TYPE_CHECKING:
     from tucuxi_scrapy.operations.crawl import CrawlSummary, RecordsSummary
 
-FAILURE_KINDS_SHOWN = 5
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +74,7 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
 
-    for kind, count in summary.results.failures.most_common(FAILURE_KINDS_SHOWN):
+    for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
     if summary.records:
         yield from _record_lines(summary.records)

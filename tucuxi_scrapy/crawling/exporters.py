@@ -18,9 +18,10 @@ class SafeCsvItemExporter(CsvItemExporter):
     def __init__(self, file: BytesIO, **options: Any) -> None:
         options.setdefault("join_multivalued", LIST_SEPARATOR)
         super().__init__(file, **options)
-        path = getattr(file, "name", None)
-        self._is_appending = isinstance(path, Path) and file.tell() > 0
-        self._header = self._header_of(path) if isinstance(path, Path) and self._is_appending else []
+        name = getattr(file, "name", None)
+        path = Path(name) if isinstance(name, str | Path) else None
+        self._is_appending = bool(path and path.is_file() and file.tell())
+        self._header = self._header_of(path) if path and self._is_appending else []
         self.csv_writer = _SafeWriter(self.csv_writer)  # type: ignore[assignment]
 
     def start_exporting(self) -> None:
@@ -30,8 +31,10 @@ class SafeCsvItemExporter(CsvItemExporter):
     def export_item(self, item: Any) -> None:
         if header := self._header:
             self._header, given = [], self.fields_to_export
-            if not given and set(ItemAdapter(item).field_names()) <= set(header):
-                self.fields_to_export, self.include_headers_line = header, False
+            fields = {safe_cell(name): name for name in ItemAdapter(item).field_names()}
+            if not given and fields.keys() <= set(header):
+                self.fields_to_export = [fields.get(cell, cell) for cell in header]
+                self.include_headers_line = False
             elif given and list(given.values() if isinstance(given, Mapping) else given) == header:
                 self.include_headers_line = False
         super().export_item(item)

@@ -26,11 +26,13 @@ def describe(error: BaseException | None) -> str:
         return f"{TOO_LARGE}: once decompressed"
     if problem := _tls_problem(error):
         return f"TLS failed: {problem}"
+    if isinstance(error, exceptions.DownloadFailedError):
+        *_, cause = internals.causes(error)
+        return f"connection failed: {' '.join(str(cause).split())[:200]}"
     text = " ".join(str(error).split())
     if isinstance(error, exceptions.IgnoreRequest):
         return text or "ignored"
-    kind = "connection failed" if isinstance(error, exceptions.DownloadFailedError) else type(error).__name__
-    return f"{kind}: {text[:200]}"
+    return f"{type(error).__name__}: {text[:200]}"
 
 
 def describe_status(status: int) -> str:

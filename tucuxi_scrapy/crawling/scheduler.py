@@ -30,6 +30,7 @@ from tucuxi_scrapy.web.urls import normalise, respell
 logger = logging.getLogger(__name__)
 
 TICK = 0.25  # seconds between commits, at most
+NEEDS_PASSWORD = (401, 407)  # which the next run may have
 SLOW_SECONDS = 2.0
 GRACE = 2.0  # seconds that downloads get to end, once the crawl is closing
 
@@ -186,8 +187,6 @@ def _verdict_on(result: internals.Result) -> tuple[State, str | None]:
         return State.DEFERRED if isinstance(result.value, OSError) else State.FAILED, describe(result.value)
     if isinstance(result, Request):
         return State.PASSED, None
-    return (
-        (State.FETCHED, None)
-        if 200 <= result.status < 300
-        else (State.FAILED, describe_status(result.status))
-    )
+    if 200 <= result.status < 300:
+        return State.FETCHED, None
+    return State.DEFERRED if result.status in NEEDS_PASSWORD else State.FAILED, describe_status(result.status)

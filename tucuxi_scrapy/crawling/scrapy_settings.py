@@ -1,5 +1,6 @@
 """Scrapy's settings whose meaning the frontier cannot keep. Each is refused, so that none is ignored."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,6 +45,10 @@ def check_settings(settings: BaseSettings) -> None:
         text = f"{value.__module__}.{value.__name__}" if isinstance(value, type) else str(value)
         if is_set(settings, name) and not is_allowed(text):
             raise InputError(f"{name} cannot be {text}, as {reason}; take it out of the settings.")
+    for uri, options in settings.getdict("FEEDS").items():
+        is_appended = not options.get("overwrite") and os.path.isfile(uri) and Path(uri).stat().st_size > 0  # noqa: PTH113
+        if is_appended and options.get("format") in ("json", "xml"):
+            raise InputError(f"Adding to {uri} would spoil it; write it whole with -O, or use a .jsonl file.")
     if settings["JOBDIR"] and _holds_scrapys_state(Path(settings["JOBDIR"])):
         raise InputError(
             f"JOBDIR {settings['JOBDIR']} holds Scrapy's pickles, which are never read; name a new folder."

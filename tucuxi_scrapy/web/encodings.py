@@ -12,6 +12,7 @@ LEAST_EVIDENCE = 3  # letters in distinct words, for a Latin encoding other than
 
 _OTHER_LATIN = {"windows-1250", "windows-1254", "windows-1257", "ISO-8859-2", "ISO-8859-4", "ISO-8859-13"}
 _beyond_ascii = re.compile(rb"[\x80-\xff]").search
+_between_characters = re.compile(rb"[\x00-\x2f]").search  # no multi-byte character has these bytes
 _words = re.compile(rb"[a-zA-Z\x80-\xff]{2,}").findall
 _has_country_domain = re.compile(r"https?://[^/]*\.[a-z]{2}\.?[:/]").match
 
@@ -36,7 +37,8 @@ def _detect(body: bytes, kind: str, url: str) -> str:
         return "ISO-2022-JP" if b"\x1b$B" in body else WESTERN if kind == HTML else "UTF-8"
     first = _beyond_ascii(body)
     start = max(first.start() - 100, 0) if first else 0
-    sample = body[start : start + SAMPLE_BYTES]
+    end = _between_characters(body, start + SAMPLE_BYTES)  # half a character would rule its encoding out
+    sample = body[start : end.start() if end else None]
     guess = autodetect_encoding(sample, url=url)
     # The detector takes a lone "£" for a Polish "Ł".
     if guess in _OTHER_LATIN and not _has_country_domain(url) and _evidence(sample, guess) < LEAST_EVIDENCE:

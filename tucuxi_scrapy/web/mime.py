@@ -45,6 +45,8 @@ def media_type(declared: str | None, body: bytes) -> str:
     """The declared type, unless it says nothing or the body's start refines it. Plain text stays plain."""
     if declared == HTML:
         start = body[:RESOURCE_HEADER_BUFFER_LENGTH]
+        if start.startswith(b"%PDF-"):
+            return "application/pdf"
         return _sniff(start, HTML) if _has_feed_tag(start) else HTML
     if declared in _XML_TYPES:
         return XHTML if _has_html_root(_start(body)) else declared

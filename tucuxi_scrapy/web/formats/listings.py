@@ -13,7 +13,7 @@ from tucuxi_scrapy.utils.processes import Pool, limit_memory
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES, UnreadableFileError, read_unzipped
 from tucuxi_scrapy.web.formats.reading import MAX_MEMORY_BYTES, MAX_SECONDS
 from tucuxi_scrapy.web.formats.xml import elements
-from tucuxi_scrapy.web.html import MAX_ANCHOR_CHARACTERS, MAX_LINKS, Anchor
+from tucuxi_scrapy.web.html import MAX_ANCHOR_CHARACTERS, MAX_FILE_LINKS, Anchor
 from tucuxi_scrapy.web.urls import normalise
 
 HEAD_BYTES = 8192  # in which a file must show what it is
@@ -55,7 +55,7 @@ def read_listing(file: ListingFile) -> Listing:
     for reference, anchor in references_in(body, max_unzipped):
         if (url := normalise(reference, base)) and url != base:
             anchors.setdefault(url, anchor)
-        if len(anchors) == MAX_LINKS:
+        if len(anchors) == MAX_FILE_LINKS:
             break
     root = _root(_head(body))
     return Listing(anchors, is_index=bool(root and root[1] == b"sitemapindex"))
