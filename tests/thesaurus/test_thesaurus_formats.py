@@ -145,6 +145,48 @@ def test_owl_classes(tmp_path):
     assert (list(found), found["crane"]) == (["crane", "wading bird"], BIRD)
 
 
+CLASSES = """@prefix o: <http://www.w3.org/2002/07/owl#> .
+@prefix r: <http://www.w3.org/2000/01/rdf-schema#> .
+:Bird a o:Class; r:label "bird" . :GreyHeron a o:Class; r:subClassOf :Bird, [a o:Restriction], o:Thing ."""
+
+
+@pytest.mark.parametrize(
+    ("more", "added"),
+    [
+        (':one a o:NamedIndividual, :GreyHeron; s:prefLabel "Old Grey" .', ["old grey"]),
+        (':eats a o:AnnotationProperty; s:prefLabel "eats" . : a o:Ontology; s:prefLabel "Zoo" .', []),
+        (':n a s:Concept; s:prefLabel "nest" . s:Concept a o:Class . :Person a o:Class .', ["nest"]),
+        (':Entry r:subClassOf s:Concept; r:label "entry" . :n a :Entry; r:label "nest" .', ["nest"]),
+        (
+            ':Owl a r:Class; s:prefLabel "owl" . :Bird r:subClassOf :A . :A r:label "animal" .',
+            ["animal", "owl"],
+        ),
+    ],
+)
+def test_classes_stay_whatever_else_the_file_holds(tmp_path, more, added):
+    concepts = read(tmp_path, "x.ttl", PREFIXES + CLASSES + more).concepts
+    by_term = {concept.term: concept for concept in concepts}
+    assert list(by_term) == sorted(["bird", "grey heron", *added])
+    assert [concepts[n].term for n in by_term["grey heron"].broader] == ["bird"]
+
+
+def test_ordered_collections(tmp_path):
+    text = """:all a s:OrderedCollection; s:prefLabel "Shore"; s:memberList (:gull :waders) .
+    :waders s:prefLabel "Waders"; s:memberList (:heron [s:member :crane] :all) .
+    :gull s:prefLabel "gull" . :heron s:prefLabel "heron"; s:narrower :egret . :egret s:prefLabel "egret" .
+    :crane s:prefLabel "crane" . :owl s:prefLabel "owl" ."""
+    assert list(senses(read(tmp_path, "x.ttl", PREFIXES + text))) == [
+        "crane",
+        "egret",
+        "gull",
+        "heron",
+        "owl",
+    ]
+    assert list(senses(read_thesaurus(f"{tmp_path}/x.ttl#Shore"))) == ["crane", "egret", "gull", "heron"]
+    (tmp_path / "x.ttl").write_text(PREFIXES + text.replace(" :all)", ")"))
+    assert list(senses(read_thesaurus(f"{tmp_path}/x.ttl#Waders"))) == ["crane", "egret", "heron"]
+
+
 def test_entities_neither_read_files_nor_explode(tmp_path):
     (tmp_path / "private").write_text("heron")
     growth = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(7))
