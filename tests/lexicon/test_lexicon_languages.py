@@ -9,7 +9,7 @@ import nltk
 import pytest
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.lexicon import omw, wordnet
+from tucuxi_scrapy.lexicon import detection, omw, wordnet
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.relevance.chains import Chainer
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
@@ -28,6 +28,7 @@ ITALIAN = """# Test\tita\t-\tnone
 01621127-n\tita:lemma\tGAP!
 01940403-v\tita:lemma\tvolare
 """
+FINNISH = "01503061-n\tfin:lemma\tlintu\n"
 SPANISH = "01503061-n\tlemma\tave\n02041246-n\tlemma\tgaviota\n01613294-n\tlemma\táguila\n"
 PAGES = {
     "en": "The gulls and the eagles build on the cliffs, from which they fly out to sea.",
@@ -41,6 +42,7 @@ def archive():
     with zipfile.ZipFile(content := io.BytesIO(), "w") as files:
         files.writestr("omw-1.4/ita/wn-data-ita.tab", ITALIAN)
         files.writestr("omw-1.4/mcr/wn-data-spa.tab", SPANISH)
+        files.writestr("omw-1.4/fin/wn-data-fin.tab", FINNISH)
     return content.getvalue()
 
 
@@ -79,6 +81,45 @@ def test_short_text_names_and_nonsense_keep_the_declared_language():
         assert detect_language([text], "IT_ch") == "it"
 
 
+LISTINGS = [
+    "$ sudo apt-get install -y foo # the tool that reads from the disk and the net with this flag " * 9,
+    "if (the.size() > 0 && this->from[i] != that) { return and_then(the, which); } " * 9,
+    "Jan 12 10:00:01 host kernel[1]: read from /dev/sda1 and the /proc/mounts file " * 9,
+]
+
+
+@pytest.mark.parametrize("language", PAGES)
+def test_code_does_not_decide_the_language(language):
+    assert detect_language([*LISTINGS, PAGES[language]]) == language
+    assert detect_language(LISTINGS, language) == language
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence"),
+    [
+        ("ja", "カモメは崖の上に巣を作り、そこから海へ飛んでいきます。"),
+        ("zh", "海鸥在悬崖上筑巢、然后从那里飞向大海寻找食物。"),
+        ("ko", "갈매기는 절벽 위에 둥지를 짓고 거기에서 바다로 날아갑니다."),
+    ],
+)
+def test_a_dense_script_outweighs_an_english_notice(language, sentence):
+    notice = "This page and the pictures that are shown with it may be copied by anyone. " * 3
+    assert detect_language([notice, *[sentence] * 8]) == language
+    assert detect_language([*[notice] * 4, *[sentence] * 8], "en") == language
+    assert detect_language([sentence, *[notice] * 3]) == "en"
+    assert detect_language([notice, *["日本語", "Русский", "한국어", "Ελληνικά"] * 5]) == "en"
+
+
+def test_a_page_without_prose_is_judged_by_its_tables():
+    rows = ["| Název balíčku | Přidělená velikost | Poslední změna | Uživatelé, kteří jej používají |"] * 3
+    assert detect_language([*rows, "Table"]) == "cs"
+
+
+def test_plain_english_needs_no_model(monkeypatch):
+    monkeypatch.delattr(detection, "_identifier")
+    assert detect_language([*LISTINGS, PAGES["en"]]) == "en"
+
+
 @pytest.mark.parametrize(("language", "anchor"), [("en", "Eagles"), ("it", "Gabbiani"), ("es", "Gaviotas")])
 @pytest.mark.parametrize("term", ["bird", "uccello"])
 def test_a_thesaurus_finds_pages_in_any_language(wordnets, language, anchor, term):
@@ -93,6 +134,31 @@ def test_a_vocabulary_holds_nouns_and_their_forms(wordnets):
     assert lexicon.synsets is wordnet.load_lexicon().synsets
     assert lexicon.vocabulary.words == ["aquila", "aquila reale", "cane", "gabbiano", "uccello"]
     assert lexicon.vocabulary.word("Aquile reali") == 1
+
+
+def test_a_term_is_found_once_whether_or_not_its_wordnet_lists_the_form(wordnets):
+    text = "Keväällä {} palaa etelästä, ja silloin metsässä on paljon laulua aamusta iltaan."
+    bird = Concept("lintu", BIRD, (Label("lintu", "fi"),))
+    scorer, listed, _ = judge(text.format("lintu"), bird)
+    _, unlisted, explanation = judge(text.format("linnut"), bird)
+    assert (len(listed.words), list(listed.labels)) == (1, [])
+    assert (len(unlisted.words), list(unlisted.labels)) == (0, [0])
+    assert explanation.score > 0.5
+    assert scorer.affinity("Lintujen laulu", "fi") == 1
+
+
+def test_the_newest_release_that_has_the_language_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    (tmp_path / "corpora").mkdir()
+    with zipfile.ZipFile(newest := tmp_path / "corpora/omw-2.0.zip", "w") as files:
+        rows = "01503061-n\tspa:lemma\tpájaro\n01503061-n\tspa:count\tpájaro\t2\n"
+        files.writestr("omw-2.0/mcr/wn-data-spa.tab", rows)
+    assert omw.read_lemmas("es", tmp_path) == [("pájaro", BIRD, True)]
+    zipfile.ZipFile(io.BytesIO(archive())).extractall(tmp_path / "corpora")
+    assert omw.read_lemmas("es", tmp_path) == [("pájaro", BIRD, True)]
+    assert omw.read_lemmas("it", tmp_path)[0].text == "uccello"
+    newest.write_text("damaged")
+    assert omw.read_lemmas("es", tmp_path)[0].text == "ave"
 
 
 def test_a_false_friend_does_not_match(wordnets):

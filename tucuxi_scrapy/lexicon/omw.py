@@ -21,6 +21,7 @@ LANGUAGES = {
     "no": "nob", "pl": "pol", "pt": "por", "ro": "ron", "sk": "slk", "sl": "slv", "sq": "als", "sv": "swe",
     "th": "tha", "zh": "cmn",
 }  # fmt: skip
+_RELEASES = ("omw-2.0", "omw-1.4", "omw")  # NLTK's packages, which all have one layout
 _ARCHIVE = "corpora/omw-1.4.zip"
 _FAILED = "omw-fetch-failed"
 _NO_WORD = {"GAP!", "PSEUDOGAP!"}
@@ -47,21 +48,27 @@ def allow_another_fetch(download_folder: Path) -> None:
 
 
 def _read(folder: Path, language: str) -> list[Lemma]:
-    name = f"wn-data-{LANGUAGES[language]}.tab"
-    with suppress(OSError, ValueError, zipfile.BadZipFile):
-        if files := sorted(folder.glob(f"corpora/omw*/*/{name}")):
-            return [lemma for file in files for lemma in _lemmas(file.read_bytes())]
-        with zipfile.ZipFile(folder / _ARCHIVE) as archive:
-            members = sorted(member for member in archive.namelist() if member.endswith(f"/{name}"))
-            return [lemma for member in members for lemma in _lemmas(archive.read(member))]
+    """From one release alone: the newest that has the language."""
+    for release in _RELEASES:
+        with suppress(OSError, ValueError, zipfile.BadZipFile):
+            tables = _tables(folder / "corpora", release, f"wn-data-{LANGUAGES[language]}.tab")
+            if lemmas := [lemma for table in tables for lemma in _lemmas(table)]:
+                return lemmas
     return []
+
+
+def _tables(corpora: Path, release: str, name: str) -> list[bytes]:
+    if files := sorted(corpora.glob(f"{release}/*/{name}")):
+        return [file.read_bytes() for file in files]
+    with zipfile.ZipFile(corpora / f"{release}.zip") as archive:
+        return [archive.read(member) for member in sorted(archive.namelist()) if member.endswith(f"/{name}")]
 
 
 def _lemmas(table: bytes) -> Iterator[Lemma]:
     """Rows read "01503061-n, ita:lemma, uccello". Others hold definitions and examples."""
     for line in table.decode().splitlines():
         match line.strip().split("\t"):
-            case [synset, kind, text] if kind.endswith("lemma") and text not in _NO_WORD:
+            case [synset, kind, *_, text] if kind.endswith("lemma") and text not in _NO_WORD:
                 if synset[:8].isdigit():
                     yield Lemma(text, int(synset[:8]), synset.endswith("n"))
 

@@ -50,7 +50,7 @@ def how_to_get(language: str) -> str | None:
         return None
     return (
         f"The wordnet for {language!r} is missing: run `python -m tucuxi_scrapy.lexicon {language}` "
-        "with a connection, or with NLTK's omw-1.4 in a folder that NLTK_DATA names."
+        "with a connection, or with NLTK's omw-2.0 or omw-1.4 in a folder that NLTK_DATA names."
     )
 
 

@@ -10,9 +10,15 @@ from operator import contains
 import numpy as np
 from numpy.typing import NDArray
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han: a character is a token
+# Thai, Lao, Burmese, Khmer, kana and Han: a character is a token.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"[^\W_{_UNSPACED}]"
+# Vowel signs and accents, which `\w` leaves out. The `regex` package knows them, but is slower.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0xE00)) if unicodedata.category(c).startswith("M"))
 _STOPS = ".,;:!?()"  # tokens too, so that no phrase runs across them
-_TOKEN = re.compile(rf"[^\W_{_UNSPACED}]+(?:\+\+|#(?!\w))?|[,;:!?(){_UNSPACED}]|\.(?!\w)")
+_TOKEN = re.compile(
+    rf"{_LETTER}+(?:[{_MARKS}]+(?:{_LETTER}|[{_MARKS}])*|\+\+|#(?!\w))?|[,;:!?(){_UNSPACED}]|\.(?!\w)"
+)
 _ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:\+\+|#(?!\w))?|[,;:!?()]|\.(?!\w)")  # the same, but quicker
 _PAIR_SLOTS = 2**22
 _PLURAL_ENDINGS = {  # the first that fits applies

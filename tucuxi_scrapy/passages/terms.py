@@ -1,14 +1,13 @@
 """Turns text into the terms that are searched, by the rules of its language."""
 
 import re
-import runpy
 import unicodedata
 from functools import cache, lru_cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import regex
 from Stemmer import Stemmer
+
+from tucuxi_scrapy.lexicon.stop_words import stop_words
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # a character is a word
 _WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+(?:\+\+|#(?!\w))?|[{_UNSPACED}]", regex.V1)
@@ -16,7 +15,6 @@ _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")  # the same, but quicker
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Letters of their own in these alphabets, and not accented ones.
 _LETTERS = {"es": "ñ", "sv": "åäö", "fi": "åäö", "da": "å", "no": "å", "et": "äöõü", "ru": "й", "uk": "йї"}
-_SPACY_CODES = {"no": "nb"}
 
 
 def words_of(text: str) -> list[str]:
@@ -34,7 +32,7 @@ class Language:
             self._stem = str
         self.plain = lru_cache(2**16)(self._plain)
         self.term = lru_cache(2**18)(self._term)
-        self._stop_words = {self.plain(word.casefold()) for word in _stop_words(code)}
+        self._stop_words = {self.plain(word.casefold()) for word in stop_words(code)}
 
     def terms(self, text: str) -> list[str]:
         return list(map(self.term, words_of(text)))
@@ -58,12 +56,3 @@ class Language:
 @cache
 def language(code: str) -> Language:
     return Language(code)
-
-
-def _stop_words(code: str) -> set[str]:
-    """spaCy's list, read from its file: importing spaCy takes longer than a search."""
-    spacy = find_spec("spacy")
-    assert spacy
-    assert spacy.origin
-    path = Path(spacy.origin).parent / "lang" / _SPACY_CODES.get(code, code) / "stop_words.py"
-    return set(runpy.run_path(str(path))["STOP_WORDS"]) if path.exists() else set()

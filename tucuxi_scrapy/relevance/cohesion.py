@@ -86,7 +86,7 @@ class ConceptScorer:
         """How surely a few words, such as an anchor or a URL, name something in the thesaurus."""
         keys = lower(tokenize(text))
         labels, vocabulary, affinities, cues = self._affinities(language)
-        if cues.isdisjoint(keys):  # most texts, and quickly told
+        if not labels.is_inflected and cues.isdisjoint(keys):  # most texts, and quickly told
             return 0.0
         if labels.concepts and (phrases := [phrase for _, _, phrase in labels.phrases.find(keys)]):
             return float(not all(self.network.excluded[c] for p in phrases for c in labels.concepts[p]))

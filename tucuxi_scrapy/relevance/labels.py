@@ -1,18 +1,21 @@
 """Sorts a thesaurus's labels by how they are recognised on pages of one language."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from tucuxi_scrapy.lexicon.detection import primary_subtag
+from tucuxi_scrapy.lexicon.inflections import InflectedPhrases, Inflections
 from tucuxi_scrapy.lexicon.model import Lexicon
 from tucuxi_scrapy.lexicon.words import Phrases, key_of, plurals_of
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
 
 _MIN_FOREIGN_LABEL_BYTES = 3  # anything shorter is a function word in some language
+
+_Strengths = dict[str, dict[int, float]]  # by key, then by concept
 
 
 class Labels:
@@ -22,31 +25,60 @@ class Labels:
     """
 
     def __init__(self, thesaurus: Thesaurus, language: str, lexicon: Lexicon | None, synonym: float) -> None:
+        self.is_inflected = language != "en"  # if so, a page need not have the very words of `phrases`
         as_nouns: dict[tuple[int, int], float] = {}
-        as_written: dict[str, dict[int, float]] = defaultdict(dict)
+        as_written: _Strengths = defaultdict(dict)
+        nouns: _Strengths = defaultdict(dict)
         known = _SenseIndex(lexicon)
         for number, concept in enumerate(thesaurus.concepts):
             for key, native, strength in _keys(concept, language, synonym):
-                word, plurals = known.word(key), plurals_of(key, language)
+                word, forms = known.word(key), (key, *plurals_of(key, language))
                 if word is not None and known.has(word, concept.offset):
-                    for form in (key, *plurals):  # "wings" is a word of its own
+                    nouns[key][number] = strength
+                    for form in forms:  # "wings" is a word of its own
                         if (other := known.word(form)) is not None:
                             as_nouns[other, number] = strength
                 # A word of another language may be a false friend: "cane" is a dog only in Italian.
                 elif native or (word is None and len(key.encode()) >= _MIN_FOREIGN_LABEL_BYTES):
-                    for form in (key, *plurals):
+                    for form in (key,) if self.is_inflected else forms:
                         as_written[form][number] = strength
         cells = np.array(list(as_nouns), np.int32).reshape(-1, 2).T
         shape = len(lexicon.vocabulary.words) if lexicon else 0, len(thesaurus.concepts)
         self.spellings = csr_array((np.array(list(as_nouns.values()), np.float32), tuple(cells)), shape=shape)
-        self.phrases = Phrases(dict(zip(as_written, range(len(as_written)), strict=True)))
-        self.concepts = list(as_written.values())  # of each phrase, with their strengths
+        self.phrases, self.concepts = (  # the concepts of each phrase, with their strengths
+            _in_any_form(as_written, nouns, language, known.forms)
+            if self.is_inflected
+            else (Phrases(_numbered(as_written)), list(as_written.values()))
+        )
 
 
 @lru_cache(maxsize=32)
 def labels_of(thesaurus: Thesaurus, language: str, lexicon: Lexicon | None, synonym: float) -> Labels:
     """Shared by a process's chainer and scorer. Hashing a large thesaurus is too slow to do for each page."""
     return Labels(thesaurus, language, lexicon, synonym)
+
+
+def _in_any_form(
+    as_written: _Strengths, nouns: _Strengths, language: str, forms: Container[str]
+) -> tuple[Phrases, list[dict[int, float]]]:
+    """The nouns are among the phrases too, for the forms that their wordnet lacks."""
+    inflections = Inflections((word for key in (*as_written, *nouns) for word in key.split(" ")), language)
+
+    def by_base(strengths: _Strengths) -> _Strengths:
+        joined: _Strengths = defaultdict(dict)
+        for key, concepts in strengths.items():
+            shared = joined[" ".join(map(inflections.base, key.split(" ")))]
+            shared |= {number: max(s, shared.get(number, 0)) for number, s in concepts.items()}
+        return joined
+
+    written = by_base(as_written)
+    every = written | {key: concepts for key, concepts in by_base(nouns).items() if key not in written}
+    noun_numbers = range(len(written), len(every))
+    return InflectedPhrases(_numbered(every), inflections, noun_numbers, forms), list(every.values())
+
+
+def _numbered(keys: Iterable[str]) -> dict[str, int]:
+    return {key: number for number, key in enumerate(keys)}
 
 
 def _keys(concept: Concept, language: str, synonym: float) -> Iterator[tuple[str, bool, float]]:
@@ -66,15 +98,15 @@ class _SenseIndex:
     """Plain lists, which are quicker than arrays to ask one word at a time."""
 
     def __init__(self, lexicon: Lexicon | None) -> None:
-        self._forms: Mapping[str, int] = {}
+        self.forms: Mapping[str, int] = {}
         if lexicon:
             vocabulary = lexicon.vocabulary
-            self._forms, self._words = vocabulary.phrases.numbers, vocabulary.form_word.tolist()
+            self.forms, self._words = vocabulary.phrases.numbers, vocabulary.form_word.tolist()
             self._first = vocabulary.first_sense.tolist()
             self._offsets = lexicon.synsets.offsets[vocabulary.sense_synset].tolist()
 
     def word(self, key: str) -> int | None:
-        return self._words[self._forms[key]] if key in self._forms else None
+        return self._words[self.forms[key]] if key in self.forms else None
 
     def has(self, word: int, offset: int | None) -> bool:
         return offset in self._offsets[self._first[word] : self._first[word + 1]]

@@ -9,7 +9,9 @@ from tucuxi_scrapy.lexicon.model import Lexicon
 
 _NAMES = {
     "ar": "arabic",
+    "bg": "bulgarian",
     "ca": "catalan català",
+    "cs": "czech",
     "da": "danish dansk",
     "de": "german deutsch tedesco alemán deu",
     "el": "greek",
@@ -17,13 +19,19 @@ _NAMES = {
     "es": "spanish español espanol spagnolo spa",
     "fi": "finnish suomi",
     "fr": "french français francese francés fra",
+    "he": "hebrew",
+    "hi": "hindi",
+    "hu": "hungarian",
     "it": "italian italiano ita",
     "ja": "japanese",
+    "ko": "korean",
     "nl": "dutch nederlands",
     "pl": "polish polski",
     "pt": "portuguese português por",
+    "ro": "romanian",
     "ru": "russian",
     "sv": "swedish svenska",
+    "tr": "turkish",
     "zh": "chinese",
 }
 CODES = {name: code for code, names in _NAMES.items() for name in (code, *names.split())}
