@@ -7,13 +7,13 @@ override SEEDS := $(value SEEDS)
 override THESAURUS := $(value THESAURUS)
 export SEEDS THESAURUS
 
-.PHONY: demo test wordnet tagger redis chromium
+.PHONY: demo test wordnet model tagger redis chromium
 .NOTPARALLEL:
 
-demo: wordnet
+demo: wordnet model
 	@$(BIN)/python examples/demo.py
 
-test: .venv/installed-dev wordnet tagger redis chromium
+test: .venv/installed-dev wordnet model tagger redis chromium
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -28,6 +28,9 @@ test: .venv/installed-dev wordnet tagger redis chromium
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@
+
+model: .venv/installed
+	@$(BIN)/python -m tucuxi_scrapy.embedding
 
 wordnet tagger redis chromium: .venv/installed
 	@sh scripts/get-$@.sh

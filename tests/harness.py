@@ -152,7 +152,7 @@ class Tucuxi:
         return finish(self.start(*words, **options), status)
 
     def crawl_words(self, seeds, *more, spider="focused", settings=None, **arguments):
-        defaults = {"thesaurus": "bird,feather,nest"} if spider == "focused" else {}
+        defaults = {"thesaurus": "bird,feather,nest", "measure": "cohesion"} if spider == "focused" else {}
         defaults |= {"contact": "ops@example.org"} if spider == "national" else {}
         arguments = defaults | {"seeds": seeds, "job": "job"} | arguments
         settings = {"DOWNLOAD_DELAY": 0, "TUCUXI_RETRY_DELAY": 0.05} | (settings or {})

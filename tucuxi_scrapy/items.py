@@ -14,14 +14,16 @@ from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.html import Anchor, resolve
 
 if TYPE_CHECKING:
+    from tucuxi_scrapy.job.embeddings import StoredEmbedding
     from tucuxi_scrapy.relevance.chains import LexicalChains
+    from tucuxi_scrapy.relevance.hybrid import PageEmbedding
     from tucuxi_scrapy.relevance.scorers import Relevance
     from tucuxi_scrapy.web.formats.document import Document
     from tucuxi_scrapy.wrappers.records import ExtractedRecords
 
 COLUMNS = ("url", "status", "title", "content_type", "language", "depth", "fetched_at")
 SCORE_COLUMNS = ("score", "relevant", "concepts", "matched_by")
-OTHER_FIELDS = ("text", "blocks", "links", "anchors", "chains")
+OTHER_FIELDS = ("text", "blocks", "links", "anchors", "chains", "embedding")
 FIELDS = frozenset(COLUMNS + SCORE_COLUMNS + OTHER_FIELDS)
 
 
@@ -45,6 +47,7 @@ class PageItem(MutableMapping[str, Any]):
     matched_by: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     links: list[str] = field(default_factory=list)  # its hyperlinks, as normalised URLs
+    embedding: "PageEmbedding | None" = None
 
     # For the stages.
     response: Response = field(init=False)
@@ -65,6 +68,7 @@ class PageItem(MutableMapping[str, Any]):
     # Stored with the page.
     edges: list[str] = field(default_factory=list)
     signs: tuple[int, bytes] | None = None
+    stored_embedding: "StoredEmbedding | None" = None
     records: "ExtractedRecords | None" = None
 
     @property
@@ -110,7 +114,7 @@ class PageItem(MutableMapping[str, Any]):
 
     def set_relevance(self, relevance: "Relevance") -> None:
         self["score"], self.concepts = round(float(relevance.score), 6), relevance.concepts
-        self.matched_by = relevance.matched_by
+        self.matched_by, self.stored_embedding = relevance.matched_by, relevance.embedding
 
     def valid_links(self) -> list[str]:
         """`links`, with any that a pipeline added made absolute, or left out if they lead to no page."""
@@ -128,7 +132,11 @@ class PageItem(MutableMapping[str, Any]):
         """What the job keeps. A page that is relevant by its score alone follows a later threshold."""
         row = {name: self[name] for name in COLUMNS + (() if self.score is None else SCORE_COLUMNS)}
         differs = self.relevant != self._reaches_threshold
-        return row | {"relevant": self.relevant if differs else None, "extra": self.extra}
+        return row | {
+            "relevant": self.relevant if differs else None,
+            "extra": self.extra,
+            "embedding": self.stored_embedding,
+        }
 
     @property
     def _reaches_threshold(self) -> bool:

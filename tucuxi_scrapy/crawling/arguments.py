@@ -171,14 +171,20 @@ class WrapperArguments(Arguments):
 class ScoringArguments(CheckedArguments, ScoringOptions):
     """What it takes to score pages, in a crawl or after it."""
 
-    thesaurus: str = Field(description="a file with one term a line, its URL, or terms separated by commas")
+    thesaurus: str = Field(description="a sentence, terms separated by commas, or a file of either")
+    measure: str = Field(default="hybrid", description="hybrid, cohesion, linear or exponential")
     threshold: float | None = Field(None, ge=0, le=1, description="a score from 0 to 1")
 
     @cached_property
     def topic(self) -> "Thesaurus":
+        from tucuxi_scrapy.embedding.loading import load_model
         from tucuxi_scrapy.thesaurus.reading import read_thesaurus
 
-        return read_thesaurus(self.thesaurus)
+        return read_thesaurus(self.thesaurus, load_model() if self.uses_model else None)
+
+    @property
+    def uses_model(self) -> bool:
+        return "embedding" in self.scorer_class.needs
 
     @cached_property
     def scoring(self) -> ScoringOptions:

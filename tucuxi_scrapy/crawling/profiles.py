@@ -54,6 +54,7 @@ class FocusedProfile(Profile):
         "DOWNLOADER_MIDDLEWARES": {"tucuxi_scrapy.middlewares.search.SearchMiddleware": 45},
         "ITEM_PIPELINES": {
             "tucuxi_scrapy.pipelines.chains.ChainsPipeline": 500,
+            "tucuxi_scrapy.pipelines.embedding.EmbeddingPipeline": 550,
             "tucuxi_scrapy.pipelines.cohesion.CohesionPipeline": 600,
         },
     }

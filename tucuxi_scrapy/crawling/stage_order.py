@@ -12,7 +12,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.items import COLUMNS
 
 FROM_PARSER = {*COLUMNS, "text", "blocks", "links", "anchors"}
-_ONLY_IF_DECLARED = {"chains"}  # a pipeline that says nothing may set any other field
+_ONLY_IF_DECLARED = {"chains", "embedding"}  # a pipeline that says nothing may set any other field
 
 
 def check_stages(setup: CrawlSetup, settings: BaseSettings) -> set[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.embeddings import StoredEmbedding
 from tucuxi_scrapy.web.content import Content
 
 IS_RELEVANT = "coalesce(relevant, score >= :threshold)"
@@ -111,9 +112,15 @@ class Database:
         )
         return packed
 
+    def embedding(self, page: int) -> StoredEmbedding | None:
+        """Of the page with this id, if its measure used the model."""
+        query = "SELECT log_odds, word_vector, vector, uses_vector FROM embeddings WHERE page = ?"
+        row = self._db.execute(query, [page]).fetchone()
+        return StoredEmbedding.unpack(*row) if row else None
+
     def languages_matched_by_labels(self) -> set[str]:
         """The languages of the pages that were scored without a wordnet."""
-        query = "SELECT DISTINCT language FROM pages WHERE matched_by = 'labels'"
+        query = "SELECT DISTINCT language FROM pages WHERE matched_by IN ('labels', 'embedding')"
         return {language for (language,) in self._db.execute(query)}
 
     def items(self) -> Iterator[str]:

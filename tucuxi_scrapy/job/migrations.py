@@ -23,6 +23,10 @@ STEPS: dict[int, Step] = {
         "ALTER TABLE pages ADD COLUMN extra TEXT",
         "CREATE INDEX relevance_overrides ON pages (relevant, score) WHERE relevant IS NOT NULL",
         "CREATE TABLE signs (page INTEGER PRIMARY KEY, version INT NOT NULL, signs BLOB NOT NULL)",
+        """CREATE TABLE embeddings (
+            page INTEGER PRIMARY KEY, log_odds REAL NOT NULL, word_vector BLOB NOT NULL, vector BLOB,
+            uses_vector INT NOT NULL
+        )""",
         """CREATE TABLE seeds (
             kind TEXT, number INT, is_queued INT NOT NULL DEFAULT 0, urls TEXT NOT NULL,
             PRIMARY KEY (kind, number)

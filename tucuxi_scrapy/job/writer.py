@@ -13,6 +13,7 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types, storable_extra, type_name
 from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
 from tucuxi_scrapy.job.database import Database, SeedKind, pack_urls
+from tucuxi_scrapy.job.embeddings import StoredEmbedding
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.seeds import Seeds
 
@@ -103,7 +104,8 @@ class JobWriter(Database):
         """Does nothing if the job has the URL already.
 
         Beside the usual columns and `parent`, `row` may have `extra`, a dict of the user's own columns, and
-        `relevant`, which unless None overrides the threshold. `signs` is a version and the packed signs.
+        `relevant`, which unless None overrides the threshold. It may have an `embedding` too.
+        `signs` is a version and the packed signs.
         """
         extra = storable_extra(row.get("extra") or {})
         values = {name: row.get(name) for name in _COLUMNS} | _score_values(row)
@@ -120,6 +122,14 @@ class JobWriter(Database):
             self._db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [added.lastrowid, *kept])
         if signs:
             self._db.execute("INSERT INTO signs VALUES (?, ?, ?)", [added.lastrowid, *signs])
+        if row.get("embedding"):
+            self.set_embedding(added.lastrowid or 0, row["embedding"])
+
+    def set_embedding(self, page: int, embedding: StoredEmbedding | None) -> None:
+        if embedding:
+            self._db.execute("REPLACE INTO embeddings VALUES (?, ?, ?, ?, ?)", [page, *embedding.pack()])
+        else:
+            self._db.execute("DELETE FROM embeddings WHERE page = ?", [page])
 
     def set_score(self, page: int, columns: Mapping[str, Any]) -> None:
         """Sets `score`, `concepts`, `matched_by` and, if given, `language`. The threshold decides again."""

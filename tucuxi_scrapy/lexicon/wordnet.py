@@ -1,25 +1,23 @@
 """Gives each language's lexicon, compiling it on first use."""
 
 import logging
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from zipfile import BadZipFile
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.lexicon import omw, storage
 from tucuxi_scrapy.lexicon.model import Lexicon, Synsets
+from tucuxi_scrapy.utils.files import data_folder
 
 logger = logging.getLogger(__name__)
 
 
 def lexicon_path(language: str = "en") -> Path:
-    folder = os.environ.get("TUCUXI_DATA") or user_cache_path("tucuxi")
-    return Path(folder).expanduser().absolute() / storage.file_name(language)
+    return data_folder() / storage.file_name(language)
 
 
 def download_folder() -> Path:

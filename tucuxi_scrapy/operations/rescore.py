@@ -13,6 +13,7 @@ from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.analysis import chains_analyzer
+from tucuxi_scrapy.relevance.hybrid import HybridScorer
 from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings
@@ -39,8 +40,13 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
     stored_pages = list(job.stored_pages())
     pages = _with_chains(_read_again(job, stored_pages, with_anchors=bool(waiting)), arguments)
     for stored_page, page in zip(stored_pages, pages, strict=True):
+        if isinstance(scorer, HybridScorer) and page.chains:
+            page.embedding = scorer.read(page.blocks, page.chains)
+            if kept := job.embedding(stored_page.id):
+                page.embedding.whole.embedding.known_vector = kept.vector
         page.set_relevance(scorer.score(page))
         job.set_score(stored_page.id, page)
+        job.set_embedding(stored_page.id, page.stored_embedding)
         urls = [url for url in page.anchors if url in waiting]
         links = strategy.rank(as_parent(Link(page.url, depth=page.depth), page, urls), urls)
         frontier.add(links)

@@ -1,5 +1,8 @@
 """The scorers that work on a page's lexical chains."""
 
+from collections.abc import Collection
+from typing import ClassVar
+
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.options import ScoringOptions
@@ -8,7 +11,7 @@ from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 
 class CohesionScorer(PageScorer):
-    needs = ("chains",)
+    needs: ClassVar[Collection[str]] = ("chains",)
 
     def __init__(self, topic: Thesaurus, options: ScoringOptions) -> None:
         super().__init__(topic, options)

@@ -59,9 +59,8 @@ class Chainer:
     def read(self, blocks: list[Block], declared_language: str | None = None) -> LexicalChains:
         language = detect_language((block.text for block in blocks), declared_language)
         lexicon, labels = self._resources(language)
-        tokens, region_weights = _tokens(blocks)
-        token_weights = region_weights / (1 + np.arange(len(tokens)) / _HALF_WEIGHT_POSITION)
-        label_weights = _find_labels(labels, tokens, token_weights)
+        tokens, region_weights = weighted_tokens(blocks)
+        token_weights, label_weights = _fading(region_weights), find_labels(labels, tokens, region_weights)
         if not lexicon:
             none, unread = np.zeros(0, np.int32), _NOUN_DENSITY * float(token_weights.sum())
             nothing = none, none, np.zeros(0), none, none, np.zeros(0), np.zeros(0, bool)
@@ -105,9 +104,14 @@ def _strong(scores: Floats, wanted: str | None) -> Flags:
     return np.asarray(np.argsort(-scores, kind="stable").argsort() < count)
 
 
-def _find_labels(labels: Labels, tokens: list[str], token_weights: Floats) -> dict[int, float]:
+def _fading(weights: Floats) -> Floats:
+    return weights / (1 + np.arange(len(weights)) / _HALF_WEIGHT_POSITION)
+
+
+def find_labels(labels: Labels, tokens: list[str], region_weights: Floats) -> dict[int, float]:
     weights: dict[int, float] = defaultdict(float)
     if labels.concepts:
+        token_weights = _fading(region_weights)
         for start, _, phrase in labels.phrases.find(lower(tokens), nested=True):
             concepts = labels.concepts[phrase]
             for concept, strength in concepts.items():
@@ -115,7 +119,7 @@ def _find_labels(labels: Labels, tokens: list[str], token_weights: Floats) -> di
     return dict(weights)
 
 
-def _tokens(blocks: list[Block]) -> tuple[list[str], Floats]:
+def weighted_tokens(blocks: list[Block]) -> tuple[list[str], Floats]:
     """The page's first tokens, with a full stop after each block, and the weight of each one's region."""
     tokens: list[str] = []
     region_weights: list[float] = []

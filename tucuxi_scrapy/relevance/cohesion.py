@@ -63,11 +63,15 @@ class ConceptScorer:
         self._affinities = cache(self._form_affinities)
 
     def score(self, reading: LexicalChains) -> Relevance:
-        score, parts, *_ = self.assess(reading)
+        assessment = self.assess(reading)
+        matched_by = "meaning" if reading.by_meaning else "labels"
+        return Relevance(assessment.score, self.parts_by_term(assessment), matched_by)
+
+    def parts_by_term(self, assessment: Assessment) -> dict[str, float]:
+        parts = assessment.parts
         touched = np.flatnonzero(parts > 0)
         best = touched[np.argsort(-parts[touched], kind="stable")[:MAX_PARTS]].tolist()
-        by_term = {self.thesaurus.concepts[c].term: float(parts[c]) for c in best}
-        return Relevance(score, by_term, "meaning" if reading.by_meaning else "labels")
+        return {self.thesaurus.concepts[c].term: float(parts[c]) for c in best}
 
     def assess(self, reading: LexicalChains) -> Assessment:
         nodes = np.concatenate([reading.synsets, self.network.nodes[list(reading.labels)]])

@@ -22,7 +22,7 @@ class ScoringOptions(BaseModel):
     """A description completes the sentence "Give …"."""
 
     nouns: Literal["lexicon", "spacy"] = Field(default="lexicon", description="lexicon or spacy")
-    measure: str = Field(default="cohesion", description="cohesion, linear or exponential")
+    measure: str = Field(default="cohesion", description="a measure; what a job leaves out is cohesion")
     syn_weight: float | None = Field(default=None, gt=0, le=1, description="a number above 0, up to 1")
     bt_weight: float | None = Field(default=None, ge=0, le=1, description="a number from 0 to 1")
     rt_weight: float | None = Field(default=None, ge=0, le=1, description="a number from 0 to 1")

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 from tucuxi_scrapy.utils.registry import Registry
 
 if TYPE_CHECKING:
+    from tucuxi_scrapy.job.embeddings import StoredEmbedding
     from tucuxi_scrapy.relevance.chains import LexicalChains
+    from tucuxi_scrapy.relevance.hybrid import PageEmbedding
     from tucuxi_scrapy.relevance.options import ScoringOptions
     from tucuxi_scrapy.thesaurus.model import Thesaurus
 
@@ -20,6 +22,7 @@ class ScorablePage(Protocol):
     url: str
     title: str | None
     language: str | None
+    embedding: "PageEmbedding | None"
 
     @property
     def text(self) -> str: ...
@@ -33,6 +36,7 @@ class Relevance:
     score: float  # from 0 to 1
     parts: dict[str, float] = field(default_factory=dict)  # what each term added to the score, greatest first
     matched_by: str | None = None
+    embedding: "StoredEmbedding | None" = None  # for the job to keep
 
     @property
     def concepts(self) -> list[str]:
@@ -67,6 +71,7 @@ SCORERS = Registry(
     "TUCUXI_MEASURES",
     PageScorer,  # type: ignore[type-abstract]
     {
+        "hybrid": "tucuxi_scrapy.relevance.hybrid.HybridScorer",
         "cohesion": "tucuxi_scrapy.relevance.chain_scorers.CohesionScorer",
         "linear": "tucuxi_scrapy.relevance.chain_scorers.LinearScorer",
         "exponential": "tucuxi_scrapy.relevance.chain_scorers.ExponentialScorer",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from tucuxi_scrapy.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Label(NamedTuple):
@@ -25,19 +25,32 @@ class Concept:
     related: tuple[int, ...] = ()  # RT, held by both concepts
 
 
+class ExamplePage(NamedTuple):
+    source: str  # its URL or file
+    text: str  # its title and first paragraphs
+    is_wanted: bool = True
+
+
 @dataclass(frozen=True)
 class Thesaurus:
     concepts: tuple[Concept, ...]
+    description: str = ""  # the topic in a sentence or a paragraph
+    examples: tuple[ExamplePage, ...] = ()
 
     def to_json(self) -> str:
-        return json.dumps({"version": FORMAT_VERSION, **asdict(self)}, ensure_ascii=False)
+        """In the oldest format that holds it, as a job knows its thesaurus by this text."""
+        stored = asdict(self)
+        if not (self.description or self.examples):
+            return json.dumps({"version": 1, "concepts": stored["concepts"]}, ensure_ascii=False)
+        return json.dumps({"version": FORMAT_VERSION, **stored}, ensure_ascii=False)
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         try:
             stored = json.loads(text)
-            if stored["version"] == FORMAT_VERSION:
-                return cls(tuple(map(_concept, stored["concepts"])))
+            if stored["version"] <= FORMAT_VERSION:
+                examples = tuple(ExamplePage(*example) for example in stored.get("examples", ()))
+                return cls(tuple(map(_concept, stored["concepts"])), stored.get("description", ""), examples)
         except (ValueError, KeyError, TypeError):
             pass
         raise InputError("The stored thesaurus is damaged or from another version; start a new job.")

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from tucuxi_scrapy.errors import InputError
@@ -11,9 +13,13 @@ from tucuxi_scrapy.thesaurus.disambiguation import ground
 from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.lists import parse_list
 from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.thesaurus.sentences import terms_in
 from tucuxi_scrapy.thesaurus.sheets import parse_sheet
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.inputs import input_file, is_address
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.embedding.model import EmbeddingModel
 
 MAX_CHARACTERS = 50_000_000
 UNNAMED = "the thesaurus"
@@ -29,14 +35,16 @@ _FILE_NAME = re.compile(
 _MARKUP = re.compile(r"""^ *(@prefix |PREFIX \w*:|<\?xml|<rdf:|<!DOCTYPE|<https?:|[\[{]\s*["{])""", re.M)
 
 
-def read_thesaurus(source: str) -> Thesaurus:
+def read_thesaurus(source: str, model: "EmbeddingModel | None" = None) -> Thesaurus:
     """`source` is a file or its URL, a branch such as "file.ttl#Birds", or the terms themselves."""
     with entries_of(source) as entries:
         return ground(entries)
 
 
-def parse_thesaurus(text: str, name: str = UNNAMED) -> Thesaurus:
+def parse_thesaurus(text: str, model: "EmbeddingModel | None" = None, name: str = UNNAMED) -> Thesaurus:
     """`text` is a list, a table or Tucuxi's own format. It never names a file."""
+    if description := text.partition("description: ")[2]:
+        return replace(ground(terms_in(description)), description=description)
     with entries_in(text, name) as entries:
         return ground(entries)
 

@@ -2,10 +2,13 @@
 
 import io
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from tucuxi_scrapy.errors import InputError
 
@@ -60,3 +63,8 @@ def _decoded(data: bytes, path: Path) -> tuple[str, str]:
     if text is None or text.rstrip("\0").count("\0") > len(text) // 10 or text.startswith("\0"):
         raise InputError(f"{path} is not a text file; save it as UTF-8 text.")
     return text, encoding
+
+
+def data_folder() -> Path:
+    """Where the wordnets and the embedding model are kept."""
+    return Path(os.environ.get("TUCUXI_DATA") or user_cache_path("tucuxi")).expanduser().absolute()

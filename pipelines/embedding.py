@@ -1,0 +1,35 @@
+"""Reads a page with the embedding model, which runs in a thread so that downloads go on meanwhile."""
+
+import asyncio
+from collections.abc import Collection
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from tucuxi_scrapy.crawling.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.components import Stage
+from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.relevance.hybrid import HybridScorer
+
+
+class EmbeddingPipeline(Stage):
+    provides = ("embedding",)
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        scorer = self.topic_arguments().page_scorer
+        if not isinstance(scorer, HybridScorer):
+            raise NotConfigured
+        self._scorer = scorer
+
+    @classmethod
+    def needs_in(cls, setup: CrawlSetup) -> Collection[str]:
+        is_used = isinstance(setup.arguments, ScoringArguments) and setup.arguments.uses_model
+        return ("chains", "text") if is_used else ()
+
+    async def process_page(self, page: PageItem) -> None:
+        assert page.chains is not None
+        page.embedding = embedding = self._scorer.read(page.blocks, page.chains)
+        if any(excerpt.is_in_doubt for excerpt in embedding.excerpts):
+            await asyncio.to_thread(embedding.encode)

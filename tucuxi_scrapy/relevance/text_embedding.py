@@ -1,0 +1,55 @@
+"""What the embedding model makes of a page, or of one section. None of it depends on the topic."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from tucuxi_scrapy.embedding.model import EmbeddingModel
+from tucuxi_scrapy.embedding.tokens import Tokens, Vectors, unit
+from tucuxi_scrapy.job.embeddings import as_stored
+
+MAX_TOKENS = 2000
+_HALF_WEIGHT_POSITION = 100  # tokens into the text, which says early what it is about
+_BACKGROUND_WEIGHT = 5.0  # added to every text's weight, so that one word cannot fill a short one
+_FEW = 5  # subjects, or tokens, that stand for what a text is most about
+_CHANCE_MATCH = 0.01
+
+
+class TextEmbedding:
+    def __init__(self, model: EmbeddingModel, tokens: Tokens) -> None:
+        self._model, self._all_tokens = model, tokens[:MAX_TOKENS]
+        self.tokens, places = np.unique(self._all_tokens, return_inverse=True)
+        by_position = 1 / (1 + np.arange(len(places)) / _HALF_WEIGHT_POSITION)
+        self._counts = np.bincount(places, by_position).astype(np.float32)
+        weights = self._counts * model.table.rarity[self.tokens]
+        self.shares: Vectors = weights / (weights.sum() + _BACKGROUND_WEIGHT)
+        """Of each distinct token."""
+        self.repetition = math.log1p(np.sort(weights)[-_FEW:].sum())
+        self.known_vector: Vectors | None = None
+
+    def encode(self) -> Vectors:
+        """The model's vector of the text's start. It is the costly part, and is worked out once."""
+        if self.known_vector is None:
+            self.known_vector = as_stored(self._model.encode(self._all_tokens.tolist()))
+        return self.known_vector
+
+    @cached_property
+    def word_vector(self) -> Vectors:
+        average = self._model.table.average(self.tokens, self._counts)
+        return as_stored(unit(average - self._model.background.mean_word_vector))
+
+    @cached_property
+    def best_subjects_match(self) -> float:
+        """How well its words match the subjects that suit it best. It is lower in some languages."""
+        background = self._model.background
+        roots = np.sqrt(self.shares @ background.word_matches[self.tokens])
+        by_subject = np.bincount(background.word_subjects, roots) / np.bincount(background.word_subjects)
+        return log_match(np.sort(by_subject)[-_FEW:].mean())
+
+    def best_subjects_cosine(self) -> float:
+        return float(np.sort(self._model.background.vectors @ self.encode())[-_FEW:].mean())
+
+
+def log_match(match: float) -> float:
+    return math.log(match + _CHANCE_MATCH)
