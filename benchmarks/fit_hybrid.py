@@ -92,7 +92,7 @@ def groups_of(corpus: str, pages: list[Page], form: str, text: str, labels: list
         found = find_labels(labels_of(thesaurus, language, lexicon_for(language), 1.0), *page.words)
         cohesion = scorer.assess(replace(page.chains, labels=found)).score
         quick = quick_signs(topic, page.embedding, cohesion, language)
-        return quick | model_signs(topic, page.embedding)
+        return quick | model_signs(topic, page.embedding, quick)
 
     for language in [only] if only else sorted({page.language for page in pages}):
         own = [page for page in pages if page.language == language]

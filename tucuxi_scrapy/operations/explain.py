@@ -10,8 +10,7 @@ from tucuxi_scrapy.crawling.fetching import fetch
 from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
-from tucuxi_scrapy.relevance.chains import Chainer
-from tucuxi_scrapy.relevance.explanation import Explanation, explain
+from tucuxi_scrapy.relevance.explanation import Explanation, explain_text
 from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
@@ -26,10 +25,9 @@ def explain_page(source: str, arguments: ScoringArguments, settings: Settings) -
     """`source` is a URL or a file."""
     if not isinstance(arguments.page_scorer, CohesionScorer):
         raise InputError(f"The measure {arguments.measure} gives no reasons; explain one of Tucuxi's own.")
-    scorer = arguments.page_scorer.concept_scorer
     page = _parse(fetch([source], settings)[source], source)
-    chains = Chainer(scorer.lexicon, scorer.thesaurus, arguments).read(page.blocks, page.language)
-    return ExplainedPage(page.title or source, arguments.least_score, explain(scorer, chains))
+    explanation = explain_text(arguments.page_scorer, page.blocks, page.language)
+    return ExplainedPage(page.title or source, arguments.least_score, explanation)
 
 
 def _parse(response: Response, source: str) -> Document:

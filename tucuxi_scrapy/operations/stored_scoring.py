@@ -8,8 +8,7 @@ from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.web.blocks import Block
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.relevance.chains import Chainer
-    from tucuxi_scrapy.relevance.cohesion import ConceptScorer
+    from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
     from tucuxi_scrapy.relevance.explanation import Explanation
 
 
@@ -26,20 +25,19 @@ class JobScoring(NamedTuple):
         return cls(thesaurus, json.dumps(job.fact("scoring"))) if thesaurus else None
 
     def explain(self, blocks: list[Block], language: str | None) -> "Explanation":
-        from tucuxi_scrapy.relevance.explanation import explain
+        from tucuxi_scrapy.relevance.explanation import explain_text
 
-        chainer, scorer = _load(self)
-        return explain(scorer, chainer.read(blocks, language))
+        return explain_text(_load(self), blocks, language)
 
 
 @lru_cache(maxsize=2)
-def _load(stored: JobScoring) -> tuple["Chainer", "ConceptScorer"]:
-    from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-    from tucuxi_scrapy.relevance.chains import Chainer
-    from tucuxi_scrapy.relevance.cohesion import ConceptScorer
+def _load(stored: JobScoring) -> "CohesionScorer":
+    """A measure of the user's own is explained as cohesion."""
+    from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
+    from tucuxi_scrapy.relevance.hybrid import HybridScorer
     from tucuxi_scrapy.relevance.options import ScoringOptions
     from tucuxi_scrapy.thesaurus.model import Thesaurus
 
     options = ScoringOptions.model_validate(json.loads(stored.scoring))
-    parts = load_lexicon(), Thesaurus.from_json(stored.thesaurus), options
-    return Chainer(*parts), ConceptScorer(*parts)
+    scorer = HybridScorer if options.measure == "hybrid" else CohesionScorer
+    return scorer(Thesaurus.from_json(stored.thesaurus), options)

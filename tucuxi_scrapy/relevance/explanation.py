@@ -1,14 +1,18 @@
 """Says, as plain data, why a page scores as it does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import diags_array
 
 from tucuxi_scrapy.lexicon.model import Lexicon
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.relevance.chains import LexicalChains
+from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
+from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
+from tucuxi_scrapy.relevance.contributions import Contributions, contributions
+from tucuxi_scrapy.relevance.hybrid import HybridScorer, to_score
+from tucuxi_scrapy.web.blocks import Block
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Mention:
 class Term:
     term: str
     gloss: str | None  # of the sense chosen for it; None if it matches only as written
-    part: float  # of the score; the parts of its evidence sum to this
+    part: float  # of the cohesion; the parts of its evidence sum to this
     evidence: list[Mention]
     excluded: bool
 
@@ -44,7 +48,7 @@ class Chain:
 
 @dataclass(frozen=True)
 class Explanation:
-    """Every list has its greatest entry first. The parts of the terms sum to the score."""
+    """Every list has its greatest entry first. The parts of the terms sum to the cohesion."""
 
     score: float
     terms: list[Term]
@@ -52,6 +56,18 @@ class Explanation:
     language: str
     by_meaning: bool
     kept: float  # the share of the score that excluded terms left
+    cohesion: float
+    contributions: Contributions | None = None  # for the hybrid measure
+
+
+def explain_text(scorer: CohesionScorer, blocks: list[Block], language: str | None) -> Explanation:
+    chains = Chainer(scorer.concept_scorer.lexicon, scorer.topic, scorer.options).read(blocks, language)
+    if not isinstance(scorer, HybridScorer):
+        return explain(scorer.concept_scorer, chains)
+    page = scorer.read(blocks, chains)
+    best = max(page.excerpts, key=scorer.log_odds)
+    score, added = to_score(scorer.log_odds(best)), contributions(scorer, page, best, 0.0)
+    return replace(explain(scorer.concept_scorer, best.chains), score=score, contributions=added)
 
 
 def explain(scorer: ConceptScorer, chains: LexicalChains) -> Explanation:
@@ -88,7 +104,13 @@ def explain(scorer: ConceptScorer, chains: LexicalChains) -> Explanation:
     terms.sort(key=lambda term: -term.part)
     described = _describe_chains(lexicon, chains)
     return Explanation(
-        assessment.score, terms, described, chains.language, chains.by_meaning, assessment.kept
+        assessment.score,
+        terms,
+        described,
+        chains.language,
+        chains.by_meaning,
+        assessment.kept,
+        assessment.score,
     )
 
 

@@ -30,7 +30,8 @@ from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.web.blocks import Block
 
 MAX_LOG_ODDS = 30.0
-_DOUBT = (-5.5, 7.0)  # the quick log-odds between which the model is run
+_DOUBT = (-5.5, 8.0)  # the quick log-odds between which the model is run
+_DESCRIBED_DOUBT = (-9.0, 10.0)  # the words of a sentence say less than terms do
 _SECTION_COST = 4.0  # in log-odds: of a page's many sections, one may resemble the topic by chance
 _START_TOKENS = 100  # a section that begins within these is the page's start
 _LEAST_SECTION_MATCH = 0.03  # the mean match of its tokens, below which a section is not read
@@ -49,10 +50,7 @@ class Excerpt:
     assessment: Assessment
     quick_signs: Signs
     cost: float
-
-    @property
-    def is_in_doubt(self) -> bool:
-        return _DOUBT[0] < weigh(self.quick_signs, QUICK_WEIGHTS) - self.cost < _DOUBT[1]
+    is_in_doubt: bool  # so that the model reads it
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +76,7 @@ class HybridScorer(CohesionScorer):
         super().__init__(topic, options)
         self.model = load_model()
         self.topic_embedding = TopicEmbedding(self.model, topic)
+        self.trust = math.sqrt(self.topic_embedding.coverage)
         self._chainer = Chainer(load_lexicon(), topic, options)
         hints = np.interp(self.topic_embedding.best_matches, _WORD_MATCH, (0, 1))
         self._hints = {int(token): float(hints[token]) for token in np.flatnonzero(hints)}
@@ -110,23 +109,26 @@ class HybridScorer(CohesionScorer):
     def signs(self, excerpt: Excerpt) -> tuple[Signs, Signs]:
         """With the weights that go with them."""
         if excerpt.is_in_doubt:
-            return excerpt.quick_signs | model_signs(self.topic_embedding, excerpt.embedding), FULL_WEIGHTS
+            quick = excerpt.quick_signs
+            return quick | model_signs(self.topic_embedding, excerpt.embedding, quick), FULL_WEIGHTS
         return excerpt.quick_signs, QUICK_WEIGHTS
 
     def log_odds(self, excerpt: Excerpt) -> float:
+        points = self.trust * weigh(*self.signs(excerpt)) + self.points_of_other_terms(excerpt) - excerpt.cost
+        return _bounded(logit(to_score(points) * excerpt.assessment.kept) / _STEEPNESS)
+
+    def points_of_other_terms(self, excerpt: Excerpt) -> float:
         """Cohesion alone speaks for the terms of a large thesaurus that the model was not given."""
-        cohesion, kept = excerpt.assessment.score, excerpt.assessment.kept
-        trust = math.sqrt(self.topic_embedding.coverage)
-        by_cohesion = _COHESION_SLOPE * _bounded(logit(cohesion))
-        log_odds = trust * weigh(*self.signs(excerpt)) + (1 - trust) * by_cohesion - excerpt.cost
-        return _bounded(logit(to_score(log_odds) * kept) / _STEEPNESS)
+        return (1 - self.trust) * _COHESION_SLOPE * _bounded(logit(excerpt.assessment.score))
 
     def _excerpt(
         self, blocks: list[Block], text: TextEmbedding, chains: LexicalChains, cost: float
     ) -> Excerpt:
         assessment = self.concept_scorer.assess(chains)
         signs = quick_signs(self.topic_embedding, text, assessment.score, chains.language)
-        return Excerpt(blocks, text, chains, assessment, signs, cost)
+        least, most = _DESCRIBED_DOUBT if self.topic.description else _DOUBT
+        is_in_doubt = least < weigh(signs, QUICK_WEIGHTS) - cost < most and len(text.tokens) > 0
+        return Excerpt(blocks, text, chains, assessment, signs, cost, is_in_doubt)
 
     def _parts(self, excerpt: Excerpt, score: float) -> dict[str, float]:
         """The terms that chains found or, on a likely page where they found none, those that it resembles."""

@@ -6,6 +6,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get
+from tucuxi_scrapy.relevance.contributions import Contributions
 from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
 from tucuxi_scrapy.utils.terminal import printable
 
@@ -23,6 +24,10 @@ def print_explanation(explanation: Explanation, page: str, threshold: float, con
     if explanation.kept < 1:
         console.print(f"Excluded terms took {1 - explanation.kept:.0%} off the score.")
     console.print(_plain(_language(explanation)), end="\n\n")
+    if added := explanation.contributions:
+        console.print(_contributions(added, explanation.cohesion))
+        heading = "Scored by a section further down" if added.is_section else "Nearest passage"
+        console.print(_plain(f"{heading}: ", "bold") + _plain(added.passage), end="\n\n")
     console.print(_senses(explanation.terms))
     if touched := [term for term in explanation.terms if term.evidence]:
         console.print(_concepts(touched))
@@ -36,7 +41,15 @@ def _language(explanation: Explanation) -> str:
     if explanation.by_meaning:
         return f"Language: {explanation.language}, matched by meaning"
     advice = how_to_get(explanation.language) or "It has no wordnet."
-    return f"Language: {explanation.language}, matched by the thesaurus's labels alone. {advice}"
+    others = "and by the model" if explanation.contributions else "alone"
+    return f"Language: {explanation.language}, matched by the thesaurus's labels {others}. {advice}"
+
+
+def _contributions(added: Contributions, cohesion: float) -> Table:
+    table = _table("Points (a sum of 0 is a score of 0.5)", "From", "Adds")
+    for name, points in added.rows(cohesion):
+        _add(table, name, "not needed" if points is None else f"{points:+.1f}")
+    return table
 
 
 def _senses(terms: list[Term]) -> Table:

@@ -12,35 +12,37 @@ from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
 Signs = dict[str, float]
 
 QUICK_WEIGHTS: Signs = {
-    "constant": 6.79,
-    "terms": 0.23,
-    "coherence": -4.29,
-    "generality": 1.4,
-    "described": -0.71,
-    "foreign": 4.19,
-    "foreign_in_own_terms": -2.08,
-    "english_cohesion": 13.44,
-    "foreign_cohesion": 8.5,
-    "match": 3.93,
-    "best_subjects_match": -3.4,
-    "repetition": -1.39,
+    "constant": 7.42,
+    "terms": 0.25,
+    "coherence": -5.61,
+    "generality": 1.04,
+    "described": -0.46,
+    "foreign": 3.11,
+    "foreign_in_own_terms": -2.18,
+    "english_cohesion": 6.07,
+    "english_cohesion_squared": 10.99,
+    "foreign_cohesion": 8.96,
+    "match": 3.68,
+    "best_subjects_match": -3.11,
+    "repetition": -1.48,
 }
 FULL_WEIGHTS: Signs = {
-    "constant": 9.41,
-    "terms": 0.35,
-    "coherence": 0.71,
-    "generality": 3.52,
-    "described": -0.6,
-    "foreign": 3.24,
-    "foreign_in_own_terms": -0.58,
-    "english_cohesion": 10.25,
-    "foreign_cohesion": 6.75,
-    "match": 2.52,
-    "best_subjects_match": -2.27,
-    "repetition": -1.21,
-    "cosine": 13.34,
-    "described_cosine": -0.32,
-    "best_subjects_cosine": -6.63,
+    "constant": 8.62,
+    "terms": 0.27,
+    "coherence": -0.29,
+    "generality": 3.06,
+    "described": -0.92,
+    "foreign": 2.17,
+    "foreign_in_own_terms": -0.54,
+    "english_cohesion": 7.13,
+    "english_cohesion_squared": 10.27,
+    "foreign_cohesion": 7.14,
+    "match": 2.1,
+    "best_subjects_match": -2.03,
+    "repetition": -1.23,
+    "cosine": 15.83,
+    "cosine_by_cohesion": -12.56,
+    "best_subjects_cosine": -8.63,
 }
 
 
@@ -56,6 +58,7 @@ def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, lan
         "foreign": float(not is_english),  # other wordnets are smaller, or missing
         "foreign_in_own_terms": float(not is_english and language in topic.languages),
         "english_cohesion": cohesion * is_english,
+        "english_cohesion_squared": cohesion**2 * is_english,
         "foreign_cohesion": cohesion * (not is_english),
         "match": log_match(term_matches(topic, text).sum()),
         "best_subjects_match": text.best_subjects_match,
@@ -63,11 +66,11 @@ def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, lan
     }
 
 
-def model_signs(topic: TopicEmbedding, text: TextEmbedding) -> Signs:
+def model_signs(topic: TopicEmbedding, text: TextEmbedding, quick: Signs) -> Signs:
     cosine = float(text.encode() @ topic.vector)
     return {
         "cosine": cosine,
-        "described_cosine": cosine * topic.signs["described"],
+        "cosine_by_cohesion": cosine * quick["english_cohesion"],  # in part they say the same
         "best_subjects_cosine": text.best_subjects_cosine(),
     }
 

@@ -13,6 +13,8 @@ MAX_TERMS = 100
 _USUAL_COHERENCE = 0.45  # which stands in for the pairs of terms that a very short list lacks
 _USUAL_PAIRS = 2
 _LEAST_GENERALITY = 0.003
+_SUBJECT_SHARPNESS = 15
+_SUBJECT_SHARE = 0.5
 
 
 class TopicEmbedding:
@@ -32,10 +34,10 @@ class TopicEmbedding:
         alone = np.array([model.embed(term) for term in self.terms])
         views = [unit(self.weights @ alone), model.embed(", ".join(self.terms))]
         if topic.description:
-            views.append(2 * model.embed(topic.description))
+            views.append(model.embed(topic.description))
         if examples := [model.embed(example.text) for example in topic.examples if example.is_wanted]:
             views.append(2 * unit(np.mean(examples, axis=0)))
-        self.vector = unit(np.sum(views, axis=0))
+        self.vector = _toward_subjects(unit(np.sum(views, axis=0)), model.background.vectors)
 
         self.signs = {
             "terms": math.log(len(concepts)),
@@ -57,6 +59,12 @@ def _sample(concepts: list[Concept]) -> list[Concept]:
     step = math.ceil(len(concepts) / MAX_TERMS)
     ranked = sorted(enumerate(concepts), key=lambda numbered: (-numbered[1].weight, numbered[0] % step))
     return [concept for _, concept in ranked[:MAX_TERMS]]
+
+
+def _toward_subjects(vector: Vectors, subjects: Vectors) -> Vectors:
+    """The nearest subjects name what a few words leave out."""
+    nearest = unit(np.exp(_SUBJECT_SHARPNESS * subjects @ vector) @ subjects)
+    return unit(vector + _SUBJECT_SHARE * nearest)
 
 
 def _coherence(vectors: Vectors) -> float:

@@ -44,7 +44,7 @@ def read_thesaurus(source: str, model: "EmbeddingModel | None" = None) -> Thesau
 def parse_thesaurus(text: str, model: "EmbeddingModel | None" = None, name: str = UNNAMED) -> Thesaurus:
     """`text` is a list, a table or Tucuxi's own format. It never names a file."""
     if description := text.partition("description: ")[2]:
-        return replace(ground(terms_in(description)), description=description)
+        return replace(ground(terms_in(description, model)), description=description)
     with entries_in(text, name) as entries:
         return ground(entries)
 

@@ -1,27 +1,66 @@
 """Takes the terms out of a sentence or a paragraph that describes a topic."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.lexicon.stop_words import stop_words
 from tucuxi_scrapy.lexicon.wordnet import lexicon_for
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.thesaurus.entries import Entry, tidy
 
+if TYPE_CHECKING:
+    from tucuxi_scrapy.embedding.model import EmbeddingModel
+
 MAX_TERMS = 20
+_MAX_CANDIDATES = 100
 _LEAST_NOUN_SHARE = 0.3
-# They say what kind of page is wanted, and not what about.
-_FRAMING = {"article", "information", "kind", "news", "page", "report", "sort", "story", "thing", "way"}
+_LEAST_WEIGHT = 0.2
+# A first word before one of these, as in "News about" or "Tools for", says what kind of page is wanted.
+_AFTER_KIND = {"about", "concerning", "for", "on", "regarding", "that", "to", "which"}
+_KIND_WEIGHT = 0.4
 
 
-def terms_in(description: str) -> list[Entry]:
-    """Its nouns and compounds, and the words that no wordnet knows, such as names."""
+class _Word(NamedTuple):
+    start: int
+    end: int
+    term: str
+
+
+def terms_in(description: str, model: "EmbeddingModel | None" = None) -> list[Entry]:
+    """Its nouns, compounds and names. The model weighs each by how near it is to the whole."""
     language = detect_language([description], None)
-    keys, common = lower(tokenize(description)), stop_words(language) | _FRAMING
-    terms: dict[int, str | None] = {place: key for place, key in enumerate(keys) if key[0].isalpha()}
+    keys = lower(tokenize(description))
+    words = list(_content_words(keys, language))[:_MAX_CANDIDATES]
+    weights = {word.term: 1.0 for word in words}
+    if language == "en":
+        pairs = ((first, second) for first, second in pairwise(words) if first.end == second.start)
+        weights |= {" ".join([*keys[first.start : first.end], second.term]): 1.0 for first, second in pairs}
+    if model:
+        whole = model.embed(description)
+        weights = {term: max(float(model.embed(term) @ whole), 0.01) ** 2 for term in weights}
+    if words[1:] and words[0].end == 1 and keys[1] in _AFTER_KIND:
+        weights[words[0].term] *= _KIND_WEIGHT
+    best = sorted(weights, key=lambda term: -weights[term])[:MAX_TERMS]
+    shares = {term: round(weights[term] / weights[best[0]], 1) for term in best}
+    tag = None if language == "en" else language
+    return [Entry(tidy(term), language=tag, weight=w) for term, w in shares.items() if w >= _LEAST_WEIGHT]
+
+
+def _content_words(keys: list[str], language: str) -> Iterator[_Word]:
+    """Without a wordnet, all but the commonest words."""
+    common, found = stop_words(language), {}
     if lexicon := lexicon_for(language):
         vocabulary = lexicon.vocabulary
-        for start, end, form in vocabulary.phrases.find(keys):
-            terms |= dict.fromkeys(range(start, end))
-            if vocabulary.form_noun_share[form] >= _LEAST_NOUN_SHARE and vocabulary.forms[form] not in common:
-                terms[start] = vocabulary.words[vocabulary.form_word[form]]
-    distinct = dict.fromkeys(tidy(term) for term in terms.values() if term and term not in common)
-    return [Entry(term, language=None if language == "en" else language) for term in distinct][:MAX_TERMS]
+        found = {start: (end, form) for start, end, form in vocabulary.phrases.find(keys)}
+    start = 0
+    while start < len(keys):
+        end, term, is_noun = start + 1, keys[start], keys[start][0].isalpha()
+        if start in found:
+            end, form = found[start]
+            term = vocabulary.words[vocabulary.form_word[form]]
+            is_noun = vocabulary.form_noun_share[form] >= _LEAST_NOUN_SHARE
+        if is_noun and " ".join(keys[start:end]) not in common:
+            yield _Word(start, end, term)
+        start = end

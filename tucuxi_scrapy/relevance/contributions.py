@@ -1,0 +1,51 @@
+"""What each half of the hybrid measure added to a page's score."""
+
+from dataclasses import dataclass
+
+from tucuxi_scrapy.relevance.hybrid import Excerpt, HybridScorer, PageEmbedding
+from tucuxi_scrapy.relevance.text_embedding import log_match
+
+_PASSAGE_TOKENS = 80
+_PASSAGE_CHARACTERS = 600
+_CHAIN_SIGNS = ("english_cohesion", "english_cohesion_squared", "foreign_cohesion")
+_MODEL_SIGNS = ("cosine", "cosine_by_cohesion")
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """Points, which sum to the page's log-odds. A sum of 0 is a score of 0.5."""
+
+    start: float  # of a page like this that has nothing of the topic
+    chains: float
+    words: float  # that mean much the same as a term, to the model
+    model: float | None  # its reading of the text's start; None if the rest left no doubt
+    judgements: float
+    is_section: bool  # the page is scored by a section further down, which begins with the passage
+    passage: str  # the nearest to the topic
+
+    def rows(self, cohesion: float) -> list[tuple[str, float | None]]:
+        """In words, for people."""
+        return [
+            ("A page with nothing of the topic", self.start),
+            (f"Chains: a cohesion of {cohesion:.2f}", self.chains),
+            ("Embedding: words like the terms", self.words),
+            ("Embedding: the text as a whole", self.model),
+            *([("Judgements and examples", self.judgements)] if self.judgements else []),
+        ]
+
+
+def contributions(
+    scorer: HybridScorer, page: PageEmbedding, excerpt: Excerpt, judgements: float
+) -> Contributions:
+    signs, weights = scorer.signs(excerpt)
+    points = {name: weight * signs[name] * scorer.trust for name, weight in weights.items()}
+    chains = sum(points[name] for name in _CHAIN_SIGNS) + scorer.points_of_other_terms(excerpt)
+    words = points["match"] - weights["match"] * log_match(0) * scorer.trust
+    model = sum(points[name] for name in _MODEL_SIGNS) if excerpt.is_in_doubt else None
+    start = scorer.log_odds(excerpt) - chains - words - (model or 0)
+    is_section = excerpt is not page.whole
+    nearest = page.text.nearest_section(scorer.topic_embedding.best_matches, _PASSAGE_TOKENS)
+    passage = " ".join(block.text for block in (excerpt.blocks if is_section else page.text.blocks[nearest]))
+    if len(passage) > _PASSAGE_CHARACTERS:
+        passage = f"{passage[:_PASSAGE_CHARACTERS].rstrip()}…"
+    return Contributions(start, chains, words, model, judgements, is_section, passage)
