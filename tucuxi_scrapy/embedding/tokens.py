@@ -48,7 +48,8 @@ class TokenTable:
     def average(self, tokens: Tokens, weights: Vectors | float = 1.0) -> Vectors:
         """The direction of the tokens together, in which rare ones count most."""
         factors = np.asarray(weights * self.rarity[tokens] / self._lengths[tokens], np.float32)
-        return unit(factors @ self._rows[tokens].astype(np.float32))
+        # Unlike a matrix product, it starts no threads, which would spin.
+        return unit(np.einsum("i,ij->j", factors, self._rows[tokens].astype(np.float32)))
 
     def term_vectors(self, terms: Sequence[str]) -> Vectors:
         return np.array([self.average(np.array(self.tokenize(term), np.intp)) for term in terms])

@@ -57,7 +57,9 @@ class Chainer:
         self._resources = cache(self._resources_for)
 
     def read(self, blocks: list[Block], declared_language: str | None = None) -> LexicalChains:
-        language = detect_language((block.text for block in blocks), declared_language)
+        return self.read_in(detect_language((block.text for block in blocks), declared_language), blocks)
+
+    def read_in(self, language: str, blocks: list[Block]) -> LexicalChains:
         lexicon, labels = self._resources(language)
         tokens, region_weights = weighted_tokens(blocks)
         token_weights, label_weights = _fading(region_weights), find_labels(labels, tokens, region_weights)

@@ -30,8 +30,9 @@ from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.web.blocks import Block
 
 MAX_LOG_ODDS = 30.0
-_DOUBT = (-5.5, 8.0)  # the quick log-odds between which the model is run
-_DESCRIBED_DOUBT = (-9.0, 10.0)  # the words of a sentence say less than terms do
+# The model is run where the quick log-odds are within so much of 0. They are surer of a long text.
+_DOUBT_BY_TOKENS = (600, 1800), (7.5, 2.0)
+_SENTENCE_DOUBT = 2.0  # more, as the words of a sentence say less than terms do
 _SECTION_COST = 4.0  # in log-odds: of a page's many sections, one may resemble the topic by chance
 _START_TOKENS = 100  # a section that begins within these is the page's start
 _LEAST_SECTION_MATCH = 0.03  # the mean match of its tokens, below which a section is not read
@@ -87,7 +88,7 @@ class HybridScorer(CohesionScorer):
         section = text.nearest_section(matches)
         tokens = text.tokens_in(section)
         if text.starts[section.start] > _START_TOKENS and matches[tokens].mean() >= _LEAST_SECTION_MATCH:
-            own_chains = self._chainer.read(text.blocks[section], chains.language)
+            own_chains = self._chainer.read_in(chains.language, text.blocks[section])
             embedding = TextEmbedding(self.model, tokens)
             excerpts.append(self._excerpt(text.blocks[section], embedding, own_chains, _SECTION_COST))
         return PageEmbedding(text, excerpts)
@@ -126,8 +127,8 @@ class HybridScorer(CohesionScorer):
     ) -> Excerpt:
         assessment = self.concept_scorer.assess(chains)
         signs = quick_signs(self.topic_embedding, text, assessment.score, chains.language)
-        least, most = _DESCRIBED_DOUBT if self.topic.description else _DOUBT
-        is_in_doubt = least < weigh(signs, QUICK_WEIGHTS) - cost < most and len(text.tokens) > 0
+        doubt = np.interp(text.length, *_DOUBT_BY_TOKENS) + _SENTENCE_DOUBT * bool(self.topic.description)
+        is_in_doubt = bool(text.length and abs(weigh(signs, QUICK_WEIGHTS) - cost) < doubt - cost)
         return Excerpt(blocks, text, chains, assessment, signs, cost, is_in_doubt)
 
     def _parts(self, excerpt: Excerpt, score: float) -> dict[str, float]:

@@ -19,6 +19,7 @@ _CHANCE_MATCH = 0.01
 class TextEmbedding:
     def __init__(self, model: EmbeddingModel, tokens: Tokens) -> None:
         self._model, self._all_tokens = model, tokens[:MAX_TOKENS]
+        self.length = len(tokens)
         self.tokens, places = np.unique(self._all_tokens, return_inverse=True)
         by_position = 1 / (1 + np.arange(len(places)) / _HALF_WEIGHT_POSITION)
         self._counts = np.bincount(places, by_position).astype(np.float32)
@@ -48,7 +49,8 @@ class TextEmbedding:
         return log_match(np.sort(by_subject)[-_FEW:].mean())
 
     def best_subjects_cosine(self) -> float:
-        return float(np.sort(self._model.background.vectors @ self.encode())[-_FEW:].mean())
+        cosines = np.einsum("ij,j->i", self._model.background.vectors, self.encode())
+        return float(np.sort(cosines)[-_FEW:].mean())
 
 
 def log_match(match: float) -> float:
