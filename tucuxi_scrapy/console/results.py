@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any
+from urllib.parse import urlencode
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -11,12 +12,15 @@ from tucuxi_scrapy.console import downloads
 from tucuxi_scrapy.console.background import NotReadyError, cached_result
 from tucuxi_scrapy.console.views import FormRequest, link, route
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job import judgements
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.operations import diagrams, listings
+from tucuxi_scrapy.operations import diagrams, judge, listings
+from tucuxi_scrapy.operations.answers import WORDS
 from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, SortableTable, TableOptions
 from tucuxi_scrapy.tables.table import Table
 
 PASSAGES = 20
+ASKED = 5
 
 Context = dict[str, Any]
 
@@ -25,7 +29,11 @@ def pages(request: FormRequest, jobs: Jobs) -> Context:
     options = _table_options(request)
     scores = _score(request["min"]), _score(request["max"])
     found = jobs.jobs[0].find_pages(listings.page_columns(jobs), options, scores)
-    return _listing(request, "pages", options, found) | {"has_scores": jobs.scored}
+    return (
+        _listing(request, "pages", options, found)
+        | {"has_scores": jobs.scored}
+        | _judging(request, jobs, "pages")
+    )
 
 
 def _sortable_view(make: Callable[[Jobs], Table]) -> Callable[[FormRequest, Jobs], Context]:
@@ -56,6 +64,22 @@ def page(request: FormRequest, jobs: Jobs) -> Context:
         "is_html": content and content.is_html,
         "has_parent": stored.parent and job.page(stored.parent),
         "map": text and text.explanation and diagrams.concept_map(text.explanation),
+    } | _judging(request, jobs, "page")
+
+
+def teach(request: FormRequest, jobs: Jobs) -> Context:
+    """The pages that were offered stay until all are judged, so that none moves under the pointer."""
+    job = jobs.jobs[0]
+    verdicts, urls = judge.verdicts_of(job) or {}, request["offered"].split()[:ASKED]
+    if all(verdicts.get(url) is not None for url in urls):
+        urls = [row["url"] for row in judge.pages_to_ask(jobs, ASKED).rows]
+    back = link("teach", job=request["job"], offered=" ".join(urls))
+    return {
+        "columns": {"title": str, "url": str, "language": str, "score": float},
+        "rows": [stored._asdict() for url in urls if (stored := job.page(url))],
+        "judging": {"verdicts": verdicts, "back": back},
+        "judged": sum(verdict is not None for verdict in verdicts.values()),
+        "relevant": job.count_relevant() or 0,
     }
 
 
@@ -76,6 +100,22 @@ def graph(request: FormRequest, jobs: Jobs) -> Context:
 
 def download_list(request: FormRequest, jobs: Jobs) -> Context:
     return {"downloads": downloads.DOWNLOADS, "missing": downloads.missing_from(jobs.jobs[0])}
+
+
+def _judging(request: FormRequest, jobs: Jobs, path: str) -> Context:
+    """What the yes and no buttons need."""
+    verdicts, back = judge.verdicts_of(jobs.jobs[0]), f"{path}?{urlencode(request.values)}"
+    return {"judging": None if verdicts is None else {"verdicts": verdicts, "back": back}}
+
+
+def _judge(request: FormRequest) -> Response:
+    """A button names the verdict that it sets, so a second click changes nothing."""
+    if request["relevant"] not in WORDS:
+        raise InputError("That is no judgement; choose yes or no.")
+    folder = request.workspace.job(request["job"])
+    request.workspace.require_inside(folder / judgements.FILE_NAME)
+    judge.judge([folder], {request["url"]: WORDS[request["relevant"]]})
+    return request.redirect(request["back"] or link("pages", job=request["job"]))
 
 
 def _table_options(request: FormRequest) -> TableOptions:
@@ -144,6 +184,8 @@ routes = [
         for make in (listings.sites, listings.documents, listings.records)
     ),
     _tab("page", "page.html", page, "Pages"),
+    _tab("teach", "teach.html", teach),
+    route("judge", _judge, "POST"),
     _tab("passages", "passages.html", passages),
     _tab("graph", "graph.html", graph),
     _tab("downloads", "downloads.html", download_list),

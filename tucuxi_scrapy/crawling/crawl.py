@@ -23,12 +23,15 @@ from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission
 from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.writer import write_failure
 
 logger = logging.getLogger(__name__)
 
 visit_stored = object()
 """A signal, sent with `visit` and its `outcome` in the transaction that stores them."""
+scores_changed = object()
+"""A signal, sent once new scores of stored pages are committed."""
 
 
 class Crawl:
@@ -87,6 +90,10 @@ class Crawl:
 
     def visit_for(self, response: Response | Failure | None) -> Visit | None:
         return self.visit_named_by(getattr(response, "request", None))
+
+    def pages_under_way(self) -> list[PageItem]:
+        """Those that are fetched, but not yet stored."""
+        return [visit.page for visit in self._visits.values() if visit.page]
 
     def commit_visit(self, visit: Visit) -> None:
         """Stores a finished visit: its page, its links and the end of its lease, or none of them."""

@@ -48,6 +48,9 @@ class DepthOrder:
     def learn(self, visit: Visit) -> None:
         """Runs in the transaction that stores the page, so a kill neither loses nor repeats it."""
 
+    def reconsider(self) -> None:
+        """Called once judgements have changed the scores of stored pages."""
+
     def save(self) -> None:
         """Keeps in the job what another crawl may start from."""
 
@@ -100,6 +103,9 @@ class TopicOrder(DepthOrder):
         self._visits += 1
         if self._visits.bit_count() == 1 or self._visits % COPY_EVERY == 0:
             self.save()
+
+    def reconsider(self) -> None:
+        self._strategy.reconsider(self.crawl.job.scores())
 
     def save(self) -> None:
         self.crawl.job.set_fact(

@@ -14,7 +14,7 @@ from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.crawl import visit_stored
+from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
 from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome
@@ -43,13 +43,13 @@ class Progress(Component):
         self._updates_made = 0
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._note, visit_stored)
+        crawler.signals.connect(self._read_results, scores_changed)
         crawler.signals.connect(self._close, signals.spider_closed)
 
     def _open(self) -> None:
         crawl = self.crawl
         self.status = status = Status.last_in(crawl.job)
-        results = Results.of(crawl.job.folder)
-        self._best, status.relevant = results.best, results.relevant
+        self._read_results()
         self._began, self._earlier_bytes = time.monotonic() - status.seconds, status.bytes
         self._pace = RateWindow(self._sample())
         if self._is_shown:
@@ -61,6 +61,10 @@ class Progress(Component):
                 self._live.start()
                 internals.log_to_current_stderr()
         self._updates.start(now=True)
+
+    def _read_results(self) -> None:
+        results = Results.of(self.crawl.job.folder)
+        self._best, self.status.relevant = results.best, results.relevant
 
     def _note(self, visit: Visit, outcome: Outcome) -> None:
         if outcome.wait >= LONG_WAIT and outcome.why and self._is_shown:

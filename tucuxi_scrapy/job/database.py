@@ -31,6 +31,13 @@ class StoredPage(NamedTuple):
     relevant: bool | None
 
 
+class EmbeddedPage(NamedTuple):
+    id: int
+    url: str
+    language: str
+    embedding: StoredEmbedding
+
+
 class Database:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
@@ -117,6 +124,19 @@ class Database:
         query = "SELECT log_odds, word_vector, vector, uses_vector FROM embeddings WHERE page = ?"
         row = self._db.execute(query, [page]).fetchone()
         return StoredEmbedding.unpack(*row) if row else None
+
+    def has_embeddings(self) -> bool:
+        return bool(self._value("SELECT 1 FROM embeddings"))
+
+    def embedded_pages(self) -> Iterator[EmbeddedPage]:
+        query = """SELECT id, url, ifnull(language, ''), log_odds, word_vector,
+            iif(uses_vector, vector, NULL), uses_vector FROM embeddings JOIN pages ON page = id"""
+        for page, url, language, *embedding in self._db.execute(query):
+            yield EmbeddedPage(page, url, language, StoredEmbedding.unpack(*embedding))
+
+    def scores(self) -> dict[str, float]:
+        """By URL."""
+        return dict(self._db.execute("SELECT url, score FROM pages WHERE +score IS NOT NULL"))
 
     def languages_matched_by_labels(self) -> set[str]:
         """The languages of the pages that were scored without a wordnet."""

@@ -61,6 +61,7 @@ class Status:
     def last_in(cls, job: Database) -> Self:
         status = cls(**job.fact(FACT, {}))
         status.pages, status.errors = job.count_pages(), job.count_failures()
+        status.relevant = job.count_relevant()  # judgements and `rescore` change it after the crawl
         return status
 
     @classmethod

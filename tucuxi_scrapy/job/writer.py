@@ -139,6 +139,11 @@ class JobWriter(Database):
             {"matched_by": None, "language": None, **columns, **_score_values(columns), "id": page},
         )
 
+    def set_judged_scores(self, scores: Mapping[int, float], verdicts: Mapping[str, bool | None]) -> None:
+        """Scores by id, and verdicts by URL. With a verdict of None the threshold decides again."""
+        self._db.executemany("UPDATE pages SET score = ?2 WHERE id = ?1 AND score IS NOT ?2", scores.items())
+        self._db.executemany("UPDATE pages SET relevant = ?2 WHERE url = ?1", verdicts.items())
+
     def add_links(self, source: str, targets: list[str]) -> None:
         self._db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])
 

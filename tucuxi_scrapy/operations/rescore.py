@@ -11,9 +11,11 @@ from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.database import StoredPage
+from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.analysis import chains_analyzer
 from tucuxi_scrapy.relevance.hybrid import HybridScorer
+from tucuxi_scrapy.relevance.judged_scores import apply_judgements, correction_of
 from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings
@@ -26,6 +28,7 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
     """Yields after each page, and commits after the last, so that the job has old scores or new ones.
 
     The waiting links of a focused crawl are ranked again, so that it can go on with the new thesaurus.
+    Judgements count if they were made for this thesaurus; the others are kept for theirs.
     """
     if missing := job.count_pages_without_content():
         raise InputError(
@@ -37,6 +40,11 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
     options = LinkOptions(**{name: stored[name] for name in LinkOptions.model_fields.keys() & stored})
     scorer, waiting = arguments.page_scorer, set(unranked)
     strategy = options.strategy_class(settings)(frontier, options, scorer.affinity, arguments.least_score)
+    for name, value in arguments.scoring_facts().items():
+        job.set_fact(name, value)
+    if isinstance(scorer, HybridScorer):
+        JudgementStore(job).add_new(scorer.examples)
+        scorer.correction = correction_of(job)
     stored_pages = list(job.stored_pages())
     pages = _with_chains(_read_again(job, stored_pages, with_anchors=bool(waiting)), arguments)
     for stored_page, page in zip(stored_pages, pages, strict=True):
@@ -54,12 +62,29 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
             unranked.pop(link.url, None)
         yield
     frontier.add([link._replace(priority=0.0) for link in unranked.values()])
-    for name, value in arguments.scoring_facts().items():
-        job.set_fact(name, value)
+    job.set_fact(APPLIED_FACT, 0)
+    if isinstance(scorer, HybridScorer):
+        _renew_judgements(job, scorer.examples)
+        if JudgementStore(job).revision():
+            apply_judgements(job)
+        if waiting:
+            strategy.reconsider(job.scores())
     job.set_fact("threshold", arguments.least_score)
     if not job.fact("shared"):  # a worker's links, and what it learned, are in Redis
         job.set_fact(learned.FACT, learned.copy_learned(frontier, options.strategy))
     job.commit()
+
+
+def _renew_judgements(job: JobWriter, examples: list[Judgement]) -> None:
+    """Other options of scoring give a judged page other log-odds."""
+    store, renewed = JudgementStore(job), {}
+    of_examples = {example.url: example.embedding for example in examples}
+    for judgement in store.judgements():
+        if judgement.origin == "example":
+            renewed[judgement.url] = of_examples[judgement.url]
+        elif (page := job.page(judgement.url)) and (embedding := job.embedding(page.id)):
+            renewed[judgement.url] = embedding
+    store.set_embeddings(renewed)
 
 
 def _read_again(job: JobWriter, pages: list[StoredPage], *, with_anchors: bool) -> Iterator[PageItem]:

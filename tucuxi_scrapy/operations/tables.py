@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, convert
+from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.table import Table
 
@@ -22,6 +23,14 @@ def failures(jobs: Jobs) -> Table:
 
 def edges(jobs: Jobs) -> Table:
     return Table({"source": str, "target": str}, jobs.edges())
+
+
+def judgements(jobs: Jobs) -> Table:
+    """Those of the topic that the jobs have now."""
+    made = {each.url: each for job in reversed(jobs.jobs) for each in JudgementStore(job).judgements()}
+    titles = {url: found[1].title for url in made if (found := jobs.find_page(url))}
+    rows = (each._asdict() | {"title": titles.get(url)} for url, each in made.items())
+    return Table({"url": str, "relevant": bool, "title": str, "origin": str}, rows)
 
 
 def texts(jobs: Jobs) -> Table:
@@ -95,6 +104,7 @@ TABLES: dict[str, Callable[[Jobs], Table]] = {
         pages,
         failures,
         edges,
+        judgements,
         texts,
         records,
         documents,

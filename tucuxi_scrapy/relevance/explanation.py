@@ -11,7 +11,8 @@ from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
 from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.contributions import Contributions, contributions
-from tucuxi_scrapy.relevance.hybrid import HybridScorer, to_score
+from tucuxi_scrapy.relevance.hybrid import HybridScorer
+from tucuxi_scrapy.relevance.judgements import to_score
 from tucuxi_scrapy.web.blocks import Block
 
 

@@ -4,14 +4,16 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from tucuxi_scrapy.embedding.loading import load_model
 from tucuxi_scrapy.job.embeddings import StoredEmbedding
+from tucuxi_scrapy.job.judgements import Judgement
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
 from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains
 from tucuxi_scrapy.relevance.cohesion import Assessment
+from tucuxi_scrapy.relevance.judgements import STEEPNESS, Correction, to_score
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.scorers import Relevance, ScorablePage
 from tucuxi_scrapy.relevance.sections import TokenizedText
@@ -26,8 +28,8 @@ from tucuxi_scrapy.relevance.signs import (
 )
 from tucuxi_scrapy.relevance.text_embedding import TextEmbedding
 from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
-from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.web.blocks import Block
+from tucuxi_scrapy.thesaurus.model import ExamplePage, Thesaurus
+from tucuxi_scrapy.web.blocks import Block, Region
 
 MAX_LOG_ODDS = 30.0
 # The model is run where the quick log-odds are within so much of 0. They are surer of a long text.
@@ -38,7 +40,6 @@ _START_TOKENS = 100  # a section that begins within these is the page's start
 _LEAST_SECTION_MATCH = 0.03  # the mean match of its tokens, below which a section is not read
 _COHESION_SLOPE = 4.0  # turns the log-odds of cohesion into those of this scorer
 _WORD_MATCH = (0.25, 0.75)  # from which a token of an anchor hints at the topic, and names it
-_STEEPNESS = 0.5  # of the score against the log-odds, which keeps sure pages apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,8 @@ class HybridScorer(CohesionScorer):
         self._chainer = Chainer(load_lexicon(), topic, options)
         hints = np.interp(self.topic_embedding.best_matches, _WORD_MATCH, (0, 1))
         self._hints = {int(token): float(hints[token]) for token in np.flatnonzero(hints)}
+        self.examples = [self._as_judgement(example) for example in topic.examples]
+        self.correction = Correction(self.examples)  # a job replaces it with that of all its judgements
 
     def read(self, blocks: list[Block], chains: LexicalChains) -> PageEmbedding:
         text, matches = TokenizedText(self.model.table, blocks), self.topic_embedding.best_matches
@@ -95,13 +98,16 @@ class HybridScorer(CohesionScorer):
 
     def score(self, page: ScorablePage) -> Relevance:
         assert page.embedding is not None
-        best = max(page.embedding.excerpts, key=self.log_odds)
-        whole, log_odds = page.embedding.whole, self.log_odds(best)
-        start = whole.embedding
-        stored = StoredEmbedding(log_odds, start.word_vector, start.known_vector, whole.is_in_doubt)
-        score = to_score(log_odds)
+        whole, (best, stored) = page.embedding.whole, self.assess(page.embedding)
+        score = self.correction.score(page.url, stored, whole.chains.language)
         matched_by = "meaning" if whole.chains.by_meaning else "embedding"
         return Relevance(score, self._parts(best, score), matched_by, stored)
+
+    def assess(self, page: PageEmbedding) -> tuple[Excerpt, StoredEmbedding]:
+        """The best excerpt, and the page as it is before judgements."""
+        best, start = max(page.excerpts, key=self.log_odds), page.whole.embedding
+        log_odds = self.log_odds(best)
+        return best, StoredEmbedding(log_odds, start.word_vector, start.known_vector, page.whole.is_in_doubt)
 
     def affinity(self, text: str, language: str) -> float:
         doubt = math.prod(1 - self._hints.get(token, 0.0) for token in set(self.model.table.tokenize(text)))
@@ -116,11 +122,18 @@ class HybridScorer(CohesionScorer):
 
     def log_odds(self, excerpt: Excerpt) -> float:
         points = self.trust * weigh(*self.signs(excerpt)) + self.points_of_other_terms(excerpt) - excerpt.cost
-        return _bounded(logit(to_score(points) * excerpt.assessment.kept) / _STEEPNESS)
+        return _bounded(logit(to_score(points) * excerpt.assessment.kept) / STEEPNESS)
 
     def points_of_other_terms(self, excerpt: Excerpt) -> float:
         """Cohesion alone speaks for the terms of a large thesaurus that the model was not given."""
         return (1 - self.trust) * _COHESION_SLOPE * _bounded(logit(excerpt.assessment.score))
+
+    def _as_judgement(self, example: ExamplePage) -> Judgement:
+        lines = enumerate(example.text.splitlines())
+        blocks = [Block(Region.BODY if number else Region.TITLE, line) for number, line in lines]
+        chains = self._chainer.read(blocks)
+        _, stored = self.assess(self.read(blocks, chains))
+        return Judgement(example.source, example.is_wanted, chains.language, stored, "example")
 
     def _excerpt(
         self, blocks: list[Block], text: TextEmbedding, chains: LexicalChains, cost: float
@@ -140,10 +153,6 @@ class HybridScorer(CohesionScorer):
             parts = {term: match for term, match in ranked if match > ranked[0][1] / 4}
         total = sum(parts.values())
         return {term: part * score / total for term, part in parts.items()}
-
-
-def to_score(log_odds: float) -> float:
-    return float(expit(_STEEPNESS * log_odds))
 
 
 def _bounded(log_odds: float) -> float:

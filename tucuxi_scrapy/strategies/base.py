@@ -57,6 +57,12 @@ class Strategy(ABC):
     def learn(self, link: Link, score: float) -> None:  # noqa: B027 (it is optional)
         """Called once a link's page and the links on it are stored. A link that failed scores 0."""
 
+    def reconsider(self, scores: Mapping[str, float]) -> None:  # noqa: B027 (it is optional)
+        """Called with every stored page's score by its URL, when judgements may have changed them.
+
+        It may write to the frontier, and may be called again with the same scores.
+        """
+
 
 def by_depth(link: Link, urls: list[str]) -> list[Link]:
     """Breadth-first order, which needs nothing of the page."""

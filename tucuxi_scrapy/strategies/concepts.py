@@ -4,7 +4,7 @@ Its weights are the prior plus the steps that have been summed in the frontier, 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import mul
 
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
@@ -31,6 +31,7 @@ WORD_RATE = 1.2
 WORD_HALF_LIFE = 3  # sightings, after which a word's rate has halved
 PARENT_RATE = 0.25
 HOST_RATE = 0.5
+PARENT_WORTH = 5.0  # about what a parent's score adds to a link by `PRIOR`
 
 HOST_SHARE = 25  # pages that cost a host 1 of log-odds; four times as many cost 2
 MISS_RATE = 0.1  # what a host's log-odds lose with each irrelevant page since its last relevant one
@@ -97,6 +98,14 @@ class ConceptsFirst(Learner):
         self.frontier.set_host_priority(
             host, min(quality, 1.0) - math.sqrt(pages / HOST_SHARE) - math.log1p(MISS_RATE * misses)
         )
+
+    def restudy(self, changes: Mapping[str, tuple[float, float]]) -> None:
+        """A link's evidence has its parents' old scores, so their own weights make up the difference."""
+        steps = {
+            str(page_number(url)): PARENT_WORTH * (self._scaled(new) - self._scaled(old))
+            for url, (old, new) in changes.items()
+        }
+        self.frontier.increment_counters(CRAWL_COUNTERS, steps)
 
     def _gradient_step(self, evidence: Evidence, quality: float, relevance: float) -> float:
         """Takes one gradient step, and returns how much better the page was than expected."""

@@ -7,6 +7,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
+from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS, TOPIC_COUNTERS
 
@@ -27,7 +28,7 @@ def copy_learned(frontier: Frontier, strategy: str) -> dict[str, Any]:
 
 def read_learned(job: Path, strategy: str) -> dict[str, float]:
     with Job(job) as earlier:
-        stored = earlier.fact(FACT)
+        stored, is_judged = earlier.fact(FACT), JudgementStore(earlier).revision() > 0
     try:
         learned = None if stored is None else LearnedWeights.model_validate(stored)
     except ValidationError:
@@ -35,6 +36,8 @@ def read_learned(job: Path, strategy: str) -> dict[str, float]:
             f"What {job} learned is damaged or from another version; name another job."
         ) from None
     if learned is None or not learned.sums:
+        if is_judged:
+            return {}
         raise InputError(f"{job} has learned nothing; name a focused job whose strategy learns.")
     if learned.strategy != strategy:
         raise InputError(f"{job} learned with another strategy; add -a strategy={learned.strategy}.")

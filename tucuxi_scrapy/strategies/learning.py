@@ -1,7 +1,8 @@
 """What the strategies that learn have in common."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
@@ -10,6 +11,9 @@ from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS, Parent, Strategy
 WORD_BUCKETS = 2**16  # words share this many learned, however long the crawl
 REVIEW_EVERY = 4  # pages
 REVIEW_LINKS = 48
+LEAST_CHANGE = 0.02  # of a score or a priority, that is worth storing
+RECONSIDERED_HOSTS = 50
+RECONSIDERED_LINKS = 5000  # at once; later reviews reach the others
 
 
 def bucket(word: str) -> int:
@@ -55,11 +59,31 @@ class Learner(Strategy):
         self.study(link, score)
         self._unreviewed = (self._unreviewed + 1) % REVIEW_EVERY
         if not self._unreviewed:
-            links = self.frontier.review(queue_of(link.url), REVIEW_LINKS)
-            judged = zip(links, self.judge([link.evidence or [] for link in links]), strict=True)
-            self.frontier.add(
-                [link._replace(priority=new) for link, new in judged if abs(new - link.priority) > 0.02]
-            )
+            self._review(queue_of(link.url), REVIEW_LINKS)
+
+    def reconsider(self, scores: Mapping[str, float]) -> None:
+        known = self.frontier.counters(CRAWL_COUNTERS, map(_score_key, scores))
+        steps, changes = dict[str, float](), dict[str, tuple[float, float]]()
+        for url, new in scores.items():
+            if (old := known.get(key := _score_key(url))) is None:  # `rescore` ranked its links
+                steps[key] = new
+            elif abs(new - old) > LEAST_CHANGE:
+                steps[key], changes[url] = new - old, (old, new)
+        self.frontier.increment_counters(CRAWL_COUNTERS, steps)
+        self.restudy(changes)
+        hosts = Counter(map(queue_of, changes)).most_common(RECONSIDERED_HOSTS)
+        for host, _ in hosts:
+            self._review(host, RECONSIDERED_LINKS // len(hosts))
+
+    def restudy(self, changes: Mapping[str, tuple[float, float]]) -> None:
+        """Learns from pages whose score has changed: the old one and the new one, by URL."""
+
+    def _review(self, host: str, count: int) -> None:
+        links = self.frontier.review(host, count)
+        judged = zip(links, self.judge([link.evidence or [] for link in links]), strict=True)
+        self.frontier.add(
+            [link._replace(priority=new) for link, new in judged if abs(new - link.priority) > LEAST_CHANGE]
+        )
 
 
 def _score_key(url: str) -> str:

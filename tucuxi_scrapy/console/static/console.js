@@ -18,3 +18,11 @@ addEventListener("submit", (event) => event.defaultPrevented || event.submitter?
 addEventListener("pageshow", () => {
   for (const button of document.querySelectorAll("[aria-busy]")) button.removeAttribute("aria-busy");
 });
+
+// A judgement moves the rows, so the second click of a double click would land on another page's button.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest(".verdict") && event.preventDefault());
+
+// It also loads the list again, which then stays where it was scrolled to.
+addEventListener("submit", (event) => event.target.matches(".verdict") && sessionStorage.setItem("scroll", scrollY));
+if (sessionStorage.getItem("scroll")) scrollTo(0, Number(sessionStorage.getItem("scroll")));
+sessionStorage.removeItem("scroll");

@@ -1,0 +1,79 @@
+import argparse
+import sys
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+
+from tucuxi_scrapy.commandline import base
+from tucuxi_scrapy.utils.terminal import counted, printable
+
+
+class Command(base.Command):
+    """Teach a job which pages are relevant, and score it again.
+
+      tucuxi judge JOB --ask 5 -o ask.csv    the pages that would teach most
+      tucuxi judge JOB ask.csv               takes them back, with yes or no under `relevant`
+
+    A blank leaves a page as it is, and `withdraw` takes a judgement back. The crawl may be running.
+    """
+
+    def syntax(self) -> str:
+        return "JOB... FILE | JOB... --ask N [-o FILE]"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--ask", type=int, metavar="N", help="write the N pages that would teach most")
+        parser.add_argument(
+            "-o", "-O", "--output", type=Path, metavar="FILE", help="default: standard output"
+        )
+
+    def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        paths = list(map(Path, args))
+        if opts.ask is not None and paths:
+            _ask(paths, opts.ask, opts.output or Path("-"))
+        elif opts.output:
+            raise UsageError("-o goes with a job and --ask")
+        elif len(paths) < 2 or paths[-1].is_dir():
+            raise UsageError("name a job, and a file of judgements or --ask")
+        else:
+            _take(paths[:-1], paths[-1])
+
+
+def _ask(folders: list[Path], count: int, output: Path) -> None:
+    from tucuxi_scrapy.job.reader import Jobs
+    from tucuxi_scrapy.operations.judge import pages_to_ask
+    from tucuxi_scrapy.tables.writers import write_rows
+
+    with Jobs(folders) as jobs:
+        columns, rows = pages_to_ask(jobs, count)
+    if not (written := write_rows(rows, output, columns)):
+        print("No page is left to judge.", file=sys.stderr)
+    elif str(output) != "-":
+        print(
+            f"Wrote {counted(written, 'page')} to {output}; put yes or no under `relevant`.", file=sys.stderr
+        )
+
+
+def _take(folders: list[Path], file: Path) -> None:
+    from tucuxi_scrapy.job.reader import Job
+    from tucuxi_scrapy.operations.answers import read_answers
+    from tucuxi_scrapy.operations.judge import judge
+
+    answers = read_answers(file)
+    changed, unknown, is_applied = judge(folders, answers)
+    if not answers:
+        print(f"{file} judges no page; put yes or no under `relevant`.", file=sys.stderr)
+    if unknown:
+        left_out = f"Left out {counted(len(unknown), 'URL')} with no page here, such as {unknown[0][:200]}"
+        print(printable(left_out), file=sys.stderr)
+    print(f"Stored {counted(changed, 'change')} to the judgements.")
+    if not is_applied:
+        print(
+            "Another process holds a job; if its scores do not follow, repeat this command when it has ended."
+        )
+        return
+    for folder in folders:
+        with Job(folder) as job:
+            print(
+                f"{folder}: {job.count_relevant() or 0:,} of {counted(job.count_pages(), 'page')} relevant."
+            )
