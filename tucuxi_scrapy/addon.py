@@ -12,6 +12,7 @@ from scrapy.utils.spider import DefaultSpider
 from tucuxi_scrapy.crawling import defaults, internals
 from tucuxi_scrapy.crawling.external_spiders import external_arguments
 from tucuxi_scrapy.crawling.profiles import PROFILES
+from tucuxi_scrapy.crawling.resuming import find_resumption
 from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set
 from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
 from tucuxi_scrapy.spider import ProfileSpider
@@ -40,7 +41,7 @@ class Addon(CrawlSetup):
             self.profile = PROFILES.load(self.profile_name, settings)
         if settings["JOBDIR"]:
             given.setdefault("job", settings["JOBDIR"])
-        self.arguments = model.check(given, settings)
+        self.arguments, self.unfinished_job = find_resumption(crawler, model.check(given, settings))
         if self.arguments.follow:
             self.profile.link_order.check(settings)
         middlewares = settings.getdict("DOWNLOADER_MIDDLEWARES")

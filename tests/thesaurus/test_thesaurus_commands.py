@@ -1,14 +1,14 @@
 from pathlib import Path
 
 from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
-from tucuxi_scrapy.thesaurus.reading import entries_in, read_thesaurus
+from tucuxi_scrapy.thesaurus.reading import read_thesaurus, topic_in
 
 SPECIES = Path(__file__).parents[2] / "examples" / "web" / "birds" / "species"
 
 
 def check(text):
-    with entries_in(text) as entries:
-        return ThesaurusCheck(entries)
+    with topic_in(text) as topic:
+        return ThesaurusCheck(topic)
 
 
 def test_each_alternative_pins_its_sense():

@@ -96,7 +96,7 @@ def test_the_display_form_and_the_sheet_agree():
     ],
 )
 def test_sheets_as_they_are_saved(sheet):
-    assert parse_thesaurus(sheet, "birds.csv") == read_thesaurus("owl^0.5, heron^2")
+    assert parse_thesaurus(sheet, name="birds.csv") == read_thesaurus("owl^0.5, heron^2")
 
 
 @pytest.mark.parametrize(

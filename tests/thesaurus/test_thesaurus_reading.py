@@ -59,7 +59,7 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, content):
         ("owl^2, owl^3", "weights 2 and 3"),
         ("crane#9", "no sense 9"),
         ("crane (99999999-n)", "no noun"),
-        ("thesaurus-format: 2\nowl", "not version 1"),
+        ("thesaurus-format: 3\nowl", "not version 1 or 2"),
         ("crane#4, crane#5, heron\n  RT crane", "several senses"),
         pytest.param(",".join(f"t{n}" for n in range(MAX_TERMS + 1)), "more than 100,000 terms", id="many"),
     ],

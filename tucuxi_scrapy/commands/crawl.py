@@ -24,6 +24,7 @@ class Command(base.Command, BaseRunSpiderCommand):
     SPIDER is a profile, or one of the spiders that `tucuxi list` names:
 
       tucuxi crawl focused -a seeds=URL -a thesaurus=bird,feather,nest
+      tucuxi crawl focused -a seeds=URL -a thesaurus="How birds build their nests."
       tucuxi crawl national -a seeds=FILE -a scope=it -a contact=E-MAIL
       tucuxi crawl wrapper -a seeds=URL -a wrapper=FILE
 

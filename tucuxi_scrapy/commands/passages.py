@@ -32,7 +32,7 @@ class Command(base.Command):
         instead = parser.add_mutually_exclusive_group().add_argument
         instead("--description", metavar="TEXT", help="more about the topic")
         instead("--queries", type=Path, metavar="FILE", help="one query a line")
-        instead("--thesaurus", help="a file, or terms separated by commas")
+        instead("--thesaurus", help="a sentence, terms separated by commas, example pages, or a file")
         add("--source", action="append", default=[], metavar="FILE_OR_URL", help="a known source; repeatable")
         add(
             "--source-weight",

@@ -13,21 +13,24 @@ class Command(base.Command):
     """
 
     def syntax(self) -> str:
-        return "THESAURUS [WORD...] [-o FILE]"
+        return "THESAURUS [WORD...] [-a measure=NAME] [-o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
             "-o", "-O", "--output", type=Path, metavar="FILE", help="write it with every sense pinned"
         )
+        base.add_arguments(parser, "measure; with cohesion, the senses are chosen without the model")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.crawling.arguments import ScoringArguments
         from tucuxi_scrapy.operations.thesauri import check_thesaurus
         from tucuxi_scrapy.thesaurus.printing import print_check, write_thesaurus
 
         if not args:
             raise UsageError("name a thesaurus")
-        check = check_thesaurus(args[0])
+        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]}, self.settings)
+        check = check_thesaurus(args[0], with_model=arguments.uses_model)
         if opts.output:
             write_thesaurus(check.thesaurus, opts.output)
         else:

@@ -82,12 +82,14 @@ def _command(request: FormRequest, profile: str, name: str) -> tuple[list[str], 
         arguments[needed] = _chosen_file(request, needed)
     names = ("scope", "contact", "max_pages", "follow", *FIELDS[profile])
     arguments |= {field: request[field].strip() for field in names if request[field].strip()}
+    if profile == "focused" and request["no_model"]:
+        arguments["measure"] = "cohesion"
     return crawl_command(profile, arguments, _delay(request)), files
 
 
 def _chosen_file(request: FormRequest, argument: str) -> str:
     if not request[argument]:
-        alternative = ", or type some terms" if argument == "thesaurus" else ""
+        alternative = ", or type a topic" if argument == "thesaurus" else ""
         raise InputError(f"The crawl needs a {argument}; choose one{alternative}.")
     return request.workspace.name(request.workspace.path(request[argument]))
 

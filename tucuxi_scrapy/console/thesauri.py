@@ -12,11 +12,11 @@ from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.operations.subprocesses import command_line, run
-from tucuxi_scrapy.operations.thesauri import check_thesaurus_text
+from tucuxi_scrapy.operations.thesauri import check_thesaurus, check_thesaurus_text
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
 from tucuxi_scrapy.thesaurus.choosing import choose_sense
-from tucuxi_scrapy.thesaurus.reading import read_thesaurus
+from tucuxi_scrapy.thesaurus.examples import ExampleReader
 from tucuxi_scrapy.thesaurus.writing import format_thesaurus
 from tucuxi_scrapy.utils.files import read_text
 
@@ -37,6 +37,16 @@ class Draft:
         self.conflicting_version = ""  # that of a file that may be replaced only after asking
         self.notice = "Saved." if request["saved"] else ""
         self.trial: dict[str, Any] | None = None
+        self.uses_model = not request["no_model"]
+        self.options = [] if self.uses_model else ["-a", "measure=cohesion"]
+
+    def check(self, text: str | None = None) -> ThesaurusCheck:
+        """Of its own text, unless another is given."""
+        root = self._workspace.root
+        pages = ExampleReader(
+            ((root / self.name).parent if self.name else root, root), (), self._workspace.path
+        )
+        return _check(self.text if text is None else text, pages, with_model=self.uses_model)
 
     @property
     def is_unsaved(self) -> bool:
@@ -56,13 +66,17 @@ class Draft:
         elif "#" in name:  # what follows would be read as a branch of another file
             raise InputError(f"{name} has a # in its name; rename it.")
         else:
-            self.text = format_thesaurus(read_thesaurus(str(path)))
+            self.text = self._converted(path)
             self.name = self._workspace.name(path.with_suffix(OWN_SUFFIX))
             self.notice = f"This is a copy of {name} in Tucuxi's own format. The original stays as it is."
 
+    def _converted(self, path: Path) -> str:
+        pages = ExampleReader((self._workspace.root,), check_file=self._workspace.path)
+        return format_thesaurus(check_thesaurus(str(path), pages, with_model=self.uses_model).thesaurus)
+
     def pin(self, choice: str) -> None:
         term, _, pinned = choice.partition("|")
-        self.text, is_kept = choose_sense(self.text, term, pinned)
+        self.text, is_kept = choose_sense(self.text, term, pinned, lambda text: self.check(text).thesaurus)
         if not is_kept:
             self.notice = (
                 "To hold that sense, the text was written afresh, without the comments beside its terms. "
@@ -75,7 +89,7 @@ class Draft:
         path = self._workspace.path(self.name if Path(self.name).suffix else self.name + OWN_SUFFIX)
         if path.suffix.lower() != OWN_SUFFIX:
             raise InputError(f"The editor saves plain text; end the name with {OWN_SUFFIX}.")
-        _check(self.text)
+        self.check()
         self.name = self._workspace.name(path)
         try:
             version = _version(path)
@@ -111,22 +125,25 @@ def _submit(request: FormRequest, draft: Draft) -> Response | None:
     if request["pin"]:
         draft.pin(request["pin"])
     if request["do"] == "try":
-        _check(draft.text)
-        draft.trial = _trial(request.workspace, draft.text, request["url"].strip())
+        draft.trial = _trial(request.workspace, draft, request["url"].strip())
     if not ((request["do"] in ("save", "crawl") or request["replace"]) and draft.save()):
         return None
     if request["do"] == "crawl":
-        return request.redirect("new", profile="focused", thesaurus=draft.name)
-    return request.redirect("thesaurus", file=draft.name, saved=1, url=request["url"])
+        return request.redirect("new", profile="focused", thesaurus=draft.name, no_model=request["no_model"])
+    return request.redirect(
+        "thesaurus", file=draft.name, saved=1, url=request["url"], no_model=request["no_model"]
+    )
 
 
 def _editor(request: FormRequest, draft: Draft, error: str | None) -> Response:
     try:
-        check = _check(draft.text) if draft.text.strip() else None
+        check = draft.check() if draft.text.strip() else None
     except TucuxiError as problem:
         check, error = None, str(problem)
     file, url = draft.name or f"thesaurus{OWN_SUFFIX}", request["url"].strip() or "URL"
-    commands = [command_line("thesaurus", file), command_line("explain", file, url)]
+    commands = [
+        command_line(*words, *draft.options) for words in (("thesaurus", file), ("explain", file, url))
+    ]
     context = _terms(check, request["q"].strip(), request.number("start")) if check else {}
     return request.render(
         "thesaurus.html", draft=draft, check=check, error=error, commands=commands, **context
@@ -145,13 +162,14 @@ def _terms(check: ThesaurusCheck, text: str, start: int) -> dict[str, Any]:
     return {"terms": terms, "found": len(found), "start": start, "step": TERMS_SHOWN}
 
 
-def _trial(workspace: Workspace, text: str, url: str) -> dict[str, Any]:
+def _trial(workspace: Workspace, draft: Draft, url: str) -> dict[str, Any]:
+    text = format_thesaurus(draft.check().thesaurus)
     if not url.lower().startswith(("http://", "https://")):
         raise InputError("That is not the address of a page; start it with https:// or http://.")
     with workspace.scratch() as folder:
         copy = Path(folder, f"draft{OWN_SUFFIX}")
         copy.write_bytes(text.encode())
-        done = run(workspace.root, "explain", str(copy), url, "--json")
+        done = run(workspace.root, "explain", str(copy), url, "--json", *draft.options)
     if done.returncode:
         raise TucuxiError(done.stderr.strip())
     return dict(json.loads(done.stdout))

@@ -136,9 +136,10 @@ class Arguments(CheckedArguments):
 
     def current_facts(self) -> dict[str, object]:
         """What readers of the job need to know of the latest run."""
-        return {
-            "arguments": self.model_dump(mode="json") | {"seeds": self.seeds and without_logins(self.seeds)}
-        }
+        return {"arguments": self.stored_values()}
+
+    def stored_values(self) -> dict[str, Any]:
+        return self.model_dump(mode="json") | {"seeds": self.seeds and without_logins(self.seeds)}
 
     def identifying_facts(self) -> dict[str, object]:
         """What tells this command from others, where it names no job. Of a long list, its start does."""
@@ -171,16 +172,31 @@ class WrapperArguments(Arguments):
 class ScoringArguments(CheckedArguments, ScoringOptions):
     """What it takes to score pages, in a crawl or after it."""
 
-    thesaurus: str = Field(description="a sentence, terms separated by commas, or a file of either")
+    thesaurus: str = Field(description="a sentence, terms separated by commas, example pages, or a file")
     measure: str = Field(default="hybrid", description="hybrid, cohesion, linear or exponential")
     threshold: float | None = Field(None, ge=0, le=1, description="a score from 0 to 1")
+
+    _stored_thesaurus: str | None = None  # of the job that these arguments continue
+
+    def continuing(self, thesaurus: str, scoring: Mapping[str, Any]) -> Self:
+        """For a job with these facts: its measure holds unless one was given, and so do its example pages."""
+        arguments = self.model_copy()
+        for cached in ("topic", "scoring", "scorer_class", "page_scorer"):
+            vars(arguments).pop(cached, None)
+        if "measure" not in self.model_fields_set:
+            vars(arguments)["measure"] = ScoringOptions.model_validate(scoring).measure  # still not given
+        arguments._stored_thesaurus = thesaurus
+        return arguments
 
     @cached_property
     def topic(self) -> "Thesaurus":
         from tucuxi_scrapy.embedding.loading import load_model
-        from tucuxi_scrapy.thesaurus.reading import read_thesaurus
+        from tucuxi_scrapy.thesaurus.reading import read_again, read_thesaurus
 
-        return read_thesaurus(self.thesaurus, load_model() if self.uses_model else None)
+        model = load_model() if self.uses_model else None
+        if self._stored_thesaurus:
+            return read_again(self.thesaurus, model, self._stored_thesaurus)
+        return read_thesaurus(self.thesaurus, model)
 
     @property
     def uses_model(self) -> bool:

@@ -45,7 +45,11 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     crawl_id = worker.crawl_id if worker else None
     scrapyd_id = getattr(crawler.spider, "_job", None)
     command = [fixed, arguments.identifying_facts() | {"finished": False}, crawl_id]
-    job = JobWriter(arguments.job) if arguments.job else default_job(crawler.spider.name, command, scrapyd_id)
+    job = (
+        JobWriter(arguments.job)
+        if arguments.job
+        else default_job(crawler.spider.name, command, scrapyd_id, setup.unfinished_job)
+    )
     if settings.getbool("COOKIES_ENABLED"):
         job.folder.chmod(0o700)  # it will hold sessions, and perhaps a login form
     try:

@@ -13,6 +13,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
 from tucuxi_scrapy.crawling.timers import Repeater
@@ -57,6 +58,7 @@ class Progress(Component):
                 f"Resuming after {counted(status.fetched, 'page')} in" if status.fetched else "Crawling into"
             )
             logger.info("%s %s", verb, crawl.job.folder)
+            self._show_topic()
             if sys.stderr.isatty() and self.crawler.settings.getbool("LOG_ENABLED"):
                 self._live.start()
                 internals.log_to_current_stderr()
@@ -65,6 +67,13 @@ class Progress(Component):
     def _read_results(self) -> None:
         results = Results.of(self.crawl.job.folder)
         self._best, self.status.relevant = results.best, results.relevant
+
+    def _show_topic(self) -> None:
+        if isinstance(arguments := self.crawl.arguments, ScoringArguments):
+            from tucuxi_scrapy.thesaurus.summary import summary_lines
+
+            lines = "".join(f"\n  {printable(line)}" for line in summary_lines(arguments.topic))
+            logger.info("The topic, for the measure %s:%s", arguments.measure, lines)
 
     def _note(self, visit: Visit, outcome: Outcome) -> None:
         if outcome.wait >= LONG_WAIT and outcome.why and self._is_shown:

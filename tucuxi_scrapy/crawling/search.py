@@ -1,6 +1,7 @@
 """Seeds from a SearXNG instance: queries made of a thesaurus, and the URLs in its answers."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -14,14 +15,17 @@ from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
 from tucuxi_scrapy.web.urls import normalise
 
 LEADING_TERMS = 3
+SENTENCE_WORDS = 16
 
 
 def make_queries(thesaurus: Thesaurus, lexicon: Lexicon, count: int) -> list[str]:
-    """The central terms together; then each term, and each synonym, with one that settles its sense."""
+    """The description and the examples' titles; the central terms together; then each term, and each
+    synonym, with one that settles its sense."""
     concepts = _central_first(thesaurus, lexicon)[:count]
     terms = [_as_words(concept.term) for concept in concepts]
 
     def queries() -> Iterator[str]:
+        yield from filter(None, map(_as_sentence, _statements(thesaurus)[: count // 2]))
         yield " ".join(terms[:LEADING_TERMS])
         names = [[term, *_synonyms(concept, lexicon)] for term, concept in zip(terms, concepts, strict=True)]
         # The first synonyms take turns with the terms, or a long thesaurus would leave them no room.
@@ -85,6 +89,16 @@ def _synonyms(concept: Concept, lexicon: Lexicon) -> list[str]:
             vocabulary.words[word] for word in np.searchsorted(vocabulary.first_sense, usual, "right") - 1
         ]
     return [name for name in dict.fromkeys(map(_as_words, names)) if name != _as_words(concept.term)]
+
+
+def _statements(thesaurus: Thesaurus) -> list[str]:
+    titles = (page.text.splitlines()[0] for page in thesaurus.examples if page.is_wanted)
+    return list(filter(None, [thesaurus.description, *titles]))
+
+
+def _as_sentence(text: str) -> str:
+    """Its first words, without the marks that SearXNG reads as commands."""
+    return " ".join(re.findall(r"\w[^\s,;:!?\"()]{0,60}", text)[:SENTENCE_WORDS]).rstrip(".")
 
 
 def _as_words(term: str) -> str:

@@ -5,6 +5,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapy.crawler import Crawler
@@ -34,6 +35,7 @@ class CrawlSetup(ABC):
     profile_name: str
     profile: "type[Profile]"
     arguments: Arguments
+    unfinished_job: Path | None  # that the same command left, if it names no job
     is_external: bool  # the spider was written without Tucuxi, and finds its own links
     agents: tuple[str, ...]  # the names by which robots.txt addresses this crawler, the best first
     turned_off: set[str]  # the names of the downloader middlewares that the project set to None

@@ -1,10 +1,11 @@
 """What a crawl does besides, when the settings for Redis make it a worker."""
 
 import hashlib
+import json
 import socket
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from redis import Redis, RedisError
@@ -17,6 +18,7 @@ from scrapy_redis.stats import RedisStatsCollector
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.crawling.defaults import SETTINGS
 from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.redis import RedisFrontier
@@ -41,9 +43,7 @@ class Worker:
         self._seeds_key = settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY) % {"name": name}
         self._most_idle = settings.getfloat("MAX_IDLE_TIME_BEFORE_CLOSE")
         self._stats = SharedStats(crawler, server)
-        self._client = RedisClient(
-            server, f"{settings['TUCUXI_REDIS_PREFIX']}:{name}:", settings.getfloat("DOWNLOAD_DELAY")
-        )
+        self._client = RedisClient(server, _prefix(settings, name), settings.getfloat("DOWNLOAD_DELAY"))
         self._client.is_stopping = internals.is_interrupted
         self.frontier = RedisFrontier(self._client)
         scope = sorted((arguments.scope or "").lower().replace(",", " ").split())
@@ -117,6 +117,20 @@ class Worker:
         self._crawl.commit()
         if not self._client.is_lost:
             self._stats.flush()
+
+
+def shared_facts(settings: Settings, spider: str) -> dict[str, Any]:
+    """Those of the crawl in Redis, with its id. Empty if there is none; a `Worker` reports any failure."""
+    with suppress(RedisError), _connect(settings) as server:
+        crawl_id, facts = server.hmget(f"{_prefix(settings, spider)}crawl", ["id", "facts"])
+        if crawl_id and facts:
+            return {**json.loads(facts), "id": crawl_id.decode()}
+    return {}
+
+
+def _prefix(settings: Settings, spider: str) -> str:
+    prefix = settings.get("TUCUXI_REDIS_PREFIX", SETTINGS["TUCUXI_REDIS_PREFIX"])  # before the add-on sets it
+    return f"{prefix}:{spider}:"
 
 
 class SharedStats:

@@ -16,24 +16,41 @@ from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
 JOBS = Path("jobs")
 FINISHED = "finished"  # a file in the folder of a cluster that ran to its end
 
+_HASH_LENGTH = 6
 _is_generated = re.compile(r"[0-9a-f]{12}1[0-9a-f]{3}[89ab][0-9a-f]{15}").fullmatch  # uuid1().hex
 
 
-def default_job(spider: str, command: object, jobid: str | None = None) -> JobWriter:
+def default_job(
+    spider: str, command: object, jobid: str | None = None, unfinished: Path | None = None
+) -> JobWriter:
     """The job of scrapyd's `jobid`, or the one that the same command left unfinished, or else a new one."""
-    if not jobid:
-        return _job_of(_stem(spider, command))
-    name = quote(f"{spider}-{jobid}", safe="")
-    if not _is_generated(jobid):
-        return JobWriter(JOBS / name)
-    # An id that scrapyd generated is new each time. If the user gives it again, it names the same job.
-    id_file = JOBS / ".scrapyd" / name
-    if id_file.exists():
-        return JobWriter(JOBS / id_file.read_text("utf-8"))
-    job = _job_of(_stem(spider, command))
-    id_file.parent.mkdir(exist_ok=True)
-    id_file.write_text(job.folder.name, "utf-8")
+    if folder := scrapyd_folder(spider, jobid):
+        return JobWriter(folder)
+    job = _job_of(_stem(spider, command), unfinished)
+    if jobid:
+        _id_file(spider, jobid).parent.mkdir(exist_ok=True)
+        _id_file(spider, jobid).write_text(job.folder.name, "utf-8")
     return job
+
+
+def scrapyd_folder(spider: str, jobid: str | None) -> Path | None:
+    """An id that scrapyd generated is new each time. If the user gives it again, it names the same job."""
+    if not jobid:
+        return None
+    id_file = _id_file(spider, jobid)
+    if not _is_generated(jobid):
+        return JOBS / id_file.name
+    return JOBS / id_file.read_text("utf-8") if id_file.exists() else None
+
+
+def default_folders(spider: str) -> list[Path]:
+    """Those that were made for any of its commands, the latest first."""
+    folders = JOBS.glob(f"{glob.escape(spider)}-{'[0-9a-f]' * _HASH_LENGTH}-{'[0-9]' * 8}-*")
+    return sorted(folders, key=lambda folder: folder.name[len(spider) + _HASH_LENGTH + 2 :], reverse=True)
+
+
+def _id_file(spider: str, jobid: str) -> Path:
+    return JOBS / ".scrapyd" / quote(f"{spider}-{jobid}", safe="")
 
 
 def default_cluster(spider: str, command: object) -> Path:
@@ -42,8 +59,8 @@ def default_cluster(spider: str, command: object) -> Path:
     return next(unfinished, None) or next(_unused(stem))
 
 
-def _job_of(stem: str) -> JobWriter:
-    for folder in _earlier(stem):
+def _job_of(stem: str, unfinished: Path | None) -> JobWriter:
+    for folder in dict.fromkeys(filter(None, [unfinished, *_earlier(stem)])):
         with suppress(JobBusyError):
             job = JobWriter(folder)
             if not job.fact("finished"):
@@ -56,7 +73,9 @@ def _job_of(stem: str) -> JobWriter:
 
 
 def _stem(spider: str, command: object) -> str:
-    return f"{spider}-{hashlib.sha256(json.dumps(command, sort_keys=True).encode()).hexdigest()[:6]}"
+    return (
+        f"{spider}-{hashlib.sha256(json.dumps(command, sort_keys=True).encode()).hexdigest()[:_HASH_LENGTH]}"
+    )
 
 
 def _earlier(stem: str) -> list[Path]:

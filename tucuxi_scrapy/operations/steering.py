@@ -41,7 +41,9 @@ def resume_command(job: Job, name: str) -> list[str] | None:
         return None
     fields = PROFILES.load(profile, None).arguments.model_fields
     given: dict[str, object] = {}
-    for argument, value in (job.fact("arguments") | {"job": name}).items():
+    for argument, value in (
+        job.fact("arguments") | {"job": name, "measure": None}
+    ).items():  # it keeps its own
         value = tuple(value) if isinstance(value, list) else value
         if argument in fields and value is not None and value != fields[argument].default:
             given[argument] = _as_argument(value)

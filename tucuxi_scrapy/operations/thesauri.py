@@ -4,22 +4,26 @@ from collections.abc import Sequence
 
 from scrapy.settings import Settings
 
+from tucuxi_scrapy.embedding.loading import load_model
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
-from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.thesaurus.reading import entries_in, entries_of
+from tucuxi_scrapy.thesaurus.disambiguation import ground
+from tucuxi_scrapy.thesaurus.examples import ExampleReader, example_text
+from tucuxi_scrapy.thesaurus.key_terms import key_terms
+from tucuxi_scrapy.thesaurus.model import ExamplePage, Thesaurus
+from tucuxi_scrapy.thesaurus.reading import ANY_PAGES, topic_in, topic_of
 
 
-def check_thesaurus(source: str) -> ThesaurusCheck:
+def check_thesaurus(source: str, pages: ExampleReader = ANY_PAGES, *, with_model: bool) -> ThesaurusCheck:
     """`source` is whatever a crawl takes as its `thesaurus`."""
-    with entries_of(source) as entries:
-        return ThesaurusCheck(entries)
+    with topic_of(source, pages) as topic:
+        return ThesaurusCheck(topic, load_model() if with_model else None)
 
 
-def check_thesaurus_text(text: str) -> ThesaurusCheck:
+def check_thesaurus_text(text: str, pages: ExampleReader = ANY_PAGES, *, with_model: bool) -> ThesaurusCheck:
     """`text` is what a file would hold, and is never taken for a path."""
-    with entries_in(text) as entries:
-        return ThesaurusCheck(entries)
+    with topic_in(text, pages) as topic:
+        return ThesaurusCheck(topic, load_model() if with_model else None)
 
 
 def propose_thesaurus(sources: Sequence[str], settings: Settings) -> Thesaurus:
@@ -32,9 +36,16 @@ def propose_thesaurus(sources: Sequence[str], settings: Settings) -> Thesaurus:
     from tucuxi_scrapy.web.html import parse_html
 
     chainer, chains = Chainer(load_lexicon(), Thesaurus(())), []
-    for source, response in fetch(sources, settings).items():
+    responses = fetch(sources, settings)
+    for source, response in responses.items():
         if not (content := content_of(response)).is_html:
             raise InputError(f"{source} is not an HTML page; name one that is.")
         page = parse_html(response.url, content.text)
         chains.append(chainer.read(page.blocks(), page.language))
-    return propose(chains)
+    if any(len(page.synsets) for page in chains):
+        return propose(chains)
+    # Their language has no wordnet here.
+    texts = (example_text(s, r.text.encode(), "text/html; charset=utf-8") for s, r in responses.items())
+    if terms := key_terms([ExamplePage("", text) for text in texts]):
+        return ground(terms)
+    raise InputError("The pages have no words to make terms of; give pages with more text.")

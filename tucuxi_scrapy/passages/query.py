@@ -38,7 +38,7 @@ def concepts(thesaurus: Thesaurus) -> Query:
     """A label's words share its concept's weight. A word that is both wanted and excluded is wanted."""
     wanted: dict[str, float] = {}
     excluded: dict[str, float] = {}
-    labels = []
+    labels = list(filter(None, [thesaurus.description]))
     for concept in thesaurus.concepts:
         weights = excluded if concept.excluded else wanted
         for label in (concept.term, *(label.text for label in concept.labels)):
@@ -46,7 +46,8 @@ def concepts(thesaurus: Thesaurus) -> Query:
             words = words_of(label)
             for word in words:
                 weights[word] = max(weights.get(word, 0), concept.weight / len(words))
-    return Query("\n".join(labels), {word: -weight for word, weight in excluded.items()} | wanted)
+    said = dict.fromkeys(words_of(thesaurus.description), DESCRIPTION_WEIGHT)
+    return Query("\n".join(labels), said | {word: -weight for word, weight in excluded.items()} | wanted)
 
 
 def read_queries(path: Path) -> Sequence[str]:

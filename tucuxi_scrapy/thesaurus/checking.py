@@ -1,21 +1,25 @@
 """What a thesaurus was taken to mean and what may be wrong with it, as plain data."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get, load_lexicon
-from tucuxi_scrapy.thesaurus.disambiguation import ground_merged
+from tucuxi_scrapy.thesaurus.disambiguation import ground_topic
 from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.languages import lexicon_of
-from tucuxi_scrapy.thesaurus.merging import merge
 from tucuxi_scrapy.thesaurus.model import Concept
 from tucuxi_scrapy.thesaurus.pins import is_exact, numbered_senses, pin_for, synset_at, with_pin
 from tucuxi_scrapy.thesaurus.sense_scores import link_matrix
 from tucuxi_scrapy.thesaurus.spelling import nearest
+from tucuxi_scrapy.thesaurus.statements import StatedTopic
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.embedding.model import EmbeddingModel
 
 _MAX_LISTED_TERMS = 5
 
@@ -38,9 +42,8 @@ class TermCheck:
 class ThesaurusCheck:
     """A thesaurus and its problems. Each term is described on request, as few are shown at a time."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._merged = merge(entries)
-        self.thesaurus = ground_merged(self._merged)
+    def __init__(self, topic: StatedTopic, model: "EmbeddingModel | None" = None) -> None:
+        self.thesaurus, self._merged = ground_topic(topic, model)
         self.problems = [
             *self._unmatched_hints(),
             *self._duplicate_senses(),

@@ -1,6 +1,7 @@
 """Pins a term to another sense, in the text that its author typed."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,9 +19,12 @@ _PIN = r"(?: ?\([^()]*\)| ?#\d+)?"
 _CELL_END = r"""(?=\s*(?:$|["',;|\t^=*:]))"""
 
 
-def choose_sense(text: str, term: str, pinned: str) -> tuple[str, bool]:
+def choose_sense(
+    text: str, term: str, pinned: str, parse: Callable[[str], Thesaurus] = parse_thesaurus
+) -> tuple[str, bool]:
     """The text with `term` in the sense of `pinned`, such as "crane#5", and whether it kept its layout."""
-    concepts = list(parse_thesaurus(text).concepts)
+    thesaurus = parse(text)
+    concepts = list(thesaurus.concepts)
     number = next((n for n, concept in enumerate(concepts) if concept.term == term), None)
     name = parse_name(pinned)
     if number is None or (synset := pinned_synset(name)) is None:
@@ -30,13 +34,14 @@ def choose_sense(text: str, term: str, pinned: str) -> tuple[str, bool]:
     gloss = "" if before is None else synsets.glosses[synset_at(before)]
     edited = _edited(text, name.term, pinned.removeprefix(name.term), gloss)
     with suppress(InputError):
-        found = parse_thesaurus(edited).concepts
+        reread = parse(edited)
+        found = reread.concepts
         # Terms with no pin may follow this one into other senses, but nothing else may change.
         is_same = [replace(c, offset=None) for c in found] == [replace(c, offset=None) for c in concepts]
-        if is_same and found[number] == concepts[number]:
+        if is_same and reread.description == thesaurus.description and found[number] == concepts[number]:
             return edited, True
     comments = [line for line in text.split("\n") if line.lstrip().startswith("#")]
-    return "\n".join([*comments, format_thesaurus(Thesaurus(tuple(concepts)))]), False
+    return "\n".join([*comments, format_thesaurus(replace(thesaurus, concepts=tuple(concepts)))]), False
 
 
 def _edited(text: str, term: str, pin: str, old_gloss: str) -> str:

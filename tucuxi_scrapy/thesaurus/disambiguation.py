@@ -2,17 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
+from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import key_of
+from tucuxi_scrapy.thesaurus import sense_fit
 from tucuxi_scrapy.thesaurus.entries import Entry
+from tucuxi_scrapy.thesaurus.key_terms import key_terms
 from tucuxi_scrapy.thesaurus.languages import guess_language, knows, lexicon_of
 from tucuxi_scrapy.thesaurus.merging import MergedEntries, merge
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
 from tucuxi_scrapy.thesaurus.pins import is_exact, pinned_synset, senses_of
-from tucuxi_scrapy.thesaurus.sense_scores import SenseEvidence, Senses, choose
+from tucuxi_scrapy.thesaurus.sense_scores import SenseEvidence, Senses, choose, supports
+from tucuxi_scrapy.thesaurus.sentences import terms_in
+from tucuxi_scrapy.thesaurus.statements import StatedTopic
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.embedding.model import EmbeddingModel
 
 _PRIOR_POWER = 0.25  # a list of terms is on one subject, so a sense's frequency counts less than in prose
 _LABEL_VOTE = 20.0  # a sense's prior grows by this many times for each label that has the sense too
@@ -20,32 +30,70 @@ _MAX_TRANSLATIONS = 3  # languages whose wordnets are opened only for clues
 _MAX_ACRONYM_LENGTH = 4
 
 
+class GroundedTopic(NamedTuple):
+    thesaurus: Thesaurus
+    merged: MergedEntries  # in the order of its concepts, with their languages where the terms show them
+
+
 def ground(entries: Iterable[Entry]) -> Thesaurus:
     """Gives each term the sense that suits the others: "bat" is an animal beside "cave"."""
-    return ground_merged(merge(entries))
+    return ground_topic(StatedTopic(list(entries))).thesaurus
 
 
-def ground_merged(merged: MergedEntries) -> Thesaurus:
-    """Like `ground`. It also sets the language of the entries, where the terms make it clear."""
+def ground_topic(topic: StatedTopic, model: "EmbeddingModel | None" = None) -> GroundedTopic:
+    merged = merge([*topic.entries, *_derived_terms(topic, model)])
+    _infer_language(merged.entries)
+    concepts = _concepts(merged, _choose_senses(merged, topic.description, model))
+    return GroundedTopic(Thesaurus(concepts, topic.description, topic.examples), merged)
+
+
+def _derived_terms(topic: StatedTopic, model: "EmbeddingModel | None") -> list[Entry]:
+    """Those of the description or else of the examples, unless the author gave terms to look for."""
+    if not (topic.description or topic.examples) or any(not entry.excluded for entry in topic.entries):
+        return []
+    found = terms_in(topic.description, model) if topic.description else []
+    if topic.language not in (None, "en"):
+        found = [replace(entry, language=topic.language) for entry in found]
+    excluded = {key_of(entry.term) for entry in topic.entries}
+    if found := [e for e in found or key_terms(topic.examples, model) if key_of(e.term) not in excluded]:
+        return found
+    raise InputError("nothing names a subject to look for; add a term, a sentence or a page after like:")
+
+
+def _choose_senses(
+    merged: MergedEntries, description: str, model: "EmbeddingModel | None"
+) -> list[int | None]:
+    """The model has a say only on terms that have no pin, synonym or relation to tell their sense."""
     entries, synsets = merged.entries, load_lexicon().synsets
-    _infer_language(entries)
-    chosen = choose(
-        synsets, list(map(_SenseLookup(entries).evidence, entries)), merged.broader, merged.related
-    )
+    evidence = list(map(_SenseLookup(entries).evidence, entries))
+    chosen = choose(synsets, evidence, merged.broader, merged.related)
+    if model is None or len(entries) > sense_fit.MAX_TERMS or all(sense is None for sense in chosen):
+        return chosen
+    linked = {n for own, others in enumerate(merged.broader) if others for n in (own, *others)}
+    open_senses = {
+        number: {best: senses[best], **senses}
+        for number, senses in supports(synsets, evidence, merged.broader, merged.related).items()
+        if (best := chosen[number]) is not None
+        and not ((entry := entries[number]).pin or entry.labels or entry.excluded)
+        and not (number in linked or merged.related[number])
+    }
+    return sense_fit.reconsider(model, entries, chosen, open_senses, description)
+
+
+def _concepts(merged: MergedEntries, chosen: list[int | None]) -> tuple[Concept, ...]:
+    entries, synsets = merged.entries, load_lexicon().synsets
     rows = zip(merged.names, entries, chosen, merged.broader, merged.related, strict=True)
-    return Thesaurus(
-        tuple(
-            Concept(
-                term=name,
-                offset=None if synset is None else int(synsets.offsets[synset]),
-                labels=_labels(entry, name),
-                weight=entry.weight or 1.0,
-                excluded=entry.excluded,
-                broader=tuple(sorted(broader)),
-                related=tuple(sorted(related)),
-            )
-            for name, entry, synset, broader, related in rows
+    return tuple(
+        Concept(
+            term=name,
+            offset=None if synset is None else int(synsets.offsets[synset]),
+            labels=_labels(entry, name),
+            weight=entry.weight or 1.0,
+            excluded=entry.excluded,
+            broader=tuple(sorted(broader)),
+            related=tuple(sorted(related)),
         )
+        for name, entry, synset, broader, related in rows
     )
 
 

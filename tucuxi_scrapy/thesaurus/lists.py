@@ -15,11 +15,11 @@ from tucuxi_scrapy.thesaurus.entries import (
 from tucuxi_scrapy.thesaurus.languages import language_code
 from tucuxi_scrapy.thesaurus.model import Label
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no description and no examples
 
 _COMMENT = re.compile(r"""^["']?#.*|\s#(?!\d+\s*(?:$|[,;^])).*|^\s*//.*|^sep=.$|^```.*""")
 _SPACED_PIN = re.compile(r" #(?=\d)")
-_SETTING = re.compile(r"(language|lang|thesaurus-format) ?[:=] ?(\S+)", re.IGNORECASE)
+SETTING = re.compile(r"(language|lang|thesaurus-format) ?[:=] ?(\S+)", re.IGNORECASE)
 _RELATION = re.compile(r"(SYN|UF|BT|NT|RT)\d?(?::|\s)", re.IGNORECASE)
 _PROPERTY = re.compile(r"(USE|SN|SENSE|WEIGHT)(?::|\s)|(?i:(use|sn|sense|weight):)")
 
@@ -51,7 +51,7 @@ class _ListReader:
             return
         indent = len(line[: len(line) - len(line.lstrip())].expandtabs())
         tag = _RELATION.match(text) or _PROPERTY.match(text)
-        if setting := _SETTING.fullmatch(text.strip('",;')):
+        if setting := SETTING.fullmatch(text.strip('",;')):
             self._set(setting[1].lower(), setting[2])
         elif tag and self.entries and (self._is_unindented or indent > self._term_indent):
             self._tag, self._tag_indent = (tag[1] or tag[2]).upper(), indent
@@ -65,8 +65,8 @@ class _ListReader:
     def _set(self, name: str, value: str) -> None:
         if name != "thesaurus-format":
             self._language = language_code(value)
-        elif value != str(FORMAT_VERSION):
-            raise InputError(f"the format is not version {FORMAT_VERSION}; upgrade Tucuxi")
+        elif value not in ("1", str(FORMAT_VERSION)):
+            raise InputError(f"the format is not version 1 or {FORMAT_VERSION}; upgrade Tucuxi")
 
     def _add_terms(self, row: list[str]) -> None:
         check_count(len(self.entries) + len(row))

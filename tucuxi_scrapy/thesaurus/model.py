@@ -48,7 +48,7 @@ class Thesaurus:
     def from_json(cls, text: str) -> Self:
         try:
             stored = json.loads(text)
-            if stored["version"] <= FORMAT_VERSION:
+            if 1 <= stored["version"] <= FORMAT_VERSION:
                 examples = tuple(ExamplePage(*example) for example in stored.get("examples", ()))
                 return cls(tuple(map(_concept, stored["concepts"])), stored.get("description", ""), examples)
         except (ValueError, KeyError, TypeError):

@@ -10,6 +10,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
 from tucuxi_scrapy.thesaurus.checking import Sense, ThesaurusCheck
 from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.thesaurus.summary import statement_lines
 from tucuxi_scrapy.thesaurus.writing import format_thesaurus
 from tucuxi_scrapy.utils.terminal import counted, printable
 
@@ -39,6 +40,8 @@ def _lines(check: ThesaurusCheck, wanted: str) -> Iterator[str]:
     if len(numbers) > MAX_SHOWN:
         exact = [number for number in numbers if concepts[number].term == wanted.lower()]
         shown = sorted({*exact, *numbers[:: len(numbers) // SAMPLE][:SAMPLE]})
+    if statements := list(statement_lines(check.thesaurus, MAX_SHOWN)):
+        yield from (*statements, "")
     for number in shown:
         yield from _term_lines(check, number)
     lacking = sum(concept.offset is None for concept in concepts)
@@ -66,6 +69,8 @@ def _term_lines(check: ThesaurusCheck, number: int) -> Iterator[str]:
     yield f"{concept.term}  [{'; '.join(notes)}]" if notes else concept.term
     if term.sense:
         yield _sense_line("*", term.sense)
+    elif term.alternatives:
+        yield "  * None of WordNet's senses is taken, so it matches as written."
     else:
         near = f" Did you mean {' or '.join(term.spellings)}?" if term.spellings else ""
         yield f"  * Not in WordNet, so it matches as written.{near}"

@@ -51,6 +51,22 @@ def choose(
     return [chosen.get(number) for number in range(len(terms))]
 
 
+def supports(
+    synsets: Synsets,
+    terms: Sequence[SenseEvidence],
+    broader: Sequence[set[int]],
+    related: Sequence[set[int]],
+) -> dict[int, Senses]:
+    """For each term that has senses, their overlaps with the other terms, the best sense first."""
+    candidates = _CandidateSenses(synsets, terms)
+    scores = candidates.context_scores(broader, related)
+    overlaps = scores / candidates.priors - _CHANCE_OVERLAP
+    found: dict[int, dict[int, float]] = {}
+    for row in np.argsort(-scores, kind="stable"):
+        found.setdefault(int(candidates.owners[row]), {})[int(candidates.senses[row])] = float(overlaps[row])
+    return dict(found)
+
+
 class _CandidateSenses:
     """The possible senses of all terms. Its public arrays and its results have an entry for each."""
 
@@ -62,6 +78,7 @@ class _CandidateSenses:
         self._hints = _normalised_rows(_matrix([term.hinted for term in terms], len(synsets)))
 
         self.senses: Ints = self._priors.indices  # the synset
+        self.priors: Floats = self._priors.data
         self.owners: Ints = np.repeat(np.arange(len(terms)), np.diff(self._priors.indptr))  # the term
         self.has_hint = np.diff(self._hints.indptr)[self.owners] > 0
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -62,6 +63,12 @@ def parse_sheet(text: str, *, is_sheet: bool) -> list[Entry]:
         return parse_list(text)
     except csv.Error as error:
         raise InputError(f"the table cannot be read ({error}); close every quotation mark") from None
+
+
+def has_header(text: str) -> bool:
+    with suppress(csv.Error):
+        return bool(_find_header(text) or _after_lone_heading(text.splitlines()))
+    return False
 
 
 def _after_lone_heading(lines: list[str]) -> int:

@@ -20,7 +20,19 @@ def format_thesaurus(thesaurus: Thesaurus) -> str:
     lines: list[str] = []
     for concept, name in zip(thesaurus.concepts, names, strict=True):
         lines += _lines(thesaurus, concept, name.term, is_homonym=key_of(name.term) in homonyms)
-    return "\n".join([f"thesaurus-format: {FORMAT_VERSION}", "", *lines, ""])
+    statements = list(_statements(thesaurus))
+    version = FORMAT_VERSION if statements else 1
+    return "\n".join([f"thesaurus-format: {version}", "", *statements, *lines, ""])
+
+
+def _statements(thesaurus: Thesaurus) -> Iterator[str]:
+    """An example keeps its text, so that the file means the same when the page has changed."""
+    if thesaurus.description:
+        yield from (f"description: {thesaurus.description}", "")
+    for source, text, is_wanted in thesaurus.examples:
+        yield f"{'like' if is_wanted else 'unlike'}: {source}"
+        yield from (f"    TEXT {line}" for line in text.splitlines())
+        yield ""
 
 
 def _lines(thesaurus: Thesaurus, concept: Concept, term: str, *, is_homonym: bool) -> Iterator[str]:

@@ -25,12 +25,14 @@ class Download(NamedTuple):
     body: bytes
     suffix: str  # that a file of its format would have
     is_public: bool
+    content_type: str
 
 
-def download(url: str) -> Download:
+def download(url: str, *, is_public: bool = False) -> Download:
+    """With `is_public`, a public host named the URL, so that it may not be a private one."""
     try:
         with ThreadPoolExecutor(1) as thread:  # the caller's may be running an event loop
-            return thread.submit(asyncio.run, _get(url)).result()
+            return thread.submit(asyncio.run, _get(url, is_public)).result()
     except InputError as error:
         cause = str(error)
     except TimeoutError:
@@ -49,8 +51,9 @@ def download(url: str) -> Download:
     raise InputError(f"Cannot download {shown} ({cause}); check the address, or give a file.")
 
 
-async def _get(url: str) -> Download:
+async def _get(url: str, is_public: bool) -> Download:
     route, body = _Route(), bytearray()
+    route.is_public = is_public
     async with (
         aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
@@ -70,7 +73,7 @@ async def _get(url: str) -> Download:
                 raise InputError(f"it is larger than {MAX_BYTES >> 20} MB")
     named = re.search(r"\.\w{1,8}$", (response.history or [response])[0].url.path)
     suffix = _SUFFIXES.get(response.content_type, named[0] if named else "")
-    return Download(bytes(body), suffix, route.is_public)
+    return Download(bytes(body), suffix, route.is_public, response.headers.get("Content-Type", ""))
 
 
 class _Route:

@@ -17,6 +17,7 @@ is_address = re.compile(r"@?https?://", re.IGNORECASE).match
 class InputFile(NamedTuple):
     path: Path
     is_foreign: bool = False  # a public host sent it, so what it says is not the user's word
+    content_type: str = ""
 
 
 @contextmanager
@@ -32,12 +33,12 @@ def input_file(source: str) -> Iterator[InputFile | None]:
         from tucuxi_scrapy.web.download import download
 
         url = source.removeprefix("@")
-        body, suffix, is_public = download(url)
+        body, suffix, is_public, content_type = download(url)
         with TemporaryDirectory() as folder:
             copy = Path(folder, f"download{suffix}")
             copy.write_bytes(body)
             try:
-                yield InputFile(copy, is_public)
+                yield InputFile(copy, is_public, content_type)
             except InputError as error:
                 raise InputError(str(error).replace(str(copy), without_logins(url))) from None
     else:

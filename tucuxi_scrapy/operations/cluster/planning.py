@@ -1,19 +1,22 @@
 """Checks a cluster's arguments before any of its processes starts."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 
+from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.crawling.resuming import continuing, scoring_facts_of
 from tucuxi_scrapy.crawling.running import check_spider
 from tucuxi_scrapy.crawling.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.naming import default_cluster
+from tucuxi_scrapy.job.naming import default_cluster, default_folders
 from tucuxi_scrapy.operations.cluster.servers import check_installed
-from tucuxi_scrapy.operations.cluster.workers import Cluster
+from tucuxi_scrapy.operations.cluster.workers import JOBS, Cluster
 from tucuxi_scrapy.utils.processes import cores
 from tucuxi_scrapy.web.credentials import without_logins
 
@@ -43,5 +46,15 @@ def _folder(name: str, given: Mapping[str, str], settings: Settings) -> Path:
     arguments = CrawlSetup.of(crawler).arguments
     if without_logins(given.get("seeds", "")) != given.get("seeds", ""):
         raise InputError("scrapyd would log the password in the argument seeds; put the seeds in a file.")
+    for folder in [arguments.job] if arguments.job else default_folders(f"{name}-cluster"):
+        if stored := next(filter(None, map(scoring_facts_of, folder.glob(JOBS))), None):
+            resumed = continuing(arguments, stored)
+            with suppress(InputError):  # which is raised below, unless it was another command's
+                if _named(name, resumed) == folder:
+                    return folder
+    return _named(name, arguments)
+
+
+def _named(spider: str, arguments: Arguments) -> Path:
     facts = [arguments.fixed_facts(), arguments.identifying_facts()]
-    return arguments.job or default_cluster(name, facts)
+    return arguments.job or default_cluster(spider, facts)
