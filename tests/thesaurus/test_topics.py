@@ -178,6 +178,13 @@ def test_a_thesaurus_from_elsewhere_cannot_reach_what_is_private(tmp_path, web):
         ("TLS, certificate#1, cipher, handshake", {"certificate": "document"}),
         ("transaction isolation, locking, deadlock", {"locking": "as written"}),
         ("Python, Apache, Vim, software, compiler", {"python": "as written", "compiler": "program"}),
+        ("bird, crane, nest", {"crane": "wading bird"}),
+        ("heron\n  BT bird\nbird\n  SYN fowl\nnest\nfeather", {"bird": "warm-blooded"}),
+        ("heron, stork, egret, crane\n  BT lifting device", {"crane": "lifts"}),
+        (
+            "How to set up replication for a database server.",
+            {"replication": "as written", "server": "computer"},
+        ),
         ("crane, construction, concrete, scaffolding", {"crane": "lifts"}),
     ],
 )

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.embedding.model import EmbeddingModel
 
 _PRIOR_POWER = 0.25  # a list of terms is on one subject, so a sense's frequency counts less than in prose
+_PROSE_PRIOR_POWER = 0.75
 _LABEL_VOTE = 20.0  # a sense's prior grows by this many times for each label that has the sense too
 _MAX_TRANSLATIONS = 3  # languages whose wordnets are opened only for clues
 _MAX_ACRONYM_LENGTH = 4
@@ -41,9 +42,11 @@ def ground(entries: Iterable[Entry]) -> Thesaurus:
 
 
 def ground_topic(topic: StatedTopic, model: "EmbeddingModel | None" = None) -> GroundedTopic:
-    merged = merge([*topic.entries, *_derived_terms(topic, model)])
+    derived = _derived_terms(topic, model)
+    merged = merge([*topic.entries, *derived])
     _infer_language(merged.entries)
-    concepts = _concepts(merged, _choose_senses(merged, topic.description, model))
+    lookup = _SenseLookup(merged.entries, _PROSE_PRIOR_POWER if derived else _PRIOR_POWER)
+    concepts = _concepts(merged, _choose_senses(merged, lookup, topic.description, model))
     return GroundedTopic(Thesaurus(concepts, topic.description, topic.examples), merged)
 
 
@@ -61,23 +64,21 @@ def _derived_terms(topic: StatedTopic, model: "EmbeddingModel | None") -> list[E
 
 
 def _choose_senses(
-    merged: MergedEntries, description: str, model: "EmbeddingModel | None"
+    merged: MergedEntries, lookup: "_SenseLookup", description: str, model: "EmbeddingModel | None"
 ) -> list[int | None]:
-    """The model has a say only on terms that have no pin, synonym or relation to tell their sense."""
+    """The model has no say on a term that is pinned or excluded."""
     entries, synsets = merged.entries, load_lexicon().synsets
-    evidence = list(map(_SenseLookup(entries).evidence, entries))
+    evidence = list(map(lookup.evidence, entries))
     chosen = choose(synsets, evidence, merged.broader, merged.related)
     if model is None or len(entries) > sense_fit.MAX_TERMS or all(sense is None for sense in chosen):
         return chosen
     linked = {n for own, others in enumerate(merged.broader) if others for n in (own, *others)}
-    open_senses = {
-        number: {best: senses[best], **senses}
+    open_terms = {
+        number: sense_fit.OpenTerm(senses, bool(entry.labels or merged.related[number]) or number in linked)
         for number, senses in supports(synsets, evidence, merged.broader, merged.related).items()
-        if (best := chosen[number]) is not None
-        and not ((entry := entries[number]).pin or entry.labels or entry.excluded)
-        and not (number in linked or merged.related[number])
+        if not ((entry := entries[number]).pin or entry.excluded)
     }
-    return sense_fit.reconsider(model, entries, chosen, open_senses, description)
+    return sense_fit.reconsider(model, entries, chosen, open_terms, description)
 
 
 def _concepts(merged: MergedEntries, chosen: list[int | None]) -> tuple[Concept, ...]:
@@ -118,7 +119,8 @@ def _labels(entry: Entry, name: str) -> tuple[Label, ...]:
 class _SenseLookup:
     """Finds the possible senses of the entries of one thesaurus, and the clues to choosing among them."""
 
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self, entries: list[Entry], prior_power: float) -> None:
+        self._prior_power = prior_power
         usage = Counter(label.language or "en" for entry in entries for label in entry.labels)
         self._ranked = sorted(usage.keys() - {"en"}, key=lambda language: (-usage[language], language))
         self._translations: list[str] | None = None
@@ -160,7 +162,9 @@ class _SenseLookup:
         return {synset: prior for form in forms for synset, prior in self._senses(form, language).items()}
 
     def _senses(self, term: str, language: str | None) -> dict[int, float]:
-        return {synset: p**_PRIOR_POWER for synset, p in senses_of(term, self._lexicon(language)).items()}
+        return {
+            synset: p**self._prior_power for synset, p in senses_of(term, self._lexicon(language)).items()
+        }
 
     def _is_consulted(self, label: Label, entry: Entry) -> bool:
         if label.language in (None, "en", entry.language):

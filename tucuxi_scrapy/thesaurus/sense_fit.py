@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -24,27 +24,32 @@ _CLEAR_GAIN = 0.12
 # Its *support* is its overlap in WordNet with the other terms.
 _SOME_SUPPORT, _FIRM_SUPPORT = 0.03, 0.2
 _UNKNOWN_FIELD_SHARE = 0.25  # of terms that WordNet lacks or misreads
+_NEAR_TIE = 0.6  # the ratio of two senses' support
+
+
+class OpenTerm(NamedTuple):
+    """One whose sense may change."""
+
+    senses: Senses  # with their support, WordNet's choice first
+    is_described: bool  # by synonyms or relations; it then keeps a sense
 
 
 def reconsider(
     model: "EmbeddingModel",
     entries: list[Entry],
     chosen: list[int | None],
-    open_senses: Mapping[int, Senses],
+    open_terms: Mapping[int, OpenTerm],
     description: str,
 ) -> list[int | None]:
-    """WordNet's choice stands unless it is plainly wrong. A term gets None if no sense fits.
-
-    `open_senses` has, for each term that may change, its senses with their support, best first.
-    """
+    """WordNet's choice stands unless it is plainly wrong. A term gets None if no sense fits."""
     wanted = {number: entry.term for number, entry in enumerate(entries) if not entry.excluded}
-    if not open_senses or not (description or _is_coherent(model, list(wanted.values()))):
+    if not open_terms or not (description or _is_coherent(model, list(wanted.values()))):
         return chosen
     terms = {}
-    for number, senses in open_senses.items():
+    for number, open_term in open_terms.items():
         others = ", ".join(term for other, term in wanted.items() if other != number)
         company = unit(np.sum([model.embed(text) for text in (others, description) if text], axis=0))
-        terms[number] = _FittedTerm(model, senses, company)
+        terms[number] = _FittedTerm(model, open_term, company)
     # Other wordnets lack common words, and any wordnet lacks phrases.
     words = (n for n, term in wanted.items() if " " not in term and entries[n].language in (None, "en"))
     lacking = sum(chosen[number] is None for number in words)
@@ -54,7 +59,9 @@ def reconsider(
     result = list(chosen)
     for number, term in terms.items():
         is_unfit = term.is_doubtful(needed) if is_unknown_field else term.fits_below(0)
-        result[number] = None if is_unfit and len(wanted) >= _LEAST_TERMS_TO_DROP else term.sense
+        is_unfit &= len(wanted) >= _LEAST_TERMS_TO_DROP
+        # A description is surer company than a few terms.
+        result[number] = None if is_unfit or (description and term.is_unfit()) else term.sense
     return result
 
 
@@ -65,32 +72,41 @@ def _is_coherent(model: "EmbeddingModel", terms: list[str]) -> bool:
 
 
 class _FittedTerm:
-    def __init__(self, model: "EmbeddingModel", senses: Senses, company: Vectors) -> None:
+    def __init__(self, model: "EmbeddingModel", term: OpenTerm, company: Vectors) -> None:
         self._model, self._company = model, company
-        self._support = dict(list(senses.items())[:_MAX_SENSES])
-        self._fit = cache(self._measure_fit)
+        self._is_described, self._support = term.is_described, dict(list(term.senses.items())[:_MAX_SENSES])
+        self.fit = cache(self._measure_fit)
         self.sense = self._best_sense()
 
     def fits_below(self, limit: float) -> bool:
         """Whether WordNet does not support its sense, and all its senses fit worse than that."""
-        is_supported = self._support[self.sense] >= _SOME_SUPPORT
-        return not is_supported and all(self._fit(sense) < limit for sense in self._support)
+        is_supported = self._is_described or self._support[self.sense] >= _SOME_SUPPORT
+        return not is_supported and all(self.fit(sense) < limit for sense in self._support)
+
+    def is_unfit(self) -> bool:
+        return not self._is_described and self.fit(self.sense) < _NO_FIT
 
     def is_doubtful(self, needed_unsupported: float) -> bool:
         """The less that WordNet supports its sense, the better that has to fit."""
         support = self._support[self.sense]
         needed = _GOOD_FIT if support >= _SOME_SUPPORT else needed_unsupported
-        return support < _FIRM_SUPPORT and self._fit(self.sense) < needed
+        return not self._is_described and support < _FIRM_SUPPORT and self.fit(self.sense) < needed
 
     def _best_sense(self) -> int:
-        """Another sense wins if the first fits poorly, or if WordNet and the model both prefer it."""
         first, *others = self._support
-        if not others:
-            return first
-        if self._fit(first) >= _POOR_FIT:
-            others = [sense for sense in others if self._support[sense] > self._support[first]]
-        best = max(others, key=self._fit, default=first)
-        return best if self._fit(best) >= max(_FAIR_FIT, self._fit(first) + _CLEAR_GAIN) else first
+        rivals = [sense for sense in others if self._may_replace(first, sense)]
+        best = max(rivals, key=self.fit, default=first)
+        return best if rivals and self.fit(best) >= max(_FAIR_FIT, self.fit(first) + _CLEAR_GAIN) else first
+
+    def _may_replace(self, first: int, other: int) -> bool:
+        """Where synonyms or relations chose the first, the model only settles a near tie."""
+        support, others_support = self._support[first], self._support[other]
+        if self._is_described:
+            is_tie = min(support, others_support) >= _NEAR_TIE * max(support, others_support)
+            return is_tie and self.fit(other) >= _SURE_FIT
+        if self.fit(first) < _POOR_FIT or others_support > support:
+            return True
+        return support < _FIRM_SUPPORT and self.fit(other) >= _SURE_FIT
 
     def _measure_fit(self, sense: int) -> float:
         """How near its gloss is to the company, directly and by the subjects that both resemble."""

@@ -56,7 +56,7 @@ def supports(
     terms: Sequence[SenseEvidence],
     broader: Sequence[set[int]],
     related: Sequence[set[int]],
-) -> dict[int, Senses]:
+) -> dict[int, dict[int, float]]:
     """For each term that has senses, their overlaps with the other terms, the best sense first."""
     candidates = _CandidateSenses(synsets, terms)
     scores = candidates.context_scores(broader, related)
@@ -64,7 +64,7 @@ def supports(
     found: dict[int, dict[int, float]] = {}
     for row in np.argsort(-scores, kind="stable"):
         found.setdefault(int(candidates.owners[row]), {})[int(candidates.senses[row])] = float(overlaps[row])
-    return dict(found)
+    return found
 
 
 class _CandidateSenses:

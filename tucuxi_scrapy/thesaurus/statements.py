@@ -18,6 +18,7 @@ PAGE_SUFFIXES = "docx?|html?|pdf|xhtml"
 
 _STATEMENT = re.compile(rf"(description|like|unlike) ?:(?!\s*{NUMBER.pattern}\s*([,;]|$))\s*(.*)", re.I)
 _COMMENT = re.compile(r"\s*(#|//|```|sep=.$)")
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f]")  # with a terminal's colour codes
 _PAGE_FILE = re.compile(rf".+\.({PAGE_SUFFIXES})", re.IGNORECASE)
 _AFTER_PAGE = re.compile(
     r"(?:(?<=\.htm)|(?<=html)|(?<=\.pdf)|(?<=\.doc)|(?<=docx))(?:[,;] *| +)|[,;] +|[,;](?=https?:)", re.I
@@ -56,7 +57,7 @@ def split_text(text: str, *, is_sheet: bool = False, finds_prose: bool = True) -
     body = [line for line in lines if line not in settings and not _COMMENT.match(line)]
     if finds_prose and _is_description(body, is_sheet=is_sheet):
         sentences, rest = [*sentences, *map(_unquoted, body)], "\n".join(settings)
-    topic.description = " ".join(" ".join(sentences).split())
+    topic.description = " ".join(_CONTROL.sub(" ", " ".join(sentences)).split())
     named = (found[2] for found in settings.values() if found[1].lower() != "thesaurus-format")
     topic.language = next(map(language_code, named), None) if topic.description else None
     if len(topic.description) > MAX_DESCRIPTION:
