@@ -49,7 +49,7 @@ def reconsider(
     for number, open_term in open_terms.items():
         others = ", ".join(term for other, term in wanted.items() if other != number)
         company = unit(np.sum([model.embed(text) for text in (others, description) if text], axis=0))
-        terms[number] = _FittedTerm(model, open_term, company)
+        terms[number] = _FittedTerm(model, open_term, company, is_in_company=bool(description))
     # Other wordnets lack common words, and any wordnet lacks phrases.
     words = (n for n, term in wanted.items() if " " not in term and entries[n].language in (None, "en"))
     lacking = sum(chosen[number] is None for number in words)
@@ -72,7 +72,10 @@ def _is_coherent(model: "EmbeddingModel", terms: list[str]) -> bool:
 
 
 class _FittedTerm:
-    def __init__(self, model: "EmbeddingModel", term: OpenTerm, company: Vectors) -> None:
+    def __init__(
+        self, model: "EmbeddingModel", term: OpenTerm, company: Vectors, *, is_in_company: bool
+    ) -> None:
+        self._is_in_company = is_in_company
         self._model, self._company = model, company
         self._is_described, self._support = term.is_described, dict(list(term.senses.items())[:_MAX_SENSES])
         self.fit = cache(self._measure_fit)
@@ -104,9 +107,11 @@ class _FittedTerm:
         if self._is_described:
             is_tie = min(support, others_support) >= _NEAR_TIE * max(support, others_support)
             return is_tie and self.fit(other) >= _SURE_FIT
-        if self.fit(first) < _POOR_FIT or others_support > support:
+        if self.fit(first) < _POOR_FIT:
             return True
-        return support < _FIRM_SUPPORT and self.fit(other) >= _SURE_FIT
+        if self._is_in_company:  # any gloss that repeats the term then fits well
+            return False
+        return others_support > support or (support < _FIRM_SUPPORT and self.fit(other) >= _SURE_FIT)
 
     def _measure_fit(self, sense: int) -> float:
         """How near its gloss is to the company, directly and by the subjects that both resemble."""
