@@ -31,5 +31,5 @@ class EmbeddingPipeline(Stage):
     async def process_page(self, page: PageItem) -> None:
         assert page.chains is not None
         page.embedding = embedding = self._scorer.read(page.blocks, page.chains)
-        if any(excerpt.is_in_doubt for excerpt in embedding.excerpts):
-            await asyncio.to_thread(embedding.encode)
+        if any(excerpt.needs_model for excerpt in embedding.excerpts):
+            await asyncio.to_thread(embedding.best)

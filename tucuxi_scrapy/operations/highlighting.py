@@ -13,6 +13,7 @@ from tucuxi_scrapy.operations.diagrams import chain_numbers
 from tucuxi_scrapy.operations.stored_scoring import JobScoring
 from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
 from tucuxi_scrapy.relevance.explanation import Explanation
+from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
 from tucuxi_scrapy.web.blocks import Block
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
@@ -33,7 +34,9 @@ def highlighted_text(job: Job, file: File) -> HighlightedText:
         raise InputError(f"The page cannot be read ({error}); the job's WARC has its bytes.") from None
     texts, is_cut = _first_texts(page.blocks)
     scoring = JobScoring.of(job)
-    explanation = scoring.explain(page.blocks, page.language) if scoring else None
+    explanation = (
+        scoring.explain(page.blocks, page.language, added_by_judgements(job, file.url)) if scoring else None
+    )
     if not explanation or not explanation.chains:
         return HighlightedText([[(text, None)] for text in texts], is_cut, explanation)
     vocabulary, chains = load_lexicon(explanation.language).vocabulary, chain_numbers(explanation)

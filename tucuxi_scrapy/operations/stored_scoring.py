@@ -24,10 +24,10 @@ class JobScoring(NamedTuple):
         thesaurus = job.fact("thesaurus")
         return cls(thesaurus, json.dumps(job.fact("scoring"))) if thesaurus else None
 
-    def explain(self, blocks: list[Block], language: str | None) -> "Explanation":
+    def explain(self, blocks: list[Block], language: str | None, judged: float = 0.0) -> "Explanation":
         from tucuxi_scrapy.relevance.explanation import explain_text
 
-        return explain_text(_load(self), blocks, language)
+        return explain_text(_load(self), blocks, language, judged)
 
 
 @lru_cache(maxsize=2)

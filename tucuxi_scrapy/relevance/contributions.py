@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from tucuxi_scrapy.relevance.hybrid import Excerpt, HybridScorer, PageEmbedding
-from tucuxi_scrapy.relevance.text_embedding import log_match
+from tucuxi_scrapy.relevance.hybrid import HybridScorer, PageEmbedding
 
 _PASSAGE_TOKENS = 80
 _PASSAGE_CHARACTERS = 600
-_CHAIN_SIGNS = ("english_cohesion", "english_cohesion_squared", "foreign_cohesion")
+_CHAIN_SIGNS = ("english_cohesion", "english_cohesion_squared", "foreign_cohesion", "other_terms")
 _MODEL_SIGNS = ("cosine", "cosine_by_cohesion")
 
 
@@ -19,6 +18,7 @@ class Contributions:
     chains: float
     words: float  # that mean much the same as a term, to the model
     model: float | None  # its reading of the text's start; None if the rest left no doubt
+    other_senses: float  # below 0 if the text without the terms is on another subject
     judgements: float
     is_section: bool  # the page is scored by a section further down, which begins with the passage
     passage: str  # the nearest to the topic
@@ -30,22 +30,21 @@ class Contributions:
             (f"Chains: a cohesion of {cohesion:.2f}", self.chains),
             ("Embedding: words like the terms", self.words),
             ("Embedding: the text as a whole", self.model),
+            *([("The terms seem to be in other senses", self.other_senses)] if self.other_senses else []),
             *([("Judgements and examples", self.judgements)] if self.judgements else []),
         ]
 
 
-def contributions(
-    scorer: HybridScorer, page: PageEmbedding, excerpt: Excerpt, judgements: float
-) -> Contributions:
-    signs, weights = scorer.signs(excerpt)
-    points = {name: weight * signs[name] * scorer.trust for name, weight in weights.items()}
-    chains = sum(points[name] for name in _CHAIN_SIGNS) + scorer.points_of_other_terms(excerpt)
-    words = points["match"] - weights["match"] * log_match(0) * scorer.trust
-    model = sum(points[name] for name in _MODEL_SIGNS) if excerpt.is_in_doubt else None
-    start = scorer.log_odds(excerpt) - chains - words - (model or 0)
-    is_section = excerpt is not page.whole
+def contributions(scorer: HybridScorer, page: PageEmbedding, judgements: float) -> Contributions:
+    excerpt = page.best()
+    points, is_section = excerpt.points, excerpt.is_section
+    chains = sum(points[name] for name in _CHAIN_SIGNS)
+    words = points["match"] - excerpt.points_of_no_match
+    model = sum(points[name] for name in _MODEL_SIGNS) if excerpt.needs_model else None
+    other_senses = points.get("other_senses", 0.0)
+    start = excerpt.log_odds - chains - words - (model or 0) - other_senses
     nearest = page.text.nearest_section(scorer.topic_embedding.best_matches, _PASSAGE_TOKENS)
     passage = " ".join(block.text for block in (excerpt.blocks if is_section else page.text.blocks[nearest]))
     if len(passage) > _PASSAGE_CHARACTERS:
         passage = f"{passage[:_PASSAGE_CHARACTERS].rstrip()}…"
-    return Contributions(start, chains, words, model, judgements, is_section, passage)
+    return Contributions(start, chains, words, model, other_senses, judgements, is_section, passage)

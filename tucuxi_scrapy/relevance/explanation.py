@@ -61,14 +61,18 @@ class Explanation:
     contributions: Contributions | None = None  # for the hybrid measure
 
 
-def explain_text(scorer: CohesionScorer, blocks: list[Block], language: str | None) -> Explanation:
+def explain_text(
+    scorer: CohesionScorer, blocks: list[Block], language: str | None, judged: float | None = None
+) -> Explanation:
+    """`judged` is what a job's judgements add. Without it, the topic's example pages count."""
     chains = Chainer(scorer.concept_scorer.lexicon, scorer.topic, scorer.options).read(blocks, language)
     if not isinstance(scorer, HybridScorer):
         return explain(scorer.concept_scorer, chains)
     page = scorer.read(blocks, chains)
-    best = max(page.excerpts, key=scorer.log_odds)
-    score, added = to_score(scorer.log_odds(best)), contributions(scorer, page, best, 0.0)
-    return replace(explain(scorer.concept_scorer, best.chains), score=score, contributions=added)
+    if judged is None:
+        judged = scorer.correction.added(page.stored(), chains.language)
+    score, added = to_score(page.best().log_odds + judged), contributions(scorer, page, judged)
+    return replace(explain(scorer.concept_scorer, page.best().chains), score=score, contributions=added)
 
 
 def explain(scorer: ConceptScorer, chains: LexicalChains) -> Explanation:

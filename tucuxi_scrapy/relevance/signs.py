@@ -11,6 +11,10 @@ from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
 
 Signs = dict[str, float]
 
+# Those of a text of a few sentences. One that is nearly empty must not gain by it.
+_LEAST_SUBJECTS_MATCH = -3.5
+_LEAST_REPETITION = 2.1
+
 QUICK_WEIGHTS: Signs = {
     "constant": 7.42,
     "terms": 0.25,
@@ -46,10 +50,6 @@ FULL_WEIGHTS: Signs = {
 }
 
 
-def weigh(signs: Signs, weights: Signs) -> float:
-    return sum(weight * signs[name] for name, weight in weights.items())
-
-
 def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, language: str) -> Signs:
     """Those that need no run of the model."""
     is_english = language == "en"
@@ -61,8 +61,8 @@ def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, lan
         "english_cohesion_squared": cohesion**2 * is_english,
         "foreign_cohesion": cohesion * (not is_english),
         "match": log_match(term_matches(topic, text).sum()),
-        "best_subjects_match": text.best_subjects_match,
-        "repetition": text.repetition,
+        "best_subjects_match": max(text.best_subjects_match, _LEAST_SUBJECTS_MATCH),
+        "repetition": max(text.repetition, _LEAST_REPETITION),
     }
 
 

@@ -19,7 +19,6 @@ _CHANCE_MATCH = 0.01
 class TextEmbedding:
     def __init__(self, model: EmbeddingModel, tokens: Tokens) -> None:
         self._model, self._all_tokens = model, tokens[:MAX_TOKENS]
-        self.length = len(tokens)
         self.tokens, places = np.unique(self._all_tokens, return_inverse=True)
         by_position = 1 / (1 + np.arange(len(places)) / _HALF_WEIGHT_POSITION)
         self._counts = np.bincount(places, by_position).astype(np.float32)

@@ -1,8 +1,10 @@
 """Takes the terms out of a sentence or a paragraph that describes a topic."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
+
+import regex
 
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.lexicon.stop_words import stop_words
@@ -20,6 +22,8 @@ _LEAST_WEIGHT = 0.2
 # A first word before one of these, as in "News about" or "Tools for", says what kind of page is wanted.
 _AFTER_KIND = {"about", "concerning", "for", "on", "regarding", "that", "to", "which"}
 _KIND_WEIGHT = 0.4
+_UNSPACED = regex.compile(r"\p{Han}+|[\p{Katakana}ー]+|\p{Hiragana}+")
+_LONGEST_HAN_WORD = 4
 
 
 class _Word(NamedTuple):
@@ -33,19 +37,29 @@ def terms_in(description: str, model: "EmbeddingModel | None" = None) -> list[En
     language = detect_language([description], None)
     keys = lower(tokenize(description))
     words = list(_content_words(keys, language))[:_MAX_CANDIDATES]
-    weights = {word.term: 1.0 for word in words}
+    weights = {word.term: 1.0 for word in words if not _UNSPACED.match(word.term)}
+    weights |= dict.fromkeys(islice(_unspaced_words(description), _MAX_CANDIDATES), 1.0)
     if language == "en":
         pairs = ((first, second) for first, second in pairwise(words) if first.end == second.start)
         weights |= {" ".join([*keys[first.start : first.end], second.term]): 1.0 for first, second in pairs}
     if model:
         whole = model.embed(description)
         weights = {term: max(float(model.embed(term) @ whole), 0.01) ** 2 for term in weights}
-    if words[1:] and words[0].end == 1 and keys[1] in _AFTER_KIND:
+    if language == "en" and words[1:] and words[0].end == 1 and keys[1] in _AFTER_KIND:
         weights[words[0].term] *= _KIND_WEIGHT
     best = sorted(weights, key=lambda term: -weights[term])[:MAX_TERMS]
     shares = {term: round(weights[term] / weights[best[0]], 1) for term in best}
     tag = None if language == "en" else language
     return [Entry(tidy(term), language=tag, weight=w) for term, w in shares.items() if w >= _LEAST_WEIGHT]
+
+
+def _unspaced_words(description: str) -> Iterator[str]:
+    """A word of Japanese ends where the script changes. In Chinese, most words are two characters."""
+    for run in _UNSPACED.findall(description):
+        if regex.match(r"\p{Han}", run) and len(run) > _LONGEST_HAN_WORD:
+            yield from map("".join, pairwise(run))
+        elif not regex.match(r"\p{Hiragana}", run):
+            yield run
 
 
 def _content_words(keys: list[str], language: str) -> Iterator[_Word]:

@@ -1,0 +1,75 @@
+"""Tells when a page uses the topic's words in other senses, as a recipe uses "wing"."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logsumexp
+
+from tucuxi_scrapy.embedding.model import EmbeddingModel
+from tucuxi_scrapy.embedding.tokens import Vectors
+from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.lexicon.words import key_of, plurals_of, tokenize
+from tucuxi_scrapy.relevance.chains import LexicalChains
+from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
+from tucuxi_scrapy.thesaurus.entries import parse_name
+from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.web.blocks import Block
+
+_READ_CHARACTERS = 800  # more than the model reads
+_NEAR_SHARE = 0.6  # of the nearest subject's cosine, from which a subject is the topic's own
+_NEAR_SHARPNESS = 12
+_BEST_SHARPNESS = 25  # of a soft maximum of cosines
+# A *lead* is how much nearer a text is to some other subject than to the topic's own.
+_PLAINLY_OWN_LEAD = -0.1
+_DOUBTFUL_LEAD = (0.02, 0.12)
+_OTHER_SUBJECT_LEAD = 0.14
+_POINTS_PER_LOST_COSINE = 16.0  # as many as the cosine earned
+_POINTS_PER_LEAD = 40.0
+_ORDINARY_LOSS = 0.04  # of cosine, when any text loses a few words
+_SURE_LOSS = 0.07
+
+
+class OtherSenses:
+    def __init__(self, model: EmbeddingModel, topic: Thesaurus, embedding: TopicEmbedding) -> None:
+        self._model, self._vector = model, embedding.vector
+        cosines = model.background.vectors @ embedding.vector
+        self._is_own = expit((cosines / cosines.max() - _NEAR_SHARE) * _NEAR_SHARPNESS)
+        words = [word for term in embedding.terms for word in key_of(parse_name(term).term).split()]
+        self._words = {form for word in words for form in (word, *plurals_of(word, "en"))}
+        vocabulary = load_lexicon().vocabulary
+        self._new_senses = {n: vocabulary.word(c.term) for n, c in enumerate(topic.concepts) if not c.offset}
+
+    def without_old_senses(self, chains: LexicalChains) -> LexicalChains:
+        """A term with a sense that WordNet lacks is not meant where the page plainly has one that it knows.
+
+        That is so if the word stands only inside longer nouns, or in a strong chain with others.
+        """
+        if chains.language != "en":
+            return chains
+        is_shared = np.bincount(chains.chains)[chains.chains] > 2
+        open_words = set(chains.words[~(is_shared & chains.strong_chains[chains.chains])].tolist()) | {None}
+        kept = {n: weight for n, weight in chains.labels.items() if self._new_senses.get(n) in open_words}
+        return replace(chains, labels=kept)
+
+    def points(self, blocks: list[Block], vector: Vectors) -> float:
+        """Below 0 if the text, once the terms are taken out, turns out to be on another subject."""
+        if self._lead(vector) < _PLAINLY_OWN_LEAD:
+            return 0.0
+        words = " ".join(block.text[:_READ_CHARACTERS] for block in blocks[:50])[:_READ_CHARACTERS].split()
+        rest = [word for word in words if self._words.isdisjoint(tokenize(word.lower()))]
+        if len(rest) == len(words):
+            return 0.0
+        context = self._model.embed(" ".join(rest))
+        lead, loss = self._lead(context), max(float((vector - context) @ self._vector), 0.0)
+        earned = (
+            _POINTS_PER_LOST_COSINE * max(loss - _ORDINARY_LOSS, 0) * np.interp(lead, _DOUBTFUL_LEAD, (0, 1))
+        )
+        elsewhere = _POINTS_PER_LEAD * max(lead - _OTHER_SUBJECT_LEAD, 0) * min(loss / _SURE_LOSS, 1)
+        return -float(earned + elsewhere)
+
+    def _lead(self, vector: Vectors) -> float:
+        cosines = _BEST_SHARPNESS * np.einsum("ij,j->i", self._model.background.vectors, vector)
+        return (
+            float(logsumexp(cosines, b=1 - self._is_own) - logsumexp(cosines, b=self._is_own))
+            / _BEST_SHARPNESS
+        )
