@@ -22,6 +22,7 @@ from tucuxi_scrapy.lexicon.wordnet import lexicon_for, load_lexicon
 from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains, find_labels, weighted_tokens
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.labels import labels_of
+from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.other_senses import OtherSenses
 from tucuxi_scrapy.relevance.sections import TokenizedText
 from tucuxi_scrapy.relevance.signs import FULL_WEIGHTS, QUICK_WEIGHTS, model_signs, quick_signs
@@ -86,7 +87,8 @@ def forms_of(topics: list[dict]) -> Iterator[tuple[str, str, list[str], str | No
 
 def groups_of(corpus: str, pages: list[Page], form: str, text: str, labels: list[str], only: str | None):
     thesaurus, wanted = parse_thesaurus(text, load_model()), tuple(f"{label}." for label in labels)
-    scorer, topic = ConceptScorer(load_lexicon(), thesaurus), TopicEmbedding(load_model(), thesaurus)
+    scorer = ConceptScorer(load_lexicon(), thesaurus, ScoringOptions(measure="hybrid"))
+    topic = TopicEmbedding(load_model(), thesaurus)
     other_senses = OtherSenses(load_model(), thesaurus, topic)
 
     def signs_of(page: Page) -> dict[str, float]:

@@ -53,7 +53,7 @@ class ConceptScorer:
         reach = network.spread()
         self._implying = reach.sum(axis=1)
         self._measure: Measure = (
-            Cohesion(network, reach, lexicon)
+            Cohesion(network, reach, lexicon, counts_new_terms=options.measure == "hybrid")
             if options.measure not in THESIS_MEASURES
             else Similarity(network, exponential=options.measure == "exponential")
         )

@@ -16,6 +16,7 @@ _NAME_RELIABILITY = 0.5  # pages on any subject mention names of people and plac
 _BACKGROUND_NOUNS = 10.0  # added to every page's weight, so that one word cannot fill a short page
 _CHANCE_SHARE = 0.0005  # a share of the page that any concept may have by chance
 _HALF_TERM_FREQUENCY = 15  # a concept that this many glosses name or imply counts as half a term
+_NEW_TERM_FREQUENCY = 60
 _SIZE_POWER = 0.52  # how the sum that a page needs grows with the number of terms
 _THRESHOLD_SUM = 0.18  # that sum for a thesaurus of one term
 _COMMON_CONCEPT_FACTOR = 2  # the constant c of TUCUXI's linear measure
@@ -41,7 +42,10 @@ class Cohesion:
 
     doubt = 0.7
 
-    def __init__(self, network: ConceptNetwork, implications: csr_array, english: Lexicon) -> None:
+    def __init__(
+        self, network: ConceptNetwork, implications: csr_array, english: Lexicon, *, counts_new_terms: bool
+    ) -> None:
+        """Unless it `counts_new_terms`, a term that WordNet lacks is taken to be rare."""
         vocabulary = english.vocabulary
         reliability = np.full(implications.shape[0], _NAME_RELIABILITY, np.float32)
         reliability[vocabulary.sense_synset[~vocabulary.sense_is_name]] = 1
@@ -53,6 +57,8 @@ class Cohesion:
         self.links = csr_array(diags_array(reliability) @ implications)
         wanted = ~network.excluded
         frequencies = network.frequencies @ self.links
+        if counts_new_terms:
+            frequencies[network.nodes >= len(english.synsets)] += _NEW_TERM_FREQUENCY
         weights = importance / (importance[wanted].mean() if wanted.any() else 1)
         self._scale = weights / _threshold_sum(frequencies[wanted])
 
