@@ -94,7 +94,8 @@ def groups_of(corpus: str, pages: list[Page], form: str, text: str, labels: list
     def signs_of(page: Page) -> dict[str, float]:
         language = page.chains.language
         found = find_labels(labels_of(thesaurus, language, lexicon_for(language), 1.0), *page.words)
-        cohesion = scorer.assess(other_senses.without_old_senses(replace(page.chains, labels=found))).score
+        chains, _ = other_senses.without_old_senses(replace(page.chains, labels=found), page.embedding.tokens)
+        cohesion = scorer.assess(chains).score
         quick = quick_signs(topic, page.embedding, cohesion, language)
         return quick | model_signs(topic, page.embedding, quick)
 

@@ -49,9 +49,10 @@ class Excerpt:
     ) -> None:
         self._topic, self.blocks, self.is_section = topic, blocks, is_section
         self.embedding = TextEmbedding(topic.model, tokens)
-        self.chains = topic.other_senses.without_old_senses(chains)
+        self.chains, meant = topic.other_senses.without_old_senses(chains, tokens)
+        self._meant = self.embedding if len(meant) == len(tokens) else TextEmbedding(topic.model, meant)
         self.assessment = topic.concepts.assess(self.chains)
-        self._signs = quick_signs(topic.embedding, self.embedding, self.assessment.score, chains.language)
+        self._signs = quick_signs(topic.embedding, self._meant, self.assessment.score, chains.language)
         doubt = np.interp(len(tokens), *_DOUBT_BY_TOKENS) + _SENTENCE_DOUBT * self._signs["described"]
         quick = self._weighed(self._signs, QUICK_WEIGHTS)
         self.needs_model = bool(
@@ -63,10 +64,10 @@ class Excerpt:
     def points(self) -> Signs:
         """What each sign adds to the log-odds."""
         if self._points is None:  # before Python 3.12, cached_property locks all instances at once
-            signs = self._signs | model_signs(self._topic.embedding, self.embedding, self._signs)
+            signs = self._signs | model_signs(self._topic.embedding, self._meant, self._signs)
             points = self._weighed(signs, FULL_WEIGHTS)
             if sum(points.values()) > 0:
-                points["other_senses"] = self._topic.other_senses.points(self.blocks, self.embedding.encode())
+                points["other_senses"] = self._topic.other_senses.points(self.blocks, self._meant.encode())
             self._points = points
         return self._points
 

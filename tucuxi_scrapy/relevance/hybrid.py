@@ -43,7 +43,8 @@ class PageEmbedding:
     def stored(self) -> StoredEmbedding:
         """The page as it is before judgements."""
         log_odds, start = self.best().log_odds, self.whole.embedding
-        return StoredEmbedding(log_odds, start.word_vector, start.known_vector, self.whole.needs_model)
+        vector = start.encode() if self.whole.needs_model else start.known_vector
+        return StoredEmbedding(log_odds, start.word_vector, vector, self.whole.needs_model)
 
 
 class HybridScorer(CohesionScorer):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from tucuxi_scrapy.embedding.model import EmbeddingModel
-from tucuxi_scrapy.embedding.tokens import Vectors
+from tucuxi_scrapy.embedding.tokens import Tokens, Vectors
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import key_of, plurals_of, tokenize
 from tucuxi_scrapy.relevance.chains import LexicalChains
@@ -38,18 +38,24 @@ class OtherSenses:
         self._words = {form for word in words for form in (word, *plurals_of(word, "en"))}
         vocabulary = load_lexicon().vocabulary
         self._new_senses = {n: vocabulary.word(c.term) for n, c in enumerate(topic.concepts) if not c.offset}
+        ambiguous = [topic.concepts[n].term for n, word in self._new_senses.items() if word is not None]
+        self._ambiguous_tokens = model.table.tokenize(" ".join(ambiguous))
 
-    def without_old_senses(self, chains: LexicalChains) -> LexicalChains:
+    def without_old_senses(self, chains: LexicalChains, tokens: Tokens) -> tuple[LexicalChains, Tokens]:
         """A term with a sense that WordNet lacks is not meant where the page plainly has one that it knows.
 
         That is so if the word stands only inside longer nouns, or in a strong chain with others.
+        A page that mostly uses the terms in that way is read without all those that WordNet knows.
         """
         if chains.language != "en":
-            return chains
+            return chains, tokens
         is_shared = np.bincount(chains.chains)[chains.chains] > 2
         open_words = set(chains.words[~(is_shared & chains.strong_chains[chains.chains])].tolist()) | {None}
         kept = {n: weight for n, weight in chains.labels.items() if self._new_senses.get(n) in open_words}
-        return replace(chains, labels=kept)
+        if sum(kept.values()) < sum(chains.labels.values()) / 2:
+            kept = {n: weight for n, weight in kept.items() if self._new_senses.get(n) is None}
+            tokens = tokens[~np.isin(tokens, self._ambiguous_tokens)]
+        return replace(chains, labels=kept), tokens
 
     def points(self, blocks: list[Block], vector: Vectors) -> float:
         """Below 0 if the text, once the terms are taken out, turns out to be on another subject."""

@@ -21,7 +21,7 @@ FULL_WEIGHTS: Signs = {"constant": 8.6, "terms": 0.26, "coherence": -0.49, "gene
 
 def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, language: str) -> Signs:
     """Those that need no run of the model."""
-    is_english = language == "en"
+    is_english = language == "en" and topic.has_english  # or else the page is foreign to the topic
     return topic.signs | {
         "constant": 1.0,
         "foreign": float(not is_english),  # other wordnets are smaller, or missing

@@ -23,6 +23,7 @@ class TopicEmbedding:
         concepts = _sample(wanted)
         self.terms = [concept.term for concept in concepts]
         self.languages = {label.language for concept in concepts for label in concept.labels}
+        self.has_english = "en" in self.languages or any(concept.offset for concept in concepts)
         self.coverage = len(concepts) / len(wanted)
         self.weights = np.array([concept.weight for concept in concepts], np.float32)
         self.weights /= self.weights.sum()
