@@ -45,7 +45,7 @@ def test_the_demo_ranks_birds_above_decoys(tmp_path):
     pages = exported(job, "pages")
     scores = {urlsplit(page["url"]).path: page["score"] for page in pages}
 
-    assert min(scores[path] for path in BIRDS) > max(scores[path] for path in DECOYS)
+    assert min(scores[path] for path in BIRDS) > 0.5 > max(scores[path] for path in DECOYS)
     assert re.findall(r"http://\S+", printed.partition("Every page")[2]) == [page["url"] for page in pages]
     assert scores.keys().isdisjoint({*FORBIDDEN, NOINDEX})
     assert {urlsplit(row["url"]).path for row in exported(job, "failures")} >= {*FORBIDDEN, BROKEN}

@@ -66,7 +66,10 @@ def test_a_rescored_job_equals_a_fresh_one_and_goes_on_with_the_new_topic(web, t
     tucuxi.crawl("a.test", max_pages=1)
     tucuxi.crawl("a.test", max_pages=1, job="fresh", **trains)
     web.hits.clear()
-    assert "1 of 1 page relevant" in tucuxi.run("rescore", "job", trains["thesaurus"]).stdout
+    assert (
+        "1 of 1 page relevant"
+        in tucuxi.run("rescore", "job", trains["thesaurus"], "-a", "measure=cohesion").stdout
+    )
     [rescored], [fresh] = tucuxi.export("pages"), tucuxi.export("pages", "fresh")
     assert rescored | {"fetched_at": None} == fresh | {"fetched_at": None}
     tucuxi.crawl("a.test", **trains)

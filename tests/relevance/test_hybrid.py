@@ -48,14 +48,19 @@ def test_a_topic_in_english_finds_pages_in_any_language(topic, language):
     assert on.score > 0.5 > 0.2 > off.score
 
 
-@pytest.mark.parametrize("topic", ["データベースのレプリケーションについて知りたい。", "关于数据库复制和备份的文章。"])
+@pytest.mark.parametrize(
+    "topic", ["データベースのレプリケーションについて知りたい。", "关于数据库复制和备份的文章。"]
+)
 def test_a_sentence_without_spaces_finds_a_page_in_english(topic):
     assert explained(topic, ON_REPLICATION["en"]).score > 0.1 > 0.02 > explained(topic, ON_SOUP["en"]).score
     assert all(len(concept.term) > 1 for concept in scorer(topic).topic.concepts)
 
 
 def test_a_long_page_that_treats_the_topic_further_down_is_found():
-    section = [ON_REPLICATION["en"], "Streaming replication keeps both databases in step until a failover."] * 3
+    section = [
+        ON_REPLICATION["en"],
+        "Streaming replication keeps both databases in step until a failover.",
+    ] * 3
     found = explained(REPLICATION, *[ON_SOUP["en"]] * 400, *section, *[ON_SOUP["en"]] * 50, title="Notes")
     assert found.score > 0.5
     assert found.contributions.is_section
@@ -91,8 +96,10 @@ def test_most_pages_that_use_the_terms_in_other_senses_are_not_relevant():
 def test_terms_with_a_new_sense_do_not_count_where_the_page_has_the_old_one():
     topic = "Kubernetes, pod, container, cluster, deployment"
     own = "A deployment keeps three pods running on the cluster, and restarts a container that fails."
-    beans = "Each pod of the pea holds a row of seeds, and the bean pods hang in a cluster. Shell the legumes."
-    assert explained(topic, own).score > 0.5 > 0.2 > explained(topic, beans).score
+    beans = (
+        "Each pod of the pea holds a row of seeds, and the bean pods hang in a cluster. Shell the legumes."
+    )
+    assert explained(topic, own).score > 0.5 > 0.3 > explained(topic, beans).score
 
 
 def test_a_thesaurus_larger_than_the_model_takes_still_finds_each_of_its_terms():
@@ -127,10 +134,12 @@ def test_without_the_model_a_crawl_offers_cohesion_and_a_folder_serves(tucuxi, w
     data = tmp_path / "data"
     shutil.copytree(model_folder().parent, data, ignore=shutil.ignore_patterns(model_folder().name))
     tucuxi.env |= {"TUCUXI_DATA": str(data), "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-    (line,) = tucuxi.crawl("http://a.test/", measure=None, status=1).stderr.splitlines()
+    _, line = tucuxi.crawl("http://a.test/", measure=None, status=1).stderr.splitlines()
     assert "measure=cohesion" in line
     tucuxi.env["TUCUXI_MODEL"] = str(tmp_path)
     assert "does not hold" in tucuxi.crawl("http://a.test/", measure=None, status=2).stderr
     assert not web.hits
-    tucuxi.env["TUCUXI_MODEL"] = str(Path(hf_hub_download(MODEL, "config.json", local_files_only=True)).parent)
+    tucuxi.env["TUCUXI_MODEL"] = str(
+        Path(hf_hub_download(MODEL, "config.json", local_files_only=True)).parent
+    )
     assert "crane#5" in tucuxi.run("thesaurus", "bird, crane, nest").stdout

@@ -56,10 +56,11 @@ def prepare(name: str, folder: Path) -> None:
 
 
 def _download(name: str) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # or it sends a request even when offline
     from huggingface_hub import hf_hub_download
 
     is_offline = bool(os.environ.get("TUCUXI_OFFLINE"))
-    for library in ("huggingface_hub", "httpx", "httpcore"):
+    for library in ("huggingface_hub", "httpx", "httpx2"):
         logging.getLogger(library).setLevel(logging.ERROR)
     try:
         paths = [hf_hub_download(name, file, local_files_only=is_offline) for file in _FILES]

@@ -15,8 +15,39 @@ Signs = dict[str, float]
 _LEAST_SUBJECTS_MATCH = -3.5
 _LEAST_REPETITION = 2.1
 
-QUICK_WEIGHTS: Signs = {"constant": 7.24, "terms": 0.24, "coherence": -5.77, "generality": 1.06, "described": -0.46, "foreign": 3.26, "foreign_in_own_terms": -2.09, "english_cohesion": 7.75, "english_cohesion_squared": 8.49, "foreign_cohesion": 8.69, "match": 3.68, "best_subjects_match": -3.24, "repetition": -1.55,}
-FULL_WEIGHTS: Signs = {"constant": 8.6, "terms": 0.26, "coherence": -0.49, "generality": 3.05, "described": -0.9, "foreign": 2.25, "foreign_in_own_terms": -0.48, "english_cohesion": 8.29, "english_cohesion_squared": 8.36, "foreign_cohesion": 6.9, "match": 2.1, "best_subjects_match": -2.09, "repetition": -1.3, "cosine": 15.85, "cosine_by_cohesion": -12.48, "best_subjects_cosine": -8.61,}
+QUICK_WEIGHTS: Signs = {
+    "constant": 7.24,
+    "terms": 0.24,
+    "coherence": -5.77,
+    "generality": 1.06,
+    "described": -0.46,
+    "foreign": 3.26,
+    "foreign_in_own_terms": -2.09,
+    "english_cohesion": 7.75,
+    "english_cohesion_squared": 8.49,
+    "foreign_cohesion": 8.69,
+    "match": 3.68,
+    "best_subjects_match": -3.24,
+    "repetition": -1.55,
+}
+FULL_WEIGHTS: Signs = {
+    "constant": 8.6,
+    "terms": 0.26,
+    "coherence": -0.49,
+    "generality": 3.05,
+    "described": -0.9,
+    "foreign": 2.25,
+    "foreign_in_own_terms": -0.48,
+    "english_cohesion": 8.29,
+    "english_cohesion_squared": 8.36,
+    "foreign_cohesion": 6.9,
+    "match": 2.1,
+    "best_subjects_match": -2.09,
+    "repetition": -1.3,
+    "cosine": 15.85,
+    "cosine_by_cohesion": -12.48,
+    "best_subjects_cosine": -8.61,
+}
 
 
 def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, language: str) -> Signs:
