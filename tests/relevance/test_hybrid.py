@@ -18,7 +18,7 @@ from tucuxi_scrapy.web.blocks import Block, Region
 REPLICATION = "database, replication, standby server, failover, backup"
 ON_REPLICATION = {
     "en": "A standby server replays the log of the primary database, and takes over if the primary fails.",
-    "de": "Bei der Replikation übernimmt ein zweiter Datenbankserver, wenn der erste ausfällt, ohne ein Backup.",
+    "de": "Bei der Replikation übernimmt ein zweiter Datenbankserver, wenn der erste ausfällt.",
     "ja": "データベースのレプリケーションでは、障害が起きるとスタンバイサーバが処理を引き継ぎます。",
     "ru": "При репликации базы данных резервный сервер принимает запросы, если основной сервер отказал.",
 }
