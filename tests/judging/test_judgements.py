@@ -48,6 +48,15 @@ def test_twenty_answers_set_the_threshold_right(tmp_path, shifts):
     assert mistakes() < before / 3
 
 
+def test_new_questions_are_not_written_over_answers_that_were_not_taken(tucuxi, tmp_path):
+    job, file = write_job(tmp_path, ROWS), tmp_path / "ask.csv"
+    file.write_text(f"url,relevant\n{A},yes\n")
+    assert "holds answers" in tucuxi.refusal("judge", job, "--ask", 5, "-o", file)
+    judge([job], read_answers(file))
+    tucuxi.run("judge", job, "--ask", 5, "-o", file)
+    assert A not in file.read_text().replace(",", " ").split()
+
+
 def test_a_judgement_holds_until_it_is_changed_or_withdrawn(tmp_path):
     job = write_job(tmp_path, [*ROWS[:2], ROWS[2] | {"relevant": True, "score": 0.1}, *ROWS[3:]])
     with JobWriter(job) as writer:

@@ -102,6 +102,16 @@ def test_terms_with_a_new_sense_do_not_count_where_the_page_has_the_old_one():
     assert explained(topic, own).score > 0.5 > 0.3 > explained(topic, beans).score
 
 
+def test_a_verb_with_its_particle_is_read_as_their_noun():
+    assert "backup" in [
+        concept.term for concept in scorer("How to back up a database after a crash.").topic.concepts
+    ]
+
+
+def test_the_name_of_the_next_page_is_no_section():
+    assert explained(REPLICATION, *[ON_SOUP["en"]] * 40, "Database replication and failover").score < 0.3
+
+
 def test_a_thesaurus_larger_than_the_model_takes_still_finds_each_of_its_terms():
     topic = ", ".join([*(f"part{number}" for number in range(3000)), "wading bird"])
     text = "Herons, egrets, storks and cranes wade in the marsh, beside a sandpiper and a curlew."

@@ -41,10 +41,11 @@ class Command(base.Command):
 
 def _ask(folders: list[Path], count: int, output: Path) -> None:
     from tucuxi_scrapy.job.reader import Jobs
-    from tucuxi_scrapy.operations.judge import pages_to_ask
+    from tucuxi_scrapy.operations.judge import check_answers_were_taken, pages_to_ask
     from tucuxi_scrapy.tables.writers import write_rows
 
     with Jobs(folders) as jobs:
+        check_answers_were_taken(jobs, output)
         columns, rows = pages_to_ask(jobs, count)
     if not (written := write_rows(rows, output, columns)):
         print("No page is left to judge.", file=sys.stderr)

@@ -13,7 +13,7 @@ from tucuxi_scrapy.job.embeddings import StoredEmbedding
 from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
-from tucuxi_scrapy.operations.answers import Answers
+from tucuxi_scrapy.operations.answers import Answers, read_answers
 from tucuxi_scrapy.relevance.asking import most_telling
 from tucuxi_scrapy.relevance.judged_scores import apply_judgements, corrected_pages, correction_of
 from tucuxi_scrapy.tables.table import Table
@@ -84,6 +84,19 @@ def pages_to_ask(jobs: Jobs, count: int) -> Table:
     stored = (job.page_by_id(page) for job, page in map(places.__getitem__, chosen))
     columns = {"url": str, "relevant": bool, "title": str, "language": str, "score": float}
     return Table(columns, [page._asdict() | {"relevant": None} for page in stored if page])
+
+
+def check_answers_were_taken(jobs: Jobs, file: Path) -> None:
+    """Before new questions are written over the file."""
+    try:
+        answers = read_answers(file) if file.is_file() else {}
+    except InputError:
+        return
+    taken = JudgementStore(jobs.jobs[0]).verdicts()
+    if any(jobs.has_page(url) and taken.get(url) != answer for url, answer in answers.items()):
+        raise InputError(
+            f"{file} holds answers that the job lacks; run `tucuxi judge JOB {file}` first, or name another file."
+        )
 
 
 def verdicts_of(job: Job) -> dict[str, bool | None] | None:

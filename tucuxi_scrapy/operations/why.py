@@ -74,7 +74,7 @@ class History:
             return "fetched but not kept: it says noindex, is a sitemap or feed, or a pipeline dropped it"
         if url in self._seeds and not self._is_shared:
             return "waiting for its turn among the seeds"
-        return self._why_not_queued(url) if found else "never found: no page links to it"
+        return self._why_not_queued(url) if found else "never found: no fetched page links to it"
 
     def path(self, url: str) -> list[str]:
         """From a seed to the URL; empty if it was never found."""

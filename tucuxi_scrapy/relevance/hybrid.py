@@ -23,6 +23,7 @@ from tucuxi_scrapy.thesaurus.model import ExamplePage, Thesaurus
 from tucuxi_scrapy.web.blocks import Block, Region
 
 _START_TOKENS = 100  # a section that begins within these is the page's start
+_LEAST_SECTION_TOKENS = 50  # fewer are a mention, or the name of the next page
 _LEAST_SECTION_MATCH = 0.03  # the mean match of its tokens, below which a section is not read
 _WORD_MATCH = (0.25, 0.75)  # from which a token of an anchor hints at the topic, and names it
 
@@ -66,7 +67,8 @@ class HybridScorer(CohesionScorer):
         excerpts = [Excerpt(self._hybrid_topic, text.blocks, text.tokens, chains, is_section=False)]
         section = text.nearest_section(matches)
         blocks, tokens = text.blocks[section], text.tokens_in(section)
-        if text.starts[section.start] > _START_TOKENS and matches[tokens].mean() >= _LEAST_SECTION_MATCH:
+        is_apart = text.starts[section.start] > _START_TOKENS and len(tokens) >= _LEAST_SECTION_TOKENS
+        if is_apart and matches[tokens].mean() >= _LEAST_SECTION_MATCH:
             chains = self._chainer.read_in(chains.language, blocks)
             excerpts.append(Excerpt(self._hybrid_topic, blocks, tokens, chains, is_section=True))
         return PageEmbedding(text, excerpts)

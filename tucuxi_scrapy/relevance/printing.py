@@ -56,7 +56,7 @@ def _senses(terms: list[Term]) -> Table:
     table = _table("The thesaurus", "Term", "Sense")
     for term in terms[:_MAX_TERMS]:
         name = f"{term.term} (excluded)" if term.excluded else term.term
-        _add(table, name, term.gloss or "none in WordNet: matched as written")
+        _add(table, name, term.gloss or "no sense in WordNet fits: matched as written")
     if rest := terms[_MAX_TERMS:]:
         _add(table, f"{len(rest):,} more", style="dim")
     return table

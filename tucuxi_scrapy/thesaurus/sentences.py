@@ -22,6 +22,7 @@ _LEAST_WEIGHT = 0.2
 # A first word before one of these, as in "News about" or "Tools for", says what kind of page is wanted.
 _AFTER_KIND = {"about", "concerning", "for", "on", "regarding", "that", "to", "which"}
 _KIND_WEIGHT = 0.4
+_PARTICLES = {"up", "out", "off", "down", "over"}  # "back up" is read as "backup"
 _UNSPACED = regex.compile(r"\p{Han}+|[\p{Katakana}ー]+|\p{Hiragana}+")
 _LONGEST_HAN_WORD = 4
 
@@ -75,6 +76,10 @@ def _content_words(keys: list[str], language: str) -> Iterator[_Word]:
             end, form = found[start]
             term = vocabulary.words[vocabulary.form_word[form]]
             is_noun = vocabulary.form_noun_share[form] >= _LEAST_NOUN_SHARE
+        if language == "en" and not _PARTICLES.isdisjoint(keys[start + 1 : start + 2]):
+            joined = keys[start] + keys[start + 1]
+            if vocabulary.word(joined) is not None:
+                end, term, is_noun = start + 2, joined, True
         if is_noun and " ".join(keys[start:end]) not in common:
             yield _Word(start, end, term)
         start = end

@@ -7,7 +7,7 @@ from typing import NamedTuple
 _ROLES = frozenset({"navigation", "menu", "menubar", "banner", "contentinfo", "complementary", "search"})
 _NAME = re.compile(
     r"(?<![a-z])(?:(?:main|top|sub|side|site|left|right)?(?:nav|navbar|navigation|menu)|navbox|sidebar|footer"
-    r"|masthead|breadcrumbs?|pagination|pager|toolbar|consent|cookies?[-_]?(?:banner|bar|notice))(?![a-z])"
+    r"|nav(?:header|footer)|masthead|breadcrumbs?|pagination|pager|toolbar|consent|cookies?[-_]?(?:banner|bar|notice))(?![a-z])"
 )
 _STATE = re.compile(r"(?:^|[-_])(?:has|with|without|no|tag|category)[-_]")  # as in "has-sidebar"
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
