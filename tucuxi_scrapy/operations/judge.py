@@ -95,7 +95,7 @@ def check_answers_were_taken(jobs: Jobs, file: Path) -> None:
     taken = JudgementStore(jobs.jobs[0]).verdicts()
     if any(jobs.has_page(url) and taken.get(url) != answer for url, answer in answers.items()):
         raise InputError(
-            f"{file} holds answers that the job lacks; run `tucuxi judge JOB {file}` first, or name another file."
+            f"{file} holds answers that the job lacks; run `tucuxi judge JOB {file}`, or name another file."
         )
 
 

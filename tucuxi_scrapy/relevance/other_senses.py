@@ -20,11 +20,11 @@ _NEAR_SHARE = 0.6  # of the nearest subject's cosine, from which a subject is th
 _NEAR_SHARPNESS = 12
 _BEST_SHARPNESS = 25  # of a soft maximum of cosines
 # A *lead* is how much nearer a text is to some other subject than to the topic's own.
-_PLAINLY_OWN_LEAD = -0.1
-_DOUBTFUL_LEAD = (0.02, 0.12)
-_OTHER_SUBJECT_LEAD = 0.14
+_LEAST_LEAD = 0.04  # of the text as it stands, below which it is not read again
+_DOUBTFUL_LEAD = (0.16, 0.21)  # nine in ten pages on a topic stay below it
+_OTHER_SUBJECT_LEAD = 0.17
 _POINTS_PER_LOST_COSINE = 16.0  # as many as the cosine earned
-_POINTS_PER_LEAD = 40.0
+_POINTS_PER_LEAD = 50.0
 _ORDINARY_LOSS = 0.04  # of cosine, when any text loses a few words
 _SURE_LOSS = 0.07
 
@@ -34,9 +34,14 @@ class OtherSenses:
         self._model, self._vector = model, embedding.vector
         cosines = model.background.vectors @ embedding.vector
         self._is_own = expit((cosines / cosines.max() - _NEAR_SHARE) * _NEAR_SHARPNESS)
-        words = [word for term in embedding.terms for word in key_of(parse_name(term).term).split()]
-        self._words = {form for word in words for form in (word, *plurals_of(word, "en"))}
         vocabulary = load_lexicon().vocabulary
+        self._names: set[str] = set()  # of the terms that can mean nothing else
+        self._words: set[str] = set()
+        for term in embedding.terms:
+            key = key_of(parse_name(term).term)
+            word = vocabulary.word(key)
+            is_ambiguous = word is not None and len(vocabulary.senses(np.array([word]))[0]) > 1
+            (self._words if is_ambiguous else self._names).update((key, *plurals_of(key, "en")))
         self._new_senses = {n: vocabulary.word(c.term) for n, c in enumerate(topic.concepts) if not c.offset}
         ambiguous = [topic.concepts[n].term for n, word in self._new_senses.items() if word is not None]
         self._ambiguous_tokens = model.table.tokenize(" ".join(ambiguous))
@@ -59,11 +64,12 @@ class OtherSenses:
 
     def points(self, blocks: list[Block], vector: Vectors) -> float:
         """Below 0 if the text, once the terms are taken out, turns out to be on another subject."""
-        if self._lead(vector) < _PLAINLY_OWN_LEAD:
+        if self._lead(vector) < _LEAST_LEAD:
             return 0.0
         words = " ".join(block.text[:_READ_CHARACTERS] for block in blocks[:50])[:_READ_CHARACTERS].split()
         rest = [word for word in words if self._words.isdisjoint(tokenize(word.lower()))]
-        if len(rest) == len(words):
+        spaced = f" {key_of(' '.join(words))} "
+        if len(rest) == len(words) or any(f" {name} " in spaced for name in self._names):
             return 0.0
         context = self._model.embed(" ".join(rest))
         lead, loss = self._lead(context), max(float((vector - context) @ self._vector), 0.0)
