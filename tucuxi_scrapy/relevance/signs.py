@@ -26,6 +26,7 @@ QUICK_WEIGHTS: Signs = {
     "english_cohesion": 8.07,
     "english_cohesion_squared": 8.93,
     "foreign_cohesion": 11.69,
+    "described_cohesion": 0.0,
     "match": 3.61,
     "best_subjects_match": -3.18,
     "repetition": -1.64,
@@ -41,6 +42,7 @@ FULL_WEIGHTS: Signs = {
     "english_cohesion": 8.97,
     "english_cohesion_squared": 7.92,
     "foreign_cohesion": 9.3,
+    "described_cohesion": 0.0,
     "match": 2.05,
     "best_subjects_match": -2.04,
     "repetition": -1.38,
@@ -59,6 +61,7 @@ def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, lan
         "foreign_in_own_terms": float(not is_english and language in topic.languages),
         "english_cohesion": cohesion * is_english,
         "english_cohesion_squared": cohesion**2 * is_english,
+        "described_cohesion": cohesion * topic.signs["described"],  # a sentence's nouns are less apt
         "foreign_cohesion": cohesion * (not is_english),
         "match": log_match(term_matches(topic, text).sum()),
         "best_subjects_match": max(text.best_subjects_match, _LEAST_SUBJECTS_MATCH),

@@ -41,8 +41,11 @@ def terms_in(description: str, model: "EmbeddingModel | None" = None) -> list[En
     weights = {word.term: 1.0 for word in words if not _UNSPACED.match(word.term)}
     weights |= dict.fromkeys(islice(_unspaced_words(description), _MAX_CANDIDATES), 1.0)
     if language == "en":
-        pairs = ((first, second) for first, second in pairwise(words) if first.end == second.start)
-        weights |= {" ".join([*keys[first.start : first.end], second.term]): 1.0 for first, second in pairs}
+        for first, second in pairwise(words):
+            if first.end == second.start:
+                weights[" ".join([*keys[first.start : first.end], second.term])] = 1.0
+                if second.end - second.start > 1:  # "version control system" may be divided either way
+                    weights[" ".join(keys[first.start : second.start + 1])] = 1.0
     if model:
         whole = model.embed(description)
         weights = {term: max(float(model.embed(term) @ whole), 0.01) ** 2 for term in weights}
