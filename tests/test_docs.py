@@ -7,7 +7,7 @@ import pytest
 
 from tucuxi_scrapy.commandline.overview import own_commands
 from tucuxi_scrapy.crawling.profiles import PROFILES
-from tucuxi_scrapy.operations.tables import TABLES
+from tucuxi_scrapy.operations.export import TABLE_NAMES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
@@ -30,7 +30,7 @@ def test_the_reference_lists_exactly_the_commands():
 
 
 def test_the_reference_lists_every_table():
-    assert [name for name in TABLES if f"`{name}`" not in REFERENCE] == []
+    assert [name for name in TABLE_NAMES if f"`{name}`" not in REFERENCE] == []
 
 
 def test_every_argument_is_named():

@@ -2,7 +2,6 @@ from contextlib import closing
 
 import pytest
 from harness import page
-from markdown_it import MarkdownIt
 
 from tucuxi_scrapy.documents.markdown import file_name, render
 from tucuxi_scrapy.documents.signs import SIGNS_VERSION, unpack_signs
@@ -10,7 +9,8 @@ from tucuxi_scrapy.documents.store import documents, entry_of
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.texts.extraction import main_text
+from tucuxi_scrapy.texts.model import PageText
 from tucuxi_scrapy.web.content import Content
 
 A, B, C = (f"http://example.org/{name}" for name in "abc")
@@ -49,16 +49,10 @@ def test_a_job_without_content_is_refused(tmp_path):
         pages_of(tmp_path)
 
 
-@pytest.mark.parametrize("kind", ["text", "heading", "item", "row", "code", "quote"])
-@pytest.mark.parametrize("text", ["<b>x</b>", "![a](b) *c* &amp;", "1. one", "---", "```\n<hr>", "# a #"])
-def test_text_stays_text(kind, text):
-    blocks = render("T", [PageText(1, A, "T", None, [Paragraph("First"), Paragraph(text, kind)])])
-    tokens = MarkdownIt().parse("\n\n".join(blocks))
-    last = [token for token in tokens if token.content][-1]
-    if kind == "code":
-        assert last.content == text + "\n"
-    else:
-        assert [(part.type, part.content) for part in last.children] == [("text", " ".join(text.split()))]
+def test_a_pages_headings_go_below_its_own():
+    paragraphs = main_text(A, "<h1>Owls *</h1><h2>Barn</h2><p>It hunts voles.</p>").paragraphs
+    blocks = list(render("<b>", [PageText(1, A, "T", None, paragraphs)]))
+    assert blocks == ["# \\<b>", "## Owls \\*", f"<{A}>", "### Barn", "It hunts voles."]
 
 
 def test_file_names_are_safe_and_distinct():

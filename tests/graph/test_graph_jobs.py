@@ -176,7 +176,7 @@ def test_refusals(job, tmp_path):
     with Jobs([folder]) as jobs:
         for name, advice in (("x.warc", "content=true"), ("x.csv", r"\.warc\.gz")):
             with pytest.raises(InputError, match=advice):
-                write_warc(jobs, tmp_path / name)
+                write_warc(jobs, tmp_path / name, bool)
             assert not (tmp_path / name).exists()
 
 

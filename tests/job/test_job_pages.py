@@ -9,7 +9,7 @@ from tucuxi_scrapy.documents.store import documents
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import MAX_EXTRA_COLUMNS, JobWriter
-from tucuxi_scrapy.operations import tables
+from tucuxi_scrapy.operations.export import read_table
 from tucuxi_scrapy.tables.writers import WRITERS, write_rows
 from tucuxi_scrapy.web.content import Content
 
@@ -36,7 +36,7 @@ def test_extra_columns_are_exported_after_the_usual_ones(tmp_path):
     with Jobs(folders) as jobs:
         assert [page.get("mixed") for page in jobs.pages()] == [3, None, "x"]
         for extension in WRITERS:
-            columns, rows = tables.pages(jobs)
+            columns, rows = read_table(jobs, "pages")
             assert write_rows(rows, tmp_path / f"pages{extension}", columns) == 3
     exported = json.loads((tmp_path / "pages.json").read_text("utf-8"))
     assert exported == pq.read_table(tmp_path / "pages.parquet").to_pylist()
@@ -79,9 +79,9 @@ def test_relevant_overrides_the_threshold_until_the_page_is_scored_again(tmp_pat
 def test_jobs_have_scores_if_any_of_them_has(tmp_path):
     folders = [make_job(tmp_path / "a", [row(1)]), make_job(tmp_path / "b", [row(2, score=0.7)])]
     with Jobs(folders[:1]) as jobs:
-        assert "score" not in tables.pages(jobs).columns
+        assert "score" not in read_table(jobs, "pages").columns
     with Jobs(folders) as jobs:
-        columns, rows = tables.pages(jobs)
+        columns, rows = read_table(jobs, "pages")
         assert {"score", "relevant"} <= set(columns)
         assert [page.get("relevant") for page in rows] == [True, None]
 

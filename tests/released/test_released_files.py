@@ -1,8 +1,6 @@
 """What users stored with a release opens whole. `make.py` made these files with that release."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 from released_web import BIRDS, FOCUSED, GUIDE, PRINTS, QUERY, QUESTION, RELEASE, WRAPPER, pages, restore
@@ -33,14 +31,6 @@ def assert_as_released(rows, name):
             assert row[column] == (pytest.approx(value) if isinstance(value, float) else value), name
 
 
-def derived_rows(job):
-    rows = {}
-    for path in job.glob("derived/*.sqlite"):
-        with closing(sqlite3.connect(path)) as db:
-            rows[path.name] = list(db.iterdump())
-    return rows
-
-
 @pytest.mark.parametrize("job", ["focused", "national", "wrapper", "worker"])
 def test_every_table_exports_as_the_release_exported_it(folder, job):
     names = [name for name in EXPECTED if name.startswith(f"{job} ")]
@@ -49,13 +39,11 @@ def test_every_table_exports_as_the_release_exported_it(folder, job):
         assert_as_released(exported(folder / job, name.split()[1]), name)
 
 
-def test_texts_documents_and_the_passage_index_are_used_as_they_are(folder):
-    before = derived_rows(folder / "focused")
+def test_texts_documents_and_the_passage_index_are_made_again(folder):
     with Jobs([folder / "focused"]) as jobs:
-        found = [{"query": QUESTION, **passage._asdict()} for passage in search(jobs, QUESTION)]
-    assert_as_released(found, "passages")
-    assert sorted(before) == ["documents.sqlite", "passages.sqlite", "texts.sqlite"]
-    assert derived_rows(folder / "focused") == before
+        best, released = search(jobs, QUESTION)[0], EXPECTED["passages"][0]
+    assert (best.url.partition("#")[0], best.document) == (released["url"], released["document"])
+    assert released["text"] in best.text
 
 
 def test_an_unfinished_focused_crawl_resumes(folder, web, tucuxi):

@@ -27,23 +27,28 @@ class Command(base.Command):
         )
         parser.add_argument("--url", metavar="PAGE", help="write the document with this page, as Markdown")
         parser.add_argument("--folder", type=Path, help="write every document into it, as Markdown")
+        parser.add_argument("--relevant", action="store_true", help="keep only the relevant pages")
+        parser.add_argument("--distinct", action="store_true", help="keep one of each set of near-duplicates")
+        parser.add_argument("--chunk-size", type=int, metavar="N", help="characters in a chunk; default 2000")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.export import check_table, export, export_document, export_documents
+        from tucuxi_scrapy.operations.selection import ExportOptions
 
         if len(args) < 2:
             raise UsageError("name a job and a table")
         folders, table = list(map(Path, args[:-1])), args[-1]
-        check_table(table)
+        options = ExportOptions(opts.relevant, opts.distinct, opts.chunk_size)
+        check_table(table, options)
         if table != "documents" and (opts.url or opts.folder):
             raise InputError("--url and --folder are for the table `documents`; leave them out.")
         if opts.folder and (opts.url or str(opts.output) != "-"):
             raise InputError("--folder takes every document; leave out --url and -o, or --folder.")
         if opts.folder:
-            exported = export_documents(folders, opts.folder)
+            exported = export_documents(folders, opts.folder, options)
         elif opts.url:
             exported = export_document(folders, opts.url, opts.output)
         else:
-            exported = export(folders, table, opts.output)
+            exported = export(folders, table, opts.output, options)
         if str(output := opts.folder or opts.output) != "-":
             print(f"Wrote {counted(*exported)} to {output}.", file=sys.stderr)

@@ -57,7 +57,9 @@ def page(request: FormRequest, jobs: Jobs) -> Context:
     if not (stored := job.page(request["url"])):
         raise InputError(f"{request['url'][:200]} is not a page of this job; choose one from the list.")
     content = job.content(stored.id)
-    text = highlighted_text(job, File(stored.url, content, stored.content_type)) if content else None
+    text = (
+        highlighted_text(job, stored.id, File(stored.url, content, stored.content_type)) if content else None
+    )
     return {
         "page": stored,
         "text": text,

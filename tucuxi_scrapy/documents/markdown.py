@@ -13,15 +13,11 @@ from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.texts.store import TextStore
+from tucuxi_scrapy.texts.writing import plain_paragraph
 from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.urls import normalise
 
 MAX_NAME_BYTES = 120
-
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|~$]|&(?=#?\w+;)|^[-+=]")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_PREFIXES = {"item": "- ", "quote": "> "}
 
 
 def write_one(jobs: Jobs, url: str | None, path: Path) -> int:
@@ -37,15 +33,13 @@ def write_one(jobs: Jobs, url: str | None, path: Path) -> int:
         found = [document for document in found if not spellings.isdisjoint(document["pages"])]
         if not found:
             raise InputError(f"{url} is not a page of the job; name a URL from the table `pages`.")
-    _write(found[0], _PageTexts(jobs), path)
+    _write(found[0], _PageTexts(jobs, found), path)
     return len(found[0]["pages"])
 
 
-def write_all(jobs: Jobs, folder: Path) -> int:
+def write_all(jobs: Jobs, found: list[Row], folder: Path) -> int:
     """Writes a file for each document, and returns their number."""
-    found, texts = documents(jobs), _PageTexts(jobs)
-    for store in texts.stores.values():
-        store.update()
+    texts = _PageTexts(jobs, found)
     for document in tracked(found, "Writing documents", len(found)):
         _write(document, texts, folder / file_name(document))
     return len(found)
@@ -60,27 +54,29 @@ def file_name(document: Row) -> str:
 
 def render(title: str, pages: Iterable[PageText]) -> Iterator[str]:
     """The blocks of a document. Each page is a section, with its address."""
-    yield f"# {_escape(title)}"
+    yield plain_paragraph(title, "h1").markdown
     for page in pages:
         paragraphs = page.paragraphs
         heading = page.title or page.url
         if paragraphs and paragraphs[0].kind == "heading":
             heading, paragraphs = paragraphs[0].text, paragraphs[1:]
         if heading != title:
-            yield f"## {_escape(heading)}"
+            yield plain_paragraph(heading, "h2").markdown
         yield f"<{quote(page.url, safe='%/:?&=#@+,;')}>"
-        yield from map(_block, paragraphs)
+        yield from map(_below_page, paragraphs)
 
 
 class _PageTexts:
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: Jobs, wanted: list[Row]) -> None:
         self._jobs = jobs
-        self.stores = {job: TextStore(job) for job in jobs.jobs}
+        self._stores = {job: TextStore(job) for job in jobs.jobs}
+        for job, store in self._stores.items():
+            store.update(page for document in wanted for url in document["pages"] if (page := job.page(url)))
 
     def of(self, url: str) -> PageText:
         if found := self._jobs.find_page(url):
             job, page = found
-            if text := self.stores[job].get(page.id):
+            if text := self._stores[job].get(page.id):
                 return text
         return PageText(0, url, None, None, [])
 
@@ -88,19 +84,11 @@ class _PageTexts:
 def _write(document: Row, texts: _PageTexts, path: Path) -> None:
     with replacing(path) as file:
         for block in render(document["title"] or document["url"], map(texts.of, document["pages"])):
-            file.write(f"{_CONTROLS.sub('', block)}\n\n".encode(errors="replace"))
+            file.write(f"{block}\n\n".encode(errors="replace"))
 
 
-def _block(paragraph: Paragraph) -> str:
-    if paragraph.kind == "code":
-        code = _CONTROLS.sub("", paragraph.text)  # first, or one could split a run of backticks
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
-        return f"{fence}\n{code}\n{fence}"
-    if paragraph.kind == "heading":
-        return f"{'#' * min(max(paragraph.level + 1, 3), 6)} {_escape(paragraph.text)}"
-    return _PREFIXES.get(paragraph.kind, "") + _escape(paragraph.text)
-
-
-def _escape(text: str) -> str:
-    line = " ".join(_CONTROLS.sub(" ", text).split())
-    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
+def _below_page(paragraph: Paragraph) -> str:
+    """A page's headings go below the heading that the page itself has."""
+    if paragraph.kind != "heading":
+        return paragraph.markdown
+    return "#" * min(max(paragraph.level + 1, 3), 6) + paragraph.markdown.lstrip("#")

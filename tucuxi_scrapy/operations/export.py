@@ -6,8 +6,15 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.operations.page_tables import PAGE_TABLES
+from tucuxi_scrapy.operations.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.operations.tables import TABLES
+from tucuxi_scrapy.tables.table import Table
 from tucuxi_scrapy.tables.writers import write_rows, writer_for
+from tucuxi_scrapy.texts.chunks import MIN_CHUNK_SIZE
+
+TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc"]
+WHOLE = ExportOptions()
 
 
 class Exported(NamedTuple):
@@ -15,19 +22,23 @@ class Exported(NamedTuple):
     unit: str  # row, page or document
 
 
-def export(folders: Iterable[Path], table: str, output: Path) -> Exported:
+def export(folders: Iterable[Path], table: str, output: Path, options: ExportOptions = WHOLE) -> Exported:
     """The format follows the extension. `documents` as .md needs a job of one document."""
-    check_table(table)
+    check_table(table, options)
     if table == "documents" and output.suffix.lower() == ".md":
         return export_document(folders, None, output)
     with Jobs(folders) as jobs:
         if table == "warc":
             from tucuxi_scrapy.operations.warc import write_warc
 
-            return Exported(write_warc(jobs, output), "page")
+            return Exported(write_warc(jobs, output, PageSelection(jobs, options).keeps), "page")
         writer_for(output)  # refuses an unknown format before the table is computed
-        columns, rows = TABLES[table](jobs)
+        columns, rows = read_table(jobs, table, options)
         return Exported(write_rows(rows, output, columns), "row")
+
+
+def read_table(jobs: Jobs, name: str, options: ExportOptions = WHOLE) -> Table:
+    return PAGE_TABLES[name](PageSelection(jobs, options)) if name in PAGE_TABLES else TABLES[name](jobs)
 
 
 def export_document(folders: Iterable[Path], url: str | None, output: Path) -> Exported:
@@ -38,14 +49,27 @@ def export_document(folders: Iterable[Path], url: str | None, output: Path) -> E
         return Exported(write_one(jobs, url, output), "page")
 
 
-def export_documents(folders: Iterable[Path], output_folder: Path) -> Exported:
+def export_documents(
+    folders: Iterable[Path], output_folder: Path, options: ExportOptions = WHOLE
+) -> Exported:
     """A Markdown file for each document."""
     from tucuxi_scrapy.documents.markdown import write_all
 
     with Jobs(folders) as jobs:
-        return Exported(write_all(jobs, output_folder), "document")
+        found = list(read_table(jobs, "documents", options).rows)
+        return Exported(write_all(jobs, found, output_folder), "document")
 
 
-def check_table(name: str) -> None:
-    if name not in TABLES and name != "warc":
-        raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLES)}, warc.")
+def check_table(name: str, options: ExportOptions = WHOLE) -> None:
+    if name not in TABLE_NAMES:
+        raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLE_NAMES)}.")
+    if name in TABLES and (options.relevant or options.distinct):
+        raise InputError(
+            f"--relevant and --distinct are for {', '.join(PAGE_TABLES)} and warc; leave them out."
+        )
+    if options.chunk_size is not None and name != "chunks":
+        raise InputError("--chunk-size is for the table `chunks`; leave it out.")
+    if options.chunk_size is not None and options.chunk_size < MIN_CHUNK_SIZE:
+        raise InputError(
+            f"Chunks cannot have {options.chunk_size} characters; give {MIN_CHUNK_SIZE} or more."
+        )

@@ -1,7 +1,7 @@
 """A stored page's text, with the words of its chains picked out."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
@@ -14,43 +14,45 @@ from tucuxi_scrapy.operations.stored_scoring import JobScoring
 from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
 from tucuxi_scrapy.relevance.explanation import Explanation
 from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
-from tucuxi_scrapy.web.blocks import Block
+from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
 Piece = tuple[str, int | None]  # text, and the number of its chain
 
 
 class HighlightedText(NamedTuple):
-    blocks: list[list[Piece]]
+    blocks: list[tuple[Paragraph, list[Piece]]]
     is_cut: bool
     explanation: Explanation | None  # for a job with a thesaurus
 
 
-def highlighted_text(job: Job, file: File) -> HighlightedText:
+def highlighted_text(job: Job, page_id: int, file: File) -> HighlightedText:
     try:
         with reading_pool(1) as pool:
             page = pool.submit(file).result()
     except READING_ERRORS as error:
         raise InputError(f"The page cannot be read ({error}); the job's WARC has its bytes.") from None
-    texts, is_cut = _first_texts(page.blocks)
+    paragraphs, is_cut = _first_paragraphs(TextStore(job).get(page_id))
     scoring = JobScoring.of(job)
     explanation = (
         scoring.explain(page.blocks, page.language, added_by_judgements(job, file.url)) if scoring else None
     )
     if not explanation or not explanation.chains:
-        return HighlightedText([[(text, None)] for text in texts], is_cut, explanation)
+        return HighlightedText([(each, [(each.text, None)]) for each in paragraphs], is_cut, explanation)
     vocabulary, chains = load_lexicon(explanation.language).vocabulary, chain_numbers(explanation)
-    return HighlightedText([list(pieces(text, vocabulary, chains)) for text in texts], is_cut, explanation)
+    blocks = [(each, list(pieces(each.text, vocabulary, chains))) for each in paragraphs]
+    return HighlightedText(blocks, is_cut, explanation)
 
 
-def _first_texts(blocks: Iterable[Block]) -> tuple[list[str], bool]:
+def _first_paragraphs(text: PageText | None) -> tuple[list[Paragraph], bool]:
     """As much text as is scored, and whether there was more."""
-    texts, room = [], MAX_CHARACTERS
-    for block in blocks:
-        if room > 0:
-            texts.append(block.text[:room])
-        room -= len(block.text)
-    return texts, room < 0
+    paragraphs, room = [], MAX_CHARACTERS
+    for paragraph in text.paragraphs if text else ():
+        if room > 0 and paragraph.text:
+            paragraphs.append(paragraph._replace(text=paragraph.text[:room]))
+        room -= len(paragraph.text)
+    return paragraphs, room < 0
 
 
 def pieces(text: str, vocabulary: Vocabulary, chains: dict[str, int]) -> Iterator[Piece]:

@@ -5,6 +5,7 @@ from collections import Counter
 from tucuxi_scrapy.frontier.base import queue_of
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations import tables
+from tucuxi_scrapy.operations.export import read_table
 from tucuxi_scrapy.tables.table import Table
 
 MAX_RANKED = 100_000  # pages; ranking sites holds them all in memory
@@ -39,11 +40,11 @@ def sites(jobs: Jobs) -> Table:
 
 
 def documents(jobs: Jobs) -> Table:
-    columns, rows = tables.documents(jobs)
+    columns, rows = read_table(jobs, "documents")
     return Table(columns | {"pages": int}, (row | {"pages": len(row["pages"])} for row in rows))
 
 
 def records(jobs: Jobs) -> Table:
     """The fields come first, and the page that they are from last."""
-    columns, rows = tables.records(jobs)
+    columns, rows = read_table(jobs, "records")
     return Table({name: kind for name, kind in columns.items() if name != "_url"} | {"_url": str}, rows)

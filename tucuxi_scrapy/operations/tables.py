@@ -1,20 +1,11 @@
-"""The tables that `export` writes."""
+"""The tables that `export` writes of whole jobs."""
 
 from collections.abc import Callable
 
-from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, convert
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.operations.selection import require_scores
 from tucuxi_scrapy.tables.table import Table
-
-
-def pages(jobs: Jobs) -> Table:
-    extra = jobs.extra_columns()
-    rows = (
-        row | {name: convert(row.get(name), kind) for name, kind in extra.items()} for row in jobs.pages()
-    )
-    return Table(PAGE_COLUMNS | (SCORE_COLUMNS if jobs.scored else {}) | extra, rows)
 
 
 def failures(jobs: Jobs) -> Table:
@@ -33,37 +24,18 @@ def judgements(jobs: Jobs) -> Table:
     return Table({"url": str, "relevant": bool, "title": str, "origin": str}, rows)
 
 
-def texts(jobs: Jobs) -> Table:
-    from tucuxi_scrapy.texts import store
-
-    return Table({"url": str, "title": str, "text": str}, store.texts(jobs))
-
-
-def documents(jobs: Jobs) -> Table:
-    from tucuxi_scrapy.documents import store
-
-    columns = {"url": str, "title": str, "pages": list[str]} | ({"score": float} if jobs.scored else {})
-    return Table(columns, store.documents(jobs))
-
-
-def records(jobs: Jobs) -> Table:
-    from tucuxi_scrapy.wrappers.records import record_columns
-
-    return Table(record_columns(jobs), jobs.records())
-
-
 def ranks(jobs: Jobs) -> Table:
     from tucuxi_scrapy.graph import ranking
 
     figures = dict.fromkeys(("global_score", "score", "authority", "hub"), float)
-    return Table({"url": str, "title": str} | figures, ranking.ranks(_scored(jobs)))
+    return Table({"url": str, "title": str} | figures, ranking.ranks(require_scores(jobs)))
 
 
 def sites(jobs: Jobs) -> Table:
     from tucuxi_scrapy.graph import ranking
 
     columns = {"site": str, "score": float, "pages": int, "relevant": int, "best": str}
-    return Table(columns, ranking.sites(_scored(jobs)))
+    return Table(columns, ranking.sites(require_scores(jobs)))
 
 
 def nodes(jobs: Jobs) -> Table:
@@ -90,24 +62,12 @@ def seeds(jobs: Jobs) -> Table:
     return figures.seeds(jobs)
 
 
-def _scored(jobs: Jobs) -> Jobs:
-    if not jobs.scored:
-        raise InputError(
-            f"{jobs.jobs[0].folder} has no scores; give it some with `tucuxi rescore JOB THESAURUS`."
-        )
-    return jobs
-
-
 TABLES: dict[str, Callable[[Jobs], Table]] = {
     table.__name__: table
     for table in (
-        pages,
         failures,
         edges,
         judgements,
-        texts,
-        records,
-        documents,
         ranks,
         sites,
         nodes,

@@ -1,5 +1,6 @@
 """Writes the pages that jobs kept as a web archive."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from http.client import responses
 from io import BytesIO
@@ -19,7 +20,7 @@ OUTDATED = {"content-length", "transfer-encoding", "content-md5", "digest", "con
 LEFT_OUT = OUTDATED | {"set-cookie"}  # archives get shared, and a cookie may open a session
 
 
-def write_warc(jobs: Jobs, path: Path) -> int:
+def write_warc(jobs: Jobs, path: Path, is_wanted: Callable[[str], bool]) -> int:
     """Returns the number of pages written."""
     if not path.name.lower().endswith((".warc", ".warc.gz")) and path not in STANDARD_OUTPUT:
         raise InputError(f"Cannot tell the format of {path}; end its name with .warc.gz or .warc.")
@@ -30,6 +31,8 @@ def write_warc(jobs: Jobs, path: Path) -> int:
         about = {"software": f"Tucuxi {__version__}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record(path.name, about))
         for page, content in jobs.pages_with_content():
+            if not is_wanted(page.url):
+                continue
             date = datetime.fromisoformat(page.fetched_at).astimezone(UTC)
             record = writer.create_warc_record(
                 page.url,

@@ -71,7 +71,7 @@ def _sections(paragraphs: list[Paragraph]) -> Iterator[tuple[str | None, list[Pa
 def _is_reference(paragraph: Paragraph, in_references: bool) -> bool:
     """Whether it is a link, a citation or a notice. A heading alone is no proof: C++ has references too."""
     text = paragraph.text
-    if paragraph.linked > _MAX_LINKED or (in_references and paragraph.linked and paragraph.kind == "item"):
+    if paragraph.linked > _MAX_LINKED or (in_references and paragraph.linked and paragraph.kind == "list"):
         return True
     if paragraph.kind == "code":
         return False

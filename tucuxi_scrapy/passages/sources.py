@@ -32,7 +32,7 @@ def read_source(file: File) -> KnownSource:
         return KnownSource("\n".join(block.text for block in blocks), None, {})
     page = parse_html(file.url, file.content.text)
     anchors = {url: anchor.text for url, anchor in page.anchors().items() if not anchor.in_menu}
-    paragraphs = main_text(file.url, file.content.text) or blocks
+    paragraphs = main_text(file.url, file.content.text).paragraphs or blocks
     return KnownSource("\n".join(paragraph.text for paragraph in paragraphs), page.language, anchors)
 
 

@@ -1,23 +1,36 @@
 """A page's main text, in paragraphs."""
 
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
-from tucuxi_scrapy.web.blocks import Block, Region
-
-Kind = Literal["text", "heading", "item", "row", "code", "quote"]
-_KINDS: dict[Region, Kind] = {Region.BODY: "text", Region.LIST: "item", Region.TITLE: "heading"}
+Kind = Literal["text", "heading", "term", "list", "table", "code", "quote", "page"]
 
 
 class Paragraph(NamedTuple):
-    text: str
+    """One block of Markdown. The text of a list or a table has a line for each item or row."""
+
+    text: str  # empty for an image, and for the start of a PDF's page
     kind: Kind = "text"
     level: int = 0  # of a heading
     linked: float = 0.0  # the share of its characters that are in links
+    anchor: str = ""  # the fragment of a URL that leads to it, for a heading, a term or anything in a PDF
+    markdown: str = ""
 
-    @classmethod
-    def of(cls, block: Block) -> Self:
-        kind = _KINDS[block.region]
-        return cls(block.text, kind, 2 if kind == "heading" else 0)
+
+class MainText(NamedTuple):
+    """The author, the date and the language are those that the page states."""
+
+    paragraphs: list[Paragraph]
+    author: str | None = None
+    date: str | None = None
+    language: str | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(paragraph.text for paragraph in self.paragraphs if paragraph.text)
+
+    @property
+    def markdown(self) -> str:
+        return "\n\n".join(paragraph.markdown for paragraph in self.paragraphs)
 
 
 class PageText(NamedTuple):
@@ -26,7 +39,13 @@ class PageText(NamedTuple):
     title: str | None
     language: str | None  # as the crawl stored it: declared, or detected if the page was scored
     paragraphs: list[Paragraph]
+    author: str | None = None
+    date: str | None = None
 
     @property
     def text(self) -> str:
-        return "\n\n".join(paragraph.text for paragraph in self.paragraphs)
+        return MainText(self.paragraphs).text
+
+    @property
+    def markdown(self) -> str:
+        return MainText(self.paragraphs).markdown

@@ -5,19 +5,17 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.texts.extraction import main_text
-from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.texts.extraction import text_of_document, text_of_file
+from tucuxi_scrapy.texts.model import MainText, PageText, Paragraph
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.formats.reading import MAX_SECONDS, READING_ERRORS, File, read_document, reading_pool
+from tucuxi_scrapy.web.formats.reading import MAX_SECONDS, READING_ERRORS, File, reading_pool
 
-VERSION = 1
-SCHEMA = "CREATE TABLE texts (page INTEGER PRIMARY KEY, paragraphs BLOB NOT NULL)"
+VERSION = 2
+SCHEMA = "CREATE TABLE texts (page INTEGER PRIMARY KEY, main_text BLOB NOT NULL)"
 BATCH = 200
 
 
@@ -27,12 +25,14 @@ class TextStore:
         self._job = job
         self._db = open_derived(job, "texts", SCHEMA, VERSION)
 
-    def update(self) -> None:
-        [done] = self._db.execute("SELECT coalesce(max(page), 0) FROM texts").fetchone()
-        if count := self._job.count_contents(after=done):
-            texts = iter(
-                tracked(_extract(self._job.pages_with_content(after=done)), "Finding main texts", count)
-            )
+    def update(self, pages: Iterable[StoredPage] | None = None) -> None:
+        """Extracts what is missing of these pages, or of all."""
+        done = {page for (page,) in self._db.execute("SELECT page FROM texts")}
+        missing = [
+            page.id for page in (self._job.stored_pages() if pages is None else pages) if page.id not in done
+        ]
+        if missing:
+            texts = iter(tracked(self._extract(missing), "Finding main texts", len(missing)))
             while batch := list(islice(texts, BATCH)):
                 self._db.execute("BEGIN IMMEDIATE")
                 self._db.executemany("INSERT OR IGNORE INTO texts VALUES (?, ?)", batch)
@@ -42,13 +42,12 @@ class TextStore:
         """Extracts this page alone, if it has not been yet."""
         if not (stored := self._job.page_by_id(page)):
             return None
-        row = self._db.execute("SELECT page, paragraphs FROM texts WHERE page = ?", [page]).fetchone()
-        if not row and (content := self._job.content(page)):
-            [row] = _extract([(stored, content)])
-        if not row:
+        rows = self._db.execute("SELECT page, main_text FROM texts WHERE page = ?", [page]).fetchall()
+        if not (rows := rows or list(self._extract([page]))):
             return None
-        paragraphs = [Paragraph(*fields) for fields in json.loads(zlib.decompress(row[1]))]
-        return PageText(page, stored.url, stored.title, stored.language, paragraphs)
+        fields, author, date, language = json.loads(zlib.decompress(rows[0][1]))
+        paragraphs = [Paragraph(*each) for each in fields]
+        return PageText(page, stored.url, stored.title, stored.language or language, paragraphs, author, date)
 
     def since(self, page: int) -> Iterator[PageText]:
         """The extracted texts of the pages after this id."""
@@ -56,41 +55,37 @@ class TextStore:
             if text := self.get(number):
                 yield text
 
+    def _extract(self, pages: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+        """Each page's id, with its packed text."""
+        files = (
+            (page.id, File(page.url, content, page.content_type))
+            for page in filter(None, map(self._job.page_by_id, pages))
+            if (content := self._job.content(page.id))
+        )
+        with Pool(_extractor, timeout=MAX_SECONDS) as pool:
+            for (number, file), future in pool.stream(files):
+                text = _as_it_was_scored(file) if future.exception() else future.result()
+                yield number, zlib.compress(json.dumps(text).encode(), 1)
 
-def texts(jobs: Jobs) -> Iterator[Row]:
+
+def page_texts(jobs: Jobs, is_wanted: Callable[[str], bool]) -> Iterator[PageText]:
+    """Those of the pages whose URLs are wanted, in the order in which they were fetched."""
     jobs.require_content()
     for job in jobs.jobs:
         store = TextStore(job)
-        store.update()
-        for text in store.since(0):
-            if not jobs.is_superseded(job, text.url):
-                yield {"url": text.url, "title": text.title, "text": text.text}
+        pages = [p for p in job.stored_pages() if is_wanted(p.url) and not jobs.is_superseded(job, p.url)]
+        store.update(pages)
+        yield from filter(None, (store.get(page.id) for page in pages))
 
 
-def _extract(pages: Iterable[tuple[StoredPage, Content]]) -> Iterator[tuple[int, bytes]]:
-    """Each page's id, with its packed paragraphs."""
-    files = ((page.id, File(page.url, content, page.content_type)) for page, content in pages)
-    with Pool(_extractor, timeout=MAX_SECONDS) as pool:
-        for (number, file), future in pool.stream(files):
-            paragraphs = _without_trafilatura(file) if future.exception() else future.result()
-            yield number, zlib.compress(json.dumps(paragraphs).encode(), 1)
+def _extractor() -> Callable[[tuple[int, File]], MainText]:
+    return lambda task: text_of_file(task[1])
 
 
-def _extractor() -> Callable[[tuple[int, File]], list[Paragraph]]:
-    return _paragraphs_of
-
-
-def _paragraphs_of(task: tuple[int, File]) -> list[Paragraph]:
-    _, file = task
-    if file.content.is_html:
-        return main_text(file.url, file.content.text)
-    return list(map(Paragraph.of, read_document(file).blocks))
-
-
-def _without_trafilatura(file: File) -> list[Paragraph]:
-    """The text outside menus, for a page on which trafilatura failed."""
+def _as_it_was_scored(file: File) -> MainText:
+    """The text outside menus, for a page that took too long or could not be converted."""
     with reading_pool(1) as pool:
         try:
-            return list(map(Paragraph.of, pool.submit(file).result().blocks))
+            return text_of_document(pool.submit(file).result())
         except READING_ERRORS:
-            return []
+            return MainText([])

@@ -1,6 +1,7 @@
 """A page's text as a reader sees it: paragraphs, the places of links in them, and which are menus."""
 
 import re
+from collections.abc import Mapping
 from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -19,7 +20,7 @@ _UNREAD = frozenset(
 _REGIONS = dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), Region.TITLE) | dict.fromkeys(
     ("li", "dt", "dd"), Region.LIST
 )
-_BLOCKS = frozenset(_REGIONS).union(
+BLOCK_TAGS = frozenset(_REGIONS).union(
     "address article aside blockquote caption center details dialog div dl fieldset figcaption figure "  # noqa: SIM905
     "footer form header hr legend main menu nav noscript ol p pre section summary table td th tr ul".split()
 )
@@ -40,8 +41,8 @@ class Layout:
         self._boxes: list[Box] = []
         self._links: dict[int, tuple[int, int, int, str]] = {}  # node: start, end, paragraph, images' text
         self._images: list[str] = []
-        self._around_main = _with_ancestors(tree.css("main, [role=main]"))
-        self._around_heading = _with_ancestors(tree.tags("h1"))
+        self._around_main = with_ancestors(tree.css("main, [role=main]"))
+        self._around_heading = with_ancestors(tree.tags("h1"))
         if tree.body:
             self._read(tree.body)
         self._text = "".join(self._pieces)
@@ -87,7 +88,7 @@ class Layout:
                 if tag == "img" and in_link:
                     self._images += [text for name in ("alt", "title") if (text := attributes.get(name))]
                 signs = None
-                if tag in _BLOCKS:
+                if tag in BLOCK_TAGS:
                     self._end_paragraph(region)
                     signs = signs_of_menu(tag, attributes, in_article)
                 start = len(self._paragraphs), len(self._links), self._linked, self._prose, self._length
@@ -101,13 +102,11 @@ class Layout:
         self._end_paragraph(region)
 
     def _is_shown(self, node: LexborNode, attributes: dict[str, str | None]) -> bool:
-        hidden = "hidden" in attributes or ("style" in attributes and _hides(attributes["style"] or ""))
-        # Scripts reveal a wrapper of the main content, and the parts of a page that React streams.
+        # Scripts reveal a wrapper of the main content.
         return (
-            not hidden
+            not is_hidden(attributes)
             or node.mem_id in self._around_main
             or (node.mem_id in self._around_heading and node.tag != "h1")
-            or (attributes.get("id") or "").startswith("S:")
         )
 
     def _add_text(self, text: str, in_link: bool) -> None:
@@ -139,7 +138,7 @@ class Layout:
                 self._pieces.append("")
             self._links[node.mem_id] = offset, self._length, paragraph, " ".join(dict.fromkeys(self._images))
             self._images.clear()
-        elif tag in _BLOCKS:
+        elif tag in BLOCK_TAGS:
             self._end_paragraph(region)
             if signs and node.mem_id not in self._around_main:
                 has_heading = node.mem_id in self._around_heading
@@ -155,7 +154,12 @@ class Layout:
         return [depth > 0 for depth in accumulate(changes)]
 
 
-def _with_ancestors(nodes: list[LexborNode]) -> set[int]:
+def is_hidden(attributes: Mapping[str, str | None]) -> bool:
+    hidden = "hidden" in attributes or ("style" in attributes and _hides(attributes["style"] or ""))
+    return bool(hidden) and not (attributes.get("id") or "").startswith("S:")  # what React streams
+
+
+def with_ancestors(nodes: list[LexborNode]) -> set[int]:
     found: set[int] = set()
     node: LexborNode | None
     for node in nodes:

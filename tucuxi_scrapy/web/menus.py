@@ -55,8 +55,12 @@ def signs_of_menu(tag: str, attributes: dict[str, str | None], in_article: bool)
     return (declared, named) if declared or named or tag in _LISTS else None
 
 
+def words_of_names(names: str) -> list[str]:
+    """Classes in lower case, but for those that tell a state."""
+    words = _WORD_BREAK.sub("-", names[:_LONGEST_CLASS]).lower().split()
+    return [name for name in words if not _STATE.search(name)]
+
+
 @lru_cache(maxsize=4096)
 def _names_menu(names: str) -> bool:
-    return any(
-        _NAME.search(name) and not _STATE.search(name) for name in _WORD_BREAK.sub("-", names).lower().split()
-    )
+    return any(map(_NAME.search, words_of_names(names)))

@@ -2,7 +2,7 @@
 
 import re
 from string import ascii_letters, digits
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote, quote_from_bytes
 
 from ada_url import join_url, normalize_url
 
@@ -81,3 +81,7 @@ def host_of(url: str) -> str:
     if authority[0] == "[":
         return authority[1 : authority.index("]")]
     return authority.partition(":")[0]
+
+
+def with_anchor(url: str, anchor: str) -> str:
+    return f"{url}#{quote(anchor, safe='%/?:@!$&()*+,;=')}" if anchor else url

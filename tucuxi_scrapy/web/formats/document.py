@@ -36,9 +36,11 @@ class Document:
     links: list[str] = field(default_factory=list)  # hyperlinks, which are edges
     leads: list[str] = field(default_factory=list)  # other URLs, which are only followed
     sitemaps: list[str] = field(default_factory=list)
-    known_anchors: dict[str, Anchor] = field(
-        default_factory=dict
-    )  # of those links that have words round them
+    known_anchors: dict[str, Anchor] = field(default_factory=dict)  # of the links with words round them
+    # Of a PDF. Each block after the title has a place: its page, and its level if it is a heading.
+    places: list[tuple[int, int]] = field(default_factory=list)
+    author: str | None = None
+    date: str | None = None
 
     def anchors(self) -> dict[str, Anchor]:
         return dict.fromkeys(self.links + self.leads, NO_ANCHOR) | self.known_anchors

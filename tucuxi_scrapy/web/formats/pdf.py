@@ -9,29 +9,38 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from tucuxi_scrapy.web.formats.document import Document, prose
+from tucuxi_scrapy.web.formats.pdf_layout import PdfParagraph, heading_levels, paragraphs_of
 
 MAX_PAGES = 20_000
+_LONGEST_FIRST_LINE = 100  # which stands in for a missing title
 
-# PDF has no paragraphs. A line that ends a sentence is taken to end one.
-_paragraphs = re.compile(r"(?<=[.!?]) ?\r\n").split
-_without_hyphens = str.maketrans("", "", "\x02\ufffe")  # PDFium's marks for a word broken over two lines
+_find_date = re.compile(r"(?:D:)?(\d{4})(0[1-9]|1[0-2])([0-3]\d)").match
 
 
 def read_pdf(url: str, body: bytes) -> Document:
-    paragraphs: list[str] = []
+    paragraphs: list[PdfParagraph] = []
+    pages: list[int] = []
     hyperlinks: list[str] = []
     with closing(pdfium.PdfDocument(body)) as pdf:
         for number in range(min(len(pdf), MAX_PAGES)):
             with closing(pdf[number]) as page:
-                paragraphs += _paragraphs(page.get_textpage().get_text_range().translate(_without_hyphens))
+                paragraphs += paragraphs_of(page.get_textpage())
+                pages += [number + 1] * (len(paragraphs) - len(pages))
                 hyperlinks += _annotated(pdf, page)
-        first_line = paragraphs[0].strip().partition("\r")[0] if paragraphs else ""
-        return prose(url, paragraphs, _title(pdf).strip() or first_line, hyperlinks)
+        texts = [paragraph.text for paragraph in paragraphs]
+        title = _stated(pdf, "Title") or "".join(texts[:1])[:_LONGEST_FIRST_LINE]
+        document = prose(url, texts, title, hyperlinks)
+        document.places = list(zip(pages, heading_levels(paragraphs), strict=True))
+        document.author = _stated(pdf, "Author") or None
+        document.date = (
+            "-".join(date.groups()) if (date := _find_date(_stated(pdf, "CreationDate"))) else None
+        )
+        return document
 
 
-def _title(pdf: pdfium.PdfDocument) -> str:
+def _stated(pdf: pdfium.PdfDocument, name: str) -> str:
     try:
-        return str(pdf.get_metadata_value("Title"))
+        return str(pdf.get_metadata_value(name)).strip()
     except UnicodeDecodeError:
         return ""
 

@@ -1,0 +1,94 @@
+import json
+import random
+import re
+
+from harness import Reply
+from markdown_it import MarkdownIt
+
+from tucuxi_scrapy.texts.chunks import chunks_of
+from tucuxi_scrapy.texts.extraction import main_text
+
+
+def words(rng, most):
+    return " ".join(
+        f"w{rng.randrange(10**6)}" + "." * (rng.random() < 0.1) for _ in range(rng.randint(1, most))
+    )
+
+
+def block(rng, nested=False):
+    def several(make):
+        return "".join(make() for _ in range(rng.randint(2, 12)))
+
+    kinds = [
+        lambda: f'<p>{words(rng, 90)} <a href="/x">{words(rng, 3)}</a> {words(rng, 9)}</p>',
+        lambda: "<pre>" + several(lambda: words(rng, 5) + "\n" * rng.randint(1, 2)) + "</pre>",
+        lambda: (
+            "<table><tr><th>A<th>B"
+            + several(lambda: f"<tr><td>{words(rng, 4)}<td>{words(rng, 4)}")
+            + "</table>"
+        ),
+        lambda: "<ol>" + several(lambda: f"<li>{block(rng, nested=True)}") + "</ol>",
+        lambda: f"<h{(level := rng.randint(2, 4))}>{words(rng, 3)}</h{level}>",
+    ]
+    return rng.choice(kinds[:2] if nested else kinds)()
+
+
+def test_chunks_lose_nothing_and_cut_no_code_row_or_link():
+    rng, parse = random.Random(1), MarkdownIt("js-default").parse
+    for _ in range(25):
+        text, size = (
+            main_text("http://a.test/", "".join(block(rng) for _ in range(12))),
+            rng.randint(200, 900),
+        )
+        chunks = [chunk.markdown for chunk in chunks_of(text.paragraphs, size)]
+        assert re.findall(r"w\d+", " ".join(chunks)) == re.findall(r"w\d+", text.markdown)
+        assert all(len(chunk) <= size or "```" in chunk for chunk in chunks)
+        whole, cut = parse(text.markdown), [token for chunk in chunks for token in parse(chunk)]
+        code = [
+            [token.content.split() for token in tokens if token.type == "fence"] for tokens in (whole, cut)
+        ]
+        assert code[0] == code[1]
+        assert sum(token.type == "td_open" for token in whole) == sum(
+            token.type == "td_open" for token in cut
+        )
+        assert all(chunk.count("[") == chunk.count("](") for chunk in chunks)
+
+
+def test_a_chunk_has_its_path_of_headings_and_the_nearest_anchor():
+    html = """<section id="owls"><h1>Owls</h1><h2><a name="barn"></a>Barn</h2><p>Pale.</p><h3>Food</h3><p>Voles.</p>
+    <a id="tawny"></a><h2>Tawny</h2><p>Brown.</p></section>"""
+    assert list(chunks_of(main_text("http://a.test/", html).paragraphs)) == [
+        (["Owls", "Barn"], "barn", "# Owls\n\n## Barn\n\nPale."),
+        (["Owls", "Barn", "Food"], "barn", "### Food\n\nVoles."),
+        (["Owls", "Tawny"], "tawny", "## Tawny\n\nBrown."),
+    ]
+
+
+def test_an_export_keeps_relevant_and_distinct_pages(web, tucuxi):
+    rng = random.Random(2)
+    story, other = (
+        "".join(f"<p>The bird has a feather in its nest. {words(rng, 3)}" for _ in range(40)) for _ in "ab"
+    )
+    bodies = {
+        "a": f'<h1 id="top">Birds</h1>{story}',
+        "a-print": f"<h1>Birds</h1>{story} Printed.<footer>All rights reserved</footer>",
+        "b": f"<h1>Birds</h1>{other}",
+        "c": "<p>The train left the station.",
+    }
+    web.pages = {f"http://a.test/{name}": Reply(body) for name, body in bodies.items()}
+    tucuxi.crawl(" ".join(web.pages), follow="false")
+
+    def rows(*words):
+        return [json.loads(line) for line in tucuxi.run("export", "job", *words).stdout.splitlines()]
+
+    [pair] = [{row["url"], row["duplicate_of"]} for row in rows("pages") if row["duplicate_of"]]
+    assert pair == {"http://a.test/a", "http://a.test/a-print"}
+    assert len(rows("texts", "--distinct")) == 3
+    chunks = rows("chunks", "--relevant", "--chunk-size", 300)
+    assert {row["url"] for row in chunks} == {
+        "http://a.test/a#top",
+        "http://a.test/a-print",
+        "http://a.test/b",
+    }
+    assert all(row["score"] > 0.5 and row["document"] and len(row["markdown"]) <= 300 for row in chunks)
+    assert "leave them out" in tucuxi.refusal("export", "job", "edges", "--relevant")

@@ -1,0 +1,166 @@
+"""The text within a block, with its links, images, code and emphasis."""
+
+import re
+from urllib.parse import quote
+
+from ada_url import join_url
+
+from tucuxi_scrapy.texts.tree import Element
+
+Inline = list[Element | str]
+
+_STYLES = (
+    dict.fromkeys(("code", "tt", "kbd", "samp"), "code")
+    | dict.fromkeys(("strong", "b"), "strong")
+    | dict.fromkeys(("em", "i"), "em")
+    | dict.fromkeys(("del", "s", "strike"), "del")
+)
+_SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:")
+_MAX_URL = 2_000
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufdd0-\ufdef\ufeff]")
+_SPACES = re.compile(r"\s+")
+_BREAKS = re.compile(r" ?\n[ \n]*")
+_PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "⚓", ""})
+
+
+class InlineReader:
+    """In what it gives, a line break is "\\n" and all other white space is a space."""
+
+    def __init__(self, base: str) -> None:
+        self._base = base
+
+    def read(self, element: Element, styles: frozenset[str] = frozenset()) -> Inline:
+        found: Inline = []
+        for child in element.children:
+            if isinstance(child, str):
+                found.append(single_spaced(child))
+            elif child.is_block:
+                found += ["\n", *self._element(child, styles), "\n"]
+            else:
+                found += self._element(child, styles)
+        return found
+
+    def linked(self, link: Element, content: Inline) -> Inline:
+        url = self._url(link.get("href")) if "href" in link.attributes else None
+        has_link = any(inner.tag == "a" for inner in Element("", content).descendants())
+        return _wrapped("a", content, {"href": url}) if url and not has_link else content
+
+    def _element(self, element: Element, styles: frozenset[str]) -> Inline:
+        tag, style = element.tag, _STYLES.get(element.tag)
+        if tag == "br":
+            return ["\n"]
+        if tag == "img":
+            return [] if "code" in styles else self._image(element)
+        if tag == "a" and element.get("href").startswith("#") and _is_sign(element):
+            return []
+        if tag == "pre":
+            lines = [
+                ["\n", Element("code", [single_spaced(line).strip()])]
+                for line in element.text().splitlines()
+                if line.strip()
+            ]
+            return [part for line in lines for part in line]
+        if style and style not in styles and "code" not in styles:
+            return _wrapped(style, self.read(element, styles | {style}))
+        content = self.read(element, styles)
+        if tag == "a":
+            return self.linked(element, content)
+        if tag in ("sup", "sub"):
+            return _raised_or_lowered(element, content)
+        return ["“", *content, "”"] if tag == "q" else content
+
+    def _image(self, image: Element) -> Inline:
+        if image.get("width") in ("0", "1"):
+            return []
+        sources = [image.get(name) for name in ("data-src", "data-lazy-src", "src")]
+        url = next(
+            filter(None, map(self._url, filter(None, sources + image.get("srcset").split()[:1]))), None
+        )
+        alt = " ".join(re.sub(r"[\\<>`]", " ", _CONTROLS.sub("", image.get("alt"))).split())
+        return [Element("img", [], {"src": url, "alt": alt})] if url else []
+
+    def _url(self, reference: str) -> str | None:
+        try:
+            url = join_url(self._base, reference)
+        except ValueError:
+            return None
+        if not url.startswith(_SCHEMES) or len(url) > _MAX_URL:
+            return None
+        return quote(url, safe="%/:?&=#@+,;!$*~[]'")
+
+
+def single_spaced(text: str) -> str:
+    return _SPACES.sub(" ", _CONTROLS.sub("", text))
+
+
+def tidy(content: Inline, breaks: str | None = None) -> Inline:
+    """Joins neighbours of one kind, and trims white space. Two line breaks become an item "\\n\\n" of its own.
+
+    With `breaks`, any run of line breaks becomes that.
+    """
+    joined = _joined(content)
+    found: Inline = []
+    for place, part in enumerate(joined):
+        if isinstance(part, str):
+            text = re.sub(" +", " ", part)
+            text = text.lstrip() if place == 0 else text
+            text = text.rstrip() if place == len(joined) - 1 else text
+            text = _BREAKS.sub(lambda run: breaks or "\n" * min(run[0].count("\n"), 2), text)
+            found += filter(None, re.split("(\n\n)", text))
+        else:
+            found.append(part)
+    return found
+
+
+def _joined(content: Inline) -> Inline:
+    runs: list[list[str] | Element] = []
+    for part in content:
+        last = runs[-1] if runs else None
+        if isinstance(part, str):
+            if isinstance(last, list):
+                last.append(part)
+            elif part:
+                runs.append([part])
+        elif isinstance(last, Element) and last.tag == part.tag and not part.attributes:
+            last.children += part.children
+        else:
+            runs.append(part)
+    return ["".join(run) if isinstance(run, list) else run for run in runs]
+
+
+def _wrapped(tag: str, content: Inline, attributes: dict[str, str] | None = None) -> Inline:
+    """Markdown's spans hold no line break, and neither begin nor end with a space."""
+    lines: list[Inline] = [[]]
+    for part in _joined(content):
+        first, *others = part.split("\n") if isinstance(part, str) else [part]
+        lines[-1].append(first)
+        lines += [[other] for other in others]
+    found: Inline = []
+    for line in lines:
+        start, end = (
+            " " * (isinstance(p, str) and p[n:][:1] == " ") for p, n in zip(_ends(line), (0, -1), strict=True)
+        )
+        inner = tidy(line)
+        found += ["\n", start, Element(tag, inner, attributes or {}), end] if inner else ["\n", start]
+    return found[1:]
+
+
+def _ends(line: Inline) -> tuple[Element | str, Element | str]:
+    return (line[0], line[-1]) if line else ("", "")
+
+
+def _is_sign(link: Element) -> bool:
+    return _CONTROLS.sub("", link.text()).strip() in _PERMALINK_SIGNS
+
+
+def _raised_or_lowered(element: Element, content: Inline) -> Inline:
+    """10^6 and x_i, but H2O, 1st and a note's [1]."""
+    text = element.text().strip()
+    is_raised = element.tag == "sup"
+    reads_as_it_is = text in ("st", "nd", "rd", "th", "er", "e", "re") if is_raised else text.isdecimal()
+    if reads_as_it_is or text.startswith("[") or not any(map(str.isalnum, text)):
+        return content
+    if any(inner.tag == "a" for inner in element.descendants()):
+        return ["[", *content, "]"]
+    sign = "^" if is_raised else "_"
+    return [sign, *content] if re.fullmatch(r"[-−+]?\w+", text) else [f"{sign}(", *content, ")"]  # noqa: RUF001

@@ -1,0 +1,126 @@
+"""Decides which parts of a page's tree are its content.
+
+An extractor of articles votes for where the content is. Within that place all is kept, unless there is
+a sign against it: such an extractor leaves out much of what is not prose.
+"""
+
+import re
+from collections.abc import Iterator
+
+from tucuxi_scrapy.texts.boilerplate import sign_of_boilerplate
+from tucuxi_scrapy.texts.tree import HEADINGS, Element
+from tucuxi_scrapy.texts.votes import Tally, tally
+
+_PARAGRAPH = 100  # letters, from which a text is prose
+_HOLDS_CONTENT = 0.9  # of the votes
+_MOST_VOTES_OF_BOILERPLATE = 0.3
+_MOST_PROSE_OF_BOILERPLATE = 0.8
+_WIDENING = 5  # times the voted part, up to which a page that is no article is kept
+_LINKS_ONLY = 0.8
+_TEASER = re.compile(r"\s*(?:related|read (?:more|also|next)|also read|more)\b[^:]{0,12}:", re.IGNORECASE)
+_KEPT_WHOLE = frozenset({"ul", "ol", "dl", "blockquote", "tbody", "thead", "tr"})
+
+
+def content_of(body: Element, extract: list[str]) -> Element:
+    """Prunes the tree, and gives the element that holds what is left. `extract` has the voted paragraphs."""
+    return _Selection(body, tally(body, extract)).content()
+
+
+class _Selection:
+    def __init__(self, body: Element, tallies: dict[Element, Tally]) -> None:
+        self._body, self._tallies = body, tallies
+        whole = tallies[body]
+        self._all_votes, self._all_prose = whole.voted, whole.prose
+        in_prose = sum(each.voted for each in tallies.values() if each.is_leaf and each.prose > _PARAGRAPH)
+        self._is_article = 2 * in_prose > whole.voted
+
+    def content(self) -> Element:
+        self._remove_boilerplate(self._body, in_section=False)
+        whole = self._tallies[self._body]
+        self._is_article &= 2 * whole.voted >= whole.prose
+        root = self._root()
+        self._remove(root, set(self._extras(list(self._parts(root)))))
+        return root
+
+    def _remove_boilerplate(self, element: Element, in_section: bool) -> None:
+        if not self._tallies[element].is_leaf:
+            in_section = in_section or element.tag in ("article", "main", "section")
+            kept = [child for child in element.elements() if not self._is_boilerplate(child, in_section)]
+            for child in kept:
+                self._remove_boilerplate(child, in_section)
+            element.children = [*kept]
+            self._tallies[element].count(self._tallies[child] for child in kept)
+
+    def _is_boilerplate(self, element: Element, in_section: bool) -> bool:
+        """Misnamed wrappers and tags left open hold the content itself."""
+        own = self._tallies[element]
+        sign = sign_of_boilerplate(element, in_section, self._is_article)
+        return not (
+            sign is None
+            or own.voted > _MOST_VOTES_OF_BOILERPLATE * self._all_votes
+            or own.prose > _MOST_PROSE_OF_BOILERPLATE * self._all_prose
+            or (sign == "named" and 2 * own.voted > own.size and own.prose > _PARAGRAPH)
+            or any(map(_is_main, (element, *element.descendants())))
+            or (own.prose > 3 * _PARAGRAPH and any(inner.tag == "h1" for inner in element.descendants()))
+        )
+
+    def _root(self) -> Element:
+        tallies, path = self._tallies, [self._body]
+        while (votes := tallies[self._body].voted) and not tallies[path[-1]].is_leaf:
+            best = max(path[-1].elements(), key=lambda child: tallies[child].voted)
+            if tallies[best].voted < _HOLDS_CONTENT * votes or not self._may_be_divided(best):
+                break
+            path.append(best)
+        if self._is_article:
+            return path[-1]
+        wide = next(each for each in path if tallies[each].size <= _WIDENING * tallies[path[-1]].size)
+        return next(filter(_is_main, reversed(path)), wide)
+
+    def _may_be_divided(self, element: Element) -> bool:
+        return not self._tallies[element].is_leaf and element.tag not in _KEPT_WHOLE
+
+    def _parts(self, element: Element) -> Iterator[Element]:
+        if self._may_be_divided(element):
+            for child in element.elements():
+                yield from self._parts(child)
+        else:
+            yield element
+
+    def _extras(self, parts: list[Element]) -> Iterator[Element]:
+        voted = [place for place, part in enumerate(parts) if self._tallies[part].voted]
+        seen: set[str] = set()
+        before = Element("p")
+        for place, part in enumerate(parts if voted else ()):
+            own, text = self._tallies[part], part.text().strip()
+            if own.size and part.tag not in ("pre", "dt", *HEADINGS):
+                is_outside = not voted[0] <= place <= voted[-1]
+                is_announced = place > voted[-1] and (
+                    before.tag in HEADINGS or before.text().strip().endswith(":")
+                )
+                is_menu = is_outside and own.linked > _LINKS_ONLY * own.size and not is_announced
+                if is_menu or (
+                    self._is_article and own.is_leaf and self._is_label(part, is_outside, text in seen)
+                ):
+                    yield part
+                seen.add(text)
+            before = part if own.size else before
+
+    def _is_label(self, leaf: Element, is_outside: bool, is_repeated: bool) -> bool:
+        """Such as the date above an article, a button under each picture, or "Read more: …"."""
+        own = self._tallies[leaf]
+        if own.voted:
+            return 2 * own.linked > own.size and bool(_TEASER.match(leaf.text()))
+        is_short = own.size < _PARAGRAPH / 2
+        return (is_outside and (leaf.tag != "p" or is_short)) or (
+            is_repeated and leaf.tag not in ("p", "td", "dd")
+        )
+
+    def _remove(self, element: Element, unwanted: set[Element]) -> None:
+        if self._may_be_divided(element):
+            element.children = [child for child in element.elements() if child not in unwanted]
+            for child in element.elements():
+                self._remove(child, unwanted)
+
+
+def _is_main(element: Element) -> bool:
+    return element.tag == "main" or element.get("role") == "main"

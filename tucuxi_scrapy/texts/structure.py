@@ -1,0 +1,118 @@
+"""Reduces a page's content to the few elements that Markdown has."""
+
+import re
+from itertools import groupby, islice
+
+from tucuxi_scrapy.texts.code import code_block, language_of
+from tucuxi_scrapy.texts.inline import InlineReader, tidy
+from tucuxi_scrapy.texts.tables import data_rows
+from tucuxi_scrapy.texts.tree import HEADINGS, Element
+
+_LISTS = frozenset({"ul", "ol", "menu", "dir"})
+_MAX_NESTING = 12  # of lists and quotes, each of which lengthens every line inside it
+_has_word = re.compile(r"\w").search
+
+
+class StructureReader:
+    """Gives headings, p, pre, lists, blockquote and table. Headings stand at the top level only."""
+
+    def __init__(self, inline: InlineReader) -> None:
+        self._inline = inline
+        self._anchor = ""  # the last id that was passed since any text
+        self._nesting = 0
+        self._language = ""  # of code, as an element round it names it
+
+    def blocks(self, element: Element) -> list[Element]:
+        found: list[Element] = []
+        for is_block, run in groupby(element.children, lambda c: not isinstance(c, str) and c.is_block):
+            if is_block:
+                found += [block for child in run if isinstance(child, Element) for block in self._read(child)]
+            else:
+                found += self._paragraph(Element("p", list(run)))
+        return found
+
+    def _read(self, element: Element) -> list[Element]:
+        self._anchor = _id_of(element) or self._anchor
+        tag = element.tag
+        if tag in HEADINGS:
+            return self._titled(element, tag)
+        if tag == "pre":
+            self._anchor = ""
+            return code_block(element, self._language)
+        if tag in ("dt", "summary") and not any(inner.tag in HEADINGS for inner in element.descendants()):
+            return self._titled(element, "dt")
+        if tag == "table" and (rows := data_rows(element)):
+            return self._table(element, rows)
+        if tag in _LISTS or tag == "blockquote":
+            return self._nested(element)
+        outer_language = self._language
+        self._language = (_holds_one_block(element) and language_of(element)) or outer_language
+        found = self.blocks(element)
+        self._language = outer_language
+        if tag == "a" and found and found[0].tag in (*HEADINGS, "p"):
+            found[0].children = self._inline.linked(element, found[0].children)
+        return found
+
+    def _paragraph(self, run: Element) -> list[Element]:
+        children = tidy(self._inline.read(run))
+        self._anchor = "" if children else next(filter(None, map(_id_of, run.descendants())), self._anchor)
+        lines = [list(part) for is_gap, part in groupby(children, lambda c: c == "\n\n") if not is_gap]
+        return [Element("p", part, is_block=True) for part in lines]
+
+    def _titled(self, element: Element, tag: str) -> list[Element]:
+        inner = list(element.descendants())
+        permalinks = (
+            each.get("href")[1:]
+            for each in inner
+            if each.get("href").startswith("#") and not _has_word(each.text())
+        )
+        anchor = next(filter(None, (*permalinks, *map(_id_of, (element, *inner)), self._anchor)), "")
+        children = tidy(self._inline.read(element), breaks=" ")
+        self._anchor = "" if children else anchor
+        return [Element(tag, children, {"id": anchor}, is_block=True)] if children else []
+
+    def _nested(self, element: Element) -> list[Element]:
+        """One that holds headings lays out sections, as a list of products does."""
+        if self._nesting == _MAX_NESTING or any(inner.tag in HEADINGS for inner in element.descendants()):
+            return self.blocks(element)
+        self._nesting += 1
+        parts = self.blocks(element) if element.tag == "blockquote" else self._items(element)
+        self._nesting -= 1
+        tag = element.tag if element.tag in ("ol", "blockquote") else "ul"
+        start = element.get("start")[:9]
+        return [Element(tag, [*parts], {"start": start} if start.isdecimal() else {}, True)] if parts else []
+
+    def _items(self, element: Element) -> list[Element]:
+        items: list[Element] = []
+        for child in element.children:
+            blocks = self.blocks(Element("li", [child]))
+            if blocks and items and not isinstance(child, str) and child.tag in _LISTS:
+                items[-1].children += blocks  # a sublist that stands beside its item
+            elif blocks:
+                items.append(Element("li", [*blocks], is_block=True))
+        return items
+
+    def _table(self, table: Element, rows: list[list[Element | None]]) -> list[Element]:
+        captions = [
+            block for child in table.elements() if child.tag == "caption" for block in self._read(child)
+        ]
+        contents = {cell: tidy(self._inline.read(cell), breaks="\n") for row in rows for cell in row if cell}
+        found = Element("table", is_block=True)
+        for number, row in enumerate(rows):
+            cells = [contents[cell] if cell else [] for cell in row]
+            found.children.append(Element("tr", [Element("td" if number else "th", cell) for cell in cells]))
+        self._anchor = ""
+        return [*captions, found]
+
+
+def _holds_one_block(element: Element) -> bool:
+    """On a larger element, "lang-en" names no language of code."""
+    return (
+        element.tag == "div"
+        and sum(child.is_block for child in element.elements()) <= 2
+        and "pre" in (inner.tag for inner in islice(element.descendants(), 8))
+    )
+
+
+def _id_of(element: Element) -> str:
+    return element.get("id") or (element.get("name") if element.tag == "a" else "")
