@@ -55,8 +55,8 @@ def test_chunks_lose_nothing_and_cut_no_code_row_or_link():
 
 
 def test_a_chunk_has_its_path_of_headings_and_the_nearest_anchor():
-    html = """<section id="owls"><h1>Owls</h1><h2><a name="barn"></a>Barn</h2><p>Pale.</p><h3>Food</h3><p>Voles.</p>
-    <a id="tawny"></a><h2>Tawny</h2><p>Brown.</p></section>"""
+    html = """<section id="owls"><h1>Owls</h1><h2><a name="barn"></a>Barn</h2><p>Pale.</p>
+    <h3>Food</h3><p>Voles.</p><a id="tawny"></a><h2>Tawny</h2><p>Brown.</p></section>"""
     assert list(chunks_of(main_text("http://a.test/", html).paragraphs)) == [
         (["Owls", "Barn"], "barn", "# Owls\n\n## Barn\n\nPale."),
         (["Owls", "Barn", "Food"], "barn", "### Food\n\nVoles."),

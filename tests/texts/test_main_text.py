@@ -50,8 +50,8 @@ def between_prose(html):
         ("<p>10<sup>6</sup> of H<sub>2</sub>O, x<sup>n + 1</sup></p>", "10^6 of H2O, x^(n + 1)"),
         ('<p>A <code><a href="#s">Set</a></code> rule</p>', "A [`Set`](http://a.test/b/#s) rule"),
         (
-            '<p>Go!<a href="javascript:x()">on</a> <a href="(c)">to</a></p>',
-            "Go\\!on [to](http://a.test/b/%28c%29)",
+            '<p><a href="javascript:x()">Go</a> on!<a href="(c)">to</a></p>',
+            "Go on\\![to](http://a.test/b/%28c%29)",
         ),
         ('<figure><img data-src="i.png" src="data:," alt="Owl"></figure>', "![Owl](http://a.test/b/i.png)"),
         ('<h2 id="n">Nests<a href="#n">¶</a></h2>', "## Nests"),

@@ -192,7 +192,7 @@ def test_a_focused_crawl_scores_pdf_and_text(web, tucuxi):
     assert rows[f"{A}/a.pdf"]["title"] == "Field notes"
     assert rows[f"{A}/a.pdf"]["relevant"]
     assert rows[f"{A}/a.txt"]["relevant"]
-    tucuxi.run("rescore", "job", "bird,feather,nest")
+    tucuxi.run("rescore", "job", "bird,feather,nest", "-a", "measure=cohesion")
     assert {row["url"]: row for row in tucuxi.export("pages")} == rows
     (tucuxi.folder / "a.pdf").write_bytes(pdf(BIRDS, "x"))
     assert "Field notes" in tucuxi.run("explain", "bird,feather,nest", "a.pdf").stdout

@@ -18,7 +18,7 @@ def pages(selection: PageSelection) -> Table:
     )
     if "duplicate_of" in extra or not any(job.has_content() for job in jobs.jobs):
         return Table(columns, rows)
-    marked = (row | {"duplicate_of": selection.duplicates.get(row["url"])} for row in rows)
+    marked = (row | {"duplicate_of": selection.duplicates.get(str(row["url"]))} for row in rows)
     return Table(columns | {"duplicate_of": str}, marked)
 
 

@@ -25,7 +25,7 @@ class _Sketched(NamedTuple):
 
 
 def duplicates(jobs: Jobs) -> dict[str, str]:
-    """Each duplicate's URL, with that of its original: the page with the best score, and then the shortest URL."""
+    """Each duplicate's URL with its original's, which has the best score, and then the shortest URL."""
     pages = _originals_first(jobs)
     candidates = _candidates(pages)
     if not candidates:

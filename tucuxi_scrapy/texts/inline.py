@@ -54,12 +54,8 @@ class InlineReader:
         if tag == "a" and element.get("href").startswith("#") and _is_sign(element):
             return []
         if tag == "pre":
-            lines = [
-                ["\n", Element("code", [single_spaced(line).strip()])]
-                for line in element.text().splitlines()
-                if line.strip()
-            ]
-            return [part for line in lines for part in line]
+            lines = filter(None, (single_spaced(line).strip() for line in element.text().splitlines()))
+            return _wrapped("code", ["\n".join(lines)])
         if style and style not in styles and "code" not in styles:
             return _wrapped(style, self.read(element, styles | {style}))
         content = self.read(element, styles)
@@ -94,7 +90,7 @@ def single_spaced(text: str) -> str:
 
 
 def tidy(content: Inline, breaks: str | None = None) -> Inline:
-    """Joins neighbours of one kind, and trims white space. Two line breaks become an item "\\n\\n" of its own.
+    """Joins neighbours of one kind, and trims white space. Two line breaks become an item of their own.
 
     With `breaks`, any run of line breaks becomes that.
     """

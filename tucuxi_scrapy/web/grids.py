@@ -12,7 +12,7 @@ MAX_SPANNED = 200_000  # places; past it, a cell takes one
 def as_grid(
     rows: Iterable[Iterable[Cell]], attribute: Callable[[Cell, str], str | None]
 ) -> list[list[Cell | None]]:
-    """`rows` are those of one thead, tbody or tfoot, past which no cell spans. None is a place with no cell."""
+    """`rows` are those of one thead, tbody or tfoot, past which no cell spans. None is an empty place."""
     grid: list[list[Cell | None]] = []
     from_above: dict[int, tuple[Cell, int]] = {}  # by column, with the last row that it fills
     spanned = 0
