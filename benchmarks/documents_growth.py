@@ -26,7 +26,7 @@ def host(size: int) -> list[Signs]:
         back = siblings[max(place - 1, 0) : place] if is_book else []
         links = urls[:10] + onward + back + (siblings[:1] if place else siblings) + chance.sample(urls, 5)
         terms = dict.fromkeys(chance.sample(WORDS, TERMS), 2)
-        pages.append(Signs(url, f"Page {number}", "en", links, onward, back, [], [], False, terms))
+        pages.append(Signs(url, f"Page {number}", "en", links, onward, back, [], False, terms))
     return pages
 
 

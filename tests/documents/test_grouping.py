@@ -1,4 +1,6 @@
 import random
+from collections import ChainMap
+from itertools import cycle
 
 import pytest
 
@@ -107,3 +109,71 @@ def test_any_tangle_of_links_puts_each_page_in_one_document():
         pick = random.Random(seed).choice
         labels = ["Next", "Previous", "Up", "more"]
         grouped({path: html("1. Owls", *(a(pick(paths), pick(labels)) for _ in range(4))) for path in paths})
+
+
+TERMS = [f"{letter}bird" for letter in "abcdefghijkl"]
+
+
+def index_of(paths, terms=TERMS):
+    return html("Index", *(a(f"{path}#{term}", term) for term, path in zip(terms, cycle(paths))))
+
+
+def test_an_index_is_read_last_even_if_an_entry_says_next():
+    pages = book("/b/")
+    index = index_of(list(pages), [*TERMS, "next"])
+    pages = {path: body + a("terms.html") for path, body in pages.items()}
+    assert grouped({"/b/terms.html": index} | pages) == [[*pages, "/b/terms.html"]]
+
+
+def test_an_index_is_no_entry_page_whichever_pages_were_crawled():
+    pages = book("/m/birds/")
+    chapters = list(pages)[1:]
+    pages |= {"/m/a.html": index_of(chapters), "/m/z.html": index_of(chapters, TERMS[:4])}
+    for seed in range(20):
+        crawled = random.Random(seed).sample(chapters, 3)
+        found = grouped({path: pages[path] for path in [*crawled, "/m/a.html", "/m/z.html"]})
+        assert all(path in chapters for document in found for path in document)
+
+
+def test_a_menu_on_every_page_makes_no_cover():
+    pages = book("/b/")
+    menu = "".join(map(a, pages))
+    pages["/b/index.html"] += a("herons.html", "Next")
+    assert grouped({"/b/search.html": html("Search", menu)} | pages) == [[*pages, "/b/search.html"]]
+
+
+def test_images_label_links_though_space_comes_before_them():
+    signs = read_signs(f"{HOST}/a", a("/b", '\n <img src="arrow.png" alt="next">'))
+    assert signs.next == [f"{HOST}/b"]
+
+
+@pytest.mark.parametrize("labels", [("Next", "Previous"), ("Mbele", "Nyuma")])
+def test_editions_in_one_folder_hold_together_whatever_language_they_declare(labels):
+    editions = [book("/b/", *labels, suffix=f".{code}.html") for code in ("de", "en", "fr", "sw")]
+    editions[0]["/b/gulls.de.html"] = editions[0]["/b/gulls.de.html"].replace('"en"', '"de"')
+    for versions in zip(*editions, strict=True):
+        for edition, path in zip(editions, versions, strict=True):
+            edition[path] += "".join(map(a, versions))
+    assert grouped(dict(ChainMap(*editions))) == [list(edition) for edition in editions]
+
+
+def test_a_book_that_is_translated_in_part_holds_together():
+    pages = book("/b/")
+    pages["/b/gulls.html"] = pages["/b/gulls.html"].replace('"en"', '"de"')
+    assert grouped(pages) == [list(pages)]
+
+
+def test_a_missing_page_does_not_split_a_book():
+    pages = book("/b/")
+    del pages["/b/index.html"], pages["/b/gulls.html"]
+    assert grouped(pages) == [list(pages)]
+
+
+def test_books_stay_apart_under_contents_that_are_not_the_front_page():
+    one, other = book("/a/"), book("/b/")
+    for folder, pages in (("/a/", one), ("/b/", other)):
+        pages[f"{folder}index.html"] += a("herons.html", "Next") + a("/all.html", "Contents")
+    one["/a/wrens.html"] += a("/b/", "Next")
+    contents = html("Contents", a("/a/", "Next"), *map(a, one | other))
+    shelf = {"/": html("Library", a("/a/"), a("/b/")), "/all.html": contents}
+    assert grouped(shelf | one | other) == [list(one), list(other)]

@@ -5,18 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tucuxi_scrapy.documents.navigation_words import words_of
 from tucuxi_scrapy.documents.sequences import SMALLEST_BOOK, has_page_number
 from tucuxi_scrapy.documents.site import DisjointSets, Site, without_index
 
 # What each signal adds to the cosine of a part and its parent. They merge if the sum reaches 1.
 CONTENTS = 1.0  # the parent lists the run, and little else
-ANNEX = 1.0  # footnotes or a figure: a page that only one run leads to, and that leads nowhere else
+ANNEX = 1.0  # footnotes, a figure or an index: a page beside a book, most of whose links lead into it
 UP = 0.8  # an "up", "contents" or "previous" link leads to the parent
 NUMBERED = 0.7
-NAMED_AFTER = 0.5  # guide.html and guide-2.html
-SHARED_TITLE = 0.25
-BREADCRUMB = 0.15
 LINKED_BACK = 0.2
 
 
@@ -47,15 +43,32 @@ def routes(site: Site, runs: list[list[int]], run_of: dict[int, int]) -> dict[in
 
 def _candidates(site: Site, runs: list[list[int]], run_of: dict[int, int]) -> Iterator[_Candidate]:
     for number, (run, sources) in enumerate(zip(runs, _links_into_runs(site, runs, run_of), strict=True)):
-        links = site.links[run[0]]
-        neighbours = {run_of[page] for page in (*sources, *links)}
-        only_neighbour = runs[min(neighbours)] if len(neighbours) == 1 else []
-        is_annex = len(run) == 1 and len(only_neighbour) >= max(SMALLEST_BOOK, 2 * len(links))
         for parent, listed in sources.items():
             if _may_hold(site, parent, run[0]):
                 support = _support(site, run, parent, listed, len(runs[run_of[parent]]) > 1)
-                support += ANNEX * (is_annex and _is_fragment(site, run[0], parent))
                 yield _Candidate(number, Route(parent, support))
+        if len(run) == 1 and (parent_page := _annexed_to(site, run[0], sources, runs, run_of)) is not None:
+            yield _Candidate(number, Route(parent_page, ANNEX))
+
+
+def _annexed_to(
+    site: Site, page: int, sources: Counter[int], runs: list[list[int]], run_of: dict[int, int]
+) -> int | None:
+    """The page of a book after which this one is read: the only one that leads to it, or else the last."""
+    links = site.links[page]
+    neighbours = Counter(run_of[other] for other in links or sources)
+    if not neighbours or site.stands_alone[page] or _is_home(site, page):
+        return None
+    [(number, count)] = neighbours.most_common(1)
+    book = runs[number]
+    if len(book) < SMALLEST_BOOK or 2 * count <= neighbours.total() or not _is_beside(site, page, book[0]):
+        return None
+    if any(has_page_number(site.pages[n].url) for n in book[:2]):
+        return None  # an entry of a paginated list is not a part of that list
+    referrers = [source for source in sources if run_of[source] == number]
+    if len(referrers) == 1:
+        return referrers[0]
+    return book[-1] if referrers or 2 * count > len(book) else None
 
 
 def _links_into_runs(site: Site, runs: list[list[int]], run_of: dict[int, int]) -> list[Counter[int]]:
@@ -71,14 +84,8 @@ def _links_into_runs(site: Site, runs: list[list[int]], run_of: dict[int, int]) 
 def _may_hold(site: Site, parent: int, page: int) -> bool:
     """A page lies in or below its parent's folder. A table of contents may have a subfolder of its own."""
     folder = re.sub(r"(?<=/)(?:toc|contents)/$", "", site.folders[parent])
-    is_apart = site.stands_alone[page] or site.is_translation(page, parent)
+    is_apart = site.stands_alone[page] or site.is_index[parent]
     return site.folders[page].startswith(folder) and not is_apart
-
-
-def _is_fragment(site: Site, page: int, parent: int) -> bool:
-    """False for an entry of a paginated list, which is not a part of that list."""
-    is_paged = any(has_page_number(site.pages[n].url) for n in (parent, *site.next[parent]))
-    return _is_beside(site, page, parent) and not is_paged
 
 
 def _support(site: Site, run: list[int], parent: int, listed: int, is_parent_in_run: bool) -> float:
@@ -86,7 +93,7 @@ def _support(site: Site, run: list[int], parent: int, listed: int, is_parent_in_
     if len(run) > 1:
         if (support := _support_of_run(site, run, parent, listed, is_parent_in_run)) is not None:
             return support
-    elif is_parent_in_run and _leads_up(site, run[0], parent):
+    elif is_parent_in_run and _leads_up(site, run[0], parent) and _is_beside(site, run[0], parent):
         return CONTENTS
     return _support_of_page(site, run[0], parent)
 
@@ -98,23 +105,20 @@ def _support_of_run(
     leads_up, is_beside = _leads_up(site, run[0], parent), _is_beside(site, run[0], parent)
     lists_run = 2 * listed > len(run)
     lists_little_else = 3 * listed >= 2 * len(site.links[parent])
-    if lists_run and lists_little_else and not is_parent_in_run:
+    # A menu that lists a book on every page does not make each of them its cover.
+    has_cover = lists_run and 2 * sum(page in site.links[run[0]] for page in run) > len(run)
+    is_cover = leads_up or not has_cover or without_index(site.pages[parent].url) == site.folders[parent]
+    if lists_run and lists_little_else and is_cover and not is_parent_in_run:
         return CONTENTS * (is_beside or not _is_home(site, parent)) + (CONTENTS + UP) * leads_up
-    if leads_up and (is_parent_in_run or (lists_run and is_beside)):
+    if leads_up and is_beside and (is_parent_in_run or lists_run):
         return CONTENTS
-    may_be_part = (leads_up or site.numbered[run[0]]) and (lists_run or is_beside)
+    may_be_part = (leads_up or site.numbered[run[0]]) and (is_beside or (lists_run and lists_little_else))
     return None if may_be_part else 0.0  # a separate work, such as one of a list of books
 
 
 def _support_of_page(site: Site, page: int, parent: int) -> float:
     leads_up = _leads_up(site, page, parent)
-    signals = (
-        UP * leads_up
-        + NUMBERED * (site.numbered[page] and site.lists_numbered[parent])
-        + NAMED_AFTER * _is_named_after(site.pages[page].url, site.pages[parent].url)
-        + SHARED_TITLE * (_shares_title(site, page, parent) and not _is_home(site, parent))
-        + BREADCRUMB * (site.crumb[page] == parent)
-    )
+    signals = UP * leads_up + NUMBERED * (site.numbered[page] and site.lists_numbered[parent])
     if not signals and without_index(site.pages[parent].url) != site.folders[parent]:
         return 0.0  # siblings are often alike, as products are, without being one work
     is_distant = not (leads_up or _is_beside(site, page, parent))
@@ -132,12 +136,3 @@ def _is_beside(site: Site, page: int, other: int) -> bool:
 def _is_home(site: Site, page: int) -> bool:
     url = without_index(site.pages[page].url)
     return url.endswith("/") and url.count("/") == 3
-
-
-def _shares_title(site: Site, page: int, parent: int) -> bool:
-    words = set(words_of(site.pages[parent].title or ""))
-    return len(words) > 1 and words <= set(words_of(site.pages[page].title or ""))
-
-
-def _is_named_after(url: str, parent: str) -> bool:
-    return re.sub(r"[-_]?\d{1,3}(?=\.[a-z]+$)", "", url) == re.sub(r"[-_]toc(?=\.[a-z]+$)", "", parent)

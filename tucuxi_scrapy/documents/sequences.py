@@ -35,7 +35,9 @@ def sequences(site: Site) -> list[list[int]]:
 
 def _next_pages(site: Site) -> dict[int, int]:
     """The surest steps come first. A page gets one step in and one out, and no step closes a cycle."""
-    signalled = (step for step in chain(_labelled(site), _listed(site)) if _may_follow(site, *step))
+    signalled = (
+        step for step in chain(_labelled(site), _across_gaps(site), _listed(site)) if _may_follow(site, *step)
+    )
     following: dict[int, int] = {}
     followers: set[int] = set()
     joined = DisjointSets(len(site))
@@ -47,7 +49,10 @@ def _next_pages(site: Site) -> dict[int, int]:
 
 
 def _may_follow(site: Site, one: int, other: int) -> bool:
-    return not (site.stands_alone[one] or site.stands_alone[other] or site.is_translation(one, other))
+    if site.stands_alone[one] or site.stands_alone[other]:
+        return False
+    # A book may be translated in part.
+    return not site.is_translation(one, other) or (other in site.next[one] and one in site.previous[other])
 
 
 def _paginated(site: Site) -> Iterator[Step]:
@@ -63,7 +68,7 @@ def _paginated(site: Site) -> Iterator[Step]:
     for members in series.values():
         for (_, one), (_, other) in pairwise(sorted(members)):
             is_linked = other in site.links[one] or one in site.links[other]
-            if is_linked and _continues(site, one, other) and not site.is_translation(one, other):
+            if is_linked and _continues(site, one, other):
                 yield one, other
 
 
@@ -104,9 +109,20 @@ def _labelled(site: Site) -> Iterator[Step]:
     yield from ((one, other) for one, other in back if not site.next[one])
 
 
+def _across_gaps(site: Site) -> Iterator[Step]:
+    """The two neighbours of a page that is missing."""
+    pages = [(n, page) for n, page in enumerate(site.pages) if not site.is_index[n]]
+    before = {page.next[0]: n for n, page in pages if page.next and site.is_missing(page.next[0])}
+    for other, page in pages:
+        if page.previous and page.previous[0] in before:
+            yield before[page.previous[0]], other
+
+
 def _listed(site: Site) -> Iterator[Step]:
     """Navigation in any language: entries of a list that link to their neighbours, but not beyond."""
     for contents, links in enumerate(site.links):
+        if site.is_index[contents]:
+            continue
         entries = [page for page in links if contents in site.links[page]]
         steps = [
             (one, other)
@@ -126,8 +142,8 @@ def _books(site: Site, run: list[int]) -> list[list[int]]:
         return [run]
     levels = zip(*(site.folders[page].split("/")[:-1] for page in run), strict=False)
     top = "".join(f"{names[0]}/" for names in takewhile(lambda names: len(set(names)) == 1, levels))
-    if site.folders[run[0]] == top:
-        return [run]
+    if site.folders[run[0]] == top and site.numbers.get(top, run[0]) in run:
+        return [run]  # it has a cover, and no other page presents the folder
     folders = {page: top + site.folders[page][len(top) :].partition("/")[0] + "/" for page in run}
     sizes = Counter(folders.values())
     books = {name for name, size in sizes.items() if size >= SMALLEST_BOOK and name in site.numbers}

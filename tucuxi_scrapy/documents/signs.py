@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import zlib
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,10 +15,12 @@ from tucuxi_scrapy.documents.navigation_words import Direction, direction_of, na
 from tucuxi_scrapy.web.html import MAX_LINKS, HtmlPage, parse_html
 from tucuxi_scrapy.web.urls import host_of, normalise
 
-SIGNS_VERSION = 1  # stored signs of another version are read again from their pages
+SIGNS_VERSION = 2  # stored signs of another version are read again from their pages
 TERMS = 60
 MAX_TEXT = 3_000  # characters that terms are taken from
 MAX_LABEL = 100
+MIN_INDEX_ENTRIES = 10
+MIN_ALPHABETICAL = 0.5  # of an index's entries; the others are subentries
 
 _RELATIONS: dict[str, Direction] = {
     "next": "next",
@@ -28,7 +31,6 @@ _RELATIONS: dict[str, Direction] = {
     "toc": "up",
 }
 _ACCESS_KEYS: dict[str, Direction] = {"n": "next", "p": "previous", "u": "up"}
-_CRUMBS = '[class*="breadcrumb" i] a, [id*="breadcrumb" i] a, [aria-label*="breadcrumb" i] a'
 _POSTS = """meta[property="article:published_time"], [itemprop="datePublished"], [itemtype*="BlogPosting"],
     .h-entry, .hentry, .post-date, .post-meta, article time[datetime]:not([itemprop="dateModified"])"""
 _is_dated = re.compile(r"/(?:19|20)\d\d[-/][01]?\d[-/]").search
@@ -45,14 +47,14 @@ class Signs(NamedTuple):
     next: list[str]
     previous: list[str]
     up: list[str]
-    crumbs: list[str]  # the nearest first
     is_post: bool  # one of a stream, whose neighbours are other works
     terms: dict[str, int]
     is_html: bool = True
+    is_alphabetical: bool = False  # it lists places in other pages as an index does
 
 
 def no_signs(url: str, title: str | None) -> Signs:
-    return Signs(url, title, None, [], [], [], [], [], False, {}, is_html=False)
+    return Signs(url, title, None, [], [], [], [], False, {}, is_html=False)
 
 
 def pack_signs(signs: Signs) -> bytes:
@@ -80,7 +82,10 @@ def signs_of(page: HtmlPage) -> Signs:
     declared: list[tuple[Direction, str]] = []
     labelled: list[tuple[Direction, str]] = []
     is_post = bool(_is_dated(url) or page.tree.css_first(_POSTS))
+    entries = []
     for node in page.tree.css("a[href], area[href], link[href]")[:MAX_LINKS]:
+        if node.attrs.sget("href").find("#") > 0:
+            entries.append(node.text()[:MAX_LABEL])
         direction = _declared_direction(node)
         said = next(((way, label) for label in _labels(node) if (way := direction_of(label))), None)
         if (way := direction or (said and said[0])) and (target := _target(node, page)):
@@ -89,9 +94,22 @@ def signs_of(page: HtmlPage) -> Signs:
                 is_post = True
     ways = list(dict.fromkeys(declared + labelled))
     onward, back, up = ([link for way, link in ways if way == one] for one in ("next", "previous", "up"))
-    crumbs = [link for node in page.tree.css(_CRUMBS)[::-1] if (link := _target(node, page))]
     language = page.language and page.language[:2].lower()
-    return Signs(url, page.title or None, language, links, onward, back, up, crumbs, is_post, _terms(page))
+    signs = Signs(url, page.title or None, language, links, onward, back, up, is_post, _terms(page))
+    return signs._replace(is_alphabetical=_is_alphabetical(entries))
+
+
+def _is_alphabetical(labels: list[str]) -> bool:
+    """Whether these labels, of links to places within other pages, are mostly in alphabetical order."""
+    if len(labels) < MIN_INDEX_ENTRIES:
+        return False
+    # Numbered headings are in order too, so digits are left out. A bracket begins a subentry.
+    entries = dict.fromkeys(" ".join(words_of(label.partition("(")[0])) for label in labels)
+    ascending: list[str] = []  # as long as the longest increasing subsequence
+    for entry in entries:
+        place = bisect_left(ascending, entry)
+        ascending[place : place + 1] = [entry]
+    return len(ascending) >= max(MIN_INDEX_ENTRIES, MIN_ALPHABETICAL * len(entries))
 
 
 def _target(node: LexborNode, page: HtmlPage) -> str | None:
@@ -116,7 +134,7 @@ def _labels(node: LexborNode) -> Iterator[str]:
             yield text.rpartition(",")[2]
     yield node.attrs.sget("title")[:MAX_LABEL]
     yield node.attrs.sget("aria-label")[:MAX_LABEL]
-    if (image := node.child) and image.tag == "img":
+    if (image := next(node.iter(), None)) and image.tag == "img":
         yield image.attrs.sget("alt")[:MAX_LABEL]
         yield image.attrs.sget("src")[-MAX_LABEL:].rpartition("/")[2].partition(".")[0]
     if side := _named_side(_classes(node)):

@@ -18,7 +18,7 @@ from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.urls import host_of
 
-VERSION = 1  # raise it with SIGNS_VERSION
+VERSION = 2  # raise it with SIGNS_VERSION
 # A grouping is of one list of jobs, and is kept with the first. `grouped` has the last page id of each.
 SCHEMA = """
 CREATE TABLE signs (page INTEGER PRIMARY KEY, host TEXT NOT NULL, signs BLOB NOT NULL);
