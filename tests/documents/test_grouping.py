@@ -177,3 +177,18 @@ def test_books_stay_apart_under_contents_that_are_not_the_front_page():
     contents = html("Contents", a("/a/", "Next"), *map(a, one | other))
     shelf = {"/": html("Library", a("/a/"), a("/b/")), "/all.html": contents}
     assert grouped(shelf | one | other) == [list(one), list(other)]
+
+
+def test_the_contents_of_an_alphabetical_reference_are_no_index():
+    cover, *chapters = pages = book("/b/")
+    pages = {path: body + a(cover, "Contents") for path, body in pages.items()}
+    pages[cover] = index_of(chapters)
+    assert grouped(pages) == [[cover, *chapters]]
+
+
+def test_indexes_that_link_to_one_another_start_no_run():
+    pages = book("/b/")
+    pages["/b/index.html"] += a("terms.html") + a("modules.html")
+    pages["/b/terms.html"] = index_of(list(pages)) + a("modules.html")
+    pages["/b/modules.html"] = html("Modules", a("terms.html"), a("index.html"))
+    assert [document[0] for document in grouped(pages)] == ["/b/index.html"]

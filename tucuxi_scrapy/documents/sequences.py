@@ -49,7 +49,7 @@ def _next_pages(site: Site) -> dict[int, int]:
 
 
 def _may_follow(site: Site, one: int, other: int) -> bool:
-    if site.stands_alone[one] or site.stands_alone[other]:
+    if any(site.stands_alone[page] or site.is_index[page] for page in (one, other)):
         return False
     # A book may be translated in part.
     return not site.is_translation(one, other) or (other in site.next[one] and one in site.previous[other])
@@ -111,7 +111,7 @@ def _labelled(site: Site) -> Iterator[Step]:
 
 def _across_gaps(site: Site) -> Iterator[Step]:
     """The two neighbours of a page that is missing."""
-    pages = [(n, page) for n, page in enumerate(site.pages) if not site.is_index[n]]
+    pages = list(enumerate(site.pages))
     before = {page.next[0]: n for n, page in pages if page.next and site.is_missing(page.next[0])}
     for other, page in pages:
         if page.previous and page.previous[0] in before:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress
+from itertools import chain, pairwise
 
 from tucuxi_scrapy.documents.navigation_words import is_numbered
 from tucuxi_scrapy.documents.signs import Signs
@@ -32,8 +32,6 @@ class Site:
             sum(self.numbered[page] for page in links) >= max(2, len(links) / 3) for links in self.links
         ]
         self.is_index = self._indexes()
-        for n in compress(range(len(pages)), self.is_index):
-            self.next[n] = self.previous[n] = []  # "next" is only one of its entries
         self.stands_alone = [
             not page.is_html or (page.is_post and not self.up[n]) for n, page in enumerate(pages)
         ]
@@ -55,11 +53,17 @@ class Site:
         alphabetical = Counter(page.title for page in self.pages if page.is_alphabetical)
         in_sequence = {n for n, others in enumerate(self.next) for m in others if n in self.previous[m]}
         in_sequence.update(others[0] for others in self.next if others)
+        in_sequence.update(filter(self._lists_in_reading_order, set(chain.from_iterable(self.up))))
         return [
             n not in in_sequence
             and (page.is_alphabetical or 2 * alphabetical[page.title] >= titles[page.title])
             for n, page in enumerate(self.pages)
         ]
+
+    def _lists_in_reading_order(self, page: int) -> bool:
+        """As a table of contents does, even that of an alphabetical reference."""
+        links = self.links[page]
+        return 2 * sum(other in self.next[one] for one, other in pairwise(links)) >= len(links)
 
     def _number(self, url: str) -> int | None:
         number = self.numbers.get(url)
