@@ -6,6 +6,7 @@ import pytest
 
 from tucuxi_scrapy.passages.fragments import MAX_CHARACTERS, fragments_of, sentences_of
 from tucuxi_scrapy.passages.terms import language
+from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 
 PROSE = "In 1998, J. Silva counted the dolphins of the river from a canoe."
@@ -38,7 +39,7 @@ def test_initials_and_abbreviations_end_no_sentence():
 @pytest.mark.parametrize(
     "paragraphs",
     [
-        [Paragraph("All about the dolphins of the river.", "item", linked=0.9)] * 9,
+        [Paragraph("All about the dolphins of the river.", "list", linked=0.9)] * 9,
         [Paragraph("Silva, V. and Best, R. (1996). The dolphins of the river. Mammal Notes.")],
         [Paragraph("3. Silva VM, Best RC. River dolphins. Mammal Notes. 1996;12(3):1-7.")],
         [Paragraph("Bibliografía", "heading"), Paragraph("Los delfines del río y su vida. Lima, 1996.")],
@@ -47,12 +48,34 @@ def test_initials_and_abbreviations_end_no_sentence():
     ],
 )
 def test_what_nobody_would_quote_is_left_out(paragraphs):
-    assert cut(*paragraphs, Paragraph("Counts", "heading"), Paragraph(PROSE)) == [("Counts", PROSE)]
+    assert cut(*paragraphs, Paragraph("Counts", "heading"), Paragraph(PROSE)) == [(("Counts",), "", PROSE)]
 
 
 def test_prose_about_references_stays():
     text = "A reference is another name for an object that exists."
-    assert cut(Paragraph("References", "heading"), Paragraph(text)) == [("References", text)]
+    assert cut(Paragraph("References", "heading"), Paragraph(text)) == [(("References",), "", text)]
+
+
+def test_fragments_follow_headings_and_terms():
+    body = f"""<main><h1 id="rivers">Rivers</h1><p>{PROSE}</p>
+    <h2 id="deep">Is it deep?</h2><p>Yes.</p><h3>Dry season</h3><p>{PROSE}</p>
+    <h2 id="api">Functions</h2><dl><dt id="swim">swim()</dt><dt id="swim-to">swim(to)</dt><dd>Moves.</dd>
+    <dt id="dive">dive()</dt><dd><p>{f"{PROSE} " * 40}</p></dd></dl></main>"""
+    fragments = cut(*main_text("http://a.test/", body).paragraphs)
+    assert [(headings, anchor, text.split()[0]) for headings, anchor, text in fragments] == [
+        (("Rivers",), "rivers", "In"),
+        (("Rivers", "Is it deep?"), "deep", "Yes."),
+        (("Rivers", "Is it deep?", "Dry season"), "deep", "In"),
+        (("Rivers", "Functions", "swim()"), "swim", "swim()"),
+        (("Rivers", "Functions", "dive()"), "dive", "dive()"),
+        (("Rivers", "Functions", "dive()"), "dive", "In"),
+    ]
+
+
+@pytest.mark.parametrize("length", [1_900, MAX_CHARACTERS - 1, MAX_CHARACTERS])
+def test_a_term_is_not_parted_from_a_definition_that_fills_a_fragment(length):
+    first, *_ = cut(Paragraph("dive()", "term", anchor="dive"), Paragraph((f"{PROSE} " * 40)[:length]))
+    assert first.text.startswith("dive()\n\nIn 1998")
 
 
 @pytest.mark.parametrize(

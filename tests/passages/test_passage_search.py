@@ -3,8 +3,11 @@
 import json
 from types import SimpleNamespace
 
+import pytest
 from harness import Reply
 
+from tucuxi_scrapy.embedding.loading import load_model
+from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.index import PassageIndex
@@ -43,8 +46,8 @@ def names(passages):
 
 
 def test_queries_of_every_kind(web, tucuxi):
-    with Jobs([crawl(web, tucuxi, TEXTS)]) as jobs, Searcher(jobs) as searcher:
-        [diet] = search(jobs, "What does the tucuxi eat?")
+    with Jobs([crawl(web, tucuxi, TEXTS)]) as jobs, Searcher(jobs, words_only=True) as searcher:
+        [diet] = search(jobs, "What does the tucuxi eat?", words_only=True)
         assert (diet.text, diet.document) == (DIET, diet.url)
         assert diet.urls == ["http://a.test/diet", "http://a.test/mirror"]
         assert names(searcher.search("Haus")) == ["de"]
@@ -57,7 +60,7 @@ def test_queries_of_every_kind(web, tucuxi):
         assert names(searcher.search(concepts(no_cars))) == ["cat"]
 
         def best(source, weight=0.3):
-            with Searcher(jobs, [source], weight) as enriched:
+            with Searcher(jobs, [source], weight, words_only=True) as enriched:
                 return names(enriched.search("jaguar", top=1))
 
         for name, words in (("cat", "caimans in the forest"), ("car", "engines and gearboxes")):
@@ -75,7 +78,7 @@ def test_the_command_reads_jobs_as_one_with_known_sources(web, tucuxi):
     (tucuxi.folder / "queries.txt").write_text('"Jaguar"  OR\n')
     (tucuxi.folder / "notes.txt").write_text("A loud engine.")
     web.pages["http://b.test/"] = article("en", "Notes on one factory.", '<a href="//a.test/car">gearbox</a>')
-    sources = "--source", "notes.txt", "--source", "http://b.test/"
+    sources = "--source", "notes.txt", "--source", "http://b.test/", "--words-only"
     output = tucuxi.run("passages", "job", "later", "--queries", "queries.txt", *sources, "-o", "-").stdout
     car, cat = map(json.loads, output.splitlines())
     assert (car["query"], car["urls"]) == ('"Jaguar"  OR', ["http://a.test/car", "http://a.test/copy"])
@@ -93,10 +96,41 @@ def test_an_index_that_caught_up_equals_one_built_at_once(tmp_path):
     early, late = (PassageIndex(SimpleNamespace(folder=tmp_path)) for _ in range(2))
     whole.add(pages)
     early.add(pages[:3])
+    words = {"jaguar": 1, "haus": 1, "river": 1}
+
+    def scores(index):
+        collection = PassageCollection([index], load_model().table)
+        return list(collection.scores(collection.interpret(words))[0])
+
+    assert len(scores(early)) == 3
     late.add(pages)
-    words = {"jaguar": 1, "haus": 1}
-    assert list(PassageCollection([late]).scores(words)) == list(PassageCollection([whole]).scores(words))
-    assert len(PassageCollection([early]).scores(words)) == 3
+    assert scores(late) == scores(whole)
+    assert len(scores(early)) == 3
+
+
+def test_a_question_in_english_finds_its_section_in_italian(web, tucuxi):
+    sections = """<h2 id="cibo">Che cosa mangiano i delfini?</h2><p>Pesci.</p>
+    <h2 id="sonno">Quando dormono i delfini?</h2><p>Di notte.</p>
+    <h2 id="treni">Ferrovie</h2><p>Il treno parte dalla stazione ogni mattina alle otto.</p>"""
+    texts = {"it": ("it", "Questa è una guida per chi visita la nostra regione.", sections), "war": TEXTS["war"]}
+    with Jobs([crawl(web, tucuxi, texts)]) as jobs, Searcher(jobs) as searcher:
+        for asked, anchor in {"When do dolphins sleep?": "sonno", "When does the train leave?": "treni"}.items():
+            best = searcher.search(asked)[0]
+            assert (best.url, best.link) == ("http://a.test/it", f"http://a.test/it#{anchor}")
+        for asked in ("", "?!", "xqzzyk", "How is a mortgage taxed?"):
+            assert searcher.search(asked) == []
+        assert search(jobs, "dolphins", words_only=True) == []
+    assert "http://a.test/it#cibo" in tucuxi.run("passages", "job", "What do dolphins eat?", "--top", "1").stdout
+
+
+def test_without_the_model_words_alone_are_offered(web, tucuxi, tmp_path, monkeypatch):
+    folder = crawl(web, tucuxi, {"war": TEXTS["war"]})
+    monkeypatch.setenv("TUCUXI_MODEL", str(tmp_path / "nothing"))
+    monkeypatch.setattr("tucuxi_scrapy.embedding.loading.model_folder", lambda: tmp_path / "model")
+    with Jobs([folder]) as jobs:
+        with pytest.raises(TucuxiError, match="TUCUXI_MODEL, or search with `tucuxi passages --words-only`"):
+            search(jobs, "treaty")
+        assert names(search(jobs, "treaty", words_only=True)) == ["war"]
 
 
 def test_a_queries_file_as_windows_saves_it(tmp_path):

@@ -40,6 +40,7 @@ class Command(base.Command):
             metavar="W",
             help="of their words; the query's have 1 (default: 0.3)",
         )
+        add("--words-only", action="store_true", help="do not search by meaning; needs no model")
         add("--top", type=int, default=10, metavar="N", help="passages for each query (default: 10)")
         add("-o", "-O", "--output", type=Path, metavar="FILE", help="write a table, as `export` does")
 
@@ -59,6 +60,7 @@ class Command(base.Command):
             top=opts.top,
             sources=opts.source,
             source_weight=weight,
+            words_only=opts.words_only,
         )
         if opts.output:
             columns, rows = passages_table(answers)
@@ -89,11 +91,13 @@ def _jobs_and_queries(args: list[str], opts: argparse.Namespace) -> tuple[list[s
 
 def _lines(query: str, passages: list["Passage"]) -> Iterator[str]:
     width = max(min(shutil.get_terminal_size().columns, 110), 20)
-    yield f"Passages for: {query}" if passages else f"No passage has the words of: {query}"
+    yield f"Passages for: {query}" if passages else f"No passage matches: {query}"
     yield ""
     for rank, passage in enumerate(passages, 1):
         yield f"{rank}. {passage.heading or passage.url}  ({passage.score:.2f})"
-        yield f"   {passage.url}"
+        if above := passage.headings[:-1]:
+            yield f"   under {' > '.join(above)}"
+        yield f"   {passage.link}"
         if passage.document != passage.url:
             yield f"   in {passage.document_title or 'the document at'} {passage.document}"
         if others := passage.urls[1:]:

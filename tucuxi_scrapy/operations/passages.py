@@ -24,6 +24,8 @@ COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("query", "url", "text", "heading", "document", "document_title"), str),
     "score": float,
     "urls": list[str],
+    "link": str,
+    "headings": list[str],
 }
 
 
@@ -35,6 +37,7 @@ def find_passages(
     top: int = 10,
     sources: Sequence[str] = (),
     source_weight: float = SOURCE_WEIGHT,
+    words_only: bool = False,
 ) -> dict[str, list[Passage]]:
     """The best passages under each query's name. `sources` are the URLs or files of known sources."""
     check_top(top)
@@ -44,7 +47,7 @@ def find_passages(
         )
     with Jobs(folders) as jobs:
         known = [_known_source(name, response) for name, response in fetch(sources, settings).items()]
-        with Searcher(jobs, known, source_weight) as searcher:
+        with Searcher(jobs, known, source_weight, words_only=words_only) as searcher:
             found = [searcher.search(query, top) for query in tracked(queries.values(), "Searching")]
         return dict(zip(queries, with_documents(jobs, found), strict=True))
 

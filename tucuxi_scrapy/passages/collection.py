@@ -5,28 +5,48 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tucuxi_scrapy.embedding.tokens import TokenTable
 from tucuxi_scrapy.passages.index import POSTING, PassageIndex, Postings, StoredFragment
-from tucuxi_scrapy.passages.terms import language, words_of
+from tucuxi_scrapy.passages.terms import language, stop_words_of_query, words_of
+from tucuxi_scrapy.passages.vocabulary import PassageVocabulary
 
 K1, B = 0.9, 0.6
 STOP_WORD_WEIGHT = 0.3
+MAX_TRANSLATED = 40  # of a query's words, the heaviest
+MIN_NEARNESS = 0.4  # a term that is further from the word adds to a score, but finds nothing by itself
 DICE = 0.7  # of their terms, from which two fragments are near-duplicates
 _PROBES = 16
 _MIN_PROBES_SHARED = 0.3
 _MAX_MISSES = 8
 
 
+class QueryWord(NamedTuple):
+    """A word of a query, as it is sought in one language."""
+
+    word: str
+    weight: float  # in the query; lowered for a stop word
+    idf: float
+    is_stop_word: bool
+    terms: dict[str, float]  # its own, at 1, then those of like meaning
+
+
 class PassageCollection:
-    def __init__(self, indexes: Sequence[PassageIndex]) -> None:
+    """With no token table, a word finds only its own forms."""
+
+    def __init__(self, indexes: Sequence[PassageIndex], table: TokenTable | None = None) -> None:
         self._indexes = indexes
         *self._starts, self.size = accumulate((index.size for index in indexes), initial=0)
         self._mean_length = sum(index.terms for index in indexes) / max(self.size, 1)
         self.languages = sorted({code for index in indexes for code in index.languages})
-        self._postings = lru_cache(64)(self._read_postings)
+        self._vocabularies = {
+            code: PassageVocabulary(indexes, code, table) for code in self.languages if table
+        }
+        self._postings = lru_cache(256)(self._read_postings)
         self.idf = lru_cache(2**16)(self._idf)
         self.copies = lru_cache(2**12)(self._copies)
 
@@ -37,32 +57,63 @@ class PassageCollection:
         job = self.job_of(number)
         return self._indexes[job].fragment(number - self._starts[job])
 
-    def weight(self, word: str, code: str) -> float:
-        """The word's IDF, which is lowered for a stop word of this language."""
-        return self.idf(word) * (STOP_WORD_WEIGHT if language(code).is_stop_word(word) else 1)
-
     def document_frequency(self, word: str) -> int:
         """How many fragments have the word, in all languages."""
         return sum(len(self._postings(code, language(code).term(word))) for code in self.languages)
 
-    def scores(self, words: Mapping[str, float]) -> NDArray[np.float64]:
-        """Each fragment's BM25. A stop word finds nothing by itself, unless the query has no others."""
-        scores, found = np.zeros(self.size), np.zeros(self.size, bool)
-        stop_words = {code: set(filter(language(code).is_stop_word, words)) for code in self.languages}
-        only_stop_words = {code: len(stop_words[code]) == len(words) for code in self.languages}
-        for word, weight in words.items():
-            for code in self.languages:
-                postings = self._postings(code, language(code).term(word))
-                if len(postings):
-                    numbers, counts = postings["fragment"].astype(np.intp), postings["count"]
-                    saturation = K1 * (1 - B + B * postings["length"] / self._mean_length)
-                    scores[numbers] += weight * self.weight(word, code) * counts / (counts + saturation)
-                    if only_stop_words[code] or word not in stop_words[code]:
-                        found[numbers] = True
-        return scores * found
+    def interpret(self, words: Mapping[str, float]) -> dict[str, list[QueryWord]]:
+        """The query's words for each language, the heaviest first."""
+        own_stop_words = stop_words_of_query(words, self.languages)
+        interpreted: dict[str, list[QueryWord]] = {code: [] for code in self.languages}
+        for rank, word in enumerate(sorted(words, key=lambda word: -words[word])):
+            for code, found in interpreted.items():
+                is_stop_word = word in own_stop_words or language(code).is_stop_word(word)
+                terms = {language(code).term(word): 1.0}
+                if self._vocabularies and not is_stop_word and words[word] > 0 and rank < MAX_TRANSLATED:
+                    terms = terms | self._vocabularies[code].related(word) | terms
+                weight = words[word] * (STOP_WORD_WEIGHT if is_stop_word else 1)
+                found.append(QueryWord(word, weight, self._shared_idf(word, terms, code), is_stop_word, terms))
+        return interpreted
+
+    def scores(self, query: Mapping[str, list[QueryWord]]) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
+        """Each fragment's BM25, and whether it has one of the query's own words.
+
+        A word counts once, by the best of its terms. A stop word finds nothing by itself, unless the query
+        has no others.
+        """
+        scores, best = np.zeros(self.size), np.zeros(self.size)
+        found, has_word = np.zeros(self.size, bool), np.zeros(self.size, bool)
+        for code, words in query.items():
+            only_stop_words = all(word.is_stop_word for word in words)
+            for word in words:
+                matched = [self._term_scores(code, term, word) for term in word.terms]
+                for numbers, values in matched:
+                    best[numbers] = np.maximum(best[numbers], values)
+                finds = only_stop_words or not word.is_stop_word
+                for (numbers, _), nearness in zip(matched, word.terms.values(), strict=True):
+                    scores[numbers] += word.weight * best[numbers]
+                    best[numbers] = 0
+                    found[numbers] |= finds and nearness >= MIN_NEARNESS
+                has_word[matched[0][0]] |= finds
+        return scores * found, has_word
+
+    def _term_scores(
+        self, code: str, term: str, word: QueryWord
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        postings = self._postings(code, term)
+        counts, saturation = postings["count"], K1 * (1 - B + B * postings["length"] / self._mean_length)
+        idf = min(self.idf(word.word), self._idf_of(len(postings)))
+        return postings["fragment"].astype(np.intp), word.terms[term] * idf * counts / (counts + saturation)
+
+    def _shared_idf(self, word: str, terms: Mapping[str, float], code: str) -> float:
+        """A word that the pages lack is as common as its translations."""
+        frequency = max(nearness * len(self._postings(code, term)) for term, nearness in terms.items())
+        return min(self.idf(word), self._idf_of(frequency))
 
     def _idf(self, word: str) -> float:
-        frequency = self.document_frequency(word)
+        return self._idf_of(self.document_frequency(word))
+
+    def _idf_of(self, frequency: float) -> float:
         return log(1 + (self.size - frequency + 0.5) / (frequency + 0.5))
 
     def _read_postings(self, code: str, term: str) -> Postings:
@@ -75,7 +126,7 @@ class PassageCollection:
     def _copies(self, number: int) -> list[int]:
         """The fragment and its near-duplicates, which are sought among those that share its longest terms."""
         fragment = self.fragment(number)
-        terms = _content_terms(fragment.text, fragment.language)
+        terms = _content_terms(fragment)
         probes = sorted(terms, key=lambda term: (-len(term), term))[:_PROBES]
         shared = np.zeros(self.size, np.int8)
         for term in probes:
@@ -84,7 +135,7 @@ class PassageCollection:
         candidates = np.flatnonzero(shared > _MIN_PROBES_SHARED * len(probes))
         copies, misses = [number], 0
         for candidate in map(int, candidates[np.argsort(-shared[candidates], kind="stable")]):
-            others = _content_terms(self.fragment(candidate).text, fragment.language)
+            others = _content_terms(self.fragment(candidate))
             if 2 * len(terms & others) >= DICE * (len(terms) + len(others)):
                 copies.append(candidate)
                 misses = 0
@@ -94,6 +145,8 @@ class PassageCollection:
 
 
 @lru_cache(2**10)
-def _content_terms(text: str, code: str) -> frozenset[str]:
-    rules, words = language(code), set(words_of(text))
+def _content_terms(fragment: StoredFragment) -> frozenset[str]:
+    """With its heading's, since "Yes." to one question is no copy of "Yes." to another."""
+    rules = language(fragment.language)
+    words = set(words_of(" ".join([*fragment.headings[-1:], fragment.text])))
     return frozenset(map(rules.term, [word for word in words if not rules.is_stop_word(word)] or words))

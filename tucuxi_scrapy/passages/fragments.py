@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from math import ceil
 from typing import NamedTuple
 
+from tucuxi_scrapy.passages.sections import sections_of
 from tucuxi_scrapy.passages.terms import words_of
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 
-MAX_CHARACTERS = 1_500
-_MAX_HEADING = 300
+MAX_CHARACTERS = 2_000
+_TERM_ROOM = 500
 _MAX_LINKED = 0.6
 _MIN_WORDS = 5
 _MIN_WORDS_WITHOUT_SENTENCE = 12
@@ -19,6 +20,7 @@ _MAX_CITATION = 500
 # A stop after an initial or a title such as "Dr." ends no sentence.
 _END = re.compile(r"""[.!?…।؟](?<!\b\w\.)(?<!\b[A-Z][a-z]\.)["'”’»)\]]*(?:\[\d+\])*\s+|[。！？]|\n+""")  # noqa: RUF001
 _STOP = re.compile(r"[.!?…।؟。！？](?![a-z0-9])")  # noqa: RUF001
+_QUESTION = re.compile(r"[?؟？]\W*$")  # noqa: RUF001
 _REFERENCES = re.compile(
     r"[\d. ]*(references|works cited|further reading|external links|bibliogra\w+|literatur(verzeichnis)?"
     r"|einzelnachweise|weblinks|r[eé]f[eé]rences|refer[eê]ncias|riferimenti|collegamenti esterni"
@@ -32,17 +34,27 @@ _NOTICE = re.compile(r"©|copyright (©|\(c\)|\d{4})", re.IGNORECASE)
 
 
 class Fragment(NamedTuple):
-    heading: str | None
+    headings: tuple[str, ...]
+    anchor: str
     text: str
 
 
 def fragments_of(page: PageText) -> Iterator[Fragment]:
-    """No fragment runs across a heading."""
-    for heading, paragraphs in _sections(page.paragraphs):
-        pieces = [piece for paragraph in paragraphs for piece in _pieces(paragraph.text)]
-        for text in _packed([f"{piece}\n\n" for piece in pieces], MAX_CHARACTERS):
-            if not _is_too_short(text):
-                yield Fragment(heading, text)
+    """No fragment runs across sections. An answer or a definition is kept however short it is."""
+    for headings, anchor, paragraphs in sections_of(page.paragraphs):
+        heading = headings[-1] if headings else ""
+        is_answer = bool(_QUESTION.search(heading) or (paragraphs and paragraphs[0].kind == "term"))
+        in_references = bool(_REFERENCES.fullmatch(heading))
+        pieces: list[tuple[str, Paragraph]] = []
+        for paragraph in paragraphs:
+            if (is_answer and paragraph.kind != "list") or not _is_reference(paragraph, in_references):
+                # A definition leaves room for its term.
+                after_term = pieces and pieces[-1][1].kind == "term"
+                room = MAX_CHARACTERS - _TERM_ROOM if after_term else MAX_CHARACTERS
+                pieces += ((piece, paragraph) for piece in _pieces(paragraph, room))
+        if is_answer or not _is_too_short(" ".join(piece for piece, _ in pieces)):
+            for text, first in _packed(pieces, "\n\n", MAX_CHARACTERS, MAX_CHARACTERS):
+                yield Fragment(headings, first.anchor or anchor, text)
 
 
 def sentences_of(text: str) -> list[str]:
@@ -53,19 +65,6 @@ def sentences_of(text: str) -> list[str]:
         if "\n" in end[0] or not text[end.end() : end.end() + 1].islower()
     ]
     return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True) if start < end]
-
-
-def _sections(paragraphs: list[Paragraph]) -> Iterator[tuple[str | None, list[Paragraph]]]:
-    heading, in_references = None, False
-    kept: list[Paragraph] = []
-    for paragraph in paragraphs:
-        if paragraph.kind == "heading":
-            yield heading, kept
-            heading, kept = paragraph.text[:_MAX_HEADING], []
-            in_references = bool(_REFERENCES.fullmatch(heading))
-        elif not _is_reference(paragraph, in_references):
-            kept.append(paragraph)
-    yield heading, kept
 
 
 def _is_reference(paragraph: Paragraph, in_references: bool) -> bool:
@@ -90,28 +89,34 @@ def _is_citation(line: str, in_references: bool) -> bool:
     return in_references or bool(by_author and (by_author[3].startswith(",") or _IMPRINT.search(line)))
 
 
-def _pieces(text: str) -> list[str]:
+def _pieces(paragraph: Paragraph, room: int) -> list[str]:
     """A paragraph that is too long is cut into parts of about the same size."""
-    if len(text) <= MAX_CHARACTERS:
+    text = paragraph.text
+    if len(text) <= room:
         return [text]
     sentences: list[str] = []
     for sentence in sentences_of(text):
-        if len(sentence) <= MAX_CHARACTERS:
+        if len(sentence) <= room:
             sentences.append(sentence)
         else:
-            sentences += (f"{line} " for line in textwrap.wrap(sentence, MAX_CHARACTERS))
-    return list(_packed(sentences, len(text) / ceil(len(text) / MAX_CHARACTERS)))
+            sentences += (f"{line} " for line in textwrap.wrap(sentence, room))
+    enough = len(text) / ceil(len(text) / room)
+    return [part for part, _ in _packed([(sentence, paragraph) for sentence in sentences], "", enough, room)]
 
 
-def _packed(pieces: list[str], enough: float) -> Iterator[str]:
-    text = ""
-    for piece in pieces:
-        if text and (len(text) >= enough or len(text) + len(piece.rstrip()) > MAX_CHARACTERS):
-            yield text.rstrip()
+def _packed(
+    pieces: list[tuple[str, Paragraph]], separator: str, enough: float, room: int
+) -> Iterator[tuple[str, Paragraph]]:
+    """Each text with the paragraph in which it begins."""
+    text, first = "", Paragraph("")
+    for piece, paragraph in pieces:
+        if text and (len(text) >= enough or len(text) + len(piece.rstrip()) > room):
+            yield text.rstrip(), first
             text = ""
-        text += piece
-    if text:
-        yield text.rstrip()
+        first = first if text else paragraph
+        text += piece + separator
+    if text.strip():
+        yield text.rstrip(), first
 
 
 def _is_too_short(text: str) -> bool:

@@ -7,17 +7,13 @@ from itertools import pairwise
 from math import log
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tucuxi_scrapy.passages.collection import PassageCollection
+from tucuxi_scrapy.passages.collection import QueryWord
 from tucuxi_scrapy.passages.fragments import sentences_of
 from tucuxi_scrapy.passages.index import StoredFragment
-from tucuxi_scrapy.passages.terms import Language, language, words_of
+from tucuxi_scrapy.passages.terms import MAX_LETTERS, Language, language, words_of
 
 GRAM = 4
 MAX_WORDS = 40
-MAX_LETTERS = 60
 
 
 class ProximityFeatures(NamedTuple):
@@ -27,18 +23,24 @@ class ProximityFeatures(NamedTuple):
     pairs: float  # neighbours in the query that are neighbours in the text
     grams: float  # pieces of words, which find compounds and other spellings
     sentence_grams: float
-    headings: float  # terms in the title and the heading
+    headings: float  # terms in the title and the path of headings
+    heading: float  # near 1 when its own heading is the query
+    related: float  # terms of like meaning in the best sentence
+    related_heading: float
 
 
-WEIGHTS = ProximityFeatures(sentence=1.0, pairs=0.25, grams=1.0, sentence_grams=1.0, headings=1.0)
+# As benchmarks/passages_fit.py gives them; BM25 weighs 1.
+WEIGHTS = ProximityFeatures(sentence=0.4, pairs=1.0, grams=0.7, sentence_grams=0.8, headings=0.2, heading=0.8, related=0.6, related_heading=3.3)
 
 
 class _FragmentTerms(NamedTuple):
+    texts: list[str]  # of its sentences
     sentences: list[frozenset[str]]
     pairs: frozenset[tuple[str, str]]
     spellings: list[str]  # each sentence's words, without accents
     spelling: str  # the same for the whole fragment, with its headings
     headings: frozenset[str]
+    heading: frozenset[str]  # without its number
 
 
 class _QueryTerms(NamedTuple):
@@ -47,44 +49,61 @@ class _QueryTerms(NamedTuple):
     terms: dict[str, float]
     pairs: dict[tuple[str, str], float]
     grams: dict[str, float]
+    related: dict[str, list[tuple[str, float]]]  # for a term of the pages, the words that it stands for
 
 
 def proximity_features(
-    words: Mapping[str, float], text: str, fragments: Sequence[StoredFragment], collection: PassageCollection
-) -> NDArray[np.float64]:
-    """A row of `ProximityFeatures` for each fragment."""
-    chosen = sorted((word for word in words if words[word] > 0), key=lambda word: -words[word])[:MAX_WORDS]
+    words: Mapping[str, list[QueryWord]], text: str, fragments: Sequence[StoredFragment]
+) -> list[tuple[ProximityFeatures, str]]:
+    """For each fragment, with its best sentence."""
     analysed = list(map(_fragment_terms, fragments))
-    rows = np.zeros((len(fragments), len(WEIGHTS)))
-    for code in {fragment.language for fragment in fragments}:
-        weights = {word: words[word] * collection.weight(word, code) for word in chosen}
-        query = _query_terms(weights, text, language(code), analysed)
-        for number, fragment in enumerate(fragments):
-            if fragment.language == code:
-                rows[number] = _features(query, analysed[number])
-    return rows
+    queries = {
+        code: _query_terms([w for w in words[code] if w.weight > 0][:MAX_WORDS], text, language(code), analysed)
+        for code in {fragment.language for fragment in fragments}
+    }
+    return [_features(queries[each.language], terms) for each, terms in zip(fragments, analysed, strict=True)]
 
 
 def _query_terms(
-    weights: Mapping[str, float], text: str, rules: Language, fragments: Sequence[_FragmentTerms]
+    words: Sequence[QueryWord], text: str, rules: Language, fragments: Sequence[_FragmentTerms]
 ) -> _QueryTerms:
+    weights = {word.word: word.weight * word.idf for word in words}
     terms = _shares({rules.term(word): weight for word, weight in weights.items()})
     pairs = {
         (a, b): min(terms[a], terms[b]) for a, b in pairwise(rules.terms(text)) if a in terms and b in terms
     }
     grams = _grams({rules.plain(word[:MAX_LETTERS]): weight for word, weight in weights.items()}, fragments)
-    return _QueryTerms(terms, pairs, grams)
+    related, shares = defaultdict(list), _shares(weights)
+    for word in words:
+        for term, nearness in word.terms.items():
+            related[term].append((word.word, shares[word.word] * nearness))
+    return _QueryTerms(terms, pairs, grams, related)
 
 
-def _features(query: _QueryTerms, fragment: _FragmentTerms) -> ProximityFeatures:
+def _features(query: _QueryTerms, fragment: _FragmentTerms) -> tuple[ProximityFeatures, str]:
     grams = {gram: share for gram, share in query.grams.items() if gram in fragment.spelling}
-    return ProximityFeatures(
+    related = [_related_share(sentence, query) for sentence in fragment.sentences]
+    spelled = [_share_in(spelling, grams) for spelling in fragment.spellings]
+    asked = len(fragment.heading & query.terms.keys()) / max(len(fragment.heading), 1)
+    features = ProximityFeatures(
         sentence=max(_share_in(sentence, query.terms) for sentence in fragment.sentences),
         pairs=_share_in(fragment.pairs, query.pairs),
         grams=sum(grams.values()),
-        sentence_grams=max(_share_in(spelling, grams) for spelling in fragment.spellings),
+        sentence_grams=max(spelled),
         headings=_share_in(fragment.headings, query.terms),
+        heading=(asked * _share_in(fragment.heading, query.terms)) ** 2,
+        related=max(related),
+        related_heading=_related_share(fragment.heading, query),
     )
+    return features, fragment.texts[max(range(len(related)), key=lambda n: related[n] + spelled[n])]
+
+
+def _related_share(terms: frozenset[str], query: _QueryTerms) -> float:
+    best: dict[str, float] = {}
+    for term in sorted(terms.intersection(query.related)):
+        for word, share in query.related[term]:
+            best[word] = max(best.get(word, 0), share)
+    return sum(best.values())
 
 
 def _share_in(text: Container[Any], shares: Mapping[Any, float]) -> float:
@@ -110,12 +129,13 @@ def _shares(weights: Mapping[str, float]) -> dict[str, float]:
 @lru_cache(2**10)
 def _fragment_terms(fragment: StoredFragment) -> _FragmentTerms:
     rules = language(fragment.language)
-    sentences = [words_of(sentence) for sentence in sentences_of(fragment.text)]
+    texts = sentences_of(fragment.text) or [""]
+    sentences = list(map(words_of, texts))
     terms = [list(map(rules.term, words)) for words in sentences]
     spellings = [f" {' '.join(map(rules.plain, words))} " for words in sentences]
-    above = words_of(f"{fragment.title or ''} {fragment.heading or ''}")
+    above = words_of(" ".join([fragment.title or "", *fragment.headings]))
+    own = [word for word in words_of("".join(fragment.headings[-1:])) if not word.isdigit()]
     pairs = frozenset(pair for sentence in terms for pair in pairwise(sentence))
     spelling = f" {' '.join(map(rules.plain, above))} {''.join(spellings)}"
-    return _FragmentTerms(
-        list(map(frozenset, terms)), pairs, spellings, spelling, frozenset(map(rules.term, above))
-    )
+    headings, heading = (frozenset(map(rules.term, words)) for words in (above, own))
+    return _FragmentTerms(texts, list(map(frozenset, terms)), pairs, spellings, spelling, headings, heading)

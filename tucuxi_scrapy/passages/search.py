@@ -3,21 +3,20 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.embedding.loading import load_model
+from tucuxi_scrapy.embedding.model import EmbeddingModel
+from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.index import PassageIndex
-from tucuxi_scrapy.passages.proximity import WEIGHTS, proximity_features
 from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, KnownSource, Query, question
+from tucuxi_scrapy.passages.ranking import PassageCandidate, PassageRanker
 from tucuxi_scrapy.passages.sources import expansion_words
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.utils.terminal import tracked
+from tucuxi_scrapy.web.urls import with_anchor
 
 MAX_TOP = 1_000
-CANDIDATES = 30  # at least so many fragments are reranked
 
 
 class Passage(NamedTuple):
@@ -28,11 +27,13 @@ class Passage(NamedTuple):
     urls: list[str]  # `url`, then the other pages that have this text or nearly
     document: str | None = None  # the URL of its document's entry page
     document_title: str | None = None
+    link: str = ""  # `url`, with the anchor of its section
+    headings: Sequence[str] = ()  # from the outermost to `heading`
 
 
-def search(jobs: Jobs, query: str | Query, top: int = 10) -> list[Passage]:
+def search(jobs: Jobs, query: str | Query, top: int = 10, *, words_only: bool = False) -> list[Passage]:
     """The best passages first, with their documents. The indexes are brought up to date first."""
-    with Searcher(jobs) as searcher:
+    with Searcher(jobs, words_only=words_only) as searcher:
         return with_documents(jobs, [searcher.search(query, top)])[0]
 
 
@@ -58,11 +59,14 @@ class Searcher:
     """For many queries on the jobs as they stand now."""
 
     def __init__(
-        self, jobs: Jobs, sources: Sequence[KnownSource] = (), source_weight: float = SOURCE_WEIGHT
+        self, jobs: Jobs, sources: Sequence[KnownSource] = (), source_weight: float = SOURCE_WEIGHT, *, words_only: bool = False
     ) -> None:
         self._jobs = jobs
+        jobs.require_content()
+        model = None if words_only else _model()
         self._indexes = list(map(_updated_index, jobs.jobs))
-        self._collection = PassageCollection(self._indexes)
+        self._collection = PassageCollection(self._indexes, model.table if model else None)
+        self._ranker = PassageRanker(self._collection, model, self._is_superseded)
         words = expansion_words(sources, self._collection, jobs.has_page)
         self._added = {word: source_weight * weight for word, weight in words.items() if source_weight}
 
@@ -76,44 +80,28 @@ class Searcher:
     def search(self, query: str | Query, top: int = 10) -> list[Passage]:
         check_top(top)
         text, asked = question(query) if isinstance(query, str) else query
-        words = {**self._added, **asked}
-        bm25 = self._collection.scores(words)
-        groups = self._best_groups(bm25, max(top, CANDIDATES))
-        if not groups:
-            return []
-        numbers = list(groups)
-        fragments = list(map(self._collection.fragment, numbers))
-        scores = bm25[numbers] / bm25[numbers[0]]
-        scores += proximity_features(words, text, fragments, self._collection) @ np.array(WEIGHTS)
-        passages = []
-        for rank in np.argsort(-scores, kind="stable")[:top]:
-            url, title, heading, _, text = fragments[rank]
-            urls = dict.fromkeys(self._collection.fragment(copy).url for copy in groups[numbers[rank]])
-            passages.append(Passage(url, text, heading or title, round(float(scores[rank]), 4), list(urls)))
-        return passages
+        ranked = self._ranker.rank(Query(text, {**self._added, **asked}), top)
+        return [self._passage(score, candidate) for score, candidate in ranked]
 
-    def _best_groups(self, scores: NDArray[np.float64], count: int) -> dict[int, list[int]]:
-        """The best fragments that are no near-duplicates of better ones, each with its near-duplicates."""
-        groups: dict[int, list[int]] = {}
-        taken: set[int] = set()
-        found = np.flatnonzero(scores > 0)
-        for number in map(int, found[np.argsort(-scores[found], kind="stable")]):
-            if number in taken or self._is_superseded(number):
-                continue
-            copies = self._collection.copies(number)
-            representative = next((copy for copy in copies if copy in groups), number)
-            new = [copy for copy in copies if copy not in taken and not self._is_superseded(copy)]
-            groups.setdefault(representative, []).extend(new)
-            taken.update(new)
-            if len(groups) == count:
-                break
-        return groups
+    def _passage(self, score: float, candidate: PassageCandidate) -> Passage:
+        url, title, _, anchor, headings, text = candidate.fragment
+        urls = list(dict.fromkeys(self._collection.fragment(copy).url for copy in candidate.copies))
+        heading, link = headings[-1] if headings else title, with_anchor(url, anchor)
+        return Passage(url, text, heading, round(score, 4), urls, link=link, headings=list(headings))
 
     def _is_superseded(self, number: int) -> bool:
         job = self._collection.job_of(number)
         return job > 0 and self._jobs.is_superseded(
             self._jobs.jobs[job], self._collection.fragment(number).url
         )
+
+
+def _model() -> EmbeddingModel:
+    try:
+        return load_model()
+    except TucuxiError as error:
+        reason = str(error).partition(", or add -a")[0].rstrip(".")  # that advice is for a crawl
+        raise TucuxiError(f"{reason}, or search with `tucuxi passages --words-only`.") from error
 
 
 def _updated_index(job: Job) -> PassageIndex:

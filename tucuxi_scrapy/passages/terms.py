@@ -2,12 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 
 import regex
 from Stemmer import Stemmer
 
+from tucuxi_scrapy.embedding.tokens import TokenTable, Vectors, unit
 from tucuxi_scrapy.lexicon.stop_words import stop_words
+
+MAX_LETTERS = 60  # of a word whose spelling or meaning is compared
+
+_QUERY_LANGUAGES = ("en", "es", "de", "fr", "it", "pt")  # besides those of the pages
+_MIN_STOP_WORDS = 2  # to tell a query's language
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # a character is a word
 _WORD = regex.compile(rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+(?:\+\+|#(?!\w))?|[{_UNSPACED}]", regex.V1)
@@ -21,6 +28,11 @@ def words_of(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     return list(_WORD.findall(unicodedata.normalize("NFKC", text).replace("\xad", "").casefold()))
+
+
+def word_vectors(table: TokenTable, words: Sequence[str]) -> Vectors:
+    """Words have lost their case, and the model knows some only with a capital: "Fluss"."""
+    return unit(table.term_vectors(words) + table.term_vectors([word.capitalize() for word in words]))
 
 
 class Language:
@@ -56,3 +68,10 @@ class Language:
 @cache
 def language(code: str) -> Language:
     return Language(code)
+
+
+def stop_words_of_query(words: Collection[str], codes: Sequence[str]) -> set[str]:
+    """By the language that has most of them: "the" is rare in Italian pages, yet says nothing."""
+    found = (set(filter(language(code).is_stop_word, words)) for code in (*codes, *_QUERY_LANGUAGES))
+    most = max(found, key=len)
+    return most if _MIN_STOP_WORDS <= len(most) < len(words) else set()
