@@ -1,4 +1,4 @@
-"""Times the passage index on synthetic pages: python benchmarks/passages.py [PAGES]"""
+"""The CPU time of the passage index on synthetic pages: python benchmarks/passages.py [PAGES]"""
 
 import sys
 import time
@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from tucuxi_scrapy.embedding.loading import load_model
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.passages.index import PassageIndex
@@ -40,16 +41,17 @@ def main(count: int) -> None:
         folder = Path(name)
         JobWriter(folder).close()
         with Jobs([folder]) as jobs:
-            start = time.perf_counter()
+            start = time.process_time()
             with closing(PassageIndex(jobs.jobs[0])) as index:
                 index.add(pages(count))
-            seconds, size = time.perf_counter() - start, (folder / "derived/passages.sqlite").stat().st_size
+                index.vocabulary("en", load_model().table)
+            seconds, size = time.process_time() - start, (folder / "derived/passages.sqlite").stat().st_size
             print(f"{count:,} pages, {index.size:,} fragments: {seconds:.0f} s, {size >> 20} MB")
             for label, words in queries.items():
-                start = time.perf_counter()
+                start = time.process_time()
                 with Searcher(jobs) as searcher:
                     found = searcher.search(" ".join(words))
-                print(f"{label}: {len(found)} passages in {time.perf_counter() - start:.3f} s")
+                print(f"{label}: {len(found)} passages in {time.process_time() - start:.3f} s")
 
 
 if __name__ == "__main__":

@@ -66,7 +66,9 @@ def faq(folder, code):
 
     def read(code):
         files = enumerate(sorted(folder.rglob(f"*.{code}.html")), 1)
-        return [page_of(n, f"http://faq.test/{file.name}", file.read_text("utf-8"), code) for n, file in files]
+        return [
+            page_of(n, f"http://faq.test/{file.name}", file.read_text("utf-8"), code) for n, file in files
+        ]
 
     def in_section(number):
         return lambda fragment: any(heading.split()[0] == number for heading in fragment.headings)
@@ -92,7 +94,7 @@ def question_sets(corpora, folder):
 def ranker_of(pages, folder):
     index, model = PassageIndex(SimpleNamespace(folder=folder)), load_model()
     index.add(pages)
-    return PassageRanker(PassageCollection([index], model.table), model, lambda _: False)
+    return PassageRanker(PassageCollection([index], model), model, lambda _: False)
 
 
 def examples_of(ranker, questions):

@@ -99,7 +99,7 @@ def test_an_index_that_caught_up_equals_one_built_at_once(tmp_path):
     words = {"jaguar": 1, "haus": 1, "river": 1}
 
     def scores(index):
-        collection = PassageCollection([index], load_model().table)
+        collection = PassageCollection([index], load_model())
         return list(collection.scores(collection.interpret(words))[0])
 
     assert len(scores(early)) == 3
@@ -112,15 +112,23 @@ def test_a_question_in_english_finds_its_section_in_italian(web, tucuxi):
     sections = """<h2 id="cibo">Che cosa mangiano i delfini?</h2><p>Pesci.</p>
     <h2 id="sonno">Quando dormono i delfini?</h2><p>Di notte.</p>
     <h2 id="treni">Ferrovie</h2><p>Il treno parte dalla stazione ogni mattina alle otto.</p>"""
-    texts = {"it": ("it", "Questa è una guida per chi visita la nostra regione.", sections), "war": TEXTS["war"]}
+    texts = {
+        "it": ("it", "Questa è una guida per chi visita la nostra regione.", sections),
+        "war": TEXTS["war"],
+    }
     with Jobs([crawl(web, tucuxi, texts)]) as jobs, Searcher(jobs) as searcher:
-        for asked, anchor in {"When do dolphins sleep?": "sonno", "When does the train leave?": "treni"}.items():
+        for asked, anchor in {
+            "When do dolphins sleep?": "sonno",
+            "When does the train leave?": "treni",
+        }.items():
             best = searcher.search(asked)[0]
             assert (best.url, best.link) == ("http://a.test/it", f"http://a.test/it#{anchor}")
         for asked in ("", "?!", "xqzzyk", "How is a mortgage taxed?"):
             assert searcher.search(asked) == []
         assert search(jobs, "dolphins", words_only=True) == []
-    assert "http://a.test/it#cibo" in tucuxi.run("passages", "job", "What do dolphins eat?", "--top", "1").stdout
+    assert (
+        "http://a.test/it#cibo" in tucuxi.run("passages", "job", "What do dolphins eat?", "--top", "1").stdout
+    )
 
 
 def test_without_the_model_words_alone_are_offered(web, tucuxi, tmp_path, monkeypatch):

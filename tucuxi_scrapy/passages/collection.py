@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.embedding.tokens import TokenTable
+from tucuxi_scrapy.embedding.model import EmbeddingModel
 from tucuxi_scrapy.passages.index import POSTING, PassageIndex, Postings, StoredFragment
 from tucuxi_scrapy.passages.terms import language, stop_words_of_query, words_of
 from tucuxi_scrapy.passages.vocabulary import PassageVocabulary
@@ -19,6 +19,8 @@ K1, B = 0.9, 0.6
 STOP_WORD_WEIGHT = 0.3
 MAX_TRANSLATED = 40  # of a query's words, the heaviest
 MIN_NEARNESS = 0.4  # a term that is further from the word adds to a score, but finds nothing by itself
+SHORTLIST = 80  # words of the pages that are compared with a query's word, shared among the languages
+MAX_FOREIGN = 8  # of a query's words, for which the encoder reads the shortlist
 DICE = 0.7  # of their terms, from which two fragments are near-duplicates
 _PROBES = 16
 _MIN_PROBES_SHARED = 0.3
@@ -36,15 +38,17 @@ class QueryWord(NamedTuple):
 
 
 class PassageCollection:
-    """With no token table, a word finds only its own forms."""
+    """With no model, a word finds only its own forms."""
 
-    def __init__(self, indexes: Sequence[PassageIndex], table: TokenTable | None = None) -> None:
+    def __init__(self, indexes: Sequence[PassageIndex], model: EmbeddingModel | None = None) -> None:
         self._indexes = indexes
         *self._starts, self.size = accumulate((index.size for index in indexes), initial=0)
         self._mean_length = sum(index.terms for index in indexes) / max(self.size, 1)
         self.languages = sorted({code for index in indexes for code in index.languages})
         self._vocabularies = {
-            code: PassageVocabulary(indexes, code, table) for code in self.languages if table
+            code: PassageVocabulary(indexes, code, model, SHORTLIST // len(self.languages))
+            for code in self.languages
+            if model
         }
         self._postings = lru_cache(256)(self._read_postings)
         self.idf = lru_cache(2**16)(self._idf)
@@ -64,15 +68,20 @@ class PassageCollection:
     def interpret(self, words: Mapping[str, float]) -> dict[str, list[QueryWord]]:
         """The query's words for each language, the heaviest first."""
         own_stop_words = stop_words_of_query(words, self.languages)
+        ordered = sorted(words, key=lambda word: -words[word])
         interpreted: dict[str, list[QueryWord]] = {code: [] for code in self.languages}
-        for rank, word in enumerate(sorted(words, key=lambda word: -words[word])):
-            for code, found in interpreted.items():
-                is_stop_word = word in own_stop_words or language(code).is_stop_word(word)
-                terms = {language(code).term(word): 1.0}
-                if self._vocabularies and not is_stop_word and words[word] > 0 and rank < MAX_TRANSLATED:
-                    terms = terms | self._vocabularies[code].related(word) | terms
+        for code, found in interpreted.items():
+            stop_words = own_stop_words.union(filter(language(code).is_stop_word, words))
+            wanted = [word for word in ordered if words[word] > 0 and word not in stop_words][:MAX_TRANSLATED]
+            foreign = self._foreign_words(wanted, code)
+            for word in ordered:
+                terms, is_stop_word = {language(code).term(word): 1.0}, word in stop_words
+                if self._vocabularies and word in wanted:
+                    terms = terms | self._vocabularies[code].related(word, word in foreign) | terms
                 weight = words[word] * (STOP_WORD_WEIGHT if is_stop_word else 1)
-                found.append(QueryWord(word, weight, self._shared_idf(word, terms, code), is_stop_word, terms))
+                found.append(
+                    QueryWord(word, weight, self._shared_idf(word, terms, code), is_stop_word, terms)
+                )
         return interpreted
 
     def scores(self, query: Mapping[str, list[QueryWord]]) -> tuple[NDArray[np.float64], NDArray[np.bool]]:
@@ -96,6 +105,11 @@ class PassageCollection:
                     found[numbers] |= finds and nearness >= MIN_NEARNESS
                 has_word[matched[0][0]] |= finds
         return scores * found, has_word
+
+    def _foreign_words(self, words: list[str], code: str) -> list[str]:
+        """Those that the pages in this language lack, if they are at least half of all."""
+        lacking = [word for word in words if not len(self._postings(code, language(code).term(word)))]
+        return lacking[:MAX_FOREIGN] if 2 * len(lacking) >= len(words) else []
 
     def _term_scores(
         self, code: str, term: str, word: QueryWord

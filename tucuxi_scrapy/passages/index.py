@@ -133,7 +133,8 @@ class PassageIndex:
     def _count_words(self, code: str, counts: Counter[str]) -> None:
         rows = ((code, w, counts[w]) for w in sorted(counts) if w.isalpha() and len(w) <= MAX_LETTERS)
         self._db.executemany(
-            "INSERT INTO words VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count", rows
+            "INSERT INTO words VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
+            rows,
         )
 
 

@@ -30,7 +30,16 @@ class ProximityFeatures(NamedTuple):
 
 
 # As benchmarks/passages_fit.py gives them; BM25 weighs 1.
-WEIGHTS = ProximityFeatures(sentence=0.4, pairs=1.0, grams=0.7, sentence_grams=0.8, headings=0.2, heading=0.8, related=0.6, related_heading=3.3)
+WEIGHTS = ProximityFeatures(
+    sentence=0.4,
+    pairs=1.0,
+    grams=0.7,
+    sentence_grams=0.8,
+    headings=0.2,
+    heading=0.8,
+    related=0.6,
+    related_heading=3.3,
+)
 
 
 class _FragmentTerms(NamedTuple):
@@ -58,7 +67,9 @@ def proximity_features(
     """For each fragment, with its best sentence."""
     analysed = list(map(_fragment_terms, fragments))
     queries = {
-        code: _query_terms([w for w in words[code] if w.weight > 0][:MAX_WORDS], text, language(code), analysed)
+        code: _query_terms(
+            [w for w in words[code] if w.weight > 0][:MAX_WORDS], text, language(code), analysed
+        )
         for code in {fragment.language for fragment in fragments}
     }
     return [_features(queries[each.language], terms) for each, terms in zip(fragments, analysed, strict=True)]

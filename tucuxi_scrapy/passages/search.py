@@ -59,13 +59,18 @@ class Searcher:
     """For many queries on the jobs as they stand now."""
 
     def __init__(
-        self, jobs: Jobs, sources: Sequence[KnownSource] = (), source_weight: float = SOURCE_WEIGHT, *, words_only: bool = False
+        self,
+        jobs: Jobs,
+        sources: Sequence[KnownSource] = (),
+        source_weight: float = SOURCE_WEIGHT,
+        *,
+        words_only: bool = False,
     ) -> None:
         self._jobs = jobs
         jobs.require_content()
         model = None if words_only else _model()
         self._indexes = list(map(_updated_index, jobs.jobs))
-        self._collection = PassageCollection(self._indexes, model.table if model else None)
+        self._collection = PassageCollection(self._indexes, model)
         self._ranker = PassageRanker(self._collection, model, self._is_superseded)
         words = expansion_words(sources, self._collection, jobs.has_page)
         self._added = {word: source_weight * weight for word, weight in words.items() if source_weight}
