@@ -26,7 +26,8 @@ class PassageVocabulary:
         self._table, self._rules, self._shortlist = model.table, language(code), max(shortlist, MIN_SHORTLIST)
         parts = [index.vocabulary(code, model.table) for index in indexes]
         self._words = [word for words, _ in parts for word in words]
-        self._vectors = unit(np.concatenate([each for _, each in parts if len(each)] or [[[0]]], dtype="f4"))
+        vectors = [each for words, each in parts if words] or [np.zeros((0, 0), np.int8)]
+        self._vectors = unit(np.concatenate(vectors, dtype=np.float32))
         self._embed = lru_cache(2**15)(model.embed)
         self.related = lru_cache(2**16)(self._related)
 
