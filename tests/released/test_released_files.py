@@ -43,7 +43,7 @@ def test_texts_documents_and_the_passage_index_are_made_again(folder):
     with Jobs([folder / "focused"]) as jobs:
         best, released = search(jobs, QUESTION)[0], EXPECTED["passages"][0]
     assert (best.url.partition("#")[0], best.document) == (released["url"], released["document"])
-    assert released["text"] in best.text
+    assert best.text in released["text"]
 
 
 def test_an_unfinished_focused_crawl_resumes(folder, web, tucuxi):

@@ -17,7 +17,9 @@ from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
 from tucuxi_scrapy.web.blocks import Block
 
 MAX_LOG_ODDS = 30.0
-_SECTION_POINTS = -4.0  # of a page's many sections, one may resemble the topic by chance
+# By the page's tokens. The longer it is, the likelier that it, or one section, resembles the topic by chance.
+_PAGE_POINTS = (1000, 2000), (0.0, -1.3)
+_SECTION_POINTS = (1500, 5000), (-4.0, -8.0)
 # The model is run unless the quick log-odds are this far below 0. They are surer of a long text.
 _DOUBT_BY_TOKENS = (600, 1800), (7.5, 2.0)
 _SENTENCE_DOUBT = 2.0  # more, as the words of a sentence say less than terms do
@@ -44,10 +46,13 @@ class Excerpt:
         blocks: list[Block],
         tokens: Tokens,
         chains: LexicalChains,
+        page_tokens: int,
         *,
         is_section: bool,
     ) -> None:
         self._topic, self.blocks, self.is_section = topic, blocks, is_section
+        by_length = _SECTION_POINTS if is_section else _PAGE_POINTS
+        self._length_points = float(np.interp(page_tokens, *by_length))
         self.embedding = TextEmbedding(topic.model, tokens)
         self.chains, meant = topic.other_senses.without_old_senses(chains, tokens)
         self._meant = self.embedding if len(meant) == len(tokens) else TextEmbedding(topic.model, meant)
@@ -86,7 +91,7 @@ class Excerpt:
         trust = self._topic.trust
         return {name: trust * weight * signs[name] for name, weight in weights.items()} | {
             "other_terms": (1 - trust) * _COHESION_SLOPE * _bounded(logit(self.assessment.score)),
-            "section": _SECTION_POINTS * self.is_section,
+            "length": self._length_points,
         }
 
 

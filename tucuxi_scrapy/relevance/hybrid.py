@@ -64,13 +64,14 @@ class HybridScorer(CohesionScorer):
 
     def read(self, blocks: list[Block], chains: LexicalChains) -> PageEmbedding:
         text, matches = TokenizedText(self.model.table, blocks), self.topic_embedding.best_matches
-        excerpts = [Excerpt(self._hybrid_topic, text.blocks, text.tokens, chains, is_section=False)]
+        length = len(text.tokens)
+        excerpts = [Excerpt(self._hybrid_topic, text.blocks, text.tokens, chains, length, is_section=False)]
         section = text.nearest_section(matches)
         blocks, tokens = text.blocks[section], text.tokens_in(section)
         is_apart = text.starts[section.start] > _START_TOKENS and len(tokens) >= _LEAST_SECTION_TOKENS
         if is_apart and matches[tokens].mean() >= _LEAST_SECTION_MATCH:
             chains = self._chainer.read_in(chains.language, blocks)
-            excerpts.append(Excerpt(self._hybrid_topic, blocks, tokens, chains, is_section=True))
+            excerpts.append(Excerpt(self._hybrid_topic, blocks, tokens, chains, length, is_section=True))
         return PageEmbedding(text, excerpts)
 
     def score(self, page: ScorablePage) -> Relevance:
