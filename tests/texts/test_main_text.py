@@ -57,6 +57,13 @@ def between_prose(html):
         ('<h2 id="n">Nests<a href="#n">¶</a></h2>', "## Nests"),
         ("<h3><button>Why?</button></h3><div role=region hidden>Because.</div>", "### Why?\n\nBecause."),
         ("<ol start=3><li><p>a</p><ul><li>b</ul><li>c</ol>", "3. a\n   - b\n4. c"),
+        (
+            '<div class="fragment"><div class="line">a</div> <div class="line">  b</div></div>',
+            "```\na\n  b\n```",
+        ),
+        ("<table><tr><td>int f<td>(<td>void<td>)</table>", "int f ( void )"),
+        ('<p>Next: <a rel="next" href="n">The following page</a></p>', ""),
+        (f'<div class="sidebar"><p>{"A note. " * 30}</p></div>', ("A note. " * 30).strip()),
         ("<dl><dt>Term<dd>Meaning</dl>", "**Term**\n\nMeaning"),
         ("<blockquote><p>One<p>Two</blockquote>", "> One\n>\n> Two"),
         ('<div class="highlight-sh"><div><pre>$ a<br>  b</pre></div></div>', "```sh\n$ a\n  b\n```"),

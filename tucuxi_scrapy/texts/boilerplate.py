@@ -11,7 +11,7 @@ Sign = Literal["declared", "named"]
 
 _NAMES = (
     r"ads?|advert\w*|announcement|cart|comments?|cookies?|cta|disqus|drawer|dropdown|facets?|feedback|filters?"
-    r"|hidden|login|minicart|modal|newsletter|outbrain|popular|popup|promo|recently|recommend\w*|related|share"
+    r"|login|minicart|modal|newsletter|outbrain|popular|popup|promo|recently|recommend\w*|related|share"
     r"|sharedaddy|sharing|signature|signup|skip|social|sponsor\w*|subscri\w+|taboola|tags|tooltip|trending"
     r"|upsell|widget"
 )

@@ -26,9 +26,10 @@ def language_of(element: Element) -> str:
 
 
 def _add_lines(element: Element, pieces: list[str]) -> None:
+    has_lines = any(child.tag == "div" for child in element.elements())
     for child in element.children:
         if isinstance(child, str):
-            pieces += [child] if child else []
+            pieces += [child] if (child.strip() if has_lines else child) else []
         elif child.tag == "br":
             pieces.append("\n")
         elif child.tag != "button":

@@ -34,7 +34,7 @@ def text_of_file(file: File) -> MainText:
 def main_text(url: str, html: str) -> MainText:
     page = parse_html(url, html)
     extract = _extract(url, page.tree.html or "") if len(html) <= MAX_VOTED_CHARACTERS else []
-    content = content_of(visible_tree(page.tree), extract)
+    content = content_of(visible_tree(page.tree), extract, page.title)
     return MainText(_paragraphs(content, page.base), *author_and_date(page.tree), page.language)
 
 

@@ -20,7 +20,7 @@ _MAX_URL = 2_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufdd0-\ufdef\ufeff]")
 _SPACES = re.compile(r"\s+")
 _BREAKS = re.compile(r" ?\n[ \n]*")
-_PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "⚓", ""})
+_is_permalink_sign = re.compile(r"[¶#§◆🔗⚓\ue000-\uf8ff]?").fullmatch
 
 
 class InlineReader:
@@ -53,6 +53,8 @@ class InlineReader:
             return [] if "code" in styles else self._image(element)
         if tag == "a" and element.get("href").startswith("#") and _is_sign(element):
             return []
+        if tag == "button":
+            return [single_spaced(element.text())]
         if tag == "pre":
             lines = filter(None, (single_spaced(line).strip() for line in element.text().splitlines()))
             return _wrapped("code", ["\n".join(lines)])
@@ -146,7 +148,7 @@ def _ends(line: Inline) -> tuple[Element | str, Element | str]:
 
 
 def _is_sign(link: Element) -> bool:
-    return _CONTROLS.sub("", link.text()).strip() in _PERMALINK_SIGNS
+    return bool(_is_permalink_sign(single_spaced(link.text()).strip()))
 
 
 def _raised_or_lowered(element: Element, content: Inline) -> Inline:

@@ -6,6 +6,7 @@ a sign against it: such an extractor leaves out much of what is not prose.
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tucuxi_scrapy.texts.boilerplate import sign_of_boilerplate
 from tucuxi_scrapy.texts.tree import HEADINGS, Element
@@ -18,12 +19,13 @@ _MOST_PROSE_OF_BOILERPLATE = 0.8
 _WIDENING = 5  # times the voted part, up to which a page that is no article is kept
 _LINKS_ONLY = 0.8
 _TEASER = re.compile(r"\s*(?:related|read (?:more|also|next)|also read|more)\b[^:]{0,12}:", re.IGNORECASE)
+_words = re.compile(r"\w+").findall
 _KEPT_WHOLE = frozenset({"ul", "ol", "dl", "blockquote", "tbody", "thead", "tr"})
 
 
-def content_of(body: Element, extract: list[str]) -> Element:
+def content_of(body: Element, extract: list[str], title: str) -> Element:
     """Prunes the tree, and gives the element that holds what is left. `extract` has the voted paragraphs."""
-    return _Selection(body, tally(body, extract)).content()
+    return _Selection(body, tally(body, extract)).content(title)
 
 
 class _Selection:
@@ -34,22 +36,45 @@ class _Selection:
         in_prose = sum(each.voted for each in tallies.values() if each.is_leaf and each.prose > _PARAGRAPH)
         self._is_article = 2 * in_prose > whole.voted
 
-    def content(self) -> Element:
+    def content(self, title: str) -> Element:
         self._remove_boilerplate(self._body, in_section=False)
         whole = self._tallies[self._body]
         self._is_article &= 2 * whole.voted >= whole.prose
         root = self._root()
         self._remove(root, set(self._extras(list(self._parts(root)))))
-        return root
+        return Element("div", [*self._heading_before(root, title), root], is_block=True)
+
+    def _heading_before(self, root: Element, title: str) -> list[Element]:
+        """The main heading, if it stands apart from the text and says something that the title does not."""
+        if root is self._body or any(inner.tag == "h1" for inner in root.descendants()):
+            return []
+        before = takewhile(lambda element: element is not root, self._body.descendants())
+        headings = [element for element in before if element.tag == "h1"][-1:]
+        return [
+            each for each in headings if not set(_words(each.text().lower())) <= set(_words(title.lower()))
+        ]
 
     def _remove_boilerplate(self, element: Element, in_section: bool) -> None:
         if not self._tallies[element].is_leaf:
             in_section = in_section or element.tag in ("article", "main", "section")
-            kept = [child for child in element.elements() if not self._is_boilerplate(child, in_section)]
+            children = element.elements()
+            is_text = any(self._tallies[child].voted and self._tallies[child].is_leaf for child in children)
+            kept = [
+                child
+                for child in children
+                if (is_text and self._is_note(child)) or not self._is_boilerplate(child, in_section)
+            ]
             for child in kept:
                 self._remove_boilerplate(child, in_section)
             element.children = [*kept]
             self._tallies[element].count(self._tallies[child] for child in kept)
+
+    def _is_note(self, box: Element) -> bool:
+        """A book's sidebar, unlike a site's, stands among the paragraphs and is prose."""
+        own = self._tallies[box]
+        return (
+            box.tag == "aside" or box.get("class") == "sidebar"
+        ) and own.prose > _PARAGRAPH + 4 * own.linked
 
     def _is_boilerplate(self, element: Element, in_section: bool) -> bool:
         """Misnamed wrappers and tags left open hold the content itself."""
@@ -98,12 +123,19 @@ class _Selection:
                     before.tag in HEADINGS or before.text().strip().endswith(":")
                 )
                 is_menu = is_outside and own.linked > _LINKS_ONLY * own.size and not is_announced
-                if is_menu or (
-                    self._is_article and own.is_leaf and self._is_label(part, is_outside, text in seen)
+                if (
+                    is_menu
+                    or self._turns_pages(part)
+                    or (self._is_article and own.is_leaf and self._is_label(part, is_outside, text in seen))
                 ):
                     yield part
                 seen.add(text)
             before = part if own.size else before
+
+    def _turns_pages(self, part: Element) -> bool:
+        own = self._tallies[part]
+        links = (inner for inner in part.descendants() if inner.tag == "a")
+        return own.linked > own.prose and any(link.get("rel") in ("next", "prev") for link in links)
 
     def _is_label(self, leaf: Element, is_outside: bool, is_repeated: bool) -> bool:
         """Such as the date above an article, a button under each picture, or "Read more: …"."""

@@ -43,6 +43,9 @@ class StructureReader:
             return self._titled(element, "dt")
         if tag == "table" and (rows := data_rows(element)):
             return self._table(element, rows)
+        if tag == "tr" and _is_one_line(element):
+            words = [part for cell in element.elements() for part in (*cell.children, " ")]
+            return self._paragraph(Element("p", words))
         if tag in _LISTS or tag == "blockquote":
             return self._nested(element)
         outer_language = self._language
@@ -103,6 +106,12 @@ class StructureReader:
             found.children.append(Element("tr", [Element("td" if number else "th", cell) for cell in cells]))
         self._anchor = ""
         return [*captions, found]
+
+
+def _is_one_line(row: Element) -> bool:
+    """Of a table that only aligns a few words, such as a function's name and its parameters."""
+    inner = (element for cell in row.elements() for element in cell.descendants())
+    return not any(element.is_block or element.tag == "br" for element in inner)
 
 
 def _holds_one_block(element: Element) -> bool:

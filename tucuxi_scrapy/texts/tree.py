@@ -17,7 +17,7 @@ _UNREAD = frozenset(
 )
 _DECORATION = re.compile(
     r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-text|linenos?|linenodiv|lnt?|gutter|line-?number"
-    r"|line-numbers-rows|mw-editsection|katex-html|MathJax_Preview|material-(?:icons|symbols)\S*)(?: |$)"
+    r"|line-numbers-rows|ttc|mw-editsection|katex-html|MathJax_Preview|material-(?:icons|symbols)\S*)(?: |$)"
 )
 
 
@@ -77,6 +77,8 @@ def _element(node: LexborNode, revealed: set[int]) -> Element | None:
         return None
     if tag == "math" and (source := _tex_of(node)):
         return Element("code", [source])
+    if attributes.get("class") == "fragment" and node.css_first(".line"):  # Doxygen's code
+        tag = "pre"
     return Element(tag, [], attributes, tag in BLOCK_TAGS or tag in ("thead", "tbody", "tfoot"))
 
 
