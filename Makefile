@@ -17,7 +17,7 @@ test: .venv/installed-dev wordnet model tagger redis chromium
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tucuxi needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from redis_server import RedisServer
 
 os.environ["TUCUXI_OFFLINE"] = "1"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command that a test starts is compiled again
 
 # Property tests are seeded, and pass however slow the machine is.
 settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))

@@ -13,6 +13,8 @@ from pathlib import Path
 from threading import Event, Thread
 from urllib.parse import urlsplit
 
+from tucuxi_scrapy.job.reader import Jobs
+
 TUCUXI = Path(sys.executable).with_name("tucuxi")
 
 
@@ -176,10 +178,12 @@ class Tucuxi:
         ]
 
     def urls(self, *jobs):
-        return sorted(row["url"] for row in self.export("pages", *jobs))
+        with Jobs(self.folder / job for job in jobs or ["job"]) as opened:
+            return sorted(row["url"] for row in opened.pages())
 
     def failures(self, *jobs):
-        return {row["url"]: row["reason"] for row in self.export("failures", *jobs)}
+        with Jobs(self.folder / job for job in jobs or ["job"]) as opened:
+            return {row["url"]: row["reason"] for row in opened.failures()}
 
     def refusal(self, *words):
         """The one line with which a command refuses its input."""

@@ -95,7 +95,7 @@ def test_explain_reads_a_url_or_a_file_and_agrees_with_the_crawl(web, tucuxi):
     tucuxi.crawl("a.test")
     [row] = tucuxi.export("pages")
     for source in ("http://a.test/", "saved.html"):
-        shown = tucuxi.run("explain", "bird,feather,nest", source).stdout
+        shown = tucuxi.run("explain", "bird,feather,nest", source, "-a", "measure=cohesion").stdout
         assert f"Score {row['score']:.3f}: relevant" in shown
         assert "albatross" in shown
     assert "404" in tucuxi.run("explain", "bird,nest", "http://a.test/x", status=1).stderr

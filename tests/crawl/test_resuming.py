@@ -27,7 +27,8 @@ def test_kills_lose_and_double_nothing_in_the_job_or_the_feed(web, tucuxi):
     tucuxi.run(*words)
     assert_whole(tucuxi, tree)
     feed = [json.loads(line) for line in (tucuxi.folder / "feed.jsonl").read_text().splitlines()]
-    assert sorted(feed, key=str) == sorted(tucuxi.export("pages"), key=str)
+    marked = [row | {"duplicate_of": None} for row in feed]
+    assert sorted(marked, key=str) == sorted(tucuxi.export("pages"), key=str)
     assert len(web.asked()) <= 300 + 3 * 15
 
 

@@ -28,6 +28,9 @@ def assert_as_released(rows, name):
     assert len(rows) == len(EXPECTED[name]), name
     for row, released in zip(rows, EXPECTED[name], strict=True):
         for column, value in released.items():
+            if column == "text":  # texts are made again, with their own line breaks
+                assert row[column].split() == value.split(), name
+                continue
             assert row[column] == (pytest.approx(value) if isinstance(value, float) else value), name
 
 

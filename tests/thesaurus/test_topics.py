@@ -183,7 +183,7 @@ def test_a_thesaurus_from_elsewhere_cannot_reach_what_is_private(tmp_path, web):
         ("heron, stork, egret, crane\n  BT lifting device", {"crane": "lifts"}),
         (
             "How to set up replication for a database server.",
-            {"replication": "as written", "server": "computer"},
+            {"replication": "copies", "server": "computer"},
         ),
         ("Reports on sport: matches, teams, athletes and competitions.", {"sport": "diversion"}),
         ("crane, construction, concrete, scaffolding", {"crane": "lifts"}),

@@ -37,10 +37,12 @@ class OtherSenses:
         vocabulary = load_lexicon().vocabulary
         self._names: set[str] = set()  # of the terms that can mean nothing else
         self._words: set[str] = set()
+        new_terms = {concept.term for concept in topic.concepts if not concept.offset}
         for term in embedding.terms:
             key = key_of(parse_name(term).term)
             word = vocabulary.word(key)
-            is_ambiguous = word is not None and len(vocabulary.senses(np.array([word]))[0]) > 1
+            senses = 0 if word is None else len(vocabulary.senses(np.array([word]))[0])
+            is_ambiguous = senses + (term in new_terms) > 1
             (self._words if is_ambiguous else self._names).update((key, *plurals_of(key, "en")))
         self._new_senses = {n: vocabulary.word(c.term) for n, c in enumerate(topic.concepts) if not c.offset}
         ambiguous = [topic.concepts[n].term for n, word in self._new_senses.items() if word is not None]
