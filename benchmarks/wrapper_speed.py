@@ -10,8 +10,9 @@ from pathlib import Path
 
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 URL = "http://shop.test/"
 

@@ -1,8 +1,8 @@
 """A small bookshop in several designs, for verification and repair."""
 
 from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.wrapper import learn
 
 TITLES = ["Salt Roads", "The Quiet Ferry", "Nine Lanterns", "Moss", "A Map", "Low Tide", "Old Oak", "Bells"]
 PEOPLE = ["Ada Voss", "Bo Ek-Hall", "Cy Marsh", "Di Ito", "Eva Lund", "Fi Roy", "Gil Ama", "Hu Li", "Io Sen"]

@@ -8,10 +8,12 @@ from shop import ABOUT, BOOKS, INDEX, book_wrapper, old, pages, rebuilt, url, wi
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.checking import check
 from tucuxi_scrapy.wrappers.cotesting import contentions
+from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.labels import texts_after
+from tucuxi_scrapy.wrappers.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.patterns import Patterns
-from tucuxi_scrapy.wrappers.wrapper import Example, Wrapper, learn
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 
 @pytest.fixture(scope="module")

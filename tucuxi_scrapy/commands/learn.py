@@ -23,6 +23,9 @@ class Command(base.Command):
         parser.add_argument(
             "-o", "-O", "--output", type=Path, required=True, metavar="FILE", help="the wrapper"
         )
+        parser.add_argument(
+            "--job", type=Path, help="keep the fields and the repairs of this crawl's wrapper"
+        )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.wrappers import learn_wrapper
@@ -30,7 +33,7 @@ class Command(base.Command):
 
         if len(args) != 1:
             raise UsageError("name one file of marked pages")
-        wrapper, pages = learn_wrapper(Path(args[0]), opts.output, self.settings)
+        wrapper, pages = learn_wrapper(Path(args[0]), opts.output, self.settings, opts.job)
         if str(opts.output) != "-":
             sureness = wrapper.confidence()
             width = max(map(len, sureness))
@@ -39,4 +42,6 @@ class Command(base.Command):
                 advice = "" if sure >= SURE else "mark another page"
                 if twins := wrapper.profiles[field].twins:
                     advice = f"mark a page on which {' and '.join(map(quoted, twins))} differ"
+                elif wrapper.rules.fields[field].rivals:
+                    advice = "its marks fit several places; mark a record in which they differ"
                 print(printable(f"  {field:{width}}  {sure:4.0%}  {advice}".rstrip()))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from html import escape, unescape
 from itertools import groupby
 
-from tucuxi_scrapy.wrappers.locating import locate
+from tucuxi_scrapy.wrappers.locating import places_meant
 from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup
 
 POLICY = (
@@ -26,13 +26,13 @@ _ALT = re.compile(r' alt="([^"]+)"')
 def inert(page: PageMarkup, values: Iterable[str]) -> str:
     """The page's body, with each place of the values highlighted."""
     is_marked = bytearray(len(page.markup))
-    for start, end in (span for value in values for span in locate(page, value)):
+    for start, end in (span for value in values for span in places_meant(page, value)):
         is_marked[start:end] = b"\1" * (end - start)
     parts, position = [], 0
     for piece in PIECE.finditer(page.markup):
         parts.append(" " * (piece.start() > position))
         position = piece.start()
-        if tag := TAG.match(piece[0]):
+        if tag := TAG.match(page.markup, *piece.span()):
             parts.append(_tag(page, tag, any(is_marked[position : piece.end()])))
             position = piece.end()
             continue
@@ -47,6 +47,7 @@ def _tag(page: PageMarkup, tag: re.Match[str], is_marked: bool) -> str:
     closing, name = tag.groups()
     addresses = dict(ADDRESS.findall(tag[0])) if name in ("a", "img") else {}
     notes = " class=marked" if is_marked and addresses else ""
+    notes += "" if closing else f' data-at="{tag.start()}"'
     if address := addresses.get("href") or addresses.get("data-src") or addresses.get("src"):
         notes += f' data-address="{escape(page.absolute(unescape(address)))}"'
     if name == "img":
@@ -54,4 +55,4 @@ def _tag(page: PageMarkup, tag: re.Match[str], is_marked: bool) -> str:
         return f'<span data-image="{escape(unescape(alt[1])) if alt else "Image"}"{notes}></span>'
     if _KEPT.fullmatch(name):
         return f"<{closing}{name}{notes}>"
-    return f"<{closing}div>" if _BLOCKS.fullmatch(name) else " "
+    return f"<{closing}div{notes}>" if _BLOCKS.fullmatch(name) else " "

@@ -12,10 +12,12 @@ from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.operations.marking import checked_value, review_crawl, save_wrapper, try_wrapper
-from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.operations.wrappers import learn_on_job
+from tucuxi_scrapy.wrappers.examples import Example, texts_of
+from tucuxi_scrapy.wrappers.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.verification import texts_of
-from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
+from tucuxi_scrapy.wrappers.records import WRAPPER_FACT
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 LISTED = 100  # pages to choose from
 _changing = Lock()  # two tabs may mark for one wrapper
@@ -38,7 +40,7 @@ def mark(request: FormRequest) -> Response:
 
 def stored(request: FormRequest) -> Response:
     marked = MarksFile(request.workspace, request["wrapper"]).records(request["url"])
-    values = {text for record in marked for value in record.values() for text in texts_of(value)}
+    values = [text for record in marked for value in record.values() for text in texts_of(value)]
     return HTMLResponse(inert(_page(request), values), headers={"Content-Security-Policy": POLICY})
 
 
@@ -95,12 +97,16 @@ def _trial(request: FormRequest, marks: MarksFile) -> dict[str, Any]:
 
 
 def _learn(request: FormRequest, marks: MarksFile) -> Wrapper:
-    return learn(
-        [
-            Example(url, _stored_html(request, page.job or request["job"], url), page.records)
-            for url, page in marks.pages.items()
-        ]
-    )
+    """Marks on a wrapper's own crawl add to what that crawl has read and repaired."""
+    examples = [
+        Example(
+            url, _stored_html(request, page.job or request["job"], url), page.records, "", (*page.without,)
+        )
+        for url, page in marks.pages.items()
+    ]
+    with Job(folder := request.workspace.job(request["job"])) as job:
+        shares_fields = not set(job.fact("fields") or ()).isdisjoint(marks.fields) and job.fact(WRAPPER_FACT)
+    return learn_on_job(examples, folder) if shares_fields else learn(examples)
 
 
 def _page(request: FormRequest) -> PageMarkup:
@@ -124,6 +130,10 @@ def _change(request: FormRequest, marks: MarksFile) -> None:
             marks.mark(request["job"], *place, [_value(request)])
         case "none":
             marks.mark(request["job"], *place, None)
+        case "empty":
+            marks.mark_empty(request["job"], request["url"])
+        case "without":
+            marks.leave_out(request["job"], request["url"], checked_value(_page(request), request["value"]))
         case "unmark":
             marks.unmark(*place)
         case "forget":
@@ -135,7 +145,7 @@ def _change(request: FormRequest, marks: MarksFile) -> None:
 
 
 def _value(request: FormRequest) -> str:
-    return checked_value(_page(request), request["value"])
+    return checked_value(_page(request), request["value"], request.number("at") or None)
 
 
 routes = [route("mark", mark, "GET", "POST"), route("stored", stored), route("review", review)]

@@ -1,14 +1,16 @@
 """The marks of a wrapper. Each change is written at once, to a file that `tucuxi learn` reads."""
 
+from typing import Any
+
 from pydantic import BaseModel, ValidationError
 
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.wrappers.examples import Record, Value
+from tucuxi_scrapy.wrappers.examples import Record, Value, texts_of
+from tucuxi_scrapy.wrappers.marked_values import as_json, checked_records
 from tucuxi_scrapy.wrappers.marks import MAX_PAGES
-from tucuxi_scrapy.wrappers.verification import texts_of
 
 SUFFIX = ".marks.jsonl"
 
@@ -17,8 +19,14 @@ class MarksLine(BaseModel, extra="forbid"):
     """One marked page. Unknown keys are refused, as writing the line again would lose them."""
 
     url: str
-    records: list[Record]
+    records: list[Any]  # of Record
+    without: list[str] = []
     job: str = ""  # the one that holds the page as it was marked
+
+    def to_json(self) -> str:
+        records = [{name: as_json(value) for name, value in record.items()} for record in self.records]
+        line = self.model_copy(update={"records": records})
+        return line.model_dump_json(exclude=None if self.without else {"without"})
 
 
 class MarksFile:
@@ -30,6 +38,7 @@ class MarksFile:
         lines = read_text(self._path).split("\n") if self._path.is_file() else []
         try:
             for page in map(MarksLine.model_validate_json, filter(str.strip, lines)):
+                page.records = checked_records(page.records, self.name)
                 if (earlier := self.pages.setdefault(page.url, page)) is not page:
                     earlier.records += page.records
         except ValidationError:
@@ -50,16 +59,28 @@ class MarksFile:
         """A list is added to what the field holds. A number past the last starts a record."""
         if not field or field.startswith("_"):
             raise InputError("Give the field a name, with no leading _.")
-        if url not in self.pages and len(self.pages) >= MAX_PAGES:
-            raise InputError(f"{MAX_PAGES} pages are marked, which is the most; forget one first.")
-        page = self.pages.setdefault(url, MarksLine(url=url, records=[]))
-        page.job = job
+        page = self._page(job, url)
         if number >= len(page.records):
             page.records.append({})
         record = page.records[min(number, len(page.records) - 1)]
         if isinstance(value, list):
             value = list(dict.fromkeys([*texts_of(record.get(field)), *value]))
         record[field] = value
+        self._write()
+
+    def mark_empty(self, job: str, url: str) -> None:
+        """Pages of this one's kind hold no records."""
+        if self.records(url):
+            raise InputError("This page has marked records; unmark them first.")
+        self._page(job, url)
+        self._write()
+
+    def leave_out(self, job: str, url: str, heading: str) -> None:
+        """Leaves out the block under this heading, or takes it back in."""
+        if not self.records(url):
+            raise InputError("Mark a record on this page first.")
+        page = self._page(job, url)
+        page.without = sorted(set(page.without) ^ {heading})
         self._write()
 
     def unmark(self, url: str, number: int, field: str) -> None:
@@ -75,6 +96,13 @@ class MarksFile:
         self.pages.pop(url, None)
         self._write()
 
+    def _page(self, job: str, url: str) -> MarksLine:
+        if url not in self.pages and len(self.pages) >= MAX_PAGES:
+            raise InputError(f"{MAX_PAGES} pages are marked, which is the most; forget one first.")
+        page = self.pages.setdefault(url, MarksLine(url=url, records=[]))
+        page.job = job
+        return page
+
     def _write(self) -> None:
         with replacing(self._path) as file:
-            file.writelines(f"{page.model_dump_json()}\n".encode() for page in self.pages.values())
+            file.writelines(f"{page.to_json()}\n".encode() for page in self.pages.values())

@@ -12,26 +12,38 @@ from tucuxi_scrapy.utils.terminal import printable
 from tucuxi_scrapy.wrappers import records
 from tucuxi_scrapy.wrappers.extractor import extract_with
 from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.page_types import unnumbered
 from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record
 from tucuxi_scrapy.wrappers.repair import RepairNote, repair
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 logger = logging.getLogger(__name__)
 
-SAMPLE = 60  # pages that a repair looks at
+SAMPLE = 60  # held pages that a repair looks at
+GOOD_PAGES = 20  # and pages that read well, which tell a rare field from a broken one
 VERIFIED_RECORDS = 500  # good records that widen the patterns
 
 
 class Repairer:
     def __init__(self, crawl: Crawl, wrapper: Wrapper) -> None:
         self._crawl, self._job = crawl, crawl.job
+        self._good = dict(self._job.pages_with_records(GOOD_PAGES))
+        self._has_changed = False
         stored = self._job.fact(records.WRAPPER_FACT)
         self._use(Wrapper.from_json(stored, str(self._job.folder)) if stored else wrapper)
 
     def records_of(
         self, url: str, html: str, extraction: Extraction, *, may_hold: bool = True
     ) -> ExtractedRecords:
-        held = html if may_hold and extraction.needs_repair else None
+        if extraction.records and not extraction.needs_repair:
+            self._good[url] = html
+            if len(self._good) > GOOD_PAGES:
+                del self._good[next(iter(self._good))]
+        # Unless the wrapper reads the site as it did, a page that gave no records may yet have some.
+        is_troubled = extraction.needs_repair or not (
+            extraction.records or (self._good and not self._has_changed)
+        )
+        held = html if may_hold and is_troubled else None
         return ExtractedRecords.of(url, extraction, [*self.wrapper.fields], held)
 
     def _use(self, wrapper: Wrapper) -> None:
@@ -43,10 +55,10 @@ class Repairer:
         before, urls, asks = self.wrapper, self._job.held_urls(), list[RepairNote]()
         if urls:
             sample = [(url, self._job.held_html(url)) for url in self._sample(urls)]
-            sample += self._job.good_pages(SAMPLE - len(sample))  # they tell a rare field from a broken one
+            sample += self._good.items()
             repaired = await asyncio.to_thread(lambda: repair(before, [PageMarkup(*page) for page in sample]))
             self._use(repaired.wrapper)
-            asks = repaired.asks
+            asks, self._has_changed = repaired.asks, self._has_changed or bool(repaired.changes)
             for change in repaired.changes:
                 logger.warning("Repaired the wrapper: %s", printable(str(change)))
             with self._crawl.writing():
@@ -70,7 +82,8 @@ class Repairer:
     def _sample(self, urls: list[str]) -> list[str]:
         """The marked pages, whose values are known, and others from all through the crawl."""
         marked = set(self.wrapper.example_urls)
-        spread = urls[:: max(len(urls) // SAMPLE, 1)]
+        alike = [url for url in urls if unnumbered(url) in self.wrapper.kind.addresses]
+        spread = (url for some in (alike, urls) for url in some[:: max(len(some) // SAMPLE, 1)])
         return [*dict.fromkeys([*filter(marked.__contains__, urls), *spread])][:SAMPLE]
 
     def _good_records(self) -> list[Record]:

@@ -158,7 +158,7 @@ class Database:
     def held_html(self, url: str) -> str:
         return zlib.decompress(self._value("SELECT held FROM records WHERE url = ?", url)).decode()
 
-    def good_pages(self, count: int) -> list[tuple[str, str]]:
+    def pages_with_records(self, count: int) -> list[tuple[str, str]]:
         """The URL and HTML of the latest pages that gave records and are not held."""
         query = """SELECT id, url FROM records JOIN pages USING (url)
             WHERE held IS NULL AND rows != '[]' ORDER BY records.rowid DESC LIMIT ?"""

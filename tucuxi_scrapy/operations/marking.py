@@ -10,7 +10,9 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.wrappers import write_wrapper
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
-from tucuxi_scrapy.wrappers.locating import locate, nearest_text
+from tucuxi_scrapy.wrappers.elements import content_end
+from tucuxi_scrapy.wrappers.examples import PlacedText
+from tucuxi_scrapy.wrappers.locating import nearest_text, occurrences
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
@@ -32,13 +34,18 @@ class Review(NamedTuple):
     more: int  # doubts that were left out
 
 
-def checked_value(page: PageMarkup, typed: str) -> str:
-    """The value as it is stored in a mark. It must be on the page."""
+def checked_value(page: PageMarkup, typed: str, clicked: int | None = None) -> str:
+    """The value as it is stored in a mark. `clicked` is where its element begins in the page's markup."""
     if not (value := " ".join(typed.split())):
         raise InputError("The value is empty; select it on the page or type it, or choose None.")
-    if not locate(page, value):
+    if not (spans := occurrences(page, value)):
         hint = f' (the nearest text is "{nearest}")' if (nearest := nearest_text(page, value)) else ""
         raise InputError(f'"{value[:200]}" is not on this page{hint}; give it as the page has it.')
+    if clicked is not None and len(spans) > 1:
+        end = content_end(page, page.markup.find(">", clicked) + 1)
+        for number, span in enumerate(spans, 1):
+            if span.end > clicked and span.start < end:
+                return PlacedText.at(value, number)
     return value
 
 

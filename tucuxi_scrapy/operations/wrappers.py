@@ -10,15 +10,19 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.crawling.fetching import fetch
 from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.wrappers.checking import check
+from tucuxi_scrapy.wrappers.completing import with_what_it_reads
 from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learning import learn
 from tucuxi_scrapy.wrappers.marks import read_marks
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.records import read_wrapper
-from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
+from tucuxi_scrapy.wrappers.records import WRAPPER_FACT, read_wrapper
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+KEPT_PAGES = 20  # of a job, among which some are taken as further marks
 
 
 class LearnedWrapper(NamedTuple):
@@ -31,20 +35,33 @@ class WrapperCheck(NamedTuple):
     problems: list[str]  # none if the wrapper fits
 
 
-def learn_wrapper(marks_file: Path, output: Path, settings: Settings) -> LearnedWrapper:
-    """Fetches the marked pages, and writes their wrapper to `output`."""
+def learn_wrapper(
+    marks_file: Path, output: Path, settings: Settings, job: Path | None = None
+) -> LearnedWrapper:
+    """Fetches the marked pages, and writes their wrapper to `output`. It keeps what the job's wrapper reads."""
     marks = read_marks(marks_file)
     if output.exists() and output.samefile(marks_file):
         raise InputError(f"{output} holds the marks; name another file for the wrapper.")
     responses = fetch([mark.source for mark in marks], settings)
-    wrapper = learn(
-        [
-            Example(url or responses[source].url, _text_of(responses[source], source), records, place)
-            for source, url, records, place in marks
-        ]
-    )
+    examples = [
+        Example(
+            url or responses[source].url, _text_of(responses[source], source), records, place, (*without,)
+        )
+        for source, url, records, place, without in marks
+    ]
+    wrapper = learn_on_job(examples, job) if job else learn(examples)
     write_wrapper(wrapper, output)
     return LearnedWrapper(wrapper, len(marks))
+
+
+def learn_on_job(examples: list[Example], folder: Path) -> Wrapper:
+    """From the marks and from what the job's wrapper, with its repairs, reads on the job's pages."""
+    with Job(folder) as job:
+        if not (stored := job.fact(WRAPPER_FACT)):
+            raise InputError(f"{folder} has no wrapper; name a job of `tucuxi crawl wrapper`.")
+        job.require_content()
+        earlier = Wrapper.from_json(stored, str(folder))
+        return learn(with_what_it_reads(examples, earlier, job.pages_with_records(KEPT_PAGES)))
 
 
 def write_wrapper(wrapper: Wrapper, path: Path) -> None:

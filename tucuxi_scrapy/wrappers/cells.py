@@ -1,8 +1,8 @@
 """A page taken apart for repair: each text and address, with its place and the labels before it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
 from html import unescape
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from tucuxi_scrapy.wrappers.labels import CONTEXT_TEXTS, MAX_LABEL_LENGTH, colum
 from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup, Span
 
 MAX_ANCESTORS = 12  # that identify a cell's position
+_MIN_PAGES, _TEMPLATE_SHARE = 3, 0.9
 
 _CLASS = re.compile(r' (?:class|itemprop)="([^" ]*)')
 _CAPTION = rf"[^\W\d][^:]{{0,{MAX_LABEL_LENGTH}}}: +|[:|\u2013\u2014] +"
@@ -38,11 +39,21 @@ class Cell(NamedTuple):
         return next((tag for tag in reversed(self.tags) if tag not in _INLINE), "")
 
 
+def template_texts(pages: Sequence[PageMarkup], values: Iterable[str]) -> set[str]:
+    """The texts that nearly all the pages have, other than these values."""
+    counts = Counter(text for page in pages for text in set(PIECE.findall(page.markup)) if text[0] != "<")
+    least, known = max(_MIN_PAGES, _TEMPLATE_SHARE * len(pages)), set(map(label_key, values))
+    return {
+        text for text, count in counts.items() if count >= least and label_key(unescape(text)) not in known
+    }
+
+
 class PageCells:
     """A page's cells. A text that opens with a label gives a second one without it."""
 
-    def __init__(self, page: PageMarkup, labels: Iterable[str]) -> None:
-        self.page = page
+    def __init__(self, page: PageMarkup, labels: Iterable[str], template: Container[str] = ()) -> None:
+        """A text of the template, as in a menu, is no cell. A long one, such as a help text, is no label."""
+        self.page, self._template = page, template
         known = (
             r"\W+".join(map(re.escape, label.split())) + r"\b[ :\u2013-]+" for label in sorted(labels)[::-1]
         )
@@ -70,7 +81,10 @@ class PageCells:
             if not (tag := TAG.match(piece[0])):
                 places[-1] += 1
                 header = column_header(self.page, start) if "td" in tags[-3:] else ""
-                yield cell(Span(start, end), (header, *before) if header else before)
+                if piece[0] not in self._template:
+                    yield cell(Span(start, end), (header, *before) if header else before)
+                elif len(piece[0]) > MAX_LABEL_LENGTH:
+                    continue
                 if (caption := self._caption.match(piece[0])) and caption.end() < len(piece[0]):
                     label = label_key(unescape(caption[0]))
                     yield cell(

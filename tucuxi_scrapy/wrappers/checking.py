@@ -1,7 +1,7 @@
 """Says why a wrapper no longer fits its site."""
 
+from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.verification import texts_of
 from tucuxi_scrapy.wrappers.wrapper import NOT_FOUND, Extraction, Wrapper
 
 # The shares of records in which a field may be missing, or doubtful, without being reported.

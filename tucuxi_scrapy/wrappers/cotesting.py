@@ -24,7 +24,7 @@ def contentions(wrapper: Wrapper, pages: Iterable[PageMarkup], top: int) -> list
     """The `top` pages that are most worth marking, each with its most disputed field."""
     ranked = []
     for page in pages:
-        if contended := _contended_fields(wrapper, page):
+        if contended := _contended_fields(wrapper, wrapper.view.of(page)):
             ranked.append((sum(priority for priority, _ in contended), contended[0][1]))
     return [contention for _, contention in sorted(ranked, key=lambda item: -item[0])[:top]]
 

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from tucuxi_scrapy.wrappers.elements import content_end, has_blocks
 from tucuxi_scrapy.wrappers.landmarks import Tokens
-from tucuxi_scrapy.wrappers.page import TAG, PageMarkup, Span
+from tucuxi_scrapy.wrappers.page import INLINE, TAG, PageMarkup, Span
 from tucuxi_scrapy.wrappers.tokens import PAST, TOKEN, bare, generalised, shape
 
 Run = tuple[PageMarkup, tuple[Span, ...]]  # values that follow each other, in the direction of reading
 
 _EMPHASIS = {"b", "strong", "i", "em", "mark", "sub", "sup", "wbr"}
+_IN_PARAGRAPHS = {*INLINE.split(), "br", "img", "p", "ul", "ol", "li"}
 _MAX_VALUE_WORDS = 20  # for a rule that ends a value by counting its words
 _END_TOKENS = 4  # tokens after a value that are examined
 _FORWARD_WINDOW = 1000  # characters in which those tokens are sought
@@ -31,7 +33,7 @@ def endings(runs: list[Run], backward: bool, many: bool) -> Iterator[dict[str, A
     places = [(page, span) for page, spans in runs for span in spans]
     page, first = places[0]
     options = list(
-        _address_endings(page, first) if page.is_address(first) else _text_endings(places, backward)
+        _attribute_endings(page, first) if page.is_in_tag(first) else _text_endings(places, backward)
     )
     seen = {gap(page, *pair, backward) for page, spans in runs for pair in pairwise(spans)}
     gaps = {tokens for tokens in seen if tokens}
@@ -49,7 +51,7 @@ def gap(page: PageMarkup, one: Span, other: Span, backward: bool) -> Tokens | No
     start, end = (other.end, one.start) if backward else (one.end, other.start)
     if not 0 < end - start < _MAX_GAP_CHARACTERS:
         return None
-    if is_address := page.is_address(one):
+    if is_address := page.is_in_tag(one):
         start, end = page.markup.find(">", start) + 1, page.markup.find(">", end) + 1
     tokens = tuple(map(bare, TOKEN.findall(page.markup, start, end)))
     tags = tuple(token for token in tokens if token[0] == "<")
@@ -60,17 +62,27 @@ def gap(page: PageMarkup, one: Span, other: Span, backward: bool) -> Tokens | No
     return tokens[:: -1 if backward else 1] if len(tokens) - len(tags) <= _MAX_GAP_WORDS else None
 
 
-def _address_endings(page: PageMarkup, span: Span) -> Iterator[dict[str, Any]]:
-    segments = page.segments(span)
-    if page.is_whole_address(span) or span not in segments:
+def _attribute_endings(page: PageMarkup, span: Span) -> Iterator[dict[str, Any]]:
+    if page.is_whole_attribute(span):
         yield {}
-    else:
+        return
+    segments, (start, end) = page.segments(span), page.attribute_at(span).span(2)
+    if span in segments:
         yield {"segment": segments.index(span) - len(segments)}
         yield {"segment": segments.index(span)}
+    before, after = page.markup[start : span.start], page.markup[span.end : end]
+    for affixes in ((before.rpartition(" ")[2], after.partition(" ")[0]), (before, after)):
+        if any(affixes):
+            yield {"affixes": affixes}
 
 
 def _text_endings(places: list[tuple[PageMarkup, Span]], backward: bool) -> Iterator[dict[str, Any]]:
     inner = {name for page, span in places for _, name in TAG.findall(page.markup, *span)}
+    if any(has_blocks(page, span) for page, span in places):
+        if not backward and all(content_end(page, span.start) <= span.end + 1 for page, span in places):
+            yield {"to_closer": True}
+        if "p" in inner:
+            yield {"through": tuple(sorted(inner | _IN_PARAGRAPHS))}
     following = [_tokens_after(page, span, backward) for page, span in places]
     closing_tags = {tokens[0].strip("</>") for tokens in following if tokens}
     through = tuple(sorted(inner | (_EMPHASIS - closing_tags)))

@@ -206,7 +206,7 @@ def _by_edge(mark: MarkedPlaces, backward: bool) -> dict[tuple[int, bool], Span]
     edges = {}
     for span in (span for spans in mark.places.values() for span in spans):
         start, end = span
-        if is_address := page.is_address(span):
+        if is_address := page.is_in_tag(span):
             end, start = page.markup.rfind("<", 0, start), page.markup.find(">", end) + 1
         position = len(page.markup) - end if backward else start
         edges[_edge(mark.extent, position, backward, is_address)] = span

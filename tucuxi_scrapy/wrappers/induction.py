@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.ensembles import MarkedPlaces, Places, learn_field
-from tucuxi_scrapy.wrappers.examples import Example, Value
 from tucuxi_scrapy.wrappers.landmarks import Extent
-from tucuxi_scrapy.wrappers.linked_data import properties
 from tucuxi_scrapy.wrappers.list_bounds import with_bounds
 from tucuxi_scrapy.wrappers.lists import MarkedList, best_list_candidate, within
-from tucuxi_scrapy.wrappers.locating import is_whole, locate, nearest_text
+from tucuxi_scrapy.wrappers.locating import is_whole
+from tucuxi_scrapy.wrappers.mark_places import by_value
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+from tucuxi_scrapy.wrappers.rivals import readings_of
 from tucuxi_scrapy.wrappers.rules import ExtractionRules
 from tucuxi_scrapy.wrappers.voting import FieldRules
 
@@ -29,57 +29,16 @@ class LocatedRecords(NamedTuple):
     records: list[dict[str, list[Span]]]
 
 
-def induce(examples: list[Example]) -> ExtractionRules:
-    pages = []
-    many = set()
-    for example in examples:
-        page = PageMarkup(example.url, example.html)
-        records = [
-            {name: _places(page, example, name, value) for name, value in record.items()}
-            for record in example.records
-        ]
-        many |= {name for record in example.records for name in record if isinstance(record[name], list)}
-        pages.append(MarkedList(page, records))
-    return _induce(pages, many)
-
-
 def induce_located(examples: list[LocatedRecords], many: Collection[str] = ()) -> ExtractionRules:
-    """Like `induce`, but only the given spans count, not other occurrences of the same values."""
+    """Only the given spans count, not other occurrences of the same values."""
     pages = []
     for page, records in examples:
-        places = [{name: _by_value(page, spans) for name, spans in record.items()} for record in records]
+        places = [{name: by_value(page, spans) for name, spans in record.items()} for record in records]
         pages.append(MarkedList(page, places))
-    return _induce(pages, many)
+    return induce(pages, many)
 
 
-def _places(page: PageMarkup, example: Example, name: str, value: Value) -> Places:
-    places: Places = {}
-    for text in filter(str.strip, value if isinstance(value, list) else [value or ""]):
-        if spans := locate(page, text):
-            # Occurrences may differ in spacing. Those spelled exactly like the mark are preferred.
-            spellings = _by_value(page, spans)
-            spelling = text if text in spellings else next(iter(spellings))
-            places[spelling] = spellings[spelling]
-        elif any(text in values for values in properties(page).values()):
-            places[text] = []
-        else:
-            nearest = nearest_text(page, text)
-            hint = f'the nearest text is "{nearest}"' if nearest else "it has no text"
-            raise InputError(
-                f'{example.place or example.url}: the {name} "{text}" is not on its page ({hint}); '
-                "copy the value as the page has it."
-            )
-    return places
-
-
-def _by_value(page: PageMarkup, spans: list[Span]) -> Places:
-    places: Places = {}
-    for span in spans:
-        places.setdefault(page.value(span), []).append(span)
-    return places
-
-
-def _induce(pages: list[MarkedList], many: Collection[str]) -> ExtractionRules:
+def induce(pages: list[MarkedList], many: Collection[str]) -> ExtractionRules:
     names = dict.fromkeys(name for _, records in pages for record in records for name in record)
     pages = [MarkedList(page, _sample(records)) for page, records in pages if records]
     if any(len(records) > 1 for _, records in pages):
@@ -112,7 +71,7 @@ def _induce_list(pages: list[MarkedList], names: list[str], many: Collection[str
     if not candidate or candidate.outside == set(names):
         raise InputError(
             "Nothing on the pages separates the marked records; "
-            "mark the first two records of a list and the last, in the page's order."
+            "mark the first two records of a list and the last."
         )
     marks: dict[str, list[MarkedPlaces]] = {name: [] for name in names}
     for (page, records), extents in zip(pages, candidate.extents, strict=True):
@@ -159,12 +118,17 @@ def _without_nested_places(marks: dict[str, list[MarkedPlaces]]) -> dict[str, li
 
 def _learn_rules(name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> FieldRules:
     places = [(extent.page, span) for extent, places in marks for spans in places.values() for span in spans]
+    readings = [] if many or heading else readings_of(name, marks)
+    learned = [learn_field(name, each, many=many, heading=heading) for each in readings]
+    learned = [ensembles for ensembles in learned if len(ensembles) == 1]
+    is_named = len(readings) == len(learned) == 1
     field = FieldRules(
         many=many,
         address=any(page.is_whole_address(span) for page, span in places),
         optional=not all(mark.places for mark in marks),
         heading=heading,
-        ensembles=learn_field(name, marks, many=many, heading=heading),
+        ensembles=learned[0] if is_named else learn_field(name, marks, many=many, heading=heading),
+        rivals=[ensemble for (ensemble,) in learned] if len(learned) > 1 else [],
     )
     field.sureness = round(_confidence(field, marks), 2)
     return field

@@ -9,7 +9,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tucuxi_scrapy.wrappers.page import ADDRESS, PageMarkup, Span
+from tucuxi_scrapy.wrappers.elements import content_end
+from tucuxi_scrapy.wrappers.page import ATTRIBUTE, PageMarkup, Span
 from tucuxi_scrapy.wrappers.tokens import any_tag, pattern, token_pattern
 
 MAX_TRIES = 60  # places of an anchor from which the steps are tried
@@ -50,6 +51,8 @@ class Landmarks(BaseModel):
     steps: Tokens = ()
     attribute: str | None = None  # the value is this attribute of the last tag passed
     segment: int | None = None  # or this part of it, counted from the end if negative
+    affixes: tuple[str, str] | None = None  # or what stands between these in it
+    to_closer: bool = False  # the value is all the rest of its element
     through: Tokens = ()  # elements that may stand within the value; any other tag ends it
     until: tuple[Tokens, ...] = ()  # what else ends it
     words: int | None = Field(default=None, ge=1, le=MAX_STEPS)  # or how many words it has
@@ -76,6 +79,9 @@ class Landmarks(BaseModel):
             return None
         page = extent.page
         text, _, end = self._oriented(Extent.whole(page) if self.latest else extent)
+        if self.to_closer:
+            rest = Span(position + text.startswith(" ", position), content_end(page, position))
+            return RuleMatch((whole,), (rest,)) if (whole := page.value(rest)) else RuleMatch(())
         found = []
         while match := self._value.match(text, position, end):
             if (span := self._span(page, *match.span(1))) and (value := page.value(span)):
@@ -110,8 +116,12 @@ class Landmarks(BaseModel):
         if not self.attribute:
             return Span(start, end)
         tag = start if self.backward else markup.rfind("<", 0, start)
-        addresses = ADDRESS.finditer(markup, tag, markup.find(">", tag))
-        span = next((Span(*match.span(2)) for match in addresses if match[1] == self.attribute), None)
+        attributes = ATTRIBUTE.finditer(markup, tag, markup.find(">", tag))
+        span = next((Span(*match.span(2)) for match in attributes if match[1] == self.attribute), None)
+        if span and self.affixes:
+            before, after = map(re.escape, self.affixes)
+            inner = re.compile(f'(?<![^ "]){before}(.+?){after}(?![^ ])').search(markup, *span)
+            return Span(*inner.span(1)) if inner else None
         if not span or self.segment is None:
             return span
         return next(iter(page.segments(span)[self.segment :]), None)

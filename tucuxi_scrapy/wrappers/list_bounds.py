@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
+from tucuxi_scrapy.wrappers.elements import ancestors, content_end
 from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.page import PIECE, TAG, PageMarkup, naming_attributes
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, ListRule
@@ -28,12 +29,22 @@ def with_bounds(listing: ListRule, rules: ExtractionRules, marked: list[list[Ext
     for extents in marked:
         page, first, last = extents[0].page, extents[0].start, extents[-1].start
         starts = [extent.start for extent, _ in rules.records(page)]
+        if len(extents) > 1 and any(first < start < extents[1].start for start in starts):
+            first, last = _whole_list(page, starts, first, last)  # the marked rows are any rows
         early = [start for start in starts if start < first]
         late = [start for start in starts if start > last]
         heads.append(_Window(page, 0, early[-1] + 1 if early else 0, first + 1, bool(early)))
         tails.append(_Window(page, first, last + 1, late[0] if late else len(page.markup), bool(late)))
     after, before = _landmarks(heads, precede_list=True), _landmarks(tails, precede_list=False)
     return ListRule(openers=listing.openers, after=after, before=before)
+
+
+def _whole_list(page: PageMarkup, starts: list[int], first: int, last: int) -> tuple[int, int]:
+    """The first and the last record in the elements that hold the marked ones."""
+    opening = next((opener.start() for opener in ancestors(page, first)), 0)
+    closing = content_end(page, last)
+    inside = [start for start in starts if opening < start < closing]
+    return min([first, *inside]), max([last, *inside])
 
 
 def _landmarks(windows: list[_Window], precede_list: bool) -> tuple[str, ...]:

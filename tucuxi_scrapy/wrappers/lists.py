@@ -89,7 +89,7 @@ def _openers(page: PageMarkup, record: dict[str, Places], neighbour: dict[str, P
     options = [spans for places in own or record.values() for spans in places.values() if spans]
     rarest = min(options, key=lambda spans: (len(spans), spans[0].start - spans[0].end), default=[])
     for span in rarest[:_MAX_OCCURRENCES]:
-        end = markup.find(">", span.start) + 1 if page.is_address(span) else span.start
+        end = markup.find(">", span.start) + 1 if page.is_in_tag(span) else span.start
         tokens = TOKEN.findall(markup, max(markup.rfind("<", 0, max(end - _MAX_DISTANCE, 0)), 0), end)
         yield from (
             (token,)

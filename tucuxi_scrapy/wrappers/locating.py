@@ -9,7 +9,8 @@ from html import escape
 from itertools import accumulate
 from urllib.parse import unquote
 
-from tucuxi_scrapy.wrappers.page import PIECE, TAG, PageMarkup, Span
+from tucuxi_scrapy.wrappers.examples import PlacedText
+from tucuxi_scrapy.wrappers.page import ADDRESS, ATTRIBUTE, PIECE, TAG, PageMarkup, Span
 
 _MAX_COMPARED_TEXTS = 500  # when the nearest text is sought, as difflib is slow
 _MAX_COMPARED_LENGTH = 200
@@ -36,10 +37,40 @@ def locate(page: PageMarkup, value: str) -> list[Span]:
     return (texts or _text_index(page, True).find(value)) + segments
 
 
+def locate_in_attributes(page: PageMarkup, value: str) -> list[Span]:
+    """As all or part of an attribute that is no address: a title, a date, or the "4" of a class "stars-4"."""
+    wanted = re.escape(escape(" ".join(value.split()), quote=False).replace('"', "&quot;"))
+    spans = (Span(*match.span()) for match in re.finditer(rf"(?<![^\W_]){wanted}(?![^\W_])", page.markup))
+    return [span for span in spans if page.is_in_tag(span) and _is_in_attribute(page, span)]
+
+
+def occurrences(page: PageMarkup, value: str) -> list[Span]:
+    """The places that a mark's `occurrence` counts."""
+    return sorted(locate(page, value)) or locate_in_attributes(page, value)
+
+
+def places_meant(page: PageMarkup, mark: str) -> list[Span]:
+    spans = occurrences(page, mark)
+    return spans[mark.occurrence - 1 : mark.occurrence] if isinstance(mark, PlacedText) else spans
+
+
+def loosely(text: str) -> str:
+    """Without what a mark may spell otherwise than its page: spaces, letter case and the kind of quotes."""
+    return "".join(map(_folded, text))
+
+
+def _is_in_attribute(page: PageMarkup, span: Span) -> bool:
+    tag = page.markup.rfind("<", 0, span.start), page.markup.find(">", span.end)
+    return any(
+        attribute.start(2) <= span.start and span.end <= attribute.end(2) and not ADDRESS.match(attribute[0])
+        for attribute in ATTRIBUTE.finditer(page.markup, *tag)
+    )
+
+
 def is_whole(page: PageMarkup, span: Span) -> bool:
     """Whether the span has its element's text, or its attribute, to itself."""
     before, after = page.markup[max(span.start - 2, 0) : span.start], page.markup[span.end : span.end + 2]
-    return page.is_whole_address(span) or (before.rstrip().endswith(">") and after.lstrip().startswith("<"))
+    return page.is_whole_attribute(span) or (before.rstrip().endswith(">") and after.lstrip().startswith("<"))
 
 
 def nearest_text(page: PageMarkup, value: str) -> str | None:
@@ -82,7 +113,7 @@ class _TextIndex:
         return spans
 
     def _without_spaces(self, text: str) -> str:
-        return "".join(map(_folded, text) if self.loose else text.split())
+        return loosely(text) if self.loose else "".join(text.split())
 
     def _character(self, offset: int) -> Span:
         index = bisect_right(self.starts, offset) - 1

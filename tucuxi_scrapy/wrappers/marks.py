@@ -13,7 +13,8 @@ from tucuxi_scrapy.tables.cells import LIST_SEPARATOR
 from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.urls import normalise
-from tucuxi_scrapy.wrappers.examples import Record, Value
+from tucuxi_scrapy.wrappers.examples import Record, Value, texts_of
+from tucuxi_scrapy.wrappers.marked_values import checked_records, checked_value
 
 MAX_PAGES = 50
 PAGE_HEADINGS = ("_url", "page", "file", "url")  # a field may be called url too, so that comes last
@@ -27,6 +28,7 @@ class PageMarks(NamedTuple):
     url: str | None  # the address of a saved page
     records: list[Record]
     place: str
+    without: list[str]  # the headings of blocks that hold no records
 
 
 def read_marks(path: Path) -> list[PageMarks]:
@@ -39,6 +41,7 @@ def read_marks(path: Path) -> list[PageMarks]:
         mark = _mark(entry, path, f"{path}, line {line}")
         if (earlier := marks.setdefault(mark.source, mark)) is not mark:
             earlier.records.extend(mark.records)
+            earlier.without.extend(mark.without)
     if not any(value for mark in marks.values() for record in mark.records for value in record.values()):
         raise InputError(f"{path} marks no value; write one page a line, as {_EXAMPLE}.")
     if len(marks) > MAX_PAGES:
@@ -124,29 +127,6 @@ def _mark(entry: Any, path: Path, place: str) -> PageMarks:
         raise InputError(f"{place}: it names no page, or no records; write it as {_EXAMPLE}.")
     if not normalise(source := source.strip()):
         source = str(path.parent / Path(source).expanduser())
-    return PageMarks(
-        source, url if file and isinstance(url, str) else None, [_record(r, place) for r in records], place
-    )
-
-
-def _record(record: Any, place: str) -> Record:
-    if not isinstance(record, dict):
-        raise InputError(f"{place}: a record is not an object; write it as {_EXAMPLE}.")
-    checked: Record = {}
-    for name, value in record.items():
-        if not name.strip() or name.startswith("_"):
-            raise InputError(f"{place}: a field cannot be called {name!r}; give it a name with no leading _.")
-        checked[name.strip()] = _value(value, name, place)
-    return checked
-
-
-def _value(value: Any, name: str, place: str) -> Value:
-    members = value if isinstance(value, list) else [value or ""]
-    if not all(isinstance(member, str) for member in members):
-        raise InputError(
-            f"{place}: {name} is not text; give it as the page shows it, a list of such, or null."
-        )
-    texts = [text.strip() for text in members if text.strip()]
-    if not texts:
-        return None
-    return texts if isinstance(value, list) else texts[0]
+    address = url if file and isinstance(url, str) else None
+    without = texts_of(checked_value(entry.get("without"), "without", place))
+    return PageMarks(source, address, checked_records(records, place), place, without)

@@ -1,7 +1,7 @@
 """A page as wrappers see it: one line of well-formed markup, to be searched for landmarks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from html import unescape
@@ -14,12 +14,14 @@ from tucuxi_scrapy.web.html import build_tree
 from tucuxi_scrapy.web.urls import with_encoded_query
 
 ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
+ATTRIBUTE = re.compile(r' ([^ ="<>]+)="([^"]*)"')
+_WORD = re.compile(r'[^ "]+')  # of any other attribute
 _SEGMENT = re.compile(r'[^/?&=.#;"]+')  # of an address
 TAG = re.compile(r"<(/?)([^ >]*)[^<>]*>")
 PIECE = re.compile(r"<[^<>]*>|[^<> ](?:[^<>]*[^<> ])?")  # a tag, or the text between two
 INLINE = "a abbr b bdi big cite code em font i mark nobr q s small span strong sub sup time tt u wbr"
 
-_VOID = re.compile(r"area|base|basefont|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
+VOID = re.compile(r"area|base|basefont|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr")
 _INLINE_TAG = re.compile(rf"</?(?:{INLINE.replace(' ', '|')})(?: [^<>]*)?>")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _NAMING = re.compile(r' (?:id|class|itemprop|property|name|data-[\w-]+)="[^"]{1,80}"')
@@ -32,6 +34,11 @@ class Span(NamedTuple):
 
     start: int
     end: int
+
+
+class Edit(NamedTuple):
+    span: Span
+    markup: str  # that takes its place
 
 
 class TextNode(NamedTuple):
@@ -51,6 +58,8 @@ class PageMarkup:
         tree = build_tree(html) if isinstance(html, str) else html
         self.url, self._encoding = url, encoding
         self._found: dict[tuple[str, int, bool], int] = {}
+        self.views: dict[object, PageMarkup] = {}
+        self._edits: list[Edit] = []
         self.linked_data = [
             node.text() for node in tree.tags("script") if _is_linked_data(node.attrs.get("type"))
         ]
@@ -58,6 +67,27 @@ class PageMarkup:
         self._base = _joined(url, base.attrs.get("href") or "") if base else url
         tree.strip_tags(_INVISIBLE_TAGS)
         self.markup = " ".join(_COMMENT.sub("", tree.html or "").replace("&nbsp;", " ").split())
+
+    def edited(self, edits: Iterable[Edit]) -> "PageMarkup":
+        """A copy, if there are any edits. One that lies inside another is left out."""
+        parts, position, made = list[str](), 0, []
+        for edit in sorted(edits, key=lambda edit: edit.span.start):
+            if edit.span.start >= position:
+                parts += self.markup[position : edit.span.start], edit.markup
+                position = edit.span.end
+                made.append(edit)
+        if not made:
+            return self
+        page = PageMarkup(self.url, "", self._encoding)
+        page.linked_data, page._base, page._edits = self.linked_data, self._base, made
+        page.markup = "".join(parts) + self.markup[position:]
+        return page
+
+    def moved(self, span: Span) -> Span:
+        """Where a span of the page that this is an edited copy of now stands."""
+        earlier = (edit for edit in self._edits if edit.span.end <= span.start)
+        shift = sum(len(markup) - (end - start) for (start, end), markup in earlier)
+        return Span(span.start + shift, span.end + shift)
 
     def find(self, text: str, start: int, end: int, mirrored: bool = False) -> int:
         """Like `str.find`. Searches from the start of the page are cached, as many rules share an anchor."""
@@ -83,7 +113,7 @@ class PageMarkup:
                 nodes.append(TextNode(unescape(piece[0]), Span(*piece.span()), path))
             elif tag[1]:
                 path = path[:-1]
-            elif not _VOID.fullmatch(tag[2]) and not tag[2].startswith("!"):
+            elif not VOID.fullmatch(tag[2]) and not tag[2].startswith("!"):
                 path = (*path[1 - _MAX_PATH_DEPTH :], tag[0])
         return nodes
 
@@ -91,20 +121,28 @@ class PageMarkup:
     def addresses(self) -> list[tuple[str, Span]]:
         """The absolute address of every link and image."""
         spans = (Span(*match.span(2)) for match in ADDRESS.finditer(self.markup))
-        return [(self.value(span), span) for span in spans if self.is_address(span)]
+        return [(self.value(span), span) for span in spans if self.is_in_tag(span)]
 
-    def is_address(self, span: Span) -> bool:
-        """Whether the span lies within a tag."""
+    def is_in_tag(self, span: Span) -> bool:
         return self.markup.rfind("<", 0, span.start) > self.markup.rfind(">", 0, span.start)
 
-    def is_whole_address(self, span: Span) -> bool:
+    def attribute_at(self, span: Span) -> re.Match[str]:
+        """The name and the value of the attribute that the span is in."""
+        attributes = ATTRIBUTE.finditer(self.markup, self.markup.rfind("<", 0, span.start))
+        return next(attribute for attribute in attributes if attribute.end() > span.start)
+
+    def is_whole_attribute(self, span: Span) -> bool:
         is_quoted = self.markup.endswith('="', 0, span.start) and self.markup.startswith('"', span.end)
-        return is_quoted and self.is_address(span)
+        return is_quoted and self.is_in_tag(span)
+
+    def is_whole_address(self, span: Span) -> bool:
+        return self.is_whole_attribute(span) and bool(ADDRESS.match(self.attribute_at(span)[0]))
 
     def segments(self, span: Span) -> list[Span]:
-        """The parts of the address that the span is in, such as a product's number or an image's name."""
-        start, end = self.markup.rfind('"', 0, span.start), self.markup.find('"', span.end)
-        return [Span(*match.span()) for match in _SEGMENT.finditer(self.markup, start, end)]
+        """The parts of the attribute that the span is in, such as a product's number in an address."""
+        attribute = self.attribute_at(span)
+        part = _SEGMENT if ADDRESS.match(attribute[0]) else _WORD
+        return [Span(*match.span()) for match in part.finditer(self.markup, *attribute.span(2))]
 
     def absolute(self, address: str) -> str:
         return _joined(self._base, with_encoded_query(address, self._encoding))
@@ -123,7 +161,7 @@ class PageMarkup:
 
     def texts_before(self, position: int, max_distance: int = 1500) -> Iterator[str]:
         """The texts before a position, nearest first: a value's label is among the first."""
-        if self.is_address(Span(position, position)):
+        if self.is_in_tag(Span(position, position)):
             position = self.markup.rfind("<", 0, position)
         start = self.markup.rfind("<", 0, max(position - max_distance, 1))
         pieces = PIECE.findall(self.markup, max(start, 0), position)

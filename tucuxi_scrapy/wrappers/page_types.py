@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from posixpath import commonpath, dirname
 from urllib.parse import urlsplit
@@ -10,10 +10,12 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel
 
 from tucuxi_scrapy.wrappers.labels import is_label, label_key
-from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span, naming_attributes
 
 NEARBY_TEXTS = 6  # texts on either side of a value, from which a design's phrases are taken
 MAX_PHRASES = 14  # of a design
+MAX_FEATURES = 40
+MIN_FRAME = 0.3  # the share of the examples' names that the site's other pages have too
 
 Design = dict[str, int]  # phrases as the markup has them, and how often at most
 
@@ -47,16 +49,55 @@ def unnumbered(url: str) -> str:
     return re.sub(r"\d+", "0", f"{parts.path}?{parts.query}")
 
 
+def features_of(page: PageMarkup) -> set[str]:
+    """Pieces of markup that may tell one kind of page from another: names of elements, and short texts."""
+    return {
+        *naming_attributes(page.markup),
+        *(f">{node.text}<" for node in page.nodes if is_label(node.text)),
+    }
+
+
+def _spread(features: Iterable[str]) -> list[str]:
+    ordered = sorted(features)
+    return ordered[:: len(ordered) // MAX_FEATURES + 1]
+
+
+def _share_in(page: PageMarkup, features: list[str]) -> float:
+    return sum(feature in page.markup for feature in features) / max(len(features), 1)
+
+
+class OtherKind(BaseModel):
+    """A kind of page that was marked as holding no records."""
+
+    has: list[str]  # what no page with records had
+    lacks: list[str]  # what all of those had
+
+    @classmethod
+    def learn(cls, page: PageMarkup, with_records: Sequence[PageMarkup]) -> "OtherKind":
+        others = [other.markup for other in with_records]
+        has = (
+            each for each in features_of(page) if each in page.markup and all(each not in m for m in others)
+        )
+        shared = (each for each in features_of(with_records[0]) if all(each in markup for markup in others))
+        return cls(has=_spread(has), lacks=_spread(each for each in shared if each not in page.markup))
+
+    def includes(self, page: PageMarkup) -> bool:
+        return _share_in(page, self.has) > (_share_in(page, self.lacks) if self.lacks else 0.5)
+
+
 class PageType(BaseModel):
     designs: list[Design] = []
     folder: str = ""  # that the examples' paths share
     addresses: list[str] = []  # the examples', without their numbers
+    frame: list[str] = []  # names of elements that all the examples had
+    others: list[OtherKind] = []
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
         folder = commonpath([dirname("/" + urlsplit(page.url).path.lstrip("/")) for page, _ in pages])
         addresses = sorted({unnumbered(page.url) for page, _ in pages})
-        return cls(folder=folder.rstrip("/"), addresses=addresses).with_design(pages)
+        frame = _spread(set.intersection(*(set(naming_attributes(page.markup)) for page, _ in pages)))
+        return cls(folder=folder.rstrip("/"), addresses=addresses, frame=frame).with_design(pages)
 
     def with_design(self, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
         design = design_of(pages)
@@ -80,6 +121,13 @@ class PageType(BaseModel):
         present = label_keys_of(page)
         shares = (sum(label_key(phrase) in present for phrase in d) / len(d) for d in self.designs if d)
         return max(shares, default=0)
+
+    def has_frame(self, page: PageMarkup) -> bool:
+        """Whether the page is in the design that the site had, whatever its kind."""
+        return _share_in(page, self.frame) >= MIN_FRAME
+
+    def is_excluded(self, page: PageMarkup) -> bool:
+        return any(other.includes(page) for other in self.others)
 
     def lacks_only_label(self, page: PageMarkup) -> bool:
         """Whether the designs are one phrase, which the page may have dropped along with its field."""

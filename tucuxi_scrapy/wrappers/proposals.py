@@ -7,7 +7,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, Tokens
-from tucuxi_scrapy.wrappers.page import ADDRESS, PIECE, Span, naming_attributes
+from tucuxi_scrapy.wrappers.page import PIECE, Span, naming_attributes
 from tucuxi_scrapy.wrappers.tokens import (
     NUMBER,
     PAST,
@@ -35,6 +35,7 @@ _MAX_SKIPS = 3  # over tags of one name, outside a list
 _MAX_FINAL_TAGS = 2  # tags that a rule names after its last skip
 _MAX_PREFIX_TOKENS = 16  # tokens before a value in its own text that a rule may name one by one
 _MAX_REPEATS = 6  # times that a rule may pass the same token there
+_FIRST_OF_CLASSES = re.compile(r'class="[^" ]+ ')  # the others often tell a state, or the value
 _NUMERAL = re.compile(r"(?<!<h)(?<!</h)\d")
 
 # A rule's weight is the product of the factors for its view, its direction, its anchor and its steps.
@@ -72,6 +73,13 @@ class _Anchor(NamedTuple):
 
 
 def propose(extent: Extent, span: Span, backward: bool) -> Iterator[Landmarks]:
+    """None names the attribute that holds the value, which is another on the next page."""
+    own = extent.page.attribute_at(span)[0].strip() if extent.page.is_in_tag(span) else None
+    rules = _rules_to(extent, span, backward)
+    return (rule for rule in rules if not own or not any(own in part for part in (rule.anchor, *rule.steps)))
+
+
+def _rules_to(extent: Extent, span: Span, backward: bool) -> Iterator[Landmarks]:
     pieces, prefix, attribute = _surroundings(extent, span, backward)
     markup = extent.page.markup
     in_record = extent.start > 0
@@ -127,11 +135,9 @@ def _surroundings(extent: Extent, span: Span, backward: bool) -> tuple[list[re.M
     """The tags and texts on one side, nearest first; the rest of the value's own text; its attribute."""
     markup = extent.page.markup
     attribute, prefix = None, ""
-    if extent.page.is_address(span):
+    if extent.page.is_in_tag(span):
         start, end = markup.rfind("<", 0, span.start), markup.find(">", span.end) + 1
-        attribute = next(
-            match[1] for match in ADDRESS.finditer(markup, start, end) if match.end() > span.start
-        )
+        attribute = extent.page.attribute_at(span)[1]
         edge = start if backward else end
     elif backward:
         edge = min(markup.find("<", span.end), extent.end)
@@ -164,6 +170,8 @@ def _anchors(markup: str, pieces: list[re.Match[str]], backward: bool) -> Iterat
         if names < _MAX_ANCHORS and (found := naming_attributes(piece)[:_MAX_ATTRIBUTES]):
             names += 1
             yield from (_Anchor("tree", name, (REST,), distance, 1) for name in found)
+        if not distance and not backward and (classes := _FIRST_OF_CLASSES.search(piece)):
+            yield _Anchor("tree", classes[0], (REST,), distance, 1)
         if distance < _MAX_ANCHORS:
             weight = _TITLE_TAG if bare(piece) in ("<h1>", "<title>") else _OTHER_TAG
             if piece == bare(piece):

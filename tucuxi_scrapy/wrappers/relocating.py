@@ -1,9 +1,11 @@
 """Finds a lost field again: the slot whose values agree best, across pages, with all that is known of it."""
 
 from collections.abc import Iterator
+from enum import IntEnum
 from functools import cache
 from heapq import nlargest
 from html import escape
+from itertools import islice, product, starmap
 from statistics import fmean
 from typing import NamedTuple
 
@@ -11,16 +13,23 @@ from tucuxi_scrapy.wrappers.cells import Cell, PageCells
 from tucuxi_scrapy.wrappers.labels import is_label, label_key, resembles
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.slots import STOPS, Cut, Slot, consecutive_cells, labelled_slots, placed_slots
-from tucuxi_scrapy.wrappers.verification import FieldProfile
+from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile, overlaps
 from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS
 
 COMPARED_PAGES = 16  # pages on which the slots are compared
+COMPARED_CANDIDATES = 40
 SOURCE_PAGES = 4  # pages from which candidate slots are taken
 CLOSE_SCORE = 0.88  # a candidate with this share of the best score makes the choice uncertain
 # Without a penalty, a cut could win by trimming unusual values until they look usual.
 CUT_COST, RARE_CUT_COST = 0.05, 0.3
 
 Values = list[tuple[Cell, Span]]
+
+
+class SlotEvidence(IntEnum):
+    NONE = 0
+    PATTERNS = 1  # its values look right, and look like little else
+    NAMED = 2  # it holds the known values, or has the field's label
 
 
 class LostField(NamedTuple):
@@ -30,6 +39,7 @@ class LostField(NamedTuple):
     is_address: bool
     is_list: bool
     known: dict[PageCells, list[str]]  # what it was on the pages that are recognised
+    intact: dict[PageCells, list[str]]  # what it is on pages that still read well
 
 
 class SlotCandidate(NamedTuple):
@@ -40,6 +50,7 @@ class SlotCandidate(NamedTuple):
     label: float
     fit: float
     seen: float
+    neighbours: float  # values like it that stand in the same way on a page, itself among them
 
 
 class FieldSearch:
@@ -54,13 +65,16 @@ class FieldSearch:
         self.fit = cache(self.profile.patterns.fit)
         self.label_weight = cache(self._label_weight)
 
-    def best(self, by_patterns_alone: bool) -> SlotCandidate | None:
+    def best(self, least: SlotEvidence) -> SlotCandidate | None:
         """The best candidate, if it has enough evidence and no close one gives other values."""
         candidates = filter(
             None, (self._evaluate(slot, cut) for slot, cut in dict.fromkeys(self._candidates()))
         )
         ranked = sorted(candidates, key=lambda candidate: -candidate.score)
-        if not ranked or not self._has_enough_evidence(best := ranked[0], by_patterns_alone):
+        ranked = [
+            candidate for candidate in ranked[:COMPARED_CANDIDATES] if not self._is_another_field(candidate)
+        ]
+        if not ranked or self._evidence(best := ranked[0]) < least:
             return None
         close = (
             candidate
@@ -164,7 +178,7 @@ class FieldSearch:
     def _evaluate(self, slot: Slot, cut: Cut) -> SlotCandidate | None:
         labels, fits, matches = [], [], []
         extracted: list[str] = []
-        shortened = 0
+        shortened, neighbours = 0, []
         for parsed in self.pages:
             values = self.values(slot, cut, parsed)
             texts = [parsed.page.value(span) for _, span in values]
@@ -176,6 +190,7 @@ class FieldSearch:
                 labels.append(fmean(self._context_score(cell) for cell, _ in values[sample]))
                 fits.append(fmean(self.fit(text[:300]) for text in texts[sample]))
                 extracted += texts
+                neighbours.append(self._count_alike(parsed, values[0][0]))
                 shortened += sum(cell.span != span for cell, span in values)
         distinct = {text.casefold() for text in extracted}
         is_template = (
@@ -198,25 +213,38 @@ class FieldSearch:
         if self.field.is_list:
             evidence *= 1 - 0.7 * len(fits) / len(extracted)  # a column is long
         score = 2 * known_share + evidence * len(fits) / len(self.pages)
-        return SlotCandidate(score, slot, cut, known_share, label, fit, seen)
+        return SlotCandidate(score, slot, cut, known_share, label, fit, seen, fmean(neighbours))
 
-    def _has_enough_evidence(self, candidate: SlotCandidate, by_patterns_alone: bool) -> bool:
-        if candidate.known >= 0.5 or (candidate.label >= 0.45 and candidate.label + candidate.fit >= 1.2):
-            return True
-        if (candidate.label >= 0.8 and candidate.fit >= 0.2) or (
-            candidate.known >= 0.25 and candidate.fit >= 0.8
-        ):
-            return True
+    def _count_alike(self, parsed: PageCells, cell: Cell) -> int:
+        if self.field.is_list or self.field.is_many:
+            return 1
+        same = (each for each in parsed.by_tags[cell.tags] if each.classes == cell.classes)
+        alike = (each for each in same if each.label == cell.label or not self.label_weight(cell.label))
+        return sum(self.fit(parsed.page.value(each.span)[:300]) >= GOOD_FIT for each in islice(alike, 20))
+
+    def _is_another_field(self, candidate: SlotCandidate) -> bool:
+        """Whether it also stands on the pages that read well, and holds something else there."""
+        verdicts = []
+        for parsed, right in self.field.intact.items():
+            if values := self.values(candidate.slot, candidate.cut, parsed)[:KNOWN_ROWS]:
+                texts = (parsed.page.value(span) for _, span in values)
+                verdicts.append(not any(starmap(overlaps, product(texts, right))))
+        return 2 * sum(verdicts) > len(verdicts)
+
+    def _evidence(self, candidate: SlotCandidate) -> SlotEvidence:
+        known, label, fit = candidate.known, candidate.label, candidate.fit
+        if known >= 0.5 or (known >= 0.25 and fit >= 0.8):
+            return SlotEvidence.NAMED
+        # One of several is an entry of an index or a side box, unless a label singles it out.
+        if candidate.neighbours >= (3 if label >= 0.8 else 2):
+            return SlotEvidence.NONE
+        if (label >= 0.45 and label + fit >= 1.2) or (label >= 0.8 and fit >= 0.2):
+            return SlotEvidence.NAMED
         is_distinctive = self.profile.patterns.digits[0] > 0 or self.field.is_address or candidate.seen >= 0.5
         has_enough_samples = len(self.pages) > 2 or self.field.is_list
-        is_relabelled = bool(self.labels) and not candidate.label and not self.field.is_list
-        return (
-            by_patterns_alone
-            and is_distinctive
-            and has_enough_samples
-            and candidate.fit >= 0.8
-            and not is_relabelled
-        )
+        is_relabelled = bool(self.labels) and not label and not self.field.is_list
+        fits = is_distinctive and has_enough_samples and fit >= 0.8 and not is_relabelled
+        return SlotEvidence.PATTERNS if fits else SlotEvidence.NONE
 
     def _differ(self, one: SlotCandidate, other: SlotCandidate) -> bool:
         """Whether two candidates often take other texts from other cells."""

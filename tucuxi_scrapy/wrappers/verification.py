@@ -5,7 +5,8 @@ from itertools import product, starmap
 
 from pydantic import BaseModel
 
-from tucuxi_scrapy.wrappers.examples import Value
+from tucuxi_scrapy.wrappers.elements import count_at_path, path_of
+from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.labels import (
     common_labels,
     context,
@@ -28,10 +29,6 @@ CAPTION_TAGS = ("<th ", "<th>", "<dt", "<label", "<h3", "<h4", "<h5")
 Occurrence = tuple[PageMarkup, Span]
 
 
-def texts_of(value: Value) -> list[str]:
-    return [value] if isinstance(value, str) else value or []
-
-
 class FieldProfile(BaseModel):
     """A field's patterns, its known values, and the labels and headings before it."""
 
@@ -43,6 +40,7 @@ class FieldProfile(BaseModel):
     twins: list[str] = []  # labels of places that the marks did not tell apart, such as a price and a total
     is_subject: bool = False  # the value says what its page is about
     is_lost: bool = False  # its rules were not repaired after a redesign
+    paths: list[str] = []  # the elements round its values
     values: list[str] = []
 
     def with_values(self, values: Iterable[str]) -> "FieldProfile":
@@ -77,6 +75,7 @@ class FieldProfile(BaseModel):
         foreign = frequent_labels(elsewhere, 0.5)
         learned = {
             "is_lost": False,
+            "paths": list(dict.fromkeys([*self.paths, *starmap(path_of, occurrences)]))[-MAX_OCCURRENCES:],
             "other_headings": list(dict.fromkeys([*self.other_headings, *foreign]))[-2 * MAX_OCCURRENCES :],
             "labels": list(dict.fromkeys([*self.labels, *labels])),
             "headings": list(dict.fromkeys([*self.headings, *headings])),
@@ -97,6 +96,13 @@ class FieldProfile(BaseModel):
         nearest, *farther = (context(page, span.start) if self.labels else []) or [""]
         is_there = bool(nearest) and any(resembles(nearest, label) for label in self.labels if label)
         return is_there and not self.is_elsewhere(farther)
+
+    def is_in_place(self, page: PageMarkup, span: Span) -> bool:
+        return not self.paths or path_of(page, span) in self.paths
+
+    def is_among_others(self, page: PageMarkup, span: Span) -> bool:
+        """Whether the span is away from the field's place, and one of several, as in "You may also like"."""
+        return not self.is_in_place(page, span) and count_at_path(page, path_of(page, span)) > 1
 
     def is_elsewhere(self, before_label: Sequence[str]) -> bool:
         texts = set(before_label)
@@ -132,6 +138,8 @@ class FieldProfile(BaseModel):
 
     def alternative_value(self, result: VoteResult, page: PageMarkup) -> str | None:
         """Another plausible value: one that nearly won the vote, or that follows a label in `twins`."""
+        if result.rival and not overlaps(*(texts_of(each)[0] for each in (result.rival, result.value))):
+            return texts_of(result.rival)[0]
         options = [texts_of(alternative) for alternative in result.alternatives[:1] if result.is_close]
         options += [texts_after(page, label) for label in self.twins]
         for texts in options:

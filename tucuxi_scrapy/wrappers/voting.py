@@ -16,6 +16,7 @@ Ensemble = list[Annotated[Rule, Field(discriminator="view")]]
 
 MIN_AGREEMENT = 0.2  # the share of an ensemble's weight that a value needs to win
 CLOSE_VOTE = 2 / 3  # an alternative with this share of the winner's weight may as well be right
+_SURE_RIVAL = 0.5  # the agreement of a rival's own rules
 BACKWARD_BLANK_FACTOR = 0.5  # to a backward rule, an icon after a value looks like a blank
 
 
@@ -27,6 +28,7 @@ class VoteResult(NamedTuple):
     agreement: float = 0.0  # the share of the rules' weight that reads this
     alternatives: tuple[Value, ...] = ()  # what other rules read, highest weight first
     is_close: bool = False  # whether the first of those nearly won
+    rival: Value = None  # what stands at another place that the marks fit, if it differs
 
 
 class FieldRules(BaseModel):
@@ -38,8 +40,17 @@ class FieldRules(BaseModel):
     heading: bool = False  # stands over a run of records
     sureness: float = Field(default=0, ge=0, le=1)
     ensembles: list[Ensemble]  # one for each layout: the first with a value counts, or all if `many`
+    rivals: list[Ensemble] = []  # for each of several places that the marks fit
 
     def read(self, extent: Extent) -> VoteResult:
+        result = self._read_layouts(extent)
+        for rival in self.rivals if result.value else ():
+            other = self.vote(rival, extent)
+            if other.value and other.value != result.value and other.agreement > _SURE_RIVAL:
+                return result._replace(rival=other.value)
+        return result
+
+    def _read_layouts(self, extent: Extent) -> VoteResult:
         results = []
         for ensemble in self.ensembles:
             result = self.vote(ensemble, extent)

@@ -8,20 +8,18 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.examples import Example, Record
-from tucuxi_scrapy.wrappers.induction import induce
-from tucuxi_scrapy.wrappers.landmarks import Extent
+from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.page_types import PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
-from tucuxi_scrapy.wrappers.verification import FieldProfile, texts_of
+from tucuxi_scrapy.wrappers.verification import FieldProfile, quoted
+from tucuxi_scrapy.wrappers.views import PageView
 
-FORMAT = 1
+FORMAT = 2
 KNOWN_ROWS = 20  # rows of a marked list whose values the wrapper remembers
 NOT_FOUND = "not found"
 
-_LEARNED_LABEL_ROWS = 4  # rows of a list from which labels are learned
-_CHECKED_LABEL_ROWS = 3  # and rows in which they are looked for
+_CHECKED_LABEL_ROWS = 3  # rows of a list in which labels are looked for
 _MIN_BLANK_AGREEMENT = 0.5  # with less, a blank beside the field's label is doubted
 # A page is a marked one at another URL if it has over this share of the values that only that one had.
 _RECOGNISED_SHARE = 0.55
@@ -48,6 +46,7 @@ class KnownPage(BaseModel):
 
 class Wrapper(BaseModel):
     format: int = FORMAT
+    view: PageView = PageView()
     rules: ExtractionRules
     profiles: dict[str, FieldProfile]
     kind: PageType
@@ -65,7 +64,7 @@ class Wrapper(BaseModel):
             data = json.loads(text)
             if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
                 raise InputError(f"{name} is a wrapper of the later format {data['format']}; update Tucuxi.")
-            return cls.model_validate(data)
+            return cls.model_validate(data).model_copy(update={"format": FORMAT})  # 2 only adds keys
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
@@ -86,9 +85,9 @@ class Wrapper(BaseModel):
         return [example.url for example in self.examples]
 
     def confidence(self) -> dict[str, float]:
-        """The confidence in each field, divided among its labels if the marks fit several."""
+        """The confidence in each field, divided among the places if the marks fit several."""
         return {
-            name: field.sureness / (len(self.profiles[name].twins) or 1)
+            name: field.sureness / max(len(self.profiles[name].twins), len(field.rivals), 1)
             for name, field in self.rules.fields.items()
         }
 
@@ -109,6 +108,7 @@ class Wrapper(BaseModel):
 
     def read_any_page(self, page: PageMarkup) -> Extraction:
         """Like `read`, but it keeps what the rules find on a page of another type."""
+        page = self.view.of(page)
         rows = self.rules.extract(page)
         labelled = {name for name in self.profiles if self._has_label(name, page, rows)}
         records: list[Record] = []
@@ -119,14 +119,18 @@ class Wrapper(BaseModel):
             }
             records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
-        return Extraction(records, doubts, self._is_of_page_type(page, records, labelled), any(doubts))
+        is_of_type = self._is_of_page_type(page, records, labelled) and self._is_laid_out_alike(
+            page, rows[0], labelled
+        )
+        return Extraction(records, doubts, is_of_type, any(doubts))
 
     def may_be_redesigned(self, page: PageMarkup) -> bool:
         """Whether the page could be of the wrapper's page type, in a new design."""
-        return (
-            self.kind.has_address(page)
-            or bool(self.recognise(page))
-            or self.kind.similarity(page) >= _MIN_PHRASES_IF_REDESIGNED
+        if self.kind.is_excluded(page):
+            return False
+        return self.kind.has_address(page) or (
+            not self.kind.has_frame(page)
+            and (bool(self.recognise(page)) or self.kind.similarity(page) >= _MIN_PHRASES_IF_REDESIGNED)
         )
 
     def recognise(self, page: PageMarkup) -> KnownPage | None:
@@ -154,6 +158,8 @@ class Wrapper(BaseModel):
     def _doubt(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
         profile = self.profiles[name]
         if result.value:
+            if not has_label and self._is_among_others(name, result, page):
+                return f"{quoted(texts_of(result.value)[0])} is one of several in another part of the page"
             return profile.doubt(result, page, has_label)
         if profile.is_lost:
             return f"{NOT_FOUND} since the site changed"
@@ -165,6 +171,23 @@ class Wrapper(BaseModel):
             and profile.has_label_anywhere(page)
         )
         return f"{NOT_FOUND}, though its label is there" if is_overlooked else None
+
+    def _is_among_others(self, name: str, result: VoteResult, page: PageMarkup) -> bool:
+        is_single = not (self.rules.is_list or self.rules.fields[name].many)
+        return (
+            is_single
+            and result.agreement < 1
+            and any(self.profiles[name].is_among_others(page, span) for span in result.spans)
+        )
+
+    def _is_laid_out_alike(self, page: PageMarkup, row: _Row, labelled: set[str]) -> bool:
+        """Without a label or a like address, the values must stand where the marked ones did."""
+        if self.kind.is_excluded(page):
+            return False
+        if labelled or self.kind.is_numbered_alike(page):
+            return True
+        in_place = [self.profiles[name].is_in_place(page, r.spans[0]) for name, r in row.items() if r.spans]
+        return all(in_place) or 2 * sum(in_place) > len(in_place)
 
     def _is_of_page_type(self, page: PageMarkup, records: list[Record], labelled: set[str]) -> bool:
         # A withheld value is still evidence of the page's type if it follows its label.
@@ -179,43 +202,3 @@ class Wrapper(BaseModel):
         has_evidence = share > 0.5 or bool(labelled) or self.kind.has_address(page)
         min_phrases = _MIN_PHRASES_IF_COMPLETE if share == 1 and len(filled) > 2 else _MIN_PHRASES
         return has_evidence and self.kind.is_like(page, self.rules.is_list, min_phrases)
-
-
-def learn(examples: list[Example]) -> Wrapper:
-    rules = induce(examples)
-    marked = [example for example in examples if example.records]
-    pages = [(page := PageMarkup(example.url, example.html), rules.extract(page)) for example in marked]
-    known = [_known_page(example, *page, rules) for example, page in zip(marked, pages, strict=True)]
-    profiles = {name: _field_profile(name, known, pages, rules) for name in rules.fields}
-    first_records = [
-        (page, [span for row in rows[:1] for result in row.values() for span in result.spans])
-        for page, rows in pages
-    ]
-    return Wrapper(rules=rules, profiles=profiles, kind=PageType.learn(first_records), examples=known)
-
-
-def _known_page(example: Example, page: PageMarkup, rows: list[_Row], rules: ExtractionRules) -> KnownPage:
-    extracted = [{name: result.value for name, result in row.items()} for row in rows[:KNOWN_ROWS]]
-    records = extracted + example.records if rules.is_list else example.records
-    values = {}
-    for name, field in rules.fields.items():
-        texts = [text for record in records for text in texts_of(record.get(name))]
-        values[name] = list(dict.fromkeys(map(page.absolute, texts) if field.address else texts))
-    return KnownPage(url=example.url, values=values)
-
-
-def _field_profile(
-    name: str, known: list[KnownPage], pages: list[tuple[PageMarkup, list[_Row]]], rules: ExtractionRules
-) -> FieldProfile:
-    values = (text for example in known for text in example.values[name])
-    occurrences = [
-        (page, min(row[name].spans))
-        for page, rows in pages
-        for row in rows[:_LEARNED_LABEL_ROWS]
-        if row[name].spans
-    ]
-    profile = FieldProfile().with_values(values).with_places(occurrences)
-    if rules.is_list:
-        return profile
-    places = [(page, spans) for page, _ in pages if (spans := rules.fields[name].places(Extent.whole(page)))]
-    return profile.with_ambiguous_labels(places)

@@ -3,7 +3,8 @@ const frame = document.querySelector("iframe");
 const form = document.getElementById("marker");
 const addresses = document.getElementById("addresses");
 
-function offer(value) {
+function offer(value, element) {
+  form.elements.at.value = element?.closest("[data-at]")?.dataset.at ?? "";
   form.elements.value.value = value.replace(/\s+/g, " ").trim();
   form.elements.field.focus({ preventScroll: true });
 }
@@ -16,12 +17,13 @@ function pick({ target, view }) {
   if (!selected) element.classList.add("picked");
   addresses.hidden = true;
   for (const button of addresses.querySelectorAll("[data-of]")) {
-    const address = target.closest(button.dataset.of)?.dataset.address;
+    const holder = target.closest(button.dataset.of);
+    const address = holder?.dataset.address;
     button.hidden = !address;
-    button.onclick = () => offer(address);
+    button.onclick = () => offer(address, holder);
     addresses.hidden &&= !address;
   }
-  offer(selected || element.innerText);
+  offer(selected || element.innerText, selected ? view.getSelection().getRangeAt(0).startContainer.parentElement : element);
 }
 
 // Each mark loads the page again, which must not lose the reader's place.

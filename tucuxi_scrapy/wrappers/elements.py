@@ -1,0 +1,66 @@
+"""The elements round a place in a page's markup."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from tucuxi_scrapy.wrappers.page import INLINE, TAG, VOID, PageMarkup, Span
+
+_PATH_DEPTH = 4
+_FIRST_CLASS = re.compile(r' class="([^" ]*)')
+_INLINE = frozenset(INLINE.split())
+
+
+def ancestors(page: PageMarkup, position: int) -> Iterator[re.Match[str]]:
+    """The opening tags of the elements that hold the position, innermost first."""
+    markup, depth = page.markup, 0
+    while (position := markup.rfind("<", 0, position)) >= 0:
+        if not (tag := TAG.match(markup, position)) or _is_void(tag):
+            continue
+        if tag[1] or depth:
+            depth += 1 if tag[1] else -1
+        else:
+            yield tag
+
+
+def content_end(page: PageMarkup, position: int) -> int:
+    """Where the closing tag of the element that holds the position begins."""
+    depth = 0
+    for tag in TAG.finditer(page.markup, position):
+        if tag[1] and not depth:
+            return tag.start()
+        depth += 0 if _is_void(tag) else -1 if tag[1] else 1
+    return len(page.markup)
+
+
+def content_of(page: PageMarkup, opener: re.Match[str]) -> Span:
+    start = opener.end() + page.markup.startswith(" ", opener.end())
+    return Span(start, max(start, content_end(page, opener.end())))
+
+
+def whole_of(page: PageMarkup, opener: re.Match[str]) -> Span:
+    return Span(opener.start(), page.markup.find(">", content_end(page, opener.end())) + 1)
+
+
+def has_blocks(page: PageMarkup, span: Span) -> bool:
+    """Whether the span runs over paragraphs or the like."""
+    return any(not (tag[2] in _INLINE or _is_void(tag)) for tag in TAG.finditer(page.markup, *span))
+
+
+def path_of(page: PageMarkup, span: Span) -> str:
+    """The nearest elements round a value, each with its first class, less digits: "div.card h3 a"."""
+    tags = islice(ancestors(page, span.start), _PATH_DEPTH)
+    return " ".join(_named(tag[0]) for tag in reversed(list(tags)))
+
+
+def count_at_path(page: PageMarkup, path: str) -> int:
+    return sum(" ".join(map(_named, node.path[-_PATH_DEPTH:])) == path for node in page.nodes)
+
+
+def _named(opener: str) -> str:
+    name, found = opener[1:-1].partition(" ")[0], _FIRST_CLASS.search(opener)
+    return f"{name}.{re.sub('[0-9]+', '', found[1])}" if found else name
+
+
+def _is_void(tag: re.Match[str]) -> bool:
+    return bool(VOID.fullmatch(tag[2])) or tag[2].startswith("!")
