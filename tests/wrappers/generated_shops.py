@@ -44,9 +44,7 @@ class Design(NamedTuple):
         )
 
     def cards(self, goods):
-        card = (
-            '<div class="{c}"><h3><a href="#">{title}</a></h3><p><span class="price">{price}</span></p></div>'
-        )
+        card = '<div class="{c}"><h3><a href="#">{title}</a></h3><p><b class="price">{price}</b></p></div>'
         return "".join(card.format(c=self.names[3], **item) for item in goods if item["price"])
 
     def product(self, item, others):
@@ -74,7 +72,7 @@ class Shop:
         values = {
             "price": f"£{rng.randint(5, 400)}.{rng.randint(10, 99)}",
             "weight": f"{rng.randint(100, 999)} g",
-            "maker": f"{rng.choice(['Voss', 'Ito', 'Lund', 'Marsh'])} {rng.choice(['Works', 'and Sons', 'Ltd'])}",
+            "maker": f"{rng.choice(['Voss', 'Ito', 'Ek'])} {rng.choice(['Works', 'and Sons', 'Co'])}",
         }
         return {"title": title} | {
             k: None if number > 2 and rng.random() < 0.1 else v for k, v in values.items()

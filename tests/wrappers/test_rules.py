@@ -5,10 +5,10 @@ from html import escape
 import pytest
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers import wrapper
+from tucuxi_scrapy.wrappers import learning
 from tucuxi_scrapy.wrappers.cotesting import contentions
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.induction import LocatedRecords, induce, induce_located
+from tucuxi_scrapy.wrappers.induction import LocatedRecords, induce_located
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup
@@ -29,7 +29,7 @@ def fill(template, record):
 
 
 def learn(*marked):
-    rules = induce([Example(URL, html, records) for html, records in marked])
+    rules = learning.learn([Example(URL, html, records) for html, records in marked]).rules
     return ExtractionRules.model_validate_json(rules.model_dump_json(exclude_defaults=True))
 
 
@@ -170,7 +170,7 @@ def test_headings_over_runs():
 
 def test_a_missing_value_shows_the_nearest_text():
     with pytest.raises(InputError, match=r'line 2: the title "Hard Tims".*nearest text is "Hard Times"'):
-        induce([Example(URL, "<p>Read Hard Times today</p>", [{"title": "Hard Tims"}], "line 2")])
+        learning.learn([Example(URL, "<p>Read Hard Times today</p>", [{"title": "Hard Tims"}], "line 2")])
 
 
 def test_located_values_are_not_confused_with_their_repeats():
@@ -187,7 +187,7 @@ def test_cotesting_names_the_page_where_directions_disagree():
     template = "<h4>Price:</h4>{}<h4>Stock:</h4>".format
     marks = [Example(URL, template(f"<p>{b['price']}</p>"), [{"price": b["price"]}]) for b in BOOKS[:2]]
     pages = [PageMarkup("plain", template("<p>3</p>")), PageMarkup("sale", template("<p>9</p><p>6</p>"))]
-    assert contentions(wrapper.learn(marks), pages, 5) == [
+    assert contentions(learning.learn(marks), pages, 5) == [
         ("sale", "price", {"forwards": "9", "backwards": "6"})
     ]
 

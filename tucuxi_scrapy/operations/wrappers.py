@@ -38,7 +38,7 @@ class WrapperCheck(NamedTuple):
 def learn_wrapper(
     marks_file: Path, output: Path, settings: Settings, job: Path | None = None
 ) -> LearnedWrapper:
-    """Fetches the marked pages, and writes their wrapper to `output`. It keeps what the job's wrapper reads."""
+    """Fetches the marked pages, and writes their wrapper to `output`. It keeps what a job's own reads."""
     marks = read_marks(marks_file)
     if output.exists() and output.samefile(marks_file):
         raise InputError(f"{output} holds the marks; name another file for the wrapper.")

@@ -1,6 +1,7 @@
 """The elements round a place in a page's markup."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -53,8 +54,9 @@ def path_of(page: PageMarkup, span: Span) -> str:
     return " ".join(_named(tag[0]) for tag in reversed(list(tags)))
 
 
-def count_at_path(page: PageMarkup, path: str) -> int:
-    return sum(" ".join(map(_named, node.path[-_PATH_DEPTH:])) == path for node in page.nodes)
+def text_paths(page: PageMarkup) -> Counter[str]:
+    """How many of the page's texts stand at each path."""
+    return Counter(" ".join(map(_named, node.path[-_PATH_DEPTH:])) for node in page.nodes)
 
 
 def _named(opener: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 
@@ -24,8 +24,15 @@ def label_key(text: str) -> str:
 
 def context(page: PageMarkup, position: int) -> list[str]:
     """The label keys of the texts before a position, nearest first, after any column header."""
-    texts = (label_key(text[-2 * MAX_LABEL_LENGTH :]) for text in page.texts_before(position))
+    before = page.texts_before(position)
+    nearest = [text for text in islice(before, 1) if not _is_help(text)]
+    texts = (label_key(text[-2 * MAX_LABEL_LENGTH :]) for text in chain(nearest, before))
     return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), CONTEXT_TEXTS)]
+
+
+def _is_help(text: str) -> bool:
+    """A sentence between a label and its value."""
+    return len(text) > MAX_LABEL_LENGTH and text.endswith((".", ")", "?", "!"))
 
 
 def texts_after(page: PageMarkup, label: str) -> list[str]:

@@ -40,7 +40,7 @@ def _rows(record: Any, outer: Record, place: str, room: int) -> Iterator[Record]
             row[name.strip()] = checked_value(value, name, place)
     if len(inner) > 1 or (inner and not room):
         raise InputError(
-            f"{place}: a record can hold one list of records, {MAX_NESTING} deep; make another wrapper for the rest."
+            f"{place}: a record can hold one list of records, {MAX_NESTING} deep; leave out the rest."
         )
     if not inner:
         yield row

@@ -9,12 +9,14 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
+from tucuxi_scrapy.wrappers.elements import text_paths
 from tucuxi_scrapy.wrappers.labels import is_label, label_key
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span, naming_attributes
 
 NEARBY_TEXTS = 6  # texts on either side of a value, from which a design's phrases are taken
 MAX_PHRASES = 14  # of a design
 MAX_FEATURES = 40
+MAX_PATHS = 400
 MIN_FRAME = 0.3  # the share of the examples' names that the site's other pages have too
 
 Design = dict[str, int]  # phrases as the markup has them, and how often at most
@@ -91,6 +93,7 @@ class PageType(BaseModel):
     addresses: list[str] = []  # the examples', without their numbers
     frame: list[str] = []  # names of elements that all the examples had
     others: list[OtherKind] = []
+    paths: list[str] = []  # at which the examples had any text
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
@@ -101,8 +104,9 @@ class PageType(BaseModel):
 
     def with_design(self, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
         design = design_of(pages)
-        is_new = design not in self.designs
-        return self.model_copy(update={"designs": [*self.designs[-4:], design]}) if is_new else self
+        designs = self.designs if design in self.designs else [*self.designs[-4:], design]
+        paths = dict.fromkeys([*self.paths, *(path for page, _ in pages for path in text_paths(page))])
+        return self.model_copy(update={"designs": designs, "paths": list(paths)[-MAX_PATHS:]})
 
     def is_like(self, page: PageMarkup, is_list: bool, share: float) -> bool:
         """Whether the page has this share of a design's phrases, not counting those that an index repeats."""

@@ -126,6 +126,8 @@ class Patterns(BaseModel):
             return "has no digit, unlike the known values"
         if self.digits[1] == 0 and self.count >= MANY_VALUES and not any(map(str.isalpha, value)):
             return "has no letter, unlike the known values"
+        if value[0] in ":|" and not any(pattern[:1] in ([value[0]], [SIGN]) for pattern in self.starts):
+            return "begins with a separator, unlike the known values"
         if len(value) > MAX_LENGTH_RATIO * max(self.length[1], MIN_KNOWN_LENGTH):
             return "is far longer than the known values"
         return None

@@ -5,6 +5,7 @@ from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.induction import LocatedRecords, induce_located
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.rules import ExtractionRules
+from tucuxi_scrapy.wrappers.verification import FieldProfile
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 FIRST_MARKS, ROUNDS = 5, 4  # pages that rules are learned from; then those that they get wrong are added
@@ -138,13 +139,15 @@ def _with_rules(wrapper: Wrapper, rules: ExtractionRules, matches: dict[str, Mat
     for name, found in matches.items():
         is_optional = fields[name].optional or wrapper.rules.fields[name].optional
         fields[name] = fields[name].model_copy(update={"optional": is_optional})
-        places = [
-            (page, span) for page, spans in found.items() for span in spans[: 4 if rules.is_list else 1]
-        ]
-        profiles[name] = profiles[name].with_places(places[:10], is_moved=True)
+        profiles[name] = _moved(profiles[name], found, rules.is_list)
     return wrapper.model_copy(
         update={"rules": ExtractionRules(listing=rules.listing, fields=fields), "profiles": profiles}
     )
+
+
+def _moved(profile: FieldProfile, found: Matches, is_list: bool) -> FieldProfile:
+    places = [(page, span) for page, spans in found.items() for span in spans[: 4 if is_list else 1]]
+    return profile.with_places(places[:10], is_moved=True)
 
 
 def with_new_design(wrapper: Wrapper, matches: dict[str, Matches]) -> Wrapper:
@@ -155,5 +158,10 @@ def with_new_design(wrapper: Wrapper, matches: dict[str, Matches]) -> Wrapper:
     ]
     places.sort(key=lambda place: -len(place[1]))
     kind = wrapper.kind.with_design(places[: min(len(places) // 2 + 1, 8)])
-    profiles = {n: p.model_copy(update={"is_lost": n not in matches}) for n, p in wrapper.profiles.items()}
+    profiles = {
+        name: _moved(profile, matches[name], wrapper.rules.is_list)
+        if name in matches
+        else profile.model_copy(update={"is_lost": True})
+        for name, profile in wrapper.profiles.items()
+    }
     return wrapper.model_copy(update={"kind": kind, "profiles": profiles})

@@ -13,7 +13,7 @@ from tucuxi_scrapy.wrappers.cells import Cell, PageCells
 from tucuxi_scrapy.wrappers.labels import is_label, label_key, resembles
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.slots import STOPS, Cut, Slot, consecutive_cells, labelled_slots, placed_slots
-from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile, overlaps
+from tucuxi_scrapy.wrappers.verification import GOOD_FIT, POOR_FIT, FieldProfile, overlaps
 from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS
 
 COMPARED_PAGES = 16  # pages on which the slots are compared
@@ -29,7 +29,8 @@ Values = list[tuple[Cell, Span]]
 class SlotEvidence(IntEnum):
     NONE = 0
     PATTERNS = 1  # its values look right, and look like little else
-    NAMED = 2  # it holds the known values, or has the field's label
+    HINTED = 2  # its class or its label resembles the field's
+    NAMED = 3  # it holds the known values, or has the field's label
 
 
 class LostField(NamedTuple):
@@ -53,6 +54,11 @@ class SlotCandidate(NamedTuple):
     neighbours: float  # values like it that stand in the same way on a page, itself among them
 
 
+def _is_one_of_several(candidate: SlotCandidate) -> bool:
+    """As an entry of an index or a side box is, unless a label or a known value singles it out."""
+    return candidate.known < 0.5 and candidate.neighbours >= (3 if candidate.label >= 0.9 else 2)
+
+
 class FieldSearch:
     """The search for one field."""
 
@@ -72,7 +78,9 @@ class FieldSearch:
         )
         ranked = sorted(candidates, key=lambda candidate: -candidate.score)
         ranked = [
-            candidate for candidate in ranked[:COMPARED_CANDIDATES] if not self._is_another_field(candidate)
+            candidate
+            for candidate in ranked[:COMPARED_CANDIDATES]
+            if not (_is_one_of_several(candidate) or self._is_another_field(candidate))
         ]
         if not ranked or self._evidence(best := ranked[0]) < least:
             return None
@@ -96,6 +104,8 @@ class FieldSearch:
         for parsed in pages:
             spans = [span for _, span in self.values(candidate.slot, candidate.cut, parsed)]
             valid = [span for span in spans if not self.profile.patterns.mismatch(parsed.page.value(span))]
+            if candidate.fit >= GOOD_FIT and candidate.label < 0.9:
+                valid = [span for span in valid if self.fit(parsed.page.value(span)[:300]) >= POOR_FIT]
             if valid or (candidate.slot.label and not spans):
                 matches[parsed.page] = valid
         return matches
@@ -235,11 +245,10 @@ class FieldSearch:
         known, label, fit = candidate.known, candidate.label, candidate.fit
         if known >= 0.5 or (known >= 0.25 and fit >= 0.8):
             return SlotEvidence.NAMED
-        # One of several is an entry of an index or a side box, unless a label singles it out.
-        if candidate.neighbours >= (3 if label >= 0.8 else 2):
-            return SlotEvidence.NONE
-        if (label >= 0.45 and label + fit >= 1.2) or (label >= 0.8 and fit >= 0.2):
+        if label >= 0.9 and (fit >= 0.2 or self.profile.is_subject):
             return SlotEvidence.NAMED
+        if (label >= 0.45 and label + fit >= 1.2) or (label >= 0.8 and fit >= 0.2):
+            return SlotEvidence.HINTED
         is_distinctive = self.profile.patterns.digits[0] > 0 or self.field.is_address or candidate.seen >= 0.5
         has_enough_samples = len(self.pages) > 2 or self.field.is_list
         is_relabelled = bool(self.labels) and not label and not self.field.is_list

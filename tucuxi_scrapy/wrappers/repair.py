@@ -74,9 +74,14 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings) -> Repair:
     # After a change to the site, fields that raised no doubt may be wrong too.
     has_changed = is_redesign or (bool(broken) and len(failed) > len(good))
     names = [name for name in failing if failing[name] or has_changed or wrapper.rules.is_list]
-    matches = _search(
-        wrapper, names, list(failed), good, SlotEvidence.PATTERNS if is_certain else SlotEvidence.NAMED
+    least = (
+        SlotEvidence.PATTERNS
+        if is_certain
+        else SlotEvidence.HINTED
+        if has_changed and not is_unread
+        else SlotEvidence.NAMED
     )
+    matches = _search(wrapper, names, list(failed), good, least)
     if is_unread and not is_certain and not _is_whole_record(wrapper, matches):
         return Repair(wrapper, [], _unread_pages(wrapper, list(failed)))
     repaired, changed = wrapper, list[str]()
@@ -89,7 +94,9 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings) -> Repair:
     elif matches and (is_redesign or not good) and (relearned := with_new_list(wrapper, matches, good)):
         repaired, changed = relearned, list(matches)
     lost = [name for name in broken if name not in changed and _is_lost(name, failed, len(good), is_redesign)]
-    changes = [_change(name, matches[name]) for name in changed]
+    # Rules for a few pages of an unchanged site only add a layout that the marked pages lacked.
+    is_news = has_changed or not all(map(wrapper.kind.has_frame, failed))
+    changes = [_change(name, matches[name]) for name in changed if is_news]
     return Repair(repaired, changes, _requests_to_mark(repaired, lost, list(failed)))
 
 
@@ -119,11 +126,13 @@ def _search(
     template = set() if is_list else template_texts(pages, values)
     parsed_pages = [PageCells(page, labels, template) for page in pages]
     intact = {PageCells(page, labels, template): good[page].records for page in list(good)[:MAX_INTACT_PAGES]}
-    # An index shows a marked page's values too, so while pages read well, only its address tells that page.
+    # An index or a side box shows a marked page's values too, so they tell it only if its address is gone.
+    has_addresses = bool(good) or any(page.url in wrapper.example_urls for page in pages)
     examples = {
         parsed: example
         for parsed in parsed_pages
-        if (example := wrapper.recognise(parsed.page)) and (example.url == parsed.page.url or not good)
+        if (example := wrapper.recognise(parsed.page))
+        and (example.url == parsed.page.url or not has_addresses)
     }
     matches = {}
     for name in names:

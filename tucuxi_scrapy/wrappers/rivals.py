@@ -11,7 +11,7 @@ MAX_PLACES = 4
 
 
 def readings_of(name: str, marks: list[MarkedPlaces]) -> list[list[MarkedPlaces]]:
-    """The marks narrowed to each place that all of them fit, or to the one that the field is named after.
+    """The marks narrowed to each place that all of them fit, or to the column that the field is named after.
 
     Empty if they fit only one, or if the value is what its page is about, which any page repeats.
     """
@@ -37,7 +37,7 @@ def readings_of(name: str, marks: list[MarkedPlaces]) -> list[list[MarkedPlaces]
     named = [
         n for n, span in enumerate(spans) if label_key(name.replace("_", " ")) in _names_at(extent.page, span)
     ]
-    return [readings[named[0]]] if len(named) == 1 else readings
+    return [readings[named[0]]] if len(named) == 1 and extent.start else readings
 
 
 def _whole_texts(mark: MarkedPlaces) -> list[Span]:

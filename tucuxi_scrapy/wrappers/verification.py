@@ -5,7 +5,7 @@ from itertools import product, starmap
 
 from pydantic import BaseModel
 
-from tucuxi_scrapy.wrappers.elements import count_at_path, path_of
+from tucuxi_scrapy.wrappers.elements import path_of, text_paths
 from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.labels import (
     common_labels,
@@ -15,7 +15,7 @@ from tucuxi_scrapy.wrappers.labels import (
     resembles,
     texts_after,
 )
-from tucuxi_scrapy.wrappers.locating import locate
+from tucuxi_scrapy.wrappers.locating import is_whole, locate
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.patterns import MANY_VALUES, Patterns
 from tucuxi_scrapy.wrappers.rules import VoteResult
@@ -73,9 +73,11 @@ class FieldProfile(BaseModel):
             context_of_other_uses(page, span, labels) for page, span in occurrences if labels and not is_list
         ]
         foreign = frequent_labels(elsewhere, 0.5)
+        own = (path for page, spans in repeats for path in _sole_paths(page, spans))
+        paths = dict.fromkeys([*self.paths, *own, *starmap(path_of, occurrences)])
         learned = {
             "is_lost": False,
-            "paths": list(dict.fromkeys([*self.paths, *starmap(path_of, occurrences)]))[-MAX_OCCURRENCES:],
+            "paths": list(paths)[-MAX_OCCURRENCES:],
             "other_headings": list(dict.fromkeys([*self.other_headings, *foreign]))[-2 * MAX_OCCURRENCES :],
             "labels": list(dict.fromkeys([*self.labels, *labels])),
             "headings": list(dict.fromkeys([*self.headings, *headings])),
@@ -100,10 +102,6 @@ class FieldProfile(BaseModel):
     def is_in_place(self, page: PageMarkup, span: Span) -> bool:
         return not self.paths or path_of(page, span) in self.paths
 
-    def is_among_others(self, page: PageMarkup, span: Span) -> bool:
-        """Whether the span is away from the field's place, and one of several, as in "You may also like"."""
-        return not self.is_in_place(page, span) and count_at_path(page, path_of(page, span)) > 1
-
     def is_elsewhere(self, before_label: Sequence[str]) -> bool:
         texts = set(before_label)
         return texts.isdisjoint(self.headings) and not texts.isdisjoint(self.other_headings)
@@ -125,9 +123,12 @@ class FieldProfile(BaseModel):
             return f"{shown} comes from rules that no longer fit the site"
         # What stands before a page's subject is seldom its label.
         lacks_label = bool(self.labels and all(self.labels) and result.spans) and not self.is_subject
-        if result.agreement >= AGREED and not lacks_label:
+        is_moved = not all(self.is_in_place(page, span) for span in result.spans[:1])
+        if result.agreement >= AGREED and not (lacks_label or is_moved):
             return None
         fit, is_disputed = max(map(self.patterns.fit, texts)), result.agreement < DISPUTED
+        if fit < POOR_FIT and (lacks_label or is_moved):
+            return f"{shown} is unlike the known values, and not in their place"
         if lacks_label and ((is_disputed and fit < GOOD_FIT) or self._is_displaced(page, result.spans[0])):
             return f"{shown} does not follow the label {quoted(self.labels[0])}"
         if fit < POOR_FIT and (
@@ -175,6 +176,12 @@ class FieldProfile(BaseModel):
         if self.is_elsewhere(context(page, span.start)[1:]):
             return True
         return self.has_label_anywhere(page) and not captions(page).isdisjoint(self.labels)
+
+
+def _sole_paths(page: PageMarkup, spans: list[Span]) -> list[str]:
+    """Those at which the page has no other text."""
+    counts = text_paths(page)
+    return [path for span in spans if is_whole(page, span) and counts[path := path_of(page, span)] == 1]
 
 
 def overlaps(one: str, other: str) -> bool:

@@ -8,11 +8,14 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers.elements import path_of, text_paths
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
+from tucuxi_scrapy.wrappers.labels import context, label_key
+from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.page_types import PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
-from tucuxi_scrapy.wrappers.verification import FieldProfile, quoted
+from tucuxi_scrapy.wrappers.verification import AGREED, DISPUTED, POOR_FIT, FieldProfile, is_subject, quoted
 from tucuxi_scrapy.wrappers.views import PageView
 
 FORMAT = 2
@@ -120,7 +123,7 @@ class Wrapper(BaseModel):
             records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
         is_of_type = self._is_of_page_type(page, records, labelled) and self._is_laid_out_alike(
-            page, rows[0], labelled
+            page, rows[0], records[0], labelled
         )
         return Extraction(records, doubts, is_of_type, any(doubts))
 
@@ -142,9 +145,22 @@ class Wrapper(BaseModel):
         for example in self.examples:
             values = self._distinctive_values(example)
             count = sum(value.casefold() in text for value in values)
-            if count > 1 and count > _RECOGNISED_SHARE * len(values):
+            if count > 1 and count > _RECOGNISED_SHARE * len(values) and self._has_subject_of(page, example):
                 matching.append(example)
         return matching[0] if len(matching) == 1 else None  # an index page matches several
+
+    def _has_subject_of(self, page: PageMarkup, example: KnownPage) -> bool:
+        subjects = [
+            value
+            for name, profile in self.profiles.items()
+            if profile.is_subject
+            for value in example.values[name][:1]
+        ]
+        return (
+            not subjects
+            or "<h1" not in page.markup
+            or any(is_subject(page, locate(page, value)) for value in subjects)
+        )
 
     def _distinctive_values(self, example: KnownPage) -> set[str]:
         own = {value for value in chain(*example.values.values()) if len(value) >= _MIN_DISTINCTIVE_LENGTH}
@@ -158,8 +174,8 @@ class Wrapper(BaseModel):
     def _doubt(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
         profile = self.profiles[name]
         if result.value:
-            if not has_label and self._is_among_others(name, result, page):
-                return f"{quoted(texts_of(result.value)[0])} is one of several in another part of the page"
+            if misplacement := self._misplacement(name, result, page, has_label):
+                return f"{quoted(texts_of(result.value)[0])} {misplacement}"
             return profile.doubt(result, page, has_label)
         if profile.is_lost:
             return f"{NOT_FOUND} since the site changed"
@@ -172,19 +188,32 @@ class Wrapper(BaseModel):
         )
         return f"{NOT_FOUND}, though its label is there" if is_overlooked else None
 
-    def _is_among_others(self, name: str, result: VoteResult, page: PageMarkup) -> bool:
-        is_single = not (self.rules.is_list or self.rules.fields[name].many)
-        return (
-            is_single
-            and result.agreement < 1
-            and any(self.profiles[name].is_among_others(page, span) for span in result.spans)
-        )
+    def _misplacement(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
+        """Where a page lacks a field, its rules may read the next one, or another product's."""
+        profile = self.profiles[name]
+        if self.rules.is_list or not result.spans:
+            return None
+        if not has_label and profile.labels and all(profile.labels) and not profile.is_subject:
+            others = {label for other in self.profiles.values() for label in other.labels}
+            others.update(label_key(phrase) for design in self.kind.designs for phrase in design)
+            for label in context(page, min(result.spans).start)[:1]:
+                if label in others.difference(profile.labels, profile.other_labels):
+                    return f"follows {quoted(label)}, and not {quoted(profile.labels[0])}"
+        if profile.is_in_place(page, span := result.spans[0]) or self.rules.fields[name].many:
+            return None
+        if has_label and result.agreement >= DISPUTED:
+            return None
+        if (path := path_of(page, span)) in self.kind.paths:
+            return "stands where the marked pages had something else"
+        if text_paths(page)[path] > 1 and (not has_label or profile.patterns.fit(page.value(span)) < AGREED):
+            return "is one of several in another part of the page"
+        return "is unlike the known values" if profile.patterns.fit(page.value(span)) < POOR_FIT else None
 
-    def _is_laid_out_alike(self, page: PageMarkup, row: _Row, labelled: set[str]) -> bool:
+    def _is_laid_out_alike(self, page: PageMarkup, row: _Row, record: Record, labelled: set[str]) -> bool:
         """Without a label or a like address, the values must stand where the marked ones did."""
         if self.kind.is_excluded(page):
             return False
-        if labelled or self.kind.is_numbered_alike(page):
+        if self.kind.is_numbered_alike(page) or any(record[name] for name in labelled):
             return True
         in_place = [self.profiles[name].is_in_place(page, r.spans[0]) for name, r in row.items() if r.spans]
         return all(in_place) or 2 * sum(in_place) > len(in_place)
