@@ -39,12 +39,13 @@ class Design(NamedTuple):
         links = "".join(f'<li><a href="/{word}">{word}</a></li>' for word in menu)
         return (
             f'<title>{title} | Stores</title><header class="{self.names[0]}"><ul>{links}</ul>'
-            f'<div>Basket: <span class="price">£0.00</span></div></header><main class="{self.names[1]}">{body}'
-            f'</main><footer class="{self.names[2]}"><p>Free delivery over £50.00</p></footer>'
+            f'<div>Basket: <span class="price">£0.00</span></div></header>'
+            f'<main class="{self.names[1]}">{body}</main>'
+            f'<footer class="{self.names[2]}"><p>Free delivery over £50.00</p></footer>'
         )
 
     def cards(self, goods):
-        card = '<div class="{c}"><h3><a href="#">{title}</a></h3><p><b class="price">{price}</b></p></div>'
+        card = '<div class="{c}"><h3><a>{title}</a></h3><p><b class="price">{price}</b></p></div>'
         return "".join(card.format(c=self.names[3], **item) for item in goods if item["price"])
 
     def product(self, item, others):

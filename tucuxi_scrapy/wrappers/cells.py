@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from html import unescape
+from itertools import pairwise
 from typing import NamedTuple
 
 from lxml.html.defs import empty_tags
@@ -17,6 +18,8 @@ _MIN_PAGES, _TEMPLATE_SHARE = 3, 0.9
 _CLASS = re.compile(r' (?:class|itemprop)="([^" ]*)')
 _CAPTION = rf"[^\W\d][^:]{{0,{MAX_LABEL_LENGTH}}}: +|[:|\u2013\u2014] +"
 _INLINE = frozenset(INLINE.split())
+
+TaggedText = tuple[str, str]  # a tag, and the text after it
 
 
 class Cell(NamedTuple):
@@ -39,19 +42,21 @@ class Cell(NamedTuple):
         return next((tag for tag in reversed(self.tags) if tag not in _INLINE), "")
 
 
-def template_texts(pages: Sequence[PageMarkup], values: Iterable[str]) -> set[str]:
-    """The texts that nearly all the pages have, other than these values."""
-    counts = Counter(text for page in pages for text in set(PIECE.findall(page.markup)) if text[0] != "<")
+def template_texts(pages: Sequence[PageMarkup], values: Iterable[str]) -> set[TaggedText]:
+    """The texts that nearly all the pages have after the same tag, other than these values."""
+    counts = Counter(
+        pair for page in pages for pair in set(pairwise(PIECE.findall(page.markup))) if pair[1][0] != "<"
+    )
     least, known = max(_MIN_PAGES, _TEMPLATE_SHARE * len(pages)), set(map(label_key, values))
     return {
-        text for text, count in counts.items() if count >= least and label_key(unescape(text)) not in known
+        pair for pair, count in counts.items() if count >= least and label_key(unescape(pair[1])) not in known
     }
 
 
 class PageCells:
     """A page's cells. A text that opens with a label gives a second one without it."""
 
-    def __init__(self, page: PageMarkup, labels: Iterable[str], template: Container[str] = ()) -> None:
+    def __init__(self, page: PageMarkup, labels: Iterable[str], template: Container[TaggedText] = ()) -> None:
         """A text of the template, as in a menu, is no cell. A long one, such as a help text, is no label."""
         self.page, self._template = page, template
         known = (
@@ -76,12 +81,12 @@ class PageCells:
             near = slice(-MAX_ANCESTORS, None)
             return Cell(span, (*tags[near], *suffix), tuple(classes[-2:]), tuple(places[near]), context)
 
-        for piece in PIECE.finditer(self.page.markup):
+        for previous, piece in pairwise(PIECE.finditer(self.page.markup)):
             start, end = piece.span()
             if not (tag := TAG.match(piece[0])):
                 places[-1] += 1
                 header = column_header(self.page, start) if "td" in tags[-3:] else ""
-                if piece[0] not in self._template:
+                if (previous[0], piece[0]) not in self._template:
                     yield cell(Span(start, end), (header, *before) if header else before)
                 elif len(piece[0]) > MAX_LABEL_LENGTH:
                     continue

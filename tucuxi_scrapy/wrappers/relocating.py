@@ -197,7 +197,8 @@ class FieldSearch:
                 matches.append(len(known & now) / len(known | now))
             if values:
                 sample = slice(None, None, len(values) // 8 + 1)
-                labels.append(fmean(self._context_score(cell) for cell, _ in values[sample]))
+                labelled = values[sample] if self.field.is_list else values[:1]
+                labels.append(fmean(self._context_score(cell) for cell, _ in labelled))
                 fits.append(fmean(self.fit(text[:300]) for text in texts[sample]))
                 extracted += texts
                 neighbours.append(self._count_alike(parsed, values[0][0]))

@@ -44,7 +44,7 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     good = {page: read for page, read in readings.items() if read.is_of_page_type and not read.needs_repair}
     doubted = {page: read for page, read in readings.items() if read.is_of_page_type and read.needs_repair}
     unread = [page for page, read in readings.items() if not read.is_of_page_type]
-    redesigned = {page: readings[page] for page in _maybe_redesigned(wrapper, unread, bool(good))}
+    redesigned = {page: readings[page] for page in _maybe_redesigned(wrapper, unread)}
     # While some pages read well, the others are more likely of another kind than in another design.
     groups = [doubted, redesigned] if good else [doubted | redesigned]
     outcome = Repair(wrapper, [], [])
@@ -52,14 +52,14 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
         searched = sorted(failed, key=lambda page: page.url not in wrapper.example_urls)[:MAX_SEARCHED_PAGES]
         repaired, changes, asks = _repair(outcome.wrapper, {page: failed[page] for page in searched}, good)
         outcome = Repair(repaired, outcome.changes + changes, outcome.asks + asks)
-    return outcome
+    return outcome._replace(asks=outcome.asks or _unread_pages(outcome.wrapper, list(redesigned)))
 
 
-def _maybe_redesigned(wrapper: Wrapper, pages: list[PageMarkup], has_good: bool) -> list[PageMarkup]:
+def _maybe_redesigned(wrapper: Wrapper, pages: list[PageMarkup]) -> list[PageMarkup]:
     """The pages with the surest sign of being of the marked kind, less those far less like the old design."""
     kind, pages = wrapper.kind, list(filter(wrapper.may_be_redesigned, pages))
     addressed = list(filter(kind.has_address, pages))
-    if has_good or any(page.url not in wrapper.example_urls for page in addressed):
+    if any(page.url not in wrapper.example_urls for page in addressed):
         pages = addressed
     similarity = {page: kind.similarity(page) for page in pages}
     return [page for page in pages if 2 * similarity[page] >= max(similarity.values())]
@@ -83,10 +83,12 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings) -> Repair:
     )
     matches = _search(wrapper, names, list(failed), good, least)
     if is_unread and not is_certain and not _is_whole_record(wrapper, matches):
-        return Repair(wrapper, [], _unread_pages(wrapper, list(failed)))
+        return Repair(wrapper, [], [])
     repaired, changed = wrapper, list[str]()
     if not wrapper.rules.is_list:
         for name in matches:
+            if not has_changed and _overrules(name, matches[name], failed):
+                continue
             if relearned := with_new_field(repaired, name, matches[name], failed, good):
                 repaired, changed = relearned, [*changed, name]
         if changed and is_redesign:
@@ -98,6 +100,14 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings) -> Repair:
     is_news = has_changed or not all(map(wrapper.kind.has_frame, failed))
     changes = [_change(name, matches[name]) for name in changed if is_news]
     return Repair(repaired, changes, _requests_to_mark(repaired, lost, list(failed)))
+
+
+def _overrules(name: str, found: Matches, failed: Readings) -> bool:
+    """Whether it differs from a value that raised no doubt."""
+    sure = (
+        page for page in found if not fails(failed[page], name) and field_texts(failed[page].records, name)
+    )
+    return any(set(map(page.value, found[page])) != field_texts(failed[page].records, name) for page in sure)
 
 
 def _shows_change(wrapper: Wrapper, page: PageMarkup) -> bool:
@@ -112,9 +122,19 @@ def _is_whole_record(wrapper: Wrapper, matches: dict[str, Matches]) -> bool:
 
 
 def _unread_pages(wrapper: Wrapper, pages: list[PageMarkup]) -> list[RepairNote]:
-    alike = list(filter(wrapper.kind.is_numbered_alike, pages))
-    text = "some pages with addresses like the marked ones gave no records; if they have any, mark them"
-    return [RepairNote(text, page.url) for page in alike[:1]]
+    kind, advice = wrapper.kind, "gave no records; if they have any, mark them, as"
+    pages = [page for page in pages if not wrapper.read(page).records]
+    alike = [
+        RepairNote(f"pages with addresses like the marked ones {advice}", p.url)
+        for p in pages
+        if kind.is_numbered_alike(p)
+    ]
+    changed = [
+        RepairNote(f"pages in another design {advice}", p.url)
+        for p in pages
+        if kind.frame and not kind.has_frame(p)
+    ]
+    return (alike or changed)[:1]
 
 
 def _search(

@@ -131,10 +131,10 @@ class Wrapper(BaseModel):
         """Whether the page could be of the wrapper's page type, in a new design."""
         if self.kind.is_excluded(page):
             return False
-        return self.kind.has_address(page) or (
-            not self.kind.has_frame(page)
-            and (bool(self.recognise(page)) or self.kind.similarity(page) >= _MIN_PHRASES_IF_REDESIGNED)
-        )
+        if self.kind.frame:
+            return self.kind.has_address(page) or not self.kind.has_frame(page)
+        is_alike = self.kind.has_address(page) or self.kind.similarity(page) >= _MIN_PHRASES_IF_REDESIGNED
+        return is_alike or bool(self.recognise(page))
 
     def recognise(self, page: PageMarkup) -> KnownPage | None:
         """The marked page that this one is, judging by its URL or by its values."""
@@ -201,7 +201,7 @@ class Wrapper(BaseModel):
                     return f"follows {quoted(label)}, and not {quoted(profile.labels[0])}"
         if profile.is_in_place(page, span := result.spans[0]) or self.rules.fields[name].many:
             return None
-        if has_label and result.agreement >= DISPUTED:
+        if (has_label or profile.is_subject) and result.agreement >= DISPUTED:
             return None
         if (path := path_of(page, span)) in self.kind.paths:
             return "stands where the marked pages had something else"
