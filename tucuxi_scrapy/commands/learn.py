@@ -6,7 +6,7 @@ from scrapy.exceptions import UsageError
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.utils.terminal import counted, printable
 
-SURE = 0.8
+SURE = 0.9
 
 
 class Command(base.Command):

@@ -18,7 +18,9 @@ from tucuxi_scrapy.wrappers.rules import ExtractionRules
 from tucuxi_scrapy.wrappers.voting import FieldRules
 
 _MAX_RECORDS = 12  # of a page's marked records, those that rules are learned from
-_DOUBT_PER_MARK = 0.4  # each mark in a layout multiplies the remaining doubt by this
+# `benchmarks/wrapper_sureness.py` compares the confidence that these give with the truth.
+_DOUBT_OF_ONE_MARK = 0.1
+_DOUBT_PER_MARK = 0.4  # each further mark in a layout multiplies the remaining doubt by this
 _HALF_CONFIDENCE_WEIGHT = 0.5  # an ensemble of this total weight halves the confidence
 
 
@@ -145,5 +147,9 @@ def _confidence(field: FieldRules, marks: list[MarkedPlaces]) -> float:
     seen = sum(bool(mark.places) for mark in marks) / (1 if field.many else len(field.ensembles))
     weight = sum(rule.weight for rule in field.ensembles[0])
     return float(
-        right / len(marks) * (1 - _DOUBT_PER_MARK**seen) * weight / (weight + _HALF_CONFIDENCE_WEIGHT)
+        right
+        / len(marks)
+        * (1 - _DOUBT_OF_ONE_MARK * _DOUBT_PER_MARK ** (seen - 1))
+        * weight
+        / (weight + _HALF_CONFIDENCE_WEIGHT)
     )

@@ -61,14 +61,17 @@ class FieldProfile(BaseModel):
         labels = frequent_labels([texts[:1] for texts in contexts], 0.6)
         if len(occurrences) == 1:  # nothing shows what is constant, so only what looks like a label counts
             labels = [label for label in labels if label in captions(occurrences[0][0])]
-        if is_moved and self.labels and not labels:
-            labels = [""]
+        is_list = len(dict(occurrences)) < len(occurrences)  # there, the label is expected to recur
+        is_always = all(
+            any(resembles(text, label) for text in texts[:1] for label in labels) for texts in contexts
+        )
+        if (self.labels and not labels) if is_moved else (labels and not is_always and not is_list):
+            labels = [*labels, ""]
         headings = frequent_labels([texts[1:] for texts in contexts], 0.8)[:1] if labels else []
         repeats = [
             (page, locate(page, page.value(span))[:MAX_OCCURRENCES]) for page, span in occurrences[:10]
         ]
         others = common_labels(repeats)
-        is_list = len(dict(occurrences)) < len(occurrences)  # there, the label is expected to recur
         elsewhere = [
             context_of_other_uses(page, span, labels) for page, span in occurrences if labels and not is_list
         ]
