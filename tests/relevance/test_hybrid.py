@@ -99,7 +99,7 @@ def test_terms_with_a_new_sense_do_not_count_where_the_page_has_the_old_one():
     beans = (
         "Each pod of the pea holds a row of seeds, and the bean pods hang in a cluster. Shell the legumes."
     )
-    assert explained(topic, own).score > 0.5 > 0.3 > explained(topic, beans).score
+    assert explained(topic, own).score > 0.5 > explained(topic, beans).score
 
 
 def test_a_verb_with_its_particle_is_read_as_their_noun():

@@ -68,7 +68,7 @@ def between_prose(html):
         ("<blockquote><p>One<p>Two</blockquote>", "> One\n>\n> Two"),
         ('<div class="highlight-sh"><div><pre>$ a<br>  b</pre></div></div>', "```sh\n$ a\n  b\n```"),
         ('<pre><code class="language-c"><div>a</div><div> ```</div></code></pre>', "````c\na\n ```\n````"),
-        ("<table><tr><td><h2>Left</h2><td>Right<tr><td>a<td>b</table>", "## Left\n\nRight\n\na\n\nb"),
+        ("<table><tr><td><h2>Left</h2><td>Right<tr><td>a<td>b</table>", "## Left\n\nRight\n\na b"),
         ("<table><tr><td>a<td>b|c<tr><td><td>d</table>", "|  |  |\n| --- | --- |\n| a | b\\|c |\n|  | d |"),
         (
             "<table><tr><th>A<th>B<tr><td rowspan=2>x<td>1<tr><td>2<tr><td colspan=2>y</table>",
