@@ -1,6 +1,7 @@
 """Whatever the query and the data, the planned answer is that of fetching everything."""
 
 import random
+from collections import Counter
 from contextlib import closing
 
 import pytest
@@ -105,6 +106,11 @@ def test_the_planned_answer_is_that_of_fetching_everything(tmp_path, first):
     for seed in range(first, first + 75):
         sql, web, whole = some_select(random.Random(seed)), some_web(seed), some_web(seed)
         planned = [tuple(row.values()) for row in answer(model, sql, web).rows]
-        assert planned == unplanned(model, sql, whole), (seed, sql)
+        if sql.endswith(" LIMIT 2"):
+            full = unplanned(model, sql.removesuffix(" LIMIT 2"), whole)
+            assert len(planned) == min(2, len(full)), (seed, sql)
+            assert Counter(planned) <= Counter(full), (seed, sql)
+        else:
+            assert planned == unplanned(model, sql, whole), (seed, sql)
         narrowed += 0 < web.count("countries") < whole.count("countries")
     assert narrowed > 3

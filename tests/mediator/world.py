@@ -4,7 +4,7 @@ from functools import cache
 from urllib.parse import unquote
 
 from tucuxi_scrapy.mediator.model import read_model
-from tucuxi_scrapy.mediator.sources import PageRecords
+from tucuxi_scrapy.mediator.sources import PageRecords, Paging
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.wrapper import learn
 
@@ -89,7 +89,7 @@ class Web:
     """Twenty lands, of which 1, 4, 7… are members."""
 
     def __init__(self):
-        self.fetched = []
+        self.fetched, self.next = [], {}
         self.records = {
             "http://atlas.test/": [{"country": f"Land {n}", "url": url_of(n)} for n in range(20)],
             "http://members.test/": [
@@ -125,4 +125,5 @@ class Web:
             records = [{"form": f"Form of {unquote(url.partition('=')[2])}"}]
         elif (records := self.records.get(url)) is None:
             return PageRecords([], [], "HTTP 404")
-        return PageRecords([{f: record.get(f) for f in fields} for record in records], [{} for _ in records])
+        shown = [{f: record.get(f) for f in fields} for record in records]
+        return PageRecords(shown, [{} for _ in records], None, Paging(self.next.get(url), None))

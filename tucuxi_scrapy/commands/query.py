@@ -44,10 +44,15 @@ class Command(base.Command):
         counts = f"{counted(len(result.rows), 'row')}; "
         counts += f"{counted(fetched, 'page')} fetched, {unchanged:,} found unchanged."
         print(
-            *map(printable, [*_shortened(result.notes), *_shortened(failures), counts]),
+            *map(printable, [*_shortened([*result.lost, *result.notes]), *_shortened(failures), counts]),
             sep="\n",
             file=sys.stderr,
         )
+        if result.lost:
+            raise TucuxiError(
+                "The answer cannot be trusted, as most pages did not give what the query uses; "
+                "mark the page named above, and run `tucuxi learn` again."
+            )
         if failures:
             raise TucuxiError(
                 f"The answer is partial, as {counted(len(failures), 'page')} failed; run it again to retry."

@@ -3,11 +3,13 @@
 import json
 from contextlib import closing
 from itertools import count
+from math import ceil
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.mediator.classes import required_tables
 from tucuxi_scrapy.mediator.cost import bindings_of
 from tucuxi_scrapy.mediator.engine import DECLARED, LIST, Engine
+from tucuxi_scrapy.mediator.limits import early_stop
 from tucuxi_scrapy.mediator.model import Model
 from tucuxi_scrapy.mediator.search import PlannedStep, order_steps
 from tucuxi_scrapy.mediator.sources import Pages
@@ -15,32 +17,35 @@ from tucuxi_scrapy.mediator.statement import Statement, read_statement
 from tucuxi_scrapy.mediator.steps import Step, unordered_plan
 from tucuxi_scrapy.mediator.store import RowStore
 
+BATCH_GROWTH = 1.5  # of the pages read of a table, while a LIMIT lacks rows
+
 
 class Answer(NamedTuple):
     columns: dict[str, type]
     rows: list[dict[str, Any]]
     failures: dict[str, str]  # by URL; if there are any, the answer is partial
     notes: list[str]
+    lost: list[str]  # what most pages did not give; if there is any, the answer cannot be trusted
 
 
 def answer(model: Model, sql: str, pages: Pages) -> Answer:
     with closing(Engine(model)) as engine:
         statement = read_statement(sql, model, engine)
         plan, store = unordered_plan(statement, model), _row_store(model, statement, pages)
-        done: list[Step] = []
-        ordered = list(order_steps(plan, done, store, engine))  # an impossible plan fails here
-        planned = ordered[0] if ordered else None
-        while planned:
-            store.load(
-                planned.step.relation.name, planned.step.columns, bindings_of(planned.probe, store, engine)
-            )
-            done.append(planned.step)
-            # Planned again, as the rows just loaded replace estimates with counts.
-            planned = next(order_steps(plan, done, store, engine), None)
-        for name in statement.columns:
-            engine.fill(name, store.rows(name))
-        names, rows = engine.run(statement.sql)
+        stop = early_stop(statement, model, engine)
+        store.allowed = dict(stop.first_batches)
+        while True:
+            _load(plan, store, engine)
+            for name in statement.columns:
+                engine.fill(name, store.rows(name))
+            names, rows = engine.run(statement.sql)
+            if not store.cut_short or len(rows) >= stop.rows:
+                break
+            # The table read last grows first, as the rows of the others may name more of its pages.
+            last, store.cut_short = store.cut_short[-1], []
+            store.allowed[last] = ceil(store.allowed[last] * BATCH_GROWTH)
         kinds = engine.declared_types(statement.sql)
+    losses = store.losses()
     typed = {
         name: _with_one_type([row[n] for row in rows], kinds[n])
         for n, name in enumerate(_unique_names(names))
@@ -49,13 +54,28 @@ def answer(model: Model, sql: str, pages: Pages) -> Answer:
         {name: kind for name, (kind, _) in typed.items()},
         [{name: values[n] for name, (_, values) in typed.items()} for n in range(len(rows))],
         store.failures,
-        store.converter.notes,
+        [loss.text for loss in losses if not loss.is_grave] + store.converter.notes,
+        [loss.text for loss in losses if loss.is_grave],
     )
+
+
+def _load(plan: list[Step], store: RowStore, engine: Engine) -> None:
+    done: list[Step] = []
+    ordered = list(order_steps(plan, done, store, engine))  # an impossible plan fails here
+    planned = ordered[0] if ordered else None
+    while planned:
+        store.load(
+            planned.step.relation.name, planned.step.columns, bindings_of(planned.probe, store, engine)
+        )
+        done.append(planned.step)
+        # Planned again, as the rows just loaded replace estimates with counts.
+        planned = next(order_steps(plan, done, store, engine), None)
 
 
 def explain(model: Model, sql: str, pages: Pages) -> list[str]:
     with closing(Engine(model)) as engine:
         statement = read_statement(sql, model, engine)
+        stop = early_stop(statement, model, engine)
         ordered = list(
             order_steps(unordered_plan(statement, model), [], _row_store(model, statement, pages), engine)
         )
@@ -65,7 +85,7 @@ def explain(model: Model, sql: str, pages: Pages) -> list[str]:
     )
     return [
         *(f"{number}. {_describe(planned)}" for number, planned in enumerate(ordered, 1)),
-        f"In all: {total}.",
+        f"In all: {total}{', or fewer once LIMIT has its rows' * bool(stop.first_batches)}.",
     ]
 
 
@@ -77,7 +97,9 @@ def _describe(planned: PlannedStep) -> str:
         line += f", only for the {' and '.join(probe.columns)} given by {given_by}"
     tables = [name for name, pages in estimate.pages.items() if pages]
     origin = f" of {', '.join(tables)}" if tables and tables != [step.relation.name] else ""
-    return f"{line}: {_page_count(estimate.cost, estimate.is_exact)}{origin}"
+    sources = (estimate.store.model.sources[name] for name in tables)
+    onward = ", and those that next links lead to" * any(source.follows_next for source in sources)
+    return f"{line}: {_page_count(estimate.cost, estimate.is_exact)}{origin}{onward}"
 
 
 def _page_count(number: float, is_exact: bool) -> str:

@@ -11,17 +11,16 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator.clusters import Demand, LocalSource, choose
-from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
+from tucuxi_scrapy.mediator.sources import PageRecords, Paging, WrappedSource
 
-VERSION = 1
+VERSION = 2
 LOGGED_QUERIES = 200
-SCHEMA = f"""
+SCHEMA = """
 CREATE TABLE IF NOT EXISTS pages (
     source TEXT, url TEXT, wrapper TEXT, checked_at REAL, validators TEXT, fields TEXT, records TEXT,
-    doubts TEXT, PRIMARY KEY (source, url)
+    doubts TEXT, paging TEXT, PRIMARY KEY (source, url)
 );
 CREATE TABLE IF NOT EXISTS queries (id INTEGER PRIMARY KEY, sql TEXT, demands TEXT);
-PRAGMA user_version = {VERSION};
 """
 
 
@@ -39,11 +38,22 @@ class Cache:
         self._db = sqlite3.connect(self.path if is_writable else "", timeout=60)
         self._digests: dict[str, str] = {}
         try:
-            if self._db.execute("PRAGMA user_version").fetchone()[0] > VERSION:
-                raise sqlite3.DatabaseError("it is from a later Tucuxi")
-            self._db.executescript(f"PRAGMA auto_vacuum = FULL; {SCHEMA}")
+            if self._version() != VERSION:
+                self._upgrade()
         except sqlite3.DatabaseError as error:
             raise InputError(f"The cache {self.path} cannot be used ({error}); delete it.") from None
+
+    def _version(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    def _upgrade(self) -> None:
+        if self._version() > VERSION:
+            raise sqlite3.DatabaseError("it is from a later Tucuxi")
+        with self._db:
+            self._db.executescript(f"PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE; {SCHEMA}")
+            if self._version() == 1:  # asked under the lock, as another query may have come first
+                self._db.execute("ALTER TABLE pages ADD COLUMN paging TEXT")
+            self._db.execute(f"PRAGMA user_version = {VERSION}")
 
     def close(self) -> None:
         self._db.close()
@@ -53,19 +63,21 @@ class Cache:
     ) -> dict[str, CacheEntry]:
         """The cached pages that this version of the wrapper read, and that still have these fields."""
         found = self._db.execute(
-            """SELECT url, checked_at, validators, fields, records, doubts FROM pages
+            """SELECT url, checked_at, validators, fields, records, doubts, paging FROM pages
             WHERE source = ? AND wrapper = ? AND url IN (SELECT value FROM json_each(?))""",
             [source.name, self._digest(source), json.dumps([*urls])],
         )
         wanted, now = source.wrapper.fields.keys() & fields, time.time()
         return {
             url: CacheEntry(
-                PageRecords(json.loads(records), json.loads(doubts)),
+                PageRecords(
+                    json.loads(records), json.loads(doubts), None, paging and Paging(*json.loads(paging))
+                ),
                 json.loads(validators),
                 0 <= now - checked_at < source.lifetime,
             )
-            for url, checked_at, validators, kept, records, doubts in found
-            if wanted <= set(json.loads(kept))
+            for url, checked_at, validators, kept, records, doubts, paging in found
+            if wanted <= set(json.loads(kept)) and (paging or not source.follows_next)
         }
 
     def store(
@@ -74,7 +86,8 @@ class Cache:
         values = validators, [*source.wrapper.fields], page.records, page.doubts
         with self._db:
             row = source.name, url, self._digest(source), time.time(), *map(json.dumps, values)
-            self._db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            paging = page.paging and json.dumps(page.paging)
+            self._db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, paging])
 
     def renew(self, source: WrappedSource, url: str) -> None:
         with self._db:

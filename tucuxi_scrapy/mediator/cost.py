@@ -45,7 +45,8 @@ def estimate(
     unread = {table.name: float(len(dry_run.missing[table.name])) for table in tables}
     pages = {name: count - len(store.missing[name]) for name, count in unread.items()}
 
-    is_exact = is_bound
+    is_open_ended = any(unread[table.name] and table.source and table.source.follows_next for table in tables)
+    is_exact = is_bound and not is_open_ended
     input_rows = [] if is_bound else [own.rows for own in inputs]
     for table in reversed(tables):  # a linking table is estimated before the table that it links to
         if (expected := _expected_pages(table, unread, input_rows, dry_run)) > pages[table.name]:

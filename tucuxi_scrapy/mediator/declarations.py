@@ -53,6 +53,7 @@ class TableSection(_Section):
     wrapper: str | None = None
     url: Texts = []
     url_from: str | None = None
+    next: bool = False
     csv: str | None = None
     sqlite: str | None = None
     table: str | None = None
@@ -66,6 +67,8 @@ class TableSection(_Section):
         origin = {key for key in ("wrapper", "url", "url_from", "csv", "sqlite") if getattr(self, key)}
         if origin not in ({"wrapper", "url"}, {"wrapper", "url_from"}, {"csv"}, {"sqlite"}):
             raise ValueError("give it wrapper and url, or wrapper and url_from, or csv, or sqlite.")
+        if self.next and not self.wrapper:
+            raise ValueError("only pages have a next link; remove next.")
         return self
 
 

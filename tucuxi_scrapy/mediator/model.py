@@ -177,7 +177,7 @@ def _add_pages(table: ModelTable, section: TableSection, wrapper_path: Path) -> 
         if set(INPUT.findall(url)) != set(table.inputs) or {"", URL} & set(table.inputs):
             raise InputError("its URLs must all have the same inputs, each with a name such as {country}.")
     wrapper = read_wrapper(str(wrapper_path))
-    table.source = WrappedSource(table.name, wrapper, section.lifetime, may_be_empty=bool(table.inputs))
+    table.source = WrappedSource(table.name, wrapper, section.lifetime, bool(table.inputs), section.next)
     table.columns = {name: Column(many=many) for name, many in wrapper.fields.items()}
     table.columns |= dict.fromkeys([*table.inputs, URL], Column())
 

@@ -14,12 +14,21 @@ class WrappedSource(NamedTuple):
     wrapper: Wrapper
     lifetime: float  # seconds for which its records stay fresh
     may_be_empty: bool = False  # like a page of search results
+    follows_next: bool = False
+
+
+class Paging(NamedTuple):
+    """A page's place in a list of several pages."""
+
+    next_url: str | None
+    digest: str | None  # of all its records, to tell a page that comes again at another URL
 
 
 class PageRecords(NamedTuple):
     records: list[Record]  # verified, as text
     doubts: list[dict[str, str]]  # for each record, why fields were withheld
     failure: str | None = None
+    paging: Paging | None = None  # None if it was not looked for
 
 
 class Pages(Protocol):

@@ -3,18 +3,20 @@
 import logging
 from collections.abc import Collection, Sequence
 
-from scrapy.http import Response, TextResponse
+from scrapy.http import TextResponse
 
 from tucuxi_scrapy.crawling.fetching import Fetcher
 from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.mediator.cache import Cache
 from tucuxi_scrapy.mediator.clusters import Demand
+from tucuxi_scrapy.mediator.paging import paging_of
 from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
 from tucuxi_scrapy.utils.terminal import printable, tracked
+from tucuxi_scrapy.web.html import parse_html
 from tucuxi_scrapy.web.urls import normalise
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.repair import repair
-from tucuxi_scrapy.wrappers.wrapper import Extraction
+from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ class WebPages:
         """With `refresh`, every page counts as stale until this query has revalidated it."""
         self._cache, self._fetcher, self._refresh = cache, fetcher, refresh
         self._seen: dict[tuple[str, str], PageRecords] = {}  # by this query, however short their lifetime
+        self._repaired: dict[str, Wrapper] = {}  # by source, for this query's later batches
         self.demands: list[Demand] = []
         self.fetched = self.unchanged = 0
 
@@ -81,7 +84,7 @@ class WebPages:
                 pages |= dict.fromkeys(urls, _failed("not an HTML page"))
             else:
                 self.fetched += 1
-                if (extraction := source.wrapper.read(_markup_of(reply))).needs_repair:
+                if (extraction := self._extract(source, _markup_of(reply))).needs_repair:
                     suspect[address] = reply
                 pages |= self._keep(source, urls, reply, extraction)
         if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
@@ -89,11 +92,19 @@ class WebPages:
         self._seen |= {(source.name, url): page for url, page in pages.items()}
         return pages
 
+    def _extract(self, source: WrappedSource, page: PageMarkup) -> Extraction:
+        extraction = source.wrapper.read(page)
+        if extraction.needs_repair and (repaired := self._repaired.get(source.name)):
+            return again if (again := repaired.read(page)).is_of_page_type else extraction
+        return extraction
+
     def _repair(
         self, source: WrappedSource, suspect: dict[str, TextResponse], spellings: dict[str, list[str]]
     ) -> dict[str, PageRecords]:
         sample = [_markup_of(reply) for reply in list(suspect.values())[:REPAIR_SAMPLE]]
         repaired, pages = repair(source.wrapper, sample), dict[str, PageRecords]()
+        if repaired.changes:
+            self._repaired[source.name] = repaired.wrapper
         for change in repaired.changes:
             logger.warning(
                 "Repaired the wrapper of %s for this query: %s", source.name, printable(str(change))
@@ -103,11 +114,18 @@ class WebPages:
         return pages
 
     def _keep(
-        self, source: WrappedSource, urls: list[str], response: Response, extraction: Extraction
+        self, source: WrappedSource, urls: list[str], response: TextResponse, extraction: Extraction
     ) -> dict[str, PageRecords]:
-        if not extraction.is_of_page_type and extraction.needs_repair and not source.may_be_empty:
-            return dict.fromkeys(urls, _failed("the page no longer fits its wrapper"))
+        # A search may find nothing, but hardly one that was marked for its results.
+        must_fit = not source.may_be_empty or response.url in source.wrapper.example_urls
+        if not extraction.is_of_page_type and extraction.needs_repair and must_fit:
+            return dict.fromkeys(
+                urls, _failed("the page no longer fits its wrapper; mark it and learn again")
+            )
         page = PageRecords(extraction.records, extraction.doubts)
+        if source.follows_next or source.wrapper.rules.is_list:
+            html = parse_html(response.url, content_of(response).text, response.encoding)
+            page = page._replace(paging=paging_of(html, extraction))
         validators = {
             request_header: value.decode("latin-1")
             for name, request_header in VALIDATORS.items()
