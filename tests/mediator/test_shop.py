@@ -105,3 +105,12 @@ def test_a_list_that_gives_no_records_is_not_an_empty_answer(web, ask):
     for _ in ("fetched", "cached"):
         said = ask("SELECT name FROM list", 1, MODEL.replace('/tools"', '/new/shop/front"'))[1]
         assert "list: 1 of 1 page gave no records" in said
+
+
+def test_an_optional_column_that_is_gone_from_a_marked_page_is_lost(web, tucuxi, ask):
+    marks = [{"name": NAMES[n], "price": f"{n + 10}.50" if n else None} for n in range(4)]
+    examples = [Example(f"{SHOP}/tool/{n}", tool_html(n, n > 0), [marks[n]]) for n in range(4)]
+    (tucuxi.folder / "tools.json").write_text(learn(examples).to_json())
+    web.pages |= {f"{SHOP}/tool/{n}": Reply(tool_html(n, has_price=False)) for n in range(12)}
+    said = ask("SELECT name FROM tools WHERE price < 100", status=1)[1]
+    assert "tools.price: no value on any of 12 pages" in said
