@@ -30,6 +30,13 @@ class Command(base.Command):
         parser.add_argument("--relevant", action="store_true", help="keep only the relevant pages")
         parser.add_argument("--distinct", action="store_true", help="keep one of each set of near-duplicates")
         parser.add_argument("--chunk-size", type=int, metavar="N", help="characters in a chunk; default 2000")
+        for option, metavar, purpose in (
+            ("--column", "NAME", "write only the columns so named"),
+            ("--key", "FIELD", "make one row of the records that share it"),
+            ("--type", "FIELD=TYPE", "read a field of records as integer, number, price or date"),
+            ("--join", "FIELD=JOB", "add the record that JOB has of the page at this field's address"),
+        ):
+            parser.add_argument(option, action="append", default=[], metavar=metavar, help=purpose)
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.export import check_table, export, export_document, export_documents
@@ -38,10 +45,24 @@ class Command(base.Command):
         if len(args) < 2:
             raise UsageError("name a job and a table")
         folders, table = list(map(Path, args[:-1])), args[-1]
-        options = ExportOptions(opts.relevant, opts.distinct, opts.chunk_size)
+        options = ExportOptions(
+            opts.relevant,
+            opts.distinct,
+            opts.chunk_size,
+            columns=tuple(opts.column),
+            key=tuple(opts.key),
+            types=tuple(_pair(text, "--type FIELD=TYPE") for text in opts.type),
+            joins=tuple(
+                (field, Path(job)) for field, job in (_pair(t, "--join FIELD=JOB") for t in opts.join)
+            ),
+        )
         check_table(table, options)
         if table != "documents" and (opts.url or opts.folder):
             raise InputError("--url and --folder are for the table `documents`; leave them out.")
+        if opts.column and (
+            table == "warc" or opts.url or opts.folder or opts.output.suffix.lower() == ".md"
+        ):
+            raise InputError("--column is not for Markdown or WARC; leave it out.")
         if opts.folder and (opts.url or str(opts.output) != "-"):
             raise InputError("--folder takes every document; leave out --url and -o, or --folder.")
         if opts.folder:
@@ -52,3 +73,10 @@ class Command(base.Command):
             exported = export(folders, table, opts.output, options)
         if str(output := opts.folder or opts.output) != "-":
             print(f"Wrote {counted(*exported)} to {output}.", file=sys.stderr)
+
+
+def _pair(text: str, form: str) -> tuple[str, str]:
+    field, _, value = text.partition("=")
+    if not (field and value):
+        raise InputError(f"Cannot read {text!r}; write it as {form}.")
+    return field, value

@@ -34,6 +34,9 @@ def export(folders: Iterable[Path], table: str, output: Path, options: ExportOpt
             return Exported(write_warc(jobs, output, PageSelection(jobs, options).keeps), "page")
         writer_for(output)  # refuses an unknown format before the table is computed
         columns, rows = read_table(jobs, table, options)
+        if unknown := [name for name in options.columns if name not in columns]:
+            raise InputError(f"`{table}` has no column {unknown[0]!r}; use one of {', '.join(columns)}.")
+        columns = {name: columns[name] for name in options.columns} or columns
         return Exported(write_rows(rows, output, columns), "row")
 
 
@@ -67,6 +70,8 @@ def check_table(name: str, options: ExportOptions = WHOLE) -> None:
         raise InputError(
             f"--relevant and --distinct are for {', '.join(PAGE_TABLES)} and warc; leave them out."
         )
+    if options.reshapes_records and name != "records":
+        raise InputError("--key, --type and --join are for the table `records`; leave them out.")
     if options.chunk_size is not None and name != "chunks":
         raise InputError("--chunk-size is for the table `chunks`; leave it out.")
     if options.chunk_size is not None and options.chunk_size < MIN_CHUNK_SIZE:

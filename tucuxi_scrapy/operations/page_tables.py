@@ -49,10 +49,9 @@ def documents(selection: PageSelection) -> Table:
 
 
 def records(selection: PageSelection) -> Table:
-    from tucuxi_scrapy.wrappers.records import record_columns
+    from tucuxi_scrapy.operations.record_table import record_table
 
-    jobs = selection.jobs
-    return Table(record_columns(jobs), (row for row in jobs.records() if selection.keeps(row["_url"])))
+    return record_table(selection)
 
 
 def _chunk_rows(selection: PageSelection) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """Which of the pages an export keeps."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
@@ -11,6 +12,14 @@ class ExportOptions(NamedTuple):
     relevant: bool = False  # only the relevant pages
     distinct: bool = False  # only one of each set of near-duplicates
     chunk_size: int | None = None
+    key: tuple[str, ...] = ()  # the fields that identify a record
+    types: tuple[tuple[str, str], ...] = ()  # a field, and its type
+    joins: tuple[tuple[str, Path], ...] = ()  # a field of addresses, and the job with their records
+    columns: tuple[str, ...] = ()  # to write; none stands for all
+
+    @property
+    def reshapes_records(self) -> bool:
+        return bool(self.key or self.types or self.joins)
 
 
 class PageSelection:

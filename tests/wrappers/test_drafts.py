@@ -1,0 +1,95 @@
+"""Marks drafted from pages that nobody has marked."""
+
+import json
+import random
+
+import pytest
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers.drafting import draft
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.page import PageMarkup
+
+WORDS = "Silent Golden Broken Distant Hidden Bitter River Harbour Garden Winter Lantern Orchard".split()  # noqa: SIM905
+MENU = "<nav><ul>" + "".join(f'<li><a href="/{word}">{word} books</a>' for word in WORDS) + "</ul></nav>"
+CARD = '<li class="card"><h3><a href="{link}">{title}</a></h3><p class="price">{price}</p></li>'
+
+
+def books(seed, count):
+    chance = random.Random(seed)
+    return [
+        {
+            "link": f"http://shop.test/books/{chance.randrange(10**6)}",
+            "title": " ".join(chance.sample(WORDS, 3)),
+            "price": f"£{chance.randrange(5, 90)}.{chance.randrange(10, 99)}",
+            "pages": str(chance.randrange(100, 900)),
+        }
+        for _ in range(count)
+    ]
+
+
+def cards(shown):
+    return f"<ul>{''.join(CARD.format(**book) for book in shown)}</ul>"
+
+
+def detail(seed):
+    book, *others = books(seed, 9)
+    linked = json.dumps({"@type": "Book", "isbn": f"978-{seed}"})
+    return f"""<script type="application/ld+json">{linked}</script>{MENU}<h1>{book["title"]}</h1>
+    <table><tr><th>Price<td>{book["price"]}<tr><th>Pages<td>{book["pages"]}</table>
+    <h2>You may also like</h2>{cards(others)}"""
+
+
+def drafted(*pages, kind=None):
+    return draft([Example(f"http://shop.test/{n}", html, []) for n, html in enumerate(pages)], kind)
+
+
+@pytest.mark.parametrize("seed", [0, 10, 20])
+def test_detail_pages_give_their_own_fields_and_not_those_of_other_items(seed):
+    wrapper = drafted(*(detail(seed + n) for n in range(3))).wrapper
+    [book] = books(seed + 3, 1)
+    del book["link"]
+    read = wrapper.read(PageMarkup("http://shop.test/3", detail(seed + 3)))
+    assert read.records == [book | {"isbn": f"978-{seed + 3}"}]
+
+
+@pytest.mark.parametrize("seed", [0, 10, 20])
+def test_a_list_is_marked_at_its_ends_and_read_whole(seed):
+    examples, wrapper, _ = drafted(*(MENU + cards(books(seed + n, 7)) for n in range(2)))
+    assert [record["title"] for record in examples[0].records] == [
+        books(seed, 7)[n]["title"] for n in (0, 1, 6)
+    ]
+    read = wrapper.read(PageMarkup("http://shop.test/2", MENU + cards(books(99, 5))))
+    assert read.records == [
+        {name: book[name] for name in ("link", "title", "price")} for book in books(99, 5)
+    ]
+
+
+def test_a_tables_header_names_its_fields():
+    rows = "".join("<tr><td>{title}<td>{price}<td>{pages}".format(**book) for book in books(1, 6))
+    head = "<tr><th rowspan=2>Title<th colspan=2>Print<tr><th>Price<th>Pages"
+    assert list(drafted(f"<table>{head}{rows}</table>").wrapper.fields) == [
+        "title",
+        "print_price",
+        "print_pages",
+    ]
+
+
+@pytest.mark.parametrize(("html", "kind"), [("", None), ("<frameset>", None), (detail(1), "list")])
+def test_a_page_with_nothing_to_read_is_refused(html, kind):
+    with pytest.raises(InputError, match="Found no"):
+        drafted(html, kind=kind)
+
+
+def test_learn_takes_the_draft_and_corrections_are_never_replaced(tucuxi):
+    (tucuxi.folder / "out").mkdir()
+    for n in range(3):
+        (tucuxi.folder / f"{n}.html").write_text(detail(n), "utf-8")
+    words = ("draft", "0.html", "1.html", "2.html", "-o", "out/marks.jsonl")
+    assert "4 fields from 3 detail pages" in tucuxi.run(*words, "--wrapper", "first.json").stdout
+    tucuxi.run("learn", "out/marks.jsonl", "-o", "learned.json")
+    first, learned = (
+        json.loads((tucuxi.folder / name).read_bytes()) for name in ("first.json", "learned.json")
+    )
+    assert first["rules"] == learned["rules"]
+    assert "exists" in tucuxi.refusal(*words)
