@@ -12,7 +12,7 @@ from tucuxi_scrapy.operations.record_merging import merged_by_key
 from tucuxi_scrapy.operations.record_types import Price, UnreadText, notation_of, typed_value
 from tucuxi_scrapy.operations.selection import ExportOptions
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.wrapper import learn
+from tucuxi_scrapy.wrappers.learning import learn
 
 
 @pytest.mark.parametrize(

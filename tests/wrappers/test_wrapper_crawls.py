@@ -86,3 +86,22 @@ def test_a_site_spider_on_redis_that_stops_early_still_gives_its_held_records(we
     options = [word for setting in settings for word in ("-s", setting)]
     tucuxi.run("runspider", "shop.py", "-a", "wrapper=books.json", "-O", "feed.jsonl", *options)
     assert feed(tucuxi)[:19] == EXPECTED[:19]
+
+
+def test_after_a_redesign_a_lists_front_page_gives_its_rows_too(web, tucuxi):
+    books = [{"title": book["title"], "price": book["price"]} for book in BOOKS.values()]
+    parts = {"": books[:8], "list/2": books[8:16], "list/3": books[16:24]}
+
+    def serve_list(frame, row):
+        links = '<a href="/list/2">2</a> <a href="/list/3">3</a>'
+        for path, part in parts.items():
+            rows = "".join(row.format(**book) for book in part)
+            web.pages[f"http://shop.test/{path}"] = Reply(frame.format(rows) + links)
+
+    serve_list('<div class="old"><table>{}</table></div>', "<tr><td>{title}<td>{price}")
+    marks = {"url": "http://shop.test/list/2", "records": [*books[8:10], books[15]]}
+    (tucuxi.folder / "marks.jsonl").write_text(json.dumps(marks))
+    tucuxi.run("learn", "marks.jsonl", "-o", "books.json", "-s", "DOWNLOAD_DELAY=0")
+    serve_list('<main class="new">{}</main>', "<article><em>{price}</em><h2>{title}</h2></article>")
+    tucuxi.crawl("shop.test", spider="wrapper", wrapper="books.json")
+    assert sorted(row["title"] for row in tucuxi.export("records")) == sorted(b["title"] for b in books[:24])

@@ -10,7 +10,7 @@ from tucuxi_scrapy.documents.signs import signs_of
 from tucuxi_scrapy.mediator.sources import PageRecords, Paging
 from tucuxi_scrapy.web.html import HtmlPage
 from tucuxi_scrapy.web.urls import host_of, normalise
-from tucuxi_scrapy.wrappers.verification import texts_of
+from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.wrapper import Extraction
 
 _NUMBERING = re.compile(r"\d+|\.\w+$")  # and a file's suffix, before which a number may come

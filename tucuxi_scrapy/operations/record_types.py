@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from datetime import date
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.mediator.values import MAX_EXAMINED_LENGTH, Notation, read_value
 from tucuxi_scrapy.web.urls import host_of
 
-FIELD_TYPES: dict[str, Any] = {"integer": int, "number": float, "price": float, "date": str}
+FIELD_TYPES: dict[str, Any] = {"integer": int, "number": float, "price": float, "date": date}
 
 # A language whose countries differ, as Spanish in numbers and English in dates, needs its region.
 _DECIMAL_MARKS = {

@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -29,8 +30,9 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
     """Write a table and return its number of rows.
 
-    `columns` gives the order and the types: str, int, float, bool or list[str]. A value may be None
-    or missing; keys that are not columns are left out. The path `-` is JSON Lines on standard output.
+    `columns` gives the order and the types: str, int, float, bool, date (as ISO text) or list[str].
+    A value may be None or missing; keys that are not columns are left out.
+    The path `-` is JSON Lines on standard output.
     """
     write = writer_for(path)
     count = 0
@@ -102,12 +104,14 @@ def _write_parquet(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> Non
         int: pa.int64(),
         float: pa.float64(),
         bool: pa.bool_(),
+        date: pa.date32(),
         list[str]: pa.list_(pa.string()),
     }
     schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
+    given = pa.schema([(name, types[str if kind is date else kind]) for name, kind in columns.items()])
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         for group in _row_groups(rows):
-            writer.write_table(pa.Table.from_pylist(group, schema))
+            writer.write_table(pa.Table.from_pylist(group, given).cast(schema))
 
 
 def _row_groups(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -10,12 +10,12 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.draft_details import describes_one_thing, detail_records
 from tucuxi_scrapy.wrappers.draft_lists import RepeatedBlock, list_records, repeated_blocks
 from tucuxi_scrapy.wrappers.draft_pages import main_content
-from tucuxi_scrapy.wrappers.examples import Example, Record, Value
+from tucuxi_scrapy.wrappers.examples import Example, Record, Value, texts_of
+from tucuxi_scrapy.wrappers.learning import learn
 from tucuxi_scrapy.wrappers.linked_data import properties
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.verification import texts_of
-from tucuxi_scrapy.wrappers.wrapper import Wrapper, learn
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 _MIN_LIST_SHARE = 0.4  # of the text that differs between pages, for them to be lists
 _MIN_READ_BACK = 0.9  # of a field's values, marked or not
