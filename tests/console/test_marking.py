@@ -115,6 +115,29 @@ def test_a_list_of_links_is_marked_by_its_first_two_records_and_its_last(web, tu
     expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text(f"{SHOP}books/2")
 
 
+def test_a_click_marks_its_own_place_and_a_page_may_hold_no_records(web, tucuxi, tab, console):
+    rows = "<tr><td>Ash<td>2<td>2<tr><td>Elm<td>3<td>3<tr><td>Fir<td>1<td>5<tr><td>Yew<td>4<td>4"
+    web.pages[SHOP] = Reply(
+        f"<title>League</title><table><tr><th>Team<th>Drawn<th>Lost{rows}</table><a href=a>A</a>"
+    )
+    web.pages[f"{SHOP}a"] = Reply("<title>Cups</title><h1>Cups</h1><table><tr><td>Ash<td>7<td>8</table>")
+    tucuxi.crawl(SHOP, content="true")
+    tab.get_by_role("link", name="Wrappers").click()
+    tab.get_by_label("Name of the wrapper").fill("league")
+    tab.get_by_role("button", name="Start marking").click()
+    tab.get_by_role("link", name="League", exact=True).click()
+    for record, row in enumerate((1, 2, 4)):
+        tab.wait_for_load_state()
+        tab.frame_locator("iframe").locator("tr").nth(row).locator("td").last.click()
+        tab.get_by_label("Record", exact=False).first.select_option(str(record))
+        mark(tab, "n")
+    expect(tab.locator("#trial tbody tr td:last-child")).to_contain_text(["2", "3", "5", "4"])
+    tab.get_by_role("link", name="Choose another page").click()
+    tab.get_by_role("link", name="Cups").click()
+    tab.get_by_role("button", name="No records on pages like this").click()
+    expect(tab.locator("#trial tbody tr td:last-child")).to_have_text(["2", "3", "5", "4"])
+
+
 def test_a_hostile_page_runs_nothing_requests_nothing_and_leads_nowhere(web, tucuxi, tab, console):
     trap, run = f"{web.origin}/trap", "top.document.title='run'"
     web.pages[SHOP] = Reply(
@@ -141,7 +164,7 @@ def test_a_hostile_page_runs_nothing_requests_nothing_and_leads_nowhere(web, tuc
     assert len(web.hits) == hits
     assert all(url.startswith(console) for url in asked)
     names = frame.locator("body *").evaluate_all("all => all.flatMap(one => one.getAttributeNames())")
-    assert set(names) == {"class", "data-address", "data-image"}
+    assert set(names) == {"class", "data-address", "data-at", "data-image"}
     assert tab.locator("iframe").get_attribute("sandbox") == "allow-same-origin"
     assert "sandbox" in tab.request.get(f"{console}stored?{query}").headers["content-security-policy"]
 

@@ -104,7 +104,7 @@ def test_a_list_that_gives_no_records_is_not_an_empty_answer(web, ask):
     web.pages[f"{SHOP}/new/shop/front"] = Reply("<main>Welcome to a new look</main>")
     for _ in ("fetched", "cached"):
         said = ask("SELECT name FROM list", 1, MODEL.replace('/tools"', '/new/shop/front"'))[1]
-        assert "list: 1 of 1 page gave no records" in said
+        assert "front: the page no longer fits its wrapper" in said
 
 
 def test_an_optional_column_that_is_gone_from_a_marked_page_is_lost(web, tucuxi, ask):

@@ -10,6 +10,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from tucuxi_scrapy.wrappers.elements import content_end
+from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.page import ATTRIBUTE, PageMarkup, Span
 from tucuxi_scrapy.wrappers.tokens import any_tag, pattern, token_pattern
 
@@ -51,8 +52,8 @@ class Landmarks(BaseModel):
     steps: Tokens = ()
     attribute: str | None = None  # the value is this attribute of the last tag passed
     segment: int | None = None  # or this part of it, counted from the end if negative
-    affixes: tuple[str, str] | None = None  # or what stands between these in it
-    to_closer: bool = False  # the value is all the rest of its element
+    affixes: SinceFormat2[tuple[str, str] | None] = None  # or what stands between these in it
+    to_closer: SinceFormat2[bool] = False  # the value is all the rest of its element
     through: Tokens = ()  # elements that may stand within the value; any other tag ends it
     until: tuple[Tokens, ...] = ()  # what else ends it
     words: int | None = Field(default=None, ge=1, le=MAX_STEPS)  # or how many words it has

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel
 
 from tucuxi_scrapy.wrappers.elements import text_paths
+from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.labels import is_label, label_key
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span, naming_attributes
 
@@ -91,9 +92,9 @@ class PageType(BaseModel):
     designs: list[Design] = []
     folder: str = ""  # that the examples' paths share
     addresses: list[str] = []  # the examples', without their numbers
-    frame: list[str] = []  # names of elements that all the examples had
-    others: list[OtherKind] = []
-    paths: list[str] = []  # at which the examples had any text
+    frame: SinceFormat2[list[str]] = []  # names of elements that all the examples had
+    others: SinceFormat2[list[OtherKind]] = []
+    paths: SinceFormat2[list[str]] = []  # at which the examples had any text
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from tucuxi_scrapy.wrappers.elements import path_of, text_paths
 from tucuxi_scrapy.wrappers.examples import texts_of
+from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.labels import (
     common_labels,
     context,
@@ -40,7 +41,7 @@ class FieldProfile(BaseModel):
     twins: list[str] = []  # labels of places that the marks did not tell apart, such as a price and a total
     is_subject: bool = False  # the value says what its page is about
     is_lost: bool = False  # its rules were not repaired after a redesign
-    paths: list[str] = []  # the elements round its values
+    paths: SinceFormat2[list[str]] = []  # the elements round its values
     values: list[str] = []
 
     def with_values(self, values: Iterable[str]) -> "FieldProfile":

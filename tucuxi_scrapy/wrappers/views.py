@@ -28,6 +28,9 @@ class PageView(BaseModel):
     )
     without: tuple[str, ...] = ()  # the headings of blocks that hold no records
 
+    def __bool__(self) -> bool:
+        return self.grids or bool(self.without)
+
     def of(self, page: PageMarkup) -> PageMarkup:
         if self not in page.views:
             edits = chain(_filled_spans(page.markup) if self.grids else (), self._removals(page))

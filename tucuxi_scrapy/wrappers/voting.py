@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from tucuxi_scrapy.wrappers.examples import Value
+from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, RuleMatch
 from tucuxi_scrapy.wrappers.linked_data import LinkedData
 from tucuxi_scrapy.wrappers.page import Span
@@ -40,7 +41,7 @@ class FieldRules(BaseModel):
     heading: bool = False  # stands over a run of records
     sureness: float = Field(default=0, ge=0, le=1)
     ensembles: list[Ensemble]  # one for each layout: the first with a value counts, or all if `many`
-    rivals: list[Ensemble] = []  # for each of several places that the marks fit
+    rivals: SinceFormat2[list[Ensemble]] = []  # for each of several places that the marks fit
 
     def read(self, extent: Extent) -> VoteResult:
         result = self._read_layouts(extent)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError, model_validator
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.elements import path_of, text_paths
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
+from tucuxi_scrapy.wrappers.formats import FORMAT, SinceFormat2
 from tucuxi_scrapy.wrappers.labels import context, label_key
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
@@ -18,7 +19,6 @@ from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
 from tucuxi_scrapy.wrappers.verification import AGREED, DISPUTED, POOR_FIT, FieldProfile, is_subject, quoted
 from tucuxi_scrapy.wrappers.views import PageView
 
-FORMAT = 2
 KNOWN_ROWS = 20  # rows of a marked list whose values the wrapper remembers
 NOT_FOUND = "not found"
 
@@ -49,7 +49,7 @@ class KnownPage(BaseModel):
 
 class Wrapper(BaseModel):
     format: int = FORMAT
-    view: PageView = PageView()
+    view: SinceFormat2[PageView] = PageView()
     rules: ExtractionRules
     profiles: dict[str, FieldProfile]
     kind: PageType
@@ -67,7 +67,7 @@ class Wrapper(BaseModel):
             data = json.loads(text)
             if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > FORMAT:
                 raise InputError(f"{name} is a wrapper of the later format {data['format']}; update Tucuxi.")
-            return cls.model_validate(data).model_copy(update={"format": FORMAT})  # 2 only adds keys
+            return cls.model_validate(data)
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}".removeprefix(": ")
@@ -76,7 +76,9 @@ class Wrapper(BaseModel):
         raise InputError(f"{name} is damaged or no wrapper ({cause}); make one with `tucuxi learn`.")
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=1) + "\n"
+        has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
+        current = self.model_copy(update={"format": FORMAT}) if has_paths else self
+        return current.model_dump_json(indent=1) + "\n"
 
     @property
     def fields(self) -> dict[str, bool]:
