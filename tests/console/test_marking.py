@@ -129,7 +129,8 @@ def test_a_click_marks_its_own_place_and_a_page_may_hold_no_records(web, tucuxi,
     for record, row in enumerate((1, 2, 4)):
         tab.wait_for_load_state()
         tab.frame_locator("iframe").locator("tr").nth(row).locator("td").last.click()
-        tab.get_by_label("Record", exact=False).first.select_option(str(record))
+        expect(tab.get_by_label("Value")).not_to_be_empty()
+        tab.locator("select[name=record]").select_option(index=record)
         mark(tab, "n")
     expect(tab.locator("#trial tbody tr td:last-child")).to_contain_text(["2", "3", "5", "4"])
     tab.get_by_role("link", name="Choose another page").click()

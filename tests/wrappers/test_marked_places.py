@@ -103,6 +103,34 @@ def test_a_value_over_several_paragraphs(frame):
     ]
 
 
+def test_a_sentence_is_not_cut_at_markup_that_the_marks_lacked():
+    texts = ["Its name", "Its owner", "If true, <code>SELECT</code> is <a href=/x>allowed</a>", "Its size"]
+    html = "".join(f"<tr><td>c{number}<td><p>{text}</p>" for number, text in enumerate(texts))
+    wrapper = learn([Example(URL, f"<table>{html}", [{"c": f"c{n}", "about": texts[n]} for n in (0, 1, 3)])])
+    assert read(wrapper, f"<table>{html}").records[2]["about"] == "If true, SELECT is allowed"
+
+
+def test_another_products_rating_and_a_bare_heading_are_no_values():
+    def page(name, stars):
+        card = '<div class="card"><b>Other</b><p class="stars Five"></p></div>'
+        own = f'<p class="stars {stars}"></p>' * bool(stars)
+        return f"<main><h1>{name}</h1>{own}<p>In stock</p></main><aside>{card * 2}</aside>"
+
+    marks = {"Rope": "Four", "Oar": "Two", "Buoy": "One"}
+    wrapper = learn(
+        [Example(URL, page(*mark), [{"name": mark[0], "stars": mark[1]}]) for mark in marks.items()]
+    )
+    assert read(wrapper, page("Net", None)).records == [{"name": "Net", "stars": None}]
+    assert read(wrapper, page("All goods", None), "http://a.test/list/all").records == []
+
+
+def test_a_list_in_which_a_few_rows_lack_a_value_is_not_repaired():
+    rows = [{"title": book["title"], "price": book["price"]} for book in BOOKS]
+    html = cards(rows).replace(f"<b>{rows[4]['price']}</b>", "")
+    wrapper = learn([Example(URL, html, ends(rows))])
+    assert repair(wrapper, [PageMarkup(URL, html)]) == (wrapper, [], [])
+
+
 def test_lists_within_lists_give_a_row_for_each_inner_record(tmp_path):
     shelves = {"Knots": ["Bend", "Hitch"], "Sails": ["Jib", "Lug", "Gaff"], "Oars": ["Scull"]}
     item = "<li><b>{}</b> <i>£{}</i></li>"

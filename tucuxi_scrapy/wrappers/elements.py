@@ -10,6 +10,22 @@ from tucuxi_scrapy.wrappers.page import INLINE, TAG, VOID, PageMarkup, Span
 _PATH_DEPTH = 4
 _FIRST_CLASS = re.compile(r' class="([^" ]*)')
 _INLINE = frozenset(INLINE.split())
+_WORDS = frozenset({"code", "em", "kbd", "samp", "tt", "var"})  # elements that are always part of the text
+_IN_SENTENCES = _WORDS | {
+    "a",
+    "abbr",
+    "acronym",
+    "b",
+    "cite",
+    "i",
+    "mark",
+    "q",
+    "span",
+    "strong",
+    "sub",
+    "sup",
+}
+_ELEMENT = re.compile(r"<(\w+)[^<>]*>.*?</\1>|<[^<>]*>")
 
 
 def ancestors(page: PageMarkup, position: int) -> Iterator[re.Match[str]]:
@@ -48,15 +64,33 @@ def has_blocks(page: PageMarkup, span: Span) -> bool:
     return any(not (tag[2] in _INLINE or _is_void(tag)) for tag in TAG.finditer(page.markup, *span))
 
 
+def sentence_round(page: PageMarkup, span: Span) -> Span:
+    """All of the span's element, if that is a sentence which runs on through a link, code or the like."""
+    opener = next(ancestors(page, span.start), None)
+    if not opener or (whole := content_of(page, opener)) == span:
+        return span
+    names = {tag[2] for tag in TAG.finditer(page.markup, *whole)}
+    rest = page.markup[whole.start : span.start] + page.markup[span.end : whole.end]
+    runs_on = names <= _WORDS or (names <= _IN_SENTENCES and any(map(str.isalnum, _ELEMENT.sub("", rest))))
+    return whole if names and runs_on else span
+
+
 def path_of(page: PageMarkup, span: Span) -> str:
-    """The nearest elements round a value, each with its first class, less digits: "div.card h3 a"."""
-    tags = islice(ancestors(page, span.start), _PATH_DEPTH)
-    return " ".join(_named(tag[0]) for tag in reversed(list(tags)))
+    """The nearest elements round a text or a tag, each with its first class, less digits: "div.card h3 a"."""
+    start = page.markup.rfind("<", 0, span.start) if page.is_in_tag(span) else span.start
+    return " ".join(_named(tag[0]) for tag in reversed(list(islice(ancestors(page, start), _PATH_DEPTH))))
 
 
-def text_paths(page: PageMarkup) -> Counter[str]:
-    """How many of the page's texts stand at each path."""
-    return Counter(" ".join(map(_named, node.path[-_PATH_DEPTH:])) for node in page.nodes)
+def element_paths(page: PageMarkup) -> Counter[str]:
+    """How many of the page's elements have each path."""
+    paths, names = Counter[str](), list[str]()
+    for tag in TAG.finditer(page.markup):
+        if tag[1]:
+            del names[-1:]
+        elif not _is_void(tag):
+            names.append(_named(tag[0]))
+            paths[" ".join(names[-_PATH_DEPTH:])] += 1
+    return paths
 
 
 def _named(opener: str) -> str:

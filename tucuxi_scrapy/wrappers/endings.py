@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from tucuxi_scrapy.wrappers.elements import content_end, has_blocks
+from tucuxi_scrapy.wrappers.elements import ancestors, content_end, content_of, has_blocks
 from tucuxi_scrapy.wrappers.landmarks import Tokens
 from tucuxi_scrapy.wrappers.page import INLINE, TAG, PageMarkup, Span
+from tucuxi_scrapy.wrappers.patterns import NUMERIC_DIGIT_SHARE, digit_share
 from tucuxi_scrapy.wrappers.tokens import PAST, TOKEN, bare, generalised, shape
 
 Run = tuple[PageMarkup, tuple[Span, ...]]  # values that follow each other, in the direction of reading
@@ -86,6 +87,8 @@ def _text_endings(places: list[tuple[PageMarkup, Span]], backward: bool) -> Iter
     following = [_tokens_after(page, span, backward) for page, span in places]
     closing_tags = {tokens[0].strip("</>") for tokens in following if tokens}
     through = tuple(sorted(inner | (_EMPHASIS - closing_tags)))
+    if all(_is_prose_element(page, span) for page, span in places):
+        yield {"through": through, "runs_on": True}
     yield {"through": through}
     # A tag that cannot stand within the value ends it anyway.
     following = [
@@ -99,6 +102,13 @@ def _text_endings(places: list[tuple[PageMarkup, Span]], backward: bool) -> Iter
                     yield {"through": through, "until": tuple(sorted(until))}
         if max_choices == 1:
             yield {"words": min(len(places[0][0].text(places[0][1]).split()), _MAX_VALUE_WORDS)}
+
+
+def _is_prose_element(page: PageMarkup, span: Span) -> bool:
+    """Whether the span is all of an element, and more words than digits."""
+    opener = next(ancestors(page, span.start), None)
+    is_whole = opener is not None and page.text(content_of(page, opener)) == page.text(span)
+    return is_whole and digit_share(page.text(span)) < NUMERIC_DIGIT_SHARE
 
 
 def _tokens_after(page: PageMarkup, span: Span, backward: bool) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tucuxi_scrapy.wrappers.elements import content_end
+from tucuxi_scrapy.wrappers.elements import content_end, sentence_round
 from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.page import ATTRIBUTE, PageMarkup, Span
 from tucuxi_scrapy.wrappers.tokens import any_tag, pattern, token_pattern
@@ -54,6 +54,7 @@ class Landmarks(BaseModel):
     segment: int | None = None  # or this part of it, counted from the end if negative
     affixes: SinceFormat2[tuple[str, str] | None] = None  # or what stands between these in it
     to_closer: SinceFormat2[bool] = False  # the value is all the rest of its element
+    runs_on: SinceFormat2[bool] = False  # through the links and code in its sentence
     through: Tokens = ()  # elements that may stand within the value; any other tag ends it
     until: tuple[Tokens, ...] = ()  # what else ends it
     words: int | None = Field(default=None, ge=1, le=MAX_STEPS)  # or how many words it has
@@ -115,7 +116,7 @@ class Landmarks(BaseModel):
         if self.backward:
             start, end = len(markup) - end, len(markup) - start
         if not self.attribute:
-            return Span(start, end)
+            return sentence_round(page, Span(start, end)) if self.runs_on else Span(start, end)
         tag = start if self.backward else markup.rfind("<", 0, start)
         attributes = ATTRIBUTE.finditer(markup, tag, markup.find(">", tag))
         span = next((Span(*match.span(2)) for match in attributes if match[1] == self.attribute), None)

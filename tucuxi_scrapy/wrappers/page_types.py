@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
-from tucuxi_scrapy.wrappers.elements import text_paths
+from tucuxi_scrapy.wrappers.elements import element_paths
 from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.labels import is_label, label_key
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span, naming_attributes
@@ -94,7 +94,7 @@ class PageType(BaseModel):
     addresses: list[str] = []  # the examples', without their numbers
     frame: SinceFormat2[list[str]] = []  # names of elements that all the examples had
     others: SinceFormat2[list[OtherKind]] = []
-    paths: SinceFormat2[list[str]] = []  # at which the examples had any text
+    paths: SinceFormat2[list[str]] = []  # of the examples' elements
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
@@ -106,7 +106,7 @@ class PageType(BaseModel):
     def with_design(self, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
         design = design_of(pages)
         designs = self.designs if design in self.designs else [*self.designs[-4:], design]
-        paths = dict.fromkeys([*self.paths, *(path for page, _ in pages for path in text_paths(page))])
+        paths = dict.fromkeys([*self.paths, *(path for page, _ in pages for path in element_paths(page))])
         return self.model_copy(update={"designs": designs, "paths": list(paths)[-MAX_PATHS:]})
 
     def is_like(self, page: PageMarkup, is_list: bool, share: float) -> bool:

@@ -16,7 +16,9 @@ Row = dict[str, list[Span]]
 
 
 def fails(extraction: Extraction, name: str) -> bool:
-    return not extraction.is_of_page_type or any(name in doubts for doubts in extraction.doubts)
+    """A few rows of a list may simply lack the field."""
+    doubted = sum(name in doubts for doubts in extraction.doubts)
+    return not extraction.is_of_page_type or 2 * doubted > len(extraction.doubts)
 
 
 def with_new_field(

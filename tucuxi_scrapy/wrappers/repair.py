@@ -41,8 +41,10 @@ class Repair(NamedTuple):
 def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     """`pages` may include some that still work. Those must give the same records afterwards."""
     readings = {page: wrapper.read_any_page(page) for page in map(wrapper.view.of, pages)}
-    good = {page: read for page, read in readings.items() if read.is_of_page_type and not read.needs_repair}
-    doubted = {page: read for page, read in readings.items() if read.is_of_page_type and read.needs_repair}
+    good = {
+        page: read for page, read in readings.items() if not any(fails(read, name) for name in wrapper.fields)
+    }
+    doubted = {page: read for page, read in readings.items() if read.is_of_page_type and page not in good}
     unread = [page for page, read in readings.items() if not read.is_of_page_type]
     redesigned = {page: readings[page] for page in _maybe_redesigned(wrapper, unread)}
     # While some pages read well, the others are more likely of another kind than in another design.

@@ -5,7 +5,7 @@ from itertools import product, starmap
 
 from pydantic import BaseModel
 
-from tucuxi_scrapy.wrappers.elements import path_of, text_paths
+from tucuxi_scrapy.wrappers.elements import element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.labels import (
@@ -183,8 +183,8 @@ class FieldProfile(BaseModel):
 
 
 def _sole_paths(page: PageMarkup, spans: list[Span]) -> list[str]:
-    """Those at which the page has no other text."""
-    counts = text_paths(page)
+    """Those that no other element of the page has."""
+    counts = element_paths(page)
     return [path for span in spans if is_whole(page, span) and counts[path := path_of(page, span)] == 1]
 
 

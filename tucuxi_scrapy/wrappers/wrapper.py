@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.elements import path_of, text_paths
+from tucuxi_scrapy.wrappers.elements import element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.formats import FORMAT, SinceFormat2
 from tucuxi_scrapy.wrappers.labels import context, label_key
@@ -207,7 +207,9 @@ class Wrapper(BaseModel):
             return None
         if (path := path_of(page, span)) in self.kind.paths:
             return "stands where the marked pages had something else"
-        if text_paths(page)[path] > 1 and (not has_label or profile.patterns.fit(page.value(span)) < AGREED):
+        if element_paths(page)[path] > 1 and (
+            not has_label or profile.patterns.fit(page.value(span)) < AGREED
+        ):
             return "is one of several in another part of the page"
         return "is unlike the known values" if profile.patterns.fit(page.value(span)) < POOR_FIT else None
 
@@ -217,6 +219,10 @@ class Wrapper(BaseModel):
             return False
         if self.kind.is_numbered_alike(page) or any(record[name] for name in labelled):
             return True
+        if all(self.profiles[name].is_subject or not record[name] for name in record) and not all(
+            record.values()
+        ):
+            return False  # any page has a heading
         in_place = [self.profiles[name].is_in_place(page, r.spans[0]) for name, r in row.items() if r.spans]
         return all(in_place) or 2 * sum(in_place) > len(in_place)
 
