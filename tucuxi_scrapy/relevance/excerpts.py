@@ -25,9 +25,6 @@ _DOUBT_BY_TOKENS = (600, 1800), (7.5, 2.0)
 _SENTENCE_DOUBT = 2.0  # more, as the words of a sentence say less than terms do
 _SECTION_DOUBT = 2.0
 _COHESION_SLOPE = 4.0  # turns the log-odds of cohesion into points
-# By the page's tokens. Chains read all of a long page, and the model only its start.
-_CHAINS_SHARE = (1000, 2000), (0.0, 0.55)
-_LEAST_COHESION = 0.001
 
 
 class HybridTopic:
@@ -38,9 +35,6 @@ class HybridTopic:
         self.embedding = TopicEmbedding(model, concepts.thesaurus)
         self.other_senses = OtherSenses(model, concepts.thesaurus, self.embedding)
         self.trust = math.sqrt(self.embedding.coverage)  # below 1 if the model was not given all terms
-        terms = concepts.thesaurus.concepts
-        in_wordnet = sum(bool(term.offset) for term in terms) / len(terms)
-        self.suits_chains = 0.0 if concepts.thesaurus.description else in_wordnet**2
 
 
 class Excerpt:
@@ -59,8 +53,6 @@ class Excerpt:
         self._topic, self.blocks, self.is_section = topic, blocks, is_section
         by_length = _SECTION_POINTS if is_section else _PAGE_POINTS
         self._length_points = float(np.interp(page_tokens, *by_length))
-        share = float(np.interp(page_tokens, *_CHAINS_SHARE)) * topic.suits_chains
-        self._chains_share = share if chains.language == "en" and not is_section else 0.0
         self.embedding = TextEmbedding(topic.model, tokens)
         self.chains, meant = topic.other_senses.without_old_senses(chains, tokens)
         self._meant = self.embedding if len(meant) == len(tokens) else TextEmbedding(topic.model, meant)
@@ -92,15 +84,14 @@ class Excerpt:
     @property
     def points_of_no_match(self) -> float:
         weights = FULL_WEIGHTS if self.needs_model else QUICK_WEIGHTS
-        return self._topic.trust * (1 - self._chains_share) * weights["match"] * log_match(0)
+        return self._topic.trust * weights["match"] * log_match(0)
 
     def _weighed(self, signs: Signs, weights: Signs) -> Signs:
         """Cohesion alone speaks for the terms of a large thesaurus that the model was not given."""
-        trust, share, cohesion = self._topic.trust, self._chains_share, self.assessment.score
-        return {name: (1 - share) * trust * weight * signs[name] for name, weight in weights.items()} | {
-            "other_terms": (1 - share) * (1 - trust) * _COHESION_SLOPE * _bounded(logit(cohesion))
-            + share * 2 * _COHESION_SLOPE * _bounded(logit(max(cohesion, _LEAST_COHESION))),
-            "length": (1 - share) * self._length_points,
+        trust = self._topic.trust
+        return {name: trust * weight * signs[name] for name, weight in weights.items()} | {
+            "other_terms": (1 - trust) * _COHESION_SLOPE * _bounded(logit(self.assessment.score)),
+            "length": self._length_points,
         }
 
 
