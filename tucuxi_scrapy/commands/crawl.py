@@ -74,9 +74,12 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
+    from tucuxi_scrapy.rendering.installed import HOW_TO_GET, NEEDS_BROWSER
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
+    if NEEDS_BROWSER in summary.results.failures:
+        yield f"Some pages are built by scripts; {HOW_TO_GET}, and go on with this job."
     if summary.records:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
@@ -94,6 +94,7 @@ class Arguments(CheckedArguments):
     )
     follow: bool = Field(True, description="true to follow links, or false for the seeds alone")
     content: bool = Field(True, description="true to keep page bodies, or false")
+    render: Literal["auto", "always", "never"] | None = Field(None, description="auto, always or never")
 
     @field_validator("seeds", "scope", mode="before")
     @classmethod

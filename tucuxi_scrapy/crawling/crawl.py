@@ -13,6 +13,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.crawling.link_orders import DepthOrder
 from tucuxi_scrapy.crawling.opening import open_job
 from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
@@ -42,6 +43,8 @@ class Crawl:
         self.setup = CrawlSetup.of(crawler)
         self.setup.crawl = self
         self.profile, self.arguments = self.setup.profile, self.setup.arguments
+        given = {"render": self.arguments.render or settings.get("TUCUXI_RENDER") or self.profile.render}
+        self.render = Arguments.check(given).render
         self.error: Exception | None = None
         self.paused: str | None = None  # why nothing is fetched for now
         self.before_commit: list[Callable[[Visit], None]] = []  # each may still add to a visit

@@ -19,7 +19,9 @@ SETTINGS: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARES": {
         "tucuxi_scrapy.middlewares.pages.PagesMiddleware": 10,
         "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 15,
+        "tucuxi_scrapy.middlewares.rendering.RenderingMiddleware": 18,
         "tucuxi_scrapy.middlewares.parsing.ParsingMiddleware": 20,
+        "tucuxi_scrapy.middlewares.appearance.AppearanceMiddleware": 22,
         "tucuxi_scrapy.middlewares.scope.ScopeMiddleware": 30,
         "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": 35,
         "tucuxi_scrapy.middlewares.robots.RobotsMiddleware": 40,
@@ -68,6 +70,7 @@ SETTINGS: dict[str, Any] = {
     "TUCUXI_MIN_FREE_MB": 200,
     "TUCUXI_RETRY_DELAY": 2.0,
     "TUCUXI_RETRY_DELAY_MAX": 900.0,
+    "TUCUXI_RENDER_TIMEOUT": 30.0,
     "TUCUXI_COMMIT_PAGES": 10,
     "TUCUXI_CONTENT_TRAPS": True,
     "TUCUXI_PROGRESS": True,

@@ -119,6 +119,7 @@ class Fetcher:
                     "TUCUXI_PROGRESS": False,
                     "TUCUXI_JOB": folder,
                     "TUCUXI_THESAURUS": None,
+                    "TUCUXI_RENDER": self._settings.get("TUCUXI_RENDER") or "auto",
                     **dict.fromkeys(("REDIS_URL", "REDIS_HOST", "REDIS_PORT")),
                 }
                 self._settings.setdict(own, "cmdline")

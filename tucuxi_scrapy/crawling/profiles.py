@@ -13,6 +13,7 @@ class Profile:
     arguments: ClassVar[type[Arguments]] = Arguments
     link_order: ClassVar[type[DepthOrder]] = DepthOrder
     feeds_pages: ClassVar[bool] = True  # or else feeds get its records
+    render: ClassVar[str] = "never"  # unless the argument or TUCUXI_RENDER says otherwise
     settings: ClassVar[dict[str, Any]] = {}
 
     @classmethod
@@ -41,6 +42,7 @@ class WrapperProfile(Profile):
     arguments = WrapperArguments
     link_order = RecordsOrder
     feeds_pages = False
+    render = "auto"
     settings: ClassVar[dict[str, Any]] = {
         "ITEM_PIPELINES": {"tucuxi_scrapy.pipelines.records.RecordsPipeline": 650}
     }
@@ -49,6 +51,7 @@ class WrapperProfile(Profile):
 class FocusedProfile(Profile):
     arguments = FocusedArguments
     link_order = TopicOrder
+    render = "auto"
     settings: ClassVar[dict[str, Any]] = {
         "EXTENSIONS": {"tucuxi_scrapy.crawling.patience.Patience": 100},
         "DOWNLOADER_MIDDLEWARES": {"tucuxi_scrapy.middlewares.search.SearchMiddleware": 45},

@@ -58,6 +58,10 @@ class RetryPolicy:
     def after_status(self, visit: Visit, status: int) -> None:
         self._retry(visit, describe_status(status), is_asked_to_wait=status == TOO_MANY_REQUESTS)
 
+    def after_failure(self, visit: Visit, reason: str) -> None:
+        """Of something that the page needs."""
+        self._retry(visit, reason)
+
     def after_error(self, visit: Visit, error: Exception) -> None:
         if is_refusal(error):
             self._fail(visit, describe(error), self._for_links._replace(times=0), 0)

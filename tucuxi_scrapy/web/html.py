@@ -11,7 +11,9 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.layout import Layout
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls import normalise, route_of
+
+RENDERED = "data-tucuxi-rendered"  # an attribute of the root of a page that a browser has built
 
 MAX_LINKS = 50_000
 MAX_LINK_ELEMENTS = 150_000  # counting repeats
@@ -93,15 +95,18 @@ class HtmlPage:
         base, own = self.base, normalise(self.url)
         resolved: dict[str, str | None] = {}
         characters = 0
+        has_routes = self.tree.root is not None and RENDERED in self.tree.root.attrs
+        own = (own or "") + route_of(self.url)
         for node in self.tree.css("a, area, frame, iframe, link, meta"):
             reference = _reference(node)
-            if not reference or reference[0] == "#":
+            if not reference or (reference[0] == "#" and not (has_routes and route_of(reference))):
                 continue
             if reference not in resolved:
                 characters += len(base) + len(reference)
                 if len(resolved) == MAX_LINKS or characters > MAX_LINK_CHARACTERS:
                     return
-                resolved[reference] = normalise(reference, base, self.encoding)
+                link = normalise(reference, base, self.encoding)
+                resolved[reference] = link + route_of(reference) if link and has_routes else link
             if (link := resolved[reference]) and link != own:
                 yield node, link
 

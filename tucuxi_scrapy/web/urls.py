@@ -83,5 +83,12 @@ def host_of(url: str) -> str:
     return authority.partition(":")[0]
 
 
+def route_of(url: str) -> str:
+    """The fragment, as in "#/owls", by which an application tells its pages apart. Empty for any other."""
+    fragment = url.partition("#")[2].strip()
+    is_route = fragment.startswith(("/", "!")) and fragment.strip("!/")
+    return with_anchor("", fragment) if is_route else ""
+
+
 def with_anchor(url: str, anchor: str) -> str:
     return f"{url}#{quote(anchor, safe='%/?:@!$&()*+,;=')}" if anchor else url

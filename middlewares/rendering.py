@@ -1,0 +1,106 @@
+"""Has a page that scripts must build rendered in a browser, and parsed again."""
+
+import asyncio
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http import Response
+
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.download_handler import downloads_abandoned
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.rendering.installed import (
+    HOW_TO_GET,
+    NEEDS_BROWSER,
+    BrowserUnavailableError,
+    NotRenderedError,
+    find_browser,
+)
+from tucuxi_scrapy.rendering.policy import RenderingPolicy
+from tucuxi_scrapy.rendering.signs import Appearance, Finish
+from tucuxi_scrapy.strategies.base import by_depth
+from tucuxi_scrapy.web.directives import read_directives
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.crawling.renderer import PageRenderer
+
+
+class RenderingMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if self.crawl.render == "never":
+            raise NotConfigured
+        self._policy = RenderingPolicy(self.crawl.frontier)
+        self._path = find_browser(crawler.settings.get("TUCUXI_BROWSER"))
+        self._no_browser = None if self._path else HOW_TO_GET
+        self._under_way: set[asyncio.Task[Request | Response]] = set()
+        crawler.signals.connect(self._abandon, downloads_abandoned)
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        visit = self.crawl.visit_of(request)
+        if not visit or not (page := visit.page) or not (appearance := page.parts.get("appearance")):
+            return response
+        finish = _finish_of(page, appearance)
+        if self.crawl.render != "always" and not self._policy.should_render(page.url, finish):
+            return response
+        try:
+            if not self._no_browser:
+                return await self._render(visit, page, finish)
+        except BrowserUnavailableError as error:
+            self._no_browser = f"{error}; {HOW_TO_GET}"
+        except NotRenderedError as error:
+            if finish is Finish.SHELL:
+                raise self._deferral(visit, page, f"could not be rendered: {error}") from None
+            return response
+        if finish is Finish.SHELL or self.crawl.render == "always":
+            raise self._deferral(visit, page, f"{NEEDS_BROWSER}: {self._no_browser}")
+        return response
+
+    async def _render(self, visit: Visit, page: PageItem, finish: Finish) -> Request | Response:
+        """A crawl that is closing does not wait for it."""
+        self._under_way.add(rendering := asyncio.ensure_future(self._renderer.render(visit, page, finish)))
+        await asyncio.wait([rendering])
+        self._under_way.discard(rendering)
+        if rendering.cancelled():
+            visit.page = None
+            return visit.postpone()
+        return rendering.result()
+
+    def _deferral(self, visit: Visit, plain: PageItem, reason: str) -> IgnoreRequest:
+        """The page is left for the next run. Its links are followed meanwhile."""
+        headers = [value.decode("latin-1") for value in plain.response.headers.getlist("X-Robots-Tag")]
+        _, nofollow = read_directives(headers + (plain.part("robots_tags") or []), self.crawl.setup.agents)
+        if self.crawl.arguments.follow and visit.kind is LinkKind.LINK and not nofollow:
+            links, visit.refused = self.crawl.admission.filter_links(plain.links, visit.link.depth + 1)
+            visit.links += by_depth(visit.link, links)
+        visit.page = None
+        visit.end(State.DEFERRED, reason)
+        return IgnoreRequest(reason)
+
+    @cached_property
+    def _renderer(self) -> "PageRenderer":
+        from tucuxi_scrapy.crawling.renderer import PageRenderer
+
+        assert self._path
+        return PageRenderer(self.crawler, self._path, self._policy)
+
+    def _abandon(self) -> None:
+        for rendering in self._under_way:
+            rendering.cancel()
+
+    async def _close(self) -> None:
+        if "_renderer" in vars(self):
+            await self._renderer.close()
+
+
+def _finish_of(page: PageItem, appearance: Appearance) -> Finish:
+    """A page on which a wrapper misses a value may get it from a script."""
+    extraction = page.parts.get("extraction")
+    is_lacking = extraction and extraction.needs_repair and appearance.finish is Finish.FINISHED
+    return Finish.DOUBTFUL if is_lacking else appearance.finish

@@ -1,0 +1,113 @@
+"""Renders a visit's page in the crawl's browser, and decides what becomes of the visit."""
+
+import asyncio
+import logging
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+
+from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.page_resources import PageResources
+from tucuxi_scrapy.crawling.retry_policy import RetryPolicy
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.rendering.browser import SharedBrowser
+from tucuxi_scrapy.rendering.installed import BrowserUnavailableError, NotRenderedError
+from tucuxi_scrapy.rendering.policy import RenderingPolicy, has_grown
+from tucuxi_scrapy.rendering.resources import ResourceCache
+from tucuxi_scrapy.rendering.signs import THIN_TEXT, Finish
+from tucuxi_scrapy.rendering.tab import MAX_ANSWER_SECONDS, BrowserTab, RenderedPage
+from tucuxi_scrapy.web.parsing import PARSING_ERRORS
+
+logger = logging.getLogger(__name__)
+
+TRIES = 2
+
+
+class PageRenderer:
+    def __init__(self, crawler: Crawler, browser_path: str, policy: RenderingPolicy) -> None:
+        self._crawler, self._crawl, self._policy = crawler, Crawl.of(crawler), policy
+        self._browser, self._cache = SharedBrowser(browser_path), ResourceCache()
+        self._retries = RetryPolicy(crawler)
+        self._seconds = crawler.settings.getfloat("TUCUXI_RENDER_TIMEOUT")
+
+    async def render(self, visit: Visit, plain: PageItem, finish: Finish) -> Request | Response:
+        """What a middleware is to return. Raises BrowserUnavailableError or NotRenderedError."""
+        rendered, resources = await self._in_browser(visit, plain.content.text)
+        if rendered is None:
+            self._policy.learn(plain.url, finish, has_changed=False)
+            raise NotRenderedError("its scripts hung or crashed the browser")
+        if rendered.moved_to:
+            if _characters(plain) >= THIN_TEXT:  # it has something to say itself
+                return plain.response
+            visit.page = None
+            return visit.request.replace(url=rendered.moved_to, method="GET", body=b"")
+        page = await self._parsed(visit, plain.response, rendered.html)
+        if resources.failure and finish is Finish.SHELL and _characters(page) < THIN_TEXT:
+            if resources.may_pass:
+                self._retries.after_failure(visit, resources.failure)
+            if visit.state is State.WAITING:
+                visit.page = None
+                return visit.request
+            if resources.may_pass or _characters(page) <= _characters(plain):
+                raise NotRenderedError(resources.failure)
+        self._policy.learn(plain.url, finish, _is_worth_it(plain, page))
+        self._crawler.stats.inc_value("tucuxi/rendered")
+        if self._crawl.render != "always" and not _adds_anything(plain, page):
+            return plain.response
+        visit.page, page.extra["rendered"] = page, True
+        return page.response
+
+    async def close(self) -> None:
+        await self._browser.close()
+
+    async def _in_browser(self, visit: Visit, html: str) -> tuple[RenderedPage | None, PageResources]:
+        user_agent = (visit.request.headers.get("User-Agent") or b"").decode("latin-1")
+        for _ in range(TRIES):
+            resources = PageResources(self._crawler, visit, self._cache)
+            tab = BrowserTab(visit.link.url, html, resources.download, self._seconds)
+            try:
+                async with self._browser.context(user_agent) as context:
+                    limit = self._seconds + 3 * MAX_ANSWER_SECONDS
+                    return await asyncio.wait_for(tab.render(context), limit), resources
+            except BrowserUnavailableError:
+                raise
+            except Exception as error:  # a driver that has died raises no Error of Playwright's
+                logger.debug("Rendering %s failed: %r", visit.link.url, error)
+            finally:
+                resources.close()
+        return None, resources
+
+    async def _parsed(self, visit: Visit, plain: Response, html: str) -> PageItem:
+        headers = plain.headers.copy()
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        response = plain.replace(cls=HtmlResponse, body=html, headers=headers, encoding="utf-8")
+        try:
+            return await self._crawl.parser.parse(visit.link, response, visit.extractors)
+        except PARSING_ERRORS as error:
+            raise NotRenderedError(f"its markup is too complex ({error})") from None
+
+
+def _characters(page: PageItem) -> int:
+    return int(page.parts["appearance"].characters)
+
+
+def _values(page: PageItem) -> int:
+    """How many a wrapper reads."""
+    extraction = page.parts.get("extraction")
+    return sum(bool(value) for record in extraction.records for value in record.values()) if extraction else 0
+
+
+def _adds_anything(plain: PageItem, rendered: PageItem) -> bool:
+    has_more = _characters(rendered) != _characters(plain) or not set(rendered.links) <= set(plain.links)
+    return _values(rendered) > _values(plain) or (has_more and _values(rendered) == _values(plain))
+
+
+def _is_worth_it(plain: PageItem, rendered: PageItem) -> bool:
+    return (
+        has_grown(_characters(plain), _characters(rendered))
+        or has_grown(len(plain.links), len(rendered.links))
+        or _values(rendered) > _values(plain)
+    )
