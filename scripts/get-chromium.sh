@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes a browser available to the console's tests: one already here, else Debian's Chromium.
+# Makes a browser available to the tests: one already here, else Debian's Chromium.
 set -eu
 
 for name in chromium chromium-browser google-chrome; do

@@ -42,7 +42,7 @@ def test_only_a_page_with_scripts_and_little_else_is_a_shell():
 
 
 def test_routes_shadow_roots_and_longer_lists_are_read_and_static_pages_cost_nothing(web, tucuxi):
-    links = '<a href="/b">b</a> <a href="#/c">c</a> <a href="/old">old</a> <a href="/static">s</a>'
+    links = '<a href="/b">b</a> <a href="#/c">c</a> <a href="/old">old</a> <a href=/docs/a>s</a>'
     web.pages = {
         **dict.fromkeys(("http://a.test/", "http://a.test/b"), shell()),
         "http://a.test/app.js": script(
@@ -54,17 +54,18 @@ def test_routes_shadow_roots_and_longer_lists_are_read_and_static_pages_cost_not
         "http://a.test/api/c": text("sea"),
         "http://a.test/old": Reply("<script>location.replace('/list')</script>"),
         "http://a.test/list": Reply(
-            """<div id=host></div><button onclick="fetch('/buy')">Buy</button><button id=more>Load more</button>
+            """<div id=host></div><button onclick="fetch('/buy')">Buy</button>
+            <button id=more>Load more</button>
             <script>const root = host.attachShadow({mode: 'open'}); let n = 0;
             more.onclick = () => n < 2 && (root.innerHTML += `<p>item${++n}</p>`)</script>"""
         ),
-        "http://a.test/static": Reply(f"<p>{PROSE}</p><script src=/counter.js></script>"),
+        "http://a.test/docs/a": Reply(f"<p>{PROSE}</p><script src=/counter.js></script>"),
     }
     tucuxi.crawl("a.test")
     found = texts(tucuxi)
     for path, word in {"": "home", "b": "bee", "#/c": "sea", "list": "item1\n\nitem2"}.items():
         assert word in found[f"http://a.test/{path}"]
-    assert [row["url"] for row in tucuxi.export("pages") if not row["rendered"]] == ["http://a.test/static"]
+    assert [row["url"] for row in tucuxi.export("pages") if not row["rendered"]] == ["http://a.test/docs/a"]
     assert web.asked().count("http://a.test/app.js") == 1
     assert {"http://a.test/buy", "http://a.test/counter.js"}.isdisjoint(web.asked())
     assert len({hit.headers["User-Agent"] for hit in web.hits}) == 1
@@ -73,7 +74,7 @@ def test_routes_shadow_roots_and_longer_lists_are_read_and_static_pages_cost_not
 def test_the_browser_has_no_way_round_the_crawlers_manners(web, tucuxi):
     with Web() as inside:
         code = f"""
-            for (const at of ['/closed', '/hop', '{inside.origin}/fetch', 'http://b.test/x']) fetch(at).catch(() => 0);
+            for (const at of ['/closed', '/hop', '{inside.origin}/fetch', 'http://b.test/x']) fetch(at);
             fetch('/delete', {{method: 'DELETE'}}).catch(() => 0); navigator.sendBeacon('/beacon');
             new WebSocket('{inside.origin.replace("http", "ws")}/socket'); open('/popup'); f.submit();
             new Worker(URL.createObjectURL(new Blob(["fetch('{inside.origin}/worker')"]))); show('/text')"""
@@ -116,15 +117,17 @@ def test_a_shell_whose_script_is_forbidden_is_no_page(web, tucuxi):
 
 
 def test_a_wrapper_is_learned_from_rendered_pages_and_reads_them(web, tucuxi):
-    records = {f"http://a.test/p/{n}": {"name": f"Tool {n}", "price": f"£{n}.50"} for n in (1, 2, 3)}
-    web.pages = dict.fromkeys(records, shell()) | {"http://a.test/app.js": script("show(location + '.txt')")}
+    records = {f"http://a.test/#/p/{n}": {"name": f"Tool {n}", "price": f"£{n}.50"} for n in (1, 2, 3)}
+    web.pages = {"http://a.test/": shell(), "http://a.test/app.js": script("show(location.hash.slice(1))")}
     web.pages |= {
-        f"{url}.txt": Reply("<h1>{name}</h1><p>Price: {price}".format(**r)) for url, r in records.items()
+        url.replace("/#", ""): Reply("<h1>{name}</h1><p>Price: {price}".format(**r))
+        for url, r in records.items()
     }
     marks = [json.dumps({"url": url, "records": [record]}) for url, record in records.items()]
     (tucuxi.folder / "marks.jsonl").write_text("\n".join(marks[:2]))
     tucuxi.run("learn", "marks.jsonl", "-o", "tools.json", "-s", "DOWNLOAD_DELAY=0")
-    tucuxi.crawl("http://a.test/p/3", spider="wrapper", wrapper="tools.json")
+    web.pages["http://a.test/"] = shell('<nav><a href="#/p/3">Tools</a></nav>')
+    tucuxi.crawl("a.test", spider="wrapper", wrapper="tools.json")
     assert [row["price"] for row in tucuxi.export("records")] == ["£3.50"]
 
 

@@ -26,7 +26,7 @@ from tucuxi_scrapy.crawling.running import run_crawl
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.files import read_bytes
 from tucuxi_scrapy.web.mime import XHTML
-from tucuxi_scrapy.web.urls import host_of, normalise
+from tucuxi_scrapy.web.urls import host_of, normalise, route_of
 
 Reply = Response | str
 """A response, or why there is none."""
@@ -134,7 +134,7 @@ class Fetcher:
 
 def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:
     """The page at each URL, or in each saved file."""
-    urls = {source: normalise(source) for source in sources}
+    urls = {source: (url := normalise(source)) and url + route_of(source) for source in sources}
     pages = {source: _open(Path(source)) for source, url in urls.items() if url is None}
     wanted = {url: dict[str, str]() for url in urls.values() if url}
     with Fetcher(settings, map(host_of, wanted)) as fetcher:

@@ -20,6 +20,7 @@ from tucuxi_scrapy.rendering.resources import ResourceCache
 from tucuxi_scrapy.rendering.signs import THIN_TEXT, Finish
 from tucuxi_scrapy.rendering.tab import MAX_ANSWER_SECONDS, BrowserTab, RenderedPage
 from tucuxi_scrapy.web.parsing import PARSING_ERRORS
+from tucuxi_scrapy.web.urls import route_of
 
 logger = logging.getLogger(__name__)
 
@@ -65,9 +66,10 @@ class PageRenderer:
 
     async def _in_browser(self, visit: Visit, html: str) -> tuple[RenderedPage | None, PageResources]:
         user_agent = (visit.request.headers.get("User-Agent") or b"").decode("latin-1")
+        url = visit.link.url.partition("#")[0] + route_of(visit.request.url)
         for _ in range(TRIES):
             resources = PageResources(self._crawler, visit, self._cache)
-            tab = BrowserTab(visit.link.url, html, resources.download, self._seconds)
+            tab = BrowserTab(url, html, resources.download, self._seconds)
             try:
                 async with self._browser.context(user_agent) as context:
                     limit = self._seconds + 3 * MAX_ANSWER_SECONDS
