@@ -47,7 +47,7 @@ _NOT_SHOWN = (
 
 
 class PageResources:
-    """They are part of the page's visit: none waits for its host's turn, and the host rests after the last."""
+    """They are part of the page's visit: none waits for its turn, and the host rests after the last."""
 
     def __init__(self, crawler: Crawler, visit: Visit, cache: ResourceCache) -> None:
         self._crawler, self._visit, self._cache = crawler, visit, cache
