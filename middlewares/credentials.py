@@ -1,5 +1,6 @@
-"""Sends a seed's user name and password to its origin."""
+"""Sends a seed's password, and the user's cookies and headers, to their own site."""
 
+import logging
 from weakref import WeakKeyDictionary
 
 from scrapy import Request
@@ -7,30 +8,72 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.web.urls import respell
+from tucuxi_scrapy.crawling.signing_in import ANONYMOUS, RENEWED, SignIn
+from tucuxi_scrapy.web.urls import origin_of, respell
+
+logger = logging.getLogger(__name__)
 
 
 class CredentialsMiddleware(Component):
-    """The last before the download. It takes its headers off again, so no cache or redirect gets them."""
+    """The last before the download, and the first after it.
+
+    It takes the secrets off the request and the reply, so that no cache, redirect, jar or job gets them.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._added: WeakKeyDictionary[Request, list[str]] = WeakKeyDictionary()
+        self._sign_in = crawler.get_extension(SignIn)
+        self._replaced: WeakKeyDictionary[Request, dict[str, list[bytes]]] = WeakKeyDictionary()
+        self._warned: set[str] = set()
 
     def process_request(self, request: Request) -> None:
-        credentials = self.crawl.admission.scope.seeds.credentials
-        if credentials and (url := respell(request.url)):
-            headers = {k: v for k, v in credentials.headers_for(url).items() if k not in request.headers}
-            request.headers.update(headers)
-            self._added[request] = list(headers)
+        logins = self.crawl.admission.scope.seeds.credentials
+        if not (logins or self._sign_in) or request.meta.get(ANONYMOUS) or not (url := respell(request.url)):
+            return
+        headers = {k: v.encode() for k, v in logins.headers_for(url).items() if k not in request.headers}
+        if self._sign_in and self._sign_in.covers(url):
+            headers |= {k: v.encode() for k, v in self._sign_in.headers.headers_for(url).items()}
+            session = self._sign_in.jars.header_for(url).encode("latin-1")
+            if cookies := _merged(request.headers.get("Cookie") or b"", headers.get("Cookie", b""), session):
+                headers["Cookie"] = cookies
+        self._warn_if_withheld(url)
+        self._replaced[request] = {name: request.headers.getlist(name) for name in headers}
+        request.headers.update(headers)
 
     def process_response(self, request: Request, response: Response) -> Response:
         self._take_off(request)
+        if self._sign_in and (url := self._sign_in.url_of(request)):
+            values = response.headers.pop(b"Set-Cookie", None) or []
+            if values and self._sign_in.jars.renew(url, [value.decode("latin-1") for value in values]):
+                response.flags.append(RENEWED)
+            for name in self._sign_in.headers.headers_for(url):
+                if not name.startswith("Content-"):  # a site may repeat or renew a token
+                    response.headers.pop(name.encode(), None)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         self._take_off(request)
 
     def _take_off(self, request: Request) -> None:
-        for name in self._added.pop(request, ()):
+        for name, values in self._replaced.pop(request, {}).items():
             request.headers.pop(name, None)
+            if values:
+                request.headers.setlist(name, values)
+
+    def _warn_if_withheld(self, url: str) -> None:
+        if not self._sign_in or (origin := origin_of(url)) in self._warned:
+            return
+        given = self._sign_in.headers.headers_for
+        if not given(url) and given(url.replace("http:", "https:", 1)):
+            self._warned.add(origin)
+            logger.warning("Your headers go by https alone; to send them unencrypted, write [%s].", origin)
+
+
+def _merged(*headers: bytes) -> bytes:
+    """One Cookie header, in which a name's values are those of the last header that has it."""
+    pairs: list[bytes] = []
+    for header in filter(None, headers):
+        new = [pair.strip() for pair in header.split(b";")]
+        names = {pair.partition(b"=")[0] for pair in new}
+        pairs = [pair for pair in pairs if pair.partition(b"=")[0] not in names] + new
+    return b"; ".join(pairs)

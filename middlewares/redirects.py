@@ -9,6 +9,7 @@ from scrapy.http import Response
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.redirect_cookies import MAX_COOKIES, ChainCookies, new_cookies, send_cookies
 from tucuxi_scrapy.crawling.redirects import Redirector
+from tucuxi_scrapy.crawling.signing_in import RENEWED
 from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.web.urls import respell
 
@@ -42,12 +43,14 @@ class RedirectMiddleware(Component):
         earlier = self._cookies(request)
         new = [] if request.meta.get("dont_merge_cookies") else new_cookies(response, earlier)
         carried = {COOKIES: (earlier + new)[-MAX_COOKIES:]} if earlier or new else {}
+        is_renewed = RENEWED in response.flags
         if not visit or visit.kind is LinkKind.SPIDER:
             request.meta.update(carried)
-            if carried and target in map(respell, (request.url, *request.meta.get("redirect_urls", ()))):
+            chain = map(respell, (request.url, *request.meta.get("redirect_urls", ())))
+            if (carried or is_renewed) and target in chain:
                 request.dont_filter = True  # which its redirect inherits
             return response
-        self._redirector.move(visit, target, carried, sets_cookie=bool(new))
+        self._redirector.move(visit, target, carried, sets_cookie=bool(new) or is_renewed)
         if visit.redirected_to and not visit.refused:
             self.crawl.admission.follow_redirect(visit.link, visit.redirected_to)
         return request

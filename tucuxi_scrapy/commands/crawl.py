@@ -74,6 +74,7 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
+    from tucuxi_scrapy.crawling.signing_in import NOT_SIGNED_IN
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
@@ -83,6 +84,11 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     yield f"The results are in {summary.folder}. To get them: tucuxi export {job} {table} -o {table}.csv"
     if summary.finish_reason == OUT_OF_PATIENCE:
         yield "It stopped as it found no relevant page within its patience."
+    if summary.results.failures[NOT_SIGNED_IN]:
+        yield (
+            "The session has expired, or does not open some pages. To get them, renew the cookies "
+            f"(tucuxi signin URL -o FILE) or the headers, and repeat the command with -a job={job}."
+        )
     if summary.waiting:
         more = " and a higher max_pages" if summary.finish_reason == "finished" else ""
         yield f"{still_waiting(summary.waiting)} To go on, repeat the command with -a job={job}{more}."

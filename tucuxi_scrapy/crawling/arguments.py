@@ -94,6 +94,8 @@ class Arguments(CheckedArguments):
     )
     follow: bool = Field(True, description="true to follow links, or false for the seeds alone")
     content: bool = Field(True, description="true to keep page bodies, or false")
+    cookies_file: str | None = Field(None, description="a file of cookies, as a browser exports them")
+    headers_file: str | None = Field(None, description="a file of headers, each under its [host]")
 
     @field_validator("seeds", "scope", mode="before")
     @classmethod

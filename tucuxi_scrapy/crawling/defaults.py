@@ -5,6 +5,7 @@ from typing import Any
 SETTINGS: dict[str, Any] = {
     "SCHEDULER": "tucuxi_scrapy.crawling.scheduler.Scheduler",
     "EXTENSIONS": {
+        "tucuxi_scrapy.crawling.signing_in.SignIn": -110,
         "tucuxi_scrapy.crawling.crawl.Crawl": -100,
         "tucuxi_scrapy.crawling.page_flow.PageFlow": -90,
         "tucuxi_scrapy.crawling.limits.ReplyLimits": -80,
@@ -19,6 +20,7 @@ SETTINGS: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARES": {
         "tucuxi_scrapy.middlewares.pages.PagesMiddleware": 10,
         "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 15,
+        "tucuxi_scrapy.middlewares.sessions.SessionMiddleware": 18,
         "tucuxi_scrapy.middlewares.parsing.ParsingMiddleware": 20,
         "tucuxi_scrapy.middlewares.scope.ScopeMiddleware": 30,
         "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": 35,
@@ -26,6 +28,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.limits.LimitsMiddleware": 48,
         "tucuxi_scrapy.middlewares.sniffing.SniffingMiddleware": 585,
         "tucuxi_scrapy.middlewares.redirects.RedirectMiddleware": 602,
+        "tucuxi_scrapy.middlewares.sessions.RefusalsMiddleware": 603,
         "tucuxi_scrapy.middlewares.media.MediaMiddleware": 605,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
         "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": 950,

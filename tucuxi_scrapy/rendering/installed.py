@@ -1,0 +1,27 @@
+"""Finds the machine's Chromium or Chrome."""
+
+import shutil
+
+from tucuxi_scrapy.errors import TucuxiError
+
+NEEDS_BROWSER = "needs a browser"
+HOW_TO_GET = "install Chromium (as in: apt install chromium) or Chrome, or set TUCUXI_BROWSER to its path"
+
+_USUAL = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+
+
+class BrowserUnavailableError(TucuxiError):
+    """It is installed, but does not start."""
+
+
+class NotRenderedError(TucuxiError):
+    """The browser could not build one page."""
+
+
+def find_browser(named: str | None) -> str | None:
+    return next(filter(None, map(shutil.which, [named] if named else _USUAL)), None)
