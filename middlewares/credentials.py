@@ -43,8 +43,8 @@ class CredentialsMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         self._take_off(request)
         if self._sign_in and (url := self._sign_in.url_of(request)):
-            values = response.headers.pop(b"Set-Cookie", None) or []
-            if values and self._sign_in.jars.renew(url, [value.decode("latin-1") for value in values]):
+            if values := response.headers.pop(b"Set-Cookie", None):
+                self._sign_in.jars.renew(url, [value.decode("latin-1") for value in values])
                 response.flags.append(RENEWED)
             for name in self._sign_in.headers.headers_for(url):
                 if not name.startswith("Content-"):  # a site may repeat or renew a token

@@ -1,5 +1,6 @@
 """Keeps a signed-in crawl from logging out, and from storing sign-in pages once its session has expired."""
 
+from mimetypes import guess_type
 from urllib.parse import urlsplit
 
 from scrapy import Request
@@ -86,11 +87,17 @@ class RefusalsMiddleware(_SignedIn):
             return False  # the same page, spelt otherwise
         if is_sign_in_url(target):
             return True
-        if not hops or target == url or host_of(target) != host_of(url):
+        if not hops or target == url or host_of(target) != host_of(url) or not self._may_have_form(target):
             return False
         if target not in self._has_form:
             self._has_form[target] = await self._shows_form(target, hops - 1)
         return self._has_form[target]
+
+    def _may_have_form(self, url: str) -> bool:
+        """A sign-in page may lie outside the seeds' folder, but what the user excluded is left alone."""
+        kind = guess_type(urlsplit(url).path)[0]
+        is_file = kind and "html" not in kind and "php" not in kind
+        return not is_file and not self.crawl.admission.scope.rejects(url)
 
     async def _shows_form(self, url: str, hops: int) -> bool:
         """It cannot wait its turn: by then every other page would have been redirected to it."""

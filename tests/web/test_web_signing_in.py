@@ -83,7 +83,7 @@ def test_log_out_urls_are_told_from_articles():
 
 
 @pytest.mark.parametrize(
-    "text", ["Log out (ann)", "Cerrar sesión", "Выйти", "Çıkış yap", "ログアウト", "로그아웃"]
+    "text", ["Log out (ann)", "Cerrar sesión", "Выйти", "Wyloguj się", "ログアウト", "로그아웃"]
 )
 def test_log_out_links_are_known_by_their_text(text):
     html = f'<nav><a href="/x">{text}</a> <a href="/y">Why you should log out at night</a></nav>'

@@ -5,10 +5,11 @@ import os
 import time
 from collections import Counter
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NoReturn, Self
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 
@@ -22,6 +23,7 @@ from tucuxi_scrapy.web.cookie_jars import SiteJars
 from tucuxi_scrapy.web.credentials import Credentials
 from tucuxi_scrapy.web.domains import registered_domain
 from tucuxi_scrapy.web.header_files import read_headers
+from tucuxi_scrapy.web.prefixes import typed_url
 from tucuxi_scrapy.web.urls import host_of, respell
 
 logger = logging.getLogger(__name__)
@@ -48,6 +50,7 @@ class SignIn:
         self.headers = read_headers(headers_file) if headers_file else Credentials()
         self.log_out_links: set[str] = set()
         self._refusals = Counter[str]()  # in a row, by host
+        crawler.signals.connect(self._warn_if_unused, signals.spider_closed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -91,11 +94,16 @@ class SignIn:
         visit.end(State.DEFERRED, f"{NOT_SIGNED_IN}: {sign}; sign in again")
         raise IgnoreRequest(visit.failure)
 
+    def _warn_if_unused(self) -> None:
+        if self.jars.given_sites and not self._named_sites:
+            logger.warning("No cookie in your file is for a site that you named, so none was sent.")
+
     @cached_property
     def _named_sites(self) -> set[str]:
         crawl = Crawl.of(self._crawler)
-        scope = (crawl.arguments.scope or "").lower().replace(",", " ").split()
-        hosts = (*crawl.admission.scope.seeds.trusted_hosts, *scope)
+        scope = (crawl.arguments.scope or "").replace(",", " ").replace(";", " ").split()
+        seeded = filter(crawl.admission.is_seeded, map(host_of, crawl.admission.scope.seeds.urls))
+        hosts = chain(seeded, map(host_of, filter(None, map(typed_url, scope))))
         return set(self.jars.given_sites.intersection(map(registered_domain, hosts)))
 
 

@@ -30,21 +30,15 @@ class SiteJars:
         self._jar(url).add_cookie_header(request := Request(url))
         return request.get_header("Cookie", "")
 
-    def renew(self, url: str, set_cookies: Iterable[str]) -> bool:
-        """Takes a reply's Set-Cookie headers. True if they changed a cookie."""
+    def renew(self, url: str, set_cookies: Iterable[str]) -> None:
+        """Takes a reply's Set-Cookie headers."""
         jar, headers = self._jar(url), Message()
         for value in set_cookies:
             headers["Set-Cookie"] = value
-        before = _contents(jar)
         jar.extract_cookies(addinfourl(BytesIO(), headers, url), Request(url))  # type: ignore[arg-type]
-        return _contents(jar) != before
 
     def _jar(self, url: str) -> CookieJar:
         return self._jars[registered_domain(host_of(url))]
-
-
-def _contents(jar: CookieJar) -> set[tuple[str | None, ...]]:
-    return {(cookie.domain, cookie.path, cookie.name, cookie.value) for cookie in jar}
 
 
 def _for_jar(cookie: BrowserCookie) -> Cookie:

@@ -46,6 +46,9 @@ class Scope:
         site, path = site_and_path(url)
         return self._accepting(site, path) is not None and self._rejected.find(site, path) is None
 
+    def rejects(self, url: str) -> bool:
+        return self._rejected.find(*site_and_path(url)) is not None
+
     def why(self, url: str) -> str:
         """The rule that decides about a URL."""
         for verdict, find in (("rejected", self._rejected.find), ("accepted", self._accepting)):

@@ -15,7 +15,8 @@ _LOG_OUT = (
     r"(?:do|user)?(?:log|sign) ?(?:me )?(?:out|off)|end ?session|abmelden|abmeldung|ausloggen"
     r"|(?:se |me )?deconnecter|deconnexion|cerrar (?:la )?sesion|desconectar(?:se)?|disconnetti(?:ti)?"
     r"|(?:terminar|encerrar) (?:a )?sessao|uitloggen|afmelden|logga ut|logg ut|log ud|kirjaudu ulos"
-    r"|wyloguj|odhlasit|kijelentkezes|deconectare|c\u0131k\u0131s yap|oturumu kapat|выити|ログアウト|サインアウト"
+    r"|wyloguj|odhlasit|kijelentkezes|deconectare|c\u0131k\u0131s yap|oturumu kapat"
+    r"|выити|ログアウト|サインアウト"
     r"|退出登录|登出|로그아웃|تسجيل الخروج"
 )
 _LEAVE = r"esci|salir|sair|quitter|keluar|выход|виити|退出|注销"  # which mean it only when alone
@@ -49,7 +50,8 @@ def is_log_out_url(url: str) -> bool:
 def is_sign_in_url(url: str) -> bool:
     parts = urlsplit(url)
     subdomains = ".".join(parts.netloc.split(".")[:-2])
-    return _has_part(f"{subdomains}{parts.path}?{parts.query}", _signs_in_in_url)
+    values = "&".join(pair.rpartition("=")[2] for pair in parts.query.split("&"))  # as login=ann names a user
+    return _has_part(f"{subdomains}{parts.path}?{values}", _signs_in_in_url)
 
 
 def sign_in_signs(page: HtmlPage) -> SignInSigns:
