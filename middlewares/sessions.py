@@ -1,5 +1,7 @@
 """Keeps a signed-in crawl from logging out, and from storing sign-in pages once its session has expired."""
 
+import asyncio
+import time
 from mimetypes import guess_type
 from urllib.parse import urlsplit
 
@@ -11,8 +13,9 @@ from scrapy.utils.datatypes import LocalCache
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.signing_in import SignIn
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link
-from tucuxi_scrapy.web.sign_in_signs import is_log_out_url, is_sign_in_url, sign_in_signs
+from tucuxi_scrapy.web.sign_in_signs import is_log_out_url, is_sign_in_url, leads_back, sign_in_signs
 from tucuxi_scrapy.web.urls import host_of, normalise, respell
 
 LOGS_OUT = "a log-out link"
@@ -67,7 +70,7 @@ class RefusalsMiddleware(_SignedIn):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._has_form: LocalCache[str, bool] = LocalCache(REMEMBERED_TARGETS)
+        self._has_form: LocalCache[str, bool | None] = LocalCache(REMEMBERED_TARGETS)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = self.crawl.visit_of(request)
@@ -75,11 +78,11 @@ class RefusalsMiddleware(_SignedIn):
             return response
         if response.status == 401:
             self.sign_in.note_refusal(visit, "HTTP 401")
-        if not is_sign_in_url(url) and await self._leads_to_sign_in(url, response, MAX_HOPS):
+        if not is_sign_in_url(url) and await self._leads_to_sign_in(visit, url, response, MAX_HOPS):
             self.sign_in.note_refusal(visit, "it redirects to a sign-in page")
         return response
 
-    async def _leads_to_sign_in(self, url: str, response: Response, hops: int) -> bool:
+    async def _leads_to_sign_in(self, visit: Visit, url: str, response: Response, hops: int) -> bool:
         location = response.headers.get(b"Location") if 300 <= response.status < 400 else None
         if not (location and (target := respell(location.decode("latin-1"), url))):
             return False
@@ -87,11 +90,13 @@ class RefusalsMiddleware(_SignedIn):
             return False  # the same page, spelt otherwise
         if is_sign_in_url(target):
             return True
-        if not hops or target == url or host_of(target) != host_of(url) or not self._may_have_form(target):
+        if target == url:
             return False
-        if target not in self._has_form:
-            self._has_form[target] = await self._shows_form(target, hops - 1)
-        return self._has_form[target]
+        may_look = hops and host_of(target) == host_of(url) and self._may_have_form(target)
+        if may_look and target not in self._has_form:
+            self._has_form[target] = await self._shows_form(visit, target, hops - 1)
+        has_form = self._has_form.get(target)
+        return leads_back(target, url) if has_form is None else has_form
 
     def _may_have_form(self, url: str) -> bool:
         """A sign-in page may lie outside the seeds' folder, but what the user excluded is left alone."""
@@ -99,14 +104,16 @@ class RefusalsMiddleware(_SignedIn):
         is_file = kind and "html" not in kind and "php" not in kind
         return not is_file and not self.crawl.admission.scope.rejects(url)
 
-    async def _shows_form(self, url: str, hops: int) -> bool:
-        """It cannot wait its turn: by then every other page would have been redirected to it."""
+    async def _shows_form(self, visit: Visit, url: str, hops: int) -> bool | None:
+        """None if it cannot be fetched. In the frontier, it would wait until every page had redirected."""
+        meta = {"dont_redirect": True, "dont_retry": True, "verbatim_url": True}
+        await asyncio.sleep(max(visit.pacing.gap, visit.pacing.crawl_delay))
         try:
-            request = Request(url, meta={"dont_redirect": True, "verbatim_url": True})
-            response = await self.crawler.engine.download_async(request)
+            response = await self.crawler.engine.download_async(Request(url, meta=meta))
+            visit.pacing.replied_at = time.monotonic()  # from which the host's next gap is counted
             if 300 <= response.status < 400:
-                return await self._leads_to_sign_in(url, response, hops)
+                return await self._leads_to_sign_in(visit, url, response, hops)
             signs = (await self.crawl.parser.parse(Link(url), response, {})).parts.get(SIGNS)
         except Exception:  # its own visit will tell what is wrong with it
-            return False
+            return None
         return response.status == 401 or bool(signs and signs.asks_to_sign_in)

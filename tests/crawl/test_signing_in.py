@@ -3,7 +3,8 @@
 import stat
 
 import pytest
-from harness import Reply, page, redirect
+from harness import Reply, page, redirect, robots
+from redis import Redis
 
 from tucuxi_scrapy.crawling.signing_in import MOST_REFUSALS
 from tucuxi_scrapy.errors import TucuxiError
@@ -73,6 +74,35 @@ def test_an_expired_session_loses_no_page(web, tucuxi, refusal):
     said = tucuxi.crawl(urls[0], spider="plain", cookies_file="cookies.txt").stderr
     assert (tucuxi.urls(), tucuxi.failures()) == (sorted(urls), {})
     assert "session" not in said
+
+
+def test_a_redirect_that_cannot_be_looked_at_counts_if_it_leads_back(web, tucuxi):
+    web.pages = {
+        f"{SITE}/robots.txt": robots("User-agent: *\nDisallow: /gate"),
+        f"{SITE}/": page("/a", "/old"),
+        f"{SITE}/a": redirect("/gate?next=%2Fa", 302),
+        f"{SITE}/old": redirect("/new"),
+        f"{SITE}/new": page(),
+    }
+    save_cookie(tucuxi, "old")
+    tucuxi.crawl(f"{SITE}/", spider="plain", cookies_file="cookies.txt", settings={"DOWNLOAD_DELAY": 0.1})
+    assert tucuxi.urls() == [f"{SITE}/", f"{SITE}/new"]
+    assert tucuxi.failures()[f"{SITE}/a"].startswith("not signed in")
+    assert min(web.gaps("club.test")) > 0.08  # the look at /new keeps the delay too
+
+
+def test_redis_gets_no_secret(web, tucuxi, redis):
+    renewal = Reply(status=302, headers={"Location": "/in", "Set-Cookie": "sid=SECRET2"})
+    web.pages = {f"{SITE}/": renewal, f"{SITE}/in": page()}
+    save_cookie(tucuxi, "SECRET1")
+    settings = {"REDIS_URL": redis.url, "COOKIES_ENABLED": True}
+    tucuxi.crawl(f"{SITE}/", spider="plain", cookies_file="cookies.txt", settings=settings)
+    assert web.visits()[-1].headers["Cookie"] == "sid=SECRET2"
+    with Redis.from_url(redis.url) as client:
+        client.config_set("rdbcompression", "no")
+        stored = b"".join(map(client.dump, client.keys()))
+    assert b"club.test" in stored
+    assert b"SECRET" not in stored
 
 
 def test_pages_that_are_never_allowed_do_not_stop_every_run(web, tucuxi):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
-from urllib.parse import unquote_plus, urlsplit
+from urllib.parse import parse_qsl, unquote, unquote_plus, urlsplit
 
 from tucuxi_scrapy.web.html import HtmlPage
 
@@ -52,6 +52,12 @@ def is_sign_in_url(url: str) -> bool:
     subdomains = ".".join(parts.netloc.split(".")[:-2])
     values = "&".join(pair.rpartition("=")[2] for pair in parts.query.split("&"))  # as login=ann names a user
     return _has_part(f"{subdomains}{parts.path}?{values}", _signs_in_in_url)
+
+
+def leads_back(target: str, url: str) -> bool:
+    """Whether a redirect's target is told to return to the URL, as sign-in pages are by ?next=…"""
+    path = "/" + url.split("/", 3)[3]
+    return any(value in (unquote(url), unquote(path)) for _, value in parse_qsl(urlsplit(target).query))
 
 
 def sign_in_signs(page: HtmlPage) -> SignInSigns:
