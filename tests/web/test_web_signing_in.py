@@ -16,7 +16,7 @@ from tucuxi_scrapy.web.sign_in_signs import is_log_out_url, sign_in_signs
 NETSCAPE = """# Netscape HTTP Cookie File
 #HttpOnly_a.org\tFALSE\t/\tFALSE\t0\thost\t1
 .a.org\tTRUE\t/in\tTRUE\t99999999999\twide\t2
-a.org\tFALSE\t/\tFALSE\t1000\told\t3
+a.org\tFALSE\t/\tFALSE\t1000\told one\t3
 localhost\tFALSE\t/\tFALSE\t\tempty\t
 """
 

@@ -1,7 +1,6 @@
 """Cookies as browsers export them. No message quotes a file's text, which is secret."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
@@ -16,10 +15,7 @@ NETSCAPE_HEADING = "# Netscape HTTP Cookie File"
 ADVICE = "export the cookies again, as cookies.txt or JSON"
 
 _OneLine = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]*$")]
-_netscape_line = re.compile(
-    r"(\S+)\s+(true|false)\s+(/[^\t]*?)\s+(true|false)(?:\t(?=\t)|\s+(-?[\d.]+))(?:\t| +)([^\t ]*)[\t ]*(.*)",
-    re.IGNORECASE,
-).fullmatch
+_NETSCAPE_FIELDS = "domain", "subdomains", "path", "secure", "expires", "name", "value"
 
 
 class BrowserCookie(BaseModel):
@@ -88,11 +84,11 @@ def _from_netscape(text: str, path: Path) -> Iterator[BrowserCookie]:
         bare = line.removeprefix(HTTP_ONLY)
         if not bare or bare.startswith("#"):
             continue
-        entry = None
-        if found := _netscape_line(bare):
-            names = "domain", "subdomains", "path", "secure", "expires", "name", "value"
-            entry = dict(zip(names, found.groups(), strict=True))
-            entry |= {"host_only": entry["subdomains"].lower() == "false", "http_only": bare != line}
+        # An editor may have turned the tabs into spaces, and an empty value leaves no last field.
+        fields = [field.strip() for field in bare.split("\t" if "\t" in bare else None, 6)]
+        entry: dict[str, object] = dict(zip(_NETSCAPE_FIELDS, [*fields, ""], strict=False))
+        entry["host_only"] = {"true": False, "false": True}.get(str(entry["subdomains"]).lower(), "invalid")
+        entry |= {"expires": entry.get("expires") or None, "http_only": bare != line}
         yield _checked(entry, f"Line {number} of {path}")
 
 
