@@ -12,6 +12,7 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.failures import describe, describe_status
+from tucuxi_scrapy.crawling.signing_in import ANONYMOUS
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.rendering.resources import Resource, ResourceCache, ResourceRequest
 from tucuxi_scrapy.web.addresses import is_internal_host
@@ -92,7 +93,7 @@ class PageResources:
         slot = f"{self._visit.token} {id(wanted)}"  # a slot of its own has no delay
         meta = {
             **dict.fromkeys(("dont_redirect", "dont_retry", "allow_offsite"), True),
-            **dict.fromkeys(("tucuxi_anonymous", "dont_merge_cookies"), not is_own),
+            **dict.fromkeys((ANONYMOUS, "dont_merge_cookies"), not is_own),
             **{
                 name: self._visit.request.meta[name]
                 for name in ("cookiejar",)
