@@ -20,7 +20,8 @@ from urllib.parse import urlsplit
 import countries
 
 WEB = Path(__file__).parent / "web"
-HOSTS = ("magazine", "birds", "kitchen", "machines", *countries.HOSTS)
+HOSTS = ("magazine", "birds", "kitchen", "machines", *countries.HOSTS, "sightings")
+MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".json": "application/json"}
 REDIRECTS = {("birds", "/owls.html"): "/species/barn-owl.html"}
 
 
@@ -39,7 +40,7 @@ class Site(BaseHTTPRequestHandler):
             self.send_header("Location", location)
             self.end_headers()
         elif page := countries.page_of(self.host, path, query):
-            self.send_text(page, "html")
+            self.send_text(page, "text/html")
         elif file.is_relative_to(folder) and file.is_file():
             self.send_file(file)
         else:
@@ -48,14 +49,15 @@ class Site(BaseHTTPRequestHandler):
     def send_file(self, file: Path) -> None:
         text = file.read_text("utf-8")
         for part in ("menu", "footer"):
-            text = text.replace(f"<!-- {part} -->", (WEB / self.host / f"_{part}.html").read_text("utf-8"))
+            if (comment := f"<!-- {part} -->") in text:
+                text = text.replace(comment, (WEB / self.host / f"_{part}.html").read_text("utf-8"))
         text = re.sub(r"http://(\w+)\.example", lambda link: self.origins[link[1]], text)
-        self.send_text(text, "html" if file.suffix == ".html" else "plain")
+        self.send_text(text, MEDIA_TYPES.get(file.suffix, "text/plain"))
 
-    def send_text(self, text: str, kind: str) -> None:
+    def send_text(self, text: str, media_type: str) -> None:
         body = text.encode()
         self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", f"text/{kind}; charset=utf-8")
+        self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -66,7 +68,7 @@ class Site(BaseHTTPRequestHandler):
 
 @contextmanager
 def example_web(first_port: int = 0) -> Iterator[dict[str, str]]:
-    """Run the hosts, and yield their origins by name. The sites of `web/` can be reached from `magazine`."""
+    """Run the hosts, and yield their origins by name."""
     origins: dict[str, str] = {}
     with ExitStack() as stack:
         for index, host in enumerate(HOSTS):
@@ -80,7 +82,7 @@ def example_web(first_port: int = 0) -> Iterator[dict[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Serve the example web until Ctrl-C.")
-    parser.add_argument("--port", type=int, default=0, help="the first of seven ports (default: free ones)")
+    parser.add_argument("--port", type=int, default=0, help="the first of eight ports (default: free ones)")
     with example_web(parser.parse_args().port) as origins, suppress(KeyboardInterrupt):
         for host, origin in origins.items():
             print(f"{host:13}{origin}/", flush=True)

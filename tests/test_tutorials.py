@@ -80,3 +80,13 @@ def test_wrapper(follow, tmp_path):
     capitals = [row["capital"] for row in rows_of(tmp_path / "records.csv")]
     assert len(capitals) == 12
     assert "Lima" in capitals
+
+
+def test_scripts(follow, tmp_path):
+    printed = follow("scripts.md")
+    assert [row["text"] for row in rows_of(tmp_path / "plain.csv")] == [""]
+    rendered = {
+        row["url"].split("/")[-1]: row["rendered"].lower() for row in rows_of(tmp_path / "sightings.csv")
+    }
+    assert rendered == dict.fromkeys(("", "kingfisher.html", "bittern.html", "swift.html"), "true")
+    assert "roof tiles" in printed["passages"]
