@@ -43,6 +43,7 @@ def test_only_a_page_with_scripts_and_little_else_is_a_shell():
 
 def test_routes_shadow_roots_and_longer_lists_are_read_and_static_pages_cost_nothing(web, tucuxi):
     links = '<a href="/b">b</a> <a href="#/c">c</a> <a href="/old">old</a> <a href=/docs/a>s</a>'
+    links += '<h2 id=eggs><a href="#/?id=eggs">Eggs</a></h2> <a href=/older>older</a>'
     web.pages = {
         **dict.fromkeys(("http://a.test/", "http://a.test/b"), shell()),
         "http://a.test/app.js": script(
@@ -52,9 +53,10 @@ def test_routes_shadow_roots_and_longer_lists_are_read_and_static_pages_cost_not
         "http://a.test/api/b": redirect("/api/bb"),
         "http://a.test/api/bb": text("bee"),
         "http://a.test/api/c": text("sea"),
+        "http://a.test/older": Reply("<main></main><script>history.replaceState(0, '', '/b')</script>"),
         "http://a.test/old": Reply("<script>location.replace('/list')</script>"),
         "http://a.test/list": Reply(
-            """<div id=host></div><button onclick="fetch('/buy')">Buy</button>
+            """<div id=host></div><button onclick="fetch('/buy')">Show more like this</button>
             <button id=more>Load more</button>
             <script>const root = host.attachShadow({mode: 'open'}); let n = 0;
             more.onclick = () => n < 2 && (root.innerHTML += `<p>item${++n}</p>`)</script>"""
@@ -63,6 +65,7 @@ def test_routes_shadow_roots_and_longer_lists_are_read_and_static_pages_cost_not
     }
     tucuxi.crawl("a.test")
     found = texts(tucuxi)
+    assert len(found) == 5
     for path, word in {"": "home", "b": "bee", "#/c": "sea", "list": "item1\n\nitem2"}.items():
         assert word in found[f"http://a.test/{path}"]
     assert [row["url"] for row in tucuxi.export("pages") if not row["rendered"]] == ["http://a.test/docs/a"]

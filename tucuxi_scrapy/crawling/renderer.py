@@ -20,7 +20,7 @@ from tucuxi_scrapy.rendering.resources import ResourceCache
 from tucuxi_scrapy.rendering.signs import THIN_TEXT, Finish
 from tucuxi_scrapy.rendering.tab import MAX_ANSWER_SECONDS, BrowserTab, RenderedPage
 from tucuxi_scrapy.web.parsing import PARSING_ERRORS
-from tucuxi_scrapy.web.urls import route_of
+from tucuxi_scrapy.web.urls import normalise, route_of
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,8 @@ class PageRenderer:
             self._policy.learn(plain.url, finish, has_changed=False)
             raise NotRenderedError("its scripts hung or crashed the browser")
         if rendered.moved_to:
-            if _characters(plain) >= THIN_TEXT:  # it has something to say itself
+            # A page that has something to say itself is kept, and so is one that only loads itself again.
+            if _characters(plain) >= THIN_TEXT or normalise(rendered.moved_to) == normalise(plain.url):
                 return plain.response
             visit.page = None
             return visit.request.replace(url=rendered.moved_to, method="GET", body=b"")
@@ -55,6 +56,8 @@ class PageRenderer:
             if resources.may_pass or _characters(page) <= _characters(plain):
                 raise NotRenderedError(resources.failure)
         self._policy.learn(plain.url, finish, _is_worth_it(plain, page))
+        if finish is Finish.SHELL and not (_characters(page) or page.links or "<img" in rendered.html):
+            raise NotRenderedError("it stayed empty")
         self._crawler.stats.inc_value("tucuxi/rendered")
         if self._crawl.render != "always" and not _adds_anything(plain, page):
             return plain.response

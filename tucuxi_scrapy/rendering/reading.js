@@ -9,7 +9,7 @@
     }
   }
 
-  // The counts of elements and of characters.
+  // The counts of elements and of characters. The first keeps changing until the markup has been read.
   function size() {
     let count = 0;
     let characters = document.body?.innerText.trim().length ?? 0;
@@ -17,7 +17,7 @@
       count += 1;
       characters += element.shadowRoot?.textContent.trim().length ?? 0;
     }
-    return [count, characters];
+    return [document.readyState === "loading" ? Math.random() : count, characters];
   }
 
   function loadsMore(element, says) {

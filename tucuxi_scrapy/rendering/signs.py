@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.web.html import HtmlPage
 
 MORE = (
-    r"(?:load|show|see|view) (?:\d+ )?(?:more|older)(?: [a-z]+){0,2}"
+    r"(?:load|show|see|view) (?:\d+ )?(?:more|older)(?: [a-z]+s)?"
     r"|more (?:results|posts|items|articles|stories)|mehr (?:laden|anzeigen)|weitere laden|meer laden"
     r"|(?:voir|afficher|charger) plus|(?:ver|cargar|mostrar) más|(?:carica|mostra) altr[oi]"
     r"|(?:carregar|ver|mostrar) mais|показать ещё|показать еще|もっと見る|加载更多"

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from playwright.async_api import BrowserContext, Error, Page, Request, Route
 
@@ -17,8 +18,8 @@ MAX_REQUESTS = 300
 MAX_BYTES = 100 * 2**20
 MAX_LENGTHENINGS = 20  # scrolls to the end, or presses of "load more"
 MAX_ANSWER_SECONDS = 15  # after which a page that does not answer counts as hung
-_QUIET_SECONDS = 0.5
-_QUIET_SECONDS_IF_UNCHANGED = 2.5  # as a script may start on a timer
+_QUIET_POLLS = 5
+_QUIET_POLLS_IF_UNBUILT = 25  # as a script may start on a timer
 _POLL_SECONDS = 0.1
 _WANTED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "other"})
 _METHODS = frozenset({"GET", "HEAD", "POST"})  # applications read by POST too
@@ -46,6 +47,8 @@ class BrowserTab:
         await context.route("**/*", self._answer)
         await self._page.goto(self._url, wait_until="commit", timeout=1000 * MAX_ANSWER_SECONDS)
         size = await self._settle(is_first=True)
+        if urlsplit(self._page.url).path != urlsplit(self._url).path:  # its router has redirected
+            self._moved_to = self._moved_to or self._page.url
         self._is_lengthening = True
         for _ in range(MAX_LENGTHENINGS):
             if (
@@ -63,13 +66,13 @@ class BrowserTab:
     async def _settle(self, *, is_first: bool = False) -> list[int]:
         """Waits until nothing has been asked for or added for a while. Gives the page's size."""
         size = first = await self._ask("size")
-        since, requests = time.monotonic(), self._requests
+        quiet, requests = 0, self._requests  # looks in a row, as time says little on a busy machine
         while not self._is_over():
             await asyncio.sleep(_POLL_SECONDS)
-            if size != (size := await self._ask("size")) or self._pending or requests != self._requests:
-                since, requests = time.monotonic(), self._requests
-            is_unchanged = is_first and size[1] < THIN_TEXT and (not size[1] or size[1] == first[1])
-            if time.monotonic() - since > (_QUIET_SECONDS_IF_UNCHANGED if is_unchanged else _QUIET_SECONDS):
+            is_same = size == (size := await self._ask("size")) and requests == self._requests
+            quiet, requests = quiet + 1 if is_same and not self._pending else 0, self._requests
+            is_unbuilt = is_first and size[1] < THIN_TEXT and (not size[1] or size[1] == first[1])
+            if quiet >= (_QUIET_POLLS_IF_UNBUILT if is_unbuilt else _QUIET_POLLS):
                 break
         return list(size)
 

@@ -32,7 +32,7 @@ def sign_of_boilerplate(element: Element, in_section: bool, is_article: bool) ->
     signs = signs_of_menu(element.tag, {"class": names, "role": element.get("role")}, in_section)
     if signs and signs[0]:
         return "declared"
-    is_named = (signs and signs[1]) or element.tag == "button" or _is_named(names, is_article)
+    is_named = (signs and signs[1]) or _is_named(names, is_article)
     return "named" if is_named else None
 
 

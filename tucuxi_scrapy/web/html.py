@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -91,6 +92,16 @@ class HtmlPage:
     def _layout(self) -> Layout:
         return Layout(self.tree)
 
+    def _route(self, reference: str) -> str:
+        """Some applications link to a heading of the page as "#/owls?id=eggs"."""
+        route = route_of(reference)
+        path, _, heading = route.partition("?id=")
+        return route_of(path) if heading and unquote(heading) in self._heading_ids else route
+
+    @cached_property
+    def _heading_ids(self) -> set[str]:
+        return {node.attrs.sget("id") for node in self.tree.css("h1, h2, h3, h4, h5, h6")}
+
     def _find_targets(self) -> Iterator[tuple[LexborNode, str]]:
         base, own = self.base, normalise(self.url)
         resolved: dict[str, str | None] = {}
@@ -106,7 +117,7 @@ class HtmlPage:
                 if len(resolved) == MAX_LINKS or characters > MAX_LINK_CHARACTERS:
                     return
                 link = normalise(reference, base, self.encoding)
-                resolved[reference] = link + route_of(reference) if link and has_routes else link
+                resolved[reference] = link + self._route(reference) if link and has_routes else link
             if (link := resolved[reference]) and link != own:
                 yield node, link
 
