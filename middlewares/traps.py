@@ -26,7 +26,7 @@ class TrapsMiddleware(Component):
 
     def process_request(self, request: Request) -> Request | None:
         visit = self.crawl.visit_of(request)
-        if not visit or visit.kind is not LinkKind.LINK:
+        if not visit or visit.kind is not LinkKind.LINK or visit.is_refresh:
             return None
         if reason := self._detector.refusal(_as_found(visit)):
             visit.end(State.DEFERRED, reason)  # so that a run with other limits takes it up
@@ -47,7 +47,7 @@ class TrapsMiddleware(Component):
         return response
 
     def _learn(self, visit: Visit) -> None:
-        if visit.page and visit.kind is LinkKind.LINK:
+        if visit.page and visit.kind is LinkKind.LINK and not visit.is_refresh:
             is_compared = "fingerprint" in visit.extractors
             fingerprint = visit.page.parts.get("fingerprint")
             if fingerprint and (results := _results_of(visit)):

@@ -54,7 +54,7 @@ class RankingPipeline(FinalStage):
         return admitted
 
     def _learn(self, visit: Visit) -> None:
-        if visit.kind is LinkKind.LINK:
+        if visit.kind is LinkKind.LINK and not visit.is_refresh:
             with self.crawl.writing():
                 self._order.learn(visit)
 

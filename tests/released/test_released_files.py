@@ -65,6 +65,13 @@ def test_a_thesaurus_file_and_learned_weights_start_a_new_crawl(folder, tucuxi):
         assert old.fact("lessons")["sums"].keys() <= new.fact("lessons")["sums"].keys()
 
 
+def test_a_released_job_can_be_refreshed(folder, web, tucuxi):
+    tucuxi.crawl(**FOCUSED, refresh="all")
+    earlier = {row["url"] for row in EXPECTED["focused pages"]}
+    assert earlier <= set(web.asked())
+    assert earlier.isdisjoint(row["url"] for row in tucuxi.export("changes", "focused"))
+
+
 def test_a_wrapper_and_its_unfinished_crawl_carry_on(folder, web, tucuxi):
     tucuxi.crawl(**WRAPPER)
     records = exported(folder / "wrapper", "records")

@@ -1,6 +1,7 @@
 import argparse
 import logging
 import shlex
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -54,6 +55,14 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
     from tucuxi_scrapy.crawling.progress import ranking
 
+    if (found := summary.refreshed) is not None:
+        kinds = ("new", "changed", "gone", "unchanged", "failed")
+        line = f"Refreshed {summary.folder}: {', '.join(f'{found[kind]:,} {kind}' for kind in kinds)}."
+        print(printable(line), file=sys.stderr)
+        if also_log:
+            logger.info("%s", line)
+        if summary.finish_reason == "finished" and not found["failed"] and not _needs_attention(summary):
+            return
     results, lines = summary.results, list(_closing_lines(summary))
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     relevant = "" if results.relevant is None else f", {results.relevant:,} of them relevant"
@@ -70,6 +79,10 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
     if also_log:
         for line in (f"Ended ({summary.finish_reason}) with {pages}.", *lines):
             logger.info("%s", line)
+
+
+def _needs_attention(summary: "CrawlSummary") -> bool:
+    return bool(summary.records and summary.records.marks_needed)
 
 
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:

@@ -29,6 +29,7 @@ class Command(base.Command):
         parser.add_argument("--folder", type=Path, help="write every document into it, as Markdown")
         parser.add_argument("--relevant", action="store_true", help="keep only the relevant pages")
         parser.add_argument("--distinct", action="store_true", help="keep one of each set of near-duplicates")
+        parser.add_argument("--since", metavar="DATE", help="keep only what a refresh has found since then")
         parser.add_argument("--chunk-size", type=int, metavar="N", help="characters in a chunk; default 2000")
         for option, metavar, purpose in (
             ("--column", "NAME", "write only the columns so named"),
@@ -40,7 +41,7 @@ class Command(base.Command):
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.export import check_table, export, export_document, export_documents
-        from tucuxi_scrapy.operations.selection import ExportOptions
+        from tucuxi_scrapy.operations.selection import ExportOptions, moment_of
 
         if len(args) < 2:
             raise UsageError("name a job and a table")
@@ -49,6 +50,7 @@ class Command(base.Command):
             opts.relevant,
             opts.distinct,
             opts.chunk_size,
+            since=moment_of(opts.since) if opts.since else "",
             columns=tuple(opts.column),
             key=tuple(opts.key),
             types=tuple(_pair(text, "--type FIELD=TYPE") for text in opts.type),

@@ -21,6 +21,7 @@ DOWNLOADS = [
     ("documents", "Pages that belong together", "content", WRITERS),
     ("ranks", "Pages by score and by the links to them", "scores", WRITERS),
     ("sites", "Sites by score", "scores", WRITERS),
+    ("changes", "What refreshes have found new, changed and gone", None, WRITERS),
     ("failures", "URLs that gave no page, and why", None, WRITERS),
     ("edges", "Every link", None, WRITERS),
     ("nodes", "PageRank, HITS and the bow-tie, by page", None, WRITERS),

@@ -95,6 +95,9 @@ class Arguments(CheckedArguments):
     follow: bool = Field(True, description="true to follow links, or false for the seeds alone")
     content: bool = Field(True, description="true to keep page bodies, or false")
     render: Literal["auto", "always", "never"] | None = Field(None, description="auto, always or never")
+    refresh: PositiveInt | Literal["all"] | None = Field(
+        None, description="how many pages to visit again, or all"
+    )
     cookies_file: str | None = Field(None, description="a file of cookies, as a browser exports them")
     headers_file: str | None = Field(None, description="a file of headers, each under its [host]")
 

@@ -111,14 +111,15 @@ class Crawl:
             return
         assert visit.state is not None
         # robots.txt is fetched again every day, and what is wrong with it shows in its pages' failures.
-        is_forgotten = visit.kind in (LinkKind.ROBOTS, LinkKind.PROBE) and visit.state is not State.WAITING
+        is_repeated = visit.is_refresh or visit.kind in (LinkKind.ROBOTS, LinkKind.PROBE)
+        is_forgotten = is_repeated and visit.state is not State.WAITING
         outcome = visit.outcome(State.FORGOTTEN if is_forgotten else visit.state)
         with self.writing():
             self._store(visit, outcome.state)
             if self.frontier.is_shared:  # a kill between the two then costs a second fetch, and no page
                 self.job.commit()
             self.frontier.finish(visit.lease, outcome)
-            self._uncommitted += outcome.state is State.FETCHED
+            self._uncommitted += visit.state is State.FETCHED
             self._crawler.signals.send_catch_log(visit_stored, visit=visit, outcome=outcome)
         if self._uncommitted >= self._pages_per_commit:
             self.commit()
@@ -133,12 +134,12 @@ class Crawl:
             job.add_failures(visit.refused.items())
         if visit.redirected_to:
             job.add_redirect(url, visit.redirected_to)
-        if visit.items and state is not State.DEFERRED:  # or the next run makes them again
+        if visit.items and visit.state is not State.DEFERRED:  # or the next run makes them again
             job.add_items(visit.items)
         if page := visit.stored_page:
             content = page.content if self.arguments.content else None
             job.add_page(page.row() | {"url": url, "parent": visit.link.parent}, content, page.signs)
-        if state is State.FETCHED and visit.page:
+        if visit.state is State.FETCHED and visit.page:
             if visit.records:
                 visit.records.store(job, url)
             if visit.page.edges:

@@ -13,6 +13,7 @@ from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.utils.processes import Pool
+from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.html import HtmlPage, parse_html
 from tucuxi_scrapy.web.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
 
@@ -61,6 +62,11 @@ class PageParser:
             page.title, page.analyses = title or None, tuple(self._analyzers)
             page.parsed_links = page.links.copy()
         return page
+
+    async def extract(self, url: str, content: Content, extractor: Extractor) -> Any:
+        """From an HTML page that is no visit's. Raises one of PARSING_ERRORS."""
+        parsed = await asyncio.wrap_future(self._pool.submit(ParseTask(url, content, {"only": extractor})))
+        return parsed.parts["only"]
 
     def close(self) -> None:
         self._pool.close()

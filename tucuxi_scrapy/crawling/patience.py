@@ -21,7 +21,7 @@ class Patience(Component):
         crawler.signals.connect(self._count, visit_stored)
 
     def _count(self, visit: Visit) -> None:
-        if page := visit.stored_page:
+        if (page := visit.stored_page) and not visit.is_refresh:
             self._misses = 0 if page.relevant else self._misses + 1
             if self._misses == self._patience:
                 close_soon(self.crawler, OUT_OF_PATIENCE)

@@ -16,6 +16,7 @@ from tucuxi_scrapy.web.parsing import Extractor
 from tucuxi_scrapy.wrappers.records import ExtractedRecords
 
 TOKEN = "tucuxi_visit"  # the key of `request.meta` that names a request's visit
+REFRESH_KEY = "refresh "  # with which the key of a link begins that leads to a page again
 
 
 class PageState(StrEnum):
@@ -49,6 +50,8 @@ class Visit:
     extractors: dict[str, Extractor] = field(default_factory=dict)  # for the parser, on this page alone
     page: PageItem | None = None
     page_state: PageState = PageState.PARSED
+    status: int | None = None  # of a refresh's reply
+    old_digest: str | None = None  # of the version that a refresh compares it with
     items: list[str] = field(default_factory=list)  # a spider's own, as JSON
 
     @property
@@ -67,6 +70,10 @@ class Visit:
     def is_internal(self) -> bool:
         """Whether the crawler makes this request for itself, and not for a page."""
         return self.kind in (LinkKind.ROBOTS, LinkKind.SEARCH, LinkKind.PROBE)
+
+    @property
+    def is_refresh(self) -> bool:
+        return self.lease.key.startswith(REFRESH_KEY)
 
     @property
     def is_seed(self) -> bool:

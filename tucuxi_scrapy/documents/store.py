@@ -111,13 +111,16 @@ def _regroup(jobs: Jobs, dbs: list[sqlite3.Connection], grouping: int, grouped: 
         for db, done in zip(dbs, grouped, strict=True)
         for (host,) in db.execute("SELECT host FROM signs WHERE page > ?", [done])
     }
-    redirects = jobs.redirects()
+    redirects, replaced = jobs.redirects(), [job.history.replaced_pages() for job in jobs.jobs]
     for host in tracked(sorted(hosts), "Grouping pages", len(hosts)):
         pages: dict[str, Signs] = {}
-        for db in dbs:
-            for (packed,) in db.execute("SELECT signs FROM signs WHERE host = ? ORDER BY page", [host]):
-                signs = unpack_signs(packed)
-                pages.setdefault(signs.url, signs)
+        for db, left_out in zip(dbs, replaced, strict=True):
+            for page, packed in db.execute(
+                "SELECT page, signs FROM signs WHERE host = ? ORDER BY page", [host]
+            ):
+                if page not in left_out:
+                    signs = unpack_signs(packed)
+                    pages.setdefault(signs.url, signs)
         members = (
             (grouping, page.url, document[0].url, document[0].title, place)
             for document in group(list(pages.values()), redirects)

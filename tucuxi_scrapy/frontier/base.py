@@ -115,6 +115,7 @@ class Frontier(ABC):
     """
 
     max_pages: int | None = None
+    exempt_priority: float | None = None  # from which a link is leased even at `max_pages`
     address_concurrency = 1
     is_shared = False  # with other workers, and so no part of the job's transaction
 

@@ -1,6 +1,7 @@
 """The frontier in a job's own database. Nothing is held in memory, and the job commits."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -169,11 +170,14 @@ class SqliteFrontier(Frontier):
 
     def lease(self) -> Lease | None:
         run = self._db.execute
+        least = -math.inf
         if self.max_pages is not None:
             counts = self.link_counts()
             if counts.fetched + counts.leased >= self.max_pages:
-                return None
-        if (ready := self._best_host()) is None:
+                if self.exempt_priority is None:
+                    return None
+                least = self.exempt_priority
+        if (ready := self._best_host(least)) is None:
             return None
         host, failures, address, others, concurrency = ready
         key, url, priority, depth, parent, evidence, meta, attempts = run(
@@ -192,13 +196,13 @@ class SqliteFrontier(Frontier):
         link = Link(url or key, priority, depth, parent, _load_evidence(evidence), _load(meta), url and key)
         return Lease(link, key, host, attempts, failures, address, others=others)
 
-    def _best_host(self) -> tuple[str, int, str | None, int, int] | None:
+    def _best_host(self, least: float) -> tuple[str, int, str | None, int, int] | None:
         run, now = self._db.execute, self.now()
         run("UPDATE hosts SET state = 1 WHERE state = 0 AND best IS NOT NULL AND ready_at <= ?", [now])
-        query = """SELECT name, silences, address, leases, concurrency FROM hosts
+        query = """SELECT name, silences, address, leases, concurrency, best FROM hosts
             WHERE state = 1 ORDER BY best + favour DESC, ready_at LIMIT 1"""
-        while ready := run(query).fetchone():
-            host, failures, address, leases, concurrency = ready
+        while (ready := run(query).fetchone()) and ready[-1] >= least:
+            host, failures, address, leases, concurrency, _ = ready
             if address is None or self._take_turn(host, address, concurrency, now):
                 return host, failures, address, leases, concurrency
         return None
@@ -288,6 +292,13 @@ class SqliteFrontier(Frontier):
                 [now + outcome.address_wait, lease.host, lease.address],
             )
             self._pass_turn(lease.address)
+
+    def has_work(self) -> bool:
+        query = "SELECT 1 FROM hosts WHERE best >= ? AND state != 2"
+        is_exempting = self.exempt_priority is not None
+        return super().has_work() or (
+            is_exempting and bool(self._db.execute(query, [self.exempt_priority]).fetchone())
+        )
 
     def next_wake(self) -> float | None:
         query = "SELECT ready_at FROM hosts WHERE state = 0 AND best IS NOT NULL ORDER BY ready_at LIMIT 1"

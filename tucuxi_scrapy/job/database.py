@@ -9,9 +9,12 @@ from typing import Any, Literal, NamedTuple, Self
 
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.embeddings import StoredEmbedding
+from tucuxi_scrapy.job.history import JobHistory
 from tucuxi_scrapy.web.content import Content
 
 IS_RELEVANT = "coalesce(relevant, score >= :threshold)"
+LAST_PAGE_ID = """max((SELECT ifnull(max(id), 0) FROM pages),
+    (SELECT ifnull(max(old_page), 0) FROM changes WHERE old_page NOT NULL))"""
 
 SeedKind = Literal["given", "moved"]
 """Seeds, or a worker's copy of the frontier's log of moved seeds."""
@@ -42,6 +45,7 @@ class Database:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
         self._db = db
+        self.history = JobHistory(db)
 
     def __enter__(self) -> Self:
         return self
@@ -68,11 +72,12 @@ class Database:
         return (urls.split("\n") for (urls,) in self._db.execute(query, [kind]))
 
     def count_pages(self) -> int:
-        # No page is ever deleted, and count(*) would read a whole index every second of a crawl.
-        return self.last_page_id()
+        # count(*) would read a whole index every second of a crawl.
+        return self.last_page_id() - int(self._value("SELECT count(*) FROM changes WHERE old_page NOT NULL"))
 
     def last_page_id(self) -> int:
-        return int(self._value("SELECT coalesce(max(id), 0) FROM pages"))
+        """The id of a version that was replaced is not used again."""
+        return int(self._value(f"SELECT {LAST_PAGE_ID}"))
 
     def count_relevant(self) -> int | None:
         if self.threshold is None:

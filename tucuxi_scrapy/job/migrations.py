@@ -31,6 +31,15 @@ STEPS: dict[int, Step] = {
             kind TEXT, number INT, is_queued INT NOT NULL DEFAULT 0, urls TEXT NOT NULL,
             PRIMARY KEY (kind, number)
         )""",
+        """CREATE TABLE checks (
+            url TEXT PRIMARY KEY, etag TEXT, last_modified TEXT, digest TEXT, checked_at REAL,
+            changes INT, watched REAL
+        ) WITHOUT ROWID""",
+        """CREATE TABLE changes (
+            url TEXT NOT NULL, change TEXT, seen_at TEXT NOT NULL, title TEXT, old_page INT, new_page INT,
+            old_records TEXT, new_records TEXT
+        )""",
+        """CREATE INDEX replaced_pages ON changes (old_page) WHERE old_page NOT NULL""",
         "CREATE INDEX unqueued_seeds ON seeds (kind, number) WHERE NOT is_queued",
         """INSERT INTO seeds SELECT iif(name = 'seeds', 'given', 'moved'), url.key / 1000, 0,
             group_concat(url.value, char(10))

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types, storable_extra, type_name
 from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
-from tucuxi_scrapy.job.database import Database, SeedKind, pack_urls
+from tucuxi_scrapy.job.database import LAST_PAGE_ID, Database, SeedKind, pack_urls
 from tucuxi_scrapy.job.embeddings import StoredEmbedding
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.seeds import Seeds
@@ -23,7 +23,8 @@ DEFAULT_THRESHOLD = 0.5  # for a job without a thesaurus, whose scores come from
 MAX_EXTRA_COLUMNS = 1000
 
 _COLUMNS = [*PAGE_COLUMNS, "parent", "score", "relevant", "concepts", "matched_by", "extra"]
-_ADD_PAGE = f"INSERT OR IGNORE INTO pages ({', '.join(_COLUMNS)}) VALUES (:{', :'.join(_COLUMNS)})"
+_ADD_PAGE = f"""INSERT OR IGNORE INTO pages (id, {", ".join(_COLUMNS)})
+    VALUES ({LAST_PAGE_ID} + 1, :{", :".join(_COLUMNS)})"""
 
 
 class JobBusyError(InputError):

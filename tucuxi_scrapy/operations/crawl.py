@@ -1,5 +1,6 @@
 """Runs a crawl in this process, and sums up how it ended."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.running import run_crawl
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.reader import Jobs
@@ -29,6 +31,7 @@ class CrawlSummary(NamedTuple):
     waiting: int  # URLs
     results: Results
     records: RecordsSummary | None  # for a wrapper's crawl
+    refreshed: Counter[str] | None  # for a refresh: its pages, by what it found
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -46,7 +49,9 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
             raise TucuxiError(f"No page was fetched; {cause}.")
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
-    return CrawlSummary(folder, reason, counts.waiting, Results.of(folder), records)
+    refresher = crawler.get_extension(Refresher)
+    refreshed = refresher.counts if refresher and refresher.is_on else None
+    return CrawlSummary(folder, reason, counts.waiting, Results.of(folder), records, refreshed)
 
 
 def _summarise_records(jobs: Jobs) -> RecordsSummary:

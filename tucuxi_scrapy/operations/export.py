@@ -66,9 +66,9 @@ def export_documents(
 def check_table(name: str, options: ExportOptions = WHOLE) -> None:
     if name not in TABLE_NAMES:
         raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLE_NAMES)}.")
-    if name in TABLES and (options.relevant or options.distinct):
+    if name in TABLES and (options.relevant or options.distinct or options.since):
         raise InputError(
-            f"--relevant and --distinct are for {', '.join(PAGE_TABLES)} and warc; leave them out."
+            f"--relevant, --distinct and --since are for {', '.join(PAGE_TABLES)} and warc; leave them out."
         )
     if options.reshapes_records and name != "records":
         raise InputError("--key, --type and --join are for the table `records`; leave them out.")

@@ -54,6 +54,17 @@ def records(selection: PageSelection) -> Table:
     return record_table(selection)
 
 
+def changes(selection: PageSelection) -> Table:
+    from tucuxi_scrapy.refreshing.differences import COLUMNS, row_of
+
+    found = (
+        (job, change)
+        for job in selection.jobs.jobs
+        for change in job.history.changes(selection.options.since)
+    )
+    return Table(COLUMNS, (row_of(job, change) for job, change in found if selection.keeps(change.url)))
+
+
 def _chunk_rows(selection: PageSelection) -> Iterator[Row]:
     from tucuxi_scrapy.documents.store import entry_of
     from tucuxi_scrapy.texts.chunks import CHUNK_SIZE, chunks_of
@@ -78,5 +89,5 @@ def _chunk_rows(selection: PageSelection) -> Iterator[Row]:
 
 
 PAGE_TABLES: dict[str, Callable[[PageSelection], Table]] = {
-    table.__name__: table for table in (pages, texts, chunks, records, documents)
+    table.__name__: table for table in (pages, texts, chunks, records, documents, changes)
 }

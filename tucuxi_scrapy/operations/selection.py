@@ -1,5 +1,6 @@
 """Which of the pages an export keeps."""
 
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ class ExportOptions(NamedTuple):
     key: tuple[str, ...] = ()  # the fields that identify a record
     types: tuple[tuple[str, str], ...] = ()  # a field, and its type
     joins: tuple[tuple[str, Path], ...] = ()  # a field of addresses, and the job with their records
+    since: str = ""  # only the pages that a refresh has found new or changed from then on, as in `seen_at`
     columns: tuple[str, ...] = ()  # to write; none stands for all
 
     @property
@@ -40,13 +42,28 @@ class PageSelection:
     def _relevant(self) -> set[str]:
         return {page["url"] for page in self.jobs.pages() if page.get("relevant")}
 
+    @cached_property
+    def _changed(self) -> set[str]:
+        return {change.url for job in self.jobs.jobs for change in job.history.changes(self.options.since)}
+
     def keeps(self, url: str) -> bool:
-        is_left_out = self.options.relevant and url not in self._relevant
+        is_left_out = (self.options.relevant and url not in self._relevant) or (
+            self.options.since and url not in self._changed
+        )
         return not (is_left_out or (self.options.distinct and self._has_kept_original(url)))
 
     def _has_kept_original(self, url: str) -> bool:
         original = self.duplicates.get(url)
         return original is not None and (not self.options.relevant or original in self._relevant)
+
+
+def moment_of(typed: str) -> str:
+    """As the job writes times. One with no zone is in UTC."""
+    try:
+        moment = datetime.fromisoformat(typed.strip())
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="seconds")
+    except (ValueError, OverflowError):
+        raise InputError(f"{typed[:50]!r} is no date; write it as 2025-03-01 or 2025-03-01T12:00.") from None
 
 
 def require_scores(jobs: Jobs) -> Jobs:

@@ -61,6 +61,10 @@ class PassageCollection:
         job = self.job_of(number)
         return self._indexes[job].fragment(number - self._starts[job])
 
+    def page_of(self, number: int) -> int:
+        job = self.job_of(number)
+        return self._indexes[job].page_of(number - self._starts[job])
+
     def document_frequency(self, word: str) -> int:
         """How many fragments have the word, in all languages."""
         return sum(len(self._postings(code, language(code).term(word))) for code in self.languages)

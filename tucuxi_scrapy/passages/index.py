@@ -25,7 +25,7 @@ VERSION = 2
 SCHEMA = """
 CREATE TABLE fragments (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT, language TEXT NOT NULL, anchor TEXT NOT NULL,
-    headings TEXT NOT NULL, text TEXT NOT NULL
+    headings TEXT NOT NULL, text TEXT NOT NULL, page INT NOT NULL
 );
 CREATE TABLE batches (last_page INTEGER PRIMARY KEY, fragments INT NOT NULL, terms INT NOT NULL);
 CREATE TABLE languages (code TEXT PRIMARY KEY);
@@ -84,6 +84,9 @@ class PassageIndex:
         url, title, code, anchor, headings, text = self._db.execute(query, [number]).fetchone()
         return StoredFragment(url, title, code, anchor, tuple(headings.splitlines()), text)
 
+    def page_of(self, number: int) -> int:
+        return int(self._db.execute("SELECT page FROM fragments WHERE id = ?", [number]).fetchone()[0])
+
     def vocabulary(self, code: str, table: TokenTable) -> tuple[list[str], NDArray[np.int8]]:
         """A language's commonest words and their vectors, which are made on first use after an `add`."""
         query = "SELECT words, vectors FROM vocabularies WHERE language = ? AND last_page >= ?"
@@ -111,8 +114,8 @@ class PassageIndex:
             code = detect_language((paragraph.text for paragraph in page.paragraphs), page.language)
             title, entries = page.title and page.title[:MAX_TITLE], postings[code]
             for headings, anchor, text in fragments_of(page):
-                row = number, page.url, title, code, anchor, "\n".join(headings), text
-                self._db.execute("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                row = number, page.url, title, code, anchor, "\n".join(headings), text, page.page
+                self._db.execute("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
                 words = [*words_of(text), *set(words_of(" ".join([title or "", *headings])))]
                 counts[code].update(words)
                 terms = list(map(language(code).term, words))

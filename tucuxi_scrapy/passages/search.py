@@ -71,6 +71,7 @@ class Searcher:
         model = None if words_only else _model()
         self._indexes = list(map(_updated_index, jobs.jobs))
         self._collection = PassageCollection(self._indexes, model)
+        self._replaced = [job.history.replaced_pages() for job in jobs.jobs]
         self._ranker = PassageRanker(self._collection, model, self._is_superseded)
         words = expansion_words(sources, self._collection, jobs.has_page)
         self._added = {word: source_weight * weight for word, weight in words.items() if source_weight}
@@ -96,6 +97,8 @@ class Searcher:
 
     def _is_superseded(self, number: int) -> bool:
         job = self._collection.job_of(number)
+        if self._replaced[job] and self._collection.page_of(number) in self._replaced[job]:
+            return True
         return job > 0 and self._jobs.is_superseded(
             self._jobs.jobs[job], self._collection.fragment(number).url
         )

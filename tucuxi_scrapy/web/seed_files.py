@@ -173,7 +173,7 @@ def _listed_in(path: Path) -> list[str]:
     from tucuxi_scrapy.web.formats.listings import is_listing, references_in
 
     body = read_bytes(path)
-    return [reference for reference, _ in references_in(body)] if is_listing(body) else []
+    return [reference for reference, *_ in references_in(body)] if is_listing(body) else []
 
 
 def _quoted(text: str) -> str:

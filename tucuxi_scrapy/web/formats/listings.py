@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from gzip import GzipFile
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ class ListingFile(NamedTuple):
 class Listing(NamedTuple):
     anchors: dict[str, Anchor]  # by URL; a feed's entries have titles
     is_index: bool  # of other sitemaps
+    dates: dict[str, float]  # of the last change, in seconds since 1970
 
 
 def is_listing(body: bytes) -> bool:
@@ -52,16 +54,19 @@ def listing_pool() -> Pool[ListingFile, Listing]:
 def read_listing(file: ListingFile) -> Listing:
     base, body, max_unzipped = file
     anchors: dict[str, Anchor] = {}
-    for reference, anchor in references_in(body, max_unzipped):
+    dates: dict[str, float] = {}
+    for reference, anchor, date in references_in(body, max_unzipped):
         if (url := normalise(reference, base)) and url != base:
             anchors.setdefault(url, anchor)
+            if date and (seconds := _seconds_of(date)):
+                dates[url] = seconds
         if len(anchors) == MAX_FILE_LINKS:
             break
     root = _root(_head(body))
-    return Listing(anchors, is_index=bool(root and root[1] == b"sitemapindex"))
+    return Listing(anchors, is_index=bool(root and root[1] == b"sitemapindex"), dates=dates)
 
 
-def references_in(body: bytes, max_unzipped: int = MAX_TEXT_BYTES) -> Iterator[tuple[str, Anchor]]:
+def references_in(body: bytes, max_unzipped: int = MAX_TEXT_BYTES) -> Iterator[tuple[str, Anchor, str]]:
     """One for each entry: not its images, comments or enclosures, nor what its text links to."""
     is_xml = _root(_head(body))
     if body.startswith(_GZIP):
@@ -71,10 +76,10 @@ def references_in(body: bytes, max_unzipped: int = MAX_TEXT_BYTES) -> Iterator[t
             raise UnreadableFileError(str(error)) from None
     if is_xml:
         return _entries(body)
-    return ((line, Anchor("", "", False)) for line in body.decode("utf-8-sig", "replace").split())
+    return ((line, Anchor("", "", False), "") for line in body.decode("utf-8-sig", "replace").split())
 
 
-def _entries(xml: bytes) -> Iterator[tuple[str, Anchor]]:
+def _entries(xml: bytes) -> Iterator[tuple[str, Anchor, str]]:
     entry_names, fields = ("url", "sitemap", "item", "entry"), dict[str, str]()
     for name, element in elements(xml):
         parent = element.getparent()
@@ -85,8 +90,22 @@ def _entries(xml: bytes) -> Iterator[tuple[str, Anchor]]:
             if reference := fields.get("loc") or fields.get("link") or fields.get("guid"):
                 summary = _without_tags(" ", fields.get("description") or fields.get("summary", ""))
                 words = (text[:MAX_ANCHOR_CHARACTERS] for text in (fields.get("title", ""), summary))
-                yield reference, Anchor(next(words), next(words), False)
+                yield (
+                    reference,
+                    Anchor(next(words), next(words), False),
+                    fields.get("lastmod") or fields.get("updated", ""),
+                )
             fields = {}
+
+
+def _seconds_of(date: str) -> float | None:
+    """A date with no time of day stands for the end of that day."""
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + 86400 * (
+            len(date) == len("2000-01-01")
+        )
+    return None
 
 
 def _value(name: str, element: Any) -> str | None:

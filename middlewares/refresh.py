@@ -1,0 +1,79 @@
+"""Asks whether a page that the job has is still the same."""
+
+import asyncio
+import re
+from contextlib import suppress
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.refresher import Refresher
+from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.refreshing.content import content_digest, digest_of
+from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.formats.listings import ListingFile, is_listing, listing_pool
+from tucuxi_scrapy.web.formats.reading import READING_ERRORS
+from tucuxi_scrapy.web.html import RENDERED
+from tucuxi_scrapy.web.parsing import PARSING_ERRORS
+
+
+class RefreshMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        refresher = crawler.get_extension(Refresher)
+        if not refresher or not refresher.is_on:
+            raise NotConfigured
+        self._refresher, self._job, self._pool = refresher, self.crawl.job, listing_pool()
+        crawler.signals.connect(self._note_status, signals.response_downloaded)
+        crawler.signals.connect(self._pool.close, signals.spider_closed)
+
+    def process_request(self, request: Request) -> None:
+        """A sitemap or a feed is always asked for whole, as its dates are not kept."""
+        if (visit := self.crawl.visit_of(request)) and visit.is_refresh and not visit.is_sitemap:
+            etag, date, *_, checked_at, _, _ = self._job.history.check_of(visit.link.url)
+            if not checked_at and (content := self._content_of(visit.link.url)):
+                etag, date = _validators_in(content)
+            for name, value in (("If-None-Match", etag), ("If-Modified-Since", date)):
+                if value:
+                    request.headers[name] = value.encode("latin-1")
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if not (visit := self.crawl.visit_of(request)) or visit.is_internal:
+            return response
+        if visit.is_refresh and response.status == 304:
+            return visit.end(State.PASSED)
+        if 200 <= response.status < 300 and visit.is_sitemap and is_listing(response.body):
+            with suppress(*READING_ERRORS):
+                listing = await asyncio.wrap_future(
+                    self._pool.submit(ListingFile(response.url, response.body))
+                )
+                self._refresher.listed_dates |= listing.dates
+        if 200 <= response.status < 300 and visit.is_refresh:
+            visit.extractors["digest"] = content_digest
+            visit.old_digest = await self._old_digest(visit.link.url)
+        return response
+
+    async def _old_digest(self, url: str) -> str | None:
+        if (digest := self._job.history.check_of(url).digest) or not (content := self._content_of(url)):
+            return digest
+        with suppress(*PARSING_ERRORS):
+            if content.is_html:
+                return str(await self.crawl.parser.extract(url, content, content_digest))
+        return digest_of(content.body)
+
+    def _content_of(self, url: str) -> Content | None:
+        return self._job.content(page.id) if (page := self._job.page(url)) else None
+
+    def _note_status(self, response: Response, request: Request) -> None:
+        """A redirect does not come as far as this middleware."""
+        if visit := self.crawl.visit_of(request):
+            visit.status = response.status
+
+
+def _validators_in(content: Content) -> tuple[str | None, str | None]:
+    headers = "" if RENDERED.encode() in content.body[:2000] else content.headers.decode("latin-1")
+    etag, date = (re.search(rf"(?im)^{name}: ([^\r\n]+)", headers) for name in ("ETag", "Last-Modified"))
+    return etag and etag[1], date and date[1]

@@ -1,0 +1,107 @@
+"""Jobs that are brought up to date."""
+
+import json
+import random
+
+from harness import Reply, page, redirect, wait_until
+
+from tucuxi_scrapy.job.history import KnownUrl
+from tucuxi_scrapy.refreshing.planning import worth_a_visit
+
+A = "http://a.test/"
+NATIONAL = {"spider": "national", "content": "true"}
+
+
+def story(words, clock="10:00:01"):
+    return Reply(
+        f"<title>Marsh</title><p>The wardens counted {words} in the marsh.<p>Served {clock}<div class=ad>{clock[1]}"
+    )
+
+
+def tagged(hit):
+    return Reply(status=304) if hit.headers.get("If-None-Match") == '"1"' else page(headers={"ETag": '"1"'})
+
+
+def test_every_table_shows_the_latest_version_and_changes_says_what_differs(web, tucuxi):
+    names = ["tagged", "noisy", "edited", "removed", "sick", "moved"]
+    web.pages = {A + name: story(f"{name} herons") for name in names} | {
+        A: page(*names),
+        f"{A}tagged": tagged,
+    }
+    tucuxi.crawl("a.test", **NATIONAL)
+    assert "edited herons" in tucuxi.run("passages", "job", "edited herons", "--words-only").stdout
+    tucuxi.export("documents")
+    web.pages |= {
+        A: page(*names, "added"),
+        f"{A}noisy": story("noisy herons", "11:22:33"),
+        f"{A}edited": story("nine egrets"),
+        f"{A}removed": Reply(status=410),
+        f"{A}sick": Reply(status=403),
+        f"{A}moved": redirect("/tagged"),
+        f"{A}added": story("added cranes"),
+    }
+    said = tucuxi.crawl("a.test", refresh="all", **NATIONAL).stderr
+    assert "Refreshed job: 1 new, 2 changed, 2 gone, 2 unchanged, 1 failed." in said
+    changes = {row["url"].removeprefix(A): row for row in tucuxi.export("changes")}
+    kinds = {"": "changed", "edited": "changed", "added": "new", "removed": "gone", "moved": "gone"}
+    assert {name: row["change"] for name, row in changes.items()} == kinds
+    assert changes["edited"]["difference"].splitlines() == [
+        "- The wardens counted edited herons in the marsh.",
+        "+ The wardens counted nine egrets in the marsh.",
+    ]
+    kept = sorted(A + name for name in ("", "tagged", "noisy", "edited", "sick", "added"))
+    assert tucuxi.urls() == sorted(url for row in tucuxi.export("documents") for url in row["pages"]) == kept
+    assert {"source": A, "target": f"{A}added"} in tucuxi.export("edges")
+    found = tucuxi.run("passages", "job", "edited removed egrets", "--words-only").stdout
+    assert "nine egrets" in found
+    assert "edited herons" not in found and "removed herons" not in found
+    since = tucuxi.run("export", "job", "texts", "--since", "2001-01-01").stdout.splitlines()
+    assert sorted(json.loads(line)["url"] for line in since) == [A, f"{A}added", f"{A}edited"]
+    assert "is no date" in tucuxi.refusal("export", "job", "changes", "--since", "March")
+
+
+def test_a_killed_refresh_carries_on_in_a_job_at_its_limit(web, tucuxi):
+    web.tree(60, hosts=2)
+    tucuxi.crawl("http://h0.test/0", max_pages=20)
+    pages = tucuxi.urls()
+    web.hits.clear()
+    web.lag = 0.1
+    crawl = tucuxi.start_crawl("http://h0.test/0", max_pages=20, refresh=15)
+    wait_until(lambda: len(web.asked()) >= 10)
+    crawl.kill()
+    crawl.wait()
+    tucuxi.crawl("http://h0.test/0", max_pages=20, refresh=15)
+    assert len(set(web.asked())) == 15
+    assert set(web.asked()) < set(pages) == set(tucuxi.urls())
+    assert len(web.asked()) < 25
+
+
+def test_a_wrappers_refresh_gives_each_fields_old_and_new_value(web, tucuxi):
+    def serve(prices):
+        web.pages = {
+            f"{A}p/{n}": Reply(f"<h1>Tool {n}</h1><p>Price: {price}") for n, price in enumerate(prices)
+        }
+
+    serve(["£1.50", "£2.50"])
+    marks = [{"url": f"{A}p/{n}", "records": [{"price": f"£{n + 1}.50"}]} for n in (0, 1)]
+    (tucuxi.folder / "marks.json").write_text(json.dumps(marks))
+    tucuxi.run("learn", "marks.json", "-o", "tools.json", "-s", "DOWNLOAD_DELAY=0")
+    tucuxi.crawl(" ".join(web.pages), spider="wrapper", wrapper="tools.json")
+    serve(["£1.50", "£3.75"])
+    tucuxi.crawl(" ".join(web.pages), spider="wrapper", wrapper="tools.json", refresh="all")
+    assert [row["fields"] for row in tucuxi.export("changes")] == [["price: £2.50 → £3.75"]]
+    assert sorted(row["price"] for row in tucuxi.export("records")) == ["£1.50", "£3.75"]
+
+
+def test_visits_go_to_the_folder_that_changes_and_to_what_a_sitemap_dates():
+    rng = random.Random(1)
+    pages = [
+        KnownUrl(f"{A}{folder}/{n}", 1, None, None, None, 990, int(rng.random() < chance), 20)
+        for folder, chance in (("news", 0.5), ("archive", 0))
+        for n in range(50)
+    ]
+    chosen = [
+        page.url for page in worth_a_visit(lambda: pages, 10, 1000, {f"{A}archive/7": 995, f"{A}news/1": 5})
+    ]
+    assert chosen[0] == f"{A}archive/7"
+    assert all("/news/" in url and url != f"{A}news/1" for url in chosen[1:])

@@ -1,0 +1,88 @@
+"""What refreshing keeps in a job: each page's latest check, and the changes that were found."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+ChangeKind = Literal["new", "changed", "gone"]
+
+
+class PageCheck(NamedTuple):
+    """All that is None or 0 for a page that has been fetched once."""
+
+    etag: str | None = None
+    last_modified: str | None = None
+    digest: str | None = None  # of its content
+    checked_at: float | None = None  # in seconds since 1970
+    changes: int = 0
+    watched: float = 0.0  # the seconds in which it has shown those changes
+
+
+class KnownUrl(NamedTuple):
+    url: str
+    depth: int
+    parent: str | None
+    score: float | None
+    content_type: str | None
+    checked_at: float
+    changes: int
+    watched: float
+
+
+class PageChange(NamedTuple):
+    url: str
+    change: ChangeKind | None  # None if the page was replaced for its links alone
+    seen_at: str
+    title: str | None
+    old_page: int | None  # the id under which the earlier version's content is kept
+    new_page: int | None
+    old_records: list[dict[str, Any]] | None = None
+    new_records: list[dict[str, Any]] | None = None
+
+
+class JobHistory:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def check_of(self, url: str) -> PageCheck:
+        row = self._db.execute(f"SELECT {', '.join(PageCheck._fields)} FROM checks WHERE url = ?", [url])
+        return PageCheck(*row.fetchone() or ())
+
+    def set_check(self, url: str, check: PageCheck) -> None:
+        self._db.execute("REPLACE INTO checks VALUES (?, ?, ?, ?, ?, ?, ?)", [url, *check])
+
+    def known_urls(self) -> Iterator[KnownUrl]:
+        query = """SELECT url, depth, parent, score, content_type,
+            ifnull(checked_at, CAST(strftime('%s', fetched_at) AS REAL)), ifnull(changes, 0), ifnull(watched, 0)
+            FROM pages LEFT JOIN checks USING (url)"""
+        return map(KnownUrl._make, self._db.execute(query))
+
+    def records_of(self, url: str) -> list[dict[str, Any]] | None:
+        row = self._db.execute("SELECT rows FROM records WHERE url = ?", [url]).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def packed_links_of(self, url: str) -> bytes | None:
+        row = self._db.execute("SELECT targets FROM links WHERE source = ?", [url]).fetchone()
+        return row[0] if row else None
+
+    def add_change(self, change: PageChange) -> None:
+        """The earlier version leaves every table but `contents`."""
+        run = self._db.execute
+        records = (None if rows is None else json.dumps(rows) for rows in change[-2:])
+        run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
+        if change.old_page is not None:
+            for table, column in (("pages", "id"), ("signs", "page"), ("embeddings", "page")):
+                run(f"DELETE FROM {table} WHERE {column} = ?", [change.old_page])
+            run("DELETE FROM links WHERE source = ?", [change.url])
+            run("DELETE FROM records WHERE url = ?", [change.url])
+
+    def changes(self, since: str = "") -> Iterator[PageChange]:
+        """The earliest first. `since` is compared as text."""
+        query = "SELECT * FROM changes WHERE change IS NOT NULL AND seen_at >= ? ORDER BY rowid"
+        for *columns, old, new in self._db.execute(query, [since]):
+            yield PageChange._make([*columns, json.loads(old or "null"), json.loads(new or "null")])
+
+    def replaced_pages(self) -> set[int]:
+        """The ids of the versions that are no longer pages."""
+        return {page for (page,) in self._db.execute("SELECT old_page FROM changes WHERE old_page NOT NULL")}
