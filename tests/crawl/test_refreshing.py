@@ -13,9 +13,8 @@ NATIONAL = {"spider": "national", "content": "true"}
 
 
 def story(words, clock="10:00:01"):
-    return Reply(
-        f"<title>Marsh</title><p>The wardens counted {words} in the marsh.<p>Served {clock}<div class=ad>{clock[1]}"
-    )
+    noise = f"<p>Served {clock}<div class=ad>{clock[1]}"
+    return Reply(f"<title>Marsh</title><p>The wardens counted {words} in the marsh.{noise}")
 
 
 def tagged(hit):
@@ -54,7 +53,8 @@ def test_every_table_shows_the_latest_version_and_changes_says_what_differs(web,
     assert {"source": A, "target": f"{A}added"} in tucuxi.export("edges")
     found = tucuxi.run("passages", "job", "edited removed egrets", "--words-only").stdout
     assert "nine egrets" in found
-    assert "edited herons" not in found and "removed herons" not in found
+    assert "edited herons" not in found
+    assert "removed herons" not in found
     since = tucuxi.run("export", "job", "texts", "--since", "2001-01-01").stdout.splitlines()
     assert sorted(json.loads(line)["url"] for line in since) == [A, f"{A}added", f"{A}edited"]
     assert "is no date" in tucuxi.refusal("export", "job", "changes", "--since", "March")

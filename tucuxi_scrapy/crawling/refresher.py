@@ -162,9 +162,10 @@ class Refresher(Component):
         url, now = visit.link.url, datetime.now(UTC).isoformat(timespec="seconds")
         page = visit.stored_page
         new_id = self._job.last_page_id() + (old is not None) if page else None
-        records = self._history.records_of(url) if old else None, visit.records and [*visit.records.rows]
+        before = self._history.records_of(url) if old else None
+        after = [dict(row) for row in visit.records.rows] if visit.records else None
         title = page.title if page else old and old.title
-        self._history.add_change(PageChange(url, kind, now, title, old and old.id, new_id, *records))
+        self._history.add_change(PageChange(url, kind, now, title, old and old.id, new_id, before, after))
 
 
 def _with_validators(check: PageCheck, visit: Visit) -> PageCheck:

@@ -54,7 +54,8 @@ class JobHistory:
 
     def known_urls(self) -> Iterator[KnownUrl]:
         query = """SELECT url, depth, parent, score, content_type,
-            ifnull(checked_at, CAST(strftime('%s', fetched_at) AS REAL)), ifnull(changes, 0), ifnull(watched, 0)
+            ifnull(checked_at, CAST(strftime('%s', fetched_at) AS REAL)),
+            ifnull(changes, 0), ifnull(watched, 0)
             FROM pages LEFT JOIN checks USING (url)"""
         return map(KnownUrl._make, self._db.execute(query))
 
