@@ -33,8 +33,9 @@ class RefreshMiddleware(Component):
     def process_request(self, request: Request) -> None:
         """A sitemap or a feed is always asked for whole, as its dates are not kept."""
         if (visit := self.crawl.visit_of(request)) and visit.is_refresh and not visit.is_sitemap:
-            etag, date, *_, checked_at, _, _ = self._job.history.check_of(visit.link.url)
-            if not checked_at and (content := self._content_of(visit.link.url)):
+            check = self._job.history.check_of(visit.link.url)
+            etag, date = check.etag, check.last_modified
+            if not check.digest and (content := self._content_of(visit.link.url)):  # no body since that one
                 etag, date = _validators_in(content)
             for name, value in (("If-None-Match", etag), ("If-Modified-Since", date)):
                 if value:

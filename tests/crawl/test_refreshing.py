@@ -21,6 +21,14 @@ def tagged(hit):
     return Reply(status=304) if hit.headers.get("If-None-Match") == '"1"' else page(headers={"ETag": '"1"'})
 
 
+def test_a_page_that_answered_304_is_asked_for_in_the_same_way_again(web, tucuxi):
+    asked = []
+    web.pages = {A: lambda hit: asked.append(hit.headers.get("If-None-Match")) or tagged(hit)}
+    for arguments in ({}, {"refresh": "all"}, {"refresh": "all"}):
+        tucuxi.crawl("a.test", **arguments, **NATIONAL)
+    assert asked == [None, '"1"', '"1"']
+
+
 def test_every_table_shows_the_latest_version_and_changes_says_what_differs(web, tucuxi):
     names = ["tagged", "noisy", "edited", "removed", "sick", "moved"]
     web.pages = {A + name: story(f"{name} herons") for name in names} | {
