@@ -10,6 +10,7 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
+from tucuxi_scrapy.crawling.archiving import REQUISITE
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.failures import describe_status
 from tucuxi_scrapy.crawling.redirects import BAD_REDIRECT
@@ -42,7 +43,7 @@ class RobotsMiddleware(Component):
         if request.meta.get("dont_obey_robotstxt"):
             return None
         if not (visit := self.crawl.visit_of(request)):
-            await self._check_unscheduled(normalise(request.url))
+            await self._check_unscheduled(request)
             return None
         if visit.is_internal:
             request.meta["allow_offsite"] = True
@@ -78,9 +79,9 @@ class RobotsMiddleware(Component):
             visit.notes = self._cache.unreachable(visit.meta["origin"], describe_status(response.status))
         return visit.end(State.PASSED)
 
-    async def _check_unscheduled(self, url: str | None) -> None:
+    async def _check_unscheduled(self, request: Request) -> None:
         """A download such as a files pipeline's cannot wait in the frontier: its page holds the host."""
-        if url is None:
+        if (url := normalise(request.url)) is None:
             return
         origin = origin_of(url)
         if not (entry := self._cache.look_up(origin)) or not (rules := entry.rules):
@@ -89,6 +90,8 @@ class RobotsMiddleware(Component):
             rules = await asyncio.shield(self._fetches[origin])
         if not rules or not rules.allows(url):
             raise IgnoreRequest("forbidden by robots.txt")
+        if REQUISITE in request.meta:
+            request.meta[REQUISITE] = rules.delay
 
     async def _fetch_rules(self, origin: str) -> RobotsRules | None:
         meta = {"dont_obey_robotstxt": True, "allow_offsite": True}

@@ -18,7 +18,7 @@ FRAMEWORK = {"scrapy", "scrapy_redis", "twisted"}
 # From the top down. A package imports only from those after it.
 LAYERS = """__init__ cli addon spider settings commands commandline console operations crawling items
 templates rendering schemas mediator wrappers passages documents texts graph strategies relevance thesaurus
-embedding lexicon job frontier web utils tables errors version""".split()  # noqa: SIM905
+embedding lexicon archive job frontier web utils tables errors version""".split()  # noqa: SIM905
 WITHOUT_SCRAPY = LAYERS[LAYERS.index("rendering") :]
 SOURCES = [file for top in (PACKAGE.name, *sorted(PLUG_INS)) for file in (ROOT / top).rglob("*.py")]
 

@@ -94,6 +94,7 @@ class Arguments(CheckedArguments):
     )
     follow: bool = Field(True, description="true to follow links, or false for the seeds alone")
     content: bool = Field(True, description="true to keep page bodies, or false")
+    archive: bool = Field(False, description="true to write a web archive in the job, or false")
     render: Literal["auto", "always", "never"] | None = Field(None, description="auto, always or never")
     cookies_file: str | None = Field(None, description="a file of cookies, as a browser exports them")
     headers_file: str | None = Field(None, description="a file of headers, each under its [host]")

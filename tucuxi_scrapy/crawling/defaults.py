@@ -9,6 +9,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.crawling.crawl.Crawl": -100,
         "tucuxi_scrapy.crawling.page_flow.PageFlow": -90,
         "tucuxi_scrapy.crawling.limits.ReplyLimits": -80,
+        "tucuxi_scrapy.crawling.archiving.Archiver": -70,
         "tucuxi_scrapy.crawling.spider_state.SpiderState": 0,
         "tucuxi_scrapy.crawling.feeds.FeedResumer": 100,
         "tucuxi_scrapy.crawling.progress.Progress": 110,
@@ -20,6 +21,7 @@ SETTINGS: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARES": {
         "tucuxi_scrapy.middlewares.pages.PagesMiddleware": 10,
         "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 15,
+        "tucuxi_scrapy.middlewares.requisites.RequisitesMiddleware": 16,
         "tucuxi_scrapy.middlewares.sessions.SessionMiddleware": 17,
         "tucuxi_scrapy.middlewares.rendering.RenderingMiddleware": 18,
         "tucuxi_scrapy.middlewares.parsing.ParsingMiddleware": 20,
@@ -34,6 +36,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.media.MediaMiddleware": 605,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
         "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": 950,
+        "tucuxi_scrapy.middlewares.requisites.RequisiteGapMiddleware": 960,
         "tucuxi_scrapy.middlewares.credentials.CredentialsMiddleware": 990,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,

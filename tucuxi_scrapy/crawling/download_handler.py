@@ -13,6 +13,7 @@ from scrapy.exceptions import IgnoreRequest, ResponseDataLossError
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.archiving import Archiver
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
 from tucuxi_scrapy.crawling.resolver import checked_addresses
 from tucuxi_scrapy.crawling.scrapy_settings import is_set
@@ -43,6 +44,9 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         self._judges_data_loss = not is_set(settings, "DOWNLOAD_FAIL_ON_DATALOSS")
         internals.remember_proxy_bypasses()
         internals.parse_leniently(self)
+        self._archiver = crawler.get_extension(Archiver)
+        if self._archiver:
+            internals.record_wires(self, partial(SpooledTemporaryFile, BUFFER_BYTES, dir=self._folder))
         internals.add_roots(self, bundled_roots())
         pool = internals.connection_pool(self)
         pool.cachedConnectionTimeout = IDLE_CONNECTION_SECONDS
@@ -80,7 +84,10 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
             await self._limits.wait_for_memory(request)
         file.seek(0)
         response = transfer.response(request, file.read())
-        if judges_data_loss and "dataloss" in response.flags and not self._lacks_nothing(request, response):
+        is_short = "dataloss" in response.flags and not self._lacks_nothing(request, response)
+        if self._archiver:
+            self._archiver.add(request, response, transfer.wire, is_short)
+        if judges_data_loss and is_short:
             raise transfer.timeout_error or ResponseDataLossError()
         return response
 

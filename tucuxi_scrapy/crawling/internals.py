@@ -13,7 +13,8 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache, partial
 from typing import IO, Any
 from urllib.request import proxy_bypass
 
@@ -147,6 +148,11 @@ def parse_leniently(handler: http11.HTTP11DownloadHandler) -> None:
     handler._pool._factory = _LenientFactory
 
 
+def record_wires(handler: http11.HTTP11DownloadHandler, new_file: Callable[[], IO[bytes]]) -> None:
+    """As `parse_leniently`, and each Transfer then has a `wire`."""
+    handler._pool._factory = partial(_RecordingFactory, new_file)  # type: ignore[assignment]
+
+
 def add_roots(handler: http11.HTTP11DownloadHandler, file: str | None) -> None:
     """Unless certificates are not checked, or the project has a context factory of its own."""
     factory = handler._contextFactory
@@ -263,6 +269,11 @@ class Transfer(http11._ScrapyAgent):
 
     def response(self, request: Request, body: bytes) -> Response:
         return super()._cb_bodydone(self._result | {"body": body}, request.url.partition("#")[0])
+
+    @property
+    def wire(self) -> "Wire":
+        wire: Wire = self._result["txresponse"].wire
+        return wire
 
     def _get_agent(self, request: Request, timeout: float) -> Any:
         agent, self._timeout = super()._get_agent(request, timeout), timeout
@@ -409,3 +420,78 @@ class _LenientProtocol(http11._LenientHTTP11ClientProtocol):
 class _LenientFactory(http11._LenientHTTP11ClientFactory):
     def buildProtocol(self, addr: Any) -> _LenientProtocol:
         return _LenientProtocol(self._quiescentCallback)
+
+
+class Wire:
+    """The bytes of one exchange that Twisted's parser does not keep."""
+
+    sent = head = b""  # the heads of the request and of the reply
+
+    def __init__(self, address: str) -> None:
+        self.address, self.date = address, datetime.now(UTC)
+        self._start = bytearray()
+        self._chunks: IO[bytes] | None = None
+
+    def writeSequence(self, lines: Sequence[bytes]) -> None:
+        self.sent = b"".join(lines)
+
+    def receive(self, data: bytes) -> None:
+        if not self.head:
+            self._start += data
+        elif self._chunks:
+            self._chunks.write(data)
+
+    def end_head(self, size: int, chunks: IO[bytes] | None) -> None:
+        self.head, self._chunks = bytes(self._start[:size]), chunks
+        if chunks:
+            chunks.write(self._start[size:])
+        self._start.clear()
+
+    def chunks(self) -> bytes | None:
+        """A chunked body with its framing. It can be read once."""
+        if not (file := self._chunks):
+            return None
+        self._chunks = None
+        with file:
+            file.seek(0)
+            return file.read()
+
+
+class _RecordingProtocol(_LenientProtocol):
+    new_file: Callable[[], IO[bytes]]
+    _wire: Wire | None = None
+
+    def request(self, request: Any) -> Any:
+        def write_headers(transport: Any, framing: bytes | None) -> None:
+            del request._writeHeaders
+            request._writeHeaders(wire, framing)
+            transport.write(wire.sent)
+
+        def attach(response: Any) -> Any:
+            is_chunked = isinstance(parser.bodyDecoder, _LenientChunks)
+            wire.end_head(parser._head_bytes, self.new_file() if is_chunked else None)
+            response.wire = wire
+            return response
+
+        connection: Any = self.transport
+        self._wire = wire = Wire(connection.getPeer().host)
+        request._writeHeaders = write_headers
+        response = super().request(request)
+        parser: Any = self._parser
+        return response.addCallback(attach)
+
+    def dataReceived(self, bytes: bytes) -> None:
+        if self._wire:
+            self._wire.receive(bytes)
+        super().dataReceived(bytes)
+
+
+class _RecordingFactory(_LenientFactory):
+    def __init__(self, new_file: Callable[[], IO[bytes]], *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._new_file = new_file
+
+    def buildProtocol(self, addr: Any) -> _RecordingProtocol:
+        protocol = _RecordingProtocol(self._quiescentCallback)
+        protocol.new_file = self._new_file
+        return protocol

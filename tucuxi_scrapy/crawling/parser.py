@@ -17,7 +17,7 @@ from tucuxi_scrapy.web.html import HtmlPage, parse_html
 from tucuxi_scrapy.web.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
 
 EXTRACTORS: dict[str, Extractor] = {"blocks": HtmlPage.blocks, "anchors": HtmlPage.anchors}
-_LIGHT_PARTS = {"robots_tags", "resources"}
+_LIGHT_PARTS = {"robots_tags", "resources", "requisites"}
 
 
 class PageParser:

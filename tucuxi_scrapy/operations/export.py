@@ -13,13 +13,14 @@ from tucuxi_scrapy.tables.table import Table
 from tucuxi_scrapy.tables.writers import write_rows, writer_for
 from tucuxi_scrapy.texts.chunks import MIN_CHUNK_SIZE
 
-TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc"]
+ARCHIVE_TABLES = ("cdxj", "wacz")
+TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc", *ARCHIVE_TABLES]
 WHOLE = ExportOptions()
 
 
 class Exported(NamedTuple):
     number: int
-    unit: str  # row, page or document
+    unit: str  # row, page, capture or document
 
 
 def export(folders: Iterable[Path], table: str, output: Path, options: ExportOptions = WHOLE) -> Exported:
@@ -32,6 +33,10 @@ def export(folders: Iterable[Path], table: str, output: Path, options: ExportOpt
             from tucuxi_scrapy.operations.warc import write_warc
 
             return Exported(write_warc(jobs, output, PageSelection(jobs, options).keeps), "page")
+        if table in ARCHIVE_TABLES:
+            from tucuxi_scrapy.operations.archives import export_archive
+
+            return Exported(export_archive(jobs, table, output), "capture")
         writer_for(output)  # refuses an unknown format before the table is computed
         columns, rows = read_table(jobs, table, options)
         if unknown := [name for name in options.columns if name not in columns]:
@@ -66,6 +71,8 @@ def export_documents(
 def check_table(name: str, options: ExportOptions = WHOLE) -> None:
     if name not in TABLE_NAMES:
         raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLE_NAMES)}.")
+    if name in ARCHIVE_TABLES and options != WHOLE:
+        raise InputError(f"`{name}` covers the whole archive; leave out every option but -o.")
     if name in TABLES and (options.relevant or options.distinct):
         raise InputError(
             f"--relevant and --distinct are for {', '.join(PAGE_TABLES)} and warc; leave them out."

@@ -1,0 +1,103 @@
+"""A crawl with archive=true, and what is exported from it."""
+
+import gzip
+import json
+import random
+from datetime import UTC, datetime
+from hashlib import sha256
+from zipfile import ZipFile
+
+from harness import Reply, page, redirect, robots
+from warcio import ArchiveIterator
+
+from tucuxi_scrapy.archive.records import read_records
+from tucuxi_scrapy.archive.writer import INDEX, NOT_MODIFIED, ArchiveWriter, Exchange, warc_files
+
+SITE = "http://a.test"
+HEAD = "HTTP/1.1 200 Fine\r\ncontent-TYPE:text/html\r\nX-Place: Forlì\r\nTransfer-Encoding: chunked\r\n\r\n"
+CHUNKED = HEAD.encode() + b"3\r\n<p>\r\n4\r\nBird\r\n0\r\n\r\n"
+
+
+def checked_records(folder):
+    """Each record's fields, as another library reads them."""
+    found = []
+    for path in warc_files(folder):
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file, check_digests="raise"):
+                record.raw_stream.read()
+                found.append(dict(record.rec_headers.headers))
+    return found
+
+
+def test_a_site_is_archived_with_what_it_needs_and_without_secrets(tucuxi, web):
+    image = Reply(b"\x89PNG", headers={"Content-Type": "image/png"})
+    needs = '<img src="a.png" srcset="b,1.png 1x,http://cdn.test/no.png 2x"><link rel=stylesheet href=s.css>'
+    web.pages = {
+        f"{SITE}/": page("/raw", text=needs, headers={"Set-Cookie": "s=SECRET", "X-Key": "SECRET"}),
+        f"{SITE}/raw": Reply(raw=[b"HTTP/1.1 103 Early\r\n\r\n", CHUNKED[:-9], CHUNKED[-9:]]),
+        f"{SITE}/s.css": redirect("http://cdn.test/css/s.css"),
+        "http://cdn.test/css/s.css": Reply("p{background:url(w.png)}", headers={"Content-Type": "text/css"}),
+        "http://cdn.test/robots.txt": robots("User-agent: *\nDisallow: /no\nCrawl-delay: 0.2"),
+        **dict.fromkeys((f"{SITE}/a.png", f"{SITE}/b,1.png", "http://cdn.test/css/w.png"), image),
+    }
+    (tucuxi.folder / "headers.txt").write_text(f"[{SITE}]\nX-Key: SECRET\nCookie: c=SECRET\n")
+    tucuxi.crawl(f"{SITE}/", spider="plain", archive="true", max_pages=2, headers_file="headers.txt")
+
+    assert tucuxi.urls() == [f"{SITE}/", f"{SITE}/raw"]
+    assert tucuxi.failures() == {"http://cdn.test/no.png": "not archived: forbidden by robots.txt"}
+    assert min(web.gaps("cdn.test")) >= 0.2
+    assert all(("SECRET" in str(hit.headers)) == (SITE in hit.url) for hit in web.hits)
+    records = checked_records(tucuxi.folder / "job")
+    asked = sorted(each["WARC-Target-URI"] for each in records if each["WARC-Type"] == "request")
+    assert asked == sorted(web.asked(robots=True)) == sorted([*web.pages, f"{SITE}/robots.txt"])
+    assert sum(each["WARC-Type"] == "revisit" for each in records) == 2
+    [path] = warc_files(tucuxi.folder / "job")
+    stored = gzip.decompress(path.read_bytes())
+    assert b"\r\n\r\n" + CHUNKED + b"\r\n\r\nWARC/1.1" in stored
+    assert b"SECRET" not in stored
+    assert b"103 Early" not in stored
+
+    tucuxi.run("export", "job", "wacz", "-o", "a.wacz")
+    with ZipFile(tucuxi.folder / "a.wacz") as package:
+        for resource in json.loads(package.read("datapackage.json"))["resources"]:
+            assert resource["hash"] == f"sha256:{sha256(package.read(resource['path'])).hexdigest()}"
+        assert len(package.read("pages/pages.jsonl").splitlines()) == 3
+        index = package.read("indexes/index.cdx").decode()
+    assert tucuxi.run("export", "job", "cdxj").stdout == index
+    entries = {line.split()[0]: json.loads(line.split(" ", 2)[2]) for line in index.splitlines()}
+    assert (len(entries), entries["test,a)/raw"]["mime"]) == (len(asked), "text/html")
+    member = path.read_bytes()[int(entries["test,a)/raw"]["offset"]) :][
+        : int(entries["test,a)/raw"]["length"])
+    ]
+    assert CHUNKED in gzip.decompress(member)
+    assert "X-Place: Forlì".encode() in tucuxi.run("export", "job", "warc", encoding="utf-8").stdout.encode()
+
+
+def exchange(number, body, status=200):
+    head = b"HTTP/1.1 %d X\r\n\r\n" % status
+    return Exchange(
+        f"{SITE}/{number}", datetime.now(UTC), None, b"GET / HTTP/1.1\r\n\r\n", status, head, body
+    )
+
+
+def test_files_are_mended_wherever_they_are_cut_and_revisits_refer_to_what_is_held(tmp_path):
+    chance = random.Random(1)
+    for run in range(12):
+        writer = ArchiveWriter(tmp_path, file_bytes=3000)
+        for number in range(5):
+            writer.add(exchange(number, b"%d" % chance.randrange(20)))
+        writer.add(exchange(4, b"", 304))
+        writer.close()
+        *_, last, _ = records = checked_records(tmp_path)
+        assert last["WARC-Profile"] == NOT_MODIFIED
+        held = {
+            r["WARC-Record-ID"]: r["WARC-Payload-Digest"] for r in records if r["WARC-Type"] == "response"
+        }
+        assert len(set(held.values())) == len(held)
+        for revisit in (each for each in records if each["WARC-Type"] == "revisit"):
+            assert held[revisit["WARC-Refers-To"]] == revisit["WARC-Payload-Digest"]
+        for path in warc_files(tmp_path):
+            assert sum(stored.length for stored in read_records(path)) == path.stat().st_size < 5000
+        path.write_bytes(path.read_bytes()[: chance.randrange(path.stat().st_size)])
+        if run % 3 == 0:
+            (tmp_path / INDEX).unlink()

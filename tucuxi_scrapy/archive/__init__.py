@@ -1,0 +1,1 @@
+"""Web archives: WARC records, the files of a job, and their indexes."""

@@ -1,0 +1,89 @@
+"""WARC 1.1 records. warcio would respell the HTTP headers, and cannot say where a torn file was whole."""
+
+import re
+import zlib
+from base64 import b32encode
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from hashlib import sha1
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+from tucuxi_scrapy.version import __version__
+
+Fields = dict[str, str]
+
+REQUEST, RESPONSE = "application/http;msgtype=request", "application/http;msgtype=response"
+GZIP_BITS = 31
+LEVEL = 1  # the crawl waits for the compression
+READ_BYTES = 2**14
+START_BYTES = 2**21  # of a record, which hold its WARC and HTTP headers
+
+_headers = re.compile(rb"^[ \t]*+([^:\n]*+):[^\n]*+\n(?:[ \t][^\n]*+\n)*+", re.MULTILINE)
+
+
+class StoredRecord(NamedTuple):
+    offset: int
+    length: int  # compressed
+    fields: Fields
+    start: bytes  # of its block
+
+
+def digest(*parts: bytes) -> str:
+    """SHA-1 in base 32, as the indexes of web archives have it."""
+    hashed = sha1(usedforsecurity=False)
+    for part in parts:
+        hashed.update(part)
+    return f"sha1:{b32encode(hashed.digest()).decode()}"
+
+
+def new_fields(kind: str, date: datetime) -> Fields:
+    return {
+        "WARC-Type": kind,
+        "WARC-Record-ID": f"<urn:uuid:{uuid4()}>",
+        "WARC-Date": date.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+    }
+
+
+def record(fields: Fields, *block: bytes, compressed: bool = True) -> bytes:
+    lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    sums = f"WARC-Block-Digest: {digest(*block)}\r\nContent-Length: {sum(map(len, block))}\r\n"
+    parts = f"WARC/1.1\r\n{lines}{sums}\r\n".encode(), *block, b"\r\n\r\n"
+    if not compressed:
+        return b"".join(parts)
+    packer = zlib.compressobj(LEVEL, wbits=GZIP_BITS)
+    return b"".join([*map(packer.compress, parts), packer.flush()])
+
+
+def warcinfo(file_name: str, *, compressed: bool = True) -> bytes:
+    fields = new_fields("warcinfo", datetime.now(UTC))
+    fields |= {"WARC-Filename": file_name, "Content-Type": "application/warc-fields"}
+    about = f"software: Tucuxi {__version__}\r\nformat: WARC File Format 1.1\r\n"
+    return record(fields, about.encode(), compressed=compressed)
+
+
+def without_headers(head: bytes, names: Collection[bytes]) -> bytes:
+    """`names` are in lower case. Every other byte stays."""
+    lowered = head.lower()
+    if not any(name in lowered for name in names):
+        return head
+    first, end, rest = head.partition(b"\n")
+    return first + end + _headers.sub(lambda line: b"" if line[1].strip().lower() in names else line[0], rest)
+
+
+def read_records(path: Path, offset: int = 0) -> Iterator[StoredRecord]:
+    """The whole records from `offset` on. Raises zlib.error where the file is damaged rather than short."""
+    with path.open("rb") as file:
+        while True:
+            file.seek(offset)
+            unpacker, start = zlib.decompressobj(GZIP_BITS), bytearray()
+            while not unpacker.eof:
+                if not (data := file.read(READ_BYTES)):
+                    return
+                start += unpacker.decompress(data)[: START_BYTES - len(start)]
+            end = file.tell() - len(unpacker.unused_data)
+            head, _, block = bytes(start).partition(b"\r\n\r\n")
+            lines = (line.partition(": ") for line in head.decode(errors="replace").split("\r\n")[1:])
+            yield StoredRecord(offset, end - offset, {name: value for name, _, value in lines}, block)
+            offset = end

@@ -1,0 +1,25 @@
+"""Exports the web archives that crawls wrote."""
+
+from pathlib import Path
+
+from tucuxi_scrapy.archive.indexes import CaptureIndex, write_wacz
+from tucuxi_scrapy.archive.writer import warc_files
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
+
+
+def export_archive(jobs: Jobs, table: str, path: Path) -> int:
+    """`table` is cdxj or wacz. Returns the number of captures in the index."""
+    if path.suffix.lower() != f".{table}" and path not in STANDARD_OUTPUT:
+        raise InputError(f"Cannot tell the format of {path}; end its name with .{table}.")
+    for job in jobs.jobs:
+        if not warc_files(job.folder):
+            raise InputError(f"{job.folder} has no archive; crawl with -a archive=true.")
+    index = CaptureIndex({file.name: file for job in jobs.jobs for file in warc_files(job.folder)}.values())
+    with replacing(path) as file:
+        if table == "cdxj":
+            file.writelines(index.lines)
+        else:
+            write_wacz(file, index, ((page["url"], page["title"]) for page in jobs.pages()))
+    return len(index.lines)
