@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from zipfile import ZipFile
 
-from harness import Reply, page, redirect, robots
+from harness import Reply, page, redirect, robots, wait_until
 from warcio import ArchiveIterator
 
 from tucuxi_scrapy.archive.records import read_records
-from tucuxi_scrapy.archive.writer import INDEX, NOT_MODIFIED, ArchiveWriter, Exchange, warc_files
+from tucuxi_scrapy.archive.writer import BODY_KEY, INDEX, NOT_MODIFIED, ArchiveWriter, Exchange, warc_files
 
 SITE = "http://a.test"
 HEAD = "HTTP/1.1 200 Fine\r\ncontent-TYPE:text/html\r\nX-Place: Forlì\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -101,3 +101,22 @@ def test_files_are_mended_wherever_they_are_cut_and_revisits_refer_to_what_is_he
         path.write_bytes(path.read_bytes()[: chance.randrange(path.stat().st_size)])
         if run % 3 == 0:
             (tmp_path / INDEX).unlink()
+
+
+def test_after_a_kill_the_archive_has_every_page_of_the_job(tucuxi, web):
+    urls = [f"{web.origin}/{number}" for number in range(40)]
+    web.pages = {url: page(*urls, text=f'<img src="{url}.png">') for url in urls}
+    web.lag = 0.01
+    tucuxi.env["no_proxy"] = "*"
+    crawl = tucuxi.start_crawl(urls[0], spider="plain", archive="true")
+    wait_until(lambda: len(web.hits) > 40)
+    crawl.kill()
+    crawl.communicate()
+    index = tucuxi.run("export", "job", "cdxj").stdout
+    assert tucuxi.urls()
+    assert all(f'"{url}"' in index and f'"{url}.png"' in index for url in tucuxi.urls())
+
+    tucuxi.crawl(urls[0], spider="plain", archive="true")
+    replies = [each for each in checked_records(tucuxi.folder / "job") if each["WARC-Type"] == "response"]
+    assert sorted(each["WARC-Target-URI"] for each in replies if BODY_KEY in each) == sorted(urls)
+    assert {each["WARC-IP-Address"] for each in replies} == {"127.0.0.1"}
