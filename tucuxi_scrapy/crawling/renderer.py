@@ -86,9 +86,12 @@ class PageRenderer:
         return None, resources
 
     async def _parsed(self, visit: Visit, plain: Response, html: str) -> PageItem:
-        headers = plain.headers.copy()
-        headers["Content-Type"] = "text/html; charset=utf-8"
-        response = plain.replace(cls=HtmlResponse, body=html, headers=headers, encoding="utf-8")
+        # A page that is written in a legacy encoding keeps it, as its links' queries are sent in it.
+        encoding = getattr(plain, "encoding", "utf-8")
+        encoding = "utf-8" if encoding.startswith("utf") or plain.body.isascii() else encoding
+        headers, body = plain.headers.copy(), html.encode(encoding, "xmlcharrefreplace")
+        headers["Content-Type"] = f"text/html; charset={encoding}"
+        response = plain.replace(cls=HtmlResponse, body=body, headers=headers, encoding=encoding)
         try:
             return await self._crawl.parser.parse(visit.link, response, visit.extractors)
         except PARSING_ERRORS as error:
