@@ -32,6 +32,8 @@ class RefreshMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         """A sitemap or a feed is always asked for whole, as its dates are not kept."""
+        if self.crawl.arguments.archive:  # pywb replays a 304 as an empty page, and it names no images
+            return
         if (visit := self.crawl.visit_of(request)) and visit.is_refresh and not visit.is_sitemap:
             check = self._job.history.check_of(visit.link.url)
             etag, date = check.etag, check.last_modified

@@ -120,3 +120,21 @@ def test_after_a_kill_the_archive_has_every_page_of_the_job(tucuxi, web):
     replies = [each for each in checked_records(tucuxi.folder / "job") if each["WARC-Type"] == "response"]
     assert sorted(each["WARC-Target-URI"] for each in replies if BODY_KEY in each) == sorted(urls)
     assert {each["WARC-IP-Address"] for each in replies} == {"127.0.0.1"}
+
+
+def test_a_refresh_archives_whole_pages_and_their_changed_images(tucuxi, web):
+    def front(hit):
+        reply = page(text='<img src="a.png">', headers={"ETag": '"1"'})
+        return Reply(status=304) if "If-None-Match" in hit.headers else reply
+
+    web.pages = {f"{SITE}/": front}
+    tucuxi.crawl(f"{SITE}/", spider="plain")
+    for image in (b"\x89PNG old", b"\x89PNG new"):
+        web.pages[f"{SITE}/a.png"] = Reply(image, headers={"Content-Type": "image/png"})
+        tucuxi.crawl(f"{SITE}/", spider="plain", archive="true", refresh="all")
+    kinds = {f"{SITE}/": [], f"{SITE}/a.png": []}
+    for fields in checked_records(tucuxi.folder / "job"):
+        assert fields.get("WARC-Profile") != NOT_MODIFIED
+        if fields["WARC-Type"] != "request" and fields.get("WARC-Target-URI") in kinds:
+            kinds[fields["WARC-Target-URI"]].append(fields["WARC-Type"])
+    assert kinds == {f"{SITE}/": ["response", "revisit"], f"{SITE}/a.png": ["response", "response"]}

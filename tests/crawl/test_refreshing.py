@@ -29,6 +29,18 @@ def test_a_page_that_answered_304_is_asked_for_in_the_same_way_again(web, tucuxi
     assert asked == [None, '"1"', '"1"']
 
 
+def test_a_page_that_was_gone_comes_back(web, tucuxi):
+    web.pages = {A: page("heron"), f"{A}heron": tagged}
+    tucuxi.crawl("a.test", **NATIONAL)
+    before = {row["url"]: row["depth"] for row in tucuxi.export("pages")}
+    for reply in (tagged, Reply(status=404), Reply(status=404), tagged, tagged):
+        web.pages[f"{A}heron"] = reply
+        tucuxi.crawl("a.test", refresh="all", **NATIONAL)
+    assert [row["change"] for row in tucuxi.export("changes")] == ["gone", "new"]
+    assert {row["url"]: row["depth"] for row in tucuxi.export("pages")} == before
+    assert tucuxi.failures() == {}
+
+
 def test_every_table_shows_the_latest_version_and_changes_says_what_differs(web, tucuxi):
     names = ["tagged", "noisy", "edited", "removed", "sick", "moved"]
     web.pages = {A + name: story(f"{name} herons") for name in names} | {

@@ -75,6 +75,9 @@ class Refresher(Component):
             self._is_planned = True
             chosen = self._chosen()
             self._queue(Link(p.url, PRIORITY - n / 1e6, p.depth, p.parent) for n, p in enumerate(chosen))
+            if self.crawl.arguments.refresh == "all":
+                gone = self._history.gone_urls()
+                self._queue(Link(url, PRIORITY, depth, parent) for url, depth, parent in gone)
         internals.wake(self.crawler)
         raise DontCloseSpider
 
@@ -144,9 +147,13 @@ class Refresher(Component):
             self._frontier.increment_counters(DATE_COUNTERS, {host: 1, f"{host} false": is_false})
 
     def _note_new_page(self, visit: Visit) -> None:
-        if not (page := visit.page) or visit.is_refresh:
+        if not (page := visit.page):
             return
         with self.crawl.writing():
+            if visit.is_refresh:
+                if not (visit.stored_page and self._history.remove_gone(page.url)):
+                    return
+                self._job.clear_failure(page.url)
             if not page.content.is_html and is_listing(page.content.body) and page.url not in self._listings:
                 self._listings.add(page.url)
                 self._frontier.append_log(LISTINGS_LOG, page.url)

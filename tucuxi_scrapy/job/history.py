@@ -72,11 +72,22 @@ class JobHistory:
         run = self._db.execute
         records = (None if rows is None else json.dumps(rows) for rows in change[-2:])
         run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
+        if change.change == "gone":
+            run("REPLACE INTO gone SELECT url, depth, parent FROM pages WHERE id = ?", [change.old_page])
+            run("DELETE FROM checks WHERE url = ?", [change.url])
         if change.old_page is not None:
             for table, column in (("pages", "id"), ("signs", "page"), ("embeddings", "page")):
                 run(f"DELETE FROM {table} WHERE {column} = ?", [change.old_page])
             run("DELETE FROM links WHERE source = ?", [change.url])
             run("DELETE FROM records WHERE url = ?", [change.url])
+
+    def gone_urls(self) -> list[tuple[str, int, str | None]]:
+        """Each with the depth and the parent that its page had."""
+        return self._db.execute("SELECT url, depth, parent FROM gone").fetchall()
+
+    def remove_gone(self, url: str) -> bool:
+        """Whether it was among them."""
+        return self._db.execute("DELETE FROM gone WHERE url = ?", [url]).rowcount > 0
 
     def changes(self, since: str = "") -> Iterator[PageChange]:
         """The earliest first. `since` is compared as text."""

@@ -39,7 +39,8 @@ STEPS: dict[int, Step] = {
             url TEXT NOT NULL, change TEXT, seen_at TEXT NOT NULL, title TEXT, old_page INT, new_page INT,
             old_records TEXT, new_records TEXT
         )""",
-        """CREATE INDEX replaced_pages ON changes (old_page) WHERE old_page NOT NULL""",
+        "CREATE INDEX replaced_pages ON changes (old_page) WHERE old_page NOT NULL",
+        "CREATE TABLE gone (url TEXT PRIMARY KEY, depth INT NOT NULL, parent TEXT) WITHOUT ROWID",
         "CREATE INDEX unqueued_seeds ON seeds (kind, number) WHERE NOT is_queued",
         """INSERT INTO seeds SELECT iif(name = 'seeds', 'given', 'moved'), url.key / 1000, 0,
             group_concat(url.value, char(10))
