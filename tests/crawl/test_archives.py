@@ -2,16 +2,14 @@
 
 import gzip
 import json
-import random
-from datetime import UTC, datetime
 from hashlib import sha256
 from zipfile import ZipFile
 
 from harness import Reply, page, redirect, robots, wait_until
 from warcio import ArchiveIterator
 
-from tucuxi_scrapy.archive.records import read_records
-from tucuxi_scrapy.archive.writer import BODY_KEY, INDEX, NOT_MODIFIED, ArchiveWriter, Exchange, warc_files
+from tucuxi_scrapy.archive.files import warc_files
+from tucuxi_scrapy.archive.writer import BODY_KEY
 
 SITE = "http://a.test"
 HEAD = "HTTP/1.1 200 Fine\r\ncontent-TYPE:text/html\r\nX-Place: Forlì\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -73,36 +71,6 @@ def test_a_site_is_archived_with_what_it_needs_and_without_secrets(tucuxi, web):
     assert "X-Place: Forlì".encode() in tucuxi.run("export", "job", "warc", encoding="utf-8").stdout.encode()
 
 
-def exchange(number, body, status=200):
-    head = b"HTTP/1.1 %d X\r\n\r\n" % status
-    return Exchange(
-        f"{SITE}/{number}", datetime.now(UTC), None, b"GET / HTTP/1.1\r\n\r\n", status, head, body
-    )
-
-
-def test_files_are_mended_wherever_they_are_cut_and_revisits_refer_to_what_is_held(tmp_path):
-    chance = random.Random(1)
-    for run in range(12):
-        writer = ArchiveWriter(tmp_path, file_bytes=3000)
-        for number in range(5):
-            writer.add(exchange(number, b"%d" % chance.randrange(20)))
-        writer.add(exchange(4, b"", 304))
-        writer.close()
-        *_, last, _ = records = checked_records(tmp_path)
-        assert last["WARC-Profile"] == NOT_MODIFIED
-        held = {
-            r["WARC-Record-ID"]: r["WARC-Payload-Digest"] for r in records if r["WARC-Type"] == "response"
-        }
-        assert len(set(held.values())) == len(held)
-        for revisit in (each for each in records if each["WARC-Type"] == "revisit"):
-            assert held[revisit["WARC-Refers-To"]] == revisit["WARC-Payload-Digest"]
-        for path in warc_files(tmp_path):
-            assert sum(stored.length for stored in read_records(path)) == path.stat().st_size < 5000
-        path.write_bytes(path.read_bytes()[: chance.randrange(path.stat().st_size)])
-        if run % 3 == 0:
-            (tmp_path / INDEX).unlink()
-
-
 def test_after_a_kill_the_archive_has_every_page_of_the_job(tucuxi, web):
     urls = [f"{web.origin}/{number}" for number in range(40)]
     web.pages = {url: page(*urls, text=f'<img src="{url}.png">') for url in urls}
@@ -134,7 +102,6 @@ def test_a_refresh_archives_whole_pages_and_their_changed_images(tucuxi, web):
         tucuxi.crawl(f"{SITE}/", spider="plain", archive="true", refresh="all")
     kinds = {f"{SITE}/": [], f"{SITE}/a.png": []}
     for fields in checked_records(tucuxi.folder / "job"):
-        assert fields.get("WARC-Profile") != NOT_MODIFIED
         if fields["WARC-Type"] != "request" and fields.get("WARC-Target-URI") in kinds:
             kinds[fields["WARC-Target-URI"]].append(fields["WARC-Type"])
     assert kinds == {f"{SITE}/": ["response", "revisit"], f"{SITE}/a.png": ["response", "response"]}

@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 from zipfile import ZipFile
 
 from tucuxi_scrapy.archive.records import StoredRecord, read_records
-from tucuxi_scrapy.archive.writer import NOT_MODIFIED
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web.framing import status_line
@@ -30,7 +29,7 @@ class CaptureIndex:
     def __init__(self, files: Iterable[Path]) -> None:
         self.lines: list[bytes] = []
         self.sizes: dict[Path, int] = {}  # up to the end of the last whole record
-        self.dates: dict[str, str] = {}  # of each URL's last capture
+        self.dates: dict[str, str] = {}  # of each URL's last capture that shows it, and not its 404
         for path in files:
             try:
                 for stored in read_records(path):
@@ -43,22 +42,24 @@ class CaptureIndex:
         self.sizes[path], fields = stored.offset + stored.length, stored.fields
         if fields.get("WARC-Type") not in ("response", "revisit"):
             return
-        if "WARC-Truncated" in fields or fields.get("WARC-Profile") == NOT_MODIFIED:
+        head = _head_end.split(stored.start, 1)[0]
+        status = status_line(head.partition(b"\n")[0]).split()[1].decode("latin-1")
+        if "WARC-Truncated" in fields or status == "304":
             return  # a replay would show it in place of the whole reply
         url, date = fields["WARC-Target-URI"], fields["WARC-Date"]
-        head = _head_end.split(stored.start, 1)[0]
         mime = found[1].decode("latin-1") if (found := _content_type(head)) else "unk"
         entry = {
             "url": url,
             "mime": "warc/revisit" if fields["WARC-Type"] == "revisit" else mime,
-            "status": status_line(head.partition(b"\n")[0]).split()[1].decode("latin-1"),
+            "status": status,
             "digest": fields.get("WARC-Payload-Digest"),
             "length": str(stored.length),
             "offset": str(stored.offset),
             "filename": path.name,
         }
         self.lines.append(f"{surt(url)} {re.sub('[^0-9]', '', date)[:14]} {json.dumps(entry)}\n".encode())
-        self.dates[url] = date
+        if status.startswith("2"):
+            self.dates[url] = max(date, self.dates.get(url, date))
 
 
 def surt(url: str) -> str:

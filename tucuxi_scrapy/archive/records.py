@@ -1,22 +1,30 @@
 """WARC 1.1 records. warcio would respell the HTTP headers, and cannot say where a torn file was whole."""
 
+import os
 import re
 import zlib
 from base64 import b32encode
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from hashlib import sha1
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from uuid import uuid4
 
 from tucuxi_scrapy.version import __version__
 
 Fields = dict[str, str]
+Body = bytes | IO[bytes]
+"""A file is read from its start, a block at a time."""
 
 REQUEST, RESPONSE = "application/http;msgtype=request", "application/http;msgtype=response"
 GZIP_BITS = 31
 LEVEL = 1  # the crawl waits for the compression
+BLOCK_BYTES = 2**20
+SAMPLE_BYTES = 2**16
+RECORD_END = b"\r\n\r\n"
 READ_BYTES = 2**14
 START_BYTES = 2**21  # of a record, which hold its WARC and HTTP headers
 
@@ -30,11 +38,16 @@ class StoredRecord(NamedTuple):
     start: bytes  # of its block
 
 
-def digest(*parts: bytes) -> str:
+def size_of(body: Body) -> int:
+    return len(body) if isinstance(body, bytes) else body.seek(0, os.SEEK_END)
+
+
+def digest(*parts: Body) -> str:
     """SHA-1 in base 32, as the indexes of web archives have it."""
     hashed = sha1(usedforsecurity=False)
     for part in parts:
-        hashed.update(part)
+        for block in _blocks(part):
+            hashed.update(block)
     return f"sha1:{b32encode(hashed.digest()).decode()}"
 
 
@@ -47,13 +60,36 @@ def new_fields(kind: str, date: datetime) -> Fields:
 
 
 def record(fields: Fields, *block: bytes, compressed: bool = True) -> bytes:
-    lines = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-    sums = f"WARC-Block-Digest: {digest(*block)}\r\nContent-Length: {sum(map(len, block))}\r\n"
-    parts = f"WARC/1.1\r\n{lines}{sums}\r\n".encode(), *block, b"\r\n\r\n"
-    if not compressed:
-        return b"".join(parts)
-    packer = zlib.compressobj(LEVEL, wbits=GZIP_BITS)
-    return b"".join([*map(packer.compress, parts), packer.flush()])
+    whole = b"".join((_header(fields, *block), *block, RECORD_END))
+    return zlib.compress(whole, LEVEL, GZIP_BITS) if compressed else whole
+
+
+def streamed_record(fields: Fields, head: bytes, body: IO[bytes]) -> Iterator[bytes]:
+    """As `record`, in pieces."""
+    packer = zlib.compressobj(LEVEL if _shrinks(body) else zlib.Z_NO_COMPRESSION, wbits=GZIP_BITS)
+    yield packer.compress(_header(fields, head, body) + head)
+    yield from map(packer.compress, chain(_blocks(body), [RECORD_END]))
+    yield packer.flush()
+
+
+def _header(fields: Fields, *block: Body) -> bytes:
+    lines = "".join([f"{name}: {value}\r\n" for name, value in fields.items()])
+    sums = f"WARC-Block-Digest: {digest(*block)}\r\nContent-Length: {sum(map(size_of, block))}\r\n"
+    return f"WARC/1.1\r\n{lines}{sums}\r\n".encode()
+
+
+def _blocks(body: Body) -> Iterable[bytes]:
+    if isinstance(body, bytes):
+        return (body,)
+    body.seek(0)
+    return iter(partial(body.read, BLOCK_BYTES), b"")
+
+
+def _shrinks(body: IO[bytes]) -> bool:
+    """Video does not, and trying would take ten times as long as copying it."""
+    body.seek(size_of(body) // 2)
+    sample = body.read(SAMPLE_BYTES)
+    return len(zlib.compress(sample, LEVEL)) < 0.9 * len(sample)
 
 
 def warcinfo(file_name: str, *, compressed: bool = True) -> bytes:

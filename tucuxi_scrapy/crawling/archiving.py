@@ -1,18 +1,21 @@
 """Puts every download in the job's web archive, without the user's secrets."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.http import Response
 
-from tucuxi_scrapy.archive.records import without_headers
+from tucuxi_scrapy.archive.records import size_of, without_headers
 from tucuxi_scrapy.archive.writer import ArchiveWriter, Exchange
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.internals import Wire
 from tucuxi_scrapy.crawling.signing_in import SignIn
+from tucuxi_scrapy.crawling.wire import Wire
 
+STREAMED_BYTES = 2**21  # a larger body is archived from its file, by a thread
 SECRET = frozenset({b"cookie", b"authorization", b"proxy-authorization"})
 REQUISITE = "tucuxi_requisite"  # in the `meta` of a request for what a page needs: its host's Crawl-delay
 
@@ -27,10 +30,22 @@ class Archiver(Component):
         if not self.crawl.arguments.archive:
             raise NotConfigured
         self._writer = ArchiveWriter(self.crawl.job.folder)
+        self._thread = ThreadPoolExecutor(1, "archive")
         self._has_jar = crawler.settings.getbool("COOKIES_ENABLED")  # a spider may sign in by itself
         crawler.signals.connect(self._close, signals.engine_stopped)
 
-    def add(self, request: Request, response: Response, wire: Wire, is_short: bool) -> None:
+    async def add(self, request: Request, wire: Wire, body: IO[bytes], truncated: str | None) -> None:
+        """To cancel it, close `body` too: the thread then gives up, and takes back what it has written."""
+        with self.crawl.writing():
+            exchange = self._exchange(request, wire, body, truncated)
+            if max(size_of(body), size_of(wire.chunks or b"")) > STREAMED_BYTES:
+                await asyncio.wrap_future(self._thread.submit(self._writer.add, exchange))
+            else:
+                self._writer.add(
+                    exchange._replace(body=_read(body), chunks=_read(wire.chunks) if wire.chunks else None)
+                )
+
+    def _exchange(self, request: Request, wire: Wire, body: IO[bytes], truncated: str | None) -> Exchange:
         sign_in = self.crawler.get_extension(SignIn)
         signed_in_at = sign_in.url_of(request) if sign_in else None
         given = sign_in.headers.headers_for(signed_in_at) if sign_in and signed_in_at else {}
@@ -41,22 +56,25 @@ class Archiver(Component):
         if is_private:
             repeated = {name for name in names if not name.startswith(b"content-")}
             head = without_headers(head, SECRET | repeated | {b"set-cookie"})
-        is_stopped = "download_stopped" in response.flags
-        with self.crawl.writing():
-            exchange = Exchange(
-                response.url,
-                wire.date,
-                None if request.meta.get("proxy") else wire.address,
-                sent if is_private else sent + request.body,
-                response.status,
-                head,
-                response.body,
-                wire.chunks(),
-                "disconnect" if is_short else "unspecified" if is_stopped else None,
-                lacks_request_body=is_private and bool(request.body),
-            )
-            self._writer.add(exchange)
+        return Exchange(
+            request.url.partition("#")[0],
+            wire.date,
+            None if request.meta.get("proxy") else wire.address,
+            sent if is_private else sent + request.body,
+            wire.status,
+            head,
+            body,
+            wire.chunks,
+            truncated,
+            lacks_request_body=is_private and bool(request.body),
+        )
 
     def _close(self) -> None:
+        self._thread.shutdown()
         with self.crawl.writing():
             self._writer.close()
+
+
+def _read(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()

@@ -9,12 +9,18 @@ from typing import IO
 from scrapy import Request
 from scrapy.core.downloader.handlers import http11
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest, ResponseDataLossError
+from scrapy.exceptions import (
+    DownloadCancelledError,
+    DownloadTimeoutError,
+    IgnoreRequest,
+    ResponseDataLossError,
+    StopDownload,
+)
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.archiving import Archiver
-from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
+from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits, is_for_archive_only
 from tucuxi_scrapy.crawling.resolver import checked_addresses
 from tucuxi_scrapy.crawling.scrapy_settings import is_set
 from tucuxi_scrapy.web.certificates import bundled_roots
@@ -24,6 +30,12 @@ IDLE_CONNECTION_SECONDS = 5  # Twisted's four minutes would leave a socket open 
 
 BUFFER_BYTES = 2**20  # in memory for each body on its way, as there may be hundreds
 OPEN_FILES = 10_240
+# WARC's words for why a body is not whole.
+TRUNCATIONS: dict[type[Exception], str] = {
+    DownloadCancelledError: "length",
+    DownloadTimeoutError: "time",
+    ResponseDataLossError: "disconnect",
+}
 
 downloads_abandoned = object()
 """A signal that ends the downloads under way."""
@@ -69,27 +81,59 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
             self._downloads.discard(download)
 
     async def _download(self, request: Request, file: IO[bytes]) -> Response:
-        """A large body arrives on disk, and stays there until there is room for it in memory."""
         judges_data_loss = self._judges_data_loss and "download_fail_on_dataloss" not in request.meta
         transfer = internals.Transfer(
             self,
             file,
             addresses=checked_addresses.get(request),
-            size_limit=partial(self._limits.size, request),
+            size_limit=partial(self._limits.download_size, request),
             fair_rate=self._limits.fair_rate(request),
+            stream_seconds=self._limits.stream_seconds(request),
             keeps_short_body=judges_data_loss,
         )
+        try:
+            response, loss = await self._receive(request, transfer, file)
+        except Exception as error:
+            await self._archive(request, transfer, file, error)
+            raise
+        else:
+            is_stopped = "download_stopped" in response.flags
+            await self._archive(request, transfer, file, loss or (StopDownload() if is_stopped else None))
+        finally:
+            if transfer.wire:
+                transfer.wire.close()
+        if judges_data_loss and loss:
+            raise loss
+        return response
+
+    async def _receive(
+        self, request: Request, transfer: internals.Transfer, file: IO[bytes]
+    ) -> tuple[Response, Exception | None]:
+        """The response, and why its body is short if it is.
+
+        A large body arrives on disk. It stays there until there is room for it in memory, or for good if only
+        the archive needs it: the response is then empty.
+        """
         await transfer.run(request)
-        if file.tell() > LARGE_BYTES:
+        is_large = file.tell() > LARGE_BYTES
+        stays_on_disk = is_large and is_for_archive_only(request, transfer.content_types)
+        if is_large and not stays_on_disk:
             await self._limits.wait_for_memory(request)
         file.seek(0)
-        response = transfer.response(request, file.read())
+        response = transfer.response(request, b"" if stays_on_disk else file.read())
         is_short = "dataloss" in response.flags and not self._lacks_nothing(request, response)
-        if self._archiver:
-            self._archiver.add(request, response, transfer.wire, is_short)
-        if judges_data_loss and is_short:
-            raise transfer.timeout_error or ResponseDataLossError()
-        return response
+        return response, (transfer.timeout_error or ResponseDataLossError()) if is_short else None
+
+    async def _archive(
+        self, request: Request, transfer: internals.Transfer, file: IO[bytes], ended_by: Exception | None
+    ) -> None:
+        if not (self._archiver and transfer.wire):
+            return
+        if isinstance(ended_by, OSError):  # the disk is full, and the reply must be asked for again
+            self._limits.crawl.stop_for(ended_by)
+        else:
+            truncated = TRUNCATIONS.get(type(ended_by), "unspecified") if ended_by else None
+            await self._archiver.add(request, transfer.wire, file, truncated)
 
     def _lacks_nothing(self, request: Request, response: Response) -> bool:
         """A server may announce more than it has, such as the length before compression."""

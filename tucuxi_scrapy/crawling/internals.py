@@ -8,12 +8,13 @@ tests/crawl/test_internals.py names what each function relies on. It is why Scra
 # mypy: allow-untyped-calls
 
 import logging
+import math
 import re
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import cached_property, lru_cache, partial
 from typing import IO, Any
 from urllib.request import proxy_bypass
@@ -45,6 +46,7 @@ from twisted.web.http_headers import InvalidHeaderName
 from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
+from tucuxi_scrapy.crawling.wire import Wire
 from tucuxi_scrapy.web.domains import domain_splitter
 from tucuxi_scrapy.web.framing import content_length, is_chunked, status_line
 
@@ -222,11 +224,13 @@ class Transfer(http11._ScrapyAgent):
     """One download of a handler's, whose body is written to a file.
 
     It connects to one of `addresses`, if there are any. `size_limit` is given the Content-Type headers.
-    Bytes that come at `fair_rate` win back the time that they took. With `keeps_short_body`, a body that ends
-    or stalls too soon has the flag "dataloss".
+    Bytes that come at `fair_rate` win back the time that they took, but only for `stream_seconds` if no
+    length was announced. With `keeps_short_body`, a body that ends or stalls too soon is flagged "dataloss".
     """
 
     timeout_error: DownloadTimeoutError | None = None  # of a body that stalled
+    wire: Wire | None = None  # once the reply's head has come
+    content_types: Sequence[bytes] = ()
 
     def __init__(
         self,
@@ -236,6 +240,7 @@ class Transfer(http11._ScrapyAgent):
         addresses: Sequence[str] | None,
         size_limit: Callable[[Sequence[bytes]], int],
         fair_rate: float | None,
+        stream_seconds: float,
         keeps_short_body: bool,
     ) -> None:
         super().__init__(
@@ -254,6 +259,7 @@ class Transfer(http11._ScrapyAgent):
             fair_rate,
         )
         self._keeps_stalled_body = keeps_short_body and fair_rate is not None
+        self._fair_until = time.monotonic() + stream_seconds
         self._write_error: OSError | None = None
 
     async def run(self, request: Request) -> None:
@@ -264,16 +270,14 @@ class Transfer(http11._ScrapyAgent):
             if not (self._keeps_stalled_body and self._txresponse):
                 raise
             self._result, self.timeout_error = {"txresponse": self._txresponse, "flags": ["dataloss"]}, error
-        if self._write_error:
-            raise self._write_error
+        finally:
+            if self.wire:
+                self.wire.end_body()
+        if write_error := self._write_error or (self.wire and self.wire.write_error):
+            raise write_error
 
     def response(self, request: Request, body: bytes) -> Response:
         return super()._cb_bodydone(self._result | {"body": body}, request.url.partition("#")[0])
-
-    @property
-    def wire(self) -> "Wire":
-        wire: Wire = self._result["txresponse"].wire
-        return wire
 
     def _get_agent(self, request: Request, timeout: float) -> Any:
         agent, self._timeout = super()._get_agent(request, timeout), timeout
@@ -287,7 +291,11 @@ class Transfer(http11._ScrapyAgent):
             reader._bodybuf = self
             txresponse.deliverBody(reader)
 
-        self._maxsize = self._size_limit(txresponse.headers.getRawHeaders(b"Content-Type", []))
+        self.wire = getattr(txresponse, "wire", None)
+        self.content_types = txresponse.headers.getRawHeaders(b"Content-Type", [])
+        self._maxsize = self._size_limit(self.content_types)
+        if isinstance(txresponse.length, int):
+            self._fair_until = math.inf
         txresponse.deliverBody = deliver_to_file
         return super()._cb_bodyready(txresponse, request)
 
@@ -303,7 +311,7 @@ class Transfer(http11._ScrapyAgent):
             self._write_error = error
             raise
         timer: Any = self._timeout_cl
-        if self._fair_rate and timer.active():
+        if self._fair_rate and timer.active() and time.monotonic() < self._fair_until:
             used = self._timeout - (timer.getTime() - timer.seconds())
             timer.delay(max(min(len(data) / self._fair_rate, used), 0))
 
@@ -422,41 +430,6 @@ class _LenientFactory(http11._LenientHTTP11ClientFactory):
         return _LenientProtocol(self._quiescentCallback)
 
 
-class Wire:
-    """The bytes of one exchange that Twisted's parser does not keep."""
-
-    sent = head = b""  # the heads of the request and of the reply
-
-    def __init__(self, address: str) -> None:
-        self.address, self.date = address, datetime.now(UTC)
-        self._start = bytearray()
-        self._chunks: IO[bytes] | None = None
-
-    def writeSequence(self, lines: Sequence[bytes]) -> None:
-        self.sent = b"".join(lines)
-
-    def receive(self, data: bytes) -> None:
-        if not self.head:
-            self._start += data
-        elif self._chunks:
-            self._chunks.write(data)
-
-    def end_head(self, size: int, chunks: IO[bytes] | None) -> None:
-        self.head, self._chunks = bytes(self._start[:size]), chunks
-        if chunks:
-            chunks.write(self._start[size:])
-        self._start.clear()
-
-    def chunks(self) -> bytes | None:
-        """A chunked body with its framing. It can be read once."""
-        if not (file := self._chunks):
-            return None
-        self._chunks = None
-        with file:
-            file.seek(0)
-            return file.read()
-
-
 class _RecordingProtocol(_LenientProtocol):
     new_file: Callable[[], IO[bytes]]
     _wire: Wire | None = None
@@ -469,7 +442,7 @@ class _RecordingProtocol(_LenientProtocol):
 
         def attach(response: Any) -> Any:
             is_chunked = isinstance(parser.bodyDecoder, _LenientChunks)
-            wire.end_head(parser._head_bytes, self.new_file() if is_chunked else None)
+            wire.end_head(response.code, parser._head_bytes, self.new_file() if is_chunked else None)
             response.wire = wire
             return response
 

@@ -1,11 +1,13 @@
 """How large and how slow a reply may be, and how many large ones are in memory at once."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from tucuxi_scrapy.crawling.archiving import REQUISITE
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.scrapy_settings import is_set
 from tucuxi_scrapy.crawling.visit import Visit
@@ -15,8 +17,15 @@ from tucuxi_scrapy.web.mime import declared_type, is_text
 LARGE_BYTES = 4 * 2**20
 LARGE_AT_ONCE = 3
 FAIR_RATE = 16 * 1024  # bytes a second
+ARCHIVED_BYTES = 20 * 2**30  # of what a page embeds
+STREAM_SECONDS = 3600  # for such a reply of no announced length, which may be live radio
 
 NO_LIMIT = 2**62
+
+
+def is_for_archive_only(request: Request, content_types: Sequence[bytes]) -> bool:
+    """Of all that a page embeds, the crawl reads only stylesheets."""
+    return REQUISITE in request.meta and declared_type(*content_types).essence != "text/css"
 
 
 class ReplyLimits(Component):
@@ -28,6 +37,7 @@ class ReplyLimits(Component):
         self._bytes = getattr(crawler.spider, "download_maxsize", settings.getint("DOWNLOAD_MAXSIZE"))
         is_given = is_set(settings, "DOWNLOAD_MAXSIZE") or hasattr(crawler.spider, "download_maxsize")
         self._text_bytes = self._bytes if is_given else MAX_TEXT_BYTES
+        self._archived_bytes = self._bytes if is_given else ARCHIVED_BYTES
         self._seconds = None if is_set(settings, "DOWNLOAD_TIMEOUT") else settings["DOWNLOAD_TIMEOUT"]
         self._room = asyncio.Semaphore(LARGE_AT_ONCE)
         self._in_memory: set[Visit] = set()
@@ -48,6 +58,15 @@ class ReplyLimits(Component):
     def size(self, request: Request, content_types: Sequence[bytes]) -> int:
         text, other = self.sizes(request)
         return text if is_text(declared_type(*content_types).essence) else other
+
+    def download_size(self, request: Request, content_types: Sequence[bytes]) -> int:
+        """As `size`, but more for a body that need not fit in memory."""
+        if is_for_archive_only(request, content_types):
+            return request.meta.get("download_maxsize", self._archived_bytes) or NO_LIMIT
+        return self.size(request, content_types)
+
+    def stream_seconds(self, request: Request) -> float:
+        return STREAM_SECONDS if REQUISITE in request.meta else math.inf
 
     def fair_rate(self, request: Request) -> float | None:
         """At which the timeout stands still, unless the user chose that."""

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.archive.indexes import CaptureIndex, write_wacz
-from tucuxi_scrapy.archive.writer import warc_files
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
@@ -21,5 +21,14 @@ def export_archive(jobs: Jobs, table: str, path: Path) -> int:
         if table == "cdxj":
             file.writelines(index.lines)
         else:
-            write_wacz(file, index, ((page["url"], page["title"]) for page in jobs.pages()))
+            write_wacz(file, index, _titles(jobs).items())
     return len(index.lines)
+
+
+def _titles(jobs: Jobs) -> dict[str, str | None]:
+    """Of the pages, and then of those that are gone, which the archive still has."""
+    titles = {page["url"]: page["title"] for page in jobs.pages()}
+    for job in jobs.jobs:
+        gone = {change.url: change.title for change in job.history.changes() if change.change == "gone"}
+        titles |= {url: title for url, title in gone.items() if url not in titles}
+    return titles
