@@ -16,7 +16,7 @@ from tucuxi_scrapy.crawling.visit import REFRESH_KEY, Visit
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, State
 from tucuxi_scrapy.job.database import StoredPage, unpack_urls
-from tucuxi_scrapy.job.history import ChangeKind, KnownUrl, PageChange, PageCheck
+from tucuxi_scrapy.job.history import REFRESH_FACT, ChangeKind, KnownUrl, PageChange, PageCheck, Refresh
 from tucuxi_scrapy.refreshing.content import digest_of
 from tucuxi_scrapy.refreshing.planning import watched_seconds, worth_a_visit
 from tucuxi_scrapy.utils.compact import batched
@@ -43,6 +43,8 @@ class Refresher(Component):
         self._listings = set(self._frontier.read_log(LISTINGS_LOG))
         self._is_planned = bool(self._job.fact(UNDER_WAY_FACT))  # by a run that was stopped
         self.is_on = self._is_planned or bool(self.crawl.arguments.refresh and self._job.count_pages())
+        latest = self._job.latest_refresh()
+        self._earlier = latest if latest and not latest.is_over else Refresh(time.time(), {})
         self.crawl.before_commit.append(self._compare)
         crawler.signals.connect(self._note_new_page, visit_stored)
         if self.is_on:
@@ -57,9 +59,14 @@ class Refresher(Component):
             if (page.content_type or "").endswith(_LISTING_TYPES)
         )
         self._listings.update(stored)
-        if not self._is_planned:
-            with self.crawl.writing():
+        with self.crawl.writing():
+            self._store_progress()
+            if not self._is_planned:
                 self._queue(map(self._link_to_listing, self._listings))
+
+    def _store_progress(self, *, is_over: bool = False) -> None:
+        found = self.counts + Counter(self._earlier.found)
+        self._job.set_fact(REFRESH_FACT, Refresh(self._earlier.began_at, found, is_over)._asdict())
 
     def _link_to_listing(self, url: str) -> Link:
         """One that is no page of the job was a seed, or was listed by one."""
@@ -70,6 +77,7 @@ class Refresher(Component):
     def _idle(self) -> None:
         with self.crawl.writing():
             self._job.set_fact(UNDER_WAY_FACT, not self._is_planned)
+            self._store_progress(is_over=self._is_planned)
             if self._is_planned:
                 return
             self._is_planned = True
@@ -120,7 +128,8 @@ class Refresher(Component):
                 outcome = "unchanged" if visit.status == 304 else "failed"
             if outcome in ("changed", "unchanged"):
                 self._note_check(visit, old, outcome == "changed")
-        self.counts[outcome] += old.url not in self._listings
+            self.counts[outcome] += old.url not in self._listings
+            self._store_progress()
 
     def _replace_if_changed(self, visit: Visit, old: StoredPage) -> str:
         assert visit.page
@@ -164,6 +173,7 @@ class Refresher(Component):
             if self.is_on and page.url not in self._listings:
                 self._add_change(visit, "new", None)
                 self.counts["new"] += 1
+                self._store_progress()
 
     def _add_change(self, visit: Visit, kind: ChangeKind | None, old: StoredPage | None) -> None:
         url, now = visit.link.url, datetime.now(UTC).isoformat(timespec="seconds")
@@ -172,7 +182,8 @@ class Refresher(Component):
         before = self._history.records_of(url) if old else None
         after = [dict(row) for row in visit.records.rows] if visit.records else None
         title = page.title if page else old and old.title
-        self._history.add_change(PageChange(url, kind, now, title, old and old.id, new_id, before, after))
+        old_id, old_date = (old.id, old.fetched_at) if old else (None, None)
+        self._history.add_change(PageChange(url, kind, now, title, old_id, new_id, old_date, before, after))
 
 
 def _with_validators(check: PageCheck, visit: Visit) -> PageCheck:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.embeddings import StoredEmbedding
-from tucuxi_scrapy.job.history import JobHistory
+from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
 from tucuxi_scrapy.web.content import Content
 
 IS_RELEVANT = "coalesce(relevant, score >= :threshold)"
@@ -66,6 +66,10 @@ class Database:
         """None for a job without scores."""
         threshold: float | None = self.fact("threshold")
         return threshold
+
+    def latest_refresh(self) -> Refresh | None:
+        stored = self.fact(REFRESH_FACT)
+        return Refresh(**stored) if stored else None
 
     def seed_batches(self, kind: SeedKind = "given") -> Iterator[list[str]]:
         query = "SELECT urls FROM seeds WHERE kind = ? ORDER BY number"

@@ -6,6 +6,15 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 ChangeKind = Literal["new", "changed", "gone"]
+REFRESH_FACT = "latest_refresh"
+
+
+class Refresh(NamedTuple):
+    """One refresh, over all the runs that it took."""
+
+    began_at: float  # in seconds since 1970
+    found: dict[str, int]  # pages that were new, changed, gone, unchanged or failed
+    is_over: bool = False
 
 
 class PageCheck(NamedTuple):
@@ -37,6 +46,7 @@ class PageChange(NamedTuple):
     title: str | None
     old_page: int | None  # the id under which the earlier version's content is kept
     new_page: int | None
+    old_fetched_at: str | None = None
     old_records: list[dict[str, Any]] | None = None
     new_records: list[dict[str, Any]] | None = None
 
@@ -71,7 +81,7 @@ class JobHistory:
         """The earlier version leaves every table but `contents`."""
         run = self._db.execute
         records = (None if rows is None else json.dumps(rows) for rows in change[-2:])
-        run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
+        run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
         if change.change == "gone":
             run("REPLACE INTO gone SELECT url, depth, parent FROM pages WHERE id = ?", [change.old_page])
             run("DELETE FROM checks WHERE url = ?", [change.url])

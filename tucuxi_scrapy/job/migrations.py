@@ -37,7 +37,7 @@ STEPS: dict[int, Step] = {
         ) WITHOUT ROWID""",
         """CREATE TABLE changes (
             url TEXT NOT NULL, change TEXT, seen_at TEXT NOT NULL, title TEXT, old_page INT, new_page INT,
-            old_records TEXT, new_records TEXT
+            old_fetched_at TEXT, old_records TEXT, new_records TEXT
         )""",
         "CREATE INDEX replaced_pages ON changes (old_page) WHERE old_page NOT NULL",
         "CREATE TABLE gone (url TEXT PRIMARY KEY, depth INT NOT NULL, parent TEXT) WITHOUT ROWID",

@@ -62,10 +62,15 @@ class TextStore:
             for page in filter(None, map(self._job.page_by_id, pages))
             if (content := self._job.content(page.id))
         )
-        with Pool(_extractor, timeout=MAX_SECONDS) as pool:
-            for (number, file), future in pool.stream(files):
-                text = _as_it_was_scored(file) if future.exception() else future.result()
-                yield number, zlib.compress(json.dumps(text).encode(), 1)
+        for number, text in main_texts(files):
+            yield number, zlib.compress(json.dumps(text).encode(), 1)
+
+
+def main_texts(files: Iterable[tuple[int, File]]) -> Iterator[tuple[int, MainText]]:
+    """Each with the number that its file came with."""
+    with Pool(_extractor, timeout=MAX_SECONDS) as pool:
+        for (number, file), future in pool.stream(files):
+            yield number, _as_it_was_scored(file) if future.exception() else future.result()
 
 
 def page_texts(jobs: Jobs, is_wanted: Callable[[str], bool]) -> Iterator[PageText]:
