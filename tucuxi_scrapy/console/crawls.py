@@ -80,7 +80,7 @@ def _command(request: FormRequest, profile: str, name: str) -> tuple[list[str], 
         arguments["thesaurus"], files["thesaurus.txt"] = f"{job}/thesaurus.txt", request["terms"]
     elif needed := NEEDED_FILES.get(profile):
         arguments[needed] = _chosen_file(request, needed)
-    names = ("scope", "contact", "max_pages", "follow", *FIELDS[profile])
+    names = ("scope", "contact", "max_pages", "follow", "archive", *FIELDS[profile])
     arguments |= {field: request[field].strip() for field in names if request[field].strip()}
     if profile == "focused" and request["no_model"]:
         arguments["measure"] = "cohesion"

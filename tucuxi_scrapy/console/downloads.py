@@ -5,10 +5,11 @@ from pathlib import Path
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
+from tucuxi_scrapy.archive.writer import warc_files
 from tucuxi_scrapy.console.views import FormRequest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.operations.export import export, export_document
+from tucuxi_scrapy.operations.export import ARCHIVE_TABLES, export, export_document
 from tucuxi_scrapy.tables.writers import WRITERS
 
 # Each file's name, what it holds, what the job must have for it, and its formats.
@@ -29,6 +30,8 @@ DOWNLOADS = [
     ("degrees", "How many pages have each number of links", None, WRITERS),
     ("seeds", "Seeds by what they led to", None, WRITERS),
     ("archive", "The pages as they were fetched", "content", [".warc.gz"]),
+    ("replay", "The crawl's own web archive, packed for a replay tool", "archive", [".wacz"]),
+    ("index", "Where each reply is in that archive", "archive", [".cdxj"]),
 ]
 
 
@@ -37,6 +40,7 @@ def missing_from(job: Job) -> set[str]:
         "scores": job.threshold is not None,
         "records": job.fact("fields") is not None,
         "content": job.has_content(),
+        "archive": bool(warc_files(job.folder)),
     }
     return {name for name, is_there in has.items() if not is_there}
 
@@ -47,6 +51,8 @@ def download(request: FormRequest, jobs: Jobs) -> Response:
         name == stem + end for stem, _, _, ends in DOWNLOADS for end in ends
     ):
         raise InputError(f"There is no download {name[:200]!r}; choose one from the list.")
+    if name.endswith(ARCHIVE_TABLES):
+        request.workspace.require_archive_inside(jobs.jobs[0].folder)
     folder = request.workspace.scratch()
     path = Path(folder.name, name)
     try:
@@ -67,6 +73,8 @@ def _write(jobs: Jobs, path: Path, url: str) -> None:
             write_report(jobs, path)
         case "archive.warc.gz":
             export(folders, "warc", path)
+        case "replay.wacz" | "index.cdxj":
+            export(folders, path.suffix[1:], path)
         case "document.md":
             export_document(folders, url, path)
         case _:

@@ -15,6 +15,7 @@ FILE_ARGUMENTS = ("seeds", "thesaurus", "wrapper", "learned")
 def start(workspace: Workspace, folder: Path, command: list[str]) -> None:
     check_inside(workspace, command)
     workspace.require_inside(folder / steering.LOG)
+    workspace.require_archive_inside(folder)
     steering.start(folder, command, workspace.root)
 
 

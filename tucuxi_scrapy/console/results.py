@@ -1,8 +1,9 @@
 """The tabs in which a job's results are read."""
 
 from collections.abc import Callable
+from datetime import date
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 from urllib.parse import urlencode
 
 from starlette.responses import Response
@@ -13,6 +14,7 @@ from tucuxi_scrapy.console.background import NotReadyError, cached_result
 from tucuxi_scrapy.console.views import FormRequest, link, route
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job import judgements
+from tucuxi_scrapy.job.history import ChangeFilter, ChangeKind
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations import diagrams, judge, listings
 from tucuxi_scrapy.operations.answers import WORDS
@@ -21,6 +23,7 @@ from tucuxi_scrapy.tables.table import Table
 
 PASSAGES = 20
 ASKED = 5
+FILTERS = ("q", "min", "max", "kind", "since", "until")
 
 Context = dict[str, Any]
 
@@ -49,24 +52,51 @@ def _sortable_view(make: Callable[[Jobs], Table]) -> Callable[[FormRequest, Jobs
     return view
 
 
+def changes(request: FormRequest, jobs: Jobs) -> Context:
+    from tucuxi_scrapy.operations.changes import find_changes
+
+    options = _table_options(request)
+    wanted = ChangeFilter(request["kind"], _day(request["since"]), _day(request["until"]))
+    found = find_changes(jobs.jobs[0], options, wanted)
+    return _listing(request, "changes", options, found) | {"kinds": get_args(ChangeKind)}
+
+
+def version(request: FormRequest, jobs: Jobs) -> Context:
+    from tucuxi_scrapy.operations.changes import read_version
+
+    return {"version": read_version(jobs.jobs[0], request["url"], request.number("id"))}
+
+
 def page(request: FormRequest, jobs: Jobs) -> Context:
+    from tucuxi_scrapy.operations.changes import page_history
     from tucuxi_scrapy.operations.highlighting import highlighted_text
     from tucuxi_scrapy.web.formats.reading import File
 
     job = jobs.jobs[0]
-    if not (stored := job.page(request["url"])):
-        raise InputError(f"{request['url'][:200]} is not a page of this job; choose one from the list.")
+    url, options = request["url"], _table_options(request)
+    stored, versions = job.page(url), page_history(job, url, options.start)
+    if not url or not (stored or versions.rows):
+        raise InputError(f"{url[:200]} is not a page of this job; choose one from the list.")
+    history = _listing(request, "page", options, versions) | {
+        "page": stored,
+        "has_content": job.has_content(),
+    }
+    if not stored:
+        return history | {"template": "gone.html", "reason": job.failure(url)}
     content = job.content(stored.id)
     text = (
         highlighted_text(job, stored.id, File(stored.url, content, stored.content_type)) if content else None
     )
-    return {
-        "page": stored,
-        "text": text,
-        "is_html": content and content.is_html,
-        "has_parent": stored.parent and job.page(stored.parent),
-        "map": text and text.explanation and diagrams.concept_map(text.explanation),
-    } | _judging(request, jobs, "page")
+    return (
+        history
+        | {
+            "text": text,
+            "is_html": content and content.is_html,
+            "has_parent": stored.parent and job.page(stored.parent),
+            "map": text and text.explanation and diagrams.concept_map(text.explanation),
+        }
+        | _judging(request, jobs, "page")
+    )
 
 
 def teach(request: FormRequest, jobs: Jobs) -> Context:
@@ -131,8 +161,15 @@ def _score(text: str) -> float | None:
         raise InputError(f"{text[:50]!r} is not a score; give a number from 0 to 1.") from None
 
 
+def _day(text: str) -> str:
+    try:
+        return text.strip() and date.fromisoformat(text.strip()).isoformat()
+    except ValueError:
+        raise InputError(f"{text[:50]!r} is no date; write it as 2025-03-01.") from None
+
+
 def _listing(request: FormRequest, path: str, options: TableOptions, found: ResultPage) -> Context:
-    here = partial(link, path, **{name: request[name] for name in ("job", "q", "min", "max", "sort")})
+    here = partial(link, path, **{name: request[name] for name in ("job", "url", "sort", *FILTERS)})
 
     def sorter(name: str) -> str:
         first, second = "-+" if found.columns[name] in (int, float) else "+-"
@@ -142,6 +179,7 @@ def _listing(request: FormRequest, path: str, options: TableOptions, found: Resu
         "found": found,
         "options": options,
         "sorter": sorter,
+        "is_narrowed": options.start or any(request[name] for name in FILTERS),
         "previous": options.start and here(start=max(options.start - ROWS, 0)),
         "next": found.has_more and here(start=options.start + ROWS),
     }
@@ -154,7 +192,10 @@ def _open(request: FormRequest) -> Jobs:
 
 
 def _tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], tab: str = "") -> Route:
-    """If the job lacks what the tab needs, or that is still being computed, the tab says so."""
+    """If the job lacks what the tab needs, or that is still being computed, the tab says so.
+
+    A view may name another `template`.
+    """
 
     def respond(request: FormRequest) -> Response:
         with _open(request) as jobs:
@@ -164,7 +205,8 @@ def _tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context],
                 "tab": tab or path.title(),
             }
             try:
-                return request.render(template, **frame, **view(request, jobs))
+                context = view(request, jobs)
+                return request.render(context.pop("template", template), **frame, **context)
             except NotReadyError:
                 return request.render("reading.html", 202, **frame, problem=None)
             except InputError as error:
@@ -186,6 +228,8 @@ routes = [
         for make in (listings.sites, listings.documents, listings.records)
     ),
     _tab("page", "page.html", page, "Pages"),
+    _tab("version", "version.html", version, "Pages"),
+    _tab("changes", "changes.html", changes),
     _tab("teach", "teach.html", teach),
     route("judge", _judge, "POST"),
     _tab("passages", "passages.html", passages),

@@ -1,6 +1,7 @@
 """What the console's views are built on."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -23,8 +24,12 @@ def templates() -> Environment:
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.globals["link"] = link
-    environment.filters |= {"number": "{:,}".format, "duration": duration}
+    environment.filters |= {"number": "{:,}".format, "duration": duration, "utc": _utc}
     return environment
+
+
+def _utc(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}"
 
 
 def link(path: str, **query: object) -> str:

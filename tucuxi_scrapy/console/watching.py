@@ -1,6 +1,7 @@
 """A crawl as it runs, and its controls."""
 
 from pathlib import Path
+from threading import Lock
 
 from rich.filesize import decimal
 from starlette.responses import Response
@@ -18,6 +19,8 @@ from tucuxi_scrapy.operations.subprocesses import command_line
 
 LOG_LINES = 12
 
+_starting: dict[Path, Lock] = {}  # so that the second click of a double click sees what the first began
+
 
 def watch(request: FormRequest, error: str | None = None) -> Response:
     name, folder = request["job"], request.workspace.job(request["job"])
@@ -33,6 +36,9 @@ def watch(request: FormRequest, error: str | None = None) -> Response:
             crawl=status,
             size=decimal,
             command=command and command_line(*command),
+            refresh=job.latest_refresh(),
+            is_refreshing=steering.is_refreshing(job),
+            latest_refresh=_latest_refresh(job),
             charts=None if job.threshold is None else job_charts(job),
             log=steering.last_lines(request.workspace.path(f"{name}/{steering.LOG}"), LOG_LINES),
             **recent_activity(job)._asdict(),
@@ -52,6 +58,8 @@ def control(request: FormRequest) -> Response:
             case "resume":
                 steering.unpause(folder)
                 _start_unless_live(request, folder)
+            case "refresh":
+                _refresh(request, folder)
             case "seeds":
                 steering.add_seeds(folder, request["seeds"])
                 _start_unless_live(request, folder)
@@ -61,10 +69,33 @@ def control(request: FormRequest) -> Response:
 
 
 def _start_unless_live(request: FormRequest, folder: Path) -> None:
-    if Status.of(folder).is_live:
-        return
-    with Job(folder) as job:
-        command = steering.resume_command(job, request["job"])
+    with _starting.setdefault(folder, Lock()):
+        if not Status.of(folder).is_live:
+            with Job(folder) as job:
+                command = steering.resume_command(job, request["job"])
+            _start(request, folder, command)
+
+
+def _refresh(request: FormRequest, folder: Path) -> None:
+    """The form names the refresh that it has seen, so sending it again begins no other."""
+    most_pages = request.number("most_pages")
+    if request["most_pages"] and not most_pages:
+        raise InputError("A refresh visits 1 page or more; give a whole number, or none for all pages.")
+    with _starting.setdefault(folder, Lock()):
+        with Job(folder) as job:
+            if request["after"] != _latest_refresh(job):
+                return
+            command = steering.refresh_command(job, request["job"], most_pages)
+        if Status.of(folder).is_live:
+            raise InputError("The job is running; refresh it when it has ended, or stop it first.")
+        _start(request, folder, command)
+
+
+def _latest_refresh(job: Job) -> str:
+    return str(latest.began_at) if (latest := job.latest_refresh()) else ""
+
+
+def _start(request: FormRequest, folder: Path, command: list[str] | None) -> None:
     if not command:
         raise InputError(
             "This job was run with a spider or settings of its own; repeat that command in a terminal."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tucuxi_scrapy.archive.writer import FOLDER, INDEX, warc_files
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.connections import FILE_NAME
 
@@ -32,6 +33,10 @@ class Workspace:
     def require_inside(self, path: Path) -> None:
         """For a file of a job, which may be a link."""
         self.path(self.name(path))
+
+    def require_archive_inside(self, job: Path) -> None:
+        for path in (job / FOLDER, job / INDEX, *warc_files(job)):
+            self.require_inside(path)
 
     def name(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

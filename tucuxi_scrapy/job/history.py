@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, order_by, result_page
+
 ChangeKind = Literal["new", "changed", "gone"]
 REFRESH_FACT = "latest_refresh"
 
@@ -49,6 +51,18 @@ class PageChange(NamedTuple):
     old_fetched_at: str | None = None
     old_records: list[dict[str, Any]] | None = None
     new_records: list[dict[str, Any]] | None = None
+
+
+class ChangeFilter(NamedTuple):
+    """What is empty keeps every change."""
+
+    kind: str = ""
+    first_day: str = ""  # as 2025-03-01, in UTC
+    last_day: str = ""
+    url: str = ""  # for this page's history, which also has the versions that differ in their links alone
+
+
+_SORT_KEYS = {"title": "title COLLATE NOCASE", "change": "change", "seen_at": "rowid"}
 
 
 class JobHistory:
@@ -102,9 +116,39 @@ class JobHistory:
     def changes(self, since: str = "") -> Iterator[PageChange]:
         """The earliest first. `since` is compared as text."""
         query = "SELECT * FROM changes WHERE change IS NOT NULL AND seen_at >= ? ORDER BY rowid"
-        for *columns, old, new in self._db.execute(query, [since]):
-            yield PageChange._make([*columns, json.loads(old or "null"), json.loads(new or "null")])
+        return map(_change_of, self._db.execute(query, [since]))
+
+    def find_changes(self, options: TableOptions, wanted: ChangeFilter) -> ResultPage:
+        """One screen, the latest first unless it is sorted. A row has the fields of `PageChange`."""
+        selection = Selection(self._db, "changes")
+        tests = ("change = ?", "substr(seen_at, 1, 10) >= ?", "substr(seen_at, 1, 10) <= ?", "url = ?")
+        for test, value in zip(tests, wanted, strict=True):
+            if value:
+                selection.where(test, value)
+        if not wanted.url:
+            selection.where("change IS NOT NULL")
+        selection.search(options.search, ["title", "url"])
+        rows = selection.rows(
+            PageChange._fields, order_by(options.sort, _SORT_KEYS) or "rowid DESC", options.start
+        )
+        total = None if options.search or wanted.url else selection.count()
+        columns: dict[str, type] = dict.fromkeys(PageChange._fields, object)
+        return result_page(columns, [_change_of(row) for row in rows], total, options.start)
+
+    def changes_around(self, url: str, version: int) -> tuple[PageChange | None, PageChange | None]:
+        """The change that brought the version with this id, and the one that replaced it."""
+        query = "SELECT * FROM changes WHERE url = ? AND {} = ?"
+        brought, replaced = (
+            next(map(_change_of, self._db.execute(query.format(column), [url, version])), None)
+            for column in ("new_page", "old_page")
+        )
+        return brought, replaced
 
     def replaced_pages(self) -> set[int]:
         """The ids of the versions that are no longer pages."""
         return {page for (page,) in self._db.execute("SELECT old_page FROM changes WHERE old_page NOT NULL")}
+
+
+def _change_of(row: tuple[Any, ...]) -> PageChange:
+    *columns, old, new = row
+    return PageChange._make([*columns, json.loads(old or "null"), json.loads(new or "null")])

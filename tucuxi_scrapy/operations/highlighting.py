@@ -14,7 +14,7 @@ from tucuxi_scrapy.operations.stored_scoring import JobScoring
 from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
 from tucuxi_scrapy.relevance.explanation import Explanation
 from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
-from tucuxi_scrapy.texts.model import PageText, Paragraph
+from tucuxi_scrapy.texts.model import Paragraph
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
@@ -33,7 +33,8 @@ def highlighted_text(job: Job, page_id: int, file: File) -> HighlightedText:
             page = pool.submit(file).result()
     except READING_ERRORS as error:
         raise InputError(f"The page cannot be read ({error}); the job's WARC has its bytes.") from None
-    paragraphs, is_cut = _first_paragraphs(TextStore(job).get(page_id))
+    text = TextStore(job).get(page_id)
+    paragraphs, is_cut = first_paragraphs(text.paragraphs if text else [])
     scoring = JobScoring.of(job)
     explanation = (
         scoring.explain(page.blocks, page.language, added_by_judgements(job, file.url)) if scoring else None
@@ -45,10 +46,10 @@ def highlighted_text(job: Job, page_id: int, file: File) -> HighlightedText:
     return HighlightedText(blocks, is_cut, explanation)
 
 
-def _first_paragraphs(text: PageText | None) -> tuple[list[Paragraph], bool]:
+def first_paragraphs(whole: list[Paragraph]) -> tuple[list[Paragraph], bool]:
     """As much text as is scored, and whether there was more."""
     paragraphs, room = [], MAX_CHARACTERS
-    for paragraph in text.paragraphs if text else ():
+    for paragraph in whole:
         if room > 0 and paragraph.text:
             paragraphs.append(paragraph._replace(text=paragraph.text[:room]))
         room -= len(paragraph.text)

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from tucuxi_scrapy.archive.writer import warc_files
 from tucuxi_scrapy.crawling.profiles import PROFILES
+from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job
@@ -29,7 +31,25 @@ def crawl_command(profile: str, arguments: Mapping[str, object], delay: object =
     return words + (["-s", f"DOWNLOAD_DELAY={delay}"] if delay not in (None, "") else [])
 
 
+def is_refreshing(job: Job) -> bool:
+    """Whether its latest run is a refresh that has not reached its end, running or not."""
+    latest = job.latest_refresh()
+    is_asked_for = job.fact(UNDER_WAY_FACT) or job.fact("arguments", {}).get("refresh")
+    return bool(latest and not latest.is_over and is_asked_for)
+
+
 def resume_command(job: Job, name: str) -> list[str] | None:
+    """It carries on with a refresh that was stopped, and begins none."""
+    return _repeated_command(job, name, {} if is_refreshing(job) else {"refresh": None})
+
+
+def refresh_command(job: Job, name: str, most_pages: int | None = None) -> list[str] | None:
+    """A job that has an archive goes on with it, whatever its latest run did."""
+    archive = {"archive": True} if warc_files(job.folder) else {}
+    return _repeated_command(job, name, {"refresh": most_pages or "all", **archive})
+
+
+def _repeated_command(job: Job, name: str, changed: Mapping[str, object]) -> list[str] | None:
     """With `name` as the job's path. None if the crawl had its own spider, settings or password."""
     run, profile = job.fact("run", {}), job.fact("profile")
     if (
@@ -41,9 +61,8 @@ def resume_command(job: Job, name: str) -> list[str] | None:
         return None
     fields = PROFILES.load(profile, None).arguments.model_fields
     given: dict[str, object] = {}
-    for argument, value in (
-        job.fact("arguments") | {"job": name, "measure": None}
-    ).items():  # it keeps its own
+    arguments = job.fact("arguments") | {"job": name, "measure": None, **changed}  # it keeps its own measure
+    for argument, value in arguments.items():
         value = tuple(value) if isinstance(value, list) else value
         if argument in fields and value is not None and value != fields[argument].default:
             given[argument] = _as_argument(value)

@@ -1,0 +1,84 @@
+"""What refreshes have found, as people read it: a screen of changes, and a page's earlier versions."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.history import ChangeFilter, PageChange
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.operations.highlighting import first_paragraphs
+from tucuxi_scrapy.refreshing.differences import FieldChange, changed_fields, compared_lines
+from tucuxi_scrapy.refreshing.marked_lines import MarkedLine, marked_lines
+from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
+from tucuxi_scrapy.texts.model import Paragraph
+from tucuxi_scrapy.texts.store import main_texts
+from tucuxi_scrapy.web.formats.reading import File
+
+MAX_COMPARED_CHARACTERS = 2_000_000  # of HTML, for one screen
+
+
+class Difference(NamedTuple):
+    lines: list[MarkedLine] | None  # None unless both versions are HTML that was kept
+    fields: list[FieldChange]
+
+
+class Version(NamedTuple):
+    url: str
+    fetched_at: str
+    difference: Difference | None  # from the version before
+    is_current: bool
+    paragraphs: list[Paragraph] | None  # None if its content was not kept
+    is_cut: bool
+
+
+def find_changes(job: Job, options: TableOptions, wanted: ChangeFilter) -> ResultPage:
+    """Each row also has a `difference`, which is None if there is none or the screen had no room for it."""
+    found = job.history.find_changes(options, wanted)
+    changes = (PageChange(**row) for row in found.rows)
+    rows = [
+        row | {"difference": difference}
+        for row, difference in zip(found.rows, _differences(job, changes), strict=True)
+    ]
+    return found._replace(rows=rows)
+
+
+def page_history(job: Job, url: str, start: int) -> ResultPage:
+    """The latest first. It has no rows for a page that no refresh has found new, changed or gone."""
+    return find_changes(job, TableOptions(start=start), ChangeFilter(url=url))
+
+
+def read_version(job: Job, url: str, version: int) -> Version:
+    """`version` is the id that the page had."""
+    brought, replaced = job.history.changes_around(url, version)
+    if not (fetched_at := brought.seen_at if brought else replaced and replaced.old_fetched_at):
+        raise InputError(f"{url[:200]} has no such version; choose one from its history.")
+    difference = None
+    if brought and brought.change == "changed":
+        difference = _difference(brought, _html_of(job, brought))
+    paragraphs, is_cut = None, False
+    if content := job.content(version):
+        [(_, text)] = main_texts([(version, File(url, content, content.media_type))])
+        paragraphs, is_cut = first_paragraphs(text.paragraphs)
+    return Version(url, fetched_at, difference, not replaced, paragraphs, is_cut)
+
+
+def _differences(job: Job, changes: Iterable[PageChange]) -> Iterator[Difference | None]:
+    room = MAX_COMPARED_CHARACTERS
+    for change in changes:
+        if change.change != "changed" or (size := sum(map(len, versions := _html_of(job, change)))) > room:
+            yield None
+        else:
+            room -= size
+            yield _difference(change, versions)
+
+
+def _html_of(job: Job, change: PageChange) -> list[str]:
+    """Before and after; empty where there is none."""
+    return [(page and job.html(page)) or "" for page in (change.old_page, change.new_page)]
+
+
+def _difference(change: PageChange, versions: list[str]) -> Difference:
+    lines = None
+    if all(versions):
+        lines = list(marked_lines(*(compared_lines(change.url, html) for html in versions)))
+    return Difference(lines, list(changed_fields(change)))
