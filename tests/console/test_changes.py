@@ -60,7 +60,6 @@ def test_an_archiving_job_is_refreshed_once_stopped_resumed_and_read(web, site, 
     may_answer = Event()
     owl = page("/wren", title="Owl", text="The owl lays three eggs in spring.")
     web.pages |= {
-        A: page("/owl", "/dodo", title="Birds"),
         f"{A}owl": lambda hit: may_answer.wait(60) and owl,
         f"{A}dodo": Reply(status=410),
         f"{A}wren": page(title="Wren"),
@@ -73,9 +72,10 @@ def test_an_archiving_job_is_refreshed_once_stopped_resumed_and_read(web, site, 
         assert list(pool.map(lambda _: send(address, form).status, "12")) == [200, 200]
     expect(tab.locator("#found")).to_contain_text("This is a refresh")
     expect(tab.get_by_role("button", name="Refresh")).to_have_count(0)
-    tab.get_by_role("button", name="Stop").press("Enter")
-    wait_until(lambda: "shutdown" in (site / "console.log").read_text() or not Status.of(site).is_live, 8)
+    tab.get_by_role("button", name="Pause").press("Enter")
+    expect(tab.get_by_role("status")).to_have_text("paused")
     may_answer.set()
+    tab.get_by_role("button", name="Stop").press("Enter")
     expect(tab.locator("#found")).to_contain_text("was stopped")
     expect(tab.locator("#command")).to_contain_text("refresh=all")
     tab.get_by_role("button", name="Resume").press("Enter")
@@ -159,7 +159,7 @@ def test_changes_are_paged_sorted_filtered_and_lead_to_each_version(shop, consol
     expect(tab.locator("ins.line")).to_have_count(6)
     expect(tab.locator("article")).to_contain_text(MARKUP)
     expect(tab.locator("main img")).to_have_count(0)
-    follow(tab, "The page’s history")
+    follow(tab, "All versions")
     expect(tab.locator("#history time")).to_have_text(["2025-03-01 23:59", "2025-02-01 08:00"])
     follow(tab, "Read this version")
     expect(tab.locator("article")).to_contain_text("It costs £1")

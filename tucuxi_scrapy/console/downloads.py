@@ -5,7 +5,7 @@ from pathlib import Path
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from tucuxi_scrapy.archive.writer import warc_files
+from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.console.views import FormRequest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs

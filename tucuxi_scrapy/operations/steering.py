@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from tucuxi_scrapy.archive.writer import warc_files
+from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
 from tucuxi_scrapy.errors import InputError, TucuxiError
