@@ -66,6 +66,11 @@ class Addon(CrawlSetup):
                     settings[name].update({k: v for k, v in value.items() if k not in table}, "addon")
                 elif not settings.getpriority(name):
                     settings.set(name, value, "addon")
+        for name, value in defaults.FROM_ARCHIVES.items() if self.arguments.warc else ():
+            if isinstance(value, dict):
+                settings[name].update(value, "cmdline")
+            else:
+                settings.set(name, value, "cmdline")
         middlewares = settings["DOWNLOADER_MIDDLEWARES"]
         for stock, replacement in defaults.REPLACEMENTS.items():
             if stock not in middlewares:

@@ -7,7 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.relevance.options import ScoringOptions
@@ -21,10 +29,13 @@ from tucuxi_scrapy.web.seed_files import read_seeds
 from tucuxi_scrapy.web.seeds import Seeds
 
 if TYPE_CHECKING:
+    from tucuxi_scrapy.archive.sources import WarcFile
     from tucuxi_scrapy.thesaurus.model import Thesaurus
     from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 FOCUSED_PAGES = 1000
+# The arguments that mean nothing without fetching.
+LIVE_ONLY = ("archive", "refresh", "search", "patience", "max_host_pages", "cookies_file", "headers_file")
 
 Contact = Annotated[
     str | None,
@@ -85,6 +96,7 @@ class Arguments(CheckedArguments):
     whole_web: ClassVar[bool] = False
 
     seeds: str | None = Field(None, description="URLs separated by spaces, a file of them, or @ and its URL")
+    warc: str | None = Field(None, description="WARC or WACZ files, a folder of them, or a pattern")
     job: Path | None = Field(None, description="the job's folder")
     contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
@@ -102,7 +114,7 @@ class Arguments(CheckedArguments):
     cookies_file: str | None = Field(None, description="a file of cookies, as a browser exports them")
     headers_file: str | None = Field(None, description="a file of headers, each under its [host]")
 
-    @field_validator("seeds", "scope", mode="before")
+    @field_validator("seeds", "warc", "scope", mode="before")
     @classmethod
     def _join(cls, value: object) -> object:
         """A spider's class may list them."""
@@ -119,14 +131,30 @@ class Arguments(CheckedArguments):
             raise ValueError
         return value
 
+    @model_validator(mode="after")
+    def _fetches_nothing_with_warc(self) -> Self:
+        fields = type(self).model_fields
+        live = [name for name in LIVE_ONLY if name in fields and getattr(self, name) != fields[name].default]
+        live += ["render=always"] if self.render == "always" else []
+        if self.warc and live:
+            raise ValueError(f"With warc nothing is fetched, so {live[0]} has no use; leave out one of them.")
+        return self
+
     @cached_property
     def seed_list(self) -> Seeds:
-        if not self.seeds:
+        if not (self.seeds or self.warc):
             raise self._missing("seeds")
-        return read_seeds(self.seeds)
+        return read_seeds(self.seeds) if self.seeds else Seeds()
+
+    @cached_property
+    def warc_files(self) -> "list[WarcFile]":
+        from tucuxi_scrapy.archive.sources import find_warc_files
+
+        return find_warc_files(self.warc) if self.warc else []
 
     def make_scope(self, seeds: Seeds) -> Scope:
-        return Scope(seeds, self.scope or "", whole_web=self.whole_web)
+        whole_archive = bool(self.warc and not self.seeds)
+        return Scope(seeds, self.scope or "", whole_web=self.whole_web or whole_archive)
 
     @property
     def page_limit(self) -> int | None:
@@ -160,6 +188,11 @@ class NationalArguments(Arguments):
         100_000, description="the most pages to fetch from one host, 1 or more"
     )
     content: bool = Field(False, description="true to keep page bodies, or false")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _needs_no_contact_with_warc(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        return {"contact": None, **given} if given.get("warc") else given
 
 
 class WrapperArguments(Arguments):
@@ -264,7 +297,7 @@ class FocusedArguments(ScoringArguments, Arguments, LinkOptions):
 
     @property
     def page_limit(self) -> int | None:
-        return self.max_pages or (FOCUSED_PAGES if self.follow else None)
+        return self.max_pages or (FOCUSED_PAGES if self.follow and not self.warc else None)
 
     def fixed_facts(self) -> dict[str, object]:
         return super().fixed_facts() | self.scoring_facts() | self.fixed_link_facts()

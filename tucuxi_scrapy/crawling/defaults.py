@@ -86,6 +86,27 @@ SETTINGS: dict[str, Any] = {
     "TUCUXI_REDIS_PREFIX": "tucuxi",
 }
 
+# With the argument `warc`. They beat all other settings, so that nothing is fetched, awaited or cut off.
+FROM_ARCHIVES: dict[str, Any] = {
+    "EXTENSIONS": {"tucuxi_scrapy.crawling.importing.Importer": -50},
+    "DOWNLOADER_MIDDLEWARES": {
+        "tucuxi_scrapy.middlewares.archived.CaptureDateMiddleware": 19,
+        "tucuxi_scrapy.middlewares.archived.ArchivedRepliesMiddleware": 1_000_000,
+        "tucuxi_scrapy.middlewares.rendering.RenderingMiddleware": None,
+        "tucuxi_scrapy.middlewares.appearance.AppearanceMiddleware": None,
+        "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": None,
+        "tucuxi_scrapy.middlewares.robots.RobotsMiddleware": None,
+        "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": None,
+        "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": None,
+    },
+    "ITEM_PIPELINES": {
+        "tucuxi_scrapy.pipelines.listings.ListingsPipeline": None,
+        "tucuxi_scrapy.pipelines.ranking.RankingPipeline": None,
+    },
+    "AUTOTHROTTLE_ENABLED": False,
+    "HTTPCACHE_ENABLED": False,
+}
+
 # Each takes the place of one of Scrapy's, unless the project has its own way with that one.
 REPLACEMENTS = {
     "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": {

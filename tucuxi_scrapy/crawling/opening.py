@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy.crawler import Crawler
@@ -12,14 +13,18 @@ from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.controls import with_added
 from tucuxi_scrapy.job.naming import default_job
+from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.workers import Worker
+
+IMPORTED_FACT = "imported"  # the job was made from WARC files
 
 
 class OpenedJob(NamedTuple):
@@ -35,7 +40,10 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     arguments, settings, worker = setup.arguments, crawler.settings, None
     if uses_redis(settings) and arguments.refresh:
         raise InputError("Workers cannot refresh a job; leave out refresh, or crawl without Redis.")
-    if uses_redis(settings) and not arguments.seeds:
+    if uses_redis(settings) and arguments.warc:
+        raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
+    is_import = bool(arguments.warc_files)
+    if not arguments.seeds and (uses_redis(settings) or (arguments.refresh and _was_imported(arguments.job))):
         arguments.seed_list = Seeds()
     scope = arguments.make_scope(arguments.seed_list)
     fixed = {"profile": setup.profile_name} | arguments.fixed_facts()
@@ -56,6 +64,8 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
         job.folder.chmod(0o700)  # it will hold sessions, and perhaps a login form
     try:
         _check_frontier(job, crawl_id)
+        if is_import:
+            _mark_imported(job)
         job.fix_facts(fixed)
         for name, value in (facts | {"run": _describe_run(crawler)}).items():
             job.set_fact(name, value)
@@ -68,6 +78,20 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     except sqlite3.OperationalError as error:
         raise write_failure(job.folder, error) from None
     return OpenedJob(job, frontier, scope, worker)
+
+
+def _was_imported(folder: Path | None) -> bool:
+    if not (folder and (folder / FILE_NAME).exists()):
+        return False
+    with Job(folder) as job:
+        return bool(job.fact(IMPORTED_FACT))
+
+
+def _mark_imported(job: JobWriter) -> None:
+    """The links that a live crawl left waiting would all fail."""
+    if job.fact("profile") and not job.fact(IMPORTED_FACT):
+        raise InputError(f"{job.folder} was crawled from the web; name a new job for the WARC files.")
+    job.set_fact(IMPORTED_FACT, True)
 
 
 def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:

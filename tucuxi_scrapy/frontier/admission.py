@@ -24,6 +24,7 @@ class Admission:
         self.scope = scope
         self.moves = PackedLines()  # what the log of moved seeds holds
         self.is_seeding = False  # some seeds are not in the frontier yet
+        self.is_offline = False  # replies come from an archive, so no URL can do harm
         self._frontier = frontier
         self._depth_limit, self._url_limit = depth_limit, url_limit
         self._named_hosts: set[str] = set()
@@ -79,6 +80,8 @@ class Admission:
 
     def refusal(self, url: str) -> str | None:
         """Why a URL is never fetched, whatever the scope says."""
+        if self.is_offline:
+            return None
         host = host_of(url)
         if is_internal_host(host) and not self.is_seeded(host):
             return INTERNAL

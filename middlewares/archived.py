@@ -1,0 +1,104 @@
+"""Answers every request from the WARC files that the job is made from, so that none is sent."""
+
+import asyncio
+import time
+from typing import NoReturn
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
+
+from tucuxi_scrapy.archive.captures import Capture
+from tucuxi_scrapy.archive.reading import START_BYTES, UnreadableRecordError
+from tucuxi_scrapy.archive.replies import NOT_MODIFIED, ArchivedReply, may_be_page
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.importing import CAPTURE, Importer, fetched_at
+from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
+from tucuxi_scrapy.crawling.pacing import Pacing
+from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.web.urls import normalise
+
+AT_ONCE = 16  # pages of one host, which keeps the parsers busy
+INDEXING_WAIT = 0.5  # seconds
+
+
+class ArchivedRepliesMiddleware(Component):
+    """It is the last, and stands where the network would."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        importer = crawler.get_extension(Importer)
+        assert importer is not None, "the add-on installs it"
+        self._importer, self._index, self._limits = importer, importer.index, ReplyLimits.of(crawler)
+
+    async def process_request(self, request: Request) -> Request | Response:
+        request.meta.pop(CAPTURE, None)  # copied from another response
+        if visit := self.crawl.visit_of(request):
+            if not self._importer.is_indexed:
+                return visit.postpone(INDEXING_WAIT)
+            visit.pacing = Pacing(concurrency=AT_ONCE, replied_at=time.monotonic())
+        url = normalise(request.url)
+        if not (capture := self._index.latest(url) if url and request.method == "GET" else None):
+            self._defer(request, "not in the archive")
+        link_visit = visit if visit and visit.kind is LinkKind.LINK else None
+        if link_visit and self._importer.has_page_from(capture.url, capture.date):
+            return link_visit.end(State.PASSED)
+        reply, holder = await self._reply(request, capture)
+        if link_visit and not may_be_page(capture.url, reply):
+            return link_visit.end(State.PASSED)
+        request.meta[CAPTURE] = {
+            "file": capture.path,
+            "offset": capture.offset,
+            "date": fetched_at(capture.date),
+            "truncated": holder.truncated,
+        }
+        self.crawler.stats.inc_value("downloader/response_bytes", len(reply.body))
+        headers = Headers(reply.headers)
+        kind = responsetypes.from_args(headers=headers, url=request.url, body=reply.body)
+        return kind(request.url, status=reply.status, headers=headers, body=reply.body, flags=["archived"])
+
+    async def _reply(self, request: Request, capture: Capture) -> tuple[ArchivedReply, Capture]:
+        """With the capture that holds its body."""
+        reply = await self._read(request, capture)
+        if not capture.refers_to:
+            return reply, capture
+        if original := self._index.original_of(capture):
+            return reply.with_payload_of(await self._read(request, original)), original
+        if reply.status < 300 or reply.status == NOT_MODIFIED:
+            self._defer(request, "not in the archive: only a revisit record is, without its original")
+        return reply, capture
+
+    async def _read(self, request: Request, capture: Capture) -> ArchivedReply:
+        if capture.length > (most_bytes := max(self._limits.sizes(request)) + START_BYTES):
+            raise DownloadCancelledError
+        try:
+            if capture.length > LARGE_BYTES:
+                await self._limits.wait_for_memory(request)
+                reply = await asyncio.to_thread(capture.read, most_bytes)
+            else:
+                reply = capture.read(most_bytes)
+        except UnreadableRecordError:
+            self._defer(request, f"the WARC file has changed or is gone: {capture.path}")
+        if len(reply.body) > self._limits.size(request, reply.content_types):
+            raise DownloadCancelledError
+        return reply
+
+    def _defer(self, request: Request, reason: str) -> NoReturn:
+        """The next run tries again, as it may have more files."""
+        if visit := self.crawl.visit_of(request):
+            visit.end(State.DEFERRED, reason)
+        raise IgnoreRequest(reason)
+
+
+class CaptureDateMiddleware(Component):
+    """It sees a page once it is parsed, and before any pipeline does."""
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        visit, capture = self.crawl.visit_of(request), request.meta.get(CAPTURE)
+        if visit and visit.page and capture:
+            visit.page.fetched_at = capture["date"]
+            if capture["truncated"]:
+                visit.page.extra["truncated"] = True
+        return response
