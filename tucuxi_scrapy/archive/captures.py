@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.archive.reading import ForeignRecord, UnreadableRecordError, read_record, scan
 from tucuxi_scrapy.archive.replies import NOT_MODIFIED, ArchivedReply, may_be_page, reply_in
-from tucuxi_scrapy.archive.sources import WarcFile
+from tucuxi_scrapy.archive.sources import WarcSource
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.web.urls import normalise
@@ -75,7 +75,7 @@ class ImportIndex:
     def __init__(self, job: Database) -> None:
         self._db = open_derived(job, "captures", SCHEMA, VERSION)
 
-    def add(self, warc: WarcFile) -> Iterator[None]:
+    def add(self, warc: WarcSource) -> Iterator[None]:
         """Does the work in short steps, each of which lasts, and only as far as it has not been done."""
         number, position = self._register(warc)
         with warc.path.open("rb") as file:
@@ -128,7 +128,7 @@ class ImportIndex:
         row = self._db.execute(f"{_SELECT} WHERE {condition} LIMIT 1", values).fetchone()
         return Capture(*row) if row else None
 
-    def _register(self, warc: WarcFile) -> tuple[int, int]:
+    def _register(self, warc: WarcSource) -> tuple[int, int]:
         """The file's number, and how far it is indexed. One that has changed starts again."""
         run, stat, path = self._db.execute, warc.path.stat(), str(warc.path)
         version = f"{stat.st_size} {stat.st_mtime_ns}"

@@ -23,7 +23,7 @@ SEARCHED_BYTES = 2**20  # for a first record, in a file whose start is damaged
 _is_archive_name = re.compile(r"\.(?:warc(?:\.gz)?(?:\.open)?|wacz)\Z", re.IGNORECASE).search
 
 
-class WarcFile(NamedTuple):
+class WarcSource(NamedTuple):
     """A whole file, or the part of a WACZ that is one."""
 
     path: Path
@@ -31,7 +31,7 @@ class WarcFile(NamedTuple):
     end: int
 
 
-def find_warc_files(argument: str) -> list[WarcFile]:
+def find_warc_files(argument: str) -> list[WarcSource]:
     """A file that is of no use is left out with a warning, or refused if all are."""
     names = [argument] if _paths_named(argument) else argument.replace(",", " ").split()
     paths: dict[Path, None] = {}
@@ -42,7 +42,7 @@ def find_warc_files(argument: str) -> list[WarcFile]:
                 "a folder of them, or a pattern such as 'archives/*.warc.gz'."
             )
         paths |= dict.fromkeys(named)
-    files, problems = list[WarcFile](), list[InputError]()
+    files, problems = list[WarcSource](), list[InputError]()
     for path in paths:
         try:
             files += [_checked(file) for file in _files_in(path)]
@@ -68,10 +68,10 @@ def _paths_named(name: str) -> list[Path]:
     return [path.resolve() for path in paths if path.is_file()]
 
 
-def _files_in(path: Path) -> Iterator[WarcFile]:
+def _files_in(path: Path) -> Iterator[WarcSource]:
     with path.open("rb") as file:
         if file.read(len(ZIP)) != ZIP:
-            yield WarcFile(path, 0, path.stat().st_size)
+            yield WarcSource(path, 0, path.stat().st_size)
             return
         try:
             members = [member for member in ZipFile(file).infolist() if _is_archive_name(member.filename)]
@@ -85,10 +85,10 @@ def _files_in(path: Path) -> Iterator[WarcFile]:
             file.seek(member.header_offset)
             lengths = ZIP_HEADER.unpack(file.read(ZIP_HEADER.size))
             start = file.tell() + sum(lengths)
-            yield WarcFile(path, start, start + member.file_size)
+            yield WarcSource(path, start, start + member.file_size)
 
 
-def _checked(warc: WarcFile) -> WarcFile:
+def _checked(warc: WarcSource) -> WarcSource:
     path = warc.path
     if warc.start == warc.end:
         raise InputError(f"{path} is empty; get another copy.")

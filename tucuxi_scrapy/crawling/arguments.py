@@ -29,7 +29,7 @@ from tucuxi_scrapy.web.seed_files import read_seeds
 from tucuxi_scrapy.web.seeds import Seeds
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.archive.sources import WarcFile
+    from tucuxi_scrapy.archive.sources import WarcSource
     from tucuxi_scrapy.thesaurus.model import Thesaurus
     from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -147,7 +147,7 @@ class Arguments(CheckedArguments):
         return read_seeds(self.seeds) if self.seeds else Seeds()
 
     @cached_property
-    def warc_files(self) -> "list[WarcFile]":
+    def warc_files(self) -> "list[WarcSource]":
         from tucuxi_scrapy.archive.sources import find_warc_files
 
         return find_warc_files(self.warc) if self.warc else []

@@ -47,7 +47,8 @@ class History:
         self._arguments = first.fact("arguments", {})
         self._is_shared = bool(first.fact("shared"))
         self._seeds = _seeds_of(jobs)
-        whole_web = first.fact("profile") == "focused"
+        whole_archive = bool(self._arguments.get("warc") and not self._arguments.get("seeds"))
+        whole_web = first.fact("profile") == "focused" or whole_archive
         self._scope = Scope(self._seeds, self._arguments.get("scope") or "", whole_web=whole_web)
         for job in self._jobs:
             for lines in chain(job.seed_batches("moved"), map(str.splitlines, job.frontier.log(MOVED_SEEDS))):
@@ -100,6 +101,8 @@ class History:
             return (
                 "found, but in none of these jobs: it waits in Redis, went to another worker, or was skipped"
             )
+        elif self._arguments.get("warc"):
+            cause = "the WARC files hold no page for it"
         elif not self._arguments.get("follow", True):
             cause = "the crawl follows no links"
         else:
