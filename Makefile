@@ -7,13 +7,13 @@ override SEEDS := $(value SEEDS)
 override THESAURUS := $(value THESAURUS)
 export SEEDS THESAURUS
 
-.PHONY: demo test wordnet model tagger redis chromium
+.PHONY: demo test wordnet model tagger redis chromium pywb
 .NOTPARALLEL:
 
 demo: wordnet model
 	@$(BIN)/python examples/demo.py
 
-test: .venv/installed-dev wordnet model tagger redis chromium
+test: .venv/installed-dev wordnet model tagger redis chromium pywb
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -32,5 +32,5 @@ test: .venv/installed-dev wordnet model tagger redis chromium
 model: .venv/installed
 	@$(BIN)/python -m tucuxi_scrapy.embedding
 
-wordnet tagger redis chromium: .venv/installed
+wordnet tagger redis chromium pywb: .venv/installed
 	@sh scripts/get-$@.sh

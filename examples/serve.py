@@ -21,7 +21,13 @@ import countries
 
 WEB = Path(__file__).parent / "web"
 HOSTS = ("magazine", "birds", "kitchen", "machines", *countries.HOSTS, "sightings")
-MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".json": "application/json"}
+MEDIA_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 REDIRECTS = {("birds", "/owls.html"): "/species/barn-owl.html"}
 
 
