@@ -13,7 +13,7 @@ from tucuxi_scrapy.web.parsing import PARSING_ERRORS
 class ParsingMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = self.crawl.visit_of(request)
-        if visit and not visit.is_internal and 200 <= response.status < 300:
+        if visit and visit.is_for_page and 200 <= response.status < 300:
             response.request = response.request or request  # a middleware may have downloaded another
             response.request.meta[TOKEN] = visit.token
             try:

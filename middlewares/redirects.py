@@ -32,9 +32,9 @@ class RedirectMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visit_of(request)
-        is_internal = visit is not None and visit.is_internal
+        is_always_followed = visit is not None and not visit.is_for_page
         if response.status not in REDIRECTS or (
-            not is_internal and self._is_turned_off(request, response.status)
+            not is_always_followed and self._is_turned_off(request, response.status)
         ):
             request.meta.pop(COOKIES, None)
             return response

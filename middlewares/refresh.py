@@ -1,7 +1,6 @@
 """Asks whether a page that the job has is still the same."""
 
 import asyncio
-import re
 from contextlib import suppress
 
 from scrapy import Request, signals
@@ -12,12 +11,12 @@ from scrapy.http import Response
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.frontier.base import State
-from tucuxi_scrapy.refreshing.content import content_digest, digest_of
+from tucuxi_scrapy.refreshing.content import content_digest, digest_of, validators_of
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.listings import ListingFile, is_listing, listing_pool
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS
-from tucuxi_scrapy.web.html import RENDERED
 from tucuxi_scrapy.web.parsing import PARSING_ERRORS
+from tucuxi_scrapy.web.validators import Validators
 
 
 class RefreshMiddleware(Component):
@@ -35,16 +34,11 @@ class RefreshMiddleware(Component):
         if self.crawl.arguments.archive:  # pywb replays a 304 as an empty page, and it names no images
             return
         if (visit := self.crawl.visit_of(request)) and visit.is_refresh and not visit.is_sitemap:
-            check = self._job.history.check_of(visit.link.url)
-            etag, date = check.etag, check.last_modified
-            if not check.digest and (content := self._content_of(visit.link.url)):  # no body since that one
-                etag, date = _validators_in(content)
-            for name, value in (("If-None-Match", etag), ("If-Modified-Since", date)):
-                if value:
-                    request.headers[name] = value.encode("latin-1")
+            for name, value in self._validators_of(visit.link.url).request_headers().items():
+                request.headers[name] = value.encode("latin-1")
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        if not (visit := self.crawl.visit_of(request)) or visit.is_internal:
+        if not (visit := self.crawl.visit_of(request)) or not visit.is_for_page:
             return response
         if visit.is_refresh and response.status == 304:
             return visit.end(State.PASSED)
@@ -58,6 +52,12 @@ class RefreshMiddleware(Component):
             visit.extractors["digest"] = content_digest
             visit.old_digest = await self._old_digest(visit.link.url)
         return response
+
+    def _validators_of(self, url: str) -> Validators:
+        check = self._job.history.check_of(url)
+        if not check.digest and (content := self._content_of(url)):  # no body has come since that one
+            return validators_of(content)
+        return Validators(check.etag, check.last_modified)
 
     async def _old_digest(self, url: str) -> str | None:
         if (digest := self._job.history.check_of(url).digest) or not (content := self._content_of(url)):
@@ -74,9 +74,3 @@ class RefreshMiddleware(Component):
         """A redirect does not come as far as this middleware."""
         if visit := self.crawl.visit_of(request):
             visit.status = response.status
-
-
-def _validators_in(content: Content) -> tuple[str | None, str | None]:
-    headers = "" if RENDERED.encode() in content.body[:2000] else content.headers.decode("latin-1")
-    etag, date = (re.search(rf"(?im)^{name}: ([^\r\n]+)", headers) for name in ("ETag", "Last-Modified"))
-    return etag and etag[1], date and date[1]

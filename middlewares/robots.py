@@ -10,7 +10,6 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
-from tucuxi_scrapy.crawling.archiving import REQUISITE
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.failures import describe_status
 from tucuxi_scrapy.crawling.redirects import BAD_REDIRECT
@@ -90,8 +89,6 @@ class RobotsMiddleware(Component):
             rules = await asyncio.shield(self._fetches[origin])
         if not rules or not rules.allows(url):
             raise IgnoreRequest("forbidden by robots.txt")
-        if REQUISITE in request.meta:
-            request.meta[REQUISITE] = rules.delay
 
     async def _fetch_rules(self, origin: str) -> RobotsRules | None:
         meta = {"dont_obey_robotstxt": True, "allow_offsite": True}

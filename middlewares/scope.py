@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.frontier.base import LinkKind
+from tucuxi_scrapy.frontier.base import LinkKind, State
 
 
 class ScopeMiddleware(Component):
@@ -12,3 +12,6 @@ class ScopeMiddleware(Component):
         visit = self.crawl.visit_of(request)
         if visit and visit.kind is LinkKind.LINK and not self.crawl.admission.covers(visit.link):
             raise IgnoreRequest("out of scope")
+        if visit and visit.kind is LinkKind.REQUISITE and not self.crawl.arguments.archive:
+            visit.end(State.DEFERRED, "not archived: it waits for a run with archive=true")
+            raise IgnoreRequest(visit.failure)

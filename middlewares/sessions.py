@@ -47,7 +47,7 @@ class SessionMiddleware(_SignedIn):
         if is_log_out_url(url) or normalise(url) in self.sign_in.log_out_links:
             raise IgnoreRequest(LOGS_OUT)
         visit = self.crawl.visit_of(request)
-        if visit and not visit.is_internal and self.sign_in.has_expired(url):
+        if visit and visit.is_for_page and self.sign_in.has_expired(url):
             self.sign_in.defer(visit, "the session had expired")
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -74,7 +74,7 @@ class RefusalsMiddleware(_SignedIn):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = self.crawl.visit_of(request)
-        if not visit or visit.is_internal or not (url := self.sign_in.url_of(request)):
+        if not visit or not visit.is_for_page or not (url := self.sign_in.url_of(request)):
             return response
         if response.status == 401:
             self.sign_in.note_refusal(visit, "HTTP 401")

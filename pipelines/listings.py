@@ -32,11 +32,7 @@ class ListingsPipeline(Stage):
 
     def process_page(self, page: PageItem) -> Awaitable[None] | None:
         visit = self.crawl.visit_for(page.response)
-        if (
-            visit
-            and (visit.is_seed or (visit.is_sitemap and LISTED in visit.meta))
-            and is_listing(page.content.body)
-        ):
+        if visit and visit.may_list_seeds and is_listing(page.content.body):
             return self._follow(visit, page)
         return None
 

@@ -71,6 +71,26 @@ def test_a_site_is_archived_with_what_it_needs_and_without_secrets(tucuxi, web):
     assert "X-Place: Forlì".encode() in tucuxi.run("export", "job", "warc", encoding="utf-8").stdout.encode()
 
 
+def test_what_a_page_needs_is_paced_retried_and_reported_though_patience_has_run_out(tucuxi, web):
+    image = Reply(b"\x89PNG", headers={"Content-Type": "image/png"})
+    needs = "".join(f'<img src="{name}.png">' for name in ("busy", "lost", f"{web.origin}/private"))
+    web.pages = {
+        f"{SITE}/": page("/next", title="Tax", text=needs),
+        f"{SITE}/busy.png": [Reply(status=503), image],
+    }
+    tucuxi.crawl(
+        f"{SITE}/ {web.origin}/nothing", archive="true", patience=1, settings={"DOWNLOAD_DELAY": 0.1}
+    )
+    assert sorted(web.asked("a.test")) == [
+        f"{SITE}/{name}" for name in ("", "busy.png", "busy.png", "lost.png")
+    ]
+    assert min(web.gaps("a.test")) >= 0.1
+    assert {url: reason for url, reason in tucuxi.failures().items() if url.endswith(".png")} == {
+        f"{SITE}/lost.png": "not archived: HTTP 404 Not Found",
+        f"{web.origin}/private.png": "not archived: a private address that is not among the seeds",
+    }
+
+
 def test_after_a_kill_the_archive_has_every_page_of_the_job(tucuxi, web):
     urls = [f"{web.origin}/{number}" for number in range(40)]
     web.pages = {url: page(*urls, text=f'<img src="{url}.png">') for url in urls}
@@ -82,11 +102,12 @@ def test_after_a_kill_the_archive_has_every_page_of_the_job(tucuxi, web):
     crawl.communicate()
     index = tucuxi.run("export", "job", "cdxj").stdout
     assert tucuxi.urls()
-    assert all(f'"{url}"' in index and f'"{url}.png"' in index for url in tucuxi.urls())
+    assert all(f'"{url}"' in index for url in tucuxi.urls())
 
     tucuxi.crawl(urls[0], spider="plain", archive="true")
     replies = [each for each in checked_records(tucuxi.folder / "job") if each["WARC-Type"] == "response"]
     assert sorted(each["WARC-Target-URI"] for each in replies if BODY_KEY in each) == sorted(urls)
+    assert {f"{url}.png" for url in urls} < {each["WARC-Target-URI"] for each in replies}
     assert {each["WARC-IP-Address"] for each in replies} == {"127.0.0.1"}
 
 

@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 from redis_server import RedisStore
 
-from tucuxi_scrapy.frontier.base import Link, LinkCounts, Outcome, State, queue_of
+from tucuxi_scrapy.frontier.base import EXEMPT_PRIORITY, OWN, Link, LinkCounts, Outcome, State, queue_of
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 
 
@@ -293,3 +293,37 @@ def test_a_clock_that_is_set_back_makes_no_host_wait_longer(store, frontier):
     assert frontier.next_wake() == pytest.approx(20)
     store.pass_time(20)
     assert drain(frontier) == ["http://a/2"]
+
+
+@pytest.mark.parametrize(("limit", "value"), [("max_pages", 1), ("wants_pages", False)])
+def test_exempt_links_are_leased_when_no_page_is(frontier, limit, value):
+    frontier.add([Link("http://a/first")])
+    drain(frontier)
+    setattr(frontier, limit, value)
+    frontier.add(
+        [Link("http://a/page", 5), Link("http://a/image", EXEMPT_PRIORITY), Link("http://b/page", 9)]
+    )
+    assert (frontier.has_work(), frontier.lease()) == (False, None)
+    frontier.has_exempt_links = True
+    assert frontier.has_work()
+    assert drain(frontier) == ["http://a/image"]
+    assert not frontier.has_work()
+
+
+def test_a_workers_own_link_goes_to_it_alone_and_waits_while_it_is_away(redis):
+    store = RedisStore(redis)
+    one, two = store.open("one"), store.open("two")
+    assert one.lease() is None
+    one.add([Link(f"http://a/{n}", 5 - n, meta={OWN: True}) for n in range(3)])
+    two.add([Link("http://a/0", 0, meta={OWN: True}), Link("http://b/anyone")])
+    assert drain(two) == ["http://b/anyone"]
+    lease = one.lease()
+    assert (lease.link.url, two.lease()) == ("http://a/0", None)
+    one.finish(lease, Outcome(State.FETCHED))
+    assert two.lease() is None  # which hands the next one over
+
+    one.client.ask("leave")
+    assert drain(two) == ["http://a/0"]
+    assert not two.has_work()
+    assert drain(store.open("one")) == ["http://a/1", "http://a/2"]
+    assert two.link_counts() == LinkCounts(0, 0, 5, 0)

@@ -3,7 +3,7 @@
 import json
 import signal
 
-from harness import finish, page, wait_until
+from harness import Reply, finish, page, wait_until
 
 from tucuxi_scrapy.strategies.learned import read_learned
 
@@ -95,3 +95,24 @@ def test_a_wrong_password_is_refused_and_not_shown(tucuxi, redis):
         line = tucuxi.refusal(*tucuxi.crawl_words("http://a.test/", spider="national", settings=settings))
         assert "REDIS_URL" in line
         assert "hunter2" not in line
+
+
+def test_workers_refresh_and_archive_their_own_pages_in_turn_at_each_host(web, tucuxi, redis):
+    seed, *urls = web.tree(30, hosts=2)
+    web.pages[seed] = page(*urls[:3], text='<img src="a.png">')
+    for job, limit in (("a", 15), ("b", 30)):
+        finish(start(tucuxi, redis, seed, job, max_pages=limit, content="true"))
+    edited, removed = tucuxi.urls("a")[-1], tucuxi.urls("b")[-1]
+    web.pages[edited].body += '<p>Nine egrets have come to the marsh. <a href="/new">More</a>'
+    new = edited.rpartition("/")[0] + "/new"
+    web.pages |= {removed: Reply(status=410), new: page()}
+    web.hits.clear()
+
+    arguments = {"settings": {"DOWNLOAD_DELAY": 0.05}, "refresh": "all", "archive": "true", "content": "true"}
+    for worker in [start(tucuxi, redis, seed, job, max_pages=31, **arguments) for job in "ab"]:
+        assert "Refreshed" in finish(worker).stderr
+    assert sorted(web.asked()) == sorted([*web.pages, "http://h0.test/a.png"])
+    assert all(min(web.gaps(f"h{n}.test")) > 0.04 for n in range(2))
+    changes = {row["url"]: row["change"] for row in tucuxi.export("changes", "a", "b")}
+    assert changes == {edited: "changed", removed: "gone", new: "new"}
+    assert tucuxi.urls("a", "b") == sorted(set(web.pages) - {removed})

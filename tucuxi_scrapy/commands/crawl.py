@@ -98,6 +98,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"
     yield f"The results are in {summary.folder}. To get them: tucuxi export {job} {table} -o {table}.csv"
+    if summary.has_archive:
+        yield f"Its archive is in the folder warc. As one file: tucuxi export {job} wacz -o site.wacz"
     if summary.finish_reason == OUT_OF_PATIENCE:
         yield "It stopped as it found no relevant page within its patience."
     if summary.results.failures[NOT_SIGNED_IN]:

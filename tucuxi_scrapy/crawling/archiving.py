@@ -17,7 +17,7 @@ from tucuxi_scrapy.crawling.wire import Wire
 
 STREAMED_BYTES = 2**21  # a larger body is archived from its file, by a thread
 SECRET = frozenset({b"cookie", b"authorization", b"proxy-authorization"})
-REQUISITE = "tucuxi_requisite"  # in the `meta` of a request for what a page needs: its host's Crawl-delay
+REQUISITE = "tucuxi_requisite"  # in the `meta` of a request for what a page needs
 
 _blank_line = re.compile(rb"\n\r?\n(?=\s*+\S)")
 

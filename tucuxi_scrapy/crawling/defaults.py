@@ -38,7 +38,6 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.media.MediaMiddleware": 605,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
         "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": 950,
-        "tucuxi_scrapy.middlewares.requisites.RequisiteGapMiddleware": 960,
         "tucuxi_scrapy.middlewares.credentials.CredentialsMiddleware": 990,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,

@@ -38,8 +38,6 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     """Input files are read first, so that a mistake in one leaves no job behind."""
     assert crawler.spider is not None
     arguments, settings, worker = setup.arguments, crawler.settings, None
-    if uses_redis(settings) and arguments.refresh:
-        raise InputError("Workers cannot refresh a job; leave out refresh, or crawl without Redis.")
     if uses_redis(settings) and arguments.warc:
         raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
     is_import = bool(arguments.warc_files)

@@ -54,9 +54,7 @@ class Progress(Component):
         self._began, self._earlier_bytes = time.monotonic() - status.seconds, status.bytes
         self._pace = RateWindow(self._sample())
         if self._is_shown:
-            verb = (
-                f"Resuming after {counted(status.fetched, 'page')} in" if status.fetched else "Crawling into"
-            )
+            verb = f"Resuming after {counted(status.pages, 'page')} in" if status.pages else "Crawling into"
             logger.info("%s %s", verb, crawl.job.folder)
             self._show_topic()
             if sys.stderr.isatty() and self.crawler.settings.getbool("LOG_ENABLED"):

@@ -9,7 +9,7 @@ from scrapy.settings import BaseSettings
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.scrapy_settings import is_set
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import Link, State
+from tucuxi_scrapy.frontier.base import Link, LinkKind, State
 from tucuxi_scrapy.web.sessions import without_session
 
 BAD_REDIRECT = "bad redirect"
@@ -36,8 +36,8 @@ class Redirector:
         if target is None:
             raise IgnoreRequest(f"{BAD_REDIRECT}: it leads to no http or https URL")
         chain = [*visit.meta.get("redirects", []), link.url]
-        # A site that insists on a session id gets it back.
-        if without_session(target) not in chain:
+        # A site that insists on a session id gets it back, and a replay asks for a requisite with it.
+        if visit.kind is not LinkKind.REQUISITE and without_session(target) not in chain:
             target = without_session(target)
         # A URL may answer differently once a cookie has been set.
         before_cookie = len(chain) if sets_cookie else visit.meta.get("before_cookie", 0)
@@ -55,7 +55,7 @@ class Redirector:
         if before_cookie:
             moved = self._with_cookies(visit, moved, meta | {"before_cookie": before_cookie})
         visit.end(State.PASSED)
-        if visit.is_internal:
+        if not visit.is_for_page:
             visit.links.append(moved._replace(key=f"{visit.lease.key} >"))
             return
         visit.redirected_to = target

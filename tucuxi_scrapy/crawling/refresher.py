@@ -1,5 +1,6 @@
 """Queues the visits of a refresh, and stores what each has found."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Iterable
@@ -7,23 +8,20 @@ from datetime import UTC, datetime
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider
 
-from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import visit_stored
 from tucuxi_scrapy.crawling.visit import REFRESH_KEY, Visit
 from tucuxi_scrapy.frontier.admission import LISTED
-from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, State
+from tucuxi_scrapy.frontier.base import OWN, REFRESH_PRIORITY, SEED_PRIORITY, Link, State
 from tucuxi_scrapy.job.database import StoredPage, unpack_urls
 from tucuxi_scrapy.job.history import REFRESH_FACT, ChangeKind, KnownUrl, PageChange, PageCheck, Refresh
-from tucuxi_scrapy.refreshing.content import digest_of
+from tucuxi_scrapy.refreshing.content import digest_of, validators_of
 from tucuxi_scrapy.refreshing.planning import watched_seconds, worth_a_visit
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.formats.listings import is_listing
 from tucuxi_scrapy.web.urls import host_of
 
-PRIORITY = 2 * SEED_PRIORITY
 UNDER_WAY_FACT = "refreshing"
 LISTINGS_LOG = "listings"
 DATE_COUNTERS = "listed dates"
@@ -40,54 +38,62 @@ class Refresher(Component):
         self._job, self._history, self._frontier = self.crawl.job, self.crawl.job.history, self.crawl.frontier
         self.listed_dates: dict[str, float] = {}
         self.counts: Counter[str] = Counter()
-        self._listings = set(self._frontier.read_log(LISTINGS_LOG))
-        self._is_planned = bool(self._job.fact(UNDER_WAY_FACT))  # by a run that was stopped
-        self.is_on = self._is_planned or bool(self.crawl.arguments.refresh and self._job.count_pages())
+        self._listings = {
+            link.url: link for link in map(_link_to_listing, self._frontier.read_log(LISTINGS_LOG))
+        }
+        self._unread: set[str] = set()  # listings, for which the choice of pages waits
+        was_stopped = bool(self._job.fact(UNDER_WAY_FACT))
+        self.is_on = was_stopped or bool(self.crawl.arguments.refresh and self._job.count_pages())
         latest = self._job.latest_refresh()
         self._earlier = latest if latest and not latest.is_over else Refresh(time.time(), {})
         self.crawl.before_commit.append(self._compare)
         crawler.signals.connect(self._note_new_page, visit_stored)
         if self.is_on:
-            self._frontier.exempt_priority = (SEED_PRIORITY + PRIORITY) / 2
-            crawler.signals.connect(self._open, signals.spider_opened)
+            self._frontier.has_exempt_links = True
+            self._listings |= self._stored_listings()
             crawler.signals.connect(self._idle, signals.spider_idle)
+        if self.is_on and not was_stopped:
+            self._store_progress()
+            crawler.signals.connect(self._begin, signals.spider_opened)
+            crawler.signals.connect(self._note_listing_read, visit_stored)
 
-    def _open(self) -> None:
-        stored = (
-            page.url
+    def _stored_listings(self) -> dict[str, Link]:
+        return {
+            page.url: Link(page.url, REFRESH_PRIORITY, page.depth, page.parent, meta={"sitemap": True})
             for page in self._history.known_urls()
             if (page.content_type or "").endswith(_LISTING_TYPES)
-        )
-        self._listings.update(stored)
+        }
+
+    def _begin(self) -> None:
+        self._unread = set(self._listings)
         with self.crawl.writing():
-            self._store_progress()
-            if not self._is_planned:
-                self._queue(map(self._link_to_listing, self._listings))
+            self._queue(self._listings.values())
+            if not self._unread:
+                self._queue_pages()
+
+    def _note_listing_read(self, visit: Visit) -> None:
+        if visit.is_refresh and visit.link.url in self._unread and visit.state is not State.WAITING:
+            self._unread.remove(visit.link.url)
+            if not self._unread:
+                with self.crawl.writing():
+                    self._queue_pages()
+
+    def _queue_pages(self) -> None:
+        chosen = enumerate(self._chosen())
+        self._queue(Link(page.url, REFRESH_PRIORITY - n / 1e6, page.depth, page.parent) for n, page in chosen)
+        if self.crawl.arguments.refresh == "all":
+            gone = self._history.gone_urls()
+            self._queue(Link(url, REFRESH_PRIORITY, depth, parent) for url, depth, parent in gone)
+        self._job.set_fact(UNDER_WAY_FACT, True)
+
+    def _idle(self) -> None:
+        with self.crawl.writing():
+            self._job.set_fact(UNDER_WAY_FACT, False)
+            self._store_progress(is_over=True)
 
     def _store_progress(self, *, is_over: bool = False) -> None:
         found = self.counts + Counter(self._earlier.found)
         self._job.set_fact(REFRESH_FACT, Refresh(self._earlier.began_at, found, is_over)._asdict())
-
-    def _link_to_listing(self, url: str) -> Link:
-        """One that is no page of the job was a seed, or was listed by one."""
-        if page := self._job.page(url):
-            return Link(url, PRIORITY, page.depth, page.parent, meta={"sitemap": True})
-        return Link(url, PRIORITY, meta={"sitemap": True, LISTED: True})
-
-    def _idle(self) -> None:
-        with self.crawl.writing():
-            self._job.set_fact(UNDER_WAY_FACT, not self._is_planned)
-            self._store_progress(is_over=self._is_planned)
-            if self._is_planned:
-                return
-            self._is_planned = True
-            chosen = self._chosen()
-            self._queue(Link(p.url, PRIORITY - n / 1e6, p.depth, p.parent) for n, p in enumerate(chosen))
-            if self.crawl.arguments.refresh == "all":
-                gone = self._history.gone_urls()
-                self._queue(Link(url, PRIORITY, depth, parent) for url, depth, parent in gone)
-        internals.wake(self.crawler)
-        raise DontCloseSpider
 
     def _chosen(self) -> list[KnownUrl]:
         def pages() -> Iterable[KnownUrl]:
@@ -104,7 +110,12 @@ class Refresher(Component):
         )
 
     def _queue(self, links: Iterable[Link]) -> None:
-        for batch in batched(link._replace(key=f"{REFRESH_KEY}{link.url}") for link in links):
+        """Of several workers, only this one has the version to compare with."""
+        own = (
+            link._replace(key=f"{REFRESH_KEY}{link.url}", meta={**(link.meta or {}), OWN: True})
+            for link in links
+        )
+        for batch in batched(own):
             self._frontier.add(batch)
 
     def _compare(self, visit: Visit) -> None:
@@ -114,6 +125,8 @@ class Refresher(Component):
         if visit.redirected_to:  # its target is a new URL, and counts against the limit
             visit.links = [link._replace(priority=SEED_PRIORITY, meta=None) for link in visit.links]
         if not (old := self._job.page(visit.link.url)):
+            if visit.link.url in self._listings and visit.state is State.FETCHED:
+                visit.state = State.PASSED  # it is another worker's page
             return
         with self.crawl.writing():
             if visit.stored_page:
@@ -150,7 +163,9 @@ class Refresher(Component):
         before = check.checked_at or datetime.fromisoformat(old.fetched_at).timestamp()
         watched = check.watched + watched_seconds(now - before, has_changed)
         check = check._replace(checked_at=now, changes=check.changes + has_changed, watched=watched)
-        self._history.set_check(old.url, _with_validators(check, visit) if visit.page else check)
+        if visit.page:
+            check = check._replace(**validators_of(visit.page.content)._asdict(), digest=_digest_of(visit))
+        self._history.set_check(old.url, check)
         if (date := self.listed_dates.get(old.url)) is not None:
             host, is_false = host_of(old.url), (date > before) != has_changed
             self._frontier.increment_counters(DATE_COUNTERS, {host: 1, f"{host} false": is_false})
@@ -164,12 +179,13 @@ class Refresher(Component):
                     return
                 self._job.clear_failure(page.url)
             if not page.content.is_html and is_listing(page.content.body) and page.url not in self._listings:
-                self._listings.add(page.url)
-                self._frontier.append_log(LISTINGS_LOG, page.url)
+                entry = json.dumps([page.url, visit.link.depth, visit.link.parent, visit.may_list_seeds])
+                self._listings[page.url] = _link_to_listing(entry)
+                self._frontier.append_log(LISTINGS_LOG, entry)
             if not visit.stored_page:
                 return
-            if not self.crawl.arguments.content and any((check := _with_validators(PageCheck(), visit))[:2]):
-                self._history.set_check(page.url, check)
+            if not self.crawl.arguments.content and any(validators := validators_of(page.content)):
+                self._history.set_check(page.url, PageCheck(*validators))
             if self.is_on and page.url not in self._listings:
                 self._add_change(visit, "new", None)
                 self.counts["new"] += 1
@@ -186,15 +202,10 @@ class Refresher(Component):
         self._history.add_change(PageChange(url, kind, now, title, old_id, new_id, old_date, before, after))
 
 
-def _with_validators(check: PageCheck, visit: Visit) -> PageCheck:
-    assert visit.page
-    headers = visit.page.response.headers
-    etag, date = ((headers.get(name) or b"").decode("latin-1") or None for name in ("ETag", "Last-Modified"))
-    if visit.page.extra.get("rendered"):  # its markup may stay the same while its data changes
-        etag = date = None
-    return check._replace(
-        etag=etag, last_modified=date, digest=_digest_of(visit) if visit.is_refresh else None
-    )
+def _link_to_listing(entry: str) -> Link:
+    url, depth, parent, lists_seeds = json.loads(entry)
+    meta = {"sitemap": True} | ({LISTED: True} if lists_seeds else {})
+    return Link(url, REFRESH_PRIORITY, depth, parent, meta=meta)
 
 
 def _digest_of(visit: Visit) -> str:

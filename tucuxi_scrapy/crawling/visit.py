@@ -9,6 +9,7 @@ from typing import Any
 from scrapy import Request
 
 from tucuxi_scrapy.crawling.pacing import Pacing
+from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Lease, Link, LinkKind, Outcome, State, kind_of
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies.base import by_depth
@@ -67,8 +68,12 @@ class Visit:
         return kind_of(self.link)
 
     @property
+    def is_for_page(self) -> bool:
+        return self.kind in (LinkKind.LINK, LinkKind.SPIDER)
+
+    @property
     def is_internal(self) -> bool:
-        """Whether the crawler makes this request for itself, and not for a page."""
+        """Whether the crawler makes this request for itself, and so under no robots rules."""
         return self.kind in (LinkKind.ROBOTS, LinkKind.SEARCH, LinkKind.PROBE)
 
     @property
@@ -85,6 +90,11 @@ class Visit:
     def is_sitemap(self) -> bool:
         """Whether robots.txt or an index named this as a sitemap."""
         return "sitemap" in self.meta
+
+    @property
+    def may_list_seeds(self) -> bool:
+        """Whether its entries are crawled in its place, if it is a sitemap or a feed."""
+        return self.is_seed or (self.is_sitemap and LISTED in self.meta)
 
     @property
     def stored_page(self) -> PageItem | None:

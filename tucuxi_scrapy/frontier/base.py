@@ -10,6 +10,9 @@ Evidence = list[Any]
 """What a strategy has noted about a waiting URL. It is stored as JSON."""
 
 SEED_PRIORITY = 1e9
+EXEMPT_PRIORITY = 1.5e9  # from which a link is for no new page; also in queues.lua
+REFRESH_PRIORITY = 2e9
+REQUISITE_PRIORITY = 3e9
 INTERNAL_PRIORITY = 1e12
 
 
@@ -26,12 +29,14 @@ class State(IntEnum):
 class LinkKind(StrEnum):
     LINK = "link"  # or a seed
     SPIDER = "spider"  # a spider's own request
+    REQUISITE = "requisite"  # what a page needs in order to look right
     ROBOTS = "robots"
     SEARCH = "search"
     PROBE = "probe"  # asks whether a host still answers
 
 
-KIND = "errand"  # the key under which a link's `meta` is stored with the last three
+KIND = "errand"  # the key under which a link's `meta` is stored with the last four
+OWN = "own"  # in the `meta` of a link that only the worker that added it may visit
 
 
 class Link(NamedTuple):
@@ -110,12 +115,14 @@ class Frontier(ABC):
        An address has at most `address_concurrency`, and its hosts take turns.
     3. Among the hosts that may be visited, the highest sum of link's and host's priority goes first. Within
        a host, equals go in order of arrival; among hosts, the one that has been ready longest goes first.
-    4. Fetched pages and open leases together never exceed `max_pages`.
+    4. Fetched pages and open leases together never exceed `max_pages`, but for exempt links.
     5. An outcome is applied whole or not at all, and the leases of a dead process return to the queue.
+    6. A worker's own link is leased to no other, and holds up no other while that worker is away.
     """
 
     max_pages: int | None = None
-    exempt_priority: float | None = None  # from which a link is leased even at `max_pages`
+    has_exempt_links = False  # those from EXEMPT_PRIORITY up are leased even at `max_pages`
+    wants_pages = True  # if not, it acts as at `max_pages`
     address_concurrency = 1
     is_shared = False  # with other workers, and so no part of the job's transaction
 
@@ -187,10 +194,13 @@ class Frontier(ABC):
     def now(self) -> float:
         """The store's clock, in seconds. It never goes back, so it may differ from the time of day."""
 
+    @abstractmethod
+    def is_exempt_link_waiting(self) -> bool: ...
+
     def has_work(self) -> bool:
         tally = self.link_counts()
-        if self.max_pages is not None and tally.fetched >= self.max_pages:
-            return False
+        if not self.wants_pages or (self.max_pages is not None and tally.fetched >= self.max_pages):
+            return self.has_exempt_links and self.is_exempt_link_waiting()
         return tally.waiting + tally.leased > 0
 
 

@@ -9,6 +9,7 @@
 
 local LIFETIME = 20 -- seconds of silence, after which a worker is dead
 local ASKING = 0.5 -- seconds for which a worker that asked has a claim to its share
+local PASSED_AT_ONCE = 1000 -- other workers' links, in one call
 
 local call = cjson.decode(ARGV[1])
 local worker, op = call.worker, {}
@@ -60,10 +61,11 @@ function op.join(limit)
   remove_worker(worker)
   for _, name in ipairs(dead_workers()) do remove_worker(name) end
   if run('ZCARD', 'workers') == 0 then -- a new run
-    take_up_deferred()
+    count('failed', 0 - take_up('deferred'))
     run('HDEL', 'crawl', 'max_pages')
   end
   if limit then run('HSET', 'crawl', 'max_pages', limit) end
+  take_up('parked:' .. worker)
   op.heartbeat()
 end
 
@@ -81,28 +83,42 @@ function op.leave() remove_worker(worker) end
 
 op.add, op.link_counts, op.max_pages = add, link_counts, max_pages
 
-function op.lease(token, limit, address_concurrency)
+-- Another worker's own link is leased to that worker, and the search goes on.
+local function lease_best(token, least, address_concurrency)
+  local passed = 0
+  while passed < PASSED_AT_ONCE do
+    local name, host, key, link = take_best_host(least)
+    if not name then return end
+    local owner = link.owner or worker
+    if owner ~= worker and now - (run('ZSCORE', 'asking', owner) or -math.huge) > LIFETIME then
+      passed = passed + 1
+      park(name, host, key, link)
+    elseif not host.address or take_turn(name, host, address_concurrency) then
+      if owner == worker then return begin_lease(worker, token, name, host, key, link) end
+      passed = passed + 1
+      run('RPUSH', 'handed:' .. owner, cmsgpack.pack(begin_lease(owner, token .. passed, name, host, key, link)))
+    end
+  end
+end
+
+function op.lease(token, limit, wants_pages, has_exempt_links, address_concurrency)
   local _, leased, fetched = unpack(link_counts())
   limit = max_pages() or limit
-  if limit and fetched + leased >= limit then return end
-  wake_hosts()
+  local is_full = not wants_pages or limit and fetched + leased >= limit
+  if is_full and not has_exempt_links then return end
   run('ZADD', 'asking', now, worker)
+  run('ZADD', 'workers', 'NX', now, worker)
+  local handed = run('LPOP', 'handed:' .. worker)
+  if handed then return cmsgpack.unpack(handed) end
+  take_up('parked:' .. worker)
+  wake_hosts()
   local share = (leased + run('ZCARD', 'ready')) / run('ZCOUNT', 'asking', now - ASKING, '+inf')
   if run('HLEN', 'leases:' .. worker) >= share then return end
-  local name, host = best_host(address_concurrency)
-  if not name then return end
-  local key = key_at(run('ZPOPMIN', 'queue:' .. name)[1])
-  local link = load_link(key)
-  link.state, host.state, host.leases = LEASED, BUSY, host.leases + 1
-  if host.leases < host.concurrency then host.state, host.ready_at = ASLEEP, now + host.gap end
-  save_link(key, link)
-  save_host(name, host)
-  save('leases:' .. worker, token, {key = key, host = name, address = host.address})
-  run('ZADD', 'workers', 'NX', now, worker)
-  count('waiting', -1)
-  count('leased', 1)
-  return {shown(key, link), name, link.attempts, host.silences, host.address or false,
-    host.leases - 1, run('SCARD', 'seeds')}
+  return lease_best(token, is_full and EXEMPT_PRIORITY or -math.huge, address_concurrency)
+end
+
+function op.is_exempt_link_waiting()
+  return run('SCARD', 'exempt') + run('LLEN', 'handed:' .. worker) + run('HLEN', 'parked:' .. worker) > 0
 end
 
 function op.finish(token, outcome)

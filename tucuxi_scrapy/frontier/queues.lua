@@ -3,16 +3,20 @@
 --   links           hash   key -> a packed link, or "" once it is done
 --   queue:HOST      zset   arrival and key of each waiting link, by falling priority
 --   ranked          zset   the keys of unfinished links with evidence, for reviews
+--   exempt          set    the keys of waiting links from EXEMPT_PRIORITY up
 --   deferred        hash   key -> host
+--   parked:WORKER   hash   key -> host, of a worker's own links while it is away
 --   hosts           hash   name -> a packed host
 --   asleep, ready   zset   hosts with work: by when they wake, and by falling priority
 --   addresses       hash   address -> its leases, whose turn it is, and from when
 --   line:ADDRESS    zset   the hosts that wait for a turn
 --   leases:WORKER   hash   token -> key, host and address
+--   handed:WORKER   list   the leases on its own links that came up when another worker asked
 
 local WAITING, LEASED, FETCHED, FAILED, DEFERRED, FORGOTTEN = 0, 1, 2, 4, 5, 6 -- as in base.State
 local ASLEEP, READY, BUSY, IN_LINE = 0, 1, 2, 3
 local WOKEN_AT_ONCE = 1000
+local EXEMPT_PRIORITY = 1.5e9 -- as in base.py
 
 local function run(command, name, ...) return redis.call(command, KEYS[1] .. name, ...) end
 
@@ -41,11 +45,13 @@ end
 -- Links are many, so they are stored without field names. Only workers look into `rest`.
 local function load_link(key)
   local f = fetch('links', key)
-  return f and {state = f[1], arrival = f[2], priority = f[3], evidence = f[4], rest = f[5], attempts = f[6]}
+  return f and {
+    state = f[1], arrival = f[2], priority = f[3], evidence = f[4], rest = f[5], attempts = f[6], owner = f[7],
+  }
 end
 
 local function save_link(key, l)
-  save('links', key, {l.state, l.arrival, l.priority, l.evidence, l.rest, l.attempts})
+  save('links', key, {l.state, l.arrival, l.priority, l.evidence, l.rest, l.attempts, l.owner or nil})
 end
 
 local function place_of(key, link) return string.format('%010x', link.arrival) .. key end
@@ -60,6 +66,13 @@ local function enqueue(name, key, link)
   link.state = WAITING
   save_link(key, link)
   run('ZADD', 'queue:' .. name, -link.priority, place_of(key, link))
+  if link.priority >= EXEMPT_PRIORITY then run('SADD', 'exempt', key) end
+end
+
+local function dequeue(name, key, link)
+  run('ZREM', 'queue:' .. name, place_of(key, link))
+  if link.priority >= EXEMPT_PRIORITY then run('SREM', 'exempt', key) end
+  count('waiting', -1)
 end
 
 local function load_host(name)
@@ -95,9 +108,11 @@ local function add(links)
   local changed, new = {}, 0
   local first = #links > 0 and count('arrivals', #links) - #links
   for i, given in ipairs(links) do
-    local key, name, priority, evidence, rest = unpack(given)
+    local key, name, priority, evidence, rest, owner = unpack(given)
     if run('HEXISTS', 'links', key) == 0 then
-      enqueue(name, key, {arrival = first + i, priority = priority, evidence = evidence, rest = rest, attempts = 0})
+      enqueue(name, key, {
+        arrival = first + i, priority = priority, evidence = evidence, rest = rest, attempts = 0, owner = owner,
+      })
       if evidence then run('ZADD', 'ranked', 0, key) end
       changed[name], new = true, new + 1
     elseif evidence then
@@ -153,15 +168,33 @@ local function take_turn(name, host, address_concurrency)
   return taken
 end
 
-local function best_host(address_concurrency)
-  while true do
-    wake_hosts()
-    local ticket = run('ZPOPMIN', 'ready')[1]
-    if not ticket then return end
-    local name = host_on(ticket)
-    local host = load_host(name)
-    if not host.address or take_turn(name, host, address_concurrency) then return name, host end
-  end
+-- The ready host with the best link, with that link. The host is no longer listed as ready.
+local function take_best_host(least)
+  wake_hosts()
+  local ticket, score = unpack(run('ZRANGE', 'ready', 0, 0, 'WITHSCORES'))
+  if not ticket or -score < least then return end
+  run('ZREM', 'ready', ticket)
+  local name = host_on(ticket)
+  local key = key_at(run('ZRANGE', 'queue:' .. name, 0, 0)[1])
+  return name, load_host(name), key, load_link(key)
+end
+
+local function begin_lease(worker, token, name, host, key, link)
+  dequeue(name, key, link)
+  link.state, host.state, host.leases = LEASED, BUSY, host.leases + 1
+  if host.leases < host.concurrency then host.state, host.ready_at = ASLEEP, now + host.gap end
+  save_link(key, link)
+  save_host(name, host)
+  save('leases:' .. worker, token, {key = key, host = name, address = host.address})
+  count('leased', 1)
+  return {token, shown(key, link), name, link.attempts, host.silences, host.address or false,
+    host.leases - 1, run('SCARD', 'seeds')}
+end
+
+local function park(name, host, key, link)
+  dequeue(name, key, link)
+  run('HSET', 'parked:' .. link.owner, key, name)
+  save_host(name, host)
 end
 
 -- Ends a lease as far as its host and address go. The caller has unlisted the host, and saves it.
@@ -190,16 +223,20 @@ local function take_back_leases(worker, gap)
     save_host(lease.host, host)
   end
   run('DEL', 'leases:' .. worker)
+  run('DEL', 'handed:' .. worker)
 end
 
-local function take_up_deferred()
-  for key, name in pairs(pairs_in('deferred')) do
+-- Queues the links of `deferred` or of `parked:WORKER` again, and returns their number.
+local function take_up(set_aside)
+  local number = run('HLEN', set_aside)
+  if number == 0 then return 0 end
+  for key, name in pairs(pairs_in(set_aside)) do
     local link, host = load_link(key), load_host(name)
     link.attempts, host.silences = 0, 0
     enqueue(name, key, link)
     save_host(name, host)
-    count('waiting', 1)
-    count('failed', -1)
   end
-  run('DEL', 'deferred')
+  run('DEL', set_aside)
+  count('waiting', number)
+  return number
 end

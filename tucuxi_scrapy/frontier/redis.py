@@ -8,6 +8,7 @@ from typing import Any
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import (
+    OWN,
     SEED_PRIORITY,
     Evidence,
     Frontier,
@@ -61,11 +62,11 @@ class RedisFrontier(Frontier):
         self, urls: Sequence[str], rules: Sequence[str] = (), key: str = "", taken: Sequence[str] = ()
     ) -> int:
         """Adds what is new to the log "seeds", queues `urls`, and removes `taken` from `key`."""
-        links = _packed([Link(url, SEED_PRIORITY) for url in urls])
+        links = self._packed([Link(url, SEED_PRIORITY) for url in urls])
         return self.client.write("add_seeds", [*rules, *urls], links, key or False, taken) or 0
 
     def add(self, links: Sequence[Link]) -> int:
-        packed = _packed(links)
+        packed = self._packed(links)
         return sum(self.client.write("add", packed[n : n + BATCH]) or 0 for n in range(0, len(packed), BATCH))
 
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
@@ -80,12 +81,10 @@ class RedisFrontier(Frontier):
         self.client.write("set_host_priority", host, amount)
 
     def lease(self) -> Lease | None:
-        token = secrets.token_hex(8)
-        if not (
-            leased := self.client.write("lease", token, self.max_pages or False, self.address_concurrency)
-        ):
+        limits = self.max_pages or False, self.wants_pages, self.has_exempt_links, self.address_concurrency
+        if not (leased := self.client.write("lease", secrets.token_hex(8), *limits)):
             return None
-        fields, host, attempts, failures, address, others, seeds = leased
+        token, fields, host, attempts, failures, address, others, seeds = leased
         self.on_seeds(seeds)
         return Lease(_unpacked(*fields), fields[0], host, attempts, failures, address or None, token, others)
 
@@ -101,10 +100,13 @@ class RedisFrontier(Frontier):
             "why": outcome.why,
             "address": outcome.address or False,
             "address_wait": outcome.address_wait,
-            "links": _packed(outcome.links),
+            "links": self._packed(outcome.links),
             "notes": outcome.notes,
         }
         self.client.write("finish", lease.token, changes)
+
+    def is_exempt_link_waiting(self) -> bool:
+        return bool(self.client.ask("is_exempt_link_waiting"))
 
     def next_wake(self) -> float | None:
         wake = self.client.ask("next_wake")
@@ -143,18 +145,21 @@ class RedisFrontier(Frontier):
     def now(self) -> float:
         return self.client.now()
 
-
-def _packed(links: Iterable[Link]) -> list[list[Any]]:
-    return [
-        [
-            key,
-            queue_of(link.url),
-            float(link.priority),
-            link.evidence is not None and _dump(link.evidence),
-            _dump([link.key and link.url, link.depth, link.parent, link.meta]),
-        ]
-        for key, link in {link.key or link.url: link for link in links}.items()
-    ]
+    def _packed(self, links: Iterable[Link]) -> list[list[Any]]:
+        """Two workers' own links are never the same."""
+        packed = {}
+        for link in links:
+            owner = OWN in (link.meta or ()) and self.client.worker
+            key = f"{link.key or link.url} {owner}" if owner else link.key or link.url
+            packed[key] = [
+                key,
+                queue_of(link.url),
+                float(link.priority),
+                link.evidence is not None and _dump(link.evidence),
+                _dump([None if key == link.url else link.url, link.depth, link.parent, link.meta]),
+                owner,
+            ]
+        return [*packed.values()]
 
 
 def _unpacked(key: str, priority: str, evidence: str, rest: str) -> Link:

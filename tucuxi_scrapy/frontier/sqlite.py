@@ -9,6 +9,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from tucuxi_scrapy.frontier.base import (
+    EXEMPT_PRIORITY,
     Evidence,
     Frontier,
     HostCounts,
@@ -170,14 +171,10 @@ class SqliteFrontier(Frontier):
 
     def lease(self) -> Lease | None:
         run = self._db.execute
-        least = -math.inf
-        if self.max_pages is not None:
-            counts = self.link_counts()
-            if counts.fetched + counts.leased >= self.max_pages:
-                if self.exempt_priority is None:
-                    return None
-                least = self.exempt_priority
-        if (ready := self._best_host(least)) is None:
+        is_full = self._is_full()
+        if is_full and not self.has_exempt_links:
+            return None
+        if (ready := self._best_host(EXEMPT_PRIORITY if is_full else -math.inf)) is None:
             return None
         host, failures, address, others, concurrency = ready
         key, url, priority, depth, parent, evidence, meta, attempts = run(
@@ -195,6 +192,12 @@ class SqliteFrontier(Frontier):
         run("UPDATE tally SET waiting = waiting - 1, leased = leased + 1")
         link = Link(url or key, priority, depth, parent, _load_evidence(evidence), _load(meta), url and key)
         return Lease(link, key, host, attempts, failures, address, others=others)
+
+    def _is_full(self) -> bool:
+        if not self.wants_pages or self.max_pages is None:
+            return not self.wants_pages
+        counts = self.link_counts()
+        return counts.fetched + counts.leased >= self.max_pages
 
     def _best_host(self, least: float) -> tuple[str, int, str | None, int, int] | None:
         run, now = self._db.execute, self.now()
@@ -293,12 +296,9 @@ class SqliteFrontier(Frontier):
             )
             self._pass_turn(lease.address)
 
-    def has_work(self) -> bool:
+    def is_exempt_link_waiting(self) -> bool:
         query = "SELECT 1 FROM hosts WHERE best >= ? AND state != 2"
-        is_exempting = self.exempt_priority is not None
-        return super().has_work() or (
-            is_exempting and bool(self._db.execute(query, [self.exempt_priority]).fetchone())
-        )
+        return bool(self._db.execute(query, [EXEMPT_PRIORITY]).fetchone())
 
     def next_wake(self) -> float | None:
         query = "SELECT ready_at FROM hosts WHERE state = 0 AND best IS NOT NULL ORDER BY ready_at LIMIT 1"

@@ -32,6 +32,7 @@ class CrawlSummary(NamedTuple):
     results: Results
     records: RecordsSummary | None  # for a wrapper's crawl
     refreshed: Counter[str] | None  # for a refresh: its pages, by what it found
+    has_archive: bool
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -51,7 +52,9 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
     refresher = crawler.get_extension(Refresher)
     refreshed = refresher.counts if refresher and refresher.is_on else None
-    return CrawlSummary(folder, reason, counts.waiting, Results.of(folder), records, refreshed)
+    return CrawlSummary(
+        folder, reason, counts.waiting, Results.of(folder), records, refreshed, finished.arguments.archive
+    )
 
 
 def _summarise_records(jobs: Jobs) -> RecordsSummary:

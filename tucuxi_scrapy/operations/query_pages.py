@@ -14,13 +14,13 @@ from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
 from tucuxi_scrapy.utils.terminal import printable, tracked
 from tucuxi_scrapy.web.html import parse_html
 from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.validators import Validators
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.repair import repair
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 logger = logging.getLogger(__name__)
 
-VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 REPAIR_SAMPLE = 60
 
 
@@ -126,11 +126,7 @@ class WebPages:
         if source.follows_next or source.wrapper.rules.is_list:
             html = parse_html(response.url, content_of(response).text, response.encoding)
             page = page._replace(paging=paging_of(html, extraction))
-        validators = {
-            request_header: value.decode("latin-1")
-            for name, request_header in VALIDATORS.items()
-            if (value := response.headers.get(name))
-        }
+        validators = Validators.in_headers(response.headers.to_string()).request_headers()
         for url in urls:
             self._cache.store(source, url, page, validators)
         return dict.fromkeys(urls, page)

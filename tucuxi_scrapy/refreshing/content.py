@@ -6,7 +6,9 @@ from hashlib import blake2b
 
 from tucuxi_scrapy.texts.selection import content_of
 from tucuxi_scrapy.texts.tree import Element, visible_tree
-from tucuxi_scrapy.web.html import HtmlPage
+from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.html import RENDERED, HtmlPage
+from tucuxi_scrapy.web.validators import Validators
 
 _PASSING = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ])?\b\d\d?:\d\d:\d\d(?:[.,]\d+)?"  # a clock; opening hours have no seconds
@@ -41,3 +43,10 @@ def _lines(element: Element) -> Iterator[str]:
             yield from _lines(child)
     elif line := " ".join(element.text().split()):
         yield line
+
+
+def validators_of(content: Content) -> Validators:
+    """A rendered page has none, as its markup may stay the same while its data changes."""
+    return (
+        Validators() if RENDERED.encode() in content.body[:2000] else Validators.in_headers(content.headers)
+    )

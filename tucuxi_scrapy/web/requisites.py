@@ -7,7 +7,7 @@ from tucuxi_scrapy.web.formats.code import css_references
 from tucuxi_scrapy.web.html import HtmlPage
 from tucuxi_scrapy.web.urls import respell, with_encoded_query
 
-MAX_REQUISITES = 1000  # of one page, with those of its stylesheets
+MAX_REQUISITES = 1000  # of one page or stylesheet
 
 _ELEMENTS = (
     "img, source, video, audio, track, embed, object, script[src], input[src], link[href], image, use,"
