@@ -5,7 +5,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.settings import Settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.spider import DefaultSpider
 
@@ -21,6 +21,7 @@ from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.robots import product_tokens
 
 STOCK = [path for path, number in defaults.SETTINGS["DOWNLOADER_MIDDLEWARES"].items() if number is None]
+ABOVE_COMMAND_LINE = SETTINGS_PRIORITIES["cmdline"] + 1
 
 
 class Addon(CrawlSetup):
@@ -68,9 +69,9 @@ class Addon(CrawlSetup):
                     settings.set(name, value, "addon")
         for name, value in defaults.FROM_ARCHIVES.items() if self.arguments.warc else ():
             if isinstance(value, dict):
-                settings[name].update(value, "cmdline")
+                settings[name].update(value, ABOVE_COMMAND_LINE)
             else:
-                settings.set(name, value, "cmdline")
+                settings.set(name, value, ABOVE_COMMAND_LINE)
         middlewares = settings["DOWNLOADER_MIDDLEWARES"]
         for stock, replacement in defaults.REPLACEMENTS.items():
             if stock not in middlewares:

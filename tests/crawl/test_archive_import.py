@@ -15,6 +15,7 @@ from tucuxi_scrapy.archive.sources import find_warc_files
 from tucuxi_scrapy.crawling.arguments import FocusedArguments, NationalArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.operations.steering import refresh_command
 
 A = "http://a.test"
 EARLY, LATE, LATEST = "2019-03-01T10:00:00Z", "2021-06-01T12:30:00Z", "2022-01-01T00:00:00Z"
@@ -184,6 +185,7 @@ def test_a_killed_import_resumes_within_its_scope_and_limit(tucuxi):
     records = (response(f"http://{'ab'[n % 2]}.test/{n}", f"Page {n}") for n in range(700))
     (tucuxi.folder / "many.warc.gz").write_bytes(packed(*records))
     arguments = {"spider": "national", "contact": None, "warc": "many.warc.gz", "scope": "a.test"}
+    arguments["settings"] = {"TUCUXI_RETRY_DELAY": None}
     process = tucuxi.start_crawl(None, max_pages=340, **arguments)
 
     def has_pages():
@@ -198,6 +200,8 @@ def test_a_killed_import_resumes_within_its_scope_and_limit(tucuxi):
     process.communicate()
     tucuxi.crawl(None, max_pages=340, **arguments)
     assert tucuxi.urls() == sorted(f"{A}/{n}" for n in range(0, 680, 2))
+    with Job(tucuxi.folder / "job") as job:
+        assert "warc=many.warc.gz" not in refresh_command(job, "job")
 
 
 def test_a_crawls_own_archive_gives_the_same_pages_and_edges(web, tucuxi):

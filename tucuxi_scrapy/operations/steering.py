@@ -46,7 +46,7 @@ def resume_command(job: Job, name: str) -> list[str] | None:
 def refresh_command(job: Job, name: str, most_pages: int | None = None) -> list[str] | None:
     """A job that has an archive goes on with it, whatever its latest run did."""
     archive = {"archive": True} if warc_files(job.folder) else {}
-    return _repeated_command(job, name, {"refresh": most_pages or "all", **archive})
+    return _repeated_command(job, name, {"refresh": most_pages or "all", "warc": None, **archive})
 
 
 def _repeated_command(job: Job, name: str, changed: Mapping[str, object]) -> list[str] | None:
