@@ -48,10 +48,17 @@ def start_pywb(tucuxi):
 def watched_tab(browser, replay, problems, scale):
     tab = browser.new_page(device_scale_factor=scale)
     tab.on("request", lambda request: request.url.startswith(replay) or problems.append(request.url))
-    tab.on("requestfailed", lambda request: problems.append(request.url))
-    tab.on("response", lambda response: response.status < 400 or problems.append(response.url))
+    tab.on("requestfailed", lambda request: problems.append((request.url, request.failure)))
+    tab.on(
+        "response", lambda response: response.status < 400 or problems.append((response.url, response.status))
+    )
     tab.on("pageerror", lambda error: problems.append(error.message))
     return tab
+
+
+def load(tab, url):
+    """A background image may start after the load event, and leaving the page would abort it."""
+    tab.goto(url, wait_until="networkidle")
 
 
 def test_pywb_replays_the_example_web_before_and_after_a_refresh(tucuxi, monkeypatch):
@@ -83,7 +90,7 @@ def test_pywb_replays_the_example_web_before_and_after_a_refresh(tucuxi, monkeyp
             [("own", EARLIEST, GREEN), ("exported", LATEST, RED)], 1
         ):
             tab, at = watched_tab(browser, replay, problems, scale), f"{replay}/{collection}"
-            tab.goto(f"{at}/{date}/{birds}/species/heron.html")
+            load(tab, f"{at}/{date}/{birds}/species/heron.html")
             expect(tab.locator("main h1")).to_have_css("color", colour)
             images = tab.eval_on_selector_all(
                 "main img, footer img", "all => all.map(i => [i.currentSrc, i.naturalWidth])"
@@ -93,13 +100,13 @@ def test_pywb_replays_the_example_web_before_and_after_a_refresh(tucuxi, monkeyp
                 ("sun.svg", 16),
             ]
             assert tab.evaluate("performance.getEntries().some(entry => entry.name.endsWith('/reeds.svg'))")
-            tab.goto(f"{at}/{date}/{birds}/owls.html")
+            load(tab, f"{at}/{date}/{birds}/owls.html")
             expect(tab.locator("main h1")).to_have_text("The barn owl")
-            tab.goto(f"{at}/{date}/{sightings}/")
+            load(tab, f"{at}/{date}/{sightings}/")
             tab.get_by_role("button", name="Load more").click()
             tab.locator("a[href$='swift.html']").click()
             expect(tab.locator("main h1")).to_contain_text("wift")
         for url, entry in listed.items():
-            tab.goto(f"{at}/{re.sub('[^0-9]', '', entry['ts'])[:14]}/{url}")
+            load(tab, f"{at}/{re.sub('[^0-9]', '', entry['ts'])[:14]}/{url}")
             expect(tab).to_have_title(entry["title"])
     assert problems == []
