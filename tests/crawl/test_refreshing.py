@@ -125,3 +125,20 @@ def test_visits_go_to_the_folder_that_changes_and_to_what_a_sitemap_dates():
     ]
     assert chosen[0] == f"{A}archive/7"
     assert all("/news/" in url and url != f"{A}news/1" for url in chosen[1:])
+
+
+def test_a_dead_link_is_tried_again_and_what_was_not_refreshed_or_compared_is_said(web, tucuxi):
+    web.pages = {A: page("late")}
+    tucuxi.crawl("a.test", spider="national", archive="true")
+    said = tucuxi.crawl("a.test", spider="national", refresh="all").stderr
+    assert "0 unchanged, 0 failed, 1 not compared." in said
+
+    web.pages[A] = Reply(status=403)
+    said = tucuxi.crawl("a.test", spider="national", refresh="all", status=1).stderr
+    assert f"No page could be refreshed, and the job is as it was; {A}: HTTP 403" in said
+    assert tucuxi.failures()[A] == "not refreshed, HTTP 403 Forbidden"
+
+    web.pages = {A: page("late"), f"{A}late": page()}
+    assert "1 new, 0 changed" in tucuxi.crawl("a.test", spider="national", refresh="all").stderr
+    assert (tucuxi.urls(), tucuxi.failures()) == ([A, f"{A}late"], {})
+    assert tucuxi.run("export", "job", "cdxj").stdout.count(f'"{A}late"') == 4

@@ -55,13 +55,12 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
     from tucuxi_scrapy.crawling.progress import ranking
 
-    if (found := summary.refreshed) is not None:
-        kinds = ("new", "changed", "gone", "unchanged", "failed")
-        line = f"Refreshed {summary.folder}: {', '.join(f'{found[kind]:,} {kind}' for kind in kinds)}."
+    if refresh := summary.refresh:
+        line = f"Refreshed {summary.folder}: {refresh.findings()}."
         print(printable(line), file=sys.stderr)
         if also_log:
             logger.info("%s", line)
-        if summary.finish_reason == "finished" and not found["failed"] and not _needs_attention(summary):
+        if summary.finish_reason == "finished" and not _needs_attention(summary):
             return
     results, lines = summary.results, list(_closing_lines(summary))
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
@@ -82,7 +81,8 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
 
 def _needs_attention(summary: "CrawlSummary") -> bool:
-    return bool(summary.records and summary.records.marks_needed)
+    has_failed = summary.refresh and summary.refresh.found.get("failed")
+    return bool(has_failed or (summary.records and summary.records.marks_needed))
 
 
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:

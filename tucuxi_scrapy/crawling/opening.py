@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES
 
+from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.crawling.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
@@ -40,6 +41,8 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     arguments, settings, worker = setup.arguments, crawler.settings, None
     if uses_redis(settings) and arguments.warc:
         raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
+    if arguments.job and "archive" not in arguments.model_fields_set and warc_files(arguments.job):
+        arguments.archive = True  # or the archive would fall behind the job, unnoticed
     is_import = bool(arguments.warc_files)
     if not arguments.seeds and (uses_redis(settings) or (arguments.refresh and _was_imported(arguments.job))):
         arguments.seed_list = Seeds()

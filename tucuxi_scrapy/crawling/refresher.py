@@ -1,23 +1,22 @@
-"""Queues the visits of a refresh, and stores what each has found."""
+"""Queues the visits of a refresh, and counts what they find."""
 
 import json
 import time
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import visit_stored
+from tucuxi_scrapy.crawling.versions import PageVersions
 from tucuxi_scrapy.crawling.visit import REFRESH_KEY, Visit
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import OWN, REFRESH_PRIORITY, SEED_PRIORITY, Link, State
-from tucuxi_scrapy.job.database import StoredPage, unpack_urls
-from tucuxi_scrapy.job.history import REFRESH_FACT, ChangeKind, KnownUrl, PageChange, PageCheck, Refresh
-from tucuxi_scrapy.refreshing.content import digest_of, validators_of
-from tucuxi_scrapy.refreshing.planning import watched_seconds, worth_a_visit
+from tucuxi_scrapy.job.history import REFRESH_FACT, KnownUrl, PageCheck, Refresh
+from tucuxi_scrapy.refreshing.content import validators_of
+from tucuxi_scrapy.refreshing.planning import worth_a_visit
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.formats.listings import is_listing
 from tucuxi_scrapy.web.urls import host_of
@@ -25,7 +24,7 @@ from tucuxi_scrapy.web.urls import host_of
 UNDER_WAY_FACT = "refreshing"
 LISTINGS_LOG = "listings"
 DATE_COUNTERS = "listed dates"
-GONE = (301, 308, 404, 410)
+_RETRY_KEY = "once missing "  # with which the key begins of a link that gave a 404 or a 410
 _LISTING_TYPES = ("/xml", "rss+xml", "atom+xml", "gzip")
 _MOST_FALSE_DATES = 0.3  # of those that were checked, on a host whose dates are believed
 
@@ -37,7 +36,7 @@ class Refresher(Component):
         super().__init__(crawler)
         self._job, self._history, self._frontier = self.crawl.job, self.crawl.job.history, self.crawl.frontier
         self.listed_dates: dict[str, float] = {}
-        self.counts: Counter[str] = Counter()
+        self._versions = PageVersions(self._job)
         self._listings = {
             link.url: link for link in map(_link_to_listing, self._frontier.read_log(LISTINGS_LOG))
         }
@@ -45,7 +44,8 @@ class Refresher(Component):
         was_stopped = bool(self._job.fact(UNDER_WAY_FACT))
         self.is_on = was_stopped or bool(self.crawl.arguments.refresh and self._job.count_pages())
         latest = self._job.latest_refresh()
-        self._earlier = latest if latest and not latest.is_over else Refresh(time.time(), {})
+        self._began_at, found, _ = latest if latest and not latest.is_over else Refresh(time.time(), {})
+        self.counts = Counter(found)
         self.crawl.before_commit.append(self._compare)
         crawler.signals.connect(self._note_new_page, visit_stored)
         if self.is_on:
@@ -84,7 +84,16 @@ class Refresher(Component):
         if self.crawl.arguments.refresh == "all":
             gone = self._history.gone_urls()
             self._queue(Link(url, REFRESH_PRIORITY, depth, parent) for url, depth, parent in gone)
+        self._retry_missing()
         self._job.set_fact(UNDER_WAY_FACT, True)
+
+    def _retry_missing(self) -> None:
+        """URLs that never were pages are new ones, and count against the limit."""
+        missing = self._history.missing_urls()
+        if self.crawl.arguments.refresh != "all":
+            missing = [url for url in missing if url in self.listed_dates]
+        for urls in batched(missing):
+            self._frontier.add([Link(url, SEED_PRIORITY, 1, key=f"{_RETRY_KEY}{url}") for url in urls])
 
     def _idle(self) -> None:
         with self.crawl.writing():
@@ -92,8 +101,7 @@ class Refresher(Component):
             self._store_progress(is_over=True)
 
     def _store_progress(self, *, is_over: bool = False) -> None:
-        found = self.counts + Counter(self._earlier.found)
-        self._job.set_fact(REFRESH_FACT, Refresh(self._earlier.began_at, found, is_over)._asdict())
+        self._job.set_fact(REFRESH_FACT, Refresh(self._began_at, self.counts, is_over)._asdict())
 
     def _chosen(self) -> list[KnownUrl]:
         def pages() -> Iterable[KnownUrl]:
@@ -119,7 +127,8 @@ class Refresher(Component):
             self._frontier.add(batch)
 
     def _compare(self, visit: Visit) -> None:
-        """Makes room for the new version of a page, which the commit then stores."""
+        if visit.state is State.FAILED and visit.lease.key.startswith(_RETRY_KEY):
+            visit.state = State.FORGOTTEN  # so that the next refresh can ask again
         if not visit.is_refresh or visit.state is State.WAITING or self.crawl.error:
             return
         if visit.redirected_to:  # its target is a new URL, and counts against the limit
@@ -129,46 +138,22 @@ class Refresher(Component):
                 visit.state = State.PASSED  # it is another worker's page
             return
         with self.crawl.writing():
-            if visit.stored_page:
-                outcome = self._replace_if_changed(visit, old)
-            elif visit.status in GONE or (visit.page and visit.page.noindex):
-                self._add_change(visit, "gone", old)
-                if visit.failure:
-                    self._job.add_failures([(old.url, visit.failure)])
-                outcome = "gone"
-            else:
-                visit.redirected_to = None  # a passing one
-                outcome = "unchanged" if visit.status == 304 else "failed"
-            if outcome in ("changed", "unchanged"):
-                self._note_check(visit, old, outcome == "changed")
-            self.counts[outcome] += old.url not in self._listings
-            self._store_progress()
+            finding = self._versions.compare(visit, old, is_listing=old.url in self._listings)
+            if finding not in ("gone", "failed"):
+                checked_at = self._versions.note_check(visit, old, finding == "changed")
+                if finding != "not compared":
+                    self._check_listed_date(old.url, checked_at, finding == "changed")
+            self._count(finding, old.url)
 
-    def _replace_if_changed(self, visit: Visit, old: StoredPage) -> str:
-        assert visit.page
-        links = unpack_urls(packed) if (packed := self._history.packed_links_of(old.url)) else []
-        has_other_links = _within_host(links, old.url) != _within_host(visit.page.edges, old.url)
-        if visit.old_digest:
-            has_changed = visit.old_digest != _digest_of(visit)
-        else:  # the job kept neither the content nor its digest
-            has_changed = has_other_links or old.title != visit.page.title
-        if visit.records and visit.records.held is None:
-            has_changed |= (self._history.records_of(old.url) or []) != visit.records.rows
-        if has_changed or has_other_links:
-            self._add_change(visit, "changed" if has_changed and old.url not in self._listings else None, old)
-        return "changed" if has_changed else "unchanged"
-
-    def _note_check(self, visit: Visit, old: StoredPage, has_changed: bool) -> None:
-        check, now = self._history.check_of(old.url), time.time()
-        before = check.checked_at or datetime.fromisoformat(old.fetched_at).timestamp()
-        watched = check.watched + watched_seconds(now - before, has_changed)
-        check = check._replace(checked_at=now, changes=check.changes + has_changed, watched=watched)
-        if visit.page:
-            check = check._replace(**validators_of(visit.page.content)._asdict(), digest=_digest_of(visit))
-        self._history.set_check(old.url, check)
-        if (date := self.listed_dates.get(old.url)) is not None:
-            host, is_false = host_of(old.url), (date > before) != has_changed
+    def _check_listed_date(self, url: str, checked_at: float, has_changed: bool) -> None:
+        if (date := self.listed_dates.get(url)) is not None:
+            host, is_false = host_of(url), (date > checked_at) != has_changed
             self._frontier.increment_counters(DATE_COUNTERS, {host: 1, f"{host} false": is_false})
+
+    def _count(self, finding: str, url: str) -> None:
+        if url not in self._listings:
+            self.counts[finding] += 1
+            self._store_progress()
 
     def _note_new_page(self, visit: Visit) -> None:
         if not (page := visit.page):
@@ -187,32 +172,11 @@ class Refresher(Component):
             if not self.crawl.arguments.content and any(validators := validators_of(page.content)):
                 self._history.set_check(page.url, PageCheck(*validators))
             if self.is_on and page.url not in self._listings:
-                self._add_change(visit, "new", None)
-                self.counts["new"] += 1
-                self._store_progress()
-
-    def _add_change(self, visit: Visit, kind: ChangeKind | None, old: StoredPage | None) -> None:
-        url, now = visit.link.url, datetime.now(UTC).isoformat(timespec="seconds")
-        page = visit.stored_page
-        new_id = self._job.last_page_id() + (old is not None) if page else None
-        before = self._history.records_of(url) if old else None
-        after = [dict(row) for row in visit.records.rows] if visit.records else None
-        title = page.title if page else old and old.title
-        old_id, old_date = (old.id, old.fetched_at) if old else (None, None)
-        self._history.add_change(PageChange(url, kind, now, title, old_id, new_id, old_date, before, after))
+                self._versions.add_change(visit, "new", None)
+                self._count("new", page.url)
 
 
 def _link_to_listing(entry: str) -> Link:
     url, depth, parent, lists_seeds = json.loads(entry)
     meta = {"sitemap": True} | ({LISTED: True} if lists_seeds else {})
     return Link(url, REFRESH_PRIORITY, depth, parent, meta=meta)
-
-
-def _digest_of(visit: Visit) -> str:
-    assert visit.page
-    return str(visit.page.parts.get("digest") or digest_of(visit.page.content.body))
-
-
-def _within_host(links: list[str], url: str) -> set[str]:
-    host = host_of(url)
-    return {link for link in links if host_of(link) == host}

@@ -9,14 +9,20 @@ from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, o
 
 ChangeKind = Literal["new", "changed", "gone"]
 REFRESH_FACT = "latest_refresh"
+NOT_REFRESHED = "not refreshed, "  # begins the failure of a page that the job still has
 
 
 class Refresh(NamedTuple):
     """One refresh, over all the runs that it took."""
 
     began_at: float  # in seconds since 1970
-    found: dict[str, int]  # pages that were new, changed, gone, unchanged or failed
+    found: dict[str, int]  # pages that were new, changed, gone and so on
     is_over: bool = False
+
+    def findings(self) -> str:
+        kinds = ["new", "changed", "gone", "unchanged", "failed"]
+        kinds += ["not compared"] if self.found.get("not compared") else []
+        return ", ".join(f"{self.found.get(kind, 0):,} {kind}" for kind in kinds)
 
 
 class PageCheck(NamedTuple):
@@ -108,6 +114,12 @@ class JobHistory:
     def gone_urls(self) -> list[tuple[str, int, str | None]]:
         """Each with the depth and the parent that its page had."""
         return self._db.execute("SELECT url, depth, parent FROM gone").fetchall()
+
+    def missing_urls(self) -> list[str]:
+        """Those that answered 404 or 410, and never were pages."""
+        query = """SELECT url FROM failures WHERE substr(reason, 1, 8) IN ('HTTP 404', 'HTTP 410')
+            AND url NOT IN (SELECT url FROM gone)"""
+        return [url for (url,) in self._db.execute(query)]
 
     def remove_gone(self, url: str) -> bool:
         """Whether it was among them."""

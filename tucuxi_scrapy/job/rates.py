@@ -25,7 +25,8 @@ class RateWindow:
         while now.seconds - samples[1].seconds >= WINDOW:
             samples.popleft()
         span = max(now.seconds - samples[0].seconds, 1e-3)
-        return Sample(*((new - old) / span for new, old in zip(now, samples[0], strict=True)))
+        rates = Sample(*((new - old) / span for new, old in zip(now, samples[0], strict=True)))
+        return rates._replace(pages=max(rates.pages, 0))  # a refresh takes away pages that are gone
 
 
 def time_left(rates: Sample, queued: int, pages_left: int | None, longest_wait: float) -> float | None:

@@ -10,6 +10,7 @@ from typing import Any, Self
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, TYPES, Row, merge_types
 from tucuxi_scrapy.job.database import StoredPage, unpack_urls
+from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.job.snapshot import Job, UrlTable
 from tucuxi_scrapy.web.content import Content
 
@@ -95,7 +96,7 @@ class Jobs:
 
     def failures(self) -> Iterator[Row]:
         for url, reason in self._rows_of("failures", "reason"):
-            if not self.has_page(url):
+            if reason.startswith(NOT_REFRESHED) or not self.has_page(url):
                 yield {"url": url, "reason": reason}
 
     def redirect_steps(self) -> Iterator[tuple[str, str]]:

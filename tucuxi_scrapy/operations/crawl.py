@@ -1,6 +1,5 @@
 """Runs a crawl in this process, and sums up how it ended."""
 
-from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.running import run_crawl
 from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Results
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
@@ -31,12 +31,12 @@ class CrawlSummary(NamedTuple):
     waiting: int  # URLs
     results: Results
     records: RecordsSummary | None  # for a wrapper's crawl
-    refreshed: Counter[str] | None  # for a refresh: its pages, by what it found
+    refresh: Refresh | None  # if this run was one
     has_archive: bool
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
-    """Raises TucuxiError if the job has no page at the end."""
+    """Raises TucuxiError if the job has no page at the end, or if every visit of a refresh failed."""
     return summarise(run_crawl(settings, spider, **arguments))
 
 
@@ -50,10 +50,14 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
             raise TucuxiError(f"No page was fetched; {cause}.")
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
-    refresher = crawler.get_extension(Refresher)
-    refreshed = refresher.counts if refresher and refresher.is_on else None
+        refresher = crawler.get_extension(Refresher)
+        refresh = jobs.jobs[0].latest_refresh() if refresher and refresher.is_on else None
+        if refresh and list(refresh.found) == ["failed"]:
+            first = next(row for row in jobs.failures() if row["reason"].startswith(NOT_REFRESHED))
+            cause = f"{first['url']}: {first['reason'].removeprefix(NOT_REFRESHED)}"
+            raise TucuxiError(f"No page could be refreshed, and the job is as it was; {cause}.")
     return CrawlSummary(
-        folder, reason, counts.waiting, Results.of(folder), records, refreshed, finished.arguments.archive
+        folder, reason, counts.waiting, Results.of(folder), records, refresh, finished.arguments.archive
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
 from tucuxi_scrapy.errors import InputError, TucuxiError
@@ -44,9 +43,7 @@ def resume_command(job: Job, name: str) -> list[str] | None:
 
 
 def refresh_command(job: Job, name: str, most_pages: int | None = None) -> list[str] | None:
-    """A job that has an archive goes on with it, whatever its latest run did."""
-    archive = {"archive": True} if warc_files(job.folder) else {}
-    return _repeated_command(job, name, {"refresh": most_pages or "all", "warc": None, **archive})
+    return _repeated_command(job, name, {"refresh": most_pages or "all", "warc": None})
 
 
 def _repeated_command(job: Job, name: str, changed: Mapping[str, object]) -> list[str] | None:
