@@ -1,7 +1,7 @@
 """Fits the weights in `relevance/signs.py`, in about ten minutes: python benchmarks/fit_hybrid.py CORPORA
 
 CORPORA has a folder for each key of `fitting_topics.json`, with `pages.jsonl.xz` (url, body) and `labels.tsv`
-(url, labels). The topics are model-written, and none is among those that docs/figures.md measures.
+(url, labels). The topics are model-written, and none is among those that docs/methods/figures.md measures.
 """
 
 import json

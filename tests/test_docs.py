@@ -12,7 +12,7 @@ from tucuxi_scrapy.operations.export import TABLE_NAMES
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
-REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
+REFERENCE = (ROOT / "docs/reference/commands.md").read_text("utf-8")
 INTERNAL = {"TUCUXI_CLUSTER_CWD", "TUCUXI_CLUSTER_REDIS"}  # from `cluster` to its own workers
 
 
@@ -46,7 +46,7 @@ def test_every_setting_is_named():
 
 
 def test_the_architecture_names_every_package():
-    architecture = (ROOT / "docs/architecture.md").read_text("utf-8")
+    architecture = (ROOT / "docs/methods/architecture.md").read_text("utf-8")
     packages = [file.parent.name for file in ROOT.glob("tucuxi_scrapy/*/__init__.py")]
     assert [name for name in packages if f"{name}/`" not in architecture] == []
 

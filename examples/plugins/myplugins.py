@@ -1,4 +1,4 @@
-"""A middleware, a pipeline and a scorer. docs/extending.md runs each."""
+"""A middleware, a pipeline and a scorer. docs/how-to/extending.md runs each."""
 
 from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem

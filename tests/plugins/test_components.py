@@ -163,7 +163,7 @@ def test_a_missing_provider_is_one_sentence(tucuxi, pipelines, message):
 
 
 def test_the_manuals_examples_are_the_real_files_and_run(web, tucuxi):
-    manual = (ROOT / "docs/extending.md").read_text("utf-8")
+    manual = (ROOT / "docs/how-to/extending.md").read_text("utf-8")
     source = (ROOT / "examples/plugins/myplugins.py").read_text("utf-8")
     assert all(code in source for code in re.findall(r"(?s)```python\n(.*?)```", manual))
     web.pages = {

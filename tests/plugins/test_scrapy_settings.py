@@ -141,5 +141,5 @@ def test_what_cannot_hold_is_refused(name, value, tmp_path, monkeypatch):
 
 
 def test_the_manual_lists_all_that_the_add_on_changes():
-    manual = (Path(__file__).parents[2] / "docs/scrapy-settings.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/scrapy-settings.md").read_text("utf-8")
     assert {name for name in SETTINGS if "TUCUXI" not in name} <= set(re.findall(r"`(\w+)`", manual))
