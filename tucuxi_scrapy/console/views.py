@@ -1,8 +1,10 @@
 """What the console's views are built on."""
 
+import logging
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -16,6 +18,8 @@ from starlette.routing import Route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.status_text import duration
+
+logger = logging.getLogger(__name__)
 
 
 @cache
@@ -63,6 +67,13 @@ class FormRequest:
         return RedirectResponse(self.base + link(path, **query), 303)
 
 
+def explained(error: TucuxiError | OSError) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    name = repr(Path(str(error.filename)).name[:80]) if error.filename else "a file"
+    return f"The console cannot use {name} ({error.strerror or error}); correct that, and try again."
+
+
 def route(path: str, view: Callable[[FormRequest], Response], *methods: str) -> Route:
     """A view runs in a thread. Whatever changes something must take POST alone, or check `is_post`."""
 
@@ -70,7 +81,11 @@ def route(path: str, view: Callable[[FormRequest], Response], *methods: str) -> 
         form_request = FormRequest(request, await request.body())
         try:
             return await run_in_threadpool(view, form_request)
-        except TucuxiError as error:
-            return form_request.render("base.html", 400, error=str(error))
+        except (TucuxiError, OSError) as error:
+            return form_request.render("base.html", 400, error=explained(error))
+        except Exception as error:
+            logger.exception("The console failed at /%s", path)
+            message = f"The console failed ({error!r:.300}). The terminal that runs it shows the details."
+            return form_request.render("base.html", 500, error=message)
 
     return Route(f"/{path}", endpoint, methods=methods or ["GET"])
