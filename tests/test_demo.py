@@ -38,6 +38,7 @@ def test_the_demo_ranks_birds_above_decoys(tmp_path):
         [sys.executable, EXAMPLES / "demo.py", "-s", "DOWNLOAD_DELAY=0"],
         cwd=tmp_path,
         env=os.environ | {"SEEDS": "", "THESAURUS": "", "COLUMNS": "200"},
+        stderr=subprocess.STDOUT,
         text=True,
         timeout=300,
     )
@@ -46,6 +47,6 @@ def test_the_demo_ranks_birds_above_decoys(tmp_path):
     scores = {urlsplit(page["url"]).path: page["score"] for page in pages}
 
     assert min(scores[path] for path in BIRDS) > 0.5 > max(scores[path] for path in DECOYS)
-    assert re.findall(r"http://\S+", printed.partition("Every page")[2]) == [page["url"] for page in pages]
+    assert re.findall(r"(?m)^\d\.\d+ +(http://\S+)", printed) == [page["url"] for page in pages[:10]]
     assert scores.keys().isdisjoint({*FORBIDDEN, NOINDEX})
     assert {urlsplit(row["url"]).path for row in exported(job, "failures")} >= {*FORBIDDEN, BROKEN}

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 from harness import page
 
-from tucuxi_scrapy.documents.markdown import file_name, render
+from tucuxi_scrapy.documents.markdown import file_name, render, render_page
 from tucuxi_scrapy.documents.signs import SIGNS_VERSION, unpack_signs
 from tucuxi_scrapy.documents.store import documents, entry_of
 from tucuxi_scrapy.errors import InputError
@@ -53,6 +53,8 @@ def test_a_pages_headings_go_below_its_own():
     paragraphs = main_text(A, "<h1>Owls *</h1><h2>Barn</h2><p>It hunts voles.</p>").paragraphs
     blocks = list(render("<b>", [PageText(1, A, "T", None, paragraphs)]))
     assert blocks == ["# \\<b>", "## Owls \\*", f"<{A}>", "### Barn", "It hunts voles."]
+    alone = list(render_page(PageText(1, A, "T", None, paragraphs), 1))
+    assert alone == ["# Owls \\*", f"<{A}>", "## Barn", "It hunts voles."]
 
 
 def test_file_names_are_safe_and_distinct():

@@ -56,14 +56,19 @@ def render(title: str, pages: Iterable[PageText]) -> Iterator[str]:
     """The blocks of a document. Each page is a section, with its address."""
     yield plain_paragraph(title, "h1").markdown
     for page in pages:
-        paragraphs = page.paragraphs
-        heading = page.title or page.url
-        if paragraphs and paragraphs[0].kind == "heading":
-            heading, paragraphs = paragraphs[0].text, paragraphs[1:]
-        if heading != title:
-            yield plain_paragraph(heading, "h2").markdown
-        yield f"<{quote(page.url, safe='%/:?&=#@+,;')}>"
-        yield from map(_below_page, paragraphs)
+        yield from render_page(page, 2, title)
+
+
+def render_page(page: PageText, level: int, title_above: str | None = None) -> Iterator[str]:
+    """Its heading, unless that repeats the title above, its address, and its text."""
+    paragraphs = page.paragraphs
+    heading = page.title or page.url
+    if paragraphs and paragraphs[0].kind == "heading":
+        heading, paragraphs = paragraphs[0].text, paragraphs[1:]
+    if heading != title_above:
+        yield plain_paragraph(heading, f"h{level}").markdown
+    yield f"<{quote(page.url, safe='%/:?&=#@+,;')}>"
+    yield from (_below(level, paragraph) for paragraph in paragraphs)
 
 
 class _PageTexts:
@@ -82,13 +87,17 @@ class _PageTexts:
 
 
 def _write(document: Row, texts: _PageTexts, path: Path) -> None:
+    if len(document["pages"]) == 1:
+        blocks = render_page(texts.of(document["pages"][0]), 1)
+    else:
+        blocks = render(document["title"] or document["url"], map(texts.of, document["pages"]))
     with replacing(path) as file:
-        for block in render(document["title"] or document["url"], map(texts.of, document["pages"])):
+        for block in blocks:
             file.write(f"{block}\n\n".encode(errors="replace"))
 
 
-def _below_page(paragraph: Paragraph) -> str:
+def _below(level: int, paragraph: Paragraph) -> str:
     """A page's headings go below the heading that the page itself has."""
     if paragraph.kind != "heading":
         return paragraph.markdown
-    return "#" * min(max(paragraph.level + 1, 3), 6) + paragraph.markdown.lstrip("#")
+    return "#" * min(max(paragraph.level + level - 1, level + 1), 6) + paragraph.markdown.lstrip("#")
