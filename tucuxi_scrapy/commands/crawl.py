@@ -10,6 +10,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.utils.scores import score_text
 from tucuxi_scrapy.utils.terminal import counted, printable, still_waiting
 
 if TYPE_CHECKING:
@@ -69,11 +70,10 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
     console.print(f"{pages}.", style="bold")
     if not console.is_terminal:  # a file has no width to cut URLs to
         for page in results.best:
-            console.print(
-                printable(f"{page['score']:.2f}  {page['url']}  {page['title'] or ''}"), soft_wrap=True
-            )
+            score = score_text(page["score"], results.threshold)
+            console.print(printable(f"{score}  {page['url']}  {page['title'] or ''}"), soft_wrap=True)
     elif results.best:
-        console.print(ranking(results.best))
+        console.print(ranking(results.best, results.threshold))
     console.print("\n".join(lines), soft_wrap=True)
     if also_log:
         for line in (f"Ended ({summary.finish_reason}) with {pages}.", *lines):

@@ -18,6 +18,7 @@ from starlette.routing import Route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.status_text import duration
+from tucuxi_scrapy.utils.scores import score_text
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def templates() -> Environment:
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.globals["link"] = link
-    environment.filters |= {"number": "{:,}".format, "duration": duration, "utc": _utc}
+    environment.filters |= {"number": "{:,}".format, "duration": duration, "utc": _utc, "score": score_text}
     return environment
 
 

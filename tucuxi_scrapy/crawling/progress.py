@@ -23,6 +23,7 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status
 from tucuxi_scrapy.job.status_text import details, duration, headline
+from tucuxi_scrapy.utils.scores import score_text
 from tucuxi_scrapy.utils.terminal import counted, printable
 
 logger = logging.getLogger(__name__)
@@ -89,7 +90,8 @@ class Progress(Component):
         if self._live.is_started:
             lines = Text("\n".join(details(self.status, most_errors=3)), no_wrap=True)
             title = Text(headline(self.status), "bold")
-            self._live.update(Group(title, lines, ranking(self._best[:5])), refresh=True)
+            best = ranking(self._best[:5], self.crawl.job.threshold or 0)
+            self._live.update(Group(title, lines, best), refresh=True)
         elif self._is_shown and self._updates_made % LOG_EVERY == 0:
             logger.info("%s", headline(self.status))
 
@@ -140,9 +142,11 @@ class Progress(Component):
             self._store()
 
 
-def ranking(pages: list[Row]) -> Table:
+def ranking(pages: list[Row], threshold: float) -> Table:
     title, url = Column(ratio=2, no_wrap=True), Column(ratio=3, no_wrap=True, style="dim")
-    table = Table(Column(width=4), title, url, box=None, show_header=False, expand=True)
+    table = Table(Column(no_wrap=True), title, url, box=None, show_header=False, expand=True)
     for page in pages:
-        table.add_row(f"{page['score']:.2f}", Text(printable(page["title"] or "")), Text(page["url"]))
+        table.add_row(
+            score_text(page["score"], threshold), Text(printable(page["title"] or "")), Text(page["url"])
+        )
     return table

@@ -23,12 +23,14 @@ class Results:
     relevant: int | None
     best: list[Row]
     failures: Counter[str]  # by kind
+    threshold: float  # 0 for a job without scores
 
     @classmethod
     def of(cls, folder: Path) -> Self:
         with Job(folder) as job:
             best = [page for page in islice(job.pages(), BEST_SHOWN) if page.get("score") is not None]
-            return cls(job.count_pages(), job.count_relevant(), best, Counter(job.count_failures()))
+            failures = Counter(job.count_failures())
+            return cls(job.count_pages(), job.count_relevant(), best, failures, job.threshold or 0)
 
 
 @dataclass

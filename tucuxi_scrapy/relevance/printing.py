@@ -8,6 +8,7 @@ from rich.text import Text
 from tucuxi_scrapy.lexicon.wordnet import how_to_get
 from tucuxi_scrapy.relevance.contributions import Contributions
 from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
+from tucuxi_scrapy.utils.scores import score_text
 from tucuxi_scrapy.utils.terminal import printable
 
 _MAX_TERMS = 50
@@ -20,7 +21,8 @@ def print_explanation(explanation: Explanation, page: str, threshold: float, con
     """`page` is the title or address to print above it."""
     verdict = "relevant" if explanation.score >= threshold else "not relevant"
     console.print(_plain(page, "bold"))
-    console.print(_plain(f"Score {explanation.score:.3f}: {verdict} (the threshold is {threshold:g})"))
+    score = score_text(explanation.score, threshold, 3)
+    console.print(_plain(f"Score {score}: {verdict} (the threshold is {threshold:.15g})"))
     if explanation.kept < 1:
         console.print(f"Excluded terms took {1 - explanation.kept:.0%} off the score.")
     console.print(_plain(_language(explanation)), end="\n\n")
