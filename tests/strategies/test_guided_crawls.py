@@ -12,7 +12,7 @@ from harness import page, wait_until
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.strategies.learned import read_learned
 
-MANUAL = Path(__file__).parents[2] / "docs" / "strategies.md"
+MANUAL = Path(__file__).parents[2] / "docs/methods/strategies.md"
 
 
 def test_the_manuals_strategy_runs_in_site_mode(web, tucuxi):
