@@ -24,7 +24,7 @@ class Command(base.Command):
         parser.add_argument("--refresh", action="store_true", help="treat every cached page as stale")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.operations.query import plan_query, run_query
+        from tucuxi_scrapy.operations.query import plan_query, run_query, why_incomplete
         from tucuxi_scrapy.tables.writers import write_rows, writer_for
 
         if len(args) != 2:
@@ -48,15 +48,8 @@ class Command(base.Command):
             sep="\n",
             file=sys.stderr,
         )
-        if result.lost:
-            raise TucuxiError(
-                "The answer cannot be trusted, as most pages did not give what the query uses; "
-                "mark the page named above, and run `tucuxi learn` again."
-            )
-        if failures:
-            raise TucuxiError(
-                f"The answer is partial, as {counted(len(failures), 'page')} failed; run it again to retry."
-            )
+        if problem := why_incomplete(result):
+            raise TucuxiError(problem)
 
 
 def _shortened(lines: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from scrapy import Spider, signals
@@ -22,8 +23,17 @@ class _CrawlerProcess(AsyncCrawlerProcess):
         await super().stop()
 
 
-def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) -> Crawler:
-    """Crawls to the end, and raises what stopped the crawl from starting or from storing its pages."""
+def run_crawl(
+    settings: Settings,
+    spider: type[Spider] | str,
+    opened: Callable[..., None] | None = None,
+    /,
+    **arguments: Any,
+) -> Crawler:
+    """Crawls to the end, and raises what stopped the crawl from starting or from storing its pages.
+
+    `opened` receives the signal `spider_opened`.
+    """
     process = _quiet_process(settings)
     if isinstance(spider, str):
         check_spider(spider, process.spider_loader.list())
@@ -31,6 +41,8 @@ def run_crawl(settings: Settings, spider: type[Spider] | str, **arguments: Any) 
     vars(crawler)["reports_errors"] = True
     task = process.crawl(crawler, **arguments)
     crawler.signals.connect(reduce_garbage_collection, signals.engine_started)
+    if opened:
+        crawler.signals.connect(opened, signals.spider_opened)
     process.start(install_signal_handlers=threading.current_thread() is threading.main_thread())
     if not task.done():  # a second Ctrl-C
         raise KeyboardInterrupt

@@ -57,7 +57,8 @@ def is_locked(folder: Path, timeout: float = 0) -> bool:
 
 def _connect(folder: Path, mode: str) -> sqlite3.Connection:
     uri = f"{(folder / FILE_NAME).absolute().as_uri()}?{mode}"
-    return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS)
+    # A program may hand a half-read table to another thread.
+    return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, check_same_thread=False)
 
 
 def _connect_read_only(folder: Path) -> sqlite3.Connection:

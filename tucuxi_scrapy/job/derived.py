@@ -16,7 +16,8 @@ def open_derived(job: Database, name: str, schema: str, version: int) -> sqlite3
     is_writable = os.access(folder if folder.exists() else job.folder, os.W_OK)
     if is_writable:
         folder.mkdir(exist_ok=True)
-    db = sqlite3.connect(folder / f"{name}.sqlite" if is_writable else "", timeout=600, isolation_level=None)
+    path = folder / f"{name}.sqlite" if is_writable else ""
+    db = sqlite3.connect(path, timeout=600, isolation_level=None, check_same_thread=False)
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA synchronous = NORMAL")
     if db.execute("PRAGMA user_version").fetchone()[0] != version:

@@ -60,18 +60,12 @@ class Job(Database):
 
     def pages(self) -> Iterator[Row]:
         """Best first, where pages have scores. Each row has the extra columns that its page was given."""
-        threshold = self.threshold
-        names = [*PAGE_COLUMNS, *(() if threshold is None else SCORE_COLUMNS)]
-        selected = ", ".join(IS_RELEVANT if name == "relevant" else name for name in names)
         for order in ("score IS NOT NULL ORDER BY score DESC", "score IS NULL ORDER BY id"):
-            query = f"SELECT extra, {selected} FROM pages WHERE {order}"
-            for extra, *values in self._db.execute(query, {"threshold": threshold}):
-                page = dict(zip(names, values, strict=True))
-                if page.get("relevant") is not None:
-                    page["relevant"] = bool(page["relevant"])
-                if page.get("concepts") is not None:
-                    page["concepts"] = json.loads(page["concepts"])
-                yield page | json.loads(extra) if extra else page
+            yield from self._page_rows(order)
+
+    def pages_between(self, after: int, last: int) -> Iterator[Row]:
+        """The rows of the pages with ids above `after` and up to `last`, in the order of fetching."""
+        return self._page_rows("id > :after AND id <= :last ORDER BY id", after=after, last=last)
 
     def latest_relevant_page(self, among: int) -> StoredPage | None:
         """Looks only among so many of the latest pages."""
@@ -119,3 +113,16 @@ class Job(Database):
     def has_row(self, table: UrlTable, url: str) -> bool:
         """For `Jobs`."""
         return bool(self._value(f"SELECT 1 FROM {table} WHERE {_KEYS[table]} = ?", url))
+
+    def _page_rows(self, condition: str, **parameters: object) -> Iterator[Row]:
+        threshold = self.threshold
+        names = [*PAGE_COLUMNS, *(() if threshold is None else SCORE_COLUMNS)]
+        selected = ", ".join(IS_RELEVANT if name == "relevant" else name for name in names)
+        query = f"SELECT extra, {selected} FROM pages WHERE {condition}"
+        for extra, *values in self._db.execute(query, {"threshold": threshold, **parameters}):
+            page = dict(zip(names, values, strict=True))
+            if page.get("relevant") is not None:
+                page["relevant"] = bool(page["relevant"])
+            if page.get("concepts") is not None:
+                page["concepts"] = json.loads(page["concepts"])
+            yield page | json.loads(extra) if extra else page

@@ -39,14 +39,17 @@ def export(folders: Iterable[Path], table: str, output: Path, options: ExportOpt
             return Exported(export_archive(jobs, table, output), "capture")
         writer_for(output)  # refuses an unknown format before the table is computed
         columns, rows = read_table(jobs, table, options)
-        if unknown := [name for name in options.columns if name not in columns]:
-            raise InputError(f"`{table}` has no column {unknown[0]!r}; use one of {', '.join(columns)}.")
-        columns = {name: columns[name] for name in options.columns} or columns
         return Exported(write_rows(rows, output, columns), "row")
 
 
 def read_table(jobs: Jobs, name: str, options: ExportOptions = WHOLE) -> Table:
-    return PAGE_TABLES[name](PageSelection(jobs, options)) if name in PAGE_TABLES else TABLES[name](jobs)
+    """Its rows may have more than the columns that were asked for."""
+    columns, rows = (
+        PAGE_TABLES[name](PageSelection(jobs, options)) if name in PAGE_TABLES else TABLES[name](jobs)
+    )
+    if unknown := [column for column in options.columns if column not in columns]:
+        raise InputError(f"`{name}` has no column {unknown[0]!r}; use one of {', '.join(columns)}.")
+    return Table({column: columns[column] for column in options.columns} or columns, rows)
 
 
 def export_document(folders: Iterable[Path], url: str | None, output: Path) -> Exported:

@@ -13,6 +13,7 @@ from tucuxi_scrapy.mediator.answering import Answer, answer, explain
 from tucuxi_scrapy.mediator.cache import Cache
 from tucuxi_scrapy.mediator.model import Model, read_model
 from tucuxi_scrapy.operations.query_pages import WebPages
+from tucuxi_scrapy.utils.terminal import counted
 
 
 class QueryResult(NamedTuple):
@@ -48,6 +49,17 @@ def run_query(model_file: Path, sql: str, settings: Settings, *, refresh: bool =
         cache.log(sql, pages.demands)
         cache.fit(_budget(model))
     return QueryResult(found, pages.fetched, pages.unchanged)
+
+
+def why_incomplete(found: Answer) -> str | None:
+    if found.lost:
+        return (
+            "The answer cannot be trusted, as most pages did not give what the query uses; "
+            "mark the page named above, and run `tucuxi learn` again."
+        )
+    if failed := len(found.failures):
+        return f"The answer is partial, as {counted(failed, 'page')} failed; run it again to retry."
+    return None
 
 
 def plan_query(model_file: Path, sql: str, settings: Settings, *, refresh: bool = False) -> list[str]:

@@ -1,6 +1,6 @@
 """Learns wrappers, checks them, and suggests pages to mark."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,12 +17,17 @@ from tucuxi_scrapy.wrappers.completing import with_what_it_reads
 from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learning import learn
-from tucuxi_scrapy.wrappers.marks import read_marks
+from tucuxi_scrapy.wrappers.marks import PageMarks, read_marks
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.records import WRAPPER_FACT, read_wrapper
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 KEPT_PAGES = 20  # of a job, among which some are taken as further marks
+
+
+class SourcePage(NamedTuple):
+    url: str  # after redirects
+    html: str
 
 
 class LearnedWrapper(NamedTuple):
@@ -42,16 +47,24 @@ def learn_wrapper(
     marks = read_marks(marks_file)
     if output.exists() and output.samefile(marks_file):
         raise InputError(f"{output} holds the marks; name another file for the wrapper.")
-    responses = fetch([mark.source for mark in marks], settings)
-    examples = [
-        Example(
-            url or responses[source].url, _text_of(responses[source], source), records, place, (*without,)
-        )
-        for source, url, records, place, without in marks
-    ]
-    wrapper = learn_on_job(examples, job) if job else learn(examples)
+    wrapper = learn_from(marks, fetch_html([mark.source for mark in marks], settings), job)
     write_wrapper(wrapper, output)
     return LearnedWrapper(wrapper, len(marks))
+
+
+def fetch_html(sources: Iterable[str], settings: Settings) -> dict[str, SourcePage]:
+    """The page at each URL, or in each saved file."""
+    responses = fetch(sources, settings)
+    return {source: SourcePage(each.url, _text_of(each, source)) for source, each in responses.items()}
+
+
+def learn_from(marks: list[PageMarks], pages: Mapping[str, SourcePage], job: Path | None = None) -> Wrapper:
+    """`pages` has the page of each mark's source."""
+    examples = [
+        Example(url or pages[source].url, pages[source].html, records, place, (*without,))
+        for source, url, records, place, without in marks
+    ]
+    return learn_on_job(examples, job) if job else learn(examples)
 
 
 def learn_on_job(examples: list[Example], folder: Path) -> Wrapper:

@@ -9,12 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 from xml.sax.saxutils import escape, quoteattr
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.cells import as_text, safe_cell
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
+
+if TYPE_CHECKING:
+    import pyarrow
 
 Row = Mapping[str, Any]
 Columns = Mapping[str, type]
@@ -41,7 +44,7 @@ def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
         nonlocal count
         for row in rows:
             count += 1
-            yield {name: _storable(row.get(name)) for name in columns}
+            yield storable_row(row, columns)
 
     with replacing(path) as file:
         write(cleaned(), file, columns)
@@ -56,6 +59,27 @@ def writer_for(path: Path) -> Writer:
     if path in STANDARD_OUTPUT or path.is_fifo() or path.is_char_device():
         return _write_json_lines
     raise InputError(f"Cannot tell the format of {path}; end its name with one of {', '.join(WRITERS)}.")
+
+
+def storable_row(row: Row, columns: Columns) -> dict[str, Any]:
+    """With exactly these columns, and values that every format can hold."""
+    return {name: _storable(row.get(name)) for name in columns}
+
+
+def arrow_table(rows: list[Row], columns: Columns) -> "pyarrow.Table":
+    import pyarrow as pa
+
+    types: dict[type, Any] = {
+        str: pa.string(),
+        int: pa.int64(),
+        float: pa.float64(),
+        bool: pa.bool_(),
+        date: pa.date32(),
+        list[str]: pa.list_(pa.string()),
+    }
+    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
+    given = pa.schema([(name, types[str if kind is date else kind]) for name, kind in columns.items()])
+    return pa.Table.from_pylist(rows, given).cast(schema)
 
 
 def _storable(value: object) -> object:
@@ -96,25 +120,14 @@ def _write_delimited(rows: Iterator[Row], file: BinaryIO, columns: Columns, deli
 
 
 def _write_parquet(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    types: dict[type, Any] = {
-        str: pa.string(),
-        int: pa.int64(),
-        float: pa.float64(),
-        bool: pa.bool_(),
-        date: pa.date32(),
-        list[str]: pa.list_(pa.string()),
-    }
-    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
-    given = pa.schema([(name, types[str if kind is date else kind]) for name, kind in columns.items()])
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for group in _row_groups(rows):
-            writer.write_table(pa.Table.from_pylist(group, given).cast(schema))
+    with pq.ParquetWriter(file, arrow_table([], columns).schema, compression="zstd") as writer:
+        for group in row_groups(rows):
+            writer.write_table(arrow_table(group, columns))
 
 
-def _row_groups(rows: Iterator[Row]) -> Iterator[list[Row]]:
+def row_groups(rows: Iterator[Row]) -> Iterator[list[Row]]:
     """Groups bounded by size rather than by count, since one row may hold a whole page."""
     group: list[Row] = []
     size = 0

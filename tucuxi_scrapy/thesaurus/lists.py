@@ -1,10 +1,12 @@
 """Reads term lists, and the display form of ISO 2788 that extends them with relations."""
 
 import re
+from collections.abc import Iterable
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.entries import (
     NUMBER,
+    SEPARATOR,
     Entry,
     cells,
     check_count,
@@ -35,6 +37,12 @@ def parse_list(text: str) -> list[Entry]:
         except InputError as error:
             raise InputError(f"on line {number}, {error}") from None
     return reader.entries
+
+
+def as_list(terms: Iterable[str]) -> str:
+    """Text that is read as these terms. The numbers keep them from being taken for prose or for a heading."""
+    whole = (SEPARATOR.sub(" ", " ".join(term.split())).lstrip("# ") for term in terms)
+    return "\n".join(f"{number}. {term}," for number, term in enumerate(filter(None, whole), 1))
 
 
 class _ListReader:

@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,16 +36,23 @@ def read_marks(path: Path) -> list[PageMarks]:
         raise InputError(f"{path} is a workbook; save its sheet as CSV.")
     text = read_text(path)
     is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson") or text.lstrip().startswith(("{", "["))
+    entries = _json_entries(text, path) if is_json else _sheet_entries(text, path)
+    return merged(
+        (checked_mark(entry, path.parent, f"{path}, line {line}") for line, entry in entries), str(path)
+    )
+
+
+def merged(entries: Iterable[PageMarks], name: str) -> list[PageMarks]:
+    """One for each page. `name` is what messages call them all."""
     marks: dict[str, PageMarks] = {}
-    for line, entry in _json_entries(text, path) if is_json else _sheet_entries(text, path):
-        mark = _mark(entry, path, f"{path}, line {line}")
+    for mark in entries:
         if (earlier := marks.setdefault(mark.source, mark)) is not mark:
             earlier.records.extend(mark.records)
             earlier.without.extend(mark.without)
     if not any(value for mark in marks.values() for record in mark.records for value in record.values()):
-        raise InputError(f"{path} marks no value; write one page a line, as {_EXAMPLE}.")
+        raise InputError(f"{name} marks no value; write one page a line, as {_EXAMPLE}.")
     if len(marks) > MAX_PAGES:
-        raise InputError(f"{path} marks more than {MAX_PAGES} pages; three to ten are enough.")
+        raise InputError(f"{name} marks more than {MAX_PAGES} pages; three to ten are enough.")
     return list(marks.values())
 
 
@@ -119,14 +126,15 @@ def _cell(text: str) -> Value:
     return text.split(LIST_SEPARATOR) if LIST_SEPARATOR in text else text
 
 
-def _mark(entry: Any, path: Path, place: str) -> PageMarks:
+def checked_mark(entry: Any, folder: Path, place: str) -> PageMarks:
+    """A saved page is looked for in `folder`."""
     entry = {key.strip().lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
     url, file, records = entry.get("url"), entry.get("file"), entry.get("records", entry.get("record"))
     records = [records] if isinstance(records, dict) else records
     if not isinstance(source := file or url, str) or not isinstance(records, list):
         raise InputError(f"{place}: it names no page, or no records; write it as {_EXAMPLE}.")
     if not normalise(source := source.strip()):
-        source = str(path.parent / Path(source).expanduser())
+        source = str(folder / Path(source).expanduser())
     address = url if file and isinstance(url, str) else None
     without = texts_of(checked_value(entry.get("without"), "without", place))
     return PageMarks(source, address, checked_records(records, place), place, without)

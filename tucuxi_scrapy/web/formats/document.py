@@ -65,8 +65,8 @@ def prose(url: str, paragraphs: Iterable[str], title: str = "", hyperlinks: Iter
     return document
 
 
-def read_plain_text(url: str, text: str) -> Document:
-    return prose(url, _paragraphs(text))
+def read_plain_text(url: str, text: str, title: str = "") -> Document:
+    return prose(url, _paragraphs(text), title)
 
 
 def written_urls(text: str) -> Iterator[tuple[str, str]]:
