@@ -16,7 +16,7 @@ PACKAGE = ROOT / "tucuxi_scrapy"
 PLUG_INS = {"middlewares", "pipelines", "spiders"}
 FRAMEWORK = {"scrapy", "scrapy_redis", "twisted"}
 # From the top down. A package imports only from those after it.
-LAYERS = """__init__ cli addon spider settings commands commandline console operations crawling items
+LAYERS = """__init__ cli addon spider settings api commands commandline console operations crawling items
 templates rendering refreshing schemas mediator wrappers passages documents texts graph strategies relevance
 thesaurus embedding lexicon archive job frontier web utils tables errors version""".split()  # noqa: SIM905
 WITHOUT_SCRAPY = LAYERS[LAYERS.index("rendering") :]
@@ -79,7 +79,8 @@ def test_only_one_module_touches_scrapys_private_parts():
 
 
 def test_no_two_classes_share_a_name():
-    trees = (ast.parse(file.read_bytes()) for file in SOURCES)
+    """But for the API's, which are named after what they stand for."""
+    trees = (ast.parse(file.read_bytes()) for file in SOURCES if file.parent != PACKAGE / "api")
     names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == ["Command"]
 

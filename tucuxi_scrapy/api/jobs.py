@@ -1,0 +1,140 @@
+"""Reads the results of crawls."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from tucuxi_scrapy.api.messages import python_errors
+from tucuxi_scrapy.api.tables import Table
+from tucuxi_scrapy.api.topics import Topic
+from tucuxi_scrapy.api.values import StrPath, Texts, text_list
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.operations import export
+from tucuxi_scrapy.operations.selection import ExportOptions, moment_of
+from tucuxi_scrapy.tables import table
+from tucuxi_scrapy.utils.terminal import counted
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.passages.search import Passage
+
+
+class TableOptions(TypedDict, total=False):
+    """Those of `tucuxi export`."""
+
+    relevant: bool
+    distinct: bool
+    since: datetime | date | str | None
+    chunk_size: int | None
+    columns: str | Iterable[str]
+    key: str | Iterable[str]
+    types: Mapping[str, str]
+    joins: Mapping[str, StrPath]
+
+
+def open_job(*folders: Texts) -> "Job":
+    """One job's folder, or several to read as one. A job may be running, stopped or killed."""
+    job = Job(*(folder for each in folders for folder in text_list(each, "A job's folder")))
+    with job._opened():  # refuses what is no job
+        return job
+
+
+class Job:
+    """It keeps nothing open: each call reads the job as it stands then."""
+
+    def __init__(self, *folders: StrPath) -> None:
+        if not folders:
+            raise InputError("No job was named; give the folder that a crawl made.")
+        self.folders = tuple(Path(folder).expanduser().absolute() for folder in folders)
+
+    @property
+    def folder(self) -> Path:
+        if len(self.folders) > 1:
+            raise InputError(f"These are {len(self.folders)} jobs; open the one that you mean.")
+        return self.folders[0]
+
+    @python_errors()
+    def status(self) -> Status:
+        """The figures of `tucuxi status`, for one job or for the workers of one crawl."""
+        return Status.of_workers(list(self.folders)) or Status.of(self.folder)
+
+    @python_errors()
+    def table(self, name: str, **options: Unpack[TableOptions]) -> Table:
+        """Any table of `tucuxi export`, such as "pages", "texts", "chunks" or "records"."""
+        chosen = _export_options(options)
+        export.check_table(name, chosen)
+        if name in ("warc", *export.ARCHIVE_TABLES):
+            raise InputError(f"`{name}` is a file, and has no rows; write it with export().")
+
+        @contextmanager
+        def read() -> Iterator[table.Table]:
+            with self._opened() as jobs:
+                yield export.read_table(jobs, name, chosen)
+
+        return Table(f"{name} of {', '.join(folder.name for folder in self.folders)}", read)
+
+    @python_errors()
+    def export(self, name: str, path: StrPath, **options: Unpack[TableOptions]) -> int:
+        """Writes a table or an archive as `tucuxi export` does, and returns the number of rows or pages."""
+        return export.export(self.folders, name, Path(path), _export_options(options)).number
+
+    @python_errors()
+    def export_documents(self, folder: StrPath, *, relevant: bool = False, distinct: bool = False) -> int:
+        """Writes a Markdown file for each document, and returns their number."""
+        return export.export_documents(self.folders, Path(folder), ExportOptions(relevant, distinct)).number
+
+    def passages(self, question: str | Topic, *, top: int = 10, words_only: bool = False) -> "list[Passage]":
+        """The best passages first. The first search of a job builds its index."""
+        from tucuxi_scrapy.passages.query import concepts
+        from tucuxi_scrapy.passages.search import check_top, search
+
+        query = concepts(question.thesaurus) if isinstance(question, Topic) else question
+        with self._opened() as jobs:
+            check_top(top)
+            return search(jobs, query, top, words_only=words_only)
+
+    def summary(self) -> str:
+        """Each job's name, state and number of pages."""
+        return "; ".join(map(_summary, self.folders))
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.folder)
+
+    def __repr__(self) -> str:
+        return f"<Job {self.summary()}>"
+
+    @contextmanager
+    def _opened(self) -> Iterator[Jobs]:
+        with python_errors(), Jobs(self.folders) as jobs:
+            yield jobs
+
+
+def _summary(folder: Path) -> str:
+    try:
+        status = Status.of(folder)
+    except InputError:
+        return f"{folder.name}: missing"
+    relevant = "" if status.relevant is None else f", {status.relevant:,} relevant"
+    return f"{folder.name}: {status.state}, {counted(status.pages, 'page')}{relevant}"
+
+
+def _export_options(options: TableOptions) -> ExportOptions:
+    if unknown := [name for name in options if name not in TableOptions.__annotations__]:
+        raise InputError(f"There is no option {unknown[0]!r}; use {', '.join(TableOptions.__annotations__)}.")
+    since = options.get("since")
+    if isinstance(since, datetime):
+        since = since.astimezone()  # one with no zone is local time, as everywhere in Python
+    return ExportOptions(
+        options.get("relevant", False),
+        options.get("distinct", False),
+        options.get("chunk_size"),
+        key=tuple(text_list(options.get("key", ()), "key")),
+        types=tuple(options.get("types", {}).items()),
+        joins=tuple((field, Path(job).absolute()) for field, job in options.get("joins", {}).items()),
+        since=moment_of(str(since)) if since else "",
+        columns=tuple(text_list(options.get("columns", ()), "columns")),
+    )

@@ -1,0 +1,73 @@
+"""A table, as rows, Arrow or a DataFrame."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tucuxi_scrapy.api.values import StrPath
+from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.tables import table
+from tucuxi_scrapy.tables.writers import arrow_table, row_groups, storable_row, write_rows, writer_for
+
+if TYPE_CHECKING:
+    import pandas
+    import pyarrow
+
+TYPE_NAMES: dict[Any, str] = {kind: str(kind) for kind in (str, int, float, bool, date, list[str])}
+
+
+class Table:
+    """Rows with typed columns. A job's table is read anew each time, so it is always current."""
+
+    def __init__(self, name: str, read: Callable[[], AbstractContextManager[table.Table]]) -> None:
+        self._name, self._read = name, read
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """Each name with its type: str, int, float, bool, date or list[str]. Any value may be None."""
+        with self._read() as (columns, _):
+            return dict(columns)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """One row at a time, for a table of any size."""
+        with self._read() as (columns, rows):
+            dates = [name for name, kind in columns.items() if kind is date]
+            for given in rows:
+                row = storable_row(given, columns)
+                yield row | {name: date.fromisoformat(row[name]) for name in dates if row[name]}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return list(self)
+
+    def to_arrow(self) -> "pyarrow.Table":
+        """With the types of a Parquet export."""
+        import pyarrow
+
+        with self._read() as (columns, rows):
+            groups = row_groups(storable_row(row, columns) for row in rows)
+            parts = [arrow_table(group, columns) for group in groups]
+        return pyarrow.concat_tables(parts or [arrow_table([], columns)])
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Whole numbers and booleans keep their types where values are missing."""
+        try:
+            import pandas
+        except ImportError:
+            raise TucuxiError(
+                "A DataFrame needs pandas; install it with `pip install pandas`, or use rows() or to_arrow()."
+            ) from None
+        import pyarrow
+
+        nullable = {pyarrow.int64(): pandas.Int64Dtype(), pyarrow.bool_(): pandas.BooleanDtype()}
+        return self.to_arrow().to_pandas(types_mapper=nullable.get)
+
+    def save(self, path: StrPath) -> int:
+        """In the format that the extension names, as `tucuxi export` does. Returns the number of rows."""
+        writer_for(Path(path))  # refuses an unknown format before the table is computed
+        with self._read() as (columns, rows):
+            return write_rows(rows, Path(path), columns)
+
+    def __repr__(self) -> str:
+        return f"<Table {self._name}>"

@@ -1,0 +1,141 @@
+"""The child's side of `child.py`: it does one task that fetches, and sends the result."""
+
+import json
+import logging
+import os
+import signal
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from threading import Event, Thread
+from typing import IO, TYPE_CHECKING, Any
+
+from tucuxi_scrapy.api.messages import python_errors
+from tucuxi_scrapy.errors import InputError, TucuxiError
+
+if TYPE_CHECKING:
+    from scrapy import Spider
+    from scrapy.settings import Settings
+
+logger = logging.getLogger("tucuxi_scrapy.api")
+
+STOP_SECONDS = 120  # after which a task that was told to stop ends as if killed
+
+Send = Callable[..., None]
+
+_told_to_stop = Event()
+
+
+def crawl(settings: "Settings", send: Send, spider: str, arguments: dict[str, Any]) -> str:
+    """Returns why it ended."""
+    from tucuxi_scrapy.crawling.crawl import Crawl
+    from tucuxi_scrapy.crawling.internals import close_soon
+    from tucuxi_scrapy.crawling.running import run_crawl
+    from tucuxi_scrapy.operations.crawl import summarise
+
+    def opened(spider: "Spider") -> None:
+        job = Crawl.of(spider.crawler).job
+        send(opened={"folder": str(job.folder.absolute()), "last_page": job.last_page_id()})
+        if _told_to_stop.is_set():  # a library may swallow an interruption while it is imported
+            close_soon(spider.crawler, "shutdown")
+
+    crawler = run_crawl(settings, _spider_named(spider, settings), opened, **arguments)
+    reason: str = crawler.stats.get_value("finish_reason")
+    # To have no page yet is no failure in a crawl that was told to stop.
+    if reason != "shutdown" and (records := summarise(crawler).records):
+        for note in records.marks_needed:
+            logger.warning("Needs a mark: %s", note)
+    return reason
+
+
+def fetch(settings: "Settings", send: Send, sources: list[str]) -> object:
+    from tucuxi_scrapy.operations.wrappers import fetch_html
+
+    return fetch_html(sources, settings)
+
+
+def query(settings: "Settings", send: Send, model: str, sql: str, refresh: bool) -> object:
+    from tucuxi_scrapy.api.tables import TYPE_NAMES
+    from tucuxi_scrapy.operations.query import run_query, why_incomplete
+
+    answer, fetched, _ = run_query(Path(model), sql, settings, refresh=refresh)
+    columns = {name: TYPE_NAMES[kind] for name, kind in answer.columns.items()}
+    return answer._asdict() | {"columns": columns, "fetched": fetched, "problem": why_incomplete(answer)}
+
+
+TASKS: dict[str, Callable[..., object]] = {"crawl": crawl, "fetch": fetch, "query": query}
+
+
+def main() -> None:
+    # The user's pipelines may print or read, so the pipes are moved out of their way.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    send = partial(_send, replies)
+    request = json.loads(requests.readline())
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    try:
+        Thread(target=_interrupt_when_told, args=[requests], daemon=True).start()
+        with python_errors():
+            send(result=TASKS[request["task"]](_settings(request["settings"]), send, **request["parameters"]))
+    except TucuxiError as error:
+        send(error={"text": str(error), "is_input": isinstance(error, InputError), "traceback": None})
+    except Exception as error:
+        if _told_to_stop.is_set():  # an interrupted import may fail in any way
+            return
+        text = f"{type(error).__name__}: {error}"
+        send(error={"text": text, "is_input": False, "traceback": traceback.format_exc()})
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _send(replies: IO[bytes], **message: object) -> None:
+    with suppress(BrokenPipeError):  # the caller has died
+        replies.write(json.dumps(message).encode() + b"\n")
+        replies.flush()
+
+
+def _interrupt_when_told(requests: IO[bytes]) -> None:
+    requests.readline()
+    _told_to_stop.set()
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(STOP_SECONDS)
+    os._exit(1)
+
+
+def _settings(given: dict[str, Any]) -> "Settings":
+    """As `tucuxi` has them with `-s`, but for a quieter log."""
+    from scrapy.utils.project import get_project_settings
+
+    os.environ["SCRAPY_SETTINGS_MODULE"] = "tucuxi_scrapy.settings"
+    settings = get_project_settings()
+    if not given.get("LOG_FILE"):
+        settings.set("LOG_LEVEL", "WARNING", "project")
+    settings.setdict(given, "cmdline")
+    return settings
+
+
+def _spider_named(name: str, settings: "Settings") -> "type[Spider] | str":
+    """By its name or its import path."""
+    from scrapy import Spider
+    from scrapy.spiderloader import get_spider_loader
+
+    module, _, attribute = name.rpartition(".")
+    if not module or name in get_spider_loader(settings).list():
+        return name
+    try:
+        spider = getattr(import_module(module), attribute, None)
+    except ImportError as error:
+        raise InputError(f"The spider {name} cannot be imported ({error}); check its import path.") from None
+    if not (isinstance(spider, type) and issubclass(spider, Spider)):
+        raise InputError(f"{name} is no spider; give the class, or a path such as myspiders.BirdsSpider.")
+    return spider
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        main()

@@ -1,0 +1,80 @@
+"""Turns Python values into those that the operations take, and that JSON can carry to another process."""
+
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+from tucuxi_scrapy.errors import InputError
+
+StrPath = str | os.PathLike[str]
+Texts = StrPath | Iterable[StrPath]
+"""One text or path, or several."""
+
+
+def as_json(value: object, name: str) -> Any:
+    """A class or a function becomes its import path. `name` is what a message calls the value."""
+    match value:
+        case None | str() | bool():
+            return value
+        case Integral():
+            return int(value)
+        case Real():
+            return float(value)
+        case os.PathLike():
+            return os.fspath(value)
+        case Mapping():
+            return {as_json(key, name): as_json(each, f"{name}[{key!r}]") for key, each in value.items()}
+        case _ if hasattr(value, "__qualname__") and callable(value):
+            return _import_path(value)
+        case Iterable() if not isinstance(value, bytes):
+            members = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+            return [as_json(member, name) for member in members]
+    raise InputError(
+        f"{name} cannot be of the type {type(value).__name__}; "
+        "give text, a number, a bool, a path, a class, or a list or dict of them."
+    )
+
+
+def text_list(value: Texts, name: str) -> list[str]:
+    plain = as_json(value, name)
+    members = plain if isinstance(plain, list) else [plain]
+    for member in members:
+        if not isinstance(member, str):
+            raise InputError(f"{name} cannot hold a value of the type {type(member).__name__}; give text.")
+    return members
+
+
+def seeds_argument(seeds: Texts) -> str:
+    if isinstance(seeds, str | os.PathLike):
+        return _text_or_file(seeds)
+    urls = map(str.strip, text_list(seeds, "seeds"))
+    return " ".join(url.replace(" ", "%20") if "://" in url else url for url in urls)
+
+
+def thesaurus_argument(thesaurus: Texts) -> str:
+    """Each member of a list is one term, or one example page."""
+    if isinstance(thesaurus, str | os.PathLike):
+        return _text_or_file(thesaurus)
+    from tucuxi_scrapy.thesaurus.lists import as_list
+    from tucuxi_scrapy.thesaurus.statements import pages_in
+
+    members = text_list(thesaurus, "thesaurus")
+    return "\n".join(members) if all(map(pages_in, members)) else as_list(members)
+
+
+def _text_or_file(value: StrPath) -> str:
+    """The path of a missing file would be read as a term, or as a host."""
+    if not isinstance(value, str) and not Path(value).expanduser().exists():
+        raise InputError(f"There is no file {os.fspath(value)}; check the path.")
+    return os.fspath(value)
+
+
+def _import_path(named: Any) -> str:
+    if named.__module__ == "__main__" or not named.__qualname__.isidentifier():
+        raise InputError(
+            f"{named.__name__} cannot be imported by the process that crawls; "
+            "define it at the top level of a module of its own, and import it from there."
+        )
+    return f"{named.__module__}.{named.__qualname__}"
