@@ -169,7 +169,8 @@ def test_a_wrapper_is_learned_from_given_html(tmp_path):
             "_doubts": [],
         }
     ]
-    assert wrapper.extract("<p>Nothing like it</p>") == []
+    with pytest.warns(UserWarning, match="gave no records; if its site has changed"):
+        assert wrapper.extract("<table><tr><td>Middlemarch<td>1871<td>/1871.pdf</table>") == []
 
 
 def test_importing_the_package_loads_nothing_else():

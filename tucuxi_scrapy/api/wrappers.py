@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -76,6 +77,10 @@ class Wrapper:
         from tucuxi_scrapy.wrappers.page import PageMarkup
 
         extraction = self._wrapper.read(PageMarkup(url, _checked_html(html, "The page")))
+        if extraction.needs_repair and not extraction.records:
+            warnings.warn(
+                f"{url or 'The page'} gave no records; if its site has changed, learn the wrapper again.", stacklevel=2
+            )
         return [dict(row) for row in ExtractedRecords.of(url, extraction, self.fields).rows]
 
     def extract_from(self, sources: Texts, *, settings: Settings | None = None) -> list[dict[str, Any]]:
