@@ -80,7 +80,8 @@ def add_page(writer, url, **more):
 
 def test_a_table_is_current_and_moves_between_threads(writer, monkeypatch):
     monkeypatch.chdir(writer.folder.parent)
-    table = api.open_job("job").table("pages")
+    monkeypatch.setenv("HOME", str(writer.folder.parent))
+    table = api.open_job("job", "~/job").table("pages")
     monkeypatch.chdir("/")
     assert table.rows() == []
     add_page(writer, "http://a.test/", extra={"words": 2**60 + 1})

@@ -15,7 +15,7 @@ from tucuxi_scrapy.api.child import ChildProcess, Settings
 from tucuxi_scrapy.api.jobs import Job
 from tucuxi_scrapy.api.messages import python_errors
 from tucuxi_scrapy.api.topics import Topic
-from tucuxi_scrapy.api.values import StrPath, Texts, as_json, seeds_argument, thesaurus_argument
+from tucuxi_scrapy.api.values import StrPath, Texts, as_json, as_path, seeds_argument, thesaurus_argument
 from tucuxi_scrapy.api.wrappers import Wrapper
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job import reader
@@ -70,7 +70,7 @@ def crawl(
     given |= {
         "seeds": None if seeds is None else seeds_argument(seeds),
         "wrapper": wrapper.to_json() if isinstance(wrapper, Wrapper) else wrapper,
-        "job": job,
+        "job": job and as_path(job),
         "max_pages": max_pages,
     }
     plain = {name: as_json(value, name) for name, value in given.items() if value is not None}

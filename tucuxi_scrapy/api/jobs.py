@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from tucuxi_scrapy.api.messages import python_errors
 from tucuxi_scrapy.api.tables import Table
 from tucuxi_scrapy.api.topics import Topic
-from tucuxi_scrapy.api.values import StrPath, Texts, text_list
+from tucuxi_scrapy.api.values import StrPath, Texts, as_path, text_list
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
@@ -49,7 +49,7 @@ class Job:
     def __init__(self, *folders: StrPath) -> None:
         if not folders:
             raise InputError("No job was named; give the folder that a crawl made.")
-        self.folders = tuple(Path(folder).expanduser().absolute() for folder in folders)
+        self.folders = tuple(as_path(folder).absolute() for folder in folders)
 
     @property
     def folder(self) -> Path:
@@ -80,12 +80,14 @@ class Job:
     @python_errors()
     def export(self, name: str, path: StrPath, **options: Unpack[TableOptions]) -> int:
         """Writes a table or an archive as `tucuxi export` does, and returns the number of rows or pages."""
-        return export.export(self.folders, name, Path(path), _export_options(options)).number
+        return export.export(self.folders, name, as_path(path), _export_options(options)).number
 
     @python_errors()
     def export_documents(self, folder: StrPath, *, relevant: bool = False, distinct: bool = False) -> int:
         """Writes a Markdown file for each document, and returns their number."""
-        return export.export_documents(self.folders, Path(folder), ExportOptions(relevant, distinct)).number
+        return export.export_documents(
+            self.folders, as_path(folder), ExportOptions(relevant, distinct)
+        ).number
 
     def passages(self, question: str | Topic, *, top: int = 10, words_only: bool = False) -> "list[Passage]":
         """The best passages first. The first search of a job builds its index."""
@@ -134,7 +136,7 @@ def _export_options(options: TableOptions) -> ExportOptions:
         options.get("chunk_size"),
         key=tuple(text_list(options.get("key", ()), "key")),
         types=tuple(options.get("types", {}).items()),
-        joins=tuple((field, Path(job).absolute()) for field, job in options.get("joins", {}).items()),
+        joins=tuple((field, as_path(job).absolute()) for field, job in options.get("joins", {}).items()),
         since=moment_of(str(since)) if since else "",
         columns=tuple(text_list(options.get("columns", ()), "columns")),
     )

@@ -1,6 +1,5 @@
 """Answers SQL queries from the sites and files of a model."""
 
-import os
 import warnings
 from contextlib import nullcontext
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from tucuxi_scrapy.api.child import Settings, run_in_child
 from tucuxi_scrapy.api.messages import in_python_terms
 from tucuxi_scrapy.api.tables import TYPE_NAMES, Table
-from tucuxi_scrapy.api.values import StrPath
+from tucuxi_scrapy.api.values import StrPath, as_path
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.tables import table
 from tucuxi_scrapy.utils.terminal import counted
@@ -40,7 +39,7 @@ def query(model: StrPath, sql: str, *, refresh: bool = False, settings: Settings
 
     With `refresh`, every cached page counts as stale. The answer's notes are also given as a warning.
     """
-    result = run_in_child("query", settings, model=os.fspath(model), sql=sql, refresh=refresh)
+    result = run_in_child("query", settings, model=str(as_path(model)), sql=sql, refresh=refresh)
     answer = Answer(result)
     notes = answer.notes[:LINES_SHOWN]
     if problem := result["problem"]:

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from datetime import date
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tucuxi_scrapy.api.values import StrPath
+from tucuxi_scrapy.api.values import StrPath, as_path
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.tables import table
 from tucuxi_scrapy.tables.writers import arrow_table, row_groups, storable_row, write_rows, writer_for
@@ -65,9 +64,9 @@ class Table:
 
     def save(self, path: StrPath) -> int:
         """In the format that the extension names, as `tucuxi export` does. Returns the number of rows."""
-        writer_for(Path(path))  # refuses an unknown format before the table is computed
+        writer_for(as_path(path))  # refuses an unknown format before the table is computed
         with self._read() as (columns, rows):
-            return write_rows(rows, Path(path), columns)
+            return write_rows(rows, as_path(path), columns)
 
     def __repr__(self) -> str:
         return f"<Table {self._name}>"

@@ -37,6 +37,11 @@ def as_json(value: object, name: str) -> Any:
     )
 
 
+def as_path(path: StrPath) -> Path:
+    """With "~" expanded, as a shell would have done for a command."""
+    return Path(path).expanduser()
+
+
 def text_list(value: Texts, name: str) -> list[str]:
     plain = as_json(value, name)
     members = plain if isinstance(plain, list) else [plain]
@@ -66,7 +71,7 @@ def thesaurus_argument(thesaurus: Texts) -> str:
 
 def _text_or_file(value: StrPath) -> str:
     """The path of a missing file would be read as a term, or as a host."""
-    if not isinstance(value, str) and not Path(value).expanduser().exists():
+    if not isinstance(value, str) and not as_path(value).exists():
         raise InputError(f"There is no file {os.fspath(value)}; check the path.")
     return os.fspath(value)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from tucuxi_scrapy.api.child import Settings, run_in_child
 from tucuxi_scrapy.api.messages import python_errors
-from tucuxi_scrapy.api.values import StrPath, Texts, as_json, text_list
+from tucuxi_scrapy.api.values import StrPath, Texts, as_json, as_path, text_list
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.marks import PageMarks, checked_mark, merged, read_marks
 from tucuxi_scrapy.wrappers.records import ExtractedRecords, read_wrapper
@@ -32,12 +32,12 @@ def learn(
     from tucuxi_scrapy.operations.wrappers import SourcePage, learn_from
 
     if isinstance(marks, str | os.PathLike):
-        checked, pages = read_marks(Path(marks)), dict[str, list[str]]()
+        checked, pages = read_marks(as_path(marks)), dict[str, list[str]]()
     else:
         checked, pages = _given_marks([marks] if isinstance(marks, Mapping) else marks)
     pages |= _fetch([mark.source for mark in checked if mark.source not in pages], settings)
     by_source = {source: SourcePage(*page) for source, page in pages.items()}
-    return Wrapper(learn_from(checked, by_source, Path(job) if job else None))
+    return Wrapper(learn_from(checked, by_source, as_path(job) if job else None))
 
 
 class Wrapper:
@@ -64,7 +64,7 @@ class Wrapper:
     def save(self, path: StrPath) -> None:
         from tucuxi_scrapy.operations.wrappers import write_wrapper
 
-        write_wrapper(self._wrapper, Path(path))
+        write_wrapper(self._wrapper, as_path(path))
 
     def to_json(self) -> str:
         return self._wrapper.to_json()
@@ -79,7 +79,8 @@ class Wrapper:
         extraction = self._wrapper.read(PageMarkup(url, _checked_html(html, "The page")))
         if extraction.needs_repair and not extraction.records:
             warnings.warn(
-                f"{url or 'The page'} gave no records; if its site has changed, learn the wrapper again.", stacklevel=2
+                f"{url or 'The page'} gave no records; if its site has changed, learn the wrapper again.",
+                stacklevel=2,
             )
         return [dict(row) for row in ExtractedRecords.of(url, extraction, self.fields).rows]
 
