@@ -12,6 +12,7 @@ from tucuxi_scrapy.job.connections import FILE_NAME
 
 DEPTH = 3  # of folders, in which jobs and files are looked for
 MAX_FOLDERS = 5000
+MAX_NAME_BYTES = 255  # of one file or folder
 
 
 class Workspace:
@@ -22,6 +23,8 @@ class Workspace:
 
     def path(self, name: str) -> Path:
         """Every name from a browser must go through this. A link that leads outside is refused too."""
+        if any(len(part.encode(errors="replace")) > MAX_NAME_BYTES for part in name.split("/")):
+            raise InputError(f"{name[:40] + '…'!r} is too long to name a file; shorten it.")
         try:
             path = (self.root / name).resolve()
             is_inside = path != self.root and path.is_relative_to(self.root)
