@@ -69,6 +69,7 @@ def test_the_papers_two_questions_fetch_only_the_members_pages_and_only_once(web
     assert web.hits == []
     shown = tucuxi.run("cache", "model.toml", "--refresh", "-s", "DOWNLOAD_DELAY=0").stdout
     assert "population" in shown
+    assert shown.count(f"Most asked: {LARGE}") == 1
     assert "0 pages fetched" in shown
 
 
