@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 from urllib.parse import urlencode
 
 import pytest
@@ -32,21 +34,39 @@ def mark(tab, field, value=None, button="Mark"):
     if value:
         tab.get_by_label("Value").fill(value)
     tab.get_by_label("Field").fill(field)
-    with tab.expect_navigation():
+    with tab.expect_event("load"):
         tab.get_by_role("button", name=button, exact=True).click()
+
+
+def press_twice(tab, name):
+    """A double click, whose request also reaches the server a second time."""
+    with tab.expect_event("load"), tab.expect_request(lambda request: request.method == "POST") as sent:
+        tab.get_by_role("button", name=name, exact=True).dblclick()
+    assert tab.request.post(sent.value.url, data=sent.value.post_data, max_redirects=0).status == 303
+    expect(tab.get_by_role("alert")).to_have_count(0)
 
 
 def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     crawl_shop(web, tucuxi)
     tab.get_by_role("link", name="Wrappers").click()
-    tab.get_by_label("Name of the wrapper").fill("books")
+    name = tab.get_by_label("Name of the wrapper")
+    name.fill("b" * 260)
+    name.press("Enter")
+    expect(tab.get_by_role("alert")).to_contain_text(re.compile("^Name of the wrapper: .* too long"))
+    expect(name).to_be_focused()
+    expect(name).to_have_value("b" * 260)
+    name.fill("books")
     tab.get_by_role("button", name="Start marking").click()
     tab.get_by_role("link", name="Book 0").click()
     tab.wait_for_load_state()
     frame = tab.frame_locator("iframe")
     frame.locator("h1").click()
+    tab.get_by_role("link", name="Queries").click()
+    tab.go_back()
     expect(tab.get_by_label("Value")).to_have_value("Heron")
     mark(tab, "title")
+    expect(tab.get_by_role("button", name="Mark", exact=True)).to_be_focused()
+    expect(tab.get_by_label("Value")).to_be_empty()
     frame.locator("[data-image]").click()
     tab.get_by_role("button", name="Use the image's address").click()
     mark(tab, "cover")
@@ -56,9 +76,11 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     mark(tab, "authors", "Bo 0", "Add to field")
     mark(tab, "price", "£3.60")
     expect(tab.get_by_role("alert")).to_contain_text('the nearest text is "£3.50"')
+    expect(tab.get_by_role("alert")).to_contain_text('Value: "£3.60"')
+    expect(tab.get_by_label("Value")).to_be_focused()
     expect(tab.get_by_label("Field")).to_have_value("price")
     tab.get_by_label("Value").fill("£3.50")
-    with tab.expect_navigation():
+    with tab.expect_event("load"):
         tab.keyboard.press("Enter")
     tab.reload()
     expect(frame.locator("mark")).to_have_text(["Heron", "£3.50", "Ann 0", "Bo 0"])
@@ -72,7 +94,11 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     expect(tab.get_by_role("alert")).to_contain_text("is no wrapper")
     assert wrapper.read_text() == "mine"
     wrapper.unlink()
-    tab.get_by_role("button", name="Replace books.json").click()
+    tab.get_by_role("link", name=f"{SHOP}books/0").click()
+    expect(tab.get_by_role("alert")).to_have_count(0)
+    tab.wait_for_load_state()
+    press_twice(tab, "Save books.json")
+    expect(tab.get_by_role("link", name="Crawl with it")).to_be_focused()
     expect(tab.get_by_role("link", name="Crawl with it")).to_have_attribute(
         "href", "new?profile=wrapper&wrapper=books.json"
     )
@@ -83,17 +109,32 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
         web.pages[f"{SHOP}books/{number}"] = reply = book(number, "<div>Now <b>£{0}.50</b></div>")
         reply.body = reply.body.partition("<img")[0]
     tucuxi.crawl(SHOP, spider="wrapper", wrapper="books.json", job="harvest", content="true")
+    marked = tab.url
+    (tucuxi.folder / "job").rename(tucuxi.folder / "first")
+    tab.goto(f"{console}mark")
+    tab.get_by_role("link", name="books.json").click()
+    expect(tab.locator("h1")).to_have_text("books.json first")
+    tab.goto(marked)
+    expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text("£5.50")
+    expect(tab.get_by_role("link", name="Crawl with it")).to_be_visible()
+
     tab.goto(f"{console}mark")
     tab.get_by_role("link", name="harvest").click()
     assert "price was found again" in tab.inner_text("#repairs")
     expect(tab.locator("#asks p")).to_contain_text(["cover cannot be read for sure"])
     expect(tab.locator("#asks p")).to_have_count(1)
     assert "cover: not found" in tab.inner_text("#doubts")
-    for part in ("#repairs", "#asks"):
-        assert tab.get_attribute(f"{part} a", "href").startswith("mark?job=harvest&url=http")
-    tab.locator("#doubts").get_by_role("link", name=f"{SHOP}books/5").click()
-    tab.get_by_role("link", name="books.json").click()
-    mark(tab, "cover", button="None")
+    assert f"Mark price on {SHOP}books/" in tab.inner_text("#repairs")
+    url = tab.inner_text("#asks a").removeprefix("Mark cover on ")
+    tab.locator("#asks a").click()
+    expect(tab.locator("h1")).to_have_text("books.json harvest")
+    expect(tab.locator(".viewer .url")).to_have_text(url)
+    expect(tab.get_by_label("Field")).to_have_value("cover")
+    expect(tab.get_by_label("Value")).to_be_focused()
+    tab.go_back()
+    tab.locator("#doubts").get_by_role("link", name=f"Mark cover on {SHOP}books/5").click()
+    tab.get_by_role("button", name="None").click()
+    expect(tab.get_by_role("status")).to_have_text("Marked cover in record 1.")
     assert read_marks(tucuxi.folder / "books.marks.jsonl")[-1].records == [{"cover": None}]
     expect(tab.get_by_role("button", name="Replace books.json")).to_be_visible()
 
@@ -133,10 +174,33 @@ def test_a_click_marks_its_own_place_and_a_page_may_hold_no_records(web, tucuxi,
         tab.locator("select[name=record]").select_option(index=record)
         mark(tab, "n")
     expect(tab.locator("#trial tbody tr td:last-child")).to_contain_text(["2", "3", "5", "4"])
+
+    marks = tucuxi.folder / "league.marks.jsonl"
+    whole, other = marks.read_text(), tab.context.new_page()
+    other.goto(tab.url)
+    press_twice(tab, "Unmark n in record 1")
+    other.get_by_role("button", name="Unmark n in record 2").click()
+    expect(other.get_by_role("alert")).to_contain_text("had changed")
+    other.close()
+    assert read_marks(marks)[0].records == [{"n": "3"}, {"n": "4"}]
+    expect(tab.get_by_role("button", name="Undo")).to_be_focused()
+    press_twice(tab, "Undo")
+    assert marks.read_text() == whole
+    press_twice(tab, f"Forget {SHOP}")
+    assert marks.read_text() == ""
+    press_twice(tab, "Undo")
+    assert marks.read_text() == whole
+
     tab.get_by_role("link", name="Choose another page").click()
     tab.get_by_role("link", name="Cups").click()
     tab.get_by_role("button", name="No records on pages like this").click()
     expect(tab.locator("#trial tbody tr td:last-child")).to_have_text(["2", "3", "5", "4"])
+
+    shutil.rmtree(tucuxi.folder / "job")
+    tab.get_by_role("link", name="Wrappers").click()
+    tab.get_by_role("link", name="league.json").click()
+    expect(tab.get_by_role("status")).to_contain_text("No crawl called 'job' holds")
+    expect(tab.get_by_role("button", name="Forget")).to_have_count(2)
 
 
 def test_a_hostile_page_runs_nothing_requests_nothing_and_leads_nowhere(web, tucuxi, tab, console):

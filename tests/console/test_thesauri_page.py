@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from harness import page
 from playwright.sync_api import expect
@@ -39,7 +41,7 @@ def test_leaving_unsaved_text_asks_first(tab, console, tucuxi):
     for button in ("Check", "Save"):
         with tab.expect_event("dialog"):
             away.click(no_wait_after=True)
-        with tab.expect_navigation():
+        with tab.expect_event("load"):
             tab.get_by_role("button", name=button, exact=True).click()
     assert (tucuxi.folder / "birds.txt").read_text() == "owl\nheron\n"
     away.click()
@@ -47,9 +49,31 @@ def test_leaving_unsaved_text_asks_first(tab, console, tucuxi):
     assert asked == ["beforeunload"] * 2
 
 
+def test_a_sentence_outlasts_mistakes_and_back_and_is_saved_once(tab, console, tucuxi):
+    sentence = "I want pages about herons and other birds that wade in marshes."
+    tab.on("dialog", lambda dialog: dialog.accept())
+    tab.goto(f"{console}thesaurus?new=1")
+    topic, name = tab.get_by_label("Topic"), tab.get_by_label("File")
+    topic.fill(sentence)
+    name.fill("b" * 260)
+    name.press("Enter")
+    expect(tab.get_by_role("alert")).to_contain_text(re.compile("^File: .* too long"))
+    expect(name).to_be_focused()
+    expect(tab.locator("#senses")).to_contain_text(f"Read as a description: {sentence}")
+    tab.get_by_role("link", name="Queries").click()
+    tab.go_back()
+    expect(topic).to_have_value(sentence)
+    name.fill("waders")
+    with tab.expect_request(lambda request: request.method == "POST") as sent:
+        tab.get_by_role("button", name="Save", exact=True).dblclick()
+    expect(tab.get_by_role("status")).to_have_text("Saved.")
+    assert tab.request.post(sent.value.url, data=sent.value.post_data, max_redirects=0).status == 303
+    assert (tucuxi.folder / "waders.txt").read_text() == sentence
+
+
 def test_a_thesaurus_is_written_tried_and_saved(tab, console, tucuxi, web):
     def press(name):
-        with tab.expect_navigation():
+        with tab.expect_event("load"):
             tab.get_by_role("button", name=name, exact=True).click()
 
     web.pages["http://birds.test/"] = page(title="<b>Marsh</b>", text="The heron and the egret eat fish.")
@@ -68,7 +92,8 @@ def test_a_thesaurus_is_written_tried_and_saved(tab, console, tucuxi, web):
 
     tab.get_by_label("Try it on a page").fill("other.txt")
     press("Score the page")
-    expect(tab.get_by_role("alert")).to_contain_text("not the address of a page")
+    expect(tab.get_by_role("alert")).to_contain_text("Try it on a page: That is not the address")
+    expect(tab.get_by_label("Try it on a page")).to_be_focused()
     tab.get_by_label("Try it on a page").fill("http://birds.test/")
     tab.keyboard.press("Enter")
     expect(tab.locator("#trial h2")).to_have_text("<b>Marsh</b>")

@@ -1,56 +1,95 @@
 """Marking pages to make a wrapper, and reviewing what a wrapper's crawl was unsure of."""
 
 from contextlib import suppress
-from threading import Lock
+from pathlib import Path
 from typing import Any
 
 from starlette.responses import HTMLResponse, Response
 
+from tucuxi_scrapy.console.field_errors import FieldError, in_field
 from tucuxi_scrapy.console.inert import POLICY, inert
+from tucuxi_scrapy.console.mark_changes import change_marks, last_change
+from tucuxi_scrapy.console.marked_pages import open_marks, stored_html
 from tucuxi_scrapy.console.marks_file import SUFFIX, MarksFile
 from tucuxi_scrapy.console.views import FormRequest, route
-from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.operations.marking import checked_value, review_crawl, save_wrapper, try_wrapper
+from tucuxi_scrapy.operations.marking import review_crawl, save_wrapper, try_wrapper
 from tucuxi_scrapy.operations.wrappers import learn_on_job
-from tucuxi_scrapy.wrappers.examples import Example, texts_of
+from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.records import WRAPPER_FACT
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 LISTED = 100  # pages to choose from
-_changing = Lock()  # two tabs may mark for one wrapper
 
 
 def mark(request: FormRequest) -> Response:
-    if not (request["job"] and request["wrapper"].strip()):
+    if not request["wrapper"].strip():
         return _start(request)
-    if not request["url"]:
-        return _choose_page(request)
-    if not request.is_post:
-        return _editor(request)
     try:
-        with _changing:
-            _change(request, MarksFile(request.workspace, request["wrapper"]))
-    except InputError as error:
-        return _editor(request, str(error))
-    return request.redirect("mark", **{name: request[name] for name in ("job", "wrapper", "url", "record")})
+        with in_field("Name of the wrapper"):
+            marks = open_marks(request.workspace, request["wrapper"])
+    except FieldError as error:
+        return _start(request, error)
+    if not _is_job(request.workspace, request["job"]):
+        request.values["job"] = _job_of(marks, request["url"])
+    if not request["url"]:
+        return _choose_page(request, marks) if _is_job(request.workspace, request["job"]) else _start(request)
+    if not request.is_post:
+        return _editor(request, marks)
+    try:
+        if is_saving := request["do"] in ("save", "replace"):
+            wrapper = _learn(request, marks)
+            save_wrapper(wrapper, marks.wrapper_path, marks.wrapper, replace=request["do"] == "replace")
+        else:
+            change_marks(request)
+    except TucuxiError as error:
+        return _editor(request, marks, error)
+    place = {name: request[name] for name in ("job", "wrapper", "url", "record")}
+    return request.redirect("mark", **place, **{"saved" if is_saving else "changed": "1"})
 
 
 def stored(request: FormRequest) -> Response:
-    marked = MarksFile(request.workspace, request["wrapper"]).records(request["url"])
-    values = [text for record in marked for value in record.values() for text in texts_of(value)]
-    return HTMLResponse(inert(_page(request), values), headers={"Content-Security-Policy": POLICY})
+    marked = MarksFile(request.workspace, request["wrapper"]).pages.get(url := request["url"])
+    page = PageMarkup(url, stored_html(request.workspace, request["job"], url))
+    return HTMLResponse(
+        inert(page, marked.texts if marked else []), headers={"Content-Security-Policy": POLICY}
+    )
 
 
 def review(request: FormRequest) -> Response:
-    if not (found := review_crawl(request.workspace.job(request["job"]))):
+    if not (found := review_crawl(folder := request.workspace.job(request["job"]))):
         raise InputError(f"{request['job']} has no records to review; choose a wrapper's crawl.")
-    return request.render("review.html", **found._asdict())
+    wrapper = _wrapper_name(request.workspace, folder, found.wrapper)
+    return request.render("review.html", review=found, wrapper=wrapper)
 
 
-def _start(request: FormRequest) -> Response:
+def _wrapper_name(workspace: Workspace, job: Path, argument: str) -> str:
+    """The file that the crawl was given, from whichever folder above the job; else a name after the job."""
+    files = workspace.files(".json")
+    for folder in job.parents:
+        with suppress(InputError):
+            if (name := workspace.name(workspace.path(str(folder / argument)))) in files:
+                return name
+    return f"{job.name}.json"
+
+
+def _is_job(workspace: Workspace, name: str) -> bool:
+    with suppress(InputError):
+        return bool(workspace.job(name))
+    return False
+
+
+def _job_of(marks: MarksFile, url: str) -> str:
+    """The job that holds this marked page, or else the last one."""
+    pages = [marks.pages[url]] if url in marks.pages else list(marks.pages.values())
+    return pages[-1].job if pages else ""
+
+
+def _start(request: FormRequest, error: FieldError | None = None) -> Response:
     jobs, reviewable, marks_files = [], [], []
     for name in request.workspace.jobs():
         # The list of crawls says what is wrong with a job that cannot be opened.
@@ -62,27 +101,34 @@ def _start(request: FormRequest) -> Response:
     for name in request.workspace.files(SUFFIX):
         with suppress(InputError):  # it was written by hand
             marks_files.append(MarksFile(request.workspace, name.removesuffix(SUFFIX)))
-    return request.render("mark_start.html", jobs=jobs, reviewable=reviewable, marks_files=marks_files)
+    return request.render(
+        "mark_start.html",
+        400 if error else 200,
+        error=error,
+        jobs=jobs,
+        reviewable=reviewable,
+        marks_files=marks_files,
+    )
 
 
-def _choose_page(request: FormRequest) -> Response:
+def _choose_page(request: FormRequest, marks: MarksFile) -> Response:
     with Job(request.workspace.job(request["job"])) as job:
         pages = job.html_titles(LISTED + 1, request["q"].strip())
-    marks = MarksFile(request.workspace, request["wrapper"])
     return request.render("mark_pages.html", marks=marks, pages=pages[:LISTED], has_more=len(pages) > LISTED)
 
 
-def _editor(request: FormRequest, error: str | None = None) -> Response:
-    marks = MarksFile(request.workspace, request["wrapper"])
+def _editor(request: FormRequest, marks: MarksFile, error: TucuxiError | None = None) -> Response:
     context: dict[str, Any] = {"marks": marks, "trial": None, "problem": None, "has_page": False}
     try:
-        _stored_html(request, request["job"], request["url"])
+        stored_html(request.workspace, request["job"], request["url"])
         context["has_page"] = True
         if marks.pages:
             context |= _trial(request, marks)
     except InputError as problem:
         context["problem"] = str(problem)
-    return request.render("mark.html", 400 if error else 200, error=error, **context)
+    return request.render(
+        "mark.html", 400 if error else 200, error=error, change=last_change(marks), **context
+    )
 
 
 def _trial(request: FormRequest, marks: MarksFile) -> dict[str, Any]:
@@ -100,52 +146,17 @@ def _learn(request: FormRequest, marks: MarksFile) -> Wrapper:
     """Marks on a wrapper's own crawl add to what that crawl has read and repaired."""
     examples = [
         Example(
-            url, _stored_html(request, page.job or request["job"], url), page.records, "", (*page.without,)
+            url,
+            stored_html(request.workspace, page.job or request["job"], url),
+            page.records,
+            "",
+            (*page.without,),
         )
         for url, page in marks.pages.items()
     ]
     with Job(folder := request.workspace.job(request["job"])) as job:
         shares_fields = not set(job.fact("fields") or ()).isdisjoint(marks.fields) and job.fact(WRAPPER_FACT)
     return learn_on_job(examples, folder) if shares_fields else learn(examples)
-
-
-def _page(request: FormRequest) -> PageMarkup:
-    return PageMarkup(request["url"], _stored_html(request, request["job"], request["url"]))
-
-
-def _stored_html(request: FormRequest, job_name: str, url: str) -> str:
-    with Job(request.workspace.job(job_name)) as job:
-        job.require_content()
-        if (html := job.html_of(url)) is None:
-            raise InputError(f"{job_name} holds no HTML page {url[:200]}; choose one of its stored pages.")
-        return html
-
-
-def _change(request: FormRequest, marks: MarksFile) -> None:
-    place = request["url"], request.number("record"), request["field"].strip()
-    match request["do"]:
-        case "mark":
-            marks.mark(request["job"], *place, _value(request))
-        case "add":
-            marks.mark(request["job"], *place, [_value(request)])
-        case "none":
-            marks.mark(request["job"], *place, None)
-        case "empty":
-            marks.mark_empty(request["job"], request["url"])
-        case "without":
-            marks.leave_out(request["job"], request["url"], checked_value(_page(request), request["value"]))
-        case "unmark":
-            marks.unmark(*place)
-        case "forget":
-            marks.forget(request["page"])
-        case "save" | "replace":
-            save_wrapper(
-                _learn(request, marks), marks.wrapper_path, marks.wrapper, replace=request["do"] == "replace"
-            )
-
-
-def _value(request: FormRequest) -> str:
-    return checked_value(_page(request), request["value"], request.number("at") or None)
 
 
 routes = [route("mark", mark, "GET", "POST"), route("stored", stored), route("review", review)]

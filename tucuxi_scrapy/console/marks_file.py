@@ -1,9 +1,11 @@
 """The marks of a wrapper. Each change is written at once, to a file that `tucuxi learn` reads."""
 
+from hashlib import sha256
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from tucuxi_scrapy.console.field_errors import FieldError
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.output import replacing
@@ -23,6 +25,10 @@ class MarksLine(BaseModel, extra="forbid"):
     without: list[str] = []
     job: str = ""  # the one that holds the page as it was marked
 
+    @property
+    def texts(self) -> list[str]:
+        return [text for record in self.records for value in record.values() for text in texts_of(value)]
+
     def to_json(self) -> str:
         records = [{name: as_json(value) for name, value in record.items()} for record in self.records]
         line = self.model_copy(update={"records": records})
@@ -33,9 +39,9 @@ class MarksFile:
     def __init__(self, workspace: Workspace, wrapper: str) -> None:
         stem = wrapper.strip().removesuffix(".json")
         self.wrapper, self.name = f"{stem}.json", stem + SUFFIX
-        self.wrapper_path, self._path = workspace.path(self.wrapper), workspace.path(self.name)
+        self.wrapper_path, self.path = workspace.path(self.wrapper), workspace.path(self.name)
         self.pages: dict[str, MarksLine] = {}
-        lines = read_text(self._path).split("\n") if self._path.is_file() else []
+        lines = read_text(self.path).split("\n") if self.path.is_file() else []
         try:
             for page in map(MarksLine.model_validate_json, filter(str.strip, lines)):
                 page.records = checked_records(page.records, self.name)
@@ -55,10 +61,15 @@ class MarksFile:
     def records(self, url: str) -> list[Record]:
         return self.pages[url].records if url in self.pages else []
 
+    def version(self, url: str | None = None) -> str:
+        """Changes with the marks of this page, or else of any."""
+        lines = (page.to_json() for page in self.pages.values() if url in (None, page.url))
+        return sha256("".join(lines).encode()).hexdigest()[:12]
+
     def mark(self, job: str, url: str, number: int, field: str, value: Value) -> None:
         """A list is added to what the field holds. A number past the last starts a record."""
         if not field or field.startswith("_"):
-            raise InputError("Give the field a name, with no leading _.")
+            raise FieldError("Field", "Give it a name, with no leading _.")
         page = self._page(job, url)
         if number >= len(page.records):
             page.records.append({})
@@ -76,11 +87,16 @@ class MarksFile:
         self._write()
 
     def leave_out(self, job: str, url: str, heading: str) -> None:
-        """Leaves out the block under this heading, or takes it back in."""
+        """Leaves out the block under this heading."""
         if not self.records(url):
             raise InputError("Mark a record on this page first.")
         page = self._page(job, url)
-        page.without = sorted(set(page.without) ^ {heading})
+        page.without = sorted({*page.without, heading})
+        self._write()
+
+    def take_back(self, url: str, heading: str) -> None:
+        if page := self.pages.get(url):
+            page.without = [other for other in page.without if other != heading]
         self._write()
 
     def unmark(self, url: str, number: int, field: str) -> None:
@@ -96,6 +112,10 @@ class MarksFile:
         self.pages.pop(url, None)
         self._write()
 
+    def restore(self, pages: dict[str, MarksLine]) -> None:
+        self.pages = pages
+        self._write()
+
     def _page(self, job: str, url: str) -> MarksLine:
         if url not in self.pages and len(self.pages) >= MAX_PAGES:
             raise InputError(f"{MAX_PAGES} pages are marked, which is the most; forget one first.")
@@ -104,5 +124,5 @@ class MarksFile:
         return page
 
     def _write(self) -> None:
-        with replacing(self._path) as file:
+        with replacing(self.path) as file:
             file.writelines(f"{page.to_json()}\n".encode() for page in self.pages.values())

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.mediator.declarations import is_model
 from tucuxi_scrapy.mediator.model import Model, named_files, read_model
 from tucuxi_scrapy.operations.subprocesses import command_line, run
 from tucuxi_scrapy.tables.cells import as_text
@@ -19,9 +20,9 @@ ROWS_SHOWN = 200
 
 
 def query(request: FormRequest) -> Response:
-    models = request.workspace.files(".toml")
+    models = [name for name in request.workspace.files(".toml") if is_model(request.workspace.root / name)]
     name, sql = request["model"] or next(iter(models), ""), request["sql"].strip()
-    context: dict[str, Any] = {"model": None, "plan": None, "answer": None}
+    context: dict[str, Any] = {"model": None, "plan": None, "answer": None, "problem": None}
     try:
         if name:
             path = request.workspace.path(name)
@@ -35,7 +36,9 @@ def query(request: FormRequest) -> Response:
             else:
                 context["answer"] = _answer(request.workspace, words)
     except TucuxiError as error:
-        context["error"] = str(error).replace(f"{request.workspace.root}/", "")
+        context["error" if context["model"] else "problem"] = str(error).replace(
+            f"{request.workspace.root}/", ""
+        )
     options = {"plan": ["--explain"], "csv": ["-o", "answer.csv"]}.get(request["do"], [])
     command = command_line("query", name, " " * sql.startswith("-") + (sql or "SELECT …"), *options)
     return request.render("query.html", models=models, name=name, sql=sql, command=command, **context)

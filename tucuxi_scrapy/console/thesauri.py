@@ -8,6 +8,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from tucuxi_scrapy.console.field_errors import FieldError, in_field
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
@@ -46,7 +47,8 @@ class Draft:
         pages = ExampleReader(
             ((root / self.name).parent if self.name else root, root), (), self._workspace.path
         )
-        return _check(self.text if text is None else text, pages, with_model=self.uses_model)
+        with in_field("Topic"):
+            return _check(self.text if text is None else text, pages, with_model=self.uses_model)
 
     @property
     def is_unsaved(self) -> bool:
@@ -83,12 +85,17 @@ class Draft:
                 "Nothing has been saved yet."
             )
 
-    def save(self) -> bool:
+    def _path_to_save(self) -> Path:
         if not self.name:
             raise InputError(f"The thesaurus has no name; give it one such as birds{OWN_SUFFIX}.")
         path = self._workspace.path(self.name if Path(self.name).suffix else self.name + OWN_SUFFIX)
         if path.suffix.lower() != OWN_SUFFIX:
             raise InputError(f"The editor saves plain text; end the name with {OWN_SUFFIX}.")
+        return path
+
+    def save(self) -> bool:
+        with in_field("File"):
+            path = self._path_to_save()
         self.check()
         self.name = self._workspace.name(path)
         try:
@@ -96,8 +103,12 @@ class Draft:
         except FileNotFoundError:
             version = self.seen
         except OSError as error:
-            raise InputError(f"That name cannot be used ({error.strerror}); choose another.") from None
+            raise FieldError(
+                "File", f"That name cannot be used ({error.strerror}); choose another."
+            ) from None
         if version not in (self.seen, self._request["replace"]):
+            if not self.is_unsaved:  # as when Save is pressed twice
+                return True
             self.conflicting_version = version
             return False
         with replacing(path) as file:
@@ -114,7 +125,7 @@ def thesaurus(request: FormRequest) -> Response:
             if redirect := _submit(request, draft):
                 return redirect
         except TucuxiError as problem:
-            error = str(problem)
+            error = problem
     elif request["file"]:
         draft.open(request["file"])
     return _editor(request, draft, error)
@@ -135,11 +146,11 @@ def _submit(request: FormRequest, draft: Draft) -> Response | None:
     )
 
 
-def _editor(request: FormRequest, draft: Draft, error: str | None) -> Response:
+def _editor(request: FormRequest, draft: Draft, error: TucuxiError | None) -> Response:
     try:
         check = draft.check() if draft.text.strip() else None
     except TucuxiError as problem:
-        check, error = None, str(problem)
+        check, error = None, problem
     file, url = draft.name or f"thesaurus{OWN_SUFFIX}", request["url"].strip() or "URL"
     commands = [
         command_line(*words, *draft.options) for words in (("thesaurus", file), ("explain", file, url))
@@ -165,13 +176,15 @@ def _terms(check: ThesaurusCheck, text: str, start: int) -> dict[str, Any]:
 def _trial(workspace: Workspace, draft: Draft, url: str) -> dict[str, Any]:
     text = format_thesaurus(draft.check().thesaurus)
     if not url.lower().startswith(("http://", "https://")):
-        raise InputError("That is not the address of a page; start it with https:// or http://.")
+        raise FieldError(
+            "Try it on a page", "That is not the address of a page; start it with https:// or http://."
+        )
     with workspace.scratch() as folder:
         copy = Path(folder, f"draft{OWN_SUFFIX}")
         copy.write_bytes(text.encode())
         done = run(workspace.root, "explain", str(copy), url, "--json", *draft.options)
     if done.returncode:
-        raise TucuxiError(done.stderr.strip())
+        raise FieldError("Try it on a page", done.stderr.strip())
     return dict(json.loads(done.stdout))
 
 

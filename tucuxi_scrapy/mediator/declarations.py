@@ -86,6 +86,16 @@ class ModelFile(_Section):
     classes: dict[str, ClassSection] = {}
 
 
+def is_model(path: Path) -> bool:
+    """Whether a TOML file is meant as a model, even if it has a mistake."""
+    try:
+        return "tables" in tomllib.loads(text := read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return "[tables" in text
+    except InputError:
+        return False
+
+
 def read_declarations(path: Path) -> ModelFile:
     try:
         return ModelFile.model_validate(tomllib.loads(read_text(path)))

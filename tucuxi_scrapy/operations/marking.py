@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
@@ -28,8 +28,15 @@ class WrapperTrial(NamedTuple):
     contentions: list[Contention]
 
 
+class Note(NamedTuple):
+    text: str
+    url: str
+    field: str  # empty if it is about the whole page
+
+
 class Review(NamedTuple):
-    notes: dict[str, list[Any]]  # asks, repairs and doubts: each a text with its page's URL
+    wrapper: str  # as the crawl was given it
+    notes: dict[str, list[Note]]  # asks, repairs and doubts
     kept: set[str]  # those of the URLs whose pages can be marked
     more: int  # doubts that were left out
 
@@ -37,7 +44,7 @@ class Review(NamedTuple):
 def checked_value(page: PageMarkup, typed: str, clicked: int | None = None) -> str:
     """The value as it is stored in a mark. `clicked` is where its element begins in the page's markup."""
     if not (value := " ".join(typed.split())):
-        raise InputError("The value is empty; select it on the page or type it, or choose None.")
+        raise InputError("It is empty; select it on the page or type it, or choose None.")
     if not (spans := occurrences(page, value)):
         hint = f' (the nearest text is "{nearest}")' if (nearest := nearest_text(page, value)) else ""
         raise InputError(f'"{value[:200]}" is not on this page{hint}; give it as the page has it.')
@@ -65,7 +72,7 @@ def try_wrapper(wrapper: Wrapper, job: Job, marked: Collection[str]) -> WrapperT
 
 def save_wrapper(wrapper: Wrapper, path: Path, name: str, *, replace: bool) -> None:
     """Never over a file that is not a wrapper. Errors call the file `name`."""
-    if path.is_file():
+    if path.is_file() and read_text(path) != wrapper.to_json():
         try:
             Wrapper.from_json(read_text(path), name)
         except InputError:
@@ -79,16 +86,26 @@ def review_crawl(folder: Path) -> Review | None:
     """None if the job is not a wrapper's."""
     with Jobs([folder]) as jobs:
         [job] = jobs.jobs
-        if job.fact("fields") is None:
+        if (fields := job.fact("fields")) is None:
             return None
         doubts = ((doubt, record["_url"]) for record in jobs.records() for doubt in record["_doubts"])
-        notes = {
+        stored = {
             "asks": job.fact("asks", []),
             "repairs": job.fact("repairs", []),
             "doubts": list(islice(doubts, MAX_DOUBTS)),
         }
-        urls = {url for some in notes.values() for _, url in some}
-        return Review(notes, set(filter(job.html_of, urls)), sum(1 for _ in doubts))
+        notes = {
+            kind: [Note(text, url, _field_in(text, fields)) for text, url in some]
+            for kind, some in stored.items()
+        }
+        kept = set(filter(job.html_of, {note.url for some in notes.values() for note in some}))
+        return Review(job.fact("arguments", {}).get("wrapper") or "", notes, kept, sum(1 for _ in doubts))
+
+
+def _field_in(note: str, fields: Collection[str]) -> str:
+    """A job stores its notes as text. One that is about a field begins with that field's name."""
+    named = (name for name in fields if note.startswith((f"{name}: ", f"{name} cannot ", f"{name} was ")))
+    return max(named, key=len, default="")
 
 
 def _likeness(url: str, other: str) -> tuple[int, bool]:

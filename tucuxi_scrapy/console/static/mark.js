@@ -6,6 +6,7 @@ const addresses = document.getElementById("addresses");
 function offer(value, element) {
   form.elements.at.value = element?.closest("[data-at]")?.dataset.at ?? "";
   form.elements.value.value = value.replace(/\s+/g, " ").trim();
+  form.elements.value.dispatchEvent(new Event("input", { bubbles: true })); // as if typed, so that Back keeps it
   form.elements.field.focus({ preventScroll: true });
 }
 
