@@ -10,7 +10,19 @@ from starlette.types import ASGIApp
 from tucuxi_scrapy.console.guard import Guard
 from tucuxi_scrapy.console.workspace import Workspace
 
-SECTIONS = ("crawls", "watching", "thesauri", "results", "marking", "queries")
+SECTIONS = (
+    "crawls",
+    "watching",
+    "thesauri",
+    "lists",
+    "reading",
+    "judging",
+    "changes",
+    "graph",
+    "downloads",
+    "marking",
+    "queries",
+)
 
 
 def make_app(workspace: Workspace, token: str, port: int) -> ASGIApp:

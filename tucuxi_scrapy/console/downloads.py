@@ -6,7 +6,8 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
 from tucuxi_scrapy.archive.files import warc_files
-from tucuxi_scrapy.console.views import FormRequest
+from tucuxi_scrapy.console.tabs import Context, open_job, tab
+from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.export import ARCHIVE_TABLES, export, export_document
@@ -31,7 +32,7 @@ DOWNLOADS = [
     ("seeds", "Seeds by what they led to", None, WRITERS),
     ("archive", "The pages as they were fetched", "content", [".warc.gz"]),
     ("replay", "The crawl's own web archive, packed for a replay tool", "archive", [".wacz"]),
-    ("index", "Where each reply is in that archive", "archive", [".cdxj"]),
+    ("index", "Where each response is in that archive", "archive", [".cdxj"]),
 ]
 
 
@@ -45,7 +46,16 @@ def missing_from(job: Job) -> set[str]:
     return {name for name, is_there in has.items() if not is_there}
 
 
-def download(request: FormRequest, jobs: Jobs) -> Response:
+def download_list(request: FormRequest, jobs: Jobs) -> Context:
+    return {"downloads": DOWNLOADS, "missing": missing_from(jobs.jobs[0])}
+
+
+def download(request: FormRequest) -> Response:
+    with open_job(request) as jobs:
+        return _file_response(request, jobs)
+
+
+def _file_response(request: FormRequest, jobs: Jobs) -> Response:
     name = request["file"]
     if name != "document.md" and not any(
         name == stem + end for stem, _, _, ends in DOWNLOADS for end in ends
@@ -79,3 +89,6 @@ def _write(jobs: Jobs, path: Path, url: str) -> None:
             export_document(folders, url, path)
         case _:
             export(folders, path.stem, path)
+
+
+routes = [tab("downloads", "downloads.html", download_list), route("download", download)]

@@ -12,6 +12,7 @@ from filelock import FileLock
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.migrations import VERSION, migrate, version_of
 from tucuxi_scrapy.job.schema import APPLICATION_ID, SCHEMA
+from tucuxi_scrapy.tables.text_keys import add_text_functions
 
 FILE_NAME = "job.sqlite"
 LOG_NAME = f"{FILE_NAME}-wal"
@@ -58,7 +59,9 @@ def is_locked(folder: Path, timeout: float = 0) -> bool:
 def _connect(folder: Path, mode: str) -> sqlite3.Connection:
     uri = f"{(folder / FILE_NAME).absolute().as_uri()}?{mode}"
     # A program may hand a half-read table to another thread.
-    return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, check_same_thread=False)
+    db = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, check_same_thread=False)
+    add_text_functions(db)
+    return db
 
 
 def _connect_read_only(folder: Path) -> sqlite3.Connection:

@@ -68,7 +68,7 @@ class ChangeFilter(NamedTuple):
     url: str = ""  # for this page's history, which also has the versions that differ in their links alone
 
 
-_SORT_KEYS = {"title": "title COLLATE NOCASE", "change": "change", "seen_at": "rowid"}
+_SORT_KEYS = {"title": ["collation_key(title)"], "change": ["change"], "seen_at": ["rowid"]}
 
 
 class JobHistory:

@@ -8,22 +8,38 @@ from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, o
 ScoreRange = tuple[float | None, float | None]
 """From the first up to the second, which is left out unless it is 1, as in a histogram."""
 
-_SORT_KEYS = {"fetched_at": "id", "title": "title COLLATE NOCASE"}
+# The stored JSON has escapes for what is not ASCII.
+_CONCEPTS = (
+    "iif(instr(concepts, '\\'), (SELECT group_concat(value, ', ') FROM json_each(concepts)), concepts)"
+)
+_SORT_KEYS = {
+    "fetched_at": "id",
+    "title": "collation_key(title)",
+    "concepts": f"collation_key(nullif({_CONCEPTS}, '[]'))",
+}
 
 
 def find_pages(
-    db: sqlite3.Connection, columns: dict[str, type], options: TableOptions, scores: ScoreRange, total: int
+    db: sqlite3.Connection,
+    columns: dict[str, type],
+    options: TableOptions,
+    scores: ScoreRange,
+    site: str,
+    total: int,
 ) -> ResultPage:
     """`total` is the number of the job's pages."""
-    keys = {name: _SORT_KEYS.get(name, name) for name in columns}
+    keys = {name: [_SORT_KEYS.get(name, name)] for name in columns}
     order = order_by(options.sort, keys) or ("score DESC" if "score" in columns else "id")
     selection = Selection(db, "pages")
+    if site:  # as two ranges of the index of URLs; "0" follows "/"
+        bounds = (f"{scheme}://{site}{end}" for scheme in ("http", "https") for end in "/0")
+        selection.where("(url >= ? AND url < ? OR url >= ? AND url < ?)", *bounds)
     if options.search:
-        selection.search(options.search, ["title", "url", "concepts"])
+        selection.search(options.search, ["title", "url", _CONCEPTS])
         # A search reads the table through; the + keeps SQLite from jumping about in it by the index.
         _limit_scores(selection, "+score", scores)
         count = None
-    elif scores != (None, None):
+    elif site or scores != (None, None):
         _limit_scores(selection, "score", scores)
         count = selection.count()
     else:

@@ -20,9 +20,13 @@ __all__ = ["Job", "Jobs"]
 class Jobs:
     """Several jobs read as one. What two of them hold for the same URL counts once, from the first."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
-        self.jobs = [Job(folder) for folder in folders]
-        for job in self.jobs[1:]:
+    def __init__(self, folders: Iterable[Path], *, unscored_too: bool = False) -> None:
+        """With `unscored_too`, jobs without scores may join scored ones, and then come after them."""
+        self.jobs = compared = [Job(folder) for folder in folders]
+        if unscored_too:
+            self.jobs.sort(key=lambda job: job.threshold is None)
+            compared = [job for job in self.jobs if job.threshold is not None]
+        for job in compared[1:]:
             if any(job.fact(name) != self.jobs[0].fact(name) for name in ("thesaurus", "scoring")):
                 raise InputError(
                     f"{self.jobs[0].folder} and {job.folder} were not scored alike; "

@@ -11,7 +11,7 @@ from tucuxi_scrapy.job.connections import connect_to_read
 from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage, unpack_urls
 from tucuxi_scrapy.job.frontier_view import FrontierView
 from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
-from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
+from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condition
 
 UrlTable = Literal["pages", "links", "records", "redirects", "failures"]
 _KEYS = {"pages": "url", "links": "source", "records": "url", "redirects": "source", "failures": "url"}
@@ -48,15 +48,23 @@ class Job(Database):
         return self.html(page.id) if (page := self.page(url)) else None
 
     def html_titles(self, count: int, containing: str = "") -> list[tuple[str, str | None]]:
-        """The URL and title of the first HTML pages that were kept, and have this text in either."""
-        query = """SELECT url, title FROM pages JOIN contents ON page = id
-            WHERE is_html AND instr(lower(url || ' ' || ifnull(title, '')), lower(?)) ORDER BY id LIMIT ?"""
-        return self._db.execute(query, [containing, count]).fetchall()
+        """The URL and title of the first HTML pages that were kept, and have these words in either."""
+        condition, patterns = search_condition(containing, ["url", "title"])
+        query = f"""SELECT url, title FROM pages JOIN contents ON page = id
+            WHERE is_html AND {condition} ORDER BY id LIMIT ?"""
+        return self._db.execute(query, [*patterns, count]).fetchall()
+
+    def was_rendered(self, url: str) -> bool:
+        return bool(self._value("SELECT json_extract(extra, '$.rendered') FROM pages WHERE url = ?", url))
 
     def find_pages(
-        self, columns: dict[str, type], options: TableOptions, scores: ScoreRange = (None, None)
+        self,
+        columns: dict[str, type],
+        options: TableOptions,
+        scores: ScoreRange = (None, None),
+        site: str = "",
     ) -> ResultPage:
-        return find_pages(self._db, columns, options, scores, self.count_pages())
+        return find_pages(self._db, columns, options, scores, site, self.count_pages())
 
     def pages(self) -> Iterator[Row]:
         """Best first, where pages have scores. Each row has the extra columns that its page was given."""
@@ -95,6 +103,13 @@ class Job(Database):
     def redirect_target(self, source: str) -> str | None:
         target: str | None = self._value("SELECT target FROM redirects WHERE source = ?", source)
         return target
+
+    def redirect_end(self, source: str) -> str | None:
+        """Where its redirects lead in the end, if it has any."""
+        passed = [source]
+        while (target := self.redirect_target(passed[-1])) and target not in passed:
+            passed.append(target)
+        return passed[-1] if passed[1:] else None
 
     def redirect_source(self, target: str) -> str | None:
         """Reads every redirect."""

@@ -6,11 +6,10 @@ from typing import NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.history import ChangeFilter, PageChange
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.operations.highlighting import first_paragraphs
+from tucuxi_scrapy.operations.excerpts import Excerpt, excerpt_of
 from tucuxi_scrapy.refreshing.differences import FieldChange, changed_fields, compared_lines
 from tucuxi_scrapy.refreshing.marked_lines import MarkedLine, marked_lines
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
-from tucuxi_scrapy.texts.model import Paragraph
 from tucuxi_scrapy.texts.store import main_texts
 from tucuxi_scrapy.web.formats.reading import File
 
@@ -27,16 +26,18 @@ class Version(NamedTuple):
     fetched_at: str
     difference: Difference | None  # from the version before
     is_current: bool
-    paragraphs: list[Paragraph] | None  # None if its content was not kept
-    is_cut: bool
+    excerpt: Excerpt | None  # None if its content was not kept
 
 
 def find_changes(job: Job, options: TableOptions, wanted: ChangeFilter) -> ResultPage:
-    """Each row also has a `difference`, which is None if there is none or the screen had no room for it."""
+    """Each row also has a `difference`, which is None if there is none or the screen had no room for it.
+
+    A page that is gone has `moved_to`, if its URL redirects.
+    """
     found = job.history.find_changes(options, wanted)
     changes = (PageChange(**row) for row in found.rows)
     rows = [
-        row | {"difference": difference}
+        row | {"difference": difference, "moved_to": row["change"] == "gone" and job.redirect_end(row["url"])}
         for row, difference in zip(found.rows, _differences(job, changes), strict=True)
     ]
     return found._replace(rows=rows)
@@ -47,19 +48,19 @@ def page_history(job: Job, url: str, start: int) -> ResultPage:
     return find_changes(job, TableOptions(start=start), ChangeFilter(url=url))
 
 
-def read_version(job: Job, url: str, version: int) -> Version:
-    """`version` is the id that the page had."""
+def read_version(job: Job, url: str, version: int, start: int = 0) -> Version:
+    """`version` is the id that the page had. Its text is given from the character `start` on."""
     brought, replaced = job.history.changes_around(url, version)
     if not (fetched_at := brought.seen_at if brought else replaced and replaced.old_fetched_at):
         raise InputError(f"{url[:200]} has no such version; choose one from its history.")
     difference = None
     if brought and brought.change == "changed":
         difference = _difference(brought, _html_of(job, brought))
-    paragraphs, is_cut = None, False
+    excerpt = None
     if content := job.content(version):
         [(_, text)] = main_texts([(version, File(url, content, content.media_type))])
-        paragraphs, is_cut = first_paragraphs(text.paragraphs)
-    return Version(url, fetched_at, difference, not replaced, paragraphs, is_cut)
+        excerpt = excerpt_of(text.paragraphs, start)
+    return Version(url, fetched_at, difference, not replaced, excerpt)
 
 
 def _differences(job: Job, changes: Iterable[PageChange]) -> Iterator[Difference | None]:

@@ -1,36 +1,14 @@
-"""Where the parts of the host graph and of a concept map go."""
+"""Where the parts of a concept map go."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
-
-from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.lexicon.model import Floats
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.relevance.explanation import Explanation
 
-HOSTS = 24
 CHAINS = 6  # one for each hue
 CHAIN_WORDS = 3
 CONCEPTS = 6
 CONCEPT_WORDS = 4
-
-
-class DiagramHost(NamedTuple):
-    name: str
-    pages: int
-    x: float  # on the unit circle
-    y: float
-
-
-class HostDiagram(NamedTuple):
-    """The hosts of highest PageRank on a circle, and the summary of the graph of pages."""
-
-    hosts: list[DiagramHost]
-    links: list[tuple[DiagramHost, DiagramHost, int]]  # with the number of links between their pages
-    host_count: int
-    summary: dict[str, Any]
 
 
 class ConceptMap(NamedTuple):
@@ -40,27 +18,6 @@ class ConceptMap(NamedTuple):
     words: list[tuple[str, int | None]]  # each with its chain
     concepts: list[str]
     evidence: list[tuple[int, int, float, bool]]  # a word, a concept, its share of the most, implied
-
-
-def host_diagram(jobs: Jobs) -> HostDiagram:
-    from tucuxi_scrapy.graph import figures, loading, measures
-
-    matrix, within = loading.LinkMatrix(jobs), loading.crawled_domains(jobs)
-    summary = figures.Nodes(matrix.graph(within)).summary()
-    graph = matrix.graph(within, hosts=True)
-    best = np.argsort(-measures.pagerank(graph.links.astype(float)), kind="stable")[:HOSTS]
-    angles: Floats = np.linspace(0, 2 * np.pi, len(best), endpoint=False) + np.pi / max(len(best), 1)
-    hosts = [
-        DiagramHost(
-            graph.names[node].as_py(), int(graph.fetched[node]), float(np.sin(angle)), -float(np.cos(angle))
-        )
-        for node, angle in zip(best.tolist(), angles, strict=True)
-    ]
-    between = graph.links[best][:, best].tocoo()
-    links = [
-        (hosts[a], hosts[b], int(n)) for a, b, n in zip(between.row, between.col, between.data, strict=True)
-    ]
-    return HostDiagram(hosts, links, len(graph.names), summary)
 
 
 def chain_numbers(explanation: "Explanation") -> dict[str, int]:

@@ -1,7 +1,8 @@
-"""A stored page's text, with the words of its chains picked out."""
+"""A stored page's text, with a passage and the words of its chains picked out."""
 
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
@@ -10,8 +11,9 @@ from tucuxi_scrapy.lexicon.model import Vocabulary
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.operations.diagrams import chain_numbers
+from tucuxi_scrapy.operations.excerpts import Excerpt, excerpt_of, start_that_shows
 from tucuxi_scrapy.operations.stored_scoring import JobScoring
-from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
+from tucuxi_scrapy.passages.locating import passage_spans
 from tucuxi_scrapy.relevance.explanation import Explanation
 from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
 from tucuxi_scrapy.texts.model import Paragraph
@@ -19,41 +21,56 @@ from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
 Piece = tuple[str, int | None]  # text, and the number of its chain
+Run = tuple[list[Piece], bool]  # a stretch of a paragraph, and whether it is of the passage
 
 
 class HighlightedText(NamedTuple):
-    blocks: list[tuple[Paragraph, list[Piece]]]
-    is_cut: bool
+    excerpt: Excerpt
+    blocks: list[tuple[Paragraph, list[Run]]]
+    has_passage: bool
     explanation: Explanation | None  # for a job with a thesaurus
 
 
-def highlighted_text(job: Job, page_id: int, file: File) -> HighlightedText:
+def highlighted_text(
+    job: Job, page_id: int, file: File, start: int = 0, passage: str = ""
+) -> HighlightedText:
+    """From the character `start` on or, given the key of a passage, around that."""
+    explanation = _explanation(job, file)
+    text = TextStore(job).get(page_id)
+    whole = text.paragraphs if text else []
+    spans = passage_spans(text, passage) if text and passage else []
+    excerpt = excerpt_of(whole, start_that_shows(whole, spans) if spans else start)
+    chains = chain_numbers(explanation) if explanation else {}
+    vocabulary = load_lexicon(explanation.language).vocabulary if explanation and chains else None
+
+    def coloured(part: str) -> list[Piece]:
+        return list(pieces(part, vocabulary, chains)) if vocabulary else [(part, None)]
+
+    blocks, place = [], excerpt.start
+    for paragraph in excerpt.paragraphs:
+        parts = _split_at(spans, paragraph.text, place)
+        blocks.append((paragraph, [(coloured(part), is_inside) for part, is_inside in parts]))
+        place += len(paragraph.text)
+    return HighlightedText(excerpt, blocks, bool(spans), explanation)
+
+
+def _explanation(job: Job, file: File) -> Explanation | None:
     try:
         with reading_pool(1) as pool:
             page = pool.submit(file).result()
     except READING_ERRORS as error:
         raise InputError(f"The page cannot be read ({error}); the job's WARC has its bytes.") from None
-    text = TextStore(job).get(page_id)
-    paragraphs, is_cut = first_paragraphs(text.paragraphs if text else [])
     scoring = JobScoring.of(job)
-    explanation = (
+    return (
         scoring.explain(page.blocks, page.language, added_by_judgements(job, file.url)) if scoring else None
     )
-    if not explanation or not explanation.chains:
-        return HighlightedText([(each, [(each.text, None)]) for each in paragraphs], is_cut, explanation)
-    vocabulary, chains = load_lexicon(explanation.language).vocabulary, chain_numbers(explanation)
-    blocks = [(each, list(pieces(each.text, vocabulary, chains))) for each in paragraphs]
-    return HighlightedText(blocks, is_cut, explanation)
 
 
-def first_paragraphs(whole: list[Paragraph]) -> tuple[list[Paragraph], bool]:
-    """As much text as is scored, and whether there was more."""
-    paragraphs, room = [], MAX_CHARACTERS
-    for paragraph in whole:
-        if room > 0 and paragraph.text:
-            paragraphs.append(paragraph._replace(text=paragraph.text[:room]))
-        room -= len(paragraph.text)
-    return paragraphs, room < 0
+def _split_at(spans: list[range], text: str, place: int) -> Iterator[tuple[str, bool]]:
+    """The parts of a text that begins at this place, each with whether it is in a span."""
+    edges = [edge - place for span in spans for edge in (span.start, span.stop)]
+    for start, end in pairwise([0, *(edge for edge in edges if 0 < edge < len(text)), len(text)]):
+        yield text[start:end], any(place + start in span for span in spans)
 
 
 def pieces(text: str, vocabulary: Vocabulary, chains: dict[str, int]) -> Iterator[Piece]:

@@ -27,7 +27,7 @@ def pages(jobs: Jobs) -> Table:
 
 def sites(jobs: Jobs) -> Table:
     """By score or, for jobs that have none or are too large to rank, by their numbers of pages."""
-    if jobs.scored and total_pages(jobs) <= MAX_RANKED:
+    if all(job.threshold is not None for job in jobs.jobs) and total_pages(jobs) <= MAX_RANKED:
         return tables.sites(jobs)
     found, relevant = Counter[str](), Counter[str]()
     for page in jobs.pages():

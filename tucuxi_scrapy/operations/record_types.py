@@ -27,7 +27,7 @@ _DATE_ORDERS = {
 _CODES = """USD EUR GBP CHF JPY CNY INR CAD AUD NZD BRL MXN ARS CLP COP SEK NOK DKK ISK PLN CZK HUF RON BGN
 RUB UAH TRY ILS AED SAR ZAR NGN KRW HKD SGD TWD THB IDR MYR PHP VND zł Kč kr Ft lei Fr Rs Rp 円 元"""
 _SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "US$": "USD", "R$": "BRL", "zł": "PLN", "Kč": "CZK"}
-_CURRENCY = re.compile(rf"(?<![^\W\d])(?:{'|'.join(_CODES.split())}|[A-Z]{{1,2}}\$)(?![^\W\d])")
+CURRENCY = re.compile(rf"(?<![^\W\d])(?:{'|'.join(_CODES.split())}|[A-Z]{{1,2}}\$)(?![^\W\d])")
 _NOTE = re.compile(r"\([^()]*\)")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+|[\s'\u2019]\d{3}(?!\d))*(?:[eE][-+]?\d+|\s?[a-z]{1,2}[23]\b)?")
 _YEAR = re.compile(r"(?<![\d+])(?:1[5-9]|20)\d\d(?!\d)")
@@ -98,5 +98,5 @@ def _decided(proofs: set[str | None], usual: dict[str, str], language: str) -> s
 
 def _currency(text: str) -> str | None:
     """A sign that many currencies share, such as $, stays a sign."""
-    found = _CURRENCY.findall(text) or [sign for sign in text if unicodedata.category(sign) == "Sc"]
+    found = CURRENCY.findall(text) or [sign for sign in text if unicodedata.category(sign) == "Sc"]
     return _SIGNS.get(found[0], found[0]) if found else None

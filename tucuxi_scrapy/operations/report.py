@@ -1,22 +1,22 @@
 """Gathers the results of jobs for a report."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import Row
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import listings, tables
 from tucuxi_scrapy.operations.charts import Charts, job_charts
-from tucuxi_scrapy.operations.diagrams import HostDiagram, host_diagram
+from tucuxi_scrapy.operations.host_links import HostGraph, HostLinks
 from tucuxi_scrapy.tables.table import Table
 
 MAX_ROWS = 200
 MAX_ERROR_KINDS = 20
 MAX_CHARTED = 4  # jobs
+MAX_DRAWN = 24  # hosts, each with its links
 MAX_GROUPED = 20_000  # pages; grouping them into documents may parse each
 
 
@@ -25,56 +25,79 @@ class ReportSection(NamedTuple):
     columns: dict[str, type]
     rows: list[Row]
     total: int
+    of: str = ""  # the jobs that it covers, unless that is all of them
     problem: str | None = None  # why there is no table
 
 
 class Report(NamedTuple):
+    """It names no folder's path, as it is sent to other people."""
+
     jobs: list[tuple[str, str | None, Status]]  # each with its name and profile
     threshold: float | None
     relevant: int | None
-    charted: list[Charts]
-    sections: dict[str, ReportSection]
+    charted: list[tuple[str, Charts]]
+    scored_jobs: int
+    sections: list[ReportSection]
     errors: list[tuple[str, int]]  # the commonest kinds
-    diagram: HostDiagram
+    host_links: list[HostLinks]
+    page_summary: dict[str, Any]
 
 
 def build_report(jobs: Jobs) -> Report:
-    makers: dict[str, Callable[[Jobs], Table]] = {
-        "pages": listings.pages,
-        "sites": listings.sites,
-        "documents": _documents,
-        "failures": tables.failures,
-    }
-    if all(job.fact("fields") is not None for job in jobs.jobs):
-        makers = {"records": listings.records, **makers}
+    graph, scored = HostGraph(jobs), [job for job in jobs.jobs if job.threshold is not None]
+    sections = [
+        *_records(jobs),
+        _section("pages", listings.pages(jobs)),
+        _section("sites", listings.sites(jobs)),
+        _section("hosts", graph.table()),
+        _documents(jobs),
+        _section("failures", tables.failures(jobs)),
+    ]
+    errors = Counter(row["reason"].partition(":")[0] for row in jobs.failures())
     return Report(
-        jobs=[(job.folder.resolve().name, job.fact("profile"), Status.of(job.folder)) for job in jobs.jobs],
+        jobs=[(_name(job), job.fact("profile"), Status.of(job.folder)) for job in jobs.jobs],
         threshold=jobs.threshold,
-        relevant=sum(bool(page.get("relevant")) for page in jobs.pages()) if jobs.scored else None,
-        charted=[job_charts(job) for job in jobs.jobs[:MAX_CHARTED] if jobs.scored],
-        sections={name: _section(name, make, jobs) for name, make in makers.items()},
-        errors=Counter(row["reason"].partition(":")[0] for row in jobs.failures()).most_common(
-            MAX_ERROR_KINDS
-        ),
-        diagram=host_diagram(jobs),
+        relevant=sum(bool(page.get("relevant")) for page in jobs.pages()) if scored else None,
+        charted=[(_name(job), job_charts(job)) for job in scored[:MAX_CHARTED]],
+        scored_jobs=len(scored),
+        sections=sections,
+        errors=errors.most_common(MAX_ERROR_KINDS),
+        host_links=[graph.links_of(node["host"]) for node in graph.ranked[:MAX_DRAWN]],
+        page_summary=graph.page_summary,
     )
 
 
-def _documents(jobs: Jobs) -> Table:
-    """Its errors name no folder, as a report is sent to other people."""
-    if listings.total_pages(jobs) > MAX_GROUPED:
-        raise InputError(f"Left out above {MAX_GROUPED:,} pages; `tucuxi export JOB documents` has them.")
-    try:
-        return listings.documents(jobs)
-    except InputError:
-        raise InputError("The crawl kept no content, so its pages are not grouped into documents.") from None
+def _records(jobs: Jobs) -> Iterator[ReportSection]:
+    """A table for each set of fields."""
+    by_fields: dict[frozenset[str], list[Job]] = defaultdict(list)
+    for job in jobs.jobs:
+        if (fields := job.fact("fields")) is not None:
+            by_fields[frozenset(fields)].append(job)
+    for alike in by_fields.values():
+        with Jobs((job.folder for job in alike), unscored_too=True) as some:
+            yield _section("records", listings.records(some), _names(alike, jobs))
 
 
-def _section(name: str, make: Callable[[Jobs], Table], jobs: Jobs) -> ReportSection:
-    try:
-        table = make(jobs)
-    except InputError as error:
-        return ReportSection(name, {}, [], 0, str(error))
+def _documents(jobs: Jobs) -> ReportSection:
+    if not (kept := [job for job in jobs.jobs if job.has_content() or not job.count_pages()]):
+        problem = "The crawl kept no content, so its pages are not grouped into documents."
+    elif sum(job.count_pages() for job in kept) > MAX_GROUPED:
+        problem = f"Left out above {MAX_GROUPED:,} pages; `tucuxi export JOB documents` has them."
+    else:
+        with Jobs((job.folder for job in kept), unscored_too=True) as some:
+            return _section("documents", listings.documents(some), _names(kept, jobs))
+    return ReportSection("documents", {}, [], 0, problem=problem)
+
+
+def _section(name: str, table: Table, of: str = "") -> ReportSection:
     rows = iter(table.rows)
     shown = list(islice(rows, MAX_ROWS))
-    return ReportSection(name, table.columns, shown, len(shown) + sum(1 for _ in rows))
+    return ReportSection(name, table.columns, shown, len(shown) + sum(1 for _ in rows), of)
+
+
+def _name(job: Job) -> str:
+    return job.folder.resolve().name
+
+
+def _names(some: list[Job], jobs: Jobs) -> str:
+    return "" if some == jobs.jobs else ", ".join(map(_name, some))

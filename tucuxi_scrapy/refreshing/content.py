@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import groupby
+from typing import NamedTuple
 
+from tucuxi_scrapy.texts.code import code_block
 from tucuxi_scrapy.texts.selection import content_of
 from tucuxi_scrapy.texts.tree import Element, visible_tree
 from tucuxi_scrapy.web.content import Content
@@ -20,19 +23,46 @@ _PASSING = re.compile(
 )
 
 
-def content_lines(page: HtmlPage) -> list[str]:
-    """Its title and its paragraphs, less menus, advertisements and the like."""
-    return [page.title, *_lines(content_of(visible_tree(page.tree), [], page.title))]
+class ContentLine(NamedTuple):
+    text: str
+    is_code: bool = False
+
+
+def content_lines(page: HtmlPage) -> list[ContentLine]:
+    """Its title, paragraphs and lines of code, less menus, advertisements and the like."""
+    return [ContentLine(page.title), *_lines_with_code(_content(page))]
 
 
 def content_digest(page: HtmlPage) -> str:
-    return digest_of(
-        "\n".join(_PASSING.sub("", line) for line in content_lines(page)).encode(errors="replace")
-    )
+    """Of its words, however its code is laid out."""
+    lines = [page.title, *_lines(_content(page))]
+    return digest_of("\n".join(_PASSING.sub("", line) for line in lines).encode(errors="replace"))
 
 
 def digest_of(data: bytes) -> str:
     return blake2b(data, digest_size=12).hexdigest()
+
+
+def _content(page: HtmlPage) -> Element:
+    return content_of(visible_tree(page.tree), [], page.title)
+
+
+def _lines_with_code(element: Element) -> Iterator[ContentLine]:
+    if element.tag == "pre":
+        for block in code_block(element, ""):
+            lines = "".join(map(str, block.children)).split("\n")
+            yield from (ContentLine(line.rstrip(), is_code=True) for line in lines if line.strip())
+        return
+    for has_code, children in groupby(element.children, _has_code):
+        if has_code:
+            for child in Element(element.tag, list(children)).elements():
+                yield from _lines_with_code(child)
+        else:
+            yield from map(ContentLine, _lines(Element(element.tag, list(children))))
+
+
+def _has_code(node: Element | str) -> bool:
+    return not isinstance(node, str) and (node.tag == "pre" or any(map(_has_code, node.children)))
 
 
 def _lines(element: Element) -> Iterator[str]:

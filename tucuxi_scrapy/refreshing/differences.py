@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.history import PageChange
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.refreshing.content import content_lines
+from tucuxi_scrapy.refreshing.content import ContentLine, content_lines
 from tucuxi_scrapy.web.html import parse_html
 
 MAX_COMPARED_LINES = 10_000
@@ -24,7 +24,7 @@ class FieldChange(NamedTuple):
 
 def row_of(job: Job, change: PageChange) -> Row:
     old, new = (
-        compared_lines(change.url, job.html(page) if page else None)
+        [line.text for line in compared_lines(change.url, job.html(page) if page else None)]
         for page in (change.old_page, change.new_page)
     )
     hunks = islice(unified_diff(old, new, n=0, lineterm=""), 2, None) if old and new else ()
@@ -34,7 +34,7 @@ def row_of(job: Job, change: PageChange) -> Row:
     }
 
 
-def compared_lines(url: str, html: str | None) -> list[str]:
+def compared_lines(url: str, html: str | None) -> list[ContentLine]:
     return content_lines(parse_html(url, html))[:MAX_COMPARED_LINES] if html else []
 
 

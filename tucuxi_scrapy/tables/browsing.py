@@ -2,17 +2,19 @@
 
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from threading import Lock
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.text_keys import add_text_functions, folded
 
 ROWS = 50
 MAX_SEARCH = 300  # characters
 
-_NUMBER = re.compile(r"(?<![.\d])\d+(?:,\d{3}(?!\d))*")
+SortValue = Callable[[dict[str, Any]], object]
+"""Gives what a row's text in some column stands for, such as a number; or None."""
 
 
 class TableOptions(NamedTuple):
@@ -29,7 +31,7 @@ class ResultPage(NamedTuple):
 
 
 class Selection:
-    """The rows of an SQLite table that meet some conditions."""
+    """The rows of an SQLite table that meet some conditions. The database needs `add_text_functions`."""
 
     def __init__(self, db: sqlite3.Connection, table: str) -> None:
         self._db, self._table = db, table
@@ -41,13 +43,8 @@ class Selection:
         self._values += values
 
     def search(self, text: str, columns: Sequence[str]) -> None:
-        """Each word must be in one of the columns, in any case."""
-        if len(text) > MAX_SEARCH:
-            raise InputError(f"A search may have {MAX_SEARCH} characters; shorten it.")
-        for test, pattern in map(_word_test, text.split()):
-            self.where(
-                f"({' OR '.join(f'{column} {test}' for column in columns)})", *[pattern] * len(columns)
-            )
+        condition, patterns = search_condition(text, columns)
+        self.where(condition, *patterns)
 
     def count(self) -> int:
         return int(self._db.execute(f"SELECT count(*) {self._source()}", self._values).fetchone()[0])
@@ -64,33 +61,52 @@ class Selection:
 
 
 class SortableTable:
-    """A copy of a table in a temporary database."""
+    """A copy of a table in a temporary database.
 
-    def __init__(self, table: Table) -> None:
-        self._columns, self._lock = table.columns, Lock()
+    A column that has `values` is sorted by them, and its texts that have none come after.
+    """
+
+    def __init__(self, table: Table, values: Mapping[str, SortValue] | None = None) -> None:
+        self._columns, self._lock, values = table.columns, Lock(), values or {}
         self._names = {name: f"c{number}" for number, name in enumerate(table.columns)}
+        self._texts = [key for name, key in self._names.items() if table.columns[name] not in (int, float)]
+        self._keys = {name: [f"{self._names[name]}_value"] for name in values}
+        stored = [*self._names.values(), *(keys[0] for keys in self._keys.values())]
+        for name, key in self._names.items():
+            self._keys.setdefault(name, []).append(f"collation_key({key})" if key in self._texts else key)
         self._db = sqlite3.connect("", check_same_thread=False)
-        self._db.create_function("natural_key", 1, _natural_key, deterministic=True)
-        self._db.execute(f"CREATE TABLE copy ({', '.join(self._names.values())})")
-        rows = ([_stored(row.get(name)) for name in self._names] for row in table.rows)
-        insert = f"INSERT INTO copy VALUES ({', '.join('?' * len(self._names))})"
+        add_text_functions(self._db)
+        self._db.execute(f"CREATE TABLE copy ({', '.join(stored)})")
+        rows = (
+            [*(_stored(row.get(name)) for name in self._names), *(value(row) for value in values.values())]
+            for row in table.rows
+        )
+        insert = f"INSERT INTO copy VALUES ({', '.join('?' * len(stored))})"
         self._total = max(self._db.executemany(insert, rows).rowcount, 0)
 
     def find(self, options: TableOptions) -> ResultPage:
-        texts = [column for name, column in self._names.items() if self._columns[name] not in (int, float)]
-        keys = {name: f"natural_key({key})" if key in texts else key for name, key in self._names.items()}
         selection = Selection(self._db, "copy")
-        selection.search(options.search, texts)
+        selection.search(options.search, self._texts)
+        order = order_by(options.sort, self._keys) or "rowid"
         with self._lock:
-            rows = selection.rows(
-                [*self._names.values()], order_by(options.sort, keys) or "rowid", options.start
-            )
+            rows = selection.rows([*self._names.values()], order, options.start)
         return result_page(self._columns, rows, None if options.search else self._total, options.start)
 
 
-def order_by(sort: str, keys: Mapping[str, str]) -> str | None:
-    """The SQL for `TableOptions.sort`, from each column's sort key."""
-    return f"{keys[sort[1:]]} {'DESC' if sort[0] == '-' else 'ASC'}" if sort[1:] in keys else None
+def search_condition(text: str, columns: Sequence[str]) -> tuple[str, list[str]]:
+    """SQL and its values. Each word must be in one of the columns, with any accents and in any case."""
+    if len(text) > MAX_SEARCH:
+        raise InputError(f"A search may have {MAX_SEARCH} characters; shorten it.")
+    patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%" for word in folded(text).split()]
+    in_a_column = " OR ".join(f"{_searched(column)} LIKE ? ESCAPE '\\'" for column in columns)
+    condition = " AND ".join([f"({in_a_column})"] * len(patterns)) or "1"
+    return condition, [pattern for pattern in patterns for _ in columns]
+
+
+def order_by(sort: str, keys: Mapping[str, Sequence[str]]) -> str:
+    """The SQL for `TableOptions.sort`, from each column's sort keys. Empty cells come last either way."""
+    direction = "DESC" if sort.startswith("-") else "ASC"
+    return ", ".join(f"{key} {direction} NULLS LAST" for key in keys.get(sort[1:], ()))
 
 
 def result_page(
@@ -103,18 +119,13 @@ def result_page(
     )
 
 
-def _word_test(word: str) -> tuple[str, str]:
-    """An operator and its pattern. LIKE is quicker, but knows only ASCII's capitals."""
-    if word.isascii():
-        return "LIKE ? ESCAPE '\\'", "%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%"
-    return "GLOB ?", "*" + "".join(c if c in "]^" else f"[{c}{c.swapcase()[0]}]" for c in word) + "*"
+def _searched(column: str) -> str:
+    """LIKE folds ASCII itself, many times quicker than a call to Python."""
+    is_ascii = f"length({column}) = length(CAST({column} AS BLOB))"
+    has_escapes = f"instr({column}, '%') OR instr({column}, 'xn--')"
+    return f"iif(NOT {is_ascii} OR {has_escapes}, searched_text({column}), {column})"
 
 
 def _stored(value: object) -> object:
     value = ", ".join(value) if isinstance(value, list) else value
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
-
-
-def _natural_key(text: str | None) -> str:
-    """Puts £7 before £10, and that before £1,200."""
-    return _NUMBER.sub(lambda number: number[0].replace(",", "").zfill(20), (text or "")[:200].casefold())

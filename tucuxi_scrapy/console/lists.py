@@ -1,0 +1,64 @@
+"""The tabs that list a job's pages, sites, documents and records."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from starlette.routing import Route
+
+from tucuxi_scrapy.console.background import cached_result
+from tucuxi_scrapy.console.judging import verdict_context
+from tucuxi_scrapy.console.tabs import Context, listing, tab
+from tucuxi_scrapy.console.views import FormRequest
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.page_search import ScoreRange
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.operations import listings
+from tucuxi_scrapy.operations.record_order import sort_values
+from tucuxi_scrapy.tables.browsing import ResultPage, SortableTable, TableOptions
+
+SCORE_LABELS = {"min": "Score from", "max": "up to"}
+
+
+def pages(request: FormRequest, jobs: Jobs) -> Context:
+    def find(options: TableOptions) -> ResultPage:
+        return jobs.jobs[0].find_pages(
+            listings.page_columns(jobs), options, _scores(request), request["site"]
+        )
+
+    labels = SCORE_LABELS if jobs.scored else {}
+    return (
+        listing(request, "pages", find) | {"score_labels": labels} | verdict_context(request, jobs, "pages")
+    )
+
+
+def _scores(request: FormRequest) -> ScoreRange:
+    low, high = (_score(request[name].strip(), label) for name, label in SCORE_LABELS.items())
+    if low is not None and high is not None and low > high:
+        raise InputError("“{min}” is above “{max}”; swap them.".format(**SCORE_LABELS))
+    return low, high
+
+
+def _score(text: str, label: str) -> float | None:
+    if not text:
+        return None
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise InputError(f"“{label}” has {text[:50]!r}, which is no score; give a number from 0 to 1.")
+
+
+def _computed(path: str, make: Callable[[Jobs], SortableTable]) -> Route:
+    """The tab of a table that has to be computed first."""
+
+    def view(request: FormRequest, jobs: Jobs) -> Context:
+        return listing(request, path, cached_result(make, jobs.jobs[0]).find)
+
+    return tab(path, "listing.html", view)
+
+
+routes = [
+    tab("pages", "pages.html", pages),
+    _computed("sites", lambda jobs: SortableTable(listings.sites(jobs))),
+    _computed("documents", lambda jobs: SortableTable(listings.documents(jobs))),
+    _computed("records", lambda jobs: SortableTable(listings.records(jobs), sort_values(jobs))),
+]

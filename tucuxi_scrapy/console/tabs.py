@@ -1,0 +1,76 @@
+"""What the tabs that read a job are built on."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from tucuxi_scrapy.console.background import NotReadyError
+from tucuxi_scrapy.console.views import FormRequest, link, route
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, TableOptions
+
+FILTERS = ("q", "site", "min", "max", "kind", "since", "until")
+
+Context = dict[str, Any]
+
+
+def open_job(request: FormRequest) -> Jobs:
+    folder = request.workspace.job(request["job"])
+    request.workspace.require_inside(folder / "derived")  # is written to, so it must not lead outside
+    return Jobs([folder])
+
+
+def tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], name: str = "") -> Route:
+    """If the job lacks what the tab needs, or that is still being computed, the tab says so.
+
+    A view may name another `template`, and an `error` to show above it.
+    """
+
+    def respond(request: FormRequest) -> Response:
+        with open_job(request) as jobs:
+            frame = {
+                "job": request["job"],
+                "profile": jobs.jobs[0].fact("profile"),
+                "threshold": jobs.threshold,
+                "tab": name or path.title(),
+            }
+            try:
+                context = view(request, jobs)
+                status = 400 if context.get("error") else 200
+                return request.render(context.pop("template", template), status, **frame, **context)
+            except NotReadyError:
+                return request.render("reading.html", 202, **frame, problem=None)
+            except InputError as error:
+                problem = str(error).replace(str(jobs.jobs[0].folder), "This job")
+                return request.render("reading.html", 400, **frame, problem=problem)
+
+    return route(path, respond)
+
+
+def listing(request: FormRequest, path: str, find: Callable[[TableOptions], ResultPage]) -> Context:
+    """A screen of a table, and the links that sort and page it. A refused search leaves its form as typed."""
+    options = TableOptions(request["q"].strip(), request["sort"], request.number("start"))
+    here = partial(link, path, **{name: request[name] for name in ("job", "url", "host", "sort", *FILTERS)})
+    try:
+        found, error = find(options), None
+    except InputError as refusal:
+        found, error = ResultPage({}, [], None, False), str(refusal)
+
+    def sorter(name: str) -> str:
+        first, second = "-+" if found.columns[name] in (int, float) else "+-"
+        return here(sort=(second if options.sort == first + name else first) + name)
+
+    return {
+        "found": found,
+        "error": error,
+        "options": options,
+        "here": here,
+        "sorter": sorter,
+        "is_narrowed": options.start or any(request[name] for name in FILTERS),
+        "previous": options.start and here(start=max(options.start - ROWS, 0)),
+        "next": found.has_more and here(start=options.start + ROWS),
+    }

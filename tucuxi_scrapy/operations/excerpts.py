@@ -1,0 +1,38 @@
+"""As much of a page's text as one screen shows."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
+from tucuxi_scrapy.texts.model import Paragraph
+
+LEAD = 1000  # characters that are shown before a passage, at the least
+
+
+class Excerpt(NamedTuple):
+    """Places count the characters of the page's paragraphs joined."""
+
+    paragraphs: list[Paragraph]
+    start: int
+    earlier: int | None  # where the screen before starts
+    later: int | None
+
+
+def excerpt_of(whole: Sequence[Paragraph], start: int = 0) -> Excerpt:
+    paragraphs, place, end = [], 0, start + MAX_CHARACTERS
+    for paragraph in whole:
+        if text := paragraph.text[max(start - place, 0) : max(end - place, 0)]:
+            paragraphs.append(paragraph._replace(text=text))
+        place += len(paragraph.text)
+    earlier = max(min(start, place) - MAX_CHARACTERS, 0) if start else None
+    return Excerpt(paragraphs, start, earlier, end if place > end else None)
+
+
+def start_that_shows(whole: Sequence[Paragraph], spans: Sequence[range]) -> int:
+    """The top of the page if that will do, or else the start of a paragraph shortly before the spans."""
+    if spans[-1].stop <= MAX_CHARACTERS:
+        return 0
+    latest = max(spans[0].start - LEAD, 0)
+    starts = accumulate((len(paragraph.text) for paragraph in whole), initial=0)
+    return max((start for start in starts if latest - MAX_CHARACTERS // 2 < start <= latest), default=latest)

@@ -1,0 +1,54 @@
+"""The forms in which text is searched and sorted, whatever its accents, case or script."""
+
+import re
+import sqlite3
+import unicodedata
+from contextlib import suppress
+from urllib.parse import unquote
+
+MAX_SORTED = 200  # characters of a text
+
+# Accents, Hebrew and Arabic vowel points, and invisible signs. In Indic scripts and kana, marks spell.
+_OPTIONAL = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670\u0640\xad\u200b-\u200f]"
+)
+# Letters that Unicode does not take apart, and the apostrophe that keyboards lack.
+_PLAIN = str.maketrans(
+    dict(zip("øłđðħ\u0131\u2019", "olddhi'", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
+)
+_PUNYCODE = re.compile(r"xn--([a-z0-9-]{1,59})")
+_NUMBER = re.compile(r"((?<![.\d])\d+(?:,\d{3}(?!\d))*)")
+_OPENING_SIGNS = re.compile(r"\W*")
+
+
+def folded(text: str) -> str:
+    """In lower case and without accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN)
+
+
+def searched_text(text: str) -> str:
+    """Folded, both as it stands and with the escapes of its URLs decoded."""
+    return folded(f"{text} {_PUNYCODE.sub(_decoded_label, unquote(text))}")
+
+
+def collation_key(text: str | None) -> str | None:
+    """Puts Éclair between Eagle and Egret, and Book 7 before Book 10. Empty text has no key."""
+    if not text:
+        return None
+    parts = _NUMBER.split(_OPENING_SIGNS.sub("", folded(text[:MAX_SORTED]), 1))
+    parts[1::2] = [number.replace(",", "").zfill(20) for number in parts[1::2]]
+    return "".join(parts)
+
+
+def add_text_functions(db: sqlite3.Connection) -> None:
+    for function in (searched_text, collation_key):
+        db.create_function(function.__name__, 1, function, deterministic=True)
+
+
+def _decoded_label(label: re.Match[str]) -> str:
+    with suppress(UnicodeError):
+        return label[1].encode().decode("punycode").encode(errors="replace").decode()
+    return label[0]
