@@ -14,8 +14,7 @@
     if (event.submitter?.hasAttribute("aria-busy")) event.preventDefault();
     if (event.defaultPrevented) return;
     event.submitter?.setAttribute("aria-busy", "true");
-    const place = { path: location.pathname, top: scrollY, focus: describe(document.activeElement) };
-    sessionStorage.setItem("place", JSON.stringify(place));
+    keepPlace(document.activeElement, scrollY);
   });
   addEventListener("pageshow", stopWaiting);
 
@@ -40,13 +39,25 @@
     (same ?? (form ? near.find((control) => control.matches("button")) : null))?.focus({ preventScroll: true });
   }
 
+  function keepPlace(control, top) {
+    sessionStorage.setItem("place", JSON.stringify({ path: location.pathname, top, focus: describe(control) }));
+  }
+
+  // A link that sorts or pages keeps the place too. The next or previous rows are read from their top.
+  addEventListener("click", (event) => {
+    const link = event.target.closest("a[data-keeps-place]");
+    if (link) keepPlace(link, scrollY + (link.rel ? Math.min(link.closest("section").getBoundingClientRect().top, 0) : 0));
+  });
+
   // A form that leads back to its own page leaves the user where they were, unless the page names a better place.
   function returnToPlace() {
+    if (document.querySelector("meta[http-equiv=refresh]")) return; // the page is still to come
     const place = JSON.parse(sessionStorage.getItem("place"));
     sessionStorage.removeItem("place");
     if (place?.path !== location.pathname || location.hash) return;
     scrollTo(0, place.top);
     if (!document.querySelector("[autofocus]")) focusAgain(place.focus);
+    if (document.activeElement.type === "search") document.activeElement.selectionStart = document.activeElement.value.length;
   }
 
   // What is typed is kept in the history's entry. That also makes the entry a GET, so Back and Reload send no form again.
