@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from harness import Reply, page, wait_until
+from harness import page, redirect, wait_until
 from playwright.sync_api import expect
 
 from tucuxi_scrapy.job.history import ChangeFilter, PageChange
@@ -61,7 +61,7 @@ def test_an_archiving_job_is_refreshed_once_stopped_resumed_and_read(web, site, 
     owl = page("/wren", title="Owl", text="The owl lays three eggs in spring.")
     web.pages |= {
         f"{A}owl": lambda hit: may_answer.wait(60) and owl,
-        f"{A}dodo": Reply(status=410),
+        f"{A}dodo": redirect(f"{A}wren"),
         f"{A}wren": page(title="Wren"),
     }
     # A browser may send both clicks of a double click.
@@ -88,7 +88,9 @@ def test_an_archiving_job_is_refreshed_once_stopped_resumed_and_read(web, site, 
     follow(tab, "See the changes")
     expect(tab.locator("del")).to_have_text(["The owl lays two eggs in spring."])
     expect(tab.locator("ins b")).to_have_text(["three"])
+    expect(tab.get_by_role("row", name="Dodo")).to_contain_text(f"Moved to {A}wren")
     follow(tab, "Dodo")
+    expect(tab.get_by_role("link", name=f"{A}wren")).to_have_attribute("href", re.compile(r"^page\?"))
     expect(tab.locator("#history .badge")).to_have_text(["gone", "first fetched"])
     follow(tab, "Read this version")
     expect(tab.locator("article")).to_contain_text("The dodo cannot fly.")
@@ -167,12 +169,13 @@ def test_changes_are_paged_sorted_filtered_and_lead_to_each_version(shop, consol
     expect(tab.get_by_role("link", name=re.compile("wacz|cdxj"))).to_have_count(0)
     assert json.loads(download(tab, "changes.jsonl").splitlines()[-1])["change"] == "gone"
     for path, problem in (
-        ("changes?job=shop&since=March", "is no date"),
+        ("changes?job=shop&since=March", "“From” has 'March', which is no date"),
+        ("changes?job=shop&since=2025-03-02&until=2025-03-01", "“From” is later than “up to”"),
         (f"version?job=shop&url={A}1&id=1", "no such version"),
         ("page?job=shop", "is not a page"),
     ):
         assert tab.goto(console + path).status == 400
-        expect(tab.get_by_role("status")).to_contain_text(problem)
+        expect(tab.locator("main")).to_contain_text(problem)
 
 
 def test_a_screen_compares_only_its_own_rows_and_only_so_much(shop, monkeypatch):

@@ -22,6 +22,7 @@ def test_pages_are_judged_in_the_list_on_their_own_and_where_they_are_offered(tu
     best = tab.locator("tbody a").first.inner_text()
     press("No")
     assert tab.locator("tbody a").last.inner_text() == best
+    expect(tab.get_by_role("button", name="No").first).to_be_focused()
     # The second click of a double click, which now meets another page's button.
     tab.get_by_role("button", name="No").first.dispatch_event("click", {"detail": 2})
     tab.get_by_role("link", name=best, exact=True).click()
@@ -32,6 +33,7 @@ def test_pages_are_judged_in_the_list_on_their_own_and_where_they_are_offered(tu
     expect(tab.get_by_text("1.00, relevant")).to_be_visible()
     assert verdicts() == [True]
     press("Undo")
+    expect(tab.get_by_role("button", name="Yes")).to_be_focused()
     assert verdicts() == []
 
     tab.get_by_role("link", name="Teach").click()

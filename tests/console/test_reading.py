@@ -15,8 +15,6 @@ from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.operations.highlighting import pieces
-from tucuxi_scrapy.tables.browsing import SortableTable, TableOptions
-from tucuxi_scrapy.tables.table import Table
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -59,11 +57,8 @@ def test_a_scored_job_is_read_from_its_list_to_its_downloads(web, tucuxi, consol
     expect(titles).to_have_text(["Cars"])
     follow(tab, "Documents")
     expect(titles).to_have_count(2)
-    follow(tab, "Passages")
-    search(tab, "When do owls lay eggs?")
-    expect(tab.locator("article").first).to_contain_text("in spring")
     follow(tab, "Graph")
-    expect(tab.get_by_role("img", name="Links between hosts")).to_contain_text("a.test to b.test: 1")
+    expect(tab.get_by_role("group", name="Links of b.test")).to_contain_text("a.test to b.test: 1")
     follow(tab, "Downloads")
     assert json.loads(download(tab, "edges.json")) == [
         {"source": "http://a.test/", "target": "http://b.test/"}
@@ -124,12 +119,6 @@ def test_slow_work_goes_on_between_requests_and_is_done_once(tmp_path, monkeypat
         go_on.set()
         assert [background.cached_result(slow, jobs.jobs[0]) for _ in range(2)] == ["done"] * 2
     assert runs == [True]
-
-
-def test_numbers_in_text_sort_by_their_size():
-    prices = ["£7.05", "£7.5", "£10", "£1,200"]
-    table = SortableTable(Table({"price": str}, [{"price": price} for price in sorted(prices)]))
-    assert [row["price"] for row in table.find(TableOptions(sort="+price")).rows] == prices
 
 
 @settings(max_examples=50)

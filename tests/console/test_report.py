@@ -2,6 +2,7 @@
 
 from harness import page
 from parsel import Selector
+from playwright.sync_api import expect
 
 from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
@@ -17,19 +18,36 @@ def report_of(*folders):
     return Selector(path.read_text("utf-8"))
 
 
-def test_a_scored_crawl_is_reported_with_its_text_as_text(web, tucuxi):
+def test_a_scored_crawl_is_reported_with_wrapper_jobs_and_with_its_text_as_text(web, tucuxi, browser):
     web.pages = {
         "http://a.test/": page("http://b.test/", "/gone", title="Cars", text="Engines and wheels."),
         "http://b.test/": page(title=f"Birds {MARKUP}", text="A bird lines its nest with feathers."),
     }
     tucuxi.crawl("a.test")
-    tucuxi.run("report", "job", "-o", "out.html")
+    for name, field in (("books", "title"), ("prices", "price")):
+        with JobWriter(tucuxi.folder / name) as job:
+            job.set_fact("fields", {field: False})
+            job.add_page({"url": "http://a.test/", "status": 200, "depth": 0, "fetched_at": "2025"})
+            job.add_records("http://a.test/", [{"_url": "http://a.test/", field: f"A {field}"}])
+            job.commit()
+    tucuxi.run("report", "books", "job", "prices", "-o", "out.html")
     report = Selector((tucuxi.folder / "out.html").read_text("utf-8"))
     assert report.css("#pages td a::text").getall() == [f"Birds {MARKUP}", "Cars"]
     assert report.css("#failures td a::text").getall() == ["http://a.test/gone"]
-    assert {"Harvest", "Scores", "Concepts", "Host graph"} < set(report.css("h2::text").getall())
+    assert {"Harvest of job", "Scores of job", "Concepts of job", "Host graph"} < set(
+        report.css("h2::text").getall()
+    )
     assert "a.test to b.test: 1" in report.css("svg title::text").getall()
     assert not report.css("script, img, link, [src]")
+    assert len(report.css("#documents tbody tr")) == 2
+    tab = browser.new_page()
+    tab.goto((tucuxi.folder / "out.html").as_uri())
+    expect(tab.locator("[id^=records] h2")).to_have_text(["Records of books", "Records of prices"])
+    expect(tab.locator("[id^=records] td:first-child")).to_have_text(["A title", "A price"])
+    tab.locator("summary", has_text="a.test").click()
+    expect(tab.get_by_role("group", name="Links of a.test").get_by_label("Links to")).to_have_text(
+        "b.test 1", use_inner_text=True
+    )
     assert ".html" in tucuxi.refusal("report", "job", "-o", "job/job.sqlite")
 
 

@@ -17,7 +17,7 @@ _PLAIN = str.maketrans(
     dict(zip("øłđðħ\u0131\u2019", "olddhi'", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
 )
 _PUNYCODE = re.compile(r"xn--([a-z0-9-]{1,59})")
-_NUMBER = re.compile(r"((?<![.\d])\d+(?:,\d{3}(?!\d))*)")
+_NUMBER = re.compile(r"(\d+(?:,\d{3}(?!\d))*)")
 _OPENING_SIGNS = re.compile(r"\W*")
 
 
@@ -35,7 +35,7 @@ def searched_text(text: str) -> str:
 
 
 def collation_key(text: str | None) -> str | None:
-    """Puts Éclair between Eagle and Egret, and Book 7 before Book 10. Empty text has no key."""
+    """Puts Éclair between Eagle and Egret, and section 2.9 before 2.10. Empty text has no key."""
     if not text:
         return None
     parts = _NUMBER.split(_OPENING_SIGNS.sub("", folded(text[:MAX_SORTED]), 1))
