@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.history import ChangeFilter, PageChange
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.operations.excerpts import Excerpt, excerpt_of
+from tucuxi_scrapy.operations.excerpts import TextExcerpt, excerpt_of
 from tucuxi_scrapy.refreshing.differences import FieldChange, changed_fields, compared_lines
 from tucuxi_scrapy.refreshing.marked_lines import MarkedLine, marked_lines
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
@@ -26,7 +26,7 @@ class Version(NamedTuple):
     fetched_at: str
     difference: Difference | None  # from the version before
     is_current: bool
-    excerpt: Excerpt | None  # None if its content was not kept
+    excerpt: TextExcerpt | None  # None if its content was not kept
 
 
 def find_changes(job: Job, options: TableOptions, wanted: ChangeFilter) -> ResultPage:

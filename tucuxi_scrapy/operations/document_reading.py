@@ -6,7 +6,7 @@ from tucuxi_scrapy.documents.store import documents
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.operations.excerpts import Excerpt, excerpt_of
+from tucuxi_scrapy.operations.excerpts import TextExcerpt, excerpt_of
 from tucuxi_scrapy.texts.store import TextStore
 
 PAGES_SHOWN = 10
@@ -16,7 +16,7 @@ class DocumentPart(NamedTuple):
     title: str | None
     contents: list[StoredPage]  # all its pages
     start: int  # the place among them of the first that is shown
-    shown: list[tuple[StoredPage, Excerpt]]
+    shown: list[tuple[StoredPage, TextExcerpt]]
 
 
 def documents_by_page(jobs: Jobs) -> dict[str, Row]:

@@ -10,7 +10,7 @@ from tucuxi_scrapy.texts.model import Paragraph
 LEAD = 1000  # characters that are shown before a passage, at the least
 
 
-class Excerpt(NamedTuple):
+class TextExcerpt(NamedTuple):
     """Places count the characters of the page's paragraphs joined."""
 
     paragraphs: list[Paragraph]
@@ -19,14 +19,14 @@ class Excerpt(NamedTuple):
     later: int | None
 
 
-def excerpt_of(whole: Sequence[Paragraph], start: int = 0) -> Excerpt:
+def excerpt_of(whole: Sequence[Paragraph], start: int = 0) -> TextExcerpt:
     paragraphs, place, end = [], 0, start + MAX_CHARACTERS
     for paragraph in whole:
         if text := paragraph.text[max(start - place, 0) : max(end - place, 0)]:
             paragraphs.append(paragraph._replace(text=text))
         place += len(paragraph.text)
     earlier = max(min(start, place) - MAX_CHARACTERS, 0) if start else None
-    return Excerpt(paragraphs, start, earlier, end if place > end else None)
+    return TextExcerpt(paragraphs, start, earlier, end if place > end else None)
 
 
 def start_that_shows(whole: Sequence[Paragraph], spans: Sequence[range]) -> int:

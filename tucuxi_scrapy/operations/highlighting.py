@@ -11,7 +11,7 @@ from tucuxi_scrapy.lexicon.model import Vocabulary
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.operations.diagrams import chain_numbers
-from tucuxi_scrapy.operations.excerpts import Excerpt, excerpt_of, start_that_shows
+from tucuxi_scrapy.operations.excerpts import TextExcerpt, excerpt_of, start_that_shows
 from tucuxi_scrapy.operations.stored_scoring import JobScoring
 from tucuxi_scrapy.passages.locating import passage_spans
 from tucuxi_scrapy.relevance.explanation import Explanation
@@ -25,7 +25,7 @@ Run = tuple[list[Piece], bool]  # a stretch of a paragraph, and whether it is of
 
 
 class HighlightedText(NamedTuple):
-    excerpt: Excerpt
+    excerpt: TextExcerpt
     blocks: list[tuple[Paragraph, list[Run]]]
     has_passage: bool
     explanation: Explanation | None  # for a job with a thesaurus
