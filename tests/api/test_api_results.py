@@ -150,6 +150,14 @@ def test_each_member_of_a_list_is_one_term(given, terms):
     assert sorted(api.Topic(given, measure="cohesion").terms) == sorted(terms)
 
 
+def test_a_topic_takes_a_measure_of_ones_own(monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES / "plugins")
+    topic = api.Topic(
+        ["bird", "nest"], measure="title", settings={"TUCUXI_MEASURES": {"title": "myplugins.TitleScorer"}}
+    )
+    assert topic.score("A nest.", title="A bird", language="en") == api.Score(0.5, True, ["bird"], "en")
+
+
 def test_a_wrapper_is_learned_from_given_html(tmp_path):
     def book(title, year):
         return f'<h1>{title}</h1><p>Year: <b>{year}</b></p><p>Get: <a href="/{year}.pdf">file</a></p>'

@@ -8,26 +8,21 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread, current_thread
 from typing import IO, Any
 
 from tucuxi_scrapy.api.messages import in_python_terms
-from tucuxi_scrapy.api.values import as_json
+from tucuxi_scrapy.api.values import Settings, plain_settings
 from tucuxi_scrapy.errors import InputError, TucuxiError
-
-Settings = Mapping[str, object]
 
 LAST_OUTPUT_SECONDS = 1  # a process that the child started may hold the pipe for longer
 
 
 class ChildProcess:
     def __init__(self, task: str, settings: Settings | None, **parameters: object) -> None:
-        if not isinstance(settings, Mapping | None):
-            raise InputError('The settings are no dict; give them as settings={"DOWNLOAD_DELAY": 2}.')
-        request = {"task": task, "settings": as_json(settings or {}, "settings"), "parameters": parameters}
+        request = {"task": task, "settings": plain_settings(settings), "parameters": parameters}
         line = json.dumps(request).encode() + b"\n"
         self.messages: dict[str, Any] = {}
         self.ended = Event()

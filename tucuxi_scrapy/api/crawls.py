@@ -11,11 +11,20 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
-from tucuxi_scrapy.api.child import ChildProcess, Settings
+from tucuxi_scrapy.api.child import ChildProcess
 from tucuxi_scrapy.api.jobs import Job
 from tucuxi_scrapy.api.messages import python_errors
 from tucuxi_scrapy.api.topics import Topic
-from tucuxi_scrapy.api.values import StrPath, Texts, as_json, as_path, seeds_argument, thesaurus_argument
+from tucuxi_scrapy.api.values import (
+    Settings,
+    StrPath,
+    Texts,
+    as_json,
+    as_path,
+    plain_settings,
+    seeds_argument,
+    thesaurus_argument,
+)
 from tucuxi_scrapy.api.wrappers import Wrapper
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job import reader
@@ -64,7 +73,7 @@ def crawl(
     """
     given = {name: value for name, value in arguments.items() if value is not None}
     if isinstance(thesaurus, Topic):
-        given = thesaurus.arguments | given
+        given, settings = thesaurus.arguments | given, thesaurus.settings | plain_settings(settings)
     elif thesaurus is not None:
         given["thesaurus"] = thesaurus_argument(thesaurus)
     given |= {

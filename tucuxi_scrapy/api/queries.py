@@ -4,10 +4,10 @@ import warnings
 from contextlib import nullcontext
 from typing import Any
 
-from tucuxi_scrapy.api.child import Settings, run_in_child
+from tucuxi_scrapy.api.child import run_in_child
 from tucuxi_scrapy.api.messages import in_python_terms
 from tucuxi_scrapy.api.tables import TYPE_NAMES, Table
-from tucuxi_scrapy.api.values import StrPath, as_path
+from tucuxi_scrapy.api.values import Settings, StrPath, as_path
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.tables import table
 from tucuxi_scrapy.utils.terminal import counted

@@ -5,7 +5,7 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from tucuxi_scrapy.api.messages import python_errors
-from tucuxi_scrapy.api.values import Texts, as_json, thesaurus_argument
+from tucuxi_scrapy.api.values import Settings, Texts, as_json, plain_settings, thesaurus_argument
 from tucuxi_scrapy.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,17 +30,21 @@ class Score:
 class Topic:
     """A thesaurus with a measure: a sentence, terms, example pages or a file, as a focused crawl takes it.
 
-    The keywords are a crawl's arguments of scoring, such as `measure` and `threshold`.
+    The keywords are a crawl's arguments of scoring, such as `measure` and `threshold`. `settings` may
+    register a measure of the user's own.
     """
 
     @python_errors()
-    def __init__(self, thesaurus: Texts, **scoring: object) -> None:
+    def __init__(self, thesaurus: Texts, *, settings: Settings | None = None, **scoring: object) -> None:
+        import scrapy.settings
+
         from tucuxi_scrapy.crawling.arguments import ScoringArguments
         from tucuxi_scrapy.operations.scoring import DocumentScorer
 
         given = {name: as_json(value, name) for name, value in scoring.items() if value is not None}
         self.arguments: dict[str, object] = given | {"thesaurus": thesaurus_argument(thesaurus)}
-        checked = ScoringArguments.check(self.arguments)
+        self.settings = plain_settings(settings)
+        checked = ScoringArguments.check(self.arguments, scrapy.settings.Settings(self.settings))
         with _scoring:
             self._scorer = DocumentScorer(checked)
         self.thesaurus: Thesaurus = checked.topic

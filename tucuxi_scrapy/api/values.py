@@ -11,6 +11,7 @@ from tucuxi_scrapy.errors import InputError
 StrPath = str | os.PathLike[str]
 Texts = StrPath | Iterable[StrPath]
 """One text or path, or several."""
+Settings = Mapping[str, object]
 
 
 def as_json(value: object, name: str) -> Any:
@@ -35,6 +36,12 @@ def as_json(value: object, name: str) -> Any:
         f"{name} cannot be of the type {type(value).__name__}; "
         "give text, a number, a bool, a path, a class, or a list or dict of them."
     )
+
+
+def plain_settings(settings: Settings | None) -> dict[str, Any]:
+    if not isinstance(settings, Mapping | None):
+        raise InputError('The settings are no dict; give them as settings={"DOWNLOAD_DELAY": 2}.')
+    return dict(as_json(settings or {}, "settings"))
 
 
 def as_path(path: StrPath) -> Path:
