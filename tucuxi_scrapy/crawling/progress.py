@@ -117,6 +117,7 @@ class Progress(Component):
         wait = max((wait["seconds"] for wait in status.longest_waits), default=0)
         status.seconds_left = time_left(rates, status.queued, limit and limit - status.fetched, wait)
         status.growing = rates.queued > 0 and not limit
+        status.until_limit = rates.queued > 0 and bool(limit)
 
     def _count_hosts(self) -> None:
         status, frontier = self.status, self.crawl.frontier

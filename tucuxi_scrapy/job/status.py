@@ -58,6 +58,7 @@ class Status:
     errors: dict[str, int] = field(default_factory=dict)  # by kind, commonest first
     seconds_left: float | None = None
     growing: bool = False  # the queue is, so `seconds_left` is the least to expect
+    until_limit: bool = False  # `seconds_left` assumes that the links last until `max_pages`
 
     @classmethod
     def last_in(cls, job: Database) -> Self:
@@ -105,4 +106,9 @@ class Status:
         self.state, self.reason = state, reason
         self.pages_rate = self.bytes_rate = 0.0
         self.hosts_ready, self.hosts_active = self.hosts_ready + self.hosts_active, 0
-        self.seconds_left, self.growing = None, False
+        self.seconds_left, self.growing, self.until_limit = None, False, False
+
+    @property
+    def estimate_kind(self) -> str:
+        """The words before `seconds_left`."""
+        return "at least" if self.growing else "up to" if self.until_limit else "about"

@@ -51,4 +51,4 @@ def duration(seconds: float) -> str:
 
 
 def _left(status: Status) -> str:
-    return f"{'at least' if status.growing else 'about'} {duration(status.seconds_left or 0)}"
+    return f"{status.estimate_kind} {duration(status.seconds_left or 0)}"

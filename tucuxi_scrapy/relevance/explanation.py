@@ -15,6 +15,8 @@ from tucuxi_scrapy.relevance.hybrid import HybridScorer
 from tucuxi_scrapy.relevance.judgements import to_score
 from tucuxi_scrapy.web.blocks import Block
 
+OTHER_SENSE = "(by another sense of the word, which the page may mean)"
+
 
 @dataclass(frozen=True)
 class Mention:
@@ -95,9 +97,10 @@ def explain(scorer: ConceptScorer, chains: LexicalChains) -> Explanation:
         evidence = []
         for mention, share in zip(support.indices[column], (amounts / amounts.sum()).tolist(), strict=True):
             word, gloss, node = mentions[mention]
-            evidence.append(
-                Mention(word, gloss, bool(node != nodes[number] and word != term_word), part * share)
-            )
+            is_implied = bool(node != nodes[number] and word != term_word)
+            if is_implied and not scorer.is_linked(node, number):
+                gloss = OTHER_SENSE
+            evidence.append(Mention(word, gloss, is_implied, part * share))
         return sorted(evidence, key=lambda e: -e.part)
 
     terms = [
