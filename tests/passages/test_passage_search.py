@@ -75,6 +75,7 @@ def test_the_command_reads_jobs_as_one_with_known_sources(web, tucuxi):
     crawl(web, tucuxi, TEXTS)
     later = {"war": ("en", "A jaguar took over this page at some later time."), "copy": TEXTS["car"]}
     crawl(web, tucuxi, later, job="later")
+    tucuxi.run("rescore", "later", "car", "-a", "measure=cohesion")  # their topics need not be the same
     (tucuxi.folder / "queries.txt").write_text('"Jaguar"  OR\n')
     (tucuxi.folder / "notes.txt").write_text("A loud engine.")
     web.pages["http://b.test/"] = article("en", "Notes on one factory.", '<a href="//a.test/car">gearbox</a>')

@@ -12,7 +12,7 @@ from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance import nouns
 from tucuxi_scrapy.relevance.chains import MAX_TOKENS, Chainer
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
-from tucuxi_scrapy.relevance.explanation import OTHER_SENSE, explain
+from tucuxi_scrapy.relevance.explanation import RELATED_WORD, explain
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.printing import print_explanation
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
@@ -151,4 +151,4 @@ def test_a_finder_that_cannot_run_is_named(monkeypatch):
 def test_an_explanation_names_no_sense_that_does_not_imply_the_concept():
     explanation = explain(scorer("duck, bird"), read("The senate passed the bill into law.", terms="duck, bird"))
     glosses = {noun.gloss for term in explanation.terms for noun in term.evidence if noun.word == "bill"}
-    assert glosses == {OTHER_SENSE}
+    assert glosses == {RELATED_WORD}

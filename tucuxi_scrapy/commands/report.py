@@ -36,7 +36,7 @@ class Command(base.Command):
         is_file = opts.output not in STANDARD_OUTPUT
         if is_file and opts.output.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"A report is HTML; name a .html file, not {opts.output}.")
-        with Jobs(map(Path, args), unscored_too=True) as jobs:
+        with Jobs(map(Path, args), scored_alike="if scored") as jobs:
             write_report(jobs, opts.output)
         if is_file:
             print(f"Wrote the report to {opts.output}.", file=sys.stderr)

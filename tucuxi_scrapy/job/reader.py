@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, TYPES, Row, merge_types
@@ -20,10 +20,13 @@ __all__ = ["Job", "Jobs"]
 class Jobs:
     """Several jobs read as one. What two of them hold for the same URL counts once, from the first."""
 
-    def __init__(self, folders: Iterable[Path], *, unscored_too: bool = False) -> None:
-        """With `unscored_too`, jobs without scores may join scored ones, and then come after them."""
-        self.jobs = compared = [Job(folder) for folder in folders]
-        if unscored_too:
+    def __init__(
+        self, folders: Iterable[Path], *, scored_alike: Literal["all", "if scored", "none"] = "all"
+    ) -> None:
+        """`scored_alike` says which jobs must be. With "if scored", those without scores come last."""
+        self.jobs = [Job(folder) for folder in folders]
+        compared = self.jobs if scored_alike == "all" else []
+        if scored_alike == "if scored":
             self.jobs.sort(key=lambda job: job.threshold is None)
             compared = [job for job in self.jobs if job.threshold is not None]
         for job in compared[1:]:

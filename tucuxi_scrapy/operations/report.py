@@ -74,7 +74,7 @@ def _records(jobs: Jobs) -> Iterator[ReportSection]:
         if (fields := job.fact("fields")) is not None:
             by_fields[frozenset(fields)].append(job)
     for alike in by_fields.values():
-        with Jobs((job.folder for job in alike), unscored_too=True) as some:
+        with Jobs((job.folder for job in alike), scored_alike="if scored") as some:
             yield _section("records", listings.records(some), _names(alike, jobs))
 
 
@@ -84,7 +84,7 @@ def _documents(jobs: Jobs) -> ReportSection:
     elif sum(job.count_pages() for job in kept) > MAX_GROUPED:
         problem = f"Left out above {MAX_GROUPED:,} pages; `tucuxi export JOB documents` has them."
     else:
-        with Jobs((job.folder for job in kept), unscored_too=True) as some:
+        with Jobs((job.folder for job in kept), scored_alike="if scored") as some:
             return _section("documents", listings.documents(some), _names(kept, jobs))
     return ReportSection("documents", {}, [], 0, problem=problem)
 

@@ -86,9 +86,6 @@ class ConceptScorer:
             kept = float(support.sum() / (support.sum() + against)) ** _EXCLUSION_POWER
         return Assessment(score * kept, parts * (score * kept / (parts.sum() or 1)), weights, links, kept)
 
-    def is_linked(self, node: int, concept: int) -> bool:
-        return bool(self._measure.links[node, concept])
-
     def affinity(self, text: str, language: str = "en") -> float:
         """How surely a few words, such as an anchor or a URL, name something in the thesaurus."""
         keys = lower(tokenize(text))

@@ -15,7 +15,7 @@ from tucuxi_scrapy.relevance.hybrid import HybridScorer
 from tucuxi_scrapy.relevance.judgements import to_score
 from tucuxi_scrapy.web.blocks import Block
 
-OTHER_SENSE = "(by another sense of the word, which the page may mean)"
+RELATED_WORD = "(a word that WordNet relates to it)"
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ def explain(scorer: ConceptScorer, chains: LexicalChains) -> Explanation:
         for mention, share in zip(support.indices[column], (amounts / amounts.sum()).tolist(), strict=True):
             word, gloss, node = mentions[mention]
             is_implied = bool(node != nodes[number] and word != term_word)
-            if is_implied and not scorer.is_linked(node, number):
-                gloss = OTHER_SENSE
+            if is_implied and not scorer.network.is_kind(node, number):
+                gloss = RELATED_WORD  # it counts in any of its senses
             evidence.append(Mention(word, gloss, is_implied, part * share))
         return sorted(evidence, key=lambda e: -e.part)
 

@@ -52,6 +52,9 @@ class ConceptNetwork:
         """How common each node is: the number of glosses that name it."""
         return np.asarray(self._mentions.sum(axis=0) + _FREQUENCY_SMOOTHING)
 
+    def is_kind(self, node: int, concept: int) -> bool:
+        return bool(self._kinds[node, concept])
+
     def neighbours(self) -> csr_array:
         """Nodes by concepts: the weight of the relation between the two."""
         _, narrower, related = self.weights
