@@ -149,6 +149,8 @@ def test_a_finder_that_cannot_run_is_named(monkeypatch):
 
 
 def test_an_explanation_names_no_sense_that_does_not_imply_the_concept():
-    explanation = explain(scorer("duck, bird"), read("The senate passed the bill into law.", terms="duck, bird"))
+    explanation = explain(
+        scorer("duck, bird"), read("The senate passed the bill into law.", terms="duck, bird")
+    )
     glosses = {noun.gloss for term in explanation.terms for noun in term.evidence if noun.word == "bill"}
     assert glosses == {RELATED_WORD}

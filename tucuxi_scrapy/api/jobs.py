@@ -39,7 +39,7 @@ class TableOptions(TypedDict, total=False):
 def open_job(*folders: Texts) -> "Job":
     """One job's folder, or several to read as one. A job may be running, stopped or killed."""
     job = Job(*(folder for each in folders for folder in text_list(each, "A job's folder")))
-    with job._opened():  # refuses what is no job
+    with python_errors(), Jobs(job.folders, scored_alike="none"):  # refuses what is no job
         return job
 
 
@@ -89,14 +89,15 @@ class Job:
             self.folders, as_path(folder), ExportOptions(relevant, distinct)
         ).number
 
+    @python_errors()
     def passages(self, question: str | Topic, *, top: int = 10, words_only: bool = False) -> "list[Passage]":
         """The best passages first. The first search of a job builds its index."""
         from tucuxi_scrapy.passages.query import concepts
         from tucuxi_scrapy.passages.search import check_top, search
 
         query = concepts(question.thesaurus) if isinstance(question, Topic) else question
-        with self._opened() as jobs:
-            check_top(top)
+        check_top(top)
+        with Jobs(self.folders, scored_alike="none") as jobs:
             return search(jobs, query, top, words_only=words_only)
 
     def summary(self) -> str:
