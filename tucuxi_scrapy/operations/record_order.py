@@ -18,6 +18,7 @@ SAMPLE = 2000  # records, from which a field's kind and notation are told
 MAX_LENGTH = 80  # characters; a longer text is prose
 
 _BEFORE_DIGITS = re.compile(r"(\D*)\d")
+_YEAR = re.compile(r"\d{4}")
 _LETTERS = re.compile(r"[^\W\d]+")
 
 
@@ -92,6 +93,8 @@ def _kind_of(texts: set[str]) -> str | None:
 
 @lru_cache(2**14)
 def _value_of(text: str, kind: str, notation: Notation) -> Cell:
+    if kind == "date" and not _YEAR.search(text):  # which is much quicker to tell
+        return None
     for reading in (text, f"1 {text}") if kind == "date" else (text,):  # March 2021 counts from its first day
         with suppress(ValueError):
             return read_value(reading, kind, notation)
