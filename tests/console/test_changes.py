@@ -169,8 +169,8 @@ def test_changes_are_paged_sorted_filtered_and_lead_to_each_version(shop, consol
     expect(tab.get_by_role("link", name=re.compile("wacz|cdxj"))).to_have_count(0)
     assert json.loads(download(tab, "changes.jsonl").splitlines()[-1])["change"] == "gone"
     for path, problem in (
-        ("changes?job=shop&since=March", "“From” has 'March', which is no date"),
-        ("changes?job=shop&since=2025-03-02&until=2025-03-01", "“From” is later than “up to”"),
+        ("changes?job=shop&since=March", "From: 'March' is no date"),
+        ("changes?job=shop&since=2025-03-02&until=2025-03-01", "From: It is later than “up to”"),
         (f"version?job=shop&url={A}1&id=1", "no such version"),
         ("page?job=shop", "is not a page"),
     ):

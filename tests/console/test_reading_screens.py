@@ -138,10 +138,11 @@ def test_tables_sort_by_value_date_and_collation(console, tab):
 
 def test_a_refused_search_names_its_field_and_keeps_its_form(console, tab):
     assert tab.goto(f"{console}pages?job=lists&q=owl&min=0.8&max=0.2").status == 400
-    expect(tab.get_by_role("alert")).to_have_text("“Score from” is above “up to”; swap them.")
+    expect(tab.get_by_role("alert")).to_have_text("Score from: It is above “up to”; swap the two.")
+    expect(tab.get_by_label("Score from")).to_be_focused()
     expect(tab.get_by_role("searchbox")).to_have_value("owl")
     tab.goto(f"{console}pages?job=lists&min=nan")
-    expect(tab.get_by_role("alert")).to_contain_text("“Score from” has 'nan'")
+    expect(tab.get_by_role("alert")).to_contain_text("Score from: 'nan' is no score")
 
 
 def test_a_host_is_picked_from_the_table_or_from_the_links_of_another(console, tab):

@@ -3,9 +3,9 @@
 from datetime import date
 from typing import get_args
 
+from tucuxi_scrapy.console.field_errors import FieldError
 from tucuxi_scrapy.console.tabs import Context, listing, tab
 from tucuxi_scrapy.console.views import FormRequest
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.history import ChangeFilter, ChangeKind
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
@@ -19,7 +19,7 @@ def changes(request: FormRequest, jobs: Jobs) -> Context:
     def find(options: TableOptions) -> ResultPage:
         first, last = (_day(request[name].strip(), label) for name, label in DAY_LABELS.items())
         if last and first > last:
-            raise InputError("“{since}” is later than “{until}”; swap them.".format(**DAY_LABELS))
+            raise FieldError(DAY_LABELS["since"], f"It is later than “{DAY_LABELS['until']}”; swap the two.")
         return find_changes(jobs.jobs[0], options, ChangeFilter(request["kind"], first, last))
 
     return listing(request, "changes", find) | {"kinds": get_args(ChangeKind), "day_labels": DAY_LABELS}
@@ -35,7 +35,7 @@ def _day(text: str, label: str) -> str:
     try:
         return text and date.fromisoformat(text).isoformat()
     except ValueError:
-        raise InputError(f"“{label}” has {text[:50]!r}, which is no date; write it as 2025-03-01.") from None
+        raise FieldError(label, f"{text[:50]!r} is no date; write it as 2025-03-01.") from None
 
 
 routes = [tab("changes", "changes.html", changes), tab("version", "version.html", version, "Pages")]

@@ -6,10 +6,10 @@ from contextlib import suppress
 from starlette.routing import Route
 
 from tucuxi_scrapy.console.background import cached_result
+from tucuxi_scrapy.console.field_errors import FieldError
 from tucuxi_scrapy.console.judging import verdict_context
 from tucuxi_scrapy.console.tabs import Context, listing, tab
 from tucuxi_scrapy.console.views import FormRequest
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.page_search import ScoreRange
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations import listings
@@ -34,7 +34,7 @@ def pages(request: FormRequest, jobs: Jobs) -> Context:
 def _scores(request: FormRequest) -> ScoreRange:
     low, high = (_score(request[name].strip(), label) for name, label in SCORE_LABELS.items())
     if low is not None and high is not None and low > high:
-        raise InputError("“{min}” is above “{max}”; swap them.".format(**SCORE_LABELS))
+        raise FieldError(SCORE_LABELS["min"], f"It is above “{SCORE_LABELS['max']}”; swap the two.")
     return low, high
 
 
@@ -44,7 +44,7 @@ def _score(text: str, label: str) -> float | None:
     with suppress(ValueError):
         if 0 <= float(text) <= 1:
             return float(text)
-    raise InputError(f"“{label}” has {text[:50]!r}, which is no score; give a number from 0 to 1.")
+    raise FieldError(label, f"{text[:50]!r} is no score; give a number from 0 to 1.")
 
 
 def _computed(path: str, make: Callable[[Jobs], SortableTable]) -> Route:

@@ -58,7 +58,7 @@ def listing(request: FormRequest, path: str, find: Callable[[TableOptions], Resu
     try:
         found, error = find(options), None
     except InputError as refusal:
-        found, error = ResultPage({}, [], None, False), str(refusal)
+        found, error = ResultPage({}, [], None, False), refusal
 
     def sorter(name: str) -> str:
         first, second = "-+" if found.columns[name] in (int, float) else "+-"
