@@ -207,3 +207,22 @@ def test_the_model_corrects_senses(text, meanings):
 )
 def test_the_model_leaves_ordinary_lists_alone(text):
     assert read_thesaurus(text, load_model()) == read_thesaurus(text)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "meanings"),
+    [
+        (
+            "I want pages about herons and cranes that wade in marshes.",
+            {"heron": "wading bird", "crane": "wading bird", "marsh": "wet land"},
+        ),
+        ("Looking for information on wolves of the forest.", {"wolf": "canine", "forest": "trees"}),
+        ("Find me articles about Stephen Crane.", {"stephen crane": "writer"}),
+        ("The pages of a book.", {"page": "leaf", "book": ""}),
+    ],
+)
+def test_a_request_is_no_term_and_a_plural_is_no_name(sentence, meanings):
+    lines = dict(line.strip().split(": ", 1) for line in summary_lines(read_thesaurus(sentence)))
+    del lines["Description"]
+    assert lines.keys() == meanings.keys()
+    assert [term for term, meaning in meanings.items() if meaning not in lines[term]] == []

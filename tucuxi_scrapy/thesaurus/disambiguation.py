@@ -1,5 +1,6 @@
 """Ties entries to WordNet senses."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,7 +17,7 @@ from tucuxi_scrapy.thesaurus.key_terms import key_terms
 from tucuxi_scrapy.thesaurus.languages import guess_language, knows, lexicon_of
 from tucuxi_scrapy.thesaurus.merging import MergedEntries, merge
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
-from tucuxi_scrapy.thesaurus.pins import is_exact, pinned_synset, senses_of
+from tucuxi_scrapy.thesaurus.pins import is_exact, name_senses, pinned_synset, senses_of
 from tucuxi_scrapy.thesaurus.sense_scores import SenseEvidence, Senses, choose, supports
 from tucuxi_scrapy.thesaurus.sentences import terms_in
 from tucuxi_scrapy.thesaurus.statements import StatedTopic
@@ -45,7 +46,8 @@ def ground_topic(topic: StatedTopic, model: "EmbeddingModel | None" = None) -> G
     derived = _derived_terms(topic, model)
     merged = merge([*topic.entries, *derived])
     _infer_language(merged.entries)
-    lookup = _SenseLookup(merged.entries, _PROSE_PRIOR_POWER if derived else _PRIOR_POWER)
+    common_nouns = {entry.term for entry in derived if _is_common_noun(entry.term, topic)}
+    lookup = _SenseLookup(merged.entries, _PROSE_PRIOR_POWER if derived else _PRIOR_POWER, common_nouns)
     concepts = _concepts(merged, _choose_senses(merged, lookup, topic.description, model))
     return GroundedTopic(Thesaurus(concepts, topic.description, topic.examples), merged)
 
@@ -61,6 +63,13 @@ def _derived_terms(topic: StatedTopic, model: "EmbeddingModel | None") -> list[E
     if found := [e for e in found or key_terms(topic.examples, model) if key_of(e.term) not in excluded]:
         return found
     raise InputError("nothing names a subject to look for; add a term, a sentence or a page after like:")
+
+
+def _is_common_noun(term: str, topic: StatedTopic) -> bool:
+    """A name has no plural. People type names without capitals, but published pages do not."""
+    if topic.description:
+        return bool(re.search(rf"\b{re.escape(term)}e?s\b", topic.description, re.IGNORECASE))
+    return any(re.search(rf"\b{re.escape(term)}", page.text) for page in topic.examples)
 
 
 def _choose_senses(
@@ -119,8 +128,8 @@ def _labels(entry: Entry, name: str) -> tuple[Label, ...]:
 class _SenseLookup:
     """Finds the possible senses of the entries of one thesaurus, and the clues to choosing among them."""
 
-    def __init__(self, entries: list[Entry], prior_power: float) -> None:
-        self._prior_power = prior_power
+    def __init__(self, entries: list[Entry], prior_power: float, common_nouns: set[str]) -> None:
+        self._prior_power, self._common_nouns = prior_power, common_nouns
         usage = Counter(label.language or "en" for entry in entries for label in entry.labels)
         self._ranked = sorted(usage.keys() - {"en"}, key=lambda language: (-usage[language], language))
         self._translations: list[str] | None = None
@@ -135,6 +144,9 @@ class _SenseLookup:
         if is_exact(entry.pin):
             return {} if (synset := pinned_synset(entry)) is None else {synset: 1.0}
         senses = self._senses(entry.term, entry.language)
+        if entry.term in self._common_nouns:
+            names = name_senses(entry.term, self._lexicon(entry.language))
+            senses = {synset: prior for synset, prior in senses.items() if synset not in names} or senses
         if len(senses) == 1 or not entry.labels:
             return senses
         labels = {label: self._senses(*label) for label in entry.labels if self._is_consulted(label, entry)}

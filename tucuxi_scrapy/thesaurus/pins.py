@@ -26,6 +26,15 @@ def senses_of(term: str, lexicon: Lexicon | None) -> dict[int, float]:
     return dict(sorted(pairs, key=lambda pair: -pair[1]))
 
 
+def name_senses(term: str, lexicon: Lexicon | None) -> set[int]:
+    """Those of its synsets in which it is written with a capital."""
+    if lexicon is None or (word := lexicon.vocabulary.word(term)) is None:
+        return set()
+    vocabulary = lexicon.vocabulary
+    senses = slice(*vocabulary.first_sense[word : word + 2])
+    return set(vocabulary.sense_synset[senses][vocabulary.sense_is_name[senses]].tolist())
+
+
 def numbered_senses(term: str, lexicon: Lexicon | None) -> list[int]:
     """As `senses_of`, but "glasses" has its own senses before those that it borrows from "glass"."""
     senses = senses_of(term, lexicon)

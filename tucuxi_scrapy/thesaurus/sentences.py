@@ -22,6 +22,16 @@ _LEAST_WEIGHT = 0.2
 # A first word before one of these, as in "News about" or "Tools for", says what kind of page is wanted.
 _AFTER_KIND = {"about", "concerning", "for", "on", "regarding", "that", "to", "which"}
 _KIND_WEIGHT = 0.4
+# A sentence's opening words that only ask, as in "I want pages about" or "Find me information on".
+_REQUEST = regex.compile(
+    r"""(?:^|(?<=[.!?]\s))\s*(?:please\s+)?
+    (?:(?:I|we)(?:'m|'re|'d|\s+am|\s+are|\s+would)?\s+(?:want|need|like|looking\s+for|interested\s+in)\s+
+      |looking\s+for\s+|(?:find|show|get|give|collect)\s+(?:me|us|all|any)\s+)?
+    (?:(?:find\s+)?(?:all\s+|any\s+|the\s+)?(?:web\s*)?
+      (?:pages|sites|articles|documents|texts|information|material|anything|everything)\s+
+      (?:about|on|regarding|concerning)\s+)?""",
+    regex.IGNORECASE | regex.VERBOSE,
+)
 _PARTICLES = {"up", "out", "off", "down", "over"}  # "back up" is read as "backup"
 _UNSPACED = regex.compile(r"\p{Han}+|[\p{Katakana}ー]+|\p{Hiragana}+")
 _LONGEST_HAN_WORD = 4
@@ -36,7 +46,7 @@ class _Word(NamedTuple):
 def terms_in(description: str, model: "EmbeddingModel | None" = None) -> list[Entry]:
     """Its nouns, compounds and names. The model weighs each by how near it is to the whole."""
     language = detect_language([description], None)
-    keys = lower(tokenize(description))
+    keys = lower(tokenize(_REQUEST.sub(" ", description)))
     words = list(_content_words(keys, language))[:_MAX_CANDIDATES]
     weights = {word.term: 1.0 for word in words if not _UNSPACED.match(word.term)}
     weights |= dict.fromkeys(islice(_unspaced_words(description), _MAX_CANDIDATES), 1.0)
