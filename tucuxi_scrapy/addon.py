@@ -15,6 +15,7 @@ from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.resuming import find_resumption
 from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set
 from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
+from tucuxi_scrapy.crawling.stored_arguments import completed_arguments
 from tucuxi_scrapy.spider import ProfileSpider
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
@@ -42,7 +43,11 @@ class Addon(CrawlSetup):
             self.profile = PROFILES.load(self.profile_name, settings)
         if settings["JOBDIR"]:
             given.setdefault("job", settings["JOBDIR"])
-        self.arguments, self.unfinished_job = find_resumption(crawler, model.check(given, settings))
+        if self.is_external:  # its own code says where it starts
+            arguments = model.check(given, settings)
+        else:
+            arguments = completed_arguments(model, given, spider.name, settings)
+        self.arguments, self.unfinished_job = find_resumption(crawler, arguments)
         if self.arguments.follow:
             self.profile.link_order.check(settings)
         middlewares = settings.getdict("DOWNLOADER_MIDDLEWARES")

@@ -5,6 +5,9 @@ import json
 import pytest
 from released_web import BIRDS, FOCUSED, GUIDE, PRINTS, QUERY, QUESTION, RELEASE, WRAPPER, pages, restore
 
+from tucuxi_scrapy.crawling.arguments import FocusedArguments, WrapperArguments
+from tucuxi_scrapy.crawling.resuming import continuing, scoring_facts_of
+from tucuxi_scrapy.crawling.stored_arguments import completed_arguments
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.export import export
 from tucuxi_scrapy.passages.search import search
@@ -83,3 +86,12 @@ def test_a_query_is_answered_from_the_released_cache(folder, tucuxi):
     done = tucuxi.run("query", "model.toml", QUERY, "--refresh", "-o", "-", "-s", "DOWNLOAD_DELAY=0")
     assert list(map(json.loads, done.stdout.splitlines())) == EXPECTED["query"]
     assert "0 pages fetched, 4 found unchanged" in done.stderr
+
+
+@pytest.mark.parametrize(("name", "model"), [("focused", FocusedArguments), ("wrapper", WrapperArguments)])
+def test_a_job_needs_no_input_file_to_go_on(folder, name, model):
+    with Job(folder / name) as job:
+        arguments = completed_arguments(model, {"job": folder / name}, name, None)
+        facts = continuing(arguments, scoring_facts_of(job.folder)).fixed_facts()
+        assert facts == {fact: job.fact(fact, value) for fact, value in facts.items()}
+        assert list(arguments.seed_list.urls) == next(job.seed_batches())

@@ -33,17 +33,8 @@ class WarcSource(NamedTuple):
 
 def find_warc_files(argument: str) -> list[WarcSource]:
     """A file that is of no use is left out with a warning, or refused if all are."""
-    names = [argument] if _paths_named(argument) else argument.replace(",", " ").split()
-    paths: dict[Path, None] = {}
-    for name in names or [argument]:
-        if not (named := _paths_named(name)):
-            raise InputError(
-                f"There is no WARC file at {without_logins(name)[:200]!r}; give files on this machine, "
-                "a folder of them, or a pattern such as 'archives/*.warc.gz'."
-            )
-        paths |= dict.fromkeys(named)
     files, problems = list[WarcSource](), list[InputError]()
-    for path in paths:
+    for path in warc_paths(argument):
         try:
             files += [_checked(file) for file in _files_in(path)]
         except InputError as problem:
@@ -57,11 +48,25 @@ def find_warc_files(argument: str) -> list[WarcSource]:
     return files
 
 
-def _paths_named(name: str) -> list[Path]:
+def warc_paths(argument: str, cwd: Path = Path()) -> list[Path]:
+    """The files that the argument names, unread."""
+    names = [argument] if _paths_named(argument, cwd) else argument.replace(",", " ").split()
+    paths: dict[Path, None] = {}
+    for name in names or [argument]:
+        if not (named := _paths_named(name, cwd)):
+            raise InputError(
+                f"There is no WARC file at {without_logins(name)[:200]!r}; give files on this machine, "
+                "a folder of them, or a pattern such as 'archives/*.warc.gz'."
+            )
+        paths |= dict.fromkeys(named)
+    return list(paths)
+
+
+def _paths_named(name: str, cwd: Path) -> list[Path]:
     name = os.path.expanduser(name)  # noqa: PTH111 (Path raises on an unknown user)
-    matches = [name] if os.path.exists(name) else sorted(glob.glob(name, recursive=True))  # noqa: PTH110, PTH207
+    matches = [name] if os.path.exists(cwd / name) else sorted(glob.glob(name, root_dir=cwd, recursive=True))  # noqa: PTH110, PTH207
     paths = []
-    for match in map(Path, matches):
+    for match in map(cwd.joinpath, matches):
         paths += (
             sorted(p for p in match.rglob("*") if _is_archive_name(p.name)) if match.is_dir() else [match]
         )

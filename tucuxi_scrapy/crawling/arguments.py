@@ -217,6 +217,11 @@ class ScoringArguments(CheckedArguments, ScoringOptions):
     threshold: float | None = Field(None, ge=0, le=1, description="a score from 0 to 1")
 
     _stored_thesaurus: str | None = None  # of the job that these arguments continue
+    _reads_thesaurus: bool = True
+
+    def keep_stored_topic(self) -> None:
+        """Once they continue a job, its thesaurus is the topic, whatever the argument names."""
+        self._reads_thesaurus = False
 
     def continuing(self, thesaurus: str, scoring: Mapping[str, Any]) -> Self:
         """For a job with these facts: its measure holds unless one was given, and so do its example pages."""
@@ -231,8 +236,11 @@ class ScoringArguments(CheckedArguments, ScoringOptions):
     @cached_property
     def topic(self) -> "Thesaurus":
         from tucuxi_scrapy.embedding.loading import load_model
+        from tucuxi_scrapy.thesaurus.model import Thesaurus
         from tucuxi_scrapy.thesaurus.reading import read_again, read_thesaurus
 
+        if self._stored_thesaurus and not self._reads_thesaurus:
+            return Thesaurus.from_json(self._stored_thesaurus)
         model = load_model() if self.uses_model else None
         if self._stored_thesaurus:
             return read_again(self.thesaurus, model, self._stored_thesaurus)

@@ -1,5 +1,6 @@
 """Opens the job of a crawl, new or resumed, and its frontier."""
 
+import os
 import secrets
 import sqlite3
 from pathlib import Path
@@ -14,10 +15,8 @@ from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
-from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.controls import with_added
 from tucuxi_scrapy.job.naming import default_job
-from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds
@@ -44,7 +43,7 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     if arguments.job and "archive" not in arguments.model_fields_set and warc_files(arguments.job):
         arguments.archive = True  # or the archive would fall behind the job, unnoticed
     is_import = bool(arguments.warc_files)
-    if not arguments.seeds and (uses_redis(settings) or (arguments.refresh and _was_imported(arguments.job))):
+    if not arguments.seeds and uses_redis(settings):
         arguments.seed_list = Seeds()
     scope = arguments.make_scope(arguments.seed_list)
     fixed = {"profile": setup.profile_name} | arguments.fixed_facts()
@@ -68,7 +67,7 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
         if is_import:
             _mark_imported(job)
         job.fix_facts(fixed)
-        for name, value in (facts | {"run": _describe_run(crawler)}).items():
+        for name, value in (facts | {"run": _describe_run(crawler, job.folder, arguments.seed_list)}).items():
             job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
@@ -79,13 +78,6 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     except sqlite3.OperationalError as error:
         raise write_failure(job.folder, error) from None
     return OpenedJob(job, frontier, scope, worker)
-
-
-def _was_imported(folder: Path | None) -> bool:
-    if not (folder and (folder / FILE_NAME).exists()):
-        return False
-    with Job(folder) as job:
-        return bool(job.fact(IMPORTED_FACT))
 
 
 def _mark_imported(job: JobWriter) -> None:
@@ -110,8 +102,14 @@ def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:
         job.set_fact("worker", job.fact("worker") or secrets.token_hex(8))
 
 
-def _describe_run(crawler: Crawler) -> dict[str, object]:
+def _describe_run(crawler: Crawler, folder: Path, seeds: Seeds) -> dict[str, object]:
     """Enough for the console to tell whether it can repeat the command. Settings may hold passwords."""
     settings = crawler.settings
     given = [name for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
-    return {"spider": crawler.spidercls.name, "delay": settings.getfloat("DOWNLOAD_DELAY"), "settings": given}
+    return {
+        "spider": crawler.spidercls.name,
+        "delay": settings.getfloat("DOWNLOAD_DELAY"),
+        "settings": given,
+        "has_logins": bool(seeds.credentials),
+        "started_in": os.path.relpath(Path.cwd(), folder.resolve()),
+    }

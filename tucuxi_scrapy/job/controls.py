@@ -14,5 +14,5 @@ ADDED_SEEDS = "added-seeds.txt"
 def with_added(seeds: Seeds, folder: Path) -> Seeds:
     if not (path := folder / ADDED_SEEDS).exists():
         return seeds
-    reader = SeedReader(deepcopy(seeds), str(path))
+    reader = SeedReader(deepcopy(seeds), str(path), needs_urls=False)
     return reader.finish(reader.read_file(path))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, Row
+from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, SCORE_COLUMNS, Row
 from tucuxi_scrapy.job.connections import connect_to_read
 from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage, unpack_urls
 from tucuxi_scrapy.job.frontier_view import FrontierView
@@ -93,6 +93,12 @@ class Job(Database):
     def failure(self, url: str) -> str | None:
         reason: str | None = self._value("SELECT reason FROM failures WHERE url = ?", url)
         return reason
+
+    def count_rendered(self) -> int:
+        """The pages that a browser has built."""
+        if "rendered" not in self.fact(EXTRA_FACT, {}):  # which spares most jobs a scan
+            return 0
+        return int(self._value("SELECT count(*) FROM pages WHERE json_extract(extra, '$.rendered')"))
 
     def latest_failures(self, count: int) -> list[tuple[str, str]]:
         """URLs with their reasons."""

@@ -56,9 +56,9 @@ def read_seeds(source: str) -> Seeds:
     return reader.finish(reader.read_entries(enumerate([*urls, *directives], 1)))
 
 
-def parse_seeds(text: str, *, strict: bool = True) -> Seeds:
+def parse_seeds(text: str, *, strict: bool = True, needs_urls: bool = True) -> Seeds:
     """Reads the text of a seed file. `strict` refuses a line that would be skipped as a mistake."""
-    reader = SeedReader(Seeds(), TYPED, strict=strict)
+    reader = SeedReader(Seeds(), TYPED, strict=strict, needs_urls=needs_urls)
     return reader.finish(reader.read_lines(io.StringIO(text, newline=None)))
 
 
@@ -74,7 +74,10 @@ def file_version(name: str) -> tuple[int, int] | None:
 class SeedReader:
     """Adds to `seeds`. Its `read` methods yield after each batch, so that a crawl can go on in between."""
 
-    def __init__(self, seeds: Seeds, name: str, *, trusted: bool = True, strict: bool = False) -> None:
+    def __init__(
+        self, seeds: Seeds, name: str, *, trusted: bool = True, strict: bool = False, needs_urls: bool = True
+    ) -> None:
+        self._needs_urls = needs_urls  # directives alone will do where they add to other seeds
         self._seeds, self._name, self._trusted, self._strict = seeds, name, trusted, strict
         self._skipped, self._first_skipped = 0, ""
         self._first_widened = ""
@@ -142,7 +145,7 @@ class SeedReader:
         self._first_skipped = self._first_skipped or f"line {number}: {_quoted(text)} is not {wanted}"
 
     def _report(self) -> None:
-        name, has_urls = self._name, len(self._seeds.urls) > 0
+        name, has_urls = self._name, len(self._seeds.urls) > 0 or not self._needs_urls
         if self._skipped and (self._strict or not has_urls):
             lack = "" if has_urls else " has no URL to start from"
             raise InputError(f"{name}{lack}, {self._first_skipped}; correct it, or start the line with #.")
