@@ -65,7 +65,7 @@ def test_an_archiving_job_is_refreshed_once_stopped_resumed_and_read(web, site, 
         f"{A}wren": page(title="Wren"),
     }
     # A browser may send both clicks of a double click.
-    address = f"{console}control?job=jobs/site"
+    address = f"{console}watch?job=jobs/site"
     form = urlencode({"action": "refresh", "after": ""}).encode()
     send = build_opener(ProxyHandler({})).open
     with ThreadPoolExecutor() as pool:

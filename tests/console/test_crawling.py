@@ -26,24 +26,43 @@ def test_a_crawl_is_started_by_keyboard_steered_and_outlives_the_console(web, tu
     tab.get_by_label("Name").fill("birds")
     tab.get_by_label("Most pages").fill("many")
     tab.keyboard.press("Enter")
-    expect(tab.get_by_role("alert")).to_contain_text("max_pages cannot be 'many'")
+    expect(tab.get_by_role("alert")).to_contain_text("“Most pages” cannot be 'many'")
+    expect(tab.get_by_label("Most pages")).to_be_focused()
     assert not folder.exists()
-    tab.get_by_label("Most pages").fill("60")
+    tab.get_by_label("Most pages").fill("600")
     tab.keyboard.press("Enter")
     try:
-        expect(tab.locator("pre").first).to_contain_text(
-            re.compile("tucuxi crawl focused .*-a thesaurus=jobs/birds/")
-        )
+        expect(tab.locator("pre").first).to_contain_text("tucuxi crawl focused -a job=jobs/birds")
         expect(tab.get_by_role("link", name="<b>Birds</b>")).to_be_visible()
         expect(tab.get_by_role("row", name=re.compile("^bird (found|implied)"))).to_contain_text("heron")
         expect(tab.locator("svg a").first).to_have_attribute("href", re.compile(r"pages\?job=.*&min="))
-        for button, state in (("Pause", "paused"), ("Resume", "running"), ("Stop", "stopped")):
+        for button, state, focused in (
+            ("Pause", "paused", "Resume"),
+            ("Resume", "running", "Pause"),
+            ("Stop", "stopped", "Resume"),
+        ):
             tab.get_by_role("button", name=button).press("Enter")
             expect(tab.get_by_role("status")).to_have_text(state)
+            expect(tab.get_by_role("button", name=focused)).to_be_focused()
         tab.get_by_label("More seeds").fill("b.test")
         tab.get_by_role("button", name="Add seeds").press("Enter")
+        expect(tab.locator("#added")).to_contain_text(re.compile(r"1 new seed.*\s+It is not running"))
+        expect(tab.get_by_role("button", name="Add seeds")).to_be_focused()
+        assert Status.of(folder).state == "stopped"
+        tab.get_by_role("button", name="Resume").press("Enter")
         expect(tab.get_by_role("status")).to_have_text("running")
+
+        tab.get_by_label("More seeds").fill("ftp://c.test/")
+        tab.get_by_role("button", name="Add seeds").press("Enter")
+        expect(tab.get_by_role("alert")).to_contain_text("is not an http(s) URL")
+        figures, notice = tab.locator(".figures dd").first, tab.locator("#not-live")
+        expect(figures).not_to_have_text(figures.text_content())
+        tab.evaluate("getSelection().selectAllChildren(document.querySelector('.figures'))")
+        expect(notice).to_contain_text("It waits while text is selected")
+        tab.evaluate("getSelection().removeAllRanges()")
+        expect(notice).to_be_empty()
         tucuxi.started[0].kill()
+        expect(notice).to_contain_text("The console does not answer")
         before = len(web.asked("b.test"))
         wait_until(lambda: len(web.asked("b.test")) > before + 1)
     finally:
@@ -65,7 +84,6 @@ def test_only_the_holder_of_the_token_gets_in_and_only_from_its_own_pages(consol
     assert status("/") == status("/static/console.css") == status(f"/{'0' * 32}/") == 403
     assert status(address.path, Host=f"rebound.test:{address.port}") == 403
     assert status(f"{address.path}new", "POST", Origin="http://127.0.0.1:1") == 403
-    assert status(f"{address.path}control?job=x&action=stop") == 405
     assert status(f"{address.path}watch?job=../x") == 400
 
 

@@ -13,6 +13,7 @@ from tucuxi_scrapy.console.workspace import Workspace
 SECTIONS = (
     "crawls",
     "watching",
+    "topics",
     "thesauri",
     "lists",
     "reading",

@@ -1,39 +1,34 @@
-"""The list of crawls, and the form that starts one."""
+"""The list of crawls, and the forms that start and delete one."""
 
-import re
+import json
 import shutil
 import sqlite3
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 from starlette.responses import Response
 
-from tucuxi_scrapy.console.launching import start
+from tucuxi_scrapy.console.crawl_form import THESAURUS_SUFFIXES, NewCrawl, read_form
+from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
+from tucuxi_scrapy.console.launching import one_at_a_time, start
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.operations.steering import crawl_command
-from tucuxi_scrapy.operations.subprocesses import command_line
+from tucuxi_scrapy.operations import steering
+from tucuxi_scrapy.operations.subprocesses import command_line_in
 from tucuxi_scrapy.strategies.options import STRATEGIES
-from tucuxi_scrapy.web.seed_files import parse_seeds
 
 LISTED = 200
+FORM = "form.json"  # in a job's folder: what was filled in to start it
 PROFILES = {
     "focused": "Find the pages about a topic, with the fewest fetches.",
     "national": "Crawl a whole domain politely, for its link graph.",
     "wrapper": "Extract records with a wrapper that you have taught.",
     "plain": "Fetch a site breadth-first, to read it or mark its pages.",
 }
-FIELDS = {
-    "focused": ("strategy", "mode", "threshold", "patience"),
-    "national": ("content",),
-    "wrapper": (),
-    "plain": (),
-}
-NEEDED_FILES = {"focused": "thesaurus", "wrapper": "wrapper"}
-_is_name = re.compile(r"\w[\w.-]{0,80}").fullmatch
 
 
 def crawls(request: FormRequest) -> Response:
@@ -45,77 +40,81 @@ def crawls(request: FormRequest) -> Response:
 
 
 def new(request: FormRequest) -> Response:
+    if request["like"]:
+        request.values.update(_form_of(request, request.workspace.job(request["like"])))
     profile = request["profile"] if request["profile"] in PROFILES else "focused"
-    name, error, command = request["name"] or f"{profile}-{datetime.now():%m%d-%H%M%S}", None, None
+    name, error, command = request["name"] or f"crawl-{datetime.now():%m%d-%H%M%S}", None, None
     try:
-        if request.is_post:
-            words, files = _command(request, profile, name)
-            command = command_line(*words)
-            if request["action"] == "start":
-                return _start(request, f"jobs/{name}", words, files)
-    except TucuxiError as problem:
-        error = str(problem)
+        if request.is_post and request["action"] == "start":
+            return _start(request, read_form(request, profile, name))
+        if request.is_post and request["action"] == "show":
+            crawl = read_form(request, profile, name)
+            if request.workspace.path(crawl.job).exists():
+                raise _taken(crawl)
+            command = command_line_in(request.workspace.root, crawl.whole_command())
+    except (TucuxiError, OSError) as problem:
+        error = in_form_words(problem)
     return request.render(
         "new.html",
         400 if error else 200,
         error=error,
+        at_fault=field_at_fault(error),
+        labels=LABELS,
         command=command,
         profile=profile,
         profiles=PROFILES,
         name=name,
         strategies=STRATEGIES,
-        thesauri=request.workspace.files(".txt", ".csv", ".tsv", ".ttl", ".rdf", ".owl", ".skos", ".nt"),
+        thesauri=request.workspace.files(*THESAURUS_SUFFIXES),
         wrappers=request.workspace.files(".json"),
+        archives=request.workspace.archives(),
     )
 
 
-def _command(request: FormRequest, profile: str, name: str) -> tuple[list[str], dict[str, str]]:
-    """Typed text goes into files of the job, so that it is never taken for a path."""
-    if not _is_name(name):
-        raise InputError("A job's name takes letters, digits, dots and hyphens; choose another.")
-    job, files = f"jobs/{name}", {"seeds.txt": request["seeds"]}
-    parse_seeds(request["seeds"])
-    arguments = {"job": job, "seeds": f"{job}/seeds.txt"}
-    if profile == "focused" and request["terms"].strip():
-        arguments["thesaurus"], files["thesaurus.txt"] = f"{job}/thesaurus.txt", request["terms"]
-    elif needed := NEEDED_FILES.get(profile):
-        arguments[needed] = _chosen_file(request, needed)
-    names = ("scope", "contact", "max_pages", "follow", "archive", *FIELDS[profile])
-    arguments |= {field: request[field].strip() for field in names if request[field].strip()}
-    if profile == "focused" and request["no_model"]:
-        arguments["measure"] = "cohesion"
-    return crawl_command(profile, arguments, _delay(request)), files
-
-
-def _chosen_file(request: FormRequest, argument: str) -> str:
-    if not request[argument]:
-        alternative = ", or type a topic" if argument == "thesaurus" else ""
-        raise InputError(f"The crawl needs a {argument}; choose one{alternative}.")
-    return request.workspace.name(request.workspace.path(request[argument]))
-
-
-def _delay(request: FormRequest) -> str:
-    if (delay := request["delay"].strip()) and not re.fullmatch(r"\d{1,5}(\.\d+)?", delay):
-        raise InputError("The delay is a number of seconds, such as 1 or 2.5.")
-    return delay
-
-
-def _start(request: FormRequest, job: str, words: list[str], files: dict[str, str]) -> Response:
-    folder = request.workspace.path(job)
-    try:
+def _start(request: FormRequest, crawl: NewCrawl) -> Response:
+    """A name stays free until its crawl has a page. The same form again leads to the crawl that it began."""
+    folder = request.workspace.path(crawl.job)
+    form = {name: request[name] for name in LABELS} | {"profile": crawl.profile}
+    with one_at_a_time(folder):
+        if (folder / FILE_NAME).exists():
+            earlier, status = _form_of(request, folder), Status.of(folder)
+            if earlier and not (status.is_live or status.pages):
+                steering.delete(folder)
+            elif earlier == form:
+                return request.redirect("watch", job=crawl.job, done="started")
+        if folder.exists():
+            raise _taken(crawl)
         folder.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(f"Cannot make {job} ({error.strerror}); choose another name.") from None
-    for name, text in files.items():
-        (folder / name).touch(0o600)  # seeds may hold passwords
-        (folder / name).write_text(text, "utf-8")
-    try:
-        start(request.workspace, folder, words)
-    except TucuxiError:
-        if not (folder / FILE_NAME).exists():  # or else it ran, and its page says why it found nothing
-            shutil.rmtree(folder)
-            raise
-    return request.redirect("watch", job=job) if (folder / FILE_NAME).exists() else request.redirect("")
+        for name, text in (crawl.files() | {f"{crawl.job}/{FORM}": json.dumps(form)}).items():
+            request.workspace.path(name).touch(0o600)  # seeds may hold passwords
+            request.workspace.path(name).write_text(text, "utf-8")
+        try:
+            start(request.workspace, folder, crawl.command())
+        except TucuxiError:
+            if not (folder / FILE_NAME).exists():  # or else it ran, and its page says why it found nothing
+                shutil.rmtree(folder)
+                raise
+    return request.redirect("watch", job=crawl.job) if (folder / FILE_NAME).exists() else request.redirect("")
 
 
-routes = [route("", crawls), route("new", new, "GET", "POST")]
+def _taken(crawl: NewCrawl) -> InputError:
+    return InputError(f"There is a {crawl.job} already; give this crawl another {label('name')}.")
+
+
+def _form_of(request: FormRequest, folder: Path) -> dict[str, str]:
+    """Empty for a job that the console did not start."""
+    request.workspace.require_inside(path := folder / FORM)
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def delete(request: FormRequest) -> Response:
+    folder = request.workspace.job(request["job"])
+    if request.is_post:
+        with one_at_a_time(folder):
+            steering.delete(folder)
+        return request.redirect("", deleted=request["job"])
+    names = sorted(path.name + "/" * path.is_dir() for path in folder.iterdir())
+    return request.render("delete.html", job=request["job"], crawl=Status.of(folder), names=names)
+
+
+routes = [route("", crawls), route("new", new, "GET", "POST"), route("delete", delete, "GET", "POST")]

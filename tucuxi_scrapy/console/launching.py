@@ -2,14 +2,23 @@
 
 from contextlib import suppress
 from pathlib import Path
+from threading import Lock
 
+from tucuxi_scrapy.archive.sources import warc_paths
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.thesaurus.statements import pages_in, split_text
 from tucuxi_scrapy.utils.files import read_text
 
-FILE_ARGUMENTS = ("seeds", "thesaurus", "wrapper", "learned")
+FILE_ARGUMENTS = ("seeds", "thesaurus", "wrapper", "learned", "cookies_file", "headers_file")
+
+_locks: dict[Path, Lock] = {}
+
+
+def one_at_a_time(folder: Path) -> Lock:
+    """Held while a job is started or changed, so that a form that is sent twice sees what it did at first."""
+    return _locks.setdefault(folder, Lock())
 
 
 def start(workspace: Workspace, folder: Path, command: list[str]) -> None:
@@ -22,7 +31,9 @@ def start(workspace: Workspace, folder: Path, command: list[str]) -> None:
 def check_inside(workspace: Workspace, command: list[str]) -> None:
     """A job may have come from elsewhere, and name any file."""
     for name, _, value in (word.partition("=") for word in command):
-        if name in FILE_ARGUMENTS:
+        if name == "warc":
+            _existing(workspace, workspace.root, set(map(str, warc_paths(value, workspace.root))))
+        elif name in FILE_ARGUMENTS:
             paths = _existing(workspace, workspace.root, _possible_paths(value))
             if name == "thesaurus":
                 _check_examples(workspace, workspace.root, value)

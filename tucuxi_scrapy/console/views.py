@@ -19,6 +19,7 @@ from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.status_text import duration
 from tucuxi_scrapy.utils.scores import score_text
+from tucuxi_scrapy.utils.terminal import counted
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +30,13 @@ def templates() -> Environment:
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.globals["link"] = link
-    environment.filters |= {"number": "{:,}".format, "duration": duration, "utc": _utc, "score": score_text}
+    environment.filters |= {
+        "number": "{:,}".format,
+        "duration": duration,
+        "utc": _utc,
+        "score": score_text,
+        "counted": counted,
+    }
     return environment
 
 

@@ -1,12 +1,14 @@
 """A crawl as it runs, and its controls."""
 
 from pathlib import Path
-from threading import Lock
 
 from rich.filesize import decimal
 from starlette.responses import Response
 
-from tucuxi_scrapy.console.launching import start
+from tucuxi_scrapy.archive.files import warc_files
+from tucuxi_scrapy.console.crawls import FORM
+from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
+from tucuxi_scrapy.console.launching import one_at_a_time, start
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
@@ -15,15 +17,23 @@ from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.operations.activity import recent_activity
 from tucuxi_scrapy.operations.charts import job_charts
-from tucuxi_scrapy.operations.subprocesses import command_line
+from tucuxi_scrapy.operations.endings import ending_of, page_limit
+from tucuxi_scrapy.operations.subprocesses import command_line_in
+from tucuxi_scrapy.utils.terminal import counted
 
 LOG_LINES = 12
+CHANGEABLE = ("max_pages", "patience", "contact")
 
-_starting: dict[Path, Lock] = {}  # so that the second click of a double click sees what the first began
 
-
-def watch(request: FormRequest, error: str | None = None) -> Response:
-    name, folder = request["job"], request.workspace.job(request["job"])
+def watch(request: FormRequest) -> Response:
+    """Its forms are sent to its own address, so that the page with an error is as live as any other."""
+    name, folder, error = request["job"], request.workspace.job(request["job"]), None
+    if request.is_post:
+        try:
+            with one_at_a_time(folder):
+                return request.redirect("watch", job=name, **_control(request, folder))
+        except (TucuxiError, OSError) as problem:
+            error = in_form_words(problem)
     status = Status.of(folder)
     with Job(folder) as job:
         command = steering.resume_command(job, name)
@@ -31,11 +41,19 @@ def watch(request: FormRequest, error: str | None = None) -> Response:
             "watch.html",
             400 if error else 200,
             error=error,
+            at_fault=field_at_fault(error),
+            labels=LABELS,
             job=name,
             profile=job.fact("profile"),
+            arguments=job.fact("arguments", {}),
             crawl=status,
+            ending=ending_of(job, status),
+            limit=page_limit(job),
+            has_form=(folder / FORM).exists(),
             size=decimal,
-            command=command and command_line(*command),
+            rendered=job.count_rendered(),
+            archive_bytes=sum(path.stat().st_size for path in warc_files(folder)),
+            command=command and command_line_in(request.workspace.root, command),
             refresh=job.latest_refresh(),
             is_refreshing=steering.is_refreshing(job),
             latest_refresh=_latest_refresh(job),
@@ -45,35 +63,41 @@ def watch(request: FormRequest, error: str | None = None) -> Response:
         )
 
 
-def control(request: FormRequest) -> Response:
-    folder = request.workspace.job(request["job"])
-    try:
-        for name in (PAUSE, STOP, ADDED_SEEDS):
-            request.workspace.require_inside(folder / name)
-        match request["action"]:
-            case "pause":
-                steering.pause(folder)
-            case "stop":
-                steering.stop(folder)
-            case "resume":
-                steering.unpause(folder)
-                _start_unless_live(request, folder)
-            case "refresh":
-                _refresh(request, folder)
-            case "seeds":
-                steering.add_seeds(folder, request["seeds"])
-                _start_unless_live(request, folder)
-    except TucuxiError as error:
-        return watch(request, str(error))
-    return request.redirect("watch", job=request["job"])
+def _control(request: FormRequest, folder: Path) -> dict[str, object]:
+    """Returns what the page is to confirm."""
+    for name in (PAUSE, STOP, ADDED_SEEDS):
+        request.workspace.require_inside(folder / name)
+    match request["action"]:
+        case "pause":
+            steering.pause(folder)
+        case "unpause":
+            steering.unpause(folder)
+        case "stop":
+            steering.stop(folder)
+        case "resume":
+            _resume(request, folder)
+        case "refresh":
+            _refresh(request, folder)
+        case "seeds":
+            return {"done": "seeds", **steering.add_seeds(folder, request["seeds"])._asdict()}
+    return {}
 
 
-def _start_unless_live(request: FormRequest, folder: Path) -> None:
-    with _starting.setdefault(folder, Lock()):
-        if not Status.of(folder).is_live:
-            with Job(folder) as job:
-                command = steering.resume_command(job, request["job"])
-            _start(request, folder, command)
+def _resume(request: FormRequest, folder: Path) -> None:
+    """The form names the end that it has seen, so sending it again begins no other run."""
+    status = Status.of(folder)
+    if status.is_live or request["after"] != str(status.updated_at):
+        return
+    changes = {name: request[name].strip() for name in CHANGEABLE if name in request.values}
+    with Job(folder) as job:
+        limit = page_limit(job, max_pages=request.number("max_pages"))
+        is_full = limit and status.fetched >= limit and not steering.is_refreshing(job)
+        if is_full and (request.number("max_pages") or not changes.get("max_pages")):
+            raise InputError(
+                f"The crawl has {counted(status.fetched, 'page')}; set {label('max_pages')} higher than that."
+            )
+        command = steering.resume_command(job, request["job"], changes)
+    _start(request, folder, command)
 
 
 def _refresh(request: FormRequest, folder: Path) -> None:
@@ -81,14 +105,13 @@ def _refresh(request: FormRequest, folder: Path) -> None:
     most_pages = request.number("most_pages")
     if request["most_pages"] and not most_pages:
         raise InputError("A refresh visits 1 page or more; give a whole number, or none for all pages.")
-    with _starting.setdefault(folder, Lock()):
-        with Job(folder) as job:
-            if request["after"] != _latest_refresh(job):
-                return
-            command = steering.refresh_command(job, request["job"], most_pages)
-        if Status.of(folder).is_live:
-            raise InputError("The job is running; refresh it when it has ended, or stop it first.")
-        _start(request, folder, command)
+    with Job(folder) as job:
+        if request["after"] != _latest_refresh(job):
+            return
+        command = steering.refresh_command(job, request["job"], most_pages, request["contact"].strip())
+    if Status.of(folder).is_live:
+        raise InputError("The job is running; refresh it when it has ended, or stop it first.")
+    _start(request, folder, command)
 
 
 def _latest_refresh(job: Job) -> str:
@@ -103,4 +126,4 @@ def _start(request: FormRequest, folder: Path, command: list[str] | None) -> Non
     start(request.workspace, folder, command)
 
 
-routes = [route("watch", watch), route("control", control, "POST")]
+routes = [route("watch", watch, "GET", "POST")]

@@ -73,6 +73,13 @@ class Workspace:
             if FILE_NAME not in names and name.lower().endswith(suffixes) and not name.startswith(".")
         )
 
+    def archives(self) -> list[str]:
+        """WARC and WACZ files, the folders that hold them, and the archives of jobs."""
+        files = self.files(".warc", ".warc.gz", ".wacz")
+        folders = {name.rpartition("/")[0] for name in files} - {""}
+        of_jobs = [f"{job}/{FOLDER}" for job in self.jobs() if warc_files(self.root / job)]
+        return sorted([*files, *folders, *of_jobs])
+
     def _walk(self) -> Iterator[tuple[Path, list[str]]]:
         for _, (top, folders, names) in zip(range(MAX_FOLDERS), os.walk(self.root), strict=False):
             folder = Path(top)

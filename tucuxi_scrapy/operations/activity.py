@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.operations.stored_scoring import JobScoring
+from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.relevance.explanation import Term
@@ -30,6 +31,7 @@ class RelevantPage(NamedTuple):
 
 
 class Activity(NamedTuple):
+    topic: list[str]  # the weightiest terms of its thesaurus
     latest: RelevantPage | None
     queue: list[str] | None  # the best waiting URLs; None for a worker, whose frontier is in Redis
     traps: list[tuple[str, str]]  # URLs with their reasons
@@ -39,11 +41,26 @@ class Activity(NamedTuple):
 def recent_activity(job: Job) -> Activity:
     failures = job.latest_failures(RECENT_FAILURES)
     return Activity(
+        topic=_main_terms(stored) if (stored := job.fact("thesaurus")) else [],
         latest=_latest_relevant(job),
         queue=None if job.fact("shared") else job.frontier.best_waiting(SHOWN),
         traps=[(url, reason) for url, reason in failures if reason.startswith(TRAP_REASONS)][:SHOWN],
         failures=[(url, reason) for url, reason in failures if not reason.startswith(TRAP_REASONS)][:SHOWN],
     )
+
+
+def understood_topic(job: Job) -> list[str]:
+    """Its description, example pages and terms with their senses, a line each."""
+    from tucuxi_scrapy.thesaurus.summary import summary_lines
+
+    return list(summary_lines(Thesaurus.from_json(stored))) if (stored := job.fact("thesaurus")) else []
+
+
+@lru_cache(maxsize=4)
+def _main_terms(thesaurus: str) -> list[str]:
+    concepts = sorted(Thesaurus.from_json(thesaurus).concepts, key=lambda concept: -concept.weight)
+    terms = ["not " * concept.excluded + concept.term for concept in concepts[:SHOWN]]
+    return terms + [f"and {len(concepts) - SHOWN:,} more"] * (len(concepts) > SHOWN)
 
 
 def _latest_relevant(job: Job) -> RelevantPage | None:

@@ -1,13 +1,20 @@
 """Starts crawls in processes of their own, and steers them through their jobs' folders."""
 
+import os
+import shutil
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
+from typing import NamedTuple
 
+from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
+from tucuxi_scrapy.crawling.stored_arguments import had_logins, repeated_arguments
 from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.job.connections import LOCK_SECONDS, is_locked
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
@@ -20,6 +27,13 @@ from tucuxi_scrapy.web.seed_files import parse_seeds
 LOG = "console.log"
 LOG_TAIL_BYTES = 8000
 SECONDS_TO_START = 30
+PATH_ARGUMENTS = ("seeds", "warc", "cookies_file", "headers_file")
+
+
+class AddedSeeds(NamedTuple):
+    new: int
+    known: int  # URLs that the crawl had met already
+    rules: int
 
 
 def crawl_command(profile: str, arguments: Mapping[str, object], delay: object = None) -> list[str]:
@@ -37,33 +51,52 @@ def is_refreshing(job: Job) -> bool:
     return bool(latest and not latest.is_over and is_asked_for)
 
 
-def resume_command(job: Job, name: str) -> list[str] | None:
-    """It carries on with a refresh that was stopped, and begins none."""
-    return _repeated_command(job, name, {} if is_refreshing(job) else {"refresh": None})
+def arguments_model(job: Job) -> type[Arguments] | None:
+    """None unless the job has one of Tucuxi's own profiles."""
+    profile = job.fact("profile")
+    return PROFILES.load(profile, None).arguments if profile in PROFILES.built_in else None
 
 
-def refresh_command(job: Job, name: str, most_pages: int | None = None) -> list[str] | None:
-    return _repeated_command(job, name, {"refresh": most_pages or "all", "warc": None})
+def resume_command(job: Job, name: str, changes: Mapping[str, str] | None = None) -> list[str] | None:
+    """It carries on with a refresh that was stopped, and begins none. An empty change unsets its argument."""
+    refresh = job.fact("arguments")["refresh"] if is_refreshing(job) else None
+    return _repeated_command(job, name, {"refresh": refresh, **(changes or {})})
 
 
-def _repeated_command(job: Job, name: str, changed: Mapping[str, object]) -> list[str] | None:
-    """With `name` as the job's path. None if the crawl had its own spider, settings or password."""
-    run, profile = job.fact("run", {}), job.fact("profile")
-    if (
-        profile not in PROFILES.built_in
-        or run.get("spider") != profile
-        or set(run["settings"]) - {"DOWNLOAD_DELAY"}
-        or HIDDEN in (job.fact("arguments").get("seeds") or "")
-    ):
+def refresh_command(
+    job: Job, name: str, most_pages: int | None = None, contact: str | None = None
+) -> list[str] | None:
+    changes = {"refresh": most_pages or "all", "warc": None} | ({"contact": contact} if contact else {})
+    return _repeated_command(job, name, changes)
+
+
+def _repeated_command(job: Job, name: str, changes: Mapping[str, object]) -> list[str] | None:
+    """With `name` as the job's path. None if the crawl had its own spider, settings or typed password.
+
+    It names no seeds, thesaurus or wrapper, so the crawl takes those that the job holds.
+    """
+    run, profile, model = job.fact("run", {}), job.fact("profile"), arguments_model(job)
+    if not model or run.get("spider") != profile or set(run["settings"]) - {"DOWNLOAD_DELAY"}:
         return None
-    fields = PROFILES.load(profile, None).arguments.model_fields
-    given: dict[str, object] = {}
-    arguments = job.fact("arguments") | {"job": name, "measure": None, **changed}  # it keeps its own measure
-    for argument, value in arguments.items():
-        value = tuple(value) if isinstance(value, list) else value
-        if argument in fields and value is not None and value != fields[argument].default:
-            given[argument] = _as_argument(value)
+    earlier = repeated_arguments(job, model)
+    if had_logins(job):  # which only the file of seeds has
+        if HIDDEN in (seeds := job.fact("arguments")["seeds"]):
+            return None
+        earlier["seeds"] = seeds
+    for argument in earlier.keys() & PATH_ARGUMENTS:
+        earlier[argument] = _found_again(job, name, earlier[argument])
+    given = {
+        argument: _as_argument(value)
+        for argument, value in ({"job": name} | earlier | dict(changes)).items()
+        if value is not None and (value != "" or argument in earlier)
+    }
     return crawl_command(profile, given, f"{float(run['delay']):g}" if run["settings"] else None)
+
+
+def _found_again(job: Job, name: str, path: str) -> str:
+    """A path or pattern of the job's latest run, which may have been started in another folder."""
+    from_job = Path(job.fact("run").get("started_in", ""), path)
+    return os.path.normpath(name / from_job) if glob(str(from_job), root_dir=job.folder) else path  # noqa: PTH207
 
 
 def start(folder: Path, command: list[str], cwd: Path) -> None:
@@ -91,17 +124,38 @@ def stop(folder: Path) -> None:
     (folder / STOP).touch()
 
 
-def add_seeds(folder: Path, text: str) -> None:
+def seed_lines(text: str) -> list[str]:
+    """The URLs and directives in the text of a seed file. With passwords, its lines are left as they are."""
+    seeds, lines = parse_seeds(text, needs_urls=False), text.strip().splitlines()
+    if seeds.credentials:
+        return lines
+    return [*seeds.urls, *(line.strip() for line in lines if line.lstrip().startswith(("+", "-")))]
+
+
+def add_seeds(folder: Path, text: str) -> AddedSeeds:
     """`text` has the syntax of a seed file. A stopped crawl takes them when it is resumed."""
-    seeds = parse_seeds(text)
-    if not seeds.credentials:  # a table may stand only in a file of its own
-        rules = [line for line in text.splitlines() if line.lstrip().startswith(("+", "-"))]
-        text = "\n".join([*seeds.urls, *rules])
+    seeds = parse_seeds(text, needs_urls=False)
+    urls, rules = set(seeds.urls), len(seeds.accept + seeds.reject)
+    if not (urls or rules):
+        raise InputError("There is nothing to add; give a URL, or a line that starts with + or -.")
+    with Job(folder) as job:
+        if urls and job.fact("arguments", {}).get("warc"):
+            raise InputError(
+                "This job reads WARC files and fetches nothing; start a new crawl for these seeds."
+            )
+        known = sum(job.frontier.entry(url) is not None for url in urls)
     path = folder / ADDED_SEEDS
     path.touch(0o600)  # it may hold passwords
-    earlier = read_text(path)
+    lines = [*read_text(path).splitlines(), *seed_lines(text)]  # a table may stand only in a file of its own
     with replacing(path) as file:
-        file.write(f"{earlier}{text.strip()}\n".encode())
+        file.write("".join(f"{line}\n" for line in lines).encode())
+    return AddedSeeds(len(urls) - known, known, rules)
+
+
+def delete(folder: Path) -> None:
+    if is_locked(folder, LOCK_SECONDS):
+        raise InputError("The job is in use; stop its crawl, and then delete it.")
+    shutil.rmtree(folder)
 
 
 def last_lines(log: Path, count: int) -> list[str]:

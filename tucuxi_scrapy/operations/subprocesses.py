@@ -17,6 +17,11 @@ def command_line(*words: str) -> str:
     return shlex.join(["tucuxi", *words])
 
 
+def command_line_in(cwd: Path, words: list[str]) -> str:
+    """For a terminal that is in any folder."""
+    return f"cd {shlex.quote(str(cwd))} &&\n{command_line(*words)}"
+
+
 def run(cwd: Path, *words: str) -> "subprocess.CompletedProcess[str]":
     try:
         return subprocess.run(

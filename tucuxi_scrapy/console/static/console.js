@@ -14,7 +14,7 @@
     if (event.submitter?.hasAttribute("aria-busy")) event.preventDefault();
     if (event.defaultPrevented) return;
     event.submitter?.setAttribute("aria-busy", "true");
-    keepPlace(document.activeElement, scrollY);
+    keepPlace(document.activeElement, scrollY, event.target);
   });
   addEventListener("pageshow", stopWaiting);
 
@@ -27,20 +27,22 @@
     const { form } = control;
     const hidden = form ? all("[type=hidden]", form).map((field) => field.value) : [];
     const what = [control.tagName, control.name, control.getAttribute("href"), control.matches("button") && control.value];
-    return { what: control.id || what.join(), form: form ? form.getAttribute("id") ?? hidden.join() : null };
+    const group = form ? form.dataset.group ?? form.getAttribute("id") ?? hidden.join() : null;
+    return { what: control.id || what.join(), form: group };
   }
 
-  // A button may have given way to another, as Pause does to Resume.
-  function focusAgain({ what, form }, within = document) {
-    const near = all("a, button, input, select, textarea, summary", within).filter(
+  // A button may have given way to another, as Pause does to Resume. Forms with one data-group count as one.
+  function focusAgain({ what, form }) {
+    const near = all("a, button, input, select, textarea, summary").filter(
       (control) => describe(control).form === form && !control.disabled && control.checkVisibility(),
     );
     const same = near.find((control) => describe(control).what === what);
     (same ?? (form ? near.find((control) => control.matches("button")) : null))?.focus({ preventScroll: true });
   }
 
-  function keepPlace(control, top) {
-    sessionStorage.setItem("place", JSON.stringify({ path: location.pathname, top, focus: describe(control) }));
+  function keepPlace(control, top, sentForm) {
+    const typed = valuesOf([...edited].filter((field) => field.form !== sentForm));
+    sessionStorage.setItem("place", JSON.stringify({ page: thisPage(), top, typed, focus: describe(control) }));
   }
 
   // A link that sorts or pages keeps the place too. The next or previous rows are read from their top.
@@ -50,11 +52,15 @@
   });
 
   // A form that leads back to its own page leaves the user where they were, unless the page names a better place.
+  // What they had typed into its other forms is still there.
+  const thisPage = () => [location.pathname, new URLSearchParams(location.search).get("job")].join();
+
   function returnToPlace() {
     if (document.querySelector("meta[http-equiv=refresh]")) return; // the page is still to come
     const place = JSON.parse(sessionStorage.getItem("place"));
     sessionStorage.removeItem("place");
-    if (place?.path !== location.pathname || location.hash) return;
+    if (place?.page !== thisPage() || location.hash) return;
+    restoreTyped(place.typed);
     scrollTo(0, place.top);
     if (!document.querySelector("[autofocus]")) focusAgain(place.focus);
     if (document.activeElement.type === "search") document.activeElement.selectionStart = document.activeElement.value.length;
@@ -64,19 +70,26 @@
   const typedFields = () => all("form[method=post] :is(input:not([type=hidden]), select, textarea)");
   const isTicked = (field) => field.matches("[type=checkbox], [type=radio]");
   const keyOf = (field) => [describe(field).form, field.name, isTicked(field) && field.value].join();
+  const valuesOf = (fields) =>
+    Object.fromEntries(fields.map((field) => [keyOf(field), isTicked(field) ? field.checked : field.value]));
+  const keepTyped = () => history.replaceState({ typed: valuesOf(typedFields()) }, "", location.href);
+  const edited = new Set();
 
-  function keepTyped() {
-    const typed = typedFields().map((field) => [keyOf(field), isTicked(field) ? field.checked : field.value]);
-    history.replaceState({ typed: Object.fromEntries(typed) }, "", location.href);
-  }
-
-  function restoreTyped() {
+  function restoreTyped(values) {
     for (const field of typedFields()) {
-      const typed = history.state?.typed?.[keyOf(field)];
-      if (typed !== undefined) field[isTicked(field) ? "checked" : "value"] = typed;
+      const typed = values?.[keyOf(field)];
+      const property = isTicked(field) ? "checked" : "value";
+      if (typed === undefined || typed === field[property]) continue;
+      field[property] = typed;
+      edited.add(field);
+      field.closest("details")?.setAttribute("open", "");
     }
   }
-  addEventListener("input", (event) => event.target.form?.matches("[method=post]") && keepTyped());
+  addEventListener("input", ({ target }) => {
+    if (!target.form?.matches("[method=post]")) return;
+    edited.add(target);
+    keepTyped();
+  });
 
   // An element with data-live is drawn again from the server every two seconds. If it cannot be, the page says so.
   let drawnAt = new Date();
@@ -96,25 +109,33 @@
     const response = await fetch(location.href, { signal: AbortSignal.timeout(30000) });
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!response.ok) return fresh.querySelector("[role=alert]").textContent; // only this console's pages have one
+    const focused = document.activeElement;
+    const focus = describe(focused);
     let hindrance;
     for (const old of all("[data-live]")) {
       const now = fresh.getElementById(old.id);
-      if (!now || now.innerHTML === old.innerHTML || old.querySelector("[aria-busy]")) continue;
+      if (!now || withoutEntries(now) === withoutEntries(old) || old.querySelector("[aria-busy]")) continue;
       const selection = getSelection();
       if (!selection.isCollapsed && selection.containsNode(old, true)) {
         hindrance = "It waits while text is selected; click elsewhere to let it go on.";
       } else {
-        const focus = old.contains(document.activeElement) && describe(document.activeElement);
         old.replaceChildren(...now.childNodes);
-        if (focus) focusAgain(focus, old);
       }
     }
+    if (!focused.isConnected) focusAgain(focus);
     return hindrance;
+  }
+
+  // After an error a form shows what was typed into it, which is no reason to draw it again.
+  function withoutEntries(part) {
+    const copy = part.cloneNode(true);
+    for (const field of all("input:not([type=hidden])", copy)) field.replaceWith(field.name);
+    return copy.innerHTML;
   }
 
   addEventListener("DOMContentLoaded", () => {
     if ("posted" in document.body.dataset) keepTyped();
-    else restoreTyped();
+    else restoreTyped(history.state?.typed);
     returnToPlace();
     if (document.querySelector("[data-live]")) setTimeout(update, 1000);
   });

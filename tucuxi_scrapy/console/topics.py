@@ -1,0 +1,63 @@
+"""How a job's topic was understood, and the form that scores its pages against another."""
+
+from pathlib import Path
+
+from starlette.responses import Response
+
+from tucuxi_scrapy.console.crawl_form import THESAURUS_SUFFIXES, chosen_thesaurus
+from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words
+from tucuxi_scrapy.console.launching import check_inside, one_at_a_time
+from tucuxi_scrapy.console.views import FormRequest, route
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.operations.activity import understood_topic
+from tucuxi_scrapy.operations.subprocesses import run
+
+
+def topic(request: FormRequest) -> Response:
+    name, folder, error = request["job"], request.workspace.job(request["job"]), None
+    with Job(folder) as job:
+        profile, understood, threshold = job.fact("profile"), understood_topic(job), job.threshold
+        scoring = {"measure": "cohesion"} | job.fact("scoring", {})
+    if request.is_post:
+        try:
+            with one_at_a_time(folder):
+                _rescore(request, folder, scoring)
+            return request.redirect("topic", job=name, done="scored")
+        except (TucuxiError, OSError) as problem:
+            error = in_form_words(problem)
+    return request.render(
+        "topic.html",
+        400 if error else 200,
+        error=error,
+        at_fault=field_at_fault(error),
+        labels=LABELS,
+        job=name,
+        profile=profile,
+        topic=understood,
+        measure=scoring["measure"],
+        threshold=threshold,
+        crawl=Status.of(folder),
+        thesauri=request.workspace.files(*THESAURUS_SUFFIXES),
+    )
+
+
+def _rescore(request: FormRequest, folder: Path, scoring: dict[str, object]) -> None:
+    """The job keeps its measure and its other options of scoring."""
+    if Status.of(folder).is_live:
+        raise InputError("The job is running; stop it under Watch, and then score it again.")
+    options = scoring | {"version": None, "threshold": request["threshold"].strip() or None}
+    words = [
+        word for name, value in options.items() if value is not None for word in ("-a", f"{name}={value}")
+    ]
+    if not (source := chosen_thesaurus(request)):
+        source = request.workspace.name(folder / "rescored.txt")
+        request.workspace.path(source).write_text(request["terms"], "utf-8")
+    check_inside(request.workspace, [f"thesaurus={source}"])
+    done = run(request.workspace.root, "rescore", str(folder), f"./{source}", *words)
+    if done.returncode:
+        raise InputError(done.stderr.strip().rpartition("\n")[2] or "The pages were not scored; try again.")
+
+
+routes = [route("topic", topic, "GET", "POST")]
