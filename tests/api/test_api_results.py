@@ -64,6 +64,12 @@ def test_the_example_and_its_job(example, tmp_path):
         for page in pages
     ]
     assert job.passages(topic, top=1)[0].url in {page["url"] for page in relevant}
+    assert job.export_texts(tmp_path / "texts", relevant=True) == len(relevant)
+
+    verdicts = {page["url"]: page["relevant"] for page in pages}
+    answers = {url: not verdicts[url] for url in job.pages_to_judge(2)}
+    assert job.judge(answers) == 2
+    assert answers.items() < {page["url"]: page["relevant"] for page in job.table("pages")}.items()
 
 
 @pytest.fixture

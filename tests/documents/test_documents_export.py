@@ -77,3 +77,7 @@ def test_a_crawl_is_grouped_scored_and_written_as_markdown(web, tucuxi):
     assert text.index("# Birds") < text.index("builds a nest") < text.index("leaves the nest")
     tucuxi.run("export", "job", "documents", "--folder", "books")
     assert [path.read_text() for path in (tucuxi.folder / "books").iterdir()] == [text]
+    tucuxi.run("export", "job", "texts", "--folder", "pages")
+    assert sorted(path.read_text().count("twigs") for path in (tucuxi.folder / "pages").iterdir()) == [0, 1]
+    said = tucuxi.run("export", "job", "documents", "--folder", "pages").stderr
+    assert "pages also holds 1 file from an earlier export" in said

@@ -91,3 +91,14 @@ def test_a_term_is_not_parted_from_a_definition_that_fills_a_fragment(length):
 )
 def test_terms_follow_the_language(code, one, other, same):
     assert (language(code).terms(one) == language(code).terms(other)) == same
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_fragment_ends_between_a_term_and_its_definition(seed):
+    size = random.Random(seed).randint
+    entries = [
+        (Paragraph(f"TERM {n}", "term"), Paragraph(f"{PROSE} " * size(1, 40) + "End.")) for n in range(12)
+    ]
+    texts = [fragment.text for fragment in cut(*(paragraph for entry in entries for paragraph in entry))]
+    assert all(text.endswith(".") and len(text) <= MAX_CHARACTERS for text in texts)
+    assert " ".join(texts).split() == " ".join(each.text for entry in entries for each in entry).split()

@@ -163,3 +163,11 @@ def test_texts_are_made_on_request_and_catch_up_with_the_job(web, tucuxi):
     assert [row["text"] for row in tucuxi.export("texts")][1:] == ["Rooks.\n\nThey are black."]
     tucuxi.crawl("a.test", spider="national", job="bare")
     assert "content=true" in tucuxi.refusal("export", "bare", "texts")
+
+
+def test_a_first_section_in_the_box_of_the_main_heading_is_kept_once():
+    opening = "<h1>heron(1)</h1><h2>NAME</h2><div><p>heron - wait for a fish</p></div>"
+    body = f"<div id=content><h2>USE</h2><p>{FIRST}</p><p>{SECOND}</p></div>"
+    for html in (f"<div id=header>{opening}</div>{body}", f"<article><div>{opening}</div>{body}</article>"):
+        texts = [paragraph.text for paragraph in main_text("http://a.test/", html).paragraphs]
+        assert texts[:4] == ["heron(1)", "NAME", "heron - wait for a fish", "USE"]

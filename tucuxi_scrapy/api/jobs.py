@@ -1,6 +1,7 @@
 """Reads the results of crawls."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -85,9 +86,34 @@ class Job:
     @python_errors()
     def export_documents(self, folder: StrPath, *, relevant: bool = False, distinct: bool = False) -> int:
         """Writes a Markdown file for each document, and returns their number."""
-        return export.export_documents(
-            self.folders, as_path(folder), ExportOptions(relevant, distinct)
-        ).number
+        options = ExportOptions(relevant, distinct)
+        return export.export_markdown(self.folders, "documents", as_path(folder), options).number
+
+    @python_errors()
+    def export_texts(self, folder: StrPath, **options: Unpack[TableOptions]) -> int:
+        """Writes a Markdown file for each page, and returns their number."""
+        return export.export_markdown(self.folders, "texts", as_path(folder), _export_options(options)).number
+
+    def pages_to_judge(self, count: int = 5) -> list[str]:
+        """The URLs whose judgements would teach the job most."""
+        from tucuxi_scrapy.operations.judge import pages_to_ask
+
+        with self._opened() as jobs:
+            return [row["url"] for row in pages_to_ask(jobs, count).rows]
+
+    @python_errors()
+    def judge(self, answers: Mapping[str, bool | None]) -> int:
+        """Takes whether each URL is relevant, or None to withdraw that. Returns the number that changed."""
+        from tucuxi_scrapy.operations.judge import judge
+
+        if wrong := [answer for answer in answers.values() if answer not in (True, False, None)]:
+            raise InputError(f"{wrong[0]!r} is no judgement; give True, False or None.")
+        judged = judge(
+            list(self.folders), {url: None if a is None else bool(a) for url, a in answers.items()}
+        )
+        if judged.unknown:
+            warnings.warn(f"Left out, as they are no pages of the job: {judged.unknown[:10]}", stacklevel=3)
+        return judged.changed
 
     @python_errors()
     def passages(self, question: str | Topic, *, top: int = 10, words_only: bool = False) -> "list[Passage]":

@@ -15,6 +15,7 @@ class Command(base.Command):
     The format follows the file's extension: .jsonl, .json, .csv, .tsv, .parquet or .xml.
     The table `warc` is the pages as they were fetched, in a .warc.gz or .warc file.
     The table `documents` can be Markdown: one document in a .md file, or all of them in a folder.
+    The table `texts` can be a folder too, with a Markdown file for each page.
     """
 
     def syntax(self) -> str:
@@ -26,7 +27,7 @@ class Command(base.Command):
             "-o", "-O", "--output", type=Path, default="-", metavar="FILE", help="default: standard output"
         )
         parser.add_argument("--url", metavar="PAGE", help="write the document with this page, as Markdown")
-        parser.add_argument("--folder", type=Path, help="write every document into it, as Markdown")
+        parser.add_argument("--folder", type=Path, help="write every document or text into it, as Markdown")
         parser.add_argument("--relevant", action="store_true", help="keep only the relevant pages")
         parser.add_argument("--distinct", action="store_true", help="keep one of each set of near-duplicates")
         parser.add_argument("--since", metavar="DATE", help="keep only what a refresh has found since then")
@@ -40,7 +41,7 @@ class Command(base.Command):
             parser.add_argument(option, action="append", default=[], metavar=metavar, help=purpose)
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.operations.export import check_table, export, export_document, export_documents
+        from tucuxi_scrapy.operations.export import check_table, export, export_document, export_markdown
         from tucuxi_scrapy.operations.selection import ExportOptions, moment_of
 
         if len(args) < 2:
@@ -59,16 +60,18 @@ class Command(base.Command):
             ),
         )
         check_table(table, options)
-        if table != "documents" and (opts.url or opts.folder):
-            raise InputError("--url and --folder are for the table `documents`; leave them out.")
+        if opts.url and table != "documents":
+            raise InputError("--url is for the table `documents`; leave it out.")
+        if opts.folder and table not in ("documents", "texts"):
+            raise InputError("--folder is for the tables `documents` and `texts`; leave it out.")
         if opts.column and (
             table == "warc" or opts.url or opts.folder or opts.output.suffix.lower() == ".md"
         ):
             raise InputError("--column is not for Markdown or WARC; leave it out.")
         if opts.folder and (opts.url or str(opts.output) != "-"):
-            raise InputError("--folder takes every document; leave out --url and -o, or --folder.")
+            raise InputError("--folder takes the whole table; leave out --url and -o, or --folder.")
         if opts.folder:
-            exported = export_documents(folders, opts.folder, options)
+            exported = export_markdown(folders, table, opts.folder, options)
         elif opts.url:
             exported = export_document(folders, opts.url, opts.output)
         else:

@@ -1,6 +1,7 @@
 """Documents as Markdown, in which a page's text is never markup."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,10 +15,13 @@ from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.texts.writing import plain_paragraph
-from tucuxi_scrapy.utils.terminal import tracked
+from tucuxi_scrapy.utils.terminal import counted, tracked
 from tucuxi_scrapy.web.urls import normalise
 
+logger = logging.getLogger(__name__)
+
 MAX_NAME_BYTES = 120
+_ANY_FILE_NAME = f"*-{'[0-9a-f]' * 12}.md"
 
 
 def write_one(jobs: Jobs, url: str | None, path: Path) -> int:
@@ -42,6 +46,13 @@ def write_all(jobs: Jobs, found: list[Row], folder: Path) -> int:
     texts = _PageTexts(jobs, found)
     for document in tracked(found, "Writing documents", len(found)):
         _write(document, texts, folder / file_name(document))
+    # They are not removed, as they may be another job's, or have been edited.
+    if earlier := {path.name for path in folder.glob(_ANY_FILE_NAME)} - set(map(file_name, found)):
+        logger.warning(
+            "%s also holds %s from an earlier export; for this one alone, name an empty folder.",
+            folder,
+            counted(len(earlier), "file"),
+        )
     return len(found)
 
 

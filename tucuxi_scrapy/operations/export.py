@@ -60,15 +60,20 @@ def export_document(folders: Iterable[Path], url: str | None, output: Path) -> E
         return Exported(write_one(jobs, url, output), "page")
 
 
-def export_documents(
-    folders: Iterable[Path], output_folder: Path, options: ExportOptions = WHOLE
+def export_markdown(
+    folders: Iterable[Path], table: str, output_folder: Path, options: ExportOptions = WHOLE
 ) -> Exported:
-    """A Markdown file for each document."""
+    """A file for each of the `documents`, or for each page of `texts`."""
     from tucuxi_scrapy.documents.markdown import write_all
 
     with Jobs(folders) as jobs:
-        found = list(read_table(jobs, "documents", options).rows)
-        return Exported(write_all(jobs, found, output_folder), "document")
+        if table == "documents":
+            found = list(read_table(jobs, table, options).rows)
+            return Exported(write_all(jobs, found, output_folder), "document")
+        jobs.require_content()
+        keeps = PageSelection(jobs, options).keeps
+        found = [page | {"pages": [page["url"]]} for page in jobs.pages() if keeps(page["url"])]
+        return Exported(write_all(jobs, found, output_folder), "page")
 
 
 def check_table(name: str, options: ExportOptions = WHOLE) -> None:

@@ -48,10 +48,7 @@ def fragments_of(page: PageText) -> Iterator[Fragment]:
         pieces: list[tuple[str, Paragraph]] = []
         for paragraph in paragraphs:
             if (is_answer and paragraph.kind != "list") or not _is_reference(paragraph, in_references):
-                # A definition leaves room for its term.
-                after_term = pieces and pieces[-1][1].kind == "term"
-                room = MAX_CHARACTERS - _TERM_ROOM if after_term else MAX_CHARACTERS
-                pieces += ((piece, paragraph) for piece in _pieces(paragraph, room))
+                _add_pieces(pieces, paragraph)
         if is_answer or not _is_too_short(" ".join(piece for piece, _ in pieces)):
             for text, first in _packed(pieces, "\n\n", MAX_CHARACTERS, MAX_CHARACTERS):
                 yield Fragment(headings, first.anchor or anchor, text)
@@ -87,6 +84,17 @@ def _is_citation(line: str, in_references: bool) -> bool:
         return False
     by_author = _AUTHOR.match(line)
     return in_references or bool(by_author and (by_author[3].startswith(",") or _IMPRINT.search(line)))
+
+
+def _add_pieces(pieces: list[tuple[str, Paragraph]], paragraph: Paragraph) -> None:
+    """The start of a definition is one piece with its term, so that no fragment ends between them."""
+    term = pieces[-1] if pieces and pieces[-1][1].kind == "term" else None
+    if not term or len(term[0]) + 2 > _TERM_ROOM:
+        pieces += ((piece, paragraph) for piece in _pieces(paragraph, MAX_CHARACTERS))
+        return
+    first, *others = _pieces(paragraph, MAX_CHARACTERS - _TERM_ROOM)
+    pieces[-1] = f"{term[0]}\n\n{first}", term[1]._replace(kind=paragraph.kind)
+    pieces += ((piece, paragraph) for piece in others)
 
 
 def _pieces(paragraph: Paragraph, room: int) -> list[str]:

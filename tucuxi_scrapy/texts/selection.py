@@ -37,16 +37,28 @@ class _Selection:
         self._is_article = 2 * in_prose > whole.voted
 
     def content(self, title: str) -> Element:
+        opening = self._opening_section()
         self._remove_boilerplate(self._body, in_section=False)
         whole = self._tallies[self._body]
         self._is_article &= 2 * whole.voted >= whole.prose
         root = self._root()
         self._remove(root, set(self._extras(list(self._parts(root)))))
-        return Element("div", [*self._heading_before(root, title), root], is_block=True)
+        has_heading = any(inner.tag == "h1" for inner in root.descendants())
+        before = [] if has_heading else opening or self._heading_before(root, title)
+        return Element("div", [*before, root], is_block=True)
+
+    def _opening_section(self) -> list[Element]:
+        """The main heading with a first section that shares its box, as NAME does in a manual page."""
+        for box, own in self._tallies.items():
+            if not own.is_leaf and not own.linked and own.size < 3 * _PARAGRAPH:
+                parts = [part for part in box.elements() if self._tallies[part].size]
+                if [part.tag for part in parts[:2]] == ["h1", "h2"] and parts[2:]:
+                    return parts
+        return []
 
     def _heading_before(self, root: Element, title: str) -> list[Element]:
         """The main heading, if it stands apart from the text and says something that the title does not."""
-        if root is self._body or any(inner.tag == "h1" for inner in root.descendants()):
+        if root is self._body:
             return []
         before = takewhile(lambda element: element is not root, self._body.descendants())
         headings = [element for element in before if element.tag == "h1"][-1:]
