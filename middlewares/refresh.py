@@ -8,6 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from tucuxi_scrapy.crawling.archived_versions import ArchivedVersions
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.frontier.base import State
@@ -28,6 +29,8 @@ class RefreshMiddleware(Component):
         self._refresher, self._job, self._pool = refresher, self.crawl.job, listing_pool()
         crawler.signals.connect(self._note_status, signals.response_downloaded)
         crawler.signals.connect(self._pool.close, signals.spider_closed)
+        self._archive = ArchivedVersions(self._job)
+        crawler.signals.connect(self._archive.close, signals.engine_stopped)
 
     def process_request(self, request: Request) -> None:
         """A sitemap or a feed is always asked for whole, as its dates are not kept."""
@@ -55,20 +58,31 @@ class RefreshMiddleware(Component):
 
     def _validators_of(self, url: str) -> Validators:
         check = self._job.history.check_of(url)
-        if not check.digest and (content := self._content_of(url)):  # no body has come since that one
+        if (
+            (page := self._job.page(url))
+            and self.crawl.arguments.content
+            and not self._job.keeps_body(page.id)
+        ):
+            return Validators()  # this run wants the body
+        if not check.digest and page and (content := self._job.content(page.id)):  # none has come since
             return validators_of(content)
         return Validators(check.etag, check.last_modified)
 
     async def _old_digest(self, url: str) -> str | None:
-        if (digest := self._job.history.check_of(url).digest) or not (content := self._content_of(url)):
+        if (digest := self._job.history.check_of(url).digest) or not (content := await self._content_of(url)):
             return digest
         with suppress(*PARSING_ERRORS):
             if content.is_html:
                 return str(await self.crawl.parser.extract(url, content, content_digest))
         return digest_of(content.body)
 
-    def _content_of(self, url: str) -> Content | None:
-        return self._job.content(page.id) if (page := self._job.page(url)) else None
+    async def _content_of(self, url: str) -> Content | None:
+        """An archive has a page as it was before it was rendered."""
+        if not (page := self._job.page(url)):
+            return None
+        if (content := self._job.content(page.id)) or self.crawl.render != "never":
+            return content
+        return await self._archive.content_of(page)
 
     def _note_status(self, response: Response, request: Request) -> None:
         """A redirect does not come as far as this middleware."""

@@ -1,5 +1,6 @@
 """Jobs that are brought up to date."""
 
+import gzip
 import json
 import random
 
@@ -129,8 +130,8 @@ def test_visits_go_to_the_folder_that_changes_and_to_what_a_sitemap_dates():
 
 def test_a_dead_link_is_tried_again_and_what_was_not_refreshed_or_compared_is_said(web, tucuxi):
     web.pages = {A: page("late")}
-    tucuxi.crawl("a.test", spider="national", archive="true")
-    said = tucuxi.crawl("a.test", spider="national", refresh="all").stderr
+    tucuxi.crawl("a.test", spider="national")
+    said = tucuxi.crawl("a.test", spider="national", refresh="all", archive="true").stderr
     assert "0 unchanged, 0 failed, 1 not compared." in said
 
     web.pages[A] = Reply(status=403)
@@ -141,4 +142,25 @@ def test_a_dead_link_is_tried_again_and_what_was_not_refreshed_or_compared_is_sa
     web.pages = {A: page("late"), f"{A}late": page()}
     assert "1 new, 0 changed" in tucuxi.crawl("a.test", spider="national", refresh="all").stderr
     assert (tucuxi.urls(), tucuxi.failures()) == ([A, f"{A}late"], {})
-    assert tucuxi.run("export", "job", "cdxj").stdout.count(f'"{A}late"') == 4
+    assert tucuxi.run("export", "job", "cdxj").stdout.count(f'"{A}late"') == 3
+
+
+def test_a_job_without_content_is_compared_with_its_archive_and_can_gain_content(web, tucuxi):
+    def packed(words, clock):
+        body = gzip.compress(story(words, clock).body.encode("cp1252"))
+        headers = {"Content-Encoding": "gzip", "Content-Type": "text/html; charset=cp1252"}
+        return Reply(body, headers=headers)
+
+    web.pages = {
+        A: page("same", "edited", "old/"),
+        f"{A}old/": page(),
+        f"{A}same": packed("grèbes", "10:00:01"),
+    }
+    web.pages[f"{A}edited"] = packed("herons", "10:00:01")
+    tucuxi.crawl("a.test", spider="national", archive="true")
+    web.pages |= {f"{A}same": packed("grèbes", "11:22:33"), f"{A}edited": packed("egrets", "11:22:33")}
+    (tucuxi.folder / "seeds.txt").write_text("a.test\n-a.test/old/")
+    said = tucuxi.crawl("seeds.txt", refresh="all", **NATIONAL).stderr
+    assert "0 new, 1 changed, 0 gone, 2 unchanged, 0 failed." in said
+    assert [row["url"] for row in tucuxi.export("changes")] == [f"{A}edited"]
+    assert "grèbes" in {row["url"]: row["text"] for row in tucuxi.export("texts")}[f"{A}same"]

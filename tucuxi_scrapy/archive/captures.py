@@ -97,6 +97,11 @@ class ImportIndex:
         """A passing failure or a reply that broke off counts only if there is nothing else."""
         return self._find(f"captures.rowid = {_BEST.format('?')}", url)
 
+    def latest_before(self, url: str, moment: datetime) -> Capture | None:
+        """Of those with status 200."""
+        date = moment.astimezone(UTC).isoformat(timespec="microseconds")
+        return self._find("url = ? AND status = 200 AND date < ? ORDER BY date DESC", url, date)
+
     def original_of(self, capture: Capture) -> Capture | None:
         """The capture that holds the payload, which is itself unless it is a revisit."""
         found: Capture | None = capture

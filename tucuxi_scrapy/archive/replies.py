@@ -65,10 +65,13 @@ def may_be_page(url: str, reply: ArchivedReply) -> bool:
     kind = declared_type(*reply.content_types).essence or ""
     if reply.status < 300 and kind in HTML_TYPES:
         return True
-    is_code = kind == "text/css" or kind.endswith(("javascript", "ecmascript", "/wasm"))
-    if reply.status < 300 and (is_code or is_media(kind, url)):
+    if reply.status < 300 and (is_code(kind) or is_media(kind, url)):
         return False
     return not (has_media_name(url) or _has_code_name(url))
+
+
+def is_code(media_type: str) -> bool:
+    return media_type == "text/css" or media_type.endswith(("javascript", "ecmascript", "/wasm"))
 
 
 def _without_chunks(body: bytes) -> bytes:

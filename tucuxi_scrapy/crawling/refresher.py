@@ -36,7 +36,7 @@ class Refresher(Component):
         super().__init__(crawler)
         self._job, self._history, self._frontier = self.crawl.job, self.crawl.job.history, self.crawl.frontier
         self.listed_dates: dict[str, float] = {}
-        self._versions = PageVersions(self._job)
+        self._versions = PageVersions(self._job, keeps_content=self.crawl.arguments.content)
         self._listings = {
             link.url: link for link in map(_link_to_listing, self._frontier.read_log(LISTINGS_LOG))
         }
@@ -105,7 +105,8 @@ class Refresher(Component):
 
     def _chosen(self) -> list[KnownUrl]:
         def pages() -> Iterable[KnownUrl]:
-            return (page for page in self._history.known_urls() if page.url not in self._listings)
+            known = (page for page in self._history.known_urls() if page.url not in self._listings)
+            return (page for page in known if page.depth == 0 or self.crawl.admission.scope.allows(page.url))
 
         count, checks = self.crawl.arguments.refresh, self._frontier.counters(DATE_COUNTERS)
         believed = {

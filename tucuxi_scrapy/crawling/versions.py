@@ -18,8 +18,8 @@ GONE = (301, 308, 404, 410)
 
 
 class PageVersions:
-    def __init__(self, job: JobWriter) -> None:
-        self._job, self._history = job, job.history
+    def __init__(self, job: JobWriter, *, keeps_content: bool) -> None:
+        self._job, self._history, self._keeps_content = job, job.history, keeps_content
 
     def compare(self, visit: Visit, old: StoredPage, *, is_listing: bool) -> Finding:
         """Makes room for a new version, which the commit then stores. A listing's changes are not listed."""
@@ -71,7 +71,7 @@ class PageVersions:
             has_changed = has_other_links or old.title != visit.page.title
         if visit.records and visit.records.held is None:
             has_changed |= (self._history.records_of(old.url) or []) != visit.records.rows
-        if has_changed or has_other_links:
+        if has_changed or has_other_links or (self._keeps_content and not self._job.keeps_body(old.id)):
             self.add_change(visit, "changed" if has_changed and not is_listing else None, old)
         return "changed" if has_changed else "unchanged" if visit.old_digest else "not compared"
 

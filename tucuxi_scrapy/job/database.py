@@ -67,6 +67,9 @@ class Database:
         threshold: float | None = self.fact("threshold")
         return threshold
 
+    def keeps_body(self, page: int) -> bool:
+        return bool(self._value("SELECT 1 FROM contents WHERE page = ?", page))
+
     def latest_refresh(self) -> Refresh | None:
         stored = self.fact(REFRESH_FACT)
         return Refresh(**stored) if stored else None

@@ -35,7 +35,9 @@ class Job(Database):
 
     def require_content(self) -> None:
         if self.last_page_id() and not self.has_content():
-            raise InputError(f"{self.folder} kept no content; crawl again with -a content=true.")
+            raise InputError(
+                f"{self.folder} kept no content; refresh it with -a content=true -a refresh=all."
+            )
 
     def count_contents(self, after: int) -> int:
         """Of the pages whose id is above `after`."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.archive.indexes import CaptureIndex, write_wacz
+from tucuxi_scrapy.archive.replies import is_code
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
@@ -26,8 +27,8 @@ def export_archive(jobs: Jobs, table: str, path: Path) -> int:
 
 
 def _titles(jobs: Jobs) -> dict[str, str | None]:
-    """Of the pages, and then of those that are gone, which the archive still has."""
-    titles = {page["url"]: page["title"] for page in jobs.pages()}
+    """Of the pages but stylesheets and scripts, and then of those that are gone but still archived."""
+    titles = {page["url"]: page["title"] for page in jobs.pages() if not is_code(page["content_type"] or "")}
     for job in jobs.jobs:
         gone = {change.url: change.title for change in job.history.changes() if change.change == "gone"}
         titles |= {url: title for url, title in gone.items() if url not in titles}

@@ -32,7 +32,8 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
     """
     if missing := job.count_pages_without_content():
         raise InputError(
-            f"{job.folder} lacks the content of {counted(missing, 'page')}; crawl again with -a content=true."
+            f"{job.folder} lacks the content of {counted(missing, 'page')}; "
+            "refresh it with -a content=true -a refresh=all."
         )
     frontier = SqliteFrontier(job.frontier_connection)
     unranked = {link.url: link for link in frontier.withdraw()}
