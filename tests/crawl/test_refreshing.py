@@ -164,3 +164,31 @@ def test_a_job_without_content_is_compared_with_its_archive_and_can_gain_content
     assert "0 new, 1 changed, 0 gone, 2 unchanged, 0 failed." in said
     assert [row["url"] for row in tucuxi.export("changes")] == [f"{A}edited"]
     assert "grèbes" in {row["url"]: row["text"] for row in tucuxi.export("texts")}[f"{A}same"]
+
+
+def test_a_refresh_repairs_the_wrapper_after_a_redesign_or_says_what_it_lost(web, tucuxi):
+    names = ["Hammer", "Chisel", "Spanner", "Mallet", "Pliers", "Trowel", "Shovel", "Wrench"]
+
+    def serve(design, first_price):
+        prices = [first_price, *(f"£{n}.50" for n in range(2, 9))]
+        web.pages = {
+            f"{A}p/{n}": Reply(design.format(*each)) for n, each in enumerate(zip(names, prices, strict=True))
+        }
+
+    def crawl(**more):
+        return tucuxi.crawl(" ".join(web.pages), spider="wrapper", wrapper="tools.json", **more).stderr
+
+    serve("<title>Shop</title><div class=tool><h2>{}</h2><p><b>Price:</b> <i>{}</i></p></div>", "£1.50")
+    marks = [
+        {"url": f"{A}p/{n}", "records": [{"name": names[n], "price": f"£{n + 1}.50"}]} for n in (1, 2, 3)
+    ]
+    (tucuxi.folder / "marks.json").write_text(json.dumps(marks))
+    tucuxi.run("learn", "marks.json", "-o", "tools.json", "-s", "DOWNLOAD_DELAY=0")
+    crawl()
+    serve("<title>Shop</title><main><h1>{}</h1><dl><dt>Cost<dd>{}</dl></main>", "£9.75")
+    assert "Repaired the wrapper" in crawl(refresh="all")
+    assert sorted(row["name"] for row in tucuxi.export("records")) == sorted(names)
+    assert [field for row in tucuxi.export("changes") for field in row["fields"]] == ["price: £1.50 → £9.75"]
+
+    web.pages |= {f"{A}p/{n}": page(text="We no longer sell this.") for n in (5, 6)}
+    assert "Needs a mark" in crawl(refresh="all")

@@ -27,7 +27,10 @@ VERIFIED_RECORDS = 500  # good records that widen the patterns
 class Repairer:
     def __init__(self, crawl: Crawl, wrapper: Wrapper) -> None:
         self._crawl, self._job = crawl, crawl.job
-        self._good = dict(self._job.pages_with_records(GOOD_PAGES))
+        refresh = self._job.latest_refresh()
+        self._refresh = refresh if refresh and not refresh.is_over else None
+        # That pages read well before a refresh says nothing of the site as it is now.
+        self._good = {} if self._refresh else dict(self._job.pages_with_records(GOOD_PAGES))
         self._has_changed = False
         stored = self._job.fact(records.WRAPPER_FACT)
         self._use(Wrapper.from_json(stored, str(self._job.folder)) if stored else wrapper)
@@ -41,7 +44,8 @@ class Repairer:
                 del self._good[next(iter(self._good))]
         # Unless the wrapper reads the site as it did, a page that gave no records may yet have some.
         is_troubled = extraction.needs_repair or not (
-            extraction.records or (self._good and not self._has_changed)
+            extraction.records
+            or (self._good and not self._has_changed and not self._job.history.records_of(url))
         )
         held = html if may_hold and is_troubled else None
         return ExtractedRecords.of(url, extraction, [*self.wrapper.fields], held)
@@ -78,6 +82,15 @@ class Repairer:
                     await emit(record)
                 with self._crawl.writing():  # only now, so that a kill cannot keep them from a feed
                     extracted.store(self._job, url)
+                    self._job.history.set_new_records(url, extracted.rows)
+        if is_last and not asks:
+            with self._crawl.writing():
+                self._job.set_fact("asks", self._emptied_pages())
+
+    def _emptied_pages(self) -> list[RepairNote]:
+        urls = self._job.history.emptied_urls(self._refresh.began_at) if self._refresh else []
+        text = f"{len(urls):,} pages that had records now give none; if they have any, mark them, as"
+        return [RepairNote(text, urls[0])] if len(urls) > 1 else []
 
     def _sample(self, urls: list[str]) -> list[str]:
         """The marked pages, whose values are known, and others from all through the crawl."""

@@ -69,9 +69,12 @@ class PageVersions:
             has_changed = visit.old_digest != _digest_of(visit)
         else:  # the job kept neither the content nor its digest
             has_changed = has_other_links or old.title != visit.page.title
-        if visit.records and visit.records.held is None:
-            has_changed |= (self._history.records_of(old.url) or []) != visit.records.rows
-        if has_changed or has_other_links or (self._keeps_content and not self._job.keeps_body(old.id)):
+        records = visit.records
+        has_other_records = bool(records and (self._history.records_of(old.url) or []) != records.rows)
+        if records and records.held is None:  # or a repair will tell
+            has_changed |= has_other_records
+        lacks_body = self._keeps_content and not self._job.keeps_body(old.id)
+        if has_changed or has_other_links or has_other_records or lacks_body:
             self.add_change(visit, "changed" if has_changed and not is_listing else None, old)
         return "changed" if has_changed else "unchanged" if visit.old_digest else "not compared"
 

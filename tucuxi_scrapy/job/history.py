@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, order_by, result_page
@@ -110,6 +110,21 @@ class JobHistory:
                 run(f"DELETE FROM {table} WHERE {column} = ?", [change.old_page])
             run("DELETE FROM links WHERE source = ?", [change.url])
             run("DELETE FROM records WHERE url = ?", [change.url])
+
+    def set_new_records(self, url: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        """For a page that was read again after a repair, which may show that it has changed."""
+        self._db.execute(
+            """UPDATE changes SET new_records = ?2,
+            change = iif(change IS NULL AND old_records != ?2, 'changed', change)
+            WHERE url = ?1 AND new_page = (SELECT id FROM pages WHERE url = ?1)""",
+            [url, json.dumps(rows)],
+        )
+
+    def emptied_urls(self, since: float) -> list[str]:
+        """Of the pages that have lost all their records since then."""
+        query = """SELECT url FROM changes WHERE old_records != '[]' AND new_records = '[]'
+            AND CAST(strftime('%s', seen_at) AS INT) >= CAST(? AS INT)"""
+        return [url for (url,) in self._db.execute(query, [since])]
 
     def gone_urls(self) -> list[tuple[str, int, str | None]]:
         """Each with the depth and the parent that its page had."""

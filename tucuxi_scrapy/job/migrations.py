@@ -40,6 +40,7 @@ STEPS: dict[int, Step] = {
             old_fetched_at TEXT, old_records TEXT, new_records TEXT
         )""",
         "CREATE INDEX replaced_pages ON changes (old_page) WHERE old_page NOT NULL",
+        "CREATE INDEX page_changes ON changes (url)",
         "CREATE TABLE gone (url TEXT PRIMARY KEY, depth INT NOT NULL, parent TEXT) WITHOUT ROWID",
         "CREATE INDEX unqueued_seeds ON seeds (kind, number) WHERE NOT is_queued",
         """INSERT INTO seeds SELECT iif(name = 'seeds', 'given', 'moved'), url.key / 1000, 0,

@@ -36,6 +36,7 @@ CREATE TABLE changes (
     old_fetched_at TEXT, old_records TEXT, new_records TEXT
 );
 CREATE INDEX replaced_pages ON changes (old_page) WHERE old_page NOT NULL;
+CREATE INDEX page_changes ON changes (url);
 CREATE TABLE gone (url TEXT PRIMARY KEY, depth INT NOT NULL, parent TEXT) WITHOUT ROWID;
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
 CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
