@@ -13,9 +13,9 @@ from tucuxi_scrapy.crawling import defaults, internals
 from tucuxi_scrapy.crawling.external_spiders import external_arguments
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.resuming import find_resumption
-from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set
+from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set, uses_redis
 from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
-from tucuxi_scrapy.crawling.stored_arguments import completed_arguments
+from tucuxi_scrapy.crawling.stored_arguments import check_repeatable, completed_arguments, repeated_delay
 from tucuxi_scrapy.spider import ProfileSpider
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
@@ -43,10 +43,14 @@ class Addon(CrawlSetup):
             self.profile = PROFILES.load(self.profile_name, settings)
         if settings["JOBDIR"]:
             given.setdefault("job", settings["JOBDIR"])
+        self._repeated_delay = None
         if self.is_external:  # its own code says where it starts
             arguments = model.check(given, settings)
         else:
+            if not uses_redis(settings):  # a worker may join a crawl with a new job and no seeds
+                check_repeatable(model, given, spider.name)
             arguments = completed_arguments(model, given, spider.name, settings)
+            self._repeated_delay = repeated_delay(given, spider.name)
         self.arguments, self.unfinished_job = find_resumption(crawler, arguments)
         if self.arguments.follow:
             self.profile.link_order.check(settings)
@@ -65,6 +69,9 @@ class Addon(CrawlSetup):
         return self.profile.feeds_pages and function is ProfileSpider.parse
 
     def update_settings(self, settings: Settings) -> None:
+        is_given = settings.getpriority("DOWNLOAD_DELAY") == SETTINGS_PRIORITIES["cmdline"]
+        if self._repeated_delay is not None and not is_given:
+            settings.set("DOWNLOAD_DELAY", self._repeated_delay, "cmdline")  # so the next run repeats it too
         for layer in (*self.profile.all_settings(), defaults.SETTINGS):
             for name, value in layer.items():
                 if isinstance(value, dict):

@@ -14,7 +14,7 @@ from tucuxi_scrapy.console.crawl_form import NewCrawl
 from tucuxi_scrapy.console.launching import check_inside
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.crawling.arguments import Arguments, FocusedArguments
-from tucuxi_scrapy.crawling.stored_arguments import completed_arguments
+from tucuxi_scrapy.crawling.stored_arguments import check_repeatable, completed_arguments, repeated_delay
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
@@ -129,7 +129,14 @@ def test_the_shown_command_works_and_its_job_goes_on_past_its_limit_and_patience
     tucuxi.env["PATH"] = f"{tucuxi.started[0].args[0].parent}:{tucuxi.env['PATH']}"
     finish(tucuxi.start("-c", tab.locator("#command pre").inner_text(), program="sh", cwd="/"))
 
+    tab.get_by_label("Scope").fill("b.test")
+    expect(tab.locator("#command")).to_have_count(0)
+
+    tab.goto(console)
+    expect(tab.get_by_role("row", name="jobs/pasted")).to_contain_text("page limit reached")
+    assert Status.of(tucuxi.folder / "jobs/pasted").state == "finished"
     tab.goto(f"{console}watch?job=jobs/pasted")
+    expect(tab.get_by_role("status")).to_have_text("page limit reached")
     expect(tab.locator("#why")).to_contain_text("ended at its limit of 1 page")
     expect(tab.locator("#topic")).to_contain_text("heron")
     most_pages = tab.get_by_label("Most pages", exact=True)
@@ -184,16 +191,20 @@ def test_a_crawl_that_got_no_page_says_why_is_corrected_under_its_name_and_delet
     press(tab, "Correct the form and start again", "link")
     expect(tab.get_by_label("Run scripts in a browser")).to_have_value("always")
     tab.get_by_label("Seeds").first.fill("c.test")
+    press(tab, "Show the command")
+    expect(tab.locator("#command")).to_contain_text(re.compile("job=jobs/first.*delete that job", re.S))
     press(tab, "Start crawl")
     expect(tab.get_by_role("status")).to_have_text("finished")
     expect(tab.locator("#rendered")).to_have_text(re.compile(r"^1\D"))
 
     tab.goto(f"{console}new?profile=plain&name=first&seeds=other.test")
-    press(tab, "Start crawl")
-    expect(tab.get_by_role("alert")).to_contain_text("There is a jobs/first already")
+    for button in ("Start crawl", "Show the command"):
+        press(tab, button)
+        expect(tab.get_by_role("alert")).to_contain_text("There is a jobs/first already")
     tab.goto(f"{console}watch?job=jobs/first")
     press(tab, "Delete…", "link")
     assert folder.exists()
+    expect(tab.get_by_text("web archive")).to_have_count(0)
     press(tab, "Delete for good")
     expect(tab.get_by_role("status")).to_have_text("jobs/first is deleted.")
     assert not folder.exists()
@@ -223,6 +234,30 @@ def test_a_job_from_a_subfolder_is_scored_again_and_goes_on_from_what_it_holds(w
     assert web.visits("d.test")[-1].headers["X-Key"] == "1"
     alone = completed_arguments(FocusedArguments, {"job": sub / "job", "max_pages": ""}, "focused", None)
     assert (alone.scope, alone.max_pages, alone.measure) == ("d.test", None, "cohesion")
+
+
+def test_a_national_job_keeps_its_delay_and_its_archive_is_named(web, tucuxi, console, tab):
+    web.pages["http://f.test/"] = page(text=BIRDS)
+    settings = RESUMABLE | {"DOWNLOAD_DELAY": 0.01}
+    tucuxi.crawl("f.test", spider="national", job="bare", settings=settings)
+    tucuxi.run("crawl", "national", "-a", "job=bare", "-a", "refresh=all", "-a", "archive=true")
+    tab.goto(f"{console}downloads?job=bare")
+    about_archives = tab.get_by_role("row").filter(has_text="archive")
+    expect(about_archives.locator("strong")).to_have_text(["Web archive", "Web archive index"])
+    expect(about_archives.get_by_role("link")).to_have_text(["wacz", "cdxj"])
+    tab.goto(f"{console}delete?job=bare")
+    expect(tab.locator("form .notice")).to_contain_text(re.compile(r"web archive: .* in warc/"))
+    tab.goto(f"{console}watch?job=bare")
+    expect(tab.locator("#command")).to_contain_text("DOWNLOAD_DELAY=0.01")
+    expect(tab.locator("#found")).to_contain_text(re.compile(r"1 not compared\.\s+“Not compared” means"))
+    tab.get_by_label("Page bodies").select_option("true")
+    press(tab, "Refresh")
+    expect(tab.locator("#command")).to_contain_text("content=true")
+
+    assert "There is no job baer;" in tucuxi.refusal("crawl", "national", "-a", "job=baer")
+    with pytest.raises(InputError, match="is a job of the spider national"):
+        check_repeatable(Arguments, {"job": tucuxi.folder / "bare"}, "plain")
+    assert repeated_delay({"job": tucuxi.folder / "bare", "seeds": "f.test"}, "national") is None
 
 
 def test_a_job_is_made_from_an_archive_and_refreshed_with_a_contact(web, tucuxi, console, tab):

@@ -37,9 +37,10 @@ def download(tab, name):
 
 def test_a_scored_job_is_read_from_its_list_to_its_downloads(web, tucuxi, console, tab):
     text = "The bird lines its nest with feathers. Herons and owls are birds that lay eggs in spring."
+    table = "<table><tr><th>Name<th>Count<tr><td>owl<td>2</table>"
     web.pages = {
         "http://a.test/": page("http://b.test/", title="Cars", text="Engines turn the wheels of a car."),
-        "http://b.test/": page(title=f"Birds {MARKUP}", text=text),
+        "http://b.test/": page(title=f"Birds {MARKUP}", text=text + table),
     }
     tucuxi.crawl("a.test")
     tab.goto(f"{console}pages?job=job")
@@ -49,6 +50,7 @@ def test_a_scored_job_is_read_from_its_list_to_its_downloads(web, tucuxi, consol
     expect(titles).to_have_count(1)
     titles.click()
     expect(tab.locator("mark", has_text="Herons")).to_be_visible()
+    expect(tab.locator("article td mark", has_text="owl")).to_be_visible()
     expect(tab.locator("article")).to_contain_text(text)
     expect(tab.get_by_role("img", name="Concept map")).to_contain_text("heron")
     assert text.encode() in download(tab, "Its document as Markdown")
@@ -96,6 +98,8 @@ def test_a_bare_job_is_paged_sorted_and_searched_as_it_grows(tucuxi, console, ta
     expect(tab.locator("article")).to_contain_text("kept no content")
     follow(tab, "Documents")
     expect(tab.get_by_role("status")).to_contain_text("This job kept no content")
+    expect(tab.get_by_role("status")).to_contain_text("with “Page bodies” kept")
+    expect(tab.get_by_role("status")).not_to_contain_text("-a ")
     follow(tab, "Records")
     expect(tab.get_by_text("1 to 50 of 60")).to_be_visible()
     add(60, MARKUP)

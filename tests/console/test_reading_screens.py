@@ -70,6 +70,9 @@ def write_texts(job):
         "Long",
         f"<main>{before}<h2>Rivers</h2><p>{PASSAGE}<h2>End</h2>{before[:9000]}",
     )
+    rows = "<tr><th>Lock<th>Read<th>Write<tr><td>SHARE<td><td>&lt;b>X<tr><td><td>An exclusive latch.<td>"
+    barred = "<table><tr><th>Sign<th>Means<tr><td>a | b<td>either</table>"
+    add_page(job, "http://table.test/", "Locks", f"<h2>Modes</h2><table>{rows}</table><h2>Signs</h2>{barred}")
     code = "<div>Run this:<pre>def area(r):\n    pi = %s\n    return pi * r * r</pre></div>"
     old = add_page(job, "http://code.test/", "Code", code % "3")
     job.history.add_change(
@@ -186,6 +189,18 @@ def test_a_document_is_read_in_order(console, tab):
     follow(tab, "Chapter 12")
     expect(tab.locator("article p")).to_have_text(texts[10:])
     expect(tab.locator("article").last).to_be_focused()
+
+
+def test_a_table_is_shown_as_one_unless_its_columns_are_in_doubt(console, tab):
+    cells = ["Lock", "Read", "Write", "SHARE", "", "<b>X", "", "An exclusive latch.", ""]
+    tab.goto(f"{console}passages?job=texts&q=exclusive+latch")
+    follow(tab, "Modes")
+    expect(tab.locator("td mark")).to_have_text(list(filter(None, cells)))
+    expect(tab.locator("#passage")).to_have_text("Lock")
+    expect(tab.locator("article td")).to_have_text(cells)
+    follow(tab, "Read its document")
+    expect(tab.locator("article td")).to_have_text(cells)
+    expect(tab.locator("article p")).to_contain_text("a | b | either")
 
 
 def test_a_difference_in_code_is_shown_by_its_line(console, tab):

@@ -7,8 +7,10 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from rich.filesize import decimal
 from starlette.responses import Response
 
+from tucuxi_scrapy.archive.files import FOLDER, warc_files
 from tucuxi_scrapy.console.crawl_form import THESAURUS_SUFFIXES, NewCrawl, read_form
 from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
 from tucuxi_scrapy.console.launching import one_at_a_time, start
@@ -18,6 +20,7 @@ from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
+from tucuxi_scrapy.operations.endings import ending_of
 from tucuxi_scrapy.operations.subprocesses import command_line_in
 from tucuxi_scrapy.strategies.options import STRATEGIES
 
@@ -35,7 +38,9 @@ def crawls(request: FormRequest) -> Response:
     rows = []
     for name in request.workspace.jobs()[:LISTED]:
         with suppress(TucuxiError, sqlite3.DatabaseError), Job(request.workspace.job(name)) as job:
-            rows.append({"name": name, "profile": job.fact("profile"), "status": Status.of(job.folder)})
+            status = Status.of(job.folder)
+            ending = ending_of(job, status)
+            rows.append({"name": name, "profile": job.fact("profile"), "status": status, "ending": ending})
     return request.render("crawls.html", rows=rows, profiles=PROFILES)
 
 
@@ -44,13 +49,16 @@ def new(request: FormRequest) -> Response:
         request.values.update(_form_of(request, request.workspace.job(request["like"])))
     profile = request["profile"] if request["profile"] in PROFILES else "focused"
     name, error, command = request["name"] or f"crawl-{datetime.now():%m%d-%H%M%S}", None, None
+    failed_job = None
     try:
         if request.is_post and request["action"] == "start":
             return _start(request, read_form(request, profile, name))
         if request.is_post and request["action"] == "show":
             crawl = read_form(request, profile, name)
-            if request.workspace.path(crawl.job).exists():
-                raise _taken(crawl)
+            if (folder := request.workspace.path(crawl.job)).exists():
+                if not _has_failed(request, folder):
+                    raise _taken(crawl)
+                failed_job = crawl.job
             command = command_line_in(request.workspace.root, crawl.whole_command())
     except (TucuxiError, OSError) as problem:
         error = in_form_words(problem)
@@ -61,6 +69,7 @@ def new(request: FormRequest) -> Response:
         at_fault=field_at_fault(error),
         labels=LABELS,
         command=command,
+        failed_job=failed_job,
         profile=profile,
         profiles=PROFILES,
         name=name,
@@ -71,17 +80,23 @@ def new(request: FormRequest) -> Response:
     )
 
 
+def _has_failed(request: FormRequest, folder: Path) -> bool:
+    """Whether it is a job that the console started, and that ended with no page."""
+    if not ((folder / FILE_NAME).exists() and _form_of(request, folder)):
+        return False
+    status = Status.of(folder)
+    return not (status.is_live or status.pages)
+
+
 def _start(request: FormRequest, crawl: NewCrawl) -> Response:
     """A name stays free until its crawl has a page. The same form again leads to the crawl that it began."""
     folder = request.workspace.path(crawl.job)
     form = {name: request[name] for name in LABELS} | {"profile": crawl.profile}
     with one_at_a_time(folder):
-        if (folder / FILE_NAME).exists():
-            earlier, status = _form_of(request, folder), Status.of(folder)
-            if earlier and not (status.is_live or status.pages):
-                steering.delete(folder)
-            elif earlier == form:
-                return request.redirect("watch", job=crawl.job, done="started")
+        if _has_failed(request, folder):
+            steering.delete(folder)
+        elif (folder / FILE_NAME).exists() and _form_of(request, folder) == form:
+            return request.redirect("watch", job=crawl.job, done="started")
         if folder.exists():
             raise _taken(crawl)
         folder.mkdir(parents=True)
@@ -114,7 +129,15 @@ def delete(request: FormRequest) -> Response:
             steering.delete(folder)
         return request.redirect("", deleted=request["job"])
     names = sorted(path.name + "/" * path.is_dir() for path in folder.iterdir())
-    return request.render("delete.html", job=request["job"], crawl=Status.of(folder), names=names)
+    archive_bytes = sum(path.stat().st_size for path in warc_files(folder))
+    return request.render(
+        "delete.html",
+        job=request["job"],
+        crawl=Status.of(folder),
+        names=names,
+        archive_folder=FOLDER,
+        archive_size=archive_bytes and decimal(archive_bytes),
+    )
 
 
 routes = [route("", crawls), route("new", new, "GET", "POST"), route("delete", delete, "GET", "POST")]

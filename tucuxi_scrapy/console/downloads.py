@@ -6,6 +6,7 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
 from tucuxi_scrapy.archive.files import warc_files
+from tucuxi_scrapy.console.labels import LABELS
 from tucuxi_scrapy.console.tabs import Context, open_job, tab
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError
@@ -30,10 +31,12 @@ DOWNLOADS = [
     ("hosts", "The same by host", None, WRITERS),
     ("degrees", "How many pages have each number of links", None, WRITERS),
     ("seeds", "Seeds by what they led to", None, WRITERS),
-    ("archive", "The pages as they were fetched", "content", [".warc.gz"]),
-    ("replay", "The crawl's own web archive, packed for a replay tool", "archive", [".wacz"]),
-    ("index", "Where each response is in that archive", "archive", [".cdxj"]),
+    ("replay", "Every response that the crawl archived, packed for a replay tool", "archive", [".wacz"]),
+    ("index", "Where each response is in the web archive", "archive", [".cdxj"]),
+    ("archive", "The stored body of each page, without images or styles", "content", [".warc.gz"]),
 ]
+# Where a file's name would mislead as the title of its row.
+TITLES = {"replay": "Web archive", "index": "Web archive index", "archive": LABELS["content"]}
 
 
 def missing_from(job: Job) -> set[str]:
@@ -47,7 +50,7 @@ def missing_from(job: Job) -> set[str]:
 
 
 def download_list(request: FormRequest, jobs: Jobs) -> Context:
-    return {"downloads": DOWNLOADS, "missing": missing_from(jobs.jobs[0])}
+    return {"downloads": DOWNLOADS, "titles": TITLES, "missing": missing_from(jobs.jobs[0])}
 
 
 def download(request: FormRequest) -> Response:

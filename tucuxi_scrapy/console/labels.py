@@ -31,6 +31,7 @@ _PHRASES = {  # of the command line's errors
     rf"The argument ({_NAME})\b": "{}",
     rf"add -a ({_NAME})=… with": "fill in {} with",
     r"(?:add|use|with) -a (measure)=cohesion": "tick {}",
+    r"-a (content)=true -a refresh=all": "{} kept, on the Watch tab",
     r"-a (content)=true": "{} kept",
     rf"(?:-a )({_NAME})\b(?:=\S*\w)?": "{}",
     r"(?<=With )(warc)\b": "{}",

@@ -33,13 +33,14 @@ def page(request: FormRequest, jobs: Jobs) -> Context:
 
 def document(request: FormRequest, jobs: Jobs) -> Context:
     from tucuxi_scrapy.operations.document_reading import PAGES_SHOWN, documents_by_page, read_document
+    from tucuxi_scrapy.operations.excerpts import table_rows
 
     job, url = jobs.jobs[0], _url(request)
     if not job.page(url):
         raise _no_such_page(url)
     if not (found := cached_result(documents_by_page, job).get(url)):
         raise InputError("This page is newer than the job's documents; load it again in a while.")
-    return {"document": read_document(job, found, url), "step": PAGES_SHOWN}
+    return {"document": read_document(job, found, url), "step": PAGES_SHOWN, "table_rows": table_rows}
 
 
 def passages(request: FormRequest, jobs: Jobs) -> Context:

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tucuxi_scrapy.console.background import NotReadyError
+from tucuxi_scrapy.console.labels import in_form_words
 from tucuxi_scrapy.console.views import FormRequest, link, route
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
@@ -45,7 +46,7 @@ def tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], 
             except NotReadyError:
                 return request.render("reading.html", 202, **frame, problem=None)
             except InputError as error:
-                problem = str(error).replace(str(jobs.jobs[0].folder), "This job")
+                problem = in_form_words(error).replace(str(jobs.jobs[0].folder), "This job")
                 return request.render("reading.html", 400, **frame, problem=problem)
 
     return route(path, respond)

@@ -105,10 +105,11 @@ def _refresh(request: FormRequest, folder: Path) -> None:
     most_pages = request.number("most_pages")
     if request["most_pages"] and not most_pages:
         raise InputError("A refresh visits 1 page or more; give a whole number, or none for all pages.")
+    changes = {name: value for name in ("contact", "content") if (value := request[name].strip())}
     with Job(folder) as job:
         if request["after"] != _latest_refresh(job):
             return
-        command = steering.refresh_command(job, request["job"], most_pages, request["contact"].strip())
+        command = steering.refresh_command(job, request["job"], most_pages, changes)
     if Status.of(folder).is_live:
         raise InputError("The job is running; refresh it when it has ended, or stop it first.")
     _start(request, folder, command)

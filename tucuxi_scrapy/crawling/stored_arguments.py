@@ -9,6 +9,7 @@ from typing import Any
 
 from tucuxi_scrapy.crawling.arguments import Arguments, ScoringArguments, WrapperArguments
 from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.utils.registry import HasSettings
@@ -33,7 +34,7 @@ def completed_arguments(
         repeated = repeated_arguments(job, model)
         if given.get("refresh"):
             repeated.pop("warc", None)
-        stored, repeats_all = job.fact("arguments", {}), given.keys().isdisjoint(STARTING_POINTS)
+        stored, repeats_all = job.fact("arguments", {}), _repeats_all(given)
         values = {name: stored[name] for name in ("thesaurus", "wrapper") if name in stored}
         if "thesaurus" in values and (repeats_all or "thesaurus" not in given):
             values |= _scoring_arguments(job)
@@ -41,6 +42,33 @@ def completed_arguments(
         arguments = model.check({n: v for n, v in values.items() if v != "" or n not in repeated}, settings)
         _use_stored_inputs(job, arguments, given)
     return arguments
+
+
+def check_repeatable(model: type[Arguments], given: Mapping[str, Any], spider: str) -> None:
+    """Refuses a command that leaves its seeds to a job which cannot supply them. Not for a worker."""
+    if not _repeats_all(given) or given.keys() - model.model_fields.keys():  # such as a mistyped `seeds`
+        return
+    if not ((folder := Path(str(given["job"]))) / FILE_NAME).is_file():
+        raise InputError(f"There is no job {folder}; correct the name, or add -a seeds=… to start a new one.")
+    with Job(folder) as job:
+        if (own := job.fact("run", {}).get("spider", spider)) != spider:
+            raise InputError(f"{folder} is a job of the spider {own}; crawl with {own}, or name another job.")
+        if job.fact("shared"):
+            raise InputError(f"{folder} is a worker's job; give its whole command, with -s REDIS_URL=….")
+
+
+def repeated_delay(given: Mapping[str, Any], spider: str) -> float | None:
+    """A command that repeats the arguments of its job's latest run repeats the delay too."""
+    if not _repeats_all(given) or not _is_job_of(spider, folder := Path(str(given["job"]))):
+        return None
+    with Job(folder) as job:
+        return given_delay(job)
+
+
+def given_delay(job: Job) -> float | None:
+    """The DOWNLOAD_DELAY in the command of its latest run."""
+    run = job.fact("run", {})
+    return float(run["delay"]) if "DOWNLOAD_DELAY" in run.get("settings", ()) else None
 
 
 def repeated_arguments(job: Job, model: type[Arguments]) -> dict[str, Any]:
@@ -68,6 +96,10 @@ def stored_seeds(job: Job) -> Seeds:
         list(dict.fromkeys(Prefix(*rule) for rule in rules.get(kind, []))) for kind in ("accept", "reject")
     )
     return seeds
+
+
+def _repeats_all(given: Mapping[str, Any]) -> bool:
+    return bool(given.get("job")) and given.keys().isdisjoint(STARTING_POINTS)
 
 
 def _is_job_of(spider: str, folder: Path) -> bool:

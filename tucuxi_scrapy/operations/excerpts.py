@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
 from tucuxi_scrapy.texts.model import Paragraph
 
+CELL_SEPARATOR = " | "  # in the text of a table
 LEAD = 1000  # characters that are shown before a passage, at the least
 
 
@@ -17,6 +18,25 @@ class TextExcerpt(NamedTuple):
     start: int
     earlier: int | None  # where the screen before starts
     later: int | None
+
+
+class CellText(NamedTuple):
+    text: str
+    start: int  # in its paragraph
+
+
+def table_rows(paragraph: Paragraph) -> list[list[CellText]]:
+    """Empty unless it is a table whose columns are certain. A cut row or a bar in a cell shifts them."""
+    if paragraph.kind != "table":
+        return []
+    rows: list[list[CellText]] = []
+    line_start = 0
+    for line in paragraph.text.split("\n"):
+        texts = line.split(CELL_SEPARATOR)
+        starts = accumulate((len(text + CELL_SEPARATOR) for text in texts), initial=line_start)
+        rows.append(list(map(CellText, texts, starts)))
+        line_start += len(line) + 1
+    return rows if len(set(map(len, rows))) == 1 else []
 
 
 def excerpt_of(whole: Sequence[Paragraph], start: int = 0) -> TextExcerpt:

@@ -11,12 +11,12 @@ from tucuxi_scrapy.lexicon.model import Vocabulary
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.operations.diagrams import chain_numbers
-from tucuxi_scrapy.operations.excerpts import TextExcerpt, excerpt_of, start_that_shows
+from tucuxi_scrapy.operations.excerpts import TextExcerpt, excerpt_of, start_that_shows, table_rows
 from tucuxi_scrapy.operations.stored_scoring import JobScoring
 from tucuxi_scrapy.passages.locating import passage_spans
 from tucuxi_scrapy.relevance.explanation import Explanation
 from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
-from tucuxi_scrapy.texts.model import Paragraph
+from tucuxi_scrapy.texts.model import Kind
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
@@ -24,9 +24,15 @@ Piece = tuple[str, int | None]  # text, and the number of its chain
 Run = tuple[list[Piece], bool]  # a stretch of a paragraph, and whether it is of the passage
 
 
+class HighlightedBlock(NamedTuple):
+    kind: Kind
+    runs: list[Run]
+    rows: list[list[list[Run]]]  # the runs of each cell, which a table has instead
+
+
 class HighlightedText(NamedTuple):
     excerpt: TextExcerpt
-    blocks: list[tuple[Paragraph, list[Run]]]
+    blocks: list[HighlightedBlock]
     has_passage: bool
     explanation: Explanation | None  # for a job with a thesaurus
 
@@ -46,10 +52,13 @@ def highlighted_text(
     def coloured(part: str) -> list[Piece]:
         return list(pieces(part, vocabulary, chains)) if vocabulary else [(part, None)]
 
+    def runs(text: str, place: int) -> list[Run]:
+        return [(coloured(part), is_inside) for part, is_inside in _split_at(spans, text, place) if part]
+
     blocks, place = [], excerpt.start
     for paragraph in excerpt.paragraphs:
-        parts = _split_at(spans, paragraph.text, place)
-        blocks.append((paragraph, [(coloured(part), is_inside) for part, is_inside in parts]))
+        rows = [[runs(cell.text, place + cell.start) for cell in row] for row in table_rows(paragraph)]
+        blocks.append(HighlightedBlock(paragraph.kind, [] if rows else runs(paragraph.text, place), rows))
         place += len(paragraph.text)
     return HighlightedText(excerpt, blocks, bool(spans), explanation)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
-from tucuxi_scrapy.crawling.stored_arguments import had_logins, repeated_arguments
+from tucuxi_scrapy.crawling.stored_arguments import given_delay, had_logins, repeated_arguments
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import LOCK_SECONDS, is_locked
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
@@ -64,10 +64,9 @@ def resume_command(job: Job, name: str, changes: Mapping[str, str] | None = None
 
 
 def refresh_command(
-    job: Job, name: str, most_pages: int | None = None, contact: str | None = None
+    job: Job, name: str, most_pages: int | None = None, changes: Mapping[str, str] | None = None
 ) -> list[str] | None:
-    changes = {"refresh": most_pages or "all", "warc": None} | ({"contact": contact} if contact else {})
-    return _repeated_command(job, name, changes)
+    return _repeated_command(job, name, {"refresh": most_pages or "all", "warc": None, **(changes or {})})
 
 
 def _repeated_command(job: Job, name: str, changes: Mapping[str, object]) -> list[str] | None:
@@ -90,7 +89,8 @@ def _repeated_command(job: Job, name: str, changes: Mapping[str, object]) -> lis
         for argument, value in ({"job": name} | earlier | dict(changes)).items()
         if value is not None and (value != "" or argument in earlier)
     }
-    return crawl_command(profile, given, f"{float(run['delay']):g}" if run["settings"] else None)
+    delay = given_delay(job)
+    return crawl_command(profile, given, None if delay is None else f"{delay:g}")
 
 
 def _found_again(job: Job, name: str, path: str) -> str:

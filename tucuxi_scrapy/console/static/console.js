@@ -75,19 +75,25 @@
   const keepTyped = () => history.replaceState({ typed: valuesOf(typedFields()) }, "", location.href);
   const edited = new Set();
 
+  // An element with data-until-edited was worked out from the form as it was sent.
+  function noteEdit(field) {
+    edited.add(field);
+    for (const stale of all("[data-until-edited]", field.form)) stale.remove();
+  }
+
   function restoreTyped(values) {
     for (const field of typedFields()) {
       const typed = values?.[keyOf(field)];
       const property = isTicked(field) ? "checked" : "value";
       if (typed === undefined || typed === field[property]) continue;
       field[property] = typed;
-      edited.add(field);
+      noteEdit(field);
       field.closest("details")?.setAttribute("open", "");
     }
   }
   addEventListener("input", ({ target }) => {
     if (!target.form?.matches("[method=post]")) return;
-    edited.add(target);
+    noteEdit(target);
     keepTyped();
   });
 
