@@ -114,3 +114,17 @@ def test_an_optional_column_that_is_gone_from_a_marked_page_is_lost(web, tucuxi,
     web.pages |= {f"{SHOP}/tool/{n}": Reply(tool_html(n, has_price=False)) for n in range(12)}
     said = ask("SELECT name FROM tools WHERE price < 100", status=1)[1]
     assert "tools.price: no value on any of 12 pages" in said
+
+
+def test_a_page_without_the_only_field_is_null_unless_the_marked_pages_have_lost_it_too(web, tucuxi, ask):
+    def html(n, has_price):
+        return f'<div class="shop">{tool_html(n, has_price)}</div>'
+
+    marks = [{"price": f"{n + 10}.50" if n else None} for n in range(3)]
+    examples = [Example(f"{SHOP}/tool/{n}", html(n, n > 0), [marks[n]]) for n in range(3)]
+    (tucuxi.folder / "tools.json").write_text(learn(examples).to_json())
+    sql = "SELECT name FROM list JOIN tools ON tools._url = list.url WHERE price IS NULL AND name = '{}'"
+    web.pages |= {f"{SHOP}/tool/{n}": Reply(html(n, n in (1, 2))) for n in range(12)}
+    assert ask(sql.format("Easel"))[0] == ["Easel"]
+    web.pages |= {f"{SHOP}/tool/{n}": Reply(html(n, False)) for n in range(12)}
+    assert "no longer fits its wrapper" in ask(sql.format("File"), status=1)[1]

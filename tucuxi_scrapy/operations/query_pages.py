@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from urllib.parse import urlsplit
 
 from scrapy.http import TextResponse
 
@@ -22,6 +23,8 @@ from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 logger = logging.getLogger(__name__)
 
 REPAIR_SAMPLE = 60
+CHECKED_MARKS = 2  # marked pages that are read to confirm that a page has no values
+_NO_FIT = "the page no longer fits its wrapper; mark it and learn again"
 
 
 class WebPages:
@@ -32,6 +35,7 @@ class WebPages:
         self._cache, self._fetcher, self._refresh = cache, fetcher, refresh
         self._seen: dict[tuple[str, str], PageRecords] = {}  # by this query, however short their lifetime
         self._repaired: dict[str, Wrapper] = {}  # by source, for this query's later batches
+        self._has_changed: dict[tuple[str, str], bool] = {}  # by source and host
         self.demands: list[Demand] = []
         self.fetched = self.unchanged = 0
 
@@ -72,6 +76,7 @@ class WebPages:
         }
         pages: dict[str, PageRecords] = {}
         suspect: dict[str, TextResponse] = {}
+        blank: dict[str, TextResponse] = {}
         for address, reply in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
             urls = missing[address]
             if isinstance(reply, str):
@@ -86,11 +91,35 @@ class WebPages:
                 self.fetched += 1
                 if (extraction := self._extract(source, _markup_of(reply))).needs_repair:
                     suspect[address] = reply
-                pages |= self._keep(source, urls, reply, extraction)
+                elif extraction.records:
+                    self._has_changed.setdefault((source.name, urlsplit(address).netloc), False)
+                if extraction.is_blank:
+                    blank[address] = reply
+                else:
+                    pages |= self._keep(source, urls, reply, extraction)
         if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
             pages |= self._repair(source, suspect, missing)
+        for address, reply in blank.items():
+            if missing[address][0] in pages:
+                continue
+            if self._has_lost_marked_values(source, address):
+                pages |= dict.fromkeys(missing[address], _failed(_NO_FIT))
+            else:
+                pages |= self._keep(source, missing[address], reply, self._extract(source, _markup_of(reply)))
         self._seen |= {(source.name, url): page for url, page in pages.items()}
         return pages
+
+    def _has_lost_marked_values(self, source: WrappedSource, address: str) -> bool:
+        """A page without values may lack them, or the site may have changed. A marked page shows which."""
+        host = urlsplit(address).netloc
+        if (source.name, host) not in self._has_changed:
+            urls = filter(None, map(normalise, source.wrapper.urls_with_values))
+            marked = [url for url in urls if urlsplit(url).netloc == host]
+            replies = [reply for _, reply in self._fetcher.get({url: {} for url in marked[:CHECKED_MARKS]})]
+            read = [source.wrapper.read(_markup_of(r)) for r in replies if isinstance(r, TextResponse)]
+            self.fetched += len(read)
+            self._has_changed[source.name, host] = bool(read) and not any(each.records for each in read)
+        return self._has_changed[source.name, host]
 
     def _extract(self, source: WrappedSource, page: PageMarkup) -> Extraction:
         extraction = source.wrapper.read(page)
@@ -119,9 +148,7 @@ class WebPages:
         # A search may find nothing, but hardly one that was marked for its results.
         must_fit = not source.may_be_empty or response.url in source.wrapper.example_urls
         if not extraction.is_of_page_type and extraction.needs_repair and must_fit:
-            return dict.fromkeys(
-                urls, _failed("the page no longer fits its wrapper; mark it and learn again")
-            )
+            return dict.fromkeys(urls, _failed(_NO_FIT))
         page = PageRecords(extraction.records, extraction.doubts)
         if source.follows_next or source.wrapper.rules.is_list:
             html = parse_html(response.url, content_of(response).text, response.encoding)

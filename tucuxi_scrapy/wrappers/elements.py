@@ -32,7 +32,7 @@ def ancestors(page: PageMarkup, position: int) -> Iterator[re.Match[str]]:
     """The opening tags of the elements that hold the position, innermost first."""
     markup, depth = page.markup, 0
     while (position := markup.rfind("<", 0, position)) >= 0:
-        if not (tag := TAG.match(markup, position)) or _is_void(tag):
+        if not (tag := TAG.match(markup, position)) or is_void(tag):
             continue
         if tag[1] or depth:
             depth += 1 if tag[1] else -1
@@ -46,7 +46,7 @@ def content_end(page: PageMarkup, position: int) -> int:
     for tag in TAG.finditer(page.markup, position):
         if tag[1] and not depth:
             return tag.start()
-        depth += 0 if _is_void(tag) else -1 if tag[1] else 1
+        depth += 0 if is_void(tag) else -1 if tag[1] else 1
     return len(page.markup)
 
 
@@ -61,7 +61,7 @@ def whole_of(page: PageMarkup, opener: re.Match[str]) -> Span:
 
 def has_blocks(page: PageMarkup, span: Span) -> bool:
     """Whether the span runs over paragraphs or the like."""
-    return any(not (tag[2] in _INLINE or _is_void(tag)) for tag in TAG.finditer(page.markup, *span))
+    return any(not (tag[2] in _INLINE or is_void(tag)) for tag in TAG.finditer(page.markup, *span))
 
 
 def sentence_round(page: PageMarkup, span: Span) -> Span:
@@ -78,7 +78,7 @@ def sentence_round(page: PageMarkup, span: Span) -> Span:
 def path_of(page: PageMarkup, span: Span) -> str:
     """The nearest elements round a text or a tag, each with its first class, less digits: "div.card h3 a"."""
     start = page.markup.rfind("<", 0, span.start) if page.is_in_tag(span) else span.start
-    return " ".join(_named(tag[0]) for tag in reversed(list(islice(ancestors(page, start), _PATH_DEPTH))))
+    return " ".join(name_of(tag[0]) for tag in reversed(list(islice(ancestors(page, start), _PATH_DEPTH))))
 
 
 def element_paths(page: PageMarkup) -> Counter[str]:
@@ -87,16 +87,16 @@ def element_paths(page: PageMarkup) -> Counter[str]:
     for tag in TAG.finditer(page.markup):
         if tag[1]:
             del names[-1:]
-        elif not _is_void(tag):
-            names.append(_named(tag[0]))
+        elif not is_void(tag):
+            names.append(name_of(tag[0]))
             paths[" ".join(names[-_PATH_DEPTH:])] += 1
     return paths
 
 
-def _named(opener: str) -> str:
+def name_of(opener: str) -> str:
     name, found = opener[1:-1].partition(" ")[0], _FIRST_CLASS.search(opener)
     return f"{name}.{re.sub('[0-9]+', '', found[1])}" if found else name
 
 
-def _is_void(tag: re.Match[str]) -> bool:
+def is_void(tag: re.Match[str]) -> bool:
     return bool(VOID.fullmatch(tag[2])) or tag[2].startswith("!")

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.ensembles import MarkedPlaces, Places, learn_field
+from tucuxi_scrapy.wrappers.entries import ListElement
+from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.list_bounds import with_bounds
-from tucuxi_scrapy.wrappers.lists import MarkedList, best_list_candidate, within
+from tucuxi_scrapy.wrappers.lists import ListCandidate, MarkedList, list_candidates, row_candidate, within
 from tucuxi_scrapy.wrappers.locating import is_whole
 from tucuxi_scrapy.wrappers.mark_places import by_value
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
@@ -69,12 +71,50 @@ def _induce_list(pages: list[MarkedList], names: list[str], many: Collection[str
     pages = [
         MarkedList(page, kept) for page, records in pages if (kept := [r for r in records if any(r.values())])
     ]
-    candidate = best_list_candidate(pages) if any(len(records) > 1 for _, records in pages) else None
-    if not candidate or candidate.outside == set(names):
+    candidates = list_candidates(pages) if any(len(records) > 1 for _, records in pages) else []
+    if not candidates or candidates[0].outside == set(names):
         raise InputError(
             "Nothing on the pages separates the marked records; "
             "mark the first two records of a list and the last."
         )
+    best = candidates[0]
+    rows = row_candidate(candidates, set(names))
+    rules = _unbounded_rules(rows, pages, names, many) if rows else None
+    if rows and rules and _are_rows_meant(rules, rows, best, pages):
+        best = rows
+    else:
+        rules = _unbounded_rules(best, pages, names, many)
+    return ExtractionRules(listing=with_bounds(best.listing, rules, best.extents), fields=rules.fields)
+
+
+def _are_rows_meant(
+    rules: ExtractionRules, rows: ListCandidate, groups: ListCandidate, pages: list[MarkedList]
+) -> bool:
+    """Whether the marks are the first two and the last of the rows under headings, not each group's first."""
+    has_several_fields = sum(not field.heading for field in rules.fields.values()) > 1
+    is_shown = False
+    for (page, records), marked, marked_groups in zip(pages, rows.extents, groups.extents, strict=True):
+        read = {extent.start: record for extent, record in rules.records(page)}
+        for extent, record in zip(marked, records, strict=True):
+            found = read.get(extent.start)
+            if not found or any(set(texts_of(found[name].value)) != record[name].keys() for name in record):
+                return False
+        if len(marked) < 3:
+            continue
+        if marked[-1].end in read:
+            return False
+        first, last = marked_groups[0].start, marked_groups[-1].start
+        group_count = sum(first <= group.start <= last for group in groups.listing.cut(page))
+        row_count = sum(marked[0].start <= start <= marked[-1].start for start in read)
+        is_later_row = any(last <= start < marked[-1].start for start in read)
+        # One field that recurs in a group may be no more than an old price beside the new.
+        is_shown |= row_count > group_count and (is_later_row or has_several_fields)
+    return is_shown
+
+
+def _unbounded_rules(
+    candidate: ListCandidate, pages: list[MarkedList], names: list[str], many: Collection[str]
+) -> ExtractionRules:
     marks: dict[str, list[MarkedPlaces]] = {name: [] for name in names}
     for (page, records), extents in zip(pages, candidate.extents, strict=True):
         for record, extent in zip(records, extents, strict=True):
@@ -87,10 +127,7 @@ def _induce_list(pages: list[MarkedList], names: list[str], many: Collection[str
     fields = {
         name: _learn_rules(name, marks[name], name in many, name in candidate.outside) for name in names
     }
-    unbounded = ExtractionRules(listing=candidate.listing, fields=fields)
-    return ExtractionRules(
-        listing=with_bounds(candidate.listing, unbounded, candidate.extents), fields=fields
-    )
+    return ExtractionRules(listing=candidate.listing, fields=fields)
 
 
 def _without_nested_places(marks: dict[str, list[MarkedPlaces]]) -> dict[str, list[MarkedPlaces]]:
@@ -132,6 +169,9 @@ def _learn_rules(name: str, marks: list[MarkedPlaces], many: bool, heading: bool
         ensembles=learned[0] if is_named else learn_field(name, marks, many=many, heading=heading),
         rivals=[ensemble for (ensemble,) in learned] if len(learned) > 1 else [],
     )
+    if many and not heading:
+        element = ListElement.learn([(extent, sorted(field.read(extent).spans)) for extent, _ in marks])
+        field.lists = [element] if element else []
     field.sureness = round(_confidence(field, marks), 2)
     return field
 

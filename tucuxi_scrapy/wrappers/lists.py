@@ -63,8 +63,8 @@ def within(places: Places, extent: Extent) -> Places:
     }
 
 
-def best_list_candidate(pages: list[MarkedList]) -> ListCandidate | None:
-    """The openers that put each marked record in a segment of its own, with most of its values."""
+def list_candidates(pages: list[MarkedList]) -> list[ListCandidate]:
+    """The openers that put each marked record in a segment of its own, the best first."""
     pages_of_several = [marked for marked in pages if len(marked.records) > 1][:2]
     openers = dict.fromkeys(
         one for page, records in pages_of_several for one in _openers(page, records[1], records[0])
@@ -79,7 +79,23 @@ def best_list_candidate(pages: list[MarkedList]) -> ListCandidate | None:
         ]
         pairs = ((opener, first) for opener in openers if len(opener) == 1 for first in firsts)
         candidates += filter(None, (_candidate(pair, pages) for pair in pairs))
-    return min(candidates, key=lambda candidate: candidate.rank, default=None)
+    return sorted(candidates, key=lambda candidate: candidate.rank)
+
+
+def row_candidate(candidates: list[ListCandidate], names: set[str]) -> ListCandidate | None:
+    """One that cuts the best one's segments into rows, and leaves some fields over them as headings.
+
+    Where each marked record has a heading of its own, whole groups fit the marks as well as their rows do.
+    """
+    best = candidates[0]
+    finer = (
+        candidate
+        for candidate in candidates
+        if best.outside < candidate.outside < names
+        and not candidate.rank.pages_with_gaps
+        and candidate.rank.minus_similar_segments < best.rank.minus_similar_segments
+    )
+    return next(finer, None)
 
 
 def _openers(page: PageMarkup, record: dict[str, Places], neighbour: dict[str, Places]) -> Iterator[Tokens]:

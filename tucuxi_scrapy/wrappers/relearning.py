@@ -43,7 +43,8 @@ def with_new_field(
     if not rules:
         return None
     wanted |= {page: field_texts(extraction.records, name) for page, extraction in list(good.items())[:15]}
-    options = [wrapper.rules.with_field(name, rules, beside=beside) for beside in (False, True)]
+    # The first wins a tie, so the old rules stay unless they do harm: a page in the old design may yet come.
+    options = [wrapper.rules.with_field(name, rules, beside=beside) for beside in (True, False)]
     if good:
         options.append(rules.with_field(name, wrapper.rules, beside=True))  # the old rules first
     candidates = [_with_rules(wrapper, option, {name: matches}) for option in options]

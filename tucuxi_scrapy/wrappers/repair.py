@@ -52,7 +52,8 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     outcome = Repair(wrapper, [], [])
     for failed in filter(None, groups):
         searched = sorted(failed, key=lambda page: page.url not in wrapper.example_urls)[:MAX_SEARCHED_PAGES]
-        repaired, changes, asks = _repair(outcome.wrapper, {page: failed[page] for page in searched}, good)
+        sample = {page: failed[page] for page in searched}
+        repaired, changes, asks = _repair(outcome.wrapper, sample, good, [*doubted, *unread])
         outcome = Repair(repaired, outcome.changes + changes, outcome.asks + asks)
     return outcome._replace(asks=outcome.asks or _unread_pages(outcome.wrapper, list(redesigned)))
 
@@ -67,7 +68,8 @@ def _maybe_redesigned(wrapper: Wrapper, pages: list[PageMarkup]) -> list[PageMar
     return [page for page in pages if 2 * similarity[page] >= max(similarity.values())]
 
 
-def _repair(wrapper: Wrapper, failed: Readings, good: Readings) -> Repair:
+def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list[PageMarkup]) -> Repair:
+    """Only `failed` is searched, but the notices count every page that the new rules read."""
     failing = {name: [page for page in failed if fails(failed[page], name)] for name in wrapper.fields}
     broken = [name for name in failing if len(failing[name]) > len(failed) / 2]
     is_unread = sum(not read.is_of_page_type for read in failed.values()) > len(failed) / 2
@@ -100,7 +102,8 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings) -> Repair:
     lost = [name for name in broken if name not in changed and _is_lost(name, failed, len(good), is_redesign)]
     # Rules for a few pages of an unchanged site only add a layout that the marked pages lacked.
     is_news = has_changed or not all(map(wrapper.kind.has_frame, failed))
-    changes = [_change(name, matches[name]) for name in changed if is_news]
+    reread = [repaired.read(page) for page in all_failed] if changed and is_news else []
+    changes = [_change(name, matches[name], reread) for name in changed if is_news]
     return Repair(repaired, changes, _requests_to_mark(repaired, lost, list(failed)))
 
 
@@ -192,10 +195,8 @@ def _is_lost(name: str, failed: Readings, good: int, is_redesign: bool) -> bool:
     return len(failed) > good or doubted > max(2, good / 4) or (is_redesign and len(failed) > 5)
 
 
-def _change(name: str, matches: Matches) -> RepairNote:
-    found = [(page, spans[0]) for page, spans in matches.items() if spans]
-    page, span = found[0]
+def _change(name: str, matches: Matches, reread: list[Extraction]) -> RepairNote:
+    page, span = next((page, spans[0]) for page, spans in matches.items() if spans)
+    count = sum(bool(field_texts(extraction.records, name)) for extraction in reread)
     value = quoted(page.value(span))
-    return RepairNote(
-        f"{name} was found again on {len(found)} of the pages and has new rules: {value}", page.url
-    )
+    return RepairNote(f"{name} was found again on {count} of the pages and has new rules: {value}", page.url)

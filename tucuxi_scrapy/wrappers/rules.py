@@ -72,7 +72,9 @@ class ExtractionRules(BaseModel):
         """A copy with a field's rules taken from `other`. With `beside`, the old ones stay as a fallback."""
         field = other.fields[name]
         if beside:
-            field = field.model_copy(update={"ensembles": field.ensembles + self.fields[name].ensembles})
+            old = self.fields[name]
+            lists = list(dict.fromkeys(field.lists + old.lists))
+            field = field.model_copy(update={"ensembles": field.ensembles + old.ensembles, "lists": lists})
         return ExtractionRules(listing=self.listing, fields=self.fields | {name: field})
 
     def _list_records(self, listing: ListRule, page: PageMarkup) -> Records:

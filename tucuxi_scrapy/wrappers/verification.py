@@ -117,6 +117,8 @@ class FieldProfile(BaseModel):
         for text in texts:
             if mismatch := self.patterns.mismatch(text):
                 return f"{quoted(text)} {mismatch}"
+        if result.unread:
+            return f"the list may go on with {quoted(result.unread)}; mark this page"
         if alternative := self.alternative_value(result, page):
             return f"could be {shown} or {quoted(alternative)}; mark this page"
         if has_label:

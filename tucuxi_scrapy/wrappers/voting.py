@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tucuxi_scrapy.wrappers.entries import ListElement
 from tucuxi_scrapy.wrappers.examples import Value
 from tucuxi_scrapy.wrappers.formats import SinceFormat2
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, RuleMatch
@@ -18,6 +19,7 @@ Ensemble = list[Annotated[Rule, Field(discriminator="view")]]
 MIN_AGREEMENT = 0.2  # the share of an ensemble's weight that a value needs to win
 CLOSE_VOTE = 2 / 3  # an alternative with this share of the winner's weight may as well be right
 _SURE_RIVAL = 0.5  # the agreement of a rival's own rules
+_LABELLED_LIST = 0.5  # stands for the agreement on a list that only its element and its label show
 BACKWARD_BLANK_FACTOR = 0.5  # to a backward rule, an icon after a value looks like a blank
 
 
@@ -30,6 +32,7 @@ class VoteResult(NamedTuple):
     alternatives: tuple[Value, ...] = ()  # what other rules read, highest weight first
     is_close: bool = False  # whether the first of those nearly won
     rival: Value = None  # what stands at another place that the marks fit, if it differs
+    unread: str | None = None  # a text in a list of values that may be one more of them
 
 
 class FieldRules(BaseModel):
@@ -42,13 +45,28 @@ class FieldRules(BaseModel):
     sureness: float = Field(default=0, ge=0, le=1)
     ensembles: list[Ensemble]  # one for each layout: the first with a value counts, or all if `many`
     rivals: SinceFormat2[list[Ensemble]] = []  # for each of several places that the marks fit
+    lists: SinceFormat2[list[ListElement]] = []  # if `many`, the element that holds the values in each design
 
     def read(self, extent: Extent) -> VoteResult:
-        result = self._read_layouts(extent)
+        result = self._with_all_entries(self._read_layouts(extent), extent)
         for rival in self.rivals if result.value else ():
             other = self.vote(rival, extent)
             if other.value and other.value != result.value and other.agreement > _SURE_RIVAL:
                 return result._replace(rival=other.value)
+        return result
+
+    def _with_all_entries(self, result: VoteResult, extent: Extent) -> VoteResult:
+        """Landmarks stop at an entry whose markup no mark had."""
+        if result.value and not result.spans:
+            return result
+        for element in self.lists:
+            spans, unread = element.read(extent, result.spans)
+            if len(spans) > len(result.spans):
+                values = list(dict.fromkeys(map(extent.page.value, spans)))
+                agreement = result.agreement if result.value else _LABELLED_LIST
+                return VoteResult(values, tuple(spans), agreement, unread=unread)
+            if unread:
+                return result._replace(unread=unread)
         return result
 
     def _read_layouts(self, extent: Extent) -> VoteResult:

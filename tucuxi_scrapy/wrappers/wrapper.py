@@ -41,6 +41,11 @@ class Extraction(NamedTuple):
     is_of_page_type: bool  # the page is of the type that the wrapper was learned from
     needs_repair: bool  # a repair may get more from the page
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has a record, but neither a value nor a doubt."""
+        return bool(self.records) and not any(self.doubts) and not any(any(r.values()) for r in self.records)
+
 
 class KnownPage(BaseModel):
     url: str
@@ -89,6 +94,10 @@ class Wrapper(BaseModel):
     def example_urls(self) -> list[str]:
         return [example.url for example in self.examples]
 
+    @property
+    def urls_with_values(self) -> list[str]:
+        return [example.url for example in self.examples if any(example.values.values())]
+
     def confidence(self) -> dict[str, float]:
         """The confidence in each field, divided among the places if the marks fit several."""
         return {
@@ -109,6 +118,9 @@ class Wrapper(BaseModel):
         extraction = self.read_any_page(page)
         if extraction.is_of_page_type:
             return extraction
+        if self._lacks_every_field(page, extraction):
+            # Only other pages can show whether the site has changed, so a repair still gets this one.
+            return extraction._replace(is_of_page_type=True, needs_repair=True)
         return Extraction([], [], is_of_page_type=False, needs_repair=self.may_be_redesigned(page))
 
     def read_any_page(self, page: PageMarkup) -> Extraction:
@@ -150,6 +162,18 @@ class Wrapper(BaseModel):
             if count > 1 and count > _RECOGNISED_SHARE * len(values) and self._has_subject_of(page, example):
                 matching.append(example)
         return matching[0] if len(matching) == 1 else None  # an index page matches several
+
+    def _lacks_every_field(self, page: PageMarkup, extraction: Extraction) -> bool:
+        """Whether the marks allow a page without values, and nothing on this one shows a change."""
+        if self.rules.is_list or not all(field.optional for field in self.rules.fields.values()):
+            return False
+        if not extraction.is_blank or self.kind.is_excluded(page) or not self.kind.has_frame(page):
+            return False
+        if any(profile.has_label_anywhere(page) for profile in self.profiles.values()):
+            return False
+        if page.url in self.example_urls:
+            return page.url not in self.urls_with_values
+        return self.kind.has_address(page) or not self.kind.folder
 
     def _has_subject_of(self, page: PageMarkup, example: KnownPage) -> bool:
         subjects = [
