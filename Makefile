@@ -7,17 +7,19 @@ override SEEDS := $(value SEEDS)
 override THESAURUS := $(value THESAURUS)
 export SEEDS THESAURUS
 
-.PHONY: demo test wordnet model tagger redis chromium pywb
+.PHONY: demo test lint wordnet model tagger redis chromium pywb
 .NOTPARALLEL:
 
 demo: wordnet model
 	@$(BIN)/python examples/demo.py
 
-test: .venv/installed-dev wordnet model tagger redis chromium pywb
+test: lint wordnet model tagger redis chromium pywb
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest -n auto --dist worksteal
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tucuxi needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'

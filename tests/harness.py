@@ -142,6 +142,8 @@ class Tucuxi:
 
     def __init__(self, folder, web):
         self.folder, self.started = folder, []
+        # A second process to parse in would take longer to start than a small crawl's pages to parse.
+        self.quick_settings = {"TUCUXI_RETRY_DELAY": 0.05, "TUCUXI_PROCESSES": 1}
         self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.env |= {"http_proxy": web.origin, "https_proxy": web.origin, "COLUMNS": "160"}
 
@@ -157,7 +159,7 @@ class Tucuxi:
         defaults = {"thesaurus": "bird,feather,nest", "measure": "cohesion"} if spider == "focused" else {}
         defaults |= {"contact": "ops@example.org"} if spider == "national" else {}
         arguments = defaults | {"seeds": seeds, "job": "job"} | arguments
-        settings = {"DOWNLOAD_DELAY": 0, "TUCUXI_RETRY_DELAY": 0.05} | (settings or {})
+        settings = {"DOWNLOAD_DELAY": 0} | self.quick_settings | (settings or {})
         words = ["crawl", spider, *more]
         for flag, values in (("-a", arguments), ("-s", settings)):
             words += [

@@ -6,6 +6,7 @@ import logging
 import signal
 import sys
 import threading
+from functools import partial
 
 import psutil
 import pytest
@@ -49,11 +50,16 @@ def state_of_the_process():
     )
 
 
-def test_a_crawl_is_interrupted_resumed_and_cancelled_and_gives_each_page_once(site, tmp_path, monkeypatch):
+def test_a_crawl_is_interrupted_resumed_and_cancelled_and_gives_each_page_once(
+    site, tmp_path, monkeypatch, request
+):
     (tmp_path / "own_parts.py").write_text(OWN)
     monkeypatch.syspath_prepend(tmp_path)
     from own_parts import Chain, Shout
 
+    # A test run in the background of a shell ignores the signal.
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT)))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     before, seen = state_of_the_process(), []
     call = {
         "seeds": [f"{site}/0".replace("//", "//me:secret@")],

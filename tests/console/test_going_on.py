@@ -24,7 +24,10 @@ from tucuxi_scrapy.web.seed_files import read_seeds
 
 BIRDS = "The albatross and the heron have long feathers, and each builds a nest."
 CARS = "The mechanic changed the engine and a wheel of the truck, and then the brakes of a car."
-RESUMABLE = {"TUCUXI_RETRY_DELAY": None}  # a setting of its own would keep the console from resuming a job
+RESUMABLE = {
+    "TUCUXI_RETRY_DELAY": None,
+    "TUCUXI_PROCESSES": None,
+}  # a setting of its own would keep the console from resuming a job
 
 
 @pytest.fixture(scope="module")

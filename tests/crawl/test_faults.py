@@ -67,6 +67,7 @@ def kill(crawl):
 
 @pytest.mark.parametrize(("spider", "seed"), [("national", 1), ("focused", 2)])
 def test_a_sick_web_on_a_sick_machine(web, tucuxi, spider, seed):
+    del tucuxi.quick_settings["TUCUXI_PROCESSES"]
     rng = random.Random(seed)
     good, bad = sick_web(web, rng)
     web.lag = 0.02

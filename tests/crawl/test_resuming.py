@@ -16,6 +16,7 @@ def assert_whole(tucuxi, tree):
 
 
 def test_kills_lose_and_double_nothing_in_the_job_or_the_feed(web, tucuxi):
+    del tucuxi.quick_settings["TUCUXI_PROCESSES"]
     tree = web.tree(300, hosts=5)
     words = tucuxi.crawl_words("http://h0.test/0", "-O", "feed.jsonl")
     for moment in (3, 80, 170):
