@@ -77,6 +77,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.do_GET()
 
+    def do_CONNECT(self):
+        self.server.hits.append(Hit(f"https://{self.path}/", "CONNECT", {}, b"", time.monotonic()))
+        self.send_error(501)
+
     def log_message(self, *args):
         pass
 

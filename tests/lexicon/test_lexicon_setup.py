@@ -29,6 +29,7 @@ def bare_machine(tmp_path, monkeypatch):
     monkeypatch.setenv("TUCUXI_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path / "dict"))
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.delenv("TUCUXI_OFFLINE")
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path / "nltk_data")])
     monkeypatch.setattr(source, "DEBIAN_FOLDER", str(tmp_path / "debian"))
     with socket.socket() as closed:
@@ -79,3 +80,11 @@ def test_a_later_load_needs_neither_nltk_nor_spacy():
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "82,115 concepts" in output
     assert output.endswith("set()\n")
+
+
+def test_offline_wordnet_is_not_asked_for(bare_machine, monkeypatch, web):
+    monkeypatch.setenv("TUCUXI_OFFLINE", "1")
+    monkeypatch.setattr(source, "INDEX_URL", f"{web.origin}/index.xml")
+    with pytest.raises(TucuxiError, match="TUCUXI_OFFLINE forbids it"):
+        wordnet.load_lexicon()
+    assert not web.hits

@@ -1,10 +1,10 @@
 """Runs the model on a short text, at a third of a millisecond a token."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
 from tucuxi_scrapy.embedding.tokens import TokenTable, Vectors, unit
 
@@ -14,7 +14,12 @@ _START, _END = 0, 2
 
 class Encoder:
     def __init__(self, folder: Path, table: TokenTable) -> None:
-        onnxruntime.disable_telemetry_events()
+        os.environ["ORT_DISABLE_TELEMETRY"] = (
+            "1"  # or the import stores a device id, and reports to Microsoft
+        )
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()  # Windows' own tracing ignores that variable
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # more would spin; callers encode several texts at once instead
         self._session = onnxruntime.InferenceSession(

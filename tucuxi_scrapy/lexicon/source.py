@@ -38,20 +38,25 @@ def open_wordnet(download_folder: Path) -> Reader:
     nltk.data.path.extend(path for path in (str(download_folder), *folders) if path not in nltk.data.path)
     if reader := next(_copies(folders), None):
         return reader
-    cause = "the download cannot be read"
-    try:
-        # NLTK gives up on a server that is silent for two minutes.
-        Downloader(INDEX_URL).download(
-            "wordnet", str(download_folder), quiet=True, raise_on_error=True, print_error_to=io.StringIO()
-        )
-    except (OSError, ValueError, SyntaxError) as error:
-        cause = " ".join(str(error).split())
+    cause = "TUCUXI_OFFLINE forbids it" if os.environ.get("TUCUXI_OFFLINE") else _download(download_folder)
     if reader := next(_copies([]), None):
         return reader
     raise TucuxiError(
         "WordNet 3.0 is missing: run `python -m nltk.downloader wordnet` or `apt install wordnet-base`, "
         f"or set WNSEARCHDIR to its dict folder (fetching it failed: {cause})."
     )
+
+
+def _download(folder: Path) -> str:
+    """Returns why WordNet is still missing, should it be."""
+    try:
+        # NLTK gives up on a server that is silent for two minutes.
+        Downloader(INDEX_URL).download(
+            "wordnet", str(folder), quiet=True, raise_on_error=True, print_error_to=io.StringIO()
+        )
+    except (OSError, ValueError, SyntaxError) as error:
+        return " ".join(str(error).split())
+    return "the download cannot be read"
 
 
 def _copies(folders: list[str]) -> Iterator[Reader]:
