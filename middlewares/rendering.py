@@ -77,7 +77,7 @@ class RenderingMiddleware(Component):
         headers = [value.decode("latin-1") for value in plain.response.headers.getlist("X-Robots-Tag")]
         _, nofollow = read_directives(headers + (plain.part("robots_tags") or []), self.crawl.setup.agents)
         if self.crawl.arguments.follow and visit.kind is LinkKind.LINK and not nofollow:
-            links, visit.refused = self.crawl.admission.filter_links(plain.links, visit.link.depth + 1)
+            links, visit.refused = self.crawl.admission.filter_links(plain.links)
             visit.links += by_depth(visit.link, links)
         visit.page = None
         visit.end(State.DEFERRED, reason)

@@ -102,7 +102,7 @@ class RobotsMiddleware(Component):
         origin = visit.meta["origin"]
         visit.notes = self._cache.learn(origin, rules)
         if self._follows_sitemaps and (sitemaps := resolve(rules.sitemaps, visit.link.url)):
-            sitemaps, visit.refused = self.crawl.admission.filter_links(sitemaps, visit.link.depth + 1)
+            sitemaps, visit.refused = self.crawl.admission.filter_links(sitemaps)
             visit.add_sitemaps(sitemaps)
         if queue_of(f"{origin}/") == visit.lease.host:
             visit.pacing.crawl_delay = rules.delay

@@ -1,17 +1,41 @@
-"""Holds every request to the scope, which may have narrowed since its link was queued."""
+"""Holds every request to the scope and the link limits, which may have narrowed since its link was queued."""
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.web.urls import normalise, origin_of
 
 
 class ScopeMiddleware(Component):
-    def process_request(self, request: Request) -> None:
-        visit = self.crawl.visit_of(request)
-        if visit and visit.kind is LinkKind.LINK and not self.crawl.admission.covers(visit.link):
+    def process_request(self, request: Request) -> Request | None:
+        if not (visit := self.crawl.visit_of(request)):
+            self._check_unscheduled(request)
+            return None
+        if reason := self.crawl.link_limits.refusal(visit.link):
+            return self._leave_out(visit, reason)
+        if visit.kind is LinkKind.LINK and not self.crawl.admission.covers(visit.link):
             raise IgnoreRequest("out of scope")
-        if visit and visit.kind is LinkKind.REQUISITE and not self.crawl.arguments.archive:
+        if visit.kind is LinkKind.REQUISITE and not self.crawl.arguments.archive:
             visit.end(State.DEFERRED, "not archived: it waits for a run with archive=true")
             raise IgnoreRequest(visit.failure)
+        return None
+
+    def _leave_out(self, visit: Visit, reason: str) -> Request:
+        if visit.is_refresh:  # the job keeps the page as it is
+            return visit.end(State.FORGOTTEN)
+        if not self.crawl.link_limits.can_keep(visit.link):
+            return visit.end(State.DEFERRED, reason)
+        with self.crawl.writing():
+            self.crawl.link_limits.keep([visit.link])
+        visit.refused[visit.link.url] = reason
+        return visit.end(State.FORGOTTEN)
+
+    def _check_unscheduled(self, request: Request) -> None:
+        """What a page's scripts or a pipeline download is part of a page, so only `exclude` applies."""
+        patterns = self.crawl.link_limits.patterns
+        url = normalise(request.url) if patterns else None
+        if url and url != f"{origin_of(url)}/robots.txt" and (reason := patterns.exclusion(url)):
+            raise IgnoreRequest(reason)

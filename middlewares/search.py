@@ -70,7 +70,7 @@ class SearchMiddleware(Component):
             if not urls:
                 return self._defer(visit, f"SearXNG's engines refused or did not answer ({engines})")
             self._warn_once(f"Some of SearXNG's engines gave no results ({engines}).")
-        urls, visit.refused = self.crawl.admission.filter_links(urls, 0)
+        urls, visit.refused = self.crawl.admission.filter_links(urls)
         visit.links += [
             Link(url, SEED_PRIORITY - rank, parent=visit.link.url) for rank, url in enumerate(urls, 1)
         ]

@@ -66,11 +66,12 @@ class ListingsPipeline(Stage):
                 admission.widen(batch)
             await asyncio.sleep(0)
         for some in batched(urls, RANKED_AT_ONCE):
-            admitted, refused = admission.filter_links(some, 1)
+            admitted, refused = admission.filter_links(some)
             visit.refused |= refused
             has_any |= bool(admitted)
             with self.crawl.writing():
-                self.crawl.frontier.add(self._ranked(visit.link, listing, admitted))
+                links = self._ranked(visit.link, listing, admitted)
+                self.crawl.frontier.add(self.crawl.link_limits.sift(links))
             wake(self.crawler)
             await asyncio.sleep(0)
         return has_any

@@ -49,7 +49,7 @@ class RankingPipeline(FinalStage):
         return [*in_headers, *(page.part("resources") or ()), *page.leads]
 
     def _admitted(self, visit: Visit, urls: list[str]) -> list[str]:
-        admitted, refused = self.crawl.admission.filter_links(urls, visit.link.depth + 1)
+        admitted, refused = self.crawl.admission.filter_links(urls)
         visit.refused |= refused
         return admitted
 

@@ -60,7 +60,7 @@ class RedisStore:
         frontier = RedisFrontier(StillLine(self.client, "test:", gap))
         frontier.open_crawl({}, [])
         frontier.client.worker = worker
-        frontier.client.ask("join", False)
+        frontier.client.ask("join", False, "")
         return frontier
 
     def pass_time(self, seconds):

@@ -126,7 +126,7 @@ def test_workers_that_ask_share_the_hosts_and_one_page_limit(store):
     assert two.lease() is None
     one.add([Link(f"http://{host}/") for host in "abcdef"])
     assert len([*iter(one.lease, None)]) == 3
-    store.open("three").client.ask("join", 4)
+    store.open("three").client.ask("join", 4, "")
     assert len([*iter(two.lease, None)]) == 1
 
 
@@ -148,7 +148,7 @@ def test_pushed_seeds_reach_every_scope_and_a_bad_one_costs_only_itself(store, k
     assert not store.client.exists("urls")
     assert {lease.link.url for lease in iter(two.lease, None)} == {"http://a.test/x/", "http://10.0.0.1/"}
     wanted = ["http://a.test/x/1", "http://10.0.0.1/2"]
-    assert admission.filter_links([*wanted, "http://b.test/"], 1) == (wanted, {})
+    assert admission.filter_links([*wanted, "http://b.test/"]) == (wanted, {})
 
 
 def test_one_workers_seed_file_rules_the_others(store):
@@ -160,7 +160,7 @@ def test_one_workers_seed_file_rules_the_others(store):
     )
     shared_seeds.read()
     wanted = ["http://a.test/1", "http://b.test/"]
-    assert admission.filter_links([*wanted, "http://a.test/no/1"], 1)[0] == wanted
+    assert admission.filter_links([*wanted, "http://a.test/no/1"])[0] == wanted
 
 
 def test_a_list_from_a_public_host_opens_no_workers_private_address(store):

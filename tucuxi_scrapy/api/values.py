@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ def as_json(value: object, name: str) -> Any:
             return int(value)
         case Real():
             return float(value)
+        case timedelta():
+            return value.total_seconds()
         case os.PathLike():
             return os.fspath(value)
         case Mapping():

@@ -69,12 +69,17 @@ def _show_progress(cluster: "Cluster") -> None:
 
 
 def _report_end(cluster: "Cluster") -> None:
+    from tucuxi_scrapy.job.status import OUT_OF_TIME
+    from tucuxi_scrapy.job.status_text import TIME_IS_UP
+
     status, failures = cluster.status(), cluster.failures()
     if status.pages:
         _summarise(cluster)
     for log, error in failures.items():
         raise TucuxiError(f"A worker failed (see {log}): {error}")
-    if not status.fetched:
+    if status.reason == OUT_OF_TIME:
+        _print_note(TIME_IS_UP)
+    elif not status.fetched:
         raise TucuxiError(
             f"No page was fetched; for the causes: tucuxi export {_jobs_pattern(cluster)} failures"
         )

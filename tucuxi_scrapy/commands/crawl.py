@@ -88,6 +88,8 @@ def _needs_attention(summary: "CrawlSummary") -> bool:
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
     from tucuxi_scrapy.crawling.signing_in import NOT_SIGNED_IN
+    from tucuxi_scrapy.job.status import OUT_OF_TIME
+    from tucuxi_scrapy.job.status_text import TIME_IS_UP
     from tucuxi_scrapy.rendering.installed import HOW_TO_GET, NEEDS_BROWSER
 
     for kind, count in summary.results.failures.most_common():
@@ -102,6 +104,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
         yield f"Its archive is in the folder warc. As one file: tucuxi export {job} wacz -o site.wacz"
     if summary.finish_reason == OUT_OF_PATIENCE:
         yield "It stopped as it found no relevant page within its patience."
+    if summary.finish_reason == OUT_OF_TIME:
+        yield TIME_IS_UP
     if summary.results.failures[NOT_SIGNED_IN]:
         yield (
             "The session has expired, or does not open some pages. To get them, renew the cookies "

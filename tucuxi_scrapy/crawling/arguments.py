@@ -1,6 +1,7 @@
 """Spider arguments, checked before anything is fetched."""
 
 import json
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
@@ -11,6 +12,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeInt,
     PositiveInt,
     ValidationError,
     field_validator,
@@ -27,6 +29,7 @@ from tucuxi_scrapy.web.prefixes import typed_url
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seed_files import read_seeds
 from tucuxi_scrapy.web.seeds import Seeds
+from tucuxi_scrapy.web.url_patterns import UrlPatterns
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.archive.sources import WarcSource
@@ -35,7 +38,12 @@ if TYPE_CHECKING:
 
 FOCUSED_PAGES = 1000
 # The arguments that mean nothing without fetching.
-LIVE_ONLY = ("archive", "refresh", "search", "patience", "max_host_pages", "cookies_file", "headers_file")
+LIVE_ONLY = (
+    *("archive", "refresh", "search", "patience", "max_host_pages", "max_depth"),
+    *("cookies_file", "headers_file"),
+)
+SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_DURATION = r"(\d++(?:\.\d++)?) *+(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ou)?r?s?|d(?:ays?)?) *+"
 
 Contact = Annotated[
     str | None,
@@ -104,6 +112,12 @@ class Arguments(CheckedArguments):
     max_host_pages: PositiveInt | None = Field(
         None, description="the most pages to fetch from one host, 1 or more"
     )
+    include: str | None = Field(None, description="patterns separated by spaces, such as /docs/*")
+    exclude: str | None = Field(None, description="patterns separated by spaces, such as */tags/*")
+    max_depth: NonNegativeInt | None = Field(None, description="the most links from a seed, 0 or more")
+    max_time: float | None = Field(  # in seconds
+        None, gt=0, allow_inf_nan=False, description="the length of this run, such as 90s, 15m, 2h or 1d"
+    )
     follow: bool = Field(True, description="true to follow links, or false for the seeds alone")
     content: bool = Field(True, description="true to keep page bodies, or false")
     archive: bool = Field(False, description="true to write a web archive in the job, or false")
@@ -124,6 +138,20 @@ class Arguments(CheckedArguments):
             else value
         )
 
+    @field_validator("include", "exclude", mode="before")
+    @classmethod
+    def _join_patterns(cls, value: object) -> object:
+        if not isinstance(value, list | tuple | set):
+            return value
+        return " ".join(sorted(str(pattern).strip().replace(" ", "%20") for pattern in value)) or None
+
+    @field_validator("max_time", mode="before")
+    @classmethod
+    def _in_seconds(cls, value: object) -> object:
+        if isinstance(value, str) and re.fullmatch(f"(?:{_DURATION})+", text := value.strip().lower()):
+            return sum(float(number) * SECONDS_IN[unit[0]] for number, unit in re.findall(_DURATION, text))
+        return value
+
     @field_validator("job", mode="before")
     @classmethod
     def _named(cls, value: object) -> object:
@@ -139,6 +167,15 @@ class Arguments(CheckedArguments):
         if self.warc and live:
             raise ValueError(f"With warc nothing is fetched, so {live[0]} has no use; leave out one of them.")
         return self
+
+    @model_validator(mode="after")
+    def _has_usable_patterns(self) -> Self:
+        UrlPatterns(self.include, self.exclude)
+        return self
+
+    @cached_property
+    def url_patterns(self) -> UrlPatterns:
+        return UrlPatterns(self.include, self.exclude)
 
     @cached_property
     def seed_list(self) -> Seeds:

@@ -1,6 +1,7 @@
 """The state that the components of one crawl share."""
 
 import logging
+import math
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.crawling.link_limits import LinkLimits
 from tucuxi_scrapy.crawling.link_orders import DepthOrder
 from tucuxi_scrapy.crawling.opening import open_job
 from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
@@ -47,6 +49,7 @@ class Crawl:
         self.render = Arguments.check(given).render
         self.error: Exception | None = None
         self.paused: str | None = None  # why nothing is fetched for now
+        self.deadline = math.inf  # of this run, by the monotonic clock
         self.before_commit: list[Callable[[Visit], None]] = []  # each may still add to a visit
         self._visits: dict[int, Visit] = {}  # by token
         self._pages_per_commit = settings.getint("TUCUXI_COMMIT_PAGES")
@@ -57,8 +60,9 @@ class Crawl:
         for name in {"blocks" if name == "text" else name for name in needed} & EXTRACTORS.keys():
             self.parser.require(name)
         self.job, self.frontier, scope, self._worker = open_job(crawler, self.setup)
-        limits = settings.getint("DEPTH_LIMIT"), settings.getint("URLLENGTH_LIMIT")
-        self.admission = Admission(self.frontier, scope, *limits)
+        self.admission = Admission(self.frontier, scope, settings.getint("URLLENGTH_LIMIT"))
+        depth_limit = settings.getint("DEPTH_LIMIT")
+        self.link_limits = LinkLimits(self.arguments, depth_limit, scope, self.frontier, self.job)
         if self._worker:
             self._worker.join(self)
         self.seeder = Seeder(crawler, self, self._worker.shared_seeds if self._worker else None)
@@ -116,6 +120,7 @@ class Crawl:
         outcome = visit.outcome(State.FORGOTTEN if is_forgotten else visit.state)
         with self.writing():
             self._store(visit, outcome.state)
+            outcome.links = self.link_limits.sift(outcome.links)
             if self.frontier.is_shared:  # a kill between the two then costs a second fetch, and no page
                 self.job.commit()
             self.frontier.finish(visit.lease, outcome)

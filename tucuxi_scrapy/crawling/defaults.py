@@ -15,6 +15,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.crawling.feeds.FeedResumer": 100,
         "tucuxi_scrapy.crawling.progress.Progress": 110,
         "tucuxi_scrapy.crawling.watchers.PauseWatcher": 120,
+        "tucuxi_scrapy.crawling.watchers.TimeWatcher": 125,
         "tucuxi_scrapy.crawling.seed_watcher.SeedFileWatcher": 130,
         "tucuxi_scrapy.crawling.judgement_watcher.JudgementWatcher": 140,
         "scrapy.extensions.spiderstate.SpiderState": None,

@@ -52,7 +52,7 @@ class Importer(Component):
         self.is_indexed = True
         held = in_scope = 0
         for batch in self.index.page_urls():
-            wanted = [each for each in batch if self.crawl.admission.scope.allows(each.url)]
+            wanted = [each for each in batch if self._is_wanted(each.url)]
             self.crawl.frontier.add([Link(each.url) for each in wanted])
             self.crawl.frontier.add([_link_again(each) for each in wanted if self._is_outdated(each)])
             held, in_scope = held + len(batch), in_scope + len(wanted)
@@ -60,9 +60,14 @@ class Importer(Component):
         if not held:
             raise InputError("The WARC files hold no web pages; give files with `response` records.")
         if not in_scope:
-            raise InputError("No page in the WARC files is in scope; widen or leave out scope and seeds.")
+            raise InputError(
+                "No page in the WARC files is in scope; widen or leave out scope, seeds, include and exclude."
+            )
         left_out = f", and {held - in_scope:,} out of scope" if in_scope < held else ""
         logger.info("The archive has %s to read%s", counted(in_scope, "URL"), left_out)
+
+    def _is_wanted(self, url: str) -> bool:
+        return self.crawl.admission.scope.allows(url) and not self.crawl.link_limits.refusal(Link(url))
 
     def _is_outdated(self, captured: CapturedUrl) -> bool:
         """A URL that gave no page may give one now."""

@@ -106,7 +106,7 @@ class Refresher(Component):
     def _chosen(self) -> list[KnownUrl]:
         def pages() -> Iterable[KnownUrl]:
             known = (page for page in self._history.known_urls() if page.url not in self._listings)
-            return (page for page in known if page.depth == 0 or self.crawl.admission.scope.allows(page.url))
+            return (page for page in known if self._may_visit(page))
 
         count, checks = self.crawl.arguments.refresh, self._frontier.counters(DATE_COUNTERS)
         believed = {
@@ -117,6 +117,11 @@ class Refresher(Component):
         return worth_a_visit(
             pages, count if isinstance(count, int) else self._job.count_pages(), time.time(), believed
         )
+
+    def _may_visit(self, page: KnownUrl) -> bool:
+        if page.depth and not self.crawl.admission.scope.allows(page.url):
+            return False
+        return not self.crawl.link_limits.refusal(Link(page.url, depth=page.depth, parent=page.parent))
 
     def _queue(self, links: Iterable[Link]) -> None:
         """Of several workers, only this one has the version to compare with."""
@@ -130,7 +135,7 @@ class Refresher(Component):
     def _compare(self, visit: Visit) -> None:
         if visit.state is State.FAILED and visit.lease.key.startswith(_RETRY_KEY):
             visit.state = State.FORGOTTEN  # so that the next refresh can ask again
-        if not visit.is_refresh or visit.state is State.WAITING or self.crawl.error:
+        if not visit.is_refresh or visit.state in (State.WAITING, State.FORGOTTEN) or self.crawl.error:
             return
         if visit.redirected_to:  # its target is a new URL, and counts against the limit
             visit.links = [link._replace(priority=SEED_PRIORITY, meta=None) for link in visit.links]

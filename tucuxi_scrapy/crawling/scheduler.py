@@ -24,6 +24,7 @@ from tucuxi_scrapy.crawling.stored_requests import StoredRequests
 from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import Lease, LinkKind, State
+from tucuxi_scrapy.job.status import OUT_OF_TIME
 from tucuxi_scrapy.utils.clock import steady_clock
 from tucuxi_scrapy.web.urls import normalise, respell
 
@@ -32,6 +33,7 @@ logger = logging.getLogger(__name__)
 TICK = 0.25  # seconds between commits, at most
 NEEDS_PASSWORD = (401, 407)  # which the next run may have
 SLOW_SECONDS = 2.0
+INTERRUPTIONS = ("shutdown", OUT_OF_TIME)
 GRACE = 2.0  # seconds that downloads get to end, once the crawl is closing
 
 
@@ -70,7 +72,7 @@ class Scheduler(Component, BaseScheduler):
         self._ticks.stop()
         self._requests.filter.close(reason)
         # Another project's spider resumes its job only after an interruption.
-        is_over = reason == "finished" or (self.crawl.setup.is_external and reason != "shutdown")
+        is_over = reason == "finished" or (self.crawl.setup.is_external and reason not in INTERRUPTIONS)
         if self._alarm:
             self._alarm.cancel()
         with self.crawl.writing():

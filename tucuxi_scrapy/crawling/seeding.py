@@ -81,6 +81,7 @@ class Seeder:
 
     def _open(self) -> None:
         self.run("queue", self._first_steps)
+        self.run("left out", self._crawl.link_limits.queue_kept())
 
     def _idle(self) -> None:
         frontier = self._crawl.frontier

@@ -1,7 +1,8 @@
-"""Extensions that watch the disk and the job's folder while a crawl runs."""
+"""Extensions that watch the clock, the disk and the job's folder while a crawl runs."""
 
 import logging
 import shutil
+import time
 from abc import ABC, abstractmethod
 
 from scrapy import signals
@@ -11,6 +12,7 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import close_soon, wake
 from tucuxi_scrapy.crawling.timers import Repeater
 from tucuxi_scrapy.job.controls import PAUSE, STOP
+from tucuxi_scrapy.job.status import OUT_OF_TIME
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +34,19 @@ class Watcher(Component, ABC):
 
     def _close(self) -> None:
         self._checks.stop()
+
+
+class TimeWatcher(Watcher):
+    """Ends the run after `max_time`, as Ctrl-C would."""
+
+    def _open(self) -> None:
+        if seconds := self.crawl.arguments.max_time:
+            self.crawl.deadline = time.monotonic() + seconds
+            super()._open()
+
+    def check(self) -> None:
+        if time.monotonic() >= self.crawl.deadline:
+            close_soon(self.crawler, OUT_OF_TIME)
 
 
 class PauseWatcher(Watcher):

@@ -53,7 +53,8 @@ class Worker:
         """A worker is named after its job, so that a restart takes its own leases back at once."""
         self._crawl = crawl
         place = (socket.gethostname(), crawl.job.folder.resolve(), crawl.job.fact("worker"))
-        self._client.join(hashlib.sha256(repr(place).encode()).hexdigest()[:16], crawl.arguments.max_pages)
+        name = hashlib.sha256(repr(place).encode()).hexdigest()[:16]
+        self._client.join(name, crawl.arguments.max_pages, _link_limits(crawl.arguments))
         self._read_limit()
         self.shared_seeds = SharedSeeds(self.frontier, crawl.admission.scope)
         self._entries_kept = 0
@@ -68,9 +69,13 @@ class Worker:
 
     def _open(self) -> None:
         self._client.on_lost = self._crawl.stop_for
+        self._client.is_stopping = self._is_stopping
         self._busy_at = time.monotonic()
         self._polls.start()
         self._shares.start(now=True)
+
+    def _is_stopping(self) -> bool:
+        return internals.is_interrupted() or time.monotonic() >= self._crawl.deadline
 
     def _share(self) -> None:
         self._read_limit()
@@ -126,6 +131,11 @@ def shared_facts(settings: Settings, spider: str) -> dict[str, Any]:
         if crawl_id and facts:
             return {**json.loads(facts), "id": crawl_id.decode()}
     return {}
+
+
+def _link_limits(arguments: Arguments) -> str:
+    patterns = [sorted((each or "").split()) for each in (arguments.include, arguments.exclude)]
+    return json.dumps([*patterns, arguments.max_depth])
 
 
 def _prefix(settings: Settings, spider: str) -> str:

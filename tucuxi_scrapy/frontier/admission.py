@@ -18,15 +18,13 @@ LISTED = "listed"  # in the `meta` of a link from a sitemap or feed that is a se
 
 
 class Admission:
-    def __init__(
-        self, frontier: Frontier, scope: Scope, depth_limit: int = 0, url_limit: int = MAX_URL_LENGTH
-    ) -> None:
+    def __init__(self, frontier: Frontier, scope: Scope, url_limit: int = MAX_URL_LENGTH) -> None:
         self.scope = scope
         self.moves = PackedLines()  # what the log of moved seeds holds
         self.is_seeding = False  # some seeds are not in the frontier yet
         self.is_offline = False  # replies come from an archive, so no URL can do harm
         self._frontier = frontier
-        self._depth_limit, self._url_limit = depth_limit, url_limit
+        self._url_limit = url_limit
         self._named_hosts: set[str] = set()
         self._named_log, self._moves_log = LogReader(frontier, NAMED_HOSTS), LogReader(frontier, MOVED_SEEDS)
         self._read_named()
@@ -87,7 +85,7 @@ class Admission:
             return INTERNAL
         return trap_in(url, self._url_limit)
 
-    def filter_links(self, urls: Iterable[str], depth: int) -> tuple[list[str], dict[str, str]]:
+    def filter_links(self, urls: Iterable[str]) -> tuple[list[str], dict[str, str]]:
         """The links to follow, and why those in scope were refused."""
         if self.is_seeding:  # a seed that came in as a link would not be treated as a seed
             urls = [url for url in urls if url not in self.scope.seeds]
@@ -95,7 +93,7 @@ class Admission:
         for url in filter(self.scope.allows, urls):
             if reason := self.refusal(url):
                 refused[url] = reason
-            elif not 0 < self._depth_limit < depth:
+            else:
                 admitted.append(url)
         return admitted, refused
 

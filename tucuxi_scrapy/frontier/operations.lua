@@ -1,6 +1,6 @@
 -- What a worker can ask. KEYS[1] begins every key, and ARGV[1] is the call, as JSON.
 --
---   crawl           hash   id, facts, max_pages, and when a worker was last heard
+--   crawl           hash   id, facts, max_pages, link_limits, and when a worker was last heard
 --   workers         zset   by when each was last heard
 --   asking          zset   by when each last asked for a lease
 --   calls           hash   worker -> the number and the reply of its last write
@@ -57,13 +57,16 @@ function op.open_crawl(id, facts, seeds)
   return {run('HGET', 'crawl', 'id'), run('HGET', 'crawl', 'facts'), shares_seeds}
 end
 
-function op.join(limit)
+function op.join(limit, link_limits)
   remove_worker(worker)
   for _, name in ipairs(dead_workers()) do remove_worker(name) end
   if run('ZCARD', 'workers') == 0 then -- a new run
     count('failed', 0 - take_up('deferred'))
     run('HDEL', 'crawl', 'max_pages')
+  elseif (run('HGET', 'crawl', 'link_limits') or link_limits) ~= link_limits then
+    return 'other limits' -- this worker would fetch what the others leave out
   end
+  run('HSET', 'crawl', 'link_limits', link_limits)
   if limit then run('HSET', 'crawl', 'max_pages', limit) end
   take_up('parked:' .. worker)
   op.heartbeat()

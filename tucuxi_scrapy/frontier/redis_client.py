@@ -52,10 +52,14 @@ class RedisClient:
         self._has_left = threading.Event()
         self._heartbeat = threading.Thread(target=self._send_heartbeats, name="heartbeat", daemon=True)
 
-    def join(self, worker: str, max_pages: int | None) -> None:
+    def join(self, worker: str, max_pages: int | None, link_limits: str = "") -> None:
         """The heartbeat has its own thread, so that it goes on while the event loop is blocked."""
         self.worker = worker
-        self.ask("join", max_pages or False)
+        if self.ask("join", max_pages or False, link_limits) == "other limits":
+            raise InputError(
+                "The running workers have another include, exclude or max_depth; "
+                "repeat theirs, or stop them all first."
+            )
         self._heartbeat.start()
 
     def leave(self) -> None:

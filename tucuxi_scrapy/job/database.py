@@ -105,6 +105,10 @@ class Database:
     def page(self, url: str) -> StoredPage | None:
         return next(self._pages("url = :url", url=url), None)
 
+    def redirect_target(self, source: str) -> str | None:
+        target: str | None = self._value("SELECT target FROM redirects WHERE source = ?", source)
+        return target
+
     def stored_pages(self, after: int = 0) -> Iterator[StoredPage]:
         """The pages whose id is above `after`, in the order in which they were fetched."""
         return self._pages("id > :after ORDER BY id", after=after)

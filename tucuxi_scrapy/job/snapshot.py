@@ -108,10 +108,6 @@ class Job(Database):
             "SELECT url, reason FROM failures ORDER BY rowid DESC LIMIT ?", [count]
         ).fetchall()
 
-    def redirect_target(self, source: str) -> str | None:
-        target: str | None = self._value("SELECT target FROM redirects WHERE source = ?", source)
-        return target
-
     def redirect_end(self, source: str) -> str | None:
         """Where its redirects lead in the end, if it has any."""
         passed = [source]

@@ -13,6 +13,7 @@ from tucuxi_scrapy.job.reader import Job
 
 BEST_SHOWN = 10
 FACT = "status"
+OUT_OF_TIME = "max_time"  # a reason for a stop
 
 
 @dataclass

@@ -5,6 +5,8 @@ from rich.filesize import decimal
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.utils.terminal import counted, printable
 
+TIME_IS_UP = "It stopped as this run had lasted its max_time."
+
 
 def headline(status: Status) -> str:
     parts = [counted(status.pages, "page"), f"{status.pages_rate:.1f} a second"]

@@ -168,6 +168,13 @@ class JobWriter(Database):
     def clear_failure(self, url: str) -> None:
         self._db.execute("DELETE FROM failures WHERE url = ?", [url])
 
+    def clear_failures(self, urls: list[str], kind: str) -> None:
+        """Only those of this kind."""
+        self._db.execute(
+            "DELETE FROM failures WHERE url IN (SELECT value FROM json_each(?)) AND reason LIKE ? || ':%'",
+            [json.dumps(urls), kind],
+        )
+
     def commit(self) -> None:
         self._db.commit()
 

@@ -14,7 +14,7 @@ from tucuxi_scrapy.crawling.running import run_crawl
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.job.status import Results
+from tucuxi_scrapy.job.status import OUT_OF_TIME, Results
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
 
@@ -45,7 +45,7 @@ def summarise(crawler: Crawler) -> CrawlSummary:
     folder, counts = finished.job.folder, finished.final_counts
     reason = crawler.stats.get_value("finish_reason")
     with Jobs([folder]) as jobs:
-        if not counts.fetched:
+        if not counts.fetched and reason != OUT_OF_TIME:
             first = next(jobs.failures(), None)
             cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
             raise TucuxiError(f"No page was fetched; {cause}.")

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
 from tucuxi_scrapy.job.controls import ADDED_SEEDS
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.job.status import OUT_OF_TIME, Status
 from tucuxi_scrapy.operations.steering import arguments_model
 
-Cause = Literal["no pages", "page limit", "patience", "killed", "stopped", "new seeds", "complete"]
+Cause = Literal["no pages", "page limit", "patience", "time", "killed", "stopped", "new seeds", "complete"]
 
 
 class Ending(NamedTuple):
@@ -32,6 +32,8 @@ def ending_of(job: Job, status: Status) -> Ending | None:
         return Ending("killed", True)
     if status.reason == OUT_OF_PATIENCE:
         return Ending("patience", True)
+    if status.reason == OUT_OF_TIME:
+        return Ending("time", True)
     if status.state == "stopped":
         return Ending("stopped", True)
     if not status.pages:

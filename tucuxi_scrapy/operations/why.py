@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
+from tucuxi_scrapy.crawling.link_limits import LEFT_OUT
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.base import State, queue_of
@@ -19,6 +20,7 @@ from tucuxi_scrapy.web.prefixes import Prefix, typed_url
 from tucuxi_scrapy.web.scope import Scope
 from tucuxi_scrapy.web.seeds import Seeds
 from tucuxi_scrapy.web.traps import trap_in
+from tucuxi_scrapy.web.url_patterns import UrlPatterns
 
 Found = TypeVar("Found")
 
@@ -47,6 +49,7 @@ class History:
         self._arguments = first.fact("arguments", {})
         self._is_shared = bool(first.fact("shared"))
         self._seeds = _seeds_of(jobs)
+        self._patterns = UrlPatterns(self._arguments.get("include"), self._arguments.get("exclude"))
         whole_archive = bool(self._arguments.get("warc") and not self._arguments.get("seeds"))
         whole_web = first.fact("profile") == "focused" or whole_archive
         self._scope = Scope(self._seeds, self._arguments.get("scope") or "", whole_web=whole_web)
@@ -55,9 +58,9 @@ class History:
                 self._scope.widen(map(Reach.parse, lines))
 
     def scope(self, url: str) -> str:
-        if self._scope.allows(url):
+        if not (reason := self._why_out(url)):
             return f"in, {self._scope.why(url)}"
-        return "in, as a seed" if url in self._seeds else f"out, {self._scope.why(url)}"
+        return "in, as a seed" if url in self._seeds else f"out, {reason}"
 
     def fate(self, url: str, *, found: bool) -> str:
         if page := self._page(url):
@@ -70,6 +73,8 @@ class History:
             return f"waiting {self._waiting_for(url, entry.state)}{tries}"
         if reason := self._first(lambda job: job.failure(url)):
             again = "; the next run looks at it again" if entry and entry.state == State.DEFERRED else ""
+            if reason.startswith(LEFT_OUT):
+                again = "; a run that allows it will fetch it"
             return f"not fetched: {reason}{again}"
         if entry:
             return "fetched but not kept: it says noindex, is a sitemap or feed, or a pipeline dropped it"
@@ -85,6 +90,10 @@ class History:
         is_found = len(steps) > 1 or url in self._seeds or self._entry(url) or self._page(url)
         return [*reversed(steps)] if is_found else []
 
+    def _why_out(self, url: str) -> str | None:
+        """By the arguments of the latest run."""
+        return self._patterns.refusal(url) if self._scope.allows(url) else self._scope.why(url)
+
     def _waiting_for(self, url: str, state: int) -> str:
         is_live = any(Status.of(job.folder).is_live for job in self._jobs)
         for ready_at, reason in filter(None, (job.frontier.next_visit(queue_of(url)) for job in self._jobs)):
@@ -95,7 +104,7 @@ class History:
         return "for its reply" if state == State.LEASED else "for its turn"
 
     def _why_not_queued(self, url: str) -> str:
-        if not self._scope.allows(url):
+        if self._why_out(url):
             cause = "it is out of scope"
         elif self._is_shared and not trap_in(url):
             return (
@@ -106,9 +115,7 @@ class History:
         elif not self._arguments.get("follow", True):
             cause = "the crawl follows no links"
         else:
-            cause = (
-                trap_in(url) or "it is of a skipped type, beyond DEPTH_LIMIT, or passed over by the strategy"
-            )
+            cause = trap_in(url) or "it is of a skipped type, or was passed over by the strategy"
         return f"found but never queued: {cause}"
 
     def _parent(self, url: str) -> str | None:
