@@ -1,7 +1,4 @@
-"""A fixed list of subjects of every kind, against which a topic and a page are measured.
-
-It takes the place of a job's other pages, on which no score may depend.
-"""
+"""A fixed list of subjects of every kind, against which a topic and a page are measured."""
 
 import re
 from dataclasses import dataclass

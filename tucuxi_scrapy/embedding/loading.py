@@ -12,8 +12,9 @@ from tucuxi_scrapy.utils.files import data_folder
 if TYPE_CHECKING:
     from tucuxi_scrapy.embedding.model import EmbeddingModel
 
-MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_VERSION = 1  # raise it whenever the prepared files, or the way that they are made, change
+MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+REVISION = "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"  # the fitted weights suit no other
+_VERSION = 2  # raise it whenever the prepared files, or the way that they are made, change
 
 
 def model_folder() -> Path:
@@ -46,7 +47,7 @@ def _prepare_once(folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_name("model.lock")):
             if not folder.exists():  # another process may have made it while this one waited
-                prepare(MODEL, folder)
+                prepare(MODEL, REVISION, folder)
     except OSError as error:
         raise TucuxiError(
             f"Cannot prepare the embedding model in {folder.parent} ({error.strerror or error}); "

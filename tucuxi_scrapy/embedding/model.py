@@ -20,5 +20,5 @@ class EmbeddingModel:
         return unit(self._encoder.encode(tokens) - self.background.mean_vector)
 
     def embed(self, text: str) -> Vectors:
-        """Of its first sixty words or so."""
+        """Of its first eighty words or so."""
         return self.encode(self.table.tokenize(text))

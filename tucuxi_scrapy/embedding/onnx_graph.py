@@ -11,13 +11,21 @@ Weights = Callable[[str], NDArray[np.float32]]
 
 
 def encoder_graph(weights: Weights, config: dict[str, Any]) -> ModelProto:
-    """From `embedded`, the sum of word, position and type embeddings of unpadded texts, to `states`."""
+    """From `embedded`, the sum of word, position and type embeddings of unpadded texts, to `states`.
+
+    Those are of the first token alone, which stands for the text, so the last layer works out no others.
+    """
     graph = _Graph(weights, config["layer_norm_eps"])
     states = graph.normalised("embedded", "embeddings.LayerNorm")
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
-        heads = [graph.dense(states, f"{layer}.attention.self.{part}") for part in ("query", "key", "value")]
-        attended = graph.add("MultiHeadAttention", *heads, num_heads=config["num_attention_heads"])
+        keys, values = (graph.dense(states, f"{layer}.attention.self.{part}") for part in ("key", "value"))
+        if number == config["num_hidden_layers"] - 1:
+            states = graph.add("Gather", states, np.zeros(1, np.int64), axis=1)
+        queries = graph.dense(states, f"{layer}.attention.self.query")
+        attended = graph.add(
+            "MultiHeadAttention", queries, keys, values, num_heads=config["num_attention_heads"]
+        )
         states = graph.residual(states, attended, f"{layer}.attention.output")
         inner = graph.add("Gelu", graph.dense(states, f"{layer}.intermediate.dense"))
         states = graph.residual(states, inner, f"{layer}.output")
@@ -61,8 +69,8 @@ class _Graph:
     def model(self, output: str, size: int) -> ModelProto:
         self._nodes.append(helper.make_node("Identity", [output], ["states"]))
         embedded, states = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, ["texts", "tokens", size])
-            for name in ("embedded", "states")
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, ["texts", tokens, size])
+            for name, tokens in (("embedded", "tokens"), ("states", 1))
         )
         graph = helper.make_graph(self._nodes, "encoder", [embedded], [states], self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
