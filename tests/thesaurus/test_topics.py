@@ -214,10 +214,10 @@ def test_the_model_leaves_ordinary_lists_alone(text):
     [
         (
             "I want pages about herons and cranes that wade in marshes.",
-            {"heron": "wading bird", "crane": "wading bird", "marsh": "wet land"},
+            {"heron": "wading bird", "crane": "wading bird", "marsh": "wet land", "wading": ""},
         ),
         ("Looking for information on wolves of the forest.", {"wolf": "canine", "forest": "trees"}),
-        ("Find me articles about Stephen Crane.", {"stephen crane": "writer"}),
+        ("Find me articles about Stephen Crane.", {"Stephen Crane": "writer"}),
         ("The pages of a book.", {"page": "leaf", "book": ""}),
     ],
 )

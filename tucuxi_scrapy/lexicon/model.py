@@ -75,6 +75,21 @@ class Vocabulary:
 
 
 @dataclass(frozen=True, eq=False)
+class WordClasses:
+    """The English forms that can be a verb, an adjective or an adverb. What a form lacks is empty."""
+
+    forms: list[str]
+    uses: Floats  # of its lemmas in WordNet's tagged texts: as a noun, a verb, an adjective and an adverb
+    verbs: list[str]  # "migrate" for "migrating"
+    nouns_of_verbs: list[str]  # "migration"
+    nouns_of_adjectives: list[str]
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {form: number for number, form in enumerate(self.forms)}
+
+
+@dataclass(frozen=True, eq=False)
 class Lexicon:
     synsets: Synsets
     vocabulary: Vocabulary

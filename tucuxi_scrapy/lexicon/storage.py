@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from tucuxi_scrapy.lexicon.model import Lexicon, Synsets, Vocabulary
+from tucuxi_scrapy.lexicon.model import Lexicon, Synsets, Vocabulary, WordClasses
 
 # Raise the number whenever the arrays, or the way that they are compiled, change.
 _VERSION = 2
+CLASSES_FILE = "wordnet-3.0-classes-v1.npz"  # apart, as only sentences need it
 _STORED_NAMES = {"chain_links": "kin"}  # the fields whose arrays have another name in the file
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
@@ -21,10 +22,18 @@ def file_name(language: str) -> str:
 
 
 def save(lexicon: Lexicon, path: Path, *, with_synsets: bool) -> None:
-    """Replaces the file in one step. The caller holds the lock."""
     arrays = _flatten(lexicon.vocabulary) | {"sense_echo": lexicon.sense_self_vote}
     if with_synsets:
         arrays |= _flatten(lexicon.synsets)
+    _write(arrays, path)
+
+
+def save_classes(classes: WordClasses, path: Path) -> None:
+    _write(_flatten(classes), path)
+
+
+def _write(arrays: dict[str, Any], path: Path) -> None:
+    """Replaces the file in one step. The caller holds the lock."""
     temporary = path.with_suffix(".part")
     with temporary.open("wb") as file:
         np.savez(file, allow_pickle=False, **arrays)
@@ -36,6 +45,12 @@ def load(path: Path, synsets: Synsets | None) -> Lexicon:
     with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         synsets = synsets or _restore(Synsets, "", arrays)
         return Lexicon(synsets, _restore(Vocabulary, "", arrays), arrays["sense_echo"])
+
+
+def load_classes(path: Path) -> WordClasses:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        classes: WordClasses = _restore(WordClasses, "", arrays)
+    return classes
 
 
 def _stored_name(field: Field[Any]) -> str:

@@ -57,7 +57,7 @@ class ThesaurusCheck:
         return [
             number
             for number, concept in enumerate(self.thesaurus.concepts)
-            if text in concept.term or any(text in label.text for label in concept.labels)
+            if text in concept.term.lower() or any(text in label.text for label in concept.labels)
         ]
 
     def term(self, number: int) -> TermCheck:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,7 +18,7 @@ from tucuxi_scrapy.thesaurus.merging import MergedEntries, merge
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
 from tucuxi_scrapy.thesaurus.pins import is_exact, name_senses, pinned_synset, senses_of
 from tucuxi_scrapy.thesaurus.sense_scores import SenseEvidence, Senses, choose, supports
-from tucuxi_scrapy.thesaurus.sentences import terms_in
+from tucuxi_scrapy.thesaurus.sentences import names_in, terms_in
 from tucuxi_scrapy.thesaurus.statements import StatedTopic
 
 if TYPE_CHECKING:
@@ -48,17 +47,15 @@ def ground_topic(topic: StatedTopic, model: "EmbeddingModel | None" = None) -> G
     _infer_language(merged.entries)
     common_nouns = {entry.term for entry in derived if _is_common_noun(entry.term, topic)}
     lookup = _SenseLookup(merged.entries, _PROSE_PRIOR_POWER if derived else _PRIOR_POWER, common_nouns)
-    concepts = _concepts(merged, _choose_senses(merged, lookup, topic.description, model))
+    concepts = _concepts(merged, _choose_senses(merged, lookup, topic.description, model), topic.description)
     return GroundedTopic(Thesaurus(concepts, topic.description, topic.examples), merged)
 
 
 def _derived_terms(topic: StatedTopic, model: "EmbeddingModel | None") -> list[Entry]:
     """Those of the description or else of the examples, unless the author gave terms to look for."""
-    if not (topic.description or topic.examples) or any(not entry.excluded for entry in topic.entries):
+    if not (topic.description or topic.examples) or topic.has_terms:
         return []
-    found = terms_in(topic.description, model) if topic.description else []
-    if topic.language not in (None, "en"):
-        found = [replace(entry, language=topic.language) for entry in found]
+    found = terms_in(topic.description, topic.language, model) if topic.description else []
     excluded = {key_of(entry.term) for entry in topic.entries}
     if found := [e for e in found or key_terms(topic.examples, model) if key_of(e.term) not in excluded]:
         return found
@@ -90,12 +87,13 @@ def _choose_senses(
     return sense_fit.reconsider(model, entries, chosen, open_terms, description)
 
 
-def _concepts(merged: MergedEntries, chosen: list[int | None]) -> tuple[Concept, ...]:
-    entries, synsets = merged.entries, load_lexicon().synsets
+def _concepts(merged: MergedEntries, chosen: list[int | None], description: str) -> tuple[Concept, ...]:
+    """Names and acronyms are spelt as the description spells them."""
+    entries, synsets, spellings = merged.entries, load_lexicon().synsets, names_in(description)
     rows = zip(merged.names, entries, chosen, merged.broader, merged.related, strict=True)
     return tuple(
         Concept(
-            term=name,
+            term=" ".join(spellings.get(word, word) for word in name.split(" ")),
             offset=None if synset is None else int(synsets.offsets[synset]),
             labels=_labels(entry, name),
             weight=entry.weight or 1.0,

@@ -38,7 +38,7 @@ def _lines(check: ThesaurusCheck, wanted: str) -> Iterator[str]:
         raise InputError(f"No term contains {wanted!r}; to check several terms, put commas between them.")
     shown = numbers
     if len(numbers) > MAX_SHOWN:
-        exact = [number for number in numbers if concepts[number].term == wanted.lower()]
+        exact = [number for number in numbers if concepts[number].term.lower() == wanted.lower()]
         shown = sorted({*exact, *numbers[:: len(numbers) // SAMPLE][:SAMPLE]})
     if statements := list(statement_lines(check.thesaurus, MAX_SHOWN)):
         yield from (*statements, "")
@@ -60,7 +60,7 @@ def _term_lines(check: ThesaurusCheck, number: int) -> Iterator[str]:
     concept = term.concept
     notes = ["excluded"] * concept.excluded + [f"weight {concept.weight:g}"] * (concept.weight != 1)
     for tag, names in (
-        ("SYN", [label.text for label in concept.labels if label.text != concept.term]),
+        ("SYN", [label.text for label in concept.labels if label.text != concept.term.lower()]),
         ("BT", [check.thesaurus.concepts[other].term for other in concept.broader]),
         ("RT", [check.thesaurus.concepts[other].term for other in concept.related]),
     ):

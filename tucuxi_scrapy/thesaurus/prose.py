@@ -4,6 +4,7 @@ import re
 from functools import cache
 from itertools import pairwise
 
+from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.lexicon.stop_words import stop_words
 from tucuxi_scrapy.thesaurus.languages import CODES, knows
 
@@ -37,6 +38,10 @@ def is_prose(text: str) -> bool:
     if not lines or _LIST_NOTATION.search("\n".join(map(str.rstrip, text.splitlines())).strip()):
         return False
     return is_wrapped(lines) and _has_grammar(" ".join(lines))
+
+
+def language_of(text: str) -> str:
+    return detect_language([text], _likely_language(text.lower()))
 
 
 def ends_sentence(text: str) -> bool:
@@ -92,10 +97,14 @@ def _is_english(text: str) -> bool:
 
 
 def _function_words(text: str) -> set[str]:
-    """Those of the language that has the most of them here, as a few words are too few to detect it by."""
+    return set(_WORD.findall(_PART_END.sub(" ", text))) & _stop_words(_likely_language(text))
+
+
+def _likely_language(text: str) -> str:
+    """The one that has the most function words here, as a few words are too few to detect it by."""
     words = set(_WORD.findall(_PART_END.sub(" ", text)))
     languages = ["en"] if _is_english(text) else ["en", *_LANGUAGES]
-    return max((words & _stop_words(language) for language in languages), key=len)
+    return max(languages, key=lambda language: len(words & _stop_words(language)))
 
 
 _stop_words = cache(stop_words)

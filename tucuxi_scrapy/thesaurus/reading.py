@@ -13,6 +13,7 @@ from tucuxi_scrapy.thesaurus.disambiguation import ground_topic
 from tucuxi_scrapy.thesaurus.examples import ExampleReader, example_text
 from tucuxi_scrapy.thesaurus.lists import parse_list
 from tucuxi_scrapy.thesaurus.model import ExamplePage, Thesaurus
+from tucuxi_scrapy.thesaurus.restating import restates
 from tucuxi_scrapy.thesaurus.sheets import parse_sheet
 from tucuxi_scrapy.thesaurus.statements import PAGE_SUFFIXES, StatedTopic, pages_in, split_text
 from tucuxi_scrapy.utils.files import read_bytes, read_text
@@ -45,11 +46,15 @@ def read_thesaurus(source: str, model: "EmbeddingModel | None" = None) -> Thesau
 
 
 def read_again(source: str, model: "EmbeddingModel | None", stored: str) -> Thesaurus:
-    """For a job that has `stored`: its example pages are not read again, and its terms stay terms."""
+    """For a job that has `stored`, which holds as long as the source states the same topic.
+
+    Its example pages are not read again, and its terms stay terms.
+    """
     before = Thesaurus.from_json(stored)
     pages = ExampleReader(known=before.examples)
     with topic_of(source, pages, finds_prose=bool(before.description)) as topic:
-        return ground_topic(topic, model).thesaurus
+        grounded = ground_topic(topic, model)
+    return before if restates(topic, grounded, before) else grounded.thesaurus
 
 
 def parse_thesaurus(text: str, model: "EmbeddingModel | None" = None, name: str = UNNAMED) -> Thesaurus:

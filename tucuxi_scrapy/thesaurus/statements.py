@@ -32,6 +32,11 @@ class StatedTopic:
     examples: tuple[ExamplePage, ...] = ()  # the text is empty until the page is read
     language: str | None = None  # of the description, if it is stated
 
+    @property
+    def has_terms(self) -> bool:
+        """Whether its author listed what to look for."""
+        return any(not entry.excluded for entry in self.entries)
+
 
 class SplitText(NamedTuple):
     topic: StatedTopic  # without entries
