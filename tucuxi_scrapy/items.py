@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from itemadapter import ItemAdapter
 from itemadapter.adapter import DictAdapter
@@ -12,6 +12,7 @@ from scrapy.http import Response
 from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.html import Anchor, resolve
+from tucuxi_scrapy.web.page_kinds import PageKind
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.job.embeddings import StoredEmbedding
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.web.formats.document import Document
     from tucuxi_scrapy.wrappers.records import ExtractedRecords
 
-COLUMNS = ("url", "status", "title", "content_type", "language", "depth", "fetched_at")
+COLUMNS = ("url", "status", "title", "content_type", "language", "depth", "fetched_at", "kind")
 SCORE_COLUMNS = ("score", "relevant", "concepts", "matched_by")
 OTHER_FIELDS = ("text", "blocks", "links", "anchors", "chains", "embedding")
 FIELDS = frozenset(COLUMNS + SCORE_COLUMNS + OTHER_FIELDS)
@@ -42,6 +43,7 @@ class PageItem(MutableMapping[str, Any]):
     language: str | None = None
     depth: int = 0
     fetched_at: str = ""
+    kind: PageKind | None = None
     score: float | None = None  # from 0 to 1
     concepts: list[str] = field(default_factory=list)
     matched_by: str | None = None
@@ -73,8 +75,8 @@ class PageItem(MutableMapping[str, Any]):
 
     @property
     def relevant(self) -> bool:
-        """Whether the score reaches the threshold, unless a stage has said otherwise."""
-        return self._reaches_threshold if self.relevant_override is None else self.relevant_override
+        """Whether it is no listing and its score reaches the threshold, unless a stage has said otherwise."""
+        return self._is_relevant_by_rule if self.relevant_override is None else self.relevant_override
 
     @relevant.setter
     def relevant(self, value: bool) -> None:
@@ -111,6 +113,7 @@ class PageItem(MutableMapping[str, Any]):
         """Takes what was read from a file that is not HTML."""
         self.title, self.blocks, self.anchors = document.title or None, document.blocks, document.anchors()
         self.links, self.leads, self.sitemaps = document.links, document.leads, document.sitemaps
+        self.kind = document.kind
 
     def set_relevance(self, relevance: "Relevance") -> None:
         self["score"], self.concepts = round(float(relevance.score), 6), relevance.concepts
@@ -131,7 +134,7 @@ class PageItem(MutableMapping[str, Any]):
     def row(self) -> dict[str, Any]:
         """What the job keeps. A page that is relevant by its score alone follows a later threshold."""
         row = {name: self[name] for name in COLUMNS + (() if self.score is None else SCORE_COLUMNS)}
-        differs = self.relevant != self._reaches_threshold
+        differs = self.relevant != self._is_relevant_by_rule
         return row | {
             "relevant": self.relevant if differs else None,
             "extra": self.extra,
@@ -139,8 +142,8 @@ class PageItem(MutableMapping[str, Any]):
         }
 
     @property
-    def _reaches_threshold(self) -> bool:
-        return self.score is not None and self.score >= self.threshold
+    def _is_relevant_by_rule(self) -> bool:
+        return self.score is not None and self.score >= self.threshold and self.kind != "listing"
 
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name) if name in FIELDS else self.extra[name]
@@ -148,6 +151,8 @@ class PageItem(MutableMapping[str, Any]):
     def __setitem__(self, name: str, value: Any) -> None:
         if name == "score" and value is not None and not 0 <= (value := float(value)) <= 1:
             raise ValueError(f"A page's score is from 0 to 1, not {value}.")
+        if name == "kind" and value not in (None, *get_args(PageKind)):
+            raise ValueError(f"A page's kind is content or listing; put {value!r} in a column of your own.")
         if name == "url" and value != self.url:
             raise ValueError("A page's url is the one that was fetched; put another in a column of your own.")
         if name in FIELDS:

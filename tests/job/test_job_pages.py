@@ -41,7 +41,7 @@ def test_extra_columns_are_exported_after_the_usual_ones(tmp_path):
     exported = json.loads((tmp_path / "pages.json").read_text("utf-8"))
     assert exported == pq.read_table(tmp_path / "pages.parquet").to_pylist()
     assert exported[0]["url"] == "http://a.test/1"
-    assert [(name, [page[name] for page in exported]) for name in list(columns)[7:]] == [
+    assert [(name, [page[name] for page in exported]) for name in list(columns)[8:]] == [
         ("n", [1, None, None]),
         ("size", [2.0, None, 2.5]),
         ("mixed", ["3", None, "x"]),

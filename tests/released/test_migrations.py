@@ -75,7 +75,7 @@ def test_a_step_that_fails_changes_nothing(old, monkeypatch):
 
 def test_a_step_may_change_a_table_only_where_it_exists(old, monkeypatch):
     step = [IfTableExists(name, f"ALTER TABLE {name} ADD COLUMN more") for name in ("hosts", "absent")]
-    monkeypatch.setitem(migrations.STEPS, 2, step)
+    monkeypatch.setattr(migrations, "STEPS", {2: step})
     with connect(old) as db:
         migrations.migrate(db)
     assert schema(old)["hosts"][-1][1] == "more"
@@ -148,3 +148,18 @@ def test_seeds_move_from_facts_to_their_table_in_order(old):
         assert [url for batch in job.seed_batches() for url in batch] == urls
         assert list(job.seed_batches("moved")) == [urls[:2]]
         assert job.fact("seeds") == {"accept": [["it", None]]}
+
+
+@pytest.mark.parametrize("value", ["recipe", True, 1.5, ["a", "b"], None])
+def test_a_pipelines_own_column_kind_is_kept_under_another_name(old, monkeypatch, value):
+    with monkeypatch.context() as earlier, connect(old) as db:
+        earlier.setattr(migrations, "STEPS", {2: migrations.STEPS[2]})
+        migrations.migrate(db)
+        db.execute("UPDATE pages SET extra = ?", [json.dumps({"kind": value, "more": {"kind": 1}})])
+        db.execute("INSERT INTO facts VALUES ('extra columns', ?)", [json.dumps({"kind": "text"})])
+    with Job(old) as job:
+        [page] = job.pages()
+        assert json.dumps([page["kind"], page["own_kind"], page["more"]]) == json.dumps(
+            [None, value, {"kind": 1}]
+        )
+        assert job.fact("extra columns") == {"own_kind": "text"}

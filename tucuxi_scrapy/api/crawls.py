@@ -53,6 +53,7 @@ class Page:
     concepts: list[str] | None = field(default=None, repr=False)
     matched_by: str | None = field(default=None, repr=False)
     extra: dict[str, Any] = field(default_factory=dict, repr=False)  # the columns that pipelines added
+    kind: str | None = field(default=None, repr=False)
 
 
 def crawl(

@@ -28,8 +28,10 @@ class Command(base.Command):
         if len(args) != 2:
             raise UsageError("name a thesaurus and a page")
         arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]}, self.settings)
-        title, threshold, explanation = explain_page(args[1], arguments, self.settings)
+        title, threshold, explanation, kind = explain_page(args[1], arguments, self.settings)
         if opts.json:
-            print(json.dumps({"title": title, "threshold": threshold, **asdict(explanation)}))
+            print(json.dumps({"title": title, "threshold": threshold, "kind": kind, **asdict(explanation)}))
         else:
             print_explanation(explanation, title, threshold, Console())
+            if kind == "listing":
+                print("This page is a listing, so a crawl does not count it as relevant, whatever its score.")

@@ -198,6 +198,11 @@ class Arguments(CheckedArguments):
         return self.max_pages
 
     @property
+    def tells_kinds(self) -> bool:
+        """Whether every page is read to tell listings from content."""
+        return True
+
+    @property
     def least_score(self) -> float:
         """From which a page is relevant."""
         return PageScorer.threshold
@@ -230,6 +235,11 @@ class NationalArguments(Arguments):
     @classmethod
     def _needs_no_contact_with_warc(cls, given: Mapping[str, Any]) -> Mapping[str, Any]:
         return {"contact": None, **given} if given.get("warc") else given
+
+    @property
+    def tells_kinds(self) -> bool:
+        """Reading a page's text would slow a crawl that takes only its links by a third."""
+        return self.content
 
 
 class WrapperArguments(Arguments):

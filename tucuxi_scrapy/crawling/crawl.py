@@ -55,7 +55,7 @@ class Crawl:
         self._pages_per_commit = settings.getint("TUCUXI_COMMIT_PAGES")
         self._uncommitted = 0
 
-        needed = check_stages(self.setup, settings)
+        needed = check_stages(self.setup, settings) | ({"kind"} if self.arguments.tells_kinds else set())
         self.parser = PageParser(settings.getint("TUCUXI_PROCESSES"), self.arguments.least_score)
         for name in {"blocks" if name == "text" else name for name in needed} & EXTRACTORS.keys():
             self.parser.require(name)

@@ -57,6 +57,6 @@ class FeedResumer(Component):
 
 def _read_again(page: PageItem, content: Content | None) -> None:
     if content:
-        title = page.title
+        title, kind = page.title, page.kind
         page.set_document(read_document(File(page.url, content, page.content_type, with_anchors=True)))
-        page.title, page.links = title, page.links or list(page.anchors)
+        page.title, page.kind, page.links = title, kind, page.links or list(page.anchors)

@@ -15,9 +15,14 @@ from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.html import HtmlPage, parse_html
+from tucuxi_scrapy.web.page_kinds import kind_of_page
 from tucuxi_scrapy.web.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
 
-EXTRACTORS: dict[str, Extractor] = {"blocks": HtmlPage.blocks, "anchors": HtmlPage.anchors}
+EXTRACTORS: dict[str, Extractor] = {
+    "blocks": HtmlPage.blocks,
+    "anchors": HtmlPage.anchors,
+    "kind": kind_of_page,
+}
 _LIGHT_PARTS = {"robots_tags", "resources", "requisites"}
 
 
@@ -60,6 +65,7 @@ class PageParser:
             task = ParseTask(link.url, page.content, {**self._extractors, **extractors})
             title, page.language, page.links, page.parts = await asyncio.wrap_future(self._pool.submit(task))
             page.title, page.analyses = title or None, tuple(self._analyzers)
+            page.kind = page.parts.get("kind")
             page.parsed_links = page.links.copy()
         return page
 

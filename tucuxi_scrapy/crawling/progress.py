@@ -21,7 +21,7 @@ from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
-from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status
+from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status, may_be_best
 from tucuxi_scrapy.job.status_text import details, duration, headline
 from tucuxi_scrapy.utils.scores import score_text
 from tucuxi_scrapy.utils.terminal import counted, printable
@@ -77,7 +77,7 @@ class Progress(Component):
     def _note(self, visit: Visit, outcome: Outcome) -> None:
         if outcome.wait >= LONG_WAIT and outcome.why and self._is_shown:
             logger.info("Waiting %s for %s (%s)", duration(outcome.wait), visit.lease.host, outcome.why)
-        if (page := visit.stored_page) and page.score is not None:
+        if (page := visit.stored_page) and page.score is not None and may_be_best(page):
             self.status.relevant = (self.status.relevant or 0) + page.relevant
             self._best = sorted([*self._best, dict(page)], key=lambda row: -row["score"])[:BEST_SHOWN]
 

@@ -14,6 +14,7 @@ PAGE_COLUMNS: dict[str, Any] = {
     "language": str,
     "depth": int,
     "fetched_at": str,
+    "kind": str,
 }
 SCORE_COLUMNS: dict[str, Any] = {"score": float, "relevant": bool, "concepts": list[str], "matched_by": str}
 

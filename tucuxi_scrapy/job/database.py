@@ -12,7 +12,7 @@ from tucuxi_scrapy.job.embeddings import StoredEmbedding
 from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
 from tucuxi_scrapy.web.content import Content
 
-IS_RELEVANT = "coalesce(relevant, score >= :threshold)"
+IS_RELEVANT = "coalesce(relevant, iif(kind = 'listing' AND score NOT NULL, 0, score >= :threshold))"
 LAST_PAGE_ID = """max((SELECT ifnull(max(id), 0) FROM pages),
     (SELECT ifnull(max(old_page), 0) FROM changes WHERE old_page NOT NULL))"""
 
@@ -30,6 +30,7 @@ class StoredPage(NamedTuple):
     depth: int
     fetched_at: str
     parent: str | None
+    kind: str | None
     score: float | None
     relevant: bool | None
 
@@ -89,9 +90,11 @@ class Database:
     def count_relevant(self) -> int | None:
         if self.threshold is None:
             return None
-        # In two parts, so that each reads an index alone.
+        # In three parts, so that each reads an index alone.
         query = """SELECT (SELECT count(*) FROM pages WHERE score >= ?1)
-            + (SELECT total(relevant - ifnull(score >= ?1, 0)) FROM pages WHERE relevant IS NOT NULL)"""
+            + (SELECT total(relevant - ifnull(score >= ?1, 0)) FROM pages WHERE relevant IS NOT NULL)
+            - (SELECT count(*) FROM pages INDEXED BY unjudged_listings
+                WHERE score >= ?1 AND kind = 'listing' AND relevant IS NULL)"""
         return int(self._value(query, self.threshold))
 
     def count_failures(self) -> dict[str, int]:

@@ -65,6 +65,19 @@ STEPS: dict[int, Step] = {
             )""",
         ),
     ],
+    3: [
+        "ALTER TABLE pages ADD COLUMN kind TEXT",
+        """CREATE INDEX unjudged_listings ON pages (score)
+        WHERE score IS NOT NULL AND kind = 'listing' AND relevant IS NULL""",
+        # HTML and what may be a sitemap or a feed would have to be read. `rescore` does that.
+        "UPDATE pages SET kind = 'content' WHERE content_type LIKE '%/pdf' OR content_type LIKE '%word%'",
+        # A pipeline may have added a column of that name.
+        """UPDATE pages SET extra = json_set(json_remove(extra, '$.kind'), '$.own_kind',
+            CASE json_type(extra, '$.kind') WHEN 'true' THEN json('true') WHEN 'false' THEN json('false')
+            ELSE json_extract(extra, '$.kind') END)
+        WHERE json_type(extra, '$.kind') NOT NULL""",
+        """UPDATE facts SET value = replace(value, '"kind":', '"own_kind":') WHERE name = 'extra columns'""",
+    ],
 }
 VERSION = max(STEPS)
 

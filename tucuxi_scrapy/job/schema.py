@@ -11,10 +11,12 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL UNIQUE, status INT NOT NULL, title TEXT, content_type TEXT,
     language TEXT, depth INT NOT NULL, fetched_at TEXT NOT NULL, score REAL, concepts TEXT, matched_by TEXT,
-    parent TEXT, relevant INT, extra TEXT
+    parent TEXT, relevant INT, extra TEXT, kind TEXT
 );
 CREATE INDEX best_pages ON pages (score DESC) WHERE score IS NOT NULL;
 CREATE INDEX relevance_overrides ON pages (relevant, score) WHERE relevant IS NOT NULL;
+CREATE INDEX unjudged_listings ON pages (score)
+    WHERE score IS NOT NULL AND kind = 'listing' AND relevant IS NULL;
 CREATE TABLE contents (
     page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, is_html INT NOT NULL, body BLOB NOT NULL
 );

@@ -1,8 +1,9 @@
 """The state and figures of a crawl."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,11 @@ from tucuxi_scrapy.job.reader import Job
 BEST_SHOWN = 10
 FACT = "status"
 OUT_OF_TIME = "max_time"  # a reason for a stop
+
+
+def may_be_best(page: Mapping[str, Any]) -> bool:
+    """A listing scores by what it leads to."""
+    return page["kind"] != "listing" or bool(page["relevant"])
 
 
 @dataclass
@@ -29,7 +35,8 @@ class Results:
     @classmethod
     def of(cls, folder: Path) -> Self:
         with Job(folder) as job:
-            best = [page for page in islice(job.pages(), BEST_SHOWN) if page.get("score") is not None]
+            scored = takewhile(lambda page: page.get("score") is not None, job.pages())
+            best = list(islice(filter(may_be_best, scored), BEST_SHOWN))
             failures = Counter(job.count_failures())
             return cls(job.count_pages(), job.count_relevant(), best, failures, job.threshold or 0)
 

@@ -133,11 +133,17 @@ class JobWriter(Database):
             self._db.execute("DELETE FROM embeddings WHERE page = ?", [page])
 
     def set_score(self, page: int, columns: Mapping[str, Any]) -> None:
-        """Sets `score`, `concepts`, `matched_by` and, if given, `language`. The threshold decides again."""
+        """Sets `score`, `concepts`, `matched_by` and, if given, `language` and `kind`. Ends any override."""
         self._db.execute(
             """UPDATE pages SET score = :score, relevant = NULL, concepts = :concepts,
-            matched_by = :matched_by, language = ifnull(:language, language) WHERE id = :id""",
-            {"matched_by": None, "language": None, **columns, **_score_values(columns), "id": page},
+            matched_by = :matched_by, language = ifnull(:language, language), kind = ifnull(:kind, kind)
+            WHERE id = :id""",
+            {
+                **dict.fromkeys(("matched_by", "language", "kind")),
+                **columns,
+                **_score_values(columns),
+                "id": page,
+            },
         )
 
     def set_judged_scores(self, scores: Mapping[int, float], verdicts: Mapping[str, bool | None]) -> None:

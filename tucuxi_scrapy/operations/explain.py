@@ -19,6 +19,7 @@ class ExplainedPage(NamedTuple):
     title: str
     threshold: float
     explanation: Explanation
+    kind: str
 
 
 def explain_page(source: str, arguments: ScoringArguments, settings: Settings) -> ExplainedPage:
@@ -27,7 +28,7 @@ def explain_page(source: str, arguments: ScoringArguments, settings: Settings) -
         raise InputError(f"The measure {arguments.measure} gives no reasons; explain one of Tucuxi's own.")
     page = _parse(fetch([source], settings)[source], source)
     explanation = explain_text(arguments.page_scorer, page.blocks, page.language)
-    return ExplainedPage(page.title or source, arguments.least_score, explanation)
+    return ExplainedPage(page.title or source, arguments.least_score, explanation, page.kind)
 
 
 def _parse(response: Response, source: str) -> Document:

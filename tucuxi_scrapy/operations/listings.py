@@ -17,7 +17,7 @@ def total_pages(jobs: Jobs) -> int:
 
 
 def page_columns(jobs: Jobs) -> dict[str, type]:
-    scores = {"score": float, "concepts": list[str]} if jobs.scored else {"content_type": str}
+    scores = {"score": float, "kind": str, "concepts": list[str]} if jobs.scored else {"content_type": str}
     return {"title": str, "url": str} | scores | {"language": str, "depth": int, "fetched_at": str}
 
 

@@ -13,7 +13,8 @@ from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
-from tucuxi_scrapy.web.formats.reading import MAX_SECONDS, File, read_document
+from tucuxi_scrapy.web.formats.document import MAX_SECONDS
+from tucuxi_scrapy.web.formats.reading import File, read_document
 
 VERSION = 1
 SCHEMA = "CREATE TABLE sketches (page INTEGER PRIMARY KEY, sketch BLOB NOT NULL)"

@@ -12,7 +12,8 @@ from tucuxi_scrapy.texts.extraction import text_of_document, text_of_file
 from tucuxi_scrapy.texts.model import MainText, PageText, Paragraph
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
-from tucuxi_scrapy.web.formats.reading import MAX_SECONDS, READING_ERRORS, File, reading_pool
+from tucuxi_scrapy.web.formats.document import MAX_SECONDS
+from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 
 VERSION = 2
 SCHEMA = "CREATE TABLE texts (page INTEGER PRIMARY KEY, main_text BLOB NOT NULL)"

@@ -52,19 +52,19 @@ class HtmlPage:
         )
         declared = tree.css_first("base[href]")
         self.base = (declared and normalise(declared.attrs.sget("href"), url, encoding)) or url
-        self._targets = list(islice(self._find_targets(), MAX_LINK_ELEMENTS))
-        self.links = list(dict.fromkeys([link for _, link in self._targets]))
+        self.targets = list(islice(self._find_targets(), MAX_LINK_ELEMENTS))
+        self.links = list(dict.fromkeys([link for _, link in self.targets]))
 
     def blocks(self) -> list[Block]:
         """The title and the visible text, without menus."""
         title = [Block(Region.TITLE, self.title)] if self.title else []
-        return title + self._layout.blocks()
+        return title + self.layout.blocks()
 
     def anchors(self) -> dict[str, Anchor]:
         """What the page says about each of its links."""
         anchors: dict[str, Anchor] = {}
-        for node, link in self._targets:
-            text, context, in_menu = self._layout.around(node)
+        for node, link in self.targets:
+            text, context, in_menu = self.layout.around(node)
             earlier = anchors.get(link)
             label = earlier.text if earlier else ""
             for part in (text, node.attrs.sget("alt"), node.attrs.sget("title")):
@@ -89,7 +89,7 @@ class HtmlPage:
         return self.tree.css("link, script, style, embed, object, [onclick], a[href^='javascript:' i]")
 
     @cached_property
-    def _layout(self) -> Layout:
+    def layout(self) -> Layout:
         return Layout(self.tree)
 
     def _route(self, reference: str) -> str:

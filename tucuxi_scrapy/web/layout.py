@@ -1,7 +1,7 @@
 """A page's text as a reader sees it: paragraphs, the places of links in them, and which are menus."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -36,7 +36,8 @@ class Layout:
         self._length = 0
         self._linked = 0  # characters inside links, and outside them
         self._prose = 0
-        self._paragraphs: list[Block] = []
+        self.paragraphs: list[Block] = []  # with those of menus
+        self.spans: dict[int, range] = {}  # the paragraphs of each block element and link, by its node
         self._flushed = 0  # pieces that are in a paragraph already
         self._boxes: list[Box] = []
         self._links: dict[int, tuple[int, int, int, str]] = {}  # node: start, end, paragraph, images' text
@@ -46,11 +47,19 @@ class Layout:
         if tree.body:
             self._read(tree.body)
         self._text = "".join(self._pieces)
-        self._in_menu = self._find_menus()
+        self._in_menu = self._within(self._boxes)
 
     def blocks(self) -> list[Block]:
-        paragraphs = zip(self._paragraphs, self._in_menu, strict=False)
+        paragraphs = zip(self.paragraphs, self._in_menu, strict=False)
         return [block for block, in_menu in paragraphs if block.text and not in_menu]
+
+    def in_navigation(self) -> list[bool]:
+        """For each paragraph, whether it is in a menu that the markup calls one, unlike a mere list."""
+        return self._within(box for box in self._boxes if box.declared or box.named)
+
+    def link_text(self, link: LexborNode) -> str:
+        start, end, _, _ = self._links[link.mem_id]
+        return self._text[start : min(end, start + _LONGEST_LINK)].strip()
 
     def around(self, link: LexborNode) -> tuple[str, str, bool]:
         """A link's text, the text on either side of it, and whether it is in a menu or hidden."""
@@ -64,8 +73,8 @@ class Layout:
             before = before.split(" ", 1)[-1]
         if end + CONTEXT < len(self._text):
             after = after.rsplit(" ", 1)[0]
-        text = self._text[start : min(end, start + _LONGEST_LINK)]
-        return f"{text} {images}", " ".join(f"{before} {after}".split()), self._in_menu[paragraph]
+        context = " ".join(f"{before} {after}".split())
+        return f"{self.link_text(link)} {images}", context, self._in_menu[paragraph]
 
     def _read(self, body: LexborNode) -> None:
         """Walks the tree without recursion, as pages may nest thousands deep."""
@@ -91,7 +100,7 @@ class Layout:
                 if tag in BLOCK_TAGS:
                     self._end_paragraph(region)
                     signs = signs_of_menu(tag, attributes, in_article)
-                start = len(self._paragraphs), len(self._links), self._linked, self._prose, self._length
+                start = len(self.paragraphs), len(self._links), self._linked, self._prose, self._length
                 stack.append((node, tag, signs, start, region, in_link, in_article))
                 region = _REGIONS.get(tag, region)
                 in_link = in_link or (tag == "a" and "href" in attributes)
@@ -127,7 +136,7 @@ class Layout:
     def _end_paragraph(self, region: Region) -> None:
         if self._flushed < len(self._pieces):
             text = " ".join("".join(self._pieces[self._flushed :]).split())
-            self._paragraphs.append(Block(region, text))
+            self.paragraphs.append(Block(region, text))
             self._add_text(" ", False)
             self._flushed = len(self._pieces)
 
@@ -138,16 +147,18 @@ class Layout:
                 self._pieces.append("")
             self._links[node.mem_id] = offset, self._length, paragraph, " ".join(dict.fromkeys(self._images))
             self._images.clear()
+            self.spans[node.mem_id] = range(paragraph, max(len(self.paragraphs), paragraph + 1))
         elif tag in BLOCK_TAGS:
             self._end_paragraph(region)
+            self.spans[node.mem_id] = range(paragraph, len(self.paragraphs))
             if signs and node.mem_id not in self._around_main:
                 has_heading = node.mem_id in self._around_heading
                 contents = len(self._links) - links, self._linked - linked, self._prose - prose
-                self._boxes.append(Box(paragraph, len(self._paragraphs), tag, *signs, has_heading, *contents))
+                self._boxes.append(Box(paragraph, len(self.paragraphs), tag, *signs, has_heading, *contents))
 
-    def _find_menus(self) -> list[bool]:
-        changes = [0] * (len(self._paragraphs) + 1)
-        for box in self._boxes:
+    def _within(self, boxes: Iterable[Box]) -> list[bool]:
+        changes = [0] * (len(self.paragraphs) + 1)
+        for box in boxes:
             if box.is_menu(self._prose):
                 changes[box.start] += 1
                 changes[box.stop] -= 1

@@ -9,7 +9,10 @@ from typing import IO
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.web.blocks import Block, Region
 from tucuxi_scrapy.web.html import NO_ANCHOR, Anchor, resolve
+from tucuxi_scrapy.web.page_kinds import PageKind
 
+MAX_SECONDS = 90  # to read a file
+MAX_MEMORY_BYTES = 2**30
 MAX_TEXT_BYTES = 64 * 2**20  # of markup or text, also once unzipped; the sitemap protocol allows 50 MB
 MAX_CHARACTERS = 10_000_000
 MAX_TITLE_CHARACTERS = 500
@@ -33,6 +36,7 @@ class Document:
     title: str = ""
     blocks: list[Block] = field(default_factory=list)  # the title comes first, as in an HTML page
     language: str | None = None
+    kind: PageKind = "content"
     links: list[str] = field(default_factory=list)  # hyperlinks, which are edges
     leads: list[str] = field(default_factory=list)  # other URLs, which are only followed
     sitemaps: list[str] = field(default_factory=list)

@@ -11,8 +11,13 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from tucuxi_scrapy.utils.processes import Pool, limit_memory
-from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES, UnreadableFileError, read_unzipped
-from tucuxi_scrapy.web.formats.reading import MAX_MEMORY_BYTES, MAX_SECONDS
+from tucuxi_scrapy.web.formats.document import (
+    MAX_MEMORY_BYTES,
+    MAX_SECONDS,
+    MAX_TEXT_BYTES,
+    UnreadableFileError,
+    read_unzipped,
+)
 from tucuxi_scrapy.web.formats.xml import elements
 from tucuxi_scrapy.web.html import MAX_ANCHOR_CHARACTERS, MAX_FILE_LINKS, Anchor
 from tucuxi_scrapy.web.urls import normalise

@@ -9,6 +9,8 @@ from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError, limit_memory
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.code import css_references, script_references
 from tucuxi_scrapy.web.formats.document import (
+    MAX_MEMORY_BYTES,
+    MAX_SECONDS,
     MAX_TEXT_BYTES,
     Document,
     UnreadableFileError,
@@ -16,12 +18,11 @@ from tucuxi_scrapy.web.formats.document import (
     read_unzipped,
     written_urls,
 )
+from tucuxi_scrapy.web.formats.listings import is_listing
 from tucuxi_scrapy.web.formats.word import read_doc, read_docx
 from tucuxi_scrapy.web.formats.xml import read_xml
 from tucuxi_scrapy.web.html import parse_html, resolve
-
-MAX_SECONDS = 90
-MAX_MEMORY_BYTES = 2**30
+from tucuxi_scrapy.web.page_kinds import kind_of_page
 
 READING_ERRORS = (UnreadableFileError, WorkerDiedError)
 
@@ -49,11 +50,14 @@ def read_document(file: File) -> Document:
     A file from the web may stall or crash its parser, so call this through `reading_pool`.
     """
     try:
-        return _read(file)
+        document = _read(file)
     except UnreadableFileError:
         raise
     except Exception as error:  # each parser has errors of its own, and not all can leave a process
         raise UnreadableFileError(str(error).rstrip(".") or type(error).__name__) from None
+    if not file.content.is_html and is_listing(file.content.body):
+        document.kind = "listing"
+    return document
 
 
 def reading_pool(size: int = 0) -> Pool[File, Document]:
@@ -72,7 +76,7 @@ def _read(file: File) -> Document:
     if content.is_html:
         page = parse_html(url, content.text, content.encoding)
         anchors = page.anchors() if file.with_anchors else {}
-        return Document(page.title, page.blocks(), page.language, known_anchors=anchors)
+        return Document(page.title, page.blocks(), page.language, kind_of_page(page), known_anchors=anchors)
     if body.startswith(_PDF) or (kind == "application/pdf" and _PDF in body[:1024]):
         from tucuxi_scrapy.web.formats.pdf import read_pdf
 
