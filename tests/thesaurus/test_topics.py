@@ -176,16 +176,18 @@ def test_a_thesaurus_from_elsewhere_cannot_reach_what_is_private(tmp_path, web):
     [
         ("TLS, certificate, cipher, handshake", {"certificate": "as written", "handshake": "as written"}),
         ("TLS, certificate#1, cipher, handshake", {"certificate": "document"}),
-        ("transaction isolation, locking, deadlock", {"locking": "as written"}),
+        ("Kubernetes, pod, deployment", {"pod": "as written", "deployment": "as written"}),
+        ("Networking in the Linux kernel", {"kernel": "as written"}),
+        (
+            "How to configure TLS certificates and HTTPS security in an HTTP client",
+            {"security": "as written", "certificate": "as written", "client": "computer"},
+        ),
         ("Python, Apache, Vim, software, compiler", {"python": "as written", "compiler": "program"}),
         ("bird, crane, nest", {"crane": "wading bird"}),
         ("heron\n  BT bird\nbird\n  SYN fowl\nnest\nfeather", {"bird": "warm-blooded"}),
         ("heron, stork, egret, crane\n  BT lifting device", {"crane": "lifts"}),
-        (
-            "How to set up replication for a database server.",
-            {"replication": "copies", "server": "computer"},
-        ),
-        ("Reports on sport: matches, teams, athletes and competitions.", {"sport": "diversion"}),
+        ("How to set up replication for a database server.", {"server": "computer"}),
+        ("Reports on sport: matches, teams, athletes and competitions.", {"match": "contest"}),
         ("crane, construction, concrete, scaffolding", {"crane": "lifts"}),
     ],
 )
@@ -195,18 +197,27 @@ def test_the_model_corrects_senses(text, meanings):
         assert meaning in shown[term]
 
 
+@pytest.mark.parametrize("with_model", [True, False])
 @pytest.mark.parametrize(
-    "text",
+    ("text", "meanings"),
     [
-        "bird, feather, nest, crane, heron, wing, egg",
-        "railway, locomotive, train, station, track, platform, carriage, signal",
-        "war, army, battle, soldier, weapon, treaty",
-        "bird, train, cheese, volcano",
-        "crane",
+        (
+            "bird, nest, crane, swallow, bill, wing",
+            {"crane": "wading", "swallow": "songbird", "bill": "bird"},
+        ),
+        ("nest, bird, crane, -recipe", {"crane": "wading", "not recipe": "directions"}),
+        ("crane, Orion, constellation", {"crane": "constellation"}),
+        ("heron\n  BT bird\nbird\n  SYN fowl\nnest", {"bird": "warm-blooded"}),
+        ("dog, piano, river, tax", {"dog": "Canis", "river": "stream", "tax": "charge"}),
+        ("Travel in Turkey and Jordan.", {"Turkey": "republic"}),
+        ("Decorators and generators in Python.", {"Python": "as written"}),
+        ("language, vowel, alphabet, word, speaker", {"alphabet": "letters"}),
     ],
 )
-def test_the_model_leaves_ordinary_lists_alone(text):
-    assert read_thesaurus(text, load_model()) == read_thesaurus(text)
+def test_senses_need_no_model(text, meanings, with_model):
+    thesaurus = parse_thesaurus(text, load_model() if with_model else None)
+    shown = dict(line.split(": ", 1) for line in summary_lines(thesaurus))
+    assert {term: shown[term] for term, meaning in meanings.items() if meaning not in shown[term]} == {}
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def _nouns(reader: Reader, part: str, uses: dict[tuple[str | None, str], float])
 
 def _aptness(noun: str, word: str) -> float:
     """So that "pollination" beats the commoner "pollen", and "indexation" does not beat "index"."""
-    return 4 if _ABSTRACT.fullmatch(noun) else 1 if noun == word or noun.endswith("ing") else 0.1
+    return 2.5 if _ABSTRACT.fullmatch(noun) else 1 if noun == word or noun.endswith("ing") else 0.1
 
 
 def _related_nouns(lemma: Any) -> Iterator[str]:

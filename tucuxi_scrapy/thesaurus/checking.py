@@ -43,7 +43,7 @@ class ThesaurusCheck:
     """A thesaurus and its problems. Each term is described on request, as few are shown at a time."""
 
     def __init__(self, topic: StatedTopic, model: "EmbeddingModel | None" = None) -> None:
-        self.thesaurus, self._merged = ground_topic(topic, model)
+        self.thesaurus, self._merged, _ = ground_topic(topic, model)
         self.problems = [
             *self._unmatched_hints(),
             *self._duplicate_senses(),

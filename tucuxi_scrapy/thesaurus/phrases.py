@@ -24,10 +24,10 @@ def _words(text: str) -> frozenset[str]:
 # Verbs that say nothing of a subject, and those that say something only if little else is said.
 _EMPTY_VERBS = _words("""affect allow apply base become begin bring call cause come concern consider contain
     cover deal describe discuss do explain find follow get give go happen help include interest involve
-    keep know learn let look make mean mention need offer provide put relate say see seek seem set show start
+    keep know let look make mean mention need offer provide put relate say see seek seem set show start
     take talk tell try understand use want work""")
 _FRAMING_VERBS = _words("""add avoid build change choose collect configure create define enable handle
-    implement improve manage perform run setup support write""")
+    implement improve learn manage perform run setup support write""")
 # Nouns for the kind of page that is wanted, which precede a preposition: "news about", "tools for".
 _PAGE_NOUNS = _words("""advice article document documentation guide information introduction material news
     overview page post report site story study text tip topic tutorial webpage website""")
@@ -125,8 +125,10 @@ def _tag_in_phrase(words: list[_Word], place: int) -> Tag:
     has_object = after in NOUNS | {Tag.ADJECTIVE, Tag.DETERMINER, Tag.PARTICIPLE, Tag.PRONOUN}
     if word.tag is Tag.PARTICIPLE and after in NOUNS and before not in NOUNS | {Tag.PRONOUN, Tag.RELATIVE}:
         return Tag.ADJECTIVE
+    if word.tag is Tag.GERUND and before is Tag.NOUN and not has_object:
+        return Tag.NOUN
     if word.tag is Tag.GERUND and word.base not in _EMPTY_VERBS:
-        is_alone = not has_object and (word.base not in _FRAMING_VERBS or before in NOUNS)
+        is_alone = not has_object and not (word.base in _FRAMING_VERBS and after is Tag.CONJUNCTION)
         if is_alone or before in (Tag.DETERMINER, Tag.ADJECTIVE):
             return Tag.NOUN
     return word.tag
@@ -192,7 +194,11 @@ def _noun_terms(phrase: list[_Word]) -> Iterator[FoundTerm]:
     """Its words, and each with the noun that follows it. Names count most, or else the compounds."""
     words = [word for word in phrase if word.base not in _EMPTY_NOUNS and word.text not in _EMPTY_ADJECTIVES]
     words = [word for word in words if any(map(str.isalpha, word.text))]
-    compounds = [f"{a.text} {_noun_of(b)}" for a, b in pairwise(words) if b.tag in NOUNS]
+    compounds = [
+        f"{first.text} {_guessed_singular(second) or _noun_of(second)}"
+        for first, second in pairwise(words)
+        if second.tag in NOUNS
+    ]
     has_name = any(word.is_name for word in words)
     for word in words:
         is_main = word.is_name or not compounds or (" " in word.text and word is words[-1])

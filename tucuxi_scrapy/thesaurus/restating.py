@@ -9,6 +9,8 @@ from dataclasses import replace
 
 from tucuxi_scrapy.thesaurus.disambiguation import GroundedTopic
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
+from tucuxi_scrapy.thesaurus.pins import synset_at
+from tucuxi_scrapy.thesaurus.sense_fit import SenseOptions
 from tucuxi_scrapy.thesaurus.statements import StatedTopic
 
 _STEM_LENGTH = 4
@@ -18,17 +20,24 @@ def restates(topic: StatedTopic, grounded: GroundedTopic, stored: Thesaurus) -> 
     now = grounded.thesaurus
     if (now.description, now.examples) != (stored.description, stored.examples):
         return False
-    pairs = list(zip(now.concepts, grounded.merged.entries, strict=True))
-    before = list(stored.concepts)
+    after, before = dict(enumerate(now.concepts)), list(stored.concepts)
     if not topic.has_terms:
         if not _came_from_text([concept for concept in before if not concept.excluded], now):
             return False
-        pairs = [(_unlinked(concept), entry) for concept, entry in pairs if concept.excluded]
+        after = {number: _unlinked(concept) for number, concept in after.items() if concept.excluded}
         before = [_unlinked(concept) for concept in before if concept.excluded]
-    return len(pairs) == len(before) and all(
-        _as_stated(new) == _as_stated(old) and (not entry.pin or new.offset == old.offset)
-        for (new, entry), old in zip(pairs, before, strict=True)
+    if list(map(_as_stated, after.values())) != list(map(_as_stated, before)):
+        return False
+    return all(
+        not grounded.merged.entries[number].pin or _allows(grounded.options, number, old.offset)
+        for (number, new), old in zip(after.items(), before, strict=True)
+        if new.offset != old.offset
     )
+
+
+def _allows(options: SenseOptions, number: int, offset: int | None) -> bool:
+    """A hint may leave several senses to choose from."""
+    return offset is not None and synset_at(offset) in options.senses[options.owners == number]
 
 
 def _came_from_text(concepts: Iterable[Concept], now: Thesaurus) -> bool:

@@ -1,123 +1,178 @@
-"""Asks the embedding model whether the sense that WordNet chose for a term suits the topic."""
+"""Chooses each term's sense, or none, by a small model that benchmarks/senses_fit.py fits.
 
-from collections.abc import Mapping
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+A term's *options* are its senses and, if it may do without, no sense. An option's score is a weighted sum of
+its *signs*, and its probability is the softmax of the scores of the term's options.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tucuxi_scrapy.embedding.tokens import Vectors, unit
+from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints
+from tucuxi_scrapy.lexicon.senses import argmax_by_group
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.thesaurus.entries import Entry
-from tucuxi_scrapy.thesaurus.sense_scores import Senses
+from tucuxi_scrapy.thesaurus.languages import knows
+from tucuxi_scrapy.thesaurus.merging import MergedEntries
+from tucuxi_scrapy.thesaurus.pins import senses_of
+from tucuxi_scrapy.thesaurus.sense_scores import CandidateSenses, SenseEvidence
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.embedding.model import EmbeddingModel
 
-MAX_TERMS = 30  # a longer list has no one subject, and gives WordNet context enough
-_MAX_SENSES = 6
-_LEAST_COHERENCE = 0.24  # the mean cosine of two terms; below it they say nothing of one another
-_LEAST_TERMS_TO_DROP = 3
-# A sense's *fit* is the model's opinion of it, from -1 to 1.
-_NO_FIT, _POOR_FIT, _FAIR_FIT, _GOOD_FIT, _SURE_FIT = 0.1, 0.15, 0.25, 0.3, 0.6
-_CLEAR_GAIN = 0.12
-# Its *support* is its overlap in WordNet with the other terms.
-_SOME_SUPPORT, _FIRM_SUPPORT = 0.03, 0.2
-_UNKNOWN_FIELD_SHARE = 0.25  # of terms that WordNet lacks or misreads
-_NEAR_TIE = 0.6  # the ratio of two senses' support
+MAX_TERMS = 30  # a longer list has no one subject: the embedding model is not asked, and no sense is dropped
+NO_SENSE = -1
+# With the embedding model, and without. The signs that begin with "none" are those of NO_SENSE.
+WEIGHTS = {
+    "frequency": (2.09, 1.79),
+    "overlap": (1.71, 2.92),
+    "relations": (1.18, 0.92),
+    "hierarchy": (3.06, 3.95),
+    "synonyms": (5.68, 5.15),
+    "miscased": (-0.89, -0.99),
+    "miscased_in_prose": (-1.76, -3.08),
+    "computing": (4.74, 5.96),
+    "gloss_of_same_subjects": (7.72, 0.00),
+    "gloss_names_others": (8.02, 0.00),
+    "none": (3.38, 0.74),
+    "none_lacking": (3.45, 2.95),
+    "none_computing": (1.82, 1.94),
+    "none_described": (1.29, 0.22),
+}
+_COST_OF_NO_SENSE = 1.5  # it must be so much likelier than a sense, as a term then loses all its kinds
+_CHANCE_OVERLAP = 0.01
+_COMPUTING = ("computer science", "computer", "software")  # the field in which WordNet is most out of date
 
 
-class OpenTerm(NamedTuple):
-    """One whose sense may change."""
+class SenseOptions(NamedTuple):
+    """The options of all terms, in the terms' order."""
 
-    senses: Senses  # with their support, WordNet's choice first
-    is_described: bool  # by synonyms or relations; it then keeps a sense
+    owners: Ints
+    senses: Ints
+    signs: Floats  # in the order of WEIGHTS
+    uses_model: bool
 
-
-def reconsider(
-    model: "EmbeddingModel",
-    entries: list[Entry],
-    chosen: list[int | None],
-    open_terms: Mapping[int, OpenTerm],
-    description: str,
-) -> list[int | None]:
-    """WordNet's choice stands unless it is plainly wrong. A term gets None if no sense fits."""
-    wanted = {number: entry.term for number, entry in enumerate(entries) if not entry.excluded}
-    if not open_terms or not (description or _is_coherent(model, list(wanted.values()))):
-        return chosen
-    terms = {}
-    for number, open_term in open_terms.items():
-        others = ", ".join(term for other, term in wanted.items() if other != number)
-        company = unit(np.sum([model.embed(text) for text in (others, description) if text], axis=0))
-        terms[number] = _FittedTerm(model, open_term, company, is_in_company=bool(description))
-    # Other wordnets lack common words, and any wordnet lacks phrases.
-    words = (n for n, term in wanted.items() if " " not in term and entries[n].language in (None, "en"))
-    lacking = sum(chosen[number] is None for number in words)
-    misread = sum(term.fits_below(_NO_FIT) for term in terms.values())
-    is_unknown_field = lacking + misread >= _UNKNOWN_FIELD_SHARE * len(wanted)
-    needed = _SURE_FIT if misread else _GOOD_FIT
-    result = list(chosen)
-    for number, term in terms.items():
-        is_unfit = term.is_doubtful(needed) if is_unknown_field else term.fits_below(0)
-        is_unfit &= len(wanted) >= _LEAST_TERMS_TO_DROP
-        # A description is surer company than a few terms.
-        result[number] = None if is_unfit or (description and term.is_unfit()) else term.sense
-    return result
+    def choose(self, weights: Floats | None = None) -> dict[int, int]:
+        """The synset or NO_SENSE, by term."""
+        if weights is None:
+            weights = np.array(list(WEIGHTS.values()))[:, 0 if self.uses_model else 1]
+        scores = self.signs @ weights - np.log(_COST_OF_NO_SENSE) * (self.senses == NO_SENSE)
+        best = argmax_by_group(np.unique(self.owners, return_inverse=True)[1], scores)
+        return dict(zip(self.owners[best].tolist(), self.senses[best].tolist(), strict=True))
 
 
-def _is_coherent(model: "EmbeddingModel", terms: list[str]) -> bool:
-    vectors = np.array([model.embed(term) for term in terms])
-    cosines = (vectors @ vectors.T)[np.triu_indices(len(terms), 1)]
-    return len(terms) > 1 and bool(cosines.mean() >= _LEAST_COHERENCE)
+def sense_options(
+    merged: MergedEntries, terms: Sequence[SenseEvidence], description: str, model: "EmbeddingModel | None"
+) -> SenseOptions:
+    entries, candidates = merged.entries, CandidateSenses(load_lexicon().synsets, terms)
+    owners, senses = candidates.owners, candidates.senses
+    pairs = list(zip(owners.tolist(), senses.tolist(), strict=True))
+    overlaps, is_computing = candidates.overlaps_with_others(), _is_of_computing(senses)
+    related = candidates.overlaps_with_related(merged.broader, merged.related)
+    lacking = _lacking_share(entries, terms)
+    computing = _share_of_others(owners, is_computing, len(entries))
+    is_miscased = np.array([sense in terms[owner].miscased for owner, sense in pairs], bool)
+    of_senses = {
+        "frequency": np.log(candidates.priors / _highest(owners, candidates.priors, len(entries))[owners]),
+        "overlap": np.log1p(overlaps / _CHANCE_OVERLAP),
+        "relations": np.log1p(related / _CHANCE_OVERLAP),
+        "hierarchy": candidates.agree_with_hierarchy(merged.broader),
+        "synonyms": np.log1p([terms[owner].shared.get(sense, 0) for owner, sense in pairs]),
+        # Lists ignore case, so a name is likely among other names: "china, turkey, jordan".
+        "miscased": is_miscased * (1 - _share_of_others(owners, is_miscased, len(entries))[owners]) ** 2,
+        "miscased_in_prose": is_miscased * bool(description),
+        "computing": is_computing * np.sqrt(computing[owners] + lacking),
+    }
+    is_short = len(entries) <= MAX_TERMS
+    if model and is_short:
+        topic = model.embed(description or ", ".join(entry.term for entry in entries if not entry.excluded))
+        of_senses |= _gloss_signs(model, entries, pairs, topic)
+    # Only where WordNet may not know the field: in "dog, piano, river" no sense suits the others either.
+    droppable = np.flatnonzero(is_short & (computing + lacking > 0) & _may_go_without(merged))
+    of_none = {
+        "none": 1,
+        "none_lacking": np.sqrt(lacking),
+        "none_computing": np.sqrt(computing[droppable]),
+        "none_described": bool(description),
+    }
+    kept = candidates.suit_hints()
+    signs = np.vstack([_table(of_senses, len(senses))[kept], _table(of_none, len(droppable))])
+    owners, senses = np.append(owners[kept], droppable), np.append(senses[kept], [NO_SENSE] * len(droppable))
+    order = np.argsort(owners, kind="stable")
+    return SenseOptions(owners[order], senses[order].astype(int), signs[order], bool(model) and is_short)
 
 
-class _FittedTerm:
-    def __init__(
-        self, model: "EmbeddingModel", term: OpenTerm, company: Vectors, *, is_in_company: bool
-    ) -> None:
-        self._is_in_company = is_in_company
-        self._model, self._company = model, company
-        self._is_described, self._support = term.is_described, dict(list(term.senses.items())[:_MAX_SENSES])
-        self.fit = cache(self._measure_fit)
-        self.sense = self._best_sense()
+def _may_go_without(merged: MergedEntries) -> Flags:
+    """An excluded term need not suit the others, and a foreign one finds English pages by its sense."""
+    is_free = [
+        not (entry.pin or entry.excluded or broader or related) and entry.language in (None, "en")
+        for entry, broader, related in zip(merged.entries, merged.broader, merged.related, strict=True)
+    ]
+    may = np.array(is_free) & [knows("en", entry.term) for entry in merged.entries]
+    may[list(set().union(*merged.broader))] = False
+    return np.asarray(may)
 
-    def fits_below(self, limit: float) -> bool:
-        """Whether WordNet does not support its sense, and all its senses fit worse than that."""
-        is_supported = self._is_described or self._support[self.sense] >= _SOME_SUPPORT
-        return not is_supported and all(self.fit(sense) < limit for sense in self._support)
 
-    def is_unfit(self) -> bool:
-        return not self._is_described and self.fit(self.sense) < _NO_FIT
+def _lacking_share(entries: list[Entry], terms: Sequence[SenseEvidence]) -> float:
+    """Of single English words, as any wordnet lacks phrases, and other wordnets lack common words."""
+    pairs = zip(entries, terms, strict=True)
+    words = [term for entry, term in pairs if " " not in entry.term and entry.language in (None, "en")]
+    return sum(map(_lack, words)) / max(len(words), 1)
 
-    def is_doubtful(self, needed_unsupported: float) -> bool:
-        """The less that WordNet supports its sense, the better that has to fit."""
-        support = self._support[self.sense]
-        needed = _GOOD_FIT if support >= _SOME_SUPPORT else needed_unsupported
-        return not self._is_described and support < _FIRM_SUPPORT and self.fit(self.sense) < needed
 
-    def _best_sense(self) -> int:
-        first, *others = self._support
-        rivals = [sense for sense in others if self._may_replace(first, sense)]
-        best = max(rivals, key=self.fit, default=first)
-        return best if rivals and self.fit(best) >= max(_FAIR_FIT, self.fit(first) + _CLEAR_GAIN) else first
+def _lack(term: SenseEvidence) -> float:
+    """A name is lacking as far as WordNet has it for a common noun: "Rust", "Python"."""
+    if not (term.candidates and term.is_name):
+        return not term.candidates
+    return sum(term.candidates[sense] for sense in term.miscased) / sum(term.candidates.values())
 
-    def _may_replace(self, first: int, other: int) -> bool:
-        """Where synonyms or relations chose the first, the model only settles a near tie."""
-        support, others_support = self._support[first], self._support[other]
-        if self._is_described:
-            is_tie = min(support, others_support) >= _NEAR_TIE * max(support, others_support)
-            return is_tie and self.fit(other) >= _SURE_FIT
-        if self.fit(first) < _POOR_FIT:
-            return True
-        if self._is_in_company:  # any gloss that repeats the term then fits well
-            return False
-        return others_support > support or (support < _FIRM_SUPPORT and self.fit(other) >= _SURE_FIT)
 
-    def _measure_fit(self, sense: int) -> float:
-        """How near its gloss is to the company, directly and by the subjects that both resemble."""
-        synsets = load_lexicon().synsets
+def _is_of_computing(senses: Ints) -> Flags:
+    lexicon = load_lexicon()
+    fields = [sense for word in _COMPUTING for sense in list(senses_of(word, lexicon))[:1]]
+    return np.asarray(lexicon.synsets.context[senses][:, fields].sum(axis=1) > 0)
+
+
+def _share_of_others(owners: Ints, marks: Flags, terms: int) -> Floats:
+    """For each term, the share of the other terms that have a marked sense."""
+    has_mark = _highest(owners, marks, terms)
+    return np.asarray((has_mark.sum() - has_mark) / max(terms - 1, 1))
+
+
+def _highest(owners: Ints, values: Floats | Flags, terms: int) -> Floats:
+    highest = np.zeros(terms)
+    np.maximum.at(highest, owners, values)
+    return highest
+
+
+def _table(signs: Mapping[str, Any], rows: int) -> Floats:
+    return np.column_stack([np.broadcast_to(signs.get(name, 0.0), rows) for name in WEIGHTS])
+
+
+def _gloss_signs(
+    model: "EmbeddingModel", entries: list[Entry], pairs: list[tuple[int, int]], topic: Vectors
+) -> dict[str, Floats]:
+    """How near each sense's gloss is to the wanted terms. They are 0 for an excluded term's senses."""
+    synsets, wanted = load_lexicon().synsets, [entry.term for entry in entries if not entry.excluded]
+    subjects = _subjects(model, topic)
+    term_vectors, signs = model.table.term_vectors(wanted), np.zeros((2, len(pairs)))
+    for row, (owner, sense) in enumerate(pairs):
+        if (entry := entries[owner]).excluded:
+            continue
         kind = next((synsets.names[above] for above in synsets.broader[[sense]].indices), "")
-        gloss = self._model.embed(f"{kind}: {synsets.glosses[sense]}")
-        subjects = np.array([gloss, self._company]) @ self._model.background.vectors.T
-        of_gloss, of_company = unit(subjects - subjects.mean(axis=1, keepdims=True))
-        return float(gloss @ self._company + of_gloss @ of_company) / 2
+        gloss = f"{kind}: {synsets.glosses[sense]}"
+        signs[0, row] = _subjects(model, model.embed(gloss)) @ subjects
+        words = [word for word in lower(tokenize(gloss)) if len(word) > 2 and word != entry.term]
+        others = term_vectors[[term != entry.term for term in wanted]]
+        if words and len(others):
+            signs[1, row] = (model.table.term_vectors(words) @ others.T).max(axis=0).mean()
+    return {"gloss_of_same_subjects": signs[0], "gloss_names_others": signs[1]}
+
+
+def _subjects(model: "EmbeddingModel", vector: Vectors) -> Vectors:
+    """How much more it resembles each of the background's subjects than it does the rest."""
+    cosines = model.background.vectors @ vector
+    return unit(cosines - cosines.mean())

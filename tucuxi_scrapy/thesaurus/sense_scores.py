@@ -1,4 +1,4 @@
-"""Chooses the sense of each term of a thesaurus by the other terms, its relations and its hint."""
+"""Measures, in WordNet, how each sense of a term suits the other terms, its relations and its hint."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 
-from tucuxi_scrapy.lexicon.model import Floats, Ints, Synsets
-from tucuxi_scrapy.lexicon.senses import argmax_by_group
+from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Synsets
 from tucuxi_scrapy.lexicon.words import key_of
 
 Senses = Mapping[int, float]  # synsets and how likely each is
 
-_CHANCE_OVERLAP = 0.02  # every sense starts with this, so that its prior decides where nothing overlaps
-_MAX_CONTEXT_TERMS = 30  # a longer list is on many subjects, so it weighs no more than this many terms
-_RELATION_WEIGHT = 3.0  # of a related, broader or narrower term, against 1 for any other
-_HINT_WEIGHT = 30.0
+_DEPENDANTS_WEIGHT = 0.5
+_MAX_TERMS_WITH_DEPENDANTS = 2_000  # they would take a gigabyte for 40,000, which are context enough
+_REPEAT_DISCOUNT = 0.7  # two terms seldom have one sense, though "certificate" and "security" can
 _SIBLING_WEIGHT = 0.4  # to WordNet a crane is no machine, but both are devices
 _MIN_HINT_FIT = 0.08  # if no sense fits its hint this well, the term matches only as written
+_HINT_TIE = 1 / 30  # senses whose fits differ by less suit the hint alike
 _GLOSS_WEIGHTS = (0.5, 0.3, 0.2)  # of a hint in the gloss of a sense, of its parent and of its grandparent
 _MAX_DEPTH = 12
+_SPECIFIC_DEPTH = 7
 _STEM_LENGTH = 5  # letters: "chemistry" finds "chemical"
 
 
@@ -27,47 +27,15 @@ class SenseEvidence(NamedTuple):
     """What is known of one term."""
 
     candidates: Senses
+    shared: Mapping[int, int]  # how many of its synonyms and translations have each sense too
+    is_name: bool  # the description writes it with a capital
+    miscased: set[int]  # if so, its senses as a common noun, and otherwise those as a name
     clues: Senses  # senses of words that describe it without naming it, such as those of its synonyms
     hint: str  # as in "crane (bird)"
     hinted: Senses  # of the hint's words
 
 
-def choose(
-    synsets: Synsets,
-    terms: Sequence[SenseEvidence],
-    broader: Sequence[set[int]],
-    related: Sequence[set[int]],
-) -> list[int | None]:
-    """Each term's best synset. It has none if it has no candidate, or if none fits its hint."""
-    if not any(term.candidates for term in terms):
-        return [None] * len(terms)
-    candidates = _CandidateSenses(synsets, terms)
-    owners, has_hint = candidates.owners, candidates.has_hint
-    scores, fit = candidates.context_scores(broader, related), candidates.hint_fit()
-    scores = np.where(has_hint, scores.clip(max=1), scores) + _HINT_WEIGHT * fit
-    best = argmax_by_group(np.unique(owners, return_inverse=True)[1], scores)
-    best = best[~has_hint[best] | (fit[best] >= _MIN_HINT_FIT)]
-    chosen = dict(zip(owners[best].tolist(), candidates.senses[best].tolist(), strict=True))
-    return [chosen.get(number) for number in range(len(terms))]
-
-
-def supports(
-    synsets: Synsets,
-    terms: Sequence[SenseEvidence],
-    broader: Sequence[set[int]],
-    related: Sequence[set[int]],
-) -> dict[int, dict[int, float]]:
-    """For each term that has senses, their overlaps with the other terms, the best sense first."""
-    candidates = _CandidateSenses(synsets, terms)
-    scores = candidates.context_scores(broader, related)
-    overlaps = scores / candidates.priors - _CHANCE_OVERLAP
-    found: dict[int, dict[int, float]] = {}
-    for row in np.argsort(-scores, kind="stable"):
-        found.setdefault(int(candidates.owners[row]), {})[int(candidates.senses[row])] = float(overlaps[row])
-    return found
-
-
-class _CandidateSenses:
+class CandidateSenses:
     """The possible senses of all terms. Its public arrays and its results have an entry for each."""
 
     def __init__(self, synsets: Synsets, terms: Sequence[SenseEvidence]) -> None:
@@ -80,29 +48,49 @@ class _CandidateSenses:
         self.senses: Ints = self._priors.indices  # the synset
         self.priors: Floats = self._priors.data
         self.owners: Ints = np.repeat(np.arange(len(terms)), np.diff(self._priors.indptr))  # the term
-        self.has_hint = np.diff(self._hints.indptr)[self.owners] > 0
+        by_entry = self.priors, np.arange(len(self.senses)), self._priors.indptr
+        self._shares = csr_array(by_entry, shape=(len(terms), len(self.senses)))
 
         is_used = (self._priors + self._clues + self._hints).sum(axis=0) > 0
         self._contexts = _context_vectors(synsets, diags_array(is_used, dtype=np.float32).tocsr())
         self._sense_contexts = self._contexts[self.senses]
         self._ancestors = _ancestors(synsets, self.senses)
 
-    def context_scores(self, broader: Sequence[set[int]], related: Sequence[set[int]]) -> Floats:
-        """The prior, times the overlap with the other terms. Those in a relation to its own count more."""
-        of_senses, above = self._sense_contexts, link_matrix(broader)
-        of_terms, of_clues = self._priors @ self._contexts, self._clues @ self._contexts
-        with_others = of_senses @ of_terms.sum(axis=0) - self._overlap(of_senses, of_terms)
-        with_others *= min(1, _MAX_CONTEXT_TERMS / len(self._terms))
-        neighbours = _normalised_rows(above + above.T + link_matrix(related))
-        with_related = self._overlap(of_senses, neighbours @ (of_terms + of_clues) + of_clues)
-        with_related += self._overlap(self._ancestors, above @ (self._priors + self._clues).sign()).clip(
-            max=1
-        )
-        return np.asarray(
-            self._priors.data * (_CHANCE_OVERLAP + with_others + _RELATION_WEIGHT * with_related)
-        )
+    def overlaps_with_others(self) -> Floats:
+        """The mean over the other terms, whose senses count by their priors."""
+        of_senses = self._sense_contexts
+        if len(self._terms) <= _MAX_TERMS_WITH_DEPENDANTS:
+            of_senses = of_senses + _DEPENDANTS_WEIGHT * _dependants_contexts(self._synsets, self.senses)
+        of_senses = of_senses @ diags_array(_specificity(self._synsets))
+        of_terms = self._shares @ of_senses
+        overlaps = of_senses @ of_terms.sum(axis=0) - self._overlap(of_senses, of_terms)
+        repeats = self._priors.sum(axis=0)[self.senses] - self.priors
+        overlaps -= _REPEAT_DISCOUNT * repeats * of_senses.power(2).sum(axis=1)
+        return np.asarray(overlaps.clip(0) / max(len(self._terms) - 1, 1))
 
-    def hint_fit(self) -> Floats:
+    def overlaps_with_related(self, broader: Sequence[set[int]], related: Sequence[set[int]]) -> Floats:
+        """With the term's synonyms and relations."""
+        above = link_matrix(broader)
+        of_terms, of_clues = self._priors @ self._contexts, self._clues @ self._contexts
+        neighbours = _normalised_rows(above + above.T + link_matrix(related))
+        return self._overlap(self._sense_contexts, neighbours @ (of_terms + of_clues) + of_clues)
+
+    def agree_with_hierarchy(self, broader: Sequence[set[int]]) -> Flags:
+        """Whether WordNet too has the sense below one of its broader terms, or above a narrower one."""
+        above = link_matrix(broader)
+        as_kind = self._overlap(self._ancestors, above @ (self._priors + self._clues))
+        above_kinds = csr_array(above.T @ self._shares @ self._ancestors)[self.owners, self.senses]
+        return np.asarray(as_kind + above_kinds > 0)
+
+    def suit_hints(self) -> Flags:
+        """Whether the sense is among those that best fit its term's hint. Without a hint, all are."""
+        fit, best = self._hint_fit(), np.zeros(len(self._terms))
+        np.maximum.at(best, self.owners, fit)
+        is_understood = np.diff(self._hints.indptr) > 0
+        is_unmet = is_understood & (best < _MIN_HINT_FIT)
+        return np.asarray((fit >= best[self.owners] - _HINT_TIE) & ~is_unmet[self.owners])
+
+    def _hint_fit(self) -> Floats:
         """How well the sense fits its term's hint: by context, as a kind or a sibling, and by its gloss."""
         synsets, hints = self._synsets, self._hints
         as_kind = self._overlap(self._ancestors, hints.sign()).clip(max=1)
@@ -159,7 +147,24 @@ def _ancestors(synsets: Synsets, rows: Ints) -> csr_array:
 
 
 def _context_vectors(synsets: Synsets, wanted: csr_array) -> csr_array:
-    """For each wanted synset, its own context and those of its neighbours, as a unit vector."""
+    """For each wanted synset, its own context and those of the synsets that it points to."""
     relations = synsets.broader, synsets.wholes, synsets.topics, synsets.derived
-    vectors = sum((wanted @ relation for relation in relations), wanted) @ synsets.context
+    return _unit_rows(sum((wanted @ relation for relation in relations), wanted) @ synsets.context)
+
+
+def _dependants_contexts(synsets: Synsets, rows: Ints) -> csr_array:
+    """Those of each synset's kinds and parts, and of the synsets whose glosses name it."""
+    pointing = synsets.broader + synsets.wholes + synsets.topics + synsets.mentions
+    return _unit_rows(pointing.T.tocsr()[rows] @ synsets.context)
+
+
+def _specificity(synsets: Synsets) -> Floats:
+    """By depth: that a nest and a constellation are both natural objects says little."""
+    parents, depths = _normalised_rows(synsets.broader), np.zeros(len(synsets), np.float32)
+    for _ in range(_SPECIFIC_DEPTH):
+        depths = parents @ (depths + 1)
+    return depths / _SPECIFIC_DEPTH
+
+
+def _unit_rows(vectors: csr_array) -> csr_array:
     return csr_array(diags_array(vectors.power(2).sum(axis=1).clip(1e-9) ** -0.5) @ vectors)

@@ -105,7 +105,9 @@ def _find_header(text: str) -> tuple[str, int, list[_Column]] | None:
             columns = list(map(_column, row))
             known = sum(bool(column.role) for column in columns)
             plain = any(map(_LONE_HEADING.fullmatch, row)) and sum(map(bool, row)) > 1
-            if any(column.role == "term" for column in columns) and (known > 1 or plain):
+            # "language, vowel, word, speaker" is a list, though two of its terms could head columns.
+            is_list = 2 * known <= len(row) and not plain and sum(map(any, rows)) == 1
+            if any(column.role == "term" for column in columns) and (known > 1 or plain) and not is_list:
                 found.append((known, (separator, number, columns)))
                 break
     return max(found, key=lambda candidate: candidate[0])[1] if found else None
