@@ -15,7 +15,7 @@ from tucuxi_scrapy.web.html import Anchor, resolve
 from tucuxi_scrapy.web.page_kinds import PageKind
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.job.embeddings import StoredEmbedding
+    from tucuxi_scrapy.job.features import PageFeatures
     from tucuxi_scrapy.relevance.chains import LexicalChains
     from tucuxi_scrapy.relevance.hybrid import PageEmbedding
     from tucuxi_scrapy.relevance.scorers import Relevance
@@ -70,7 +70,8 @@ class PageItem(MutableMapping[str, Any]):
     # Stored with the page.
     edges: list[str] = field(default_factory=list)
     signs: tuple[int, bytes] | None = None
-    stored_embedding: "StoredEmbedding | None" = None
+    features: "PageFeatures | None" = None
+    own_score: float | None = None  # as the measure gave it
     records: "ExtractedRecords | None" = None
 
     @property
@@ -81,6 +82,11 @@ class PageItem(MutableMapping[str, Any]):
     @relevant.setter
     def relevant(self, value: bool) -> None:
         self.relevant_override = bool(value)
+
+    @property
+    def is_overruled(self) -> bool:
+        """Whether a pipeline has changed its score, which the job's later pages then leave alone."""
+        return self.score != self.own_score
 
     @property
     def text(self) -> str:
@@ -117,7 +123,7 @@ class PageItem(MutableMapping[str, Any]):
 
     def set_relevance(self, relevance: "Relevance") -> None:
         self["score"], self.concepts = round(float(relevance.score), 6), relevance.concepts
-        self.matched_by, self.stored_embedding = relevance.matched_by, relevance.embedding
+        self.matched_by, self.features, self.own_score = relevance.matched_by, relevance.features, self.score
 
     def valid_links(self) -> list[str]:
         """`links`, with any that a pipeline added made absolute, or left out if they lead to no page."""
@@ -138,7 +144,8 @@ class PageItem(MutableMapping[str, Any]):
         return row | {
             "relevant": self.relevant if differs else None,
             "extra": self.extra,
-            "embedding": self.stored_embedding,
+            "features": self.features,
+            "is_overruled": self.is_overruled,
         }
 
     @property

@@ -16,6 +16,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import export
+from tucuxi_scrapy.operations.results import final_status, open_results
 from tucuxi_scrapy.operations.selection import ExportOptions, moment_of
 from tucuxi_scrapy.tables import table
 from tucuxi_scrapy.utils.terminal import counted
@@ -61,7 +62,7 @@ class Job:
     @python_errors()
     def status(self) -> Status:
         """The figures of `tucuxi status`, for one job or for the workers of one crawl."""
-        return Status.of_workers(list(self.folders)) or Status.of(self.folder)
+        return final_status(list(self.folders)) or Status.of(self.folder)
 
     @python_errors()
     def table(self, name: str, **options: Unpack[TableOptions]) -> Table:
@@ -94,12 +95,22 @@ class Job:
         """Writes a Markdown file for each page, and returns their number."""
         return export.export_markdown(self.folders, "texts", as_path(folder), _export_options(options)).number
 
+    @python_errors()
     def pages_to_judge(self, count: int = 5) -> list[str]:
         """The URLs whose judgements would teach the job most."""
-        from tucuxi_scrapy.operations.judge import pages_to_ask
+        from tucuxi_scrapy.operations.judge import pages_to_ask, upgrade_scores
 
+        upgrade_scores(self.folders)
         with self._opened() as jobs:
             return [row["url"] for row in pages_to_ask(jobs, count).rows]
+
+    @python_errors()
+    def sample(self, count: int) -> list[str]:
+        """The URLs of a random sample. Once they are judged, `status().sample` has precision and recall."""
+        from tucuxi_scrapy.operations.judge import pages_to_sample
+
+        with self._opened() as jobs:
+            return [row["url"] for row in pages_to_sample(jobs, count).rows]
 
     @python_errors()
     def judge(self, answers: Mapping[str, bool | None]) -> int:
@@ -138,7 +149,7 @@ class Job:
 
     @contextmanager
     def _opened(self) -> Iterator[Jobs]:
-        with python_errors(), Jobs(self.folders) as jobs:
+        with python_errors(), open_results(self.folders) as jobs:
             yield jobs
 
 

@@ -1,6 +1,7 @@
 import argparse
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
@@ -8,10 +9,13 @@ from tucuxi_scrapy.commandline import base
 
 
 class Command(base.Command):
-    """Show why a page scores as it does against a thesaurus."""
+    """Show why a page scores as it does against a thesaurus, or in a job.
+
+    With a thesaurus the page is scored alone. With a job, its neighbours and the judgements count too.
+    """
 
     def syntax(self) -> str:
-        return "THESAURUS URL|FILE [--json]"
+        return "THESAURUS URL|FILE [--json] | JOB... URL [--json]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -22,13 +26,20 @@ class Command(base.Command):
         from rich.console import Console
 
         from tucuxi_scrapy.crawling.arguments import ScoringArguments
-        from tucuxi_scrapy.operations.explain import explain_page
+        from tucuxi_scrapy.job.connections import FILE_NAME
+        from tucuxi_scrapy.operations.explain import explain_job_page, explain_page
         from tucuxi_scrapy.relevance.printing import print_explanation
 
-        if len(args) != 2:
-            raise UsageError("name a thesaurus and a page")
-        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]}, self.settings)
-        title, threshold, explanation, kind = explain_page(args[1], arguments, self.settings)
+        if args[1:] and (Path(args[0]) / FILE_NAME).is_file():
+            if opts.arguments:
+                raise UsageError("a job is explained with its own arguments, so leave out -a")
+            explained = explain_job_page([*map(Path, args[:-1])], args[-1])
+        elif len(args) == 2:
+            arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[0]}, self.settings)
+            explained = explain_page(args[1], arguments, self.settings)
+        else:
+            raise UsageError("name a thesaurus or a job, and a page")
+        title, threshold, explanation, kind = explained
         if opts.json:
             print(json.dumps({"title": title, "threshold": threshold, "kind": kind, **asdict(explanation)}))
         else:

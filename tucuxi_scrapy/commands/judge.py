@@ -13,40 +13,46 @@ class Command(base.Command):
 
       tucuxi judge JOB --ask 5 -o ask.csv    the pages that would teach most
       tucuxi judge JOB ask.csv               takes them back, with yes or no under `relevant`
+      tucuxi judge JOB --sample 60 -o s.csv  a random sample, whose answers give precision and recall
 
     A blank leaves a page as it is, and `withdraw` takes a judgement back. The crawl may be running.
     """
 
     def syntax(self) -> str:
-        return "JOB... FILE | JOB... --ask N [-o FILE]"
+        return "JOB... FILE | JOB... (--ask N | --sample N) [-o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--ask", type=int, metavar="N", help="write the N pages that would teach most")
+        kinds = parser.add_mutually_exclusive_group()
+        kinds.add_argument("--ask", type=int, metavar="N", help="write the N pages that would teach most")
+        kinds.add_argument("--sample", type=int, metavar="N", help="write a random sample of N pages")
         parser.add_argument(
             "-o", "-O", "--output", type=Path, metavar="FILE", help="default: standard output"
         )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         paths = list(map(Path, args))
-        if opts.ask is not None and paths:
-            _ask(paths, opts.ask, opts.output or Path("-"))
+        if (opts.ask, opts.sample) != (None, None) and paths:
+            _ask(paths, opts.ask, opts.sample, opts.output or Path("-"))
         elif opts.output:
-            raise UsageError("-o goes with a job and --ask")
+            raise UsageError("-o goes with a job, and --ask or --sample")
         elif len(paths) < 2 or paths[-1].is_dir():
-            raise UsageError("name a job, and a file of judgements or --ask")
+            raise UsageError("name a job, and a file of judgements, --ask or --sample")
         else:
             _take(paths[:-1], paths[-1])
 
 
-def _ask(folders: list[Path], count: int, output: Path) -> None:
-    from tucuxi_scrapy.job.reader import Jobs
-    from tucuxi_scrapy.operations.judge import check_answers_were_taken, pages_to_ask
+def _ask(folders: list[Path], asked: int | None, sampled: int, output: Path) -> None:
+    from tucuxi_scrapy.operations import judge
+    from tucuxi_scrapy.operations.results import open_results
     from tucuxi_scrapy.tables.writers import write_rows
 
-    with Jobs(folders) as jobs:
-        check_answers_were_taken(jobs, output)
-        columns, rows = pages_to_ask(jobs, count)
+    judge.upgrade_scores(folders)
+    with open_results(folders) as jobs:
+        judge.check_answers_were_taken(jobs, output)
+        columns, rows = (
+            judge.pages_to_sample(jobs, sampled) if asked is None else judge.pages_to_ask(jobs, asked)
+        )
     if not (written := write_rows(rows, output, columns)):
         print("No page is left to judge.", file=sys.stderr)
     elif str(output) != "-":
@@ -56,7 +62,7 @@ def _ask(folders: list[Path], count: int, output: Path) -> None:
 
 
 def _take(folders: list[Path], file: Path) -> None:
-    from tucuxi_scrapy.job.reader import Job
+    from tucuxi_scrapy.job.status import Status
     from tucuxi_scrapy.operations.answers import read_answers
     from tucuxi_scrapy.operations.judge import judge
 
@@ -74,7 +80,7 @@ def _take(folders: list[Path], file: Path) -> None:
         )
         return
     for folder in folders:
-        with Job(folder) as job:
-            print(
-                f"{folder}: {job.count_relevant() or 0:,} of {counted(job.count_pages(), 'page')} relevant."
-            )
+        status = Status.of(folder)
+        print(f"{folder}: {status.relevant or 0:,} of {counted(status.pages, 'page')} relevant.")
+    if status.sample:
+        print(f"Sample: {status.sample}.")

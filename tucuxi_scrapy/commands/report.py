@@ -28,7 +28,7 @@ class Command(base.Command):
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.console.report import write_report
-        from tucuxi_scrapy.job.reader import Jobs
+        from tucuxi_scrapy.operations.results import open_results
         from tucuxi_scrapy.tables.output import STANDARD_OUTPUT
 
         if not args:
@@ -36,7 +36,7 @@ class Command(base.Command):
         is_file = opts.output not in STANDARD_OUTPUT
         if is_file and opts.output.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"A report is HTML; name a .html file, not {opts.output}.")
-        with Jobs(map(Path, args), scored_alike="if scored") as jobs:
+        with open_results(map(Path, args), scored_alike="if scored") as jobs:
             write_report(jobs, opts.output)
         if is_file:
             print(f"Wrote the report to {opts.output}.", file=sys.stderr)

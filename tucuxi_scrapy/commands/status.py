@@ -20,17 +20,17 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true", help="one line of JSON for each job")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.job.status import Status
         from tucuxi_scrapy.job.status_text import details
+        from tucuxi_scrapy.operations.results import final_status
 
         if not args:
             raise UsageError("name a job")
-        statuses = [(job, Status.of(Path(job))) for job in args]
-        if not opts.json and (whole := Status.of_workers([*map(Path, args)])):
-            statuses.append((f"All {len(args)} workers", whole))
+        statuses = [(job, final_status([Path(job)])) for job in args]
+        if args[1:] and not opts.json:
+            statuses.append((f"All {len(args)} workers", final_status([*map(Path, args)])))
         for job, status in statuses:
-            if opts.json:
+            if status and opts.json:
                 print(json.dumps({"job": job} | asdict(status)))
-            else:
+            elif status:
                 reason = f" ({status.reason})" if status.reason else ""
                 print(printable(f"{job}: {status.state}{reason}"), *details(status), sep="\n  ")

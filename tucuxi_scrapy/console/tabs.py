@@ -12,6 +12,7 @@ from tucuxi_scrapy.console.labels import in_form_words
 from tucuxi_scrapy.console.views import FormRequest, link, route
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.operations.results import finish_killed_scoring
 from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, TableOptions
 
 FILTERS = ("q", "site", "min", "max", "kind", "since", "until")
@@ -22,6 +23,7 @@ Context = dict[str, Any]
 def open_job(request: FormRequest) -> Jobs:
     folder = request.workspace.job(request["job"])
     request.workspace.require_inside(folder / "derived")  # is written to, so it must not lead outside
+    finish_killed_scoring(folder)
     return Jobs([folder])
 
 

@@ -18,6 +18,7 @@ from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.operations.activity import recent_activity
 from tucuxi_scrapy.operations.charts import job_charts
 from tucuxi_scrapy.operations.endings import ending_of, page_limit
+from tucuxi_scrapy.operations.results import finish_killed_scoring
 from tucuxi_scrapy.operations.subprocesses import command_line_in
 from tucuxi_scrapy.utils.terminal import counted
 
@@ -34,6 +35,7 @@ def watch(request: FormRequest) -> Response:
                 return request.redirect("watch", job=name, **_control(request, folder))
         except (TucuxiError, OSError) as problem:
             error = in_form_words(problem)
+    finish_killed_scoring(folder)
     status = Status.of(folder)
     with Job(folder) as job:
         command = steering.resume_command(job, name)

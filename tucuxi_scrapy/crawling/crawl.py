@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 visit_stored = object()
 """A signal, sent with `visit` and its `outcome` in the transaction that stores them."""
 scores_changed = object()
-"""A signal, sent once new scores of stored pages are committed."""
+"""A signal, sent with `are_final` once new scores of stored pages are committed."""
 
 
 class Crawl:

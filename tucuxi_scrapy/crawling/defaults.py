@@ -11,13 +11,13 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.crawling.limits.ReplyLimits": -80,
         "tucuxi_scrapy.crawling.refresher.Refresher": -70,
         "tucuxi_scrapy.crawling.archiving.Archiver": -60,
+        "tucuxi_scrapy.crawling.job_scoring.JobScorer": -10,  # so that it closes before the feeds do
         "tucuxi_scrapy.crawling.spider_state.SpiderState": 0,
         "tucuxi_scrapy.crawling.feeds.FeedResumer": 100,
         "tucuxi_scrapy.crawling.progress.Progress": 110,
         "tucuxi_scrapy.crawling.watchers.PauseWatcher": 120,
         "tucuxi_scrapy.crawling.watchers.TimeWatcher": 125,
         "tucuxi_scrapy.crawling.seed_watcher.SeedFileWatcher": 130,
-        "tucuxi_scrapy.crawling.judgement_watcher.JudgementWatcher": 140,
         "scrapy.extensions.spiderstate.SpiderState": None,
     },
     "DOWNLOADER_MIDDLEWARES": {

@@ -1,4 +1,4 @@
-"""Keeps feeds whole across a crash."""
+"""Keeps feeds whole across a crash, and gives them the final scores."""
 
 import json
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.crawl import scores_changed
 from tucuxi_scrapy.items import OTHER_FIELDS, PageItem
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.values import decode
@@ -33,9 +34,15 @@ class FeedResumer(Component):
         self.crawler.signals.connect(self._flush, signals.item_scraped)
         feeds = internals.feed_options(exporter)
         self._needs_content = any(name in OTHER_FIELDS for feed in feeds for name in feed.get("fields") or ())
+        if self.crawl.setup.feeds_page(None) and (self.crawl.arguments.content or not self._needs_content):
+            self.crawler.signals.connect(self._write_again, scores_changed)
         if all(feed.get("overwrite") for feed in feeds):
             for item in self._earlier_items():
                 internals.write_to_feeds(exporter, item, spider)
+
+    def _write_again(self, are_final: bool) -> None:
+        if are_final and self.crawler.spider:
+            internals.rewrite_feeds(self._exporter, self._earlier_items(), self.crawler.spider)
 
     def _earlier_items(self) -> Iterator[Any]:
         if self.crawl.setup.feeds_page(None):
@@ -59,4 +66,4 @@ def _read_again(page: PageItem, content: Content | None) -> None:
     if content:
         title, kind = page.title, page.kind
         page.set_document(read_document(File(page.url, content, page.content_type, with_anchors=True)))
-        page.title, page.kind, page.links = title, kind, page.links or list(page.anchors)
+        page.title, page.kind = title, kind

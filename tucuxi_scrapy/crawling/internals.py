@@ -13,7 +13,7 @@ import re
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import IO, Any
@@ -130,6 +130,24 @@ async def emit_item(crawler: Crawler, item: object) -> None:
 def write_to_feeds(exporter: FeedExporter, item: object, spider: Spider) -> None:
     """Without the pipelines, the stats or any other listener."""
     exporter.item_scraped(item, spider)
+
+
+def rewrite_feeds(exporter: FeedExporter, items: Iterable[object], spider: Spider) -> None:
+    """Starts those feeds afresh that overwrite one file. The others cannot take back what they have."""
+    others, afresh = [], []
+    for slot in exporter.slots:
+        options = slot.feed_options
+        if not options.get("overwrite") or options["batch_item_count"] or slot.uri.startswith("stdout:"):
+            others.append(slot)
+            continue
+        if slot.file:
+            slot.finish_exporting()
+            exporter._get_file(slot).close()
+        afresh.append(exporter._start_new_batch(1, slot.uri, options, spider, slot.uri_template))
+    exporter.slots = afresh
+    for item in items if afresh else ():
+        exporter.item_scraped(item, spider)
+    exporter.slots += others
 
 
 def feed_options(exporter: FeedExporter) -> list[dict[str, Any]]:

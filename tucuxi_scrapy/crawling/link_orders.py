@@ -1,5 +1,6 @@
 """How each profile ranks the links of a page, and learns from it."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from scrapy.settings import BaseSettings
@@ -48,8 +49,8 @@ class DepthOrder:
     def learn(self, visit: Visit) -> None:
         """Runs in the transaction that stores the page, so a kill neither loses nor repeats it."""
 
-    def reconsider(self) -> None:
-        """Called once judgements have changed the scores of stored pages."""
+    def reconsider(self, scores: Mapping[str, float]) -> None:
+        """Called with the scores of the latest pages, by URL, once they have been worked out again."""
 
     def save(self) -> None:
         """Keeps in the job what another crawl may start from."""
@@ -104,8 +105,8 @@ class TopicOrder(DepthOrder):
         if self._visits.bit_count() == 1 or self._visits % COPY_EVERY == 0:
             self.save()
 
-    def reconsider(self) -> None:
-        self._strategy.reconsider(self.crawl.job.scores())
+    def reconsider(self, scores: Mapping[str, float]) -> None:
+        self._strategy.reconsider(scores)
 
     def save(self) -> None:
         self.crawl.job.set_fact(

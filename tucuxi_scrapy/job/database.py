@@ -3,13 +3,14 @@
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from tucuxi_scrapy.job.columns import Row
-from tucuxi_scrapy.job.embeddings import StoredEmbedding
+from tucuxi_scrapy.job.features import FinalScore, PageFeatures, ScoreParts
 from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
+from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.content import Content
 
 IS_RELEVANT = "coalesce(relevant, iif(kind = 'listing' AND score NOT NULL, 0, score >= :threshold))"
@@ -33,13 +34,6 @@ class StoredPage(NamedTuple):
     kind: str | None
     score: float | None
     relevant: bool | None
-
-
-class EmbeddedPage(NamedTuple):
-    id: int
-    url: str
-    language: str
-    embedding: StoredEmbedding
 
 
 class Database:
@@ -138,24 +132,52 @@ class Database:
         )
         return packed
 
-    def embedding(self, page: int) -> StoredEmbedding | None:
-        """Of the page with this id, if its measure used the model."""
-        query = "SELECT log_odds, word_vector, vector, uses_vector FROM embeddings WHERE page = ?"
-        row = self._db.execute(query, [page]).fetchone()
-        return StoredEmbedding.unpack(*row) if row else None
+    def features(self, url: str) -> PageFeatures | None:
+        """Of a page whose measure used the model."""
+        packed = self._value("SELECT packed FROM features JOIN pages ON page = id WHERE url = ?", url)
+        return PageFeatures.unpack(packed) if packed else None
 
-    def has_embeddings(self) -> bool:
-        return bool(self._value("SELECT 1 FROM embeddings"))
+    def has_features(self) -> bool:
+        return bool(self._value("SELECT 1 FROM features"))
 
-    def embedded_pages(self) -> Iterator[EmbeddedPage]:
-        query = """SELECT id, url, ifnull(language, ''), log_odds, word_vector,
-            iif(uses_vector, vector, NULL), uses_vector FROM embeddings JOIN pages ON page = id"""
-        for page, url, language, *embedding in self._db.execute(query):
-            yield EmbeddedPage(page, url, language, StoredEmbedding.unpack(*embedding))
+    def count_pages_without_features(self) -> int:
+        return self.count_pages() - int(self._value("SELECT count(*) FROM features"))
 
-    def scores(self) -> dict[str, float]:
-        """By URL."""
-        return dict(self._db.execute("SELECT url, score FROM pages WHERE +score IS NOT NULL"))
+    def latest_features(self, count: int = -1) -> dict[str, PageFeatures]:
+        """By URL; of all pages, unless there is a count."""
+        query = "SELECT url, packed FROM features JOIN pages ON page = id ORDER BY page DESC LIMIT ?"
+        return {url: PageFeatures.unpack(packed) for url, packed in self._db.execute(query, [count])}
+
+    def score_parts(self, url: str | None = None) -> dict[str, ScoreParts]:
+        """By URL; of one page, or of all."""
+        query = (
+            "SELECT url, by_neighbours, by_judgements, neighbours FROM score_parts JOIN pages ON page = id"
+        )
+        rows = self._db.execute(f"{query} WHERE url = ?", [url]) if url else self._db.execute(query)
+        return {url: ScoreParts(near, judged, tuple(urls.split())) for url, near, judged, urls in rows}
+
+    def _set_final_scores(
+        self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
+    ) -> None:
+        """Both are by URL. With a verdict of None the threshold decides again."""
+        for batch in batched(scores):
+            self._db.executemany(
+                """UPDATE pages SET score = ?2 WHERE url = ?1 AND score IS NOT ?2
+                AND NOT (SELECT is_overruled FROM features WHERE page = id)""",
+                [(url, final.score) for url, final in batch],
+            )
+            self._db.executemany(
+                "REPLACE INTO score_parts SELECT id, ?2, ?3, ?4 FROM pages WHERE url = ?1",
+                [(url, *parts[:2], " ".join(parts.neighbours)) for url, (_, parts) in batch],
+            )
+        self._db.executemany(
+            "UPDATE pages SET relevant = ?2, score = ifnull(?2, score) WHERE url = ?1", verdicts.items()
+        )
+
+    def scores(self, count: int = -1) -> dict[str, float]:
+        """By URL; of all pages, or of so many of the latest."""
+        query = "SELECT url, score FROM pages WHERE +score IS NOT NULL ORDER BY id DESC LIMIT ?"
+        return dict(self._db.execute(query, [count]))
 
     def languages_matched_by_labels(self) -> set[str]:
         """The languages of the pages that were scored without a wordnet."""

@@ -106,8 +106,9 @@ class JobHistory:
             run("REPLACE INTO gone SELECT url, depth, parent FROM pages WHERE id = ?", [change.old_page])
             run("DELETE FROM checks WHERE url = ?", [change.url])
         if change.old_page is not None:
-            for table, column in (("pages", "id"), ("signs", "page"), ("embeddings", "page")):
-                run(f"DELETE FROM {table} WHERE {column} = ?", [change.old_page])
+            run("DELETE FROM pages WHERE id = ?", [change.old_page])
+            for table in ("signs", "features", "score_parts"):
+                run(f"DELETE FROM {table} WHERE page = ?", [change.old_page])
             run("DELETE FROM links WHERE source = ?", [change.url])
             run("DELETE FROM records WHERE url = ?", [change.url])
 

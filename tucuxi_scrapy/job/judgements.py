@@ -9,27 +9,30 @@ from typing import Any, Literal, NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.connections import BUSY_SECONDS
 from tucuxi_scrapy.job.database import Database
-from tucuxi_scrapy.job.embeddings import StoredEmbedding
+from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.job.migrations import version_of
 
 FILE_NAME = "judgements.sqlite"
-VERSION = 1
+VERSION = 2
 APPLIED_FACT = "judgements applied"  # the revision that the job's scores follow
 
 # A changed row gets a new id, so the highest is a revision. One that was withdrawn stays, with no verdict.
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS judgements (
+_SCHEMA = """
+CREATE TABLE judgements (
     id INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, url TEXT NOT NULL, relevant INT,
-    origin TEXT NOT NULL, language TEXT NOT NULL,
-    log_odds REAL NOT NULL, word_vector BLOB NOT NULL, vector BLOB, uses_vector INT NOT NULL,
-    UNIQUE (topic, url)
+    origin TEXT NOT NULL, features BLOB, UNIQUE (topic, url)
 );
-PRAGMA user_version = {VERSION};
-COMMIT;
+CREATE TABLE samples (topic TEXT NOT NULL, url TEXT NOT NULL, stratum INT NOT NULL, stratum_size INT NOT NULL)
 """
-_COLUMNS = "url, relevant, origin, language, log_odds, word_vector, vector, uses_vector"
-_INTO = f"INTO judgements (topic, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# The vectors of version 1 are of another model. A job has each judged page's own, once it is scored again.
+_FROM_VERSION_1 = f"""
+ALTER TABLE judgements RENAME TO earlier; {_SCHEMA};
+INSERT INTO judgements SELECT id, topic, url, relevant, origin, NULL FROM earlier; DROP TABLE earlier
+"""
+_INTO = "INTO judgements (topic, url, relevant, origin, features)"
+
+
+Origin = Literal["user", "example", "learned", "sample"]
 
 
 class Judgement(NamedTuple):
@@ -37,9 +40,14 @@ class Judgement(NamedTuple):
 
     url: str
     relevant: bool
-    language: str
-    embedding: StoredEmbedding
-    origin: Literal["user", "example", "learned"] = "user"
+    features: PageFeatures | None
+    origin: Origin = "user"
+
+
+class SampledPage(NamedTuple):
+    url: str
+    stratum: int  # 0 for the pages that were relevant
+    stratum_size: int
 
 
 class JudgementStore:
@@ -61,56 +69,63 @@ class JudgementStore:
 
     def judgements(self) -> list[Judgement]:
         """The latest last."""
-        query = f"SELECT {_COLUMNS} FROM judgements WHERE topic = ? AND relevant IS NOT NULL ORDER BY id"
+        query = """SELECT url, relevant, features, origin FROM judgements
+            WHERE topic = ? AND relevant IS NOT NULL ORDER BY id"""
         return [
-            Judgement(url, bool(relevant), language, StoredEmbedding.unpack(*embedding), origin)
-            for url, relevant, origin, language, *embedding in self._read(query)
+            Judgement(url, bool(relevant), features and PageFeatures.unpack(features), origin)
+            for url, relevant, features, origin in self._read(query)
         ]
 
     def record(self, judgements: Iterable[Judgement], withdrawn: Iterable[str] = ()) -> None:
         """All of it, or nothing."""
         with self._writing() as db:
-            db.executemany(f"REPLACE {_INTO}", map(self._row, judgements))
+            db.executemany(f"REPLACE {_INTO} VALUES (?, ?, ?, ?, ?)", map(self._row, judgements))
             db.executemany(
-                f"""REPLACE INTO judgements (topic, {_COLUMNS})
-                SELECT topic, {_COLUMNS.replace("relevant", "NULL")} FROM judgements
+                f"""REPLACE {_INTO} SELECT topic, url, NULL, origin, features FROM judgements
                 WHERE topic = ? AND url = ?""",
                 [(self.topic, url) for url in withdrawn],
             )
 
     def add_new(self, judgements: list[Judgement]) -> None:
-        """Leaves alone a page that has been judged here, even if that was withdrawn."""
-        known = self.verdicts()
-        if new := [each for each in judgements if each.url not in known]:
-            with self._writing() as db:
-                db.executemany(f"INSERT OR IGNORE {_INTO}", map(self._row, new))
-
-    def set_embeddings(self, embeddings: dict[str, StoredEmbedding]) -> None:
-        """By URL, for pages that have been read again."""
-        if embeddings:
+        """A page that has been judged here keeps its verdict, even if that was withdrawn."""
+        if judgements:
             with self._writing() as db:
                 db.executemany(
-                    """UPDATE judgements SET log_odds = ?, word_vector = ?, vector = ?, uses_vector = ?
-                    WHERE topic = ? AND url = ?""",
-                    [(*embedding.pack(), self.topic, url) for url, embedding in embeddings.items()],
+                    f"""INSERT {_INTO} VALUES (?, ?, ?, ?, ?)
+                    ON CONFLICT DO UPDATE SET features = ifnull(excluded.features, features)""",
+                    map(self._row, judgements),
                 )
 
+    def sample(self) -> list[SampledPage]:
+        """The latest that was drawn."""
+        rows = self._read("SELECT url, stratum, stratum_size FROM samples WHERE topic = ?")
+        return list(map(SampledPage._make, rows))
+
+    def set_sample(self, pages: Iterable[SampledPage]) -> None:
+        with self._writing() as db:
+            db.execute("DELETE FROM samples WHERE topic = ?", [self.topic])
+            db.executemany("INSERT INTO samples VALUES (?, ?, ?, ?)", [(self.topic, *page) for page in pages])
+
     def _row(self, each: Judgement) -> tuple[object, ...]:
-        return self.topic, each.url, each.relevant, each.origin, each.language, *each.embedding.pack()
+        return self.topic, each.url, each.relevant, each.origin, each.features and each.features.pack()
 
     def _read(self, query: str) -> list[Any]:
+        """An earlier version is read through a copy, as the folder may be read-only."""
         if not self._path.exists():
             return []
-        with closing(self._connect()) as db:
-            return db.execute(query, [self.topic]).fetchall() if version_of(db) else []
+        with closing(self._connect()) as db, closing(sqlite3.connect(":memory:")) as copy:
+            if version_of(db) == VERSION:
+                return db.execute(query, [self.topic]).fetchall()
+            db.backup(copy)
+            _migrate(copy)
+            return copy.execute(query, [self.topic]).fetchall()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with closing(self._connect()) as db:
-            if not version_of(db):
-                db.executescript(_SCHEMA)
-            with db:
-                yield db
+        with closing(self._connect()) as db, db:
+            db.execute("BEGIN IMMEDIATE")
+            _migrate(db)
+            yield db
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._path, timeout=BUSY_SECONDS)
@@ -118,3 +133,10 @@ class JudgementStore:
             db.close()
             raise InputError(f"{self._path} was made by a later Tucuxi; upgrade to open it.")
         return db
+
+
+def _migrate(db: sqlite3.Connection) -> None:
+    if (version := version_of(db)) < VERSION:
+        for statement in (_FROM_VERSION_1 if version else _SCHEMA).split(";"):
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {VERSION}")

@@ -77,6 +77,13 @@ STEPS: dict[int, Step] = {
             ELSE json_extract(extra, '$.kind') END)
         WHERE json_type(extra, '$.kind') NOT NULL""",
         """UPDATE facts SET value = replace(value, '"kind":', '"own_kind":') WHERE name = 'extra columns'""",
+        # The vectors were those of another model. Their pages keep their scores until they are scored again.
+        "DROP TABLE embeddings",
+        "CREATE TABLE features (page INTEGER PRIMARY KEY, is_overruled INT NOT NULL, packed BLOB NOT NULL)",
+        """CREATE TABLE score_parts (
+            page INTEGER PRIMARY KEY, by_neighbours REAL NOT NULL, by_judgements REAL NOT NULL,
+            neighbours TEXT NOT NULL
+        )""",
     ],
 }
 VERSION = max(STEPS)

@@ -79,6 +79,11 @@ class Jobs:
 
         return iter(heapq.merge(*map(counted_in, self.jobs), key=lambda page: -(page.get("score") or 0)))
 
+    def count_relevant(self) -> int | None:
+        if not self.scored or not self.jobs[1:]:
+            return self.jobs[0].count_relevant()
+        return sum(bool(page.get("relevant")) for page in self.pages())
+
     def page_urls(self) -> Iterator[str]:
         return (url for (url,) in self._rows_of("pages"))
 

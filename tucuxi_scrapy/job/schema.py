@@ -21,9 +21,10 @@ CREATE TABLE contents (
     page INTEGER PRIMARY KEY, headers BLOB NOT NULL, encoding TEXT, is_html INT NOT NULL, body BLOB NOT NULL
 );
 CREATE TABLE signs (page INTEGER PRIMARY KEY, version INT NOT NULL, signs BLOB NOT NULL);
-CREATE TABLE embeddings (
-    page INTEGER PRIMARY KEY, log_odds REAL NOT NULL, word_vector BLOB NOT NULL, vector BLOB,
-    uses_vector INT NOT NULL
+CREATE TABLE features (page INTEGER PRIMARY KEY, is_overruled INT NOT NULL, packed BLOB NOT NULL);
+CREATE TABLE score_parts (
+    page INTEGER PRIMARY KEY, by_neighbours REAL NOT NULL, by_judgements REAL NOT NULL,
+    neighbours TEXT NOT NULL
 );
 CREATE TABLE seeds (
     kind TEXT, number INT, is_queued INT NOT NULL DEFAULT 0, urls TEXT NOT NULL, PRIMARY KEY (kind, number)

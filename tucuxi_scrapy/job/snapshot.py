@@ -1,7 +1,7 @@
 """Reads one job, whether it has ended, is running or was killed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +9,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, SCORE_COLUMNS, Row
 from tucuxi_scrapy.job.connections import connect_to_read
 from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage, unpack_urls
+from tucuxi_scrapy.job.features import FinalScore
 from tucuxi_scrapy.job.frontier_view import FrontierView
 from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condition
@@ -29,6 +30,18 @@ class Job(Database):
     def revision(self) -> object:
         """Differs once the job has changed: rescoring, a repair and each second of a crawl set a fact."""
         return self.last_page_id(), hash(tuple(self._db.execute("SELECT * FROM facts")))
+
+    def show_scores(
+        self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
+    ) -> None:
+        """From now on it reads as if it had these. Temporary tables hide its own, which stay as they are."""
+        query = """SELECT type, name, sql FROM main.sqlite_schema
+            WHERE tbl_name IN ('pages', 'score_parts') AND sql IS NOT NULL ORDER BY type DESC"""
+        for kind, name, statement in self._db.execute(query).fetchall():
+            self._db.execute(statement.replace(f" {name} ", f" temp.{name} ", 1))
+            if kind == "table":
+                self._db.execute(f"INSERT INTO temp.{name} SELECT * FROM main.{name}")
+        self._set_final_scores(scores, verdicts)
 
     def has_content(self) -> bool:
         return bool(self._value("SELECT 1 FROM contents"))

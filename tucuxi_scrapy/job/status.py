@@ -11,6 +11,7 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.job.sampling import SampleResult, sample_result
 
 BEST_SHOWN = 10
 FACT = "status"
@@ -67,6 +68,7 @@ class Status:
     seconds_left: float | None = None
     growing: bool = False  # the queue is, so `seconds_left` is the least to expect
     until_limit: bool = False  # `seconds_left` assumes that the links last until `max_pages`
+    sample: SampleResult | None = None  # what the judgements of a random sample show; never stored
 
     @classmethod
     def last_in(cls, job: Database) -> Self:
@@ -78,7 +80,7 @@ class Status:
     @classmethod
     def of(cls, folder: Path) -> Self:
         with Job(folder) as job:
-            status = cls.last_in(job)
+            status = replace(cls.last_in(job), sample=sample_result(job))
         if status.is_live and not is_locked(folder):
             status.end("killed")
         return status

@@ -30,6 +30,7 @@ def details(status: Status, most_errors: int | None = None) -> list[str]:
     pages = counted(status.pages, "page")
     rows = {
         "Done": [f"{pages}{relevant}, {decimal(status.bytes)}, in {duration(status.seconds)}"],
+        "Sample": [str(status.sample)] if status.sample else [],
         "Now": [speed(status.pages_rate, status.bytes_rate)] if status.is_live else [],
         "Average": [speed(status.average_pages_rate, status.average_bytes_rate)],
         "Queued": [counted(status.queued, "URL")],

@@ -13,7 +13,7 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types, storable_extra, type_name
 from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
 from tucuxi_scrapy.job.database import LAST_PAGE_ID, Database, SeedKind, pack_urls
-from tucuxi_scrapy.job.embeddings import StoredEmbedding
+from tucuxi_scrapy.job.features import FinalScore, PageFeatures
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.seeds import Seeds
 
@@ -105,7 +105,8 @@ class JobWriter(Database):
         """Does nothing if the job has the URL already.
 
         Beside the usual columns and `parent`, `row` may have `extra`, a dict of the user's own columns, and
-        `relevant`, which unless None overrides the threshold. It may have an `embedding` too.
+        `relevant`, which unless None overrides the threshold. It may have `features` too, and
+        `is_overruled` if its score is not the one that follows from them.
         `signs` is a version and the packed signs.
         """
         extra = storable_extra(row.get("extra") or {})
@@ -123,14 +124,17 @@ class JobWriter(Database):
             self._db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [added.lastrowid, *kept])
         if signs:
             self._db.execute("INSERT INTO signs VALUES (?, ?, ?)", [added.lastrowid, *signs])
-        if row.get("embedding"):
-            self.set_embedding(added.lastrowid or 0, row["embedding"])
+        if row.get("features"):
+            self.set_features(
+                added.lastrowid or 0, row["features"], is_overruled=bool(row.get("is_overruled"))
+            )
 
-    def set_embedding(self, page: int, embedding: StoredEmbedding | None) -> None:
-        if embedding:
-            self._db.execute("REPLACE INTO embeddings VALUES (?, ?, ?, ?, ?)", [page, *embedding.pack()])
+    def set_features(self, page: int, features: PageFeatures | None, *, is_overruled: bool = False) -> None:
+        self._db.execute("DELETE FROM score_parts WHERE page = ?", [page])
+        if features:
+            self._db.execute("REPLACE INTO features VALUES (?, ?, ?)", [page, is_overruled, features.pack()])
         else:
-            self._db.execute("DELETE FROM embeddings WHERE page = ?", [page])
+            self._db.execute("DELETE FROM features WHERE page = ?", [page])
 
     def set_score(self, page: int, columns: Mapping[str, Any]) -> None:
         """Sets `score`, `concepts`, `matched_by` and, if given, `language` and `kind`. Ends any override."""
@@ -146,10 +150,10 @@ class JobWriter(Database):
             },
         )
 
-    def set_judged_scores(self, scores: Mapping[int, float], verdicts: Mapping[str, bool | None]) -> None:
-        """Scores by id, and verdicts by URL. With a verdict of None the threshold decides again."""
-        self._db.executemany("UPDATE pages SET score = ?2 WHERE id = ?1 AND score IS NOT ?2", scores.items())
-        self._db.executemany("UPDATE pages SET relevant = ?2 WHERE url = ?1", verdicts.items())
+    def set_final_scores(
+        self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
+    ) -> None:
+        self._set_final_scores(scores, verdicts)
 
     def add_links(self, source: str, targets: list[str]) -> None:
         self._db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])

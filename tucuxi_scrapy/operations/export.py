@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.page_tables import PAGE_TABLES
+from tucuxi_scrapy.operations.results import open_results
 from tucuxi_scrapy.operations.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.operations.tables import TABLES
 from tucuxi_scrapy.tables.table import Table
@@ -15,6 +16,7 @@ from tucuxi_scrapy.texts.chunks import MIN_CHUNK_SIZE
 
 ARCHIVE_TABLES = ("cdxj", "wacz")
 TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc", *ARCHIVE_TABLES]
+WITHOUT_SCORES = ("edges", "failures", *ARCHIVE_TABLES)
 WHOLE = ExportOptions()
 
 
@@ -28,7 +30,7 @@ def export(folders: Iterable[Path], table: str, output: Path, options: ExportOpt
     check_table(table, options)
     if table == "documents" and output.suffix.lower() == ".md":
         return export_document(folders, None, output)
-    with Jobs(folders) as jobs:
+    with Jobs(folders) if table in WITHOUT_SCORES else open_results(folders) as jobs:
         if table == "warc":
             from tucuxi_scrapy.operations.warc import write_warc
 
@@ -66,7 +68,7 @@ def export_markdown(
     """A file for each of the `documents`, or for each page of `texts`."""
     from tucuxi_scrapy.documents.markdown import write_all
 
-    with Jobs(folders) as jobs:
+    with open_results(folders) as jobs:
         if table == "documents":
             found = list(read_table(jobs, table, options).rows)
             return Exported(write_all(jobs, found, output_folder), "document")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tucuxi_scrapy.graph.figures import Nodes
 from tucuxi_scrapy.graph.formats import write_graph, writer_for
 from tucuxi_scrapy.graph.loading import Graph, load
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.operations.results import open_results
 
 
 class GraphOptions(NamedTuple):
@@ -28,5 +28,5 @@ def export_graph(folders: Iterable[Path], options: GraphOptions, output: Path) -
 
 
 def _load(folders: Iterable[Path], options: GraphOptions) -> Graph:
-    with Jobs(folders) as jobs:
+    with open_results(folders) as jobs:
         return load(jobs, options.within, hosts=options.hosts, unfetched=options.unfetched)

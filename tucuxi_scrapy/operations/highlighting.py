@@ -5,20 +5,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.lexicon.model import Vocabulary
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.operations.diagrams import chain_numbers
 from tucuxi_scrapy.operations.excerpts import TextExcerpt, excerpt_of, start_that_shows, table_rows
-from tucuxi_scrapy.operations.stored_scoring import JobScoring
+from tucuxi_scrapy.operations.explain import explain_stored
 from tucuxi_scrapy.passages.locating import passage_spans
 from tucuxi_scrapy.relevance.explanation import Explanation
-from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
 from tucuxi_scrapy.texts.model import Kind
 from tucuxi_scrapy.texts.store import TextStore
-from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
+from tucuxi_scrapy.web.formats.reading import File
 
 Piece = tuple[str, int | None]  # text, and the number of its chain
 Run = tuple[list[Piece], bool]  # a stretch of a paragraph, and whether it is of the passage
@@ -41,7 +39,7 @@ def highlighted_text(
     job: Job, page_id: int, file: File, start: int = 0, passage: str = ""
 ) -> HighlightedText:
     """From the character `start` on or, given the key of a passage, around that."""
-    explanation = _explanation(job, file)
+    explanation = explain_stored(job, file)
     text = TextStore(job).get(page_id)
     whole = text.paragraphs if text else []
     spans = passage_spans(text, passage) if text and passage else []
@@ -61,18 +59,6 @@ def highlighted_text(
         blocks.append(HighlightedBlock(paragraph.kind, [] if rows else runs(paragraph.text, place), rows))
         place += len(paragraph.text)
     return HighlightedText(excerpt, blocks, bool(spans), explanation)
-
-
-def _explanation(job: Job, file: File) -> Explanation | None:
-    try:
-        with reading_pool(1) as pool:
-            page = pool.submit(file).result()
-    except READING_ERRORS as error:
-        raise InputError(f"The page cannot be read ({error}); the job's WARC has its bytes.") from None
-    scoring = JobScoring.of(job)
-    return (
-        scoring.explain(page.blocks, page.language, added_by_judgements(job, file.url)) if scoring else None
-    )
 
 
 def _split_at(spans: list[range], text: str, place: int) -> Iterator[tuple[str, bool]]:

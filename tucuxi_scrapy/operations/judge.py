@@ -1,25 +1,24 @@
 """Takes the user's judgements of pages, and names the pages that would teach most."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.database import StoredPage
-from tucuxi_scrapy.job.embeddings import StoredEmbedding
-from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore
+from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore, Origin
 from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.job.sampling import draw_sample
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
 from tucuxi_scrapy.operations.answers import Answers, read_answers
-from tucuxi_scrapy.relevance.asking import most_telling
-from tucuxi_scrapy.relevance.judged_scores import apply_judgements, corrected_pages, correction_of
+from tucuxi_scrapy.relevance.stored_scores import model_of, store_final_scores
 from tucuxi_scrapy.tables.table import Table
 from tucuxi_scrapy.web.prefixes import typed_url
 
 MAX_ASKED = 200
+MIN_SAMPLE, MAX_SAMPLE = 3, 10_000
 WAIT_SECONDS = 20.0  # for the process that holds a job to take judgements up
 
 
@@ -31,10 +30,12 @@ class Judged(NamedTuple):
 
 def judge(folders: list[Path], answers: Answers) -> Judged:
     """Every job gets every judgement, so that the workers of a crawl score alike."""
+    upgrade_scores(folders)
     with Jobs(folders) as jobs:
-        _require_embeddings(jobs)
+        _require_hybrid(jobs)
         stores = [JudgementStore(job) for job in jobs.jobs]
         known = {each.url: each for store in stores for each in store.judgements()}
+        sampled = {each.url for store in stores for each in store.sample()}
         given, withdrawn, unknown = dict[str, Judgement](), set[str](), []
         for url, relevant in answers.items():
             if not (judgement := _judgement_of(jobs, url) or known.get(url)):
@@ -42,7 +43,8 @@ def judge(folders: list[Path], answers: Answers) -> Judged:
             elif relevant is None:
                 withdrawn.add(judgement.url)
             else:
-                given[judgement.url] = judgement._replace(relevant=relevant, origin="user")
+                origin: Origin = "sample" if judgement.url in sampled else "user"
+                given[judgement.url] = judgement._replace(relevant=relevant, origin=origin)
     if unknown and len(unknown) == len(answers):
         raise InputError(
             f"{unknown[0][:200]} is not a page of {folders[0]}; take URLs from its `pages` table."
@@ -61,29 +63,46 @@ def judge(folders: list[Path], answers: Answers) -> Judged:
 
 def pages_to_ask(jobs: Jobs, count: int) -> Table:
     """With an empty column `relevant`, to be filled in."""
+    from tucuxi_scrapy.relevance.asking import most_telling
+
     if not 1 <= count <= MAX_ASKED:
         raise InputError(f"Cannot ask about {count} pages; give a number from 1 to {MAX_ASKED}.")
-    _require_embeddings(jobs)
-    correction = correction_of(jobs.jobs[0])
-    places, log_odds, languages = [], [], []
-    for job in jobs.jobs:
-        for pages, corrected in corrected_pages(job, correction):
-            for page, value in zip(pages, corrected.tolist(), strict=True):
-                if page.url not in correction.verdicts and not jobs.is_superseded(job, page.url):
-                    places.append((job, page.id))
-                    log_odds.append(value)
-                    languages.append(page.language)
-
-    def embedding_of(position: int) -> StoredEmbedding:
-        job, page = places[position]
-        embedding = job.embedding(page)
-        assert embedding
-        return embedding
-
-    chosen = most_telling(correction, np.array(log_odds), np.array(languages), embedding_of, count)
-    stored = (job.page_by_id(page) for job, page in map(places.__getitem__, chosen))
+    _require_hybrid(jobs)
+    if old := [job.folder for job in jobs.jobs if job.count_pages() and not job.has_features()]:
+        raise InputError(
+            f"{old[0]} was scored by an earlier release; run `tucuxi rescore JOB THESAURUS` first."
+        )
+    listings = {page["url"] for page in jobs.pages() if page["kind"] == "listing"}
+    found = map(jobs.find_page, most_telling(model_of(jobs.jobs), listings, count))
     columns = {"url": str, "relevant": bool, "title": str, "language": str, "score": float}
-    return Table(columns, [page._asdict() | {"relevant": None} for page in stored if page])
+    return Table(columns, [page._asdict() | {"relevant": None} for _, page in filter(None, found)])
+
+
+def pages_to_sample(jobs: Jobs, count: int) -> Table:
+    """As `pages_to_ask`, but with the answers that the jobs have, and with no score to sway the others."""
+    if not MIN_SAMPLE <= count <= MAX_SAMPLE:
+        raise InputError(f"Cannot sample {count} pages; give a number from {MIN_SAMPLE} to {MAX_SAMPLE:,}.")
+    _require_hybrid(jobs)
+    stores = [JudgementStore(job) for job in jobs.jobs]
+    sample = draw_sample([(page["url"], bool(page["relevant"])) for page in jobs.pages()], count)
+    for store in stores:
+        store.set_sample(sample)
+    verdicts, found = stores[0].verdicts(), (jobs.find_page(each.url) for each in sample)
+    rows = [page._asdict() | {"relevant": verdicts.get(page.url)} for _, page in filter(None, found)]
+    return Table({"url": str, "relevant": bool, "title": str, "language": str}, rows)
+
+
+def upgrade_scores(folders: Iterable[Path]) -> None:
+    """A page that an earlier release scored can neither teach nor learn, until it is scored again."""
+    for folder in folders:
+        with Job(folder) as job:
+            is_due = _is_hybrid(job) and job.count_pages_without_features()
+            if not is_due or job.count_pages_without_content():
+                continue
+        from tucuxi_scrapy.operations.rescore import rescore_with_own_topic
+
+        with suppress(JobBusyError), JobWriter(folder) as writer:
+            rescore_with_own_topic(writer)
 
 
 def check_answers_were_taken(jobs: Jobs, file: Path) -> None:
@@ -101,12 +120,16 @@ def check_answers_were_taken(jobs: Jobs, file: Path) -> None:
 
 def verdicts_of(job: Job) -> dict[str, bool | None] | None:
     """None for a job that cannot be judged."""
-    return JudgementStore(job).verdicts() if job.has_embeddings() else None
+    return JudgementStore(job).verdicts() if _is_hybrid(job) else None
 
 
-def _require_embeddings(jobs: Jobs) -> None:
+def _is_hybrid(job: Job) -> bool:
+    return job.has_features() or job.fact("scoring", {}).get("measure") == "hybrid"
+
+
+def _require_hybrid(jobs: Jobs) -> None:
     for job in jobs.jobs:
-        if job.count_pages() and not job.has_embeddings():
+        if job.count_pages() and not _is_hybrid(job):
             raise InputError(
                 f"{job.folder} was not scored with the measure hybrid, which judgements teach; "
                 "run `tucuxi rescore JOB THESAURUS -a measure=hybrid` first."
@@ -118,8 +141,7 @@ def _judgement_of(jobs: Jobs, url: str) -> Judgement | None:
     if not (found := _find(jobs, url)):
         return None
     job, page = found
-    embedding = job.embedding(page.id)
-    return embedding and Judgement(page.url, True, page.language or "", embedding)
+    return Judgement(page.url, True, job.features(page.url))
 
 
 def _find(jobs: Jobs, url: str) -> tuple[Job, StoredPage] | None:
@@ -144,6 +166,6 @@ def _apply(folder: Path) -> bool:
         if time.monotonic() > deadline:
             return False
         with suppress(JobBusyError), JobWriter(folder) as writer:
-            apply_judgements(writer)
+            store_final_scores(writer)
             writer.commit()
             return True

@@ -57,7 +57,7 @@ def build_report(jobs: Jobs) -> Report:
     return Report(
         jobs=[(_name(job), job.fact("profile"), Status.of(job.folder)) for job in jobs.jobs],
         threshold=jobs.threshold,
-        relevant=sum(bool(page.get("relevant")) for page in jobs.pages()) if scored else None,
+        relevant=jobs.count_relevant(),
         charted=[(_name(job), job_charts(job)) for job in scored[:MAX_CHARTED]],
         scored_jobs=len(scored),
         sections=sections,

@@ -11,20 +11,21 @@ from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.database import StoredPage
-from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore
+from tucuxi_scrapy.job.judgements import APPLIED_FACT, JudgementStore
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.analysis import chains_analyzer
 from tucuxi_scrapy.relevance.hybrid import HybridScorer
-from tucuxi_scrapy.relevance.judged_scores import apply_judgements, correction_of
+from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.relevance.stored_scores import FINAL_FACT, store_final_scores
 from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings
-from tucuxi_scrapy.utils.terminal import counted
+from tucuxi_scrapy.utils.terminal import counted, tracked
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 from tucuxi_scrapy.web.parsing import AnalysisTask, parsing_pool
 
 
-def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) -> Iterator[None]:
+def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings | None) -> Iterator[None]:
     """Yields after each page, and commits after the last, so that the job has old scores or new ones.
 
     The waiting links of a focused crawl are ranked again, so that it can go on with the new thesaurus.
@@ -45,17 +46,16 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
         job.set_fact(name, value)
     if isinstance(scorer, HybridScorer):
         JudgementStore(job).add_new(scorer.examples)
-        scorer.correction = correction_of(job)
     stored_pages = list(job.stored_pages())
     pages = _with_chains(_read_again(job, stored_pages, with_anchors=bool(waiting)), arguments)
     for stored_page, page in zip(stored_pages, pages, strict=True):
         if isinstance(scorer, HybridScorer) and page.chains:
             page.embedding = scorer.read(page.blocks, page.chains)
-            if kept := job.embedding(stored_page.id):
+            if (kept := job.features(page.url)) and len(kept.vector):
                 page.embedding.whole.embedding.known_vector = kept.vector
         page.set_relevance(scorer.score(page))
         job.set_score(stored_page.id, page)
-        job.set_embedding(stored_page.id, page.stored_embedding)
+        job.set_features(stored_page.id, page.features)
         urls = [url for url in page.anchors if url in waiting]
         links = strategy.rank(as_parent(Link(page.url, depth=page.depth), page, urls), urls)
         frontier.add(links)
@@ -64,10 +64,9 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
         yield
     frontier.add([link._replace(priority=0.0) for link in unranked.values()])
     job.set_fact(APPLIED_FACT, 0)
+    job.set_fact(FINAL_FACT, None)
     if isinstance(scorer, HybridScorer):
-        _renew_judgements(job, scorer.examples)
-        if JudgementStore(job).revision():
-            apply_judgements(job)
+        store_final_scores(job)
         if waiting:
             strategy.reconsider(job.scores())
     job.set_fact("threshold", arguments.least_score)
@@ -76,16 +75,13 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings) 
     job.commit()
 
 
-def _renew_judgements(job: JobWriter, examples: list[Judgement]) -> None:
-    """Other options of scoring give a judged page other log-odds."""
-    store, renewed = JudgementStore(job), {}
-    of_examples = {example.url: example.embedding for example in examples}
-    for judgement in store.judgements():
-        if judgement.origin == "example":
-            renewed[judgement.url] = of_examples[judgement.url]
-        elif (page := job.page(judgement.url)) and (embedding := job.embedding(page.id)):
-            renewed[judgement.url] = embedding
-    store.set_embeddings(renewed)
+def rescore_with_own_topic(job: JobWriter) -> None:
+    options = ScoringOptions.model_validate(job.fact("scoring")).model_dump(exclude_none=True)
+    given = ScoringArguments.check(options | {"thesaurus": str(job.folder), "threshold": job.threshold})
+    arguments = given.continuing(job.fact("thesaurus"), job.fact("scoring"))
+    arguments.keep_stored_topic()
+    for _ in tracked(rescore(job, arguments, None), "Scoring again", job.count_pages()):
+        pass
 
 
 def _read_again(job: JobWriter, pages: list[StoredPage], *, with_anchors: bool) -> Iterator[PageItem]:

@@ -4,6 +4,7 @@ import json
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+from tucuxi_scrapy.job.features import NO_PARTS, ScoreParts
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.web.blocks import Block
 
@@ -24,10 +25,12 @@ class JobScoring(NamedTuple):
         thesaurus = job.fact("thesaurus")
         return cls(thesaurus, json.dumps(job.fact("scoring"))) if thesaurus else None
 
-    def explain(self, blocks: list[Block], language: str | None, judged: float = 0.0) -> "Explanation":
+    def explain(
+        self, blocks: list[Block], language: str | None, parts: ScoreParts = NO_PARTS
+    ) -> "Explanation":
         from tucuxi_scrapy.relevance.explanation import explain_text
 
-        return explain_text(_load(self), blocks, language, judged)
+        return explain_text(_load(self), blocks, language, parts)
 
 
 @lru_cache(maxsize=2)

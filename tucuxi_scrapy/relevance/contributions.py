@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from tucuxi_scrapy.job.features import ScoreParts
 from tucuxi_scrapy.relevance.hybrid import HybridScorer, PageEmbedding
 
 _PASSAGE_TOKENS = 80
 _PASSAGE_CHARACTERS = 600
-_CHAIN_SIGNS = ("english_cohesion", "english_cohesion_squared", "foreign_cohesion", "other_terms")
-_MODEL_SIGNS = ("cosine", "cosine_by_cohesion")
+_CHAIN_SIGNS = ("cohesion", "described_cohesion", "cohesion_by_length", "other_terms")
+_MODEL_SIGNS = ("cosine", "field_cosine")
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Contributions:
     chains: float
     words: float  # that mean much the same as a term, to the model
     model: float | None  # its reading of the text's start; None if the rest left no doubt
-    other_senses: float  # below 0 if the text without the terms is on another subject
+    neighbours: float  # the pages of its job that are most like it, and that job as a whole
     judgements: float
     is_section: bool  # the page is scored by a section further down, which begins with the passage
     passage: str  # the nearest to the topic
@@ -30,21 +31,22 @@ class Contributions:
             (f"Chains: a cohesion of {cohesion:.2f}", self.chains),
             ("Embedding: words like the terms", self.words),
             ("Embedding: the text as a whole", self.model),
-            *([("The terms seem to be in other senses", self.other_senses)] if self.other_senses else []),
+            *([("Its neighbours in the job", self.neighbours)] if self.neighbours else []),
             *([("Judgements and examples", self.judgements)] if self.judgements else []),
         ]
 
 
-def contributions(scorer: HybridScorer, page: PageEmbedding, judgements: float) -> Contributions:
+def contributions(scorer: HybridScorer, page: PageEmbedding, parts: ScoreParts) -> Contributions:
     excerpt = page.best()
     points, is_section = excerpt.points, excerpt.is_section
     chains = sum(points[name] for name in _CHAIN_SIGNS)
-    words = points["match"] - excerpt.points_of_no_match
+    words = points["match"] + points["match_by_length"] - excerpt.points_of_no_match
     model = sum(points[name] for name in _MODEL_SIGNS) if excerpt.needs_model else None
-    other_senses = points.get("other_senses", 0.0)
-    start = excerpt.log_odds - chains - words - (model or 0) - other_senses
+    start = excerpt.log_odds - chains - words - (model or 0)
     nearest = page.text.nearest_section(scorer.topic_embedding.best_matches, _PASSAGE_TOKENS)
     passage = " ".join(block.text for block in (excerpt.blocks if is_section else page.text.blocks[nearest]))
     if len(passage) > _PASSAGE_CHARACTERS:
         passage = f"{passage[:_PASSAGE_CHARACTERS].rstrip()}…"
-    return Contributions(start, chains, words, model, other_senses, judgements, is_section, passage)
+    return Contributions(
+        start, chains, words, model, parts.by_neighbours, parts.by_judgements, is_section, passage
+    )

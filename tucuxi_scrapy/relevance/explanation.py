@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import diags_array
 
+from tucuxi_scrapy.job.features import ScoreParts
 from tucuxi_scrapy.lexicon.model import Lexicon
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
@@ -12,7 +13,7 @@ from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.contributions import Contributions, contributions
 from tucuxi_scrapy.relevance.hybrid import HybridScorer
-from tucuxi_scrapy.relevance.judgements import to_score
+from tucuxi_scrapy.relevance.log_odds import to_score
 from tucuxi_scrapy.web.blocks import Block
 
 RELATED_WORD = "(a word that WordNet relates to it)"
@@ -50,6 +51,13 @@ class Chain:
 
 
 @dataclass(frozen=True)
+class Neighbour:
+    url: str
+    title: str | None
+    score: float | None
+
+
+@dataclass(frozen=True)
 class Explanation:
     """Every list has its greatest entry first. The parts of the terms sum to the cohesion."""
 
@@ -61,19 +69,21 @@ class Explanation:
     kept: float  # the share of the score that excluded terms left
     cohesion: float
     contributions: Contributions | None = None  # for the hybrid measure
+    neighbours: tuple[Neighbour, ...] = ()  # the nearest, for a page of a job
 
 
 def explain_text(
-    scorer: CohesionScorer, blocks: list[Block], language: str | None, judged: float | None = None
+    scorer: CohesionScorer, blocks: list[Block], language: str | None, parts: ScoreParts | None = None
 ) -> Explanation:
-    """`judged` is what a job's judgements add. Without it, the topic's example pages count."""
+    """`parts` are what a job adds. Without them, the topic's example pages count."""
     chains = Chainer(scorer.concept_scorer.lexicon, scorer.topic, scorer.options).read(blocks, language)
     if not isinstance(scorer, HybridScorer):
         return explain(scorer.concept_scorer, chains)
     page = scorer.read(blocks, chains)
-    if judged is None:
-        judged = scorer.correction.added(page.stored(), chains.language)
-    score, added = to_score(page.best().log_odds + judged), contributions(scorer, page, judged)
+    if parts is None:
+        parts = scorer.job_model.score_of_new("", page.features()).parts
+    best, added = page.best(), contributions(scorer, page, parts)
+    score = min(to_score(best.log_odds + parts.by_neighbours + parts.by_judgements), best.assessment.kept)
     return replace(explain(scorer.concept_scorer, page.best().chains), score=score, contributions=added)
 
 

@@ -1,113 +1,85 @@
-"""What the user's yes and no add to a page's log-odds. It needs no model.
+"""What the user's yes and no add to a page's log-odds.
 
-It is a Gaussian process for classification (Laplace's approximation) round the score before judgements.
-`benchmarks/fit_judgements.py` compares other constants.
+It is a Gaussian process for classification (Laplace's approximation) round the score before judgements. A
+judgement moves the pages that are like its own, and it moves the line for the pages that are in doubt. A page
+that is clear, and unlike any that was judged, stays as it is.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.job.embeddings import StoredEmbedding
-from tucuxi_scrapy.job.judgements import Judgement
-
-Numbers = NDArray[np.float64]
+from tucuxi_scrapy.job.features import PageFeatures
+from tucuxi_scrapy.relevance.log_odds import STEEPNESS, Numbers, to_scores
+from tucuxi_scrapy.relevance.similarity import Descriptions, PageSpace, cosines
 
 MAX_TEACHING = 2000  # the latest judgements; earlier ones decide their own pages only
-STEEPNESS = 0.5  # of the score against the log-odds, which keeps sure pages apart
-_SLOPE_RANGE = 10.0  # of log-odds
 _MAX_STEPS = 100
 
 
-class Prior(NamedTuple):
-    """How far each part of the score may be off, as a standard deviation of log-odds."""
+class Uncertainty(NamedTuple):
+    """How far a score may be off, as standard deviations of log-odds."""
 
-    offset: float = 2.5
-    language: float = 1.6
-    slope: float = 0.2
-    word_vector: float = 10.0
-    vector: float = 6.0
-    margin: float = 0.8  # F1 is best where a page passes at somewhat less than even odds
-
-
-PRIOR = Prior()
+    offset: float = 2.0  # for all pages in doubt
+    language: float = 1.5  # for those of one language
+    likeness: float = 8.0  # for pages that are alike
+    doubt_range: float = 6.0  # the log-odds at which a page is half as much in doubt as at 0
+    power: int = 1
 
 
-class PageFeatures(NamedTuple):
-    """Of some pages, a row for each."""
+UNCERTAINTY = Uncertainty()
 
-    log_odds: Numbers
-    values: Numbers
+
+class _Described(NamedTuple):
+    descriptions: Descriptions
+    doubts: Numbers
     languages: NDArray[np.str_]
-
-    @classmethod
-    def of(cls, pages: Sequence[tuple[StoredEmbedding, str]], prior: Prior = PRIOR) -> Self:
-        log_odds = np.array([page.log_odds for page, _ in pages])
-        words = np.array([page.word_vector for page, _ in pages], float)
-        # A vector that an earlier topic left must not count.
-        unused = np.zeros(words.shape[1], np.float32)
-        vectors = np.array([page.vector if page.uses_vector else unused for page, _ in pages], float)
-        offset, slope = np.full(len(pages), prior.offset), log_odds.clip(-_SLOPE_RANGE, _SLOPE_RANGE)
-        columns = offset, prior.slope * slope, prior.word_vector * words, prior.vector * vectors
-        return cls(log_odds, np.column_stack(columns), np.array([language for _, language in pages]))
 
 
 class Correction:
-    """Depends on the judgements alone, each of which brings its page's embedding."""
+    def __init__(
+        self,
+        space: PageSpace | None,
+        pages: Sequence[PageFeatures],
+        log_odds: Numbers,
+        answers: Sequence[bool],
+    ) -> None:
+        """`pages` are the judged ones, the latest last. There is a space unless there are no pages at all."""
+        self._space, self.languages = space, {page.language for page in pages}
+        self._judged: _Described | None = None
+        if pages:
+            latest = slice(-MAX_TEACHING, None)
+            self._judged = judged = self._described(pages[latest], log_odds[latest])
+            self._covariance = _prior_covariance(judged, judged)
+            wanted = np.array(answers[latest], float)
+            self._pulls, self._precisions = _fit(self._covariance, log_odds[latest], wanted)
 
-    def __init__(self, judgements: Sequence[Judgement] = (), prior: Prior = PRIOR) -> None:
-        self.prior, self.verdicts = prior, {each.url: each.relevant for each in judgements}
-        self.languages = {each.language for each in judgements}
-        self._judged: PageFeatures | None = None
-        if teaching := judgements[-MAX_TEACHING:]:
-            self._judged = judged = PageFeatures.of([(j.embedding, j.language) for j in teaching], prior)
-            self._covariance = self._prior_covariance(judged, judged)
-            answers = np.array([each.relevant for each in teaching], float)
-            self._pulls, self._precisions = _fit(self._covariance, judged.log_odds - prior.margin, answers)
-            self._weights = self._pulls @ judged.values
+    def added(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> Numbers:
+        if not self._judged:
+            return np.zeros(len(pages))
+        return _prior_covariance(self._described(pages, log_odds), self._judged) @ self._pulls
 
-    def added(self, embedding: StoredEmbedding, language: str) -> float:
-        """What the judgements add to a page's log-odds."""
-        return float(self._added([(embedding, language)])[0])
-
-    def score(self, url: str, embedding: StoredEmbedding, language: str) -> float:
-        """A judged page scores 1 or 0."""
-        learned = to_score(embedding.log_odds + self.added(embedding, language))
-        return float(self.verdicts.get(url, learned))
-
-    def log_odds(self, pages: Sequence[tuple[StoredEmbedding, str]]) -> Numbers:
-        return np.asarray(self._added(pages) + [page.log_odds for page, _ in pages])
-
-    def covariance(self, pages: Sequence[tuple[StoredEmbedding, str]]) -> Numbers:
-        """Of the errors that the pages' log-odds may still have."""
-        features = PageFeatures.of(pages, self.prior)
-        covariance = self._prior_covariance(features, features)
+    def covariance(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> Numbers:
+        """Of the errors that the pages' log-odds may still have. These are from before the correction."""
+        described = self._described(pages, log_odds)
+        covariance = _prior_covariance(described, described)
         if self._judged:
-            shared = self._prior_covariance(features, self._judged)
+            shared = _prior_covariance(described, self._judged)
             covariance -= shared @ np.linalg.solve(self._covariance + np.diag(1 / self._precisions), shared.T)
         return covariance
 
-    def _added(self, pages: Sequence[tuple[StoredEmbedding, str]]) -> Numbers:
-        if not self._judged:
-            return np.zeros(len(pages))
-        features = PageFeatures.of(pages, self.prior)
-        languages, places = np.unique(features.languages, return_inverse=True)
-        offsets = self.prior.language**2 * (languages[:, None] == self._judged.languages) @ self._pulls
-        return np.asarray(features.values @ self._weights + offsets[places])
-
-    def _prior_covariance(self, some: PageFeatures, others: PageFeatures) -> Numbers:
-        same_language = some.languages[:, None] == others.languages
-        return np.asarray(some.values @ others.values.T + self.prior.language**2 * same_language)
+    def _described(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> _Described:
+        assert self._space
+        doubts = 1 / (1 + (log_odds / UNCERTAINTY.doubt_range) ** 2)
+        return _Described(self._space.describe(pages), doubts, np.array([page.language for page in pages]))
 
 
-def to_score(log_odds: float) -> float:
-    return float(to_scores(np.array(log_odds)))
-
-
-def to_scores(log_odds: Numbers) -> Numbers:
-    return np.asarray((1 + np.tanh(STEEPNESS * log_odds / 2)) / 2)
+def _prior_covariance(some: _Described, others: _Described) -> Numbers:
+    of_line = UNCERTAINTY.offset**2 + UNCERTAINTY.language**2 * (some.languages[:, None] == others.languages)
+    likeness = cosines(some.descriptions, others.descriptions) ** UNCERTAINTY.power
+    return np.asarray(of_line * np.outer(some.doubts, others.doubts) + UNCERTAINTY.likeness**2 * likeness)
 
 
 def precision_at(log_odds: Numbers) -> Numbers:

@@ -1,5 +1,7 @@
 """Prints why a page scores as it does."""
 
+from collections.abc import Sequence
+
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -7,7 +9,7 @@ from rich.text import Text
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get
 from tucuxi_scrapy.relevance.contributions import Contributions
-from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Term
+from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Neighbour, Term
 from tucuxi_scrapy.utils.scores import score_text
 from tucuxi_scrapy.utils.terminal import printable
 
@@ -28,6 +30,8 @@ def print_explanation(explanation: Explanation, page: str, threshold: float, con
     console.print(_plain(_language(explanation)), end="\n\n")
     if added := explanation.contributions:
         console.print(_contributions(added, explanation.cohesion))
+        if explanation.neighbours:
+            console.print(_neighbours(explanation.neighbours, threshold))
         heading = "Scored by a section further down" if added.is_section else "Nearest passage"
         console.print(_plain(f"{heading}: ", "bold") + _plain(added.passage), end="\n\n")
     console.print(_senses(explanation.terms))
@@ -51,6 +55,13 @@ def _contributions(added: Contributions, cohesion: float) -> Table:
     table = _table("Points (a sum of 0 is a score of 0.5)", "From", "Adds")
     for name, points in added.rows(cohesion):
         _add(table, name, "not needed" if points is None else f"{points:+.1f}")
+    return table
+
+
+def _neighbours(neighbours: Sequence[Neighbour], threshold: float) -> Table:
+    table = _table("Its nearest neighbours", "Score", "Title", "URL")
+    for page in neighbours:
+        _add(table, score_text(page.score or 0, threshold), page.title or "", page.url)
     return table
 
 

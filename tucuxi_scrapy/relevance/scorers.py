@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol
 from tucuxi_scrapy.utils.registry import Registry
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.job.embeddings import StoredEmbedding
+    from tucuxi_scrapy.job.features import PageFeatures
     from tucuxi_scrapy.relevance.chains import LexicalChains
     from tucuxi_scrapy.relevance.hybrid import PageEmbedding
     from tucuxi_scrapy.relevance.options import ScoringOptions
@@ -22,6 +22,7 @@ class ScorablePage(Protocol):
     url: str
     title: str | None
     language: str | None
+    links: list[str]
     embedding: "PageEmbedding | None"
 
     @property
@@ -36,7 +37,7 @@ class Relevance:
     score: float  # from 0 to 1
     parts: dict[str, float] = field(default_factory=dict)  # what each term added to the score, greatest first
     matched_by: str | None = None
-    embedding: "StoredEmbedding | None" = None  # for the job to keep
+    features: "PageFeatures | None" = None  # for the job to keep
 
     @property
     def concepts(self) -> list[str]:
@@ -48,7 +49,7 @@ class Relevance:
 class PageScorer(ABC):
     """Scores pages against a topic, in a crawl and in `rescore`. A subclass writes `score`.
 
-    A score depends on the page and the topic alone. Both methods run in the crawl's main process.
+    Both methods run in the crawl's main process.
     """
 
     needs: ClassVar[Collection[str]] = ("text",)  # the fields of the page that it reads

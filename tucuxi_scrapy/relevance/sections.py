@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 
 from tucuxi_scrapy.embedding.tokens import Tokens, TokenTable, Vectors
-from tucuxi_scrapy.web.blocks import Block
+from tucuxi_scrapy.web.blocks import Block, Region
 
 MAX_CHARACTERS = 500_000
 _BLOCK_CHARACTERS = 1000  # a longer paragraph is cut, so that a section can start inside it
@@ -15,7 +15,7 @@ SECTION_TOKENS = 300
 class TokenizedText:
     def __init__(self, table: TokenTable, blocks: list[Block]) -> None:
         self.blocks = _pieces(blocks)
-        token_lists = [table.tokenize(block.text) for block in self.blocks]
+        token_lists = [table.tokenize(block.text.rstrip("¶")) for block in self.blocks]
         self.starts = np.cumsum([0, *map(len, token_lists)])
         self.tokens: Tokens = np.fromiter(chain.from_iterable(token_lists), np.intp)
 
@@ -37,9 +37,13 @@ class TokenizedText:
 
 
 def _pieces(blocks: list[Block]) -> list[Block]:
-    """A first heading that repeats the title is left out."""
+    """A title that repeats the first heading is left out, as it adds only the name of the site."""
     pieces, room = [], MAX_CHARACTERS
-    repeats_title = len(blocks) > 1 and blocks[0].text == blocks[1].text
+    repeats_title = (
+        len(blocks) > 1
+        and blocks[1].region == Region.TITLE
+        and blocks[1].text.rstrip("¶# ") in blocks[0].text
+    )
     for region, text in blocks[repeats_title:]:
         start = 0
         while start < min(len(text), room):

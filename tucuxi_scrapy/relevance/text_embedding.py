@@ -4,15 +4,16 @@ import math
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tucuxi_scrapy.embedding.model import EmbeddingModel
 from tucuxi_scrapy.embedding.tokens import Tokens, Vectors, unit
-from tucuxi_scrapy.job.embeddings import as_stored
 
 MAX_TOKENS = 2000
+MAIN_TOKENS = 150
 _HALF_WEIGHT_POSITION = 100  # tokens into the text, which says early what it is about
 _BACKGROUND_WEIGHT = 5.0  # added to every text's weight, so that one word cannot fill a short one
-_FEW = 5  # subjects, or tokens, that stand for what a text is most about
+_FEW = 5  # subjects that stand for what a text is most about
 _CHANCE_MATCH = 0.01
 
 
@@ -25,19 +26,25 @@ class TextEmbedding:
         weights = self._counts * model.table.rarity[self.tokens]
         self.shares: Vectors = weights / (weights.sum() + _BACKGROUND_WEIGHT)
         """Of each distinct token."""
-        self.repetition = math.log1p(np.sort(weights)[-_FEW:].sum())
-        self.known_vector: Vectors | None = None
+        self.length = len(tokens)
+        self.known_vector: NDArray[np.float16] | None = None  # as a job stores it
 
     def encode(self) -> Vectors:
         """The model's vector of the text's start. It is the costly part, and is worked out once."""
         if self.known_vector is None:
-            self.known_vector = as_stored(self._model.encode(self._all_tokens.tolist()))
-        return self.known_vector
+            self.known_vector = self._model.encode(self._all_tokens.tolist()).astype(np.float16)
+        return self.known_vector.astype(np.float32)
 
     @cached_property
-    def word_vector(self) -> Vectors:
+    def word_vector(self) -> NDArray[np.float16]:
         average = self._model.table.average(self.tokens, self._counts)
-        return as_stored(unit(average - self._model.background.mean_word_vector))
+        return unit(average - self._model.background.mean_word_vector).astype(np.float16)
+
+    def main_tokens(self) -> tuple[NDArray[np.uint32], NDArray[np.float16]]:
+        """With their weights."""
+        weights = np.log1p(self._counts) * self._model.table.rarity[self.tokens]
+        main = np.argsort(-weights, kind="stable")[:MAIN_TOKENS]
+        return self.tokens[main].astype(np.uint32), weights[main].astype(np.float16)
 
     @cached_property
     def best_subjects_match(self) -> float:

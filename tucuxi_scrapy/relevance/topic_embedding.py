@@ -10,11 +10,8 @@ from tucuxi_scrapy.thesaurus.entries import parse_name
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
 
 MAX_TERMS = 100
-_USUAL_COHERENCE = 0.45  # which stands in for the pairs of terms that a very short list lacks
-_USUAL_PAIRS = 2
 _LEAST_GENERALITY = 0.003
 _SUBJECT_SHARPNESS = 15
-_SUBJECT_SHARE = 0.5
 
 
 class TopicEmbedding:
@@ -22,8 +19,8 @@ class TopicEmbedding:
         wanted = [concept for concept in topic.concepts if not concept.excluded]
         concepts = _sample(wanted)
         self.terms = [concept.term for concept in concepts]
-        self.languages = {label.language for concept in concepts for label in concept.labels}
-        self.has_english = "en" in self.languages or any(concept.offset for concept in concepts)
+        languages = {label.language for concept in concepts for label in concept.labels}
+        self.has_english = "en" in languages or any(concept.offset for concept in concepts)
         self.coverage = len(concepts) / len(wanted)
         self.weights = np.array([concept.weight for concept in concepts], np.float32)
         self.weights /= self.weights.sum()
@@ -38,15 +35,12 @@ class TopicEmbedding:
             views.append(model.embed(topic.description))
         if examples := [model.embed(example.text) for example in topic.examples if example.is_wanted]:
             views.append(2 * unit(np.mean(examples, axis=0)))
-        self.vector = _toward_subjects(unit(np.sum(views, axis=0)), model.background.vectors)
-
-        self.signs = {
-            "terms": math.log(len(concepts)),
-            "coherence": _coherence(alone),
-            "generality": math.log(self._generality(model) + _LEAST_GENERALITY),
-            "described": float(bool(topic.description)),
-        }
-        """What makes one topic easier to resemble than another."""
+        self.vector = unit(np.sum(views, axis=0))
+        subjects = model.background.vectors
+        self.field_vector = unit(np.exp(_SUBJECT_SHARPNESS * subjects @ self.vector) @ subjects)
+        """Of the nearest subjects, which name what a few words leave out."""
+        self.generality = math.log(self._generality(model) + _LEAST_GENERALITY)
+        self.is_described = bool(topic.description)
 
     def _generality(self, model: EmbeddingModel) -> float:
         """How well text on all subjects matches the terms."""
@@ -60,15 +54,3 @@ def _sample(concepts: list[Concept]) -> list[Concept]:
     step = math.ceil(len(concepts) / MAX_TERMS)
     ranked = sorted(enumerate(concepts), key=lambda numbered: (-numbered[1].weight, numbered[0] % step))
     return [concept for _, concept in ranked[:MAX_TERMS]]
-
-
-def _toward_subjects(vector: Vectors, subjects: Vectors) -> Vectors:
-    """The nearest subjects name what a few words leave out."""
-    nearest = unit(np.exp(_SUBJECT_SHARPNESS * subjects @ vector) @ subjects)
-    return unit(vector + _SUBJECT_SHARE * nearest)
-
-
-def _coherence(vectors: Vectors) -> float:
-    """The mean cosine of two terms."""
-    cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
-    return float(cosines.sum() + _USUAL_PAIRS * _USUAL_COHERENCE) / (len(cosines) + _USUAL_PAIRS)

@@ -45,7 +45,7 @@ def is_mislabelled(body: bytes) -> bool:
 
 
 def read_document(file: File) -> Document:
-    """The title and text of an HTML, PDF, Word or text file, and the links of all but HTML.
+    """The title, text and links of an HTML, PDF, Word or text file.
 
     A file from the web may stall or crash its parser, so call this through `reading_pool`.
     """
@@ -76,7 +76,10 @@ def _read(file: File) -> Document:
     if content.is_html:
         page = parse_html(url, content.text, content.encoding)
         anchors = page.anchors() if file.with_anchors else {}
-        return Document(page.title, page.blocks(), page.language, kind_of_page(page), known_anchors=anchors)
+        kind_found = kind_of_page(page)
+        return Document(
+            page.title, page.blocks(), page.language, kind_found, links=page.links, known_anchors=anchors
+        )
     if body.startswith(_PDF) or (kind == "application/pdf" and _PDF in body[:1024]):
         from tucuxi_scrapy.web.formats.pdf import read_pdf
 

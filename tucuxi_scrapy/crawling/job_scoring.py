@@ -1,0 +1,107 @@
+"""Keeps a crawl's scores in line with its other pages and its judgements, and makes them final at its end."""
+
+import logging
+from pathlib import Path
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.arguments import FocusedArguments
+from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
+from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.crawling.watchers import Watcher
+from tucuxi_scrapy.job.judgements import APPLIED_FACT, JudgementStore
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.relevance.stored_scores import FINAL_FACT, has_final_scores, store_final_scores
+from tucuxi_scrapy.utils.terminal import counted
+
+logger = logging.getLogger(__name__)
+
+LATEST_PAGES = 2000  # among which a running crawl scores its pages, so that its memory and pace stay flat
+GROWTH = 0.2  # the share by which they grow, or are replaced, before they are scored again
+LEAST_GROWTH = 4  # pages
+
+
+class JobScorer(Watcher):
+    def __init__(self, crawler: Crawler) -> None:
+        arguments = CrawlSetup.of(crawler).arguments
+        if not (isinstance(arguments, FocusedArguments) and arguments.uses_model):
+            raise NotConfigured
+        from tucuxi_scrapy.relevance.hybrid import HybridScorer
+
+        if not isinstance(scorer := arguments.page_scorer, HybridScorer):
+            raise NotConfigured
+        super().__init__(crawler)
+        self._scorer, self._store = scorer, JudgementStore(self.crawl.job)
+        self._revision: int | None = None
+        self._new_pages = 0
+        if arguments.learned:
+            self._inherit(arguments.learned)
+        self._store.add_new(scorer.examples)
+        self.crawl.before_commit.append(self._keep_verdict)
+        crawler.signals.connect(self._count, visit_stored)
+
+    def check(self) -> None:
+        if (revision := self._store.revision()) != self._revision:
+            self._revision = revision
+            self._score_again()
+            if revision:
+                logger.info("Scores follow %s.", counted(len(self._scorer.job_model.verdicts), "judgement"))
+
+    def _count(self, visit: Visit) -> None:
+        self._new_pages += visit.stored_page is not None
+        if self._new_pages >= max(GROWTH * len(self._scorer.job_model.pages), LEAST_GROWTH):
+            self._score_again()
+
+    def _score_again(self) -> None:
+        from tucuxi_scrapy.relevance.job_model import JobModel
+
+        crawl, job, self._new_pages = self.crawl, self.crawl.job, 0
+        with crawl.writing():
+            self._scorer.job_model = model = JobModel(
+                job.latest_features(LATEST_PAGES), self._store.judgements()
+            )
+            if not has_final_scores(job):
+                job.set_final_scores(model.scores(), self._store.verdicts())
+                job.set_fact(FINAL_FACT, None)
+                job.set_fact(APPLIED_FACT, self._revision)
+            for page in crawl.pages_under_way():
+                if page.features and not page.is_overruled:
+                    page.score = page.own_score = model.score_of_new(page.url, page.features).score
+            if crawl.arguments.follow:
+                crawl.link_order.reconsider(job.scores(LATEST_PAGES))
+        self._announce(are_final=False)
+
+    def _close(self) -> None:
+        """After Ctrl-C a large job is left to its readers, who work the final scores out for themselves."""
+        super()._close()
+        job = self.crawl.job
+        is_hurried = internals.is_interrupted() and job.count_pages() > LATEST_PAGES
+        if not (self.crawl.error or is_hurried):
+            with self.crawl.writing():
+                if not has_final_scores(job):
+                    store_final_scores(job)
+            self._announce(are_final=True)
+
+    def _announce(self, *, are_final: bool) -> None:
+        self.crawl.commit()
+        self.crawler.signals.send_catch_log(scores_changed, are_final=are_final)
+
+    def _inherit(self, folder: Path) -> None:
+        with Job(folder) as job:
+            earlier = JudgementStore(job)
+            judgements = [
+                each._replace(origin="learned", features=job.features(each.url) or each.features)
+                for each in earlier.judgements()
+                if each.origin != "example"
+            ]
+        if earlier.topic == self._store.topic:
+            self._store.add_new(judgements)
+        elif judgements:
+            logger.warning("The judgements of %s are left out, as they are for another topic.", folder)
+
+    def _keep_verdict(self, visit: Visit) -> None:
+        if visit.page and (verdict := self._scorer.job_model.verdicts.get(visit.page.url)) is not None:
+            visit.page.relevant = verdict
