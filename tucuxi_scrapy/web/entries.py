@@ -30,7 +30,7 @@ MAX_NESTING = 12  # from a title up to its entry
 MARKUP_DEPTH = 4  # the elements round a link by which its series is known
 
 
-class Entry(NamedTuple):
+class ListedEntry(NamedTuple):
     paragraphs: range
     has_heading: bool
 
@@ -132,7 +132,7 @@ class MainPart:
                 first = span.start if first < 0 and node.tag == "h1" else first
         return first
 
-    def _entries(self, titles: list[_Title]) -> Iterator[Entry]:
+    def _entries(self, titles: list[_Title]) -> Iterator[ListedEntry]:
         titles = [title for title in titles if title.paragraphs.start > self._heading]
         has_heading = 2 * sum(title.is_heading for title in titles) > len(titles)
         are_bylines = has_heading and 2 * sum(title.may_be_byline for title in titles) > len(titles)
@@ -148,7 +148,7 @@ class MainPart:
             else:
                 is_entry = unlinked <= TEASER and sum(map(self.is_heading, span)) == 1
             if is_entry:
-                yield Entry(span, has_heading)
+                yield ListedEntry(span, has_heading)
 
     def _has_facts(self, title: _Title, span: range, unlinked: int) -> bool:
         """In a table or list of facts, a linked name goes with figures or names, and not a description."""
@@ -163,7 +163,8 @@ class MainPart:
         """The largest element round a title that holds no other of its series, and little before it."""
         span, stop, is_defined = title.paragraphs, room.stop, False
         for node in islice(_upwards(title.node), MAX_NESTING):
-            if not (outer := self._spans.get(node.mem_id)) or outer.stop < span.stop:
+            outer = self._spans.get(node.mem_id)
+            if not outer or outer.start > span.start or outer.stop < span.stop:  # as of an empty link
                 continue
             before = self.size_of(range(outer.start, title.paragraphs.start))
             if outer.start < room.start or outer.stop > room.stop or before > CAPTION:
