@@ -48,7 +48,9 @@ def test_what_patterns_left_out_is_explained_and_fetched_once_they_allow_it(web,
     assert "out, it matches the exclude pattern *.pdf" in explained
     assert "a run that allows it will fetch it" in explained
 
-    tucuxi.crawl(None, spider=spider, include="")
+    if spider == "focused":
+        tucuxi.run("rescore", "job", "heron,egret", "-a", "measure=cohesion")
+    tucuxi.crawl(None, spider=spider, include="", thesaurus=None)
     assert asked(web) == ["/blog/", "/shop"]
     assert tucuxi.failures() == {f"{A}/docs/a.pdf": "left out: it matches the exclude pattern *.pdf"}
 

@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Frontier, Link, LinkKind, kind_of
+from tucuxi_scrapy.frontier.log_reader import LogReader
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.scope import Scope
 
 LEFT_OUT = "left out"  # the kind of failure
 LOGGED_COUNTERS = "left out links"  # by depth and URL
-DEPTH_COUNTERS = "left out depths"  # the entries of each log
+DEPTHS_LOG = "left out depths"  # that have a log
 LINKS_PER_ENTRY = 100
 ENTRIES_PER_READ = 10
 
@@ -66,18 +67,17 @@ class LinkLimits:
         for link in by_key.values():
             by_depth[link.depth].append(link)
         for depth, new in by_depth.items():
+            if not self._frontier.read_log(f"{LEFT_OUT} {depth}", count=1):
+                self._frontier.append_log(DEPTHS_LOG, str(depth))
             for batch in batched(new, LINKS_PER_ENTRY):
-                self._frontier.increment_counters(DEPTH_COUNTERS, {str(depth): 1})
                 self._frontier.append_log(f"{LEFT_OUT} {depth}", json.dumps(batch))
         self._frontier.increment_counters(LOGGED_COUNTERS, dict.fromkeys(by_key, 1))
         return list(by_key.values())
 
     def queue_kept(self) -> Iterator[None]:
         """Queues what earlier runs left out and this one allows. It yields after each batch."""
-        entries = {int(depth): int(count) for depth, count in self._frontier.counters(DEPTH_COUNTERS).items()}
-        for depth in sorted(entries):
-            for start in range(0, entries[depth], ENTRIES_PER_READ):
-                batches = self._frontier.read_log(f"{LEFT_OUT} {depth}", start, ENTRIES_PER_READ)
+        for depth in sorted(set(map(int, self._frontier.read_log(DEPTHS_LOG)))):
+            for batches in LogReader(self._frontier, f"{LEFT_OUT} {depth}").new_batches(ENTRIES_PER_READ):
                 links = [Link(*fields) for batch in batches for fields in json.loads(batch)]
                 allowed = [link for link in links if not self.refusal(link)]
                 known = self._frontier.evidence(link.url for link in allowed)

@@ -11,10 +11,10 @@ class LogReader:
         self.position = 0
         self._frontier, self._log = frontier, log
 
-    def new_batches(self) -> Iterator[list[str]]:
+    def new_batches(self, size: int = BATCH) -> Iterator[list[str]]:
         """The entries that have not been read yet."""
-        while entries := self._frontier.read_log(self._log, self.position, BATCH):
+        while entries := self._frontier.read_log(self._log, self.position, size):
             self.position += len(entries)
             yield entries
-            if len(entries) < BATCH:
+            if len(entries) < size:
                 return
