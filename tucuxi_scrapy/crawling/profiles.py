@@ -54,7 +54,10 @@ class FocusedProfile(Profile):
     render = "auto"
     settings: ClassVar[dict[str, Any]] = {
         "EXTENSIONS": {"tucuxi_scrapy.crawling.patience.Patience": 100},
-        "DOWNLOADER_MIDDLEWARES": {"tucuxi_scrapy.middlewares.search.SearchMiddleware": 45},
+        "DOWNLOADER_MIDDLEWARES": {
+            "tucuxi_scrapy.middlewares.copies.CopiesMiddleware": 14,
+            "tucuxi_scrapy.middlewares.search.SearchMiddleware": 45,
+        },
         "ITEM_PIPELINES": {
             "tucuxi_scrapy.pipelines.chains.ChainsPipeline": 500,
             "tucuxi_scrapy.pipelines.embedding.EmbeddingPipeline": 550,

@@ -3,6 +3,7 @@
 import re
 from hashlib import blake2b
 from urllib.parse import unquote_plus
+from zlib import crc32
 
 from tucuxi_scrapy.web.calendars import DATE_WORDS
 from tucuxi_scrapy.web.html import HtmlPage
@@ -11,6 +12,8 @@ from tucuxi_scrapy.web.urls import host_of
 FACETS = 3  # parameters, from which a query is taken for a choice of filters
 FIGURES = 4  # numbers of its own, from which a page is taken for a table of data
 ID_LENGTH = 8  # from which a mix of letters and digits is an id, and no name such as "XK42"
+SKETCH_BYTES = 32
+SENTENCE_BYTES = 25  # what is shorter is often a label that all pages have
 
 _words = re.compile(r"[^\W_]+").findall
 _numbers = re.compile(r"(?<![\w:/.,-])\d{1,7}(?:[.,]\d{1,3})?(?![\w:/-]|[.,]\d)").findall
@@ -60,6 +63,26 @@ def _figures(text: str, page: HtmlPage) -> set[str]:
 def with_results(fingerprint: str, results: str) -> str:
     """Tells apart pages that look alike but gave different records or items."""
     return _digest(f"{fingerprint} {results}")
+
+
+def sentence_sketch(page: HtmlPage) -> str:
+    """A MinHash of the sentences outside menus, for `resemblance`. Empty if there are none.
+
+    Runs of words would tell small edits apart better, but cost ten times as much.
+    """
+    blocks = page.blocks()[bool(page.title) :]
+    sentences = ". ".join([block.text for block in blocks]).encode(errors="replace").split(b". ")
+    hashes = sorted([crc32(each) for each in sentences if len(each) >= SENTENCE_BYTES], reverse=True)
+    sketch = bytearray(SKETCH_BYTES)
+    for value in hashes:  # the least of each bucket comes last
+        sketch[value % SKETCH_BYTES] = value // SKETCH_BYTES % 255 + 1
+    return sketch.hex() if hashes else ""
+
+
+def resemblance(sketch: str, other: str) -> float:
+    """About the share of their sentences that two pages both have."""
+    pairs = [pair for pair in zip(bytes.fromhex(sketch), bytes.fromhex(other), strict=True) if any(pair)]
+    return sum(one == two for one, two in pairs) / len(pairs)
 
 
 def _digest(text: str) -> str:

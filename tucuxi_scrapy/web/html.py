@@ -76,6 +76,10 @@ class HtmlPage:
             anchors[link] = Anchor(label, context, in_menu)
         return anchors
 
+    def canonical_url(self) -> str | None:
+        link = self.tree.css_first("link[rel~=canonical i][href]")
+        return normalise(link.attrs.sget("href"), self.base, self.encoding) if link else None
+
     def robots_tags(self, agents: Sequence[str] = (AGENT,)) -> list[str]:
         """The contents of the meta tags that address all robots, or one of these."""
         tags = (meta.attrs for meta in self.tree.tags("meta"))
