@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from labelled_corpora import Topic, read_pages, read_topics, topics_of
+from labelled_corpora import FITTING_TOPICS, Topic, read_pages, read_topics, topics_of
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit
@@ -27,9 +27,11 @@ from tucuxi_scrapy.relevance.weights import FILE_NAME
 
 MODEL_SIGNS = ("cosine", "field_cosine", "best_subjects_cosine")
 FORM_WEIGHTS = {"terms": 1.0, "sentence": 1.0, "few terms": 0.3, "translated": 0.5}
-MIX_WEIGHTS = {"whole": 3, "crawled": 1.5, "most": 1, "none": 1.2, "half": 0.5, "few": 0.5, "small": 0.5}
+MIX_WEIGHTS = {"whole": 3, "crawled": 1.2, "most": 1, "none": 1.2, "half": 0.5, "few": 0.5, "small": 0.5}
 LEAST_RELEVANT = 10  # in a language, for it to be measured
 NONE_COST = 2.5  # of the share of pages that pass where none is relevant, against F1
+ROUGH_WEIGHTS = {"cosine": 15, "cohesion": 6, "match": 2}  # by which a crawl is drawn to wrong pages
+FIELD_WEIGHT = 0.15
 UNITS, DECAY, STARTS, FOLDS = 4, 3e-4, 3, 5
 
 
@@ -54,8 +56,11 @@ class Job(NamedTuple):
 class Rows:
     """The pages of many jobs, for a loss: one less the soft F1, and the surprise of the order within each."""
 
-    def __init__(self, jobs: list[Job], tables: list[np.ndarray], ranking_weight: float) -> None:
-        random, parts, weights = np.random.default_rng(0), [], []
+    def __init__(
+        self, jobs: list[Job], tables: list[np.ndarray], ranking_weight: float, field_weight: float = 1
+    ) -> None:
+        """`field_weight` is that of F1 on a corpus of one field, where any page looks like the topic."""
+        random, parts, weights, f1_weights = np.random.default_rng(0), [], [], []
         sizes = Counter(job.topic.corpus for job in jobs)
         for job, table in zip(jobs, tables, strict=True):
             groups, relevant = list(job.measured_groups()), job.topic.relevant[job.numbers]
@@ -66,13 +71,15 @@ class Rows:
                 kept = random.random(len(group)) < chances
                 parts.append((table[group][kept], relevant[group][kept], 1 / chances[kept]))
                 weight = FORM_WEIGHTS[job.topic.form] * MIX_WEIGHTS[job.mix] / len(groups) ** 0.5
-                weights.append(weight / sizes[job.topic.corpus] ** 0.5)
+                weights.append(weight * len(job.topic.relevant) / sizes[job.topic.corpus])
+                f1_weights.append(1 if job.topic.corpus.name in FITTING_TOPICS else field_weight)
         self.table, self._relevant, self._counts = map(np.concatenate, zip(*parts, strict=True))
         self._groups = np.repeat(np.arange(len(parts)), [len(part[1]) for part in parts])
         self._weights, self.group_count = np.array(weights) / sum(weights), len(parts)
         self._wanted, self._sizes = self._sums(self._relevant), self._sums(1)
         variety = (self._wanted * (1 - self._wanted / self._sizes)).clip(3)
         self._order_weights = (ranking_weight * self._weights * (self._wanted > 0) / variety)[self._groups]
+        self._weights *= f1_weights
 
     def loss(self, log_odds: np.ndarray, offsets: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """With its slopes. `offsets` free the order within each group from the threshold."""
@@ -95,7 +102,7 @@ def jobs_of(corpus: Path) -> Iterator[Job]:
     pages, random = [page.features for page in read_pages(corpus)], np.random.default_rng(0)
     languages, whole_graph = np.array([page.language for page in pages]), neighbour_graph(pages)
     by_labels = defaultdict(list)
-    for topic in read_topics(corpus, topics_of(corpus)):
+    for topic in (topic for some in topics_of(corpus) for topic in read_topics(corpus, some)):
         by_labels[topic.labels].append(topic)
         yield Job(topic, "whole", np.arange(len(pages)), pages, whole_graph)
 
@@ -106,14 +113,14 @@ def jobs_of(corpus: Path) -> Iterator[Job]:
         relevant = forms[0].relevant
         has_language = languages == random.choice(languages[relevant])
         wanted, others = (np.flatnonzero(has_language & (relevant == side)) for side in (True, False))
-        nearness = (
-            5 * forms[-1].signs["cosine"] + 2 * (whole_graph @ relevant) + random.normal(0, 0.5, len(pages))
-        )
+        alone = sum(weight * forms[-1].signs[name] for name, weight in ROUGH_WEIGHTS.items())
+        nearness = alone + 4 * (whole_graph @ relevant) + random.normal(0, 1.5, len(pages))
         many, found = some(wanted, 90), some(wanted, min(200, 0.75 * len(wanted)))
         for mix, *parts in (
             ("most", many, some(others, len(many) / 9)),
             ("half", many, some(others, len(many))),
             ("crawled", found, others[np.argsort(-nearness[others])][: int(1.7 * len(found))]),
+            ("crawled", some(wanted, 0.6 * len(found)), others[np.argsort(-alone[others])][: 2 * len(found)]),
             ("few", some(wanted, 6), some(others, 100)),
             ("small", some(wanted, random.integers(2, 10)), some(others, random.integers(8, 30))),
             ("none", some(others, 90)),
@@ -126,7 +133,9 @@ def jobs_of(corpus: Path) -> Iterator[Job]:
 
 def fit_alone(jobs: list[Job], names: list[str]) -> Signs:
     jobs = [job for job in jobs if job.mix == "whole"]
-    rows = Rows(jobs, [np.column_stack([job.topic.signs[name] for name in names]) for job in jobs], 0.3)
+    rows = Rows(
+        jobs, [np.column_stack([job.topic.signs[name] for name in names]) for job in jobs], 0.3, FIELD_WEIGHT
+    )
     means, spreads = np.r_[0, rows.table.mean(axis=0)[1:]], np.r_[1, rows.table.std(axis=0)[1:]]
     table = (rows.table - means) / spreads
 

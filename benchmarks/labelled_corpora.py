@@ -1,7 +1,7 @@
 """Reads labelled corpora for `fit_scores.py`, and works out the signs of each page against each topic.
 
 A corpus is a folder with `pages.jsonl.xz` (url, body), `labels.tsv` (url, labels) and `topics.json` (labels,
-terms, description). One that is named in `fitting_topics.json` takes its topics from there instead.
+terms, description). `fitting_topics.json` has more topics for the corpora that span many fields.
 """
 
 import json
@@ -23,6 +23,7 @@ from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains, find_labels, 
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.hybrid import features_of
 from tucuxi_scrapy.relevance.labels import labels_of
+from tucuxi_scrapy.relevance.new_senses import NewSenses
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.sections import TokenizedText
 from tucuxi_scrapy.relevance.signs import model_signs, quick_signs
@@ -74,8 +75,9 @@ def read_pages(corpus: Path) -> list[Page]:
     return pages
 
 
-def topics_of(corpus: Path) -> list[dict]:
-    return FITTING_TOPICS.get(corpus.name) or json.loads((corpus / "topics.json").read_bytes())
+def topics_of(corpus: Path) -> list[list[dict]]:
+    own = json.loads((corpus / "topics.json").read_bytes())
+    return [own, FITTING_TOPICS[corpus.name]] if corpus.name in FITTING_TOPICS else [own]
 
 
 def forms_of(topic: dict) -> Iterator[tuple[str, str, str | None]]:
@@ -106,9 +108,9 @@ def read_topics(corpus: Path, topics: list[dict]) -> list[Topic]:
 
 def _signs(thesaurus: Thesaurus, pages: list[Page], texts: list[TextEmbedding]) -> Iterator[dict[str, float]]:
     scorer = ConceptScorer(load_lexicon(), thesaurus, ScoringOptions(measure="hybrid"))
-    topic = TopicEmbedding(load_model(), thesaurus)
+    topic, new_senses = TopicEmbedding(load_model(), thesaurus), NewSenses(thesaurus)
     for page, text in zip(pages, texts, strict=True):
         language = page.chains.language
         found = find_labels(labels_of(thesaurus, language, lexicon_for(language), 1.0), *page.words)
-        cohesion = scorer.assess(replace(page.chains, labels=found)).score
+        cohesion = scorer.assess(new_senses.where_meant(replace(page.chains, labels=found))).score
         yield quick_signs(topic, text, cohesion, language) | model_signs(topic, text)

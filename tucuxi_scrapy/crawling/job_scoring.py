@@ -60,9 +60,8 @@ class JobScorer(Watcher):
 
         crawl, job, self._new_pages = self.crawl, self.crawl.job, 0
         with crawl.writing():
-            self._scorer.job_model = model = JobModel(
-                job.latest_features(LATEST_PAGES), self._store.judgements()
-            )
+            pages = job.latest_features(LATEST_PAGES)
+            self._scorer.job_model = model = JobModel(pages, self._store.judgements())
             if not has_final_scores(job):
                 job.set_final_scores(model.scores(), self._store.verdicts())
                 job.set_fact(FINAL_FACT, None)
@@ -71,7 +70,8 @@ class JobScorer(Watcher):
                 if page.features and not page.is_overruled:
                     page.score = page.own_score = model.score_of_new(page.url, page.features).score
             if crawl.arguments.follow:
-                crawl.link_order.reconsider(job.scores(LATEST_PAGES))
+                self._scorer.anchor_reader.learn(pages, scores := job.scores(LATEST_PAGES))
+                crawl.link_order.reconsider(scores)
         self._announce(are_final=False)
 
     def _close(self) -> None:

@@ -84,8 +84,9 @@ class TopicOrder(DepthOrder):
         self._options = options = crawl.arguments
         if options.learned:
             learned.inherit(learned.read_learned(options.learned, options.strategy), crawl.frontier)
-        make = options.strategy_class(settings)
-        self._strategy = make(crawl.frontier, options, options.page_scorer.affinity, options.least_score)
+        self._strategy = options.make_strategy(
+            crawl.frontier, options.page_scorer, options.least_score, settings
+        )
         self._visits = 0
 
     def rank(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
@@ -118,6 +119,6 @@ def as_parent(link: Link, page: PageItem, urls: list[str]) -> Parent:
     chains = page.chains
     nouns = chains.words[(-chains.weights).argsort()[:MAIN_NOUNS]].tolist() if chains else []
     anchors = dict.fromkeys(urls, NO_ANCHOR) | page.anchors  # a pipeline may have added links
-    return Parent(
-        link, min(max(page.score or 0.0, 0.0), 1.0), anchors, page.language or "en", nouns, page.concepts
-    )
+    score = min(max(page.score or 0.0, 0.0), 1.0)
+    is_off = bool(page.features and not len(page.features.vector) and page.kind != "listing")
+    return Parent(link, score, anchors, page.language or "en", nouns, page.concepts, is_off)

@@ -41,7 +41,7 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings |
     stored = job.fact("arguments", {})
     options = LinkOptions(**{name: stored[name] for name in LinkOptions.model_fields.keys() & stored})
     scorer, waiting = arguments.page_scorer, set(unranked)
-    strategy = options.strategy_class(settings)(frontier, options, scorer.affinity, arguments.least_score)
+    strategy = options.make_strategy(frontier, scorer, arguments.least_score, settings)
     for name, value in arguments.scoring_facts().items():
         job.set_fact(name, value)
     if isinstance(scorer, HybridScorer):

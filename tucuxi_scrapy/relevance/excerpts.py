@@ -10,6 +10,7 @@ from tucuxi_scrapy.embedding.tokens import Tokens
 from tucuxi_scrapy.relevance.chains import LexicalChains
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.log_odds import STEEPNESS, to_score
+from tucuxi_scrapy.relevance.new_senses import NewSenses
 from tucuxi_scrapy.relevance.signs import Signs, model_signs, needs_model, quick_signs
 from tucuxi_scrapy.relevance.text_embedding import TextEmbedding, log_match
 from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
@@ -29,6 +30,7 @@ class HybridTopic:
     def __init__(self, model: EmbeddingModel, concepts: ConceptScorer) -> None:
         self.model, self.concepts = model, concepts
         self.embedding = TopicEmbedding(model, concepts.thesaurus)
+        self.new_senses = NewSenses(concepts.thesaurus)
         self.trust = math.sqrt(self.embedding.coverage)  # below 1 if the model was not given all terms
 
 
@@ -44,10 +46,11 @@ class Excerpt:
         section_of: int = 0,
     ) -> None:
         """A section is given the number of its page's tokens."""
-        self._topic, self.blocks, self.chains, self.is_section = topic, blocks, chains, bool(section_of)
+        self._topic, self.blocks, self.is_section = topic, blocks, bool(section_of)
+        self.chains = topic.new_senses.where_meant(chains)
         self._section_points = float(np.interp(section_of, *_SECTION_POINTS)) * self.is_section
         self.embedding = TextEmbedding(topic.model, tokens)
-        self.assessment = topic.concepts.assess(chains)
+        self.assessment = topic.concepts.assess(self.chains)
         self._signs = quick_signs(topic.embedding, self.embedding, self.assessment.score, chains.language)
         quick = self._weighed(self._signs, fitted_weights().quick)
         total = sum(quick.values())

@@ -11,6 +11,7 @@ from tucuxi_scrapy.embedding.loading import load_model
 from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.job.judgements import Judgement
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.relevance.anchors import AnchorReader
 from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
 from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains
 from tucuxi_scrapy.relevance.excerpts import Excerpt, HybridTopic
@@ -61,6 +62,7 @@ class PageEmbedding:
 
 class HybridScorer(CohesionScorer):
     needs = ("chains", "embedding")
+    anchor_reader: AnchorReader
 
     def __init__(self, topic: Thesaurus, options: ScoringOptions) -> None:
         super().__init__(topic, options)
@@ -70,6 +72,7 @@ class HybridScorer(CohesionScorer):
         self._chainer = Chainer(load_lexicon(), topic, options)
         hints = np.interp(self.topic_embedding.best_matches, _WORD_MATCH, (0, 1))
         self._hints = {int(token): float(hints[token]) for token in np.flatnonzero(hints)}
+        self.anchor_reader = AnchorReader(self.model, self.topic_embedding.vector)
         self.examples = [self._as_judgement(example) for example in topic.examples]
         self.job_model = JobModel({}, self.examples)  # a crawl replaces it as its pages come
 

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
 
 from tucuxi_scrapy.utils.registry import Registry
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.job.features import PageFeatures
+    from tucuxi_scrapy.relevance.anchors import AnchorReader
     from tucuxi_scrapy.relevance.chains import LexicalChains
     from tucuxi_scrapy.relevance.hybrid import PageEmbedding
     from tucuxi_scrapy.relevance.options import ScoringOptions
@@ -46,6 +47,17 @@ class Relevance:
         return (terms or list(self.parts))[:MAX_LISTED_CONCEPTS]
 
 
+class AnchorMeaning(NamedTuple):
+    """How near a link's text is to each of these, to the embedding model."""
+
+    topic: float = 0.0
+    relevant_pages: float = 0.0
+    contents: float = 0.0  # the name of a table of contents
+
+
+NO_MEANING = AnchorMeaning()
+
+
 class PageScorer(ABC):
     """Scores pages against a topic, in a crawl and in `rescore`. A subclass writes `score`.
 
@@ -54,6 +66,7 @@ class PageScorer(ABC):
 
     needs: ClassVar[Collection[str]] = ("text",)  # the fields of the page that it reads
     threshold: ClassVar[float] = 0.5  # the default for the argument of that name
+    anchor_reader: "AnchorReader | None" = None  # for link orders
 
     def __init__(self, topic: "Thesaurus", options: "ScoringOptions") -> None:
         self.topic, self.options = topic, options

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from tucuxi_scrapy.frontier.base import Evidence, Frontier, Link
 
 if TYPE_CHECKING:
+    from tucuxi_scrapy.relevance.anchors import AnchorReader
     from tucuxi_scrapy.strategies.options import LinkOptions
     from tucuxi_scrapy.web.html import Anchor
 
@@ -27,6 +28,7 @@ class Parent(NamedTuple):
     language: str = "en"
     nouns: Sequence[int] = ()  # the lexicon's numbers of its main nouns, heaviest first
     concepts: Sequence[str] = ()  # the thesaurus's terms that it touches, strongest first
+    is_plainly_off: bool = False  # a page of content whose words alone rule it out
 
     def child(self, url: str, priority: float, evidence: Evidence | None = None) -> Link:
         return Link(url, priority, self.link.depth + 1, self.link.url, evidence)
@@ -49,6 +51,7 @@ class Strategy(ABC):
     options: "LinkOptions"
     affinity: Callable[[str, str], float]  # from 0 to 1: how surely words in a language name the topic
     threshold: float  # the score from which a page is relevant
+    reader: "AnchorReader | None" = field(default=None, init=False)  # if the measure has the embedding model
 
     @abstractmethod
     def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
@@ -58,7 +61,7 @@ class Strategy(ABC):
         """Called once a link's page and the links on it are stored. A link that failed scores 0."""
 
     def reconsider(self, scores: Mapping[str, float]) -> None:  # noqa: B027 (it is optional)
-        """Called with every stored page's score by its URL, when judgements may have changed them.
+        """Called with the latest pages' scores by URL, when other pages or judgements may have changed them.
 
         It may write to the frontier, and may be called again with the same scores.
         """

@@ -4,13 +4,15 @@ Its weights are the prior plus the steps that have been summed in the frontier, 
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import mul
 
 from tucuxi_scrapy.frontier.base import Evidence, Link, queue_of
+from tucuxi_scrapy.relevance.scorers import NO_MEANING
 from tucuxi_scrapy.strategies.base import CRAWL_COUNTERS, TOPIC_COUNTERS, Parent
 from tucuxi_scrapy.strategies.learning import Learner, page_number
 from tucuxi_scrapy.strategies.link_features import (
+    MOST_CHARACTERS,
     MOST_PARENTS,
     PRIOR,
     PRIOR_BIAS,
@@ -22,6 +24,7 @@ from tucuxi_scrapy.strategies.link_features import (
 MENU_VOTE = 0.1
 FADING = 0.7  # of a trail, with each irrelevant page
 CONTEXT_CHARACTERS = 120
+LEAST_NAMED = 0.3  # from which the model reads a link on a page that is plainly off the topic
 SHARPNESS = 14  # how quickly a page counts as relevant, as its score passes the threshold
 LEAST_EXPECTED = 0.05  # a word that never pays falls behind untried ones, even where nothing is expected
 
@@ -29,9 +32,8 @@ LEAST_EXPECTED = 0.05  # a word that never pays falls behind untried ones, even 
 FEATURE_RATE = 0.25
 WORD_RATE = 1.2
 WORD_HALF_LIFE = 3  # sightings, after which a word's rate has halved
-PARENT_RATE = 0.25
+PARENT_RATE = 0.4
 HOST_RATE = 0.5
-PARENT_WORTH = 5.0  # about what a parent's score adds to a link by `PRIOR`
 
 HOST_SHARE = 25  # pages that cost a host 1 of log-odds; four times as many cost 2
 MISS_RATE = 0.1  # what a host's log-odds lose with each irrelevant page since its last relevant one
@@ -68,7 +70,8 @@ class ConceptsFirst(Learner):
                 old.context,
             )
             rounded = [int(1000 * figure + 0.5) / 1000 for figure in figures]
-            gathered.append([*rounded, old.in_menu & in_menu, old.words, parents[:MOST_PARENTS]])
+            rest = old.in_menu & in_menu, old.words, parents[:MOST_PARENTS], old.text, old.on_seed
+            gathered.append([*rounded, *rest])
         return gathered
 
     def judge(self, evidence: Sequence[Evidence]) -> list[float]:
@@ -80,10 +83,10 @@ class ConceptsFirst(Learner):
         )
         weights = [prior + learned.get(name, 0.0) for name, prior in PRIOR.items()]
         return [
-            sum(map(mul, weights, link.features()))
+            sum(map(mul, weights, features))
             + sum([learned.get(str(word), 0.0) for word in link.words])
             + sum([by_parent.get(str(parent), 0.0) for parent in link.parents])
-            for link in links
+            for link, features in zip(links, self._features(links), strict=True)
         ]
 
     def study(self, link: Link, score: float) -> None:
@@ -100,12 +103,22 @@ class ConceptsFirst(Learner):
         )
 
     def restudy(self, changes: Mapping[str, tuple[float, float]]) -> None:
-        """A link's evidence has its parents' old scores, so their own weights make up the difference."""
+        """A link's evidence has its parents' old scores, so the differences are kept."""
         steps = {
-            str(page_number(url)): PARENT_WORTH * (self._scaled(new) - self._scaled(old))
+            f"drift {page_number(url)}": self._scaled(new) - self._scaled(old)
             for url, (old, new) in changes.items()
         }
         self.frontier.increment_counters(CRAWL_COUNTERS, steps)
+
+    def _features(self, links: list[LinkFeatures]) -> Iterator[tuple[float, ...]]:
+        keys = {parent: f"drift {parent}" for link in links for parent in link.parents}
+        drifts = self.frontier.counters(CRAWL_COUNTERS, keys.values()) if self.reader else {}
+        meanings = (
+            self.reader.read([link.text for link in links]) if self.reader else [NO_MEANING] * len(links)
+        )
+        for link, meaning in zip(links, meanings, strict=True):
+            drift = sum([drifts.get(keys[parent], 0.0) for parent in link.parents]) / (len(link.parents) or 1)
+            yield link.features(drift, meaning)
 
     def _gradient_step(self, evidence: Evidence, quality: float, relevance: float) -> float:
         """Takes one gradient step, and returns how much better the page was than expected."""
@@ -114,7 +127,7 @@ class ConceptsFirst(Learner):
         bias = PRIOR_BIAS + stored.get("bias", 0.0)
         expected = _logistic(self.judge([evidence])[0] + bias + quality)
         error = relevance - expected
-        features = zip((*PRIOR, "bias"), (*known.features(), 1.0), strict=True)
+        features = zip((*PRIOR, "bias"), (*next(self._features([known])), 1.0), strict=True)
         updates = {name: FEATURE_RATE * error * value for name, value in features}
         for word in known.words:
             # A word that is in every URL must settle, or links ranked at different times would not compare.
@@ -135,9 +148,14 @@ class ConceptsFirst(Learner):
         named = max(old.named, self.affinity(f"{text} . {' '.join(path)}", parent.language))
         cut = max(len(context) - CONTEXT_CHARACTERS, 0) // 2
         near = 0.0 if in_menu else self.affinity(context[cut : len(context) - cut], parent.language)
-        return old._replace(
+        new = old._replace(
             named=named, context=old.context + near, words=old.words or word_buckets(text, path)
         )
+        is_worth_reading = not parent.is_plainly_off or parent.link.depth <= 1 or named >= LEAST_NAMED
+        if self.reader and is_worth_reading and not old.text:
+            text = (text or " ".join(path_words(url)))[:MOST_CHARACTERS]
+            new = new._replace(text=text, on_seed=int(parent.link.depth == 0))
+        return new
 
     def _relevance(self, score: float) -> float:
         return _logistic(SHARPNESS * (self._scaled(score) - 0.5))

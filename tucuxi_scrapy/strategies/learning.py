@@ -13,6 +13,7 @@ REVIEW_EVERY = 4  # pages
 REVIEW_LINKS = 48
 LEAST_CHANGE = 0.02  # of a score or a priority, that is worth storing
 RECONSIDERED_HOSTS = 50
+LEAST_RECONSIDERED, RECONSIDERED_BY_CHANGE = 300, 5  # links
 RECONSIDERED_LINKS = 5000  # at once; later reviews reach the others
 
 
@@ -72,8 +73,9 @@ class Learner(Strategy):
         self.frontier.increment_counters(CRAWL_COUNTERS, steps)
         self.restudy(changes)
         hosts = Counter(map(queue_of, changes)).most_common(RECONSIDERED_HOSTS)
+        count = min(LEAST_RECONSIDERED + RECONSIDERED_BY_CHANGE * len(changes), RECONSIDERED_LINKS)
         for host, _ in hosts:
-            self._review(host, RECONSIDERED_LINKS // len(hosts))
+            self._review(host, count // len(hosts))
 
     def restudy(self, changes: Mapping[str, tuple[float, float]]) -> None:
         """Learns from pages whose score has changed: the old one and the new one, by URL."""

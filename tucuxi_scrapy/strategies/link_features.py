@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from tucuxi_scrapy.relevance.scorers import AnchorMeaning
 from tucuxi_scrapy.strategies.learning import bucket
 
 MOST_WORDS = 6
 MOST_PARENTS = 3
+MOST_CHARACTERS = 80  # of a link's text
 _LONGEST_PATH = 200
+_LEAST_GENERAL = 0.45
 _find_words = re.compile(r"[^\W\d_]{2,}").findall
 
 
@@ -30,11 +33,16 @@ class LinkFeatures(NamedTuple):
     in_menu: int = 1  # 0 once it has been seen outside one
     words: Sequence[int] = ()  # of its first anchor and its URL
     parents: Sequence[int] = ()  # the best, and the latest
+    text: str = ""  # for the embedding model; empty while the link has not seemed worth its time
+    on_seed: int = 0
 
-    def features(self) -> tuple[float, ...]:
-        """In the order of `PRIOR`. Means work better than maxima, as a hub links to everything."""
+    def features(self, drift: float, meaning: AnchorMeaning) -> tuple[float, ...]:
+        """In the order of `PRIOR`. Means work better than maxima, as a hub links to everything.
+
+        `drift` is how far its parents' scores have moved since they were fetched.
+        """
         votes = self.votes + 0.5
-        mean = self.scores / votes
+        mean = min(max((self.scores + drift * self.votes) / votes, 0.0), 1.0)
         return (
             mean,
             self.relevant / votes,
@@ -49,26 +57,32 @@ class LinkFeatures(NamedTuple):
             min(math.log(votes + 0.5), 3) / 2,
             min(math.log1p(self.scores + self.relevant), 3) / 2,
             self.in_menu,
+            meaning.topic,
+            meaning.relevant_pages,
+            self.on_seed * max(meaning.contents - _LEAST_GENERAL, 0),  # worth a fetch for what it reveals
         )
 
 
 PRIOR = {
-    "parents": 5.5,
+    "parents": 5.0,
     "relevant parents": 1.0,
     "choosy parents": 1.3,
     "trail": 0.3,
     "hubs": 0.3,
-    "company": 1.8,
-    "named": 2.0,
+    "company": 1.0,
+    "named": 1.0,
     "faintly named": 2.0,
-    "named by good parents": 2.0,
-    "context": 2.5,
-    "popularity": -2.2,
+    "named by good parents": 1.0,
+    "context": 1.5,
+    "popularity": -1.5,
     "support": 1.2,
     "menu": -0.5,
+    "near the topic": 10.0,
+    "near relevant pages": 10.0,
+    "contents": 40.0,
 }
 """What each feature adds to the log-odds of relevance, before a crawl has learned anything."""
-PRIOR_BIAS = -5.5
+PRIOR_BIAS = -6.5
 
 
 def path_words(url: str) -> list[str]:

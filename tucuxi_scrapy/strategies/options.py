@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, PositiveInt, field_validator
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import Frontier
+from tucuxi_scrapy.relevance.scorers import PageScorer
 from tucuxi_scrapy.strategies.base import Strategy
 from tucuxi_scrapy.strategies.learned import read_learned
 from tucuxi_scrapy.utils.registry import HasSettings, Registry
@@ -66,6 +68,13 @@ class LinkOptions(BaseModel):
                 raise InputError(f"The strategy {self.strategy} has no {name}; add -a strategy={readers[0]}.")
         if self.learned:
             read_learned(self.learned, self.strategy)
+
+    def make_strategy(
+        self, frontier: Frontier, scorer: PageScorer, threshold: float, settings: HasSettings | None
+    ) -> Strategy:
+        strategy = self.strategy_class(settings)(frontier, self, scorer.affinity, threshold)
+        strategy.reader = scorer.anchor_reader
+        return strategy
 
     def strategy_class(self, settings: HasSettings | None) -> type[Strategy]:
         return REGISTRY.load(self.strategy, settings)
