@@ -23,13 +23,14 @@ from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.index import PassageIndex
 from tucuxi_scrapy.passages.proximity import WEIGHTS
 from tucuxi_scrapy.passages.query import question
-from tucuxi_scrapy.passages.ranking import CANDIDATES, PassageRanker
+from tucuxi_scrapy.passages.ranking import CANDIDATES, MEANING_WEIGHTS, PassageRanker, contenders
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText
 
 FOLDS = 4
 CROSS_LANGUAGE_STEP = 4  # every fourth question
 RIDGE = 0.1
+UNREAD = -100
 
 
 def page_of(number, url, body, code):
@@ -98,19 +99,29 @@ def ranker_of(pages, folder):
 
 
 def examples_of(ranker, questions):
-    """Features by question and candidate, which candidates are right, and each question's fold."""
-    features = np.zeros((len(questions), CANDIDATES, 1 + len(WEIGHTS)))
-    right = np.zeros(features.shape[:2], bool)
+    """For the step by words and for that by meaning: features by question and candidate, which candidates
+    are right, and each question's fold. A candidate that the encoder does not read stays far behind."""
+    by_words = np.zeros((len(questions), CANDIDATES, 1 + len(WEIGHTS)))
+    by_meaning = np.zeros((len(questions), CANDIDATES, 1 + len(MEANING_WEIGHTS)))
+    right = np.zeros(by_words.shape[:2], bool)
     for row, (text, _, is_right) in enumerate(questions):
-        for column, candidate in enumerate(ranker.candidates(question(text), CANDIDATES)):
-            features[row, column], right[row, column] = candidate.features, is_right(candidate.fragment)
-    return features, right, np.array([page % FOLDS for _, page, _ in questions])
+        candidates = ranker.candidates(question(text), CANDIDATES)
+        for column, candidate in enumerate(candidates):
+            by_words[row, column], right[row, column] = candidate.features, is_right(candidate.fragment)
+        scores = by_words[row] @ np.array([1, *WEIGHTS])
+        by_meaning[row, :, 0] = scores + UNREAD
+        for column in contenders(scores[: len(candidates)]) if candidates else ():
+            by_meaning[row, column] = scores[column], *ranker.meaning(question(text), candidates[column])
+    folds = np.array([page % FOLDS for _, page, _ in questions])
+    return (by_words, right, folds), (by_meaning, right, folds)
 
 
 def fit(examples, without_fold=None):
-    """Softmax over a question's candidates. BM25 weighs 1."""
-    kept = [(x[use], y[use]) for x, y, fold in examples if (use := y.any(1) & (fold != without_fold)).any()]
-    features, right = map(np.concatenate, zip(*kept, strict=True))
+    """Softmax over a question's candidates. The first feature weighs 1."""
+    features, right, folds = map(np.concatenate, zip(*examples, strict=True))
+    right = right & (features[:, :, 0] > UNREAD / 2)
+    used = right.any(1) & (folds != without_fold)
+    features, right = features[used], right[used]
 
     def loss(weights):
         scores = np.einsum("qcf,f->qc", features, weights)
@@ -124,23 +135,28 @@ def reciprocal_ranks(ranked):
     return np.array([next((1 / n for n, right in enumerate(row[:10], 1) if right), 0) for row in ranked])
 
 
+def report(step, examples):
+    print(f"Weights by {step}:", fit(examples.values())[1:].round(2).tolist())
+    held_out = np.array([fit(examples.values(), fold) for fold in range(FOLDS)])
+    for name, (features, right, folds) in examples.items():
+        order = np.argsort(-np.einsum("qcf,qf->qc", features, held_out[folds]), kind="stable")
+        ranks = reciprocal_ranks(np.take_along_axis(right, order, 1))
+        print(f"{name}, by {step}, on pages left out of the fit: MRR {ranks.mean():.3f}")
+
+
 def main(corpora, folder):
-    examples = {}
+    by_words, by_meaning = {}, {}
     for name, (pages, questions) in question_sets(corpora, folder).items():
         with TemporaryDirectory() as temporary:
             ranker = ranker_of(pages, Path(temporary))
-            examples[name] = examples_of(ranker, questions)
+            by_words[name], by_meaning[name] = examples_of(ranker, questions)
             ranks = reciprocal_ranks(
                 [is_right(candidate.fragment) for _, candidate in ranker.rank(question(text), 10)]
                 for text, _, is_right in questions
             )
             print(f"{name}: MRR {ranks.mean():.3f}, first {(ranks == 1).sum()} of {len(ranks)}", flush=True)
-    print("Weights:", dict(zip(WEIGHTS._fields, fit(examples.values())[1:].round(2).tolist(), strict=True)))
-    held_out = np.array([fit(examples.values(), fold) for fold in range(FOLDS)])
-    for name, (features, right, folds) in examples.items():
-        order = np.argsort(-np.einsum("qcf,qf->qc", features, held_out[folds]), kind="stable")
-        ranks = reciprocal_ranks(np.take_along_axis(right, order, 1))
-        print(f"{name}, on pages left out of the fit and without the encoder: MRR {ranks.mean():.3f}")
+    report("words", by_words)
+    report("meaning", by_meaning)
 
 
 if __name__ == "__main__":

@@ -121,6 +121,7 @@ def test_a_question_in_english_finds_its_section_in_italian(web, tucuxi):
         for asked, anchor in {
             "When do dolphins sleep?": "sonno",
             "When does the train leave?": "treni",
+            "station": "treni",
         }.items():
             best = searcher.search(asked)[0]
             assert (best.url, best.link) == ("http://a.test/it", f"http://a.test/it#{anchor}")
@@ -130,6 +131,18 @@ def test_a_question_in_english_finds_its_section_in_italian(web, tucuxi):
     assert (
         "http://a.test/it#cibo" in tucuxi.run("passages", "job", "What do dolphins eat?", "--top", "1").stdout
     )
+
+
+def test_meaning_settles_what_words_leave_open(web, tucuxi):
+    filler = "The archive has maps, letters and old photographs of the town. " * 12
+    texts = {
+        "answer": ("en", f"{filler}The bridge was shut in May. Floods had washed away two of its piers."),
+        "other": ("en", "The bridge was shut in a glass case, as a model, and is shown beside a toy train."),
+    }
+    with Jobs([crawl(web, tucuxi, texts)]) as jobs:
+        asked = "What damage caused the bridge to be shut?"
+        assert names(search(jobs, asked, words_only=True)) == ["other", "answer"]
+        assert names(search(jobs, asked)) == ["answer", "other"]
 
 
 def test_without_the_model_words_alone_are_offered(web, tucuxi, tmp_path, monkeypatch):

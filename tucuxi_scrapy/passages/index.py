@@ -21,7 +21,7 @@ from tucuxi_scrapy.passages.fragments import fragments_of
 from tucuxi_scrapy.passages.terms import MAX_LETTERS, language, word_vectors, words_of
 from tucuxi_scrapy.texts.model import PageText
 
-VERSION = 2
+VERSION = 3  # raise it with the embedding model too, whose vectors it holds
 SCHEMA = """
 CREATE TABLE fragments (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT, language TEXT NOT NULL, anchor TEXT NOT NULL,

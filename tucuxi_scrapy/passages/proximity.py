@@ -29,7 +29,7 @@ class ProximityFeatures(NamedTuple):
     related_heading: float
 
 
-# As benchmarks/passages_fit.py gives them; BM25 weighs 1.
+# BM25 weighs 1. benchmarks/passages_fit.py gives related terms less, as few of its questions are foreign.
 WEIGHTS = ProximityFeatures(
     sentence=0.4,
     pairs=1.0,

@@ -7,17 +7,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tucuxi_scrapy.embedding.encoder import MAX_TOKENS
 from tucuxi_scrapy.embedding.model import EmbeddingModel
+from tucuxi_scrapy.embedding.tokens import Vectors
 from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.index import StoredFragment
 from tucuxi_scrapy.passages.proximity import WEIGHTS, proximity_features
 from tucuxi_scrapy.passages.query import Query
 
 CANDIDATES = 30  # at least so many fragments are reranked
-DOUBT = 0.7  # the encoder reads the fragments whose scores are so near the best
-MAX_ENCODED = 5
-MEANING_WEIGHT = 2.0
-MIN_MEANING = 0.25  # the cosine that some fragment must reach, if none has a word of the query
+DOUBT = 1.5  # the encoder reads the fragments whose scores are so near the best
+MAX_ENCODED = 10
+MEANING_WEIGHTS = 3.2, 4.0  # as benchmarks/passages_fit.py gives them
+MIN_MEANING = 0.42  # the mean cosine that some fragment must reach, if none has a word of the query
+_TRANSLATED = 0.95  # of the query, in one sentence; a lone word has a low cosine with any sentence
+_HEADING_TOKENS = 20
+_WINDOW_TOKENS = MAX_TOKENS - _HEADING_TOKENS
+_WINDOW_STEP = 90
+_LEAST_WINDOW = 30
 
 
 class PassageCandidate(NamedTuple):
@@ -25,7 +32,13 @@ class PassageCandidate(NamedTuple):
     copies: list[int]  # its number, and those of its near-duplicates
     features: NDArray[np.float64]  # its BM25 as a share of the best, then its `ProximityFeatures`
     sentence: str  # the one that has most of the query
-    has_query_word: bool
+    has_query_word: bool  # or a translation of the whole query
+
+
+def contenders(scores: NDArray[np.float64]) -> NDArray[np.intp]:
+    """The candidates that the encoder reads."""
+    best = np.argsort(-scores, kind="stable")[:MAX_ENCODED]
+    return np.asarray(best[scores[best] >= scores.max() - DOUBT])
 
 
 class PassageRanker:
@@ -35,21 +48,23 @@ class PassageRanker:
         self, collection: PassageCollection, model: EmbeddingModel | None, is_hidden: Callable[[int], bool]
     ) -> None:
         self._collection, self._is_hidden = collection, is_hidden
+        self._model = model
         self._embed = lru_cache(2**14)(model.embed) if model else None
+        self._windows = lru_cache(2**12)(self._encode_windows)
 
     def rank(self, query: Query, top: int) -> list[tuple[float, PassageCandidate]]:
         """The best first, with their scores."""
         if not (candidates := self.candidates(query, max(top, CANDIDATES))):
             return []
         scores = np.array([candidate.features for candidate in candidates]) @ np.array([1, *WEIGHTS])
-        best = np.argsort(-scores, kind="stable")[:MAX_ENCODED]
-        best = best[scores[best] >= scores.max() - DOUBT]
+        best = contenders(scores)
         by_meaning_alone = not any(candidate.has_query_word for candidate in candidates)
-        if self._embed and (len(best) > 1 or by_meaning_alone):
+        if self._model and (len(best) > 1 or by_meaning_alone):
             cosines = np.array([self.meaning(query, candidates[number]) for number in best])
-            if by_meaning_alone and cosines.max() < MIN_MEANING:
+            if by_meaning_alone and cosines.mean(axis=1).max() < MIN_MEANING:
                 return []
-            scores[best] += MEANING_WEIGHT * (cosines - cosines.min())
+            gains = cosines @ MEANING_WEIGHTS
+            scores[best] += gains - gains.min()
         return [(float(scores[n]), candidates[n]) for n in np.argsort(-scores, kind="stable")[:top]]
 
     def candidates(self, query: Query, count: int) -> list[PassageCandidate]:
@@ -60,15 +75,31 @@ class PassageRanker:
         fragments, best = list(map(self._collection.fragment, groups)), bm25[next(iter(groups))]
         found = proximity_features(words, query.text, fragments)
         return [
-            PassageCandidate(fragment, groups[n], np.array([bm25[n] / best, *row]), sentence, has_word[n])
+            PassageCandidate(
+                fragment,
+                groups[n],
+                np.array([bm25[n] / best, *row]),
+                sentence,
+                has_word[n] or row.related >= _TRANSLATED,
+            )
             for n, fragment, (row, sentence) in zip(groups, fragments, found, strict=True)
         ]
 
-    def meaning(self, query: Query, candidate: PassageCandidate) -> float:
-        """The query's cosine with the best sentence or with the heading, whichever is nearer."""
+    def meaning(self, query: Query, candidate: PassageCandidate) -> tuple[float, float]:
+        """The query's cosines with the best sentence or the heading, and with the text's nearest part."""
         assert self._embed
-        texts = candidate.sentence, *candidate.fragment.headings[-1:]
-        return float(max(self._embed(text) @ self._embed(query.text) for text in texts))
+        asked, fragment = self._embed(query.text), candidate.fragment
+        lines = np.array([self._embed(text) for text in (candidate.sentence, *fragment.headings[-1:])])
+        return float(max(lines @ asked)), float(max(self._windows(fragment) @ asked))
+
+    def _encode_windows(self, fragment: StoredFragment) -> Vectors:
+        """Overlapping parts that the encoder can read whole, each after the heading."""
+        assert self._model
+        heading = fragment.headings[-1] if fragment.headings else fragment.title or ""
+        above, tokens = map(self._model.table.tokenize, (heading, fragment.text))
+        starts = range(0, max(len(tokens) - _LEAST_WINDOW, 1), _WINDOW_STEP)
+        windows = (above[:_HEADING_TOKENS] + tokens[start : start + _WINDOW_TOKENS] for start in starts)
+        return np.array(list(map(self._model.encode, windows)))
 
     def _best_groups(self, scores: NDArray[np.float64], count: int) -> dict[int, list[int]]:
         """The best fragments that are no near-duplicates of better ones, each with its near-duplicates."""

@@ -12,7 +12,7 @@ from tucuxi_scrapy.passages.terms import MAX_LETTERS, language, word_vectors
 
 # The cosines at which two words begin to be related, and at which they mean the same.
 TOKEN_COSINES = 0.2, 0.6
-ENCODER_COSINES = 0.55, 0.9
+ENCODER_COSINES = 0.62, 0.9
 MAX_RELATED = 6  # terms for a word, in each language
 MIN_SHORTLIST = 3 * MAX_RELATED  # words; several may have one stem
 
