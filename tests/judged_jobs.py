@@ -1,8 +1,8 @@
 """Jobs with made-up embeddings, which need no model."""
 
 import numpy as np
-
 from tucuxi_scrapy.job.embeddings import StoredEmbedding, as_stored
+
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.judgements import to_score
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from judged_jobs import made_up_pages, write_job
+from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.judgements import Judgement
@@ -14,7 +15,6 @@ from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations import judge as judging
 from tucuxi_scrapy.operations.answers import read_answers
 from tucuxi_scrapy.operations.judge import judge, pages_to_ask
-from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
 from tucuxi_scrapy.relevance.judgements import Correction, to_score
 
 ROWS, TRUTH = made_up_pages(120, {"en": 0, "de": -4})

@@ -43,6 +43,4 @@ class Command(base.Command):
         if opts.json:
             print(json.dumps({"title": title, "threshold": threshold, "kind": kind, **asdict(explanation)}))
         else:
-            print_explanation(explanation, title, threshold, Console())
-            if kind == "listing":
-                print("This page is a listing, so a crawl does not count it as relevant, whatever its score.")
+            print_explanation(explanation, title, threshold, kind == "listing", Console())

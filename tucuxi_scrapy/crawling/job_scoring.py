@@ -20,7 +20,7 @@ from tucuxi_scrapy.utils.terminal import counted
 logger = logging.getLogger(__name__)
 
 LATEST_PAGES = 2000  # among which a running crawl scores its pages, so that its memory and pace stay flat
-GROWTH = 0.2  # the share by which they grow, or are replaced, before they are scored again
+GROWTH = 0.15  # the share by which they grow, or are replaced, before they are scored again
 LEAST_GROWTH = 4  # pages
 
 

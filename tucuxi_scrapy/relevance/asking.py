@@ -25,9 +25,7 @@ def most_telling(model: JobModel, unwanted: Collection[str], count: int) -> list
     is_open = np.array([url not in unwanted and url not in model.verdicts for url in model.urls], bool)
     if not is_open.any():
         return []
-    before = np.array([page.log_odds for page in model.pages]) + [
-        p.by_neighbours for p in model.neighbour_parts
-    ]
+    before = model.log_odds
     log_odds = before + [final.parts.by_judgements for _, final in model.scores()]
     languages = np.array([page.language for page in model.pages])
     names, sizes = np.unique(languages, return_counts=True)

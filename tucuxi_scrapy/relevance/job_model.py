@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from tucuxi_scrapy.job.features import NO_PARTS, FinalScore, PageFeatures, ScoreParts
 from tucuxi_scrapy.job.judgements import Judgement
 from tucuxi_scrapy.relevance.job_signs import JobSigns, trust_in_job
-from tucuxi_scrapy.relevance.judgements import Correction
+from tucuxi_scrapy.relevance.judgements import Correction, Lesson, clear_pages
 from tucuxi_scrapy.relevance.log_odds import Numbers, to_scores
 from tucuxi_scrapy.relevance.neighbours import MAX_COMPARED, graph_within, heaviest, nearest, neighbour_graph
 from tucuxi_scrapy.relevance.similarity import PageSpace, similarities
@@ -29,7 +29,8 @@ class JobModel:
         self.pages = [pages[url] for url in self.urls]
         self.verdicts = {each.url: each.relevant for each in judgements}
         self._places = {url: place for place, url in enumerate(self.urls)}
-        self._judgements = judgements
+        # A sample that taught would no longer describe the job.
+        self._teaching = [each for each in judgements if each.origin != "sample"]
 
     def scores(self) -> Iterator[tuple[str, FinalScore]]:
         """Of its own pages."""
@@ -51,18 +52,22 @@ class JobModel:
 
     @cached_property
     def correction(self) -> Correction:
-        teaching = []
-        for each in self._judgements:
-            if each.origin == "sample":  # or the sample would no longer describe the job
-                continue
+        judged, untaught = [], self.log_odds.copy()
+        for each in self._teaching:
             if (place := self._places.get(each.url)) is not None:
-                teaching.append((self.pages[place], self.neighbour_parts[place], each.relevant))
+                judged.append(Lesson(self.pages[place], self.log_odds[place], each.relevant))
+                untaught[place] = -np.inf
             elif each.features:
-                teaching.append((each.features, self._parts_of_new([each.features])[0], each.relevant))
-        pages = [page for page, _, _ in teaching]
-        log_odds = np.array([page.log_odds + parts.by_neighbours for page, parts, _ in teaching])
-        space = self.space if self.pages else PageSpace(pages) if pages else None
-        return Correction(space, pages, log_odds, [relevant for _, _, relevant in teaching])
+                added = self._parts_of_new([each.features])[0].by_neighbours
+                judged.append(Lesson(each.features, each.features.log_odds + added, each.relevant))
+        if not self.pages:
+            return Correction(PageSpace([lesson.page for lesson in judged]) if judged else None, judged, [])
+        return Correction(self.space, judged, clear_pages(self.pages, untaught))
+
+    @cached_property
+    def log_odds(self) -> Numbers:
+        """Of its own pages, before judgements."""
+        return _log_odds(self.pages, self.neighbour_parts)
 
     @cached_property
     def space(self) -> PageSpace:
@@ -95,12 +100,14 @@ class JobModel:
         self, urls: list[str], pages: list[PageFeatures], parts: list[ScoreParts]
     ) -> Iterator[FinalScore]:
         """A judged page scores 1 or 0, and nothing else lifts a page above what excluded terms leave it."""
-        log_odds: Numbers = np.array(
-            [a.log_odds + b.by_neighbours for a, b in zip(pages, parts, strict=True)]
-        )
+        log_odds = _log_odds(pages, parts)
         added = self.correction.added(pages, log_odds)
         scores = np.minimum(to_scores(log_odds + added), [page.kept for page in pages])
         for url, score, own, amount in zip(urls, scores.tolist(), parts, added.tolist(), strict=True):
             yield FinalScore(
                 round(float(self.verdicts.get(url, score)), 6), own._replace(by_judgements=amount)
             )
+
+
+def _log_odds(pages: Sequence[PageFeatures], parts: Sequence[ScoreParts]) -> Numbers:
+    return np.array([page.log_odds + own.by_neighbours for page, own in zip(pages, parts, strict=True)])

@@ -12,24 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tucuxi_scrapy.job.features import PageFeatures
-from tucuxi_scrapy.relevance.log_odds import STEEPNESS, Numbers, to_scores
+from tucuxi_scrapy.relevance.log_odds import STEEPNESS, Numbers, to_score, to_scores
 from tucuxi_scrapy.relevance.similarity import Descriptions, PageSpace, cosines
 
 MAX_TEACHING = 2000  # the latest judgements; earlier ones decide their own pages only
 _MAX_STEPS = 100
-
-
-class Uncertainty(NamedTuple):
-    """How far a score may be off, as standard deviations of log-odds."""
-
-    offset: float = 2.0  # for all pages in doubt
-    language: float = 1.5  # for those of one language
-    likeness: float = 8.0  # for pages that are alike
-    doubt_range: float = 6.0  # the log-odds at which a page is half as much in doubt as at 0
-    power: int = 1
-
-
-UNCERTAINTY = Uncertainty()
+# How far a score may be off, as standard deviations of log-odds. `benchmarks/judging.py` measures them.
+_OFF_FOR_ALL = 1.0  # of the pages in doubt
+_OFF_BY_LANGUAGE = 1.2
+_OFF_BY_LIKENESS = 12.0
+_HALF_DOUBT_LOG_ODDS = 6.0
+_CLEAR_LOG_ODDS = 2.0  # a score of 0.73
+_MAX_CLEAR = 40
 
 
 class _Described(NamedTuple):
@@ -38,23 +32,25 @@ class _Described(NamedTuple):
     languages: NDArray[np.str_]
 
 
+class Lesson(NamedTuple):
+    """A page with its log-odds before the correction, and what is known of it."""
+
+    page: PageFeatures
+    log_odds: float
+    chance: float  # that it is relevant
+
+
 class Correction:
-    def __init__(
-        self,
-        space: PageSpace | None,
-        pages: Sequence[PageFeatures],
-        log_odds: Numbers,
-        answers: Sequence[bool],
-    ) -> None:
-        """`pages` are the judged ones, the latest last. There is a space unless there are no pages at all."""
-        self._space, self.languages = space, {page.language for page in pages}
+    def __init__(self, space: PageSpace | None, judged: Sequence[Lesson], clear: Sequence[Lesson]) -> None:
+        """The latest of `judged` is last. There is a space unless there are no pages at all."""
+        self._space, self.languages = space, {lesson.page.language for lesson in judged}
         self._judged: _Described | None = None
-        if pages:
-            latest = slice(-MAX_TEACHING, None)
-            self._judged = judged = self._described(pages[latest], log_odds[latest])
-            self._covariance = _prior_covariance(judged, judged)
-            wanted = np.array(answers[latest], float)
-            self._pulls, self._precisions = _fit(self._covariance, log_odds[latest], wanted)
+        if judged:
+            pages, *columns = zip(*judged[-MAX_TEACHING:], *clear, strict=True)
+            log_odds, chances = map(np.array, columns)
+            self._judged = self._described(pages, log_odds)
+            self._covariance = _prior_covariance(self._judged, self._judged)
+            self._pulls, self._precisions = _fit(self._covariance, log_odds, chances)
 
     def added(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> Numbers:
         if not self._judged:
@@ -72,14 +68,24 @@ class Correction:
 
     def _described(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> _Described:
         assert self._space
-        doubts = 1 / (1 + (log_odds / UNCERTAINTY.doubt_range) ** 2)
+        doubts = 1 / (1 + (log_odds / _HALF_DOUBT_LOG_ODDS) ** 2)
         return _Described(self._space.describe(pages), doubts, np.array([page.language for page in pages]))
 
 
+def clear_pages(pages: Sequence[PageFeatures], log_odds: Numbers) -> list[Lesson]:
+    """An even spread of the pages that are clearly relevant, each held to the score that it has.
+
+    A wrong page resembles them, or it would not have scored well. So a "no" would otherwise lower them all.
+    """
+    clear = np.argsort(-log_odds, kind="stable")[: np.count_nonzero(log_odds >= _CLEAR_LOG_ODDS)]
+    chosen = clear[:: len(clear) // _MAX_CLEAR + 1].tolist()
+    return [Lesson(pages[n], log_odds[n], to_score(log_odds[n])) for n in chosen]
+
+
 def _prior_covariance(some: _Described, others: _Described) -> Numbers:
-    of_line = UNCERTAINTY.offset**2 + UNCERTAINTY.language**2 * (some.languages[:, None] == others.languages)
-    likeness = cosines(some.descriptions, others.descriptions) ** UNCERTAINTY.power
-    return np.asarray(of_line * np.outer(some.doubts, others.doubts) + UNCERTAINTY.likeness**2 * likeness)
+    of_line = _OFF_FOR_ALL**2 + _OFF_BY_LANGUAGE**2 * (some.languages[:, None] == others.languages)
+    likeness = cosines(some.descriptions, others.descriptions)
+    return np.asarray(of_line * np.outer(some.doubts, others.doubts) + _OFF_BY_LIKENESS**2 * likeness)
 
 
 def precision_at(log_odds: Numbers) -> Numbers:
@@ -88,18 +94,18 @@ def precision_at(log_odds: Numbers) -> Numbers:
     return np.asarray(np.maximum(STEEPNESS**2 * scores * (1 - scores), 1e-9))
 
 
-def _fit(covariance: Numbers, before: Numbers, answers: Numbers) -> tuple[Numbers, Numbers]:
+def _fit(covariance: Numbers, before: Numbers, chances: Numbers) -> tuple[Numbers, Numbers]:
     """Each judgement's pull and precision, by Newton's method. A step is halved until it gains."""
 
     def loss(pulls: Numbers) -> float:
         added = covariance @ pulls
-        surprise = np.logaddexp(0, (1 - 2 * answers) * STEEPNESS * (before + added))
-        return float(surprise.sum() + pulls @ added / 2)
+        scaled = STEEPNESS * (before + added)
+        return float(np.sum(np.logaddexp(0, scaled) - chances * scaled) + pulls @ added / 2)
 
-    pulls = np.zeros(len(answers))
+    pulls = np.zeros(len(chances))
     for _ in range(_MAX_STEPS):
         log_odds = before + covariance @ pulls
-        precisions, errors = precision_at(log_odds), STEEPNESS * (answers - to_scores(log_odds))
+        precisions, errors = precision_at(log_odds), STEEPNESS * (chances - to_scores(log_odds))
         step = np.linalg.solve(np.eye(len(pulls)) + precisions[:, None] * covariance, errors - pulls)
         while loss(pulls + step) > loss(pulls) + 1e-9:
             step /= 2

@@ -19,9 +19,12 @@ _MAX_CHAINS = 10
 _MAX_CHAIN_WORDS = 12
 
 
-def print_explanation(explanation: Explanation, page: str, threshold: float, console: Console) -> None:
+def print_explanation(
+    explanation: Explanation, page: str, threshold: float, is_listing: bool, console: Console
+) -> None:
     """`page` is the title or address to print above it."""
     verdict = "relevant" if explanation.score >= threshold else "not relevant"
+    verdict = "a listing, which is not relevant whatever its score" if is_listing else verdict
     console.print(_plain(page, "bold"))
     score = score_text(explanation.score, threshold, 3)
     console.print(_plain(f"Score {score}: {verdict} (the threshold is {threshold:.15g})"))
