@@ -29,8 +29,8 @@ MODEL_SIGNS = ("cosine", "field_cosine", "best_subjects_cosine")
 FORM_WEIGHTS = {"terms": 1.0, "sentence": 1.0, "few terms": 0.3, "translated": 0.5}
 MIX_WEIGHTS = {"whole": 3, "crawled": 1.2, "most": 1, "none": 1.2, "half": 0.5, "few": 0.5, "small": 0.5}
 LEAST_RELEVANT = 10  # in a language, for it to be measured
-NONE_COST = 2.5  # of the share of pages that pass where none is relevant, against F1
-ROUGH_WEIGHTS = {"cosine": 15, "cohesion": 6, "match": 2}  # by which a crawl is drawn to wrong pages
+NONE_COST = 3.5  # of the share of pages that pass where none is relevant, against F1
+ROUGH_WEIGHTS = {"cosine": 15, "cohesion": 6, "match": 2}  # by which a crawl is drawn to a page
 FIELD_WEIGHT = 0.15
 UNITS, DECAY, STARTS, FOLDS = 4, 3e-4, 3, 5
 
@@ -105,6 +105,12 @@ def jobs_of(corpus: Path) -> Iterator[Job]:
     for topic in (topic for some in topics_of(corpus) for topic in read_topics(corpus, some)):
         by_labels[topic.labels].append(topic)
         yield Job(topic, "whole", np.arange(len(pages)), pages, whole_graph)
+        alone = sum(weight * topic.signs[name] for name, weight in ROUGH_WEIGHTS.items())
+        for skill in (2, 6) if topic.form in ("terms", "sentence") else ():
+            promise = alone + skill * (whole_graph @ topic.relevant) + random.normal(0, 1.5, len(pages))
+            numbers = np.argsort(-promise)[: min(int(random.uniform(1.2, 3.5) * topic.relevant.sum()), 800)]
+            own = [pages[number] for number in numbers]
+            yield Job(topic, "crawled", numbers, own, neighbour_graph(own))
 
     def some(numbers: np.ndarray, count: float) -> np.ndarray:
         return random.permutation(numbers)[: int(count)]
@@ -113,14 +119,10 @@ def jobs_of(corpus: Path) -> Iterator[Job]:
         relevant = forms[0].relevant
         has_language = languages == random.choice(languages[relevant])
         wanted, others = (np.flatnonzero(has_language & (relevant == side)) for side in (True, False))
-        alone = sum(weight * forms[-1].signs[name] for name, weight in ROUGH_WEIGHTS.items())
-        nearness = alone + 4 * (whole_graph @ relevant) + random.normal(0, 1.5, len(pages))
-        many, found = some(wanted, 90), some(wanted, min(200, 0.75 * len(wanted)))
+        many = some(wanted, 90)
         for mix, *parts in (
             ("most", many, some(others, len(many) / 9)),
             ("half", many, some(others, len(many))),
-            ("crawled", found, others[np.argsort(-nearness[others])][: int(1.7 * len(found))]),
-            ("crawled", some(wanted, 0.6 * len(found)), others[np.argsort(-alone[others])][: 2 * len(found)]),
             ("few", some(wanted, 6), some(others, 100)),
             ("small", some(wanted, random.integers(2, 10)), some(others, random.integers(8, 30))),
             ("none", some(others, 90)),

@@ -31,10 +31,12 @@ from tucuxi_scrapy.relevance.text_embedding import TextEmbedding
 from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus
+from tucuxi_scrapy.web.blocks import without_site_name
 from tucuxi_scrapy.web.html import parse_html
 
 CACHE = Path(gettempdir(), "tucuxi-fitting")  # delete it after a change to how pages or topics are read
 FITTING_TOPICS = json.loads(Path(__file__).with_name("fitting_topics.json").read_bytes())
+HYBRID = ScoringOptions(measure="hybrid")
 cached = Memory(CACHE, verbose=0).cache
 
 
@@ -62,7 +64,7 @@ class Topic(NamedTuple):
 def read_pages(corpus: Path) -> list[Page]:
     rows = (line.split("\t") for line in (corpus / "labels.tsv").read_text().splitlines()[1:])
     labels = {unquote(url): names.split(",") for url, names in rows}
-    model, chainer, pages = load_model(), Chainer(load_lexicon(), Thesaurus(())), []
+    model, chainer, pages = load_model(), Chainer(load_lexicon(), Thesaurus(()), HYBRID), []
     with lzma.open(corpus / "pages.jsonl.xz") as lines:
         for stored in (page for page in map(json.loads, lines) if "location" not in page):
             html = parse_html(stored["url"], stored["body"].encode("latin-1").decode(errors="replace"))
@@ -70,8 +72,9 @@ def read_pages(corpus: Path) -> list[Page]:
             tokens, chains = TokenizedText(model.table, blocks).tokens, chainer.read(blocks, html.language)
             (text := TextEmbedding(model, tokens)).encode()
             features = features_of(text, chains.language, [html.url, *html.links])
+            words = weighted_tokens(without_site_name(blocks))
             own_labels = labels.get(unquote(html.url), [])
-            pages.append(Page(html.url, own_labels, tokens, chains, weighted_tokens(blocks), features))
+            pages.append(Page(html.url, own_labels, tokens, chains, words, features))
     return pages
 
 
@@ -107,7 +110,7 @@ def read_topics(corpus: Path, topics: list[dict]) -> list[Topic]:
 
 
 def _signs(thesaurus: Thesaurus, pages: list[Page], texts: list[TextEmbedding]) -> Iterator[dict[str, float]]:
-    scorer = ConceptScorer(load_lexicon(), thesaurus, ScoringOptions(measure="hybrid"))
+    scorer = ConceptScorer(load_lexicon(), thesaurus, HYBRID)
     topic, new_senses = TopicEmbedding(load_model(), thesaurus), NewSenses(thesaurus)
     for page, text in zip(pages, texts, strict=True):
         language = page.chains.language

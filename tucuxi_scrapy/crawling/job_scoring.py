@@ -1,5 +1,6 @@
 """Keeps a crawl's scores in line with its other pages and its judgements, and makes them final at its end."""
 
+import asyncio
 import logging
 from pathlib import Path
 
@@ -20,7 +21,6 @@ from tucuxi_scrapy.utils.terminal import counted
 logger = logging.getLogger(__name__)
 
 LATEST_PAGES = 2000  # among which a running crawl scores its pages, so that its memory and pace stay flat
-GROWTH = 0.15  # the share by which they grow, or are replaced, before they are scored again
 LEAST_GROWTH = 4  # pages
 
 
@@ -29,14 +29,18 @@ class JobScorer(Watcher):
         arguments = CrawlSetup.of(crawler).arguments
         if not (isinstance(arguments, FocusedArguments) and arguments.uses_model):
             raise NotConfigured
+        from threadpoolctl import threadpool_limits
+
         from tucuxi_scrapy.relevance.hybrid import HybridScorer
 
         if not isinstance(scorer := arguments.page_scorer, HybridScorer):
             raise NotConfigured
         super().__init__(crawler)
+        threadpool_limits(1)  # after each small product of matrices, the other threads would spin
         self._scorer, self._store = scorer, JudgementStore(self.crawl.job)
         self._revision: int | None = None
         self._new_pages = 0
+        self._due: asyncio.Handle | None = None
         if arguments.learned:
             self._inherit(arguments.learned)
         self._store.add_new(scorer.examples)
@@ -52,8 +56,14 @@ class JobScorer(Watcher):
 
     def _count(self, visit: Visit) -> None:
         self._new_pages += visit.stored_page is not None
-        if self._new_pages >= max(GROWTH * len(self._scorer.job_model.pages), LEAST_GROWTH):
-            self._score_again()
+        known = len(self._scorer.job_model.pages)
+        if self._new_pages >= max(
+            known * min(0.1 + known / 2000, 0.5), LEAST_GROWTH
+        ):  # early pages tell most
+            self._new_pages = 0
+            self._due = asyncio.get_running_loop().call_soon(
+                self._score_again
+            )  # after the visit's transaction
 
     def _score_again(self) -> None:
         from tucuxi_scrapy.relevance.job_model import JobModel
@@ -77,6 +87,8 @@ class JobScorer(Watcher):
     def _close(self) -> None:
         """After Ctrl-C a large job is left to its readers, who work the final scores out for themselves."""
         super()._close()
+        if self._due:
+            self._due.cancel()
         job = self.crawl.job
         is_hurried = internals.is_interrupted() and job.count_pages() > LATEST_PAGES
         if not (self.crawl.error or is_hurried):

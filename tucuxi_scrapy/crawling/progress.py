@@ -45,13 +45,13 @@ class Progress(Component):
         self._updates_made = 0
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._note, visit_stored)
-        crawler.signals.connect(self._read_results, scores_changed)
         crawler.signals.connect(self._close, signals.spider_closed)
 
     def _open(self) -> None:
         crawl = self.crawl
         self.status = status = Status.last_in(crawl.job)
         self._read_results()
+        self.crawler.signals.connect(self._read_results, scores_changed)
         self._began, self._earlier_bytes = time.monotonic() - status.seconds, status.bytes
         self._pace = RateWindow(self._sample())
         if self._is_shown:

@@ -16,7 +16,7 @@ from tucuxi_scrapy.relevance.labels import Labels, labels_of
 from tucuxi_scrapy.relevance.nouns import NOUN_FINDERS, LexiconNouns
 from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
 from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.blocks import Block, Region, without_site_name
 
 MAX_TOKENS = 5_000
 MAX_CHARACTERS = 20 * MAX_TOKENS
@@ -61,7 +61,9 @@ class Chainer:
 
     def read_in(self, language: str, blocks: list[Block]) -> LexicalChains:
         lexicon, labels = self._resources(language)
-        tokens, region_weights = weighted_tokens(blocks)
+        tokens, region_weights = weighted_tokens(
+            without_site_name(blocks) if self._options.measure == "hybrid" else blocks
+        )
         token_weights, label_weights = _fading(region_weights), find_labels(labels, tokens, region_weights)
         if not lexicon:
             none, unread = np.zeros(0, np.int32), _NOUN_DENSITY * float(token_weights.sum())

@@ -40,7 +40,9 @@ def contributions(scorer: HybridScorer, page: PageEmbedding, parts: ScoreParts) 
     excerpt = page.best()
     points, is_section = excerpt.points, excerpt.is_section
     chains = sum(points[name] for name in _CHAIN_SIGNS)
-    words = points["match"] + points["match_by_length"] - excerpt.points_of_no_match
+    words = (
+        points["match"] + points["match_by_length"] + points["match_evenness"] - excerpt.points_of_no_match
+    )
     model = sum(points[name] for name in _MODEL_SIGNS) if excerpt.needs_model else None
     start = excerpt.log_odds - chains - words - (model or 0)
     nearest = page.text.nearest_section(scorer.topic_embedding.best_matches, _PASSAGE_TOKENS)

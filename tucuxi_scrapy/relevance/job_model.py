@@ -40,8 +40,12 @@ class JobModel:
             yield from zip(self.urls[some], scores, strict=True)
 
     def score_of_new(self, url: str, page: PageFeatures) -> FinalScore:
-        """Of a page that it was not made from. It may not have more than MAX_COMPARED of those."""
-        return next(self._final([url], [page], self._parts_of_new([page])))
+        """Of a page that it was not made from. It may not have more than MAX_COMPARED of those.
+
+        One that was ruled out without the model is not worth the search for its neighbours.
+        """
+        parts = self._parts_of_new([page]) if len(page.vector) else [NO_PARTS]
+        return next(self._final([url], [page], parts))
 
     @cached_property
     def neighbour_parts(self) -> list[ScoreParts]:

@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 
 from tucuxi_scrapy.embedding.tokens import Tokens, TokenTable, Vectors
-from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.blocks import Block, without_site_name
 
 MAX_CHARACTERS = 500_000
 _BLOCK_CHARACTERS = 1000  # a longer paragraph is cut, so that a section can start inside it
@@ -37,14 +37,8 @@ class TokenizedText:
 
 
 def _pieces(blocks: list[Block]) -> list[Block]:
-    """A title that repeats the first heading is left out, as it adds only the name of the site."""
     pieces, room = [], MAX_CHARACTERS
-    repeats_title = (
-        len(blocks) > 1
-        and blocks[1].region == Region.TITLE
-        and blocks[1].text.rstrip("¶# ") in blocks[0].text
-    )
-    for region, text in blocks[repeats_title:]:
+    for region, text in without_site_name(blocks):
         start = 0
         while start < min(len(text), room):
             end = start + _BLOCK_CHARACTERS

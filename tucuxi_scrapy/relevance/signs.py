@@ -12,14 +12,20 @@ Signs = dict[str, float]
 
 LOG_LENGTH_RANGE = 4.0, 7.6  # of a text's tokens; beyond it, length tells no more
 _USUAL_LOG_LENGTH = 6.0
+_FAINT_MATCH = 0.01
 _LEAST_SUBJECTS_MATCH = -3.5  # that of a few sentences: a text that is nearly empty must not gain by it
-# A long text is not given to the model if the quick signs rule it out.
-_SURE_TOKENS, _SURE_LOG_ODDS = 500, -6.0
+# By a text's tokens: the quick log-odds below which the model does not read it. A short one is always read.
+_RULED_OUT = (500, 1500), (-6.0, -2.5)
 
 
 def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, language: str) -> Signs:
     """Those that need no run of the model."""
-    match = log_match(term_matches(topic, text).sum())
+    matches = term_matches(topic, text)
+    match = log_match(matches @ topic.weights)
+    # Below 0 as far as some terms are missing: a sentence asks for all its terms at once.
+    evenness = float(np.log(matches + _FAINT_MATCH) @ topic.weights) - math.log(
+        matches @ topic.weights + _FAINT_MATCH
+    )
     length = float(np.clip(math.log1p(text.length), *LOG_LENGTH_RANGE)) - _USUAL_LOG_LENGTH
     return {
         "constant": 1.0,
@@ -33,11 +39,12 @@ def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, lan
         "cohesion_by_length": cohesion * length,
         "match": match,
         "match_by_length": match * length,
+        "match_evenness": evenness * topic.is_described,
     }
 
 
 def needs_model(text: TextEmbedding, quick_log_odds: float) -> bool:
-    return text.length > 0 and (text.length < _SURE_TOKENS or quick_log_odds > _SURE_LOG_ODDS)
+    return bool(text.length and quick_log_odds > np.interp(text.length, *_RULED_OUT, left=-np.inf))
 
 
 def model_signs(topic: TopicEmbedding, text: TextEmbedding) -> Signs:
@@ -50,4 +57,4 @@ def model_signs(topic: TopicEmbedding, text: TextEmbedding) -> Signs:
 
 def term_matches(topic: TopicEmbedding, text: TextEmbedding) -> Vectors:
     """The root of each term's share of the text, so that touching many beats repeating one."""
-    return np.asarray(np.sqrt(text.shares @ topic.matches[text.tokens]) * topic.weights)
+    return np.asarray(np.sqrt(text.shares @ topic.matches[text.tokens]))
