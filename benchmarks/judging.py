@@ -39,7 +39,7 @@ class LabelledJob:
         return self.scores(asked)
 
     def kept_after_noes(self) -> float:
-        """Of the pages that were rightly relevant, once the twelve wrong pages nearest the line are judged."""
+        """Of the rightly relevant pages, once the twelve wrong pages nearest the line are judged."""
         before = self.scores([])
         wrong = [self._untaught.urls[n] for n in np.argsort(abs(before - 0.5)) if not self.relevant[n]][:12]
         right = self.relevant & (before >= 0.5)

@@ -57,13 +57,11 @@ class JobScorer(Watcher):
     def _count(self, visit: Visit) -> None:
         self._new_pages += visit.stored_page is not None
         known = len(self._scorer.job_model.pages)
-        if self._new_pages >= max(
-            known * min(0.1 + known / 2000, 0.5), LEAST_GROWTH
-        ):  # early pages tell most
+        growth = min(0.1 + known / LATEST_PAGES, 0.5)  # early pages tell most
+        if self._new_pages >= max(growth * known, LEAST_GROWTH):
             self._new_pages = 0
-            self._due = asyncio.get_running_loop().call_soon(
-                self._score_again
-            )  # after the visit's transaction
+            # Not now, as the visit's transaction is still open.
+            self._due = asyncio.get_running_loop().call_soon(self._score_again)
 
     def _score_again(self) -> None:
         from tucuxi_scrapy.relevance.job_model import JobModel

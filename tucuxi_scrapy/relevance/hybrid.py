@@ -108,10 +108,9 @@ class HybridScorer(CohesionScorer):
         """The terms that chains found or, on a likely page where they found none, those that it resembles."""
         parts = self.concept_scorer.parts_by_term(excerpt.assessment)
         if not parts and excerpt.log_odds >= 0:
-            matches = (
-                (term_matches(self.topic_embedding, excerpt.embedding) * self.topic_embedding.weights) ** 2
-            ).tolist()
-            ranked = sorted(zip(self.topic_embedding.terms, matches, strict=True), key=lambda pair: -pair[1])
+            topic = self.topic_embedding
+            matches = (term_matches(topic, excerpt.embedding) * topic.weights) ** 2
+            ranked = sorted(zip(topic.terms, matches.tolist(), strict=True), key=lambda pair: -pair[1])
             parts = {term: match for term, match in ranked if match > ranked[0][1] / 4}
         total = sum(parts.values())
         return {term: part * max(score, 1e-6) / total for term, part in parts.items()}

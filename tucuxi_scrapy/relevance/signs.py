@@ -21,11 +21,10 @@ _RULED_OUT = (500, 1500), (-6.0, -2.5)
 def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, language: str) -> Signs:
     """Those that need no run of the model."""
     matches = term_matches(topic, text)
-    match = log_match(matches @ topic.weights)
+    mean_match = matches @ topic.weights
+    match = log_match(mean_match)
     # Below 0 as far as some terms are missing: a sentence asks for all its terms at once.
-    evenness = float(np.log(matches + _FAINT_MATCH) @ topic.weights) - math.log(
-        matches @ topic.weights + _FAINT_MATCH
-    )
+    evenness = float(np.log(matches + _FAINT_MATCH) @ topic.weights) - math.log(mean_match + _FAINT_MATCH)
     length = float(np.clip(math.log1p(text.length), *LOG_LENGTH_RANGE)) - _USUAL_LOG_LENGTH
     return {
         "constant": 1.0,

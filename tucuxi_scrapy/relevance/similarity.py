@@ -16,9 +16,8 @@ LEAST_LANGUAGE_PAGES = 30  # a rarer language is counted with the commonest
 # The shares of a similarity, which is at most 1.
 _VECTOR_SHARE, _WORD_VECTOR_SHARE, _TOKENS_SHARE, _LINKS_SHARE = 0.19, 0.135, 0.405, 0.27
 _MEAN_DOUBT = 5  # pages at the origin that count towards a mean, so that a few pages still differ from theirs
-_MENU_PAGES = (
-    50  # what half of the pages have, and at least so many, is left out: it is slow, and tells little
-)
+# What half of the pages have, and at least so many, is left out: it is slow, and tells little.
+_MENU_PAGES = 50
 
 
 def language_groups(pages: Sequence[PageFeatures]) -> dict[str, str]:
