@@ -63,6 +63,7 @@ def test_focused(follow, tmp_path):
     assert "12 pages" in printed["crawl"]
     relevant = {Path(row["url"]).stem: row["relevant"].lower() for row in rows_of(tmp_path / "pages.csv")}
     assert (relevant["albatross"], relevant["tower-crane"]) == ("true", "false")
+    assert "Its neighbours in the job" in printed["explain"]
     assert "1. The grey heron" in printed["passages"]
     assert any("eel or a frog" in file.read_text("utf-8") for file in (tmp_path / "reading").iterdir())
 
