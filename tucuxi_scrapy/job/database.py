@@ -159,11 +159,11 @@ class Database:
     def _set_final_scores(
         self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
     ) -> None:
-        """Both are by URL. With a verdict of None the threshold decides again."""
+        """Both are by URL. With a verdict of None the threshold decides again. A pipeline's score stays."""
+        is_overruled = "(SELECT is_overruled FROM features WHERE page = id)"
         for batch in batched(scores):
             self._db.executemany(
-                """UPDATE pages SET score = ?2 WHERE url = ?1 AND score IS NOT ?2
-                AND NOT (SELECT is_overruled FROM features WHERE page = id)""",
+                f"UPDATE pages SET score = ?2 WHERE url = ?1 AND score IS NOT ?2 AND NOT {is_overruled}",
                 [(url, final.score) for url, final in batch],
             )
             self._db.executemany(
@@ -171,7 +171,9 @@ class Database:
                 [(url, *parts[:2], " ".join(parts.neighbours)) for url, (_, parts) in batch],
             )
         self._db.executemany(
-            "UPDATE pages SET relevant = ?2, score = ifnull(?2, score) WHERE url = ?1", verdicts.items()
+            f"""UPDATE pages SET relevant = ?2, score = iif(?2 ISNULL OR {is_overruled}, score, ?2)
+            WHERE url = ?1""",
+            verdicts.items(),
         )
 
     def scores(self, count: int = -1) -> dict[str, float]:
