@@ -6,6 +6,7 @@ that is clear, and unlike any that was judged, stays as it is.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,8 @@ class Correction:
         self._space, self.languages = space, {lesson.page.language for lesson in judged}
         self._judged: _Described | None = None
         if judged:
-            pages, *columns = zip(*judged[-MAX_TEACHING:], *clear, strict=True)
+            latest = judged[-MAX_TEACHING:]
+            pages, *columns = zip(*latest, *self._unchallenged(clear, latest), strict=True)
             log_odds, chances = map(np.array, columns)
             self._judged = self._described(pages, log_odds)
             self._covariance = _prior_covariance(self._judged, self._judged)
@@ -65,6 +67,19 @@ class Correction:
             shared = _prior_covariance(described, self._judged)
             covariance -= shared @ np.linalg.solve(self._covariance + np.diag(1 / self._precisions), shared.T)
         return covariance
+
+    def _unchallenged(self, clear: Sequence[Lesson], judged: Sequence[Lesson]) -> Sequence[Lesson]:
+        """Leaves out a clear page that is more like the pages that got a "no" than like the relevant ones."""
+        noes, yeses = ([each.page for each in judged if each.chance == answer] for answer in (0, 1))
+        if not (self._space and clear and noes):
+            return clear
+        pages = [lesson.page for lesson in clear]
+        alike = cosines(self._space.describe(pages), self._space.describe(pages + yeses + noes))
+        np.fill_diagonal(alike, 0)
+        to_relevant, to_noes = np.split(alike, [-len(noes)], axis=1)
+        # Each mean has a zero among its terms, which tempers that of a single "no".
+        are_held = to_relevant.mean(axis=1) >= to_noes.sum(axis=1) / (len(noes) + 1)
+        return list(compress(clear, are_held))
 
     def _described(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> _Described:
         assert self._space
