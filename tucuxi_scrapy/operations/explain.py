@@ -63,7 +63,8 @@ def explain_stored(job: Job, file: File, among: Jobs | None = None) -> Explanati
     jobs = among.jobs if among else [job]
     stored = (next(filter(None, [each.page(url) for each in jobs]), None) for url in parts.neighbours)
     neighbours = tuple(Neighbour(near.url, near.title, near.score) for near in stored if near)
-    return replace(scoring.explain(page.blocks, page.language, parts), neighbours=neighbours)
+    explanation, own = scoring.explain(page.blocks, page.language, parts), job.page(file.url)
+    return replace(explanation, neighbours=neighbours, job_score=own.score if own else None)
 
 
 def _read(file: File, name: str) -> Document:

@@ -70,6 +70,7 @@ class Explanation:
     cohesion: float
     contributions: Contributions | None = None  # for the hybrid measure
     neighbours: tuple[Neighbour, ...] = ()  # the nearest, for a page of a job
+    job_score: float | None = None  # what its job has, which a judgement or a pipeline may have set
 
 
 def explain_text(

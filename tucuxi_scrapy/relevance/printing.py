@@ -17,6 +17,7 @@ _MAX_TERMS = 50
 _MAX_EVIDENCE = 4
 _MAX_CHAINS = 10
 _MAX_CHAIN_WORDS = 12
+_ROUNDING = 0.001
 
 
 def print_explanation(
@@ -28,6 +29,11 @@ def print_explanation(
     console.print(_plain(page, "bold"))
     score = score_text(explanation.score, threshold, 3)
     console.print(_plain(f"Score {score}: {verdict} (the threshold is {threshold:.15g})"))
+    if (stored := explanation.job_score) is not None and abs(stored - explanation.score) > _ROUNDING:
+        console.print(
+            f"The job has {score_text(stored, threshold, 3)} instead, "
+            "from a judgement, a pipeline or an earlier release."
+        )
     if explanation.kept < 1:
         console.print(f"Excluded terms took {1 - explanation.kept:.0%} off the score.")
     console.print(_plain(_language(explanation)), end="\n\n")
