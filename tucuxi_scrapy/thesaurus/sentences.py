@@ -30,6 +30,9 @@ _WORD = regex.compile(
     r"|[.,;:!?()&/]"
 )
 _CONTRACTION = regex.compile(r"\b\w+n't\b|(?<=\w)'(m|re|d|ve|ll)\b")
+# "Articles about" and "how to" in Chinese, and "I want to know" and its likes in Japanese.
+_UNSPACED_REQUEST = regex.compile(r"关于|關於|的文章|如何|(?<!\p{Han})\p{Han}\p{Hiragana}?たい")
+_HAN_PARTICLES = frozenset("的和与與及或在对對")
 _LONGEST_HAN_WORD = 4
 _LONGEST_ACRONYM = 5
 _LEAST_TITLE_WORDS = 4  # with capitals; fewer may all be names
@@ -77,6 +80,7 @@ def names_in(description: str) -> dict[str, str]:
 def _words(description: str) -> list[str]:
     """In lower case, but for the capitals that mark a name or an acronym."""
     text = _CONTRACTION.sub(" will", description.replace("\u2019", "'"))  # any auxiliary would do
+    text = _UNSPACED_REQUEST.sub(" ", text)
     words = ["," if word == "/" else word for word in _WORD.findall(text)[:_MAX_WORDS]]
     if text.isupper() and any(len(word) > _LONGEST_ACRONYM for word in words):
         return [word.lower() for word in words]
@@ -104,7 +108,7 @@ def _foreign_terms(words: list[str], language: str, model: "EmbeddingModel | Non
     found, weight, places = list[FoundTerm](), 1.0, _IN.get(language, "").split()
     for place, key in enumerate(keys):
         if place in terms:
-            found += [FoundTerm(term, weight) for term in _unspaced_words(terms[place])]
+            found += [FoundTerm(term, weight) for term in _unspaced_words(terms[place], model)]
         elif key in places and found:
             weight = SETTING_WEIGHT
         elif not key[0].isalnum() or place - 1 in terms:
@@ -128,9 +132,22 @@ def _foreign_nouns(words: list[str], language: str) -> Iterator[tuple[int, str]]
     return ((place, noun) for place, noun in nouns.items() if len(noun.encode()) > 1)
 
 
-def _unspaced_words(run: str) -> Iterator[str]:
-    """A word of Japanese ends where the script changes. In Chinese, most words are two characters."""
+def _unspaced_words(run: str, model: "EmbeddingModel | None") -> Iterator[str]:
+    """A word of Japanese ends where the script changes. In Chinese, most words are two characters.
+
+    A pair that the model has as one token is a word, and so the pairs that overlap it are not.
+    """
     if regex.match(r"\p{Han}", run) and len(run) > _LONGEST_HAN_WORD:
-        yield from map("".join, pairwise(run))
+        pairs = list(map("".join, pairwise(run)))
+        known = {place for place, pair in enumerate(pairs) if model and _is_one_token(pair, model)}
+        for place, pair in enumerate(pairs):
+            may_be_word = known.isdisjoint((place - 1, place + 1)) and _HAN_PARTICLES.isdisjoint(pair)
+            if place in known or may_be_word:
+                yield pair
     elif not regex.match(r"\p{Hiragana}", run):
         yield run
+
+
+def _is_one_token(pair: str, model: "EmbeddingModel") -> bool:
+    """After a digit, as the start of a text may be a token of its own."""
+    return len(model.table.tokenize(f"0{pair}")) == len(model.table.tokenize("0")) + 1
