@@ -18,8 +18,8 @@ _DRAWS = 20_000
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A share, with its 95% interval."""
+class EstimatedShare:
+    """With its 95% interval."""
 
     value: float
     low: float
@@ -37,8 +37,8 @@ class SampleResult:
     answered: int
     pages: int
     relevant: int
-    precision: Estimate | None
-    recall: Estimate | None
+    precision: EstimatedShare | None
+    recall: EstimatedShare | None
 
     def __str__(self) -> str:
         figures = [f"{name} {each}" for name in ("precision", "recall") if (each := getattr(self, name))]
@@ -83,10 +83,10 @@ def estimate(sample: Sequence[SampledPage], verdicts: Mapping[str, bool | None])
         chances = random.beta(hits + (0.1 if stratum == 2 else 0.5), len(given) - hits + 0.5, _DRAWS)
         drawn[stratum] = hits + random.binomial(size - len(given), chances)
 
-    def share(whole: float, drawn_whole: Any) -> Estimate:
+    def share(whole: float, drawn_whole: Any) -> EstimatedShare:
         value = likeliest.get(0, 0) / whole
         low, high = np.quantile(drawn.get(0, 0) / np.maximum(drawn_whole, 1), [0.025, 0.975]).tolist()
-        return Estimate(value, min(low, value), max(high, value))
+        return EstimatedShare(value, min(low, value), max(high, value))
 
     precision = share(sizes[0], sizes[0]) if 0 in answers else None
     has_recall = answers.keys() == sizes.keys() and any(likeliest.values())
