@@ -15,6 +15,7 @@ import tucuxi_scrapy as api
 from tucuxi_scrapy.api.messages import in_python_terms
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.relevance.log_odds import to_score
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -35,7 +36,11 @@ def test_the_example_and_its_job(example, tmp_path):
     printed, job = example
     pages = job.table("pages").rows()
     relevant = [page for page in pages if page["relevant"]]
-    assert sorted(re.findall(r"(?m)^  \d\.\d\d  (.+)", printed)) == sorted(page["title"] for page in relevant)
+    # A page arrives with its score among the pages so far, so one that is in doubt may change sides.
+    arrived = re.findall(r"(?m)^  \d\.\d\d  (.+)", printed)
+    clear, possible = ({page["title"] for page in pages if page["score"] > least} for least in (0.95, 0.1))
+    assert len(set(arrived)) == len(arrived)
+    assert {"The barn owl | Marsh and Cliff"} < clear <= set(arrived) <= possible
     assert re.search(r"How do herons feed\? \S+/heron.html\n  A heron hunts", printed)
     assert "'capital': 'Madrid', 'population': '48,000,000', '_doubts': []" in printed
     assert "[{'capital': 'Brussels', 'population': 11800000}, {'capital': 'Ottawa'" in printed
@@ -52,16 +57,15 @@ def test_the_example_and_its_job(example, tmp_path):
     assert api.open_job([job, job.folder]).table("pages").rows() == pages
     assert job.export_documents(tmp_path / "documents") == len(list((tmp_path / "documents").rglob("*.md")))
 
-    # A topic scores as the crawl did, from any thread.
+    # A topic scores a page as the crawl did before its neighbours counted, from any thread.
     topic = api.Topic(EXAMPLES / "birds.txt")
     with Jobs(job.folders) as jobs, ThreadPoolExecutor(4) as threads:
         html = dict(jobs.html_pages())
         scores = list(threads.map(topic.score_html, [html[page["url"]] for page in pages]))
+        alone = [to_score(jobs.jobs[0].features(page["url"]).log_odds) for page in pages]
     assert scores == [
-        api.Score(
-            pytest.approx(page["score"], abs=1e-4), page["relevant"], page["concepts"], page["language"]
-        )
-        for page in pages
+        api.Score(pytest.approx(score, abs=1e-4), score >= 0.5, page["concepts"], page["language"])
+        for page, score in zip(pages, alone, strict=True)
     ]
     assert job.passages(topic, top=1)[0].url in {page["url"] for page in relevant}
     assert job.export_texts(tmp_path / "texts", relevant=True) == len(relevant)

@@ -47,14 +47,18 @@ def test_judgements_steer_a_crawl_outlive_it_and_keep_to_their_topic(web, tucuxi
     tucuxi.run("rescore", "job", TOPIC)
     assert scores(job) == taught
 
-    urls = [SITE + "food", SITE + "b/1"]
-    tucuxi.crawl(" ".join(urls), measure=None, job="next", learned="job", follow="false")
-    assert scores(tucuxi.folder / "next") == {url: taught[url] for url in urls}
+    tucuxi.crawl(f"{SITE}food {SITE}b/1", measure=None, job="next", learned="job", follow="false")
+    with Job(tucuxi.folder / "next") as later:
+        assert later.scores()[SITE + "food"] == 1
+        # By the no to a page that this job lacks.
+        assert later.score_parts()[SITE + "b/1"].by_judgements < -1
 
 
 def test_example_pages_count_as_judgements():
     concepts = parse_thesaurus(TOPIC).concepts
     examples = ExamplePage("heron.html", f"Herons\n{BIRDS}"), ExamplePage("duck.html", f"Duck\n{FOOD}", False)
     scorer = HybridScorer(Thesaurus(concepts, examples=examples), ScoringOptions())
-    wanted, unwanted = (scorer.correction.added(each.embedding, "en") for each in scorer.examples)
+    wanted, unwanted = (
+        scorer.job_model.score_of_new(SITE, each.features).parts.by_judgements for each in scorer.examples
+    )
     assert wanted > unwanted < 0

@@ -2,20 +2,22 @@
 
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from judged_jobs import made_up_pages, write_job
-from tucuxi_scrapy.relevance.judged_scores import added_by_judgements
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.judgements import Judgement
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations import judge as judging
 from tucuxi_scrapy.operations.answers import read_answers
 from tucuxi_scrapy.operations.judge import judge, pages_to_ask
-from tucuxi_scrapy.relevance.judgements import Correction, to_score
+from tucuxi_scrapy.operations.results import open_results
+from tucuxi_scrapy.relevance.judgements import Correction, Lesson
+from tucuxi_scrapy.relevance.log_odds import to_score
+from tucuxi_scrapy.relevance.similarity import PageSpace
 
 ROWS, TRUTH = made_up_pages(120, {"en": 0, "de": -4})
 A, B, C = list(TRUTH)[:3]
@@ -31,8 +33,9 @@ def asked(folder, count=5):
         return [row["url"] for row in pages_to_ask(jobs, count).rows]
 
 
-@pytest.mark.parametrize("shifts", [{"en": 3, "de": -4}, {"en": -9}], ids=["languages", "none relevant"])
+@pytest.mark.parametrize("shifts", [{"en": 3, "de": -18}, {"en": -15}], ids=["languages", "none relevant"])
 def test_twenty_answers_set_the_threshold_right(tmp_path, shifts):
+    """The scores are too far off for the job's own pages to set them right."""
     rows, truth = made_up_pages(300, shifts)
     job, seen = write_job(tmp_path, rows), []
 
@@ -43,6 +46,7 @@ def test_twenty_answers_set_the_threshold_right(tmp_path, shifts):
     for _ in range(4):
         seen += (urls := asked(job))
         judge([job], {url: truth[url] for url in urls})
+    assert before > 30
     assert len(set(seen)) == 20
     assert {url[7:9] for url in seen[:5]} == set(shifts)
     assert mistakes() < before / 3
@@ -62,47 +66,45 @@ def test_a_judgement_holds_until_it_is_changed_or_withdrawn(tmp_path):
     with JobWriter(job) as writer:
         writer.set_fact("threshold", 0)
         writer.commit()
+    unjudged = column(job)
     assert judge([job], {A: True, B: False}).changed == 2
     assert judge([job], {A: True}).changed == 0
     assert (column(job)[A], column(job)[B], column(job, "relevant")[B]) == (1, 0, False)
     judge([job], {A: False})
     assert not column(job, "relevant")[A]
     judge([job], {A: None, B: None})
-    assert column(job) == {row["url"]: row["score"] for row in ROWS}
+    assert column(job) == unjudged
     assert all(column(job, "relevant").values())
 
 
-def test_workers_score_as_one_job_does_and_a_leftover_vector_counts_for_nothing(tmp_path):
-    bare = [
-        row if (kept := row["embedding"]).uses_vector else row | {"embedding": kept._replace(vector=None)}
-        for row in ROWS
-    ]
-    whole, workers = (
-        write_job(tmp_path / "a", ROWS),
-        [write_job(tmp_path / n, bare[int(n) :: 2]) for n in "01"],
-    )
-    answers = dict(list(TRUTH.items())[:9])
+def test_workers_score_as_one_job_does(tmp_path):
+    whole = write_job(tmp_path / "a", ROWS)
+    workers = [write_job(tmp_path / n, ROWS[int(n) :: 2]) for n in "01"]
+    answers, unjudged = dict(list(TRUTH.items())[:9]), column(whole)
     judge([whole], answers)
     judge(workers, answers)
-    assert column(workers[0]) | column(workers[1]) == column(whole)
+    with open_results(workers) as jobs:
+        assert {page["url"]: page["score"] for page in jobs.pages()} == column(whole)
+    url, alone = ROWS[-1]["url"], ROWS[-1]["features"].log_odds
     with Job(whole) as job:
-        last = ROWS[-1]
-        explained = to_score(last["embedding"].log_odds + added_by_judgements(job, last["url"]))
-    assert round(explained, 6) == column(whole)[last["url"]] != last["score"]
+        parts = job.score_parts(url)[url]
+    explained = to_score(alone + parts.by_neighbours + parts.by_judgements)
+    assert round(explained, 6) == column(whole)[url] != unjudged[url]
 
 
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.booleans(), st.floats(-30, 30)), min_size=1, max_size=30))
 def test_a_yes_never_lowers_its_own_kind_of_page_nor_a_no_raises_it(answers):
-    judgements = [
-        Judgement(row["url"], relevant, row["language"], row["embedding"]._replace(log_odds=log_odds))
-        for row, (relevant, log_odds) in zip(ROWS, answers, strict=False)
+    pages = [row["features"] for row in ROWS]
+    lessons = [
+        Lesson(page, log_odds, relevant) for page, (relevant, log_odds) in zip(pages, answers, strict=False)
     ]
-    last = judgements[-1]
+    space, last = PageSpace(pages), lessons[-1]
     before, after = (
-        Correction(j).added(last.embedding, last.language) for j in (judgements[:-1], judgements)
+        Correction(space, judged, []).added([last.page], np.array([last.log_odds]))[0]
+        for judged in (lessons[:-1], lessons)
     )
-    assert (after - before) * (1 if last.relevant else -1) > -1e-4
+    assert (after - before) * (1 if last.chance else -1) > -1e-4
 
 
 def test_judgements_wait_for_a_job_that_is_held(tmp_path, monkeypatch):
@@ -169,4 +171,4 @@ def test_the_asked_file_is_filled_in_and_given_back(tucuxi):
 
 def test_another_measure_is_told_what_to_do(tmp_path):
     with pytest.raises(InputError, match="measure=hybrid"):
-        asked(write_job(tmp_path, [row | {"embedding": None} for row in ROWS]))
+        asked(write_job(tmp_path, [row | {"features": None} for row in ROWS]))

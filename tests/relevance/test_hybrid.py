@@ -12,7 +12,8 @@ from harness import page
 from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.embedding.loading import MODEL, model_folder
 from tucuxi_scrapy.relevance.explanation import explain_text
-from tucuxi_scrapy.relevance.judgements import to_score
+from tucuxi_scrapy.relevance.log_odds import to_score
+from tucuxi_scrapy.strategies.concepts import LEAST_NAMED
 from tucuxi_scrapy.web.blocks import Block, Region
 
 REPLICATION = "database, replication, standby server, failover, backup"
@@ -49,11 +50,16 @@ def test_a_topic_in_english_finds_pages_in_any_language(topic, language):
 
 
 @pytest.mark.parametrize(
-    "topic", ["データベースのレプリケーションについて知りたい。", "关于数据库复制和备份的文章。"]
+    ("topic", "terms"),
+    [
+        ("データベースのレプリケーションについて知りたい。", {"データベース", "レプリケーション"}),
+        ("关于数据库复制和备份的文章。", {"数据", "复制", "备份"}),
+    ],
 )
-def test_a_sentence_without_spaces_finds_a_page_in_english(topic):
-    assert explained(topic, ON_REPLICATION["en"]).score > 0.1 > 0.02 > explained(topic, ON_SOUP["en"]).score
-    assert all(len(concept.term) > 1 for concept in scorer(topic).topic.concepts)
+def test_a_sentence_without_spaces_finds_a_page_in_english(topic, terms):
+    on, off = (explained(topic, texts["en"]).score for texts in (ON_REPLICATION, ON_SOUP))
+    assert on > max(0.1, 5 * off)
+    assert {concept.term for concept in scorer(topic).topic.concepts} == terms
 
 
 def test_a_long_page_that_treats_the_topic_further_down_is_found():
@@ -79,7 +85,7 @@ def test_the_points_sum_to_the_score():
         paragraphs = [" ".join(rng.choices(words, k=rng.randint(1, 300))) for _ in range(rng.randint(1, 4))]
         found = explained(f"{REPLICATION}, -soup", *paragraphs)
         points = sum(added or 0 for _, added in found.contributions.rows(found.cohesion))
-        assert to_score(points) == pytest.approx(found.score)
+        assert to_score(points) == pytest.approx(found.score, abs=1e-6)
 
 
 def test_most_pages_that_use_the_terms_in_other_senses_are_not_relevant():
@@ -121,21 +127,21 @@ def test_a_thesaurus_larger_than_the_model_takes_still_finds_each_of_its_terms()
 def test_anchors_are_read_in_languages_without_a_wordnet():
     affinity = scorer(REPLICATION).affinity
     assert affinity("Datenbank", "de") > 0.5 > 0.1 > affinity("Impressum und Kontakt", "de")
-    assert affinity("数据库", "zh") > 0.5 > 0.1 > affinity("联系我们", "zh")
+    assert affinity("数据库", "zh") > LEAST_NAMED > 0.1 > affinity("联系我们", "zh")
 
 
-def test_a_score_depends_on_no_other_page_and_a_rescore_gives_it_again(tucuxi, web):
+def test_a_rescore_scores_as_a_crawl_does_and_a_few_pages_stay_close_to_their_own_scores(tucuxi, web):
     texts = {f"/{name}": text for name, text in (*ON_REPLICATION.items(), ("soup", ON_SOUP["en"]))}
     urls = [f"http://a.test{path}" for path in texts]
     web.pages |= {url: page(title="Notes", text=text) for url, text in zip(urls, texts.values(), strict=True)}
     tucuxi.crawl(" ".join(urls), thesaurus="soup, leek, recipe", measure=None, follow="false")
-    tucuxi.crawl(urls[1], thesaurus=REPLICATION, measure=None, follow="false", job="alone")
+    tucuxi.crawl(" ".join(urls[::-1]), thesaurus=REPLICATION, measure=None, follow="false", job="fresh")
     tucuxi.run("rescore", "job", REPLICATION)
     rows = {row["url"]: row for row in tucuxi.export("pages")}
-    assert rows[urls[1]]["score"] == tucuxi.export("pages", "alone")[0]["score"]
+    assert all(row["score"] == rows[row["url"]]["score"] for row in tucuxi.export("pages", "fresh"))
     assert not rows[urls[-1]]["relevant"]
     shown = json.loads(tucuxi.run("explain", REPLICATION, urls[1], "--json").stdout)
-    assert shown["score"] == pytest.approx(rows[urls[1]]["score"], abs=1e-6)
+    assert shown["score"] == pytest.approx(rows[urls[1]]["score"], abs=0.1)
 
 
 def test_without_the_model_a_crawl_offers_cohesion_and_a_folder_serves(tucuxi, web, tmp_path):

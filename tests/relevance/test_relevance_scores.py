@@ -127,7 +127,7 @@ def test_the_parts_sum_to_a_score_between_0_and_1(blocks):
 def test_the_printed_explanation_tells_found_from_implied_and_keeps_text_as_text():
     console = Console(file=io.StringIO(), width=200)
     explanation = explain(scorer(), read(SEABIRDS, "Its wings are short."))
-    print_explanation(explanation, "[red]Puffins[/]\x1b[2J", DEFAULT_THRESHOLD, console)
+    print_explanation(explanation, "[red]Puffins[/]\x1b[2J", DEFAULT_THRESHOLD, False, console)
     printed = console.file.getvalue()
     rows = {(row[0], row[2]) for row in map(str.split, printed.splitlines()) if len(row) == 3}
     assert {("bird", "implied"), ("wing", "found")} <= rows

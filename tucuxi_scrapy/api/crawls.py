@@ -39,7 +39,7 @@ PAGES_PER_READ = 1000
 
 @dataclass(frozen=True)
 class Page:
-    """A page that a crawl has stored. Only a crawl with a topic gives scores."""
+    """A page that a crawl has stored. Only a crawl with a topic gives scores, which later pages may move."""
 
     url: str
     title: str | None
