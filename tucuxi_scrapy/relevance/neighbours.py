@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import block_diag, csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, vstack
 
 from tucuxi_scrapy.embedding.tokens import Vectors
 from tucuxi_scrapy.job.features import PageFeatures
@@ -19,9 +19,13 @@ _DIRECTION_SAMPLE = 2000  # pages from which the direction of a cut is found
 def neighbour_graph(pages: Sequence[PageFeatures]) -> csr_array:
     """Pages by pages: the weight of the one among the neighbours of the other. A row sums to 1."""
     parts = list(_parts(np.arange(len(pages)), np.array([page.word_vector for page in pages])))
-    graphs = [graph_within(PageSpace([pages[number] for number in part])) for part in parts]
-    places = np.concatenate(parts).argsort()
-    return csr_array(block_diag(graphs, "csr"))[places][:, places]
+
+    def rows_of(part: NDArray[np.intp]) -> csr_array:
+        graph = graph_within(PageSpace([pages[number] for number in part]))
+        cells = graph.data, part[graph.indices].astype(np.int32), graph.indptr.astype(np.int32)
+        return csr_array(cells, shape=(len(part), len(pages)))
+
+    return csr_array(vstack(list(map(rows_of, parts)), "csr"))[np.concatenate(parts).argsort()]
 
 
 def graph_within(space: PageSpace) -> csr_array:
@@ -60,6 +64,7 @@ def _parts(numbers: NDArray[np.intp], vectors: NDArray[np.float16]) -> Iterator[
         return
     sample = vectors[numbers[:: len(numbers) // _DIRECTION_SAMPLE]].astype(np.float32)
     _, directions = np.linalg.eigh(np.cov(sample, rowvar=False))
-    order = np.argsort(vectors[numbers] @ directions[:, -1].astype(np.float32), kind="stable")
-    for half in np.array_split(numbers[order], 2):
+    # `@` would first copy all the vectors at twice their size.
+    places = np.einsum("ij,j->i", vectors[numbers], directions[:, -1].astype(np.float32))
+    for half in np.array_split(numbers[np.argsort(places, kind="stable")], 2):
         yield from _parts(half, vectors)
