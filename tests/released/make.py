@@ -1,6 +1,6 @@
-"""Makes the folder 0.1.0 with that release's own command. Its files stand for users' data: never edit them.
+"""Makes a release's folder with that release's own command. Its files stand for users' data: never edit them.
 
-PYTHONPATH=tests python tests/released/make.py RELEASE_VENV/bin/tucuxi
+PYTHONPATH=tests python tests/released/make.py 0.1.0|0.2.0 RELEASE_VENV/bin/tucuxi
 """
 
 import json
@@ -13,7 +13,23 @@ from tempfile import TemporaryDirectory
 
 from harness import Tucuxi, Web
 from redis_server import RedisServer
-from released_web import BIRDS, FOCUSED, NATIONAL, PRINTS, QUERY, QUESTION, RELEASE, WRAPPER, pages
+from released_web import (
+    ARCHIVED,
+    BIRDS,
+    FOCUSED,
+    GUIDE,
+    JUDGED,
+    KITCHEN,
+    NATIONAL,
+    PRINTS,
+    QUERY,
+    QUESTION,
+    RELEASES,
+    VERDICTS,
+    WRAPPER,
+    edited_pages,
+    pages,
+)
 
 ANY_JOB = ["pages", "failures", "edges", "nodes", "hosts", "degrees", "seeds"]
 TABLES = {
@@ -34,7 +50,7 @@ url_from = "addresses.url"
 
 class Release(Tucuxi):
     def start(self, *words, **options):
-        return super().start(*words, program=Path(sys.argv[1]).absolute(), **options)
+        return super().start(*words, program=Path(sys.argv[2]).absolute(), **options)
 
 
 def write_inputs(folder):
@@ -47,8 +63,9 @@ def write_inputs(folder):
     (folder / "model.toml").write_text(MODEL, "utf-8")
 
 
-def run_commands(release, redis):
+def run_0_1_0(release, redis):
     """Returns what the release gave. The focused crawl and the wrapper's are left unfinished."""
+    write_inputs(release.folder)
     release.run("thesaurus", "bird,feather,nest", "-o", "birds.txt")
     release.run("learn", "marks.jsonl", "-o", "prints.json", "-s", "DOWNLOAD_DELAY=0")
     release.crawl(**FOCUSED, max_pages=5)
@@ -65,14 +82,37 @@ def run_commands(release, redis):
     return expected
 
 
-def keep(folder):
+def run_0_2_0(release, web):
+    """The judged crawl is left unfinished. One of its judgements is withdrawn."""
+    web.pages = web.pages | KITCHEN
+    release.crawl(**JUDGED, max_pages=6)
+    for answers in (VERDICTS | {GUIDE[1]: False}, {GUIDE[1]: "withdraw"}):
+        rows = "".join(f"{url},{answer}\n" for url, answer in answers.items())
+        (file := release.folder / "answers").write_text(f"url,relevant\n{rows}", "utf-8")
+        release.run("judge", "judged", file)
+    release.crawl(**ARCHIVED)
+    web.pages = edited_pages()
+    release.crawl(**ARCHIVED, refresh="all")
+    tables = {
+        "judged": [*TABLES["focused"], "judgements"],
+        "archived": [*TABLES["worker"], "changes"],
+    }
+    expected = {f"{job} {table}": release.export(table, job) for job in tables for table in tables[job]}
+    release.run("export", "archived", "cdxj", "-o", index := release.folder / "index.cdxj")
+    return expected | {"index": index.read_text("utf-8").splitlines()}
+
+
+def keep(folder, expected, release):
+    shutil.rmtree(release, ignore_errors=True)
     for file in sorted(folder.rglob("*")):
-        if file.suffix in (".sqlite", ".cache", ".txt", ".json", ".toml", ".csv"):
-            (target := RELEASE / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+        if file.suffix in (".sqlite", ".cache", ".txt", ".json", ".toml", ".csv", ".gz"):
+            (target := release / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
             if file.suffix in (".sqlite", ".cache"):
                 target.with_name(f"{file.name}.sql").write_text(dump(file), "utf-8")
             else:
                 shutil.copyfile(file, target)
+    lines = (f"{json.dumps(name)}: {json.dumps(rows)}" for name, rows in expected.items())
+    (release / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 
 def dump(path):
@@ -82,16 +122,13 @@ def dump(path):
         return "\n".join([*pragmas, *db.iterdump(), ""])
 
 
-def main():
+def main(version):
     with TemporaryDirectory() as name, Web() as web, RedisServer(Path(name)) as redis:
         folder, web.pages = Path(name), pages()
-        write_inputs(folder)
-        expected = run_commands(Release(folder, web), redis)
-        shutil.rmtree(RELEASE, ignore_errors=True)
-        keep(folder)
-    lines = (f"{json.dumps(name)}: {json.dumps(rows)}" for name, rows in expected.items())
-    (RELEASE / "expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+        release = Release(folder, web)
+        expected = run_0_1_0(release, redis) if version == "0.1.0" else run_0_2_0(release, web)
+        keep(folder, expected, RELEASES / version)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])

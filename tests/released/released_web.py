@@ -1,5 +1,6 @@
 """The pages from which the released files were made, and those files as databases again."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -7,7 +8,9 @@ from pathlib import Path
 
 from harness import Reply, page, redirect, robots
 
-RELEASE = Path(__file__).with_name("0.1.0")
+from tucuxi_scrapy.operations.export import export
+
+RELEASES = Path(__file__).parent
 
 BIRDS = [
     ("Grey heron", "Reed beds", "£12.50"),
@@ -28,6 +31,13 @@ NATIONAL = {"seeds": "birds.test", "spider": "national", "scope": "test", "job":
 WRAPPER = {"seeds": "shop.test/prints/", "spider": "wrapper", "wrapper": "prints.json", "job": "wrapper"}
 QUERY = "SELECT name, habitat, price FROM prints ORDER BY name"
 QUESTION = "When do owls lay eggs?"
+
+# Since 0.2.0.
+ROAST, NEW_PAGE = "http://kitchen.test/", "http://birds.test/swifts.html"
+KITCHEN = {ROAST: page(title="Roast goose", text="Pluck the feathers, and roast the bird for two hours.")}
+JUDGED = {"seeds": f"birds.test {ROAST}", "thesaurus": "bird,feather,nest", "measure": None, "job": "judged"}
+VERDICTS = {GUIDE[0]: True, ROAST: False}
+ARCHIVED = {"seeds": "birds.test", "scope": "birds.test", "measure": None, "archive": True, "job": "archived"}
 
 
 def chapter(number):
@@ -67,11 +77,30 @@ def pages():
     }
 
 
-def restore(folder):
+def edited_pages():
+    """One page has changed, one is new and one has gone."""
+    return pages() | {
+        GUIDE[1]: page(NEW_PAGE, title="Owls", text="The owl is a bird of the night. It nests in barns."),
+        GUIDE[2]: Reply(status=410),
+        NEW_PAGE: page(title="Swifts", text="The swift is a bird that lines its nest with feathers."),
+    }
+
+
+def restore(folder, version="0.1.0"):
     """Copies the release's files into the folder. Each NAME.sql becomes the database NAME."""
-    shutil.copytree(RELEASE, folder, dirs_exist_ok=True)
+    shutil.copytree(RELEASES / version, folder, dirs_exist_ok=True)
     for dump in list(folder.rglob("*.sql")):
         with closing(sqlite3.connect(dump.with_suffix(""))) as db:
             db.executescript(dump.read_text("utf-8"))
         dump.unlink()
     return folder
+
+
+def expected_of(version):
+    """What the release itself gave."""
+    return json.loads((RELEASES / version / "expected.json").read_text("utf-8"))
+
+
+def exported(job, table):
+    export([job], table, path := job.with_suffix(".jsonl"))
+    return list(map(json.loads, path.read_text("utf-8").splitlines()))

@@ -3,16 +3,28 @@
 import json
 
 import pytest
-from released_web import BIRDS, FOCUSED, GUIDE, PRINTS, QUERY, QUESTION, RELEASE, WRAPPER, pages, restore
+from released_web import (
+    BIRDS,
+    FOCUSED,
+    GUIDE,
+    PRINTS,
+    QUERY,
+    QUESTION,
+    WRAPPER,
+    expected_of,
+    exported,
+    pages,
+    restore,
+)
 
 from tucuxi_scrapy.crawling.arguments import FocusedArguments, WrapperArguments
 from tucuxi_scrapy.crawling.resuming import continuing, scoring_facts_of
 from tucuxi_scrapy.crawling.stored_arguments import completed_arguments
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.operations.export import export
 from tucuxi_scrapy.passages.search import search
 
-EXPECTED = json.loads((RELEASE / "expected.json").read_text("utf-8"))
+EXPECTED = expected_of("0.1.0")
+JOBS = {"0.1.0": ["focused", "national", "wrapper", "worker"], "0.2.0": ["judged", "archived"]}
 
 
 @pytest.fixture
@@ -21,15 +33,10 @@ def folder(tmp_path, web):
     return restore(tmp_path)
 
 
-def exported(job, table):
-    export([job], table, path := job.with_suffix(".jsonl"))
-    return list(map(json.loads, path.read_text("utf-8").splitlines()))
-
-
-def assert_as_released(rows, name):
+def assert_as_released(rows, released_rows, name):
     """Later releases may add columns."""
-    assert len(rows) == len(EXPECTED[name]), name
-    for row, released in zip(rows, EXPECTED[name], strict=True):
+    assert len(rows) == len(released_rows), name
+    for row, released in zip(rows, released_rows, strict=True):
         for column, value in released.items():
             if column == "text":  # texts are made again, with their own line breaks
                 assert row[column].split() == value.split(), name
@@ -37,12 +44,13 @@ def assert_as_released(rows, name):
             assert row[column] == (pytest.approx(value) if isinstance(value, float) else value), name
 
 
-@pytest.mark.parametrize("job", ["focused", "national", "wrapper", "worker"])
-def test_every_table_exports_as_the_release_exported_it(folder, job):
-    names = [name for name in EXPECTED if name.startswith(f"{job} ")]
-    assert len(names) >= 7
-    for name in names:
-        assert_as_released(exported(folder / job, name.split()[1]), name)
+@pytest.mark.parametrize(("version", "job"), [(version, job) for version in JOBS for job in JOBS[version]])
+def test_every_table_exports_as_the_release_exported_it(tmp_path, version, job):
+    tables = {name: rows for name, rows in expected_of(version).items() if name.startswith(f"{job} ")}
+    assert len(tables) >= 7
+    restore(tmp_path, version)
+    for name, rows in tables.items():
+        assert_as_released(exported(tmp_path / job, name.split()[1]), rows, name)
 
 
 def test_texts_documents_and_the_passage_index_are_made_again(folder):
