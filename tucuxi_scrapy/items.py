@@ -140,9 +140,9 @@ class PageItem(MutableMapping[str, Any]):
     def row(self) -> dict[str, Any]:
         """What the job keeps. A page that is relevant by its score alone follows a later threshold."""
         row = {name: self[name] for name in COLUMNS + (() if self.score is None else SCORE_COLUMNS)}
-        differs = self.relevant != self._is_relevant_by_rule
+        may_differ = self.features or self.relevant != self._is_relevant_by_rule  # later pages move its score
         return row | {
-            "relevant": self.relevant if differs else None,
+            "relevant": self.relevant_override if may_differ else None,
             "extra": self.extra,
             "features": self.features,
             "is_overruled": self.is_overruled,

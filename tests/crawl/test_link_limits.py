@@ -164,3 +164,14 @@ def test_a_bad_limit_is_refused_by_name(given):
 
 def test_a_list_of_patterns_may_have_spaces_in_them():
     assert Arguments.check({"include": ["/a b/*", "/c"]}).include == "/a%20b/* /c"
+
+
+def test_a_shorter_way_that_is_found_late_brings_a_fetched_pages_links_within_max_depth(web, tucuxi):
+    birds = "The bird sits on its nest and preens a feather."
+    ways = {"/": ["/a", "/z"], "/a": ["/b"], "/b": ["/c"], "/c": ["/d"], "/d": ["/e"], "/z": ["/c"]}
+    serve(web, {path: page(*links, text=birds) for path, links in ways.items()})
+    tucuxi.crawl(A, max_depth=3, exclude="/z")
+    assert asked(web) == ["/", "/a", "/b", "/c"]
+    tucuxi.crawl(A, max_depth=3, exclude="/y")
+    assert asked(web) == ["/d", "/z"]
+    assert tucuxi.failures() == {f"{A}/e": "left out: its depth is 4, and the limit is 3"}

@@ -104,3 +104,28 @@ def test_a_killed_job_scores_as_one_that_ended_and_two_jobs_as_one(whole, web, t
         assert has_final_scores(resumed)
     assert stored_scores(killed) == stored_scores(whole.job)
     assert feed_scores(tucuxi.folder / "feed.jsonl") == feed_scores(whole.feed)
+
+
+REDACTING = """
+class Redact:
+    def process_item(self, page):
+        page.text, page.links, page.relevant = "[redacted]", [], False
+        return page
+"""
+
+
+def test_the_final_feed_has_what_a_pipeline_made_of_each_page_and_a_stream_has_it_once(web, tucuxi):
+    web.pages, urls = PAGES, [*BIRDS[:8], *FAR[:8]]
+    (tucuxi.folder / "own.py").write_text(REDACTING)
+    tucuxi.env["PYTHONPATH"] = str(tucuxi.folder)
+    settings = {
+        "ITEM_PIPELINES": json.dumps({"own.Redact": 800}),
+        "FEED_EXPORT_FIELDS": "url,text,links,score",
+    }
+    feeds = "-O", "feed.jsonl", "-O", "/dev/stdout:jsonl"
+    streamed = tucuxi.run(*crawl_words(tucuxi, urls, *feeds, settings=settings)).stdout
+    assert streamed.count('"text": "[redacted]"') == len(urls)
+    rows = feed_rows(tucuxi.folder / "feed.jsonl")
+    assert [(row["text"], row["links"]) for row in rows] == [("[redacted]", [])] * len(urls)
+    assert feed_scores(tucuxi.folder / "feed.jsonl") == sorted(final_scores(tucuxi.folder / "job").items())
+    assert not relevant_urls(tucuxi.folder / "job")

@@ -76,3 +76,13 @@ def test_a_job_may_have_no_relevant_page_or_no_other(is_relevant):
     result = estimate(draw_sample(pages, 20), dict.fromkeys(PAGES, True))
     assert (result.answered, result.recall.value) == (20, is_relevant)
     assert (result.precision is not None) == is_relevant
+
+
+def test_pages_picked_from_a_sample_give_no_estimate_but_its_start_does():
+    pages, truth = made_up_job(Random(1), 500, (0.8, 0.2, 0.01))
+    sample = draw_sample(pages, 60)
+    picked = [page.url for page in sample[10:] if page.stratum == 0][:5]
+    assert estimate(sample, dict.fromkeys(picked, False)).precision is None
+    start = estimate(sample, {page.url: truth[page.url] for page in sample[:4] + sample[5:30]})
+    assert start.answered == 29
+    assert start.precision.low < 0.8 < start.precision.high

@@ -204,6 +204,15 @@ def test_another_crawl_is_refused(redis, scope, seed, cause):
         second.open_crawl({"scope": scope}, [["http://c/"], [f"http://{seed}/"]])
 
 
+def test_a_frontier_of_format_2_goes_on_once_its_workers_have_stopped(store):
+    store.open("one").add([Link("http://a/1")])
+    store.client.hset("test:crawl", "facts", '{"version of Tucuxi": 2}')
+    with pytest.raises(InputError, match="version of Tucuxi"):
+        store.open("two")
+    store.pass_time(30)
+    assert store.open("two").lease().link.url == "http://a/1"
+
+
 def test_a_frontier_of_format_1_is_migrated_with_its_open_leases(store):
     frontier = store.open("one")
     frontier.add([Link("http://a/1"), Link("http://a/2")])

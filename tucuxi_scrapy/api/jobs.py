@@ -98,9 +98,10 @@ class Job:
     @python_errors()
     def pages_to_judge(self, count: int = 5) -> list[str]:
         """The URLs whose judgements would teach the job most."""
-        from tucuxi_scrapy.operations.judge import pages_to_ask, upgrade_scores
+        from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
+        from tucuxi_scrapy.operations.judge import pages_to_ask
 
-        upgrade_scores(self.folders)
+        add_missing_features_in(self.folders)
         with self._opened() as jobs:
             return [row["url"] for row in pages_to_ask(jobs, count).rows]
 

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from tucuxi_scrapy.console.tabs import Context, tab
 from tucuxi_scrapy.console.views import FormRequest, link, route
+from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job import judgements
 from tucuxi_scrapy.job.reader import Jobs
@@ -26,7 +27,9 @@ def teach(request: FormRequest, jobs: Jobs) -> Context:
     job = jobs.jobs[0]
     verdicts, urls = judge.verdicts_of(job) or {}, request["offered"].split()[:ASKED]
     if all(verdicts.get(url) is not None for url in urls):
-        urls = [row["url"] for row in judge.pages_to_ask(jobs, ASKED).rows]
+        add_missing_features_in([job.folder])
+        with Jobs([job.folder]) as current:
+            urls = [row["url"] for row in judge.pages_to_ask(current, ASKED).rows]
     back = link("teach", job=request["job"], offered=" ".join(urls))
     return {
         "columns": {"title": str, "url": str, "language": str, "score": float},

@@ -120,7 +120,7 @@ class Crawl:
         outcome = visit.outcome(State.FORGOTTEN if is_forgotten else visit.state)
         with self.writing():
             self._store(visit, outcome.state)
-            outcome.links = self.link_limits.sift(outcome.links)
+            outcome.links = self.link_limits.sift(outcome.links, visit.link if visit.page else None)
             if self.frontier.is_shared:  # a kill between the two then costs a second fetch, and no page
                 self.job.commit()
             self.frontier.finish(visit.lease, outcome)

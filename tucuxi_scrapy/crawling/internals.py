@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
+from pathlib import Path
 from typing import IO, Any
 from urllib.request import proxy_bypass
 
@@ -26,7 +27,7 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import cookies, httpproxy
 from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddleware
 from scrapy.exceptions import DownloadTimeoutError
-from scrapy.extensions.feedexport import FeedExporter
+from scrapy.extensions.feedexport import BlockingFeedStorage, FeedExporter, FileFeedStorage
 from scrapy.http import Response, TextResponse
 from scrapy.resolver import dnscache
 from scrapy.utils._compression import _DecompressionMaxSizeExceeded
@@ -136,8 +137,12 @@ def rewrite_feeds(exporter: FeedExporter, items: Iterable[object], spider: Spide
     """Starts those feeds afresh that overwrite one file. The others cannot take back what they have."""
     others, afresh = [], []
     for slot in exporter.slots:
-        options = slot.feed_options
-        if not options.get("overwrite") or options["batch_item_count"] or slot.uri.startswith("stdout:"):
+        options, storage = slot.feed_options, slot.storage
+        if isinstance(storage, FileFeedStorage):
+            overwrites = options.get("overwrite") and not _is_stream(Path(storage.path))
+        else:  # one that uploads a file at the end
+            overwrites = options.get("overwrite", True) and isinstance(storage, BlockingFeedStorage)
+        if not overwrites or options["batch_item_count"]:
             others.append(slot)
             continue
         if slot.file:
@@ -148,6 +153,10 @@ def rewrite_feeds(exporter: FeedExporter, items: Iterable[object], spider: Spide
     for item in items if afresh else ():
         exporter.item_scraped(item, spider)
     exporter.slots += others
+
+
+def _is_stream(path: Path) -> bool:
+    return path.exists() and not path.is_file()
 
 
 def feed_options(exporter: FeedExporter) -> list[dict[str, Any]]:

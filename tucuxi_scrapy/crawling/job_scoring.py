@@ -10,12 +10,18 @@ from scrapy.exceptions import NotConfigured
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.arguments import FocusedArguments
 from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
+from tucuxi_scrapy.crawling.rescoring import add_missing_features, add_missing_features_in
 from tucuxi_scrapy.crawling.setup import CrawlSetup
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.crawling.watchers import Watcher
 from tucuxi_scrapy.job.judgements import APPLIED_FACT, JudgementStore
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.relevance.stored_scores import FINAL_FACT, has_final_scores, store_final_scores
+from tucuxi_scrapy.relevance.stored_scores import (
+    EARLIER_FACT,
+    FINAL_FACT,
+    has_final_scores,
+    store_final_scores,
+)
 from tucuxi_scrapy.utils.terminal import counted
 
 logger = logging.getLogger(__name__)
@@ -36,7 +42,11 @@ class JobScorer(Watcher):
         if not isinstance(scorer := arguments.page_scorer, HybridScorer):
             raise NotConfigured
         super().__init__(crawler)
-        threadpool_limits(1)  # after each small product of matrices, the other threads would spin
+        # After each small product of matrices, the other threads would spin.
+        self._thread_limit = threadpool_limits(1)
+        add_missing_features(self.crawl.job)
+        if self.crawl.job.fact(EARLIER_FACT):
+            logger.warning("The job's earlier pages keep an earlier release's scores until `tucuxi rescore`.")
         self._scorer, self._store = scorer, JudgementStore(self.crawl.job)
         self._revision: int | None = None
         self._new_pages = 0
@@ -50,6 +60,9 @@ class JobScorer(Watcher):
     def check(self) -> None:
         if (revision := self._store.revision()) != self._revision:
             self._revision = revision
+            if revision != self.crawl.job.fact(APPLIED_FACT, 0):
+                with self.crawl.writing():
+                    store_final_scores(self.crawl.job)
             self._score_again()
             if revision:
                 logger.info("Scores follow %s.", counted(len(self._scorer.job_model.verdicts), "judgement"))
@@ -73,7 +86,6 @@ class JobScorer(Watcher):
             if not has_final_scores(job):
                 job.set_final_scores(model.scores(), self._store.verdicts())
                 job.set_fact(FINAL_FACT, None)
-                job.set_fact(APPLIED_FACT, self._revision)
             for page in crawl.pages_under_way():
                 if page.features and not page.is_overruled:
                     page.score = page.own_score = model.score_of_new(page.url, page.features).score
@@ -88,18 +100,23 @@ class JobScorer(Watcher):
         if self._due:
             self._due.cancel()
         job = self.crawl.job
-        is_hurried = internals.is_interrupted() and job.count_pages() > LATEST_PAGES
-        if not (self.crawl.error or is_hurried):
+        if internals.is_interrupted() and job.count_pages() > LATEST_PAGES:
+            logger.warning(
+                "The scores in feeds and the summary are provisional; `tucuxi export` has the final ones."
+            )
+        elif not self.crawl.error:
             with self.crawl.writing():
                 if not has_final_scores(job):
                     store_final_scores(job)
             self._announce(are_final=True)
+        self._thread_limit.restore_original_limits()
 
     def _announce(self, *, are_final: bool) -> None:
         self.crawl.commit()
         self.crawler.signals.send_catch_log(scores_changed, are_final=are_final)
 
     def _inherit(self, folder: Path) -> None:
+        add_missing_features_in([folder])
         with Job(folder) as job:
             earlier = JudgementStore(job)
             judgements = [

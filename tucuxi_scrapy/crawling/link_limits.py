@@ -5,13 +5,15 @@ goes into the frontier's log for its depth, which every run reads, the shallowes
 """
 
 import json
-from collections import defaultdict
+import math
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Frontier, Link, LinkKind, kind_of
 from tucuxi_scrapy.frontier.log_reader import LogReader
+from tucuxi_scrapy.job.database import unpack_urls
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.scope import Scope
@@ -19,6 +21,7 @@ from tucuxi_scrapy.web.scope import Scope
 LEFT_OUT = "left out"  # the kind of failure
 LOGGED_COUNTERS = "left out links"  # by depth and URL
 DEPTHS_LOG = "left out depths"  # that have a log
+DEPTH_COUNTERS = "least depths"  # by URL
 LINKS_PER_ENTRY = 100
 ENTRIES_PER_READ = 10
 
@@ -43,10 +46,13 @@ class LinkLimits:
         """The log is never cleared, so it takes no spider's request and no redirect's cookies."""
         return link.key is None and (link.meta or {}).keys() <= {"sitemap", LISTED}
 
-    def sift(self, links: list[Link]) -> list[Link]:
+    def sift(self, links: list[Link], source: Link | None = None) -> list[Link]:
         """Returns the links to queue. The others are kept, and listed among the job's failures."""
         if not self._is_on:
             return links
+        if self._max_depth is not None:
+            # A strategy ranks no link to a page that has been fetched.
+            links = self._by_shortest_ways([*(self._links_followed_from(source) if source else ()), *links])
         allowed, refused = list[Link](), list[Link]()
         for link in links:
             (refused if self.can_keep(link) and self.refusal(link) else allowed).append(link)
@@ -84,6 +90,33 @@ class LinkLimits:
                 self._frontier.add([link for link in allowed if link.url not in known])
                 self._job.clear_failures([link.url for link in allowed], LEFT_OUT)
                 yield
+
+    def _by_shortest_ways(self, links: list[Link]) -> list[Link]:
+        """A crawl that is not breadth-first may find a shorter way to a page after it has followed its links.
+
+        Those links are then added again, nearer to the seeds.
+        """
+        result, pending = [link for link in links if link.key], deque(link for link in links if not link.key)
+        while pending:
+            link = pending.popleft()
+            known = self._frontier.counters(DEPTH_COUNTERS, [link.url, link.parent or ""])
+            if link.parent in known:
+                steps = "redirects" not in (link.meta or {})
+                link = link._replace(depth=min(link.depth, int(known[link.parent]) + steps))
+            result.append(link)
+            if link.depth < known.get(link.url, math.inf):
+                self._frontier.increment_counters(
+                    DEPTH_COUNTERS, {link.url: link.depth - known.get(link.url, 0)}
+                )
+                pending += self._links_followed_from(link) if link.url in known else ()
+        return sorted(result, key=lambda link: -link.depth)  # of two for one URL, the frontier takes the last
+
+    def _links_followed_from(self, link: Link) -> list[Link]:
+        if target := self._job.redirect_target(link.url):
+            return [Link(target, link.priority, link.depth, link.url)]
+        packed = self._job.history.packed_links_of(link.url)
+        followed = self._frontier.counters(DEPTH_COUNTERS, unpack_urls(packed) if packed else [])
+        return [Link(url, link.priority, link.depth + 1, link.url) for url in followed]
 
     def _reason(self, link: Link) -> str | None:
         kind, meta = kind_of(link), link.meta or {}

@@ -68,7 +68,13 @@ class PageFlow(Component):
         if output is page:
             return
         if is_item(output):
-            page.update({name: value for name, value in ItemAdapter(output).items() if name != "url"})
+            page.update(
+                {
+                    name: value
+                    for name, value in ItemAdapter(output).items()
+                    if name != "url" and (name not in page or page[name] != value)
+                }
+            )
         if not self._has_warned:
             self._has_warned = True
             logger.warning(

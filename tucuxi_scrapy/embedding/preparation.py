@@ -79,6 +79,8 @@ def _download(name: str, revision: str) -> Path:
 def _read_weights(path: Path) -> Weights:
     """They are in bfloat16, which NumPy lacks: it is the upper half of a float32."""
     tensors = dict(deserialize(path.read_bytes()))  # type: ignore[no-untyped-call]
+    if any(tensor["dtype"] != "BF16" for name, tensor in tensors.items() if name.endswith(".weight")):
+        raise ValueError
 
     def weights(name: str) -> NDArray[np.float32]:
         halves = np.frombuffer(tensors[name]["data"], "<u2").reshape(tensors[name]["shape"])

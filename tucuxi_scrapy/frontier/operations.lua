@@ -45,13 +45,16 @@ local function migrate_from_format_1()
       save('leases:' .. name, old.token, {key = old.key, host = host_name, address = host.address})
     end
   end
-  run('HSET', 'crawl', 'facts', (run('HGET', 'crawl', 'facts'):gsub(': 1', ': 2', 1)))
 end
 
 function op.open_crawl(id, facts, seeds)
   if run('HSETNX', 'crawl', 'id', id) == 1 then run('HSET', 'crawl', 'facts', facts) end
-  local is_format_1 = run('HGET', 'crawl', 'facts'):find('^{"version of Tucuxi": 1[,}]')
-  if is_format_1 and run('ZCARD', 'workers') == #dead_workers() then migrate_from_format_1() end
+  local old_format = run('HGET', 'crawl', 'facts'):match('^{"version of Tucuxi": ([12])[,}]')
+  if old_format and run('ZCARD', 'workers') == #dead_workers() then
+    if old_format == '1' then migrate_from_format_1() end
+    -- Format 3 only adds to a link's evidence, which the workers of format 2 could not read.
+    run('HSET', 'crawl', 'facts', (run('HGET', 'crawl', 'facts'):gsub('%d', '3', 1)))
+  end
   local shares_seeds = #seeds == 0 or run('SCARD', 'seeds') == 0
   for _, url in ipairs(seeds) do shares_seeds = shares_seeds or run('SISMEMBER', 'seeds', url) == 1 end
   return {run('HGET', 'crawl', 'id'), run('HGET', 'crawl', 'facts'), shares_seeds}

@@ -22,7 +22,7 @@ from tucuxi_scrapy.frontier.base import (
 )
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 
-FORMAT = 2
+FORMAT = 3
 BATCH = 1000  # links in one call, so that a long list of seeds holds up no other worker
 
 

@@ -143,6 +143,10 @@ class Database:
     def count_pages_without_features(self) -> int:
         return self.count_pages() - int(self._value("SELECT count(*) FROM features"))
 
+    def readable_pages_without_features(self) -> list[StoredPage]:
+        has_none = "id NOT IN (SELECT page FROM features)"
+        return list(self._pages(f"{has_none} AND id IN (SELECT page FROM contents) ORDER BY id"))
+
     def latest_features(self, count: int = -1) -> dict[str, PageFeatures]:
         """By URL; of all pages, unless there is a count."""
         query = "SELECT url, packed FROM features JOIN pages ON page = id ORDER BY page DESC LIMIT ?"
@@ -156,11 +160,11 @@ class Database:
         rows = self._db.execute(f"{query} WHERE url = ?", [url]) if url else self._db.execute(query)
         return {url: ScoreParts(near, judged, tuple(urls.split())) for url, near, judged, urls in rows}
 
-    def _set_final_scores(
+    def set_final_scores(
         self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
     ) -> None:
         """Both are by URL. With a verdict of None the threshold decides again. A pipeline's score stays."""
-        is_overruled = "(SELECT is_overruled FROM features WHERE page = id)"
+        is_overruled = "ifnull((SELECT is_overruled FROM features WHERE page = id), 1)"
         for batch in batched(scores):
             self._db.executemany(
                 f"UPDATE pages SET score = ?2 WHERE url = ?1 AND score IS NOT ?2 AND NOT {is_overruled}",

@@ -98,7 +98,7 @@ class JudgementStore:
 
     def sample(self) -> list[SampledPage]:
         """The latest that was drawn."""
-        rows = self._read("SELECT url, stratum, stratum_size FROM samples WHERE topic = ?")
+        rows = self._read("SELECT url, stratum, stratum_size FROM samples WHERE topic = ? ORDER BY rowid")
         return list(map(SampledPage._make, rows))
 
     def set_sample(self, pages: Iterable[SampledPage]) -> None:

@@ -4,9 +4,10 @@ Relevant pages are often few, so a plain sample would hold hardly any. The pages
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import accumulate
 from typing import Any
 
 from tucuxi_scrapy.job.database import Database
@@ -14,6 +15,7 @@ from tucuxi_scrapy.job.judgements import JudgementStore, SampledPage
 
 _SHARES = 0.4, 0.35, 0.25  # of a sample: the relevant pages, those that nearly were, and the rest
 _LEAST_NEAR_SHARE = 0.1  # of the job's pages; or else as many as are relevant
+_LEAST_ANSWERED = 0.7
 _DRAWS = 20_000
 
 
@@ -67,12 +69,18 @@ def sample_result(job: Database) -> SampleResult | None:
     return estimate(sample, store.verdicts()) if (sample := store.sample()) else None
 
 
+def answered_part(sample: Sequence[SampledPage], judged: Container[str]) -> Sequence[SampledPage]:
+    """Its longest start that is mostly judged. Pages that were picked from further on are not random."""
+    counts = enumerate(accumulate(page.url in judged for page in sample), 1)
+    return sample[: max((size for size, count in counts if count >= _LEAST_ANSWERED * size), default=0)]
+
+
 def estimate(sample: Sequence[SampledPage], verdicts: Mapping[str, bool | None]) -> SampleResult:
     """The intervals are Bayesian, for the pages that were not judged."""
     import numpy as np
 
     sizes, answers = {page.stratum: page.stratum_size for page in sample}, defaultdict(list)
-    for page in sample:
+    for page in answered_part(sample, {url for url, verdict in verdicts.items() if verdict is not None}):
         if (verdict := verdicts.get(page.url)) is not None:
             answers[page.stratum].append(verdict)
     random, likeliest, drawn = np.random.default_rng(0), {}, {}

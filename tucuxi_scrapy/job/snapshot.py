@@ -41,7 +41,7 @@ class Job(Database):
             self._db.execute(statement.replace(f" {name} ", f" temp.{name} ", 1))
             if kind == "table":
                 self._db.execute(f"INSERT INTO temp.{name} SELECT * FROM main.{name}")
-        self._set_final_scores(scores, verdicts)
+        self.set_final_scores(scores, verdicts)
 
     def has_content(self) -> bool:
         return bool(self._value("SELECT 1 FROM contents"))

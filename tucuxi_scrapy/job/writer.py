@@ -13,7 +13,7 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types, storable_extra, type_name
 from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
 from tucuxi_scrapy.job.database import LAST_PAGE_ID, Database, SeedKind, pack_urls
-from tucuxi_scrapy.job.features import FinalScore, PageFeatures
+from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.seeds import Seeds
 
@@ -150,10 +150,9 @@ class JobWriter(Database):
             },
         )
 
-    def set_final_scores(
-        self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
-    ) -> None:
-        self._set_final_scores(scores, verdicts)
+    def release_scores(self, last_page: int) -> None:
+        """The scores of the pages up to this id follow from their features from now on."""
+        self._db.execute("UPDATE features SET is_overruled = 0 WHERE page <= ?", [last_page])
 
     def add_links(self, source: str, targets: list[str]) -> None:
         self._db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])

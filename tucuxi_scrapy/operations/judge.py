@@ -1,16 +1,16 @@
 """Takes the user's judgements of pages, and names the pages that would teach most."""
 
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.database import StoredPage
-from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore, Origin
+from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.job.sampling import draw_sample
+from tucuxi_scrapy.job.sampling import answered_part, draw_sample
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
 from tucuxi_scrapy.operations.answers import Answers, read_answers
 from tucuxi_scrapy.relevance.stored_scores import model_of, store_final_scores
@@ -30,12 +30,11 @@ class Judged(NamedTuple):
 
 def judge(folders: list[Path], answers: Answers) -> Judged:
     """Every job gets every judgement, so that the workers of a crawl score alike."""
-    upgrade_scores(folders)
+    add_missing_features_in(folders)
     with Jobs(folders) as jobs:
         _require_hybrid(jobs)
         stores = [JudgementStore(job) for job in jobs.jobs]
         known = {each.url: each for store in stores for each in store.judgements()}
-        sampled = {each.url for store in stores for each in store.sample()}
         given, withdrawn, unknown = dict[str, Judgement](), set[str](), []
         for url, relevant in answers.items():
             if not (judgement := _judgement_of(jobs, url) or known.get(url)):
@@ -43,8 +42,10 @@ def judge(folders: list[Path], answers: Answers) -> Judged:
             elif relevant is None:
                 withdrawn.add(judgement.url)
             else:
-                origin: Origin = "sample" if judgement.url in sampled else "user"
-                given[judgement.url] = judgement._replace(relevant=relevant, origin=origin)
+                given[judgement.url] = judgement._replace(relevant=relevant, origin="user")
+        for page in answered_part(stores[0].sample(), known.keys() - withdrawn | given.keys()):
+            if page.url in given:
+                given[page.url] = given[page.url]._replace(origin="sample")
     if unknown and len(unknown) == len(answers):
         raise InputError(
             f"{unknown[0][:200]} is not a page of {folders[0]}; take URLs from its `pages` table."
@@ -70,7 +71,8 @@ def pages_to_ask(jobs: Jobs, count: int) -> Table:
     _require_hybrid(jobs)
     if old := [job.folder for job in jobs.jobs if job.count_pages() and not job.has_features()]:
         raise InputError(
-            f"{old[0]} was scored by an earlier release; run `tucuxi rescore JOB THESAURUS` first."
+            f"{old[0]} was scored by an earlier release and kept no content; "
+            "refresh it with -a content=true -a refresh=all."
         )
     listings = {page["url"] for page in jobs.pages() if page["kind"] == "listing"}
     found = map(jobs.find_page, most_telling(model_of(jobs.jobs), listings, count))
@@ -90,19 +92,6 @@ def pages_to_sample(jobs: Jobs, count: int) -> Table:
     verdicts, found = stores[0].verdicts(), (jobs.find_page(each.url) for each in sample)
     rows = [page._asdict() | {"relevant": verdicts.get(page.url)} for _, page in filter(None, found)]
     return Table({"url": str, "relevant": bool, "title": str, "language": str}, rows)
-
-
-def upgrade_scores(folders: Iterable[Path]) -> None:
-    """A page that an earlier release scored can neither teach nor learn, until it is scored again."""
-    for folder in folders:
-        with Job(folder) as job:
-            is_due = _is_hybrid(job) and job.count_pages_without_features()
-            if not is_due or job.count_pages_without_content():
-                continue
-        from tucuxi_scrapy.operations.rescore import rescore_with_own_topic
-
-        with suppress(JobBusyError), JobWriter(folder) as writer:
-            rescore_with_own_topic(writer)
 
 
 def check_answers_were_taken(jobs: Jobs, file: Path) -> None:

@@ -21,7 +21,7 @@ _RULED_OUT = (500, 1500), (-6.0, -2.5)
 def quick_signs(topic: TopicEmbedding, text: TextEmbedding, cohesion: float, language: str) -> Signs:
     """Those that need no run of the model."""
     matches = term_matches(topic, text)
-    mean_match = matches @ topic.weights
+    mean_match = float(matches @ topic.weights)
     match = log_match(mean_match)
     # Below 0 as far as some terms are missing: a sentence asks for all its terms at once.
     evenness = float(np.log(matches + _FAINT_MATCH) @ topic.weights) - math.log(mean_match + _FAINT_MATCH)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.relevance.job_model import JobModel
 
 FINAL_FACT = "final scores"  # says which pages they are for; None while a crawl or a rescoring is under way
+EARLIER_FACT = "earlier scores"  # the id of the last page that keeps the score of an earlier release
 
 
 def has_final_scores(job: Database) -> bool:
@@ -22,6 +23,9 @@ def store_final_scores(job: JobWriter) -> None:
     """The caller commits."""
     store = JudgementStore(job)
     revision = store.revision()  # first, so that a judgement that is made meanwhile is applied again
+    if revision != job.fact(APPLIED_FACT, 0) and (last := job.fact(EARLIER_FACT)):
+        job.release_scores(last)  # a new judgement scores the whole job again
+        job.set_fact(EARLIER_FACT, None)
     job.set_final_scores(model_of([job]).scores(), store.verdicts())
     job.set_fact(APPLIED_FACT, revision)
     job.set_fact(FINAL_FACT, _page_set(job))
