@@ -33,7 +33,7 @@ def test_a_judged_sample_gives_estimates_in_the_status_and_the_report(job, tucux
     path.write_text("url,relevant\n" + "".join(f"{url},{url in wanted}\n" for url in sampled))
     taken, result = tucuxi.run("judge", job, path).stdout, Status.of(job).sample
     assert (result.answered, result.pages, result.relevant) == (40, len(PAGES), len(relevant))
-    assert result.precision.value == len(sampled & relevant & wanted) / len(sampled & relevant)
+    assert result.precision.value == pytest.approx(len(sampled & relevant & wanted) / len(sampled & relevant))
     assert result.recall.value == pytest.approx(len(relevant & wanted) / len(wanted), abs=0.25)
     tucuxi.run("report", job, "-o", report := tucuxi.folder / "report.html")
     for shown in (taken, tucuxi.run("status", job).stdout, report.read_text("utf-8")):

@@ -18,11 +18,10 @@ from released_web import (
     restore,
 )
 
-from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.operations.export import export
-from tucuxi_scrapy.operations.judge import judge, pages_to_ask
+from tucuxi_scrapy.operations.judge import judge
 from tucuxi_scrapy.relevance.stored_scores import has_final_scores
 
 EXPECTED = expected_of("0.2.0")
