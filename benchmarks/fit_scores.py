@@ -29,10 +29,10 @@ MODEL_SIGNS = ("cosine", "field_cosine", "best_subjects_cosine")
 FORM_WEIGHTS = {"terms": 1.0, "sentence": 1.0, "few terms": 0.3, "translated": 0.5}
 MIX_WEIGHTS = {"whole": 3, "crawled": 1.2, "most": 1, "none": 1.2, "half": 0.5, "few": 0.5, "small": 0.5}
 LEAST_RELEVANT = 10  # in a language, for it to be measured
-NONE_COST = 3.5  # of the share of pages that pass where none is relevant, against F1
+NONE_COST = 2.5  # of the share of pages that pass where none is relevant, against F1
 ROUGH_WEIGHTS = {"cosine": 15, "cohesion": 6, "match": 2}  # by which a crawl is drawn to a page
 FIELD_WEIGHT = 0.15
-UNITS, DECAY, STARTS, FOLDS = 4, 3e-4, 3, 5
+UNITS, DECAY, STARTS, FOLDS = 4, 6e-4, 4, 5
 
 
 class Job(NamedTuple):
@@ -98,6 +98,10 @@ class Rows:
         return np.bincount(self._groups, self._counts * values)
 
 
+def rough_log_odds(topic: Topic) -> np.ndarray:
+    return sum(weight * topic.signs[name] for name, weight in ROUGH_WEIGHTS.items())
+
+
 def jobs_of(corpus: Path) -> Iterator[Job]:
     pages, random = [page.features for page in read_pages(corpus)], np.random.default_rng(0)
     languages, whole_graph = np.array([page.language for page in pages]), neighbour_graph(pages)
@@ -105,9 +109,9 @@ def jobs_of(corpus: Path) -> Iterator[Job]:
     for topic in (topic for some in topics_of(corpus) for topic in read_topics(corpus, some)):
         by_labels[topic.labels].append(topic)
         yield Job(topic, "whole", np.arange(len(pages)), pages, whole_graph)
-        alone = sum(weight * topic.signs[name] for name, weight in ROUGH_WEIGHTS.items())
         for skill in (2, 6) if topic.form in ("terms", "sentence") else ():
-            promise = alone + skill * (whole_graph @ topic.relevant) + random.normal(0, 1.5, len(pages))
+            promise = rough_log_odds(topic) + skill * (whole_graph @ topic.relevant)
+            promise += random.normal(0, 1.5, len(pages))
             numbers = np.argsort(-promise)[: min(int(random.uniform(1.2, 3.5) * topic.relevant.sum()), 800)]
             own = [pages[number] for number in numbers]
             yield Job(topic, "crawled", numbers, own, neighbour_graph(own))
@@ -120,12 +124,16 @@ def jobs_of(corpus: Path) -> Iterator[Job]:
         has_language = languages == random.choice(languages[relevant])
         wanted, others = (np.flatnonzero(has_language & (relevant == side)) for side in (True, False))
         many = some(wanted, 90)
+        nearest = others[np.argsort(-(whole_graph @ rough_log_odds(forms[-1]))[others])]
+        near, far = np.split(nearest, [len(others) // 3])  # two parts of a site, of which one is nearer
         for mix, *parts in (
             ("most", many, some(others, len(many) / 9)),
             ("half", many, some(others, len(many))),
             ("few", some(wanted, 6), some(others, 100)),
+            ("few", some(wanted, 1), some(far, random.choice([15, 30, 100]))),
             ("small", some(wanted, random.integers(2, 10)), some(others, random.integers(8, 30))),
             ("none", some(others, 90)),
+            ("none", some(near, 45), some(far, random.choice([25, 45, 90]))),
             ("none", some(others, random.choice([25, 400]))),
         ):
             if len(numbers := np.concatenate(parts)) >= LEAST_RELEVANT:
@@ -195,7 +203,10 @@ def fit_network(jobs: list[Job], weights: Signs) -> JobNetwork:
         for n in range(STARTS)
     )
     fits = [minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 400}) for start in starts]
-    hidden, output, _ = unpacked(min(fits, key=lambda fit: fit.fun).x)
+    # The mean of the fits is one network with all their units, and is steadier on new sites than the best.
+    hiddens, outputs, _ = zip(*(unpacked(fit.x) for fit in fits), strict=True)
+    hidden = np.hstack(hiddens)
+    output = np.vstack([sum(each[0] for each in outputs), *(each[1:] for each in outputs)]) / STARTS
     return JobNetwork(means[:-3], spreads[:-3], means[-3:], spreads[-3:], hidden, output)
 
 

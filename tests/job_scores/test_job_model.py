@@ -57,8 +57,8 @@ def test_a_job_of_a_few_pages_stays_close_to_the_page_alone(features, size, dist
 
 @pytest.mark.parametrize(
     "urls",
-    [BIRDS, BIRDS + FAR[::20], BIRDS[:3] + FAR, FAR],
-    ids=["all", "nearly all", "a few", "none"],
+    [BIRDS, BIRDS + FAR[::20], BIRDS[:3] + FAR, BIRDS[:1] + FAR, FAR],
+    ids=["all", "nearly all", "a few", "one", "none"],
 )
 def test_any_share_of_the_pages_may_be_relevant(features, urls):
     relevant = {url for url, score in scores_among(urls, features).items() if score >= 0.5}
