@@ -26,13 +26,13 @@ class AnchorReader:
 
     def read(self, texts: Sequence[str]) -> list[AnchorMeaning]:
         """What the topic shares with the whole site is left out: on its manual, "kernel" tells nothing."""
-        vectors = [self._vector(text) if text else None for text in texts]
+        if not (vectors := {text: self._vector(text) for text in texts if text}):
+            return [NO_MEANING] * len(texts)
         site = unit(self._site)
         topic, general = self._topic - (self._topic @ site) * site, self._contents + _SITE_SHARE * site
-        directions = np.array([topic, self._relevant, general])
-        return [
-            NO_MEANING if each is None else AnchorMeaning(*(directions @ each).tolist()) for each in vectors
-        ]
+        cosines = np.inner([*vectors.values()], [topic, self._relevant, general]).tolist()
+        meanings = dict(zip(vectors, map(AnchorMeaning._make, cosines), strict=True))
+        return [meanings.get(text, NO_MEANING) for text in texts]
 
     def learn(self, pages: Mapping[str, PageFeatures], scores: Mapping[str, float]) -> None:
         """Finds the direction from the job's other pages to its relevant ones. Both are by URL."""

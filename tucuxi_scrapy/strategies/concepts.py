@@ -24,7 +24,7 @@ from tucuxi_scrapy.strategies.link_features import (
 MENU_VOTE = 0.1
 FADING = 0.7  # of a trail, with each irrelevant page
 CONTEXT_CHARACTERS = 120
-LEAST_NAMED = 0.3  # from which the model reads a link on a page that is plainly off the topic
+LEAST_NAMED = 0.3  # from which a link is read closely on a page that is plainly off the topic
 SHARPNESS = 14  # how quickly a page counts as relevant, as its score passes the threshold
 LEAST_EXPECTED = 0.05  # a word that never pays falls behind untried ones, even where nothing is expected
 
@@ -147,11 +147,12 @@ class ConceptsFirst(Learner):
         path = [] if old.votes else path_words(url)
         named = max(old.named, self.affinity(f"{text} . {' '.join(path)}", parent.language))
         cut = max(len(context) - CONTEXT_CHARACTERS, 0) // 2
-        near = 0.0 if in_menu else self.affinity(context[cut : len(context) - cut], parent.language)
+        is_worth_reading = not parent.is_plainly_off or parent.link.depth <= 1 or named >= LEAST_NAMED
+        has_context = is_worth_reading and not in_menu
+        near = self.affinity(context[cut : len(context) - cut], parent.language) if has_context else 0.0
         new = old._replace(
             named=named, context=old.context + near, words=old.words or word_buckets(text, path)
         )
-        is_worth_reading = not parent.is_plainly_off or parent.link.depth <= 1 or named >= LEAST_NAMED
         if self.reader and is_worth_reading and not old.text:
             text = (text or " ".join(path_words(url)))[:MOST_CHARACTERS]
             new = new._replace(text=text, on_seed=int(parent.link.depth == 0))
