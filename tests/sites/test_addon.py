@@ -108,7 +108,8 @@ def test_callbacks_priorities_posts_and_cookies_outlive_a_crash(web, tucuxi, pro
         {"name": "http://shop.test/gone", "seen": "HttpError"},
         {"name": "http://shop.test/private", "seen": "IgnoreRequest"},
     ]
-    assert tucuxi.export("pages", job)[0]["url"] == "http://shop.test/0"
+    products = [row for row in tucuxi.export("pages", job) if row["title"] == "Shop"]
+    assert (products[0]["url"], products[0]["relevant"]) == ("http://shop.test/0", True)
 
 
 def test_closures_work_and_the_manners_hold_for_every_download(web, tucuxi, project):

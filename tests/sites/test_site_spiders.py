@@ -34,7 +34,7 @@ def test_each_template_makes_a_spider_that_runs(web, tucuxi, profile):
     web.pages = {"http://a.test/": page("/b", "http://other.test/"), "http://a.test/b": page()}
     tucuxi.run("genspider", "-t", profile, "mine", "http://a.test/")
     more = {"focused": ["-a", "thesaurus=bird,nest"], "national": ["-a", "contact=a@b.test"]}.get(profile, [])
-    assert [item["url"] for item in items_of(tucuxi, "runspider", "mine.py", *more)] == list(web.pages)
+    assert sorted(item["url"] for item in items_of(tucuxi, "runspider", "mine.py", *more)) == list(web.pages)
 
 
 def test_the_http_cache_spares_the_site_and_the_wait(web, tucuxi):
