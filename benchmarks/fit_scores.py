@@ -20,7 +20,7 @@ from scipy.special import expit
 
 from tucuxi_scrapy import relevance
 from tucuxi_scrapy.job.features import PageFeatures
-from tucuxi_scrapy.relevance.job_signs import JobNetwork, JobSigns, trust_in_job
+from tucuxi_scrapy.relevance.job_signs import JobNetwork, JobSigns, added_by_job
 from tucuxi_scrapy.relevance.neighbours import neighbour_graph
 from tucuxi_scrapy.relevance.signs import Signs
 from tucuxi_scrapy.relevance.weights import FILE_NAME
@@ -218,7 +218,7 @@ def measure(jobs: list[Job], weights: Signs, network: JobNetwork) -> dict[str, l
             log_odds_alone(job, weights),
             network.log_odds(*np.hsplit(network_inputs(job, weights), [-3])),
         )
-        both = alone, alone + trust_in_job(len(alone)) * (among - alone)
+        both = alone, alone + added_by_job(alone, among, len(alone))
         for group in job.measured_groups():
             row = [x for each in both for x in quality(each[group], job.topic.relevant[job.numbers][group])]
             figures[f"{job.mix}, {job.topic.form}"].append(row)

@@ -83,3 +83,14 @@ def test_pages_that_are_all_the_same_score_the_same(features, is_empty):
         page = PageFeatures("", -12.0, 1.0, 0, page.word_vector * 0, *(array[:0] for array in page[5:]))
     scores = scores_among(FAR, dict.fromkeys(FAR, page)).values()
     assert 0 <= min(scores) <= max(scores) <= min(scores) + 0.01
+
+
+def test_the_best_neighbours_do_not_lift_a_page_that_has_nothing_of_the_topic(features):
+    empty = {BIRDS[5]: features[BIRDS[5]]._replace(log_odds=-9.0)}
+    assert scores_among(BIRDS + FAR, features | empty)[BIRDS[5]] < 0.5
+
+
+def test_a_no_raises_no_page(features):
+    pages = {url: features[url] for url in BIRDS[:4] + FAR[:4]}
+    taught = JobModel(pages, [Judgement(BIRDS[0], False, pages[BIRDS[0]])])
+    assert max(final.parts.by_judgements for _, final in taught.scores()) <= 0

@@ -105,7 +105,9 @@ def test_terms_with_a_new_sense_do_not_count_where_the_page_has_the_old_one():
     topic = "Kubernetes, pod, container, cluster, deployment"
     own = "A deployment keeps three pods running on the cluster, and restarts a container that fails."
     beans = (
-        "Each pod of the pea holds a row of seeds, and the bean pods hang in a cluster. Shell the legumes."
+        "Each pod of the pea holds a row of seeds, and the bean pods hang in a cluster. Shell the legumes. "
+        "Sow the beans in spring, in rich soil, and water the garden well. Pick the pods young, "
+        "before the peas swell, and the plants will crop all summer."
     )
     assert explained(topic, own).score > 0.5 > explained(topic, beans).score
 

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from tucuxi_scrapy.job.features import NO_PARTS, FinalScore, PageFeatures, ScoreParts
 from tucuxi_scrapy.job.judgements import Judgement
-from tucuxi_scrapy.relevance.job_signs import JobSigns, trust_in_job
+from tucuxi_scrapy.relevance.job_signs import JobSigns, added_by_job
 from tucuxi_scrapy.relevance.judgements import Correction, Lesson, clear_pages
 from tucuxi_scrapy.relevance.log_odds import Numbers, to_scores
 from tucuxi_scrapy.relevance.neighbours import MAX_COMPARED, graph_within, heaviest, nearest, neighbour_graph
@@ -94,7 +94,7 @@ class JobModel:
         signs, alone = self._signs, np.array([page.log_odds for page in pages])
         figures = signs.figures[[signs.group_of_language.get(page.language, 0) for page in pages]]
         among = fitted_weights().network.log_odds(figures, signs.of_pages(alone, neighbours))
-        added = trust_in_job(len(self.pages)) * (among - alone)
+        added = added_by_job(alone, among, len(self.pages))
         return [
             ScoreParts(amount, 0.0, tuple(self.urls[number] for number in named))
             for amount, named in zip(added.tolist(), heaviest(neighbours, NAMED_NEIGHBOURS), strict=True)

@@ -20,6 +20,7 @@ from tucuxi_scrapy.relevance.similarity import language_groups
 
 SURE_LOG_ODDS = 15.0  # beyond which a page says no more of its neighbours
 HALF_TRUST_PAGES = 14  # a job of so many pages moves a score half as far as a large one would
+MAX_LIFT = 7.0  # or a site's contact page would pass on the strength of the menu that it shares
 _SPREADING_ROUNDS = 2  # more drift to whatever cluster is tightest
 _SPLITTING_ROUNDS = 3
 _EM_STEPS = 20
@@ -75,8 +76,10 @@ class JobNetwork(NamedTuple):
         return np.asarray(output[:, 0] + weighed.sum(axis=1))
 
 
-def trust_in_job(pages: int) -> float:
-    return pages**3 / (pages**3 + HALF_TRUST_PAGES**3)
+def added_by_job(alone: Numbers, among: Numbers, job_size: int) -> Numbers:
+    """To the log-odds of pages alone, given those that the network has for them."""
+    trust = job_size**3 / (job_size**3 + HALF_TRUST_PAGES**3)
+    return np.asarray(trust * np.minimum(among - alone, MAX_LIFT))
 
 
 def _standing(log_odds: Numbers, graph: csr_array, members: list[NDArray[np.intp]]) -> Numbers:
