@@ -5,6 +5,10 @@ import re
 from harness import Reply
 from markdown_it import MarkdownIt
 
+from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.operations.judge import judge
+from tucuxi_scrapy.operations.results import open_results
+from tucuxi_scrapy.operations.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.texts.chunks import chunks_of
 from tucuxi_scrapy.texts.extraction import main_text
 
@@ -92,3 +96,24 @@ def test_an_export_keeps_relevant_and_distinct_pages(web, tucuxi):
     }
     assert all(row["score"] > 0.5 and row["document"] and len(row["markdown"]) <= 300 for row in chunks)
     assert "leave them out" in tucuxi.refusal("export", "job", "edges", "--relevant")
+
+
+def test_the_current_version_stands_for_its_copies(web, tucuxi):
+    rng = random.Random(3)
+    story = "".join(f"<p>The bird has a feather in its nest. {words(rng, 3)}" for _ in range(40))
+    old, newer, current = (f"http://a.test/docs/{version}nests/" for version in ("1.9/", "1.10/", "stable/"))
+    web.pages = {url: Reply(f"<h1>Birds</h1>{story}") for url in (old, newer, current)}
+    tucuxi.crawl(" ".join(web.pages), follow="false", measure="hybrid")
+
+    def kept(**options):
+        with open_results([tucuxi.folder / "job"]) as jobs:
+            return list(filter(PageSelection(jobs, ExportOptions(distinct=True, **options)).keeps, web.pages))
+
+    judge([tucuxi.folder / "job"], {old: True, newer: True})
+    assert kept() == [current]
+    with JobWriter(tucuxi.folder / "job") as job:
+        job.set_fact("threshold", 1)  # which only the judged pages reach
+        job.commit()
+    assert kept(relevant=True) == [current]
+    judge([tucuxi.folder / "job"], {current: False})
+    assert kept(relevant=True) == [old]

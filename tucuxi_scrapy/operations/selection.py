@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Jobs
 
 
@@ -46,15 +47,24 @@ class PageSelection:
     def _changed(self) -> set[str]:
         return {change.url for job in self.jobs.jobs for change in job.history.changes(self.options.since)}
 
-    def keeps(self, url: str) -> bool:
-        is_left_out = (self.options.relevant and url not in self._relevant) or (
-            self.options.since and url not in self._changed
-        )
-        return not (is_left_out or (self.options.distinct and self._has_kept_original(url)))
+    @cached_property
+    def _distinct_relevant(self) -> set[str]:
+        """An original stands for its relevant copies, unless it is a listing or was judged not relevant."""
+        refused = {page["url"] for page in self.jobs.pages() if page.get("kind") == "listing"}
+        for job in self.jobs.jobs:
+            refused |= {url for url, verdict in JudgementStore(job).verdicts().items() if verdict is False}
+        kept = {url: url for url in self._relevant if url not in self.duplicates}
+        for copy, original in self.duplicates.items():
+            if copy in self._relevant:
+                kept.setdefault(original, copy if original in refused else original)
+        return set(kept.values())
 
-    def _has_kept_original(self, url: str) -> bool:
-        original = self.duplicates.get(url)
-        return original is not None and (not self.options.relevant or original in self._relevant)
+    def keeps(self, url: str) -> bool:
+        if self.options.since and url not in self._changed:
+            return False
+        if self.options.relevant:
+            return url in (self._distinct_relevant if self.options.distinct else self._relevant)
+        return not (self.options.distinct and url in self.duplicates)
 
 
 def moment_of(typed: str) -> str:

@@ -1,7 +1,7 @@
 """Finds the pages whose main texts are the same, or nearly."""
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.texts.sketches import HASHES, shingles, sketches_of
+from tucuxi_scrapy.web.url_variants import is_later_version
 
 LEAST_SHARED = 0.9  # of all the shingles that two main texts have
 _LEAST_AGREEMENT = 0.65  # of two sketches, which count more than the main text
@@ -25,8 +26,8 @@ class _Sketched(NamedTuple):
 
 
 def duplicates(jobs: Jobs) -> dict[str, str]:
-    """Each duplicate's URL with its original's, which has the best score, and then the shortest URL."""
-    pages = _originals_first(jobs)
+    """Each duplicate's URL with its original's: the most current version of the set's best page."""
+    pages = _best_first(jobs)
     candidates = _candidates(pages)
     if not candidates:
         return {}
@@ -51,10 +52,18 @@ def duplicates(jobs: Jobs) -> dict[str, str]:
             if _are_alike(shingles_of(number), shingles_of(other)):
                 originals[number] = other
                 break
-    return {stored[copy].url: stored[original].url for copy, original in originals.items()}
+    sets: dict[int, list[str]] = {}
+    for copy, best in originals.items():
+        sets.setdefault(best, [stored[best].url]).append(stored[copy].url)
+    return {url: original for urls in sets.values() for url, original in _with_original(urls)}
 
 
-def _originals_first(jobs: Jobs) -> list[_Sketched]:
+def _with_original(urls: list[str]) -> list[tuple[str, str]]:
+    original = reduce(lambda kept, url: url if is_later_version(url, kept) else kept, urls)
+    return [(url, original) for url in urls if url != original]
+
+
+def _best_first(jobs: Jobs) -> list[_Sketched]:
     def rank(page: StoredPage) -> tuple[float, int, str]:
         return -(page.score or 0), len(page.url), page.url
 

@@ -87,3 +87,16 @@ def recency(name: str) -> tuple[int, ...]:
         return (0,) if name else (3,)
     numbers = map(int, _numbers(name))
     return (1, *numbers) if name.lower() in UNRELEASED or _is_preview(name) else (2, *numbers)
+
+
+def is_later_version(url: str, other: str) -> bool:
+    """Whether the two differ only in a version's folder, and `url` has the more current one."""
+    own, others = _recencies(url), _recencies(other)
+    return any(own[page] > others[page] for page in own.keys() & others.keys())
+
+
+def _recencies(url: str) -> dict[str, tuple[int, ...]]:
+    """By the URL without the folder."""
+    return {url: recency("")} | {
+        place + url.removeprefix(f"{place}{name}/"): recency(name) for place, name in version_folders([url])
+    }
