@@ -37,6 +37,9 @@ def test_a_scored_crawl_is_reported_with_wrapper_jobs_and_with_its_text_as_text(
     assert {"Harvest of job", "Scores of job", "Concepts of job", "Host graph"} < set(
         report.css("h2::text").getall()
     )
+    headings = report.css("h2::text").getall()
+    assert headings.index("Pages, best first") < headings.index("Host graph")
+    assert "bird" in report.css(".topic::text").get()
     assert "a.test to b.test: 1" in report.css("svg title::text").getall()
     assert not report.css("script, img, link, [src]")
     assert len(report.css("#documents tbody tr")) == 2

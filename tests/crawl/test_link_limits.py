@@ -44,6 +44,9 @@ def test_what_patterns_left_out_is_explained_and_fetched_once_they_allow_it(web,
     assert asked(web) == ["/", "/docs/citt%C3%A0", "/docs/moved", "/home"]
     assert "Not fetched: 3 left out" in log
     assert "waiting" not in log
+    status = tucuxi.run("status", "job").stdout
+    assert "Left out 3 URLs" in status
+    assert "Errors" not in status
     explained = tucuxi.run("why", "job", f"{A}/docs/a.pdf").stdout
     assert "out, it matches the exclude pattern *.pdf" in explained
     assert "a run that allows it will fetch it" in explained

@@ -65,6 +65,23 @@ def test_a_running_and_a_killed_job(web, tucuxi):
         assert History(jobs).fate("http://a.test/", found=True).startswith("waiting for its host")
 
 
+def test_relevance_is_provisional_until_the_page_limit_ends_the_crawl(web, tucuxi):
+    web.pages = {"http://a.test/": page("/a", "/b", text="A bird."), "http://a.test/a": page("/c")}
+    web.fallback = lambda hit: (
+        None if "robots" in hit.url else Reply(status=503, headers={"Retry-After": "600"})
+    )
+    tucuxi.crawl("http://a.test/", measure="hybrid", max_pages=1)
+    shown = tucuxi.run("status", "job").stdout
+    assert shown.startswith("job: finished (max_pages reached)")
+    assert "provisionally" not in shown
+    process = tucuxi.start_crawl("http://a.test/", measure="hybrid", max_pages=9)
+    wait_until(lambda: Status.of(tucuxi.folder / "job").is_live)
+    shown = tucuxi.run("status", "job").stdout
+    process.kill()
+    process.wait()
+    assert "provisionally relevant" in shown
+
+
 def test_failures_are_counted_as_they_change(tmp_path):
     job = JobWriter(tmp_path)
     job.add_failures([("a", "slow: 1"), ("b", "slow: 2"), ("c", "slow"), ("a", "gone"), ("b", "slow: 3")])

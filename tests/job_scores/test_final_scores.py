@@ -44,6 +44,7 @@ def test_the_feed_the_export_and_the_summary_show_the_final_scores(whole, featur
 
     relevant = [row for row in rows if row["relevant"]]
     assert set(BIRDS) <= {row["url"] for row in relevant} <= PAGES.keys() - {LISTING, *FAR}
+    assert " --ask 5\n" in whole.summary
     _, best = whole.summary.split(f"{len(PAGES)} pages, {len(relevant)} of them relevant.\n")
     shown = [line.split()[:2] for line in best.splitlines()[:10]]
     assert shown == [[f"{row['score']:.2f}", row["url"]] for row in relevant[:10]]

@@ -1,10 +1,12 @@
 """Random samples, and the precision and recall that they give."""
 
 import csv
+from collections import Counter
 from random import Random
 
 import pytest
 from magazine import BIRDS, COPIES, FAR, PAGES, final_scores, relevant_urls
+from parsel import Selector
 
 from tucuxi_scrapy.job import sampling
 from tucuxi_scrapy.job.sampling import draw_sample, estimate
@@ -38,6 +40,8 @@ def test_a_judged_sample_gives_estimates_in_the_status_and_the_report(job, tucux
     tucuxi.run("report", job, "-o", report := tucuxi.folder / "report.html")
     for shown in (taken, tucuxi.run("status", job).stdout, report.read_text("utf-8")):
         assert f"precision {result.precision}, recall {result.recall}; 40 of 40 pages judged" in shown
+    marks = Selector(report.read_text("utf-8")).css("#pages td:nth-child(3)::text").getall()
+    assert Counter(marks) == {"relevant": len(sampled & wanted), "not relevant": len(sampled - wanted)}
     # A sample that taught would no longer describe the job.
     assert final_scores(job) == before | {url: float(url in wanted) for url in sampled}
 

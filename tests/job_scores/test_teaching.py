@@ -69,6 +69,10 @@ def test_an_explanation_comes_to_the_jobs_score_or_says_why_not(job, capsys):
         assert explanation.contributions.judgements
         assert explanation.job_score == final_scores(job)[url]
         print_explanation(explanation, url, 0.5, False, Console())
-        is_told = "instead, from a judgement" in capsys.readouterr().out
+        shown = capsys.readouterr().out
+        assert float(re.search(r"Score ([\d.]+):", shown)[1]) == pytest.approx(
+            explanation.job_score, abs=1e-3
+        )
+        is_told = "It is from a judgement" in shown
         assert is_told == (url == FARM[3])
         assert is_told or explanation.score == pytest.approx(explanation.job_score, abs=1e-4)

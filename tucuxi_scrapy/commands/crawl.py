@@ -99,6 +99,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     if summary.records:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"
+    if summary.can_be_judged and summary.results.pages:
+        yield f"If the wrong pages count as relevant, teach it: tucuxi judge {job} --ask 5"
     yield f"The results are in {summary.folder}. To get them: tucuxi export {job} {table} -o {table}.csv"
     if summary.has_archive:
         yield f"Its archive is in the folder warc. As one file: tucuxi export {job} wacz -o site.wacz"

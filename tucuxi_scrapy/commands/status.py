@@ -20,17 +20,19 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true", help="one line of JSON for each job")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.job.reader import Job
         from tucuxi_scrapy.job.status_text import details
+        from tucuxi_scrapy.operations.endings import state_text
         from tucuxi_scrapy.operations.results import final_status
 
         if not args:
             raise UsageError("name a job")
-        statuses = [(job, final_status([Path(job)])) for job in args]
+        statuses = [(job, job, final_status([Path(job)])) for job in args]
         if args[1:] and not opts.json:
-            statuses.append((f"All {len(args)} workers", final_status([*map(Path, args)])))
-        for job, status in statuses:
+            statuses.append((f"All {len(args)} workers", args[0], final_status([*map(Path, args)])))
+        for name, folder, status in statuses:
             if status and opts.json:
-                print(json.dumps({"job": job} | asdict(status)))
+                print(json.dumps({"job": name} | asdict(status)))
             elif status:
-                reason = f" ({status.reason})" if status.reason else ""
-                print(printable(f"{job}: {status.state}{reason}"), *details(status), sep="\n  ")
+                with Job(Path(folder)) as job:
+                    print(printable(f"{name}: {state_text(job, status)}"), *details(status), sep="\n  ")

@@ -14,11 +14,11 @@ from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Frontier, Link, LinkKind, kind_of
 from tucuxi_scrapy.frontier.log_reader import LogReader
 from tucuxi_scrapy.job.database import unpack_urls
+from tucuxi_scrapy.job.status import LEFT_OUT
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.scope import Scope
 
-LEFT_OUT = "left out"  # the kind of failure
 LOGGED_COUNTERS = "left out links"  # by depth and URL
 DEPTHS_LOG = "left out depths"  # that have a log
 DEPTH_COUNTERS = "least depths"  # by URL

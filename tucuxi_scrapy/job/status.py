@@ -16,6 +16,7 @@ from tucuxi_scrapy.job.sampling import SampleResult, sample_result
 BEST_SHOWN = 10
 FACT = "status"
 OUT_OF_TIME = "max_time"  # a reason for a stop
+LEFT_OUT = "left out"  # the kind of failure of URLs that the arguments rule out
 
 
 def may_be_best(page: Mapping[str, Any]) -> bool:
@@ -52,6 +53,7 @@ class Status:
     seconds: float = 0.0  # of running, in all runs
     pages: int = 0  # that this job holds
     relevant: int | None = None
+    provisional: bool = False  # `relevant` is, as the crawl will score its pages again when it ends
     bytes: int = 0
     pages_rate: float = 0.0
     bytes_rate: float = 0.0
@@ -117,6 +119,7 @@ class Status:
         self.pages_rate = self.bytes_rate = 0.0
         self.hosts_ready, self.hosts_active = self.hosts_ready + self.hosts_active, 0
         self.seconds_left, self.growing, self.until_limit = None, False, False
+        self.provisional = False
 
     @property
     def estimate_kind(self) -> str:

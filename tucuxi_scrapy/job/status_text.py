@@ -2,7 +2,7 @@
 
 from rich.filesize import decimal
 
-from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.job.status import LEFT_OUT, Status
 from tucuxi_scrapy.utils.terminal import counted, printable
 
 TIME_IS_UP = "It stopped as this run had lasted its max_time."
@@ -11,7 +11,7 @@ TIME_IS_UP = "It stopped as this run had lasted its max_time."
 def headline(status: Status) -> str:
     parts = [counted(status.pages, "page"), f"{status.pages_rate:.1f} a second"]
     if status.relevant is not None:
-        parts.append(f"{status.relevant / max(status.pages, 1):.0%} relevant")
+        parts.append(f"{status.relevant / max(status.pages, 1):.0%} {_relevant(status)}")
     parts += [f"{status.queued:,} queued", f"{status.failed:,} failed"]
     if status.state == "paused":
         parts.append(f"paused ({status.reason})")
@@ -24,19 +24,22 @@ def details(status: Status, most_errors: int | None = None) -> list[str]:
     def speed(pages: float, size: float) -> str:
         return f"{pages:,.1f} pages and {decimal(int(size))} a second"
 
-    relevant = "" if status.relevant is None else f" ({status.relevant:,} relevant)"
+    relevant = "" if status.relevant is None else f" ({status.relevant:,} {_relevant(status)})"
     hosts = f"{status.hosts_active:,} active, {status.hosts_ready:,} ready, {status.hosts_waiting:,} waiting"
     waits = [f"{w['host']} for {duration(w['seconds'])} ({w['why']})" for w in status.longest_waits]
     pages = counted(status.pages, "page")
+    errors = dict(status.errors)
+    left_out = errors.pop(LEFT_OUT, 0)
     rows = {
         "Done": [f"{pages}{relevant}, {decimal(status.bytes)}, in {duration(status.seconds)}"],
         "Sample": [str(status.sample)] if status.sample else [],
         "Now": [speed(status.pages_rate, status.bytes_rate)] if status.is_live else [],
         "Average": [speed(status.average_pages_rate, status.average_bytes_rate)],
         "Queued": [counted(status.queued, "URL")],
+        "Left out": [f"{counted(left_out, 'URL')}, by include, exclude or max_depth"] if left_out else [],
         "Hosts": [hosts],
         "Waiting": waits,
-        "Errors": [f"{count:,} {kind}" for kind, count in status.errors.items()][:most_errors],
+        "Errors": [f"{count:,} {kind}" for kind, count in errors.items()][:most_errors],
         "End": [] if status.seconds_left is None else [f"in {_left(status)}"],
     }
     return [
@@ -51,6 +54,10 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
     return f"{seconds:.0f} s"
+
+
+def _relevant(status: Status) -> str:
+    return "provisionally relevant" if status.provisional else "relevant"
 
 
 def _left(status: Status) -> str:

@@ -8,6 +8,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
+from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.running import run_crawl
@@ -33,6 +34,7 @@ class CrawlSummary(NamedTuple):
     records: RecordsSummary | None  # for a wrapper's crawl
     refresh: Refresh | None  # if this run was one
     has_archive: bool
+    can_be_judged: bool
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -56,8 +58,10 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             first = next(row for row in jobs.failures() if row["reason"].startswith(NOT_REFRESHED))
             cause = f"{first['url']}: {first['reason'].removeprefix(NOT_REFRESHED)}"
             raise TucuxiError(f"No page could be refreshed, and the job is as it was; {cause}.")
+    arguments = finished.arguments
+    can_be_judged = isinstance(arguments, ScoringArguments) and arguments.uses_model
     return CrawlSummary(
-        folder, reason, counts.waiting, Results.of(folder), records, refresh, finished.arguments.archive
+        folder, reason, counts.waiting, Results.of(folder), records, refresh, arguments.archive, can_be_judged
     )
 
 

@@ -43,3 +43,10 @@ def ending_of(job: Job, status: Status) -> Ending | None:
     if has_new_seeds:
         return Ending("new seeds", True)
     return Ending("complete", bool(status.failed or status.queued))  # another run tries those again
+
+
+def state_text(job: Job, status: Status) -> str:
+    """The state, with its reason."""
+    ending = ending_of(job, status)
+    reason = "max_pages reached" if ending and ending.cause == "page limit" else status.reason
+    return f"{status.state} ({reason})" if reason else status.state

@@ -6,12 +6,15 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import listings, tables
 from tucuxi_scrapy.operations.charts import Charts, job_charts
+from tucuxi_scrapy.operations.endings import state_text
 from tucuxi_scrapy.operations.host_links import HostGraph, HostLinks
 from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 MAX_ROWS = 200
 MAX_ERROR_KINDS = 20
@@ -32,7 +35,8 @@ class ReportSection(NamedTuple):
 class Report(NamedTuple):
     """It names no folder's path, as it is sent to other people."""
 
-    jobs: list[tuple[str, str | None, Status]]  # each with its name and profile
+    jobs: list[tuple[str, str | None, str, Status]]  # each with its name, profile and state in words
+    topics: list[str]
     threshold: float | None
     relevant: int | None
     charted: list[tuple[str, Charts]]
@@ -47,15 +51,17 @@ def build_report(jobs: Jobs) -> Report:
     graph, scored = HostGraph(jobs), [job for job in jobs.jobs if job.threshold is not None]
     sections = [
         *_records(jobs),
-        _section("pages", listings.pages(jobs)),
+        _section("pages", _pages(jobs)),
         _section("sites", listings.sites(jobs)),
         _section("hosts", graph.table()),
         _documents(jobs),
         _section("failures", tables.failures(jobs)),
     ]
     errors = Counter(row["reason"].partition(":")[0] for row in jobs.failures())
+    statuses = [(job, Status.of(job.folder)) for job in jobs.jobs]
     return Report(
-        jobs=[(_name(job), job.fact("profile"), Status.of(job.folder)) for job in jobs.jobs],
+        jobs=[(_name(job), job.fact("profile"), state_text(job, status), status) for job, status in statuses],
+        topics=list(dict.fromkeys(_topic(stored) for job in scored if (stored := job.fact("thesaurus")))),
         threshold=jobs.threshold,
         relevant=jobs.count_relevant(),
         charted=[(_name(job), job_charts(job)) for job in scored[:MAX_CHARTED]],
@@ -65,6 +71,31 @@ def build_report(jobs: Jobs) -> Report:
         host_links=[graph.links_of(node["host"]) for node in graph.ranked[:MAX_DRAWN]],
         page_summary=graph.page_summary,
     )
+
+
+def _topic(stored: str) -> str:
+    """The terms stand for it only if nothing else does, as they may have been drawn from the rest."""
+    topic = Thesaurus.from_json(stored)
+    examples = [
+        f"pages {'like' if is_wanted else 'unlike'} “{text.splitlines()[0][:80]}”"
+        for _, text, is_wanted in topic.examples
+    ]
+    terms = (f"{'not ' * concept.excluded}{concept.term}" for concept in topic.concepts)
+    return "; ".join(filter(None, [topic.description, *examples])) or ", ".join(terms)
+
+
+def _pages(jobs: Jobs) -> Table:
+    """With the user's judgements, which set a score to 1 or 0."""
+    columns, rows = listings.pages(jobs)
+    judged = {
+        url: "relevant" if verdict else "not relevant"
+        for job in jobs.jobs
+        for url, verdict in JudgementStore(job).verdicts().items()
+        if verdict is not None
+    }
+    if judged:
+        columns = {"title": str, "score": float, "judged": str} | columns
+    return Table(columns, (row | {"judged": judged.get(row["url"])} for row in rows))
 
 
 def _records(jobs: Jobs) -> Iterator[ReportSection]:

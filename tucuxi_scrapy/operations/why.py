@@ -5,14 +5,13 @@ from collections.abc import Callable
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
-from tucuxi_scrapy.crawling.link_limits import LEFT_OUT
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.base import State, queue_of
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.frontier_view import FrontierEntry
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.job.status import LEFT_OUT, Status
 from tucuxi_scrapy.job.status_text import duration
 from tucuxi_scrapy.web.credentials import without_logins
 from tucuxi_scrapy.web.moves import Reach

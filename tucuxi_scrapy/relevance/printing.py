@@ -24,15 +24,16 @@ def print_explanation(
     explanation: Explanation, page: str, threshold: float, is_listing: bool, console: Console
 ) -> None:
     """`page` is the title or address to print above it."""
-    verdict = "relevant" if explanation.score >= threshold else "not relevant"
+    score = explanation.score if explanation.job_score is None else explanation.job_score
+    verdict = "relevant" if score >= threshold else "not relevant"
     verdict = "a listing, which is not relevant whatever its score" if is_listing else verdict
     console.print(_plain(page, "bold"))
-    score = score_text(explanation.score, threshold, 3)
-    console.print(_plain(f"Score {score}: {verdict} (the threshold is {threshold:.15g})"))
-    if (stored := explanation.job_score) is not None and abs(stored - explanation.score) > _ROUNDING:
+    shown = score_text(score, threshold, 3)
+    console.print(_plain(f"Score {shown}: {verdict} (the threshold is {threshold:.15g})"))
+    if abs(score - explanation.score) > _ROUNDING:
         console.print(
-            f"The job has {score_text(stored, threshold, 3)} instead, "
-            "from a judgement, a pipeline or an earlier release."
+            "It is from a judgement, a pipeline or an earlier release. "
+            f"The reasons below come to {score_text(explanation.score, threshold, 3)}."
         )
     if explanation.kept < 1:
         console.print(f"Excluded terms took {1 - explanation.kept:.0%} off the score.")
