@@ -49,18 +49,18 @@ class Correction:
         if judged:
             latest = judged[-MAX_TEACHING:]
             pages, *columns = zip(*latest, *self._unchallenged(clear, latest), strict=True)
-            log_odds, self._chances = map(np.array, columns)
+            log_odds, chances = map(np.array, columns)
+            self._has_yes = any(lesson.chance for lesson in latest)
             self._judged = self._described(pages, log_odds)
             self._covariance = _prior_covariance(self._judged, self._judged)
-            self._pulls, self._precisions = _fit(self._covariance, log_odds, self._chances)
+            self._pulls, self._precisions = _fit(self._covariance, log_odds, chances)
 
     def added(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> Numbers:
         if not self._judged:
             return np.zeros(len(pages))
-        shared = _prior_covariance(self._described(pages, log_odds), self._judged)
-        # Being unlike a "no" is no reason to rise, nor being unlike a "yes" to fall.
-        lowest, highest = (shared.clip(0) @ (self._pulls * (self._chances == answer)) for answer in (0, 1))
-        return np.asarray((shared @ self._pulls).clip(lowest, highest))
+        added = _prior_covariance(self._described(pages, log_odds), self._judged) @ self._pulls
+        # With no "yes" to compare, being unlike a "no" is no reason to rise.
+        return added if self._has_yes else added.clip(max=0)
 
     def covariance(self, pages: Sequence[PageFeatures], log_odds: Numbers) -> Numbers:
         """Of the errors that the pages' log-odds may still have. These are from before the correction."""
