@@ -189,6 +189,8 @@ def test_a_thesaurus_from_elsewhere_cannot_reach_what_is_private(tmp_path, web):
         ("How to set up replication for a database server.", {"server": "computer"}),
         ("Reports on sport: matches, teams, athletes and competitions.", {"match": "contest"}),
         ("crane, construction, concrete, scaffolding", {"crane": "lifts"}),
+        ("Reading from sockets and streams.", {"socket": "as written", "stream": "as written"}),
+        ("Sewing buttons with a needle and thread.", {"thread": "cord", "button": "fastener"}),
     ],
 )
 def test_the_model_corrects_senses(text, meanings):

@@ -27,24 +27,27 @@ MAX_TERMS = 30  # a longer list has no one subject: the embedding model is not a
 NO_SENSE = -1
 # With the embedding model, and without. The signs that begin with "none" are those of NO_SENSE.
 WEIGHTS = {
-    "frequency": (2.09, 1.79),
-    "overlap": (1.71, 2.92),
-    "relations": (1.18, 0.92),
-    "hierarchy": (3.06, 3.95),
-    "synonyms": (5.68, 5.15),
-    "miscased": (-0.89, -0.99),
-    "miscased_in_prose": (-1.76, -3.08),
-    "computing": (4.74, 5.96),
-    "gloss_of_same_subjects": (7.72, 0.00),
-    "gloss_names_others": (8.02, 0.00),
-    "none": (3.38, 0.74),
-    "none_lacking": (3.45, 2.95),
-    "none_computing": (1.82, 1.94),
-    "none_described": (1.29, 0.22),
+    "frequency": (1.97, 1.67),
+    "overlap": (1.65, 2.73),
+    "relations": (0.83, 0.50),
+    "hierarchy": (2.84, 3.51),
+    "synonyms": (3.25, 2.79),
+    "miscased": (-0.99, -1.02),
+    "miscased_in_prose": (-1.20, -3.00),
+    "computing": (3.42, 7.28),
+    "computing_in_software": (22.85, 0.00),
+    "gloss_of_same_subjects": (7.62, 0.00),
+    "gloss_names_others": (7.56, 0.00),
+    "none": (3.72, 1.15),
+    "none_lacking": (2.49, 2.06),
+    "none_computing": (1.01, 1.13),
+    "none_described": (1.97, 0.91),
+    "none_in_software": (1.64, 0.00),
 }
 _COST_OF_NO_SENSE = 1.5  # it must be so much likelier than a sense, as a term then loses all its kinds
 _CHANCE_OVERLAP = 0.01
 _COMPUTING = ("computer science", "computer", "software")  # the field in which WordNet is most out of date
+_SOFTWARE = "Computer software and programming"
 
 
 class SenseOptions(NamedTuple):
@@ -86,17 +89,22 @@ def sense_options(
         "miscased_in_prose": is_miscased * bool(description),
         "computing": is_computing * np.sqrt(computing[owners] + lacking),
     }
-    is_short = len(entries) <= MAX_TERMS
+    is_short, software = len(entries) <= MAX_TERMS, 0.0
     if model and is_short:
         topic = model.embed(description or ", ".join(entry.term for entry in entries if not entry.excluded))
+        software = max(float(topic @ model.embed(_SOFTWARE)), 0.0)
         of_senses |= _gloss_signs(model, entries, pairs, topic)
+        of_senses["computing_in_software"] = is_computing * software
     # Only where WordNet may not know the field: in "dog, piano, river" no sense suits the others either.
-    droppable = np.flatnonzero(is_short & (computing + lacking > 0) & _may_go_without(merged))
+    # A sentence has one subject, and its jargon may be all common words, as in "signing cookies".
+    is_doubtful = (computing + lacking > 0) | bool(model and description)
+    droppable = np.flatnonzero(is_short & is_doubtful & _may_go_without(merged))
     of_none = {
         "none": 1,
         "none_lacking": np.sqrt(lacking),
         "none_computing": np.sqrt(computing[droppable]),
         "none_described": bool(description),
+        "none_in_software": software,
     }
     kept = candidates.suit_hints()
     signs = np.vstack([_table(of_senses, len(senses))[kept], _table(of_none, len(droppable))])
