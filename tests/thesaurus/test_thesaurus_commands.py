@@ -25,9 +25,15 @@ def test_problems_and_spellings():
         assert words in problem
 
 
+def test_an_adjective_is_no_misspelling():
+    assert check("recursive, function").term(0).spellings == []
+
+
 def test_a_proposal_is_written_and_can_be_checked(tucuxi, tmp_path):
     path = tmp_path / "birds.txt"
     tucuxi.run("propose", *map(str, sorted(SPECIES.glob("*.html"))), "-o", str(path))
     terms = [concept.term for concept in read_thesaurus(str(path)).concepts]
     assert (len(terms), "bird" in terms) == (12, True)
-    assert "* bird#1" in tucuxi.run("thesaurus", str(path), "bird").stdout
+    shown = tucuxi.run("thesaurus", str(path), "bird").stdout
+    assert "* bird#1" in shown
+    assert "write TERM (new)" in shown

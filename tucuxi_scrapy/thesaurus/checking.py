@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from tucuxi_scrapy.lexicon.wordnet import how_to_get, load_lexicon
+from tucuxi_scrapy.lexicon.wordnet import how_to_get, load_lexicon, load_word_classes
 from tucuxi_scrapy.thesaurus.disambiguation import ground_topic
 from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.languages import lexicon_of
@@ -66,11 +66,14 @@ class ThesaurusCheck:
         chosen = None if concept.offset is None else synset_at(concept.offset)
         senses = numbered_senses(entry.term, lexicon)
         lacking = not senses and chosen is None and not is_exact(entry.pin)
+        is_english_word = entry.language in (None, "en") and entry.term in load_word_classes().numbers
         return TermCheck(
             concept,
             None if chosen is None else _sense(entry, chosen),
             [_sense(entry, synset) for synset in senses if synset != chosen],
-            nearest(entry.term, lexicon.vocabulary.words) if lexicon and lacking else [],
+            nearest(entry.term, lexicon.vocabulary.words)
+            if lexicon and lacking and not is_english_word
+            else [],
         )
 
     def _unmatched_hints(self) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Finds the terms of an English sentence, and weighs each by its part in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -36,6 +36,11 @@ _FRAMING_NOUNS = _words("""advance application book cause development effect imp
 _EMPTY_NOUNS = _words("aspect basics example kind lot part sort stuff thing type use variety way ways")
 _EMPTY_ADJECTIVES = _words("""available basic best better certain common different general good important
     latest main new particular recent related relevant similar specific typical useful usual various whole""")
+# Their adverbs say how well, how much or how often, of any subject.
+_EMPTY_MANNERS = _words("""absolute accurate actual correct easy effective efficient entire exact extreme
+    frequent ideal normal occasional perfect preferable primary proper quick rapid rare reliable safe
+    successful""")
+_ADJECTIVE_ENDINGS = (("ically", "ic"), ("ly", ""), ("ily", "y"), ("ly", "le"))
 _PLACES = _words("across at during in inside throughout under within")
 _PLACES_IF_DEFINITE = _words("for on")  # "on a server" and "on Debian", but not "on imports"
 _BEFORE_SUBJECT = _words("about concerning for on regarding that to which")
@@ -68,7 +73,7 @@ def english_terms(words: list[str]) -> list[FoundTerm]:
     found, tasks = list[FoundTerm](), list[FoundTerm]()
     for phrase, weight in _weighed_phrases(tagged):
         is_task = phrase[0].tag in VERBS and phrase[0].base in _FRAMING_VERBS
-        terms = [_verb_term(phrase[0])] if phrase[0].tag in VERBS else _noun_terms(phrase)
+        terms = _phrase_terms(phrase)
         (tasks if is_task else found).extend(t._replace(weight=t.weight * weight) for t in terms if weight)
     names = {word.text for word in tagged if word.is_name}
     # In "How to configure Nginx", the verb is all that tells some of its pages from the others.
@@ -135,7 +140,7 @@ def _tag_in_phrase(words: list[_Word], place: int) -> Tag:
 
 
 def _weighed_phrases(words: list[_Word]) -> Iterator[tuple[list[_Word], float]]:
-    """Each verb and each noun phrase. A setting or a negation lasts as long as its nouns go on."""
+    """Each verb, adverb and noun phrase. A setting or a negation lasts as long as its nouns go on."""
     runs = [list(run) for _, run in groupby(enumerate(words), lambda pair: _is_nominal(pair[1]) or -pair[0])]
     weight, has_subject = 1.0, False
     for run in runs:
@@ -150,6 +155,8 @@ def _weighed_phrases(words: list[_Word]) -> Iterator[tuple[list[_Word], float]]:
             weight = 0.0
         elif has_subject and _opens_setting(first, after):
             weight = min(weight, SETTING_WEIGHT)
+        elif first.tag is Tag.ADVERB:
+            yield phrase, weight
         elif not _continues(first, after):
             weight = 1.0
             has_subject &= first.text not in ".!?"
@@ -181,7 +188,31 @@ def _opens_setting(word: _Word, after: _Word) -> bool:
 def _continues(word: _Word, after: _Word) -> bool:
     if word.text == ",":
         return after.is_name
-    return word.tag in (Tag.DETERMINER, Tag.CONJUNCTION, Tag.ADVERB) or word.text in ("of", "for", "about")
+    return word.tag in (Tag.DETERMINER, Tag.CONJUNCTION) or word.text in ("of", "for", "about")
+
+
+def _phrase_terms(phrase: list[_Word]) -> Iterable[FoundTerm]:
+    if phrase[0].tag is Tag.ADVERB:
+        return _adverb_terms(phrase[0].text)
+    return [_verb_term(phrase[0])] if phrase[0].tag in VERBS else _noun_terms(phrase)
+
+
+def _adverb_terms(adverb: str) -> list[FoundTerm]:
+    """It counts if its adjective would: "remotely", but not "usually"."""
+    classes = load_word_classes()
+    stems = [adverb.removesuffix(old) + new for old, new in _ADJECTIVE_ENDINGS if adverb.endswith(old)]
+    listed = [stem for stem in stems if stem in classes.numbers and classes.uses[classes.numbers[stem], 2]]
+    if not stems or not (_EMPTY_ADJECTIVES | _EMPTY_MANNERS).isdisjoint(stems):
+        return []
+    adjective = _looked_up((listed or stems)[0], Tag.ADJECTIVE)
+    is_common = adverb in classes.numbers and classes.uses[classes.numbers[adverb], 3] >= _COMMON_ADJECTIVE
+    return [_term(adjective.text, 1.0, adverb)] if _carries_subject(adjective) and not is_common else []
+
+
+def _adjective_term(word: _Word, weight: float) -> FoundTerm:
+    """Its noun, as "moon" for "lunar", unless that only names the quality, as "anonymity" does."""
+    is_quality = word.noun.endswith("ity") and not knows("en", word.text)
+    return _term(word.text if is_quality else word.noun or word.text, weight, word.text, word.noun)
 
 
 def _verb_term(word: _Word) -> FoundTerm:
@@ -206,7 +237,7 @@ def _noun_terms(phrase: list[_Word]) -> Iterator[FoundTerm]:
         if word.tag in NOUNS:
             yield _term(_noun_of(word), weight, word.noun, _guessed_singular(word))
         elif _carries_subject(word):
-            yield _term(word.noun or word.text, weight, word.text)
+            yield _adjective_term(word, weight)
     yield from (FoundTerm(compound, _PART_WEIGHT if has_name else 1.0) for compound in compounds)
 
 

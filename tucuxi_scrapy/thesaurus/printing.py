@@ -10,6 +10,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
 from tucuxi_scrapy.thesaurus.checking import Sense, ThesaurusCheck
 from tucuxi_scrapy.thesaurus.model import Thesaurus
+from tucuxi_scrapy.thesaurus.pins import NEW, with_pin
 from tucuxi_scrapy.thesaurus.summary import statement_lines
 from tucuxi_scrapy.thesaurus.writing import format_thesaurus
 from tucuxi_scrapy.utils.terminal import counted, printable
@@ -47,6 +48,7 @@ def _lines(check: ThesaurusCheck, wanted: str) -> Iterator[str]:
     lacking = sum(concept.offset is None for concept in concepts)
     yield f"Terms: {len(concepts):,}. Tied to a sense: {len(concepts) - lacking:,}. As written: {lacking:,}."
     yield "* marks the chosen sense. To pin another, write it in place of the term."
+    yield f"If no sense is yours, write {with_pin('TERM', NEW)}, and the term matches as written."
     if shown is not numbers:
         yield f"These are {len(shown)} of {len(numbers):,}. Add a word to see its terms, or -o FILE for all."
     for problem in check.problems[:SAMPLE]:
