@@ -31,6 +31,7 @@ MIX_WEIGHTS = {"whole": 3, "crawled": 1.2, "most": 1, "none": 1.2, "half": 0.5, 
 LEAST_RELEVANT = 10  # in a language, for it to be measured
 NONE_COST = 2.5  # of the share of pages that pass where none is relevant, against F1
 ROUGH_WEIGHTS = {"cosine": 15, "cohesion": 6, "match": 2}  # by which a crawl is drawn to a page
+MOST_PASSING = 0.05
 FIELD_WEIGHT = 0.15
 UNITS, DECAY, STARTS, FOLDS = 4, 6e-4, 4, 5
 
@@ -227,6 +228,19 @@ def measure(jobs: list[Job], weights: Signs, network: JobNetwork) -> dict[str, l
     return figures
 
 
+def sentence_offset(jobs: list[Job], weights: Signs, network: JobNetwork) -> float:
+    """With it, a sentence passes MOST_PASSING of the pages where none is relevant. Terms pass fewer.
+
+    A sentence also names its field, which every page of a site resembles.
+    """
+    without_hits = [job for job in jobs if job.mix == "none"]
+    for offset in np.arange(0, -3, -0.25).tolist():
+        figures = measure(without_hits, weights | {"described": weights["described"] + offset}, network)
+        if np.mean(figures["none, sentence"], axis=0)[-1] <= MOST_PASSING:
+            break
+    return offset
+
+
 def quality(log_odds: np.ndarray, relevant: np.ndarray) -> tuple[float, float]:
     if not relevant.any():
         return 0, (log_odds >= 0).mean()
@@ -245,6 +259,8 @@ def main() -> None:
     for left_out in [options.corpora[n::FOLDS] for n in range(FOLDS)] if options.validate else [[]]:
         fitting = [job for job in jobs if job.topic.corpus not in left_out]
         network = fit_network(fitting, weights := fit_alone(fitting, names))
+        offset = sentence_offset(fitting, weights, network)
+        weights["described"] = round(weights["described"] + offset, 2)
         measured = [job for job in jobs if job.topic.corpus in left_out] or jobs
         for name, rows in measure(measured, weights, network).items():
             figures[name] += rows
@@ -253,6 +269,7 @@ def main() -> None:
         print(f"{name:28}", *(f"{figure:.3f}" for figure in np.mean(rows, axis=0)))
     if not options.validate:
         quick = fit_alone(jobs, [name for name in names if name not in MODEL_SIGNS])
+        quick["described"] = round(quick["described"] + offset, 2)
         arrays = {name: array.round(4).tolist() for name, array in network._asdict().items()}
         fitted = json.dumps({"quick": quick, "full": weights, "network": arrays})
         Path(relevance.__file__).with_name(FILE_NAME).write_text(fitted.replace('}, "', '},\n "') + "\n")

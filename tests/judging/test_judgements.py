@@ -33,7 +33,7 @@ def asked(folder, count=5):
         return [row["url"] for row in pages_to_ask(jobs, count).rows]
 
 
-@pytest.mark.parametrize("shifts", [{"en": 3, "de": -12}, {"en": -15}], ids=["languages", "none relevant"])
+@pytest.mark.parametrize("shifts", [{"en": 8, "de": -9}, {"en": -15}], ids=["languages", "none relevant"])
 def test_twenty_answers_set_the_threshold_right(tmp_path, shifts):
     """The scores are too far off for the job's own pages to set them right."""
     rows, truth = made_up_pages(300, shifts)
