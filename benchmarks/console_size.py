@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.operations import listings
+from tucuxi_scrapy.operations.views import result_tables
 from tucuxi_scrapy.tables.browsing import TableOptions
 
 PAGES = 1_000_000
@@ -46,11 +46,11 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         make_job(folder := Path(scratch, "job"))
         with Jobs([folder]) as jobs:
-            find_pages = partial(jobs.jobs[0].find_pages, listings.page_columns(jobs))
+            find_pages = partial(jobs.jobs[0].find_pages, result_tables.page_columns(jobs))
             for name, choice in CHOICES.items():
                 measure(name, partial(find_pages, choice))
             measure("a range of scores", partial(find_pages, TableOptions(), (0.5, 0.55)))
-            measure("sites, the first time", partial(listings.sites, jobs))
+            measure("sites, the first time", partial(result_tables.sites, jobs))
             measure("report", partial(write_report, jobs, report := folder / "report.html"))
             print(f"The report has {report.stat().st_size:,} bytes.")
 

@@ -1,4 +1,4 @@
-"""Fits the weights in `web/page_kinds.py`, in about a minute: python benchmarks/fit_page_kinds.py SITES
+"""Fits the weights in `web/html/page_kinds.py`, in about a minute: python benchmarks/fit_page_kinds.py SITES
 
 SITES has a folder for each site, with `pages.jsonl.xz` (url, body) and `labels.tsv` (url, and `listing` or
 `content`). Folders whose names agree up to a "-" are one site. Each is also judged by a fit to the others.
@@ -17,8 +17,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from tucuxi_scrapy.web.html import parse_html
-from tucuxi_scrapy.web.page_kinds import LEAST_LOG_ODDS, TextDivision
+from tucuxi_scrapy.web.html.page import parse_html
+from tucuxi_scrapy.web.html.page_kinds import LEAST_LOG_ODDS, TextDivision
 
 COSTS = {"listing": 1.0, "content": 3.0, "introduced": 0.5}  # of an error on all such pages of a site
 FEW_PAGES = 20  # a site with fewer of a kind counts for less

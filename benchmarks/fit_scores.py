@@ -20,9 +20,9 @@ from scipy.special import expit
 
 from tucuxi_scrapy import relevance
 from tucuxi_scrapy.job.features import PageFeatures
-from tucuxi_scrapy.relevance.job_signs import JobNetwork, JobSigns, added_by_job
-from tucuxi_scrapy.relevance.neighbours import neighbour_graph
-from tucuxi_scrapy.relevance.signs import Signs
+from tucuxi_scrapy.relevance.hybrid.signs import Signs
+from tucuxi_scrapy.relevance.job_scores.neighbours import neighbour_graph
+from tucuxi_scrapy.relevance.job_scores.signs import JobNetwork, JobSigns, added_by_job
 from tucuxi_scrapy.relevance.weights import FILE_NAME
 
 MODEL_SIGNS = ("cosine", "field_cosine", "best_subjects_cosine")

@@ -20,10 +20,10 @@ from tucuxi_scrapy.embedding.tokens import unit
 from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.judge import judge
-from tucuxi_scrapy.relevance.hybrid import MAX_LINKS
+from tucuxi_scrapy.relevance.hybrid.scorer import MAX_LINKS
+from tucuxi_scrapy.relevance.hybrid.text_embedding import MAIN_TOKENS
+from tucuxi_scrapy.relevance.job_scores.stored import store_final_scores
 from tucuxi_scrapy.relevance.log_odds import to_score
-from tucuxi_scrapy.relevance.stored_scores import store_final_scores
-from tucuxi_scrapy.relevance.text_embedding import MAIN_TOKENS
 
 DIMENSIONS, VOCABULARY = 384, 250_000
 SITES, SUBJECTS = 40, 300

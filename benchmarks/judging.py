@@ -13,8 +13,8 @@ from fit_scores import LEAST_RELEVANT, quality
 from labelled_corpora import read_pages, read_topics, topics_of
 
 from tucuxi_scrapy.job.judgements import Judgement
-from tucuxi_scrapy.relevance.asking import most_telling
-from tucuxi_scrapy.relevance.job_model import JobModel
+from tucuxi_scrapy.relevance.job_scores.asking import most_telling
+from tucuxi_scrapy.relevance.job_scores.model import JobModel
 from tucuxi_scrapy.relevance.weights import fitted_weights
 
 

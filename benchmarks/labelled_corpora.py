@@ -21,18 +21,17 @@ from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.lexicon.wordnet import lexicon_for, load_lexicon
 from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains, find_labels, weighted_tokens
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
-from tucuxi_scrapy.relevance.hybrid import features_of
+from tucuxi_scrapy.relevance.hybrid.excerpts import NewSenses
+from tucuxi_scrapy.relevance.hybrid.scorer import features_of
+from tucuxi_scrapy.relevance.hybrid.signs import model_signs, quick_signs
+from tucuxi_scrapy.relevance.hybrid.text_embedding import TextEmbedding, TokenizedText
+from tucuxi_scrapy.relevance.hybrid.topic_embedding import TopicEmbedding
 from tucuxi_scrapy.relevance.labels import labels_of
-from tucuxi_scrapy.relevance.new_senses import NewSenses
 from tucuxi_scrapy.relevance.options import ScoringOptions
-from tucuxi_scrapy.relevance.sections import TokenizedText
-from tucuxi_scrapy.relevance.signs import model_signs, quick_signs
-from tucuxi_scrapy.relevance.text_embedding import TextEmbedding
-from tucuxi_scrapy.relevance.topic_embedding import TopicEmbedding
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus
-from tucuxi_scrapy.web.blocks import without_site_name
-from tucuxi_scrapy.web.html import parse_html
+from tucuxi_scrapy.web.html.blocks import without_site_name
+from tucuxi_scrapy.web.html.page import parse_html
 
 CACHE = Path(gettempdir(), "tucuxi-fitting")  # delete it after a change to how pages or topics are read
 FITTING_TOPICS = json.loads(Path(__file__).with_name("fitting_topics.json").read_bytes())
@@ -115,5 +114,5 @@ def _signs(thesaurus: Thesaurus, pages: list[Page], texts: list[TextEmbedding]) 
     for page, text in zip(pages, texts, strict=True):
         language = page.chains.language
         found = find_labels(labels_of(thesaurus, language, lexicon_for(language), 1.0), *page.words)
-        cohesion = scorer.assess(new_senses.where_meant(replace(page.chains, labels=found))).score
+        cohesion = scorer.assess(new_senses.drop_misread_terms(replace(page.chains, labels=found))).score
         yield quick_signs(topic, text, cohesion, language) | model_signs(topic, text)

@@ -1,4 +1,4 @@
-"""Fits the weights of thesaurus/sense_fit.py to senses.txt. With -v, lists the mistakes.
+"""Fits the weights of thesaurus/senses/fit.py to senses.txt. With -v, lists the mistakes.
 
 Accuracy is cross-validated: each fifth of the topics is judged by weights that were fitted to the others.
 """
@@ -12,10 +12,10 @@ from scipy.optimize import minimize
 
 from tucuxi_scrapy.embedding.loading import load_model
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.thesaurus.disambiguation import ground_topic
-from tucuxi_scrapy.thesaurus.pins import numbered_senses
 from tucuxi_scrapy.thesaurus.reading import topic_in
-from tucuxi_scrapy.thesaurus.sense_fit import NO_SENSE, WEIGHTS, SenseOptions
+from tucuxi_scrapy.thesaurus.senses.disambiguation import ground_topic
+from tucuxi_scrapy.thesaurus.senses.fit import NO_SENSE, WEIGHTS, SenseOptions
+from tucuxi_scrapy.thesaurus.senses.pins import numbered_senses
 
 FOLDS = 5
 PENALTY = 0.1

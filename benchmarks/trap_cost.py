@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.frontier.trap_detector import TrapDetector
-from tucuxi_scrapy.web.html import parse_html
+from tucuxi_scrapy.web.html.page import parse_html
 
 PAGES = 2000
 

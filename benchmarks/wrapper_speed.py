@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 

@@ -16,7 +16,7 @@ from w3lib.encoding import html_to_unicode
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.examples import Example, texts_of
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.locating import loosely
 from tucuxi_scrapy.wrappers.page import PageMarkup
 

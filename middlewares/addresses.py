@@ -8,11 +8,11 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.resolver import Resolver, checked_addresses
+from tucuxi_scrapy.crawling.download.resolver import Resolver, checked_addresses
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import LinkKind, State
-from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
+from tucuxi_scrapy.web.urls.hosts import is_internal_host, is_public_address
 
 SERVER_CONCURRENCY = 4
 

@@ -8,7 +8,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.rendering.signs import appearance_of
+from tucuxi_scrapy.crawling.render.signs import appearance_of
 
 _has_script = re.compile(rb"<script", re.IGNORECASE).search
 

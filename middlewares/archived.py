@@ -10,15 +10,15 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from tucuxi_scrapy.archive.captures import Capture
-from tucuxi_scrapy.archive.reading import START_BYTES, UnreadableRecordError
-from tucuxi_scrapy.archive.replies import NOT_MODIFIED, ArchivedReply, may_be_page
+from tucuxi_scrapy.crawling.archive.captures import Capture
+from tucuxi_scrapy.crawling.archive.reading import START_BYTES, UnreadableRecordError
+from tucuxi_scrapy.crawling.archive.responses import NOT_MODIFIED, ArchivedResponse, may_be_page
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.download.pacing import Pacing
 from tucuxi_scrapy.crawling.importing import CAPTURE, Importer, fetched_at
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
-from tucuxi_scrapy.crawling.pacing import Pacing
 from tucuxi_scrapy.frontier.base import LinkKind, State
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 AT_ONCE = 16  # pages of one host, which keeps the parsers busy
 INDEXING_WAIT = 0.5  # seconds
@@ -38,16 +38,16 @@ class ArchivedRepliesMiddleware(Component):
         if visit := self.crawl.visit_of(request):
             if not self._importer.is_indexed:
                 return visit.postpone(INDEXING_WAIT)
-            visit.pacing = Pacing(concurrency=AT_ONCE, replied_at=time.monotonic())
+            visit.pacing = Pacing(concurrency=AT_ONCE, responded_at=time.monotonic())
         url = normalise(request.url)
         if not (capture := self._index.latest(url) if url and request.method == "GET" else None):
             self._defer(request, "not in the archive")
         link_visit = visit if visit and visit.kind is LinkKind.LINK else None
         if link_visit and self._importer.has_page_from(capture.url, capture.date):
-            return link_visit.end(State.PASSED)
+            return link_visit.end(State.NO_PAGE)
         reply, holder = await self._reply(request, capture)
         if link_visit and not may_be_page(capture.url, reply):
-            return link_visit.end(State.PASSED)
+            return link_visit.end(State.NO_PAGE)
         request.meta[CAPTURE] = {
             "file": capture.path,
             "offset": capture.offset,
@@ -59,7 +59,7 @@ class ArchivedRepliesMiddleware(Component):
         kind = responsetypes.from_args(headers=headers, url=request.url, body=reply.body)
         return kind(request.url, status=reply.status, headers=headers, body=reply.body, flags=["archived"])
 
-    async def _reply(self, request: Request, capture: Capture) -> tuple[ArchivedReply, Capture]:
+    async def _reply(self, request: Request, capture: Capture) -> tuple[ArchivedResponse, Capture]:
         """With the capture that holds its body."""
         reply = await self._read(request, capture)
         if not capture.refers_to:
@@ -70,7 +70,7 @@ class ArchivedRepliesMiddleware(Component):
             self._defer(request, "not in the archive: only a revisit record is, without its original")
         return reply, capture
 
-    async def _read(self, request: Request, capture: Capture) -> ArchivedReply:
+    async def _read(self, request: Request, capture: Capture) -> ArchivedResponse:
         if capture.length > (most_bytes := max(self._limits.sizes(request)) + START_BYTES):
             raise DownloadCancelledError
         try:

@@ -10,10 +10,10 @@ from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.download_handler import AbandonedError
-from tucuxi_scrapy.crawling.retry_policy import RetryPolicy
+from tucuxi_scrapy.crawling.download.handler import AbandonedError
+from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
 from tucuxi_scrapy.frontier.base import LinkKind, State
-from tucuxi_scrapy.web.directives import retry_after
+from tucuxi_scrapy.web.http.headers import retry_after
 
 MOST_SLOWING = 10  # times DOWNLOAD_DELAY
 

@@ -11,10 +11,9 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.compression import DamagedError, decompress, is_compressed
-from tucuxi_scrapy.crawling.failures import TOO_LARGE
+from tucuxi_scrapy.crawling.download.responses import DamagedError, decompress, is_compressed, with_body
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
-from tucuxi_scrapy.crawling.responses import with_body
+from tucuxi_scrapy.crawling.verdicts import TOO_LARGE
 from tucuxi_scrapy.frontier.base import State
 
 logger = logging.getLogger(__name__)

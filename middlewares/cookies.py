@@ -13,7 +13,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.job.values import decode, encode
-from tucuxi_scrapy.web.domains import registered_domain
+from tucuxi_scrapy.web.urls.hosts import registered_domain
 
 LOG = "cookies"
 

@@ -9,8 +9,8 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.strategies.copies import CopyDetector
-from tucuxi_scrapy.web.fingerprints import sentence_sketch
-from tucuxi_scrapy.web.html import HtmlPage
+from tucuxi_scrapy.web.html.fingerprints import sentence_sketch
+from tucuxi_scrapy.web.html.page import HtmlPage
 
 
 class CopiesMiddleware(Component):

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.signing_in import ANONYMOUS, RENEWED, SignIn
-from tucuxi_scrapy.web.urls import origin_of, respell
+from tucuxi_scrapy.web.urls.normalising import origin_of, respell
 
 logger = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 class CredentialsMiddleware(Component):
     """The last before the download, and the first after it.
 
-    It takes the secrets off the request and the reply, so that no cache, redirect, jar or job gets them.
+    It takes the secrets off the request and the response, so that no cache, redirect, jar or job gets them.
     """
 
     def __init__(self, crawler: Crawler) -> None:

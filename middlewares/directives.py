@@ -7,8 +7,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.web.directives import read_directives
-from tucuxi_scrapy.web.html import HtmlPage
+from tucuxi_scrapy.web.html.page import HtmlPage
+from tucuxi_scrapy.web.http.headers import read_directives
 
 
 class DirectivesMiddleware(Component):

@@ -1,4 +1,4 @@
-"""Leaves a reply that was too large for a run with a higher limit, and does not ask for it until then."""
+"""Leaves a response that was too large for a run with a higher limit, and does not ask for it until then."""
 
 import json
 
@@ -7,8 +7,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.failures import TOO_LARGE
 from tucuxi_scrapy.crawling.limits import ReplyLimits
+from tucuxi_scrapy.crawling.verdicts import TOO_LARGE
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import State
 

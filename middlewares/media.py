@@ -6,9 +6,9 @@ from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.responses import type_in
+from tucuxi_scrapy.crawling.download.responses import type_in
 from tucuxi_scrapy.frontier.base import LinkKind
-from tucuxi_scrapy.web.media import is_media
+from tucuxi_scrapy.web.http.media import is_media
 
 
 class MediaMiddleware(Component):

@@ -10,9 +10,9 @@ from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.stored_requests import origins
+from tucuxi_scrapy.crawling.download.stored_requests import origins
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 logger = logging.getLogger(__name__)
 

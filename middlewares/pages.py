@@ -18,7 +18,7 @@ class PagesMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         if (visit := self.crawl.visit_of(request)) and (page := visit.page):
             assert response.request is not None
-            if self.crawl.setup.feeds_page(response.request.callback):
+            if self.crawl.setup.yields_page(response.request.callback):
                 response.meta.pop("tucuxi", None)  # copied from the last page
             else:
                 await self._flow.run(visit, page)

@@ -7,7 +7,7 @@ from scrapy.http import Response
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import TOKEN
 from tucuxi_scrapy.frontier.base import State
-from tucuxi_scrapy.web.parsing import PARSING_ERRORS
+from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS
 
 
 class ParsingMiddleware(Component):

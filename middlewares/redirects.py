@@ -7,11 +7,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.redirect_cookies import MAX_COOKIES, ChainCookies, new_cookies, send_cookies
-from tucuxi_scrapy.crawling.redirects import Redirector
+from tucuxi_scrapy.crawling.download.redirects import (
+    MAX_COOKIES,
+    ChainCookies,
+    Redirector,
+    new_cookies,
+    send_cookies,
+)
 from tucuxi_scrapy.crawling.signing_in import RENEWED
 from tucuxi_scrapy.frontier.base import LinkKind
-from tucuxi_scrapy.web.urls import respell
+from tucuxi_scrapy.web.urls.normalising import respell
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 ASCII = bytes(range(32, 127))

@@ -8,16 +8,16 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.archived_versions import ArchivedVersions
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.refresh.archived_versions import ArchivedVersions
+from tucuxi_scrapy.crawling.refresh.content import content_digest, digest_of, validators_of
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.frontier.base import State
-from tucuxi_scrapy.refreshing.content import content_digest, digest_of, validators_of
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.formats.listings import ListingFile, is_listing, listing_pool
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS
-from tucuxi_scrapy.web.parsing import PARSING_ERRORS
-from tucuxi_scrapy.web.validators import Validators
+from tucuxi_scrapy.web.formats.sitemaps import SitemapFile, is_sitemap_or_feed, sitemap_pool
+from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS
+from tucuxi_scrapy.web.http.content import Content
+from tucuxi_scrapy.web.http.headers import Validators
 
 
 class RefreshMiddleware(Component):
@@ -26,7 +26,7 @@ class RefreshMiddleware(Component):
         refresher = crawler.get_extension(Refresher)
         if not refresher or not refresher.is_on:
             raise NotConfigured
-        self._refresher, self._job, self._pool = refresher, self.crawl.job, listing_pool()
+        self._refresher, self._job, self._pool = refresher, self.crawl.job, sitemap_pool()
         crawler.signals.connect(self._note_status, signals.response_downloaded)
         crawler.signals.connect(self._pool.close, signals.spider_closed)
         self._archive = ArchivedVersions(self._job)
@@ -44,11 +44,11 @@ class RefreshMiddleware(Component):
         if not (visit := self.crawl.visit_of(request)) or not visit.is_for_page:
             return response
         if visit.is_refresh and response.status == 304:
-            return visit.end(State.PASSED)
-        if 200 <= response.status < 300 and visit.is_sitemap and is_listing(response.body):
+            return visit.end(State.NO_PAGE)
+        if 200 <= response.status < 300 and visit.is_sitemap and is_sitemap_or_feed(response.body):
             with suppress(*READING_ERRORS):
                 listing = await asyncio.wrap_future(
-                    self._pool.submit(ListingFile(response.url, response.body))
+                    self._pool.submit(SitemapFile(response.url, response.body))
                 )
                 self._refresher.listed_dates |= listing.dates
         if 200 <= response.status < 300 and visit.is_refresh:

@@ -10,24 +10,24 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.download_handler import downloads_abandoned
-from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import LinkKind, State
-from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.rendering.installed import (
+from tucuxi_scrapy.crawling.download.handler import downloads_abandoned
+from tucuxi_scrapy.crawling.render.installed import (
     HOW_TO_GET,
     NEEDS_BROWSER,
     BrowserUnavailableError,
     NotRenderedError,
     find_browser,
 )
-from tucuxi_scrapy.rendering.policy import RenderingPolicy
-from tucuxi_scrapy.rendering.signs import Appearance, Finish
+from tucuxi_scrapy.crawling.render.policy import RenderingPolicy
+from tucuxi_scrapy.crawling.render.signs import Appearance, ScriptDependence
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies.base import by_depth
-from tucuxi_scrapy.web.directives import read_directives
+from tucuxi_scrapy.web.http.headers import read_directives
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.renderer import PageRenderer
+    from tucuxi_scrapy.crawling.render.renderer import PageRenderer
 
 
 class RenderingMiddleware(Component):
@@ -46,25 +46,27 @@ class RenderingMiddleware(Component):
         visit = self.crawl.visit_of(request)
         if not visit or not (page := visit.page) or not (appearance := page.parts.get("appearance")):
             return response
-        finish = _finish_of(page, appearance)
-        if self.crawl.render != "always" and not self._policy.should_render(page.url, finish):
+        dependence = _dependence_of(page, appearance)
+        if self.crawl.render != "always" and not self._policy.should_render(page.url, dependence):
             return response
         try:
             if not self._no_browser:
-                return await self._render(visit, page, finish)
+                return await self._render(visit, page, dependence)
         except BrowserUnavailableError as error:
             self._no_browser = f"{error}; {HOW_TO_GET}"
         except NotRenderedError as error:
-            if finish is Finish.SHELL:
+            if dependence is ScriptDependence.SHELL:
                 raise self._deferral(visit, page, f"could not be rendered: {error}") from None
             return response
-        if finish is Finish.SHELL or self.crawl.render == "always":
+        if dependence is ScriptDependence.SHELL or self.crawl.render == "always":
             raise self._deferral(visit, page, f"{NEEDS_BROWSER}: {self._no_browser}")
         return response
 
-    async def _render(self, visit: Visit, page: PageItem, finish: Finish) -> Request | Response:
+    async def _render(self, visit: Visit, page: PageItem, dependence: ScriptDependence) -> Request | Response:
         """A crawl that is closing does not wait for it."""
-        self._under_way.add(rendering := asyncio.ensure_future(self._renderer.render(visit, page, finish)))
+        self._under_way.add(
+            rendering := asyncio.ensure_future(self._renderer.render(visit, page, dependence))
+        )
         await asyncio.wait([rendering])
         self._under_way.discard(rendering)
         if rendering.cancelled():
@@ -85,7 +87,7 @@ class RenderingMiddleware(Component):
 
     @cached_property
     def _renderer(self) -> "PageRenderer":
-        from tucuxi_scrapy.crawling.renderer import PageRenderer
+        from tucuxi_scrapy.crawling.render.renderer import PageRenderer
 
         assert self._path
         return PageRenderer(self.crawler, self._path, self._policy)
@@ -99,8 +101,8 @@ class RenderingMiddleware(Component):
             await self._renderer.close()
 
 
-def _finish_of(page: PageItem, appearance: Appearance) -> Finish:
+def _dependence_of(page: PageItem, appearance: Appearance) -> ScriptDependence:
     """A page on which a wrapper misses a value may get it from a script."""
     extraction = page.parts.get("extraction")
-    is_lacking = extraction and extraction.needs_repair and appearance.finish is Finish.FINISHED
-    return Finish.DOUBTFUL if is_lacking else appearance.finish
+    is_lacking = extraction and extraction.needs_repair and appearance.dependence is ScriptDependence.FINISHED
+    return ScriptDependence.DOUBTFUL if is_lacking else appearance.dependence

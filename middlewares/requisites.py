@@ -7,16 +7,15 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.archiving import REQUISITE
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.failures import describe_status
-from tucuxi_scrapy.crawling.responses import content_of
+from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.crawling.signing_in import ANONYMOUS
+from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import KIND, REQUISITE_PRIORITY, Link, LinkKind, State
-from tucuxi_scrapy.web.addresses import is_internal_host
-from tucuxi_scrapy.web.domains import registered_domain
-from tucuxi_scrapy.web.requisites import requisites_of, stylesheet_requisites
-from tucuxi_scrapy.web.urls import host_of
+from tucuxi_scrapy.web.html.resources import requisites_of, stylesheet_requisites
+from tucuxi_scrapy.web.urls.hosts import is_internal_host, registered_domain
+from tucuxi_scrapy.web.urls.normalising import host_of
 
 NAMED_COUNTERS = "named by stylesheets"
 MOST_NAMED = 10_000  # by the stylesheets of one page, which may import one another without end
@@ -57,7 +56,7 @@ class RequisitesMiddleware(Component):
             return visit.end(visit.state or State.FAILED, describe_status(response.status))
         if (content := content_of(response)).media_type == "text/css":
             self._queue_named(visit, stylesheet_requisites(content.text, visit.link.url))
-        return visit.end(State.PASSED)
+        return visit.end(State.NO_PAGE)
 
     def _queue_named(self, visit: Visit, urls: list[str]) -> None:
         frontier, counter = self.crawl.frontier, f"{self._refresh} {visit.meta['page']}"

@@ -11,15 +11,15 @@ from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.failures import describe_status
-from tucuxi_scrapy.crawling.redirects import BAD_REDIRECT
+from tucuxi_scrapy.crawling.download.redirects import BAD_REDIRECT
+from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import LinkKind, State, queue_of
 from tucuxi_scrapy.frontier.robots_cache import RobotsCache
-from tucuxi_scrapy.web.html import resolve
-from tucuxi_scrapy.web.robots import RobotsRules
-from tucuxi_scrapy.web.urls import normalise, origin_of
+from tucuxi_scrapy.web.html.page import resolve
+from tucuxi_scrapy.web.http.robots import RobotsRules
+from tucuxi_scrapy.web.urls.normalising import normalise, origin_of
 
 
 class RobotsMiddleware(Component):
@@ -76,7 +76,7 @@ class RobotsMiddleware(Component):
             self._learn(visit, rules)
         else:
             visit.notes = self._cache.unreachable(visit.meta["origin"], describe_status(response.status))
-        return visit.end(State.PASSED)
+        return visit.end(State.NO_PAGE)
 
     async def _check_unscheduled(self, request: Request) -> None:
         """A download such as a files pipeline's cannot wait in the frontier: its page holds the host."""

@@ -6,7 +6,7 @@ from scrapy.exceptions import IgnoreRequest
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import LinkKind, State
-from tucuxi_scrapy.web.urls import normalise, origin_of
+from tucuxi_scrapy.web.urls.normalising import normalise, origin_of
 
 
 class ScopeMiddleware(Component):

@@ -7,10 +7,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.arguments import FocusedArguments
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.failures import describe_status
-from tucuxi_scrapy.crawling.search import make_queries, query_url, read_answer
+from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments
+from tucuxi_scrapy.crawling.startup.search import make_queries, query_url, read_answer
+from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, KIND, SEED_PRIORITY, Link, LinkKind, State
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
@@ -74,7 +74,7 @@ class SearchMiddleware(Component):
         visit.links += [
             Link(url, SEED_PRIORITY - rank, parent=visit.link.url) for rank, url in enumerate(urls, 1)
         ]
-        return visit.end(State.PASSED)
+        return visit.end(State.NO_PAGE)
 
     def _note_turning_away(self, visit: Visit) -> None:
         """The limiter sends a client that it suspects to the home page."""

@@ -15,8 +15,8 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.signing_in import SignIn
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link
-from tucuxi_scrapy.web.sign_in_signs import is_log_out_url, is_sign_in_url, leads_back, sign_in_signs
-from tucuxi_scrapy.web.urls import host_of, normalise, respell
+from tucuxi_scrapy.web.auth.signs import is_log_out_url, is_sign_in_url, leads_back, sign_in_signs
+from tucuxi_scrapy.web.urls.normalising import host_of, normalise, respell
 
 LOGS_OUT = "a log-out link"
 SIGNS = "sign_in_signs"  # a part of the page
@@ -110,7 +110,7 @@ class RefusalsMiddleware(_SignedIn):
         await asyncio.sleep(max(visit.pacing.gap, visit.pacing.crawl_delay))
         try:
             response = await self.crawler.engine.download_async(Request(url, meta=meta))
-            visit.pacing.replied_at = time.monotonic()  # from which the host's next gap is counted
+            visit.pacing.responded_at = time.monotonic()  # from which the host's next gap is counted
             if 300 <= response.status < 400:
                 return await self._leads_to_sign_in(visit, url, response, hops)
             signs = (await self.crawl.parser.parse(Link(url), response, {})).parts.get(SIGNS)

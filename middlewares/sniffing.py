@@ -3,7 +3,7 @@
 from scrapy import Request
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.responses import with_type_and_encoding
+from tucuxi_scrapy.crawling.download.responses import with_type_and_encoding
 
 
 class SniffingMiddleware:

@@ -11,7 +11,7 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link, LinkKind, State
 from tucuxi_scrapy.frontier.trap_detector import TrapDetector
-from tucuxi_scrapy.web.fingerprints import text_fingerprint, with_results
+from tucuxi_scrapy.web.html.fingerprints import text_fingerprint, with_results
 
 
 class TrapsMiddleware(Component):

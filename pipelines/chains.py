@@ -6,7 +6,7 @@ from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling.components import Stage
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.relevance.analysis import chains_analyzer
+from tucuxi_scrapy.relevance.chains import chains_analyzer
 
 
 class ChainsPipeline(Stage):

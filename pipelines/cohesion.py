@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.components import Stage
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.items import SCORE_COLUMNS, PageItem
 from tucuxi_scrapy.lexicon.wordnet import how_to_get, lexicon_path

@@ -6,11 +6,11 @@ from collections.abc import Collection
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.components import Stage
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.relevance.hybrid import HybridScorer
+from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
 
 
 class EmbeddingPipeline(Stage):

@@ -6,8 +6,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from tucuxi_scrapy.crawling.components import Stage
-from tucuxi_scrapy.crawling.failures import TOO_LARGE
 from tucuxi_scrapy.crawling.limits import ReplyLimits
+from tucuxi_scrapy.crawling.verdicts import TOO_LARGE
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.utils.processes import WorkerDiedError

@@ -7,14 +7,14 @@ from scrapy.exceptions import NotConfigured
 
 from tucuxi_scrapy.crawling.components import FinalStage
 from tucuxi_scrapy.crawling.crawl import visit_stored
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.web.formats.headers import header_references
-from tucuxi_scrapy.web.formats.resources import resources_of
-from tucuxi_scrapy.web.html import resolve
-from tucuxi_scrapy.web.media import without_media
+from tucuxi_scrapy.web.formats.references import header_references
+from tucuxi_scrapy.web.html.page import resolve
+from tucuxi_scrapy.web.html.resources import resources_of
+from tucuxi_scrapy.web.http.media import without_media
 
 
 class RankingPipeline(FinalStage):

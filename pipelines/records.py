@@ -8,9 +8,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.arguments import WrapperArguments
 from tucuxi_scrapy.crawling.components import Stage
 from tucuxi_scrapy.crawling.repairer import Repairer
+from tucuxi_scrapy.crawling.startup.arguments import WrapperArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.wrappers.records import Record

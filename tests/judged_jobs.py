@@ -4,8 +4,8 @@ import numpy as np
 
 from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.relevance.job_scores.stored import store_final_scores
 from tucuxi_scrapy.relevance.log_odds import to_score
-from tucuxi_scrapy.relevance.stored_scores import store_final_scores
 
 
 def made_up_features(random, language, log_odds, is_wanted):

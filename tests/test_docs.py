@@ -7,7 +7,7 @@ import pytest
 
 from tucuxi_scrapy.commandline.overview import own_commands
 from tucuxi_scrapy.crawling.profiles import PROFILES
-from tucuxi_scrapy.operations.export import TABLE_NAMES
+from tucuxi_scrapy.operations.export.writing import TABLE_NAMES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from tucuxi_scrapy.crawling.progress import ranking
-from tucuxi_scrapy.utils.scores import score_text
+from tucuxi_scrapy.utils.terminal import score_text
 
 
 @pytest.mark.parametrize(

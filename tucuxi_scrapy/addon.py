@@ -9,17 +9,22 @@ from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.spider import DefaultSpider
 
-from tucuxi_scrapy.crawling import defaults, internals
-from tucuxi_scrapy.crawling.external_spiders import external_arguments
+from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.profiles import PROFILES
-from tucuxi_scrapy.crawling.resuming import find_resumption
-from tucuxi_scrapy.crawling.scrapy_settings import check_settings, is_set, uses_redis
-from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
-from tucuxi_scrapy.crawling.stored_arguments import check_repeatable, completed_arguments, repeated_delay
+from tucuxi_scrapy.crawling.startup import defaults
+from tucuxi_scrapy.crawling.startup.external_spiders import external_arguments
+from tucuxi_scrapy.crawling.startup.resuming import find_resumption
+from tucuxi_scrapy.crawling.startup.scrapy_settings import check_settings, is_set, uses_redis
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
+from tucuxi_scrapy.crawling.startup.stored_arguments import (
+    check_repeatable,
+    completed_arguments,
+    repeated_delay,
+)
 from tucuxi_scrapy.spider import ProfileSpider
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
-from tucuxi_scrapy.web.robots import product_tokens
+from tucuxi_scrapy.web.http.robots import product_tokens
 
 STOCK = [path for path, number in defaults.SETTINGS["DOWNLOADER_MIDDLEWARES"].items() if number is None]
 ABOVE_COMMAND_LINE = SETTINGS_PRIORITIES["cmdline"] + 1
@@ -61,12 +66,12 @@ class Addon(CrawlSetup):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        with refusing_in_one_sentence(crawler):
+        with exit_on_input_error(crawler):
             return cls(crawler)
 
-    def feeds_page(self, callback: object) -> bool:
+    def yields_page(self, callback: object) -> bool:
         function = getattr(callback or self._spider.parse, "__func__", None)
-        return self.profile.feeds_pages and function is ProfileSpider.parse
+        return self.profile.feeds_get_pages and function is ProfileSpider.parse
 
     def update_settings(self, settings: Settings) -> None:
         is_given = settings.getpriority("DOWNLOAD_DELAY") == SETTINGS_PRIORITIES["cmdline"]

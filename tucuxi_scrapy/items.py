@@ -9,15 +9,15 @@ from itemadapter import ItemAdapter
 from itemadapter.adapter import DictAdapter
 from scrapy.http import Response
 
-from tucuxi_scrapy.web.blocks import Block, Region
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.html import Anchor, resolve
-from tucuxi_scrapy.web.page_kinds import PageKind
+from tucuxi_scrapy.web.html.blocks import Block, Region
+from tucuxi_scrapy.web.html.page import Anchor, resolve
+from tucuxi_scrapy.web.html.page_kinds import PageKind
+from tucuxi_scrapy.web.http.content import Content
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.job.features import PageFeatures
     from tucuxi_scrapy.relevance.chains import LexicalChains
-    from tucuxi_scrapy.relevance.hybrid import PageEmbedding
+    from tucuxi_scrapy.relevance.hybrid.scorer import PageEmbedding
     from tucuxi_scrapy.relevance.scorers import Relevance
     from tucuxi_scrapy.web.formats.document import Document
     from tucuxi_scrapy.wrappers.records import ExtractedRecords

@@ -6,8 +6,8 @@ from typing import Any
 from scrapy import Spider
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.visit import PageState
 
 

@@ -17,9 +17,9 @@ from tucuxi_scrapy.job.history import ChangeFilter, PageChange
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.operations import changes
+from tucuxi_scrapy.operations.views import changes
 from tucuxi_scrapy.tables.browsing import ROWS, TableOptions
-from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.http.content import Content
 
 A = "http://a.test/"
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -13,14 +13,18 @@ from playwright.sync_api import expect
 from tucuxi_scrapy.console.crawl_form import NewCrawl
 from tucuxi_scrapy.console.launching import check_inside
 from tucuxi_scrapy.console.workspace import Workspace
-from tucuxi_scrapy.crawling.arguments import Arguments, FocusedArguments
-from tucuxi_scrapy.crawling.stored_arguments import check_repeatable, completed_arguments, repeated_delay
+from tucuxi_scrapy.crawling.startup.arguments import Arguments, FocusedArguments
+from tucuxi_scrapy.crawling.startup.stored_arguments import (
+    check_repeatable,
+    completed_arguments,
+    repeated_delay,
+)
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.steering import resume_command
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
-from tucuxi_scrapy.web.seed_files import read_seeds
+from tucuxi_scrapy.web.seeds.files import read_seeds
 
 BIRDS = "The albatross and the heron have long feathers, and each builds a nest."
 CARS = "The mechanic changed the engine and a wheel of the truck, and then the brakes of a car."

@@ -7,10 +7,10 @@ import pytest
 from harness import Reply, page
 from playwright.sync_api import expect
 
-from tucuxi_scrapy.console.marks_file import MarksFile
+from tucuxi_scrapy.console.marking.marks_file import MarksFile
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.marks import read_marks
+from tucuxi_scrapy.wrappers.marks.files import read_marks
 
 SHOP = "http://shop.test/"
 TITLES = ["Heron", "Crane", "Plover", "Avocet", "Curlew", "Dunlin"]

@@ -14,7 +14,7 @@ from tucuxi_scrapy.console import background
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.operations.highlighting import pieces
+from tucuxi_scrapy.operations.views.highlighting import pieces
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tucuxi_scrapy.job.history import PageChange
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
-from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.http.content import Content
 
 A = "http://a.test/"
 LONG_HOST = "museo-nazionale-di-storia-naturale.beniculturali.regione.test"

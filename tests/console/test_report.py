@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.operations.report import MAX_ROWS
+from tucuxi_scrapy.operations.views.report import MAX_ROWS
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -10,7 +10,7 @@ from harness import WITH_NAMES, Web, page
 from tucuxi_scrapy.middlewares.addresses import SERVER_CONCURRENCY
 
 from tucuxi_scrapy.frontier.admission import INTERNAL
-from tucuxi_scrapy.web.certificates import bundled_roots
+from tucuxi_scrapy.web.http.certificates import bundled_roots
 
 # Every address is loopback. For this run ::1 counts as public, and "turning" changes its answer.
 WITH_BOTH_FAMILIES = """

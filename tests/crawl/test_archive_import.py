@@ -9,10 +9,10 @@ import brotli
 import pytest
 from harness import Tucuxi, Web, page, redirect, wait_until
 
-from tucuxi_scrapy.archive.reading import scan
-from tucuxi_scrapy.archive.records import digest
-from tucuxi_scrapy.archive.sources import find_warc_files
-from tucuxi_scrapy.crawling.arguments import FocusedArguments, NationalArguments
+from tucuxi_scrapy.crawling.archive.reading import scan
+from tucuxi_scrapy.crawling.archive.records import digest
+from tucuxi_scrapy.crawling.archive.sources import find_warc_files
+from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, NationalArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.steering import refresh_command

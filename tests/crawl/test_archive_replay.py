@@ -13,8 +13,8 @@ import serve
 from harness import wait_until
 from playwright.sync_api import expect, sync_playwright
 
-from tucuxi_scrapy.archive.files import warc_files
-from tucuxi_scrapy.rendering.installed import find_browser
+from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.render.installed import find_browser
 
 PYWB = Path(__file__).parents[2] / ".venv/pywb/bin"
 GREEN, RED = "rgb(40, 90, 60)", "rgb(140, 30, 30)"

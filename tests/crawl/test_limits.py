@@ -16,7 +16,7 @@ HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 
 WITH_SHORT_TIMEOUT = """
 from tucuxi_scrapy.cli import main
-from tucuxi_scrapy.crawling.defaults import SETTINGS
+from tucuxi_scrapy.crawling.startup.defaults import SETTINGS
 SETTINGS["DOWNLOAD_TIMEOUT"] = 3
 main()
 """

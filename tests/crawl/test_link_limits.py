@@ -3,7 +3,7 @@
 import pytest
 from harness import Reply, finish, page, redirect, robots, wait_until
 
-from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.errors import InputError
 
 A = "http://a.test"

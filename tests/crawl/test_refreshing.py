@@ -6,8 +6,8 @@ import random
 
 from harness import Reply, page, redirect, wait_until
 
+from tucuxi_scrapy.crawling.refresh.planning import worth_a_visit
 from tucuxi_scrapy.job.history import KnownUrl
-from tucuxi_scrapy.refreshing.planning import worth_a_visit
 
 A = "http://a.test/"
 NATIONAL = {"spider": "national", "content": "true"}

@@ -6,8 +6,8 @@ import signal
 import psutil
 from harness import Reply, Web, page, redirect, robots, wait_until
 
-from tucuxi_scrapy.rendering.signs import Finish, appearance_of
-from tucuxi_scrapy.web.html import parse_html
+from tucuxi_scrapy.crawling.render.signs import ScriptDependence, appearance_of
+from tucuxi_scrapy.web.html.page import parse_html
 
 PROSE = "The heron waits in the reeds for a fish, and its nest is high in the trees. " * 6
 SHOW = "const show = async (at) => app.innerHTML = await (await fetch(at)).text();"
@@ -31,13 +31,20 @@ def texts(tucuxi):
 
 def test_only_a_page_with_scripts_and_little_else_is_a_shell():
     def finish(html):
-        return appearance_of(parse_html("http://a.test/", html)).finish
+        return appearance_of(parse_html("http://a.test/", html)).dependence
 
-    assert finish('<div id="root"></div><script type="application/ld+json">{}</script>') is Finish.NO_SCRIPTS
-    assert finish(f"<p>{PROSE}</p><script>count()</script>") is Finish.FINISHED
-    assert finish(f"<p>{PROSE}</p><button>Load more</button><script src=a.js></script>") is Finish.DOUBTFUL
     assert (
-        finish('<nav><a href="/a">A</a></nav><div id="root"></div><script src=a.js></script>') is Finish.SHELL
+        finish('<div id="root"></div><script type="application/ld+json">{}</script>')
+        is ScriptDependence.NO_SCRIPTS
+    )
+    assert finish(f"<p>{PROSE}</p><script>count()</script>") is ScriptDependence.FINISHED
+    assert (
+        finish(f"<p>{PROSE}</p><button>Load more</button><script src=a.js></script>")
+        is ScriptDependence.DOUBTFUL
+    )
+    assert (
+        finish('<nav><a href="/a">A</a></nav><div id="root"></div><script src=a.js></script>')
+        is ScriptDependence.SHELL
     )
 
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from harness import Reply, page, redirect, robots
 
-from tucuxi_scrapy.crawling.search import make_queries
+from tucuxi_scrapy.crawling.startup.search import make_queries
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus

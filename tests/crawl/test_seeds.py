@@ -7,7 +7,7 @@ import pytest
 from harness import Reply, page, redirect, robots
 
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.web.seed_files import parse_seeds
+from tucuxi_scrapy.web.seeds.files import parse_seeds
 
 
 def sitemap(*urls, root="urlset", entry="url"):

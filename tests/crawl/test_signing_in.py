@@ -9,7 +9,7 @@ from redis import Redis
 from tucuxi_scrapy.crawling.signing_in import MOST_REFUSALS
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.operations.signin import sign_in
-from tucuxi_scrapy.web.cookie_files import read_cookies
+from tucuxi_scrapy.web.auth.cookies import read_cookies
 
 SITE = "http://club.test"
 FORM = '<title>Club</title><form method="post"><input name="u"><input type="password" name="p"></form>'

@@ -10,8 +10,8 @@ from harness import Reply, Web, page, redirect
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
-from tucuxi_scrapy.web import download
-from tucuxi_scrapy.web.seed_files import read_seeds
+from tucuxi_scrapy.web.http import inputs as download
+from tucuxi_scrapy.web.seeds.files import read_seeds
 
 THESAURI = Path(__file__).parents[2] / "examples/thesauri"
 SEEDS = "a.test\n+b.test\n-http://a.test/x/\n"

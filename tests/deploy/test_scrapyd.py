@@ -19,7 +19,7 @@ from harness import Reply, page, wait_until
 from tucuxi_scrapy.job.naming import default_job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 
 ROOT = Path(__file__).parents[2]
 BOOK = "http://shop.test/books/{}"

@@ -11,7 +11,7 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText
-from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.http.content import Content
 
 A, B, C = (f"http://example.org/{name}" for name in "abc")
 

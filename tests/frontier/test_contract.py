@@ -6,7 +6,15 @@ import sqlite3
 import pytest
 from redis_server import RedisStore
 
-from tucuxi_scrapy.frontier.base import EXEMPT_PRIORITY, OWN, Link, LinkCounts, Outcome, State, queue_of
+from tucuxi_scrapy.frontier.base import (
+    EXEMPT_PRIORITY,
+    PINNED_TO_WORKER,
+    Link,
+    LinkCounts,
+    Outcome,
+    State,
+    queue_of,
+)
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 
 
@@ -314,8 +322,8 @@ def test_a_workers_own_link_goes_to_it_alone_and_waits_while_it_is_away(redis):
     store = RedisStore(redis)
     one, two = store.open("one"), store.open("two")
     assert one.lease() is None
-    one.add([Link(f"http://a/{n}", 5 - n, meta={OWN: True}) for n in range(3)])
-    two.add([Link("http://a/0", 0, meta={OWN: True}), Link("http://b/anyone")])
+    one.add([Link(f"http://a/{n}", 5 - n, meta={PINNED_TO_WORKER: True}) for n in range(3)])
+    two.add([Link("http://a/0", 0, meta={PINNED_TO_WORKER: True}), Link("http://b/anyone")])
     assert drain(two) == ["http://b/anyone"]
     lease = one.lease()
     assert (lease.link.url, two.lease()) == ("http://a/0", None)

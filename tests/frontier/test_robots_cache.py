@@ -3,7 +3,7 @@ import sqlite3
 from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.frontier.robots_cache import LIFETIME, RobotsCache
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
-from tucuxi_scrapy.web.robots import RobotsRules
+from tucuxi_scrapy.web.http.robots import RobotsRules
 
 
 def test_rules_expire_after_a_day_and_outlast_an_outage():

@@ -9,8 +9,8 @@ from harness import page
 from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.frontier.trap_detector import TrapDetector
-from tucuxi_scrapy.web.fingerprints import text_fingerprint
-from tucuxi_scrapy.web.html import parse_html
+from tucuxi_scrapy.web.html.fingerprints import text_fingerprint
+from tucuxi_scrapy.web.html.page import parse_html
 
 HOME = "http://a.it/"
 

@@ -17,7 +17,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph import figures, formats, loading, numbering
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.operations.warc import write_warc
+from tucuxi_scrapy.operations.export.archives import write_warc
 
 A, A2, B, SM = "http://a-1.it/", "http://a-1.it/?x=1&y=2", "http://b.it:81/", "http://c.sm/"
 ABROAD, OLD, NEVER = "http://x.items.com/", "http://old.com/", "http://never.it/"

@@ -9,9 +9,9 @@ from tucuxi_scrapy.documents.store import documents
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import MAX_EXTRA_COLUMNS, JobWriter
-from tucuxi_scrapy.operations.export import read_table
+from tucuxi_scrapy.operations.export.writing import read_table
 from tucuxi_scrapy.tables.writers import WRITERS, write_rows
-from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.http.content import Content
 
 
 def row(number, **columns):

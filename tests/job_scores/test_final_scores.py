@@ -10,8 +10,8 @@ from magazine import BIRDS, FAR, FARM, LISTING, PAGES, crawl_words, final_scores
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.operations.judge import judge
 from tucuxi_scrapy.operations.results import final_status, finish_killed_scoring
+from tucuxi_scrapy.relevance.job_scores.stored import has_final_scores
 from tucuxi_scrapy.relevance.log_odds import to_score
-from tucuxi_scrapy.relevance.stored_scores import has_final_scores
 
 KILLED_AFTER = 43  # pages
 PIPELINE = f"""

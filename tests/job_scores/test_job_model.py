@@ -10,8 +10,9 @@ from magazine import BIRDS, FAR, FARM, PAGES
 
 from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.job.judgements import Judgement
-from tucuxi_scrapy.relevance import job_model, neighbours
-from tucuxi_scrapy.relevance.job_model import JobModel
+from tucuxi_scrapy.relevance.job_scores import model as job_model
+from tucuxi_scrapy.relevance.job_scores import neighbours
+from tucuxi_scrapy.relevance.job_scores.model import JobModel
 from tucuxi_scrapy.relevance.log_odds import to_score
 
 

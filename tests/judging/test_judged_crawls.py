@@ -6,7 +6,7 @@ from harness import finish, page, wait_until
 
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.operations.judge import judge
-from tucuxi_scrapy.relevance.hybrid import HybridScorer
+from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.thesaurus.model import ExamplePage, Thesaurus
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus

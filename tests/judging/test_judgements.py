@@ -15,9 +15,9 @@ from tucuxi_scrapy.operations import judge as judging
 from tucuxi_scrapy.operations.answers import read_answers
 from tucuxi_scrapy.operations.judge import judge, pages_to_ask
 from tucuxi_scrapy.operations.results import open_results
-from tucuxi_scrapy.relevance.judgements import Correction, Lesson
+from tucuxi_scrapy.relevance.job_scores.judgements import Correction, Lesson
+from tucuxi_scrapy.relevance.job_scores.similarity import PageSpace
 from tucuxi_scrapy.relevance.log_odds import to_score
-from tucuxi_scrapy.relevance.similarity import PageSpace
 
 ROWS, TRUTH = made_up_pages(120, {"en": 0, "de": -4})
 A, B, C = list(TRUTH)[:3]

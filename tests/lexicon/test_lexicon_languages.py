@@ -15,7 +15,7 @@ from tucuxi_scrapy.relevance.chains import Chainer
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.explanation import explain
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
-from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.html.blocks import Block, Region
 
 BIRD, DOG = 1503061, 2084071
 ITALIAN = """# Test\tita\t-\tnone

@@ -10,8 +10,8 @@ import pytest
 from harness import Reply
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
-from tucuxi_scrapy.wrappers.marks import read_marks
+from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.marks.files import read_marks
 
 EXAMPLE = Path(countries.__file__).with_name("nato")
 LARGE = "SELECT name, joined FROM nato_country WHERE population > 10000000 ORDER BY name"

@@ -8,7 +8,7 @@ import pytest
 from harness import Reply
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 
 SHOP = "http://shop.test"
 NAMES = "Anvil Bellows Chisel Drill Easel File Gouge Hammer Iron Jack Knife Lathe".split()  # noqa: SIM905

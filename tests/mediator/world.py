@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from tucuxi_scrapy.mediator.model import read_model
 from tucuxi_scrapy.mediator.sources import PageRecords, Paging
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 
 FIELDS = {
     "atlas": "country url",

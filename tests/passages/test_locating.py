@@ -3,8 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tucuxi_scrapy.passages.fragments import fragments_of
-from tucuxi_scrapy.passages.locating import passage_key, passage_spans
+from tucuxi_scrapy.passages.fragments import fragments_of, passage_key, passage_spans
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 
 texts = st.builds(str.__mul__, st.text("ab A.?-\n\t\xa0é。", min_size=1), st.sampled_from([1, 9, 400]))

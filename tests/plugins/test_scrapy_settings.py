@@ -8,10 +8,10 @@ import pytest
 from harness import TUCUXI, page, robots
 from scrapy.settings import Settings
 
-from tucuxi_scrapy.crawling.defaults import SETTINGS
-from tucuxi_scrapy.crawling.scrapy_settings import check_settings
+from tucuxi_scrapy.crawling.startup.defaults import SETTINGS
+from tucuxi_scrapy.crawling.startup.scrapy_settings import check_settings
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.web.robots import RobotsRules, product_tokens
+from tucuxi_scrapy.web.http.robots import RobotsRules, product_tokens
 
 PROJECT = """
 import scrapy

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import Reply, page, redirect, robots
 
-from tucuxi_scrapy.operations.export import export
+from tucuxi_scrapy.operations.export.writing import export
 
 RELEASES = Path(__file__).parent
 

@@ -17,9 +17,9 @@ from released_web import (
     restore,
 )
 
-from tucuxi_scrapy.crawling.arguments import FocusedArguments, WrapperArguments
-from tucuxi_scrapy.crawling.resuming import continuing, scoring_facts_of
-from tucuxi_scrapy.crawling.stored_arguments import completed_arguments
+from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, WrapperArguments
+from tucuxi_scrapy.crawling.startup.resuming import continuing, scoring_facts_of
+from tucuxi_scrapy.crawling.startup.stored_arguments import completed_arguments
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.passages.search import search
 

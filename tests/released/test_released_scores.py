@@ -20,9 +20,9 @@ from released_web import (
 
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.operations.export import export
+from tucuxi_scrapy.operations.export.writing import export
 from tucuxi_scrapy.operations.judge import judge
-from tucuxi_scrapy.relevance.stored_scores import has_final_scores
+from tucuxi_scrapy.relevance.job_scores.stored import has_final_scores
 
 EXPECTED = expected_of("0.2.0")
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from harness import page
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.embedding.loading import MODEL, model_folder
 from tucuxi_scrapy.relevance.explanation import explain_text
 from tucuxi_scrapy.relevance.log_odds import to_score
 from tucuxi_scrapy.strategies.concepts import LEAST_NAMED
-from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.html.blocks import Block, Region
 
 REPLICATION = "database, replication, standby server, failover, backup"
 ON_REPLICATION = {

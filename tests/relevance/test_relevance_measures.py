@@ -11,7 +11,7 @@ from tucuxi_scrapy.relevance.explanation import explain
 from tucuxi_scrapy.relevance.network import ConceptNetwork
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
-from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.html.blocks import Block, Region
 
 BIRD, NEST, FEATHER, WING, BEAK, PARROT, CAR = 1503061, 9369692, 1896031, 2151625, 1758308, 1816887, 2958343
 ON_BIRDS = (

@@ -16,7 +16,7 @@ from tucuxi_scrapy.relevance.explanation import RELATED_WORD, explain
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.relevance.printing import print_explanation
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
-from tucuxi_scrapy.web.blocks import Block, Region
+from tucuxi_scrapy.web.html.blocks import Block, Region
 
 DEFAULT_THRESHOLD = 0.5
 BIRDS = "bird, feather, nest, wing, bird ringing"

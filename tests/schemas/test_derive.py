@@ -18,9 +18,9 @@ from tucuxi_scrapy.schemas.proposal import format_proposal
 from tucuxi_scrapy.schemas.reading import read_schemas
 from tucuxi_scrapy.schemas.terms import derive_thesaurus
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
-from tucuxi_scrapy.web.html import parse_html
+from tucuxi_scrapy.web.html.page import parse_html
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 
 UNIVERSITY = sorted(Path(__file__).parent.glob("*.sql"))
 CAMPUS = """Our university welcomes new students each autumn. Every course is taught by a professor of the

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from tucuxi_scrapy.frontier.base import Link, Outcome, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.strategies.copies import CopyDetector
-from tucuxi_scrapy.web.fingerprints import resemblance, sentence_sketch
-from tucuxi_scrapy.web.html import parse_html
-from tucuxi_scrapy.web.url_variants import recency, variants_of
+from tucuxi_scrapy.web.html.fingerprints import resemblance, sentence_sketch
+from tucuxi_scrapy.web.html.page import parse_html
+from tucuxi_scrapy.web.urls.variants import recency, variants_of
 
 A = "http://a.test"
 NAMES = [f"topic-{letter}" for letter in "abcdefghij"]

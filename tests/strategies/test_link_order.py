@@ -11,11 +11,10 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, Outcome, State, queue_of
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
-from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, Parent
+from tucuxi_scrapy.strategies.base import TOPIC_COUNTERS, Parent, stay_on
 from tucuxi_scrapy.strategies.learned import inherit
 from tucuxi_scrapy.strategies.options import STRATEGIES, LinkOptions
-from tucuxi_scrapy.strategies.sites import stay_on
-from tucuxi_scrapy.web.html import Anchor
+from tucuxi_scrapy.web.html.page import Anchor
 
 DULL, BIRD, MENU = Anchor("more", "", False), Anchor("bird", "", False), Anchor("more", "", True)
 SEED = "http://a/"

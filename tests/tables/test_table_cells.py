@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tucuxi_scrapy.crawling.exporters import SafeCsvItemExporter
+from tucuxi_scrapy.crawling.feed_files import SafeCsvItemExporter
 from tucuxi_scrapy.tables.cells import safe_cell
 
 

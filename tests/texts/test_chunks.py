@@ -6,9 +6,9 @@ from harness import Reply
 from markdown_it import MarkdownIt
 
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.operations.export.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.operations.judge import judge
 from tucuxi_scrapy.operations.results import open_results
-from tucuxi_scrapy.operations.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.texts.chunks import chunks_of
 from tucuxi_scrapy.texts.extraction import main_text
 

@@ -15,9 +15,9 @@ from tucuxi_scrapy.texts.model import MainText
 from tucuxi_scrapy.texts.structure import StructureReader
 from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.texts.writing import paragraph_of
-from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.reading import File
-from tucuxi_scrapy.web.html import build_tree
+from tucuxi_scrapy.web.html.page import build_tree
+from tucuxi_scrapy.web.http.content import Content
 
 FIRST = "The heron stands in the shallows for hours, and strikes only when a fish comes within reach. " * 3
 SECOND = "It nests in colonies high in the trees, often in the same wood for a hundred years or more. " * 3

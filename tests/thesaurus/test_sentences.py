@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.embedding.loading import load_model
+from tucuxi_scrapy.thesaurus.formats.writing import format_thesaurus
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus, read_again, read_thesaurus
-from tucuxi_scrapy.thesaurus.writing import format_thesaurus
 
 
 def weights(sentence, model=None):

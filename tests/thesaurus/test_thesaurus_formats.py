@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon import wordnet
-from tucuxi_scrapy.thesaurus.disambiguation import ground
 from tucuxi_scrapy.thesaurus.entries import Entry, tidy
+from tucuxi_scrapy.thesaurus.formats.writing import format_thesaurus
 from tucuxi_scrapy.thesaurus.model import Label
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus, read_thesaurus
-from tucuxi_scrapy.thesaurus.writing import format_thesaurus
+from tucuxi_scrapy.thesaurus.senses.disambiguation import ground
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "thesauri"
 BIRD, MACHINE, HERON, MOUSE = 2012849, 3126707, 2008041, 3793489

@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 
 from tucuxi_scrapy.console.launching import check_inside
 from tucuxi_scrapy.console.workspace import Workspace
-from tucuxi_scrapy.crawling.search import make_queries
+from tucuxi_scrapy.crawling.startup.search import make_queries
 from tucuxi_scrapy.embedding.loading import load_model
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.thesaurus.choosing import choose_sense
 from tucuxi_scrapy.thesaurus.examples import ExampleReader
+from tucuxi_scrapy.thesaurus.formats.writing import format_thesaurus
 from tucuxi_scrapy.thesaurus.model import ExamplePage
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus, read_thesaurus
 from tucuxi_scrapy.thesaurus.summary import summary_lines
-from tucuxi_scrapy.thesaurus.writing import format_thesaurus
 
 PARAGRAPH = (
     "Seabirds cross whole oceans to reach their colonies. We want studies of how albatrosses, petrels "

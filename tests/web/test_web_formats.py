@@ -12,11 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.formats.code import css_references, script_references
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES, TooLargeUnzippedError
 from tucuxi_scrapy.web.formats.reading import File, read_document
-from tucuxi_scrapy.web.media import without_media
+from tucuxi_scrapy.web.formats.references import css_references, script_references
+from tucuxi_scrapy.web.http.content import Content
+from tucuxi_scrapy.web.http.media import without_media
 
 A = "http://a.test"
 BIRDS = "The bird lines its nest with a feather. Each bird has a nest."

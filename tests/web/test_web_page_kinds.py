@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tucuxi_scrapy.web.html import parse_html
-from tucuxi_scrapy.web.page_kinds import kind_of_page
+from tucuxi_scrapy.web.html.page import parse_html
+from tucuxi_scrapy.web.html.page_kinds import kind_of_page
 
 SENTENCE = "The heron waits in the reeds for a fish, and its nest is high in the trees. "
 MENU = "".join(f'<li><a href="/menu/{n}">Section {n}</a></li>' for n in range(12))

@@ -1,9 +1,9 @@
 import pytest
 
-from tucuxi_scrapy.web.blocks import Block, Region
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.html import MAX_LINKS, parse_html
-from tucuxi_scrapy.web.parsing import PARSING_ERRORS, ParseTask, parsing_pool
+from tucuxi_scrapy.web.html.blocks import Block, Region
+from tucuxi_scrapy.web.html.page import MAX_LINKS, parse_html
+from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS, ParseTask, parsing_pool
+from tucuxi_scrapy.web.http.content import Content
 
 URL = "http://a.org/page"
 STORY = "The heron waits in the shallows. " * 10

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tucuxi_scrapy.web.directives import read_directives, retry_after
-from tucuxi_scrapy.web.robots import MAX_BYTES, RobotsRules
+from tucuxi_scrapy.web.http.headers import read_directives, retry_after
+from tucuxi_scrapy.web.http.robots import MAX_BYTES, RobotsRules
 
 ALL = b"User-agent: *\n"
 CLOSED = ALL + b"Disallow: /\n"

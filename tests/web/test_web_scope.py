@@ -1,9 +1,9 @@
 import pytest
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.web.moves import Reach, reach_of_redirects
-from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seed_files import parse_seeds, read_seeds
+from tucuxi_scrapy.web.seeds.files import parse_seeds, read_seeds
+from tucuxi_scrapy.web.seeds.scope import Scope
+from tucuxi_scrapy.web.urls.moves import Reach, reach_of_redirects
 
 
 @pytest.mark.parametrize(

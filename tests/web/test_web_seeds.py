@@ -7,12 +7,12 @@ import pytest
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils import compact, files
-from tucuxi_scrapy.web.credentials import without_logins
-from tucuxi_scrapy.web.formats.listings import ListingFile, is_listing, read_listing
-from tucuxi_scrapy.web.moves import Reach, reaches_of_listing
-from tucuxi_scrapy.web.prefixes import typed_url
-from tucuxi_scrapy.web.seed_files import parse_seeds, read_seeds
-from tucuxi_scrapy.web.seeds import seed_url
+from tucuxi_scrapy.web.auth.credentials import without_logins
+from tucuxi_scrapy.web.formats.sitemaps import SitemapFile, is_sitemap_or_feed, read_listing
+from tucuxi_scrapy.web.seeds.files import parse_seeds, read_seeds
+from tucuxi_scrapy.web.seeds.model import seed_url
+from tucuxi_scrapy.web.urls.moves import Reach, reaches_of_sitemap
+from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 A, B = "http://a.test/", "http://b.test/"
 
@@ -228,18 +228,18 @@ SITEMAP = f"""\ufeff <?xml version="1.0"?><?xml-stylesheet href="s.xsl"?><!-- ma
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("text", [RSS, ATOM, RDF, SITEMAP, f"\ufeff{A}1\r\n\r\n{A}2?a&b"])
 def test_sitemaps_and_feeds_list_their_entries_alone(text, pack):
-    assert is_listing(body := pack(text.encode()))
-    assert list(read_listing(ListingFile(f"{B}map", body)).anchors) == [f"{A}1", f"{A}2?a&b"]
+    assert is_sitemap_or_feed(body := pack(text.encode()))
+    assert list(read_listing(SitemapFile(f"{B}map", body)).anchors) == [f"{A}1", f"{A}2?a&b"]
 
 
 @pytest.mark.parametrize(
     "body", [b"", b"<!doctype html><p>&lt;rss>", b"See http://a.test/", b"<svg/>", b"\x1f\x8b."]
 )
 def test_other_files_are_no_listings(body):
-    assert not is_listing(body)
+    assert not is_sitemap_or_feed(body)
 
 
 def test_a_listing_speaks_for_its_own_domain_or_else_for_its_pages():
     own = "https://www.a.test/x/1"
-    assert reaches_of_listing("http://feeds.a.test/f", [own, B, "http://a.test:81/"]) == [Reach(own)]
-    assert reaches_of_listing("http://service.test/f", [own]) == [Reach(own, is_page=True)]
+    assert reaches_of_sitemap("http://feeds.a.test/f", [own, B, "http://a.test:81/"]) == [Reach(own)]
+    assert reaches_of_sitemap("http://service.test/f", [own]) == [Reach(own, is_page=True)]

@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.web.cookie_files import BrowserCookie, read_cookies
-from tucuxi_scrapy.web.cookie_jars import SiteJars
-from tucuxi_scrapy.web.header_files import read_headers
-from tucuxi_scrapy.web.html import parse_html
-from tucuxi_scrapy.web.sign_in_signs import is_log_out_url, sign_in_signs
+from tucuxi_scrapy.web.auth.cookies import BrowserCookie, SiteJars, read_cookies
+from tucuxi_scrapy.web.auth.credentials import read_headers
+from tucuxi_scrapy.web.auth.signs import is_log_out_url, sign_in_signs
+from tucuxi_scrapy.web.html.page import parse_html
 
 NETSCAPE = """# Netscape HTTP Cookie File
 #HttpOnly_a.org\tFALSE\t/\tFALSE\t0\thost\t1

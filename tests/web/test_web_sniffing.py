@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.http import Headers, HtmlResponse, Response
 
-from tucuxi_scrapy.crawling.responses import content_of, with_body, with_type_and_encoding
-from tucuxi_scrapy.web.encodings import encoding_of
-from tucuxi_scrapy.web.html import parse_html
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.crawling.download.responses import content_of, with_body, with_type_and_encoding
+from tucuxi_scrapy.web.html.page import parse_html
+from tucuxi_scrapy.web.http.encodings import encoding_of
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 URL = "http://a.test/"
 RUSSIAN = "Это русская страница про птиц"

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.web.url_patterns import UrlPatterns
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls.normalising import normalise
+from tucuxi_scrapy.web.urls.patterns import UrlPatterns
 
 
 def matches(pattern, url):

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from w3lib.url import safe_url_string
 
-from tucuxi_scrapy.web.addresses import is_internal_host, is_public_address
-from tucuxi_scrapy.web.traps import trap_in
-from tucuxi_scrapy.web.urls import host_of, normalise, origin_of, respell
+from tucuxi_scrapy.web.urls.hosts import is_internal_host, is_public_address
+from tucuxi_scrapy.web.urls.normalising import host_of, normalise, origin_of, respell
+from tucuxi_scrapy.web.urls.traps import trap_in
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from tucuxi_scrapy.frontier.base import Link, LinkCounts, Outcome, State
 from tucuxi_scrapy.frontier.redis import RedisFrontier
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
-from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seed_files import parse_seeds
-from tucuxi_scrapy.web.seeds import Seeds
+from tucuxi_scrapy.web.seeds.files import parse_seeds
+from tucuxi_scrapy.web.seeds.model import Seeds
+from tucuxi_scrapy.web.seeds.scope import Scope
 
 # What the release of format 1 left of a lease on http://a/2.
 AS_FORMAT_1 = """

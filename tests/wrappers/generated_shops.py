@@ -4,7 +4,7 @@ import random
 from typing import NamedTuple
 
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.repair.repairing import repair
 
 KINDS = ["Oak", "Steel", "Linen", "Copper", "Walnut", "Brass", "Glass", "Wool"]
 THINGS = ["Lamp", "Kettle", "Garden Chair"]

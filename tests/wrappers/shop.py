@@ -1,7 +1,7 @@
 """A small bookshop in several designs, for verification and repair."""
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
 
 TITLES = ["Salt Roads", "The Quiet Ferry", "Nine Lanterns", "Moss", "A Map", "Low Tide", "Old Oak", "Bells"]

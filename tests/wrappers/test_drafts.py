@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.drafting import draft
+from tucuxi_scrapy.wrappers.draft.drafting import draft
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.page import PageMarkup
 

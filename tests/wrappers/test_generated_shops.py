@@ -2,7 +2,7 @@ import pytest
 from generated_shops import Design, Shop, crawl
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 
 
 def wrapper_of(shop):

@@ -3,9 +3,9 @@
 import pytest
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.repair.repairing import repair
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 SITE = "http://garden.test"

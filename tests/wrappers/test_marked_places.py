@@ -7,12 +7,12 @@ import pytest
 from shop import BOOKS, book_wrapper, framed, old, pages, rebuilt, url
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.completing import with_what_it_reads
 from tucuxi_scrapy.wrappers.examples import Example, PlacedText
-from tucuxi_scrapy.wrappers.learning import learn
-from tucuxi_scrapy.wrappers.marks import read_marks
+from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.marks.completing import with_what_it_reads
+from tucuxi_scrapy.wrappers.marks.files import read_marks
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.repair.repairing import repair
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 URL = "http://a.test/list/1"

@@ -1,7 +1,7 @@
 import pytest
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.marks import read_marks
+from tucuxi_scrapy.wrappers.marks.files import read_marks
 
 RECORDS = [
     {"title": "Emma, or a novel", "by": ["Austen", "Anon"], "price": None},

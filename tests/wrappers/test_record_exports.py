@@ -7,12 +7,12 @@ import pytest
 from harness import Reply, redirect
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.operations.export import export
-from tucuxi_scrapy.operations.record_merging import merged_by_key
-from tucuxi_scrapy.operations.record_types import Price, UnreadText, notation_of, typed_value
-from tucuxi_scrapy.operations.selection import ExportOptions
+from tucuxi_scrapy.operations.export.record_types import Price, UnreadText, notation_of, typed_value
+from tucuxi_scrapy.operations.export.records import merged_by_key
+from tucuxi_scrapy.operations.export.selection import ExportOptions
+from tucuxi_scrapy.operations.export.writing import export
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 from shop import ABOUT, BOOKS, INDEX, book_wrapper, framed, old, pages, rebuilt, url, with_total
 
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.repair.repairing import repair
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 DEARER = [book | {"price": f"${40 + n}.50"} for n, book in enumerate(BOOKS)]

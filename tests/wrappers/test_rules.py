@@ -5,12 +5,12 @@ from html import escape
 import pytest
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers import learning
-from tucuxi_scrapy.wrappers.cotesting import contentions
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.induction import LocatedRecords, induce_located
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks
+from tucuxi_scrapy.wrappers.learn import learning
+from tucuxi_scrapy.wrappers.learn.induction import LocatedRecords, induce_located
 from tucuxi_scrapy.wrappers.locating import locate
+from tucuxi_scrapy.wrappers.marks.cotesting import contentions
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, FieldRules
 

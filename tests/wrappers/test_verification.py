@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from shop import ABOUT, BOOKS, INDEX, book_wrapper, old, pages, rebuilt, url, with_total
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.checking import check
-from tucuxi_scrapy.wrappers.cotesting import contentions
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.labels import texts_after
-from tucuxi_scrapy.wrappers.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.marks.cotesting import contentions
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.patterns import Patterns
+from tucuxi_scrapy.wrappers.repair.checking import check
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 

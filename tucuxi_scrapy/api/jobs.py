@@ -15,9 +15,9 @@ from tucuxi_scrapy.api.values import StrPath, Texts, as_path, text_list
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.operations import export
+from tucuxi_scrapy.operations.export import writing
+from tucuxi_scrapy.operations.export.selection import ExportOptions, moment_of
 from tucuxi_scrapy.operations.results import final_status, open_results
-from tucuxi_scrapy.operations.selection import ExportOptions, moment_of
 from tucuxi_scrapy.tables import table
 from tucuxi_scrapy.utils.terminal import counted
 
@@ -68,32 +68,34 @@ class Job:
     def table(self, name: str, **options: Unpack[TableOptions]) -> Table:
         """Any table of `tucuxi export`, such as "pages", "texts", "chunks" or "records"."""
         chosen = _export_options(options)
-        export.check_table(name, chosen)
-        if name in ("warc", *export.ARCHIVE_TABLES):
+        writing.check_table(name, chosen)
+        if name in ("warc", *writing.ARCHIVE_TABLES):
             raise InputError(f"`{name}` is a file, and has no rows; write it with export().")
 
         @contextmanager
         def read() -> Iterator[table.Table]:
             with self._opened() as jobs:
-                yield export.read_table(jobs, name, chosen)
+                yield writing.read_table(jobs, name, chosen)
 
         return Table(f"{name} of {', '.join(folder.name for folder in self.folders)}", read)
 
     @python_errors()
     def export(self, name: str, path: StrPath, **options: Unpack[TableOptions]) -> int:
         """Writes a table or an archive as `tucuxi export` does, and returns the number of rows or pages."""
-        return export.export(self.folders, name, as_path(path), _export_options(options)).number
+        return writing.export(self.folders, name, as_path(path), _export_options(options)).number
 
     @python_errors()
     def export_documents(self, folder: StrPath, *, relevant: bool = False, distinct: bool = False) -> int:
         """Writes a Markdown file for each document, and returns their number."""
         options = ExportOptions(relevant, distinct)
-        return export.export_markdown(self.folders, "documents", as_path(folder), options).number
+        return writing.export_markdown(self.folders, "documents", as_path(folder), options).number
 
     @python_errors()
     def export_texts(self, folder: StrPath, **options: Unpack[TableOptions]) -> int:
         """Writes a Markdown file for each page, and returns their number."""
-        return export.export_markdown(self.folders, "texts", as_path(folder), _export_options(options)).number
+        return writing.export_markdown(
+            self.folders, "texts", as_path(folder), _export_options(options)
+        ).number
 
     @python_errors()
     def pages_to_judge(self, count: int = 5) -> list[str]:

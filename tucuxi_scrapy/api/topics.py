@@ -38,7 +38,7 @@ class Topic:
     def __init__(self, thesaurus: Texts, *, settings: Settings | None = None, **scoring: object) -> None:
         import scrapy.settings
 
-        from tucuxi_scrapy.crawling.arguments import ScoringArguments
+        from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
         from tucuxi_scrapy.operations.scoring import DocumentScorer
 
         given = {name: as_json(value, name) for name, value in scoring.items() if value is not None}
@@ -67,7 +67,7 @@ class Topic:
     def score_html(self, html: str) -> Score:
         """Of a whole page, with its title and headings and without its menus."""
         from tucuxi_scrapy.web.formats.document import Document
-        from tucuxi_scrapy.web.html import parse_html
+        from tucuxi_scrapy.web.html.page import parse_html
 
         page = parse_html("http://localhost/", _checked(html))
         return self._score(Document(page.title, page.blocks(), page.language))

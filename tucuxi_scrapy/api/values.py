@@ -72,7 +72,7 @@ def thesaurus_argument(thesaurus: Texts) -> str:
     """Each member of a list is one term, or one example page."""
     if isinstance(thesaurus, str | os.PathLike):
         return _text_or_file(thesaurus)
-    from tucuxi_scrapy.thesaurus.lists import as_list
+    from tucuxi_scrapy.thesaurus.formats.lists import as_list
     from tucuxi_scrapy.thesaurus.statements import pages_in
 
     members = text_list(thesaurus, "thesaurus")

@@ -10,8 +10,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.utils.scores import score_text
-from tucuxi_scrapy.utils.terminal import counted, printable, still_waiting
+from tucuxi_scrapy.utils.terminal import counted, printable, score_text, still_waiting
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.operations.crawl import CrawlSummary, RecordsSummary
@@ -87,10 +86,10 @@ def _needs_attention(summary: "CrawlSummary") -> bool:
 
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
+    from tucuxi_scrapy.crawling.render.installed import HOW_TO_GET, NEEDS_BROWSER
     from tucuxi_scrapy.crawling.signing_in import NOT_SIGNED_IN
     from tucuxi_scrapy.job.status import OUT_OF_TIME
     from tucuxi_scrapy.job.status_text import TIME_IS_UP
-    from tucuxi_scrapy.rendering.installed import HOW_TO_GET, NEEDS_BROWSER
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"

@@ -31,7 +31,7 @@ class Command(base.Command):
         )
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.operations.drafting import draft_marks
+        from tucuxi_scrapy.operations.wrappers import draft_marks
 
         if not args:
             raise UsageError("name some pages of one kind")

@@ -25,7 +25,7 @@ class Command(base.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from rich.console import Console
 
-        from tucuxi_scrapy.crawling.arguments import ScoringArguments
+        from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
         from tucuxi_scrapy.job.connections import FILE_NAME
         from tucuxi_scrapy.operations.explain import explain_job_page, explain_page
         from tucuxi_scrapy.relevance.printing import print_explanation

@@ -41,8 +41,13 @@ class Command(base.Command):
             parser.add_argument(option, action="append", default=[], metavar=metavar, help=purpose)
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.operations.export import check_table, export, export_document, export_markdown
-        from tucuxi_scrapy.operations.selection import ExportOptions, moment_of
+        from tucuxi_scrapy.operations.export.selection import ExportOptions, moment_of
+        from tucuxi_scrapy.operations.export.writing import (
+            check_table,
+            export,
+            export_document,
+            export_markdown,
+        )
 
         if len(args) < 2:
             raise UsageError("name a job and a table")

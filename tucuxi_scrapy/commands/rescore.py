@@ -19,7 +19,7 @@ class Command(base.Command):
         base.add_arguments(parser, "threshold, or an argument of scoring such as measure")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.crawling.arguments import ScoringArguments
+        from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
         from tucuxi_scrapy.job.status import Results
         from tucuxi_scrapy.job.writer import JobWriter
         from tucuxi_scrapy.operations.rescore import rescore

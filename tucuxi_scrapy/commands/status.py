@@ -22,8 +22,8 @@ class Command(base.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.job.reader import Job
         from tucuxi_scrapy.job.status_text import details
-        from tucuxi_scrapy.operations.endings import state_text
         from tucuxi_scrapy.operations.results import final_status
+        from tucuxi_scrapy.operations.views.endings import state_text
 
         if not args:
             raise UsageError("name a job")

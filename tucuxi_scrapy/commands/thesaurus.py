@@ -23,7 +23,7 @@ class Command(base.Command):
         base.add_arguments(parser, "measure; with cohesion, the senses are chosen without the model")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.crawling.arguments import ScoringArguments
+        from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
         from tucuxi_scrapy.operations.thesauri import check_thesaurus
         from tucuxi_scrapy.thesaurus.printing import print_check, write_thesaurus
 

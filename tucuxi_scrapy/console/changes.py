@@ -3,9 +3,8 @@
 from datetime import date
 from typing import get_args
 
-from tucuxi_scrapy.console.field_errors import FieldError
 from tucuxi_scrapy.console.tabs import Context, listing, tab
-from tucuxi_scrapy.console.views import FormRequest
+from tucuxi_scrapy.console.views import FieldError, FormRequest
 from tucuxi_scrapy.job.history import ChangeFilter, ChangeKind
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
@@ -14,7 +13,7 @@ DAY_LABELS = {"since": "From", "until": "up to"}
 
 
 def changes(request: FormRequest, jobs: Jobs) -> Context:
-    from tucuxi_scrapy.operations.changes import find_changes
+    from tucuxi_scrapy.operations.views.changes import find_changes
 
     def find(options: TableOptions) -> ResultPage:
         first, last = (_day(request[name].strip(), label) for name, label in DAY_LABELS.items())
@@ -26,7 +25,7 @@ def changes(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def version(request: FormRequest, jobs: Jobs) -> Context:
-    from tucuxi_scrapy.operations.changes import read_version
+    from tucuxi_scrapy.operations.views.changes import read_version
 
     return {"version": read_version(jobs.jobs[0], request["url"], request.number("id"), request.number("at"))}
 

@@ -8,9 +8,9 @@ from tucuxi_scrapy.console.views import FormRequest
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.operations.steering import crawl_command, seed_lines
-from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seed_files import parse_seeds
-from tucuxi_scrapy.web.seeds import Seeds
+from tucuxi_scrapy.web.seeds.files import parse_seeds
+from tucuxi_scrapy.web.seeds.model import Seeds
+from tucuxi_scrapy.web.seeds.scope import Scope
 
 COMMON_ARGUMENTS = ("scope", "contact", "max_pages", "follow", "archive", "render")
 OWN_ARGUMENTS = {"focused": ("strategy", "mode", "threshold", "patience"), "national": ("content",)}

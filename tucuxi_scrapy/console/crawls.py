@@ -10,18 +10,18 @@ from pathlib import Path
 from rich.filesize import decimal
 from starlette.responses import Response
 
-from tucuxi_scrapy.archive.files import FOLDER, warc_files
 from tucuxi_scrapy.console.crawl_form import THESAURUS_SUFFIXES, NewCrawl, read_form
 from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
 from tucuxi_scrapy.console.launching import one_at_a_time, start
 from tucuxi_scrapy.console.views import FormRequest, route
+from tucuxi_scrapy.crawling.archive.files import FOLDER, warc_files
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
-from tucuxi_scrapy.operations.endings import ending_of
 from tucuxi_scrapy.operations.subprocesses import command_line_in
+from tucuxi_scrapy.operations.views.endings import ending_of
 from tucuxi_scrapy.strategies.options import STRATEGIES
 
 LISTED = 200

@@ -5,13 +5,13 @@ from pathlib import Path
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.console.labels import LABELS
 from tucuxi_scrapy.console.tabs import Context, open_job, tab
 from tucuxi_scrapy.console.views import FormRequest, route
+from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.operations.export import ARCHIVE_TABLES, export, export_document
+from tucuxi_scrapy.operations.export.writing import ARCHIVE_TABLES, export, export_document
 from tucuxi_scrapy.tables.writers import WRITERS
 
 # Each file's name, what it holds, what the job must have for it, and its formats.

@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
-from tucuxi_scrapy.archive.sources import warc_paths
 from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.crawling.archive.sources import warc_paths
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.thesaurus.statements import pages_in, split_text

@@ -1,20 +1,23 @@
-"""The tabs that list a job's pages, sites, documents and records."""
+"""The tabs that list a job's pages, sites, hosts, documents and records."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from starlette.routing import Route
 
 from tucuxi_scrapy.console.background import cached_result
-from tucuxi_scrapy.console.field_errors import FieldError
 from tucuxi_scrapy.console.judging import verdict_context
 from tucuxi_scrapy.console.tabs import Context, listing, tab
-from tucuxi_scrapy.console.views import FormRequest
+from tucuxi_scrapy.console.views import FieldError, FormRequest
 from tucuxi_scrapy.job.page_search import ScoreRange
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.operations import listings
-from tucuxi_scrapy.operations.record_order import sort_values
+from tucuxi_scrapy.operations.views import result_tables
+from tucuxi_scrapy.operations.views.record_order import sort_values
 from tucuxi_scrapy.tables.browsing import ResultPage, SortableTable, TableOptions
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.operations.views.host_links import HostGraph
 
 SCORE_LABELS = {"min": "Score from", "max": "up to"}
 
@@ -22,7 +25,7 @@ SCORE_LABELS = {"min": "Score from", "max": "up to"}
 def pages(request: FormRequest, jobs: Jobs) -> Context:
     def find(options: TableOptions) -> ResultPage:
         return jobs.jobs[0].find_pages(
-            listings.page_columns(jobs), options, _scores(request), request["site"]
+            result_tables.page_columns(jobs), options, _scores(request), request["site"]
         )
 
     labels = SCORE_LABELS if jobs.scored else {}
@@ -56,9 +59,23 @@ def _computed(path: str, make: Callable[[Jobs], SortableTable]) -> Route:
     return tab(path, "listing.html", view)
 
 
+def graph(request: FormRequest, jobs: Jobs) -> Context:
+    hosts, table = cached_result(_hosts, jobs.jobs[0])
+    links = hosts.links_of(request["host"] or hosts.ranked[0]["host"]) if hosts.ranked else None
+    return listing(request, "graph", table.find) | {"links": links, "summary": hosts.page_summary}
+
+
+def _hosts(jobs: Jobs) -> tuple["HostGraph", SortableTable]:
+    from tucuxi_scrapy.operations.views.host_links import HostGraph
+
+    hosts = HostGraph(jobs)
+    return hosts, SortableTable(hosts.table())
+
+
 routes = [
     tab("pages", "pages.html", pages),
-    _computed("sites", lambda jobs: SortableTable(listings.sites(jobs))),
-    _computed("documents", lambda jobs: SortableTable(listings.documents(jobs))),
-    _computed("records", lambda jobs: SortableTable(listings.records(jobs), sort_values(jobs))),
+    _computed("sites", lambda jobs: SortableTable(result_tables.sites(jobs))),
+    _computed("documents", lambda jobs: SortableTable(result_tables.documents(jobs))),
+    _computed("records", lambda jobs: SortableTable(result_tables.records(jobs), sort_values(jobs))),
+    tab("graph", "graph.html", graph),
 ]

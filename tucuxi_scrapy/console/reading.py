@@ -7,13 +7,13 @@ from tucuxi_scrapy.console.views import FormRequest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.operations import diagrams
+from tucuxi_scrapy.operations.views.highlighting import concept_map
 
 PASSAGES = 20
 
 
 def page(request: FormRequest, jobs: Jobs) -> Context:
-    from tucuxi_scrapy.operations.changes import page_history
+    from tucuxi_scrapy.operations.views.changes import page_history
 
     job, url = jobs.jobs[0], _url(request)
     context = listing(request, "page", lambda options: page_history(job, url, options.start))
@@ -32,8 +32,12 @@ def page(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def document(request: FormRequest, jobs: Jobs) -> Context:
-    from tucuxi_scrapy.operations.document_reading import PAGES_SHOWN, documents_by_page, read_document
-    from tucuxi_scrapy.operations.excerpts import table_rows
+    from tucuxi_scrapy.operations.views.reading import (
+        PAGES_SHOWN,
+        documents_by_page,
+        read_document,
+        table_rows,
+    )
 
     job, url = jobs.jobs[0], _url(request)
     if not job.page(url):
@@ -45,7 +49,7 @@ def document(request: FormRequest, jobs: Jobs) -> Context:
 
 def passages(request: FormRequest, jobs: Jobs) -> Context:
     from tucuxi_scrapy.operations.passages import update_indexes
-    from tucuxi_scrapy.passages.locating import passage_key
+    from tucuxi_scrapy.passages.fragments import passage_key
     from tucuxi_scrapy.passages.search import search
 
     jobs.jobs[0].require_content()
@@ -56,7 +60,7 @@ def passages(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def _stored_page(request: FormRequest, job: Job, stored: StoredPage) -> Context:
-    from tucuxi_scrapy.operations.highlighting import highlighted_text
+    from tucuxi_scrapy.operations.views.highlighting import highlighted_text
     from tucuxi_scrapy.web.formats.reading import File
 
     text = None
@@ -68,7 +72,7 @@ def _stored_page(request: FormRequest, job: Job, stored: StoredPage) -> Context:
         "is_html": content and content.is_html,
         "was_rendered": job.was_rendered(stored.url),
         "has_parent": stored.parent and job.page(stored.parent),
-        "map": text and text.explanation and diagrams.concept_map(text.explanation),
+        "map": text and text.explanation and concept_map(text.explanation),
     }
 
 

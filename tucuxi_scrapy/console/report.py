@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tucuxi_scrapy.console.views import templates
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.operations.report import build_report
+from tucuxi_scrapy.operations.views.report import build_report
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.version import __version__
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from tucuxi_scrapy.console.field_errors import FieldError, in_field
-from tucuxi_scrapy.console.views import FormRequest, route
+from tucuxi_scrapy.console.views import FieldError, FormRequest, in_field, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.operations.subprocesses import command_line, run
@@ -18,7 +17,7 @@ from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
 from tucuxi_scrapy.thesaurus.choosing import choose_sense
 from tucuxi_scrapy.thesaurus.examples import ExampleReader
-from tucuxi_scrapy.thesaurus.writing import format_thesaurus
+from tucuxi_scrapy.thesaurus.formats.writing import format_thesaurus
 from tucuxi_scrapy.utils.files import read_text
 
 OWN_SUFFIX = ".txt"

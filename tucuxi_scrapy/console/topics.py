@@ -11,8 +11,8 @@ from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.operations.activity import understood_topic
 from tucuxi_scrapy.operations.subprocesses import run
+from tucuxi_scrapy.operations.views.activity import understood_topic
 
 
 def topic(request: FormRequest) -> Response:

@@ -1,7 +1,8 @@
 """What the console's views are built on."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -16,12 +17,29 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from tucuxi_scrapy.console.workspace import Workspace
-from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.status_text import duration
-from tucuxi_scrapy.utils.scores import score_text
-from tucuxi_scrapy.utils.terminal import counted
+from tucuxi_scrapy.utils.terminal import counted, score_text
 
 logger = logging.getLogger(__name__)
+
+
+class FieldError(InputError):
+    """A template gives the focus to the field whose label is `error.label`."""
+
+    def __init__(self, label: str, message: str) -> None:
+        super().__init__(f"{label}: {message}")
+        self.label = label
+
+
+@contextmanager
+def in_field(label: str) -> Iterator[None]:
+    try:
+        yield
+    except FieldError:
+        raise
+    except InputError as error:
+        raise FieldError(label, str(error)) from None
 
 
 @cache

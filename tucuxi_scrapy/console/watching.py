@@ -5,21 +5,21 @@ from pathlib import Path
 from rich.filesize import decimal
 from starlette.responses import Response
 
-from tucuxi_scrapy.archive.files import warc_files
 from tucuxi_scrapy.console.crawls import FORM
 from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
 from tucuxi_scrapy.console.launching import one_at_a_time, start
 from tucuxi_scrapy.console.views import FormRequest, route
+from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
-from tucuxi_scrapy.operations.activity import recent_activity
-from tucuxi_scrapy.operations.charts import job_charts
-from tucuxi_scrapy.operations.endings import ending_of, page_limit
 from tucuxi_scrapy.operations.results import finish_killed_scoring
 from tucuxi_scrapy.operations.subprocesses import command_line_in
+from tucuxi_scrapy.operations.views.activity import recent_activity
+from tucuxi_scrapy.operations.views.charts import job_charts
+from tucuxi_scrapy.operations.views.endings import ending_of, page_limit
 from tucuxi_scrapy.utils.terminal import counted
 
 LOG_LINES = 12

@@ -9,11 +9,11 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from tucuxi_scrapy.archive.records import size_of, without_headers
-from tucuxi_scrapy.archive.writer import ArchiveWriter, Exchange
+from tucuxi_scrapy.crawling.archive.records import size_of, without_headers
+from tucuxi_scrapy.crawling.archive.writer import ArchiveWriter, Exchange
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.download.wire import Wire
 from tucuxi_scrapy.crawling.signing_in import SignIn
-from tucuxi_scrapy.crawling.wire import Wire
 
 STREAMED_BYTES = 2**21  # a larger body is archived from its file, by a thread
 SECRET = frozenset({b"cookie", b"authorization", b"proxy-authorization"})
@@ -51,7 +51,7 @@ class Archiver(Component):
         given = sign_in.headers.headers_for(signed_in_at) if sign_in and signed_in_at else {}
         names = {name.lower().encode() for name in given}
         sent = without_headers(wire.sent, SECRET | names)
-        head = _blank_line.split(wire.head)[-1].lstrip()  # after any interim replies, such as 103
+        head = _blank_line.split(wire.head)[-1].lstrip()  # after any interim responses, such as 103
         is_private = bool(signed_in_at) or self._has_jar or b"Authorization" in request.headers
         if is_private:
             repeated = {name for name in names if not name.startswith(b"content-")}

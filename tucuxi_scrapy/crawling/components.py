@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.crawl import Crawl
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.visit import PageState, Visit
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import State

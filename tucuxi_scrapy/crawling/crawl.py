@@ -14,14 +14,13 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.crawling.link_limits import LinkLimits
 from tucuxi_scrapy.crawling.link_orders import DepthOrder
-from tucuxi_scrapy.crawling.opening import open_job
 from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
-from tucuxi_scrapy.crawling.seeding import Seeder
-from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
-from tucuxi_scrapy.crawling.stage_order import check_stages
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.opening import open_job
+from tucuxi_scrapy.crawling.startup.seeding import Seeder
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, check_stages, exit_on_input_error
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission
@@ -70,7 +69,7 @@ class Crawl:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        with refusing_in_one_sentence(crawler):
+        with exit_on_input_error(crawler):
             return cls(crawler)
 
     @classmethod
@@ -133,7 +132,7 @@ class Crawl:
         url, job = visit.link.url, self.job
         if visit.failure and state is not State.FORGOTTEN:
             job.add_failures([(url, visit.failure)])
-        elif state in (State.FETCHED, State.PASSED):
+        elif state in (State.FETCHED, State.NO_PAGE):
             job.clear_failure(url)
         if visit.refused:
             job.add_failures(visit.refused.items())

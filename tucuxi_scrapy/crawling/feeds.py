@@ -17,8 +17,8 @@ from tucuxi_scrapy.crawling.crawl import scores_changed
 from tucuxi_scrapy.items import OTHER_FIELDS, PageItem
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.values import decode
-from tucuxi_scrapy.web.content import Content
 from tucuxi_scrapy.web.formats.reading import File, read_document
+from tucuxi_scrapy.web.http.content import Content
 from tucuxi_scrapy.wrappers.records import Record
 
 
@@ -38,7 +38,7 @@ class FeedResumer(Component):
         self.crawler.signals.connect(self._flush, signals.item_scraped)
         feeds = internals.feed_options(exporter)
         self._needs_content = any(name in OTHER_FIELDS for feed in feeds for name in feed.get("fields") or ())
-        if self.crawl.setup.feeds_page(None):
+        if self.crawl.setup.yields_page(None):
             self.crawler.signals.connect(self._write_again, scores_changed)
         if self._needs_content:
             self.crawler.signals.connect(self._texts.add, signals.item_scraped)
@@ -51,7 +51,7 @@ class FeedResumer(Component):
             internals.rewrite_feeds(self._exporter, self._earlier_items(), self.crawler.spider)
 
     def _earlier_items(self) -> Iterator[Any]:
-        if self.crawl.setup.feeds_page(None):
+        if self.crawl.setup.yields_page(None):
             with Jobs([self.crawl.job.folder]) as jobs:
                 for row in jobs.pages():
                     page = PageItem(row["url"])

@@ -19,14 +19,14 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling.crawl import Crawl
-from tucuxi_scrapy.crawling.failures import describe, describe_status
+from tucuxi_scrapy.crawling.download.responses import with_type_and_encoding
 from tucuxi_scrapy.crawling.internals import close_soon
-from tucuxi_scrapy.crawling.responses import with_type_and_encoding
 from tucuxi_scrapy.crawling.running import run_crawl
+from tucuxi_scrapy.crawling.verdicts import describe, describe_status
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.files import read_bytes
-from tucuxi_scrapy.web.mime import XHTML
-from tucuxi_scrapy.web.urls import host_of, normalise, route_of
+from tucuxi_scrapy.web.http.mime import XHTML
+from tucuxi_scrapy.web.urls.normalising import host_of, normalise, route_of
 
 Reply = Response | str
 """A response, or why there is none."""
@@ -100,7 +100,7 @@ class Fetcher:
             self._thread.join()
 
     def get(self, wanted: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[str, Reply]]:
-        """Fetches each normalised URL with its headers, and yields the replies as they come."""
+        """Fetches each normalised URL with its headers, and yields the responses as they come."""
         if not wanted:
             return
         if self._thread.ident is None:

@@ -6,9 +6,9 @@ from datetime import datetime
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.archive.captures import CapturedUrl, ImportIndex
+from tucuxi_scrapy.crawling.archive.captures import CapturedUrl, ImportIndex
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.seeding import Steps
+from tucuxi_scrapy.crawling.startup.seeding import Steps
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link, LinkKind, State

@@ -47,9 +47,9 @@ from twisted.web.http_headers import InvalidHeaderName
 from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
-from tucuxi_scrapy.crawling.wire import Wire
-from tucuxi_scrapy.web.domains import domain_splitter
-from tucuxi_scrapy.web.framing import content_length, is_chunked, status_line
+from tucuxi_scrapy.crawling.download.wire import Wire
+from tucuxi_scrapy.web.http.framing import content_length, is_chunked, status_line
+from tucuxi_scrapy.web.urls.hosts import domain_splitter
 
 Result = Request | Response | Failure
 
@@ -256,7 +256,7 @@ class Transfer(http11._ScrapyAgent):
     """
 
     timeout_error: DownloadTimeoutError | None = None  # of a body that stalled
-    wire: Wire | None = None  # once the reply's head has come
+    wire: Wire | None = None  # once the response's head has come
     content_types: Sequence[bytes] = ()
 
     def __init__(

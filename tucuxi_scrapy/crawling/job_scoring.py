@@ -8,15 +8,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.arguments import FocusedArguments
 from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
 from tucuxi_scrapy.crawling.rescoring import add_missing_features, add_missing_features_in
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.crawling.watchers import Watcher
 from tucuxi_scrapy.job.judgements import APPLIED_FACT, JudgementStore
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.relevance.stored_scores import (
+from tucuxi_scrapy.relevance.job_scores.stored import (
     EARLIER_FACT,
     FINAL_FACT,
     has_final_scores,
@@ -37,7 +37,7 @@ class JobScorer(Watcher):
             raise NotConfigured
         from threadpoolctl import threadpool_limits
 
-        from tucuxi_scrapy.relevance.hybrid import HybridScorer
+        from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
 
         if not isinstance(scorer := arguments.page_scorer, HybridScorer):
             raise NotConfigured
@@ -77,7 +77,7 @@ class JobScorer(Watcher):
             self._due = asyncio.get_running_loop().call_soon(self._score_again)
 
     def _score_again(self) -> None:
-        from tucuxi_scrapy.relevance.job_model import JobModel
+        from tucuxi_scrapy.relevance.job_scores.model import JobModel
 
         crawl, job, self._new_pages = self.crawl, self.crawl.job, 0
         with crawl.writing():

@@ -1,4 +1,4 @@
-"""How large and how slow a reply may be, and how many large ones are in memory at once."""
+"""How large and how slow a response may be, and how many large ones are in memory at once."""
 
 import asyncio
 import math
@@ -9,16 +9,16 @@ from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling.archiving import REQUISITE
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.scrapy_settings import is_set
+from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
-from tucuxi_scrapy.web.mime import declared_type, is_text
+from tucuxi_scrapy.web.http.mime import declared_type, is_text
 
 LARGE_BYTES = 4 * 2**20
 LARGE_AT_ONCE = 3
 FAIR_RATE = 16 * 1024  # bytes a second
 ARCHIVED_BYTES = 20 * 2**30  # of what a page embeds
-STREAM_SECONDS = 3600  # for such a reply of no announced length, which may be live radio
+STREAM_SECONDS = 3600  # for such a response of no announced length, which may be live radio
 
 NO_LIMIT = 2**62
 
@@ -29,7 +29,7 @@ def is_for_archive_only(request: Request, content_types: Sequence[bytes]) -> boo
 
 
 class ReplyLimits(Component):
-    """An extension. A DOWNLOAD_MAXSIZE or DOWNLOAD_TIMEOUT of the user's holds for every reply alike."""
+    """An extension. A DOWNLOAD_MAXSIZE or DOWNLOAD_TIMEOUT of the user's holds for every response alike."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)

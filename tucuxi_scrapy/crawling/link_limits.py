@@ -9,15 +9,14 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from tucuxi_scrapy.crawling.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.frontier.admission import LISTED
-from tucuxi_scrapy.frontier.base import Frontier, Link, LinkKind, kind_of
-from tucuxi_scrapy.frontier.log_reader import LogReader
+from tucuxi_scrapy.frontier.base import Frontier, Link, LinkKind, LogReader, kind_of
 from tucuxi_scrapy.job.database import unpack_urls
 from tucuxi_scrapy.job.status import LEFT_OUT
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.compact import batched
-from tucuxi_scrapy.web.scope import Scope
+from tucuxi_scrapy.web.seeds.scope import Scope
 
 LOGGED_COUNTERS = "left out links"  # by depth and URL
 DEPTHS_LOG = "left out depths"  # that have a log

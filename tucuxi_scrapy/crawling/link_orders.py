@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING
 
 from scrapy.settings import BaseSettings
 
-from tucuxi_scrapy.crawling.arguments import FocusedArguments, WrapperArguments
+from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, WrapperArguments
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link, State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies import learned
-from tucuxi_scrapy.strategies.base import Parent
+from tucuxi_scrapy.strategies.base import Parent, stay_on
 from tucuxi_scrapy.strategies.records import RecordsFirst
-from tucuxi_scrapy.strategies.sites import stay_on
-from tucuxi_scrapy.web.html import NO_ANCHOR, Anchor
+from tucuxi_scrapy.web.html.page import NO_ANCHOR, Anchor
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.crawl import Crawl

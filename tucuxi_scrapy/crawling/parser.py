@@ -9,14 +9,14 @@ from typing import Any
 
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.responses import content_of
+from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.utils.processes import Pool
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.html import HtmlPage, parse_html
-from tucuxi_scrapy.web.page_kinds import kind_of_page
-from tucuxi_scrapy.web.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
+from tucuxi_scrapy.web.html.page import HtmlPage, parse_html
+from tucuxi_scrapy.web.html.page_kinds import kind_of_page
+from tucuxi_scrapy.web.html.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
+from tucuxi_scrapy.web.http.content import Content
 
 EXTRACTORS: dict[str, Extractor] = {
     "blocks": HtmlPage.blocks,

@@ -2,8 +2,13 @@
 
 from typing import Any, ClassVar
 
-from tucuxi_scrapy.crawling.arguments import Arguments, FocusedArguments, NationalArguments, WrapperArguments
 from tucuxi_scrapy.crawling.link_orders import DepthOrder, RecordsOrder, TopicOrder
+from tucuxi_scrapy.crawling.startup.arguments import (
+    Arguments,
+    FocusedArguments,
+    NationalArguments,
+    WrapperArguments,
+)
 from tucuxi_scrapy.utils.registry import Registry
 
 
@@ -12,7 +17,7 @@ class Profile:
 
     arguments: ClassVar[type[Arguments]] = Arguments
     link_order: ClassVar[type[DepthOrder]] = DepthOrder
-    feeds_pages: ClassVar[bool] = True  # or else feeds get its records
+    feeds_get_pages: ClassVar[bool] = True  # or else feeds get its records
     render: ClassVar[str] = "never"  # unless the argument or TUCUXI_RENDER says otherwise
     settings: ClassVar[dict[str, Any]] = {}
 
@@ -41,7 +46,7 @@ class NationalProfile(Profile):
 class WrapperProfile(Profile):
     arguments = WrapperArguments
     link_order = RecordsOrder
-    feeds_pages = False
+    feeds_get_pages = False
     render = "auto"
     settings: ClassVar[dict[str, Any]] = {
         "ITEM_PIPELINES": {"tucuxi_scrapy.pipelines.records.RecordsPipeline": 650}

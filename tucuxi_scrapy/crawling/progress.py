@@ -13,18 +13,17 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
-from tucuxi_scrapy.crawling.timers import Repeater
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status, may_be_best
 from tucuxi_scrapy.job.status_text import details, duration, headline
-from tucuxi_scrapy.utils.scores import score_text
-from tucuxi_scrapy.utils.terminal import counted, printable
+from tucuxi_scrapy.utils.clock import Repeater
+from tucuxi_scrapy.utils.terminal import counted, printable, score_text
 
 logger = logging.getLogger(__name__)
 

@@ -10,16 +10,16 @@ from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import visit_stored
-from tucuxi_scrapy.crawling.versions import PageVersions
+from tucuxi_scrapy.crawling.refresh.content import validators_of
+from tucuxi_scrapy.crawling.refresh.planning import worth_a_visit
+from tucuxi_scrapy.crawling.refresh.versions import PageVersions
 from tucuxi_scrapy.crawling.visit import REFRESH_KEY, Visit
 from tucuxi_scrapy.frontier.admission import LISTED
-from tucuxi_scrapy.frontier.base import OWN, REFRESH_PRIORITY, SEED_PRIORITY, Link, State
+from tucuxi_scrapy.frontier.base import PINNED_TO_WORKER, REFRESH_PRIORITY, SEED_PRIORITY, Link, State
 from tucuxi_scrapy.job.history import REFRESH_FACT, KnownUrl, PageCheck, Refresh
-from tucuxi_scrapy.refreshing.content import validators_of
-from tucuxi_scrapy.refreshing.planning import worth_a_visit
 from tucuxi_scrapy.utils.compact import batched
-from tucuxi_scrapy.web.formats.listings import is_listing
-from tucuxi_scrapy.web.urls import host_of
+from tucuxi_scrapy.web.formats.sitemaps import is_sitemap_or_feed
+from tucuxi_scrapy.web.urls.normalising import host_of
 
 UNDER_WAY_FACT = "refreshing"
 LISTINGS_LOG = "listings"
@@ -126,7 +126,7 @@ class Refresher(Component):
     def _queue(self, links: Iterable[Link]) -> None:
         """Of several workers, only this one has the version to compare with."""
         own = (
-            link._replace(key=f"{REFRESH_KEY}{link.url}", meta={**(link.meta or {}), OWN: True})
+            link._replace(key=f"{REFRESH_KEY}{link.url}", meta={**(link.meta or {}), PINNED_TO_WORKER: True})
             for link in links
         )
         for batch in batched(own):
@@ -141,7 +141,7 @@ class Refresher(Component):
             visit.links = [link._replace(priority=SEED_PRIORITY, meta=None) for link in visit.links]
         if not (old := self._job.page(visit.link.url)):
             if visit.link.url in self._listings and visit.state is State.FETCHED:
-                visit.state = State.PASSED  # it is another worker's page
+                visit.state = State.NO_PAGE  # it is another worker's page
             return
         with self.crawl.writing():
             finding = self._versions.compare(visit, old, is_listing=old.url in self._listings)
@@ -169,7 +169,11 @@ class Refresher(Component):
                 if not (visit.stored_page and self._history.remove_gone(page.url)):
                     return
                 self._job.clear_failure(page.url)
-            if not page.content.is_html and is_listing(page.content.body) and page.url not in self._listings:
+            if (
+                not page.content.is_html
+                and is_sitemap_or_feed(page.content.body)
+                and page.url not in self._listings
+            ):
                 entry = json.dumps([page.url, visit.link.depth, visit.link.parent, visit.may_list_seeds])
                 self._listings[page.url] = _link_to_listing(entry)
                 self._frontier.append_log(LISTINGS_LOG, entry)

@@ -10,11 +10,10 @@ from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.terminal import printable
 from tucuxi_scrapy.wrappers import records
-from tucuxi_scrapy.wrappers.extractor import extract_with
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.page_types import unnumbered
-from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record
-from tucuxi_scrapy.wrappers.repair import RepairNote, repair
+from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record, extract_with
+from tucuxi_scrapy.wrappers.repair.repairing import RepairNote, repair
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 logger = logging.getLogger(__name__)

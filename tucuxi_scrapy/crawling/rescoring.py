@@ -6,24 +6,24 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.database import Database, StoredPage
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
-from tucuxi_scrapy.relevance.analysis import chains_analyzer
+from tucuxi_scrapy.relevance.chains import chains_analyzer
+from tucuxi_scrapy.relevance.job_scores.stored import EARLIER_FACT, FINAL_FACT
 from tucuxi_scrapy.relevance.options import ScoringOptions
-from tucuxi_scrapy.relevance.stored_scores import EARLIER_FACT, FINAL_FACT
 from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
-from tucuxi_scrapy.web.parsing import AnalysisTask, parsing_pool
+from tucuxi_scrapy.web.html.parsing import AnalysisTask, parsing_pool
 
 
 def scored_again(
     job: Database, stored: list[StoredPage], arguments: ScoringArguments, *, with_anchors: bool = False
 ) -> Iterator[tuple[StoredPage, PageItem]]:
-    from tucuxi_scrapy.relevance.hybrid import HybridScorer
+    from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
 
     scorer = arguments.page_scorer
     pages = _with_chains(_read_again(job, stored, with_anchors=with_anchors), arguments)

@@ -15,18 +15,17 @@ from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.download_handler import downloads_abandoned
-from tucuxi_scrapy.crawling.failures import describe, describe_status, is_bug
-from tucuxi_scrapy.crawling.pacing import PacingSettings
-from tucuxi_scrapy.crawling.redirects import Redirector
-from tucuxi_scrapy.crawling.scrapy_settings import is_set
-from tucuxi_scrapy.crawling.stored_requests import StoredRequests
-from tucuxi_scrapy.crawling.timers import Repeater
+from tucuxi_scrapy.crawling.download.handler import downloads_abandoned
+from tucuxi_scrapy.crawling.download.pacing import PacingSettings
+from tucuxi_scrapy.crawling.download.redirects import Redirector
+from tucuxi_scrapy.crawling.download.stored_requests import StoredRequests
+from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
+from tucuxi_scrapy.crawling.verdicts import describe, describe_status, is_bug
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import Lease, LinkKind, State
 from tucuxi_scrapy.job.status import OUT_OF_TIME
-from tucuxi_scrapy.utils.clock import steady_clock
-from tucuxi_scrapy.web.urls import normalise, respell
+from tucuxi_scrapy.utils.clock import Repeater, steady_clock
+from tucuxi_scrapy.web.urls.normalising import normalise, respell
 
 logger = logging.getLogger(__name__)
 
@@ -125,7 +124,7 @@ class Scheduler(Component, BaseScheduler):
 
     def _note_reply(self, request: Request) -> None:
         if visit := self.crawl.visit_named_by(request):
-            visit.pacing.replied_at = time.monotonic()
+            visit.pacing.responded_at = time.monotonic()
 
     def _continue_visit(self, request: Request, returned: Request) -> bool:
         """A request that a middleware returns takes the link's next turn, or moves it to another URL."""
@@ -170,7 +169,7 @@ class Scheduler(Component, BaseScheduler):
         since = time.monotonic() - SLOW_SECONDS
         old = takewhile(lambda visit: visit.began_at < since, self._under_way.values())
         if self._most_visits > 1 and (
-            slow := {visit for visit in old if visit.pacing.replied_at is None} - self._slow
+            slow := {visit for visit in old if visit.pacing.responded_at is None} - self._slow
         ):
             self._slow |= slow
             internals.wake(self.crawler)
@@ -188,7 +187,7 @@ def _verdict_on(result: internals.Result) -> tuple[State, str | None]:
     if isinstance(result, Failure):  # the machine's errors, such as a lack of memory, may pass
         return State.DEFERRED if isinstance(result.value, OSError) else State.FAILED, describe(result.value)
     if isinstance(result, Request):
-        return State.PASSED, None
+        return State.NO_PAGE, None
     if 200 <= result.status < 300:
         return State.FETCHED, None
     return State.DEFERRED if result.status in NEEDS_PASSWORD else State.FAILED, describe_status(result.status)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.crawling.seeding import Steps
+from tucuxi_scrapy.crawling.startup.seeding import Steps
 from tucuxi_scrapy.crawling.watchers import Watcher
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, with_added
-from tucuxi_scrapy.web.seed_files import SeedReader, file_version
-from tucuxi_scrapy.web.seeds import Seeds
+from tucuxi_scrapy.web.seeds.files import SeedReader, file_version
+from tucuxi_scrapy.web.seeds.model import Seeds
 
 logger = logging.getLogger(__name__)
 

@@ -14,17 +14,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 
 from tucuxi_scrapy.crawling.crawl import Crawl
-from tucuxi_scrapy.crawling.setup import CrawlSetup, refusing_in_one_sentence
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import State
-from tucuxi_scrapy.web.cookie_files import read_cookies
-from tucuxi_scrapy.web.cookie_jars import SiteJars
-from tucuxi_scrapy.web.credentials import Credentials
-from tucuxi_scrapy.web.domains import registered_domain
-from tucuxi_scrapy.web.header_files import read_headers
-from tucuxi_scrapy.web.prefixes import typed_url
-from tucuxi_scrapy.web.urls import host_of, respell
+from tucuxi_scrapy.web.auth.cookies import SiteJars, read_cookies
+from tucuxi_scrapy.web.auth.credentials import Credentials, read_headers
+from tucuxi_scrapy.web.urls.hosts import registered_domain
+from tucuxi_scrapy.web.urls.normalising import host_of, respell
+from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +52,7 @@ class SignIn:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        with refusing_in_one_sentence(crawler):
+        with exit_on_input_error(crawler):
             return cls(crawler)
 
     def url_of(self, request: Request) -> str | None:

@@ -8,12 +8,12 @@ from typing import Any
 
 from scrapy import Request
 
-from tucuxi_scrapy.crawling.pacing import Pacing
+from tucuxi_scrapy.crawling.download.pacing import Pacing
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Lease, Link, LinkKind, Outcome, State, kind_of
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies.base import by_depth
-from tucuxi_scrapy.web.parsing import Extractor
+from tucuxi_scrapy.web.html.parsing import Extractor
 from tucuxi_scrapy.wrappers.records import ExtractedRecords
 
 TOKEN = "tucuxi_visit"  # the key of `request.meta` that names a request's visit
@@ -51,7 +51,7 @@ class Visit:
     extractors: dict[str, Extractor] = field(default_factory=dict)  # for the parser, on this page alone
     page: PageItem | None = None
     page_state: PageState = PageState.PARSED
-    status: int | None = None  # of a refresh's reply
+    status: int | None = None  # of a refresh's response
     old_digest: str | None = None  # of the version that a refresh compares it with
     items: list[str] = field(default_factory=list)  # a spider's own, as JSON
 

@@ -17,13 +17,13 @@ from scrapy_redis import connection, defaults
 from scrapy_redis.stats import RedisStatsCollector
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.arguments import Arguments
-from tucuxi_scrapy.crawling.defaults import SETTINGS
-from tucuxi_scrapy.crawling.timers import Repeater
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.defaults import SETTINGS
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.redis import RedisFrontier
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
+from tucuxi_scrapy.utils.clock import Repeater
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.crawl import Crawl

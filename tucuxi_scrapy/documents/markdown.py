@@ -16,7 +16,7 @@ from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.texts.writing import plain_paragraph
 from tucuxi_scrapy.utils.terminal import counted, tracked
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 logger = logging.getLogger(__name__)
 

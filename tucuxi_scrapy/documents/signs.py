@@ -12,8 +12,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from tucuxi_scrapy.documents.navigation_words import Direction, direction_of, names_post, words_of
-from tucuxi_scrapy.web.html import MAX_LINKS, HtmlPage, parse_html
-from tucuxi_scrapy.web.urls import host_of, normalise
+from tucuxi_scrapy.web.html.page import MAX_LINKS, HtmlPage, parse_html
+from tucuxi_scrapy.web.urls.normalising import host_of, normalise
 
 SIGNS_VERSION = 2  # stored signs of another version are read again from their pages
 TERMS = 60

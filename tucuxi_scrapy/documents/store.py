@@ -16,7 +16,7 @@ from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
-from tucuxi_scrapy.web.urls import host_of
+from tucuxi_scrapy.web.urls.normalising import host_of
 
 VERSION = 2  # raise it with SIGNS_VERSION
 # A grouping is of one list of jobs, and is kept with the first. `grouped` has the last page id of each.

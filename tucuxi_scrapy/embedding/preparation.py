@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, deserialize
 
-from tucuxi_scrapy.embedding.background import Background
-from tucuxi_scrapy.embedding.encoder import MAX_TOKENS, Encoder
+from tucuxi_scrapy.embedding.model import MAX_TOKENS, Background, Encoder
 from tucuxi_scrapy.embedding.onnx_graph import Weights, encoder_graph
 from tucuxi_scrapy.embedding.tokens import TokenTable
 from tucuxi_scrapy.errors import InputError, TucuxiError

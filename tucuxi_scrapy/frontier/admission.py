@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 
-from tucuxi_scrapy.frontier.base import Frontier, Link
-from tucuxi_scrapy.frontier.log_reader import LogReader
+from tucuxi_scrapy.frontier.base import Frontier, Link, LogReader
 from tucuxi_scrapy.utils.compact import PackedLines
-from tucuxi_scrapy.web.addresses import is_internal_host
-from tucuxi_scrapy.web.moves import Reach, reach_of_redirects, site_of
-from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.traps import MAX_URL_LENGTH, trap_in
-from tucuxi_scrapy.web.urls import host_of
+from tucuxi_scrapy.web.seeds.scope import Scope
+from tucuxi_scrapy.web.urls.hosts import is_internal_host
+from tucuxi_scrapy.web.urls.moves import Reach, reach_of_redirects, site_of
+from tucuxi_scrapy.web.urls.normalising import host_of
+from tucuxi_scrapy.web.urls.traps import MAX_URL_LENGTH, trap_in
 
 INTERNAL = "a private address that is not among the seeds"
 NAMED_HOSTS = "named hosts"
@@ -22,7 +21,7 @@ class Admission:
         self.scope = scope
         self.moves = PackedLines()  # what the log of moved seeds holds
         self.is_seeding = False  # some seeds are not in the frontier yet
-        self.is_offline = False  # replies come from an archive, so no URL can do harm
+        self.is_offline = False  # responses come from an archive, so no URL can do harm
         self._frontier = frontier
         self._url_limit = url_limit
         self._named_hosts: set[str] = set()

@@ -1,10 +1,12 @@
 """The frontier's contract, which every store keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
+
+from tucuxi_scrapy.utils.compact import BATCH
 
 Evidence = list[Any]
 """What a strategy has noted about a waiting URL. It is stored as JSON."""
@@ -20,7 +22,7 @@ class State(IntEnum):
     WAITING = 0
     LEASED = 1
     FETCHED = 2  # with success: these count towards max_pages
-    PASSED = 3  # answered with no page, as a redirect is
+    NO_PAGE = 3  # answered with no page, as a redirect is
     FAILED = 4
     DEFERRED = 5  # failed for a reason that may pass, so the next run tries again
     FORGOTTEN = 6  # leaves no trace, so that its key can be queued again
@@ -36,7 +38,7 @@ class LinkKind(StrEnum):
 
 
 KIND = "errand"  # the key under which a link's `meta` is stored with the last four
-OWN = "own"  # in the `meta` of a link that only the worker that added it may visit
+PINNED_TO_WORKER = "own"  # in the `meta` of a link that only the worker that added it may visit
 
 
 class Link(NamedTuple):
@@ -213,3 +215,17 @@ def kind_of(link: Link) -> LinkKind:
 def queue_of(url: str) -> str:
     """The host and port of a normalised URL: http and https share a host's politeness."""
     return url.split("/", 3)[2]
+
+
+class LogReader:
+    def __init__(self, frontier: Frontier, log: str) -> None:
+        self.position = 0
+        self._frontier, self._log = frontier, log
+
+    def new_batches(self, size: int = BATCH) -> Iterator[list[str]]:
+        """The entries that have not been read yet."""
+        while entries := self._frontier.read_log(self._log, self.position, size):
+            self.position += len(entries)
+            yield entries
+            if len(entries) < size:
+                return

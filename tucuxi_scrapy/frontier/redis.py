@@ -8,7 +8,7 @@ from typing import Any
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import (
-    OWN,
+    PINNED_TO_WORKER,
     SEED_PRIORITY,
     Evidence,
     Frontier,
@@ -149,7 +149,7 @@ class RedisFrontier(Frontier):
         """Two workers' own links are never the same."""
         packed = {}
         for link in links:
-            owner = OWN in (link.meta or ()) and self.client.worker
+            owner = PINNED_TO_WORKER in (link.meta or ()) and self.client.worker
             key = f"{link.key or link.url} {owner}" if owner else link.key or link.url
             packed[key] = [
                 key,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, KIND, Frontier, Link, LinkKind
 from tucuxi_scrapy.web import AGENT
-from tucuxi_scrapy.web.robots import RobotsRules
+from tucuxi_scrapy.web.http.robots import RobotsRules
 
 LIFETIME = 24 * 3600  # RFC 9309, section 2.4
 RETRY_LIFETIME = 600

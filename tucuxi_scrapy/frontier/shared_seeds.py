@@ -4,14 +4,14 @@ import json
 import logging
 from collections.abc import Iterator
 
-from tucuxi_scrapy.frontier.log_reader import LogReader
+from tucuxi_scrapy.frontier.base import LogReader
 from tucuxi_scrapy.frontier.redis import RedisFrontier
 from tucuxi_scrapy.utils.compact import HashSet
-from tucuxi_scrapy.web.credentials import without_logins
-from tucuxi_scrapy.web.prefixes import Prefix
-from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seeds import Seeds, seed_url
-from tucuxi_scrapy.web.urls import host_of
+from tucuxi_scrapy.web.auth.credentials import without_logins
+from tucuxi_scrapy.web.seeds.model import Seeds, seed_url
+from tucuxi_scrapy.web.seeds.scope import Scope
+from tucuxi_scrapy.web.urls.normalising import host_of
+from tucuxi_scrapy.web.urls.prefixes import Prefix
 
 logger = logging.getLogger(__name__)
 

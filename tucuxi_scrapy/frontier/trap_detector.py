@@ -11,10 +11,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import Frontier, Link, queue_of
-from tucuxi_scrapy.web.calendars import year_in
-from tucuxi_scrapy.web.domains import registered_domain
-from tucuxi_scrapy.web.fingerprints import url_pattern
-from tucuxi_scrapy.web.urls import host_of
+from tucuxi_scrapy.web.html.fingerprints import url_pattern, year_in
+from tucuxi_scrapy.web.urls.hosts import registered_domain
+from tucuxi_scrapy.web.urls.normalising import host_of
 
 MAX_REPEATS = 300  # repeats in a row
 REMEMBERED = 128  # fingerprints, and patterns, of one site

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 from tucuxi_scrapy.graph.numbering import BATCH, UNKNOWN, Numbering, batches
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Ints
-from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seeds import Seeds
+from tucuxi_scrapy.web.seeds.model import Seeds
+from tucuxi_scrapy.web.seeds.scope import Scope
 
 EVERYWHERE = "all"
 

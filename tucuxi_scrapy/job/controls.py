@@ -3,8 +3,8 @@
 from copy import deepcopy
 from pathlib import Path
 
-from tucuxi_scrapy.web.seed_files import SeedReader
-from tucuxi_scrapy.web.seeds import Seeds
+from tucuxi_scrapy.web.seeds.files import SeedReader
+from tucuxi_scrapy.web.seeds.model import Seeds
 
 PAUSE = "pause"
 STOP = "stop"

@@ -11,7 +11,7 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.features import FinalScore, PageFeatures, ScoreParts
 from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
 from tucuxi_scrapy.utils.compact import batched
-from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.http.content import Content
 
 IS_RELEVANT = "coalesce(relevant, iif(kind = 'listing' AND score NOT NULL, 0, score >= :threshold))"
 LAST_PAGE_ID = """max((SELECT ifnull(max(id), 0) FROM pages),

@@ -12,7 +12,7 @@ from tucuxi_scrapy.job.columns import EXTRA_FACT, TYPES, Row, merge_types
 from tucuxi_scrapy.job.database import StoredPage, unpack_urls
 from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.job.snapshot import Job, UrlTable
-from tucuxi_scrapy.web.content import Content
+from tucuxi_scrapy.web.http.content import Content
 
 __all__ = ["Job", "Jobs"]
 

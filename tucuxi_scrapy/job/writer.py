@@ -14,8 +14,8 @@ from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types
 from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
 from tucuxi_scrapy.job.database import LAST_PAGE_ID, Database, SeedKind, pack_urls
 from tucuxi_scrapy.job.features import PageFeatures
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.seeds import Seeds
+from tucuxi_scrapy.web.http.content import Content
+from tucuxi_scrapy.web.seeds.model import Seeds
 
 CACHE_KIB = 32_768
 LOG_BYTES = 64 * 2**20

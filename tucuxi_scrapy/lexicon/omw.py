@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import urlopen
 
-from tucuxi_scrapy.web.certificates import client_context
+from tucuxi_scrapy.web.http.certificates import client_context
 
 ARCHIVE_URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/omw-1.4.zip"
 TIMEOUT = 5  # seconds of silence; NLTK's downloader would keep pages waiting for two minutes

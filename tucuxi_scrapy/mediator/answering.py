@@ -7,11 +7,10 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.mediator.classes import required_tables
-from tucuxi_scrapy.mediator.cost import bindings_of
+from tucuxi_scrapy.mediator.cost import PlannedStep, bindings_of, order_steps
 from tucuxi_scrapy.mediator.engine import DECLARED, LIST, Engine
 from tucuxi_scrapy.mediator.limits import early_stop
 from tucuxi_scrapy.mediator.model import Model
-from tucuxi_scrapy.mediator.search import PlannedStep, order_steps
 from tucuxi_scrapy.mediator.sources import Pages
 from tucuxi_scrapy.mediator.statement import Statement, read_statement
 from tucuxi_scrapy.mediator.steps import Step, unordered_plan

@@ -1,13 +1,14 @@
-"""The cost model: the pages that a step would fetch. Cached pages are free."""
+"""The pages that a step would fetch, and the greedy order of a plan's steps. Cached pages are free."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tucuxi_scrapy.mediator.classes import required_tables
 from tucuxi_scrapy.mediator.engine import Engine
 from tucuxi_scrapy.mediator.model import ModelTable
-from tucuxi_scrapy.mediator.probes import Probe
+from tucuxi_scrapy.mediator.probes import Probe, ProbeBuilder
 from tucuxi_scrapy.mediator.steps import Step
-from tucuxi_scrapy.mediator.store import EVERYTHING, Bindings, RowStore
+from tucuxi_scrapy.mediator.store import EVERYTHING, Bindings, RowStore, UnboundInputError
 
 ASSUMED_LIST_RECORDS = 50  # on a list page of a source that was never read
 
@@ -101,3 +102,29 @@ def _records_per_page(table: ModelTable, store: RowStore) -> float:
         return 0
     known = store.pages.records_per_page(table.source)
     return (ASSUMED_LIST_RECORDS if table.source.wrapper.rules.is_list else 1) if known is None else known
+
+
+class PlannedStep(NamedTuple):
+    step: Step
+    probe: Probe | None
+    estimate: Estimate
+
+
+def order_steps(plan: list[Step], done: list[Step], store: RowStore, engine: Engine) -> Iterator[PlannedStep]:
+    """The remaining steps in the order to take them. Putting a step off never makes it cost more."""
+    placed: dict[Step, Estimate] = {}
+    while waiting := [step for step in plan if step not in done and step not in placed]:
+        before = [*done, *placed]
+        options, unbound = [], []
+        for step in waiting:
+            if step.after is None or step.after in before:
+                probe = ProbeBuilder(store.model, plan, step, before).probe()
+                try:
+                    options.append(PlannedStep(step, probe, estimate(step, probe, store, engine, placed)))
+                except UnboundInputError as error:
+                    unbound.append(error)
+        if not options:
+            raise unbound[0]
+        best = min(options, key=lambda option: (option.estimate.cost, option.estimate.rows, str(option.step)))
+        yield best
+        placed[best.step], store = best.estimate, best.estimate.store

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
 from tucuxi_scrapy.utils.terminal import counted
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 MIN_BLANK_RECORDS = 3  # fewer may all lack an optional field by chance
 

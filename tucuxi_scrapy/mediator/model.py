@@ -19,7 +19,7 @@ from tucuxi_scrapy.mediator.declarations import (
 from tucuxi_scrapy.mediator.local import LocalRow, read_csv, read_sqlite
 from tucuxi_scrapy.mediator.sources import WrappedSource
 from tucuxi_scrapy.mediator.values import TYPES, Column, Notation
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls.normalising import normalise
 from tucuxi_scrapy.wrappers.records import read_wrapper
 
 URL = "_url"

@@ -8,12 +8,11 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator import classes
 from tucuxi_scrapy.mediator.losses import Loss, losses_of
 from tucuxi_scrapy.mediator.model import INPUT, URL, Class, Model, ModelTable, linking_source
-from tucuxi_scrapy.mediator.paging import ListCursor
 from tucuxi_scrapy.mediator.rows import Row, RowConverter, members, with_notation_columns
-from tucuxi_scrapy.mediator.sources import PageRecords, Pages
+from tucuxi_scrapy.mediator.sources import ListCursor, PageRecords, Pages
 from tucuxi_scrapy.mediator.values import Cell
 from tucuxi_scrapy.utils.terminal import counted
-from tucuxi_scrapy.web.urls import normalise
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 # The combinations of column values that a query needs. An empty one matches every row.
 Bindings = list[Row]

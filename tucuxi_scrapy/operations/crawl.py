@@ -8,10 +8,10 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.running import run_crawl
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Jobs
@@ -66,7 +66,7 @@ def summarise(crawler: Crawler) -> CrawlSummary:
 
 
 def _summarise_records(jobs: Jobs) -> RecordsSummary:
-    from tucuxi_scrapy.wrappers.repair import RepairNote
+    from tucuxi_scrapy.wrappers.repair.repairing import RepairNote
 
     [job] = jobs.jobs
     doubts = [bool(record["_doubts"]) for record in jobs.records()]

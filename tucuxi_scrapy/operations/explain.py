@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from scrapy.settings import Settings
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.crawling.fetching import fetch
-from tucuxi_scrapy.crawling.responses import content_of
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.features import NO_PARTS
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.results import open_results
 from tucuxi_scrapy.operations.stored_scoring import JobScoring
-from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
+from tucuxi_scrapy.relevance.cohesion import CohesionScorer
 from tucuxi_scrapy.relevance.explanation import Explanation, Neighbour, explain_text
 from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
-from tucuxi_scrapy.web.prefixes import typed_url
+from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 
 class ExplainedPage(NamedTuple):

@@ -13,9 +13,9 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.sampling import answered_part, draw_sample
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
 from tucuxi_scrapy.operations.answers import Answers, read_answers
-from tucuxi_scrapy.relevance.stored_scores import model_of, store_final_scores
+from tucuxi_scrapy.relevance.job_scores.stored import model_of, store_final_scores
 from tucuxi_scrapy.tables.table import Table
-from tucuxi_scrapy.web.prefixes import typed_url
+from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 MAX_ASKED = 200
 MIN_SAMPLE, MAX_SAMPLE = 3, 10_000
@@ -64,7 +64,7 @@ def judge(folders: list[Path], answers: Answers) -> Judged:
 
 def pages_to_ask(jobs: Jobs, count: int) -> Table:
     """With an empty column `relevant`, to be filled in."""
-    from tucuxi_scrapy.relevance.asking import most_telling
+    from tucuxi_scrapy.relevance.job_scores.asking import most_telling
 
     if not 1 <= count <= MAX_ASKED:
         raise InputError(f"Cannot ask about {count} pages; give a number from 1 to {MAX_ASKED}.")

@@ -9,10 +9,10 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.wrappers import write_wrapper
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.elements import content_end
 from tucuxi_scrapy.wrappers.examples import PlacedText
 from tucuxi_scrapy.wrappers.locating import nearest_text, occurrences
+from tucuxi_scrapy.wrappers.marks.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 

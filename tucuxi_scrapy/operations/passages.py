@@ -8,8 +8,8 @@ from typing import Any
 from scrapy.http import Response
 from scrapy.settings import Settings
 
+from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.crawling.fetching import fetch
-from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, KnownSource, Query

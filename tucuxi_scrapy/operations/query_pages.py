@@ -6,18 +6,17 @@ from urllib.parse import urlsplit
 
 from scrapy.http import TextResponse
 
+from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.crawling.fetching import Fetcher
-from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.mediator.cache import Cache
 from tucuxi_scrapy.mediator.clusters import Demand
-from tucuxi_scrapy.mediator.paging import paging_of
-from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource
+from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource, paging_of
 from tucuxi_scrapy.utils.terminal import printable, tracked
-from tucuxi_scrapy.web.html import parse_html
-from tucuxi_scrapy.web.urls import normalise
-from tucuxi_scrapy.web.validators import Validators
+from tucuxi_scrapy.web.html.page import parse_html
+from tucuxi_scrapy.web.http.headers import Validators
+from tucuxi_scrapy.web.urls.normalising import normalise
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.repair import repair
+from tucuxi_scrapy.wrappers.repair.repairing import repair
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 logger = logging.getLogger(__name__)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.link_orders import as_parent
 from tucuxi_scrapy.crawling.rescoring import scored_again
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.judgements import APPLIED_FACT, JudgementStore
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.relevance.hybrid import HybridScorer
-from tucuxi_scrapy.relevance.stored_scores import EARLIER_FACT, FINAL_FACT, store_final_scores
+from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
+from tucuxi_scrapy.relevance.job_scores.stored import EARLIER_FACT, FINAL_FACT, store_final_scores
 from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings

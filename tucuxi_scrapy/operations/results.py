@@ -10,7 +10,7 @@ from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.relevance.stored_scores import has_final_scores, show_final_scores, store_final_scores
+from tucuxi_scrapy.relevance.job_scores.stored import has_final_scores, show_final_scores, store_final_scores
 
 
 def open_results(folders: Iterable[Path], scored_alike: Literal["all", "if scored"] = "all") -> Jobs:

@@ -1,9 +1,9 @@
 """Scores a text that no crawl has fetched, as a crawl would."""
 
-from tucuxi_scrapy.crawling.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.relevance.analysis import chains_analyzer
-from tucuxi_scrapy.relevance.hybrid import HybridScorer
+from tucuxi_scrapy.relevance.chains import chains_analyzer
+from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
 from tucuxi_scrapy.web.formats.document import Document
 
 

@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Error, Page, sync_playwright
 
+from tucuxi_scrapy.crawling.render.installed import HOW_TO_GET, find_browser
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.rendering.installed import HOW_TO_GET, find_browser
-from tucuxi_scrapy.web.cookie_files import BrowserCookie, as_netscape
-from tucuxi_scrapy.web.credentials import without_logins
-from tucuxi_scrapy.web.domains import registered_domain
-from tucuxi_scrapy.web.prefixes import typed_url
-from tucuxi_scrapy.web.urls import host_of
+from tucuxi_scrapy.web.auth.cookies import BrowserCookie, as_netscape
+from tucuxi_scrapy.web.auth.credentials import without_logins
+from tucuxi_scrapy.web.urls.hosts import registered_domain
+from tucuxi_scrapy.web.urls.normalising import host_of
+from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 POLL_MILLISECONDS = 200
 

@@ -9,10 +9,10 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.arguments import Arguments
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
-from tucuxi_scrapy.crawling.stored_arguments import given_delay, had_logins, repeated_arguments
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.stored_arguments import given_delay, had_logins, repeated_arguments
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import LOCK_SECONDS, is_locked
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
@@ -21,8 +21,8 @@ from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.subprocesses import launch
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.web.credentials import HIDDEN
-from tucuxi_scrapy.web.seed_files import parse_seeds
+from tucuxi_scrapy.web.auth.credentials import HIDDEN
+from tucuxi_scrapy.web.seeds.files import parse_seeds
 
 LOG = "console.log"
 LOG_TAIL_BYTES = 8000

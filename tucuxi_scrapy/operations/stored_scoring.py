@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from tucuxi_scrapy.job.features import NO_PARTS, ScoreParts
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.web.blocks import Block
+from tucuxi_scrapy.web.html.blocks import Block
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
+    from tucuxi_scrapy.relevance.cohesion import CohesionScorer
     from tucuxi_scrapy.relevance.explanation import Explanation
 
 
@@ -36,8 +36,8 @@ class JobScoring(NamedTuple):
 @lru_cache(maxsize=2)
 def _load(stored: JobScoring) -> "CohesionScorer":
     """A measure of the user's own is explained as cohesion."""
-    from tucuxi_scrapy.relevance.chain_scorers import CohesionScorer
-    from tucuxi_scrapy.relevance.hybrid import HybridScorer
+    from tucuxi_scrapy.relevance.cohesion import CohesionScorer
+    from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
     from tucuxi_scrapy.relevance.options import ScoringOptions
     from tucuxi_scrapy.thesaurus.model import Thesaurus
 

@@ -7,11 +7,11 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.embedding.loading import load_model
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
-from tucuxi_scrapy.thesaurus.disambiguation import ground
 from tucuxi_scrapy.thesaurus.examples import ExampleReader, example_text
-from tucuxi_scrapy.thesaurus.key_terms import key_terms
 from tucuxi_scrapy.thesaurus.model import ExamplePage, Thesaurus
 from tucuxi_scrapy.thesaurus.reading import ANY_PAGES, topic_in, topic_of
+from tucuxi_scrapy.thesaurus.senses.disambiguation import ground
+from tucuxi_scrapy.thesaurus.sentences.key_terms import key_terms
 
 
 def check_thesaurus(source: str, pages: ExampleReader = ANY_PAGES, *, with_model: bool) -> ThesaurusCheck:
@@ -28,12 +28,12 @@ def check_thesaurus_text(text: str, pages: ExampleReader = ANY_PAGES, *, with_mo
 
 def propose_thesaurus(sources: Sequence[str], settings: Settings) -> Thesaurus:
     """From the URLs or files of a few HTML pages."""
+    from tucuxi_scrapy.crawling.download.responses import content_of
     from tucuxi_scrapy.crawling.fetching import fetch
-    from tucuxi_scrapy.crawling.responses import content_of
     from tucuxi_scrapy.lexicon.wordnet import load_lexicon
     from tucuxi_scrapy.relevance.chains import Chainer
     from tucuxi_scrapy.relevance.proposing import propose
-    from tucuxi_scrapy.web.html import parse_html
+    from tucuxi_scrapy.web.html.page import parse_html
 
     chainer, chains = Chainer(load_lexicon(), Thesaurus(())), []
     responses = fetch(sources, settings)

@@ -9,17 +9,17 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.base import State, queue_of
 from tucuxi_scrapy.job.database import StoredPage
-from tucuxi_scrapy.job.frontier_view import FrontierEntry
 from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.job.snapshot import FrontierEntry
 from tucuxi_scrapy.job.status import LEFT_OUT, Status
 from tucuxi_scrapy.job.status_text import duration
-from tucuxi_scrapy.web.credentials import without_logins
-from tucuxi_scrapy.web.moves import Reach
-from tucuxi_scrapy.web.prefixes import Prefix, typed_url
-from tucuxi_scrapy.web.scope import Scope
-from tucuxi_scrapy.web.seeds import Seeds
-from tucuxi_scrapy.web.traps import trap_in
-from tucuxi_scrapy.web.url_patterns import UrlPatterns
+from tucuxi_scrapy.web.auth.credentials import without_logins
+from tucuxi_scrapy.web.seeds.model import Seeds
+from tucuxi_scrapy.web.seeds.scope import Scope
+from tucuxi_scrapy.web.urls.moves import Reach
+from tucuxi_scrapy.web.urls.patterns import UrlPatterns
+from tucuxi_scrapy.web.urls.prefixes import Prefix, typed_url
+from tucuxi_scrapy.web.urls.traps import trap_in
 
 Found = TypeVar("Found")
 

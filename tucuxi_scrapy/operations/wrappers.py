@@ -1,5 +1,7 @@
-"""Learns wrappers, checks them, and suggests pages to mark."""
+"""Drafts marks, learns wrappers, checks them, and suggests pages to mark."""
 
+import json
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,22 +9,26 @@ from typing import NamedTuple
 from scrapy.http import Response, TextResponse
 from scrapy.settings import Settings
 
+from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.crawling.fetching import fetch
-from tucuxi_scrapy.crawling.responses import content_of
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.tables.output import replacing
-from tucuxi_scrapy.wrappers.checking import check
-from tucuxi_scrapy.wrappers.completing import with_what_it_reads
-from tucuxi_scrapy.wrappers.cotesting import Contention, contentions
+from tucuxi_scrapy.web.urls.normalising import normalise
+from tucuxi_scrapy.wrappers.draft.drafting import MarksDraft, draft
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learning import learn
-from tucuxi_scrapy.wrappers.marks import PageMarks, read_marks
+from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.marks.completing import with_what_it_reads
+from tucuxi_scrapy.wrappers.marks.cotesting import Contention, contentions
+from tucuxi_scrapy.wrappers.marks.files import PageMarks, read_marks
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.records import WRAPPER_FACT, read_wrapper
+from tucuxi_scrapy.wrappers.repair.checking import check
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 KEPT_PAGES = 20  # of a job, among which some are taken as further marks
+
+MAX_PAGES = 10
 
 
 class SourcePage(NamedTuple):
@@ -114,3 +120,33 @@ def _text_of(response: Response, source: str) -> str:
     if not isinstance(response, TextResponse):
         raise InputError(f"{source} is not an HTML page; name one that is.")
     return content_of(response).text
+
+
+def draft_marks(
+    sources: Sequence[str], output: Path, wrapper: Path | None, kind: str | None, settings: Settings
+) -> MarksDraft:
+    """Replaces no file: it may hold the user's corrections."""
+    if len(set(sources)) > MAX_PAGES:
+        raise InputError(f"A draft takes up to {MAX_PAGES} pages; three that differ are enough.")
+    if output.suffix.lower() != ".jsonl":
+        raise InputError(f"The marks are JSON Lines; end the name of {output} with .jsonl.")
+    if wrapper and wrapper.resolve() == output.resolve():
+        raise InputError(f"{output} is for the marks; name another file for the wrapper.")
+    for path in (output, wrapper):
+        if path and path.exists():
+            raise InputError(f"{path} exists; name another file, or remove it.")
+    examples = []
+    for source, response in fetch(sources, settings).items():
+        if not isinstance(response, TextResponse):
+            raise InputError(f"{source} is not an HTML page; name one that is.")
+        examples.append(Example(response.url, content_of(response).text, [], source))
+    drafted = draft(examples, kind)
+    with replacing(output) as file:
+        for example in drafted.examples:
+            source = example.place
+            url = source if normalise(source) else os.path.relpath(source, output.parent)
+            line = json.dumps({"url": url, "records": example.records}, ensure_ascii=False)
+            file.write(f"{line}\n".encode())
+    if wrapper:
+        write_wrapper(drafted.wrapper, wrapper)
+    return drafted

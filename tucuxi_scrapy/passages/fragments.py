@@ -1,14 +1,17 @@
-"""Cuts a page's text into fragments, and leaves out links, citations and very short texts."""
+"""Cuts a page's text into fragments at its headings, and finds a passage in it again."""
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from itertools import compress, count
 from math import ceil
 from typing import NamedTuple
 
-from tucuxi_scrapy.passages.sections import sections_of
 from tucuxi_scrapy.passages.terms import words_of
 from tucuxi_scrapy.texts.model import PageText, Paragraph
+
+MAX_HEADING = 300
 
 MAX_CHARACTERS = 2_000
 _TERM_ROOM = 500
@@ -31,6 +34,39 @@ _YEAR = re.compile(r"\b(1[5-9]|20)\d\d[a-z]?\b")
 _AUTHOR = re.compile(r"\W*(\d+\W+)?([^\W\d][\w'-]+ ){0,2}[^\W\d][\w'-]+(, [A-Z]\.| [A-Z]{1,2}[,.] )")
 _IMPRINT = re.compile(r"\bdoi[:.]|\bISBN\b|\bpp\. ?\d|\d ?\(\d+\)[:,] ?\d", re.IGNORECASE)
 _NOTICE = re.compile(r"©|copyright (©|\(c\)|\d{4})", re.IGNORECASE)
+
+
+class TextSection(NamedTuple):
+    headings: tuple[str, ...]  # from the outermost to its own, which may be a term
+    anchor: str  # its own, or else that of the nearest heading around it that has one
+    paragraphs: list[Paragraph]  # a term is the first of its section
+
+
+def sections_of(paragraphs: Sequence[Paragraph]) -> Iterator[TextSection]:
+    path: list[Paragraph] = []
+    section = TextSection((), "", [])
+    for paragraph in paragraphs:
+        if paragraph.kind == "heading" and paragraph.text:
+            yield section
+            path = [*(heading for heading in path if heading.level < paragraph.level), paragraph]
+            section = _section(path, [])
+        elif paragraph.kind == "term" and paragraph.anchor and not _awaits_definition(section):
+            yield section
+            section = _section([*path, paragraph], [paragraph])
+        elif paragraph.text:
+            section.paragraphs.append(paragraph)
+    yield section
+
+
+def _section(path: list[Paragraph], paragraphs: list[Paragraph]) -> TextSection:
+    anchor = next((heading.anchor for heading in reversed(path) if heading.anchor), "")
+    headings = tuple(" ".join(heading.text[:MAX_HEADING].split()) for heading in path)
+    return TextSection(headings, anchor, paragraphs)
+
+
+def _awaits_definition(section: TextSection) -> bool:
+    """Terms in a row share one definition."""
+    return bool(section.paragraphs) and section.paragraphs[-1].kind == "term"
 
 
 class Fragment(NamedTuple):
@@ -130,3 +166,27 @@ def _packed(
 def _is_too_short(text: str) -> bool:
     least = _MIN_WORDS if _STOP.search(text) else _MIN_WORDS_WITHOUT_SENTENCE
     return len(words_of(text[: 40 * least])) < least
+
+
+def passage_key(text: str) -> str:
+    """Short enough for a link, and of no passage once the page has lost this one."""
+    return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def passage_spans(page: PageText, key: str) -> list[range]:
+    """Where its paragraphs stand in the page's paragraphs joined. Empty if the page has no such passage."""
+    # Spaces are left out of the comparison, as cutting a long paragraph changes them.
+    whole = "".join(paragraph.text for paragraph in page.paragraphs)
+    squeezed, end = "".join(whole.split()), 0
+    for fragment in fragments_of(page):
+        parts = ["".join(words) for part in fragment.text.split("\n\n") if (words := part.split())]
+        for part in parts:
+            end = squeezed.index(part, end) + len(part)
+        if passage_key(fragment.text) == key:
+            places = list(compress(count(), (not character.isspace() for character in whole)))
+            spans = []
+            for part in reversed(parts):  # from the end, as a short first part may stand earlier too
+                end = squeezed.rindex(part, 0, end)
+                spans.append(range(places[end], places[end + len(part) - 1] + 1))
+            return spans[::-1]
+    return []

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.embedding.encoder import MAX_TOKENS
-from tucuxi_scrapy.embedding.model import EmbeddingModel
+from tucuxi_scrapy.embedding.model import MAX_TOKENS, EmbeddingModel
 from tucuxi_scrapy.embedding.tokens import Vectors
 from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.index import StoredFragment

@@ -14,7 +14,7 @@ from tucuxi_scrapy.passages.ranking import PassageCandidate, PassageRanker
 from tucuxi_scrapy.passages.sources import expansion_words
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.utils.terminal import tracked
-from tucuxi_scrapy.web.urls import with_anchor
+from tucuxi_scrapy.web.urls.normalising import with_anchor
 
 MAX_TOP = 1_000
 

@@ -11,7 +11,7 @@ from tucuxi_scrapy.passages.query import KnownSource
 from tucuxi_scrapy.passages.terms import language, words_of
 from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
-from tucuxi_scrapy.web.html import parse_html
+from tucuxi_scrapy.web.html.page import parse_html
 
 MAX_CONSIDERED = 300
 MAX_ADDED = 20

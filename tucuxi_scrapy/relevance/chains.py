@@ -10,13 +10,14 @@ import numpy as np
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon
 from tucuxi_scrapy.lexicon.senses import argmax_by_group, choose_senses
-from tucuxi_scrapy.lexicon.wordnet import lexicon_for
+from tucuxi_scrapy.lexicon.wordnet import lexicon_for, load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.relevance.labels import Labels, labels_of
 from tucuxi_scrapy.relevance.nouns import NOUN_FINDERS, LexiconNouns
 from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, ScoringOptions
 from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.web.blocks import Block, Region, without_site_name
+from tucuxi_scrapy.web.html.blocks import Block, Region, without_site_name
+from tucuxi_scrapy.web.html.parsing import Analyzer
 
 MAX_TOKENS = 5_000
 MAX_CHARACTERS = 20 * MAX_TOKENS
@@ -136,3 +137,7 @@ def weighted_tokens(blocks: list[Block]) -> tuple[list[str], Floats]:
         if room <= 0 or len(tokens) >= MAX_TOKENS:
             break
     return tokens[:MAX_TOKENS], np.array(region_weights[:MAX_TOKENS])
+
+
+def chains_analyzer(thesaurus: Thesaurus, options: ScoringOptions) -> Analyzer:
+    return Chainer(load_lexicon(), thesaurus, options).read

@@ -1,8 +1,8 @@
 """Scores how well a page's concepts hold together with a thesaurus."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
@@ -16,7 +16,7 @@ from tucuxi_scrapy.relevance.labels import Labels, labels_of
 from tucuxi_scrapy.relevance.measures import Cohesion, Measure, Similarity
 from tucuxi_scrapy.relevance.network import LEAST_PART, ConceptNetwork, pruned
 from tucuxi_scrapy.relevance.options import DEFAULT_OPTIONS, THESIS_MEASURES, ScoringOptions
-from tucuxi_scrapy.relevance.scorers import Relevance
+from tucuxi_scrapy.relevance.scorers import PageScorer, Relevance, ScorablePage
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 SCORING_VERSION = 2  # raise it whenever a page's score may change
@@ -146,3 +146,26 @@ def _rows(matrix: csr_array, nouns: Ints, mentions: int) -> csr_array:
     rows = matrix[nouns]
     rows.resize((mentions, matrix.shape[1]))
     return rows
+
+
+class CohesionScorer(PageScorer):
+    needs: ClassVar[Collection[str]] = ("chains",)
+
+    def __init__(self, topic: Thesaurus, options: ScoringOptions) -> None:
+        super().__init__(topic, options)
+        self.concept_scorer = ConceptScorer(load_lexicon(), topic, options)
+
+    def score(self, page: ScorablePage) -> Relevance:
+        assert page.chains is not None
+        return self.concept_scorer.score(page.chains)
+
+    def affinity(self, text: str, language: str) -> float:
+        return self.concept_scorer.affinity(text, language)
+
+
+class LinearScorer(CohesionScorer):
+    threshold = 0.25
+
+
+class ExponentialScorer(CohesionScorer):
+    threshold = 0.2

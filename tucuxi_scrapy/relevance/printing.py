@@ -8,10 +8,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get
-from tucuxi_scrapy.relevance.contributions import Contributions
-from tucuxi_scrapy.relevance.explanation import Chain, Explanation, Neighbour, Term
-from tucuxi_scrapy.utils.scores import score_text
-from tucuxi_scrapy.utils.terminal import printable
+from tucuxi_scrapy.relevance.explanation import Chain, Contributions, Explanation, Neighbour, Term
+from tucuxi_scrapy.utils.terminal import printable, score_text
 
 _MAX_TERMS = 50
 _MAX_EVIDENCE = 4

@@ -9,10 +9,10 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.model import Floats, Synsets
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chains import LexicalChains
-from tucuxi_scrapy.thesaurus.disambiguation import ground
 from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.thesaurus.pins import synset_at
+from tucuxi_scrapy.thesaurus.senses.disambiguation import ground
+from tucuxi_scrapy.thesaurus.senses.pins import synset_at
 
 TERMS = 12
 

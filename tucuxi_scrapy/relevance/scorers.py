@@ -1,17 +1,15 @@
 """What a scorer is, and the scorers by name."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from tucuxi_scrapy.utils.registry import Registry
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.job.features import PageFeatures
-    from tucuxi_scrapy.relevance.anchors import AnchorReader
     from tucuxi_scrapy.relevance.chains import LexicalChains
-    from tucuxi_scrapy.relevance.hybrid import PageEmbedding
     from tucuxi_scrapy.relevance.options import ScoringOptions
     from tucuxi_scrapy.thesaurus.model import Thesaurus
 
@@ -24,7 +22,7 @@ class ScorablePage(Protocol):
     title: str | None
     language: str | None
     links: list[str]
-    embedding: "PageEmbedding | None"
+    embedding: Any  # what the scorer's own pipeline made of it
 
     @property
     def text(self) -> str: ...
@@ -58,6 +56,10 @@ class AnchorMeaning(NamedTuple):
 NO_MEANING = AnchorMeaning()
 
 
+class AnchorMeanings(Protocol):
+    def read(self, texts: Sequence[str]) -> list[AnchorMeaning]: ...
+
+
 class PageScorer(ABC):
     """Scores pages against a topic, in a crawl and in `rescore`. A subclass writes `score`.
 
@@ -66,7 +68,7 @@ class PageScorer(ABC):
 
     needs: ClassVar[Collection[str]] = ("text",)  # the fields of the page that it reads
     threshold: ClassVar[float] = 0.5  # the default for the argument of that name
-    anchor_reader: "AnchorReader | None" = None  # for link orders
+    anchor_reader: AnchorMeanings | None = None  # for link orders
 
     def __init__(self, topic: "Thesaurus", options: "ScoringOptions") -> None:
         self.topic, self.options = topic, options
@@ -85,9 +87,9 @@ SCORERS = Registry(
     "TUCUXI_MEASURES",
     PageScorer,  # type: ignore[type-abstract]
     {
-        "hybrid": "tucuxi_scrapy.relevance.hybrid.HybridScorer",
-        "cohesion": "tucuxi_scrapy.relevance.chain_scorers.CohesionScorer",
-        "linear": "tucuxi_scrapy.relevance.chain_scorers.LinearScorer",
-        "exponential": "tucuxi_scrapy.relevance.chain_scorers.ExponentialScorer",
+        "hybrid": "tucuxi_scrapy.relevance.hybrid.scorer.HybridScorer",
+        "cohesion": "tucuxi_scrapy.relevance.cohesion.CohesionScorer",
+        "linear": "tucuxi_scrapy.relevance.cohesion.LinearScorer",
+        "exponential": "tucuxi_scrapy.relevance.cohesion.ExponentialScorer",
     },
 )

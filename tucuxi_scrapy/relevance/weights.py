@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tucuxi_scrapy.relevance.job_signs import JobNetwork
-from tucuxi_scrapy.relevance.signs import Signs
+from tucuxi_scrapy.relevance.hybrid.signs import Signs
+from tucuxi_scrapy.relevance.job_scores.signs import JobNetwork
 
 FILE_NAME = "weights.json"
 

@@ -16,7 +16,7 @@ from tucuxi_scrapy.schemas.names import (
     topical,
     words_of,
 )
-from tucuxi_scrapy.thesaurus.pins import senses_of
+from tucuxi_scrapy.thesaurus.senses.pins import senses_of
 
 BT, RT = 0.8, 0.5  # the strengths of relations; that of SYN is 1
 _GENERAL_WEIGHT = 0.5  # the weight of a column that tables of any kind have, such as `name`

@@ -8,10 +8,10 @@ from tucuxi_scrapy.schemas.affinity import neighbours
 from tucuxi_scrapy.schemas.clustering import GlobalClass
 from tucuxi_scrapy.schemas.names import meaningful, nouns_in, own_columns, topical, words_of
 from tucuxi_scrapy.schemas.reading import Schema
-from tucuxi_scrapy.thesaurus.disambiguation import ground
 from tucuxi_scrapy.thesaurus.entries import Entry
 from tucuxi_scrapy.thesaurus.model import Label, Thesaurus
-from tucuxi_scrapy.thesaurus.pins import synset_at
+from tucuxi_scrapy.thesaurus.senses.disambiguation import ground
+from tucuxi_scrapy.thesaurus.senses.pins import synset_at
 
 _CLASS_WEIGHT, _COLUMN_WEIGHT, _PART_WEIGHT = 1.0, 0.5, 0.3  # a part is one noun of a longer name
 

@@ -1,22 +1,47 @@
 """What a link order is."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from tucuxi_scrapy.frontier.base import Evidence, Frontier, Link
+from pydantic import BaseModel, Field, PositiveInt, field_validator
+
+from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Evidence, Frontier, Link
+from tucuxi_scrapy.relevance.scorers import AnchorMeanings
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.relevance.anchors import AnchorReader
-    from tucuxi_scrapy.strategies.options import LinkOptions
-    from tucuxi_scrapy.web.html import Anchor
+    from tucuxi_scrapy.web.html.page import Anchor
 
 TOPIC_COUNTERS = "lessons"
 """The group of counters about the topic. It can start another crawl, so its keys are bounded."""
 
 CRAWL_COUNTERS = "places"
 """The group of counters about this crawl's hosts and pages. It is only ever read by key."""
+
+_FIRST = SEED_PRIORITY / 2
+_STEP = 2000  # more than any two priorities differ by
+
+
+Weight = Annotated[float, Field(ge=0, le=100)]
+
+
+class StrategyOptions(BaseModel):
+    """The arguments that strategies read."""
+
+    random_seed: int = Field(0, description="a whole number, from which the random order is drawn")
+    weights: tuple[Weight, Weight, Weight, Weight] = Field(
+        (1.0, 1.0, 1.0, 1.0),
+        description="four numbers from 0 to 100 for content, synset, link and sibling, such as 1,2,1,0.5",
+    )
+    adapt_every: PositiveInt | None = Field(None, description="the pages between two estimates, 1 or more")
+    adapt_below: float = Field(0.2, ge=0, le=1, description="a share of relevant pages, from 0 to 1")
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _split_weights(cls, value: object) -> object:
+        return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
 
 
 class Parent(NamedTuple):
@@ -48,10 +73,10 @@ class Strategy(ABC):
     """
 
     frontier: Frontier
-    options: "LinkOptions"
+    options: StrategyOptions
     affinity: Callable[[str, str], float]  # from 0 to 1: how surely words in a language name the topic
     threshold: float  # the score from which a page is relevant
-    reader: "AnchorReader | None" = field(default=None, init=False)  # if the measure has the embedding model
+    reader: AnchorMeanings | None = field(default=None, init=False)  # if the measure has the embedding model
 
     @abstractmethod
     def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
@@ -76,3 +101,13 @@ def by_depth(link: Link, urls: list[str]) -> list[Link]:
 class BreadthFirst(Strategy):
     def rank(self, parent: Parent, urls: list[str]) -> list[Link]:
         return by_depth(parent.link, urls)
+
+
+def stay_on(host: str, frontier: Frontier) -> None:
+    """Overrides the favour that a strategy gave. A host that must wait is passed over, as always."""
+    key = f"site {host}"
+    stored = frontier.counters(CRAWL_COUNTERS, [key, "sites"])
+    place = stored.get(key) or stored.get("sites", 0) + 1
+    if key not in stored:
+        frontier.increment_counters(CRAWL_COUNTERS, {key: place, "sites": 1})
+    frontier.set_host_priority(host, max(_FIRST - _STEP * place, _STEP))

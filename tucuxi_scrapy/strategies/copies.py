@@ -17,8 +17,9 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import Frontier, Link
-from tucuxi_scrapy.web.fingerprints import resemblance
-from tucuxi_scrapy.web.url_variants import (
+from tucuxi_scrapy.web.html.fingerprints import resemblance
+from tucuxi_scrapy.web.urls.normalising import origin_of
+from tucuxi_scrapy.web.urls.variants import (
     Variant,
     is_named_current,
     is_release,
@@ -27,7 +28,6 @@ from tucuxi_scrapy.web.url_variants import (
     variants_of,
     version_folders,
 )
-from tucuxi_scrapy.web.urls import origin_of
 
 ALIKE, UNLIKE = 0.5, 0.2  # shares of sentences. One between them, as of a revised page, tells nothing.
 FOR_COPY, FOR_OTHER_PAGE = 1, -2  # what a pair of twins adds to the support of its rule

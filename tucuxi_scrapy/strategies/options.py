@@ -1,23 +1,22 @@
 """The arguments that decide the order of links."""
 
-import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, PositiveInt, field_validator
+from pydantic import Field
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.relevance.scorers import PageScorer
-from tucuxi_scrapy.strategies.base import Strategy
+from tucuxi_scrapy.strategies.base import Strategy, StrategyOptions
 from tucuxi_scrapy.strategies.learned import read_learned
 from tucuxi_scrapy.utils.registry import HasSettings, Registry
 
 STRATEGIES = {
     "concepts": "tucuxi_scrapy.strategies.concepts.ConceptsFirst",
     "breadth": "tucuxi_scrapy.strategies.base.BreadthFirst",
-    "random": "tucuxi_scrapy.strategies.random.RandomOrder",
-    "shark": "tucuxi_scrapy.strategies.shark.SharkSearch",
+    "random": "tucuxi_scrapy.strategies.baselines.RandomOrder",
+    "shark": "tucuxi_scrapy.strategies.baselines.SharkSearch",
     "intelligent": "tucuxi_scrapy.strategies.intelligent.Intelligent",
     "adaptive": "tucuxi_scrapy.strategies.intelligent.Adaptive",
 }
@@ -28,27 +27,14 @@ _READ_ONLY_BY = {
     "adapt_every": ["adaptive"],
     "adapt_below": ["adaptive"],
 }
-Weight = Annotated[float, Field(ge=0, le=100)]
 
 
-class LinkOptions(BaseModel):
+class LinkOptions(StrategyOptions):
     """A description completes the sentence "Give …"."""
 
     strategy: str = Field("concepts", description=f"one of {', '.join(STRATEGIES)}")
     mode: Literal["page", "site"] = Field("page", description="page or site")
     learned: Path | None = Field(None, description="the folder of an earlier job")
-    random_seed: int = Field(0, description="a whole number, from which the random order is drawn")
-    weights: tuple[Weight, Weight, Weight, Weight] = Field(
-        (1.0, 1.0, 1.0, 1.0),
-        description="four numbers from 0 to 100 for content, synset, link and sibling, such as 1,2,1,0.5",
-    )
-    adapt_every: PositiveInt | None = Field(None, description="the pages between two estimates, 1 or more")
-    adapt_below: float = Field(0.2, ge=0, le=1, description="a share of relevant pages, from 0 to 1")
-
-    @field_validator("weights", mode="before")
-    @classmethod
-    def _split_weights(cls, value: object) -> object:
-        return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
 
     def fixed_link_facts(self) -> dict[str, object]:
         """Each strategy reads only its own evidence, and the waiting links keep their priorities."""

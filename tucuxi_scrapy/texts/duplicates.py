@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.texts.sketches import HASHES, shingles, sketches_of
-from tucuxi_scrapy.web.url_variants import is_later_version
+from tucuxi_scrapy.web.urls.variants import is_later_version
 
 LEAST_SHARED = 0.9  # of all the shingles that two main texts have
 _LEAST_AGREEMENT = 0.65  # of two sketches, which count more than the main text

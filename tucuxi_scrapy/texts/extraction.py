@@ -11,10 +11,10 @@ from tucuxi_scrapy.texts.selection import content_of
 from tucuxi_scrapy.texts.structure import StructureReader
 from tucuxi_scrapy.texts.tree import Element, visible_tree
 from tucuxi_scrapy.texts.writing import paragraph_of, plain_paragraph
-from tucuxi_scrapy.web.blocks import Region
 from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.formats.reading import File, read_document
-from tucuxi_scrapy.web.html import build_tree, parse_html
+from tucuxi_scrapy.web.html.blocks import Region
+from tucuxi_scrapy.web.html.page import build_tree, parse_html
 
 MAX_VOTED_CHARACTERS = 3_000_000  # of markup; trafilatura's time grows faster than the page
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from tucuxi_scrapy.web.layout import BLOCK_TAGS, is_hidden, with_ancestors
+from tucuxi_scrapy.web.html.layout import BLOCK_TAGS, is_hidden, with_ancestors
 
 MAX_DEPTH = 100  # deeper elements become siblings
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})

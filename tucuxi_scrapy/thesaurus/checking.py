@@ -9,13 +9,12 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get, load_lexicon, load_word_classes
-from tucuxi_scrapy.thesaurus.disambiguation import ground_topic
-from tucuxi_scrapy.thesaurus.entries import Entry
+from tucuxi_scrapy.thesaurus.entries import Entry, nearest
 from tucuxi_scrapy.thesaurus.languages import lexicon_of
 from tucuxi_scrapy.thesaurus.model import Concept
-from tucuxi_scrapy.thesaurus.pins import is_exact, numbered_senses, pin_for, synset_at, with_pin
-from tucuxi_scrapy.thesaurus.sense_scores import link_matrix
-from tucuxi_scrapy.thesaurus.spelling import nearest
+from tucuxi_scrapy.thesaurus.senses.disambiguation import ground_topic
+from tucuxi_scrapy.thesaurus.senses.pins import is_exact, numbered_senses, pin_for, synset_at, with_pin
+from tucuxi_scrapy.thesaurus.senses.scores import link_matrix
 from tucuxi_scrapy.thesaurus.statements import StatedTopic
 
 if TYPE_CHECKING:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.thesaurus.entries import parse_name
+from tucuxi_scrapy.thesaurus.formats.writing import format_thesaurus
 from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.thesaurus.pins import pinned_synset, synset_at
 from tucuxi_scrapy.thesaurus.reading import parse_thesaurus
-from tucuxi_scrapy.thesaurus.writing import format_thesaurus
+from tucuxi_scrapy.thesaurus.senses.pins import pinned_synset, synset_at
 
 _COMMENT = re.compile(r"((?:^|\s)#(?!\d).*)")
 _CELL_START = r"""((?:^|[,;|\t]|\b(?:BT|NT|RT|USE)\b)[\s"':!*•-]*)"""

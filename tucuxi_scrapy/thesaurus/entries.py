@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tucuxi_scrapy.errors import InputError
@@ -124,3 +125,12 @@ def _checked_length(text: str) -> str:
 def check_count(count: int) -> None:
     if count > MAX_TERMS:
         raise InputError(f"there are more than {MAX_TERMS:,} terms; shorten it, or take one branch")
+
+
+def nearest(text: str, known: Sequence[str], min_similarity: float = 0.75) -> list[str]:
+    """Up to three known texts, nearest first. `difflib` is far slower, and misses swapped letters."""
+    from rapidfuzz.distance import OSA
+    from rapidfuzz.process import extract
+
+    matches = extract(text, known, scorer=OSA.normalized_similarity, limit=3, score_cutoff=min_similarity)
+    return [match for match, _, _ in matches]

@@ -9,11 +9,11 @@ from pathlib import Path
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.model import ExamplePage
 from tucuxi_scrapy.utils.files import read_bytes
-from tucuxi_scrapy.web.blocks import Region
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.credentials import without_logins
+from tucuxi_scrapy.web.auth.credentials import without_logins
 from tucuxi_scrapy.web.formats.document import Document
-from tucuxi_scrapy.web.inputs import is_address
+from tucuxi_scrapy.web.html.blocks import Region
+from tucuxi_scrapy.web.http.content import Content
+from tucuxi_scrapy.web.http.inputs import is_address
 
 MAX_EXAMPLES = 100
 TEXT_CHARACTERS = 2000
@@ -55,7 +55,7 @@ class ExampleReader:
 
     def _text(self, source: str) -> str:
         if is_address(source):
-            from tucuxi_scrapy.web.download import download
+            from tucuxi_scrapy.web.http.inputs import download
 
             page = download(source.removeprefix("@"), is_public=self.is_foreign)
             return example_text(source, page.body, page.content_type)
@@ -82,7 +82,6 @@ def _is_paragraph(text: str) -> bool:
 
 
 def _read(source: str, body: bytes, content_type: str) -> Document:
-    from tucuxi_scrapy.web.encodings import encoding_of
     from tucuxi_scrapy.web.formats.reading import (
         READING_ERRORS,
         File,
@@ -90,7 +89,8 @@ def _read(source: str, body: bytes, content_type: str) -> Document:
         read_document,
         reading_pool,
     )
-    from tucuxi_scrapy.web.mime import HTML_TYPES, declared_type, is_text, media_type
+    from tucuxi_scrapy.web.http.encodings import encoding_of
+    from tucuxi_scrapy.web.http.mime import HTML_TYPES, declared_type, is_text, media_type
 
     declared = declared_type(content_type.encode(errors="replace"))
     kind, url = media_type(declared.essence, body), source if is_address(source) else "file:///"

@@ -9,10 +9,10 @@ from pathlib import Path
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
 from tucuxi_scrapy.thesaurus.checking import Sense, ThesaurusCheck
+from tucuxi_scrapy.thesaurus.formats.writing import format_thesaurus
 from tucuxi_scrapy.thesaurus.model import Thesaurus
-from tucuxi_scrapy.thesaurus.pins import NEW, with_pin
+from tucuxi_scrapy.thesaurus.senses.pins import NEW, with_pin
 from tucuxi_scrapy.thesaurus.summary import statement_lines
-from tucuxi_scrapy.thesaurus.writing import format_thesaurus
 from tucuxi_scrapy.utils.terminal import counted, printable
 
 MAX_SHOWN = 60

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.thesaurus.disambiguation import ground_topic
 from tucuxi_scrapy.thesaurus.examples import ExampleReader, example_text
-from tucuxi_scrapy.thesaurus.lists import parse_list
+from tucuxi_scrapy.thesaurus.formats.lists import parse_list
+from tucuxi_scrapy.thesaurus.formats.sheets import parse_sheet
 from tucuxi_scrapy.thesaurus.model import ExamplePage, Thesaurus
 from tucuxi_scrapy.thesaurus.restating import restates
-from tucuxi_scrapy.thesaurus.sheets import parse_sheet
+from tucuxi_scrapy.thesaurus.senses.disambiguation import ground_topic
 from tucuxi_scrapy.thesaurus.statements import PAGE_SUFFIXES, StatedTopic, pages_in, split_text
 from tucuxi_scrapy.utils.files import read_bytes, read_text
-from tucuxi_scrapy.web.inputs import InputFile, input_file, is_address
+from tucuxi_scrapy.web.http.inputs import InputFile, input_file, is_address
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.embedding.model import EmbeddingModel
@@ -127,7 +127,7 @@ def _read_file(
     if _has_extension(path.name, _UNSUPPORTED):
         raise InputError(f"the format {path.suffix} is not read; save it as plain text, CSV or Turtle")
     if _has_extension(path.name, _RDF):
-        from tucuxi_scrapy.thesaurus.rdf import read_rdf
+        from tucuxi_scrapy.thesaurus.formats.rdf import read_rdf
 
         return StatedTopic(read_rdf(path, branch))
     if _is_page(path):

@@ -7,10 +7,10 @@ it, and only what Tucuxi would choose may differ: the terms of a sentence, and t
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tucuxi_scrapy.thesaurus.disambiguation import GroundedTopic
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
-from tucuxi_scrapy.thesaurus.pins import synset_at
-from tucuxi_scrapy.thesaurus.sense_fit import SenseOptions
+from tucuxi_scrapy.thesaurus.senses.disambiguation import GroundedTopic
+from tucuxi_scrapy.thesaurus.senses.fit import SenseOptions
+from tucuxi_scrapy.thesaurus.senses.pins import synset_at
 from tucuxi_scrapy.thesaurus.statements import StatedTopic
 
 _STEM_LENGTH = 4

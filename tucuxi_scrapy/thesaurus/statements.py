@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.entries import NUMBER, Entry
+from tucuxi_scrapy.thesaurus.formats.lists import SETTING
+from tucuxi_scrapy.thesaurus.formats.sheets import has_header
 from tucuxi_scrapy.thesaurus.languages import language_code
-from tucuxi_scrapy.thesaurus.lists import SETTING
 from tucuxi_scrapy.thesaurus.model import ExamplePage
-from tucuxi_scrapy.thesaurus.prose import ends_sentence, is_prose, is_wrapped
-from tucuxi_scrapy.thesaurus.sheets import has_header
-from tucuxi_scrapy.web.inputs import is_address
+from tucuxi_scrapy.thesaurus.sentences.prose import ends_sentence, is_prose, is_wrapped
+from tucuxi_scrapy.web.http.inputs import is_address
 
 MAX_DESCRIPTION = 20_000  # characters
 PAGE_SUFFIXES = "docx?|html?|pdf|xhtml"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.thesaurus.model import Concept, Thesaurus
-from tucuxi_scrapy.thesaurus.pins import synset_at
+from tucuxi_scrapy.thesaurus.senses.pins import synset_at
 from tucuxi_scrapy.utils.terminal import counted
 
 TERMS_SHOWN = 12

@@ -1,6 +1,7 @@
 """Output for a terminal."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import TypeVar
 
 from tucuxi_scrapy.tables.cells import as_text
@@ -40,3 +41,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     for row in rows:
         table.add_row(*(Text(printable(as_text(value))) for value in row))
     Console().print(table)
+
+
+def score_text(score: float, threshold: float, decimals: int = 2) -> str:
+    """With more decimals where rounding would carry it across the threshold: 0.4996 is not 0.50."""
+    texts = (f"{score:.{places}f}" for places in count(decimals))
+    return next(text for text in texts if (float(text) >= threshold) == (score >= threshold))

@@ -10,8 +10,8 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
-from tucuxi_scrapy.web.html import build_tree
-from tucuxi_scrapy.web.urls import with_encoded_query
+from tucuxi_scrapy.web.html.page import build_tree
+from tucuxi_scrapy.web.urls.normalising import with_encoded_query
 
 ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
 ATTRIBUTE = re.compile(r' ([^ ="<>]+)="([^"]*)"')

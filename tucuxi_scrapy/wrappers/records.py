@@ -1,5 +1,6 @@
 """A job's records, the pages that are held back for a repair, and its wrapper as it now stands."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -7,7 +8,10 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.web.inputs import input_file
+from tucuxi_scrapy.web.html.page import HtmlPage
+from tucuxi_scrapy.web.http.inputs import input_file
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
@@ -66,3 +70,12 @@ def read_wrapper(source: str) -> "Wrapper":
     if (Path(source[:1000]) / WRAPPER_FILE).is_file():
         return read_wrapper(str(Path(source, WRAPPER_FILE)))
     raise InputError(f"There is no wrapper {source[:200]}; make one with `tucuxi learn`, or check the path.")
+
+
+def extract_with(wrapper_json: str, page: HtmlPage) -> Extraction:
+    return _wrapper(wrapper_json).read(PageMarkup(page.url, page.tree.clone(), page.encoding))
+
+
+@lru_cache(maxsize=2)
+def _wrapper(text: str) -> Wrapper:
+    return Wrapper.from_json(text, "The wrapper")

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from pydantic import BaseModel, ConfigDict
 
-from tucuxi_scrapy.web.grids import as_grid
+from tucuxi_scrapy.web.html.grids import as_grid
 from tucuxi_scrapy.wrappers.elements import ancestors, content_end, whole_of
 from tucuxi_scrapy.wrappers.labels import label_key
 from tucuxi_scrapy.wrappers.page import Edit, PageMarkup, Span

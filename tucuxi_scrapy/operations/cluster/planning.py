@@ -8,17 +8,17 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 
-from tucuxi_scrapy.crawling.arguments import Arguments
-from tucuxi_scrapy.crawling.resuming import continuing, scoring_facts_of
 from tucuxi_scrapy.crawling.running import check_spider
-from tucuxi_scrapy.crawling.scrapy_settings import uses_redis
-from tucuxi_scrapy.crawling.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.resuming import continuing, scoring_facts_of
+from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.naming import default_cluster, default_folders
 from tucuxi_scrapy.operations.cluster.servers import check_installed
 from tucuxi_scrapy.operations.cluster.workers import JOBS, Cluster
 from tucuxi_scrapy.utils.processes import cores
-from tucuxi_scrapy.web.credentials import without_logins
+from tucuxi_scrapy.web.auth.credentials import without_logins
 
 MAX_WORKERS = 256
 

@@ -7,9 +7,9 @@ from io import BufferedIOBase
 from typing import IO
 
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.web.blocks import Block, Region
-from tucuxi_scrapy.web.html import NO_ANCHOR, Anchor, resolve
-from tucuxi_scrapy.web.page_kinds import PageKind
+from tucuxi_scrapy.web.html.blocks import Block, Region
+from tucuxi_scrapy.web.html.page import NO_ANCHOR, Anchor, resolve
+from tucuxi_scrapy.web.html.page_kinds import PageKind
 
 MAX_SECONDS = 90  # to read a file
 MAX_MEMORY_BYTES = 2**30

@@ -6,8 +6,6 @@ from io import BytesIO
 from typing import NamedTuple
 
 from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError, limit_memory
-from tucuxi_scrapy.web.content import Content
-from tucuxi_scrapy.web.formats.code import css_references, script_references
 from tucuxi_scrapy.web.formats.document import (
     MAX_MEMORY_BYTES,
     MAX_SECONDS,
@@ -18,11 +16,13 @@ from tucuxi_scrapy.web.formats.document import (
     read_unzipped,
     written_urls,
 )
-from tucuxi_scrapy.web.formats.listings import is_listing
+from tucuxi_scrapy.web.formats.references import css_references, script_references
+from tucuxi_scrapy.web.formats.sitemaps import is_sitemap_or_feed
 from tucuxi_scrapy.web.formats.word import read_doc, read_docx
 from tucuxi_scrapy.web.formats.xml import read_xml
-from tucuxi_scrapy.web.html import parse_html, resolve
-from tucuxi_scrapy.web.page_kinds import kind_of_page
+from tucuxi_scrapy.web.html.page import parse_html, resolve
+from tucuxi_scrapy.web.html.page_kinds import kind_of_page
+from tucuxi_scrapy.web.http.content import Content
 
 READING_ERRORS = (UnreadableFileError, WorkerDiedError)
 
@@ -55,7 +55,7 @@ def read_document(file: File) -> Document:
         raise
     except Exception as error:  # each parser has errors of its own, and not all can leave a process
         raise UnreadableFileError(str(error).rstrip(".") or type(error).__name__) from None
-    if not file.content.is_html and is_listing(file.content.body):
+    if not file.content.is_html and is_sitemap_or_feed(file.content.body):
         document.kind = "listing"
     return document
 

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from tucuxi_scrapy.web.formats.document import Document, prose, read_unzipped
 from tucuxi_scrapy.web.formats.xml import elements
-from tucuxi_scrapy.web.html import resolve
+from tucuxi_scrapy.web.html.page import resolve
 
 _PARTS = ("document", "footnotes", "endnotes")
 _fields = re.compile(r'HYPERLINK\s++"([^"\x00-\x1f]{1,2000}+)"').findall

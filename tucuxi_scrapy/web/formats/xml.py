@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from tucuxi_scrapy.web.formats.document import Document
-from tucuxi_scrapy.web.html import resolve
+from tucuxi_scrapy.web.html.page import resolve
 
 _stray_ampersands = re.compile(
     rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w{1,8});|\0)", re.DOTALL

@@ -1,1 +1,0 @@
-"""Web archives: WARC records, the files of a job, and their indexes."""

@@ -1,0 +1,1 @@
+"""Marking pages to make a wrapper."""

@@ -1,0 +1,92 @@
+"""Makes the change that a form of the marking screen asks for. It is made once, and can be undone."""
+
+from threading import Lock
+from typing import NamedTuple
+
+from tucuxi_scrapy.console.marking.marks_file import MarksFile, MarksLine, open_marks, stored_html
+from tucuxi_scrapy.console.views import FormRequest, in_field
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.operations.marking import checked_value
+from tucuxi_scrapy.wrappers.page import PageMarkup
+
+REMOVALS = ("unmark", "forget", "take_back")
+
+
+class Change(NamedTuple):
+    form: list[tuple[str, str]]  # that asked for it
+    notice: str  # empty if it undid another
+    before: dict[str, MarksLine]
+    version: str  # of the marks after it
+
+    @property
+    def is_removal(self) -> bool:
+        return dict(self.form)["do"] in REMOVALS
+
+
+_changing = Lock()  # two tabs may mark for one wrapper
+_last_changes: dict[object, Change] = {}  # by the path of the marks
+
+
+def last_change(marks: MarksFile) -> Change | None:
+    """None if the file has been edited since."""
+    change = _last_changes.get(marks.path)
+    return change if change and change.version == marks.version() else None
+
+
+def change_marks(request: FormRequest) -> None:
+    """A form names records by their numbers, so it holds only for the version of the marks that it showed."""
+    with _changing:
+        marks, form = open_marks(request.workspace, request["wrapper"]), request.values.multi_items()
+        last = last_change(marks)
+        if last and last.form == form:
+            return
+        before = {url: page.model_copy(deep=True) for url, page in marks.pages.items()}
+        if request["do"] == "undo":
+            if not last or request["seen"] != last.version:
+                raise InputError("That can no longer be undone, as the marks have changed since.")
+            marks.restore(last.before)
+            notice = ""
+        elif request["seen"] == marks.version(request["url"]):
+            notice = _apply(request, marks)
+        else:
+            raise InputError(
+                "This page's marks had changed since they were shown; check them, and try again."
+            )
+        _last_changes[marks.path] = Change(form, notice, before, marks.version())
+
+
+def _apply(request: FormRequest, marks: MarksFile) -> str:
+    """Says what it did."""
+    job, url, number, field = (
+        request["job"],
+        request["url"],
+        request.number("record"),
+        request["field"].strip(),
+    )
+    match request["do"]:
+        case "mark" | "add" | "none" as how:
+            value = None if how == "none" else _value(request, request.number("at") or None)
+            marks.mark(job, url, number, field, [value] if value and how == "add" else value)
+            return f"Marked {field} in record {number + 1}."
+        case "empty":
+            marks.mark_empty(job, url)
+            return "Marked this page as holding no records."
+        case "without":
+            marks.leave_out(job, url, heading := _value(request))
+            return f"Left out what stands under “{heading}”."
+        case "take_back":
+            marks.take_back(url, request["heading"])
+            return f"What stands under “{request['heading']}” is read again."
+        case "unmark":
+            marks.unmark(url, number, field)
+            return f"Unmarked {field} in record {number + 1}."
+        case "forget":
+            marks.forget(request["page"])
+            return f"Forgot the marks of {request['page']}."
+    raise InputError("The form asked for no change; press one of its buttons.")
+
+
+def _value(request: FormRequest, clicked: int | None = None) -> str:
+    page = PageMarkup(request["url"], stored_html(request.workspace, request["job"], request["url"]))
+    with in_field("Value"):
+        return checked_value(page, request["value"], clicked)

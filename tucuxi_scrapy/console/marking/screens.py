@@ -1,0 +1,160 @@
+"""Marking pages to make a wrapper, and reviewing what a wrapper's crawl was unsure of."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from starlette.responses import HTMLResponse, Response
+
+from tucuxi_scrapy.console.marking.changes import change_marks, last_change
+from tucuxi_scrapy.console.marking.inert import POLICY, inert
+from tucuxi_scrapy.console.marking.marks_file import SUFFIX, MarksFile, open_marks, stored_html
+from tucuxi_scrapy.console.views import FieldError, FormRequest, in_field, route
+from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.operations.marking import review_crawl, save_wrapper, try_wrapper
+from tucuxi_scrapy.operations.wrappers import learn_on_job
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.records import WRAPPER_FACT
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+LISTED = 100  # pages to choose from
+
+
+def mark(request: FormRequest) -> Response:
+    if not request["wrapper"].strip():
+        return _start(request)
+    try:
+        with in_field("Name of the wrapper"):
+            marks = open_marks(request.workspace, request["wrapper"])
+    except FieldError as error:
+        return _start(request, error)
+    if not _is_job(request.workspace, request["job"]):
+        request.values["job"] = _job_of(marks, request["url"])
+    if not request["url"]:
+        return _choose_page(request, marks) if _is_job(request.workspace, request["job"]) else _start(request)
+    if not request.is_post:
+        return _editor(request, marks)
+    try:
+        if is_saving := request["do"] in ("save", "replace"):
+            wrapper = _learn(request, marks)
+            save_wrapper(wrapper, marks.wrapper_path, marks.wrapper, replace=request["do"] == "replace")
+        else:
+            change_marks(request)
+    except TucuxiError as error:
+        return _editor(request, marks, error)
+    place = {name: request[name] for name in ("job", "wrapper", "url", "record")}
+    return request.redirect("mark", **place, **{"saved" if is_saving else "changed": "1"})
+
+
+def stored(request: FormRequest) -> Response:
+    marked = MarksFile(request.workspace, request["wrapper"]).pages.get(url := request["url"])
+    page = PageMarkup(url, stored_html(request.workspace, request["job"], url))
+    return HTMLResponse(
+        inert(page, marked.texts if marked else []), headers={"Content-Security-Policy": POLICY}
+    )
+
+
+def review(request: FormRequest) -> Response:
+    if not (found := review_crawl(folder := request.workspace.job(request["job"]))):
+        raise InputError(f"{request['job']} has no records to review; choose a wrapper's crawl.")
+    wrapper = _wrapper_name(request.workspace, folder, found.wrapper)
+    return request.render("review.html", review=found, wrapper=wrapper)
+
+
+def _wrapper_name(workspace: Workspace, job: Path, argument: str) -> str:
+    """The file that the crawl was given, from whichever folder above the job; else a name after the job."""
+    files = workspace.files(".json")
+    for folder in job.parents:
+        with suppress(InputError):
+            if (name := workspace.name(workspace.path(str(folder / argument)))) in files:
+                return name
+    return f"{job.name}.json"
+
+
+def _is_job(workspace: Workspace, name: str) -> bool:
+    with suppress(InputError):
+        return bool(workspace.job(name))
+    return False
+
+
+def _job_of(marks: MarksFile, url: str) -> str:
+    """The job that holds this marked page, or else the last one."""
+    pages = [marks.pages[url]] if url in marks.pages else list(marks.pages.values())
+    return pages[-1].job if pages else ""
+
+
+def _start(request: FormRequest, error: FieldError | None = None) -> Response:
+    jobs, reviewable, marks_files = [], [], []
+    for name in request.workspace.jobs():
+        # The list of crawls says what is wrong with a job that cannot be opened.
+        with suppress(InputError), Job(request.workspace.job(name)) as job:
+            if job.fact("fields") is not None:
+                reviewable.append(name)
+            if job.html_titles(1):
+                jobs.append(name)
+    for name in request.workspace.files(SUFFIX):
+        with suppress(InputError):  # it was written by hand
+            marks_files.append(MarksFile(request.workspace, name.removesuffix(SUFFIX)))
+    return request.render(
+        "mark_start.html",
+        400 if error else 200,
+        error=error,
+        jobs=jobs,
+        reviewable=reviewable,
+        marks_files=marks_files,
+    )
+
+
+def _choose_page(request: FormRequest, marks: MarksFile) -> Response:
+    with Job(request.workspace.job(request["job"])) as job:
+        pages = job.html_titles(LISTED + 1, request["q"].strip())
+    return request.render("mark_pages.html", marks=marks, pages=pages[:LISTED], has_more=len(pages) > LISTED)
+
+
+def _editor(request: FormRequest, marks: MarksFile, error: TucuxiError | None = None) -> Response:
+    context: dict[str, Any] = {"marks": marks, "trial": None, "problem": None, "has_page": False}
+    try:
+        stored_html(request.workspace, request["job"], request["url"])
+        context["has_page"] = True
+        if marks.pages:
+            context |= _trial(request, marks)
+    except InputError as problem:
+        context["problem"] = str(problem)
+    return request.render(
+        "mark.html", 400 if error else 200, error=error, change=last_change(marks), **context
+    )
+
+
+def _trial(request: FormRequest, marks: MarksFile) -> dict[str, Any]:
+    wrapper, exists = _learn(request, marks), marks.wrapper_path.is_file()
+    with Job(request.workspace.job(request["job"])) as job:
+        return {
+            "trial": try_wrapper(wrapper, job, marks.pages),
+            "sureness": wrapper.confidence(),
+            "exists": exists,
+            "is_saved": exists and marks.wrapper_path.read_bytes() == wrapper.to_json().encode(),
+        }
+
+
+def _learn(request: FormRequest, marks: MarksFile) -> Wrapper:
+    """Marks on a wrapper's own crawl add to what that crawl has read and repaired."""
+    examples = [
+        Example(
+            url,
+            stored_html(request.workspace, page.job or request["job"], url),
+            page.records,
+            "",
+            (*page.without,),
+        )
+        for url, page in marks.pages.items()
+    ]
+    with Job(folder := request.workspace.job(request["job"])) as job:
+        shares_fields = not set(job.fact("fields") or ()).isdisjoint(marks.fields) and job.fact(WRAPPER_FACT)
+    return learn_on_job(examples, folder) if shares_fields else learn(examples)
+
+
+routes = [route("mark", mark, "GET", "POST"), route("stored", stored), route("review", review)]

@@ -1,0 +1,48 @@
+"""A job's WARC files, and appending to them."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from io import FileIO
+from pathlib import Path
+
+from tucuxi_scrapy.crawling.archive.records import warcinfo
+
+FOLDER = "warc"
+
+
+def warc_files(job_folder: Path) -> list[Path]:
+    return sorted((job_folder / FOLDER).glob("*.warc.gz"))
+
+
+class WarcFile:
+    """A new file, for one thread to write. Nothing is buffered."""
+
+    def __init__(self, job_folder: Path) -> None:
+        numbers = (path.name.partition("-")[0] for path in warc_files(job_folder))
+        number = max(map(int, filter(str.isdecimal, numbers)), default=0) + 1
+        self.name = f"{number:05}-{secrets.token_hex(6)}.warc.gz"  # unlike those of other jobs
+        self.size = 0
+        self._path = job_folder / FOLDER / self.name
+        self._file = FileIO(self._path, "a")
+
+    def append(self, blocks: Iterable[bytes]) -> None:
+        """All of them, or none."""
+        try:
+            size = self.size or self._write(warcinfo(self.name))
+            self.size = size + sum(map(self._write, blocks))
+        except BaseException:
+            self._file.truncate(self.size)
+            raise
+
+    def close(self) -> None:
+        with self._file:
+            os.fsync(self._file.fileno())
+        if not self.size:
+            self._path.unlink()
+
+    def _write(self, block: bytes) -> int:
+        rest = memoryview(block)
+        while rest:
+            rest = rest[self._file.write(rest) :]
+        return len(block)

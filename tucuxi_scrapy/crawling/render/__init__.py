@@ -1,0 +1,1 @@
+"""The browser, and the test of whether a page needs it."""

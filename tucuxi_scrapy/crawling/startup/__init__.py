@@ -1,0 +1,1 @@
+"""From a command's arguments and settings to an open job."""

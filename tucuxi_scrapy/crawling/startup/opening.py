@@ -1,0 +1,115 @@
+"""Opens the job of a crawl, new or resumed, and its frontier."""
+
+import os
+import secrets
+import sqlite3
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES
+
+from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import Frontier
+from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job.controls import with_added
+from tucuxi_scrapy.job.naming import default_job
+from tucuxi_scrapy.job.writer import JobWriter, write_failure
+from tucuxi_scrapy.web.seeds.model import Seeds
+from tucuxi_scrapy.web.seeds.scope import Scope
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.crawling.workers import Worker
+
+IMPORTED_FACT = "imported"  # the job was made from WARC files
+
+
+class OpenedJob(NamedTuple):
+    job: JobWriter
+    frontier: Frontier
+    scope: Scope
+    worker: "Worker | None"
+
+
+def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
+    """Input files are read first, so that a mistake in one leaves no job behind."""
+    assert crawler.spider is not None
+    arguments, settings, worker = setup.arguments, crawler.settings, None
+    if uses_redis(settings) and arguments.warc:
+        raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
+    if arguments.job and "archive" not in arguments.model_fields_set and warc_files(arguments.job):
+        arguments.archive = True  # or the archive would fall behind the job, unnoticed
+    is_import = bool(arguments.warc_files)
+    if not arguments.seeds and uses_redis(settings):
+        arguments.seed_list = Seeds()
+    scope = arguments.make_scope(arguments.seed_list)
+    fixed = {"profile": setup.profile_name} | arguments.fixed_facts()
+    facts = arguments.current_facts() | {"finished": False}
+    if uses_redis(settings):
+        from tucuxi_scrapy.crawling.workers import Worker
+
+        worker = Worker(crawler, arguments, fixed)
+    crawl_id = worker.crawl_id if worker else None
+    scrapyd_id = getattr(crawler.spider, "_job", None)
+    command = [fixed, arguments.identifying_facts() | {"finished": False}, crawl_id]
+    job = (
+        JobWriter(arguments.job)
+        if arguments.job
+        else default_job(crawler.spider.name, command, scrapyd_id, setup.unfinished_job)
+    )
+    if settings.getbool("COOKIES_ENABLED"):
+        job.folder.chmod(0o700)  # it will hold sessions, and perhaps a login form
+    try:
+        _check_frontier(job, crawl_id)
+        if is_import:
+            _mark_imported(job)
+        job.fix_facts(fixed)
+        for name, value in (facts | {"run": _describe_run(crawler, job.folder, arguments.seed_list)}).items():
+            job.set_fact(name, value)
+        frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
+        frontier.max_pages = arguments.page_limit
+        scope.set_seeds(with_added(arguments.seed_list, job.folder))
+        if not worker:  # which keeps those of all workers
+            job.set_seeds(scope.seeds)
+        job.commit()
+    except sqlite3.OperationalError as error:
+        raise write_failure(job.folder, error) from None
+    return OpenedJob(job, frontier, scope, worker)
+
+
+def _mark_imported(job: JobWriter) -> None:
+    """The links that a live crawl left waiting would all fail."""
+    if job.fact("profile") and not job.fact(IMPORTED_FACT):
+        raise InputError(f"{job.folder} was crawled from the web; name a new job for the WARC files.")
+    job.set_fact(IMPORTED_FACT, True)
+
+
+def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:
+    """A job's pages make sense only beside the frontier that led to them."""
+    if job.fact("profile") and (before := job.fact("shared")) != crawl_id:
+        if not before:
+            problem = "was made without Redis; leave out REDIS_URL and REDIS_HOST"
+        elif not crawl_id:
+            problem = "is a worker's job; add -s REDIS_URL=… as before"
+        else:
+            problem = "belongs to a crawl that is not in this Redis; restore its data"
+        raise InputError(f"{job.folder} {problem}, or name a new job.")
+    if crawl_id:
+        job.set_fact("shared", crawl_id)
+        job.set_fact("worker", job.fact("worker") or secrets.token_hex(8))
+
+
+def _describe_run(crawler: Crawler, folder: Path, seeds: Seeds) -> dict[str, object]:
+    """Enough for the console to tell whether it can repeat the command. Settings may hold passwords."""
+    settings = crawler.settings
+    given = [name for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
+    return {
+        "spider": crawler.spidercls.name,
+        "delay": settings.getfloat("DOWNLOAD_DELAY"),
+        "settings": given,
+        "has_logins": bool(seeds.credentials),
+        "started_in": os.path.relpath(Path.cwd(), folder.resolve()),
+    }

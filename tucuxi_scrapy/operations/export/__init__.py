@@ -1,0 +1,1 @@
+"""Writes the tables and the archives of jobs to files."""

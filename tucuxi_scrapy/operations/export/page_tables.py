@@ -1,0 +1,93 @@
+"""The tables whose rows belong to pages, of which an export may keep some."""
+
+from collections.abc import Callable, Iterator
+
+from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, Row, convert
+from tucuxi_scrapy.operations.export.selection import PageSelection
+from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.web.urls.normalising import with_anchor
+
+
+def pages(selection: PageSelection) -> Table:
+    jobs, extra = selection.jobs, selection.jobs.extra_columns()
+    columns = PAGE_COLUMNS | (SCORE_COLUMNS if jobs.scored else {}) | extra
+    rows = (
+        row | {name: convert(row.get(name), kind) for name, kind in extra.items()}
+        for row in jobs.pages()
+        if selection.keeps(row["url"])
+    )
+    if "duplicate_of" in extra or not any(job.has_content() for job in jobs.jobs):
+        return Table(columns, rows)
+    marked = (row | {"duplicate_of": selection.duplicates.get(str(row["url"]))} for row in rows)
+    return Table(columns | {"duplicate_of": str}, marked)
+
+
+def texts(selection: PageSelection) -> Table:
+    from tucuxi_scrapy.texts.store import page_texts
+
+    columns = dict.fromkeys(("url", "title", "text", "markdown", "author", "date", "language"), str)
+    found = page_texts(selection.jobs, selection.keeps)
+    return Table(columns, ({name: getattr(text, name) for name in columns} for text in found))
+
+
+def chunks(selection: PageSelection) -> Table:
+    columns = {"url": str, "headings": list[str], "markdown": str}
+    columns |= dict.fromkeys(("anchor", "page_url", "title", "document", "document_title"), str)
+    return Table(columns | ({"score": float} if selection.jobs.scored else {}), _chunk_rows(selection))
+
+
+def documents(selection: PageSelection) -> Table:
+    """A document is kept, whole, if one of its pages is."""
+    from tucuxi_scrapy.documents import store
+
+    columns = {"url": str, "title": str, "pages": list[str]} | (
+        {"score": float} if selection.jobs.scored else {}
+    )
+    return Table(
+        columns, [row for row in store.documents(selection.jobs) if any(map(selection.keeps, row["pages"]))]
+    )
+
+
+def records(selection: PageSelection) -> Table:
+    from tucuxi_scrapy.operations.export.records import record_table
+
+    return record_table(selection)
+
+
+def changes(selection: PageSelection) -> Table:
+    from tucuxi_scrapy.crawling.refresh.differences import COLUMNS, row_of
+
+    found = (
+        (job, change)
+        for job in selection.jobs.jobs
+        for change in job.history.changes(selection.options.since)
+    )
+    return Table(COLUMNS, (row_of(job, change) for job, change in found if selection.keeps(change.url)))
+
+
+def _chunk_rows(selection: PageSelection) -> Iterator[Row]:
+    from tucuxi_scrapy.documents.store import entry_of
+    from tucuxi_scrapy.texts.chunks import CHUNK_SIZE, chunks_of
+    from tucuxi_scrapy.texts.store import page_texts
+
+    jobs, scores = selection.jobs, selection.jobs.scores()
+    entries = entry_of(jobs, scores)
+    for text in page_texts(jobs, selection.keeps):
+        document, title = entries.get(text.url, (text.url, text.title))
+        of_page: Row = {
+            "page_url": text.url,
+            "title": text.title,
+            "document": document,
+            "document_title": title,
+        }
+        of_page |= {"score": scores[text.url]} if jobs.scored else {}
+        for headings, anchor, markdown in chunks_of(
+            text.paragraphs, selection.options.chunk_size or CHUNK_SIZE
+        ):
+            url = with_anchor(text.url, anchor)
+            yield {"url": url, "headings": headings, "markdown": markdown, "anchor": anchor or None} | of_page
+
+
+PAGE_TABLES: dict[str, Callable[[PageSelection], Table]] = {
+    table.__name__: table for table in (pages, texts, chunks, records, documents, changes)
+}

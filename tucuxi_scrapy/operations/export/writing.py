@@ -1,0 +1,97 @@
+"""Writes a table of jobs to a file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.operations.export.job_tables import TABLES
+from tucuxi_scrapy.operations.export.page_tables import PAGE_TABLES
+from tucuxi_scrapy.operations.export.selection import ExportOptions, PageSelection
+from tucuxi_scrapy.operations.results import open_results
+from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.writers import write_rows, writer_for
+from tucuxi_scrapy.texts.chunks import MIN_CHUNK_SIZE
+
+ARCHIVE_TABLES = ("cdxj", "wacz")
+TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc", *ARCHIVE_TABLES]
+WITHOUT_SCORES = ("edges", "failures", *ARCHIVE_TABLES)
+WHOLE = ExportOptions()
+
+
+class Exported(NamedTuple):
+    number: int
+    unit: str  # row, page, capture or document
+
+
+def export(folders: Iterable[Path], table: str, output: Path, options: ExportOptions = WHOLE) -> Exported:
+    """The format follows the extension. `documents` as .md needs a job of one document."""
+    check_table(table, options)
+    if table == "documents" and output.suffix.lower() == ".md":
+        return export_document(folders, None, output)
+    with Jobs(folders) if table in WITHOUT_SCORES else open_results(folders) as jobs:
+        if table == "warc":
+            from tucuxi_scrapy.operations.export.archives import write_warc
+
+            return Exported(write_warc(jobs, output, PageSelection(jobs, options).keeps), "page")
+        if table in ARCHIVE_TABLES:
+            from tucuxi_scrapy.operations.export.archives import export_archive
+
+            return Exported(export_archive(jobs, table, output), "capture")
+        writer_for(output)  # refuses an unknown format before the table is computed
+        columns, rows = read_table(jobs, table, options)
+        return Exported(write_rows(rows, output, columns), "row")
+
+
+def read_table(jobs: Jobs, name: str, options: ExportOptions = WHOLE) -> Table:
+    """Its rows may have more than the columns that were asked for."""
+    columns, rows = (
+        PAGE_TABLES[name](PageSelection(jobs, options)) if name in PAGE_TABLES else TABLES[name](jobs)
+    )
+    if unknown := [column for column in options.columns if column not in columns]:
+        raise InputError(f"`{name}` has no column {unknown[0]!r}; use one of {', '.join(columns)}.")
+    return Table({column: columns[column] for column in options.columns} or columns, rows)
+
+
+def export_document(folders: Iterable[Path], url: str | None, output: Path) -> Exported:
+    """The document that has this page, as Markdown."""
+    from tucuxi_scrapy.documents.markdown import write_one
+
+    with Jobs(folders) as jobs:
+        return Exported(write_one(jobs, url, output), "page")
+
+
+def export_markdown(
+    folders: Iterable[Path], table: str, output_folder: Path, options: ExportOptions = WHOLE
+) -> Exported:
+    """A file for each of the `documents`, or for each page of `texts`."""
+    from tucuxi_scrapy.documents.markdown import write_all
+
+    with open_results(folders) as jobs:
+        if table == "documents":
+            found = list(read_table(jobs, table, options).rows)
+            return Exported(write_all(jobs, found, output_folder), "document")
+        jobs.require_content()
+        keeps = PageSelection(jobs, options).keeps
+        found = [page | {"pages": [page["url"]]} for page in jobs.pages() if keeps(page["url"])]
+        return Exported(write_all(jobs, found, output_folder), "page")
+
+
+def check_table(name: str, options: ExportOptions = WHOLE) -> None:
+    if name not in TABLE_NAMES:
+        raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLE_NAMES)}.")
+    if name in ARCHIVE_TABLES and options != WHOLE:
+        raise InputError(f"`{name}` covers the whole archive; leave out every option but -o.")
+    if name in TABLES and (options.relevant or options.distinct or options.since):
+        raise InputError(
+            f"--relevant, --distinct and --since are for {', '.join(PAGE_TABLES)} and warc; leave them out."
+        )
+    if options.reshapes_records and name != "records":
+        raise InputError("--key, --type and --join are for the table `records`; leave them out.")
+    if options.chunk_size is not None and name != "chunks":
+        raise InputError("--chunk-size is for the table `chunks`; leave it out.")
+    if options.chunk_size is not None and options.chunk_size < MIN_CHUNK_SIZE:
+        raise InputError(
+            f"Chunks cannot have {options.chunk_size} characters; give {MIN_CHUNK_SIZE} or more."
+        )

@@ -1,0 +1,1 @@
+"""A job's results as people read them, in the console and in a report."""

@@ -1,0 +1,135 @@
+"""Gathers the results of jobs for a report."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.judgements import JudgementStore
+from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.operations.export import job_tables as tables
+from tucuxi_scrapy.operations.views import result_tables as listings
+from tucuxi_scrapy.operations.views.charts import Charts, job_charts
+from tucuxi_scrapy.operations.views.endings import state_text
+from tucuxi_scrapy.operations.views.host_links import HostGraph, HostLinks
+from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.thesaurus.model import Thesaurus
+
+MAX_ROWS = 200
+MAX_ERROR_KINDS = 20
+MAX_CHARTED = 4  # jobs
+MAX_DRAWN = 24  # hosts, each with its links
+MAX_GROUPED = 20_000  # pages; grouping them into documents may parse each
+
+
+class ReportSection(NamedTuple):
+    name: str
+    columns: dict[str, type]
+    rows: list[Row]
+    total: int
+    of: str = ""  # the jobs that it covers, unless that is all of them
+    problem: str | None = None  # why there is no table
+
+
+class Report(NamedTuple):
+    """It names no folder's path, as it is sent to other people."""
+
+    jobs: list[tuple[str, str | None, str, Status]]  # each with its name, profile and state in words
+    topics: list[str]
+    threshold: float | None
+    relevant: int | None
+    charted: list[tuple[str, Charts]]
+    scored_jobs: int
+    sections: list[ReportSection]
+    errors: list[tuple[str, int]]  # the commonest kinds
+    host_links: list[HostLinks]
+    page_summary: dict[str, Any]
+
+
+def build_report(jobs: Jobs) -> Report:
+    graph, scored = HostGraph(jobs), [job for job in jobs.jobs if job.threshold is not None]
+    sections = [
+        *_records(jobs),
+        _section("pages", _pages(jobs)),
+        _section("sites", listings.sites(jobs)),
+        _section("hosts", graph.table()),
+        _documents(jobs),
+        _section("failures", tables.failures(jobs)),
+    ]
+    errors = Counter(row["reason"].partition(":")[0] for row in jobs.failures())
+    statuses = [(job, Status.of(job.folder)) for job in jobs.jobs]
+    return Report(
+        jobs=[(_name(job), job.fact("profile"), state_text(job, status), status) for job, status in statuses],
+        topics=list(dict.fromkeys(_topic(stored) for job in scored if (stored := job.fact("thesaurus")))),
+        threshold=jobs.threshold,
+        relevant=jobs.count_relevant(),
+        charted=[(_name(job), job_charts(job)) for job in scored[:MAX_CHARTED]],
+        scored_jobs=len(scored),
+        sections=sections,
+        errors=errors.most_common(MAX_ERROR_KINDS),
+        host_links=[graph.links_of(node["host"]) for node in graph.ranked[:MAX_DRAWN]],
+        page_summary=graph.page_summary,
+    )
+
+
+def _topic(stored: str) -> str:
+    """The terms stand for it only if nothing else does, as they may have been drawn from the rest."""
+    topic = Thesaurus.from_json(stored)
+    examples = [
+        f"pages {'like' if is_wanted else 'unlike'} “{text.splitlines()[0][:80]}”"
+        for _, text, is_wanted in topic.examples
+    ]
+    terms = (f"{'not ' * concept.excluded}{concept.term}" for concept in topic.concepts)
+    return "; ".join(filter(None, [topic.description, *examples])) or ", ".join(terms)
+
+
+def _pages(jobs: Jobs) -> Table:
+    """With the user's judgements, which set a score to 1 or 0."""
+    columns, rows = listings.pages(jobs)
+    judged = {
+        url: "relevant" if verdict else "not relevant"
+        for job in jobs.jobs
+        for url, verdict in JudgementStore(job).verdicts().items()
+        if verdict is not None
+    }
+    if judged:
+        columns = {"title": str, "score": float, "judged": str} | columns
+    return Table(columns, (row | {"judged": judged.get(row["url"])} for row in rows))
+
+
+def _records(jobs: Jobs) -> Iterator[ReportSection]:
+    """A table for each set of fields."""
+    by_fields: dict[frozenset[str], list[Job]] = defaultdict(list)
+    for job in jobs.jobs:
+        if (fields := job.fact("fields")) is not None:
+            by_fields[frozenset(fields)].append(job)
+    for alike in by_fields.values():
+        with Jobs((job.folder for job in alike), scored_alike="if scored") as some:
+            yield _section("records", listings.records(some), _names(alike, jobs))
+
+
+def _documents(jobs: Jobs) -> ReportSection:
+    if not (kept := [job for job in jobs.jobs if job.has_content() or not job.count_pages()]):
+        problem = "The crawl kept no content, so its pages are not grouped into documents."
+    elif sum(job.count_pages() for job in kept) > MAX_GROUPED:
+        problem = f"Left out above {MAX_GROUPED:,} pages; `tucuxi export JOB documents` has them."
+    else:
+        with Jobs((job.folder for job in kept), scored_alike="if scored") as some:
+            return _section("documents", listings.documents(some), _names(kept, jobs))
+    return ReportSection("documents", {}, [], 0, problem=problem)
+
+
+def _section(name: str, table: Table, of: str = "") -> ReportSection:
+    rows = iter(table.rows)
+    shown = list(islice(rows, MAX_ROWS))
+    return ReportSection(name, table.columns, shown, len(shown) + sum(1 for _ in rows), of)
+
+
+def _name(job: Job) -> str:
+    return job.folder.resolve().name
+
+
+def _names(some: list[Job], jobs: Jobs) -> str:
+    return "" if some == jobs.jobs else ", ".join(map(_name, some))

@@ -1,0 +1,1 @@
+"""Scores a page among the other pages of its job, and by the user's judgements."""

@@ -1,0 +1,1 @@
+"""Ties terms to WordNet's senses."""

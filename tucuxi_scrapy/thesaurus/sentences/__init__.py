@@ -1,0 +1,1 @@
+"""Takes a topic's terms from prose."""

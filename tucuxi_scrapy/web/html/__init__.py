@@ -1,0 +1,1 @@
+"""HTML pages: their links, their text and their parts."""

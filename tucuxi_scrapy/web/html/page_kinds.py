@@ -1,0 +1,73 @@
+"""Tells a listing, which mainly leads to other pages, from content.
+
+A logistic model weighs a page's entries against its own text. `benchmarks/fit_page_kinds.py` fits it.
+"""
+
+import math
+from operator import mul
+from typing import Literal, NamedTuple, Self
+
+from tucuxi_scrapy.web.html.entries import SENTENCE, MainPart
+from tucuxi_scrapy.web.html.page import HtmlPage
+
+PageKind = Literal["content", "listing"]
+
+WEIGHTS = (-1.81, -5.25, 2.88, 1.07, 0.37, 1.02)  # of `TextDivision.features`
+LEAST_LOG_ODDS = 0.85  # a false "listing" loses a wanted page, and a false "content" only adds a dull one
+LEAST_ENTRY_SHARE = 0.4  # below which a page does not mainly lead to others, whatever else it lacks
+LONGEST_INTRODUCTION = 1000  # that still tells pages apart
+
+
+class TextDivision(NamedTuple):
+    """The sizes of the parts of a page's text. Its own is what is in no entry, link or heading."""
+
+    total: int
+    in_entries: int
+    under_headings: int  # of the entries
+    longest_own: int  # paragraph
+    introduction: int  # its own sentences before its main series of entries
+    series_length: int
+
+    @classmethod
+    def of(cls, page: HtmlPage) -> Self | None:
+        """None for a page without entries."""
+        part = MainPart(page)
+        if not part.series:
+            return None
+        entries = [entry for series in part.series for entry in series]
+        in_entries = {number for entry in entries for number in entry.paragraphs}
+        under_headings = {number for entry in entries if entry.has_heading for number in entry.paragraphs}
+        own = [
+            0 if number in in_entries or part.is_heading(number) else size - linked
+            for number, (size, linked) in enumerate(zip(part.sizes, part.linked, strict=True))
+        ]
+        main = max(part.series, key=lambda series: sum(part.size_of(entry.paragraphs) for entry in series))
+        return cls(
+            sum(part.sizes),
+            sum(part.sizes[number] for number in in_entries),
+            sum(part.sizes[number] for number in under_headings),
+            max(own),
+            sum(size for size in own[: main[0].paragraphs.start] if size >= SENTENCE),
+            len(main),
+        )
+
+    @property
+    def may_be_listing(self) -> bool:
+        return self.in_entries > LEAST_ENTRY_SHARE * self.total
+
+    def features(self) -> tuple[float, ...]:
+        return (
+            math.log1p(self.longest_own / SENTENCE),
+            min(self.introduction / LONGEST_INTRODUCTION, 1),
+            self.in_entries / self.total,
+            self.under_headings / self.total,
+            math.log(self.series_length),
+            1.0,
+        )
+
+
+def kind_of_page(page: HtmlPage) -> PageKind:
+    division = TextDivision.of(page)
+    if not (division and division.may_be_listing):
+        return "content"
+    return "listing" if sum(map(mul, WEIGHTS, division.features())) >= LEAST_LOG_ODDS else "content"

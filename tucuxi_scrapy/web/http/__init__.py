@@ -1,0 +1,1 @@
+"""HTTP responses: their types, encodings and headers, and robots.txt."""

@@ -1,0 +1,1 @@
+"""Where a crawl starts, and which URLs belong to it."""

@@ -1,0 +1,1 @@
+"""Proposes marks for pages that nobody has marked."""

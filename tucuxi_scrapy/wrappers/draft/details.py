@@ -1,0 +1,156 @@
+"""Proposes the fields of pages that each describe one thing."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tucuxi_scrapy.wrappers.draft.pages import (
+    MAX_LABEL_LENGTH,
+    MAX_VALUE_LENGTH,
+    field_name,
+    is_price,
+    name_from_markup,
+    unused_name,
+)
+from tucuxi_scrapy.wrappers.examples import Record, Value
+from tucuxi_scrapy.wrappers.linked_data import properties
+from tucuxi_scrapy.wrappers.page import INLINE, TAG, PageMarkup, Span, TextNode
+
+MAX_FIELDS = 30
+# Sources, the most trusted first. Of two fields with the same values, the better source gives the name.
+LINKED, MICRODATA, HEADING, LABEL, PRICE, CAPTION, MARKUP = range(7)
+
+_OF_THE_SITE = re.compile(r"BreadcrumbList|WebSite|WebPage|CollectionPage|ItemList|SiteNavigation|None")
+_LABELLED = re.compile(rf"([^\W\d][^:]{{1,{MAX_LABEL_LENGTH}}}):\s+(.+)")
+_ATTRIBUTE = re.compile(r' (itemprop|class|id)="([^"]*)"')
+_INLINE = frozenset(INLINE.split())
+_MAX_JOINED_TEXTS = 12  # of one value
+_NAMING_DEPTH = 3  # elements round a text that may name it
+
+
+class _Source(NamedTuple):
+    rank: int
+    name: str
+    place: str = ""  # tells apart those of one name
+
+
+def detail_records(pages: list[PageMarkup], contents: list[PageMarkup]) -> list[Record]:
+    """A record for each page. `contents` are the pages without their menus."""
+    counts = Counter(text for page in contents for text in {node.text for node in page.nodes})
+    fixed = {text for text, count in counts.items() if count == len(pages) > 1}
+    found: dict[_Source, dict[int, Value]] = {}
+    for number, (page, content) in enumerate(zip(pages, contents, strict=True)):
+        for source, value in (*_linked(page), *_shown(content, fixed)):
+            if len(value) <= MAX_VALUE_LENGTH and re.search(r"\w", "".join(value)):
+                found.setdefault(source, {}).setdefault(number, value)
+    fields: dict[str, dict[int, Value]] = {}
+    for source, values in sorted(found.items(), key=lambda entry: entry[0].rank):
+        varies = len({str(value) for value in values.values()}) > 1
+        is_wanted = varies or source.rank in (LINKED, MICRODATA, LABEL) or len(pages) == 1
+        is_new = not any(values.items() <= known.items() for known in fields.values())
+        if source.name and 2 * len(values) > len(pages) and is_wanted and is_new:
+            fields[unused_name(source.name, fields)] = values
+    # What is the same on every page is the first to go.
+    ranked = sorted(fields, key=lambda name: len(set(map(str, fields[name].values()))) == 1)[:MAX_FIELDS]
+    records: list[Record] = [{} for _ in pages]
+    for name in ranked:
+        many = any(isinstance(value, list) for value in fields[name].values())
+        for number, record in enumerate(records):
+            own = fields[name].get(number)
+            record[name] = [own] if many and isinstance(own, str) else own
+    return records
+
+
+def describes_one_thing(page: PageMarkup) -> bool:
+    """Whether its JSON-LD names a single item, other than the site and its owner."""
+    names = [values for path, values in _own_properties(page) if path[1:] in (("name",), ("headline",))]
+    return bool(names) and all(len(set(values)) == 1 for values in names)
+
+
+def _own_properties(page: PageMarkup) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    for path, values in properties(page).items():
+        is_keyword = any(key.startswith("@") for key in path)
+        if len(path) > 1 and not (_OF_THE_SITE.search(path[0]) or path[0] == "Organization" or is_keyword):
+            yield path, values
+
+
+def _linked(page: PageMarkup) -> Iterator[tuple[_Source, str | list[str]]]:
+    for path, values in _own_properties(page):
+        keys = path[1:-1] if len(path) > 2 and path[-1] in ("name", "url") else path[1:]
+        distinct = list(dict.fromkeys(values))
+        if len(keys) <= 2 and keys[0] != "review" and max(map(len, distinct)) <= MAX_VALUE_LENGTH:
+            source = _Source(LINKED, field_name(keys[-1]), "/".join(path))
+            yield source, distinct if len(distinct) > 1 else distinct[0]
+
+
+def _shown(page: PageMarkup, fixed: set[str]) -> Iterator[tuple[_Source, str]]:
+    title = next((node.text for node in page.nodes if node.path[-1:] == ("<title>",)), "")
+    nodes = [node for node in page.nodes if not any(tag.startswith("<head>") for tag in node.path[:2])]
+    repeated = (node for node in nodes if node.text not in fixed and node.text.casefold() in title.casefold())
+    in_title = max(repeated, key=lambda node: len(node.text), default=None)
+    places = [_place(node) for node in nodes]
+    uses = Counter(places)
+    for index, node in enumerate(nodes):
+        text, is_fixed = node.text, node.text in fixed
+        if _is_label(node) or (is_fixed and len(text) <= MAX_LABEL_LENGTH):
+            rank = LABEL if _is_label(node) or _colon_follows(nodes, index) else CAPTION
+            value = _value_after(page, nodes, index, fixed if rank == CAPTION else set())
+            if value and _may_name_a_field(node, rank):
+                yield _Source(rank, field_name(text)), value
+            continue
+        if labelled := _LABELLED.fullmatch(text):
+            yield _Source(LABEL, field_name(labelled[1])), labelled[2]
+        if item := re.search(r' itemprop="([^"]+)"', "".join(node.path[-1:])):
+            yield _Source(MICRODATA, field_name(item[1])), text
+        if is_fixed:
+            continue
+        if any(tag.startswith("<h1") for tag in node.path):
+            yield _Source(HEADING, "title"), text
+        elif node is in_title:
+            yield _Source(HEADING, "title", "as in the window's"), text
+        if is_price(text):
+            yield _Source(PRICE, "price"), text
+        if uses[places[index]] == 1:
+            yield _Source(MARKUP, _name_of(node), places[index]), text
+    if title:
+        yield _Source(MARKUP, "page_title"), title
+
+
+def _is_label(node: TextNode) -> bool:
+    is_heading = any(re.match(r"<(?:th|dt)[ >]", tag) for tag in node.path[-2:])
+    return 1 < len(node.text) <= MAX_LABEL_LENGTH and (is_heading or node.text.endswith((":", "\uff1a")))
+
+
+def _may_name_a_field(node: TextNode, rank: int) -> bool:
+    """Not a number, the label of a form's control, or the text of a link that has no colon."""
+    others = ("<label", "<a ") if rank == CAPTION else ("<label",)
+    return node.text[0].isalpha() and not any(tag.startswith(others) for tag in node.path[-2:])
+
+
+def _colon_follows(nodes: list[TextNode], index: int) -> bool:
+    return any(node.text.startswith(":") for node in nodes[index + 1 : index + 2])
+
+
+def _value_after(page: PageMarkup, nodes: list[TextNode], index: int, fixed: set[str]) -> str:
+    """The texts that follow a label, up to the end of their line or the next label."""
+    taken: list[TextNode] = []
+    for at, node in enumerate(nodes[index + 1 : index + 1 + _MAX_JOINED_TEXTS], index + 1):
+        between = TAG.findall(page.markup, taken[-1].span.end, node.span.start) if taken else []
+        if _is_label(node) or _colon_follows(nodes, at) or any(tag not in _INLINE for _, tag in between):
+            break
+        if node.text in fixed or (node.text == "|" and taken):
+            break
+        if taken or node.text != ":":
+            taken.append(node)
+    return page.text(Span(taken[0].span.start, taken[-1].span.end)).strip(":|, ") if taken else ""
+
+
+def _place(node: TextNode) -> str:
+    tags = node.path[-_NAMING_DEPTH:]
+    return re.sub(r"\d+", "", " ".join(f"{tag.split()[0]}{_ATTRIBUTE.findall(tag)}" for tag in tags))
+
+
+def _name_of(node: TextNode) -> str:
+    tags = reversed(node.path[-_NAMING_DEPTH:])
+    return name_from_markup(" ".join(names for tag in tags for _, names in _ATTRIBUTE.findall(tag)))

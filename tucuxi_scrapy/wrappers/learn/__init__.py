@@ -1,0 +1,1 @@
+"""Learns a wrapper's rules from marked pages."""

@@ -1,0 +1,145 @@
+"""Learns a wrapper that reads back its own marks."""
+
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers.examples import Example, Record, Value, texts_of
+from tucuxi_scrapy.wrappers.landmarks import Extent
+from tucuxi_scrapy.wrappers.learn.induction import induce
+from tucuxi_scrapy.wrappers.learn.lists import MarkedList
+from tucuxi_scrapy.wrappers.learn.mark_places import in_page_order, marked_lists
+from tucuxi_scrapy.wrappers.locating import loosely
+from tucuxi_scrapy.wrappers.marks.completing import with_following_values
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.page_types import OtherKind, PageType
+from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
+from tucuxi_scrapy.wrappers.verification import FieldProfile, quoted
+from tucuxi_scrapy.wrappers.views import PageView, blocks_under
+from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS, KnownPage, Wrapper
+
+_LEARNED_LABEL_ROWS = 4  # rows of a list from which labels are learned
+
+_Row = dict[str, VoteResult]
+_Marked = list[tuple[Example, PageMarkup]]
+
+
+def learn(examples: list[Example]) -> Wrapper:
+    """Raises InputError, naming a mark, if no wrapper gives them all."""
+    records = [record for example in examples for record in example.records]
+    many = {name for record in records for name in record if isinstance(record[name], list)}
+    pages = [PageMarkup(example.url, example.html) for example in examples]
+    marked = [(with_following_values(e, page, many), page) for e, page in zip(examples, pages, strict=True)]
+    failures: list[list[str]] = []
+    for view, lists in _attempts(marked):
+        try:
+            wrapper = _wrapper(marked, view, induce(lists, many))
+        except InputError as error:
+            failures.append([str(error)] * (len(records) + 1))
+            continue
+        if not (problems := [text for each in marked for text in misreadings(wrapper, *each)]):
+            return wrapper
+        failures.append(problems)
+    raise InputError(min(failures, key=len)[0])
+
+
+def _attempts(marked: _Marked) -> Iterator[tuple[PageView, list[MarkedList]]]:
+    """A list's tables are read as grids unless that fails, and its marks may be in any order."""
+    for example, page in marked:
+        for heading in example.without:
+            if not any(blocks_under(other, heading) for _, other in marked):
+                raise InputError(
+                    f'{example.place or page.url}: no block is headed "{heading}"; copy it as it stands.'
+                )
+    plain = PageView(without=tuple(dict.fromkeys(text for example, _ in marked for text in example.without)))
+    views = [plain]
+    if any(len(example.records) > 1 for example, _ in marked):
+        gridded = plain.model_copy(update={"grids": True})
+        differ = any(gridded.of(page).markup != plain.of(page).markup for _, page in marked)
+        views = [gridded, plain] if differ else [gridded]
+    for view in views:
+        yield view, (lists := marked_lists(marked, view))
+        if (ordered := list(map(in_page_order, lists))) != lists:
+            yield view, ordered
+
+
+def _wrapper(marked: _Marked, view: PageView, rules: ExtractionRules) -> Wrapper:
+    examples = [example for example, _ in marked if example.records]
+    pages = [(view.of(page), rules.extract(view.of(page))) for example, page in marked if example.records]
+    known = [_known_page(example, *page, rules) for example, page in zip(examples, pages, strict=True)]
+    profiles = {name: _field_profile(name, known, pages, rules) for name in rules.fields}
+    first_records = [
+        (page, [span for row in rows[:1] for result in row.values() for span in result.spans])
+        for page, rows in pages
+    ]
+    kind, with_records = PageType.learn(first_records), [page for page, _ in pages]
+    kind.others = [
+        OtherKind.learn(view.of(page), with_records) for example, page in marked if not example.records
+    ]
+    return Wrapper(view=view, rules=rules, profiles=profiles, kind=kind, examples=known)
+
+
+def _known_page(example: Example, page: PageMarkup, rows: list[_Row], rules: ExtractionRules) -> KnownPage:
+    extracted = [{name: result.value for name, result in row.items()} for row in rows[:KNOWN_ROWS]]
+    records = extracted + example.records if rules.is_list else example.records
+    values = {}
+    for name, field in rules.fields.items():
+        texts = [text for record in records for text in texts_of(record.get(name))]
+        values[name] = list(dict.fromkeys(map(page.absolute, texts) if field.address else texts))
+    return KnownPage(url=example.url, values=values)
+
+
+def _field_profile(
+    name: str, known: list[KnownPage], pages: list[tuple[PageMarkup, list[_Row]]], rules: ExtractionRules
+) -> FieldProfile:
+    values = (text for example in known for text in example.values[name])
+    occurrences = [
+        (page, min(row[name].spans))
+        for page, rows in pages
+        for row in rows[:_LEARNED_LABEL_ROWS]
+        if row[name].spans
+    ]
+    profile = FieldProfile().with_values(values).with_places(occurrences)
+    if rules.is_list:
+        return profile
+    places = [(page, spans) for page, _ in pages if (spans := rules.fields[name].places(Extent.whole(page)))]
+    return profile.with_ambiguous_labels(places)
+
+
+def misreadings(wrapper: Wrapper, example: Example, page: PageMarkup) -> Iterator[str]:
+    """A sentence for each marked record that it does not give."""
+    where, (records, doubts, *_) = example.place or example.url, wrapper.read(page)
+    if records and not example.records:
+        yield f"{where}: nothing tells this page from those that hold records; mark another of each kind."
+    for marked in example.records:
+        if not any(marked.values()):
+            continue
+        if not records:
+            yield f"{where}: the rules find no record on this page; mark another page like it."
+            return
+        differences = [_differing(page, marked, record) for record in records]
+        nearest = min(range(len(records)), key=lambda number: len(differences[number]))
+        for name in differences[nearest][:1]:
+            read = doubts[nearest].get(name) or _shown(records[nearest][name])
+            yield (
+                f"{where}: the {name} is marked as {_shown(marked[name])}, but the rules give: {read}; "
+                "check that its marks mean the same place on every page, or mark another page like this."
+            )
+
+
+def _differing(page: PageMarkup, marked: Record, read: Record) -> list[str]:
+    def forms(value: Value) -> set[str]:
+        return {loosely(unquote(page.absolute(text))) for text in texts_of(value)}
+
+    def texts(value: Value) -> set[str]:
+        return set(map(loosely, texts_of(value)))
+
+    return [
+        name
+        for name, value in marked.items()
+        if texts(value) != texts(read[name]) and forms(value) != forms(read[name])
+    ]
+
+
+def _shown(value: Value) -> str:
+    return ", ".join(map(quoted, texts_of(value)[:5])) or "nothing"

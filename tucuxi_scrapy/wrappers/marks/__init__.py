@@ -1,0 +1,1 @@
+"""The pages that a user marks, and which to mark next."""

@@ -1,0 +1,198 @@
+"""Reads the file in which a user marks pages: JSON Lines, or a spreadsheet saved as text."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.tables.cells import LIST_SEPARATOR
+from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
+from tucuxi_scrapy.utils.files import read_text
+from tucuxi_scrapy.web.urls.normalising import normalise
+from tucuxi_scrapy.wrappers.examples import PlacedText, Record, Value, texts_of
+
+MAX_NESTING = 4  # of lists within lists
+
+MAX_PAGES = 50
+PAGE_HEADINGS = ("_url", "page", "file", "url")  # a field may be called url too, so that comes last
+_TITLE_ROWS = 20
+_EXAMPLE = '{"url": "…", "records": [{"field": "value"}]}'
+_skip_separators = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\n]*)*").match
+
+
+def checked_records(records: list[Any], place: str) -> list[Record]:
+    """A record that holds a list of records gives a row for each, with its own values repeated."""
+    return [row for record in records for row in _rows(record, {}, place, MAX_NESTING)]
+
+
+def checked_value(value: Any, name: str, place: str) -> Value:
+    members = [_text(member, name, place) for member in (value if isinstance(value, list) else [value or ""])]
+    if not (texts := list(filter(None, members))):
+        return None
+    return texts if isinstance(value, list) else texts[0]
+
+
+def as_json(value: Value) -> Any:
+    if isinstance(value, list):
+        return list(map(as_json, value))
+    return {"text": str(value), "occurrence": value.occurrence} if isinstance(value, PlacedText) else value
+
+
+def _rows(record: Any, outer: Record, place: str, room: int) -> Iterator[Record]:
+    if not isinstance(record, dict):
+        raise InputError(f'{place}: a record is not an object; write it as {{"field": "value"}}.')
+    row, inner = dict(outer), [value for value in record.values() if _holds_records(value)]
+    for name, value in record.items():
+        if not name.strip() or name.startswith("_"):
+            raise InputError(f"{place}: a field cannot be called {name!r}; give it a name with no leading _.")
+        if name.strip() in outer:
+            raise InputError(f"{place}: a record and one within it both have {name}; rename one of them.")
+        if not _holds_records(value):
+            row[name.strip()] = checked_value(value, name, place)
+    if len(inner) > 1 or (inner and not room):
+        raise InputError(
+            f"{place}: a record can hold one list of records, {MAX_NESTING} deep; leave out the rest."
+        )
+    if not inner:
+        yield row
+    for each in inner[0] if inner else ():
+        yield from _rows(each, row, place, room - 1)
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and any(
+        isinstance(each, dict) and "occurrence" not in each for each in value
+    )
+
+
+def _text(member: Any, name: str, place: str) -> str:
+    match member:
+        case str():
+            return member.strip()
+        case {"text": str(text), "occurrence": number} if str(number).isdecimal() and 0 < float(number) < 1e9:
+            return PlacedText.at(text.strip(), int(number))
+    raise InputError(
+        f"{place}: {name} is not text; give it as the page shows it, a list of such, null, "
+        'or {"text": "3", "occurrence": 2}.'
+    )
+
+
+class PageMarks(NamedTuple):
+    source: str  # the URL to fetch, or the saved file to read
+    url: str | None  # the address of a saved page
+    records: list[Record]
+    place: str
+    without: list[str]  # the headings of blocks that hold no records
+
+
+def read_marks(path: Path) -> list[PageMarks]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f"{path} is a workbook; save its sheet as CSV.")
+    text = read_text(path)
+    is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson") or text.lstrip().startswith(("{", "["))
+    entries = _json_entries(text, path) if is_json else _sheet_entries(text, path)
+    return merged(
+        (checked_mark(entry, path.parent, f"{path}, line {line}") for line, entry in entries), str(path)
+    )
+
+
+def merged(entries: Iterable[PageMarks], name: str) -> list[PageMarks]:
+    """One for each page. `name` is what messages call them all."""
+    marks: dict[str, PageMarks] = {}
+    for mark in entries:
+        if (earlier := marks.setdefault(mark.source, mark)) is not mark:
+            earlier.records.extend(mark.records)
+            earlier.without.extend(mark.without)
+    if not any(value for mark in marks.values() for record in mark.records for value in record.values()):
+        raise InputError(f"{name} marks no value; write one page a line, as {_EXAMPLE}.")
+    if len(marks) > MAX_PAGES:
+        raise InputError(f"{name} marks more than {MAX_PAGES} pages; three to ten are enough.")
+    return list(marks.values())
+
+
+def _json_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """One value after another, so that an entry may run over several lines, or all be in one list."""
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 1.50 is text on a page
+    position, line = 0, 1
+    while (gap := _skip_separators(text, position)) and gap.end() < len(text):
+        line += text.count("\n", position, gap.end())
+        try:
+            value, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            problem, line = getattr(error, "msg", "too deep"), getattr(error, "lineno", line)
+            raise InputError(
+                f"{path}, line {line}: this is not JSON ({problem}); write it as {_EXAMPLE}."
+            ) from None
+        yield from ((line, entry) for entry in (value if isinstance(value, list) else [value]))
+        line += text.count("\n", gap.end(), position)
+
+
+def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Each row is a record. A row that names no page belongs to the page of the row above."""
+    try:
+        separator, start, headings = _find_header(text, path)
+        url_column, file_column, fields = _columns(headings, path)
+        page: dict[str, str] = {}
+        for line, row in islice(numbered_rows(text, separator), start, None):
+            if any(row[len(headings) :]):
+                raise InputError(
+                    f"{path}, line {line}: it has more cells than the header; "
+                    f"put quotes round a value that holds {separator!r}."
+                )
+            row += [""] * (len(headings) - len(row))
+            if not any(row) or row[0].startswith(("# ", "```")) or row[: len(headings)] == headings:
+                continue
+            if row[url_column] or row[file_column]:
+                page = {"url": row[url_column], "file": row[file_column] if file_column != url_column else ""}
+            record = {name: _cell(row[column]) for column, name in fields.items() if row[column]}
+            yield line, page | {"records": [record]}
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
+
+
+def _columns(headings: list[str], path: Path) -> tuple[int, int, dict[int, str]]:
+    """The column of the page's URL, that of its saved file (they may be one), and those of the fields."""
+    lowered = [heading.lower() for heading in headings]
+    url_column = next(lowered.index(name) for name in PAGE_HEADINGS if name in lowered)
+    file_column = lowered.index("file") if "file" in lowered else url_column
+    fields = {
+        column: name
+        for column, name in enumerate(headings)
+        if name and column not in (url_column, file_column) and name != "_doubts"
+    }
+    if len(set(fields.values())) < len(fields):
+        raise InputError(f"{path} has two columns of the same name; rename one.")
+    return url_column, file_column, fields
+
+
+def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
+    for separator in SEPARATORS:
+        for number, (_, row) in enumerate(islice(numbered_rows(text, separator), _TITLE_ROWS), 1):
+            if sum(map(bool, row)) > 1 and any(cell.lower() in PAGE_HEADINGS for cell in row):
+                return separator, number, row
+    raise InputError(f"{path} has no header row; name a column `page` for the URLs, and one for each field.")
+
+
+def _cell(text: str) -> Value:
+    if text.lower() == "null":
+        return None
+    text = re.sub(r"^'(?=[=+\-@])", "", text)  # exports add this apostrophe to prevent a formula
+    return text.split(LIST_SEPARATOR) if LIST_SEPARATOR in text else text
+
+
+def checked_mark(entry: Any, folder: Path, place: str) -> PageMarks:
+    """A saved page is looked for in `folder`."""
+    entry = {key.strip().lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+    url, file, records = entry.get("url"), entry.get("file"), entry.get("records", entry.get("record"))
+    records = [records] if isinstance(records, dict) else records
+    if not isinstance(source := file or url, str) or not isinstance(records, list):
+        raise InputError(f"{place}: it names no page, or no records; write it as {_EXAMPLE}.")
+    if not normalise(source := source.strip()):
+        source = str(folder / Path(source).expanduser())
+    address = url if file and isinstance(url, str) else None
+    without = texts_of(checked_value(entry.get("without"), "without", place))
+    return PageMarks(source, address, checked_records(records, place), place, without)

@@ -1,0 +1,275 @@
+"""Finds a lost field again: the slot whose values agree best, across pages, with all that is known of it."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+from heapq import nlargest
+from html import escape
+from itertools import islice, product, starmap
+from statistics import fmean
+from typing import NamedTuple
+
+from tucuxi_scrapy.wrappers.labels import is_label, label_key, resembles
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells
+from tucuxi_scrapy.wrappers.repair.slots import (
+    STOPS,
+    Cut,
+    Slot,
+    consecutive_cells,
+    labelled_slots,
+    placed_slots,
+)
+from tucuxi_scrapy.wrappers.verification import GOOD_FIT, POOR_FIT, FieldProfile, overlaps
+from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS
+
+COMPARED_PAGES = 16  # pages on which the slots are compared
+COMPARED_CANDIDATES = 40
+SOURCE_PAGES = 4  # pages from which candidate slots are taken
+CLOSE_SCORE = 0.88  # a candidate with this share of the best score makes the choice uncertain
+# Without a penalty, a cut could win by trimming unusual values until they look usual.
+CUT_COST, RARE_CUT_COST = 0.05, 0.3
+
+Values = list[tuple[Cell, Span]]
+
+
+class SlotEvidence(IntEnum):
+    NONE = 0
+    PATTERNS = 1  # its values look right, and look like little else
+    HINTED = 2  # its class or its label resembles the field's
+    NAMED = 3  # it holds the known values, or has the field's label
+
+
+class LostField(NamedTuple):
+    name: str
+    profile: FieldProfile
+    is_many: bool
+    is_address: bool
+    is_list: bool
+    known: dict[PageCells, list[str]]  # what it was on the pages that are recognised
+    intact: dict[PageCells, list[str]]  # what it is on pages that still read well
+
+
+class SlotCandidate(NamedTuple):
+    score: float
+    slot: Slot
+    cut: Cut
+    known: float
+    label: float
+    fit: float
+    seen: float
+    neighbours: float  # values like it that stand in the same way on a page, itself among them
+
+
+def _is_one_of_several(candidate: SlotCandidate) -> bool:
+    """As an entry of an index or a side box is, unless a label or a known value singles it out."""
+    return candidate.known < 0.5 and candidate.neighbours >= (3 if candidate.label >= 0.9 else 2)
+
+
+class FieldSearch:
+    """The search for one field."""
+
+    def __init__(self, field: LostField, pages: list[PageCells]) -> None:
+        self.field, self.profile = field, field.profile
+        recognised = [parsed for parsed in pages if parsed in field.known][: COMPARED_PAGES // 2]
+        self.pages = list(dict.fromkeys([*recognised, *pages]))[:COMPARED_PAGES]
+        self.known_values = {value.casefold() for value in self.profile.values}
+        self.labels = [label for label in self.profile.labels if label]
+        self.fit = cache(self.profile.patterns.fit)
+        self.label_weight = cache(self._label_weight)
+
+    def best(self, least: SlotEvidence) -> SlotCandidate | None:
+        """The best candidate, if it has enough evidence and no close one gives other values."""
+        candidates = filter(
+            None, (self._evaluate(slot, cut) for slot, cut in dict.fromkeys(self._candidates()))
+        )
+        ranked = sorted(candidates, key=lambda candidate: -candidate.score)
+        ranked = [
+            candidate
+            for candidate in ranked[:COMPARED_CANDIDATES]
+            if not (_is_one_of_several(candidate) or self._is_another_field(candidate))
+        ]
+        if not ranked or self._evidence(best := ranked[0]) < least:
+            return None
+        close = (
+            candidate
+            for candidate in ranked[1:]
+            if candidate.score > CLOSE_SCORE * best.score and candidate.known >= best.known
+        )
+        return None if any(self._differ(best, other) for other in close) else best
+
+    def values(self, slot: Slot, cut: Cut, parsed: PageCells) -> Values:
+        cells = [cell for cell in slot.cells(parsed) if not self.profile.is_elsewhere(cell.context[1:])]
+        if cells and not self.field.is_list:
+            cells = consecutive_cells(parsed, cells[0]) if self.field.is_many else cells[:1]
+        values = ((cell, span) for cell in cells for span in cut.spans(parsed, cell, self.field.is_many))
+        return [(cell, span) for cell, span in values if label_key(parsed.markup(span)) not in self.labels]
+
+    def matches(self, candidate: SlotCandidate, pages: list[PageCells]) -> dict[PageMarkup, list[Span]]:
+        """The candidate's values on each page. Only a missing label shows that a page has none."""
+        matches = {}
+        for parsed in pages:
+            spans = [span for _, span in self.values(candidate.slot, candidate.cut, parsed)]
+            valid = [span for span in spans if not self.profile.patterns.mismatch(parsed.page.value(span))]
+            if candidate.fit >= GOOD_FIT and candidate.label < 0.9:
+                valid = [span for span in valid if self.fit(parsed.page.value(span)[:300]) >= POOR_FIT]
+            if valid or (candidate.slot.label and not spans):
+                matches[parsed.page] = valid
+        return matches
+
+    def _candidates(self) -> Iterator[tuple[Slot, Cut]]:
+        for parsed in dict.fromkeys(
+            [*self.pages[: SOURCE_PAGES // 2], *self.pages[:: -(len(self.pages) // SOURCE_PAGES or 1)]]
+        ):
+            for cell, cut in self._promising_cells(parsed):
+                slots: list[Slot] = []
+                if is_label(cell.label) and not self.field.is_list:
+                    slots += labelled_slots(cell, [*self.profile.headings, *self.labels])
+                if not slots or cell.label not in self.labels:
+                    slots += placed_slots(parsed, cell, self.field.is_list)
+                yield from ((slot, cut) for slot in slots)
+
+    def _promising_cells(self, parsed: PageCells) -> Iterator[tuple[Cell, Cut]]:
+        """Cells that hold a known value, follow a known label, or look right."""
+        cells = [cell for cell in parsed.cells if cell.is_address == self.field.is_address]
+        texts = {cell: parsed.page.value(cell.span) for cell in cells}
+        for value in self.field.known.get(parsed, [])[:3]:
+            yield from self._cells_containing(parsed, cells, value)
+        labelled = nlargest(8, (cell for cell in cells if self._context_score(cell)), key=self._context_score)
+        alike = nlargest(
+            6,
+            cells,
+            key=lambda cell: self.fit(texts[cell][:300]) + (texts[cell].casefold() in self.known_values),
+        )
+        units = {value.split()[-1] for value in self.profile.values if value.strip()}
+        sizes = {len(value.split()) for value in self.profile.values}
+        for cell in [*labelled, *alike]:
+            yield cell, Cut()
+            text = "" if cell.is_address else parsed.markup(cell.span)
+            for stop in STOPS:
+                if stop in text and (stop != "," or ", " in text):
+                    yield cell, Cut(stop=stop.replace(",", ", "))
+                if text.count(stop) > 1 and stop == " (":
+                    yield cell, Cut(stop=stop, stops_last=True)
+            if len(units) == 1 and self.profile.patterns.digits[0] and len(self.profile.values) > 2:
+                yield cell, Cut(through=min(units))
+            elif len(sizes) == 1 and self.profile.patterns.digits[0] and len(text.split()) > min(sizes):
+                yield cell, Cut(words=min(sizes))
+
+    def _cells_containing(
+        self, parsed: PageCells, cells: list[Cell], value: str
+    ) -> Iterator[tuple[Cell, Cut]]:
+        wanted = escape(value, quote=False).lower()
+        containing = []
+        for cell in cells:
+            text = parsed.markup(cell.span)
+            if cell.is_address:
+                containing += [(0, cell, Cut())] * (parsed.page.value(cell.span) == value)
+            elif (start := text.lower().find(wanted)) >= 0:
+                containing.append((len(text), cell, Cut.round(text, start, start + len(wanted))))
+            elif len(text) > 3 and wanted.startswith(text.lower()):
+                containing.append((len(wanted) + 1, cell, Cut(to_closer=True)))
+        return ((cell, cut) for _, cell, cut in sorted(containing)[:8])
+
+    def _label_weight(self, text: str) -> float:
+        if text in self.labels:
+            return 1
+        name = label_key(self.field.name.replace("_", " "))
+        is_similar = text and (text == name or any(resembles(text, label) for label in self.labels))
+        return 0.6 if is_similar else 0.4 * (text in self.profile.other_labels)
+
+    def _context_score(self, cell: Cell) -> float:
+        """How much a cell's surroundings speak for the field."""
+        farther = cell.context[1:]
+        weight = self.label_weight(cell.label)
+        if farther and farther[0] in self.labels:  # the label may have become a heading
+            weight = max(weight, 0.45)
+        if self.profile.is_subject and "h1" in cell.tags:
+            weight = max(weight, 1.4)
+        if any(self.field.name.casefold() in name.casefold() for name in cell.classes[-1:]):
+            weight = max(weight, 0.5)
+        if self.profile.is_elsewhere(farther):
+            return weight / 3
+        return weight + 0.35 * bool(weight and any(heading in farther for heading in self.profile.headings))
+
+    def _evaluate(self, slot: Slot, cut: Cut) -> SlotCandidate | None:
+        labels, fits, matches = [], [], []
+        extracted: list[str] = []
+        shortened, neighbours = 0, []
+        for parsed in self.pages:
+            values = self.values(slot, cut, parsed)
+            texts = [parsed.page.value(span) for _, span in values]
+            if known := {value.casefold() for value in self.field.known.get(parsed, [])}:
+                now = {text.casefold() for text in texts[:KNOWN_ROWS]}
+                matches.append(len(known & now) / len(known | now))
+            if values:
+                sample = slice(None, None, len(values) // 8 + 1)
+                labelled = values[sample] if self.field.is_list else values[:1]
+                labels.append(fmean(self._context_score(cell) for cell, _ in labelled))
+                fits.append(fmean(self.fit(text[:300]) for text in texts[sample]))
+                extracted += texts
+                neighbours.append(self._count_alike(parsed, values[0][0]))
+                shortened += sum(cell.span != span for cell, span in values)
+        distinct = {text.casefold() for text in extracted}
+        is_template = (
+            len(distinct) == 1
+            and len(extracted) > 2
+            and len(self.known_values) > 1
+            and not (slot.label in self.labels and distinct <= self.known_values)
+        )
+        if not extracted or is_template:
+            return None
+        known_share, label, fit = fmean(matches or [0]), fmean(labels), fmean(fits)
+        seen = len(distinct & self.known_values) / len(distinct)
+        variety = min(1, 2 * len(distinct) / min(len(extracted), len(self.known_values) or 1))
+        evidence = 1.5 * label + fit * variety + 0.4 * seen + 0.05 * bool(slot.label)
+        if slot.heading in self.profile.headings:
+            evidence *= 1.1
+        if cut != Cut():
+            is_rare = 2 * shortened < len(extracted) and not self.field.is_many
+            evidence -= 0 if cut.through else RARE_CUT_COST if is_rare else CUT_COST
+        if self.field.is_list:
+            evidence *= 1 - 0.7 * len(fits) / len(extracted)  # a column is long
+        score = 2 * known_share + evidence * len(fits) / len(self.pages)
+        return SlotCandidate(score, slot, cut, known_share, label, fit, seen, fmean(neighbours))
+
+    def _count_alike(self, parsed: PageCells, cell: Cell) -> int:
+        if self.field.is_list or self.field.is_many:
+            return 1
+        same = (each for each in parsed.by_tags[cell.tags] if each.classes == cell.classes)
+        alike = (each for each in same if each.label == cell.label or not self.label_weight(cell.label))
+        return sum(self.fit(parsed.page.value(each.span)[:300]) >= GOOD_FIT for each in islice(alike, 20))
+
+    def _is_another_field(self, candidate: SlotCandidate) -> bool:
+        """Whether it also stands on the pages that read well, and holds something else there."""
+        verdicts = []
+        for parsed, right in self.field.intact.items():
+            if values := self.values(candidate.slot, candidate.cut, parsed)[:KNOWN_ROWS]:
+                texts = (parsed.page.value(span) for _, span in values)
+                verdicts.append(not any(starmap(overlaps, product(texts, right))))
+        return 2 * sum(verdicts) > len(verdicts)
+
+    def _evidence(self, candidate: SlotCandidate) -> SlotEvidence:
+        known, label, fit = candidate.known, candidate.label, candidate.fit
+        if known >= 0.5 or (known >= 0.25 and fit >= 0.8):
+            return SlotEvidence.NAMED
+        if label >= 0.9 and (fit >= 0.2 or self.profile.is_subject):
+            return SlotEvidence.NAMED
+        if (label >= 0.45 and label + fit >= 1.2) or (label >= 0.8 and fit >= 0.2):
+            return SlotEvidence.HINTED
+        is_distinctive = self.profile.patterns.digits[0] > 0 or self.field.is_address or candidate.seen >= 0.5
+        has_enough_samples = len(self.pages) > 2 or self.field.is_list
+        is_relabelled = bool(self.labels) and not label and not self.field.is_list
+        fits = is_distinctive and has_enough_samples and fit >= 0.8 and not is_relabelled
+        return SlotEvidence.PATTERNS if fits else SlotEvidence.NONE
+
+    def _differ(self, one: SlotCandidate, other: SlotCandidate) -> bool:
+        """Whether two candidates often take other texts from other cells."""
+        verdicts = []
+        for parsed in self.pages:
+            pair = [self.values(candidate.slot, candidate.cut, parsed) for candidate in (one, other)]
+            if all(pair):
+                cells = [{cell.span.end for cell, _ in values} for values in pair]
+                first, second = (parsed.page.value(values[0][1]).casefold() for values in pair)
+                verdicts.append(cells[0].isdisjoint(cells[1]) and first not in second and second not in first)
+        return sum(verdicts) > len(verdicts) / 3

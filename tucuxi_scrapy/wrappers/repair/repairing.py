@@ -1,0 +1,202 @@
+"""Repairs a wrapper: chooses the pages that show a change, and finds the broken fields on them again."""
+
+from typing import NamedTuple
+
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.repair.cells import PageCells, template_texts
+from tucuxi_scrapy.wrappers.repair.relearning import (
+    Matches,
+    fails,
+    field_texts,
+    with_new_design,
+    with_new_field,
+    with_new_list,
+)
+from tucuxi_scrapy.wrappers.repair.relocating import FieldSearch, LostField, SlotEvidence
+from tucuxi_scrapy.wrappers.verification import quoted
+from tucuxi_scrapy.wrappers.wrapper import NOT_FOUND, Extraction, Wrapper
+
+MAX_SEARCHED_PAGES = 40
+MAX_INTACT_PAGES = 5  # with which a candidate is compared
+
+Readings = dict[PageMarkup, Extraction]
+
+
+class RepairNote(NamedTuple):
+    """Something for the user to know, and a page that shows it."""
+
+    text: str
+    url: str
+
+    def __str__(self) -> str:
+        return f"{self.text} on {self.url}"
+
+
+class Repair(NamedTuple):
+    wrapper: Wrapper
+    changes: list[RepairNote]
+    asks: list[RepairNote]
+
+
+def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
+    """`pages` may include some that still work. Those must give the same records afterwards."""
+    readings = {page: wrapper.read_any_page(page) for page in map(wrapper.view.of, pages)}
+    good = {
+        page: read for page, read in readings.items() if not any(fails(read, name) for name in wrapper.fields)
+    }
+    doubted = {page: read for page, read in readings.items() if read.is_of_page_type and page not in good}
+    unread = [page for page, read in readings.items() if not read.is_of_page_type]
+    redesigned = {page: readings[page] for page in _maybe_redesigned(wrapper, unread)}
+    # While some pages read well, the others are more likely of another kind than in another design.
+    groups = [doubted, redesigned] if good else [doubted | redesigned]
+    outcome = Repair(wrapper, [], [])
+    for failed in filter(None, groups):
+        searched = sorted(failed, key=lambda page: page.url not in wrapper.example_urls)[:MAX_SEARCHED_PAGES]
+        sample = {page: failed[page] for page in searched}
+        repaired, changes, asks = _repair(outcome.wrapper, sample, good, [*doubted, *unread])
+        outcome = Repair(repaired, outcome.changes + changes, outcome.asks + asks)
+    return outcome._replace(asks=outcome.asks or _unread_pages(outcome.wrapper, list(redesigned)))
+
+
+def _maybe_redesigned(wrapper: Wrapper, pages: list[PageMarkup]) -> list[PageMarkup]:
+    """The pages with the surest sign of being of the marked kind, less those far less like the old design."""
+    kind, pages = wrapper.kind, list(filter(wrapper.may_be_redesigned, pages))
+    addressed = list(filter(kind.has_address, pages))
+    if any(page.url not in wrapper.example_urls for page in addressed):
+        pages = addressed
+    similarity = {page: kind.similarity(page) for page in pages}
+    return [page for page in pages if 2 * similarity[page] >= max(similarity.values())]
+
+
+def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list[PageMarkup]) -> Repair:
+    """Only `failed` is searched, but the notices count every page that the new rules read."""
+    failing = {name: [page for page in failed if fails(failed[page], name)] for name in wrapper.fields}
+    broken = [name for name in failing if len(failing[name]) > len(failed) / 2]
+    is_unread = sum(not read.is_of_page_type for read in failed.values()) > len(failed) / 2
+    is_redesign = is_unread or (len(broken) > len(failing) / 2 and not good)
+    is_certain = is_redesign and not good and any(_shows_change(wrapper, page) for page in failed)
+    # After a change to the site, fields that raised no doubt may be wrong too.
+    has_changed = is_redesign or (bool(broken) and len(failed) > len(good))
+    names = [name for name in failing if failing[name] or has_changed or wrapper.rules.is_list]
+    least = (
+        SlotEvidence.PATTERNS
+        if is_certain
+        else SlotEvidence.HINTED
+        if has_changed and not is_unread
+        else SlotEvidence.NAMED
+    )
+    matches = _search(wrapper, names, list(failed), good, least)
+    if is_unread and not is_certain and not _is_whole_record(wrapper, matches):
+        return Repair(wrapper, [], [])
+    repaired, changed = wrapper, list[str]()
+    if not wrapper.rules.is_list:
+        for name in matches:
+            if not has_changed and _overrules(name, matches[name], failed):
+                continue
+            if relearned := with_new_field(repaired, name, matches[name], failed, good):
+                repaired, changed = relearned, [*changed, name]
+        if changed and is_redesign:
+            repaired = with_new_design(repaired, matches)
+    elif matches and (is_redesign or not good) and (relearned := with_new_list(wrapper, matches, good)):
+        repaired, changed = relearned, list(matches)
+    lost = [name for name in broken if name not in changed and _is_lost(name, failed, len(good), is_redesign)]
+    # Rules for a few pages of an unchanged site only add a layout that the marked pages lacked.
+    is_news = has_changed or not all(map(wrapper.kind.has_frame, failed))
+    reread = [repaired.read(page) for page in all_failed] if changed and is_news else []
+    changes = [_change(name, matches[name], reread) for name in changed if is_news]
+    return Repair(repaired, changes, _requests_to_mark(repaired, lost, list(failed)))
+
+
+def _overrules(name: str, found: Matches, failed: Readings) -> bool:
+    """Whether it differs from a value that raised no doubt."""
+    sure = (
+        page for page in found if not fails(failed[page], name) and field_texts(failed[page].records, name)
+    )
+    return any(set(map(page.value, found[page])) != field_texts(failed[page].records, name) for page in sure)
+
+
+def _shows_change(wrapper: Wrapper, page: PageMarkup) -> bool:
+    """Whether a page that fails cannot simply be of another kind."""
+    return page.url in wrapper.example_urls or not wrapper.kind.has_frame(page)
+
+
+def _is_whole_record(wrapper: Wrapper, matches: dict[str, Matches]) -> bool:
+    """Every required field, and more than a main heading, which any page has."""
+    required = {name for name, field in wrapper.rules.fields.items() if not field.optional}
+    return required <= matches.keys() and any(not wrapper.profiles[name].is_subject for name in matches)
+
+
+def _unread_pages(wrapper: Wrapper, pages: list[PageMarkup]) -> list[RepairNote]:
+    kind, advice = wrapper.kind, "gave no records; if they have any, mark them, as"
+    pages = [page for page in pages if not wrapper.read(page).records]
+    alike = [
+        RepairNote(f"pages with addresses like the marked ones {advice}", p.url)
+        for p in pages
+        if kind.is_numbered_alike(p)
+    ]
+    changed = [
+        RepairNote(f"pages in another design {advice}", p.url)
+        for p in pages
+        if kind.frame and not kind.has_frame(p)
+    ]
+    return (alike or changed)[:1]
+
+
+def _search(
+    wrapper: Wrapper, names: list[str], pages: list[PageMarkup], good: Readings, least: SlotEvidence
+) -> dict[str, Matches]:
+    profiles, is_list = wrapper.profiles, wrapper.rules.is_list
+    labels = {label for profile in profiles.values() for label in profile.labels if label}
+    values = (value for profile in profiles.values() for value in profile.values)
+    template = set() if is_list else template_texts(pages, values)
+    parsed_pages = [PageCells(page, labels, template) for page in pages]
+    intact = {PageCells(page, labels, template): good[page].records for page in list(good)[:MAX_INTACT_PAGES]}
+    # An index or a side box shows a marked page's values too, so they tell it only if its address is gone.
+    has_addresses = bool(good) or any(page.url in wrapper.example_urls for page in pages)
+    examples = {
+        parsed: example
+        for parsed in parsed_pages
+        if (example := wrapper.recognise(parsed.page))
+        and (example.url == parsed.page.url or not has_addresses)
+    }
+    matches = {}
+    for name in names:
+        known = {
+            parsed: example.values[name] for parsed, example in examples.items() if example.values.get(name)
+        }
+        right = {parsed: sorted(field_texts(records, name)) for parsed, records in intact.items()}
+        field = wrapper.rules.fields[name]
+        search = FieldSearch(
+            LostField(name, profiles[name], field.many, field.address, is_list, known, right), parsed_pages
+        )
+        if candidate := search.best(least):
+            matches[name] = search.matches(candidate, parsed_pages)
+    return matches
+
+
+def _requests_to_mark(repaired: Wrapper, lost: list[str], pages: list[PageMarkup]) -> list[RepairNote]:
+    """A field may have failed only because its page was not recognised, which the repair has fixed."""
+    extractions = {page.url: repaired.read_any_page(page) for page in pages} if lost else {}
+    failing = {name: [url for url in extractions if fails(extractions[url], name)] for name in lost}
+    return [
+        RepairNote(f"{name} cannot be read for sure; mark it", urls[0])
+        for name, urls in failing.items()
+        if len(urls) > len(pages) / 2
+    ]
+
+
+def _is_lost(name: str, failed: Readings, good: int, is_redesign: bool) -> bool:
+    """A field that a few pages merely lack needs no mark, nor do a few strange pages among good ones."""
+    doubted = sum(
+        any(d.get(name, NOT_FOUND) != NOT_FOUND for d in r.doubts)
+        for r in failed.values()
+        if r.is_of_page_type
+    )
+    return len(failed) > good or doubted > max(2, good / 4) or (is_redesign and len(failed) > 5)
+
+
+def _change(name: str, matches: Matches, reread: list[Extraction]) -> RepairNote:
+    page, span = next((page, spans[0]) for page, spans in matches.items() if spans)
+    count = sum(bool(field_texts(extraction.records, name)) for extraction in reread)
+    value = quoted(page.value(span))
+    return RepairNote(f"{name} was found again on {count} of the pages and has new rules: {value}", page.url)
