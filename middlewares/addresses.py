@@ -11,7 +11,6 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.resolver import Resolver, checked_addresses
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
-from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.web.urls.hosts import is_internal_host, is_public_address
 
 SERVER_CONCURRENCY = 4
@@ -63,15 +62,16 @@ class AddressMiddleware(Component):
         self._resolver.forget(_host(request))
 
     def _was_named(self, host: str, visit: Visit | None) -> bool:
-        is_search = visit is not None and visit.kind is LinkKind.SEARCH and "redirects" not in visit.meta
-        return is_search or self.crawl.admission.was_named(host)
+        is_named = visit is not None and visit.policy.has_named_host and "redirects" not in visit.meta
+        return is_named or self.crawl.admission.was_named(host)
 
     def _refusal(self, visit: Visit | None) -> IgnoreRequest:
         if not visit:
             return IgnoreRequest(INTERNAL)
-        is_moved = visit.is_internal and "redirects" in visit.meta  # and so the fault is another host's
-        visit.end(State.DEFERRED, f"it redirects to {INTERNAL}" if is_moved else INTERNAL)
-        return IgnoreRequest(visit.failure)
+        is_moved = (
+            visit.policy.is_internal and "redirects" in visit.meta
+        )  # and so the fault is another host's
+        return visit.defer(f"it redirects to {INTERNAL}" if is_moved else INTERNAL)
 
 
 def _host(request: Request) -> str:

@@ -8,6 +8,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.parser import APPEARANCE
 from tucuxi_scrapy.crawling.render.signs import appearance_of
 
 _has_script = re.compile(rb"<script", re.IGNORECASE).search
@@ -21,5 +22,5 @@ class AppearanceMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Response:
         if (visit := self.crawl.visit_of(request)) and _has_script(response.body):
-            visit.extractors["appearance"] = appearance_of
+            visit.extractors[APPEARANCE.name] = appearance_of
         return response

@@ -17,7 +17,8 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.pacing import Pacing
 from tucuxi_scrapy.crawling.importing import CAPTURE, Importer, fetched_at
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
-from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.job.history import PageChange
 from tucuxi_scrapy.web.urls.normalising import normalise
 
 AT_ONCE = 16  # pages of one host, which keeps the parsers busy
@@ -42,33 +43,38 @@ class ArchivedRepliesMiddleware(Component):
         url = normalise(request.url)
         if not (capture := self._index.latest(url) if url and request.method == "GET" else None):
             self._defer(request, "not in the archive")
-        link_visit = visit if visit and visit.kind is LinkKind.LINK else None
-        if link_visit and self._importer.has_page_from(capture.url, capture.date):
+        link_visit, date = visit if visit and visit.policy.is_link else None, fetched_at(capture.date)
+        old = self.crawl.job.page(capture.url) if link_visit else None
+        if link_visit and old and old.fetched_at >= date:
             return link_visit.end(State.NO_PAGE)
-        reply, holder = await self._reply(request, capture)
-        if link_visit and not may_be_page(capture.url, reply):
+        archived, holder = await self._response(request, capture)
+        if link_visit and not may_be_page(capture.url, archived):
             return link_visit.end(State.NO_PAGE)
+        if link_visit and old:
+            link_visit.change = PageChange(old.url, None, date, old.title, old.id)
         request.meta[CAPTURE] = {
             "file": capture.path,
             "offset": capture.offset,
-            "date": fetched_at(capture.date),
+            "date": date,
             "truncated": holder.truncated,
         }
-        self.crawler.stats.inc_value("downloader/response_bytes", len(reply.body))
-        headers = Headers(reply.headers)
-        kind = responsetypes.from_args(headers=headers, url=request.url, body=reply.body)
-        return kind(request.url, status=reply.status, headers=headers, body=reply.body, flags=["archived"])
+        self.crawler.stats.inc_value("downloader/response_bytes", len(archived.body))
+        headers = Headers(archived.headers)
+        kind = responsetypes.from_args(headers=headers, url=request.url, body=archived.body)
+        return kind(
+            request.url, status=archived.status, headers=headers, body=archived.body, flags=["archived"]
+        )
 
-    async def _reply(self, request: Request, capture: Capture) -> tuple[ArchivedResponse, Capture]:
+    async def _response(self, request: Request, capture: Capture) -> tuple[ArchivedResponse, Capture]:
         """With the capture that holds its body."""
-        reply = await self._read(request, capture)
+        archived = await self._read(request, capture)
         if not capture.refers_to:
-            return reply, capture
+            return archived, capture
         if original := self._index.original_of(capture):
-            return reply.with_payload_of(await self._read(request, original)), original
-        if reply.status < 300 or reply.status == NOT_MODIFIED:
+            return archived.with_payload_of(await self._read(request, original)), original
+        if archived.status < 300 or archived.status == NOT_MODIFIED:
             self._defer(request, "not in the archive: only a revisit record is, without its original")
-        return reply, capture
+        return archived, capture
 
     async def _read(self, request: Request, capture: Capture) -> ArchivedResponse:
         if capture.length > (most_bytes := max(self._limits.sizes(request)) + START_BYTES):
@@ -76,20 +82,18 @@ class ArchivedRepliesMiddleware(Component):
         try:
             if capture.length > LARGE_BYTES:
                 await self._limits.wait_for_memory(request)
-                reply = await asyncio.to_thread(capture.read, most_bytes)
+                archived = await asyncio.to_thread(capture.read, most_bytes)
             else:
-                reply = capture.read(most_bytes)
+                archived = capture.read(most_bytes)
         except UnreadableRecordError:
             self._defer(request, f"the WARC file has changed or is gone: {capture.path}")
-        if len(reply.body) > self._limits.size(request, reply.content_types):
+        if len(archived.body) > self._limits.size(request, archived.content_types):
             raise DownloadCancelledError
-        return reply
+        return archived
 
     def _defer(self, request: Request, reason: str) -> NoReturn:
         """The next run tries again, as it may have more files."""
-        if visit := self.crawl.visit_of(request):
-            visit.end(State.DEFERRED, reason)
-        raise IgnoreRequest(reason)
+        raise visit.defer(reason) if (visit := self.crawl.visit_of(request)) else IgnoreRequest(reason)
 
 
 class CaptureDateMiddleware(Component):

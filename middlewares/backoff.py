@@ -1,7 +1,5 @@
 """Slowing down, retries and `Retry-After`. The host rests in the frontier, so no other is held up."""
 
-import time
-
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.retry import RetryMiddleware
@@ -13,7 +11,6 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.handler import AbandonedError
 from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
 from tucuxi_scrapy.frontier.base import LinkKind, State
-from tucuxi_scrapy.web.http.headers import retry_after
 
 MOST_SLOWING = 10  # times DOWNLOAD_DELAY
 
@@ -46,9 +43,7 @@ class BackoffMiddleware(Component):
             return response
         pacing, slowed = visit.pacing, self._slowing * request.meta.get("download_latency", 0)
         pacing.gap = min(max(pacing.gap, slowed), MOST_SLOWING * pacing.gap)
-        if response.status >= 300 and (asked := response.headers.get(b"Retry-After")):
-            date = (response.headers.get(b"Date") or b"").decode("latin-1") or None
-            pacing.rest(retry_after(asked.decode("latin-1"), time.time(), date) or 0, "Retry-After")
+        pacing.obey_retry_after(response)
         if response.status in self._statuses:
             self._policy.after_status(visit, response.status)
         else:

@@ -7,7 +7,6 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.strategies.copies import CopyDetector
 from tucuxi_scrapy.web.html.fingerprints import sentence_sketch
 from tucuxi_scrapy.web.html.page import HtmlPage
@@ -41,4 +40,4 @@ class CopiesMiddleware(Component):
 
     def _visit_of(self, request: Request) -> Visit | None:
         visit = self.crawl.visit_of(request)
-        return visit if visit and visit.kind is LinkKind.LINK and not visit.is_refresh else None
+        return visit if visit and visit.policy.is_new_link else None

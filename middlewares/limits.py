@@ -7,10 +7,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadCancelledError
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.crawl import visit_stored
 from tucuxi_scrapy.crawling.limits import ReplyLimits
 from tucuxi_scrapy.crawling.verdicts import TOO_LARGE
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import State
 
 LOG = "too large"
 
@@ -22,7 +22,7 @@ class LimitsMiddleware(Component):
         super().__init__(crawler)
         self._limits = ReplyLimits.of(crawler)
         self._refused = {key: sizes for key, *sizes in map(json.loads, self.crawl.frontier.read_log(LOG))}
-        self.crawl.before_commit.append(self._defer)
+        crawler.signals.connect(self._note, visit_stored)
 
     def process_request(self, request: Request) -> None:
         if self._refused and (visit := self.crawl.visit_of(request)) and self._was_refused(visit):
@@ -32,10 +32,10 @@ class LimitsMiddleware(Component):
         before = self._refused.get(visit.lease.key, (0, 0))
         return all(now <= then for now, then in zip(self._limits.sizes(visit.request), before, strict=True))
 
-    def _defer(self, visit: Visit) -> None:
-        if visit.failure and visit.failure.startswith(TOO_LARGE) and not visit.is_internal:
-            visit.state = State.DEFERRED
-            if not self._was_refused(visit):
-                entry = json.dumps([visit.lease.key, *self._limits.sizes(visit.request)])
-                with self.crawl.writing():
-                    self.crawl.frontier.append_log(LOG, entry)
+    def _note(self, visit: Visit) -> None:
+        is_too_large = visit.failure and visit.failure.startswith(TOO_LARGE)
+        if is_too_large and not visit.policy.is_internal and not self._was_refused(visit):
+            with self.crawl.writing():
+                self.crawl.frontier.append_log(
+                    LOG, json.dumps([visit.lease.key, *self._limits.sizes(visit.request)])
+                )

@@ -7,7 +7,6 @@ from scrapy.http import Headers, Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.responses import type_in
-from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.web.http.media import is_media
 
 
@@ -34,7 +33,7 @@ class MediaMiddleware(Component):
         visit = self.crawl.visit_of(request)
         return (
             visit is not None
-            and visit.kind is LinkKind.LINK
+            and visit.policy.is_link
             and not (
                 (visit.is_sitemap or visit.is_seed)
                 and ("gzip" in content_type or request.url.endswith(".gz"))

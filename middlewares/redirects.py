@@ -15,7 +15,6 @@ from tucuxi_scrapy.crawling.download.redirects import (
     send_cookies,
 )
 from tucuxi_scrapy.crawling.signing_in import RENEWED
-from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.web.urls.normalising import respell
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -37,7 +36,7 @@ class RedirectMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visit_of(request)
-        is_always_followed = visit is not None and not visit.is_for_page
+        is_always_followed = visit is not None and not visit.policy.is_for_page
         if response.status not in REDIRECTS or (
             not is_always_followed and self._is_turned_off(request, response.status)
         ):
@@ -49,7 +48,7 @@ class RedirectMiddleware(Component):
         new = [] if request.meta.get("dont_merge_cookies") else new_cookies(response, earlier)
         carried = {COOKIES: (earlier + new)[-MAX_COOKIES:]} if earlier or new else {}
         is_renewed = RENEWED in response.flags
-        if not visit or visit.kind is LinkKind.SPIDER:
+        if not visit or visit.policy.is_spiders:
             request.meta.update(carried)
             chain = map(respell, (request.url, *request.meta.get("redirect_urls", ())))
             if (carried or is_renewed) and target in chain:

@@ -36,22 +36,22 @@ class RefreshMiddleware(Component):
         """A sitemap or a feed is always asked for whole, as its dates are not kept."""
         if self.crawl.arguments.archive:  # pywb replays a 304 as an empty page, and it names no images
             return
-        if (visit := self.crawl.visit_of(request)) and visit.is_refresh and not visit.is_sitemap:
+        if (visit := self.crawl.visit_of(request)) and visit.policy.is_revisit and not visit.is_sitemap:
             for name, value in self._validators_of(visit.link.url).request_headers().items():
                 request.headers[name] = value.encode("latin-1")
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        if not (visit := self.crawl.visit_of(request)) or not visit.is_for_page:
+        if not (visit := self.crawl.visit_of(request)) or not visit.policy.is_for_page:
             return response
-        if visit.is_refresh and response.status == 304:
+        if visit.policy.is_revisit and response.status == 304:
             return visit.end(State.NO_PAGE)
         if 200 <= response.status < 300 and visit.is_sitemap and is_sitemap_or_feed(response.body):
             with suppress(*READING_ERRORS):
-                listing = await asyncio.wrap_future(
+                sitemap = await asyncio.wrap_future(
                     self._pool.submit(SitemapFile(response.url, response.body))
                 )
-                self._refresher.listed_dates |= listing.dates
-        if 200 <= response.status < 300 and visit.is_refresh:
+                self._refresher.listed_dates |= sitemap.dates
+        if 200 <= response.status < 300 and visit.policy.is_revisit:
             visit.extractors["digest"] = content_digest
             visit.old_digest = await self._old_digest(visit.link.url)
         return response

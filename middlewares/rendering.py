@@ -11,6 +11,7 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.handler import downloads_abandoned
+from tucuxi_scrapy.crawling.parser import APPEARANCE, EXTRACTION
 from tucuxi_scrapy.crawling.render.installed import (
     HOW_TO_GET,
     NEEDS_BROWSER,
@@ -20,11 +21,12 @@ from tucuxi_scrapy.crawling.render.installed import (
 )
 from tucuxi_scrapy.crawling.render.policy import RenderingPolicy
 from tucuxi_scrapy.crawling.render.signs import Appearance, ScriptDependence
+from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.strategies.base import by_depth
+from tucuxi_scrapy.web.html.page import NO_ANCHOR
 from tucuxi_scrapy.web.http.headers import read_directives
+from tucuxi_scrapy.web.http.media import without_media
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.render.renderer import PageRenderer
@@ -38,15 +40,15 @@ class RenderingMiddleware(Component):
         self._policy = RenderingPolicy(self.crawl.frontier)
         self._path = find_browser(crawler.settings.get("TUCUXI_BROWSER"))
         self._no_browser = None if self._path else HOW_TO_GET
-        self._under_way: set[asyncio.Task[Request | Response]] = set()
+        self._under_way: set[asyncio.Task[Request | PageItem]] = set()
         crawler.signals.connect(self._abandon, downloads_abandoned)
         crawler.signals.connect(self._close, signals.spider_closed)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visit_of(request)
-        if not visit or not (page := visit.page) or not (appearance := page.parts.get("appearance")):
+        if not visit or not (page := visit.page) or not (appearance := APPEARANCE.of(page)):
             return response
-        dependence = _dependence_of(page, appearance)
+        dependence, is_shell = _dependence_of(page, appearance), verdict_on_page(page) is Verdict.SHELL
         if self.crawl.render != "always" and not self._policy.should_render(page.url, dependence):
             return response
         try:
@@ -55,10 +57,10 @@ class RenderingMiddleware(Component):
         except BrowserUnavailableError as error:
             self._no_browser = f"{error}; {HOW_TO_GET}"
         except NotRenderedError as error:
-            if dependence is ScriptDependence.SHELL:
+            if is_shell:
                 raise self._deferral(visit, page, f"could not be rendered: {error}") from None
             return response
-        if dependence is ScriptDependence.SHELL or self.crawl.render == "always":
+        if is_shell or self.crawl.render == "always":
             raise self._deferral(visit, page, f"{NEEDS_BROWSER}: {self._no_browser}")
         return response
 
@@ -70,20 +72,21 @@ class RenderingMiddleware(Component):
         await asyncio.wait([rendering])
         self._under_way.discard(rendering)
         if rendering.cancelled():
-            visit.page = None
             return visit.postpone()
-        return rendering.result()
+        if isinstance(result := rendering.result(), Request):
+            return result
+        visit.page = result
+        return result.response
 
     def _deferral(self, visit: Visit, plain: PageItem, reason: str) -> IgnoreRequest:
         """The page is left for the next run. Its links are followed meanwhile."""
         headers = [value.decode("latin-1") for value in plain.response.headers.getlist("X-Robots-Tag")]
         _, nofollow = read_directives(headers + (plain.part("robots_tags") or []), self.crawl.setup.agents)
-        if self.crawl.arguments.follow and visit.kind is LinkKind.LINK and not nofollow:
-            links, visit.refused = self.crawl.admission.filter_links(plain.links)
-            visit.links += by_depth(visit.link, links)
-        visit.page = None
-        visit.end(State.DEFERRED, reason)
-        return IgnoreRequest(reason)
+        if self.crawl.arguments.follow and visit.policy.is_link and not nofollow:
+            urls, visit.refused = self.crawl.admission.filter_links(without_media(plain.links))
+            anchors = {url: plain.anchors.get(url, NO_ANCHOR) for url in urls}
+            visit.links += self.crawl.link_order.rank_listed(visit.link, anchors)
+        return visit.defer(reason)
 
     @cached_property
     def _renderer(self) -> "PageRenderer":
@@ -103,6 +106,6 @@ class RenderingMiddleware(Component):
 
 def _dependence_of(page: PageItem, appearance: Appearance) -> ScriptDependence:
     """A page on which a wrapper misses a value may get it from a script."""
-    extraction = page.parts.get("extraction")
+    extraction = EXTRACTION.of(page)
     is_lacking = extraction and extraction.needs_repair and appearance.dependence is ScriptDependence.FINISHED
     return ScriptDependence.DOUBTFUL if is_lacking else appearance.dependence

@@ -22,7 +22,7 @@ MOST_NAMED = 10_000  # by the stylesheets of one page, which may import one anot
 
 
 class RequisitesMiddleware(Component):
-    """They go before any page, even at `max_pages`. A job fetches each once, and again in a refresh."""
+    """Requisites go before any page, even at `max_pages`. Each is fetched once, and in a refresh."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -30,7 +30,6 @@ class RequisitesMiddleware(Component):
             raise NotConfigured
         self.crawl.frontier.has_exempt_links = True
         self.crawl.parser.require("requisites", requisites_of)
-        self.crawl.before_commit.append(self._name_failure)
         self._refresh = latest.began_at if (latest := self.crawl.job.latest_refresh()) else 0
 
     def process_request(self, request: Request) -> None:
@@ -73,7 +72,3 @@ class RequisitesMiddleware(Component):
             )
             for url in urls
         )
-
-    def _name_failure(self, visit: Visit) -> None:
-        if visit.failure and visit.kind is LinkKind.REQUISITE:
-            visit.failure = f"not archived: {visit.failure}"

@@ -34,7 +34,7 @@ class RobotsMiddleware(Component):
             raise NotConfigured
         self._agents = self.crawl.setup.agents
         self._cache = RobotsCache(self.crawl.frontier, self._agents)
-        self.crawl.before_commit.append(self._note_failure)
+        self.crawl.concluders[LinkKind.ROBOTS] = self._note_failure
         self._fetches: LocalCache[str, asyncio.Future[RobotsRules | None]] = LocalCache(1000)
         self._follows_sitemaps = self.crawl.arguments.follow and crawler.settings.getbool("TUCUXI_ALL_LINKS")
 
@@ -44,7 +44,7 @@ class RobotsMiddleware(Component):
         if not (visit := self.crawl.visit_of(request)):
             await self._check_unscheduled(request)
             return None
-        if visit.is_internal:
+        if visit.policy.is_internal:
             request.meta["allow_offsite"] = True
             return None
         origin, now = origin_of(visit.link.url), self.crawl.frontier.now()
@@ -59,8 +59,7 @@ class RobotsMiddleware(Component):
             reason = (
                 INTERNAL if entry.problem == INTERNAL else f"robots.txt could not be read: {entry.problem}"
             )
-            visit.end(State.DEFERRED, reason)
-            raise IgnoreRequest(visit.failure)
+            raise visit.defer(reason)
         if not entry.rules.allows(visit.link.url):
             raise IgnoreRequest("forbidden by robots.txt")
         if seconds := entry.rules.wait_for_visit(time.time()):
@@ -108,7 +107,7 @@ class RobotsMiddleware(Component):
             visit.pacing.crawl_delay = rules.delay
 
     def _note_failure(self, visit: Visit) -> None:
-        if visit.kind is not LinkKind.ROBOTS or not visit.failure:
+        if not visit.failure:
             return
         if visit.failure.startswith(BAD_REDIRECT):  # RFC 9309 counts the file as missing
             self._learn(visit, RobotsRules(b""))

@@ -5,7 +5,7 @@ from scrapy.exceptions import IgnoreRequest
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.web.urls.normalising import normalise, origin_of
 
 
@@ -16,15 +16,14 @@ class ScopeMiddleware(Component):
             return None
         if reason := self.crawl.link_limits.refusal(visit.link):
             return self._leave_out(visit, reason)
-        if visit.kind is LinkKind.LINK and not self.crawl.admission.covers(visit.link):
+        if visit.policy.is_link and not self.crawl.admission.covers(visit.link):
             raise IgnoreRequest("out of scope")
-        if visit.kind is LinkKind.REQUISITE and not self.crawl.arguments.archive:
-            visit.end(State.DEFERRED, "not archived: it waits for a run with archive=true")
-            raise IgnoreRequest(visit.failure)
+        if visit.policy.is_embedded and not self.crawl.arguments.archive:
+            raise visit.defer("it waits for a run with archive=true")
         return None
 
     def _leave_out(self, visit: Visit, reason: str) -> Request:
-        if visit.is_refresh:  # the job keeps the page as it is
+        if visit.policy.is_revisit:  # the job keeps the page as it is
             return visit.end(State.FORGOTTEN)
         if not self.crawl.link_limits.can_keep(visit.link):
             return visit.end(State.DEFERRED, reason)

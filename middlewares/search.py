@@ -35,7 +35,7 @@ class SearchMiddleware(Component):
         self.crawl.frontier.add([Link(url, INTERNAL_PRIORITY, meta={KIND: LinkKind.SEARCH}) for url in urls])
         self._is_limited = False
         self._warned: set[str] = set()
-        self.crawl.before_commit.append(self._note_turning_away)
+        self.crawl.concluders[LinkKind.SEARCH] = self._note_turning_away
 
     def process_request(self, request: Request) -> Request | None:
         visit = self.crawl.visit_of(request)
@@ -78,7 +78,7 @@ class SearchMiddleware(Component):
 
     def _note_turning_away(self, visit: Visit) -> None:
         """The limiter sends a client that it suspects to the home page."""
-        if visit.kind is LinkKind.SEARCH and any(
+        if any(
             link.meta and "redirects" in link.meta and "format=json" not in link.url for link in visit.links
         ):
             visit.links.clear()

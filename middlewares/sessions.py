@@ -1,7 +1,5 @@
 """Keeps a signed-in crawl from logging out, and from storing sign-in pages once its session has expired."""
 
-import asyncio
-import time
 from mimetypes import guess_type
 from urllib.parse import urlsplit
 
@@ -12,14 +10,15 @@ from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.parser import SIGN_IN_SIGNS
 from tucuxi_scrapy.crawling.signing_in import SignIn
+from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.web.auth.signs import is_log_out_url, is_sign_in_url, leads_back, sign_in_signs
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise, respell
 
 LOGS_OUT = "a log-out link"
-SIGNS = "sign_in_signs"  # a part of the page
 MAX_HOPS = 3  # redirects that are followed in search of a sign-in form
 REMEMBERED_TARGETS = 10_000
 
@@ -37,7 +36,7 @@ class SessionMiddleware(_SignedIn):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self.crawl.parser.require(SIGNS, sign_in_signs)
+        self.crawl.parser.require(SIGN_IN_SIGNS.name, sign_in_signs)
         self.crawl.job.folder.chmod(0o700)  # it will hold private pages
 
     def process_request(self, request: Request) -> None:
@@ -47,15 +46,15 @@ class SessionMiddleware(_SignedIn):
         if is_log_out_url(url) or normalise(url) in self.sign_in.log_out_links:
             raise IgnoreRequest(LOGS_OUT)
         visit = self.crawl.visit_of(request)
-        if visit and visit.is_for_page and self.sign_in.has_expired(url):
+        if visit and visit.policy.is_for_page and self.sign_in.has_expired(url):
             self.sign_in.defer(visit, "the session had expired")
 
     def process_response(self, request: Request, response: Response) -> Response:
         if not ((visit := self.crawl.visit_of(request)) and (page := visit.page)):
             return response
-        signs = page.parts.get(SIGNS)
+        signs = SIGN_IN_SIGNS.of(page)
         if (url := self.sign_in.url_of(request)) and not is_sign_in_url(url):
-            if signs and signs.asks_to_sign_in:
+            if verdict_on_page(page) is Verdict.WALL:
                 self.sign_in.note_refusal(visit, "a sign-in form came in its place")
             self.sign_in.note_page(url)
         if signs and (links := set(filter(self.sign_in.covers, signs.log_out_links))):
@@ -74,7 +73,7 @@ class RefusalsMiddleware(_SignedIn):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         visit = self.crawl.visit_of(request)
-        if not visit or not visit.is_for_page or not (url := self.sign_in.url_of(request)):
+        if not visit or not visit.policy.is_for_page or not (url := self.sign_in.url_of(request)):
             return response
         if response.status == 401:
             self.sign_in.note_refusal(visit, "HTTP 401")
@@ -107,13 +106,11 @@ class RefusalsMiddleware(_SignedIn):
     async def _shows_form(self, visit: Visit, url: str, hops: int) -> bool | None:
         """None if it cannot be fetched. In the frontier, it would wait until every page had redirected."""
         meta = {"dont_redirect": True, "dont_retry": True, "verbatim_url": True}
-        await asyncio.sleep(max(visit.pacing.gap, visit.pacing.crawl_delay))
         try:
-            response = await self.crawler.engine.download_async(Request(url, meta=meta))
-            visit.pacing.responded_at = time.monotonic()  # from which the host's next gap is counted
+            response = await visit.pacing.download(self.crawler, Request(url, meta=meta), keeps_gap=True)
             if 300 <= response.status < 400:
                 return await self._leads_to_sign_in(visit, url, response, hops)
-            signs = (await self.crawl.parser.parse(Link(url), response, {})).parts.get(SIGNS)
+            page = await self.crawl.parser.parse(Link(url), response, {})
         except Exception:  # its own visit will tell what is wrong with it
             return None
-        return response.status == 401 or bool(signs and signs.asks_to_sign_in)
+        return response.status == 401 or verdict_on_page(page) is Verdict.WALL

@@ -4,12 +4,11 @@ from functools import partial
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import Link, LinkKind, State
+from tucuxi_scrapy.crawling.visit import POLICIES, Visit
+from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.trap_detector import TrapDetector
 from tucuxi_scrapy.web.html.fingerprints import text_fingerprint, with_results
 
@@ -22,22 +21,23 @@ class TrapsMiddleware(Component):
             self.crawl.arguments.max_host_pages,
             content_traps=crawler.settings.getbool("TUCUXI_CONTENT_TRAPS"),
         )
-        self.crawl.before_commit.append(self._learn)
+        self.crawl.concluders |= {
+            kind: self._learn for kind, policy in POLICIES.items() if policy.is_new_link
+        }
 
     def process_request(self, request: Request) -> Request | None:
         visit = self.crawl.visit_of(request)
-        if not visit or visit.kind is not LinkKind.LINK or visit.is_refresh:
+        if not visit or not visit.policy.is_new_link:
             return None
         if reason := self._detector.refusal(_as_found(visit)):
-            visit.end(State.DEFERRED, reason)  # so that a run with other limits takes it up
-            raise IgnoreRequest(reason)
+            raise visit.defer(reason)  # so that a run with other limits takes it up
         if visit.lease.others and self._detector.pages_left(visit.link) <= visit.lease.others:
             return visit.wait_for_others()
         return None
 
     def process_response(self, request: Request, response: Response) -> Response:
         visit = self.crawl.visit_of(request)
-        is_page = visit and visit.kind is LinkKind.LINK and 200 <= response.status < 300
+        is_page = visit and visit.policy.is_new_link and 200 <= response.status < 300
         if (
             visit
             and is_page
@@ -47,7 +47,7 @@ class TrapsMiddleware(Component):
         return response
 
     def _learn(self, visit: Visit) -> None:
-        if visit.page and visit.kind is LinkKind.LINK and not visit.is_refresh:
+        if visit.page:
             is_compared = "fingerprint" in visit.extractors
             fingerprint = visit.page.parts.get("fingerprint")
             if fingerprint and (results := _results_of(visit)):

@@ -34,9 +34,8 @@ class FilesPipeline(Stage):
             page.set_document(await asyncio.wrap_future(self._pool.submit(file)))
         except READING_ERRORS as error:
             kind = TOO_LARGE if isinstance(error, TooLargeUnzippedError) else "unreadable file"
-            visit.end(
-                State.DEFERRED if isinstance(error, WorkerDiedError) else State.FAILED, f"{kind}: {error}"
-            )
+            may_pass = isinstance(error, WorkerDiedError | TooLargeUnzippedError)
+            visit.end(State.DEFERRED if may_pass else State.FAILED, f"{kind}: {error}")
             raise DropItem(f"The file is unreadable: {error}.", log_level="DEBUG") from None
 
     def close_spider(self) -> None:

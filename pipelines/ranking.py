@@ -9,7 +9,6 @@ from tucuxi_scrapy.crawling.components import FinalStage
 from tucuxi_scrapy.crawling.crawl import visit_stored
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import LinkKind
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.web.formats.references import header_references
 from tucuxi_scrapy.web.html.page import resolve
@@ -54,7 +53,7 @@ class RankingPipeline(FinalStage):
         return admitted
 
     def _learn(self, visit: Visit) -> None:
-        if visit.kind is LinkKind.LINK and not visit.is_refresh:
+        if visit.policy.is_new_link:
             with self.crawl.writing():
                 self._order.learn(visit)
 

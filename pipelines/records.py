@@ -9,6 +9,7 @@ from scrapy.exceptions import DontCloseSpider
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Stage
+from tucuxi_scrapy.crawling.parser import EXTRACTION
 from tucuxi_scrapy.crawling.repairer import Repairer
 from tucuxi_scrapy.crawling.startup.arguments import WrapperArguments
 from tucuxi_scrapy.errors import InputError
@@ -32,7 +33,7 @@ class RecordsPipeline(Stage):
         crawler.signals.connect(self._idle, signals.spider_idle)
 
     def process_page(self, page: PageItem) -> None:
-        if not (extraction := page.part("extraction")):
+        if not (extraction := EXTRACTION.of(page)):
             return
         page.records = self._repairer.records_of(page.url, page.content.text, extraction)
         self._held += page.records.held is not None

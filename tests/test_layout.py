@@ -5,6 +5,7 @@ import re
 import sys
 import tomllib
 from collections import Counter
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -65,6 +66,22 @@ def test_every_module_has_its_layer():
 def test_imports_point_down_the_layers(layer):
     above = set(LAYERS[: LAYERS.index(layer)])
     assert imports_of(above | (FRAMEWORK if layer in WITHOUT_SCRAPY else set()), PACKAGE / layer) == []
+
+
+def test_no_modules_import_one_another():
+    """Imports in functions and for types count too."""
+    files = {f"{package_of(file)}.{file.stem}": file for file in SOURCES}
+    imports = {
+        module: {name if name in files else name.rpartition(".")[0] for name in imported_names(file)}
+        for module, file in files.items()
+    }
+    assert set(TopologicalSorter(imports).static_order()) >= files.keys()
+
+
+def test_no_folder_hides_its_plan():
+    """Scrapy wants the commands in one, and users name the middlewares and extensions by their paths."""
+    sizes = Counter(file.parent for file in SOURCES if file.stem != "__init__")
+    assert {folder.name for folder, size in sizes.items() if size > 21} <= {"commands", "middlewares", "crawling"}
 
 
 def test_only_one_module_touches_scrapys_private_parts():

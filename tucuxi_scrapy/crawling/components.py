@@ -75,7 +75,7 @@ class FinalStage(Stage):
     """A stage that also gets the pages that an earlier pipeline dropped, just before their commit."""
 
     def open_spider(self) -> None:
-        self.crawl.before_commit.append(self._process_if_missed)
+        self.crawl.final_stages.append(self._process_if_missed)
 
     @abstractmethod
     def process_page(self, page: PageItem) -> None: ...

@@ -1,32 +1,36 @@
-"""The state that the components of one crawl share."""
+"""The path of one URL through a crawl, from its lease to its commit.
+
+1. The scheduler leases a link from the frontier, makes its request, and calls `begin_visit`.
+2. The downloader middlewares hold it to the scope and to politeness, as the policy of its kind says. A
+   response comes from the web or from an archive, and a browser may build on either.
+3. `read_page` parses the response. The page has a verdict, on which the middlewares after the parser act.
+4. The page passes the pipelines, and then goes to the spider's callback or to the feeds.
+5. The scheduler calls `end_visit`, which stores all that the visit has gathered in one transaction.
+"""
 
 import logging
-import math
-import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.link_limits import LinkLimits
 from tucuxi_scrapy.crawling.link_orders import DepthOrder
 from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.opening import open_job
 from tucuxi_scrapy.crawling.startup.seeding import Seeder
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, check_stages, exit_on_input_error
+from tucuxi_scrapy.crawling.state import CrawlState
+from tucuxi_scrapy.crawling.verdicts import is_bug, verdict_on_result
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
-from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.frontier.admission import Admission
 from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.job.writer import write_failure
 
 logger = logging.getLogger(__name__)
 
@@ -36,35 +40,31 @@ scores_changed = object()
 """A signal, sent with `are_final` once new scores of stored pages are committed."""
 
 
-class Crawl:
+class Crawl(CrawlState):
     """An extension that opens the job and its frontier, and stores each visit in them."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler, settings = crawler, crawler.settings
-        self.setup = CrawlSetup.of(crawler)
-        self.setup.crawl = self
-        self.profile, self.arguments = self.setup.profile, self.setup.arguments
-        given = {"render": self.arguments.render or settings.get("TUCUXI_RENDER") or self.profile.render}
-        self.render = Arguments.check(given).render
-        self.error: Exception | None = None
-        self.paused: str | None = None  # why nothing is fetched for now
-        self.deadline = math.inf  # of this run, by the monotonic clock
-        self.before_commit: list[Callable[[Visit], None]] = []  # each may still add to a visit
-        self._visits: dict[int, Visit] = {}  # by token
-        self._pages_per_commit = settings.getint("TUCUXI_COMMIT_PAGES")
-        self._uncommitted = 0
-
-        needed = check_stages(self.setup, settings) | ({"kind"} if self.arguments.tells_kinds else set())
-        self.parser = PageParser(settings.getint("TUCUXI_PROCESSES"), self.arguments.least_score)
+        vars(crawler)["tucuxi_crawl"], settings = self, crawler.settings
+        self.setup = setup = CrawlSetup.of(crawler)
+        self.profile, arguments = setup.profile, setup.arguments
+        usual = "never" if arguments.warc else settings.get("TUCUXI_RENDER") or self.profile.render
+        self.render = Arguments.check({"render": arguments.render or usual}).render
+        needed = check_stages(setup, settings) | ({"kind"} if arguments.tells_kinds else set())
+        self.parser = PageParser(settings.getint("TUCUXI_PROCESSES"), arguments.least_score)
         for name in {"blocks" if name == "text" else name for name in needed} & EXTRACTORS.keys():
             self.parser.require(name)
-        self.job, self.frontier, scope, self._worker = open_job(crawler, self.setup)
-        self.admission = Admission(self.frontier, scope, settings.getint("URLLENGTH_LIMIT"))
-        depth_limit = settings.getint("DEPTH_LIMIT")
-        self.link_limits = LinkLimits(self.arguments, depth_limit, scope, self.frontier, self.job)
+
+        job, frontier, scope, self._worker = open_job(crawler, setup)
+        super().__init__(crawler, arguments, job, frontier, scope)
         if self._worker:
             self._worker.join(self)
         self.seeder = Seeder(crawler, self, self._worker.shared_seeds if self._worker else None)
+
+        self.final_stages: list[Callable[[Visit], None]] = []  # the pipelines that also get dropped pages
+        self.concluders: dict[LinkKind, Callable[[Visit], None]] = {}
+        """For a kind of request, the one component that draws conclusions from how its visit ended."""
+        self._visits: dict[int, Visit] = {}  # by token
+        self._pages_per_commit = settings.getint("TUCUXI_COMMIT_PAGES")
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     @classmethod
@@ -75,15 +75,12 @@ class Crawl:
     @classmethod
     def of(cls, crawler: Crawler) -> "Crawl":
         """Unlike `crawler.get_extension`, it works while later extensions are being made."""
-        return CrawlSetup.of(crawler).crawl
+        crawl: Crawl = vars(crawler)["tucuxi_crawl"]
+        return crawl
 
     @cached_property
     def link_order(self) -> DepthOrder:
         return self.profile.link_order(self, self._crawler.settings)
-
-    def begin_visit(self, visit: Visit) -> None:
-        self._visits[visit.token] = visit
-        visit.request.meta[TOKEN] = visit.token
 
     def visit_named_by(self, request: Request | None) -> Visit | None:
         """The visit of this request, or of the one that it was copied from."""
@@ -101,22 +98,41 @@ class Crawl:
         """Those that are fetched, but not yet stored."""
         return [visit.page for visit in self._visits.values() if visit.page]
 
+    def begin_visit(self, visit: Visit) -> None:
+        self._visits[visit.token] = visit
+        visit.request.meta[TOKEN] = visit.token
+
+    async def read_page(self, visit: Visit, response: Response) -> PageItem:
+        """Raises one of PARSING_ERRORS."""
+        return await self.parser.parse(visit.link, response, visit.extractors)
+
+    def end_visit(self, visit: Visit, result: internals.Result) -> None:
+        """`result` is what the middlewares made of its request."""
+        if not isinstance(result, Response):
+            visit.page = None  # a middleware refused it after the parse
+        if isinstance(result, Failure) and is_bug(result.value) and not visit.policy.is_spiders:
+            logger.error("Error downloading %s", visit.request, exc_info=failure_to_exc_info(result))
+            visit.defer_for(result.value)
+        elif visit.state is None:
+            visit.end(*verdict_on_result(result))
+        try:
+            for stage in self.final_stages:
+                stage(visit)
+            if conclude := self.concluders.get(visit.kind):
+                conclude(visit)
+        except Exception as error:
+            logger.exception("Error processing %s", visit.link.url)
+            visit.defer_for(error)
+        del self._visits[visit.token]
+        if visit.release_memory:
+            visit.release_memory()
+        self.commit_visit(visit)
+
     def commit_visit(self, visit: Visit) -> None:
-        """Stores a finished visit: its page, its links and the end of its lease, or none of them."""
-        for callback in self.before_commit:
-            try:
-                callback(visit)
-            except Exception as error:
-                logger.exception("Error processing %s", visit.link.url)
-                visit.defer_for(error)
-        self._visits.pop(visit.token, None)
+        """Stores its page, its links and the end of its lease, or none of them."""
         if self.error:
             return
-        assert visit.state is not None
-        # robots.txt is fetched again every day, and what is wrong with it shows in its pages' failures.
-        is_repeated = visit.is_refresh or visit.kind in (LinkKind.ROBOTS, LinkKind.PROBE)
-        is_forgotten = is_repeated and visit.state is not State.WAITING
-        outcome = visit.outcome(State.FORGOTTEN if is_forgotten else visit.state)
+        outcome = visit.outcome()
         with self.writing():
             self._store(visit, outcome.state)
             outcome.links = self.link_limits.sift(outcome.links, visit.link if visit.page else None)
@@ -131,8 +147,8 @@ class Crawl:
     def _store(self, visit: Visit, state: State) -> None:
         url, job = visit.link.url, self.job
         if visit.failure and state is not State.FORGOTTEN:
-            job.add_failures([(url, visit.failure)])
-        elif state in (State.FETCHED, State.NO_PAGE):
+            job.add_failures([(url, f"{visit.policy.failure_prefix}{visit.failure}")])
+        elif state in (State.FETCHED, State.NO_PAGE) or visit.check:
             job.clear_failure(url)
         if visit.refused:
             job.add_failures(visit.refused.items())
@@ -140,38 +156,22 @@ class Crawl:
             job.add_redirect(url, visit.redirected_to)
         if visit.items and visit.state is not State.DEFERRED:  # or the next run makes them again
             job.add_items(visit.items)
+        is_final = state not in (State.WAITING, State.DEFERRED)
+        change = job.history.add_change(visit.change) if visit.change and is_final else None
+        if visit.check:
+            job.history.set_check(url, visit.check)
         if page := visit.stored_page:
             content = page.content if self.arguments.content else None
-            job.add_page(page.row() | {"url": url, "parent": visit.link.parent}, content, page.signs)
+            visit.page_id = job.add_page(
+                page.row() | {"url": url, "parent": visit.link.parent}, content, page.signs
+            )
+            if change:
+                job.history.set_new_page(change, visit.page_id)
         if visit.state is State.FETCHED and visit.page:
             if visit.records:
                 visit.records.store(job, url)
             if visit.page.edges:
                 job.add_links(url, visit.page.edges)
-
-    def commit(self) -> None:
-        if not self.error:
-            self._uncommitted = 0
-            with self.writing():
-                self.job.commit()
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """After a write that failed halfway, nothing more is committed, and the crawl stops."""
-        try:
-            yield
-        except Exception as error:
-            self.stop_for(error)
-
-    def stop_for(self, error: Exception) -> None:
-        if not self.error:
-            is_full = isinstance(error, sqlite3.OperationalError | OSError)
-            self.error = write_failure(self.job.folder, error) if is_full else error
-            if isinstance(error, TucuxiError):
-                logger.error("%s", error)
-            else:
-                logger.error("The job cannot be written: %s", error, exc_info=not is_full)
-            internals.close_soon(self._crawler, "job_error")
 
     def _close(self) -> None:
         self.final_counts = self.frontier.link_counts()

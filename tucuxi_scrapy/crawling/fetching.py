@@ -28,7 +28,7 @@ from tucuxi_scrapy.utils.files import read_bytes
 from tucuxi_scrapy.web.http.mime import XHTML
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise, route_of
 
-Reply = Response | str
+FetchResult = Response | str
 """A response, or why there is none."""
 
 
@@ -37,7 +37,7 @@ class FetchSpider(Spider):
 
     name = "fetch"
     opened: "Future[FetchSpider]"
-    replies: SimpleQueue[tuple[str, Reply] | None]
+    results: SimpleQueue[tuple[str, FetchResult] | None]
     hosts: set[str]
 
     @classmethod
@@ -63,15 +63,15 @@ class FetchSpider(Spider):
             self.crawler.engine.crawl(request)
 
     def parse(self, response: Response, **kwargs: Any) -> None:
-        self.replies.put((response.meta["asked"], response))
+        self.results.put((response.meta["asked"], response))
 
     def failed(self, failure: Failure) -> None:
         error, request = failure.value, failure.request  # type: ignore[attr-defined]
         reason = describe_status(error.response.status) if isinstance(error, HttpError) else describe(error)
-        self.replies.put((request.meta["asked"], reason))
+        self.results.put((request.meta["asked"], reason))
 
     def _dropped(self, request: Request) -> None:
-        self.replies.put((request.meta["asked"], "bad redirect: it leads to no valid URL"))
+        self.results.put((request.meta["asked"], "bad redirect: it leads to no valid URL"))
 
     def _stay(self) -> None:
         raise DontCloseSpider
@@ -83,7 +83,7 @@ class Fetcher:
     def __init__(self, settings: Settings, hosts: Iterable[str]) -> None:
         """`hosts` are those that the user named, which may be private."""
         self._settings, self._hosts = settings.copy(), set(hosts)
-        self._replies: SimpleQueue[tuple[str, Reply] | None] = SimpleQueue()
+        self._results: SimpleQueue[tuple[str, FetchResult] | None] = SimpleQueue()
         self._opened: Future[FetchSpider] = Future()
         self._thread = Thread(target=self._crawl, daemon=True)
         self._error: BaseException = TucuxiError(
@@ -99,7 +99,7 @@ class Fetcher:
             spider.loop.call_soon_threadsafe(close_soon, spider.crawler, "finished")
             self._thread.join()
 
-    def get(self, wanted: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[str, Reply]]:
+    def get(self, wanted: Mapping[str, Mapping[str, str]]) -> Iterator[tuple[str, FetchResult]]:
         """Fetches each normalised URL with its headers, and yields the responses as they come."""
         if not wanted:
             return
@@ -108,9 +108,9 @@ class Fetcher:
         spider = self._opened.result()
         spider.loop.call_soon_threadsafe(spider.ask, wanted)
         for _ in wanted:
-            if (reply := self._replies.get()) is None:
+            if (response := self._results.get()) is None:
                 raise self._error
-            yield reply
+            yield response
 
     def _crawl(self) -> None:
         try:
@@ -123,13 +123,13 @@ class Fetcher:
                     **dict.fromkeys(("REDIS_URL", "REDIS_HOST", "REDIS_PORT")),
                 }
                 self._settings.setdict(own, "cmdline")
-                given = {"opened": self._opened, "replies": self._replies, "hosts": self._hosts}
+                given = {"opened": self._opened, "results": self._results, "hosts": self._hosts}
                 run_crawl(self._settings, FetchSpider, **given)
         except Exception as error:
             self._error = error
         if not self._opened.done():
             self._opened.set_exception(self._error)
-        self._replies.put(None)
+        self._results.put(None)
 
 
 def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:
@@ -138,12 +138,12 @@ def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:
     pages = {source: _open(Path(source)) for source, url in urls.items() if url is None}
     wanted = {url: dict[str, str]() for url in urls.values() if url}
     with Fetcher(settings, map(host_of, wanted)) as fetcher:
-        replies = dict(fetcher.get(wanted))
+        results = dict(fetcher.get(wanted))
     for source, url in urls.items():
         if url:
-            if isinstance(reply := replies[url], str):
-                raise TucuxiError(f"Could not fetch {url} ({reply}).")
-            pages[source] = reply
+            if isinstance(response := results[url], str):
+                raise TucuxiError(f"Could not fetch {url} ({response}).")
+            pages[source] = response
     return pages
 
 

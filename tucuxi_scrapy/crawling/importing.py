@@ -9,10 +9,8 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling.archive.captures import CapturedUrl, ImportIndex
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.startup.seeding import Steps
-from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.frontier.base import Link, LinkKind, State
-from tucuxi_scrapy.job.history import PageChange
+from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.utils.terminal import counted
 
 logger = logging.getLogger(__name__)
@@ -28,14 +26,8 @@ class Importer(Component):
         self.index = ImportIndex(self.crawl.job)
         self.is_indexed = False  # until then, which capture is the latest is not known
         self.crawl.admission.is_offline = True
-        self.crawl.before_commit.append(self._remove_earlier_page)
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self.index.close, signals.engine_stopped)
-
-    def has_page_from(self, url: str, date: str) -> bool:
-        """Whether the job's page is of this date, or later."""
-        page = self.crawl.job.page(url)
-        return page is not None and page.fetched_at >= fetched_at(date)
 
     def _open(self) -> None:
         self.crawl.seeder.run("import", self._import())
@@ -86,18 +78,6 @@ class Importer(Component):
                 offset,
             )
             self.crawl.job.add_failures([(path.as_uri(), f"damaged WARC file: at byte {offset}")])
-
-    def _remove_earlier_page(self, visit: Visit) -> None:
-        """Makes room for what a later capture gave, which the commit then stores."""
-        capture = visit.request.meta.get(CAPTURE)
-        is_final = visit.state not in (State.WAITING, State.DEFERRED)
-        if not (capture and is_final and visit.kind is LinkKind.LINK) or visit.is_refresh or self.crawl.error:
-            return
-        job = self.crawl.job
-        if old := job.page(visit.link.url):
-            new_id = job.last_page_id() + 1 if visit.stored_page else None
-            with self.crawl.writing():
-                job.history.add_change(PageChange(old.url, None, capture["date"], old.title, old.id, new_id))
 
 
 def fetched_at(date: str) -> str:

@@ -54,7 +54,6 @@ class JobScorer(Watcher):
         if arguments.learned:
             self._inherit(arguments.learned)
         self._store.add_new(scorer.examples)
-        self.crawl.before_commit.append(self._keep_verdict)
         crawler.signals.connect(self._count, visit_stored)
 
     def check(self) -> None:
@@ -128,7 +127,3 @@ class JobScorer(Watcher):
             self._store.add_new(judgements)
         elif judgements:
             logger.warning("The judgements of %s are left out, as they are for another topic.", folder)
-
-    def _keep_verdict(self, visit: Visit) -> None:
-        if visit.page and (verdict := self._scorer.job_model.verdicts.get(visit.page.url)) is not None:
-            visit.page.relevant = verdict

@@ -10,7 +10,6 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling.archiving import REQUISITE
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
-from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
 from tucuxi_scrapy.web.http.mime import declared_type, is_text
 
@@ -40,8 +39,6 @@ class ReplyLimits(Component):
         self._archived_bytes = self._bytes if is_given else ARCHIVED_BYTES
         self._seconds = None if is_set(settings, "DOWNLOAD_TIMEOUT") else settings["DOWNLOAD_TIMEOUT"]
         self._room = asyncio.Semaphore(LARGE_AT_ONCE)
-        self._in_memory: set[Visit] = set()
-        self.crawl.before_commit.append(self._release)
 
     @classmethod
     def of(cls, crawler: Crawler) -> "ReplyLimits":
@@ -77,11 +74,6 @@ class ReplyLimits(Component):
 
         A download that passed no scheduler never waits, as the visit that asked for it may be holding room.
         """
-        if (visit := self.crawl.visit_of(request)) and visit not in self._in_memory:
+        if (visit := self.crawl.visit_of(request)) and not visit.release_memory:
             await self._room.acquire()
-            self._in_memory.add(visit)
-
-    def _release(self, visit: Visit) -> None:
-        if visit in self._in_memory:
-            self._in_memory.remove(visit)
-            self._room.release()
+            visit.release_memory = self._room.release

@@ -10,8 +10,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
+from tucuxi_scrapy.crawling.visit import POLICIES
 from tucuxi_scrapy.frontier.admission import LISTED
-from tucuxi_scrapy.frontier.base import Frontier, Link, LinkKind, LogReader, kind_of
+from tucuxi_scrapy.frontier.base import Frontier, Link, LogReader, kind_of
 from tucuxi_scrapy.job.database import unpack_urls
 from tucuxi_scrapy.job.status import LEFT_OUT
 from tucuxi_scrapy.job.writer import JobWriter
@@ -118,11 +119,11 @@ class LinkLimits:
         return [Link(url, link.priority, link.depth + 1, link.url) for url in followed]
 
     def _reason(self, link: Link) -> str | None:
-        kind, meta = kind_of(link), link.meta or {}
-        if kind in (LinkKind.ROBOTS, LinkKind.SEARCH, LinkKind.PROBE):
+        policy, meta = POLICIES[kind_of(link)], link.meta or {}
+        if policy.is_internal:
             return None
         # Neither is a page: one is part of a page that was allowed, and the other part of a seed.
-        if kind is LinkKind.REQUISITE or (LISTED in meta and "sitemap" in meta):
+        if policy.is_embedded or (LISTED in meta and "sitemap" in meta):
             return self.patterns.exclusion(link.url)
         if seed := self._seed_behind(link):  # its redirects stand for it, but lead into nothing excluded
             return None if self.patterns.exclusion(seed) else self.patterns.exclusion(link.url)
@@ -136,7 +137,7 @@ class LinkLimits:
         """The seed that a link is, or that redirected to it. Search results have the depth of seeds too."""
         if link.depth:
             return None
-        if kind_of(link) is LinkKind.SPIDER:
+        if POLICIES[kind_of(link)].is_spiders:
             return None if link.parent else link.url
         redirects = (link.meta or {}).get("redirects")
         if (first := redirects[0] if redirects else link.url) in self._scope.seeds:

@@ -1,11 +1,11 @@
 """How each profile ranks the links of a page, and learns from it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from scrapy.settings import BaseSettings
 
 from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, WrapperArguments
+from tucuxi_scrapy.crawling.state import CrawlState
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link, State
@@ -14,9 +14,6 @@ from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.base import Parent, stay_on
 from tucuxi_scrapy.strategies.records import RecordsFirst
 from tucuxi_scrapy.web.html.page import NO_ANCHOR, Anchor
-
-if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.crawl import Crawl
 
 MAIN_NOUNS = 25
 COPY_EVERY = 1024  # visits between copies of what was learned, for a job that is killed and never resumed
@@ -27,7 +24,7 @@ class DepthOrder:
 
     needs: tuple[str, ...] = ()
 
-    def __init__(self, crawl: "Crawl", settings: BaseSettings) -> None:
+    def __init__(self, crawl: CrawlState, settings: BaseSettings) -> None:
         self.crawl = crawl
         self._depth_priority = settings.getint("DEPTH_PRIORITY") or 1
 
@@ -42,7 +39,7 @@ class DepthOrder:
         return [Link(url, priority, depth, source) for url in urls]
 
     def rank_listed(self, link: Link, anchors: dict[str, Anchor]) -> list[Link]:
-        """For the URLs in a sitemap or feed that is a seed, which has no score."""
+        """For the URLs in what has no score: a sitemap or feed that is a seed, or a page left unread."""
         return self.rank(link, PageItem(link.url), list(anchors))
 
     def learn(self, visit: Visit) -> None:
@@ -56,7 +53,7 @@ class DepthOrder:
 
 
 class RecordsOrder(DepthOrder):
-    def __init__(self, crawl: "Crawl", settings: BaseSettings) -> None:
+    def __init__(self, crawl: CrawlState, settings: BaseSettings) -> None:
         super().__init__(crawl, settings)
         assert isinstance(crawl.arguments, WrapperArguments)
         self._order = RecordsFirst(crawl.frontier, crawl.arguments.learned_wrapper.example_urls)
@@ -77,7 +74,7 @@ class TopicOrder(DepthOrder):
 
     needs = ("score", "anchors")
 
-    def __init__(self, crawl: "Crawl", settings: BaseSettings) -> None:
+    def __init__(self, crawl: CrawlState, settings: BaseSettings) -> None:
         super().__init__(crawl, settings)
         assert isinstance(crawl.arguments, FocusedArguments)
         self._options = options = crawl.arguments

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from scrapy.http import Response
 
@@ -17,6 +18,28 @@ from tucuxi_scrapy.web.html.page import HtmlPage, parse_html
 from tucuxi_scrapy.web.html.page_kinds import kind_of_page
 from tucuxi_scrapy.web.html.parsing import AnalysisTask, Analyzer, Extractor, ParseTask, parsing_pool
 from tucuxi_scrapy.web.http.content import Content
+
+if TYPE_CHECKING:
+    from tucuxi_scrapy.crawling.render.signs import Appearance
+    from tucuxi_scrapy.web.auth.signs import SignInSigns
+    from tucuxi_scrapy.wrappers.wrapper import Extraction
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Part(Generic[T]):
+    """Something that one component has the parser take from a page, and others read."""
+
+    name: str
+
+    def of(self, page: PageItem) -> T | None:
+        return page.parts.get(self.name)
+
+
+APPEARANCE: "Part[Appearance]" = Part("appearance")
+SIGN_IN_SIGNS: "Part[SignInSigns]" = Part("sign_in_signs")
+EXTRACTION: "Part[Extraction]" = Part("extraction")
 
 EXTRACTORS: dict[str, Extractor] = {
     "blocks": HtmlPage.blocks,

@@ -24,7 +24,7 @@ class Patience(Component):
         crawler.signals.connect(self._idle, signals.spider_idle)
 
     def _count(self, visit: Visit) -> None:
-        if (page := visit.stored_page) and not visit.is_refresh:
+        if (page := visit.stored_page) and not visit.policy.is_revisit:
             self._misses = 0 if page.relevant else self._misses + 1
             if self._misses == self._patience:
                 self.crawl.frontier.wants_pages = False

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.parser import EXTRACTION
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.terminal import printable
 from tucuxi_scrapy.wrappers import records
@@ -26,8 +27,7 @@ VERIFIED_RECORDS = 500  # good records that widen the patterns
 class Repairer:
     def __init__(self, crawl: Crawl, wrapper: Wrapper) -> None:
         self._crawl, self._job = crawl, crawl.job
-        refresh = self._job.latest_refresh()
-        self._refresh = refresh if refresh and not refresh.is_over else None
+        self._refresh = self._job.unfinished_refresh()
         # That pages read well before a refresh says nothing of the site as it is now.
         self._good = {} if self._refresh else dict(self._job.pages_with_records(GOOD_PAGES))
         self._has_changed = False
@@ -51,7 +51,7 @@ class Repairer:
 
     def _use(self, wrapper: Wrapper) -> None:
         self.wrapper = wrapper
-        self._crawl.parser.require("extraction", partial(extract_with, wrapper.to_json()))
+        self._crawl.parser.require(EXTRACTION.name, partial(extract_with, wrapper.to_json()))
 
     async def repair(self, emit: Callable[[Record], Awaitable[None]], *, is_last: bool) -> None:
         """The last time, the pages that are still troubled are let go, with their doubts."""

@@ -10,8 +10,6 @@ from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
-from scrapy.utils.log import failure_to_exc_info
-from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
@@ -20,9 +18,8 @@ from tucuxi_scrapy.crawling.download.pacing import PacingSettings
 from tucuxi_scrapy.crawling.download.redirects import Redirector
 from tucuxi_scrapy.crawling.download.stored_requests import StoredRequests
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
-from tucuxi_scrapy.crawling.verdicts import describe, describe_status, is_bug
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
-from tucuxi_scrapy.frontier.base import Lease, LinkKind, State
+from tucuxi_scrapy.frontier.base import Lease, State
 from tucuxi_scrapy.job.status import OUT_OF_TIME
 from tucuxi_scrapy.utils.clock import Repeater, steady_clock
 from tucuxi_scrapy.web.urls.normalising import normalise, respell
@@ -30,7 +27,6 @@ from tucuxi_scrapy.web.urls.normalising import normalise, respell
 logger = logging.getLogger(__name__)
 
 TICK = 0.25  # seconds between commits, at most
-NEEDS_PASSWORD = (401, 407)  # which the next run may have
 SLOW_SECONDS = 2.0
 INTERRUPTIONS = ("shutdown", OUT_OF_TIME)
 GRACE = 2.0  # seconds that downloads get to end, once the crawl is closing
@@ -63,7 +59,7 @@ class Scheduler(Component, BaseScheduler):
         # Or a clock that is set back would delay every timeout.
         setattr(reactor, "seconds", steady_clock())  # noqa: B010
         internals.watch_requests(self.crawler, self._continue_visit, self._end_visit)
-        self.crawler.signals.connect(self._note_reply, signals.request_left_downloader)
+        self.crawler.signals.connect(self._note_response, signals.request_left_downloader)
         self._requests.filter.open()
         self._ticks.start()
 
@@ -122,7 +118,7 @@ class Scheduler(Component, BaseScheduler):
                 max(seconds, 0.002), internals.wake, self.crawler
             )
 
-    def _note_reply(self, request: Request) -> None:
+    def _note_response(self, request: Request) -> None:
         if visit := self.crawl.visit_named_by(request):
             visit.pacing.responded_at = time.monotonic()
 
@@ -138,7 +134,7 @@ class Scheduler(Component, BaseScheduler):
             return True
         if returned.meta.get("download_slot") == request.meta.get("download_slot"):
             returned.meta.pop("download_slot", None)  # it was chosen for the other host
-        if visit.kind is LinkKind.SPIDER:
+        if visit.policy.is_spiders:
             return False
         try:
             self._redirector.move(
@@ -151,17 +147,12 @@ class Scheduler(Component, BaseScheduler):
     def _end_visit(self, request: Request, result: internals.Result) -> None:
         visit = self._under_way.pop(request)
         self._slow.discard(visit)
-        if isinstance(result, Failure) and is_bug(result.value) and visit.kind is not LinkKind.SPIDER:
-            logger.error("Error downloading %s", request, exc_info=failure_to_exc_info(result))
-            visit.defer_for(result.value)
-        elif visit.state is None:
-            visit.end(*_verdict_on(result))
         slot = request.meta.get("download_slot", "")
         if self._is_throttled:
             visit.pacing.gap = max(visit.pacing.gap, internals.slot_delay(self.crawler, slot))
-        elif visit.kind is not LinkKind.SPIDER:  # a pipeline's downloads are paced by the slot alone
+        elif not visit.policy.is_spiders:  # a pipeline's downloads are paced by the slot alone
             internals.forget_slot(self.crawler, slot)
-        self.crawl.commit_visit(visit)
+        self.crawl.end_visit(visit, result)
         if visit.state is not State.WAITING:
             self._requests.forget(visit.lease)
 
@@ -181,13 +172,3 @@ class Scheduler(Component, BaseScheduler):
             self._closing_since = self._closing_since or time.monotonic()
             if time.monotonic() - self._closing_since > GRACE:
                 self.crawler.signals.send_catch_log(downloads_abandoned)
-
-
-def _verdict_on(result: internals.Result) -> tuple[State, str | None]:
-    if isinstance(result, Failure):  # the machine's errors, such as a lack of memory, may pass
-        return State.DEFERRED if isinstance(result.value, OSError) else State.FAILED, describe(result.value)
-    if isinstance(result, Request):
-        return State.NO_PAGE, None
-    if 200 <= result.status < 300:
-        return State.FETCHED, None
-    return State.DEFERRED if result.status in NEEDS_PASSWORD else State.FAILED, describe_status(result.status)

@@ -11,13 +11,12 @@ from typing import NoReturn, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.exceptions import NotConfigured
 
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.web.auth.cookies import SiteJars, read_cookies
 from tucuxi_scrapy.web.auth.credentials import Credentials, read_headers
 from tucuxi_scrapy.web.urls.hosts import registered_domain
@@ -88,9 +87,7 @@ class SignIn:
         self.defer(visit, sign)
 
     def defer(self, visit: Visit, sign: str) -> NoReturn:
-        visit.page = None
-        visit.end(State.DEFERRED, f"{NOT_SIGNED_IN}: {sign}; sign in again")
-        raise IgnoreRequest(visit.failure)
+        raise visit.defer(f"{NOT_SIGNED_IN}: {sign}; sign in again")
 
     def _warn_if_unused(self) -> None:
         if self.jars.given_sites and not self._named_sites:

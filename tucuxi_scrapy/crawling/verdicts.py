@@ -1,14 +1,24 @@
-"""Reasons for the `failures` table. Each begins with its kind, which ends at the first colon."""
+"""The verdict on a response: a page, a wall, a shell, or a failure with its reason.
 
+A reason begins with its kind, which ends at the first colon.
+"""
+
+from enum import Enum, auto
 from http.client import responses
 
 from OpenSSL import SSL
-from scrapy import exceptions
+from scrapy import Request, exceptions
 from service_identity import CertificateError, VerificationError
+from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.parser import APPEARANCE, SIGN_IN_SIGNS
+from tucuxi_scrapy.crawling.render.signs import ScriptDependence
+from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.items import PageItem
 
 TOO_LARGE = "larger than DOWNLOAD_MAXSIZE"
+NEEDS_PASSWORD = (401, 407)  # which the next run may have
 
 KINDS: dict[type[BaseException], str] = {
     exceptions.CannotResolveHostError: "the host's name was not found",
@@ -17,6 +27,33 @@ KINDS: dict[type[BaseException], str] = {
     exceptions.DownloadCancelledError: TOO_LARGE,
     exceptions.ResponseDataLossError: "the reply was cut short",
 }
+
+
+class Verdict(Enum):
+    PAGE = auto()
+    WALL = auto()  # it stands in a page's place, as a sign-in form does
+    SHELL = auto()  # without its scripts it says next to nothing
+
+
+def verdict_on_page(page: PageItem) -> Verdict:
+    """By the signs that the crawl's features had the parser take."""
+    if (signs := SIGN_IN_SIGNS.of(page)) and signs.asks_to_sign_in:
+        return Verdict.WALL
+    appearance = APPEARANCE.of(page)
+    return Verdict.SHELL if appearance and appearance.dependence is ScriptDependence.SHELL else Verdict.PAGE
+
+
+def verdict_on_result(result: internals.Result) -> tuple[State, str | None]:
+    """Of a visit that no middleware has decided, with the reason if it failed."""
+    if isinstance(result, Failure):  # a later run may have more memory, or a higher limit
+        reason = describe(result.value)
+        may_pass = isinstance(result.value, OSError) or reason.startswith(TOO_LARGE)
+        return State.DEFERRED if may_pass else State.FAILED, reason
+    if isinstance(result, Request):
+        return State.NO_PAGE, None
+    if 200 <= result.status < 300:
+        return State.FETCHED, None
+    return State.DEFERRED if result.status in NEEDS_PASSWORD else State.FAILED, describe_status(result.status)
 
 
 def describe(error: BaseException | None) -> str:

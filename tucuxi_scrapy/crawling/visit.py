@@ -1,23 +1,56 @@
-"""One trip round the ring, from a lease to its commit."""
+"""The state of one request, from its lease to its commit, and the rules for each kind of request."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy import Request
+from scrapy.exceptions import IgnoreRequest
 
 from tucuxi_scrapy.crawling.download.pacing import Pacing
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Lease, Link, LinkKind, Outcome, State, kind_of
 from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.job.history import PageChange, PageCheck
 from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.web.html.parsing import Extractor
 from tucuxi_scrapy.wrappers.records import ExtractedRecords
 
 TOKEN = "tucuxi_visit"  # the key of `request.meta` that names a request's visit
-REFRESH_KEY = "refresh "  # with which the key of a link begins that leads to a page again
+
+
+class Policy(NamedTuple):
+    """How a crawl treats one kind of request. No component asks for a kind other than its own."""
+
+    is_for_page: bool = False  # its response is parsed, and passes the pipelines
+    is_link: bool = False  # the crawl chose it, so the scope applies, and media is not downloaded
+    is_new_link: bool = False  # it may be a trap or a copy, and it teaches the order of links
+    is_revisit: bool = False  # the job keeps its page, whatever becomes of the request
+    is_spiders: bool = False  # Scrapy's own middlewares follow its redirects, and its errback gets errors
+    is_embedded: bool = False  # it is part of a page, so only `exclude` applies, and its URL is kept as it is
+    is_internal: bool = False  # the crawler makes it for itself, under no robots rules or link limits
+    has_named_host: bool = False  # by the user, so it may be a private one
+    tests_host: bool = False  # if it fails the host is down, and is waited for
+    forgotten_if: frozenset[State] = frozenset()  # it leaves no trace, so that it can be queued again
+    failure_prefix: str = ""
+
+
+_ENDED = frozenset(State) - {State.WAITING}
+_NEW_LINK = Policy(is_for_page=True, is_link=True, is_new_link=True)
+POLICIES = {
+    LinkKind.LINK: _NEW_LINK,
+    LinkKind.RETRY: _NEW_LINK._replace(forgotten_if=frozenset({State.FAILED})),
+    LinkKind.REFRESH: Policy(is_for_page=True, is_link=True, is_revisit=True, forgotten_if=_ENDED),
+    LinkKind.SPIDER: Policy(is_for_page=True, is_spiders=True),
+    LinkKind.REQUISITE: Policy(is_embedded=True, failure_prefix="not archived: "),
+    # What is wrong with robots.txt shows in the failures of its host's pages.
+    LinkKind.ROBOTS: Policy(is_internal=True, tests_host=True, forgotten_if=_ENDED),
+    LinkKind.PROBE: Policy(is_internal=True, tests_host=True, forgotten_if=_ENDED),
+    LinkKind.SEARCH: Policy(is_internal=True, has_named_host=True),
+}
 
 
 class PageState(StrEnum):
@@ -38,6 +71,9 @@ class Visit:
     pacing: Pacing = field(default_factory=Pacing)
     began_at: float = field(default_factory=time.monotonic)
     token: int = field(default_factory=count(1).__next__)
+    kind: LinkKind = field(init=False)
+    policy: Policy = field(init=False)
+    release_memory: Callable[[], None] | None = None  # which a large response holds until the commit
 
     state: State | None = None  # None until something other than a fetched page has been decided
     failure: str | None = None
@@ -51,9 +87,18 @@ class Visit:
     extractors: dict[str, Extractor] = field(default_factory=dict)  # for the parser, on this page alone
     page: PageItem | None = None
     page_state: PageState = PageState.PARSED
-    status: int | None = None  # of a refresh's response
-    old_digest: str | None = None  # of the version that a refresh compares it with
+    page_id: int | None = None  # once the commit has added the page
     items: list[str] = field(default_factory=list)  # a spider's own, as JSON
+
+    # Where the job has a version of the page.
+    status: int | None = None  # of the response, even of one that is no page
+    old_digest: str | None = None
+    check: PageCheck | None = None
+    change: PageChange | None = None  # with which this visit's page takes that version's place
+
+    def __post_init__(self) -> None:
+        self.kind = kind_of(self.link)
+        self.policy = POLICIES[self.kind]
 
     @property
     def link(self) -> Link:
@@ -64,27 +109,10 @@ class Visit:
         return self.link.meta or {}
 
     @property
-    def kind(self) -> LinkKind:
-        return kind_of(self.link)
-
-    @property
-    def is_for_page(self) -> bool:
-        return self.kind in (LinkKind.LINK, LinkKind.SPIDER)
-
-    @property
-    def is_internal(self) -> bool:
-        """Whether the crawler makes this request for itself, and so under no robots rules."""
-        return self.kind in (LinkKind.ROBOTS, LinkKind.SEARCH, LinkKind.PROBE)
-
-    @property
-    def is_refresh(self) -> bool:
-        return self.lease.key.startswith(REFRESH_KEY)
-
-    @property
     def is_seed(self) -> bool:
         """Whether the user gave this URL, or one that redirected to it."""
         found_on = self.meta.get("found_on", self.link.parent)
-        return self.link.depth == 0 and self.kind is LinkKind.LINK and not found_on
+        return self.link.depth == 0 and self.policy.is_link and not found_on
 
     @property
     def is_sitemap(self) -> bool:
@@ -106,8 +134,11 @@ class Visit:
         is_wanted = self.page and (self.page_state is PageState.KEPT or self.page.noindex)
         return self.page.records if self.page and is_wanted else None
 
-    def outcome(self, state: State) -> Outcome:
-        outcome = self.pacing.outcome(state)
+    def outcome(self) -> Outcome:
+        assert self.state is not None
+        outcome = self.pacing.outcome(
+            State.FORGOTTEN if self.state in self.policy.forgotten_if else self.state
+        )
         outcome.attempted, outcome.priority = self.attempted, self.retry_priority
         outcome.links, outcome.notes = self.links, self.notes
         return outcome
@@ -119,6 +150,11 @@ class Visit:
         """Decides the visit. A middleware returns the result, and then no callback or errback runs."""
         self.state, self.failure = state, failure
         return self.request
+
+    def defer(self, reason: str) -> IgnoreRequest:
+        """Leaves the link for the next run. A middleware raises the result."""
+        self.end(State.DEFERRED, reason)
+        return IgnoreRequest(reason)
 
     def postpone(self, seconds: float = 0.0, why: str = "") -> Request:
         """As `end`, but the link waits for another turn, and its host for `seconds`."""

@@ -5,7 +5,7 @@ import json
 import socket
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 from redis import Redis, RedisError
@@ -19,14 +19,12 @@ from scrapy_redis.stats import RedisStatsCollector
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.defaults import SETTINGS
+from tucuxi_scrapy.crawling.state import CrawlState
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.redis import RedisFrontier
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
 from tucuxi_scrapy.utils.clock import Repeater
-
-if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.crawl import Crawl
 
 POLL_SECONDS = 0.1  # between looks for work that others have added
 SHARE_SECONDS = 1.0
@@ -49,7 +47,7 @@ class Worker:
         scope = sorted((arguments.scope or "").lower().replace(",", " ").split())
         self.crawl_id = self.frontier.open_crawl(fixed | {"scope": scope}, arguments.seed_list.urls.batches())
 
-    def join(self, crawl: "Crawl") -> None:
+    def join(self, crawl: CrawlState) -> None:
         """A worker is named after its job, so that a restart takes its own leases back at once."""
         self._crawl = crawl
         place = (socket.gethostname(), crawl.job.folder.resolve(), crawl.job.fact("worker"))

@@ -30,6 +30,8 @@ class State(IntEnum):
 
 class LinkKind(StrEnum):
     LINK = "link"  # or a seed
+    REFRESH = "refresh"  # to a page that the job has
+    RETRY = "retry"  # to a URL that was missing, in a refresh
     SPIDER = "spider"  # a spider's own request
     REQUISITE = "requisite"  # what a page needs in order to look right
     ROBOTS = "robots"
@@ -37,7 +39,7 @@ class LinkKind(StrEnum):
     PROBE = "probe"  # asks whether a host still answers
 
 
-KIND = "errand"  # the key under which a link's `meta` is stored with the last four
+KIND = "errand"  # under which a link's `meta` has its kind, unless it is a plain link or a spider's request
 PINNED_TO_WORKER = "own"  # in the `meta` of a link that only the worker that added it may visit
 
 

@@ -47,12 +47,29 @@ local function migrate_from_format_1()
   end
 end
 
+-- Format 2 told these kinds of link by their keys.
+local function migrate_from_format_2()
+  for pattern, kind in pairs({['refresh *'] = 'refresh', ['once missing *'] = 'retry'}) do
+    local cursor, found = '0', nil
+    repeat
+      cursor, found = unpack(run('HSCAN', 'links', cursor, 'MATCH', pattern, 'COUNT', 1000))
+      for i = 1, #found, 2 do
+        local link, field = load_link(found[i]), '"errand":"' .. kind .. '"}]'
+        if link then
+          link.rest = link.rest:gsub('}%]$', ',' .. field):gsub('null%]$', '{' .. field)
+          save_link(found[i], link)
+        end
+      end
+    until cursor == '0'
+  end
+end
+
 function op.open_crawl(id, facts, seeds)
   if run('HSETNX', 'crawl', 'id', id) == 1 then run('HSET', 'crawl', 'facts', facts) end
   local old_format = run('HGET', 'crawl', 'facts'):match('^{"version of Tucuxi": ([12])[,}]')
   if old_format and run('ZCARD', 'workers') == #dead_workers() then
     if old_format == '1' then migrate_from_format_1() end
-    -- Format 3 only adds to a link's evidence, which the workers of format 2 could not read.
+    migrate_from_format_2()
     run('HSET', 'crawl', 'facts', (run('HGET', 'crawl', 'facts'):gsub('%d', '3', 1)))
   end
   local shares_seeds = #seeds == 0 or run('SCARD', 'seeds') == 0

@@ -69,6 +69,9 @@ class Database:
         stored = self.fact(REFRESH_FACT)
         return Refresh(**stored) if stored else None
 
+    def unfinished_refresh(self) -> Refresh | None:
+        return latest if (latest := self.latest_refresh()) and not latest.is_over else None
+
     def seed_batches(self, kind: SeedKind = "given") -> Iterator[list[str]]:
         query = "SELECT urls FROM seeds WHERE kind = ? ORDER BY number"
         return (urls.split("\n") for (urls,) in self._db.execute(query, [kind]))

@@ -18,6 +18,7 @@ class Refresh(NamedTuple):
     began_at: float  # in seconds since 1970
     found: dict[str, int]  # pages that were new, changed, gone and so on
     is_over: bool = False
+    is_planned: bool = False  # its pages are chosen, and in the frontier
 
     def findings(self) -> str:
         kinds = ["new", "changed", "gone", "unchanged", "failed"]
@@ -53,7 +54,7 @@ class PageChange(NamedTuple):
     seen_at: str
     title: str | None
     old_page: int | None  # the id under which the earlier version's content is kept
-    new_page: int | None
+    new_page: int | None = None
     old_fetched_at: str | None = None
     old_records: list[dict[str, Any]] | None = None
     new_records: list[dict[str, Any]] | None = None
@@ -97,11 +98,11 @@ class JobHistory:
         row = self._db.execute("SELECT targets FROM links WHERE source = ?", [url]).fetchone()
         return row[0] if row else None
 
-    def add_change(self, change: PageChange) -> None:
-        """The earlier version leaves every table but `contents`."""
+    def add_change(self, change: PageChange) -> int | None:
+        """Returns its id. The earlier version leaves every table but `contents`."""
         run = self._db.execute
         records = (None if rows is None else json.dumps(rows) for rows in change[-2:])
-        run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
+        added = run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
         if change.change == "gone":
             run("REPLACE INTO gone SELECT url, depth, parent FROM pages WHERE id = ?", [change.old_page])
             run("DELETE FROM checks WHERE url = ?", [change.url])
@@ -111,6 +112,10 @@ class JobHistory:
                 run(f"DELETE FROM {table} WHERE page = ?", [change.old_page])
             run("DELETE FROM links WHERE source = ?", [change.url])
             run("DELETE FROM records WHERE url = ?", [change.url])
+        return added.lastrowid
+
+    def set_new_page(self, change: int, page: int | None) -> None:
+        self._db.execute("UPDATE changes SET new_page = ? WHERE rowid = ?", [page, change])
 
     def set_new_records(self, url: str, rows: Sequence[Mapping[str, Any]]) -> None:
         """For a page that was read again after a repair, which may show that it has changed."""

@@ -84,6 +84,16 @@ STEPS: dict[int, Step] = {
             page INTEGER PRIMARY KEY, by_neighbours REAL NOT NULL, by_judgements REAL NOT NULL,
             neighbours TEXT NOT NULL
         )""",
+        """UPDATE facts SET value = json_set(value, '$.is_planned', json('true'))
+        WHERE name = 'latest_refresh' AND (SELECT value FROM facts WHERE name = 'refreshing') = 'true'""",
+        "DELETE FROM facts WHERE name = 'refreshing'",
+        # These kinds of link were told by their keys.
+        IfTableExists(
+            "frontier",
+            """UPDATE frontier SET
+            meta = json_set(ifnull(meta, '{}'), '$.errand', iif(key GLOB 'refresh *', 'refresh', 'retry'))
+            WHERE (key GLOB 'refresh *' OR key GLOB 'once missing *') AND state IN (0, 1, 5)""",
+        ),
     ],
 }
 VERSION = max(STEPS)

@@ -101,8 +101,8 @@ class JobWriter(Database):
 
     def add_page(
         self, row: Mapping[str, Any], content: Content | None = None, signs: tuple[int, bytes] | None = None
-    ) -> None:
-        """Does nothing if the job has the URL already.
+    ) -> int | None:
+        """Returns its id. Does nothing if the job has the URL already.
 
         Beside the usual columns and `parent`, `row` may have `extra`, a dict of the user's own columns, and
         `relevant`, which unless None overrides the threshold. It may have `features` too, and
@@ -113,7 +113,7 @@ class JobWriter(Database):
         values = {name: row.get(name) for name in _COLUMNS} | _score_values(row)
         added = self._db.execute(_ADD_PAGE, values | {"extra": json.dumps(extra) if extra else None})
         if not added.rowcount:
-            return
+            return None
         self._db.execute("DELETE FROM redirects WHERE source = ?", [row["url"]])  # one that set a cookie
         if extra:
             self._note_extra_columns(extra)
@@ -128,6 +128,7 @@ class JobWriter(Database):
             self.set_features(
                 added.lastrowid or 0, row["features"], is_overruled=bool(row.get("is_overruled"))
             )
+        return added.lastrowid
 
     def set_features(self, page: int, features: PageFeatures | None, *, is_overruled: bool = False) -> None:
         self._db.execute("DELETE FROM score_parts WHERE page = ?", [page])

@@ -76,35 +76,37 @@ class WebPages:
         pages: dict[str, PageRecords] = {}
         suspect: dict[str, TextResponse] = {}
         blank: dict[str, TextResponse] = {}
-        for address, reply in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
+        for address, response in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
             urls = missing[address]
-            if isinstance(reply, str):
-                pages |= dict.fromkeys(urls, _failed(reply))
-            elif reply.status == 304 and urls[0] in stale:
+            if isinstance(response, str):
+                pages |= dict.fromkeys(urls, _failed(response))
+            elif response.status == 304 and urls[0] in stale:
                 self.unchanged += 1
                 self._cache.renew(source, urls[0])
                 pages |= dict.fromkeys(urls, stale[urls[0]].page)
-            elif reply.status == 304 or not isinstance(reply, TextResponse):
+            elif response.status == 304 or not isinstance(response, TextResponse):
                 pages |= dict.fromkeys(urls, _failed("not an HTML page"))
             else:
                 self.fetched += 1
-                if (extraction := self._extract(source, _markup_of(reply))).needs_repair:
-                    suspect[address] = reply
+                if (extraction := self._extract(source, _markup_of(response))).needs_repair:
+                    suspect[address] = response
                 elif extraction.records:
                     self._has_changed.setdefault((source.name, urlsplit(address).netloc), False)
                 if extraction.is_blank:
-                    blank[address] = reply
+                    blank[address] = response
                 else:
-                    pages |= self._keep(source, urls, reply, extraction)
+                    pages |= self._keep(source, urls, response, extraction)
         if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
             pages |= self._repair(source, suspect, missing)
-        for address, reply in blank.items():
+        for address, response in blank.items():
             if missing[address][0] in pages:
                 continue
             if self._has_lost_marked_values(source, address):
                 pages |= dict.fromkeys(missing[address], _failed(_NO_FIT))
             else:
-                pages |= self._keep(source, missing[address], reply, self._extract(source, _markup_of(reply)))
+                pages |= self._keep(
+                    source, missing[address], response, self._extract(source, _markup_of(response))
+                )
         self._seen |= {(source.name, url): page for url, page in pages.items()}
         return pages
 
@@ -114,8 +116,10 @@ class WebPages:
         if (source.name, host) not in self._has_changed:
             urls = filter(None, map(normalise, source.wrapper.urls_with_values))
             marked = [url for url in urls if urlsplit(url).netloc == host]
-            replies = [reply for _, reply in self._fetcher.get({url: {} for url in marked[:CHECKED_MARKS]})]
-            read = [source.wrapper.read(_markup_of(r)) for r in replies if isinstance(r, TextResponse)]
+            results = [
+                response for _, response in self._fetcher.get({url: {} for url in marked[:CHECKED_MARKS]})
+            ]
+            read = [source.wrapper.read(_markup_of(r)) for r in results if isinstance(r, TextResponse)]
             self.fetched += len(read)
             self._has_changed[source.name, host] = bool(read) and not any(each.records for each in read)
         return self._has_changed[source.name, host]
@@ -129,7 +133,7 @@ class WebPages:
     def _repair(
         self, source: WrappedSource, suspect: dict[str, TextResponse], spellings: dict[str, list[str]]
     ) -> dict[str, PageRecords]:
-        sample = [_markup_of(reply) for reply in list(suspect.values())[:REPAIR_SAMPLE]]
+        sample = [_markup_of(response) for response in list(suspect.values())[:REPAIR_SAMPLE]]
         repaired, pages = repair(source.wrapper, sample), dict[str, PageRecords]()
         if repaired.changes:
             self._repaired[source.name] = repaired.wrapper
@@ -137,8 +141,10 @@ class WebPages:
             logger.warning(
                 "Repaired the wrapper of %s for this query: %s", source.name, printable(str(change))
             )
-        for address, reply in suspect.items() if repaired.changes else ():
-            pages |= self._keep(source, spellings[address], reply, repaired.wrapper.read(_markup_of(reply)))
+        for address, response in suspect.items() if repaired.changes else ():
+            pages |= self._keep(
+                source, spellings[address], response, repaired.wrapper.read(_markup_of(response))
+            )
         return pages
 
     def _keep(

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.profiles import PROFILES
-from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.stored_arguments import given_delay, had_logins, repeated_arguments
 from tucuxi_scrapy.errors import InputError, TucuxiError
@@ -46,9 +45,8 @@ def crawl_command(profile: str, arguments: Mapping[str, object], delay: object =
 
 def is_refreshing(job: Job) -> bool:
     """Whether its latest run is a refresh that has not reached its end, running or not."""
-    latest = job.latest_refresh()
-    is_asked_for = job.fact(UNDER_WAY_FACT) or job.fact("arguments", {}).get("refresh")
-    return bool(latest and not latest.is_over and is_asked_for)
+    refresh = job.unfinished_refresh()
+    return bool(refresh and (refresh.is_planned or job.fact("arguments", {}).get("refresh")))
 
 
 def arguments_model(job: Job) -> type[Arguments] | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.archive.reading import ForeignRecord, UnreadableRecordError, read_record, scan
-from tucuxi_scrapy.crawling.archive.responses import NOT_MODIFIED, ArchivedResponse, may_be_page, reply_in
+from tucuxi_scrapy.crawling.archive.responses import NOT_MODIFIED, ArchivedResponse, may_be_page, response_in
 from tucuxi_scrapy.crawling.archive.sources import WarcSource
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.derived import open_derived
@@ -58,9 +58,9 @@ class Capture(NamedTuple):
                 record = read_record(file, self.offset, most_bytes)
         except OSError:
             raise UnreadableRecordError from None
-        if _url_in(record) != self.url or not (reply := reply_in(record)):
+        if _url_in(record) != self.url or not (response := response_in(record)):
             raise UnreadableRecordError
-        return reply
+        return response
 
 
 class CapturedUrl(NamedTuple):
@@ -169,9 +169,9 @@ class ImportIndex:
             self._db.executemany("INSERT OR IGNORE INTO other_methods VALUES (?)", [[id_] for id_ in ids])
         if kind not in ("response", "revisit", "resource") or not (url := _url_in(record)):
             return
-        if not (reply := reply_in(record)) or reply.status == PARTIAL:
+        if not (response := response_in(record)) or response.status == PARTIAL:
             return
-        status, refers_to = reply.status, None
+        status, refers_to = response.status, None
         if kind == "revisit" or status == NOT_MODIFIED:
             refers_to = _url_in(record, "warc-refers-to-target-uri") or url
         truncated = None if refers_to else field("warc-truncated")  # of a revisit it says nothing
@@ -181,7 +181,7 @@ class ImportIndex:
         capture = url, _date_in(record), status, record.length, field("warc-payload-digest"), refers_to
         self._db.execute(
             "INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [number, offset, *capture, truncated, is_sound, may_be_page(url, reply), *ids],
+            [number, offset, *capture, truncated, is_sound, may_be_page(url, response), *ids],
         )
 
 

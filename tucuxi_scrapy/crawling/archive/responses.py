@@ -36,7 +36,7 @@ class ArchivedResponse(NamedTuple):
         return ArchivedResponse(self.status, encoding | headers, original.body)
 
 
-def reply_in(record: ForeignRecord) -> ArchivedResponse | None:
+def response_in(record: ForeignRecord) -> ArchivedResponse | None:
     """None if it holds none. A revisit without headers says no more than a 304 does."""
     kind, rest = record.fields.get("warc-type"), record.block
     if kind == "resource":
@@ -60,14 +60,14 @@ def reply_in(record: ForeignRecord) -> ArchivedResponse | None:
     return ArchivedResponse(status, headers, _without_chunks(rest) if in_chunks else rest)
 
 
-def may_be_page(url: str, reply: ArchivedResponse) -> bool:
+def may_be_page(url: str, response: ArchivedResponse) -> bool:
     """False for robots.txt and for what pages embed, and for their redirects and errors."""
     if url.split("/", 3)[3] == "robots.txt":
         return False
-    kind = declared_type(*reply.content_types).essence or ""
-    if reply.status < 300 and kind in HTML_TYPES:
+    kind = declared_type(*response.content_types).essence or ""
+    if response.status < 300 and kind in HTML_TYPES:
         return True
-    if reply.status < 300 and (is_code(kind) or is_media(kind, url)):
+    if response.status < 300 and (is_code(kind) or is_media(kind, url)):
         return False
     return not (has_media_name(url) or _has_code_name(url))
 

@@ -80,21 +80,21 @@ class ArchiveWriter:
 
     def add(self, exchange: Exchange) -> None:
         target = {"WARC-Target-URI": exchange.url}
-        reply = new_fields("response", exchange.date) | target | {"Content-Type": RESPONSE}
+        fields = new_fields("response", exchange.date) | target | {"Content-Type": RESPONSE}
         if exchange.address:
-            reply["WARC-IP-Address"] = exchange.address
-        payload = self._describe_payload(exchange, reply)
+            fields["WARC-IP-Address"] = exchange.address
+        payload = self._describe_payload(exchange, fields)
         request = new_fields("request", exchange.date) | target
-        request |= {"WARC-Concurrent-To": reply["WARC-Record-ID"], "Content-Type": REQUEST}
+        request |= {"WARC-Concurrent-To": fields["WARC-Record-ID"], "Content-Type": REQUEST}
         if exchange.lacks_request_body:
             request["WARC-Truncated"] = "unspecified"
         asked = record(request, exchange.request)
         blocks: Iterable[bytes]
         if isinstance(payload, bytes):
-            blocks = [record(reply, exchange.head, payload) + asked]
+            blocks = [record(fields, exchange.head, payload) + asked]
         else:
-            blocks = chain(streamed_record(reply, exchange.head, payload), [asked])
-        self._append(reply, blocks, is_streamed=not isinstance(exchange.body, bytes))
+            blocks = chain(streamed_record(fields, exchange.head, payload), [asked])
+        self._append(fields, blocks, is_streamed=not isinstance(exchange.body, bytes))
 
     def close(self) -> None:
         while self._files:
@@ -124,7 +124,7 @@ class ArchiveWriter:
             ).fetchone()
         return dict(zip(REFERENCES, row, strict=True)) if row else {}
 
-    def _append(self, reply: Fields, blocks: Iterable[bytes], is_streamed: bool) -> None:
+    def _append(self, fields: Fields, blocks: Iterable[bytes], is_streamed: bool) -> None:
         if not (file := self._files.get(is_streamed)):
             with self._lock:
                 self._files[is_streamed] = file = WarcFile(self._job_folder)
@@ -132,7 +132,7 @@ class ArchiveWriter:
         if is_full := file.size >= self._file_bytes:
             self._files.pop(is_streamed).close()
         with self._lock:
-            self._note(reply)
+            self._note(fields)
             self._indexed[file.name] = file.size
             self._count += 1
             if is_full or is_streamed or self._count % EXCHANGES_PER_COMMIT == 0:

@@ -1,5 +1,6 @@
 """How long a host is left alone after a visit, and how many requests it gets at once."""
 
+import asyncio
 import math
 import random
 import time
@@ -7,10 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
 from tucuxi_scrapy.frontier.base import Lease, Outcome, State
+from tucuxi_scrapy.web.http.headers import retry_after
 from tucuxi_scrapy.web.urls.normalising import host_of
 
 
@@ -32,10 +37,29 @@ class Pacing:
         if seconds > self.pause:
             self.pause, self.why = seconds, why
 
+    def obey_retry_after(self, response: Response) -> None:
+        if response.status >= 300 and (asked := response.headers.get(b"Retry-After")):
+            date = (response.headers.get(b"Date") or b"").decode("latin-1") or None
+            self.rest(retry_after(asked.decode("latin-1"), time.time(), date) or 0, "Retry-After")
+
+    async def download(self, crawler: Crawler, request: Request, *, keeps_gap: bool) -> Response:
+        """Another request to the visit's site. It cannot wait in the frontier, as the visit holds the host.
+
+        It passes the middlewares, and so robots.txt. The host's next gap is counted from its response.
+        """
+        if self.pause:
+            raise IgnoreRequest(f"its host is resting ({self.why})")
+        if keeps_gap:
+            await asyncio.sleep(max(self.gap, self.crawl_delay))
+        response = await crawler.engine.download_async(request)
+        self.responded_at = time.monotonic()
+        self.obey_retry_after(response)
+        return response
+
     def outcome(self, state: State) -> Outcome:
-        since_reply = math.inf if self.responded_at is None else time.monotonic() - self.responded_at
-        gap_left = max(self.gap - since_reply, 0.0)
-        outcome = Outcome(state, max(gap_left, self.crawl_delay - since_reply, self.pause), self.why)
+        since_response = math.inf if self.responded_at is None else time.monotonic() - self.responded_at
+        gap_left = max(self.gap - since_response, 0.0)
+        outcome = Outcome(state, max(gap_left, self.crawl_delay - since_response, self.pause), self.why)
         outcome.host_failed, outcome.address = self.host_failed, self.address
         outcome.address_wait = gap_left if self.shares_gap else 0.0
         if self.responded_at is not None:

@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import Link, LinkKind, State
+from tucuxi_scrapy.frontier.base import KIND, Link, State
 from tucuxi_scrapy.web.urls.normalising import without_session
 
 BAD_REDIRECT = "bad redirect"
@@ -46,17 +46,19 @@ class Redirector:
             raise IgnoreRequest(f"{BAD_REDIRECT}: it leads to no http or https URL")
         chain = [*visit.meta.get("redirects", []), link.url]
         # A site that insists on a session id gets it back, and a replay asks for a requisite with it.
-        if visit.kind is not LinkKind.REQUISITE and without_session(target) not in chain:
+        if not visit.policy.is_embedded and without_session(target) not in chain:
             target = without_session(target)
         # A URL may answer differently once a cookie has been set.
         before_cookie = len(chain) if sets_cookie else visit.meta.get("before_cookie", 0)
         if target in chain[before_cookie:]:
             raise IgnoreRequest(f"{BAD_REDIRECT}: it goes round in a loop")
-        most = INTERNAL_REDIRECTS if visit.is_internal else self._most
+        most = INTERNAL_REDIRECTS if visit.policy.is_internal else self._most
         if len(chain) > most:
             raise IgnoreRequest(f"{BAD_REDIRECT}: more than {most} in a row")
 
         kept = {name: value for name, value in visit.meta.items() if name != "replacement"}
+        if visit.policy.is_for_page:
+            kept.pop(KIND, None)  # the target is a link like any other
         meta = {"found_on": link.parent} | kept | {"redirects": chain} | (meta or {})
         moved = link._replace(
             url=target, parent=link.url, meta=meta, priority=link.priority + self._adjustment, key=None
@@ -64,7 +66,7 @@ class Redirector:
         if before_cookie:
             moved = self._with_cookies(visit, moved, meta | {"before_cookie": before_cookie})
         visit.end(State.NO_PAGE)
-        if not visit.is_for_page:
+        if not visit.policy.is_for_page:
             visit.links.append(moved._replace(key=f"{visit.lease.key} >"))
             return
         visit.redirected_to = target

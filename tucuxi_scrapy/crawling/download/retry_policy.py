@@ -63,7 +63,7 @@ class RetryPolicy:
         self._last_success = -math.inf  # on any host
 
     def passes_over(self, visit: Visit) -> bool:
-        if visit.is_internal or not is_passed_over(visit.lease.host_failures):
+        if visit.policy.is_internal or not is_passed_over(visit.lease.host_failures):
             return False
         self._fail(visit, "the host has stopped answering", self._for_links, 0)
         visit.retry_priority = visit.link.priority + self._adjustment / 4  # ahead of those that did fail
@@ -73,7 +73,7 @@ class RetryPolicy:
         if visit.kind is LinkKind.PROBE:
             visit.end(State.NO_PAGE)
         # A host may serve robots.txt and nothing else, so that counts only as the end of an outage.
-        if not visit.is_internal or visit.lease.attempts:
+        if not visit.policy.is_internal or visit.lease.attempts:
             visit.pacing.host_failed, self._last_success = False, time.monotonic()
 
     def after_status(self, visit: Visit, status: int) -> None:
@@ -90,13 +90,18 @@ class RetryPolicy:
             self._fail(visit, describe(error), self._for_links, self._rest(visit))
         else:
             self._retry(visit, describe(error))
-            had_no_reply = "download_latency" not in visit.request.meta
+            had_no_response = "download_latency" not in visit.request.meta
             is_first = visit.lease.host_failures <= self._for_links.times
-            if had_no_reply and is_first and not visit.is_internal and self._for_hosts != self._for_links:
+            if (
+                had_no_response
+                and is_first
+                and not visit.policy.is_internal
+                and self._for_hosts != self._for_links
+            ):
                 visit.links.append(_probe_of(origin_of(visit.link.url)))
 
     def _retry(self, visit: Visit, reason: str, *, is_asked_to_wait: bool = False) -> None:
-        if visit.kind in (LinkKind.ROBOTS, LinkKind.PROBE):
+        if visit.policy.tests_host:
             self._fail(visit, reason, self._for_hosts, self._for_hosts.wait(visit.lease.attempts))
         else:
             self._fail(visit, reason, self._for_links, self._rest(visit, is_asked_to_wait))

@@ -41,8 +41,9 @@ class ArchivedVersions:
         if not (capture and original) or original.truncated or original.length > MOST_BYTES:
             return None
         with suppress(UnreadableRecordError, DamagedError):
-            reply = capture.read(MOST_BYTES).with_payload_of(original.read(MOST_BYTES))
-            response = Response(page.url, headers=Headers(reply.headers), body=reply.body)
+            archived = capture.read(MOST_BYTES)
+            archived = archived.with_payload_of(original.read(MOST_BYTES)) if capture.refers_to else archived
+            response = Response(page.url, headers=Headers(archived.headers), body=archived.body)
             if (body := decompress(response, MOST_BYTES)) is not None:
                 response.headers.pop(b"Content-Encoding", None)
                 return content_of(with_type_and_encoding(with_body(response, body, response.headers)))

@@ -1,4 +1,4 @@
-"""Compares what a refresh has fetched with the job's version of the page, and stores what it finds."""
+"""Compares what a refresh has fetched with the job's version of the page. The commit stores the result."""
 
 import time
 from datetime import UTC, datetime
@@ -7,9 +7,8 @@ from typing import Literal
 from tucuxi_scrapy.crawling.refresh.content import digest_of, validators_of
 from tucuxi_scrapy.crawling.refresh.planning import watched_seconds
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.job.database import StoredPage, unpack_urls
+from tucuxi_scrapy.job.database import Database, StoredPage, unpack_urls
 from tucuxi_scrapy.job.history import NOT_REFRESHED, ChangeKind, PageChange
-from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.web.urls.normalising import host_of
 
 Finding = Literal["changed", "unchanged", "not compared", "gone", "failed"]
@@ -18,24 +17,24 @@ GONE = (301, 308, 404, 410)
 
 
 class PageVersions:
-    def __init__(self, job: JobWriter, *, keeps_content: bool) -> None:
+    def __init__(self, job: Database, *, keeps_content: bool) -> None:
         self._job, self._history, self._keeps_content = job, job.history, keeps_content
 
-    def compare(self, visit: Visit, old: StoredPage, *, is_listing: bool) -> Finding:
-        """Makes room for a new version, which the commit then stores. A listing's changes are not listed."""
+    def compare(self, visit: Visit, old: StoredPage, *, is_sitemap: bool) -> Finding:
+        """Notes on the visit what is to change. A sitemap's changes are not listed."""
         if visit.stored_page:
-            return self._replace_if_changed(visit, old, is_listing)
+            return self._replace_if_changed(visit, old, is_sitemap)
         if visit.status in GONE or (visit.page and visit.page.noindex):
-            self.add_change(visit, "gone", old)
+            visit.change = self.change_of(visit, "gone", old)
             if visit.failure:
-                self._job.add_failures([(old.url, visit.failure)])
+                visit.refused[old.url] = visit.failure
             return "gone"
         if visit.status == 304:
             return "unchanged"
         reason = visit.failure or (
             f"it redirects for now: {visit.redirected_to}" if visit.redirected_to else ""
         )
-        self._job.add_failures([(old.url, f"{NOT_REFRESHED}{reason or 'a pipeline dropped it'}")])
+        visit.refused[old.url] = f"{NOT_REFRESHED}{reason or 'a pipeline dropped it'}"
         visit.redirected_to = None
         return "failed"
 
@@ -47,21 +46,19 @@ class PageVersions:
         check = check._replace(checked_at=now, changes=check.changes + has_changed, watched=watched)
         if visit.page:
             check = check._replace(**validators_of(visit.page.content)._asdict(), digest=_digest_of(visit))
-        self._history.set_check(old.url, check)
-        self._job.clear_failure(old.url)
+        visit.check = check
         return before
 
-    def add_change(self, visit: Visit, kind: ChangeKind | None, old: StoredPage | None) -> None:
+    def change_of(self, visit: Visit, kind: ChangeKind | None, old: StoredPage | None) -> PageChange:
         url, now = visit.link.url, datetime.now(UTC).isoformat(timespec="seconds")
         page = visit.stored_page
-        new_id = self._job.last_page_id() + (old is not None) if page else None
         before = self._history.records_of(url) if old else None
         after = [dict(row) for row in visit.records.rows] if visit.records else None
         title = page.title if page else old and old.title
         old_id, old_date = (old.id, old.fetched_at) if old else (None, None)
-        self._history.add_change(PageChange(url, kind, now, title, old_id, new_id, old_date, before, after))
+        return PageChange(url, kind, now, title, old_id, visit.page_id, old_date, before, after)
 
-    def _replace_if_changed(self, visit: Visit, old: StoredPage, is_listing: bool) -> Finding:
+    def _replace_if_changed(self, visit: Visit, old: StoredPage, is_sitemap: bool) -> Finding:
         assert visit.page
         links = unpack_urls(packed) if (packed := self._history.packed_links_of(old.url)) else []
         has_other_links = _within_host(links, old.url) != _within_host(visit.page.edges, old.url)
@@ -75,7 +72,7 @@ class PageVersions:
             has_changed |= has_other_records
         lacks_body = self._keeps_content and not self._job.keeps_body(old.id)
         if has_changed or has_other_links or has_other_records or lacks_body:
-            self.add_change(visit, "changed" if has_changed and not is_listing else None, old)
+            visit.change = self.change_of(visit, "changed" if has_changed and not is_sitemap else None, old)
         return "changed" if has_changed else "unchanged" if visit.old_digest else "not compared"
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from functools import partial
 
 from scrapy import Request
@@ -15,7 +14,6 @@ from tucuxi_scrapy.crawling.render.tab import Resource, ResourceCache, ResourceR
 from tucuxi_scrapy.crawling.signing_in import ANONYMOUS
 from tucuxi_scrapy.crawling.verdicts import describe, describe_status
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.web.http.headers import retry_after
 from tucuxi_scrapy.web.urls.hosts import is_internal_host, registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of, respell
 
@@ -107,26 +105,20 @@ class PageResources:
                 return None
             try:
                 request = Request(url, method=wanted.method, headers=headers, body=wanted.body, meta=meta)
-                response = await self._crawler.engine.download_async(request)
+                if not is_own:
+                    return await self._crawler.engine.download_async(request)
+                response = await self._visit.pacing.download(self._crawler, request, keeps_gap=False)
             except Exception as error:  # each middleware and protocol has errors of its own
                 logger.debug("%s did not get %s: %s", self._visit.link.url, url, error)
-                if is_own or wanted.is_shared:
+                if (is_own or wanted.is_shared) and not self.may_pass:
                     self.failure = f"{url}: {describe(error)}"
-                    self.may_pass |= not isinstance(error, IgnoreRequest)
+                    self.may_pass = not isinstance(error, IgnoreRequest)
                 return None
             finally:
                 internals.forget_slot(self._crawler, slot)
-        if is_own:
-            self._note(response)
-        return response
-
-    def _note(self, response: Response) -> None:
-        pacing = self._visit.pacing
-        pacing.responded_at = time.monotonic()
         if response.status in (429, 500, 502, 503, 504):
             self.failure, self.may_pass = f"{response.url}: {describe_status(response.status)}", True
-            asked = (response.headers.get("Retry-After") or b"").decode("latin-1")
-            pacing.rest(retry_after(asked, time.time(), None) or 0, "Retry-After")
+        return response
 
 
 def _as_resource(response: Response) -> Resource:

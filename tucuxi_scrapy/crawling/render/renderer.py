@@ -1,4 +1,4 @@
-"""Renders a visit's page in the crawl's browser, and decides what becomes of the visit."""
+"""Renders a visit's page in the crawl's browser."""
 
 import asyncio
 import logging
@@ -9,6 +9,7 @@ from scrapy.http import HtmlResponse, Response
 
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
+from tucuxi_scrapy.crawling.parser import APPEARANCE, EXTRACTION
 from tucuxi_scrapy.crawling.render.browser import SharedBrowser
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, NotRenderedError
 from tucuxi_scrapy.crawling.render.page_resources import PageResources
@@ -33,8 +34,8 @@ class PageRenderer:
         self._retries = RetryPolicy(crawler)
         self._seconds = crawler.settings.getfloat("TUCUXI_RENDER_TIMEOUT")
 
-    async def render(self, visit: Visit, plain: PageItem, dependence: ScriptDependence) -> Request | Response:
-        """What a middleware is to return. Raises BrowserUnavailableError or NotRenderedError."""
+    async def render(self, visit: Visit, plain: PageItem, dependence: ScriptDependence) -> Request | PageItem:
+        """The better page, or the next request. Raises BrowserUnavailableError or NotRenderedError."""
         rendered, resources = await self._in_browser(visit, plain.content.text)
         if rendered is None:
             self._policy.learn(plain.url, dependence, has_changed=False)
@@ -42,15 +43,13 @@ class PageRenderer:
         if rendered.moved_to:
             # A page that has something to say itself is kept, and so is one that only loads itself again.
             if _characters(plain) >= THIN_TEXT or normalise(rendered.moved_to) == normalise(plain.url):
-                return plain.response
-            visit.page = None
+                return plain
             return visit.request.replace(url=rendered.moved_to, method="GET", body=b"")
         page = await self._parsed(visit, plain.response, rendered.html)
         if resources.failure and dependence is ScriptDependence.SHELL and _characters(page) < THIN_TEXT:
             if resources.may_pass:
                 self._retries.after_failure(visit, resources.failure)
             if visit.state is State.WAITING:
-                visit.page = None
                 return visit.request
             if resources.may_pass or _characters(page) <= _characters(plain):
                 raise NotRenderedError(resources.failure)
@@ -61,9 +60,9 @@ class PageRenderer:
             raise NotRenderedError("it stayed empty")
         self._crawler.stats.inc_value("tucuxi/rendered")
         if self._crawl.render != "always" and not _adds_anything(plain, page):
-            return plain.response
-        visit.page, page.extra["rendered"] = page, True
-        return page.response
+            return plain
+        page.fetched_at, page.extra = plain.fetched_at, plain.extra | {"rendered": True}
+        return page
 
     async def close(self) -> None:
         await self._browser.close()
@@ -94,18 +93,18 @@ class PageRenderer:
         headers["Content-Type"] = f"text/html; charset={encoding}"
         response = plain.replace(cls=HtmlResponse, body=body, headers=headers, encoding=encoding)
         try:
-            return await self._crawl.parser.parse(visit.link, response, visit.extractors)
+            return await self._crawl.read_page(visit, response)
         except PARSING_ERRORS as error:
             raise NotRenderedError(f"its markup is too complex ({error})") from None
 
 
 def _characters(page: PageItem) -> int:
-    return int(page.parts["appearance"].characters)
+    return appearance.characters if (appearance := APPEARANCE.of(page)) else 0
 
 
 def _values(page: PageItem) -> int:
     """How many a wrapper reads."""
-    extraction = page.parts.get("extraction")
+    extraction = EXTRACTION.of(page)
     return sum(bool(value) for record in extraction.records for value in record.values()) if extraction else 0
 
 

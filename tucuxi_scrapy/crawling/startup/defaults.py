@@ -92,8 +92,6 @@ FROM_ARCHIVES: dict[str, Any] = {
     "DOWNLOADER_MIDDLEWARES": {
         "tucuxi_scrapy.middlewares.archived.CaptureDateMiddleware": 19,
         "tucuxi_scrapy.middlewares.archived.ArchivedRepliesMiddleware": 1_000_000,
-        "tucuxi_scrapy.middlewares.rendering.RenderingMiddleware": None,
-        "tucuxi_scrapy.middlewares.appearance.AppearanceMiddleware": None,
         "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": None,
         "tucuxi_scrapy.middlewares.robots.RobotsMiddleware": None,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": None,

@@ -11,11 +11,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
 from tucuxi_scrapy.crawling.internals import wake
+from tucuxi_scrapy.crawling.state import CrawlState
 from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link
 from tucuxi_scrapy.web.seeds.model import Seeds
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.crawl import Crawl
     from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ Steps = Iterator[object]
 class Seeder:
     """The scope knows every seed from the start. Only their way into the frontier takes time."""
 
-    def __init__(self, crawler: Crawler, crawl: "Crawl", shared: "SharedSeeds | None") -> None:
+    def __init__(self, crawler: Crawler, crawl: CrawlState, shared: "SharedSeeds | None") -> None:
         self._crawler, self._crawl, self._shared = crawler, crawl, shared
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._first_steps = self._queue(crawl.admission.scope.seeds, announce=False)

@@ -19,7 +19,6 @@ from tucuxi_scrapy.items import COLUMNS
 from tucuxi_scrapy.utils.terminal import printable
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.crawl import Crawl
     from tucuxi_scrapy.crawling.profiles import Profile
 
 FROM_PARSER = {*COLUMNS, "text", "blocks", "links", "anchors"}
@@ -46,7 +45,6 @@ class CrawlSetup(ABC):
     is_external: bool  # the spider was written without Tucuxi, and finds its own links
     agents: tuple[str, ...]  # the names by which robots.txt addresses this crawler, the best first
     turned_off: set[str]  # the names of the downloader middlewares that the project set to None
-    crawl: "Crawl"  # once its extension has been made
 
     @abstractmethod
     def yields_page(self, callback: object) -> bool:
