@@ -81,7 +81,11 @@ def test_no_modules_import_one_another():
 def test_no_folder_hides_its_plan():
     """Scrapy wants the commands in one, and users name the middlewares and extensions by their paths."""
     sizes = Counter(file.parent for file in SOURCES if file.stem != "__init__")
-    assert {folder.name for folder, size in sizes.items() if size > 21} <= {"commands", "middlewares", "crawling"}
+    assert {folder.name for folder, size in sizes.items() if size > 21} <= {
+        "commands",
+        "middlewares",
+        "crawling",
+    }
 
 
 def test_only_one_module_touches_scrapys_private_parts():

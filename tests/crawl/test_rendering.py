@@ -164,3 +164,24 @@ def test_a_killed_browser_costs_a_retry_and_none_outlives_a_killed_crawl(web, tu
             return True
 
     wait_until(lambda: all(map(has_ended, children)))
+
+
+def test_a_browser_runs_on_an_archive(web, tucuxi):
+    web.pages = {"http://a.test/": shell(), "http://a.test/app.js": script("show('/data.json')")}
+    web.pages["http://a.test/data.json"] = text("home")
+    tucuxi.crawl("a.test", archive="true")
+    web.hits.clear()
+    tucuxi.crawl(None, spider="plain", warc="job/warc", job="again", render="auto")
+    assert (
+        "This is home."
+        in {row["url"]: row["text"] for row in tucuxi.export("texts", "again")}["http://a.test/"]
+    )
+    assert web.hits == []
+
+
+def test_a_pages_scripts_stop_asking_a_host_that_wants_a_rest(web, tucuxi):
+    asking = "(async () => { for (let n = 0; n < 30; n++) await fetch('/api/' + n).catch(() => 0) })()"
+    web.pages = {"http://a.test/": Reply(f"<p>{PROSE}</p><script>{asking}</script>")}
+    web.fallback = lambda hit: Reply(status=429, headers={"Retry-After": "1"}) if "/api/" in hit.url else None
+    tucuxi.crawl("a.test", render="always")
+    assert web.asked() == ["http://a.test/", "http://a.test/api/0"]

@@ -9,9 +9,10 @@ import pytest
 from filelock import FileLock
 from released_web import restore
 
-from tucuxi_scrapy.frontier.base import Outcome, State
+from tucuxi_scrapy.frontier.base import LinkKind, Outcome, State, kind_of
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job import migrations
+from tucuxi_scrapy.job.history import Refresh
 from tucuxi_scrapy.job.migrations import VERSION, IfTableExists
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.writer import JobWriter
@@ -163,3 +164,21 @@ def test_a_pipelines_own_column_kind_is_kept_under_another_name(old, monkeypatch
             [None, value, {"kind": 1}]
         )
         assert job.fact("extra columns") == {"own_kind": "text"}
+
+
+def test_a_refresh_that_was_stopped_in_format_2_goes_on_as_one(tmp_path):
+    folder = restore(tmp_path, "0.2.0") / "archived"
+    link = "INSERT INTO frontier VALUES (?, 'http://a.test/', 'a.test', 1, 2e9, 0, 0, NULL, 0, NULL, ?)"
+    with connect(folder) as db:
+        db.execute(link, ["refresh http://a.test/", '{"own":true}'])
+        db.execute(link, ["once missing http://a.test/", None])
+        db.execute("INSERT INTO hosts (name, ready_at) VALUES ('a.test', 0)")
+        db.execute("REPLACE INTO facts VALUES ('refreshing', 'true')")
+        db.execute("""REPLACE INTO facts VALUES ('latest_refresh', '{"began_at": 1, "found": {"new": 2}}')""")
+    with JobWriter(folder) as job:
+        assert job.unfinished_refresh() == Refresh(1, {"new": 2}, is_over=False, is_planned=True)
+        frontier, kinds = SqliteFrontier(job.frontier_connection), set()
+        while lease := frontier.lease():
+            kinds.add(kind_of(lease.link))
+            frontier.finish(lease, Outcome(State.FETCHED))
+    assert kinds == {LinkKind.REFRESH, LinkKind.RETRY}

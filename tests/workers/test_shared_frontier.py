@@ -7,7 +7,7 @@ from redis_server import RedisStore
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission
-from tucuxi_scrapy.frontier.base import Link, LinkCounts, Outcome, State
+from tucuxi_scrapy.frontier.base import Link, LinkCounts, Outcome, State, kind_of
 from tucuxi_scrapy.frontier.redis import RedisFrontier
 from tucuxi_scrapy.frontier.redis_client import RedisClient
 from tucuxi_scrapy.frontier.shared_seeds import SharedSeeds
@@ -205,12 +205,14 @@ def test_another_crawl_is_refused(redis, scope, seed, cause):
 
 
 def test_a_frontier_of_format_2_goes_on_once_its_workers_have_stopped(store):
-    store.open("one").add([Link("http://a/1")])
+    refresh = Link("http://b/", 2, meta={"own": True}, key="refresh http://b/")
+    store.open("one").add([Link("http://a/"), refresh, Link("http://c/", 1, key="once missing http://c/")])
     store.client.hset("test:crawl", "facts", '{"version of Tucuxi": 2}')
     with pytest.raises(InputError, match="version of Tucuxi"):
         store.open("two")
     store.pass_time(30)
-    assert store.open("two").lease().link.url == "http://a/1"
+    frontier = store.open("one")
+    assert [kind_of(frontier.lease().link) for _ in range(3)] == ["refresh", "retry", "link"]
 
 
 def test_a_frontier_of_format_1_is_migrated_with_its_open_leases(store):
