@@ -13,6 +13,8 @@ from pathlib import Path
 from threading import Event, Thread
 from urllib.parse import urlsplit
 
+from forking import ForkedProcess
+
 from tucuxi_scrapy.job.reader import Jobs
 
 TUCUXI = Path(sys.executable).with_name("tucuxi")
@@ -151,12 +153,16 @@ class Tucuxi:
         self.env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self.env |= {"http_proxy": web.origin, "https_proxy": web.origin, "COLUMNS": "160"}
 
-    def start(self, *words, program=TUCUXI, **options):
+    def start(self, *words, program=TUCUXI, forked=False, **options):
+        """A new interpreter, fit to be signalled, killed or measured, unless it may be `forked`."""
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder} | options
-        self.started.append(subprocess.Popen([program, *map(str, words)], env=self.env, text=True, **options))
+        can_fork = forked and ForkedProcess.can_start(self.env, **options)
+        process = ForkedProcess if can_fork else subprocess.Popen
+        self.started.append(process([program, *map(str, words)], env=self.env, text=True, **options))
         return self.started[-1]
 
     def run(self, *words, status=0, **options):
+        options.setdefault("forked", "program" not in options)
         return finish(self.start(*words, **options), status)
 
     def crawl_words(self, seeds, *more, spider="focused", settings=None, **arguments):

@@ -50,7 +50,7 @@ url_from = "addresses.url"
 
 class Release(Tucuxi):
     def start(self, *words, **options):
-        return super().start(*words, program=Path(sys.argv[2]).absolute(), **options)
+        return super().start(*words, program=Path(sys.argv[2]).absolute(), **options | {"forked": False})
 
 
 def write_inputs(folder):
