@@ -1,8 +1,6 @@
 """Tables in CSV and SQLite files."""
 
-import csv
 import sqlite3
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -12,13 +10,12 @@ from typing import TypeVar
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator.declarations import one_of
 from tucuxi_scrapy.mediator.values import Cell, Column
-from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
+from tucuxi_scrapy.tables.reading import sheet_by_shape
 from tucuxi_scrapy.utils.files import read_text
 
 LocalRow = dict[str, Cell]
 Row = TypeVar("Row")
 MAX_ROWS = 1_000_000
-SAMPLE_ROWS = 50
 DECLARED_TYPES = {"INT": "integer", "BOOL": "boolean"} | dict.fromkeys(
     ["REAL", "FLOA", "DOUB", "NUM", "DEC"], "number"
 )
@@ -29,50 +26,17 @@ def quoted(name: str) -> str:
 
 
 def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
-    text = read_text(path)
-    try:
-        separator = max(SEPARATORS, key=lambda mark: _shape(text, mark))
-        width = _shape(text, separator)[1]
-        lines = _within_limit(_lines(text, separator), path)
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
-    if not lines:
+    if not (sheet := sheet_by_shape(read_text(path))):
         raise InputError(f"{path} is empty; give it a header row.")
-    start = _header_index([row for _, row in lines[:SAMPLE_ROWS]], width)
-    header = lines[start][1]
-    if lines[-1][1][0].lower().rstrip(":") in ("total", "grand total"):
-        lines.pop()  # a sum over the table would count it again
-    names = [name for name in header if name]
+    names = [name for name in sheet.header if name]
     if len(set(names)) < len(names):
         raise InputError(f"{path} has two columns of the same name; rename one.")
-    rows: list[LocalRow] = []
-    for line, row in lines[start + 1 :]:
-        if any(row[len(header) :]):
-            raise InputError(
-                f"{path}, line {line}: it has more cells than the header; "
-                f"quote a value that holds {separator!r}."
-            )
-        if row != header:
-            rows.append({name: cell or None for name, cell in zip(header, row, strict=False) if name})
-    return dict.fromkeys(names, Column()), rows
-
-
-def _header_index(rows: list[list[str]], width: int) -> int:
-    """The first row that is over half full. A title fills few cells, even when a spreadsheet pads its row."""
-    filled = [sum(map(bool, row)) for row in rows]
-    return next(index for index, count in enumerate(filled) if 2 * count > min(width, max(filled)))
-
-
-def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    for line, cells in numbered_rows(text, separator):
-        if any(cells) and not cells[0].startswith(("sep=", "# ", "```")):
-            yield line, cells
-
-
-def _shape(text: str, separator: str) -> tuple[int, int]:
-    """How many of the first rows this separator cuts alike, and into how many cells."""
-    widths = Counter(len(row) for _, row in islice(_lines(text[:100_000], separator), SAMPLE_ROWS))
-    return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
+    rows = _within_limit((cells for _, cells in sheet.rows(str(path))), path)
+    if rows and rows[-1][0].lower().rstrip(":") in ("total", "grand total"):
+        rows.pop()  # a sum over the table would count it again
+    return dict.fromkeys(names, Column()), [
+        {name: cell or None for name, cell in zip(sheet.header, row, strict=True) if name} for row in rows
+    ]
 
 
 def read_sqlite(path: Path, table: str) -> tuple[dict[str, Column], list[LocalRow]]:

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
+
+from tucuxi_scrapy.tables.cells import truth_of
 
 Cell = str | int | float | None
 
 TYPES: dict[str, type] = {"text": str, "integer": int, "number": float, "date": str, "boolean": bool}
 MAX_EXAMINED_LENGTH = 1000  # characters of a value
 MAX_WORDS_BEFORE_NUMBER = 3  # with more, the value is prose
+# Babel lacks "bn" and "mn", and its German and French "billion" is the English trillion.
 SCALES = {
     word: 10**power
     for power, words in {
@@ -23,22 +27,7 @@ SCALES = {
     }.items()
     for word in words.split()
 }
-MONTHS = [
-    "january januar janvier gennaio enero",
-    "february februar février febbraio febrero",
-    "march märz mars marzo",
-    "april avril aprile abril",
-    "may mai maggio mayo",
-    "june juni juin giugno junio",
-    "july juli juillet luglio julio",
-    "august août agosto",
-    "september septembre settembre septiembre",
-    "october oktober octobre ottobre octubre",
-    "november novembre noviembre",
-    "december dezember décembre dicembre diciembre",
-]
-BOOLEANS = dict.fromkeys(re.split(" ", "yes y true 1 x ✓ ✔ ja wahr oui vrai si sì sí vero"), 1)
-BOOLEANS |= dict.fromkeys(re.split(" ", "no n false 0 ✗ ✘ nein falsch non faux falso"), 0)
+MONTH_LANGUAGES = ("en", "de", "fr", "it", "es")
 
 _NUMBER = re.compile(
     r"(?P<before>\D*?)(?P<digits>(?:\d{1,3}(?:[ '\u2019]\d{3}(?!\d))+|\d+|(?<![\w.])(?=[.,]\d))(?:[.,]\d+)*)"
@@ -90,9 +79,9 @@ def read_value(text: str, kind: str, notation: Notation) -> Cell:
 
 
 def _read_boolean(text: str) -> int:
-    if (value := BOOLEANS.get(text.partition("(")[0].strip(" .").lower())) is None:
+    if (value := truth_of(text.partition("(")[0].strip(" ."))) is None:
         raise ValueError("is neither yes nor no")
-    return value
+    return int(value)
 
 
 def _read_date(text: str, notation: Notation) -> str:
@@ -168,7 +157,7 @@ def _dates(text: str) -> dict[str, date]:
         words = re.findall(
             r"[^\W\d_]{3,}", re.sub(r"^mar\w*[.,]+ (?=\d+ \D)", "", text)
         )  # "mardi", not March
-        months = {n for n, names in enumerate(MONTHS, 1) for word in words if f" {word}" in f" {names}"}
+        months = {month for name, month in _months().items() for word in words if name.startswith(word)}
         numbers = sorted(re.findall(r"\d+", re.sub(r"\d+:\d.*", "", text)), key=len)
         if len(months) == 1 and len(numbers) == 2 and len(numbers[1]) == 4:
             parts = dict.fromkeys(["dmy", "mdy"], (numbers[1], months.pop(), numbers[0]))
@@ -177,3 +166,11 @@ def _dates(text: str) -> dict[str, date]:
         with suppress(ValueError):
             dates[order] = date(int(year), int(month), int(day))
     return dates
+
+
+@cache
+def _months() -> dict[str, int]:
+    from babel import Locale
+
+    calendars = (Locale(language).months["format"]["wide"] for language in MONTH_LANGUAGES)
+    return {name.lower(): month for calendar in calendars for month, name in calendar.items()}

@@ -1,1 +1,1 @@
-"""Rows written as files."""
+"""Rows read from files and written as files."""

@@ -5,6 +5,10 @@ import re
 from collections.abc import Mapping
 
 LIST_SEPARATOR = " | "
+# With the words that spreadsheets and sites write in other languages, which Babel lacks.
+_TRUE = "yes y true 1 x ✓ ✔ ja wahr oui vrai si sì sí vero verdadero verdadeiro"
+_FALSE = "no n false 0 ✗ ✘ nein falsch non faux falso"
+_TRUTH = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 
 # Spreadsheets may trim blanks and invisible characters first, and some read the full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -26,6 +30,11 @@ def as_text(value: object) -> str:
         case Mapping():
             return json.dumps(dict(value), ensure_ascii=False, default=str)
     return str(value)
+
+
+def truth_of(text: str) -> bool | None:
+    """None if it says neither yes nor no."""
+    return _TRUTH.get(re.sub(r"(?<=^[01])[.,]0+$", "", text.lower()))
 
 
 def safe_cell(value: object) -> str:

@@ -2,39 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from itertools import product
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon import wordnet
 from tucuxi_scrapy.lexicon.model import Lexicon
 
-_NAMES = {
-    "ar": "arabic",
-    "bg": "bulgarian",
-    "ca": "catalan català",
-    "cs": "czech",
-    "da": "danish dansk",
-    "de": "german deutsch tedesco alemán deu",
-    "el": "greek",
-    "en": "english inglese inglés eng",
-    "es": "spanish español espanol spagnolo spa",
-    "fi": "finnish suomi",
-    "fr": "french français francese francés fra",
-    "he": "hebrew",
-    "hi": "hindi",
-    "hu": "hungarian",
-    "it": "italian italiano ita",
-    "ja": "japanese",
-    "ko": "korean",
-    "nl": "dutch nederlands",
-    "pl": "polish polski",
-    "pt": "portuguese português por",
-    "ro": "romanian",
-    "ru": "russian",
-    "sv": "swedish svenska",
-    "tr": "turkish",
-    "zh": "chinese",
-}
-CODES = {name: code for code, names in _NAMES.items() for name in (code, *names.split())}
+LANGUAGES = "ar bg ca cs da de el en es fi fr he hi hu it ja ko nl pl pt ro ru sv tr zh".split()  # noqa: SIM905
+_OTHER_NAMES = {"deu": "de", "eng": "en", "espanol": "es", "fra": "fr", "ita": "it", "por": "pt", "spa": "es"}
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_]\w+)*")
 _OWN_LETTERS = {"it": set("àèìòù"), "es": set("áíóúñ")}
 _ROMANCE_WORD = re.compile(r"[^\W\dkw]*(?:[aeiouàèéìòù]s?|[aeioó][dlnrz])")
@@ -43,10 +19,22 @@ _MIN_FOREIGN_SHARE = 0.3  # this share of all terms
 _MIN_ROMANCE_SHARE = 0.75  # and this share of those that English lacks
 
 
+@cache
+def codes_by_name() -> dict[str, str]:
+    """Only the commonest go by Italian and Spanish names too, as a term such as "greco" is no heading."""
+    from babel import Locale
+
+    names = [(code, speaker) for code in LANGUAGES for speaker in (code, "en")]
+    names += product(("de", "en", "es", "fr"), ("it", "es"))
+    return _OTHER_NAMES | {
+        name.lower(): code for code, speaker in names for name in (code, Locale(speaker).languages[code])
+    }
+
+
 def language_code(name: str) -> str:
     name = name.strip().lower()
-    if name in CODES:
-        return CODES[name]
+    if code := codes_by_name().get(name):
+        return code
     if tag := _TAG.fullmatch(name):
         return tag[1]
     raise InputError(f"{name[:30]!r} is not a language that is known by name; give its code, such as it")

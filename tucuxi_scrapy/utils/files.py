@@ -54,15 +54,14 @@ def _decoded(data: bytes, path: Path) -> tuple[str, str]:
     """The text and its encoding."""
     from charset_normalizer import from_bytes
 
-    # The order of ENCODINGS decides, as the library's own ranking takes a short UTF-8 text for Windows-1252.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    texts = (
-        (str(match), name) for name in ENCODINGS for match in matches if name in match.could_be_from_charset
-    )
-    text, encoding = next(texts, (None, ""))
-    if text is None or text.rstrip("\0").count("\0") > len(text) // 10 or text.startswith("\0"):
+    # A sample of one byte gives the library's ranking nothing to weigh, so that valid UTF-8 is always UTF-8.
+    match = from_bytes(
+        data, steps=1, chunk_size=1, threshold=inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    ).best()
+    text = str(match)
+    if match is None or text.rstrip("\0").count("\0") > len(text) // 10 or text.startswith("\0"):
         raise InputError(f"{path} is not a text file; save it as UTF-8 text.")
-    return text, encoding
+    return text, match.encoding
 
 
 def data_folder() -> Path:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.job.columns import Row
@@ -13,17 +14,9 @@ from tucuxi_scrapy.web.urls.normalising import host_of
 
 FIELD_TYPES: dict[str, Any] = {"integer": int, "number": float, "price": float, "date": date}
 
-# A language whose countries differ, as Spanish in numbers and English in dates, needs its region.
-_DECIMAL_MARKS = {
-    ".": "en ja zh ko he th hi ms ga cy mt de-ch de-li it-ch es-mx es-us es-pr es-do es-gt",
-    ",": "de fr it pt nl pl cs sk sl hr sr bg ro hu ru uk el tr sv da nb nn no fi et lv lt is ca id vi "
-    "en-za es-es es-ar es-cl es-co es-uy",
-}
-_DATE_ORDERS = {
-    "mdy": "en-us en-ph es-us es-pr",
-    "dmy": "de fr it es pt nl pl cs sk sl hr sr bg ro ru uk el tr sv da nb nn no fi et lv is ca id vi he hi "
-    "en-gb en-ie en-au en-nz en-in",
-}
+# Where Babel's data would mislead: Spanish numbers and English dates differ by country, so they need one.
+_NOTATIONS = {"en": Notation(".", None), "es": Notation(None, "dmy"), "es_US": Notation(".", "mdy")}
+# Not all of Babel's, among which are words that stand beside prices, such as ALL, TOP and PEN.
 _CODES = """USD EUR GBP CHF JPY CNY INR CAD AUD NZD BRL MXN ARS CLP COP SEK NOK DKK ISK PLN CZK HUF RON BGN
 RUB UAH TRY ILS AED SAR ZAR NGN KRW HKD SGD TWD THB IDR MYR PHP VND zł Kč kr Ft lei Fr Rs Rp 円 元"""
 _SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "US$": "USD", "R$": "BRL", "zł": "PLN", "Kč": "CZK"}
@@ -67,9 +60,10 @@ def convert_field(rows: Iterable[Row], field: str, kind: str, language_of: Calla
 def notation_of(texts: Iterable[str], kind: str, language: str) -> Notation:
     """What the texts prove, or else what is usual in the language; nothing if they prove both ways."""
     proofs = {Notation().inferred_from([(_read_as(kind), text)]) for text in texts}
+    usual = _usual_notation(language)
     return Notation(
-        _decided({proof.decimal for proof in proofs}, _DECIMAL_MARKS, language),
-        _decided({proof.dates for proof in proofs}, _DATE_ORDERS, language),
+        _decided({proof.decimal for proof in proofs}, usual.decimal),
+        _decided({proof.dates for proof in proofs}, usual.dates),
     )
 
 
@@ -88,12 +82,30 @@ def _read_as(kind: str) -> str:
     return "number" if kind == "price" else kind
 
 
-def _decided(proofs: set[str | None], usual: dict[str, str], language: str) -> str | None:
-    if proved := proofs - {None}:
-        return proved.pop() if len(proved) == 1 else None
-    parts = re.split("[-_]", language.lower())
-    tags = (f"{parts[0]}-{parts[-1]}", parts[0])
-    return next((way for tag in tags for way, users in usual.items() if tag in users.split()), None)
+def _decided(proofs: set[str | None], usual: str | None) -> str | None:
+    proved = proofs - {None} or {usual}
+    return proved.pop() if len(proved) == 1 else None
+
+
+@lru_cache
+def _usual_notation(language: str) -> Notation:
+    """That of the language in its region, or else of the language."""
+    code, *rest = re.split("[-_]", language.lower())
+    general = _notation_in(code)
+    regional = _notation_in(f"{code}_{rest[-1].upper()}") if rest else general
+    return Notation(regional.decimal or general.decimal, regional.dates or general.dates)
+
+
+def _notation_in(name: str) -> Notation:
+    from babel import Locale, localedata
+
+    if name in _NOTATIONS or name not in localedata.locale_identifiers():
+        return _NOTATIONS.get(name, Notation())
+    locale = Locale.parse(name)
+    # Where the year comes first, as in Swedish, a day and a month without it may still show the order.
+    patterns = locale.date_formats["short"].pattern[0] + locale.datetime_skeletons["Md"].pattern[0]
+    order = "mdy" if patterns[0] == "M" else "dmy" if "d" in patterns else None
+    return Notation(locale.number_symbols["latn"]["decimal"], order)
 
 
 def _currency(text: str) -> str | None:

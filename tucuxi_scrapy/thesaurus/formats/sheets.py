@@ -1,13 +1,11 @@
 """Reads a thesaurus that was saved from a spreadsheet."""
 
-import csv
 import re
-from contextlib import suppress
-from itertools import islice
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.tables.delimited import numbered_rows
+from tucuxi_scrapy.tables.cells import truth_of
+from tucuxi_scrapy.tables.reading import Cells, Sheet, line_error, sheet_by_headings, sheet_without_header
 from tucuxi_scrapy.thesaurus.entries import (
     NUMBER,
     Entry,
@@ -18,7 +16,7 @@ from tucuxi_scrapy.thesaurus.entries import (
     tidy_pin,
 )
 from tucuxi_scrapy.thesaurus.formats.lists import parse_list
-from tucuxi_scrapy.thesaurus.languages import CODES, language_code
+from tucuxi_scrapy.thesaurus.languages import codes_by_name, language_code
 
 _HEADINGS = {
     "term": "term keyword word concept label preflabel preferred descriptor name termine termini término",
@@ -34,14 +32,8 @@ _HEADINGS = {
 }
 _ROLES = {name: role for role, names in _HEADINGS.items() for name in names.split()}
 _LONE_HEADING = re.compile(r"\W*(term|keyword|termin[ei]|término)s?\W*", re.IGNORECASE)
-_YES = {"yes", "y", "true", "1", "1.0", "x", "si", "sì", "sí", "vero", "verdadero", "exclude", "excluded"}
-_NO = {"no", "n", "false", "0", "0.0", "falso"}
 _BLANK = {"", "-", "n/a", "#n/a", "null"}
-_SEPARATORS = "\t;|,"
-# How far into the text a header is sought.
-_TITLE_ROWS = 20
-_HEADER_CHARACTERS = 50_000
-_LONE_HEADING_LINES = 5
+_LONE_HEADING_LINES = 5  # among which it is sought
 
 
 class _Column(NamedTuple):
@@ -51,24 +43,21 @@ class _Column(NamedTuple):
 
 def parse_sheet(text: str, *, is_sheet: bool) -> list[Entry]:
     """Reads a table if the text has a header row or `is_sheet` and has columns, and otherwise a list."""
-    try:
-        if header := _find_header(text):
-            separator, start, columns = header
-            return _entries(_rows(text, separator), start, columns)
-        lines = text.splitlines()
-        if start := _after_lone_heading(lines):
-            return parse_list("\n" * start + "\n".join(lines[start:]))  # blank lines keep the line numbers
-        if is_sheet and (rows := _headerless_rows(text, lines)):
-            return _entries(rows, 0, _guess_columns([row for row in rows if any(row)]))
-        return parse_list(text)
-    except csv.Error as error:
-        raise InputError(f"the table cannot be read ({error}); close every quotation mark") from None
+    if sheet := _with_header(text):
+        return _entries(sheet, list(map(_column, sheet.header)))
+    lines = text.splitlines()
+    if start := _after_lone_heading(lines):
+        return parse_list("\n" * start + "\n".join(lines[start:]))  # blank lines keep the line numbers
+    if is_sheet:
+        sheet = sheet_without_header(text)
+        rows = [row for _, row in sheet.rows(clean=_cleaned)]
+        if len(rows) > 1 and any(sum(map(bool, row)) > 1 for row in rows):
+            return _entries(sheet, _guess_columns(rows))
+    return parse_list(text)
 
 
 def has_header(text: str) -> bool:
-    with suppress(csv.Error):
-        return bool(_find_header(text) or _after_lone_heading(text.splitlines()))
-    return False
+    return bool(_with_header(text) or _after_lone_heading(text.splitlines()))
 
 
 def _after_lone_heading(lines: list[str]) -> int:
@@ -80,44 +69,31 @@ def _after_lone_heading(lines: list[str]) -> int:
     return 0
 
 
-def _headerless_rows(text: str, lines: list[str]) -> list[list[str]]:
-    """The rows, or none unless the text has several rows and several columns."""
-    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in lines))
-    rows = _rows(text, separator)
-    filled = [row for row in rows if any(row)]
-    return rows if len(filled) > 1 and any(sum(map(bool, row)) > 1 for row in filled) else []
+def _cleaned(row: Cells) -> Cells:
+    """Comments and placeholders such as "n/a" are made empty."""
+    return [] if re.match(r"#.|sep=", "".join(row[:1])) else ["" if c.lower() in _BLANK else c for c in row]
 
 
-def _rows(text: str, separator: str, limit: int | None = None) -> list[list[str]]:
-    """The rows, with comments and placeholders such as "n/a" made empty."""
-    return [
-        [] if re.match(r"#.|sep=", "".join(row[:1])) else ["" if c.lower() in _BLANK else c for c in row]
-        for _, row in islice(numbered_rows(text, separator), limit)
-    ]
+def _with_header(text: str) -> Sheet | None:
+    is_one_line = len(re.findall(r"(?m)^(?![ \t]*#)[^\w\n]*\w", text)) == 1
 
+    def known_headings(row: Cells) -> int:
+        row = _cleaned(row)
+        roles = [column.role for column in map(_column, row) if column.role]
+        plain = any(map(_LONE_HEADING.fullmatch, row)) and sum(map(bool, row)) > 1
+        # "language, vowel, word, speaker" is a list, though two of its terms could head columns.
+        is_list = len(roles) < 2 or (is_one_line and 2 * len(roles) <= len(row))
+        return len(roles) if "term" in roles and (plain or not is_list) else 0
 
-def _find_header(text: str) -> tuple[str, int, list[_Column]] | None:
-    """The separator, the number of rows up to the header, and the columns."""
-    found = []
-    for separator in _SEPARATORS:
-        rows = _rows(text[:_HEADER_CHARACTERS], separator, _TITLE_ROWS)
-        for number, row in enumerate(rows, 1):
-            columns = list(map(_column, row))
-            known = sum(bool(column.role) for column in columns)
-            plain = any(map(_LONE_HEADING.fullmatch, row)) and sum(map(bool, row)) > 1
-            # "language, vowel, word, speaker" is a list, though two of its terms could head columns.
-            is_list = 2 * known <= len(row) and not plain and sum(map(any, rows)) == 1
-            if any(column.role == "term" for column in columns) and (known > 1 or plain) and not is_list:
-                found.append((known, (separator, number, columns)))
-                break
-    return max(found, key=lambda candidate: candidate[0])[1] if found else None
+    return sheet_by_headings(text, known_headings)
 
 
 def _column(heading: str) -> _Column:
     """Understands "Broader terms", "skos:altLabel@it" and "Italian"."""
     words = [word for word in re.findall(r"[^\W\d_]+", heading.lower()) if word != "skos"]
-    language = next((CODES[word] for word in words if word in CODES), None)
-    words = [word for word in words if word not in CODES]
+    codes = codes_by_name()
+    language = next((codes[word] for word in words if word in codes), None)
+    words = [word for word in words if word not in codes]
     if not words:
         return _Column("term" if language else "", language)
     for name in ("".join(words), re.sub(r"(term|label|concept)s?$", "", "".join(words))):
@@ -126,7 +102,7 @@ def _column(heading: str) -> _Column:
     return _Column("")
 
 
-def _guess_columns(rows: list[list[str]]) -> list[_Column]:
+def _guess_columns(rows: list[Cells]) -> list[_Column]:
     """With no header, the first column of words has the terms. Weights and synonyms may follow."""
     roles: list[str] = []
     for position in range(max(map(len, rows))):
@@ -147,21 +123,15 @@ def _guess_columns(rows: list[list[str]]) -> list[_Column]:
     return [_Column(role) for role in roles]
 
 
-def _entries(rows: list[list[str]], start: int, columns: list[_Column]) -> list[Entry]:
+def _entries(sheet: Sheet, columns: list[_Column]) -> list[Entry]:
     entries: list[Entry] = []
     by_id: dict[str, Entry] = {}
-    for number, row in enumerate(rows[start:], start + 1):
-        if row == rows[start - 1] and start:
-            continue
+    for line, row in sheet.rows(clean=_cleaned):
+        filled = [(column, cell) for column, cell in zip(columns, row, strict=False) if cell]
         try:
-            if any(row[len(columns) :]):
-                raise InputError(
-                    "there are more cells than headings; quote any cell that holds the separator"
-                )
-            filled = [(column, cell) for column, cell in zip(columns, row, strict=False) if cell]
             found = _row_entries(filled)
         except InputError as error:
-            raise InputError(f"in row {number}, {error}") from None
+            raise line_error("", line, str(error)) from None
         by_id |= {cell: found[0] for column, cell in filled if column.role == "id" and found}
         entries += found
         check_count(len(entries))
@@ -183,7 +153,7 @@ def _row_entries(row: list[tuple[_Column, str]]) -> list[Entry]:
     unwanted = [
         parse_term(f"-{term.lstrip('-')}")
         for column, cell in row
-        if column.role == "exclude" and cell.lower() not in _YES | _NO
+        if column.role == "exclude" and _excludes(cell) is None
         for term in cells(cell)
     ]
     if not names:
@@ -196,6 +166,11 @@ def _row_entries(row: list[tuple[_Column, str]]) -> list[Entry]:
     return [entry, *unwanted]
 
 
+def _excludes(cell: str) -> bool | None:
+    """None if the cell lists other terms."""
+    return cell.lower() in ("exclude", "excluded") or truth_of(cell)
+
+
 def _apply_cells(entry: Entry, row: list[tuple[_Column, str]], language: str | None) -> None:
     for column, cell in row:
         match column.role:
@@ -206,6 +181,6 @@ def _apply_cells(entry: Entry, row: list[tuple[_Column, str]], language: str | N
             case "sense":
                 entry.sense = tidy_pin(cell)
             case "exclude":
-                entry.excluded |= cell.lower() in _YES
+                entry.excluded |= bool(_excludes(cell))
             case "broader" | "narrower" | "related":
                 getattr(entry, column.role).extend(cells(cell))

@@ -14,7 +14,7 @@ from tucuxi_scrapy.thesaurus.languages import guess_language, knows, lexicon_of
 from tucuxi_scrapy.thesaurus.model import Concept, Label, Thesaurus
 from tucuxi_scrapy.thesaurus.senses.fit import NO_SENSE, SenseOptions, sense_options
 from tucuxi_scrapy.thesaurus.senses.merging import MergedEntries, merge
-from tucuxi_scrapy.thesaurus.senses.pins import is_exact, name_senses, pinned_synset, senses_of
+from tucuxi_scrapy.thesaurus.senses.pins import is_exact, pinned_synset, senses_of
 from tucuxi_scrapy.thesaurus.senses.scores import SenseEvidence, Senses
 from tucuxi_scrapy.thesaurus.sentences.key_terms import key_terms
 from tucuxi_scrapy.thesaurus.sentences.terms import names_in, terms_in
@@ -114,7 +114,7 @@ class _SenseLookup:
             pinned = {} if (synset := pinned_synset(entry)) is None else {synset: 1.0}
             return SenseEvidence(pinned, {}, False, set(), {}, "", {})
         (candidates, shared), hint = self._candidates(entry), entry.pin
-        names = name_senses(entry.term, self._lexicon(entry.language))
+        names = set(senses_of(entry.term, self._lexicon(entry.language), as_name=True))
         is_name, clues = entry.term in self._names, self._clues(entry, candidates)
         miscased = candidates.keys() - names if is_name else names
         hinted = self._senses_in(hint, entry.language) or self._senses_in(hint, "en")

@@ -14,25 +14,21 @@ NEW = "new"
 _OFFSET = re.compile(r"n?(\d{8})(?:-n)?")
 
 
-def senses_of(term: str, lexicon: Lexicon | None) -> dict[int, float]:
-    """The term's synsets and their priors, commonest first, as WordNet numbers them."""
+def senses_of(term: str, lexicon: Lexicon | None, *, as_name: bool = False) -> dict[int, float]:
+    """The term's synsets and their priors, commonest first, as WordNet numbers them.
+
+    `as_name` keeps those in which it is written with a capital.
+    """
     if lexicon is None or (word := lexicon.vocabulary.word(term)) is None:
         return {}
     vocabulary = lexicon.vocabulary
-    senses = slice(*vocabulary.first_sense[word : word + 2])
+    senses = np.arange(*vocabulary.first_sense[word : word + 2])
+    if as_name:
+        senses = senses[vocabulary.sense_is_name[senses]]
     pairs = zip(
         vocabulary.sense_synset[senses].tolist(), vocabulary.sense_prior[senses].tolist(), strict=True
     )
     return dict(sorted(pairs, key=lambda pair: -pair[1]))
-
-
-def name_senses(term: str, lexicon: Lexicon | None) -> set[int]:
-    """Those of its synsets in which it is written with a capital."""
-    if lexicon is None or (word := lexicon.vocabulary.word(term)) is None:
-        return set()
-    vocabulary = lexicon.vocabulary
-    senses = slice(*vocabulary.first_sense[word : word + 2])
-    return set(vocabulary.sense_synset[senses][vocabulary.sense_is_name[senses]].tolist())
 
 
 def numbered_senses(term: str, lexicon: Lexicon | None) -> list[int]:

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from tucuxi_scrapy.lexicon.detection import detect_language
 from tucuxi_scrapy.lexicon.stop_words import stop_words
-from tucuxi_scrapy.thesaurus.languages import CODES, knows
+from tucuxi_scrapy.thesaurus.languages import LANGUAGES, knows
 
-_LANGUAGES = sorted({*CODES.values(), "fa", "hr", "id", "no", "sk", "th", "uk", "vi"} - {"en"})
+_LANGUAGES = sorted({*LANGUAGES, "fa", "hr", "id", "no", "sk", "th", "uk", "vi"} - {"en"})
 _CONJUNCTIONS = set("and or e y o et ou und oder en och og i ja ve és și dan и или та και".split())  # noqa: SIM905
 # Where a script has no spaces, a few characters stand for a word.
 _WORD = re.compile(

@@ -1,6 +1,7 @@
 """What the pages of one generator have in common: the shape of their URLs, and their words."""
 
 import re
+from functools import cache
 from hashlib import blake2b
 from urllib.parse import unquote_plus
 from zlib import crc32
@@ -15,14 +16,6 @@ _date = re.compile(
     rf"|[?&;/](?:y|yr|\w*year|anno|ano|annee|jahr)[=/]{_YEAR}(?!\d)",
     re.IGNORECASE,
 ).search
-
-_NAMES = """
-january february march april may june july august september october november december
-monday tuesday wednesday thursday friday saturday sunday
-gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre
-lunedì martedì mercoledì giovedì venerdì sabato domenica
-"""
-DATE_WORDS = frozenset(word for name in _NAMES.split() for word in (name, name[:3]))
 
 FACETS = 3  # parameters, from which a query is taken for a choice of filters
 FIGURES = 4  # numbers of its own, from which a page is taken for a table of data
@@ -72,7 +65,17 @@ def text_fingerprint(page: HtmlPage, site: str) -> str:
     pictures = [picture.attrs.sget("src") for picture in page.tree.tags("img")]
     exits = [link for link in page.links if not f".{host_of(link)}".endswith(f".{site}")]
     marks.update(url.partition("?")[0] for url in pictures + exits)
-    return _digest(" ".join(sorted(marks - DATE_WORDS - {"", "st", "nd", "rd", "th"})))
+    return _digest(" ".join(sorted(marks - _date_words())))
+
+
+@cache
+def _date_words() -> set[str]:
+    """Jobs store fingerprints, so a further language would part new pages from their old twins."""
+    from babel import Locale
+
+    calendars = (names for locale in map(Locale, ("en", "it")) for names in (locale.months, locale.days))
+    names = [name.lower() for calendar in calendars for name in calendar["format"]["wide"].values()]
+    return {*names, *(name[:3] for name in names), "", "st", "nd", "rd", "th"}
 
 
 def _figures(text: str, page: HtmlPage) -> set[str]:

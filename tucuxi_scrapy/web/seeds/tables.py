@@ -1,28 +1,15 @@
 """Finds the column of URLs in a seed file that is a table, and tells a table from URLs with commas."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.tables.delimited import SEPARATORS
+from tucuxi_scrapy.tables.reading import SAMPLE_CHARACTERS, SEPARATORS, Cells, line_error, split_rows
 from tucuxi_scrapy.web.seeds.model import seed_url
 
-HEADINGS = (
-    "seed",
-    "url",
-    "uri",
-    "link",
-    "website",
-    "homepage",
-    "origin",
-    "site",
-    "domain",
-    "host",
-    "address",
-)
+HEADINGS = "seed url uri link website homepage origin site domain host address".split()  # noqa: SIM905
 
 _heading = re.compile(rf"(?:[\w ]*[ _-])?({'|'.join(HEADINGS)})s?(?:[ _-]?name)?", re.IGNORECASE).fullmatch
 _is_note = re.compile(r"\s*(?:[#*%!+-]|//|$)").match
@@ -31,8 +18,6 @@ _has_plain_end = re.compile(r"(?:https?://)?[^/]*(?:/(?:[^?]*/)?)?").fullmatch  
 _ends_like_page = re.compile(r"(?:\.(?:s?html?|php|aspx?|jsp|pdf)|/)$", re.IGNORECASE).search
 _may_be_one_url = re.compile(r"[?@]|[,;|](?:_|.*[/=])").search
 _path = re.compile(r"(?:https?://)?[^/]*").sub
-
-Row = list[str]
 
 
 class SeedColumn(NamedTuple):
@@ -43,20 +28,17 @@ class SeedColumn(NamedTuple):
 
     def cells(self, lines: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
         """Each row's line number, and the text that stands for it: as a rule, its cell in this column."""
-        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        number = 1
-        try:
-            for row in reader:
-                if reader.line_num > number and self._hides_rows(row):
-                    raise csv.Error("a quote is not closed")
-                text = self._text_of(row) if row else ""
-                if number > self.header_line or text.startswith(("+", "-")):
-                    yield number, text
-                number = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(f"{name}, line {number}: {error}; correct the row's quotes.") from None
+        for line, row in split_rows(lines, self.separator, name):
+            if "\n" in "".join(row) and self._hides_rows(row):
+                raise line_error(name, line, "a quote is not closed; correct the row's quotes")
+            if (text := self._text_of(row) if row else "") is None:
+                problem = "it has more cells than the header, so its URL may go on after a separator"
+                raise line_error(name, line, f"{problem}; correct the row's quotes")
+            if line > self.header_line or text.startswith(("+", "-")):
+                yield line, text
 
-    def _text_of(self, row: Row) -> str:
+    def _text_of(self, row: Cells) -> str | None:
+        """None if the separator may have cut the URL short."""
         cell, first = "".join(row[self.place : self.place + 1]).strip(), row[0].strip()
         if first.startswith("#") and not _is_spreadsheet_error(first):
             return ""
@@ -65,11 +47,10 @@ class SeedColumn(NamedTuple):
             return re.sub(",,+$", ",", self.separator.join(row)) if is_cut_surt else first
         if len(row) == 1:  # as a line that was appended by hand
             return first
-        if 0 < self.width < len(row) and any(row[self.width :]) and not _has_plain_end(cell):
-            raise csv.Error("it has more cells than the header, so its URL may go on after a separator")
-        return cell
+        is_too_wide = 0 < self.width < len(row) and any(row[self.width :])
+        return None if is_too_wide and not _has_plain_end(cell) else cell
 
-    def _hides_rows(self, row: Row) -> bool:
+    def _hides_rows(self, row: Cells) -> bool:
         inner = (line.split(self.separator) for cell in row for line in cell.splitlines()[1:])
         return any(len(cells) > max(self.place, 1) and _is_seed(cells[self.place].strip()) for cells in inner)
 
@@ -170,13 +151,8 @@ class _Split:
         return above if len(row) == len(self.records[first]) and all(row) and "." not in "".join(row) else 0
 
 
-def _cut(line: str, separator: str) -> Row:
-    try:
-        return [
-            cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-        ]
-    except csv.Error:
-        return []
+def _cut(line: str, separator: str) -> Cells:
+    return [cell.strip() for _, row in split_rows([line[:SAMPLE_CHARACTERS]], separator) for cell in row]
 
 
 def _is_seed(cell: str) -> bool:

@@ -1,16 +1,13 @@
 """Reads the file in which a user marks pages: JSON Lines, or a spreadsheet saved as text."""
 
-import csv
-import json
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.cells import LIST_SEPARATOR
-from tucuxi_scrapy.tables.delimited import SEPARATORS, numbered_rows
+from tucuxi_scrapy.tables.reading import Cells, is_json, json_rows, sheet_by_headings, with_lower_keys
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.urls.normalising import normalise
 from tucuxi_scrapy.wrappers.examples import PlacedText, Record, Value, texts_of
@@ -19,9 +16,7 @@ MAX_NESTING = 4  # of lists within lists
 
 MAX_PAGES = 50
 PAGE_HEADINGS = ("_url", "page", "file", "url")  # a field may be called url too, so that comes last
-_TITLE_ROWS = 20
 _EXAMPLE = '{"url": "…", "records": [{"field": "value"}]}'
-_skip_separators = re.compile(r"(?:[\s,\ufeff]|(?:#|//|```)[^\n]*)*").match
 
 
 def checked_records(records: list[Any], place: str) -> list[Record]:
@@ -93,8 +88,7 @@ def read_marks(path: Path) -> list[PageMarks]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(f"{path} is a workbook; save its sheet as CSV.")
     text = read_text(path)
-    is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson") or text.lstrip().startswith(("{", "["))
-    entries = _json_entries(text, path) if is_json else _sheet_entries(text, path)
+    entries = json_rows(text, str(path), _EXAMPLE) if is_json(path, text) else _sheet_entries(text, path)
     return merged(
         (checked_mark(entry, path.parent, f"{path}, line {line}") for line, entry in entries), str(path)
     )
@@ -114,47 +108,26 @@ def merged(entries: Iterable[PageMarks], name: str) -> list[PageMarks]:
     return list(marks.values())
 
 
-def _json_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """One value after another, so that an entry may run over several lines, or all be in one list."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # 1.50 is text on a page
-    position, line = 0, 1
-    while (gap := _skip_separators(text, position)) and gap.end() < len(text):
-        line += text.count("\n", position, gap.end())
-        try:
-            value, position = decoder.raw_decode(text, gap.end())
-        except (ValueError, RecursionError) as error:
-            problem, line = getattr(error, "msg", "too deep"), getattr(error, "lineno", line)
-            raise InputError(
-                f"{path}, line {line}: this is not JSON ({problem}); write it as {_EXAMPLE}."
-            ) from None
-        yield from ((line, entry) for entry in (value if isinstance(value, list) else [value]))
-        line += text.count("\n", gap.end(), position)
-
-
 def _sheet_entries(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Each row is a record. A row that names no page belongs to the page of the row above."""
-    try:
-        separator, start, headings = _find_header(text, path)
-        url_column, file_column, fields = _columns(headings, path)
-        page: dict[str, str] = {}
-        for line, row in islice(numbered_rows(text, separator), start, None):
-            if any(row[len(headings) :]):
-                raise InputError(
-                    f"{path}, line {line}: it has more cells than the header; "
-                    f"put quotes round a value that holds {separator!r}."
-                )
-            row += [""] * (len(headings) - len(row))
-            if not any(row) or row[0].startswith(("# ", "```")) or row[: len(headings)] == headings:
-                continue
-            if row[url_column] or row[file_column]:
-                page = {"url": row[url_column], "file": row[file_column] if file_column != url_column else ""}
-            record = {name: _cell(row[column]) for column, name in fields.items() if row[column]}
-            yield line, page | {"records": [record]}
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read as a table ({error}); close every quotation mark.") from None
+    if not (sheet := sheet_by_headings(text, _is_header)):
+        raise InputError(
+            f"{path} has no header row; name a column `page` for the URLs, and one for each field."
+        )
+    url_column, file_column, fields = _columns(sheet.header, path)
+    page: dict[str, str] = {}
+    for line, row in sheet.rows(str(path)):
+        if row[url_column] or row[file_column]:
+            page = {"url": row[url_column], "file": row[file_column] if file_column != url_column else ""}
+        record = {name: _cell(row[column]) for column, name in fields.items() if row[column]}
+        yield line, page | {"records": [record]}
 
 
-def _columns(headings: list[str], path: Path) -> tuple[int, int, dict[int, str]]:
+def _is_header(cells: Cells) -> bool:
+    return sum(map(bool, cells)) > 1 and any(cell.lower() in PAGE_HEADINGS for cell in cells)
+
+
+def _columns(headings: Sequence[str], path: Path) -> tuple[int, int, dict[int, str]]:
     """The column of the page's URL, that of its saved file (they may be one), and those of the fields."""
     lowered = [heading.lower() for heading in headings]
     url_column = next(lowered.index(name) for name in PAGE_HEADINGS if name in lowered)
@@ -169,14 +142,6 @@ def _columns(headings: list[str], path: Path) -> tuple[int, int, dict[int, str]]
     return url_column, file_column, fields
 
 
-def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
-    for separator in SEPARATORS:
-        for number, (_, row) in enumerate(islice(numbered_rows(text, separator), _TITLE_ROWS), 1):
-            if sum(map(bool, row)) > 1 and any(cell.lower() in PAGE_HEADINGS for cell in row):
-                return separator, number, row
-    raise InputError(f"{path} has no header row; name a column `page` for the URLs, and one for each field.")
-
-
 def _cell(text: str) -> Value:
     if text.lower() == "null":
         return None
@@ -186,7 +151,7 @@ def _cell(text: str) -> Value:
 
 def checked_mark(entry: Any, folder: Path, place: str) -> PageMarks:
     """A saved page is looked for in `folder`."""
-    entry = {key.strip().lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+    entry = with_lower_keys(entry)
     url, file, records = entry.get("url"), entry.get("file"), entry.get("records", entry.get("record"))
     records = [records] if isinstance(records, dict) else records
     if not isinstance(source := file or url, str) or not isinstance(records, list):
