@@ -53,6 +53,7 @@ def test_mistakes_are_named_with_their_place(tmp_path, right, wrong, message):
     [
         b"country,area\nL1,1500\nPer\xc3\xba,2.5\n",
         "Areas;\r\n\r\nCountry;Area\r\nL1;1.500\r\n;\r\nPerú;2,5\r\nTotal;1.502,5".encode("cp1252"),
+        "country,area\nL1,1500\nPeru\u0301,2.5".encode(),
         "country\tarea\nL1\t1,500\nPerú\t2.5".encode("utf-16"),
     ],
 )

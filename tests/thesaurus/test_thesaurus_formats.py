@@ -91,6 +91,7 @@ def test_the_display_form_and_the_sheet_agree():
     "sheet",
     [
         "My birds;;\n\nWeight;Notes;Keyword\n0,5;seen;Owl\n;;\n2;;heron\n2,5;;Total\n",
+        "```csv\nterm;weight;exclude\nowl;0,5;FALSCH\nheron;2;\n```\n",
         'owl,"0,5"\nheron,2\n',
         "1\towl\t0.5\n2\theron\t2\n",
     ],

@@ -11,7 +11,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job import judgements
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations import judge
-from tucuxi_scrapy.operations.answers import WORDS
+from tucuxi_scrapy.tables.cells import truth_of
 
 ASKED = 5
 
@@ -42,11 +42,11 @@ def teach(request: FormRequest, jobs: Jobs) -> Context:
 
 def _judge(request: FormRequest) -> Response:
     """A button names the verdict that it sets, so a second click changes nothing."""
-    if request["relevant"] not in WORDS:
+    if (relevant := truth_of(request["relevant"])) is None and request["relevant"] != "withdraw":
         raise InputError("That is no judgement; choose yes or no.")
     folder = request.workspace.job(request["job"])
     request.workspace.require_inside(folder / judgements.FILE_NAME)
-    judge.judge([folder], {request["url"]: WORDS[request["relevant"]]})
+    judge.judge([folder], {request["url"]: relevant})
     return request.redirect(request["back"] or link("pages", job=request["job"]))
 
 

@@ -1,6 +1,7 @@
 """Tables in CSV and SQLite files."""
 
 import sqlite3
+import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -26,7 +27,8 @@ def quoted(name: str) -> str:
 
 
 def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
-    if not (sheet := sheet_by_shape(read_text(path))):
+    text = unicodedata.normalize("NFC", read_text(path))  # so that its accents equal those of sites in a join
+    if not (sheet := sheet_by_shape(text)):
         raise InputError(f"{path} is empty; give it a header row.")
     names = [name for name in sheet.header if name]
     if len(set(names)) < len(names):

@@ -5,14 +5,7 @@ from pathlib import Path
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.cells import as_text, truth_of
-from tucuxi_scrapy.tables.reading import (
-    Cells,
-    is_json,
-    json_rows,
-    line_error,
-    sheet_by_headings,
-    with_lower_keys,
-)
+from tucuxi_scrapy.tables.reading import is_json, json_rows, line_error, sheet_by_headings, with_lower_keys
 from tucuxi_scrapy.utils.files import read_text
 
 Answers = dict[str, bool | None]
@@ -57,6 +50,6 @@ def _sheet_rows(text: str, name: str) -> Iterator[tuple[int, str, str]]:
             yield line, cells[url], cells[relevant]
 
 
-def _is_header(cells: Cells) -> bool:
+def _is_header(cells: list[str]) -> bool:
     headings = [cell.lower() for cell in cells]
     return headings.count("url") == headings.count("relevant") == 1

@@ -66,7 +66,7 @@ class Sheet(NamedTuple):
 
 def sheet_by_headings(text: str, rate: Callable[[Cells], int]) -> Sheet | None:
     """The header is the first row that `rate` puts above 0, at the separator that gives the best such row."""
-    found = []
+    found: list[Sheet] = []
     for separator in SEPARATORS:
         top = islice(_trimmed_rows(text[:SAMPLE_CHARACTERS], separator), TITLE_ROWS)
         found += islice((Sheet(text, separator, cells, line) for line, cells in top if rate(cells)), 1)

@@ -14,8 +14,9 @@ from tucuxi_scrapy.web.urls.normalising import host_of
 
 FIELD_TYPES: dict[str, Any] = {"integer": int, "number": float, "price": float, "date": date}
 
-# Where Babel's data would mislead: Spanish numbers and English dates differ by country, so they need one.
-_NOTATIONS = {"en": Notation(".", None), "es": Notation(None, "dmy"), "es_US": Notation(".", "mdy")}
+# Where pages vary more than Babel's data says, or differ from it.
+_NOTATIONS = dict.fromkeys(["en", "en_CA"], Notation(".", None))
+_NOTATIONS |= dict.fromkeys(["es", "es_419"], Notation(None, "dmy")) | {"es_US": Notation(".", "mdy")}
 # Not all of Babel's, among which are words that stand beside prices, such as ALL, TOP and PEN.
 _CODES = """USD EUR GBP CHF JPY CNY INR CAD AUD NZD BRL MXN ARS CLP COP SEK NOK DKK ISK PLN CZK HUF RON BGN
 RUB UAH TRY ILS AED SAR ZAR NGN KRW HKD SGD TWD THB IDR MYR PHP VND zł Kč kr Ft lei Fr Rs Rp 円 元"""
@@ -90,22 +91,19 @@ def _decided(proofs: set[str | None], usual: str | None) -> str | None:
 @lru_cache
 def _usual_notation(language: str) -> Notation:
     """That of the language in its region, or else of the language."""
-    code, *rest = re.split("[-_]", language.lower())
-    general = _notation_in(code)
-    regional = _notation_in(f"{code}_{rest[-1].upper()}") if rest else general
-    return Notation(regional.decimal or general.decimal, regional.dates or general.dates)
-
-
-def _notation_in(name: str) -> Notation:
     from babel import Locale, localedata
 
+    code, *rest = re.split("[-_]", language.lower())
+    name = f"{code}_{rest[-1].upper()}" if rest else code
+    general = _usual_notation(code) if rest else Notation()
     if name in _NOTATIONS or name not in localedata.locale_identifiers():
-        return _NOTATIONS.get(name, Notation())
+        return _NOTATIONS.get(name, general)
     locale = Locale.parse(name)
     # Where the year comes first, as in Swedish, a day and a month without it may still show the order.
-    patterns = locale.date_formats["short"].pattern[0] + locale.datetime_skeletons["Md"].pattern[0]
-    order = "mdy" if patterns[0] == "M" else "dmy" if "d" in patterns else None
-    return Notation(locale.number_symbols["latn"]["decimal"], order)
+    starts = locale.date_formats["short"].pattern[0] + locale.datetime_skeletons["Md"].pattern[0]
+    order = "mdy" if starts[0] == "M" else "dmy" if "d" in starts else general.dates
+    mark = locale.number_symbols["latn"]["decimal"]
+    return Notation(mark if mark in ".," else None, order)
 
 
 def _currency(text: str) -> str | None:

@@ -32,6 +32,7 @@ _HEADINGS = {
 }
 _ROLES = {name: role for role, names in _HEADINGS.items() for name in names.split()}
 _LONE_HEADING = re.compile(r"\W*(term|keyword|termin[ei]|término)s?\W*", re.IGNORECASE)
+_is_comment = re.compile(r"#.|sep=|```").match
 _BLANK = {"", "-", "n/a", "#n/a", "null"}
 _LONE_HEADING_LINES = 5  # among which it is sought
 
@@ -71,7 +72,7 @@ def _after_lone_heading(lines: list[str]) -> int:
 
 def _cleaned(row: Cells) -> Cells:
     """Comments and placeholders such as "n/a" are made empty."""
-    return [] if re.match(r"#.|sep=", "".join(row[:1])) else ["" if c.lower() in _BLANK else c for c in row]
+    return [] if row and _is_comment(row[0]) else ["" if cell.lower() in _BLANK else cell for cell in row]
 
 
 def _with_header(text: str) -> Sheet | None:
