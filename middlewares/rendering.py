@@ -24,7 +24,6 @@ from tucuxi_scrapy.crawling.render.signs import Appearance, ScriptDependence
 from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.web.html.page import NO_ANCHOR
 from tucuxi_scrapy.web.http.headers import read_directives
 from tucuxi_scrapy.web.http.media import without_media
 
@@ -48,7 +47,7 @@ class RenderingMiddleware(Component):
         visit = self.crawl.visit_of(request)
         if not visit or not (page := visit.page) or not (appearance := APPEARANCE.of(page)):
             return response
-        dependence, is_shell = _dependence_of(page, appearance), verdict_on_page(page) is Verdict.SHELL
+        dependence, is_shell = _dependence_of(page, appearance), Verdict.SHELL in verdict_on_page(page)
         if self.crawl.render != "always" and not self._policy.should_render(page.url, dependence):
             return response
         try:
@@ -82,10 +81,10 @@ class RenderingMiddleware(Component):
         """The page is left for the next run. Its links are followed meanwhile."""
         headers = [value.decode("latin-1") for value in plain.response.headers.getlist("X-Robots-Tag")]
         _, nofollow = read_directives(headers + (plain.part("robots_tags") or []), self.crawl.setup.agents)
-        if self.crawl.arguments.follow and visit.policy.is_link and not nofollow:
+        follows = self.crawl.arguments.follow and not self.crawl.arguments.warc
+        if follows and visit.policy.is_link and not nofollow:
             urls, visit.refused = self.crawl.admission.filter_links(without_media(plain.links))
-            anchors = {url: plain.anchors.get(url, NO_ANCHOR) for url in urls}
-            visit.links += self.crawl.link_order.rank_listed(visit.link, anchors)
+            visit.links += self.crawl.link_order.rank(visit.link, plain, urls)
         return visit.defer(reason)
 
     @cached_property

@@ -54,7 +54,7 @@ class SessionMiddleware(_SignedIn):
             return response
         signs = SIGN_IN_SIGNS.of(page)
         if (url := self.sign_in.url_of(request)) and not is_sign_in_url(url):
-            if verdict_on_page(page) is Verdict.WALL:
+            if Verdict.WALL in verdict_on_page(page):
                 self.sign_in.note_refusal(visit, "a sign-in form came in its place")
             self.sign_in.note_page(url)
         if signs and (links := set(filter(self.sign_in.covers, signs.log_out_links))):
@@ -92,7 +92,7 @@ class RefusalsMiddleware(_SignedIn):
         if target == url:
             return False
         may_look = hops and host_of(target) == host_of(url) and self._may_have_form(target)
-        if may_look and target not in self._has_form:
+        if may_look and target not in self._has_form and not visit.pacing.overloaded_host:
             self._has_form[target] = await self._shows_form(visit, target, hops - 1)
         has_form = self._has_form.get(target)
         return leads_back(target, url) if has_form is None else has_form
@@ -113,4 +113,4 @@ class RefusalsMiddleware(_SignedIn):
             page = await self.crawl.parser.parse(Link(url), response, {})
         except Exception:  # its own visit will tell what is wrong with it
             return None
-        return response.status == 401 or verdict_on_page(page) is Verdict.WALL
+        return response.status == 401 or Verdict.WALL in verdict_on_page(page)

@@ -9,6 +9,7 @@ from tucuxi_scrapy.crawling.components import FinalStage
 from tucuxi_scrapy.crawling.crawl import visit_stored
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.base import Outcome, State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.web.formats.references import header_references
 from tucuxi_scrapy.web.html.page import resolve
@@ -52,8 +53,8 @@ class RankingPipeline(FinalStage):
         visit.refused |= refused
         return admitted
 
-    def _learn(self, visit: Visit) -> None:
-        if visit.policy.is_new_link:
+    def _learn(self, visit: Visit, outcome: Outcome) -> None:
+        if visit.policy.is_new_link and outcome.state is not State.FORGOTTEN:
             with self.crawl.writing():
                 self._order.learn(visit)
 

@@ -124,6 +124,8 @@ class PageItem(MutableMapping[str, Any]):
     def set_relevance(self, relevance: "Relevance") -> None:
         self["score"], self.concepts = round(float(relevance.score), 6), relevance.concepts
         self.matched_by, self.features, self.own_score = relevance.matched_by, relevance.features, self.score
+        if relevance.verdict is not None:
+            self.relevant = relevance.verdict
 
     def valid_links(self) -> list[str]:
         """`links`, with any that a pipeline added made absolute, or left out if they lead to no page."""

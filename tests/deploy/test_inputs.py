@@ -10,7 +10,7 @@ from harness import Reply, Web, page, redirect
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.thesaurus.reading import read_thesaurus
-from tucuxi_scrapy.web.http import inputs as download
+from tucuxi_scrapy.web.http import download
 from tucuxi_scrapy.web.seeds.files import read_seeds
 
 THESAURI = Path(__file__).parents[2] / "examples/thesauri"

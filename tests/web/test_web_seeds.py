@@ -8,7 +8,7 @@ import pytest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils import compact, files
 from tucuxi_scrapy.web.auth.credentials import without_logins
-from tucuxi_scrapy.web.formats.sitemaps import SitemapFile, is_sitemap_or_feed, read_listing
+from tucuxi_scrapy.web.formats.sitemaps import SitemapFile, is_sitemap_or_feed, read_sitemap
 from tucuxi_scrapy.web.seeds.files import parse_seeds, read_seeds
 from tucuxi_scrapy.web.seeds.model import seed_url
 from tucuxi_scrapy.web.urls.moves import Reach, reaches_of_sitemap
@@ -229,7 +229,7 @@ SITEMAP = f"""\ufeff <?xml version="1.0"?><?xml-stylesheet href="s.xsl"?><!-- ma
 @pytest.mark.parametrize("text", [RSS, ATOM, RDF, SITEMAP, f"\ufeff{A}1\r\n\r\n{A}2?a&b"])
 def test_sitemaps_and_feeds_list_their_entries_alone(text, pack):
     assert is_sitemap_or_feed(body := pack(text.encode()))
-    assert list(read_listing(SitemapFile(f"{B}map", body)).anchors) == [f"{A}1", f"{A}2?a&b"]
+    assert list(read_sitemap(SitemapFile(f"{B}map", body)).anchors) == [f"{A}1", f"{A}2?a&b"]
 
 
 @pytest.mark.parametrize(

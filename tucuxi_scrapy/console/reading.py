@@ -7,7 +7,6 @@ from tucuxi_scrapy.console.views import FormRequest
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.operations.views.highlighting import concept_map
 
 PASSAGES = 20
 
@@ -60,7 +59,7 @@ def passages(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def _stored_page(request: FormRequest, job: Job, stored: StoredPage) -> Context:
-    from tucuxi_scrapy.operations.views.highlighting import highlighted_text
+    from tucuxi_scrapy.operations.views.highlighting import concept_map, highlighted_text
     from tucuxi_scrapy.web.formats.reading import File
 
     text = None

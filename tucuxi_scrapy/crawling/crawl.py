@@ -118,11 +118,12 @@ class Crawl(CrawlState):
         try:
             for stage in self.final_stages:
                 stage(visit)
-            if conclude := self.concluders.get(visit.kind):
-                conclude(visit)
         except Exception as error:
             logger.exception("Error processing %s", visit.link.url)
             visit.defer_for(error)
+        if conclude := self.concluders.get(visit.kind):
+            with self.writing():  # half a conclusion must not be stored
+                conclude(visit)
         del self._visits[visit.token]
         if visit.release_memory:
             visit.release_memory()
@@ -156,8 +157,10 @@ class Crawl(CrawlState):
             job.add_redirect(url, visit.redirected_to)
         if visit.items and visit.state is not State.DEFERRED:  # or the next run makes them again
             job.add_items(visit.items)
-        is_final = state not in (State.WAITING, State.DEFERRED)
-        change = job.history.add_change(visit.change) if visit.change and is_final else None
+        change = None
+        if visit.change and state not in (State.WAITING, State.DEFERRED):
+            old = job.page(url)  # another visit may have replaced it meanwhile
+            change = job.history.add_change(visit.change._replace(old_page=old and old.id))
         if visit.check:
             job.history.set_check(url, visit.check)
         if page := visit.stored_page:

@@ -108,9 +108,9 @@ class Fetcher:
         spider = self._opened.result()
         spider.loop.call_soon_threadsafe(spider.ask, wanted)
         for _ in wanted:
-            if (response := self._results.get()) is None:
+            if (result := self._results.get()) is None:
                 raise self._error
-            yield response
+            yield result
 
     def _crawl(self) -> None:
         try:
@@ -141,9 +141,9 @@ def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:
         results = dict(fetcher.get(wanted))
     for source, url in urls.items():
         if url:
-            if isinstance(response := results[url], str):
-                raise TucuxiError(f"Could not fetch {url} ({response}).")
-            pages[source] = response
+            if isinstance(result := results[url], str):
+                raise TucuxiError(f"Could not fetch {url} ({result}).")
+            pages[source] = result
     return pages
 
 

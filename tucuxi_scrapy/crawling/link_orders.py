@@ -39,7 +39,7 @@ class DepthOrder:
         return [Link(url, priority, depth, source) for url in urls]
 
     def rank_listed(self, link: Link, anchors: dict[str, Anchor]) -> list[Link]:
-        """For the URLs in what has no score: a sitemap or feed that is a seed, or a page left unread."""
+        """For the URLs in a sitemap or feed that is a seed, which has no score."""
         return self.rank(link, PageItem(link.url), list(anchors))
 
     def learn(self, visit: Visit) -> None:

@@ -13,9 +13,9 @@ from tucuxi_scrapy.utils.terminal import printable
 from tucuxi_scrapy.wrappers import records
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.page_types import unnumbered
-from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record, extract_with
+from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record
 from tucuxi_scrapy.wrappers.repair.repairing import RepairNote, repair
-from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
+from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper, extract_with
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 A reason begins with its kind, which ends at the first colon.
 """
 
-from enum import Enum, auto
+from enum import Flag, auto
 from http.client import responses
 
 from OpenSSL import SSL
@@ -29,18 +29,21 @@ KINDS: dict[type[BaseException], str] = {
 }
 
 
-class Verdict(Enum):
-    PAGE = auto()
+class Verdict(Flag):
+    PAGE = 0
     WALL = auto()  # it stands in a page's place, as a sign-in form does
     SHELL = auto()  # without its scripts it says next to nothing
 
 
 def verdict_on_page(page: PageItem) -> Verdict:
     """By the signs that the crawl's features had the parser take."""
-    if (signs := SIGN_IN_SIGNS.of(page)) and signs.asks_to_sign_in:
-        return Verdict.WALL
-    appearance = APPEARANCE.of(page)
-    return Verdict.SHELL if appearance and appearance.dependence is ScriptDependence.SHELL else Verdict.PAGE
+    appearance, signs = APPEARANCE.of(page), SIGN_IN_SIGNS.of(page)
+    verdict = Verdict.PAGE
+    if appearance and appearance.dependence is ScriptDependence.SHELL:
+        verdict |= Verdict.SHELL
+    if signs and signs.asks_to_sign_in:
+        verdict |= Verdict.WALL
+    return verdict
 
 
 def verdict_on_result(result: internals.Result) -> tuple[State, str | None]:

@@ -76,29 +76,29 @@ class WebPages:
         pages: dict[str, PageRecords] = {}
         suspect: dict[str, TextResponse] = {}
         blank: dict[str, TextResponse] = {}
-        for address, response in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
+        for address, result in tracked(self._fetcher.get(wanted), f"Fetching {source.name}", len(wanted)):
             urls = missing[address]
-            if isinstance(response, str):
-                pages |= dict.fromkeys(urls, _failed(response))
-            elif response.status == 304 and urls[0] in stale:
+            if isinstance(result, str):
+                pages |= dict.fromkeys(urls, _failed(result))
+            elif result.status == 304 and urls[0] in stale:
                 self.unchanged += 1
                 self._cache.renew(source, urls[0])
                 pages |= dict.fromkeys(urls, stale[urls[0]].page)
-            elif response.status == 304 or not isinstance(response, TextResponse):
+            elif result.status == 304 or not isinstance(result, TextResponse):
                 pages |= dict.fromkeys(urls, _failed("not an HTML page"))
             else:
                 self.fetched += 1
-                if (extraction := self._extract(source, _markup_of(response))).needs_repair:
-                    suspect[address] = response
+                if (extraction := self._extract(source, _markup_of(result))).needs_repair:
+                    suspect[address] = result
                 elif extraction.records:
                     self._has_changed.setdefault((source.name, urlsplit(address).netloc), False)
                 if extraction.is_blank:
-                    blank[address] = response
+                    blank[address] = result
                 else:
-                    pages |= self._keep(source, urls, response, extraction)
+                    pages |= self._keep(source, urls, result, extraction)
         if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
             pages |= self._repair(source, suspect, missing)
-        for address, response in blank.items():
+        for address, result in blank.items():
             if missing[address][0] in pages:
                 continue
             if self._has_lost_marked_values(source, address):

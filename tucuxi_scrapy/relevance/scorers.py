@@ -37,6 +37,7 @@ class Relevance:
     parts: dict[str, float] = field(default_factory=dict)  # what each term added to the score, greatest first
     matched_by: str | None = None
     features: "PageFeatures | None" = None  # for the job to keep
+    verdict: bool | None = None  # the user's
 
     @property
     def concepts(self) -> list[str]:

@@ -55,7 +55,7 @@ class ExampleReader:
 
     def _text(self, source: str) -> str:
         if is_address(source):
-            from tucuxi_scrapy.web.http.inputs import download
+            from tucuxi_scrapy.web.http.download import download
 
             page = download(source.removeprefix("@"), is_public=self.is_foreign)
             return example_text(source, page.body, page.content_type)

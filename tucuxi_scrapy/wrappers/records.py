@@ -1,20 +1,14 @@
 """A job's records, the pages that are held back for a repair, and its wrapper as it now stands."""
 
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.web.html.page import HtmlPage
 from tucuxi_scrapy.web.http.inputs import input_file
-from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
-
-if TYPE_CHECKING:
-    from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 WRAPPER_FILE = "wrapper.json"
 REPAIRS_FILE = "repairs.txt"
@@ -33,7 +27,7 @@ class ExtractedRecords(NamedTuple):
 
     @classmethod
     def of(
-        cls, url: str, extraction: "Extraction", fields: list[str], held: str | None = None
+        cls, url: str, extraction: Extraction, fields: list[str], held: str | None = None
     ) -> "ExtractedRecords":
         rows = [
             Record(
@@ -58,10 +52,8 @@ def record_columns(jobs: Jobs) -> dict[str, Any]:
     return columns | {"_doubts": list[str]}
 
 
-def read_wrapper(source: str) -> "Wrapper":
+def read_wrapper(source: str) -> Wrapper:
     """From a file, a URL, inline JSON, or the job in which it was last used."""
-    from tucuxi_scrapy.wrappers.wrapper import Wrapper
-
     if source.lstrip().startswith("{"):
         return Wrapper.from_json(source, "The wrapper")
     with input_file(source) as file:
@@ -70,12 +62,3 @@ def read_wrapper(source: str) -> "Wrapper":
     if (Path(source[:1000]) / WRAPPER_FILE).is_file():
         return read_wrapper(str(Path(source, WRAPPER_FILE)))
     raise InputError(f"There is no wrapper {source[:200]}; make one with `tucuxi learn`, or check the path.")
-
-
-def extract_with(wrapper_json: str, page: HtmlPage) -> Extraction:
-    return _wrapper(wrapper_json).read(PageMarkup(page.url, page.tree.clone(), page.encoding))
-
-
-@lru_cache(maxsize=2)
-def _wrapper(text: str) -> Wrapper:
-    return Wrapper.from_json(text, "The wrapper")

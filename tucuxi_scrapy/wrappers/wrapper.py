@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.web.html.page import HtmlPage
 from tucuxi_scrapy.wrappers.elements import element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.formats import FORMAT, SinceFormat2
@@ -263,3 +265,13 @@ class Wrapper(BaseModel):
         has_evidence = share > 0.5 or bool(labelled) or self.kind.has_address(page)
         min_phrases = _MIN_PHRASES_IF_COMPLETE if share == 1 and len(filled) > 2 else _MIN_PHRASES
         return has_evidence and self.kind.is_like(page, self.rules.is_list, min_phrases)
+
+
+def extract_with(wrapper_json: str, page: HtmlPage) -> Extraction:
+    """In the process that parses a crawl's pages."""
+    return _wrapper(wrapper_json).read(PageMarkup(page.url, page.tree.clone(), page.encoding))
+
+
+@lru_cache(maxsize=2)
+def _wrapper(text: str) -> Wrapper:
+    return Wrapper.from_json(text, "The wrapper")

@@ -29,6 +29,7 @@ class Pacing:
     pause: float = 0.0
     why: str = ""  # of the pause
     responded_at: float | None = None  # by the monotonic clock; None if no request was sent
+    overloaded_host: str | None = None  # it gets no further request in this visit
     host_failed: bool | None = None
     address: str | None = None
     shares_gap: bool = False  # with the other hosts at that address
@@ -47,13 +48,15 @@ class Pacing:
 
         It passes the middlewares, and so robots.txt. The host's next gap is counted from its response.
         """
-        if self.pause:
-            raise IgnoreRequest(f"its host is resting ({self.why})")
+        if (host := host_of(request.url)) == self.overloaded_host:
+            raise IgnoreRequest("its host asked for a rest")
         if keeps_gap:
             await asyncio.sleep(max(self.gap, self.crawl_delay))
         response = await crawler.engine.download_async(request)
         self.responded_at = time.monotonic()
         self.obey_retry_after(response)
+        if self.pause and response.status in (429, 503):
+            self.overloaded_host = host
         return response
 
     def outcome(self, state: State) -> Outcome:

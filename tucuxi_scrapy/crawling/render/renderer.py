@@ -46,7 +46,8 @@ class PageRenderer:
                 return plain
             return visit.request.replace(url=rendered.moved_to, method="GET", body=b"")
         page = await self._parsed(visit, plain.response, rendered.html)
-        if resources.failure and dependence is ScriptDependence.SHELL and _characters(page) < THIN_TEXT:
+        is_unfinished = _characters(page) < THIN_TEXT or visit.pacing.overloaded_host
+        if resources.failure and dependence is ScriptDependence.SHELL and is_unfinished:
             if resources.may_pass:
                 self._retries.after_failure(visit, resources.failure)
             if visit.state is State.WAITING:

@@ -91,7 +91,8 @@ class HybridScorer(CohesionScorer):
         features = page.embedding.features([page.url, *page.links])
         score = self.job_model.score_of_new(page.url, features).score
         matched_by = "meaning" if page.embedding.whole.chains.by_meaning else "embedding"
-        return Relevance(score, self._parts(page.embedding.best(), score), matched_by, features)
+        parts, verdict = self._parts(page.embedding.best(), score), self.job_model.verdicts.get(page.url)
+        return Relevance(score, parts, matched_by, features, verdict)
 
     def affinity(self, text: str, language: str) -> float:
         doubt = math.prod(1 - self._hints.get(token, 0.0) for token in set(self.model.table.tokenize(text)))

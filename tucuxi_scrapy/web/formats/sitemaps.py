@@ -56,7 +56,7 @@ def sitemap_pool() -> Pool[SitemapFile, Sitemap]:
     return Pool(_confined_reader, 1, timeout=MAX_SECONDS)
 
 
-def read_listing(file: SitemapFile) -> Sitemap:
+def read_sitemap(file: SitemapFile) -> Sitemap:
     base, body, max_unzipped = file
     anchors: dict[str, Anchor] = {}
     dates: dict[str, float] = {}
@@ -134,4 +134,4 @@ def _head(body: bytes) -> bytes:
 
 def _confined_reader() -> Callable[[SitemapFile], Sitemap]:
     limit_memory(MAX_MEMORY_BYTES)
-    return read_listing
+    return read_sitemap
