@@ -98,7 +98,7 @@ class WebPages:
                     pages |= self._keep(source, urls, result, extraction)
         if 2 * len(suspect) > len(wanted) and not source.may_be_empty:
             pages |= self._repair(source, suspect, missing)
-        for address, result in blank.items():
+        for address, response in blank.items():
             if missing[address][0] in pages:
                 continue
             if self._has_lost_marked_values(source, address):
