@@ -12,15 +12,13 @@ from scrapy.utils.spider import DefaultSpider
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.startup import defaults
-from tucuxi_scrapy.crawling.startup.external_spiders import external_arguments
-from tucuxi_scrapy.crawling.startup.resuming import find_resumption
-from tucuxi_scrapy.crawling.startup.scrapy_settings import check_settings, is_set, uses_redis
+from tucuxi_scrapy.crawling.startup.arguments import Arguments, FocusedArguments
+from tucuxi_scrapy.crawling.startup.external_spiders import FROM_SPIDER, external_arguments
+from tucuxi_scrapy.crawling.startup.resuming import check_starting_point, find_resumption, named_job, setup_in
+from tucuxi_scrapy.crawling.startup.scrapy_settings import check_settings, is_set
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
-from tucuxi_scrapy.crawling.startup.stored_arguments import (
-    check_repeatable,
-    completed_arguments,
-    repeated_delay,
-)
+from tucuxi_scrapy.crawling.startup.stored_settings import given_settings
+from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
 from tucuxi_scrapy.spider import ProfileSpider
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
@@ -38,31 +36,44 @@ class Addon(CrawlSetup):
         internals.use_bundled_suffixes()
         if spider is None or isinstance(spider, DefaultSpider):  # `shell` and `fetch` crawl nothing
             raise NotConfigured
-        check_settings(settings)
         self._spider, self.is_external = spider, not isinstance(spider, ProfileSpider)
-        if isinstance(spider, ProfileSpider):
-            self.profile_name, self.profile = spider.profile, PROFILES.load(spider.profile, settings)
-            model, given = self.profile.arguments, spider.given_arguments(self.profile.arguments)
-        else:
-            self.profile_name, model, given = external_arguments(spider, settings)
-            self.profile = PROFILES.load(self.profile_name, settings)
-        if settings["JOBDIR"]:
-            given.setdefault("job", settings["JOBDIR"])
-        self._repeated_delay = None
-        if self.is_external:  # its own code says where it starts
-            arguments = model.check(given, settings)
-        else:
-            if not uses_redis(settings):  # a worker may join a crawl with a new job and no seeds
-                check_repeatable(model, given, spider.name)
-            arguments = completed_arguments(model, given, spider.name, settings)
-            self._repeated_delay = repeated_delay(given, spider.name)
-        self.arguments, self.unfinished_job = find_resumption(crawler, arguments)
+        with setup_in(named_job(spider, settings, is_external=self.is_external)) as stored:
+            arguments = self._read_arguments(settings, stored)
+            self.arguments, self.unfinished_job = find_resumption(crawler, arguments, stored)
+        with setup_in(self.unfinished_job) as stored:  # which has the same arguments
+            if stored:
+                stored.pass_settings(spider, settings)
         if self.arguments.follow:
             self.profile.link_order.check(settings)
         middlewares = settings.getdict("DOWNLOADER_MIDDLEWARES")
         self.turned_off = {path.rpartition(".")[2] for path in STOCK if middlewares.get(path, 0) is None}
         own_agent = settings["USER_AGENT"] if is_set(settings, "USER_AGENT") else None
         self.agents = product_tokens(settings["ROBOTSTXT_USER_AGENT"] or own_agent or AGENT)
+
+    def _read_arguments(self, settings: Settings, stored: StoredSetup | None) -> Arguments:
+        """What the job supplies is put where `-a` and `-s` put it, and then read as if it had been typed."""
+        spider, typed = self._spider, given_settings(settings)
+        if stored:
+            stored.pass_settings(spider, settings)
+        check_settings(settings)
+        if isinstance(spider, ProfileSpider):
+            self.profile_name, self.profile = spider.profile, PROFILES.load(spider.profile, settings)
+            model = self.profile.arguments
+            check_starting_point(spider.name, model, spider.given_arguments(model), settings, stored)
+            if stored and stored.job.fact("profile") == spider.profile:
+                stored.pass_arguments(spider, model, model.model_fields, typed)
+            given = spider.given_arguments(model)
+        else:
+            if stored:
+                stored.pass_arguments(spider, FocusedArguments, FROM_SPIDER, typed)
+            self.profile_name, model, given = external_arguments(spider, settings)
+            self.profile = PROFILES.load(self.profile_name, settings)
+        if settings["JOBDIR"]:
+            given.setdefault("job", settings["JOBDIR"])
+        arguments = model.check(given, settings)
+        if stored:
+            stored.pass_inputs(arguments)
+        return arguments
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -74,9 +85,6 @@ class Addon(CrawlSetup):
         return self.profile.feeds_get_pages and function is ProfileSpider.parse
 
     def update_settings(self, settings: Settings) -> None:
-        is_given = settings.getpriority("DOWNLOAD_DELAY") == SETTINGS_PRIORITIES["cmdline"]
-        if self._repeated_delay is not None and not is_given:
-            settings.set("DOWNLOAD_DELAY", self._repeated_delay, "cmdline")  # so the next run repeats it too
         for layer in (*self.profile.all_settings(), defaults.SETTINGS):
             for name, value in layer.items():
                 if isinstance(value, dict):
@@ -95,9 +103,8 @@ class Addon(CrawlSetup):
                 middlewares.update({stock: None, **replacement}, "addon")
         # Scrapy would look for the cache beside that file.
         if settings["HTTPCACHE_ENABLED"] and not closest_scrapy_cfg():
-            settings.set(
-                "HTTPCACHE_DIR", str(Path(".scrapy", settings["HTTPCACHE_DIR"]).absolute()), "cmdline"
-            )
+            folder = Path(".scrapy", settings["HTTPCACHE_DIR"]).absolute()
+            settings.set("HTTPCACHE_DIR", str(folder), settings.getpriority("HTTPCACHE_DIR") or 0)
         contact = self.arguments.contact
         about = f"+{contact}" if contact else "research crawler; obeys robots.txt"
         settings.set("USER_AGENT", f"{AGENT}/{__version__} ({about})", "addon")

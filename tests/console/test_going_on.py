@@ -13,12 +13,6 @@ from playwright.sync_api import expect
 from tucuxi_scrapy.console.crawl_form import NewCrawl
 from tucuxi_scrapy.console.launching import check_inside
 from tucuxi_scrapy.console.workspace import Workspace
-from tucuxi_scrapy.crawling.startup.arguments import Arguments, FocusedArguments
-from tucuxi_scrapy.crawling.startup.stored_arguments import (
-    check_repeatable,
-    completed_arguments,
-    repeated_delay,
-)
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
@@ -28,10 +22,6 @@ from tucuxi_scrapy.web.seeds.files import read_seeds
 
 BIRDS = "The albatross and the heron have long feathers, and each builds a nest."
 CARS = "The mechanic changed the engine and a wheel of the truck, and then the brakes of a car."
-RESUMABLE = {
-    "TUCUXI_RETRY_DELAY": None,
-    "TUCUXI_PROCESSES": None,
-}  # a setting of its own would keep the console from resuming a job
 
 
 @pytest.fixture(scope="module")
@@ -224,7 +214,7 @@ def test_a_job_from_a_subfolder_is_scored_again_and_goes_on_from_what_it_holds(w
     for name, text in files.items():
         (sub / name).write_text(text)
     arguments = {"thesaurus": "topic.txt", "headers_file": "headers.txt", "max_pages": 1, "scope": "d.test"}
-    tucuxi.run(*tucuxi.crawl_words("seeds.txt", settings=RESUMABLE, **arguments), cwd=sub)
+    tucuxi.run(*tucuxi.crawl_words("seeds.txt", **arguments), cwd=sub)
     (sub / "topic.txt").write_text("cheese")
     (sub / "seeds.txt").unlink()
 
@@ -239,13 +229,21 @@ def test_a_job_from_a_subfolder_is_scored_again_and_goes_on_from_what_it_holds(w
     with Job(sub / "job") as job:
         assert [row["url"] for row in job.pages() if row["relevant"]] == ["http://d.test/car"]
     assert web.visits("d.test")[-1].headers["X-Key"] == "1"
-    alone = completed_arguments(FocusedArguments, {"job": sub / "job", "max_pages": ""}, "focused", None)
-    assert (alone.scope, alone.max_pages, alone.measure) == ("d.test", None, "cohesion")
+    tucuxi.run("crawl", "focused", "-a", "job=sub/job", "-a", "max_pages=")
+    with Job(sub / "job") as job:
+        held = job.fact("arguments")
+    assert (held["scope"], held["max_pages"], held["measure"]) == ("d.test", None, "cohesion")
+
+    (tucuxi.folder / ".headers.txt").write_text(files["headers.txt"])  # which the console does not reach
+    tucuxi.run("crawl", "focused", "-a", "job=sub/job", "-a", "headers_file=.headers.txt")
+    tab.goto(f"{console}watch?job=sub/job")
+    press(tab, "Refresh")
+    expect(tab.get_by_role("alert")).to_contain_text("inside the console's folder")
 
 
 def test_a_national_job_keeps_its_delay_and_its_archive_is_named(web, tucuxi, console, tab):
     web.pages["http://f.test/"] = page(text=BIRDS)
-    settings = RESUMABLE | {"DOWNLOAD_DELAY": 0.01}
+    settings = {"DOWNLOAD_DELAY": 0.01}
     tucuxi.crawl("f.test", spider="national", job="bare", settings=settings)
     tucuxi.run("crawl", "national", "-a", "job=bare", "-a", "refresh=all", "-a", "archive=true")
     tab.goto(f"{console}downloads?job=bare")
@@ -255,21 +253,22 @@ def test_a_national_job_keeps_its_delay_and_its_archive_is_named(web, tucuxi, co
     tab.goto(f"{console}delete?job=bare")
     expect(tab.locator("form .notice")).to_contain_text(re.compile(r"web archive: .* in warc/"))
     tab.goto(f"{console}watch?job=bare")
-    expect(tab.locator("#command")).to_contain_text("DOWNLOAD_DELAY=0.01")
+    expect(tab.locator("#command")).to_contain_text("crawl national -a job=bare")
     expect(tab.locator("#found")).to_contain_text(re.compile(r"1 not compared\.\s+“Not compared” means"))
     tab.get_by_label("Page bodies").select_option("true")
     press(tab, "Refresh")
-    expect(tab.locator("#command")).to_contain_text("content=true")
+    expect(tab.get_by_label("Page bodies")).to_have_count(0)
+    with Job(tucuxi.folder / "bare") as job:
+        assert job.fact("arguments")["content"]
+        assert job.fact("run")["values"]["DOWNLOAD_DELAY"] == "0.01"
 
     assert "There is no job baer;" in tucuxi.refusal("crawl", "national", "-a", "job=baer")
-    with pytest.raises(InputError, match="is a job of the spider national"):
-        check_repeatable(Arguments, {"job": tucuxi.folder / "bare"}, "plain")
-    assert repeated_delay({"job": tucuxi.folder / "bare", "seeds": "f.test"}, "national") is None
+    assert "is a job of the spider national" in tucuxi.refusal("crawl", "plain", "-a", "job=bare")
 
 
 def test_a_job_is_made_from_an_archive_and_refreshed_with_a_contact(web, tucuxi, console, tab):
     web.pages["http://e.test/"] = page(text=BIRDS)
-    tucuxi.crawl("http://me:secret@e.test/", spider="plain", job="kept", archive=True, settings=RESUMABLE)
+    tucuxi.crawl("http://me:secret@e.test/", spider="plain", job="kept", archive=True)
     tab.goto(f"{console}watch?job=kept")
     expect(tab.get_by_role("link", name="get it as WACZ")).to_be_visible()
     tab.goto(f"{console}new?profile=national&name=read&delay=0")
@@ -289,7 +288,6 @@ def test_a_job_is_made_from_an_archive_and_refreshed_with_a_contact(web, tucuxi,
 
     with pytest.raises(InputError, match="inside the console's folder"):
         check_inside(Workspace(tucuxi.folder / "jobs"), ["warc=../kept/warc/*.gz"])
-    with pytest.raises(InputError, match="does not keep the passwords"):
-        completed_arguments(Arguments, {"job": tucuxi.folder / "kept"}, "plain", None)
+    assert "does not keep the passwords" in tucuxi.refusal("crawl", "plain", "-a", "job=kept")
     with Job(tucuxi.folder / "kept") as job:
         assert resume_command(job, "kept") is None

@@ -185,7 +185,6 @@ def test_a_killed_import_resumes_within_its_scope_and_limit(tucuxi):
     records = (response(f"http://{'ab'[n % 2]}.test/{n}", f"Page {n}") for n in range(700))
     (tucuxi.folder / "many.warc.gz").write_bytes(packed(*records))
     arguments = {"spider": "national", "contact": None, "warc": "many.warc.gz", "scope": "a.test"}
-    arguments["settings"] = {"TUCUXI_RETRY_DELAY": None, "TUCUXI_PROCESSES": None}
     process = tucuxi.start_crawl(None, max_pages=340, **arguments)
 
     def has_pages():

@@ -40,7 +40,7 @@ def test_a_full_disk_stops_the_crawl_and_loses_nothing(web, tucuxi, spider):
 
     tree = web.tree(300, hosts=5)
     tucuxi.crawl("http://h0.test/0", max_pages=1, spider=spider, scope="test")
-    words = tucuxi.crawl_words("http://h0.test/0", spider=spider, scope="test")
+    words = tucuxi.crawl_words("http://h0.test/0", spider=spider, max_pages="")
     assert "make room" in tucuxi.run(*words, status=1, preexec_fn=limit_files).stderr.splitlines()[-1]
     assert 1 <= len(tucuxi.urls()) < 300
     tucuxi.run(*words)

@@ -17,9 +17,6 @@ from released_web import (
     restore,
 )
 
-from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, WrapperArguments
-from tucuxi_scrapy.crawling.startup.resuming import continuing, scoring_facts_of
-from tucuxi_scrapy.crawling.startup.stored_arguments import completed_arguments
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.passages.search import search
 
@@ -96,10 +93,15 @@ def test_a_query_is_answered_from_the_released_cache(folder, tucuxi):
     assert "0 pages fetched, 4 found unchanged" in done.stderr
 
 
-@pytest.mark.parametrize(("name", "model"), [("focused", FocusedArguments), ("wrapper", WrapperArguments)])
-def test_a_job_needs_no_input_file_to_go_on(folder, name, model):
-    with Job(folder / name) as job:
-        arguments = completed_arguments(model, {"job": folder / name}, name, None)
-        facts = continuing(arguments, scoring_facts_of(job.folder)).fixed_facts()
-        assert facts == {fact: job.fact(fact, value) for fact, value in facts.items()}
-        assert list(arguments.seed_list.urls) == next(job.seed_batches())
+@pytest.mark.parametrize("name", ["focused", "wrapper"])
+def test_a_job_needs_no_input_file_to_go_on(folder, tucuxi, name):
+    def held():
+        with Job(folder / name) as job:
+            facts = [job.fact(fact) for fact in ("thesaurus", "fields")]
+            return facts, next(job.seed_batches()), job.count_pages()
+
+    *before, count = held()
+    (folder / "birds.txt").unlink()
+    (folder / "prints.json").unlink(missing_ok=True)
+    tucuxi.run("crawl", name, "-a", f"job={name}", "-a", f"max_pages={count + 1}")
+    assert held() == (*before, count + 1)

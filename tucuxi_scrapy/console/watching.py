@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from tucuxi_scrapy.console.crawls import FORM
 from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
-from tucuxi_scrapy.console.launching import one_at_a_time, start
+from tucuxi_scrapy.console.launching import check_inside, one_at_a_time, start
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.errors import InputError, TucuxiError
@@ -126,6 +126,11 @@ def _start(request: FormRequest, folder: Path, command: list[str] | None) -> Non
         raise InputError(
             "This job was run with a spider or settings of its own; repeat that command in a terminal."
         )
+    with Job(folder) as job:
+        paths = steering.inherited_paths(job, request.workspace.root)
+    if any(word.startswith("refresh=") for word in command):  # which reads no WARC file
+        paths.pop("warc", None)
+    check_inside(request.workspace, [f"{name}={path}" for name, path in paths.items()])
     start(request.workspace, folder, command)
 
 

@@ -1,18 +1,16 @@
 """Starts crawls in processes of their own, and steers them through their jobs' folders."""
 
-import os
 import shutil
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.refresher import UNDER_WAY_FACT
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
-from tucuxi_scrapy.crawling.startup.stored_arguments import given_delay, had_logins, repeated_arguments
+from tucuxi_scrapy.crawling.startup.stored_setup import PATHS, StoredSetup
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import LOCK_SECONDS, is_locked
 from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
@@ -21,13 +19,11 @@ from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.subprocesses import launch
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.web.auth.credentials import HIDDEN
 from tucuxi_scrapy.web.seeds.files import parse_seeds
 
 LOG = "console.log"
 LOG_TAIL_BYTES = 8000
 SECONDS_TO_START = 30
-PATH_ARGUMENTS = ("seeds", "warc", "cookies_file", "headers_file")
 
 
 class AddedSeeds(NamedTuple):
@@ -66,37 +62,28 @@ def resume_command(job: Job, name: str, changes: Mapping[str, str] | None = None
 def refresh_command(
     job: Job, name: str, most_pages: int | None = None, changes: Mapping[str, str] | None = None
 ) -> list[str] | None:
-    return _repeated_command(job, name, {"refresh": most_pages or "all", "warc": None, **(changes or {})})
+    return _repeated_command(job, name, {"refresh": most_pages or "all", **(changes or {})})
 
 
 def _repeated_command(job: Job, name: str, changes: Mapping[str, object]) -> list[str] | None:
-    """With `name` as the job's path. None if the crawl had its own spider, settings or typed password.
+    """With `name` as the job's path. The crawl takes all else from the job.
 
-    It names no seeds, thesaurus or wrapper, so the crawl takes those that the job holds.
+    None if it had its own spider, a typed password, or settings that may name files or code.
     """
-    run, profile, model = job.fact("run", {}), job.fact("profile"), arguments_model(job)
-    if not model or run.get("spider") != profile or set(run["settings"]) - {"DOWNLOAD_DELAY"}:
+    if not (model := arguments_model(job)) or not job.fact("run"):
         return None
-    earlier = repeated_arguments(job, model)
-    if had_logins(job):  # which only the file of seeds has
-        if HIDDEN in (seeds := job.fact("arguments")["seeds"]):
-            return None
-        earlier["seeds"] = seeds
-    for argument in earlier.keys() & PATH_ARGUMENTS:
-        earlier[argument] = _found_again(job, name, earlier[argument])
-    given = {
-        argument: _as_argument(value)
-        for argument, value in ({"job": name} | earlier | dict(changes)).items()
-        if value is not None and (value != "" or argument in earlier)
-    }
-    delay = given_delay(job)
-    return crawl_command(profile, given, None if delay is None else f"{delay:g}")
+    stored, profile = StoredSetup(job), job.fact("profile")
+    if stored.run.spider != profile or stored.has_typed_password or not stored.has_only_harmless_settings:
+        return None
+    held = stored.arguments(model)
+    given = {argument: value for argument, value in changes.items() if value or argument in held}
+    return crawl_command(profile, {"job": name} | given)
 
 
-def _found_again(job: Job, name: str, path: str) -> str:
-    """A path or pattern of the job's latest run, which may have been started in another folder."""
-    from_job = Path(job.fact("run").get("started_in", ""), path)
-    return os.path.normpath(name / from_job) if glob(str(from_job), root_dir=job.folder) else path  # noqa: PTH207
+def inherited_paths(job: Job, cwd: Path) -> dict[str, str]:
+    """The arguments by which a run in `cwd` would read files."""
+    held = StoredSetup(job, cwd).arguments(arguments_model(job) or Arguments)
+    return {name: value for name, value in held.items() if name in PATHS and value}
 
 
 def start(folder: Path, command: list[str], cwd: Path) -> None:
@@ -164,9 +151,3 @@ def last_lines(log: Path, count: int) -> list[str]:
     with log.open("rb") as file:
         file.seek(max(log.stat().st_size - LOG_TAIL_BYTES, 0))
         return file.read().decode(errors="replace").splitlines()[-count:] or [""]
-
-
-def _as_argument(value: object) -> str:
-    if isinstance(value, tuple):
-        return ",".join(map(str, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)

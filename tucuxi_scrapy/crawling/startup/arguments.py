@@ -25,6 +25,7 @@ from tucuxi_scrapy.relevance.scorers import SCORERS, PageScorer
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings
 from tucuxi_scrapy.web.auth.credentials import without_logins
+from tucuxi_scrapy.web.http.inputs import is_address
 from tucuxi_scrapy.web.seeds.files import read_seeds
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.seeds.scope import Scope
@@ -165,7 +166,9 @@ class Arguments(CheckedArguments):
         live = [name for name in LIVE_ONLY if name in fields and getattr(self, name) != fields[name].default]
         live += ["render=always"] if self.render == "always" else []
         if self.warc and live:
-            raise ValueError(f"With warc nothing is fetched, so {live[0]} has no use; leave out one of them.")
+            raise ValueError(
+                f"With warc nothing is fetched, so {live[0]} has no use; leave one of them out, or empty."
+            )
         return self
 
     @model_validator(mode="after")
@@ -190,7 +193,7 @@ class Arguments(CheckedArguments):
         return find_warc_files(self.warc) if self.warc else []
 
     def make_scope(self, seeds: Seeds) -> Scope:
-        whole_archive = bool(self.warc and not self.seeds)
+        whole_archive = bool(self.warc and not len(seeds.urls))
         return Scope(seeds, self.scope or "", whole_web=self.whole_web or whole_archive)
 
     @property
@@ -213,15 +216,20 @@ class Arguments(CheckedArguments):
 
     def current_facts(self) -> dict[str, object]:
         """What readers of the job need to know of the latest run."""
-        return {"arguments": self.stored_values()}
+        return {}
 
     def stored_values(self) -> dict[str, Any]:
-        return self.model_dump(mode="json") | {"seeds": self.seeds and without_logins(self.seeds)}
+        values = self.model_dump(mode="json")
+        addresses = [name for name in ("thesaurus", "wrapper") if is_address(values.get(name, ""))]
+        return values | {
+            name: values[name] and without_logins(values[name]) for name in ("seeds", *addresses)
+        }
 
     def identifying_facts(self) -> dict[str, object]:
         """What tells this command from others, where it names no job. Of a long list, its start does."""
         urls = next(self.seed_list.urls.batches(), [])
-        return self.current_facts() | {"seeds": {"urls": urls} | self.seed_list.rules()}
+        seeds = {"urls": urls} | self.seed_list.rules()
+        return self.current_facts() | {"arguments": self.stored_values(), "seeds": seeds}
 
 
 class NationalArguments(Arguments):
@@ -335,6 +343,12 @@ class FocusedArguments(ScoringArguments, Arguments, LinkOptions):
         None, description="how many irrelevant pages in a row end the crawl, 1 or more"
     )
 
+    _learned_name: str | None = None
+
+    def keep_learned_name(self, name: str | None) -> None:
+        """As the job's first run wrote it, which may have been started in another folder."""
+        self._learned_name = name
+
     @field_validator("search")
     @classmethod
     def _instance(cls, value: str) -> str:
@@ -355,7 +369,8 @@ class FocusedArguments(ScoringArguments, Arguments, LinkOptions):
         return self.max_pages or (FOCUSED_PAGES if self.follow and not self.warc else None)
 
     def fixed_facts(self) -> dict[str, object]:
-        return super().fixed_facts() | self.scoring_facts() | self.fixed_link_facts()
+        facts = super().fixed_facts() | self.scoring_facts() | self.fixed_link_facts()
+        return facts | {"learned": self._learned_name or facts["learned"]}
 
     def current_facts(self) -> dict[str, object]:
         return super().current_facts() | {"threshold": self.least_score}

@@ -1,17 +1,14 @@
 """Opens the job of a crawl, new or resumed, and its frontier."""
 
-import os
 import secrets
 import sqlite3
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES
 
-from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.stored_setup import store_setup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
@@ -40,8 +37,6 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     arguments, settings, worker = setup.arguments, crawler.settings, None
     if uses_redis(settings) and arguments.warc:
         raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
-    if arguments.job and "archive" not in arguments.model_fields_set and warc_files(arguments.job):
-        arguments.archive = True  # or the archive would fall behind the job, unnoticed
     is_import = bool(arguments.warc_files)
     if not arguments.seeds and uses_redis(settings):
         arguments.seed_list = Seeds()
@@ -67,7 +62,8 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
         if is_import:
             _mark_imported(job)
         job.fix_facts(fixed)
-        for name, value in (facts | {"run": _describe_run(crawler, job.folder, arguments.seed_list)}).items():
+        store_setup(job, crawler.spider, arguments, settings)
+        for name, value in facts.items():
             job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
@@ -100,16 +96,3 @@ def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:
     if crawl_id:
         job.set_fact("shared", crawl_id)
         job.set_fact("worker", job.fact("worker") or secrets.token_hex(8))
-
-
-def _describe_run(crawler: Crawler, folder: Path, seeds: Seeds) -> dict[str, object]:
-    """Enough for the console to tell whether it can repeat the command. Settings may hold passwords."""
-    settings = crawler.settings
-    given = [name for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
-    return {
-        "spider": crawler.spidercls.name,
-        "delay": settings.getfloat("DOWNLOAD_DELAY"),
-        "settings": given,
-        "has_logins": bool(seeds.credentials),
-        "started_in": os.path.relpath(Path.cwd(), folder.resolve()),
-    }

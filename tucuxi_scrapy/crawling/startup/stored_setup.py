@@ -1,0 +1,231 @@
+"""A job holds its whole set-up, and a later run takes from it what it is not given."""
+
+import json
+import os
+from collections.abc import Collection
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from scrapy import Spider
+from scrapy.settings import BaseSettings
+
+from tucuxi_scrapy.crawling.startup.arguments import Arguments, FocusedArguments, WrapperArguments
+from tucuxi_scrapy.crawling.startup.stored_settings import (
+    given_settings,
+    is_harmless,
+    may_be_stored,
+    signature,
+    unset_empty,
+)
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.web.auth.credentials import HIDDEN
+from tucuxi_scrapy.web.seeds.model import Seeds
+from tucuxi_scrapy.web.urls.prefixes import Prefix
+
+FOR_ONE_RUN = ("job", "refresh", "max_time")
+COPIED_INPUTS = ("seeds", "thesaurus", "wrapper")  # the job holds what they named
+SECRET_FILES = ("seeds", "cookies_file", "headers_file", "TUCUXI_COOKIES_FILE", "TUCUXI_HEADERS_FILE")
+PATHS = (
+    *SECRET_FILES,
+    "warc",
+    "learned",
+    "FILES_STORE",
+    "IMAGES_STORE",
+    "TUCUXI_BROWSER",
+    "TUCUXI_THESAURUS",
+)
+# To give one of a pair replaces both.
+SETTING_OF = {
+    name: f"TUCUXI_{name.upper()}" for name in ("cookies_file", "headers_file", "render", "thesaurus")
+}
+
+
+class Run(BaseModel):
+    """The job's fact "run". The values of the arguments are in its fact "arguments"."""
+
+    spider: str
+    arguments: list[str] | None = None  # that were given or inherited. Releases up to 0.2.0 did not say
+    settings: list[str] = []
+    values: dict[str, Any] = {}  # of those settings that can be no secrets
+    has_logins: bool = False  # in its seeds
+    started_in: str = ""  # from the job's folder
+    signature: str = ""
+
+    def signature_in(self, folder: Path, arguments: object) -> str:
+        return signature([str(folder.resolve()), arguments, self.model_dump(exclude={"signature"})])
+
+
+def store_setup(job: JobWriter, spider: Spider, arguments: Arguments, settings: BaseSettings) -> None:
+    values = arguments.stored_values()
+    values["seeds"] = values["seeds"] or job.fact("arguments", {}).get("seeds")
+    own = [name for name in getattr(spider, "_argument_names", ()) if name[0] != "_"]
+    given = {name: value for name, value in given_settings(settings).items() if value != ""}
+    run = Run(
+        spider=spider.name,
+        arguments=[name for name, value in vars(spider).items() if name in (*values, *own) and value != ""],
+        settings=list(given),
+        values={name: value for name, value in given.items() if may_be_stored(name, value)},
+        has_logins=bool(arguments.seed_list.credentials),
+        started_in=os.path.relpath(Path.cwd(), job.folder.resolve()),
+    )
+    run.signature = run.signature_in(job.folder, values)
+    job.set_fact("arguments", values)
+    job.set_fact("run", run.model_dump())
+
+
+class StoredSetup:
+    """That of a job's latest run, for a run in the folder `cwd`.
+
+    A job may come from anyone. It names files, code and servers only if it bears this user's signature.
+    """
+
+    def __init__(self, job: Job, cwd: Path = Path()) -> None:
+        self.job, self._cwd, fact = job, cwd, job.fact("run")
+        self._arguments: dict[str, Any] = job.fact("arguments", {})
+        self._inherited: dict[str, Any] = {}
+        try:
+            self.run = Run.model_validate(fact)
+        except ValidationError:
+            raise InputError(f"The set-up in {job.folder} is damaged; name a new job.") from None
+        self._is_own = bool(self.run.signature) and (
+            self.run.signature == self.run.signature_in(job.folder, self._arguments)
+        )
+        if "delay" in fact and "DOWNLOAD_DELAY" in self.run.settings:  # all that 0.2.0 kept
+            self.run.values["DOWNLOAD_DELAY"] = fact["delay"]
+
+    @property
+    def has_typed_password(self) -> bool:
+        return HIDDEN in str(self._arguments.get("seeds"))
+
+    @property
+    def has_only_harmless_settings(self) -> bool:
+        return all(is_harmless(name, self.run.values.get(name)) for name in self.run.settings)
+
+    def arguments(self, model: type[Arguments]) -> dict[str, Any]:
+        """Its scoring is as the pages are scored now, which `rescore` may have changed."""
+        fields, given = model.model_fields, self.run.arguments
+        values = {
+            name: value
+            for name, value in self._arguments.items()
+            if name in fields and name not in FOR_ONE_RUN
+            if (
+                name in given if given is not None else value != json.loads(json.dumps(_default(model, name)))
+            )
+        }
+        if "thesaurus" in values:
+            values |= ScoringOptions.model_validate(self.job.fact("scoring", {})).model_dump()
+            values["threshold"] = self.job.threshold
+        if self.job.fact("shared"):  # Redis holds it, and another worker may have raised it
+            values["max_pages"] = None
+        values = {name: self._found_again(name, value) for name, value in values.items() if value is not None}
+        needs_seeds = self.run.has_logins or self.has_typed_password
+        return values | {"seeds": values.get("seeds") if needs_seeds else None}
+
+    def pass_settings(self, spider: Spider, settings: BaseSettings) -> None:
+        if not self._is_own:
+            _refuse_links_out_of(self.job.folder)
+        given = {*given_settings(settings), *(SETTING_OF.get(name) for name in vars(spider))}
+        unset_empty(settings, spider, self.run.settings)
+        for name in self.run.settings:
+            if name in given:
+                continue
+            if name in self.run.values:
+                value = self._found_again(name, self.run.values[name])
+                if not is_harmless(name, value):
+                    self._check(f"-s {name}", name, value)
+                settings.set(name, value, "cmdline")
+            elif self.run.arguments is not None or name in SECRET_FILES:
+                raise self._missing(f"-s {name}", "does not keep its value")
+
+    def pass_arguments(
+        self, spider: Spider, model: type[Arguments], names: Collection[str], settings: Collection[str]
+    ) -> None:
+        """Sets those of `names` on the spider, as `-a` does. `settings` are those that this run was given."""
+        given, earlier, values = vars(spider), self.run.arguments or [], self.arguments(model)
+        own = [name for name in earlier if name not in self._arguments and hasattr(type(spider), name)]
+        if missing := [name for name in own if name not in given]:
+            raise self._missing(f"-a {missing[0]}", "does not keep a spider's own arguments")
+        if given.get("refresh"):
+            values.pop("warc", None)
+        if self.run.arguments is None and "seeds" in given:  # so a job of a release was let past its limit
+            values.pop("max_pages", None)
+        for name in (*names, *own):
+            is_given = name in given or SETTING_OF.get(name) in settings
+            if given.get(name) == "" and name not in ("job", *COPIED_INPUTS):
+                del given[name]
+            elif name in values and not is_given and (name in earlier or not hasattr(type(spider), name)):
+                self._inherited[name] = values[name]
+        if self.has_typed_password and "seeds" in self._inherited:
+            raise InputError(
+                f"{self.job.folder} does not keep the passwords in its seeds; give the seeds again."
+            )
+        for name, value in self._inherited.items():
+            if name in SECRET_FILES and value:
+                self._check(f"-a {name}", name, value)
+        given.update(self._inherited)
+
+    def pass_inputs(self, arguments: Arguments) -> None:
+        """In place of the files that inherited arguments name, which may have changed or gone."""
+        if "seeds" in self._inherited and not arguments.seeds and not self.job.fact("shared"):
+            arguments.seed_list = stored_seeds(self.job)
+        if isinstance(arguments, FocusedArguments):
+            if "thesaurus" in self._inherited:
+                arguments.keep_stored_topic()
+            if "learned" in self._inherited:
+                arguments.keep_learned_name(self.job.fact("learned"))
+        if isinstance(arguments, WrapperArguments) and "wrapper" in self._inherited:
+            from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+            text = json.dumps(self.job.fact("wrapper"))
+            arguments.learned_wrapper = Wrapper.from_json(text, "The job's wrapper")
+
+    def _found_again(self, name: str, value: Any) -> Any:
+        """A path or pattern of a run that may have been started in another folder."""
+        if name not in PATHS or os.path.isabs(value := str(value)) or value.startswith(("~", "@")):  # noqa: PTH117
+            return value
+        start = self.job.folder.resolve() / self.run.started_in
+        if name in SECRET_FILES or os.path.exists(start / value) or glob(value, root_dir=start):  # noqa: PTH110, PTH207
+            return os.path.relpath(start / value, self._cwd.resolve())
+        return value
+
+    def _check(self, option: str, name: str, value: Any) -> None:
+        if name not in SECRET_FILES:
+            is_trusted = self._is_own
+        else:
+            path = os.path.realpath(os.path.expanduser(value))  # noqa: PTH111 (Path raises on an unknown user)
+            is_trusted = self._is_own or Path(path).is_relative_to(self.job.folder.resolve())
+            if is_trusted and not value.startswith("@") and not os.path.exists(path):  # noqa: PTH110
+                raise self._missing(option, f"{value} is gone")
+        if not is_trusted:
+            raise self._missing(option, "was moved, or made by another user or an earlier version")
+
+    def _missing(self, option: str, cause: str) -> InputError:
+        other = "" if option == "-a seeds" else f", or {option}= to go on without"
+        return InputError(f"{self.job.folder} was run with {option}, and {cause}; give {option}=…{other}.")
+
+
+def stored_seeds(job: Job) -> Seeds:
+    seeds, rules = Seeds(), job.fact("seeds", {})
+    seeds.is_foreign = rules.get("is_foreign", False)
+    for batch in job.seed_batches():
+        seeds.add([url for url in batch if url not in seeds], trusted=not seeds.is_foreign)
+    seeds.accept, seeds.reject = (
+        list(dict.fromkeys(Prefix(*rule) for rule in rules.get(kind, []))) for kind in ("accept", "reject")
+    )
+    return seeds
+
+
+def _default(model: type[Arguments], name: str) -> object:
+    field = model.model_fields[name]
+    return None if field.is_required() else field.default
+
+
+def _refuse_links_out_of(folder: Path) -> None:
+    for path in filter(Path.is_symlink, folder.rglob("*")):
+        if not Path(os.path.realpath(path)).is_relative_to(folder.resolve()):
+            raise InputError(f"{path} is a link out of a job from elsewhere; remove it, or put a copy there.")
