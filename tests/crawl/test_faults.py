@@ -96,7 +96,10 @@ def test_a_feed_that_cannot_be_written_stops_the_crawl_and_is_carried_on_under_i
     tree = web.tree(12, hosts=2)
     feed, words = tucuxi.folder / "feed.csv", {"spider": "plain", "scope": "test"}
     tucuxi.crawl("http://h0.test/0", "-o", feed, max_pages=4, **words)
-    assert "make room" in tucuxi.crawl("http://h0.test/0", "-o", "/dev/full:csv", status=1, **words).stderr
+    assert (
+        "make room"
+        in tucuxi.crawl("http://h0.test/0", "-o", "/dev/full:csv", max_pages="", status=1, **words).stderr
+    )
     tucuxi.crawl("http://h0.test/0", "-o", feed, **words)
     with feed.open(encoding="utf-8-sig") as rows:
         assert sorted(row["url"] for row in csv.DictReader(rows)) == sorted(tree)

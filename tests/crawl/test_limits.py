@@ -97,7 +97,7 @@ def test_what_was_too_large_is_asked_for_again_only_under_a_higher_limit(web, tu
         tucuxi.crawl(f"{A}/", spider="national", settings={"DOWNLOAD_MAXSIZE": 1000})
         assert kinds(tucuxi) == dict.fromkeys(("plain", "zipped", "map"), TOO_LARGE)
         assert len(web.asked()) == 4
-    tucuxi.crawl(f"{A}/", spider="national")
+    tucuxi.crawl(f"{A}/", spider="national", settings={"DOWNLOAD_MAXSIZE": ""})
     assert (len(tucuxi.urls()), tucuxi.failures()) == (4, {})
 
 

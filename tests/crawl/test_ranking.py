@@ -72,5 +72,5 @@ def test_a_rescored_job_equals_a_fresh_one_and_goes_on_with_the_new_topic(web, t
     )
     [rescored], [fresh] = tucuxi.export("pages"), tucuxi.export("pages", "fresh")
     assert rescored | {"fetched_at": None} == fresh | {"fetched_at": None}
-    tucuxi.crawl("a.test", **trains)
+    tucuxi.crawl("a.test", max_pages="", **trains)
     assert web.asked(robots=True) == ["http://a.test/loco", "http://a.test/heron"]

@@ -114,7 +114,7 @@ def test_without_a_browser_a_shell_waits_for_the_next_run(web, tucuxi):
     assert "apt install chromium" in tucuxi.crawl("a.test", settings={"TUCUXI_BROWSER": "none"}).stderr
     assert tucuxi.urls() == ["http://a.test/about"]
     assert tucuxi.failures()["http://a.test/"].startswith("needs a browser")
-    tucuxi.crawl("a.test")
+    tucuxi.crawl("a.test", settings={"TUCUXI_BROWSER": ""})
     assert "home" in texts(tucuxi)["http://a.test/"]
 
 

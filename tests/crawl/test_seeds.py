@@ -94,7 +94,7 @@ def test_a_long_list_is_all_in_scope_at_once_and_a_resume_queues_the_rest(web, t
     web.fallback = lambda hit: page(text=hit.url)
     tucuxi.crawl("seeds.txt", spider="plain", max_pages=1)
     assert "in, accepted" in tucuxi.run("why", "job", seeds[-1]).stdout
-    tucuxi.crawl("seeds.txt", spider="plain")
+    tucuxi.crawl("seeds.txt", spider="plain", max_pages="")
     assert tucuxi.urls() == [seeds[0], "http://new.test/", "http://z.test/orphan"]
     assert len(tucuxi.export("seeds")) == len(seeds)
 

@@ -151,7 +151,8 @@ def test_a_job_finds_what_it_learned_from_in_another_folder(web, tucuxi):
 
 
 def test_a_worker_needs_only_its_job_and_leaves_the_limit_to_redis(web, tucuxi, redis):
-    settings = {"REDIS_URL": redis.url, "TUCUXI_REDIS_PREFIX": "mine"}
+    redis.client.config_set("requirepass", "")
+    settings = {"REDIS_URL": f"redis://127.0.0.1:{redis.port}", "TUCUXI_REDIS_PREFIX": "mine"}
     first_run(tucuxi, job="worker-1", headers_file="headers.txt", settings=settings)
     (tucuxi.folder / "scrapyd").mkdir()  # as in a cluster, where a new worker is set up as the first
     assert next_request(tucuxi, web, "-ajob=worker-2")["X-Key"] == "first-secret"

@@ -29,7 +29,7 @@ def test_traps_budgets_and_sessions_show_in_status_and_why(web, tucuxi):
     assert first.pages == 5
     assert "over the host's budget" in first.errors
 
-    tucuxi.crawl("http://a.test/", **NATIONAL)
+    tucuxi.crawl("http://a.test/", max_host_pages="", **NATIONAL)
     status = json.loads(tucuxi.run("status", "job", "--json").stdout)
     assert (status["state"], status["queued"]) == ("finished", 0)
     assert 300 < status["pages"] < 320

@@ -96,7 +96,7 @@ def test_a_replaced_request_continues_its_visit_under_every_rule(web, tucuxi):
     assert [row["title"] for row in tucuxi.export("pages")] == ["Aves", "Ready", "Aves", "Aves"]
     assert web.asked("b.test") == []
     assert min(web.gaps("a.test")) >= 0.09
-    tucuxi.crawl("http://a.test/", spider="plain", settings=settings)
+    tucuxi.crawl("http://a.test/", spider="plain", max_host_pages="", settings=settings)
     assert "http://a.test/moved" in tucuxi.urls()
     assert tucuxi.failures() == {
         "http://a.test/private": "forbidden by robots.txt",
@@ -207,6 +207,6 @@ def test_a_bug_in_a_middleware_is_logged_and_its_page_waits_for_the_next_run(sit
         *words, spider="plain", settings={"DOWNLOADER_MIDDLEWARES": '{"plug.Broken": 543}'}
     )
     assert 'raise KeyError("oops")' in broken.communicate()[1]
-    tucuxi.crawl(*words, spider="plain")
+    tucuxi.crawl(*words, spider="plain", settings={"DOWNLOADER_MIDDLEWARES": ""})
     feed = [json.loads(line) for line in (tucuxi.folder / "feed.jsonl").read_text().splitlines()]
     assert sorted(row["url"] for row in feed if row["text"].startswith("Birds")) == sorted(site.pages)

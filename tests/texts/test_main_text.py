@@ -159,7 +159,7 @@ def test_texts_are_made_on_request_and_catch_up_with_the_job(web, tucuxi):
     [row] = tucuxi.export("texts")
     assert f"{FIRST.strip()}\n\nNests\n\n" in row["text"]
     assert "Shop" not in row["text"]
-    tucuxi.crawl("a.test", spider="national", content="true")
+    tucuxi.crawl("a.test", spider="national", content="true", max_pages="")
     assert [row["text"] for row in tucuxi.export("texts")][1:] == ["Rooks.\n\nThey are black."]
     tucuxi.crawl("a.test", spider="national", job="bare")
     assert "content=true" in tucuxi.refusal("export", "bare", "texts")

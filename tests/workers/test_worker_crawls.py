@@ -42,7 +42,7 @@ def test_a_kill_and_a_restart_of_redis_lose_nothing_and_the_jobs_read_as_one(web
     assert f"Path     {seed}" in tucuxi.run("why", "a", "b", last).stdout
     assert "sesame" not in "".join(logs)
     assert not any(b"sesame" in file.read_bytes() for file in tucuxi.folder.glob("[ab]/*"))
-    assert "a worker's job" in tucuxi.refusal(*tucuxi.crawl_words(seed, spider="national", job="a"))
+    assert "give -s REDIS_URL=…." in tucuxi.refusal(*tucuxi.crawl_words(seed, spider="national", job="a"))
 
 
 def test_focused_workers_share_lessons_stats_items_and_a_page_limit(web, tucuxi, redis):

@@ -54,7 +54,7 @@ def shop(web, tucuxi):
 
 def test_record_pages_go_first_and_other_pages_give_none(web, tucuxi, shop):
     tucuxi.crawl("shop.test", "-O", "feed.jsonl", max_pages=10, **shop)
-    assert "49 records, 0 with" in tucuxi.crawl("shop.test", "-O", "feed.jsonl", **shop).stderr
+    assert "49 records, 0 with" in tucuxi.crawl("shop.test", "-O", "feed.jsonl", max_pages="", **shop).stderr
     assert web.asked()[26] == "http://shop.test/?page=2"
     assert web.asked()[-1] == "http://shop.test/about"
     assert by_url(tucuxi.export("records")) == feed(tucuxi) == EXPECTED

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tucuxi_scrapy.api.child import ChildProcess
 from tucuxi_scrapy.api.jobs import Job
@@ -63,7 +63,7 @@ def crawl(
     thesaurus: Texts | Topic | None = None,
     wrapper: StrPath | Wrapper | None = None,
     job: StrPath | None = None,
-    max_pages: int | None = None,
+    max_pages: int | Literal[""] | None = None,
     settings: Settings | None = None,
     **arguments: object,
 ) -> "Crawl":

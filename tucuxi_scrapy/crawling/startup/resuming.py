@@ -50,7 +50,7 @@ def setup_in(folder: Path | None) -> Iterator[StoredSetup | None]:
         with suppress(TucuxiError, sqlite3.Error, OSError, ValueError):
             if folder and (opened := stack.enter_context(Job(folder))).fact("run"):
                 job = opened
-        yield job and StoredSetup(job)
+        yield StoredSetup(job) if job else None
 
 
 def check_starting_point(

@@ -205,7 +205,7 @@ class StoredSetup:
             raise self._missing(option, "was moved, or made by another user or an earlier version")
 
     def _missing(self, option: str, cause: str) -> InputError:
-        other = "" if option == "-a seeds" else f", or {option}= to go on without"
+        other = "" if option in ("-a seeds", "-s REDIS_URL") else f", or {option}= to go on without"
         return InputError(f"{self.job.folder} was run with {option}, and {cause}; give {option}=…{other}.")
 
 
