@@ -150,16 +150,14 @@ def test_a_job_finds_what_it_learned_from_in_another_folder(web, tucuxi):
         next_request(tucuxi, web, command=("crawl", "focused", f"-ajob={job}"), cwd=tucuxi.folder / folder)
 
 
-def test_a_worker_needs_only_its_job_and_leaves_the_limit_to_redis(web, tucuxi, redis):
+def test_a_worker_needs_only_its_job(web, tucuxi, redis):
     redis.client.config_set("requirepass", "")
     settings = {"REDIS_URL": f"redis://127.0.0.1:{redis.port}", "TUCUXI_REDIS_PREFIX": "mine"}
     first_run(tucuxi, job="worker-1", headers_file="headers.txt", settings=settings)
     (tucuxi.folder / "scrapyd").mkdir()  # as in a cluster, where a new worker is set up as the first
-    assert next_request(tucuxi, web, "-ajob=worker-2")["X-Key"] == "first-secret"
-    assert next_request(tucuxi, web, "-ajob=worker-2")["X-Key"] == "first-secret"
+    for job in ("worker-2", "worker-1"):
+        assert next_request(tucuxi, web, f"-ajob={job}")["X-Key"] == "first-secret"
     tucuxi.run("crawl", "plain", "-ajob=worker-1")
-    with Job(tucuxi.folder / "worker-1") as job:
-        assert job.fact("arguments")["max_pages"] is None
     assert len(web.visits()) == 3
 
 

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
-from tucuxi_scrapy.crawling.startup.stored_setup import store_setup
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT, store_setup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
@@ -20,8 +20,6 @@ from tucuxi_scrapy.web.seeds.scope import Scope
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.workers import Worker
-
-IMPORTED_FACT = "imported"  # the job was made from WARC files
 
 
 class OpenedJob(NamedTuple):
@@ -60,7 +58,7 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     try:
         _check_frontier(job, crawl_id)
         if is_import:
-            _mark_imported(job)
+            job.set_fact(IMPORTED_FACT, True)
         job.fix_facts(fixed)
         store_setup(job, crawler.spider, arguments, settings)
         for name, value in facts.items():
@@ -74,13 +72,6 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     except sqlite3.OperationalError as error:
         raise write_failure(job.folder, error) from None
     return OpenedJob(job, frontier, scope, worker)
-
-
-def _mark_imported(job: JobWriter) -> None:
-    """The links that a live crawl left waiting would all fail."""
-    if job.fact("profile") and not job.fact(IMPORTED_FACT):
-        raise InputError(f"{job.folder} was crawled from the web; name a new job for the WARC files.")
-    job.set_fact(IMPORTED_FACT, True)
 
 
 def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:

@@ -27,6 +27,7 @@ from tucuxi_scrapy.web.auth.credentials import HIDDEN
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.urls.prefixes import Prefix
 
+IMPORTED_FACT = "imported"  # the job was made from WARC files
 FOR_ONE_RUN = ("job", "refresh", "max_time")
 COPIED_INPUTS = ("seeds", "thesaurus", "wrapper")  # the job holds what they named
 SECRET_FILES = ("seeds", "cookies_file", "headers_file", "TUCUXI_COOKIES_FILE", "TUCUXI_HEADERS_FILE")
@@ -120,8 +121,6 @@ class StoredSetup:
         if "thesaurus" in values:
             values |= ScoringOptions.model_validate(self.job.fact("scoring", {})).model_dump()
             values["threshold"] = self.job.threshold
-        if self.job.fact("shared"):  # Redis holds it, and another worker may have raised it
-            values["max_pages"] = None
         values = {name: self._found_again(name, value) for name, value in values.items() if value is not None}
         needs_seeds = self.run.has_logins or self.has_typed_password
         return values | {"seeds": values.get("seeds") if needs_seeds else None}
@@ -150,6 +149,12 @@ class StoredSetup:
         own = [name for name in earlier if name not in self._arguments and hasattr(type(spider), name)]
         if missing := [name for name in own if name not in given]:
             raise self._missing(f"-a {missing[0]}", "does not keep a spider's own arguments")
+        if (
+            "warc" in names and given.get("warc") and not self.job.fact(IMPORTED_FACT)
+        ):  # the links that wait would all fail
+            raise InputError(
+                f"{self.job.folder} was crawled from the web; name a new job for the WARC files."
+            )
         if given.get("refresh"):
             values.pop("warc", None)
         if self.run.arguments is None and "seeds" in given:  # so a job of a release was let past its limit
