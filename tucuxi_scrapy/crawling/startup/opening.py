@@ -1,17 +1,14 @@
 """Opens the job of a crawl, new or resumed, and its frontier."""
 
-import os
 import secrets
 import sqlite3
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES
 
-from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT, store_setup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
@@ -23,8 +20,6 @@ from tucuxi_scrapy.web.seeds.scope import Scope
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.workers import Worker
-
-IMPORTED_FACT = "imported"  # the job was made from WARC files
 
 
 class OpenedJob(NamedTuple):
@@ -40,8 +35,6 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     arguments, settings, worker = setup.arguments, crawler.settings, None
     if uses_redis(settings) and arguments.warc:
         raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
-    if arguments.job and "archive" not in arguments.model_fields_set and warc_files(arguments.job):
-        arguments.archive = True  # or the archive would fall behind the job, unnoticed
     is_import = bool(arguments.warc_files)
     if not arguments.seeds and uses_redis(settings):
         arguments.seed_list = Seeds()
@@ -65,9 +58,10 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     try:
         _check_frontier(job, crawl_id)
         if is_import:
-            _mark_imported(job)
+            job.set_fact(IMPORTED_FACT, True)
         job.fix_facts(fixed)
-        for name, value in (facts | {"run": _describe_run(crawler, job.folder, arguments.seed_list)}).items():
+        store_setup(job, crawler.spider, arguments, settings)
+        for name, value in facts.items():
             job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
@@ -78,13 +72,6 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     except sqlite3.OperationalError as error:
         raise write_failure(job.folder, error) from None
     return OpenedJob(job, frontier, scope, worker)
-
-
-def _mark_imported(job: JobWriter) -> None:
-    """The links that a live crawl left waiting would all fail."""
-    if job.fact("profile") and not job.fact(IMPORTED_FACT):
-        raise InputError(f"{job.folder} was crawled from the web; name a new job for the WARC files.")
-    job.set_fact(IMPORTED_FACT, True)
 
 
 def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:
@@ -100,16 +87,3 @@ def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:
     if crawl_id:
         job.set_fact("shared", crawl_id)
         job.set_fact("worker", job.fact("worker") or secrets.token_hex(8))
-
-
-def _describe_run(crawler: Crawler, folder: Path, seeds: Seeds) -> dict[str, object]:
-    """Enough for the console to tell whether it can repeat the command. Settings may hold passwords."""
-    settings = crawler.settings
-    given = [name for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
-    return {
-        "spider": crawler.spidercls.name,
-        "delay": settings.getfloat("DOWNLOAD_DELAY"),
-        "settings": given,
-        "has_logins": bool(seeds.credentials),
-        "started_in": os.path.relpath(Path.cwd(), folder.resolve()),
-    }
