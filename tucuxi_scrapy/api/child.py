@@ -16,6 +16,7 @@ from typing import IO, Any
 from tucuxi_scrapy.api.messages import in_python_terms
 from tucuxi_scrapy.api.values import Settings, plain_settings
 from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.utils.processes import APART_FROM_TERMINAL
 
 LAST_OUTPUT_SECONDS = 1  # a process that the child started may hold the pipe for longer
 
@@ -35,7 +36,7 @@ class ChildProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": paths, "PYTHONIOENCODING": "utf-8", "TTY_COMPATIBLE": "0"},
-            start_new_session=True,  # Ctrl-C reaches only the caller, which decides
+            **APART_FROM_TERMINAL,  # Ctrl-C reaches only the caller, which decides
         )
         self._output_reader = Thread(target=_forward, args=[self._process.stderr], daemon=True)
         self._message_reader = Thread(target=self._read_messages, daemon=True)

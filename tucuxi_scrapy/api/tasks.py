@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -102,7 +103,10 @@ def _send(replies: IO[bytes], **message: object) -> None:
 def _interrupt_when_told(requests: IO[bytes]) -> None:
     requests.readline()
     _told_to_stop.set()
-    os.kill(os.getpid(), signal.SIGINT)
+    if sys.platform == "win32":  # where os.kill ends a process at once
+        signal.raise_signal(signal.SIGINT)
+    else:  # where the signal must reach the main thread, to end its waiting
+        os.kill(os.getpid(), signal.SIGINT)
     time.sleep(STOP_SECONDS)
     os._exit(1)
 

@@ -3,6 +3,7 @@
 The token is the first part of every path. A cookie would also be sent to any other server on this machine.
 """
 
+import mimetypes
 import secrets
 from importlib import import_module
 
@@ -76,6 +77,7 @@ class Guard:
 
 def make_app(workspace: Workspace, token: str, port: int) -> ASGIApp:
     routes = [route for name in SECTIONS for route in import_module(f"{__package__}.{name}").routes]
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may call it plain text
     static = Mount("/static", StaticFiles(packages=[(str(__package__), "static")]))
     app = Starlette(routes=[Mount(f"/{token}", routes=[*routes, static])])
     app.state.workspace, app.state.base = workspace, f"/{token}/"

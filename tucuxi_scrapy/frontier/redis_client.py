@@ -37,7 +37,9 @@ class RedisClient:
     A connection that is lost for good tells `on_lost` once, and answers None from then on.
     """
 
-    source = "".join((files(__package__) / f"{name}.lua").read_text() for name in ("queues", "operations"))
+    source = "".join(
+        (files(__package__) / f"{name}.lua").read_text("utf-8") for name in ("queues", "operations")
+    )
 
     def __init__(self, server: Redis, prefix: str, gap: float = 0.0) -> None:
         self.prefix = prefix

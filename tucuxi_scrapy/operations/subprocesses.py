@@ -7,9 +7,10 @@ from pathlib import Path
 from threading import Thread
 
 from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.utils.processes import APART_FROM_TERMINAL
 
-# -P keeps the folder's own files from being imported.
-TUCUXI = [sys.executable, "-P", "-c", "from tucuxi_scrapy.cli import main; main()"]
+# -P keeps the folder's own files from being imported. Without -X utf8, Windows writes in a code page.
+TUCUXI = [sys.executable, "-P", "-X", "utf8", "-c", "from tucuxi_scrapy.cli import main; main()"]
 MAX_SECONDS = 600
 
 
@@ -48,7 +49,7 @@ def launch(cwd: Path, log: Path, *words: str) -> "subprocess.Popen[bytes]":
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,
-            start_new_session=True,
+            **APART_FROM_TERMINAL,
         )
     Thread(target=process.wait, daemon=True).start()
     return process

@@ -6,6 +6,7 @@ The processes are loky's, which unlike the standard library's do not import the 
 import gc
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -24,6 +25,12 @@ TRIES_ALONE = 3  # for a task whose process died, which may not be its fault
 TRIES_TO_START = 10
 
 START_SECONDS = 300
+
+# For Popen: the process gets no Ctrl-C from this terminal, and outlives it. The second is for Windows.
+APART_FROM_TERMINAL: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0),
+}
 
 _worker: Any = None  # in a pool's process
 
@@ -200,8 +207,12 @@ def _inherit_blocked_signals() -> None:
 
 def _start(parent: int, make_worker: Callable[[], Any]) -> None:
     def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.25)
+        import psutil  # on Windows, os.getppid() goes on naming a parent that has died
+
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.25)
         os._exit(0)
 
     @cache
@@ -212,6 +223,8 @@ def _start(parent: int, make_worker: Callable[[], Any]) -> None:
 
     global _worker
     _worker = worker
+    if sys.platform == "win32":  # where no blocked signal is inherited
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)  # so that nothing a library prints gets into an export
     threading.Thread(target=end_with_parent, daemon=True).start()
 

@@ -64,7 +64,10 @@ class SharedBrowser:
         async with self._starting:
             if not (self._browser and self._browser.is_connected()):
                 await self.close()
-                self._playwright = await async_playwright().start()
+                try:
+                    self._playwright = await async_playwright().start()
+                except NotImplementedError:  # the event loop that Scrapy needs there starts no process
+                    raise BrowserUnavailableError(f"{self._path} cannot be driven on Windows") from None
                 try:
                     self._browser = await self._playwright.chromium.launch(
                         executable_path=self._path,
