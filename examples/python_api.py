@@ -27,8 +27,8 @@ with example_web() as sites:
                 print(f"  {page.score:.2f}  {page.title}")
 
     job = crawl.job
-    texts = job.table("texts", relevant=True).to_arrow()
-    print(f"\n{job} has {texts.num_rows} relevant texts.")
+    texts = job.table("texts", relevant=True).rows()
+    print(f"\n{job} has {len(texts)} relevant texts.")
     [passage] = job.passages("How do herons feed?", top=1)
     print(f"\nHow do herons feed? {passage.link}\n  {passage.text}\n")
 

@@ -110,10 +110,11 @@ def test_typed_records_hold_python_values(writer):
     assert table.rows() == table.to_arrow().to_pylist() == [{"born": date(2021, 3, 3)}]
 
 
-def test_a_dataframe_without_pandas_says_what_to_install(writer, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(api.TucuxiError, match="pip install pandas"):
-        api.open_job(writer.folder).table("pages").to_pandas()
+@pytest.mark.parametrize(("extra", "library"), [("pandas", "pandas"), ("arrow", "pyarrow")])
+def test_a_table_without_its_extra_says_what_to_install(writer, monkeypatch, extra, library):
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(api.TucuxiError, match=rf"pip install '\.\[{extra}\]'"):
+        getattr(api.open_job(writer.folder).table("pages"), f"to_{extra}")()
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def load(*folders, **options):
 
 
 def edges(graph):
-    names, links = graph.names.to_pylist(), graph.links.tocoo()
+    names, links = graph.names.tolist(), graph.links.tocoo()
     return {(names[s], names[t]): w for s, t, w in zip(links.row, links.col, links.data, strict=True)}
 
 
@@ -76,7 +76,7 @@ def test_random_jobs_load_as_sets_would_have_it(job, seed):
 
     rows = list(links.items())
     graph = load(job(dict(rows[:13]), moves), job(dict(rows[8:]), {}, "other"))
-    assert sorted(graph.names.to_pylist()) == sorted(links)
+    assert sorted(graph.names.tolist()) == sorted(links)
     assert edges(graph) == {(s, t): 1 for s in links for t in map(end, links[s]) if t in links and t != s}
 
 
@@ -92,7 +92,7 @@ def test_random_jobs_load_as_sets_would_have_it(job, seed):
     ],
 )
 def test_the_graph_keeps_to_its_domains(job, facts, within, nodes):
-    assert set(load(job(**facts), within=within).names.to_pylist()) == nodes
+    assert set(load(job(**facts), within=within).names.tolist()) == nodes
 
 
 def test_counts_hosts_and_unfetched_targets(job):
@@ -106,7 +106,7 @@ def test_counts_hosts_and_unfetched_targets(job):
     assert edges(load(folder, hosts=True)) == {("a-1.it", "b.it:81"): 2, ("b.it:81", "a-1.it"): 1}
     wide = load(folder, unfetched=True)
     assert set(edges(wide)) == EDGES | {(A, NEVER)}
-    assert dict(zip(wide.names.to_pylist(), wide.fetched, strict=True)) == {A: 1, A2: 1, B: 1, NEVER: 0}
+    assert dict(zip(wide.names.tolist(), wide.fetched, strict=True)) == {A: 1, A2: 1, B: 1, NEVER: 0}
 
 
 @pytest.mark.parametrize("hosts", [False, True])

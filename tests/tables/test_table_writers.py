@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.tables import writers
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.tables import arrow
 from tucuxi_scrapy.tables.writers import WRITERS, write_rows
 
 COLUMNS = {"url": str, "status": int, "score": float, "relevant": bool, "concepts": list[str]}
@@ -77,7 +77,7 @@ def test_xml_is_always_well_formed(tmp_path, row):
 
 @pytest.mark.parametrize("extension", WRITERS)
 def test_rows_are_not_held_in_memory(tmp_path, monkeypatch, extension):
-    monkeypatch.setattr(writers, "ROW_GROUP_BYTES", 100_000)
+    monkeypatch.setattr(arrow, "BATCH_BYTES", 100_000)
     path = tmp_path / f"t{extension}"
     write_rows(ROWS, path, COLUMNS)  # Loads the libraries.
     tracemalloc.start()
@@ -136,3 +136,32 @@ def test_a_bad_path_is_explained(tmp_path, name, message):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match=message):
         write_rows(ROWS, tmp_path / name, COLUMNS)
+
+
+@settings(max_examples=25, deadline=None)
+@given(st.lists(st.none() | st.lists(st.none() | st.text(), max_size=3), max_size=6))
+def test_parquet_keeps_lists_across_batches(tmp_path, values):
+    rows = [{"list": value} for value in values]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(arrow, "BATCH_BYTES", 200)
+        write_rows(rows, tmp_path / "t.parquet", {"list": list[str]})
+    assert pq.read_table(tmp_path / "t.parquet").to_pylist() == rows
+
+
+@pytest.mark.parametrize("error", [InputError, KeyboardInterrupt])
+def test_an_error_halfway_through_parquet_keeps_its_type(tmp_path, monkeypatch, error):
+    def rows():
+        yield from ROWS * 3
+        raise error
+
+    monkeypatch.setattr(arrow, "BATCH_BYTES", 1)
+    with pytest.raises(error):
+        write_rows(rows(), tmp_path / "t.parquet", COLUMNS)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="only Linux has a device that is always full")
+def test_parquet_on_a_full_disk_says_so(tmp_path):
+    (tmp_path / "t.parquet").symlink_to("/dev/full")
+    with pytest.raises(TucuxiError, match="No space left"):
+        write_rows(({"number": n} for n in range(20_000)), tmp_path / "t.parquet", {"number": int})

@@ -1,16 +1,24 @@
-"""Writes a BERT encoder's weights as an ONNX graph with 8-bit matrices, so that no torch is needed."""
+"""Writes a BERT encoder's weights as an ONNX graph with 8-bit matrices, so that no torch is needed.
 
+The `onnx` package would add 23 MB to an install for the few messages below. Their fields are numbered
+as in ONNX's onnx.proto.
+"""
+
+import struct
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 Weights = Callable[[str], NDArray[np.float32]]
 
+_IR_VERSION = 8
+_FLOAT = 1
+_TENSOR_TYPES = {"float32": _FLOAT, "int8": 3, "int64": 7}
 
-def encoder_graph(weights: Weights, config: dict[str, Any]) -> ModelProto:
+
+def encoder_graph(weights: Weights, config: dict[str, Any]) -> bytes:
     """From `embedded`, the sum of word, position and type embeddings of unpadded texts, to `states`.
 
     Those are of the first token alone, which stands for the text, so the last layer works out no others.
@@ -37,15 +45,15 @@ class _Graph:
 
     def __init__(self, weights: Weights, epsilon: float) -> None:
         self._weights, self._epsilon = weights, epsilon
-        self._nodes: list[Any] = []
-        self._constants: list[TensorProto] = []
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
 
-    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+    def add(self, operator: str, *inputs: str | NDArray[Any], **attributes: float) -> str:
         """Returns the name of its output."""
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
         domain = "com.microsoft" if operator in self._RUNTIME_OPERATORS else ""
         output = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
+        self._nodes.append(_node(operator, names, output, domain, attributes))
         return output
 
     def dense(self, source: str, name: str) -> str:
@@ -66,18 +74,48 @@ class _Graph:
             self.add("Add", states, self.dense(source, f"{name}.dense")), f"{name}.LayerNorm"
         )
 
-    def model(self, output: str, size: int) -> ModelProto:
-        self._nodes.append(helper.make_node("Identity", [output], ["states"]))
-        embedded, states = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, ["texts", tokens, size])
-            for name, tokens in (("embedded", "tokens"), ("states", 1))
-        )
-        graph = helper.make_graph(self._nodes, "encoder", [embedded], [states], self._constants)
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=8)
+    def model(self, output: str, size: int) -> bytes:
+        nodes = [*self._nodes, _node("Identity", [output], "states", "", {})]
+        embedded = _value_info("embedded", ["texts", "tokens", size])
+        states = _value_info("states", ["texts", 1, size])
+        graph = _message({1: nodes, 2: "encoder", 5: self._constants, 11: embedded, 12: states})
+        operator_sets = [_message({1: "", 2: 17}), _message({1: "com.microsoft", 2: 1})]
+        return _message({1: _IR_VERSION, 7: graph, 8: operator_sets})
 
     def _constant(self, array: NDArray[Any]) -> str:
-        self._constants.append(
-            numpy_helper.from_array(np.ascontiguousarray(array), f"constant{len(self._constants)}")
-        )
-        return self._constants[-1].name
+        name, kind = f"constant{len(self._constants)}", _TENSOR_TYPES[array.dtype.name]
+        self._constants.append(_message({1: list(array.shape), 2: kind, 8: name, 9: array.tobytes()}))
+        return name
+
+
+def _node(operator: str, inputs: list[str], output: str, domain: str, attributes: dict[str, float]) -> bytes:
+    encoded = [
+        _message({1: name, 3: value, 20: 2} if isinstance(value, int) else {1: name, 2: value, 20: _FLOAT})
+        for name, value in attributes.items()
+    ]
+    return _message({1: inputs, 2: output, 4: operator, 5: encoded, 7: domain})
+
+
+def _value_info(name: str, shape: list[str | int]) -> bytes:
+    dimensions = [_message({1 if isinstance(size, int) else 2: size}) for size in shape]
+    tensor_type = _message({1: _FLOAT, 2: _message({1: dimensions})})
+    return _message({1: name, 2: _message({1: tensor_type})})
+
+
+def _message(fields: dict[int, Any]) -> bytes:
+    """In the wire format of Protocol Buffers. A list is a repeated field."""
+    parts = []
+    for number, given in fields.items():
+        for value in given if isinstance(given, list) else [given]:
+            if isinstance(value, int):
+                parts += [_varint(number << 3), _varint(value)]
+            elif isinstance(value, float):
+                parts += [_varint(number << 3 | 5), struct.pack("<f", value)]
+            else:
+                data = value.encode() if isinstance(value, str) else value
+                parts += [_varint(number << 3 | 2), _varint(len(data)), data]
+    return b"".join(parts)
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)

@@ -48,7 +48,7 @@ def prepare(name: str, revision: str, folder: Path) -> None:
         lambda: shutil.copyfile(source / "tokenizer.json", unfinished / "tokenizer.json"),
         lambda: _write_tokens(weights, [log_share for _, log_share in vocabulary], unfinished),
         lambda: _write_positions(weights, unfinished),
-        lambda: (unfinished / "encoder.onnx").write_bytes(encoder_graph(weights, config).SerializeToString()),
+        lambda: (unfinished / "encoder.onnx").write_bytes(encoder_graph(weights, config)),
         lambda: _write_background(unfinished),
     ]
     for step in tracked(steps, "Preparing the model", len(steps)):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -31,7 +30,7 @@ class Nodes:
         authority, hub = measures.hits(links)
         in_degree, out_degree = measures.degrees(links)
         name, size = ("host", "pages") if graph.of_hosts else ("url", "fetched")
-        columns = {
+        columns: dict[str, tuple[type, Any]] = {
             "id": (int, np.arange(len(hub))),
             name: (str, graph.names),
             size: (int, graph.fetched) if graph.of_hosts else (bool, graph.fetched > 0),
@@ -40,14 +39,14 @@ class Nodes:
             "pagerank": (float, self._pagerank),
             "authority": (float, authority),
             "hub": (float, hub),
-            "bow_tie": (str, pa.array(measures.PARTS).take(self._parts)),
+            "bow_tie": (str, np.array(measures.PARTS, object)[self._parts]),
         }
         self._kinds: dict[str, Any] = {name: kind for name, (kind, _) in columns.items()}
-        self._values = pa.table({name: values for name, (_, values) in columns.items()})
+        self._values = [values for _, values in columns.values()]
 
     def table(self) -> Table:
-        parts = self._values.to_batches(ROWS_AT_ONCE)
-        return Table(self._kinds, (row for part in parts for row in part.to_pylist()))
+        parts = (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(self._parts), ROWS_AT_ONCE))
+        return Table(self._kinds, (row for part in parts for row in self._rows(part)))
 
     def summary(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
@@ -55,12 +54,16 @@ class Nodes:
         best = np.argsort(-self._pagerank, kind="stable")[:TOP]
         return {
             "within": self.graph.within,
-            "nodes": len(self._values),
+            "nodes": len(self._parts),
             **self.graph.counts,
             "degrees": list(degrees(self.graph).rows),
             "bow_tie": dict(zip(measures.PARTS, sizes, strict=True)),
-            "top": [self._values.slice(node, 1).to_pylist()[0] for node in best],
+            "top": self._rows(best),
         }
+
+    def _rows(self, nodes: slice | Ints) -> list[Row]:
+        columns = [values[nodes].tolist() for values in self._values]
+        return [dict(zip(self._kinds, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def degrees(graph: Graph) -> Table:

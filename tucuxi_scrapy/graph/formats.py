@@ -9,14 +9,14 @@ from typing import BinaryIO
 from xml.sax.saxutils import escape
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
+from arro3.core import RecordBatch
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph.figures import Nodes
 from tucuxi_scrapy.graph.loading import Graph
 from tucuxi_scrapy.graph.numbering import BATCH
+from tucuxi_scrapy.lexicon.model import Ints
+from tucuxi_scrapy.tables.arrow import write_parquet
 from tucuxi_scrapy.tables.cells import as_text
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.tables.writers import write_rows
@@ -40,14 +40,21 @@ def writer_for(path: Path) -> Writer:
     return WRITERS[path.suffix.lower()]
 
 
-def _edges(graph: Graph) -> Iterator[pa.Table]:
+def _edges(graph: Graph) -> Iterator[dict[str, Ints]]:
     """The edge list in parts, of which there is always one."""
     links = graph.links
     for start in range(0, links.nnz or 1, BATCH):
         places = np.arange(start, min(start + BATCH, links.nnz), dtype=links.indptr.dtype)
         sources = np.searchsorted(links.indptr, places, side="right") - 1
         columns = {"source": sources.astype(np.int32), "target": links.indices[places]}
-        yield pa.table(columns | ({"weight": links.data[places]} if graph.of_hosts else {}))
+        yield columns | ({"weight": links.data[places]} if graph.of_hosts else {})
+
+
+def _write_edges(graph: Graph, file: BinaryIO, line: bytes) -> None:
+    """`line` has a %d for each column."""
+    for part in _edges(graph):
+        edges = np.column_stack(list(part.values()))
+        file.write(line * len(edges) % tuple(edges.ravel().tolist()))
 
 
 def _write_nodes(graph: Graph, path: Path) -> Path:
@@ -57,17 +64,15 @@ def _write_nodes(graph: Graph, path: Path) -> Path:
 
 
 def _write_text(graph: Graph, file: BinaryIO, path: Path, *, header: bool) -> Path:
+    names = list(next(_edges(graph)))
     if header:
-        file.write("\t".join(next(_edges(graph)).column_names).encode() + b"\n")
-    for part in _edges(graph):
-        pyarrow.csv.write_csv(part, file, pyarrow.csv.WriteOptions(include_header=False, delimiter="\t"))
+        file.write("\t".join(names).encode() + b"\n")
+    _write_edges(graph, file, b"\t".join([b"%d"] * len(names)) + b"\n")
     return _write_nodes(graph, path.with_suffix(".nodes.tsv"))
 
 
 def _write_parquet(graph: Graph, file: BinaryIO, path: Path) -> Path:
-    with pyarrow.parquet.ParquetWriter(file, next(_edges(graph)).schema, compression="zstd") as writer:
-        for part in _edges(graph):
-            writer.write_table(part)
+    write_parquet((RecordBatch.from_pydict({**part}) for part in _edges(graph)), file)
     return _write_nodes(graph, path.with_suffix(".nodes.parquet"))
 
 
@@ -84,9 +89,7 @@ def _write_graphml(graph: Graph, file: BinaryIO, path: Path) -> None:
         data = "".join(f'<data key="{name}">{escape(as_text(row[name]))}</data>' for name, _, _ in keys)
         file.write(f'<node id="{row["id"]}">{data}</node>\n'.encode())
     weight = b'<data key="weight">%d</data>' if graph.of_hosts else b""
-    edge = b'<edge source="%d" target="%d">' + weight + b"</edge>\n"
-    for part in _edges(graph):
-        file.writelines(edge % values for values in zip(*part.to_pydict().values(), strict=True))
+    _write_edges(graph, file, b'<edge source="%d" target="%d">' + weight + b"</edge>\n")
     file.write(b"</graph>\n</graphml>\n")
 
 
@@ -95,7 +98,7 @@ def _write_md5(graph: Graph, file: BinaryIO, path: Path) -> Path:
     hashes, beside = bytearray(), path.with_suffix(".urls.txt")
     with replacing(beside) as listing:
         for name in graph.names:
-            text = name.as_py().encode()
+            text = name.encode()
             hashes += hashlib.md5(text, usedforsecurity=False).digest()
             hashes[-16] &= ~TOP_BIT
             listing.write(b"%s\t%s\n" % (hashes[-16:].hex().encode(), text))

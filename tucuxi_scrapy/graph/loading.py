@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tucuxi_scrapy.graph.numbering import BATCH, UNKNOWN, Numbering, batches
+from tucuxi_scrapy.graph.numbering import BATCH, UNKNOWN, Numbering, Strings, batches
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Ints
 from tucuxi_scrapy.web.seeds.model import Seeds
@@ -26,7 +25,7 @@ class Graph:
     """Nodes numbered from 0. No link is repeated, and none leads from a node to itself."""
 
     of_hosts: bool
-    names: pa.ChunkedArray  # URLs or hosts
+    names: Strings  # URLs or hosts
     fetched: Ints  # how many fetched pages each node stands for
     links: csr_array  # from row to column; between hosts, the number of page links
     within: str
@@ -54,17 +53,18 @@ class LinkMatrix:
         return self._resolved(self._numbering.find(urls))
 
     @cached_property
-    def hosts(self) -> tuple[pa.Array, Ints]:
+    def hosts(self) -> tuple[Strings, Ints]:
         """The hosts' names, and each URL's place among them."""
-        names = pc.list_element(pc.split_pattern(self._numbering.urls, "/", max_splits=3), 2)
-        encoded = names.combine_chunks().dictionary_encode()
-        return encoded.dictionary, encoded.indices.to_numpy()
+        places: dict[str, int] = {}
+        hosts = (url.split("/", 3)[2] for url in self._numbering.urls)
+        found = np.fromiter((places.setdefault(host, len(places)) for host in hosts), np.int32)
+        return np.array(list(places), StringDType()), found
 
     def inside(self, within: str) -> Mask:
         """Which URLs are in these domains."""
         scope = _scope(within)
         names, places = self.hosts
-        return np.fromiter((scope.allows(f"http://{name.as_py()}/") for name in names), bool)[places]
+        return np.fromiter((scope.allows(f"http://{name}/") for name in names), bool)[places]
 
     def graph(self, within: str, *, hosts: bool = False) -> Graph:
         keep = self.inside(within)
@@ -84,11 +84,11 @@ class LinkMatrix:
         }
         if hosts:
             used, places = np.unique(self.hosts[1][nodes], return_inverse=True)
-            names = pa.chunked_array([self.hosts[0].take(used)])
+            names = self.hosts[0][used]
             fetched = np.bincount(places[nodes < self.pages], minlength=len(used))
             links = _between(places.astype(np.int32), links, len(used))
         else:
-            names = self._numbering.urls.filter(keep)
+            names = self._numbering.urls[keep]
         return Graph(hosts, names, fetched, links, within, counts | {"links_written": links.nnz})
 
     def _number(self, urls: Iterable[str]) -> int:

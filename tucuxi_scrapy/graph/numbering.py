@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-import pyarrow as pa
+from numpy.dtypes import StringDType
 
 from tucuxi_scrapy.lexicon.model import Ints
 
@@ -13,6 +13,7 @@ BATCH = 250_000
 UNKNOWN = -1
 
 Member = TypeVar("Member")
+Strings = np.ndarray[Any, Any]  # of StringDType, which holds no Python objects
 
 
 def batches(members: Iterable[Member]) -> Iterator[list[Member]]:
@@ -27,14 +28,16 @@ class Numbering:
     def __init__(self) -> None:
         self._hashes: Ints = np.empty(0, np.int64)  # ascending
         self._numbers: Ints = np.empty(0, np.int32)
-        self._chunks: list[pa.Array] = []
+        self._chunks: list[Strings] = [np.empty(0, StringDType())]
 
     def __len__(self) -> int:
         return len(self._hashes)
 
     @property
-    def urls(self) -> pa.ChunkedArray:
-        return pa.chunked_array(self._chunks, pa.large_string())
+    def urls(self) -> Strings:
+        if len(self._chunks) > 1:
+            self._chunks = [np.concatenate(self._chunks)]
+        return self._chunks[0]
 
     def find(self, urls: list[str]) -> Ints:
         """Each URL's number, or UNKNOWN."""
@@ -49,7 +52,7 @@ class Numbering:
             places = np.searchsorted(self._hashes, new)
             self._numbers = np.insert(self._numbers, places, len(self) + first.argsort().argsort())
             self._hashes = np.insert(self._hashes, places, new)
-            self._chunks.append(pa.array(urls, pa.large_string()).take(unknown[np.sort(first)]))
+            self._chunks.append(np.array([urls[n] for n in unknown[np.sort(first)].tolist()], StringDType()))
         return self._look_up(hashes)
 
     def _look_up(self, hashes: Ints) -> Ints:

@@ -1,40 +1,46 @@
-"""Compiles another language's vocabulary: its wordnet's nouns, with their forms from spaCy's tables."""
+"""Compiles another language's vocabulary: its wordnet's nouns, with their forms from a dictionary."""
 
 from collections import Counter, defaultdict
 
 import numpy as np
-from spacy.util import get_lang_class, load_language_data, registry
 
 from tucuxi_scrapy.lexicon.model import Floats, Lexicon, Vocabulary
+from tucuxi_scrapy.lexicon.morphology import dictionary_of
 from tucuxi_scrapy.lexicon.omw import Lemma
+from tucuxi_scrapy.lexicon.stop_words import stop_words
 from tucuxi_scrapy.lexicon.words import key_of, plurals_of
 
 _OTHER_USE_WEIGHT = 0.5  # of a sense as a verb, adjective or adverb, against 1 for a sense as a noun
 _STOP_WORD_SHARE = 0.2  # spaCy's lists hold some nouns, such as "governo"
 _SHORT_STOP_WORD = 3  # letters; these are no nouns
+_TOO_MANY_FORMS = {"fi"}  # millions, which every crawl would hold in memory
 
 
 def compile_vocabulary(language: str, lemmas: list[Lemma], english: Lexicon) -> Vocabulary:
     senses = _noun_senses(lemmas, english)
     other_uses = Counter(key_of(lemma.text) for lemma in set(lemmas) if not lemma.is_noun)
-    code = {"no": "nb"}.get(language, language)
-    stop_words = get_lang_class(code).Defaults.stop_words
-    any_lemma = _lemma_table(code, "lemma_lookup")
+    common = stop_words(language)
+    dictionary = {} if language in _TOO_MANY_FORMS else dictionary_of(language)
+    entries = [
+        (form.lower(), lemma.lower())
+        for form, lemma in dictionary.items()
+        if form.isalpha() and (lemma.lower() in senses or lemma.lower() in other_uses)
+    ]
+    any_lemma = dict(entries)
     bases = {plural: word for word in sorted(senses) for plural in plurals_of(word, language)}
-    for table in (any_lemma, _lemma_table(code, "lemma_lookup_noun")):
-        bases |= {form: lemma for form, lemma in table.items() if lemma in senses}
+    bases |= {form: lemma for form, lemma in entries if lemma in senses}
     bases |= {word: word for word in senses}
 
     def noun_share(form: str) -> float:
         as_noun = len(senses[bases[form]])
         as_other = max(other_uses[bases[form]], other_uses[any_lemma.get(form, form)])
         share = as_noun / (as_noun + _OTHER_USE_WEIGHT * as_other)
-        return share * (_STOP_WORD_SHARE if form in stop_words else 1)
+        return share * (_STOP_WORD_SHARE if form in common else 1)
 
     forms = sorted(
         form
         for form in bases
-        if not (form in stop_words and len(form) <= _SHORT_STOP_WORD)
+        if not (form in common and len(form) <= _SHORT_STOP_WORD)
         and len(form.encode()) > 2
         and not form.replace(" ", "").isdigit()
     )
@@ -65,17 +71,6 @@ def _noun_senses(lemmas: list[Lemma], english: Lexicon) -> dict[str, dict[int, b
         if is_noun and offset in numbers and (key := key_of(text)):
             senses[key][numbers[offset]] = senses[key].get(numbers[offset], True) and text[0].isupper()
     return senses
-
-
-def _lemma_table(code: str, name: str) -> dict[str, str]:
-    """Read from its file, as spaCy's loaded tables keep only the hashes of their forms."""
-    files = registry.lookups.get(code) if code in registry.lookups else {}
-    table: dict[str, str | list[str]] = dict(load_language_data(files[name])) if name in files else {}
-    return {
-        form.lower(): (lemma if isinstance(lemma, str) else lemma[0]).lower()
-        for form, lemma in table.items()
-        if form.isalpha()
-    }
 
 
 def _frequencies(english: Lexicon) -> Floats:

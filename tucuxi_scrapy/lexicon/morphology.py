@@ -4,7 +4,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from tucuxi_scrapy.lexicon.stop_words import stop_words
@@ -96,6 +96,16 @@ class Morphology:
 @cache
 def morphology_of(language: str) -> Morphology:
     return Morphology(language)
+
+
+def dictionary_of(language: str) -> Mapping[str, str]:
+    """Every known form with its lemma."""
+    from simplemma.strategies import DefaultDictionaryFactory
+
+    try:
+        return DefaultDictionaryFactory().get_dictionary(_DICTIONARY_CODES.get(language, language))
+    except ValueError:
+        return {}
 
 
 def _dictionary(code: str) -> Callable[[str], str | None]:

@@ -6,24 +6,18 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 from xml.sax.saxutils import escape, quoteattr
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.cells import as_text, safe_cell
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
 
-if TYPE_CHECKING:
-    import pyarrow
-
 Row = Mapping[str, Any]
 Columns = Mapping[str, type]
 Writer = Callable[[Iterator[Row], BinaryIO, Columns], None]
-
-ROW_GROUP_BYTES = 16 * 2**20
 
 _NOT_XML_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_XML_NAME = re.compile(r"[^A-Za-z0-9_.\-À-ÖØ-öø-ÿ]")
@@ -66,22 +60,6 @@ def storable_row(row: Row, columns: Columns) -> dict[str, Any]:
     return {name: _storable(row.get(name)) for name in columns}
 
 
-def arrow_table(rows: list[Row], columns: Columns) -> "pyarrow.Table":
-    import pyarrow as pa
-
-    types: dict[type, Any] = {
-        str: pa.string(),
-        int: pa.int64(),
-        float: pa.float64(),
-        bool: pa.bool_(),
-        date: pa.date32(),
-        list[str]: pa.list_(pa.string()),
-    }
-    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
-    given = pa.schema([(name, types[str if kind is date else kind]) for name, kind in columns.items()])
-    return pa.Table.from_pylist(rows, given).cast(schema)
-
-
 def _storable(value: object) -> object:
     """UTF-8 has no lone surrogates, and JSON no NaN or infinity."""
     match value:
@@ -120,25 +98,9 @@ def _write_delimited(rows: Iterator[Row], file: BinaryIO, columns: Columns, deli
 
 
 def _write_parquet(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
-    import pyarrow.parquet as pq
+    from tucuxi_scrapy.tables.arrow import record_batches, write_parquet
 
-    with pq.ParquetWriter(file, arrow_table([], columns).schema, compression="zstd") as writer:
-        for group in row_groups(rows):
-            writer.write_table(arrow_table(group, columns))
-
-
-def row_groups(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    """Groups bounded by size rather than by count, since one row may hold a whole page."""
-    group: list[Row] = []
-    size = 0
-    for row in rows:
-        group.append(row)
-        size += sum(100 + len(str(value)) for value in row.values())
-        if size >= ROW_GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+    write_parquet(record_batches(rows, columns), file)
 
 
 def _write_xml(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:

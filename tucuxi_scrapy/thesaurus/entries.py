@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from heapq import nlargest
+from math import inf
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.lexicon.words import key_of
@@ -129,8 +131,16 @@ def check_count(count: int) -> None:
 
 def nearest(text: str, known: Sequence[str], min_similarity: float = 0.75) -> list[str]:
     """Up to three known texts, nearest first. `difflib` is far slower, and misses swapped letters."""
-    from rapidfuzz.distance import OSA
-    from rapidfuzz.process import extract
+    from jellyfish import damerau_levenshtein_distance as distance
 
-    matches = extract(text, known, scorer=OSA.normalized_similarity, limit=3, score_cutoff=min_similarity)
-    return [match for match, _, _ in matches]
+    # Each letter that another text lacks takes an edit, which rules out most before they are measured.
+    letters = set(text)
+    most_edits = round(len(text) / min_similarity) - len(text) if min_similarity else inf
+    close = (other for other in known if abs(len(other) - len(text)) <= most_edits)
+    similarities = {
+        other: 1 - distance(text, other) / max(len(text), len(other), 1)
+        for other in close
+        if len(letters.difference(other)) <= most_edits
+    }
+    best = nlargest(3, similarities, key=similarities.__getitem__)
+    return [other for other in best if similarities[other] >= min_similarity]

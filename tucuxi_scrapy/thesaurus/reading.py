@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.errors import InputError, needing_extra
 from tucuxi_scrapy.thesaurus.examples import ExampleReader, example_text
 from tucuxi_scrapy.thesaurus.formats.lists import parse_list
 from tucuxi_scrapy.thesaurus.formats.sheets import parse_sheet
@@ -127,7 +127,8 @@ def _read_file(
     if _has_extension(path.name, _UNSUPPORTED):
         raise InputError(f"the format {path.suffix} is not read; save it as plain text, CSV or Turtle")
     if _has_extension(path.name, _RDF):
-        from tucuxi_scrapy.thesaurus.formats.rdf import read_rdf
+        with needing_extra("rdf", f"Reading {path.name}"):
+            from tucuxi_scrapy.thesaurus.formats.rdf import read_rdf
 
         return StatedTopic(read_rdf(path, branch))
     if _is_page(path):

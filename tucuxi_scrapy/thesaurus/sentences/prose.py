@@ -1,7 +1,6 @@
 """Tells a sentence or a paragraph from a list of terms."""
 
 import re
-from functools import cache
 from itertools import pairwise
 
 from tucuxi_scrapy.lexicon.detection import detect_language
@@ -91,20 +90,17 @@ def _is_term(part: str) -> bool:
 
 def _is_english(text: str) -> bool:
     words = [word for word in _WORD.findall(_PART_END.sub(" ", text.lower())) if word.isalpha()]
-    return 2 * sum(
-        word in _stop_words("en") or (len(word) > 2 and knows("en", word)) for word in words
-    ) > len(words)
+    return 2 * sum(word in stop_words("en") or (len(word) > 2 and knows("en", word)) for word in words) > len(
+        words
+    )
 
 
 def _function_words(text: str) -> set[str]:
-    return set(_WORD.findall(_PART_END.sub(" ", text))) & _stop_words(_likely_language(text))
+    return set(_WORD.findall(_PART_END.sub(" ", text))) & stop_words(_likely_language(text))
 
 
 def _likely_language(text: str) -> str:
     """The one that has the most function words here, as a few words are too few to detect it by."""
     words = set(_WORD.findall(_PART_END.sub(" ", text)))
     languages = ["en"] if _is_english(text) else ["en", *_LANGUAGES]
-    return max(languages, key=lambda language: len(words & _stop_words(language)))
-
-
-_stop_words = cache(stop_words)
+    return max(languages, key=lambda language: len(words & stop_words(language)))
