@@ -1,5 +1,6 @@
 import os
 
+import forking
 import pytest
 from harness import Tucuxi, Web
 from hypothesis import HealthCheck, settings
@@ -7,10 +8,18 @@ from redis_server import RedisServer
 
 os.environ["TUCUXI_OFFLINE"] = "1"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command that a test starts is compiled again
+forking.server_env.update(os.environ)
+forking.fork_children()
 
 # Property tests are seeded, and pass however slow the machine is.
 settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("steady")
+
+
+@pytest.fixture
+def real_processes(monkeypatch):
+    """Tucuxi's own children, those of its pools and its API, are new interpreters too."""
+    monkeypatch.setenv(forking.NO_FORKS, "1")
 
 
 @pytest.fixture

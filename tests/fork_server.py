@@ -3,6 +3,7 @@
 `forking.py` starts it and is its client. It ends when its standard input does.
 """
 
+import atexit
 import fcntl
 import gc
 import io
@@ -10,7 +11,6 @@ import json
 import os
 import pkgutil
 import runpy
-import select
 import signal
 import socket
 import sys
@@ -18,6 +18,7 @@ import threading
 import types
 from contextlib import suppress
 from importlib import import_module, invalidate_caches
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import forking
@@ -32,8 +33,7 @@ PACKAGES = [
     "tucuxi_scrapy",
 ]
 MODULES = [
-    "loky.backend.resource_tracker",
-    "multiprocessing.resource_tracker",
+    "loky",
     "rich.console",
     "rich.progress",
     "rich.table",
@@ -43,7 +43,7 @@ MODULES = [
     "twisted.internet.asyncioreactor",
     "uvloop",
 ]
-# These install a reactor, start threads or read the environment, or are large and seldom needed.
+# These install a reactor, start threads or read the environment, or are seldom needed.
 LEFT_TO_COMMANDS = {
     "huggingface_hub",
     "nltk",
@@ -55,6 +55,7 @@ LEFT_TO_COMMANDS = {
     "spacy",
     "twisted.internet.reactor",
 }
+NOT_AHEAD = (".__main__", ".statsmailer", ".handlers.http")  # programs, and what warns that it is deprecated
 
 
 class LeftToCommands(BaseException):
@@ -72,52 +73,88 @@ def import_ahead(name, with_submodules=False):
         module = import_module(name)
         if with_submodules:
             for found in pkgutil.iter_modules(module.__path__, f"{name}."):
-                if not found.name.endswith(".__main__"):
+                if not found.name.endswith(NOT_AHEAD):
                     import_ahead(found.name, found.ispkg)
 
 
-def prepare():
+def load_data():
+    """Tucuxi keeps each by its path, so a command with another data folder loads its own."""
+    from tucuxi_scrapy.embedding.loading import load_model, model_folder
+    from tucuxi_scrapy.lexicon import detection, wordnet
+    from tucuxi_scrapy.web.urls.hosts import registered_domain
+
+    detection._identifier()
+    registered_domain("example.org")
+    if wordnet.lexicon_path().exists():
+        assert wordnet.load_lexicon().vocabulary.phrases._first_pairs.any()
+        assert wordnet.load_word_classes().numbers
+    if model_folder().exists():
+        load_model()
+
+
+def start_resource_trackers():
+    """All forks share these two processes, where each would start its own with its first pool."""
+    sys.warnoptions.append("ignore:resource_tracker")
+    for package in ("multiprocessing", "loky.backend"):
+        import_module(f"{package}.resource_tracker").ensure_running()
+
+
+def prepare(address):
+    gc.disable()
     sys.meta_path.insert(0, guard := ImportGuard())
     for name in PACKAGES + MODULES:
         import_ahead(name, name in PACKAGES)
     sys.meta_path.remove(guard)
+    load_data()
+    start_resource_trackers()
     assert threading.active_count() == 1
     gc.freeze()
+    gc.enable()
+
+    forking.server_env, forking.inherited_address = dict(os.environ), address
+    forking.fork_children()
 
 
 def serve(listener):
-    """Returns only in a command's process, with its request and its files."""
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        reap()
-        with listener.accept()[0] as client:
-            if os.fork():
-                continue
-            listener.close()
-            files = socket.recv_fds(client, 1, forking.MAX_FILES)[1]
-            with client.makefile("rb") as lines:
+    """Returns only in a fork, with its request and its files."""
+    clients = {}  # by the id of their process
+    signals, signals_in = socket.socketpair()
+    signals_in.setblocking(False)
+    signal.set_wakeup_fd(signals_in.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while sys.stdin not in (ready := wait([listener, signals, sys.stdin])):
+        if signals in ready:
+            signals.recv(1024)
+            report_endings(clients)
+        if listener not in ready:
+            continue
+        client = listener.accept()[0]
+        files = socket.recv_fds(client, 1, forking.MAX_FILES)[1]
+        if not (pid := os.fork()):
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            with client, client.makefile("rb") as lines:
                 request = json.loads(lines.readline())
-            if not (pid := os.fork()):
-                return request, files
-            try:
-                for file in files:
-                    os.close(file)
-                report(pid, client)
-            finally:
-                os._exit(0)
-    reap()
+            for each in (listener, signals, signals_in, *clients.values()):
+                each.close()
+            return request, files
+        for file in files:
+            os.close(file)
+        clients[pid] = client
+        tell(client, pid)
     os._exit(0)
 
 
-def reap():
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
+def report_endings(clients):
+    while clients and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        if client := clients.pop(ended[0], None):
+            with client:
+                tell(client, os.waitstatus_to_exitcode(ended[1]))
 
 
-def report(pid, client):
-    """Only a parent learns how a process ended, so each command has one of its own."""
-    client.sendall(forking.NUMBER.pack(pid))
-    client.sendall(forking.NUMBER.pack(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))
+def tell(client, number):
+    with suppress(OSError):  # it was killed
+        client.sendall(forking.NUMBER.pack(number))
 
 
 def take_files(files, numbers):
@@ -135,13 +172,26 @@ def open_streams(unbuffered):
         old, is_raw = getattr(sys, name), unbuffered and number > 0
         new = io.TextIOWrapper(
             open(number, "wb" if number else "rb", 0 if is_raw else -1, closefd=False),  # noqa: SIM115
-            old.encoding,
-            old.errors,
+            os.environ.get("PYTHONIOENCODING", old.encoding),
+            "strict" if "PYTHONIOENCODING" in os.environ and name != "stderr" else old.errors,
             line_buffering=name == "stderr" or os.isatty(number),
             write_through=is_raw,
         )
         setattr(sys, name, new)
         setattr(sys, f"__{name}__", new)
+
+
+def adopt_parent(pid):
+    """A pool's process asks who its parent is, so as to end with it."""
+
+    def getppid():
+        try:
+            os.kill(pid, 0)
+        except ProcessLookupError:
+            return 1
+        return pid
+
+    os.getppid = getppid
 
 
 def run(request, files):
@@ -157,9 +207,8 @@ def run(request, files):
     while words[0].startswith("-") and words[0] not in ("-c", "-m"):
         flags.append(words.pop(0))
     open_streams(unbuffered="-u" in flags)
-    forking.fork_pools(request["address"])
     if parent := request["parent"]:
-        forking.adopt_parent(parent)
+        adopt_parent(parent)
 
     first = {"-c": "", "-m": str(Path.cwd())}.get(words[0], str(Path(words[0]).parent))
     named = [str(Path(path).absolute()) for path in os.getenv("PYTHONPATH", "").split(os.pathsep) if path]
@@ -178,6 +227,32 @@ def run(request, files):
         runpy.run_path(words[0], run_name="__main__")
 
 
+def exit_status(request, files):
+    try:
+        run(request, files)
+    except SystemExit as ending:
+        if not isinstance(ending.code, int | None):
+            print(ending.code, file=sys.stderr)
+            return 1
+        return ending.code or 0
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+        return 1
+    return 0
+
+
+def end(status):
+    """As Python ends, but for freeing every module, which would copy all of the server's memory."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    gc.collect()
+    for stream in (sys.stdout, sys.stderr):
+        if not stream.closed:
+            stream.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
-    prepare()
-    run(*serve(socket.socket(fileno=int(sys.argv[1]))))
+    listener = socket.socket(fileno=int(sys.argv[1]))
+    prepare(listener.getsockname())
+    end(exit_status(*serve(listener)))

@@ -3,7 +3,6 @@
 import atexit
 import json
 import os
-import select
 import shutil
 import signal
 import socket
@@ -12,27 +11,38 @@ import subprocess
 import sys
 import tempfile
 from functools import cache
+from multiprocessing.connection import wait
 from pathlib import Path
 from threading import Lock
 
 NUMBER = struct.Struct("i")  # the server answers with two: the process's id, and later its exit status
 MAX_FILES = 64
+NO_FORKS = "NO_FORKS"  # with this variable set, every process is a new interpreter
+STARTING = Lock()
+OPTIONS = {"stdin", "stdout", "stderr", "cwd", "text", "encoding", "errors", "start_new_session"}
 
-# No import reads these, so a fork may have other values than its server.
-READ_AFTER_IMPORTS = ("TUCUXI_", "SCRAPY_", "PYTEST_", "PYTHONPATH", "PATH", "COLUMNS", "TERM")
+# Python or an import has read these before the fork, so a program that needs other values cannot be one.
+READ_AT_START = ("PYTHON", "LANG", "LC_", "TZ", "TMPDIR", "HOME", "SSL_", "TLDEXTRACT_")
+READ_BY_FORKS = ("PYTHONPATH", "PYTHONIOENCODING")
+
+server_env = {}  # as it was before any test changed it
+inherited_address = None
 
 
-def read_at_imports(env):
-    return {
-        name: value
-        for name, value in env.items()
-        if not name.startswith(READ_AFTER_IMPORTS) and not name.lower().endswith("_proxy")
-    }
+def read_at_start(env):
+    return {name: env[name] for name in env if name.startswith(READ_AT_START) and name not in READ_BY_FORKS}
+
+
+def can_fork(env=None, **options):
+    """Whether a fork can do what these options ask of `Popen`."""
+    env = env or os.environ
+    return (
+        NO_FORKS not in env and options.keys() <= OPTIONS and read_at_start(env) == read_at_start(server_env)
+    )
 
 
 class Server:
     def __init__(self):
-        self.env = read_at_imports(os.environ)
         self.folder = tempfile.mkdtemp()
         self.address = f"{self.folder}/socket"
         with socket.create_server(self.address, family=socket.AF_UNIX) as listener:
@@ -41,7 +51,7 @@ class Server:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[listener.fileno()],
-                env=self.env | {"OPENBLAS_NUM_THREADS": "1"},  # or importing numpy starts threads
+                env=server_env | {"OPENBLAS_NUM_THREADS": "1"},  # or importing numpy starts threads
             )
         atexit.register(self.close)
 
@@ -50,15 +60,17 @@ class Server:
         shutil.rmtree(self.folder)
 
 
-server = cache(Server)
+@cache
+def server_address():
+    """The first call starts the server, except in a fork, which uses the one that made it."""
+    return inherited_address or Server().address
 
 
 class Fork:
     """Runs `words` as Python would. `files` maps each of its descriptors to one of this process."""
 
-    def __init__(self, address, words, files, env, cwd=".", new_session=False, parent=None):
+    def __init__(self, words, files, env, cwd=".", new_session=False, parent=None):
         request = {
-            "address": address,
             "words": list(map(os.fsdecode, words)),
             "files": list(files),
             "env": dict(env),
@@ -68,7 +80,8 @@ class Fork:
             "parent": parent,
         }
         self.connection, self.status, self._lock = socket.socket(socket.AF_UNIX), None, Lock()
-        self.connection.connect(address)
+        with STARTING:
+            self.connection.connect(server_address())
         socket.send_fds(self.connection, [b"."], list(files.values()))
         self.connection.sendall(json.dumps(request).encode() + b"\n")
         self.pid = self._receive()
@@ -78,7 +91,7 @@ class Fork:
 
     def wait(self, timeout=None):
         """None if it is still running."""
-        if self.status is None and select.select([self.connection], [], [], timeout)[0]:
+        if self.status is None and wait([self.connection], timeout):
             with self._lock:
                 if self.status is None:
                     self.status = self._receive()
@@ -91,15 +104,10 @@ class Fork:
 class ForkedProcess(subprocess.Popen):
     """A `Popen` of a Python script, or of Python itself."""
 
-    def __init__(self, args, *, env, cwd=".", start_new_session=False, **options):
+    def __init__(self, args, *, env=None, cwd=".", start_new_session=False, **options):
         self._words = args[1:] if args[0] == sys.executable else args
-        self._options = {"env": env, "cwd": cwd, "new_session": start_new_session}
+        self._options = {"env": env or os.environ, "cwd": cwd, "new_session": start_new_session}
         super().__init__(args, **options)
-
-    @staticmethod
-    def can_start(env, **options):
-        known = {"stdin", "stdout", "stderr", "cwd", "text", "start_new_session"}
-        return options.keys() <= known and read_at_imports(env) == server().env
 
     def _get_handles(self, *streams):
         self._pipes = super()._get_handles(*streams)
@@ -108,7 +116,7 @@ class ForkedProcess(subprocess.Popen):
     def _execute_child(self, *args):
         stdin, _, _, stdout, _, stderr = self._pipes
         files = {number: number if end < 0 else end for number, end in enumerate([stdin, stdout, stderr])}
-        self._fork = Fork(server().address, self._words, files, **self._options)
+        self._fork = Fork(self._words, files, **self._options)
         self.pid = self._fork.pid
         self._close_pipe_fds(*self._pipes)
 
@@ -123,40 +131,35 @@ class ForkedProcess(subprocess.Popen):
         return self.returncode
 
 
-def fork_pools(address):
-    """From now on, the processes of this one's pools, and their resource trackers, are forks too."""
-    from multiprocessing import util
+class ForkingPopen(subprocess.Popen):
+    """Forks the processes that Tucuxi itself starts for the API and the console."""
 
+    def __new__(cls, args, *more, **options):
+        is_own = isinstance(args, list) and args[:2] == [sys.executable, "-P"]
+        return ForkedProcess(args, **options) if is_own and can_fork(**options) else super().__new__(cls)
+
+
+def fork_children():
+    """From now on, the Python processes that Tucuxi starts from this one are forks."""
     from loky.backend import fork_exec, popen_loky_posix
 
-    workers = {}
+    start, poll, workers = fork_exec.fork_exec, popen_loky_posix.Popen.poll, {}
 
-    def fork(command, kept, env=None):
-        files = {number: number for number in (0, 1, 2, *map(int, kept))}
-        return Fork(address, command[1:], files, os.environ | (env or {}), parent=os.getpid())
-
-    def start_worker(command, kept, env=None):
-        worker = fork(command, kept, env)
+    def start_worker(command, kept_files, env=None):
+        if not can_fork():
+            return start(command, kept_files, env)
+        files = {number: number for number in (0, 1, 2, *map(int, kept_files))}
+        worker = Fork(command[1:], files, os.environ | (env or {}), parent=os.getpid())
         workers[worker.pid] = worker
         return worker.pid
 
-    def poll(self, flag=os.WNOHANG):
-        if self.returncode is None:
-            self.returncode = workers[self.pid].wait(0 if flag else None)
-        return self.returncode
+    def poll_worker(process, flag=os.WNOHANG):
+        if not (worker := workers.get(process.pid)):
+            return poll(process, flag)
+        process.returncode = worker.wait(0 if flag else None)
+        if process.returncode is not None:
+            workers.pop(process.pid, None)
+        return process.returncode
 
-    fork_exec.fork_exec, popen_loky_posix.Popen.poll = start_worker, poll
-    util.spawnv_passfds = lambda path, command, kept: fork(command, kept).pid
-
-
-def adopt_parent(pid):
-    """A pool's process asks who its parent is, so as to end with it."""
-
-    def getppid():
-        try:
-            os.kill(pid, 0)
-        except ProcessLookupError:
-            return 1
-        return pid
-
-    os.getppid = getppid
+    fork_exec.fork_exec, popen_loky_posix.Popen.poll = start_worker, poll_worker
+    subprocess.Popen = ForkingPopen

@@ -13,7 +13,7 @@ from pathlib import Path
 from threading import Event, Thread
 from urllib.parse import urlsplit
 
-from forking import ForkedProcess
+from forking import ForkedProcess, can_fork
 
 from tucuxi_scrapy.job.reader import Jobs
 
@@ -156,14 +156,17 @@ class Tucuxi:
     def start(self, *words, program=TUCUXI, forked=False, **options):
         """A new interpreter, fit to be signalled, killed or measured, unless it may be `forked`."""
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.folder} | options
-        can_fork = forked and ForkedProcess.can_start(self.env, **options)
-        process = ForkedProcess if can_fork else subprocess.Popen
+        process = ForkedProcess if forked and can_fork(self.env, **options) else subprocess.Popen
         self.started.append(process([program, *map(str, words)], env=self.env, text=True, **options))
         return self.started[-1]
 
     def run(self, *words, status=0, **options):
         options.setdefault("forked", "program" not in options)
         return finish(self.start(*words, **options), status)
+
+    def run_patched(self, script, *words):
+        """`script` changes something that has been imported, and then calls `main`."""
+        return self.run("-c", script, *words, program=sys.executable, forked=True)
 
     def crawl_words(self, seeds, *more, spider="focused", settings=None, **arguments):
         defaults = {"thesaurus": "bird,feather,nest", "measure": "cohesion"} if spider == "focused" else {}
@@ -181,8 +184,8 @@ class Tucuxi:
         """An argument or a setting that is None is left out."""
         return self.run(*self.crawl_words(seeds, *more, **arguments), status=status)
 
-    def start_crawl(self, seeds, *more, **arguments):
-        return self.start(*self.crawl_words(seeds, *more, **arguments))
+    def start_crawl(self, seeds, *more, forked=False, **arguments):
+        return self.start(*self.crawl_words(seeds, *more, **arguments), forked=forked)
 
     def export(self, table, *jobs):
         return [

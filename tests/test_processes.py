@@ -10,6 +10,8 @@ import pytest
 
 from tucuxi_scrapy.utils.processes import Pool, WorkerDiedError
 
+pytestmark = pytest.mark.usefixtures("real_processes")
+
 
 def test_results_keep_their_order_and_errors_come_back():
     with Pool(partial(itemgetter, 0), 2) as pool:

@@ -50,6 +50,7 @@ def state_of_the_process():
     )
 
 
+@pytest.mark.usefixtures("real_processes")
 def test_a_crawl_is_interrupted_resumed_and_cancelled_and_gives_each_page_once(
     site, tmp_path, monkeypatch, request
 ):
@@ -106,6 +107,7 @@ def test_a_crawls_mistake_is_raised_in_pythons_terms(site, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.usefixtures("real_processes")
 def test_a_crawl_stopped_at_once_is_no_failure(site):
     with api.crawl("plain", seeds=f"{site}/0", settings=QUICK) as crawl:
         pass

@@ -20,7 +20,7 @@ def browser():
 @pytest.fixture
 def console(tucuxi):
     """The address of a console on the scratch folder. Its crawls use the test's web as their proxy."""
-    return tucuxi.start("serve").stdout.readline().split()[-1]
+    return tucuxi.start("serve", forked=True).stdout.readline().split()[-1]
 
 
 @pytest.fixture

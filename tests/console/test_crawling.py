@@ -16,6 +16,7 @@ from tucuxi_scrapy.job.status import Status
 BIRDS = "The albatross and the heron have long feathers, and each builds a nest."
 
 
+@pytest.mark.usefixtures("real_processes")
 def test_a_crawl_is_started_by_keyboard_steered_and_outlives_the_console(web, tucuxi, tab):
     web.fallback = lambda hit: page(f"/{len(web.hits)}x", title="<b>Birds</b>", text=BIRDS, wait=0.2)
     folder = tucuxi.folder / "jobs/birds"

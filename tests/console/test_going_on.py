@@ -54,7 +54,7 @@ def tucuxi(tmp_path_factory, web):
 @pytest.fixture(scope="module")
 def console(tucuxi):
     tucuxi.env["no_proxy"] = "127.0.0.1"
-    return tucuxi.start("serve").stdout.readline().split()[-1]
+    return tucuxi.start("serve", forked=True).stdout.readline().split()[-1]
 
 
 def press(tab, name, role="button"):

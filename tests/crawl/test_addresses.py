@@ -2,7 +2,6 @@
 
 import socket
 import ssl
-import sys
 
 import pytest
 import trustme
@@ -63,14 +62,14 @@ def test_ipv6_is_used_and_every_address_is_guarded(web6, tucuxi):
     words = tucuxi.crawl_words(f"{url['seeded']} http://[::1]:{port}/", spider="plain", scope="test")
     with socket.socket() as closed:  # the same port refuses IPv4
         closed.bind(("127.0.0.1", port))
-        tucuxi.run("-c", WITH_BOTH_FAMILIES, *words, program=sys.executable)
+        tucuxi.run_patched(WITH_BOTH_FAMILIES, *words)
     assert tucuxi.failures() == {url["private"]: INTERNAL}
     assert len(tucuxi.urls()) == 5
 
     with socket.create_server(("127.0.0.1", port)) as private:
         words = tucuxi.crawl_words(url["six"], spider="plain", scope="test", job="second")
         del url["seeded"]
-        tucuxi.run("-c", WITH_BOTH_FAMILIES, *words, program=sys.executable)
+        tucuxi.run_patched(WITH_BOTH_FAMILIES, *words)
         private.setblocking(False)
         with pytest.raises(BlockingIOError):
             private.accept()
@@ -94,7 +93,7 @@ def test_a_server_with_many_names_gets_a_few_requests_at_once(web, tucuxi):
             server.fallback, server.lag = lambda hit: page(), 0.3
         seeds = [f"http://h{n}.test:{server.server_port}/" for n in range(10) for server in (web, other)]
         words = tucuxi.crawl_words(" ".join(seeds), spider="plain", settings={"DOWNLOAD_DELAY": 0.2})
-        tucuxi.run("-c", WITH_NAMES, *words, program=sys.executable)
+        tucuxi.run_patched(WITH_NAMES, *words)
 
     def most_at_once(hits):
         return max(sum(other.arrived <= hit.arrived < other.answered for other in hits) for hit in hits)
@@ -113,7 +112,7 @@ def test_the_bundled_roots_are_trusted_by_crawls_and_downloads(tucuxi):
         web.pages = {f"{web.origin}/": page(), f"{web.origin}/terms.txt": page()}
         web.pages[f"{web.origin}/terms.txt"].body = "bird\nnest\n"
         words = tucuxi.crawl_words(f"{web.origin}/", thesaurus=f"{web.origin}/terms.txt")
-        tucuxi.run("-c", WITH_OTHER_BUNDLE, *words, program=sys.executable)
+        tucuxi.run_patched(WITH_OTHER_BUNDLE, *words)
     assert tucuxi.urls() == [f"{web.origin}/"]
 
 

@@ -109,7 +109,7 @@ def test_a_terminal_gets_a_live_display_that_pages_cannot_drive(web, tucuxi):
     }
     screen, terminal = pty.openpty()
     tucuxi.env["TERM"] = "xterm"
-    tucuxi.start(*tucuxi.crawl_words("a.test"), stderr=terminal)
+    tucuxi.start(*tucuxi.crawl_words("a.test"), stderr=terminal, forked=True)
     os.close(terminal)
     shown = b""
     with suppress(OSError):

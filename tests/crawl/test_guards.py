@@ -1,7 +1,6 @@
 """What a hostile or broken site cannot make the crawler do."""
 
 import ssl
-import sys
 
 import trustme
 from harness import WITH_NAMES, Web, page, redirect
@@ -28,7 +27,7 @@ def test_a_name_for_a_private_address_is_refused_unless_seeded(web, tucuxi):
     del tucuxi.env["http_proxy"]
     seeded, other = (f"http://{name}.test:{web.server_port}/" for name in ("seeded", "other"))
     web.pages = {seeded: page(other), other: page()}
-    tucuxi.run("-c", WITH_NAMES, *tucuxi.crawl_words(seeded), program=sys.executable)
+    tucuxi.run_patched(WITH_NAMES, *tucuxi.crawl_words(seeded))
     assert web.asked(robots=True) == [f"{seeded}robots.txt", seeded]
     assert tucuxi.failures() == {other: INTERNAL}
 

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import sys
 import time
 
 from harness import Reply, page, robots
@@ -103,7 +102,7 @@ def test_what_was_too_large_is_asked_for_again_only_under_a_higher_limit(web, tu
 
 def test_a_file_whose_reader_died_is_read_by_the_next_run(web, tucuxi):
     web.pages = {f"{A}/": page("notes"), f"{A}/notes": typed("Notes.", "text/plain")}
-    tucuxi.run("-c", WITH_DYING_READER, *tucuxi.crawl_words(f"{A}/", spider="plain"), program=sys.executable)
+    tucuxi.run_patched(WITH_DYING_READER, *tucuxi.crawl_words(f"{A}/", spider="plain"))
     assert kinds(tucuxi) == {"notes": "unreadable file"}
     tucuxi.crawl(f"{A}/", spider="plain")
     assert tucuxi.urls() == sorted(web.pages)
@@ -137,7 +136,7 @@ def test_a_reply_has_time_while_it_arrives_at_a_fair_rate_unless_the_user_set_a_
     }
     timed_out = "no complete reply within DOWNLOAD_TIMEOUT"
     words = tucuxi.crawl_words(" ".join(web.pages), spider="plain", settings={"RETRY_TIMES": 0})
-    tucuxi.run("-c", WITH_SHORT_TIMEOUT, *words, program=sys.executable)
+    tucuxi.run_patched(WITH_SHORT_TIMEOUT, *words)
     assert tucuxi.urls() == [*web.pages][:2]
     assert kinds(tucuxi) == {"dripping": timed_out, "stalled": timed_out}
     settings = {"RETRY_TIMES": 0, "DOWNLOAD_TIMEOUT": 2}

@@ -122,7 +122,7 @@ def test_workers_agree_on_patterns_and_any_of_them_takes_up_what_was_left_out(we
     serve(web, {"/robots.txt": robots("User-agent: *\nCrawl-delay: 0.1"), "/": page("/a", "/b")})
     serve(web, {"/a": lambda hit: wait_until(lambda: refused) or page(), "/b": page()})
     refused, common = [], {"spider": "plain", "settings": {"REDIS_URL": redis.url}}
-    first = tucuxi.start_crawl(A, job="first", exclude="/b", **common)
+    first = tucuxi.start_crawl(A, forked=True, job="first", exclude="/b", **common)
     wait_until(lambda: f"{A}/a" in web.asked())
     refused.append(tucuxi.refusal(*tucuxi.crawl_words(A, job="second", **common)))
     finish(first)

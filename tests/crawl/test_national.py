@@ -40,7 +40,7 @@ def test_seeds_added_to_the_file_are_picked_up_and_a_bad_line_is_named(web, tucu
         "http://new.test/": page("/a"),
         "http://new.test/a": page(),
     }
-    crawl = tucuxi.start_crawl("seeds.txt", **NATIONAL)
+    crawl = tucuxi.start_crawl("seeds.txt", forked=True, **NATIONAL)
     wait_until(web.asked)
     seeds.write_text("slow.test\n+(((\n")
     assert any("line 2" in line for line in crawl.stderr)
@@ -97,7 +97,7 @@ def test_a_host_that_keeps_failing_is_given_up_but_good_links_behind_bad_ones_ar
 def test_hanging_hosts_take_no_place_from_healthy_ones(web, tucuxi):
     web.fallback = lambda hit: page(wait=600 * ("hang" in hit.url))
     seeds = [f"hang{n}.test" for n in range(5)] + ["fine.test"]
-    tucuxi.start_crawl(" ".join(seeds), settings={"TUCUXI_ACTIVE_REQUESTS": 4}, **NATIONAL)
+    tucuxi.start_crawl(" ".join(seeds), forked=True, settings={"TUCUXI_ACTIVE_REQUESTS": 4}, **NATIONAL)
     wait_until(lambda: web.asked("fine.test"), 40)
 
 
@@ -107,7 +107,7 @@ def test_hosts_at_one_address_share_its_gap_and_only_a_failing_dns_is_waited_for
     web.fallback = lambda hit: page()
     settings = {"DOWNLOAD_DELAY": 0.1, "TUCUXI_NETWORK_RETRY_DELAY": 0.01}
     words = tucuxi.crawl_words(" ".join(seeds), settings=settings, **NATIONAL)
-    tucuxi.run("-c", WITH_NAMES, *words, program=sys.executable)
+    tucuxi.run_patched(WITH_NAMES, *words)
     assert tucuxi.urls() == seeds[:3]
     assert all(after.arrived - before.answered >= 0.1 for before, after in pairwise(web.hits))
     assert "name was not found" in tucuxi.failures()[seeds[3]]

@@ -29,7 +29,7 @@ def test_judgements_steer_a_crawl_outlive_it_and_keep_to_their_topic(web, tucuxi
         web.pages |= {f"{SITE}{name[0]}/{n}": page(title=name, text=f"{text} Part {n}.") for n in range(3)}
     web.pages[SITE + "slow"] = lambda hit: answered.wait(60) and page(text="Nothing yet.")
     seeds = " ".join(SITE + name for name in ("birds", "food", "slow"))
-    crawl = tucuxi.start_crawl(seeds, measure=None, settings={"TUCUXI_COMMIT_PAGES": 1})
+    crawl = tucuxi.start_crawl(seeds, forked=True, measure=None, settings={"TUCUXI_COMMIT_PAGES": 1})
     wait_until(lambda: SITE + "slow" in web.asked() and len(scores(job)) == 2)
     assert scores(job)[SITE + "birds"] > scores(job)[SITE + "food"]
 

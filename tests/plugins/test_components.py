@@ -204,7 +204,7 @@ def test_a_profile_is_registered_by_name(web, tucuxi):
 def test_a_bug_in_a_middleware_is_logged_and_its_page_waits_for_the_next_run(site, tucuxi):
     words = ["http://a.test/", "-O", "feed.jsonl", "-s", "FEED_EXPORT_FIELDS=url,text"]
     broken = tucuxi.start_crawl(
-        *words, spider="plain", settings={"DOWNLOADER_MIDDLEWARES": '{"plug.Broken": 543}'}
+        *words, forked=True, spider="plain", settings={"DOWNLOADER_MIDDLEWARES": '{"plug.Broken": 543}'}
     )
     assert 'raise KeyError("oops")' in broken.communicate()[1]
     tucuxi.crawl(*words, spider="plain")

@@ -9,7 +9,7 @@ from tucuxi_scrapy.strategies.learned import read_learned
 
 
 def start(tucuxi, redis, seeds, job, settings=None, **arguments):
-    arguments = {"spider": "national", "scope": "test"} | arguments
+    arguments = {"spider": "national", "scope": "test", "forked": True} | arguments
     return tucuxi.start_crawl(
         seeds, job=job, settings={"REDIS_URL": redis.url} | (settings or {}), **arguments
     )
@@ -23,7 +23,7 @@ def test_a_kill_and_a_restart_of_redis_lose_nothing_and_the_jobs_read_as_one(web
     tree = web.tree(120, hosts=4)
     seed, *_, last = tree
     settings = {"DOWNLOAD_DELAY": 0.08}
-    first, second = (start(tucuxi, redis, None, job, settings) for job in "ab")
+    first, second = (start(tucuxi, redis, None, job, settings, forked=job == "b") for job in "ab")
     wait_until(lambda: redis.client.zcard("tucuxi:national:asking") == 2)
     redis.client.rpush("national:start_urls", "no seed", seed)
     wait_until(lambda: len(web.asked()) > 30)
@@ -66,10 +66,10 @@ def test_focused_workers_share_lessons_stats_items_and_a_page_limit(web, tucuxi,
 
 
 def test_a_worker_stops_when_redis_comes_back_empty_or_on_ctrl_c_while_it_is_away(tucuxi, redis):
-    running, interrupted = (start(tucuxi, redis, None, job) for job in "ab")
+    running, interrupted = (start(tucuxi, redis, None, job, forked=job == "a") for job in "ab")
     wait_until(lambda: redis.client.zcard("tucuxi:national:asking") == 2)
     redis.kill()
-    for worker in (interrupted, start(tucuxi, redis, None, "c")):
+    for worker in (interrupted, start(tucuxi, redis, None, "c", forked=False)):
         wait_for_line(worker, "Waiting for Redis")
         worker.send_signal(signal.SIGINT)
         assert "Stopped while Redis was away" in finish(worker, 1).stderr
