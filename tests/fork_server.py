@@ -1,4 +1,4 @@
-"""A Python that has done its imports, and forks to run a command line: importing takes longer than a test.
+"""A Python that has loaded Tucuxi and its data, which takes longer than a test, and forks to run commands.
 
 `forking.py` starts it and is its client. It ends when its standard input does.
 """

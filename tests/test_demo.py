@@ -1,6 +1,5 @@
 """What `make demo` shows: meaning decides the ranking, and the crawl keeps its manners."""
 
-import json
 import os
 import re
 import subprocess
@@ -26,14 +25,7 @@ NOINDEX = "/search.html"
 BROKEN = "/plant/scaffolding.html"
 
 
-def exported(job, table):
-    rows = subprocess.check_output(
-        [Path(sys.executable).with_name("tucuxi"), "export", job, table, "-o", "-"]
-    )
-    return [json.loads(line) for line in rows.splitlines()]
-
-
-def test_the_demo_ranks_birds_above_decoys(tmp_path):
+def test_the_demo_ranks_birds_above_decoys(tmp_path, tucuxi):
     printed = subprocess.check_output(
         [sys.executable, EXAMPLES / "demo.py", "-s", "DOWNLOAD_DELAY=0"],
         cwd=tmp_path,
@@ -43,10 +35,10 @@ def test_the_demo_ranks_birds_above_decoys(tmp_path):
         timeout=300,
     )
     [job] = (tmp_path / "jobs").iterdir()
-    pages = exported(job, "pages")
+    pages = tucuxi.export("pages", job)
     scores = {urlsplit(page["url"]).path: page["score"] for page in pages}
 
     assert min(scores[path] for path in BIRDS) > 0.5 > max(scores[path] for path in DECOYS)
     assert re.findall(r"(?m)^\d\.\d+ +(http://\S+)", printed) == [page["url"] for page in pages[:10]]
     assert scores.keys().isdisjoint({*FORBIDDEN, NOINDEX})
-    assert {urlsplit(row["url"]).path for row in exported(job, "failures")} >= {*FORBIDDEN, BROKEN}
+    assert {urlsplit(row["url"]).path for row in tucuxi.export("failures", job)} >= {*FORBIDDEN, BROKEN}

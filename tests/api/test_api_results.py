@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow.parquet
 import pytest
+from forking import ForkedProcess
 
 import tucuxi_scrapy as api
 from tucuxi_scrapy.api.messages import in_python_terms
@@ -23,12 +24,12 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example")
-    run = subprocess.run(
-        [sys.executable, EXAMPLES / "python_api.py"], cwd=folder, capture_output=True, text=True, timeout=600
-    )
-    assert (run.returncode, run.stderr) == (0, "")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = ForkedProcess([sys.executable, EXAMPLES / "python_api.py"], cwd=folder, text=True, **pipes)
+    printed, errors = process.communicate(timeout=600)
+    assert (process.returncode, errors) == (0, "")
     [made] = (folder / "jobs").iterdir()
-    return run.stdout, api.open_job(made / "birds")
+    return printed, api.open_job(made / "birds")
 
 
 def test_the_example_and_its_job(example, tmp_path):
