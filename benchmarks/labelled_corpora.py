@@ -23,9 +23,8 @@ from tucuxi_scrapy.relevance.chains import Chainer, LexicalChains, find_labels, 
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
 from tucuxi_scrapy.relevance.hybrid.excerpts import NewSenses
 from tucuxi_scrapy.relevance.hybrid.scorer import features_of
-from tucuxi_scrapy.relevance.hybrid.signs import model_signs, quick_signs
+from tucuxi_scrapy.relevance.hybrid.signs import TopicEmbedding, model_signs, quick_signs
 from tucuxi_scrapy.relevance.hybrid.text_embedding import TextEmbedding, TokenizedText
-from tucuxi_scrapy.relevance.hybrid.topic_embedding import TopicEmbedding
 from tucuxi_scrapy.relevance.labels import labels_of
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.thesaurus.model import Thesaurus

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.parser import APPEARANCE
-from tucuxi_scrapy.crawling.render.signs import appearance_of
+from tucuxi_scrapy.crawling.render.policy import appearance_of
 
 _has_script = re.compile(rb"<script", re.IGNORECASE).search
 

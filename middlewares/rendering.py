@@ -19,8 +19,7 @@ from tucuxi_scrapy.crawling.render.installed import (
     NotRenderedError,
     find_browser,
 )
-from tucuxi_scrapy.crawling.render.policy import RenderingPolicy
-from tucuxi_scrapy.crawling.render.signs import Appearance, ScriptDependence
+from tucuxi_scrapy.crawling.render.policy import Appearance, RenderingPolicy, ScriptDependence
 from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.items import PageItem

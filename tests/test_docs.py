@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tucuxi_scrapy.commandline.overview import own_commands
+from tucuxi_scrapy.commandline.base import own_commands
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.operations.export.writing import TABLE_NAMES
 

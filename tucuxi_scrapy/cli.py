@@ -5,8 +5,7 @@ import sys
 
 from scrapy.cmdline import execute
 
-from tucuxi_scrapy.commandline.base import exit_with
-from tucuxi_scrapy.commandline.overview import check_command, overview
+from tucuxi_scrapy.commandline.base import check_command, exit_with, overview
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.version import __version__
 

@@ -13,7 +13,7 @@ import pytest
 from forking import ForkedProcess
 
 import tucuxi_scrapy as api
-from tucuxi_scrapy.api.messages import in_python_terms
+from tucuxi_scrapy.api.values import in_python_terms
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.log_odds import to_score

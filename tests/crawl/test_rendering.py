@@ -6,7 +6,7 @@ import signal
 import psutil
 from harness import Reply, Web, page, redirect, robots, wait_until
 
-from tucuxi_scrapy.crawling.render.signs import ScriptDependence, appearance_of
+from tucuxi_scrapy.crawling.render.policy import ScriptDependence, appearance_of
 from tucuxi_scrapy.web.html.page import parse_html
 
 PROSE = "The heron waits in the reeds for a fish, and its nest is high in the trees. " * 6

@@ -2,9 +2,9 @@ import json
 
 from harness import Reply, page, redirect, wait_until
 
-from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.job.status_text import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.why import History
 

@@ -44,7 +44,7 @@ def archive_index(job):
 def assert_scored_anew(job, verdicts):
     with Job(job) as opened:
         assert has_final_scores(opened)
-        assert opened.count_pages_without_features() == 0
+        assert opened.readable_pages_without_features() == []
         assert JudgementStore(opened).verdicts() == verdicts | {GUIDE[1]: None}
     rows = {row["url"]: row for row in exported(job, "pages")}
     for url, verdict in verdicts.items():
@@ -104,5 +104,5 @@ def test_an_archived_job_is_refreshed_again_and_rescored(folder, web, tucuxi):
     judge([job], {GUIDE[0]: True})
     assert all(row["relevant"] for row in exported(job, "pages") if row["url"] in (NEW_PAGE, *GUIDE))
     with Job(job) as opened:
-        assert opened.count_pages_without_features() == 0
+        assert opened.readable_pages_without_features() == []
     assert exported(job, "changes") == changes

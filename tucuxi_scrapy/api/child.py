@@ -13,8 +13,7 @@ from pathlib import Path
 from threading import Event, Thread, current_thread
 from typing import IO, Any
 
-from tucuxi_scrapy.api.messages import in_python_terms
-from tucuxi_scrapy.api.values import Settings, plain_settings
+from tucuxi_scrapy.api.values import Settings, in_python_terms, plain_settings
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.processes import APART_FROM_TERMINAL
 

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from tucuxi_scrapy.api.child import ChildProcess
 from tucuxi_scrapy.api.jobs import Job
-from tucuxi_scrapy.api.messages import python_errors
 from tucuxi_scrapy.api.topics import Topic
 from tucuxi_scrapy.api.values import (
     Settings,
@@ -22,6 +21,7 @@ from tucuxi_scrapy.api.values import (
     as_json,
     as_path,
     plain_settings,
+    python_errors,
     seeds_argument,
     thesaurus_argument,
 )

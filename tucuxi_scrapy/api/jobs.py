@@ -8,17 +8,16 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from tucuxi_scrapy.api.messages import python_errors
 from tucuxi_scrapy.api.tables import Table
 from tucuxi_scrapy.api.topics import Topic
-from tucuxi_scrapy.api.values import StrPath, Texts, as_path, text_list
+from tucuxi_scrapy.api.values import StrPath, Texts, as_path, python_errors, text_list
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.export import writing
 from tucuxi_scrapy.operations.export.selection import ExportOptions, moment_of
 from tucuxi_scrapy.operations.results import final_status, open_results
-from tucuxi_scrapy.tables import table
+from tucuxi_scrapy.tables import cells
 from tucuxi_scrapy.utils.terminal import counted
 
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ class Job:
             raise InputError(f"`{name}` is a file, and has no rows; write it with export().")
 
         @contextmanager
-        def read() -> Iterator[table.Table]:
+        def read() -> Iterator[cells.Table]:
             with self._opened() as jobs:
                 yield writing.read_table(jobs, name, chosen)
 
@@ -100,7 +99,7 @@ class Job:
     @python_errors()
     def pages_to_judge(self, count: int = 5) -> list[str]:
         """The URLs whose judgements would teach the job most."""
-        from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
+        from tucuxi_scrapy.crawling.standalone.rescoring import add_missing_features_in
         from tucuxi_scrapy.operations.judge import pages_to_ask
 
         add_missing_features_in(self.folders)

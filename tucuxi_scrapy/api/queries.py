@@ -5,11 +5,10 @@ from contextlib import nullcontext
 from typing import Any
 
 from tucuxi_scrapy.api.child import run_in_child
-from tucuxi_scrapy.api.messages import in_python_terms
 from tucuxi_scrapy.api.tables import TYPE_NAMES, Table
-from tucuxi_scrapy.api.values import Settings, StrPath, as_path
+from tucuxi_scrapy.api.values import Settings, StrPath, as_path, in_python_terms
 from tucuxi_scrapy.errors import TucuxiError
-from tucuxi_scrapy.tables import table
+from tucuxi_scrapy.tables import cells
 from tucuxi_scrapy.utils.terminal import counted
 
 LINES_SHOWN = 10  # of notes, and of failures
@@ -20,7 +19,7 @@ class Answer(Table):
 
     def __init__(self, result: dict[str, Any]) -> None:
         types = {name: kind for kind, name in TYPE_NAMES.items()}
-        found = table.Table({name: types[kind] for name, kind in result["columns"].items()}, result["rows"])
+        found = cells.Table({name: types[kind] for name, kind in result["columns"].items()}, result["rows"])
         name = f"of {counted(len(result['rows']), 'row')}: {', '.join(found.columns)}"
         super().__init__(name, lambda: nullcontext(found))
         self.failures: dict[str, str] = result["failures"]  # the reason, by URL

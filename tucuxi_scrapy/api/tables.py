@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tucuxi_scrapy.api.values import StrPath, as_path
 from tucuxi_scrapy.errors import needing_extra
-from tucuxi_scrapy.tables import table
+from tucuxi_scrapy.tables import cells
 from tucuxi_scrapy.tables.writers import Columns, Row, storable_row, write_rows, writer_for
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _PANDAS_TYPES: dict[type, object] = {str: str, int: "Int64", float: float, bool:
 class Table:
     """Rows with typed columns. A job's table is read anew each time, so it is always current."""
 
-    def __init__(self, name: str, read: Callable[[], AbstractContextManager[table.Table]]) -> None:
+    def __init__(self, name: str, read: Callable[[], AbstractContextManager[cells.Table]]) -> None:
         self._name, self._read = name, read
 
     @property

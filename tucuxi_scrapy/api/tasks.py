@@ -15,7 +15,7 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import IO, TYPE_CHECKING, Any
 
-from tucuxi_scrapy.api.messages import python_errors
+from tucuxi_scrapy.api.values import python_errors
 from tucuxi_scrapy.errors import InputError, TucuxiError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def crawl(settings: "Settings", send: Send, spider: str, arguments: dict[str, An
     """Returns why it ended."""
     from tucuxi_scrapy.crawling.crawl import Crawl
     from tucuxi_scrapy.crawling.internals import close_soon
-    from tucuxi_scrapy.crawling.running import run_crawl
+    from tucuxi_scrapy.crawling.standalone.running import run_crawl
     from tucuxi_scrapy.operations.crawl import summarise
 
     def opened(spider: "Spider") -> None:

@@ -4,8 +4,14 @@ from dataclasses import dataclass
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from tucuxi_scrapy.api.messages import python_errors
-from tucuxi_scrapy.api.values import Settings, Texts, as_json, plain_settings, thesaurus_argument
+from tucuxi_scrapy.api.values import (
+    Settings,
+    Texts,
+    as_json,
+    plain_settings,
+    python_errors,
+    thesaurus_argument,
+)
 from tucuxi_scrapy.errors import InputError
 
 if TYPE_CHECKING:

@@ -1,18 +1,62 @@
-"""Turns Python values into those that the operations take, and that JSON can carry to another process."""
+"""Python's values as the commands take them, and the commands' errors as Python's."""
 
 import os
-from collections.abc import Iterable, Mapping
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.errors import InputError, TucuxiError
+
+_OPTIONS = {
+    "--chunk-size": "chunk_size",
+    "--distinct": "distinct",
+    "--join": "joins",
+    "--key": "key",
+    "--relevant": "relevant",
+    "--since": "since",
+    "--type": "types",
+    "--words-only": "words_only=True",
+    "`tucuxi learn`": "learn()",
+    "repeat the first command": "repeat the first call",
+}
+_OPTION = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, _OPTIONS))})(?![\w-])")
+_ASSIGNMENT = re.compile(r"(?<!\S)-([as]) (\w+)=(\S+?)(?=[.,;]?(?:\s|$))")
 
 StrPath = str | os.PathLike[str]
 Texts = StrPath | Iterable[StrPath]
 """One text or path, or several."""
 Settings = Mapping[str, object]
+
+
+@contextmanager
+def python_errors() -> Iterator[None]:
+    try:
+        yield
+    except TucuxiError as error:
+        error.args = (in_python_terms(str(error)),)
+        raise
+    except sqlite3.DatabaseError as error:
+        raise TucuxiError(
+            f"The job's database cannot be used ({error}); check the disk that holds it."
+        ) from error
+
+
+def in_python_terms(message: str) -> str:
+    return _ASSIGNMENT.sub(_assignment, _OPTION.sub(lambda option: _OPTIONS[option[0]], message))
+
+
+def _assignment(found: re.Match[str]) -> str:
+    flag, name, value = found.groups()
+    if value.lower() in ("true", "false"):
+        value = value.title()
+    elif not (value.isdecimal() or value in ("…", "N")):
+        value = f'"{value}"'
+    return f"{name}={value}" if flag == "a" else f'settings={{"{name}": {value}}}'
 
 
 def as_json(value: object, name: str) -> Any:

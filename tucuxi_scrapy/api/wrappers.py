@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from tucuxi_scrapy.api.child import run_in_child
-from tucuxi_scrapy.api.messages import python_errors
-from tucuxi_scrapy.api.values import Settings, StrPath, Texts, as_json, as_path, text_list
+from tucuxi_scrapy.api.values import Settings, StrPath, Texts, as_json, as_path, python_errors, text_list
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.marks.files import PageMarks, checked_mark, merged, read_marks
 from tucuxi_scrapy.wrappers.records import ExtractedRecords, read_wrapper

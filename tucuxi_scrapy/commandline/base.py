@@ -1,4 +1,4 @@
-"""What the commands are built on."""
+"""What the commands share, and what `tucuxi` says when it is given none, or one that it lacks."""
 
 import argparse
 import inspect
@@ -7,6 +7,9 @@ import os
 import sqlite3
 import sys
 from abc import abstractmethod
+from difflib import get_close_matches
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import NoReturn
 
 from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
@@ -15,6 +18,8 @@ from scrapy.settings import Settings
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.terminal import printable
+
+OWN, SCRAPYS = "tucuxi_scrapy.commands", "scrapy.commands"
 
 
 class _HelpFormatter(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
@@ -93,3 +98,33 @@ def add_arguments(parser: argparse.ArgumentParser, about: str) -> None:
 def exit_with(error: TucuxiError) -> NoReturn:
     print(printable(str(error)), file=sys.stderr)
     sys.exit(error.exit_status)
+
+
+def commands_in(package: str) -> list[str]:
+    return [module.name for module in iter_modules(import_module(package).__path__)]
+
+
+def own_commands() -> list[str]:
+    return [name for name in commands_in(OWN) if not name.startswith("_")]
+
+
+def overview() -> str:
+    own = own_commands()
+    lines = [
+        "Tucuxi crawls for a topic, a whole domain, or a site's records.",
+        "",
+        "Usage: tucuxi COMMAND [ARGUMENTS]",
+        "",
+        *(f"  {name:<11}{import_module(f'{OWN}.{name}').Command().short_desc()}" for name in own),
+        "",
+        f"From Scrapy: {', '.join(name for name in commands_in(SCRAPYS) if name not in own)}.",
+        "`tucuxi COMMAND -h` describes one. To begin: tucuxi crawl -h",
+    ]
+    return "\n".join(lines)
+
+
+def check_command(name: str) -> None:
+    if name not in commands_in(OWN) + commands_in(SCRAPYS):
+        close = get_close_matches(name.lower(), own_commands(), 1)
+        advice = f"use {close[0]}" if close else "run `tucuxi` alone to list them"
+        raise InputError(f"There is no command {name!r}; {advice}.")

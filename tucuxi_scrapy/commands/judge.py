@@ -43,7 +43,7 @@ class Command(base.Command):
 
 
 def _ask(folders: list[Path], asked: int | None, sampled: int, output: Path) -> None:
-    from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
+    from tucuxi_scrapy.crawling.standalone.rescoring import add_missing_features_in
     from tucuxi_scrapy.operations import judge
     from tucuxi_scrapy.operations.results import open_results
     from tucuxi_scrapy.tables.writers import write_rows

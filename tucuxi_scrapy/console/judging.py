@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from tucuxi_scrapy.console.tabs import Context, tab
 from tucuxi_scrapy.console.views import FormRequest, link, route
-from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
+from tucuxi_scrapy.crawling.standalone.rescoring import add_missing_features_in
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job import judgements
 from tucuxi_scrapy.job.reader import Jobs

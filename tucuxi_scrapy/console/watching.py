@@ -11,15 +11,15 @@ from tucuxi_scrapy.console.launching import check_inside, one_at_a_time, start
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
+from tucuxi_scrapy.job.naming import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.operations.results import finish_killed_scoring
 from tucuxi_scrapy.operations.subprocesses import command_line_in
 from tucuxi_scrapy.operations.views.activity import recent_activity
-from tucuxi_scrapy.operations.views.charts import job_charts
 from tucuxi_scrapy.operations.views.endings import ending_of, page_limit
+from tucuxi_scrapy.operations.views.result_tables import job_charts
 from tucuxi_scrapy.utils.terminal import counted
 
 LOG_LINES = 12

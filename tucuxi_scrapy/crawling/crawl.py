@@ -20,7 +20,7 @@ from scrapy.utils.log import failure_to_exc_info
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.link_orders import DepthOrder
+from tucuxi_scrapy.crawling.links.orders import DepthOrder
 from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.opening import open_job

@@ -9,7 +9,7 @@ from scrapy.exceptions import NotConfigured
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
-from tucuxi_scrapy.crawling.rescoring import add_missing_features, add_missing_features_in
+from tucuxi_scrapy.crawling.standalone.rescoring import add_missing_features, add_missing_features_in
 from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.visit import Visit

@@ -20,7 +20,7 @@ from tucuxi_scrapy.web.html.parsing import AnalysisTask, Analyzer, Extractor, Pa
 from tucuxi_scrapy.web.http.content import Content
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.render.signs import Appearance
+    from tucuxi_scrapy.crawling.render.policy import Appearance
     from tucuxi_scrapy.web.auth.signs import SignInSigns
     from tucuxi_scrapy.wrappers.wrapper import Extraction
 

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from tucuxi_scrapy.crawling.link_orders import DepthOrder, RecordsOrder, TopicOrder
+from tucuxi_scrapy.crawling.links.orders import DepthOrder, RecordsOrder, TopicOrder
 from tucuxi_scrapy.crawling.startup.arguments import (
     Arguments,
     FocusedArguments,

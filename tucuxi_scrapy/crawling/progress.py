@@ -19,9 +19,8 @@ from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome
 from tucuxi_scrapy.job.columns import Row
-from tucuxi_scrapy.job.rates import RateWindow, Sample, time_left
 from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status, may_be_best
-from tucuxi_scrapy.job.status_text import details, duration, headline
+from tucuxi_scrapy.job.status_text import RateWindow, Sample, details, duration, headline, time_left
 from tucuxi_scrapy.utils.clock import Repeater
 from tucuxi_scrapy.utils.terminal import counted, printable, score_text
 

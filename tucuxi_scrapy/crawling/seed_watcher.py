@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling.startup.seeding import Steps
 from tucuxi_scrapy.crawling.watchers import Watcher
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.controls import ADDED_SEEDS, with_added
+from tucuxi_scrapy.job.naming import ADDED_SEEDS, with_added
 from tucuxi_scrapy.web.seeds.files import SeedReader, file_version
 from tucuxi_scrapy.web.seeds.model import Seeds
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.link_limits import LinkLimits
+from tucuxi_scrapy.crawling.links.limits import LinkLimits
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.frontier.admission import Admission

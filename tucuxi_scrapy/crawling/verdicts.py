@@ -13,7 +13,7 @@ from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.parser import APPEARANCE, SIGN_IN_SIGNS
-from tucuxi_scrapy.crawling.render.signs import ScriptDependence
+from tucuxi_scrapy.crawling.render.policy import ScriptDependence
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.items import PageItem
 

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import close_soon, wake
-from tucuxi_scrapy.job.controls import PAUSE, STOP
+from tucuxi_scrapy.job.naming import PAUSE, STOP
 from tucuxi_scrapy.job.status import OUT_OF_TIME
 from tucuxi_scrapy.utils.clock import Repeater
 

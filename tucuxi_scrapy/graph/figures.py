@@ -13,7 +13,7 @@ from tucuxi_scrapy.graph.numbering import UNKNOWN, batches
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Ints
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 
 TOP = 10
 ROWS_AT_ONCE = 10_000

@@ -143,9 +143,6 @@ class Database:
     def has_features(self) -> bool:
         return bool(self._value("SELECT 1 FROM features"))
 
-    def count_pages_without_features(self) -> int:
-        return self.count_pages() - int(self._value("SELECT count(*) FROM features"))
-
     def readable_pages_without_features(self) -> list[StoredPage]:
         has_none = "id NOT IN (SELECT page FROM features)"
         return list(self._pages(f"{has_none} AND id IN (SELECT page FROM contents) ORDER BY id"))

@@ -1,4 +1,4 @@
-"""Finds a folder for a crawl that names none."""
+"""A job's folder: its default name, and the files in it by which another process steers the crawl."""
 
 import glob
 import hashlib
@@ -6,18 +6,25 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
+from tucuxi_scrapy.web.seeds.files import SeedReader
+from tucuxi_scrapy.web.seeds.model import Seeds
 
 JOBS = Path("jobs")
 FINISHED = "finished"  # a file in the folder of a cluster that ran to its end
 
 _HASH_LENGTH = 6
 _is_generated = re.compile(r"[0-9a-f]{12}1[0-9a-f]{3}[89ab][0-9a-f]{15}").fullmatch  # uuid1().hex
+
+PAUSE = "pause"
+STOP = "stop"
+ADDED_SEEDS = "added-seeds.txt"
 
 
 def default_job(
@@ -86,3 +93,10 @@ def _unused(stem: str) -> Iterator[Path]:
     name = f"{stem}-{datetime.now():%Y%m%d-%H%M%S}"
     folders = (JOBS / (name if number == 1 else f"{name}-{number}") for number in count(1))
     return (folder for folder in folders if not folder.exists())
+
+
+def with_added(seeds: Seeds, folder: Path) -> Seeds:
+    if not (path := folder / ADDED_SEEDS).exists():
+        return seeds
+    reader = SeedReader(deepcopy(seeds), str(path), needs_urls=False)
+    return reader.finish(reader.read_file(path))

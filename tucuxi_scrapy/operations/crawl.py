@@ -10,7 +10,7 @@ from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
-from tucuxi_scrapy.crawling.running import run_crawl
+from tucuxi_scrapy.crawling.standalone.running import run_crawl
 from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.download.responses import content_of
-from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.crawling.standalone.fetching import fetch
 from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.features import NO_PARTS

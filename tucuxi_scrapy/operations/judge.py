@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.rescoring import add_missing_features_in
+from tucuxi_scrapy.crawling.standalone.rescoring import add_missing_features_in
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.judgements import APPLIED_FACT, Judgement, JudgementStore
@@ -14,7 +14,7 @@ from tucuxi_scrapy.job.sampling import answered_part, draw_sample
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
 from tucuxi_scrapy.operations.answers import Answers, read_answers
 from tucuxi_scrapy.relevance.job_scores.stored import model_of, store_final_scores
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 MAX_ASKED = 200

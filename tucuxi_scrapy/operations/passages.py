@@ -9,13 +9,13 @@ from scrapy.http import Response
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.download.responses import content_of
-from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.crawling.standalone.fetching import fetch
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, KnownSource, Query
 from tucuxi_scrapy.passages.search import Passage, Searcher, check_top, with_documents
 from tucuxi_scrapy.passages.sources import read_source
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.formats.reading import File

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scrapy.settings import Settings
 
-from tucuxi_scrapy.crawling.fetching import Fetcher
+from tucuxi_scrapy.crawling.standalone.fetching import Fetcher
 from tucuxi_scrapy.mediator.answering import Answer, answer, explain
 from tucuxi_scrapy.mediator.cache import Cache
 from tucuxi_scrapy.mediator.model import Model, read_model

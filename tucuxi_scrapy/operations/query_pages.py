@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from scrapy.http import TextResponse
 
 from tucuxi_scrapy.crawling.download.responses import content_of
-from tucuxi_scrapy.crawling.fetching import Fetcher
+from tucuxi_scrapy.crawling.standalone.fetching import Fetcher
 from tucuxi_scrapy.mediator.cache import Cache
 from tucuxi_scrapy.mediator.clusters import Demand
 from tucuxi_scrapy.mediator.sources import PageRecords, WrappedSource, paging_of

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tucuxi_scrapy.crawling.link_orders import as_parent
-from tucuxi_scrapy.crawling.rescoring import scored_again
+from tucuxi_scrapy.crawling.links.orders import as_parent
+from tucuxi_scrapy.crawling.standalone.rescoring import scored_again
 from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link

@@ -12,7 +12,7 @@ from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.stored_setup import PATHS, StoredSetup
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import LOCK_SECONDS, is_locked
-from tucuxi_scrapy.job.controls import ADDED_SEEDS, PAUSE, STOP
+from tucuxi_scrapy.job.naming import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.subprocesses import launch

@@ -29,7 +29,7 @@ def check_thesaurus_text(text: str, pages: ExampleReader = ANY_PAGES, *, with_mo
 def propose_thesaurus(sources: Sequence[str], settings: Settings) -> Thesaurus:
     """From the URLs or files of a few HTML pages."""
     from tucuxi_scrapy.crawling.download.responses import content_of
-    from tucuxi_scrapy.crawling.fetching import fetch
+    from tucuxi_scrapy.crawling.standalone.fetching import fetch
     from tucuxi_scrapy.lexicon.wordnet import load_lexicon
     from tucuxi_scrapy.relevance.chains import Chainer
     from tucuxi_scrapy.relevance.proposing import propose

@@ -10,7 +10,7 @@ from scrapy.http import Response, TextResponse
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.download.responses import content_of
-from tucuxi_scrapy.crawling.fetching import fetch
+from tucuxi_scrapy.crawling.standalone.fetching import fetch
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.tables.output import replacing

@@ -8,8 +8,7 @@ from functools import cache
 import numpy as np
 
 from tucuxi_scrapy.lexicon.detection import detect_language
-from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon
-from tucuxi_scrapy.lexicon.senses import argmax_by_group, choose_senses
+from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, Lexicon, argmax_by_group, choose_senses
 from tucuxi_scrapy.lexicon.wordnet import lexicon_for, load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.relevance.labels import Labels, labels_of

@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.tables.text_keys import add_text_functions, folded
 
 ROWS = 50

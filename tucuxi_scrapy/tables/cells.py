@@ -1,8 +1,9 @@
-"""Values as spreadsheet cells: readable, and never a formula."""
+"""Tables, and their values as spreadsheet cells: readable, and never a formula."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 LIST_SEPARATOR = " | "
 # With the words that spreadsheets and sites write in other languages, which Babel lacks.
@@ -16,6 +17,11 @@ _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]+)*|\.[0-9]+)([eE][+-]?[0-9]+)?%?")
 # Where the list separator is not the file's own (a semicolon, in much of Europe), a spreadsheet
 # ignores the quotes and starts a new cell in the middle of a value.
 _INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "]*(=|[+\-@]\S{0,200}[|(]))')
+
+
+class Table(NamedTuple):
+    columns: dict[str, Any]  # each name with its type
+    rows: Iterable[dict[str, Any]]
 
 
 def as_text(value: object) -> str:

@@ -13,8 +13,7 @@ from tucuxi_scrapy.crawling.parser import APPEARANCE, EXTRACTION
 from tucuxi_scrapy.crawling.render.browser import SharedBrowser
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, NotRenderedError
 from tucuxi_scrapy.crawling.render.page_resources import PageResources
-from tucuxi_scrapy.crawling.render.policy import RenderingPolicy, has_grown
-from tucuxi_scrapy.crawling.render.signs import THIN_TEXT, ScriptDependence
+from tucuxi_scrapy.crawling.render.policy import THIN_TEXT, RenderingPolicy, ScriptDependence, has_grown
 from tucuxi_scrapy.crawling.render.tab import MAX_ANSWER_SECONDS, BrowserTab, RenderedPage, ResourceCache
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import State

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import BrowserContext, Error, Page, Request, Route
 
-from tucuxi_scrapy.crawling.render.signs import MORE, THIN_TEXT
+from tucuxi_scrapy.crawling.render.policy import MORE, THIN_TEXT
 from tucuxi_scrapy.web.html.page import RENDERED
 
 MAX_CACHED_BYTES = 64 * 2**20

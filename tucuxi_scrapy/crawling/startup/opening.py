@@ -12,14 +12,13 @@ from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT, store_set
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
-from tucuxi_scrapy.job.controls import with_added
-from tucuxi_scrapy.job.naming import default_job
+from tucuxi_scrapy.job.naming import default_job, with_added
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.seeds.scope import Scope
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.workers import Worker
+    from tucuxi_scrapy.crawling.startup.workers import Worker
 
 
 class OpenedJob(NamedTuple):
@@ -42,7 +41,7 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     fixed = {"profile": setup.profile_name} | arguments.fixed_facts()
     facts = arguments.current_facts() | {"finished": False}
     if uses_redis(settings):
-        from tucuxi_scrapy.crawling.workers import Worker
+        from tucuxi_scrapy.crawling.startup.workers import Worker
 
         worker = Worker(crawler, arguments, fixed)
     crawl_id = worker.crawl_id if worker else None

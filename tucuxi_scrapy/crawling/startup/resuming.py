@@ -16,8 +16,7 @@ from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis
 from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import FILE_NAME
-from tucuxi_scrapy.job.controls import with_added
-from tucuxi_scrapy.job.naming import default_folders, scrapyd_folder
+from tucuxi_scrapy.job.naming import default_folders, scrapyd_folder, with_added
 from tucuxi_scrapy.job.reader import Job
 
 STARTING_POINTS = ("seeds", "warc", "search")
@@ -81,7 +80,7 @@ def find_resumption(crawler: Crawler, arguments: Arguments, stored: StoredSetup 
     assert crawler.spider is not None
     spider, shared = crawler.spider.name, dict[str, Any]()
     if uses_redis(crawler.settings):
-        from tucuxi_scrapy.crawling.workers import shared_facts
+        from tucuxi_scrapy.crawling.startup.workers import shared_facts
 
         shared = shared_facts(crawler.settings, spider)
     if arguments.job or scrapyd_folder(spider, getattr(crawler.spider, "_job", None)):

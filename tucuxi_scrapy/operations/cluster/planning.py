@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 
-from tucuxi_scrapy.crawling.running import check_spider
+from tucuxi_scrapy.crawling.standalone.running import check_spider
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.resuming import continuing, scoring_facts_of
 from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.export.selection import require_scores
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 
 
 def failures(jobs: Jobs) -> Table:

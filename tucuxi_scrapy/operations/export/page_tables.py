@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, Row, convert
 from tucuxi_scrapy.operations.export.selection import PageSelection
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.web.urls.normalising import with_anchor
 
 

@@ -9,8 +9,7 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.export.record_types import FIELD_TYPES, Price, UnreadText, convert_field
 from tucuxi_scrapy.operations.export.selection import PageSelection
-from tucuxi_scrapy.tables.cells import as_text
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table, as_text
 from tucuxi_scrapy.web.urls.normalising import normalise
 from tucuxi_scrapy.wrappers.records import record_columns
 

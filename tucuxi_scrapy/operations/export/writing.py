@@ -10,7 +10,7 @@ from tucuxi_scrapy.operations.export.job_tables import TABLES
 from tucuxi_scrapy.operations.export.page_tables import PAGE_TABLES
 from tucuxi_scrapy.operations.export.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.operations.results import open_results
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.tables.writers import write_rows, writer_for
 from tucuxi_scrapy.texts.chunks import MIN_CHUNK_SIZE
 

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
-from tucuxi_scrapy.job.controls import ADDED_SEEDS
+from tucuxi_scrapy.job.naming import ADDED_SEEDS
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import OUT_OF_TIME, Status
 from tucuxi_scrapy.operations.steering import arguments_model

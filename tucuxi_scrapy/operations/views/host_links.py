@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph import figures, loading
 from tucuxi_scrapy.job.reader import Jobs
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.tables.cells import Table
 
 COLUMNS: dict[str, Any] = {
     "host": str,

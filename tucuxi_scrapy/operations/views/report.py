@@ -9,12 +9,12 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.operations.export import job_tables as tables
-from tucuxi_scrapy.operations.views import result_tables as listings
-from tucuxi_scrapy.operations.views.charts import Charts, job_charts
+from tucuxi_scrapy.operations.export import job_tables
+from tucuxi_scrapy.operations.views import result_tables
 from tucuxi_scrapy.operations.views.endings import state_text
 from tucuxi_scrapy.operations.views.host_links import HostGraph, HostLinks
-from tucuxi_scrapy.tables.table import Table
+from tucuxi_scrapy.operations.views.result_tables import Charts, job_charts
+from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 MAX_ROWS = 200
@@ -53,10 +53,10 @@ def build_report(jobs: Jobs) -> Report:
     sections = [
         *_records(jobs),
         _section("pages", _pages(jobs)),
-        _section("sites", listings.sites(jobs)),
+        _section("sites", result_tables.sites(jobs)),
         _section("hosts", graph.table()),
         _documents(jobs),
-        _section("failures", tables.failures(jobs)),
+        _section("failures", job_tables.failures(jobs)),
     ]
     errors = Counter(row["reason"].partition(":")[0] for row in jobs.failures())
     statuses = [(job, Status.of(job.folder)) for job in jobs.jobs]
@@ -87,7 +87,7 @@ def _topic(stored: str) -> str:
 
 def _pages(jobs: Jobs) -> Table:
     """With the user's judgements, which set a score to 1 or 0."""
-    columns, rows = listings.pages(jobs)
+    columns, rows = result_tables.pages(jobs)
     judged = {
         url: "relevant" if verdict else "not relevant"
         for job in jobs.jobs
@@ -107,7 +107,7 @@ def _records(jobs: Jobs) -> Iterator[ReportSection]:
             by_fields[frozenset(fields)].append(job)
     for alike in by_fields.values():
         with Jobs((job.folder for job in alike), scored_alike="if scored") as some:
-            yield _section("records", listings.records(some), _names(alike, jobs))
+            yield _section("records", result_tables.records(some), _names(alike, jobs))
 
 
 def _documents(jobs: Jobs) -> ReportSection:
@@ -117,7 +117,7 @@ def _documents(jobs: Jobs) -> ReportSection:
         problem = f"Left out above {MAX_GROUPED:,} pages; `tucuxi export JOB documents` has them."
     else:
         with Jobs((job.folder for job in kept), scored_alike="if scored") as some:
-            return _section("documents", listings.documents(some), _names(kept, jobs))
+            return _section("documents", result_tables.documents(some), _names(kept, jobs))
     return ReportSection("documents", {}, [], 0, problem=problem)
 
 

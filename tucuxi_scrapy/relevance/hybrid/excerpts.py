@@ -11,9 +11,8 @@ from tucuxi_scrapy.embedding.tokens import Tokens
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.relevance.chains import LexicalChains
 from tucuxi_scrapy.relevance.cohesion import ConceptScorer
-from tucuxi_scrapy.relevance.hybrid.signs import Signs, model_signs, needs_model, quick_signs
+from tucuxi_scrapy.relevance.hybrid.signs import Signs, TopicEmbedding, model_signs, needs_model, quick_signs
 from tucuxi_scrapy.relevance.hybrid.text_embedding import TextEmbedding, log_match
-from tucuxi_scrapy.relevance.hybrid.topic_embedding import TopicEmbedding
 from tucuxi_scrapy.relevance.log_odds import STEEPNESS, to_score
 from tucuxi_scrapy.relevance.weights import fitted_weights
 from tucuxi_scrapy.thesaurus.model import Thesaurus

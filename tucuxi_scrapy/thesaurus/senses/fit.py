@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tucuxi_scrapy.embedding.tokens import Vectors, unit
-from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints
-from tucuxi_scrapy.lexicon.senses import argmax_by_group
+from tucuxi_scrapy.lexicon.model import Flags, Floats, Ints, argmax_by_group
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.lexicon.words import lower, tokenize
 from tucuxi_scrapy.thesaurus.entries import Entry

@@ -18,8 +18,7 @@ from tucuxi_scrapy.web.formats.document import (
 )
 from tucuxi_scrapy.web.formats.references import css_references, script_references
 from tucuxi_scrapy.web.formats.sitemaps import is_sitemap_or_feed
-from tucuxi_scrapy.web.formats.word import read_doc, read_docx
-from tucuxi_scrapy.web.formats.xml import read_xml
+from tucuxi_scrapy.web.formats.xml import read_doc, read_docx, read_xml
 from tucuxi_scrapy.web.html.page import parse_html, resolve
 from tucuxi_scrapy.web.html.page_kinds import kind_of_page
 from tucuxi_scrapy.web.http.content import Content

@@ -21,7 +21,7 @@ from twisted.python.failure import Failure
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.download.responses import with_type_and_encoding
 from tucuxi_scrapy.crawling.internals import close_soon
-from tucuxi_scrapy.crawling.running import run_crawl
+from tucuxi_scrapy.crawling.standalone.running import run_crawl
 from tucuxi_scrapy.crawling.verdicts import describe, describe_status
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.files import read_bytes

@@ -1,0 +1,1 @@
+"""Crawls and scoring that a command runs for itself."""
