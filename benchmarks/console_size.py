@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tucuxi_scrapy.console.downloads import write_report
+from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.views import result_tables

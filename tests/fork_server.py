@@ -206,6 +206,8 @@ def run(request, files):
     words, flags = request["words"], []
     while words[0].startswith("-") and words[0] not in ("-c", "-m"):
         flags.append(words.pop(0))
+        if flags[-1] == "-X":
+            flags.append(words.pop(0))
     open_streams(unbuffered="-u" in flags)
     if parent := request["parent"]:
         adopt_parent(parent)

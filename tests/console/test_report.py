@@ -4,7 +4,7 @@ from harness import page
 from parsel import Selector
 from playwright.sync_api import expect
 
-from tucuxi_scrapy.console.downloads import write_report
+from tucuxi_scrapy.console.report import write_report
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.views.report import MAX_ROWS

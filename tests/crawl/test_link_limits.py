@@ -114,7 +114,7 @@ def test_a_spiders_own_requests_are_held_too(web, tucuxi, tmp_path):
     words = "runspider", "own.py", "-a", f"seeds={A}", "-a", "job=job", "-s", "DOWNLOAD_DELAY=0"
     tucuxi.run(*words, "-a", "exclude=/x*", "-a", "max_depth=1")
     assert asked(web) == ["/", "/a", "/moved"]
-    tucuxi.run(*words)
+    tucuxi.run(*words, "-a", "exclude=", "-a", "max_depth=")
     assert asked(web) == ["/b", "/x", "/x2"]
 
 
