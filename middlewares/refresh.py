@@ -34,9 +34,11 @@ class RefreshMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         """A sitemap or a feed is always asked for whole, as its dates are not kept."""
-        if self.crawl.arguments.archive:  # pywb replays a 304 as an empty page, and it names no images
+        if not (visit := self.crawl.visit_of(request)) or not visit.policy.is_revisit:
             return
-        if (visit := self.crawl.visit_of(request)) and visit.policy.is_revisit and not visit.is_sitemap:
+        request.meta["dont_cache"] = True
+        # pywb replays a 304 as an empty page, and it names no images.
+        if not (visit.is_sitemap or self.crawl.arguments.archive):
             for name, value in self._validators_of(visit.link.url).request_headers().items():
                 request.headers[name] = value.encode("latin-1")
 

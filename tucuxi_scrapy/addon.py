@@ -1,5 +1,6 @@
 """The Scrapy add-on that installs a spider's profile."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
@@ -17,8 +18,8 @@ from tucuxi_scrapy.crawling.startup.external_spiders import FROM_SPIDER, externa
 from tucuxi_scrapy.crawling.startup.resuming import check_starting_point, find_resumption, named_job, setup_in
 from tucuxi_scrapy.crawling.startup.scrapy_settings import check_settings, is_set
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
-from tucuxi_scrapy.crawling.startup.stored_settings import given_settings
-from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
+from tucuxi_scrapy.crawling.startup.stored_settings import given_settings, unset_empty
+from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup, unset_empty_arguments
 from tucuxi_scrapy.spider import ProfileSpider
 from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web import AGENT
@@ -37,12 +38,17 @@ class Addon(CrawlSetup):
         if spider is None or isinstance(spider, DefaultSpider):  # `shell` and `fetch` crawl nothing
             raise NotConfigured
         self._spider, self.is_external = spider, not isinstance(spider, ProfileSpider)
+        typed = given_settings(settings)
         with setup_in(named_job(spider, settings, is_external=self.is_external)) as stored:
-            arguments = self._read_arguments(settings, stored)
+            unset_empty(settings, spider, stored.run.settings if stored else [])
+            arguments = self._read_arguments(settings, stored, typed)
             self.arguments, self.unfinished_job = find_resumption(crawler, arguments, stored)
-        with setup_in(self.unfinished_job) as stored:  # which has the same arguments
-            if stored:
-                stored.pass_settings(spider, settings)
+        with setup_in(self.unfinished_job) as unfinished:  # which has the same arguments
+            if unfinished:
+                unfinished.pass_settings(spider, settings, typed)
+                unset_empty(settings, spider, unfinished.run.settings)
+                check_settings(settings)
+        self.inherited = source.inherited_options if (source := stored or unfinished) else ""
         if self.arguments.follow:
             self.profile.link_order.check(settings)
         middlewares = settings.getdict("DOWNLOADER_MIDDLEWARES")
@@ -50,11 +56,13 @@ class Addon(CrawlSetup):
         own_agent = settings["USER_AGENT"] if is_set(settings, "USER_AGENT") else None
         self.agents = product_tokens(settings["ROBOTSTXT_USER_AGENT"] or own_agent or AGENT)
 
-    def _read_arguments(self, settings: Settings, stored: StoredSetup | None) -> Arguments:
+    def _read_arguments(
+        self, settings: Settings, stored: StoredSetup | None, typed: Collection[str]
+    ) -> Arguments:
         """What the job supplies is put where `-a` and `-s` put it, and then read as if it had been typed."""
-        spider, typed = self._spider, given_settings(settings)
+        spider = self._spider
         if stored:
-            stored.pass_settings(spider, settings)
+            stored.pass_settings(spider, settings, typed)
         check_settings(settings)
         if isinstance(spider, ProfileSpider):
             self.profile_name, self.profile = spider.profile, PROFILES.load(spider.profile, settings)
@@ -62,6 +70,7 @@ class Addon(CrawlSetup):
             check_starting_point(spider.name, model, spider.given_arguments(model), settings, stored)
             if stored and stored.job.fact("profile") == spider.profile:
                 stored.pass_arguments(spider, model, model.model_fields, typed)
+            unset_empty_arguments(spider, model.model_fields)
             given = spider.given_arguments(model)
         else:
             if stored:

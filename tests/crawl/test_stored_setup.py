@@ -136,7 +136,7 @@ def test_a_job_from_elsewhere_names_no_file_and_no_code(web, tucuxi):
     assert next_request(tucuxi, web, "-a", "headers_file=headers.txt")["From"] == "me@example.org"
     for name, value in {"EXTENSIONS": {"a.B": 1}, "HTTPCACHE_ENABLED": "1", "LOG_FILE": "log"}.items():
         change_fact(job, "run", settings=[name], values={name: value})
-        assert f"give -s {name}=…" in tucuxi.refusal(*AGAIN)
+        assert f"{name}=" in tucuxi.refusal(*AGAIN).partition("if you trust them")[2]
     (job / "added-seeds.txt").symlink_to(tucuxi.folder / "other.txt")
     assert "is a link out of a job" in tucuxi.refusal(*AGAIN)
     assert len(web.visits()) == 2
@@ -181,3 +181,21 @@ def test_a_worker_needs_only_its_job(web, tucuxi, redis):
 )
 def test_which_settings_are_stored_and_trusted(name, value, is_stored, is_for_any_job):
     assert (may_be_stored(name, value), is_harmless(name, value)) == (is_stored, is_for_any_job)
+
+
+def test_a_refresh_passes_by_the_cache(web, tucuxi):
+    first_run(tucuxi, settings={"HTTPCACHE_ENABLED": 1})
+    web.pages["http://a.test/"] = page(text="Another bird")
+    assert "1 changed" in tucuxi.run(*AGAIN, "-a", "refresh=all", "-s", "HTTPCACHE_ENABLED=1").stderr
+
+
+def test_empty_values_suit_a_new_job_too_and_what_is_inherited_is_named(web, tucuxi):
+    first_run(tucuxi, exclude="", settings={"DEPTH_LIMIT": "", "ROBOTSTXT_OBEY": False})
+    log = tucuxi.run(*AGAIN, "-a", "max_pages=2").stderr
+    assert "-s ROBOTSTXT_OBEY=False" in log.partition("From the job: ")[2].splitlines()[0]
+
+
+def test_the_password_of_an_example_page_stays_out_of_the_job(web, tucuxi):
+    web.pages[f"{web.origin}/o"] = page(text="The heron waits in the reeds for a fish, by its nest. " * 9)
+    tucuxi.crawl("a.test", max_pages=1, thesaurus=f"like: {web.origin.replace('//', '//ann:sesame@')}/o")
+    assert b"sesame" not in b"".join(path.read_bytes() for path in (tucuxi.folder / "job").glob("*.*"))

@@ -9,8 +9,9 @@ import sys
 from abc import abstractmethod
 from difflib import get_close_matches
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
 from scrapy.exceptions import UsageError
@@ -34,6 +35,10 @@ class Command(ScrapyCommand):
 
     requires_crawler_process = False
     settings: Settings
+    usage: str  # after its name
+
+    def syntax(self) -> str:
+        return self.usage
 
     def short_desc(self) -> str:
         return self.long_desc().partition("\n")[0].removesuffix(".")
@@ -80,6 +85,10 @@ class Command(ScrapyCommand):
     @abstractmethod
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         """Raises UsageError for words that do not fit `syntax`, and TucuxiError for other failures."""
+
+
+def add_output(parser: argparse.ArgumentParser, meaning: str, **options: Any) -> None:
+    parser.add_argument("-o", "-O", "--output", type=Path, metavar="FILE", help=meaning, **options)
 
 
 def add_arguments(parser: argparse.ArgumentParser, about: str) -> None:

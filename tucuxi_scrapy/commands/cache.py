@@ -13,8 +13,7 @@ from tucuxi_scrapy.utils.terminal import counted, print_table, printable
 class Command(base.Command):
     """Show the local sources that a model's cache keeps, or refresh them."""
 
-    def syntax(self) -> str:
-        return "MODEL [--refresh]"
+    usage = "MODEL [--refresh]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

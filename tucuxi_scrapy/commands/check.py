@@ -14,8 +14,7 @@ class Command(base.Command, check.Command):
     command, which checks spiders' contracts.
     """
 
-    def syntax(self) -> str:
-        return "WRAPPER [URL|FILE|JOB...]"
+    usage = "WRAPPER [URL|FILE|JOB...]"
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from scrapy.crawler import AsyncCrawlerProcess

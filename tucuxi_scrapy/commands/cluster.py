@@ -20,8 +20,7 @@ LOG_SECONDS = 10
 class Command(base.Command):
     """Crawl on all of this machine's cores, with Redis, scrapyd and a worker for each."""
 
-    def syntax(self) -> str:
-        return "SPIDER -a NAME=VALUE... [--workers N]"
+    usage = "SPIDER -a NAME=VALUE... [--workers N]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -32,8 +32,7 @@ class Command(base.Command, BaseRunSpiderCommand):
     -a job=FOLDER says where the results go, and -a max_pages=N when to stop.
     """
 
-    def syntax(self) -> str:
-        return "SPIDER -a NAME=VALUE... [-O FILE]"
+    usage = "SPIDER -a NAME=VALUE... [-O FILE]"
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.crawl import crawl

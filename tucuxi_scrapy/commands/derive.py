@@ -14,14 +14,11 @@ class Command(base.Command):
     A source is a model, a wrapper, a file of SQL with CREATE TABLE statements, or a SQLite database.
     """
 
-    def syntax(self) -> str:
-        return "SOURCE... [-o FILE] [--model FILE]"
+    usage = "SOURCE... [-o FILE] [--model FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, default="-", metavar="FILE", help="default: standard output"
-        )
+        base.add_output(parser, "default: standard output", default="-")
         parser.add_argument("--model", type=Path, metavar="FILE", help="propose global classes in a new file")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:

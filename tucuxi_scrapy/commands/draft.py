@@ -17,14 +17,11 @@ class Command(base.Command):
     Correct the file that it writes, then give it to `tucuxi learn`.
     """
 
-    def syntax(self) -> str:
-        return "URL|FILE... -o MARKS"
+    usage = "URL|FILE... -o MARKS"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, required=True, metavar="FILE", help="the marks"
-        )
+        base.add_output(parser, "the marks", required=True)
         parser.add_argument("--wrapper", type=Path, metavar="FILE", help="write their wrapper too")
         parser.add_argument(
             "--kind", choices=("detail", "list"), help="one record a page, or many; default: as they look"

@@ -14,8 +14,7 @@ class Command(base.Command):
     With a thesaurus the page is scored alone. With a job, its neighbours and the judgements count too.
     """
 
-    def syntax(self) -> str:
-        return "THESAURUS URL|FILE [--json] | JOB... URL [--json]"
+    usage = "THESAURUS URL|FILE [--json] | JOB... URL [--json]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

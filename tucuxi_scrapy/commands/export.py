@@ -18,14 +18,11 @@ class Command(base.Command):
     The table `texts` can be a folder too, with a Markdown file for each page.
     """
 
-    def syntax(self) -> str:
-        return "JOB... TABLE [-o FILE]"
+    usage = "JOB... TABLE [-o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, default="-", metavar="FILE", help="default: standard output"
-        )
+        base.add_output(parser, "default: standard output", default="-")
         parser.add_argument("--url", metavar="PAGE", help="write the document with this page, as Markdown")
         parser.add_argument("--folder", type=Path, help="write every document or text into it, as Markdown")
         parser.add_argument("--relevant", action="store_true", help="keep only the relevant pages")

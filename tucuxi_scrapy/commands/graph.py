@@ -17,12 +17,11 @@ class Command(base.Command):
     table beside it, .graphml, or .md5 for binary hashes with a URL list beside them.
     """
 
-    def syntax(self) -> str:
-        return "JOB... [-o FILE] [--hosts] [--within DOMAINS] [--unfetched]"
+    usage = "JOB... [-o FILE] [--hosts] [--within DOMAINS] [--unfetched]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("-o", "-O", "--output", type=Path, metavar="FILE", help="default: a summary")
+        base.add_output(parser, "default: a summary")
         parser.add_argument("--hosts", action="store_true", help="one node for each host, not for each page")
         parser.add_argument("--within", metavar="DOMAINS", help="such as it,sm or all; default: the scope")
         parser.add_argument("--unfetched", action="store_true", help="keep targets that were not fetched")

@@ -18,17 +18,14 @@ class Command(base.Command):
     A blank leaves a page as it is, and `withdraw` takes a judgement back. The crawl may be running.
     """
 
-    def syntax(self) -> str:
-        return "JOB... FILE | JOB... (--ask N | --sample N) [-o FILE]"
+    usage = "JOB... FILE | JOB... (--ask N | --sample N) [-o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         kinds = parser.add_mutually_exclusive_group()
         kinds.add_argument("--ask", type=int, metavar="N", help="write the N pages that would teach most")
         kinds.add_argument("--sample", type=int, metavar="N", help="write a random sample of N pages")
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, metavar="FILE", help="default: standard output"
-        )
+        base.add_output(parser, "default: standard output")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         paths = list(map(Path, args))

@@ -15,14 +15,11 @@ class Command(base.Command):
     The marks are JSON Lines, one page a line, or a spreadsheet saved as CSV, one record a row.
     """
 
-    def syntax(self) -> str:
-        return "EXAMPLES -o WRAPPER"
+    usage = "EXAMPLES -o WRAPPER"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, required=True, metavar="FILE", help="the wrapper"
-        )
+        base.add_output(parser, "the wrapper", required=True)
         parser.add_argument(
             "--job", type=Path, help="keep the fields and the repairs of this crawl's wrapper"
         )

@@ -23,8 +23,7 @@ class Command(base.Command):
     With --description, the question is a topic's title. The first search of a job builds its index.
     """
 
-    def syntax(self) -> str:
-        return 'JOB... ("a question" | --queries FILE | --thesaurus THESAURUS) [--top N] [-o FILE]'
+    usage = 'JOB... ("a question" | --queries FILE | --thesaurus THESAURUS) [--top N] [-o FILE]'
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -42,7 +41,7 @@ class Command(base.Command):
         )
         add("--words-only", action="store_true", help="do not search by meaning; needs no model")
         add("--top", type=int, default=10, metavar="N", help="passages for each query (default: 10)")
-        add("-o", "-O", "--output", type=Path, metavar="FILE", help="write a table, as `export` does")
+        base.add_output(parser, "write a table, as `export` does")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.passages import find_passages, passages_table

@@ -1,5 +1,4 @@
 import argparse
-from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
@@ -9,14 +8,11 @@ from tucuxi_scrapy.commandline import base
 class Command(base.Command):
     """Propose a thesaurus from a few example pages."""
 
-    def syntax(self) -> str:
-        return "URL|FILE... [-o FILE]"
+    usage = "URL|FILE... [-o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, default="-", metavar="FILE", help="default: standard output"
-        )
+        base.add_output(parser, "default: standard output", default="-")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.thesauri import propose_thesaurus

@@ -14,12 +14,11 @@ SHOWN = 10  # notes, and failures
 class Command(base.Command):
     """Answer a SELECT from the sites and files of a model, with as few fetches as it can."""
 
-    def syntax(self) -> str:
-        return 'MODEL "SELECT …" [-o FILE] [--explain] [--refresh]'
+    usage = 'MODEL "SELECT …" [-o FILE] [--explain] [--refresh]'
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("-o", "-O", "--output", type=Path, metavar="FILE", help="default: print a table")
+        base.add_output(parser, "default: print a table")
         parser.add_argument("--explain", action="store_true", help="show the plan, and fetch nothing")
         parser.add_argument("--refresh", action="store_true", help="treat every cached page as stale")
 

@@ -11,20 +11,11 @@ from tucuxi_scrapy.errors import InputError
 class Command(base.Command):
     """Write the results of one or more jobs as one HTML page, which loads nothing and runs no script."""
 
-    def syntax(self) -> str:
-        return "JOB... [-o FILE]"
+    usage = "JOB... [-o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o",
-            "-O",
-            "--output",
-            type=Path,
-            default="report.html",
-            metavar="FILE",
-            help="default: report.html",
-        )
+        base.add_output(parser, "default: report.html", default="report.html")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.console.report import write_report

@@ -11,8 +11,7 @@ from tucuxi_scrapy.utils.terminal import counted
 class Command(base.Command):
     """Score stored jobs against another thesaurus, with no fetching."""
 
-    def syntax(self) -> str:
-        return "JOB... THESAURUS [-a NAME=VALUE...]"
+    usage = "JOB... THESAURUS [-a NAME=VALUE...]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

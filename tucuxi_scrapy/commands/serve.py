@@ -15,8 +15,7 @@ class Command(base.Command):
     It reads and writes only inside FOLDER, by default the current one. Crawls go on when it is closed.
     """
 
-    def syntax(self) -> str:
-        return "[FOLDER] [--port N]"
+    usage = "[FOLDER] [--port N]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -1,7 +1,6 @@
 import argparse
 import shlex
 import sys
-from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
@@ -15,14 +14,11 @@ class Command(base.Command):
     Sign in, and close the window. Then give the file to a crawl as -a cookies_file=FILE.
     """
 
-    def syntax(self) -> str:
-        return "URL -o FILE"
+    usage = "URL -o FILE"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, required=True, metavar="FILE", help="the cookies"
-        )
+        base.add_output(parser, "the cookies", required=True)
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.signin import sign_in

@@ -12,8 +12,7 @@ from tucuxi_scrapy.utils.terminal import printable
 class Command(base.Command):
     """Show how a crawl stands, whether it is running, was killed or has ended."""
 
-    def syntax(self) -> str:
-        return "JOB... [--json]"
+    usage = "JOB... [--json]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -12,8 +12,7 @@ class Command(base.Command):
     They are those on which its forward and backward rules disagree, or a value could be either of two.
     """
 
-    def syntax(self) -> str:
-        return "WRAPPER URL|FILE|JOB... [--top N]"
+    usage = "WRAPPER URL|FILE|JOB... [--top N]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

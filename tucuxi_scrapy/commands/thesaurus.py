@@ -1,5 +1,4 @@
 import argparse
-from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
@@ -12,14 +11,11 @@ class Command(base.Command):
     Words after the thesaurus show only the terms that contain them.
     """
 
-    def syntax(self) -> str:
-        return "THESAURUS [WORD...] [-a measure=NAME] [-o FILE]"
+    usage = "THESAURUS [WORD...] [-a measure=NAME] [-o FILE]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-o", "-O", "--output", type=Path, metavar="FILE", help="write it with every sense pinned"
-        )
+        base.add_output(parser, "write it with every sense pinned")
         base.add_arguments(parser, "measure; with cohesion, the senses are chosen without the model")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:

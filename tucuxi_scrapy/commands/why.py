@@ -10,8 +10,7 @@ from tucuxi_scrapy.utils.terminal import printable
 class Command(base.Command):
     """Say why a URL is in or out of a crawl, what became of it, and how it was found."""
 
-    def syntax(self) -> str:
-        return "JOB... URL"
+    usage = "JOB... URL"
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.job.reader import Jobs

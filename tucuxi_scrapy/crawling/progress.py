@@ -56,6 +56,8 @@ class Progress(Component):
         if self._is_shown:
             verb = f"Resuming after {counted(status.pages, 'page')} in" if status.pages else "Crawling into"
             logger.info("%s %s", verb, crawl.job.folder)
+            if crawl.setup.inherited:
+                logger.info("From the job: %s", crawl.setup.inherited)
             self._show_topic()
             if sys.stderr.isatty() and self.crawler.settings.getbool("LOG_ENABLED"):
                 self._live.start()

@@ -25,7 +25,6 @@ from tucuxi_scrapy.relevance.scorers import SCORERS, PageScorer
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings
 from tucuxi_scrapy.web.auth.credentials import without_logins
-from tucuxi_scrapy.web.http.inputs import is_address
 from tucuxi_scrapy.web.seeds.files import read_seeds
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.seeds.scope import Scope
@@ -220,10 +219,8 @@ class Arguments(CheckedArguments):
 
     def stored_values(self) -> dict[str, Any]:
         values = self.model_dump(mode="json")
-        addresses = [name for name in ("thesaurus", "wrapper") if is_address(values.get(name, ""))]
-        return values | {
-            name: values[name] and without_logins(values[name]) for name in ("seeds", *addresses)
-        }
+        texts = [name for name in ("seeds", "thesaurus", "wrapper") if values.get(name)]
+        return values | {name: without_logins(values[name]) for name in texts}
 
     def identifying_facts(self) -> dict[str, object]:
         """What tells this command from others, where it names no job. Of a long list, its start does."""

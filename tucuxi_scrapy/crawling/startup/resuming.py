@@ -97,12 +97,8 @@ def continuing(arguments: Arguments, facts: Mapping[str, Any]) -> Arguments:
 
 
 def scoring_facts_of(folder: Path) -> dict[str, Any]:
-    """Empty if it is no job yet. What is wrong with one is reported when it is opened to write."""
-    with suppress(TucuxiError, sqlite3.Error, OSError):
-        if (folder / FILE_NAME).exists():
-            with Job(folder) as job:
-                return _scoring_facts(job)
-    return {}
+    with setup_in(folder) as stored:
+        return _scoring_facts(stored.job) if stored else {}
 
 
 def _scoring_facts(job: Job) -> dict[str, Any]:

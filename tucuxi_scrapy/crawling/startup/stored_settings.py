@@ -2,13 +2,14 @@
 
 import hmac
 import json
-import os
 import re
 import secrets
 from contextlib import suppress
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
+from filelock import FileLock
 from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.project import get_project_settings
@@ -20,10 +21,10 @@ KEY_FILE = "job-key"
 KEY_BYTES = 32
 
 _DEFAULTS = Settings().copy_to_dict() | defaults.SETTINGS
-# Those of a run's output, its end and its process.
+# Those of a run's output, its cache, its end and its process.
 _is_for_one_run = re.compile(
-    r"""FEEDS | (FEED|LOG|LOGSTATS|PERIODIC_LOG|CLOSESPIDER|TELNETCONSOLE|REMOTE_CONTROL)_.* | .*_DEBUG
-      | STATS_DUMP | JOBDIR | TUCUXI_(JOB|MAX_TIME|PROGRESS)
+    r"""FEEDS | (FEED|HTTPCACHE|LOG|LOGSTATS|PERIODIC_LOG|CLOSESPIDER|TELNETCONSOLE|REMOTE_CONTROL)_.*
+      | .*_DEBUG | STATS_DUMP | JOBDIR | TUCUXI_(JOB|MAX_TIME|PROGRESS)
       | SPIDER_MODULES | SPIDER_LOADER_.* | (TWISTED_)?REACTOR.* | ASYNCIO_EVENT_LOOP""",
     re.VERBOSE,
 ).fullmatch
@@ -34,6 +35,9 @@ _NAMES_OF_KEYS = ("REDIS_START_URLS_KEY", "STATS_KEY")  # in Redis, which are no
 _READ_TOO_EARLY = ("ADDONS", "DNS_RESOLVER", "TWISTED_DNS_RESOLVER")  # for an add-on to set them
 _is_named_like_a_secret = re.compile(r"PASS|SECRET|TOKEN|KEY|(USER|HEADERS)$").search
 _has_secret_url = re.compile(r"://.*[@?]").search
+_sets_pace = re.compile(
+    r".*_(DELAY|TIMEOUT|TIMES)(_MAX)?|CONCURRENT_.*|DEPTH_.*|TUCUXI_(PROCESSES|COMMIT_PAGES)"
+).fullmatch
 _is_number = re.compile(r"-?\d+(\.\d*)?(e-?\d+)?").fullmatch
 
 
@@ -59,8 +63,8 @@ def may_be_stored(name: str, value: object) -> bool:
 
 
 def is_harmless(name: str, value: object) -> bool:
-    """A number names no file, code or server, and turns no safeguard off. Any job may supply one."""
-    return type(_DEFAULTS.get(name)) in (int, float) and bool(_is_number(str(value)))
+    """A number for a crawl's pace or depth names no file, code or server. Any job may supply one."""
+    return bool(_sets_pace(name) and _is_number(str(value)))
 
 
 def unset_empty(settings: BaseSettings, spider: Spider, held: list[str]) -> None:
@@ -80,9 +84,11 @@ def signature(content: object) -> str:
     with suppress(OSError):
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with NamedTemporaryFile(dir=path.parent, buffering=0) as new, suppress(FileExistsError):
-                new.write(secrets.token_bytes(KEY_BYTES))
-                os.link(new.name, path)  # whole or not at all, as workers start together
+            with FileLock(f"{path}.lock"):  # as workers start together
+                if not path.exists():
+                    with NamedTemporaryFile(dir=path.parent, delete=False) as new:  # which is private
+                        new.write(secrets.token_bytes(KEY_BYTES))
+                    Path(new.name).replace(path)
         if len(key := path.read_bytes()) == KEY_BYTES:
             return hmac.new(key, json.dumps(content, sort_keys=True).encode(), "sha256").hexdigest()
     return ""

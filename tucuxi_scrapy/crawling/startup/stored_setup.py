@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Collection
 from glob import glob
 from pathlib import Path
@@ -17,16 +18,17 @@ from tucuxi_scrapy.crawling.startup.stored_settings import (
     is_harmless,
     may_be_stored,
     signature,
-    unset_empty,
 )
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.options import ScoringOptions
+from tucuxi_scrapy.utils.terminal import printable
 from tucuxi_scrapy.web.auth.credentials import HIDDEN
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.urls.prefixes import Prefix
 
+FROM_ELSEWHERE = "was moved, or made by another user or an earlier version"
 IMPORTED_FACT = "imported"  # the job was made from WARC files
 FOR_ONE_RUN = ("job", "refresh", "max_time")
 COPIED_INPUTS = ("seeds", "thesaurus", "wrapper")  # the job holds what they named
@@ -72,7 +74,7 @@ def store_setup(job: JobWriter, spider: Spider, arguments: Arguments, settings: 
         settings=list(given),
         values={name: value for name, value in given.items() if may_be_stored(name, value)},
         has_logins=bool(arguments.seed_list.credentials),
-        started_in=os.path.relpath(Path.cwd(), job.folder.resolve()),
+        started_in=_relative(Path.cwd(), job.folder),
     )
     run.signature = run.signature_in(job.folder, values)
     job.set_fact("arguments", values)
@@ -89,6 +91,7 @@ class StoredSetup:
         self.job, self._cwd, fact = job, cwd, job.fact("run")
         self._arguments: dict[str, Any] = job.fact("arguments", {})
         self._inherited: dict[str, Any] = {}
+        self._settings: dict[str, Any] = {}  # that were inherited
         try:
             self.run = Run.model_validate(fact)
         except ValidationError:
@@ -106,6 +109,13 @@ class StoredSetup:
     @property
     def has_only_harmless_settings(self) -> bool:
         return all(is_harmless(name, self.run.values.get(name)) for name in self.run.settings)
+
+    @property
+    def inherited_options(self) -> str:
+        """As they would be typed, but for its inputs and its scoring, which a crawl shows anyway."""
+        shown = self._inherited.keys() - {*COPIED_INPUTS, *ScoringOptions.model_fields, "threshold"}
+        arguments = {name: self._inherited[name] for name in sorted(shown)}
+        return f"{_as_options('-a', arguments)} {_as_options('-s', self._settings)}".strip()
 
     def arguments(self, model: type[Arguments]) -> dict[str, Any]:
         """Its scoring is as the pages are scored now, which `rescore` may have changed."""
@@ -125,21 +135,28 @@ class StoredSetup:
         needs_seeds = self.run.has_logins or self.has_typed_password
         return values | {"seeds": values.get("seeds") if needs_seeds else None}
 
-    def pass_settings(self, spider: Spider, settings: BaseSettings) -> None:
+    def pass_settings(self, spider: Spider, settings: BaseSettings, typed: Collection[str]) -> None:
+        """`typed` are the settings that this run was given."""
         if not self._is_own:
             _refuse_links_out_of(self.job.folder)
-        given = {*given_settings(settings), *(SETTING_OF.get(name) for name in vars(spider))}
-        unset_empty(settings, spider, self.run.settings)
-        for name in self.run.settings:
-            if name in given:
-                continue
-            if name in self.run.values:
-                value = self._found_again(name, self.run.values[name])
-                if not is_harmless(name, value):
-                    self._check(f"-s {name}", name, value)
-                settings.set(name, value, "cmdline")
-            elif self.run.arguments is not None or name in SECRET_FILES:
+        given = {*typed, *(SETTING_OF.get(name) for name in vars(spider))}
+        names = [name for name in self.run.settings if name not in given]
+        values = {
+            name: self._found_again(name, self.run.values[name]) for name in names if name in self.run.values
+        }
+        for name in names:
+            if name not in values and (self.run.arguments is not None or name in SECRET_FILES):
                 raise self._missing(f"-s {name}", "does not keep its value")
+        doubted = {name: value for name, value in values.items() if not is_harmless(name, value)}
+        if not self._is_own and doubted.keys() - SECRET_FILES:
+            raise InputError(
+                f"{self.job.folder} {FROM_ELSEWHERE}, so give its settings again if you trust them, "
+                f"or else empty values: {_as_options('-s', doubted)}."
+            )
+        for name, value in doubted.items():
+            self._check(f"-s {name}", name, value)
+        settings.setdict(values, "cmdline")
+        self._settings = values
 
     def pass_arguments(
         self, spider: Spider, model: type[Arguments], names: Collection[str], settings: Collection[str]
@@ -149,9 +166,8 @@ class StoredSetup:
         own = [name for name in earlier if name not in self._arguments and hasattr(type(spider), name)]
         if missing := [name for name in own if name not in given]:
             raise self._missing(f"-a {missing[0]}", "does not keep a spider's own arguments")
-        if (
-            "warc" in names and given.get("warc") and not self.job.fact(IMPORTED_FACT)
-        ):  # the links that wait would all fail
+        # The links that wait would all fail.
+        if "warc" in names and given.get("warc") and not self.job.fact(IMPORTED_FACT):
             raise InputError(
                 f"{self.job.folder} was crawled from the web; name a new job for the WARC files."
             )
@@ -161,16 +177,14 @@ class StoredSetup:
             values.pop("max_pages", None)
         for name in (*names, *own):
             is_given = name in given or SETTING_OF.get(name) in settings
-            if given.get(name) == "" and name not in ("job", *COPIED_INPUTS):
-                del given[name]
-            elif name in values and not is_given and (name in earlier or not hasattr(type(spider), name)):
+            if name in values and not is_given and (name in earlier or not hasattr(type(spider), name)):
                 self._inherited[name] = values[name]
         if self.has_typed_password and "seeds" in self._inherited:
             raise InputError(
                 f"{self.job.folder} does not keep the passwords in its seeds; give the seeds again."
             )
         for name, value in self._inherited.items():
-            if name in SECRET_FILES and value:
+            if name in (*SECRET_FILES, "search") and value:
                 self._check(f"-a {name}", name, value)
         given.update(self._inherited)
 
@@ -195,7 +209,7 @@ class StoredSetup:
             return value
         start = self.job.folder.resolve() / self.run.started_in
         if name in SECRET_FILES or os.path.exists(start / value) or glob(value, root_dir=start):  # noqa: PTH110, PTH207
-            return os.path.relpath(start / value, self._cwd.resolve())
+            return _relative(start / value, self._cwd)
         return value
 
     def _check(self, option: str, name: str, value: Any) -> None:
@@ -207,11 +221,22 @@ class StoredSetup:
             if is_trusted and not value.startswith("@") and not os.path.exists(path):  # noqa: PTH110
                 raise self._missing(option, f"{value} is gone")
         if not is_trusted:
-            raise self._missing(option, "was moved, or made by another user or an earlier version")
+            raise self._missing(option, FROM_ELSEWHERE)
 
     def _missing(self, option: str, cause: str) -> InputError:
         other = "" if option in ("-a seeds", "-s REDIS_URL") else f", or {option}= to go on without"
         return InputError(f"{self.job.folder} was run with {option}, and {cause}; give {option}=…{other}.")
+
+
+def unset_empty_arguments(spider: Spider, names: Collection[str]) -> None:
+    """Also in a new job, so that one command serves every run. A spider's own arguments count too."""
+    for name, value in list(vars(spider).items()):
+        if (
+            value == ""
+            and name not in ("job", *COPIED_INPUTS)
+            and (name in names or hasattr(type(spider), name))
+        ):
+            delattr(spider, name)
 
 
 def stored_seeds(job: Job) -> Seeds:
@@ -223,6 +248,18 @@ def stored_seeds(job: Job) -> Seeds:
         list(dict.fromkeys(Prefix(*rule) for rule in rules.get(kind, []))) for kind in ("accept", "reject")
     )
     return seeds
+
+
+def _as_options(flag: str, values: dict[str, Any]) -> str:
+    texts = {name: json.dumps(value) if isinstance(value, dict) else value for name, value in values.items()}
+    return printable(" ".join(f"{flag} {shlex.quote(f'{name}={text}')}" for name, text in texts.items()))
+
+
+def _relative(path: Path, start: Path) -> str:
+    try:
+        return os.path.relpath(path, start.resolve())
+    except ValueError:  # on another of Windows' drives
+        return str(path)
 
 
 def _default(model: type[Arguments], name: str) -> object:
