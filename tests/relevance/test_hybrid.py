@@ -10,7 +10,7 @@ import pytest
 from harness import page
 
 from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
-from tucuxi_scrapy.embedding.loading import MODEL, model_folder
+from tucuxi_scrapy.embedding.loading import MODEL, REVISION, model_folder
 from tucuxi_scrapy.relevance.explanation import explain_text
 from tucuxi_scrapy.relevance.log_odds import to_score
 from tucuxi_scrapy.strategies.concepts import LEAST_NAMED
@@ -160,6 +160,6 @@ def test_without_the_model_a_crawl_offers_cohesion_and_a_folder_serves(tucuxi, w
     assert "does not hold" in tucuxi.crawl("http://a.test/", measure=None, status=2).stderr
     assert not web.hits
     tucuxi.env["TUCUXI_MODEL"] = str(
-        Path(hf_hub_download(MODEL, "config.json", local_files_only=True)).parent
+        Path(hf_hub_download(MODEL, "config.json", revision=REVISION, local_files_only=True)).parent
     )
     assert "crane#5" in tucuxi.run("thesaurus", "bird, crane, nest").stdout
