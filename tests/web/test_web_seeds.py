@@ -243,3 +243,18 @@ def test_a_listing_speaks_for_its_own_domain_or_else_for_its_pages():
     own = "https://www.a.test/x/1"
     assert reaches_of_sitemap("http://feeds.a.test/f", [own, B, "http://a.test:81/"]) == [Reach(own)]
     assert reaches_of_sitemap("http://service.test/f", [own]) == [Reach(own, is_page=True)]
+
+
+@pytest.mark.parametrize(
+    ("fields", "seconds"),
+    [
+        ("<pubDate>Fri, 02 Jan 1970 01:00:00 +0100</pubDate>", 86_400),
+        ("<pubDate>2 Jan 1970 00:00 GMT</pubDate>", 86_400),
+        ("<dc:date>1970-01-02T00:00:00Z</dc:date>", 86_400),
+        ("<pubDate>2 Jan 1970 00:00 GMT</pubDate><atom:updated>1970-01-03T00:00:00Z</atom:updated>", 172_800),
+        ("<pubDate>soon</pubDate>", None),
+    ],
+)
+def test_an_rss_item_has_its_date(fields, seconds):
+    feed = f'<rss xmlns:dc="urn:dc" xmlns:atom="urn:atom"><item><link>{A}1</link>{fields}</item></rss>'
+    assert read_sitemap(SitemapFile(f"{A}feed", feed.encode())).dates.get(f"{A}1") == seconds

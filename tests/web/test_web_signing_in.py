@@ -69,6 +69,26 @@ def test_a_bad_file_is_refused_without_quoting_it(tmp_path, read, text):
     assert "SECRET" not in str(refusal.value).replace(str(file), "")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.org\tFALSE\t/\tFALSE\t0\tgood\t1\nb.org\tFALSE\t/\tFALSE\tnever\todd\tSECRET\n",
+        '[{"domain": "a.org", "name": "good", "value": "1"}, {"name": "odd", "value": "SECRET"}]',
+    ],
+)
+def test_one_odd_cookie_is_left_out_with_a_warning(tmp_path, caplog, text):
+    (file := tmp_path / "cookies").write_text(text)
+    assert [cookie.name for cookie in read_cookies(file)] == ["good"]
+    assert f"2 of {file} is not a cookie" in caplog.text
+    assert "SECRET" not in caplog.text
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000", "\t"])
+def test_any_space_in_a_headers_file_is_a_space(tmp_path, space):
+    (file := tmp_path / "headers").write_text(f"[a.org]\nAuthorization:{space}Bearer{space}abc\n", "utf-8")
+    assert read_headers(file).headers_for("https://a.org/") == {"Authorization": "Bearer abc"}
+
+
 def test_headers_go_unencrypted_only_to_private_addresses(tmp_path):
     (file := tmp_path / "headers").write_text("[a.org]\nX-Key: 1\n\n[127.0.0.1:81]\nX-Key: 2\n")
     urls = "https://a.org/", "http://a.org/", "https://b.a.org/", "http://127.0.0.1:81/", "http://127.0.0.1/"

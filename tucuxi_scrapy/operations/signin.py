@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Error, Page, sync_playwright
 
-from tucuxi_scrapy.crawling.render.installed import HOW_TO_GET, find_browser
+from tucuxi_scrapy.crawling.render.installed import HOW_TO_GET, can_sandbox, find_browser
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.web.auth.cookies import BrowserCookie, as_netscape
 from tucuxi_scrapy.web.auth.credentials import without_logins
@@ -48,10 +48,15 @@ def _browse(url: str, program: str, user: Callable[[Page], None] | None) -> list
     """The cookies as they stood when the last window was closed."""
     with sync_playwright() as playwright:
         try:
-            browser = playwright.chromium.launch(executable_path=program, headless=user is not None)
-        except Error:
+            browser = playwright.chromium.launch(
+                executable_path=program, headless=user is not None, chromium_sandbox=can_sandbox()
+            )
+        except Error as error:
+            # The message also quotes the command line, which for root holds --no-sandbox.
+            lacks_sandbox = can_sandbox() and "sandbox" in error.message.lower()
+            cause = "has no sandbox here" if lacks_sandbox else "could not open a window"
             raise TucuxiError(
-                "The browser could not open a window; sign in on a machine with a screen, and copy the file."
+                f"The browser {cause}; sign in on a desktop machine, or export your own browser's cookies."
             ) from None
         context = browser.new_context(no_viewport=True)
         try:

@@ -1,14 +1,13 @@
 """The machine's browser, started when it is first needed and again if it dies."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
-from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError
+from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, can_sandbox
 from tucuxi_scrapy.utils.processes import cores
 
 MAX_HEAP_MB = 512  # of one page's scripts
@@ -72,14 +71,10 @@ class SharedBrowser:
                     self._browser = await self._playwright.chromium.launch(
                         executable_path=self._path,
                         args=_ARGUMENTS,
-                        chromium_sandbox=not _is_root(),  # as which it cannot run
+                        chromium_sandbox=can_sandbox(),
                         handle_sigint=False,
                     )
                 except Error as error:
                     cause = "has no sandbox here" if "sandbox" in error.message.lower() else "does not start"
                     raise BrowserUnavailableError(f"{self._path} {cause}") from None
             return self._browser
-
-
-def _is_root() -> bool:
-    return hasattr(os, "geteuid") and os.geteuid() == 0

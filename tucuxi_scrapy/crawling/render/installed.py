@@ -1,5 +1,6 @@
 """Finds the machine's Chromium or Chrome."""
 
+import os
 import shutil
 
 from tucuxi_scrapy.errors import TucuxiError
@@ -25,3 +26,8 @@ class NotRenderedError(TucuxiError):
 
 def find_browser(named: str | None) -> str | None:
     return next(filter(None, map(shutil.which, [named] if named else _USUAL)), None)
+
+
+def can_sandbox() -> bool:
+    """Chromium refuses to start with its sandbox as root."""
+    return not hasattr(os, "geteuid") or os.geteuid() != 0

@@ -1,6 +1,7 @@
 """The user's cookies, as browsers export them and as their sites renew them. No message quotes one."""
 
 import json
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from email.message import Message
@@ -17,6 +18,8 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.urls.hosts import registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of
+
+logger = logging.getLogger(__name__)
 
 HTTP_ONLY = "#HttpOnly_"
 NETSCAPE_HEADING = "# Netscape HTTP Cookie File"
@@ -60,11 +63,19 @@ class BrowserCookie(BaseModel):
 
 
 def read_cookies(path: Path) -> list[BrowserCookie]:
+    """A browser exports the cookies of all sites, so one that cannot be read does not spoil the rest."""
     text = read_text(path)
-    read = _from_json if text.lstrip().startswith(("[", "{")) else _from_netscape
-    cookies = list(read(text, path))
+    entries = _from_json(text, path) if text.lstrip().startswith(("[", "{")) else _from_netscape(text)
+    cookies, unread = [], []
+    for place, entry in entries:
+        try:
+            cookies.append(BrowserCookie.model_validate(entry))
+        except ValueError:
+            unread.append(f"{place} of {path} is not a cookie with a domain, a name and a value")
     if not cookies:
-        raise InputError(f"{path} has no cookies; sign in, and {ADVICE}.")
+        raise InputError(f"{unread[0] if unread else f'{path} has no cookies'}; sign in, and {ADVICE}.")
+    if unread:
+        logger.warning("%s. Left out: %d of %d.", unread[0], len(unread), len(unread) + len(cookies))
     return cookies
 
 
@@ -78,7 +89,7 @@ def as_netscape(cookies: Iterable[BrowserCookie]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _from_json(text: str, path: Path) -> Iterator[BrowserCookie]:
+def _from_json(text: str, path: Path) -> Iterator[tuple[str, object]]:
     try:
         entries = json.loads(text)
     except (ValueError, RecursionError):
@@ -87,10 +98,10 @@ def _from_json(text: str, path: Path) -> Iterator[BrowserCookie]:
     if not isinstance(entries, list):
         raise InputError(f"{path} has no list of cookies; {ADVICE}.")
     for number, entry in enumerate(entries, 1):
-        yield _checked(entry, f"Entry {number} of {path}")
+        yield f"Entry {number}", entry
 
 
-def _from_netscape(text: str, path: Path) -> Iterator[BrowserCookie]:
+def _from_netscape(text: str) -> Iterator[tuple[str, object]]:
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         bare = line.removeprefix(HTTP_ONLY)
         if not bare or bare.startswith("#"):
@@ -100,14 +111,7 @@ def _from_netscape(text: str, path: Path) -> Iterator[BrowserCookie]:
         entry: dict[str, object] = dict(zip(_NETSCAPE_FIELDS, [*fields, ""], strict=False))
         entry["host_only"] = {"true": False, "false": True}.get(str(entry["subdomains"]).lower(), "invalid")
         entry |= {"expires": entry.get("expires") or None, "http_only": bare != line}
-        yield _checked(entry, f"Line {number} of {path}")
-
-
-def _checked(entry: object, place: str) -> BrowserCookie:
-    try:
-        return BrowserCookie.model_validate(entry)
-    except ValueError:
-        raise InputError(f"{place} is not a cookie with a domain, a name and a value; {ADVICE}.") from None
+        yield f"Line {number}", entry
 
 
 class SiteJars:

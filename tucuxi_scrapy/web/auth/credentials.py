@@ -22,6 +22,7 @@ _hide_logins = re.compile(
     re.VERBOSE,
 ).sub
 
+_plain_spaces = re.compile(r"[^\S\r\n]").sub  # text copied from a web page has no-break spaces
 _host_line = re.compile(r"\[\s*(https?://)?([^\s/*@]+)/?\s*\]", re.IGNORECASE).fullmatch
 _header_line = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:\s*([^\x00-\x1f\x7f]*)", re.ASCII).fullmatch
 
@@ -71,7 +72,7 @@ class Credentials:
 def read_headers(path: Path) -> Credentials:
     by_origin: dict[str, dict[str, str]] = {}
     origins: list[str] = []
-    for number, line in enumerate(map(str.strip, read_text(path).splitlines()), 1):
+    for number, line in enumerate(map(str.strip, _plain_spaces(" ", read_text(path)).splitlines()), 1):
         if not line or line.startswith("#"):
             continue
         if (host := _host_line(line)) and (origins := _origins(*host.groups())):

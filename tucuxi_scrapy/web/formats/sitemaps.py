@@ -20,10 +20,12 @@ from tucuxi_scrapy.web.formats.document import (
 )
 from tucuxi_scrapy.web.formats.xml import elements
 from tucuxi_scrapy.web.html.page import MAX_ANCHOR_CHARACTERS, MAX_FILE_LINKS, Anchor
+from tucuxi_scrapy.web.http.headers import http_timestamp
 from tucuxi_scrapy.web.urls.normalising import normalise
 
 HEAD_BYTES = 8192  # in which a file must show what it is
 
+_DATE_FIELDS = "lastmod", "updated", "pubDate", "date"  # of sitemaps, Atom, RSS 2 and RSS 1
 _GZIP, _BOM = b"\x1f\x8b", b"\xef\xbb\xbf"
 _root = re.compile(rb"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*+>)*+<(?:\w++:)?(\w++)", re.DOTALL).match
 _is_url_lines = re.compile(rb"\s*+(?:https?://[^\s<>]++[ \t]*+(?:[\r\n]\s*+|\Z))++", re.IGNORECASE).fullmatch
@@ -98,7 +100,7 @@ def _entries(xml: bytes) -> Iterator[tuple[str, Anchor, str]]:
                 yield (
                     reference,
                     Anchor(next(words), next(words), False),
-                    fields.get("lastmod") or fields.get("updated", ""),
+                    next(filter(None, map(fields.get, _DATE_FIELDS)), ""),
                 )
             fields = {}
 
@@ -110,7 +112,7 @@ def _seconds_of(date: str) -> float | None:
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + 86400 * (
             len(date) == len("2000-01-01")
         )
-    return None
+    return http_timestamp(date)  # RSS writes dates as HTTP does
 
 
 def _value(name: str, element: Any) -> str | None:

@@ -42,12 +42,12 @@ def retry_after(value: str, now: float, date_header: str | None) -> float | None
     """
     if _is_seconds(value.strip()):
         return min(float(value), MAX_RETRY_AFTER)
-    if (then := _timestamp(value)) is None:
+    if (then := http_timestamp(value)) is None:
         return None
-    return min(max(then - (_timestamp(date_header or "") or now), 0.0), MAX_RETRY_AFTER)
+    return min(max(then - (http_timestamp(date_header or "") or now), 0.0), MAX_RETRY_AFTER)
 
 
-def _timestamp(date: str) -> float | None:
+def http_timestamp(date: str) -> float | None:
     try:
         moment = parsedate_to_datetime(date)
     except (ValueError, OverflowError):
