@@ -147,15 +147,19 @@ def test_signin_saves_the_cookies_for_their_owner_alone(web, tmp_path):
     welcome = page(title="Welcome", headers={"Set-Cookie": "sid=SECRET; HttpOnly"})
     web.fallback = lambda hit: welcome if b"p=pw" in hit.body else Reply(FORM + "<p>Sign in</p>")
 
+    def leave(tab):
+        tab.wait_for_load_state()  # Playwright may wait for ever to close a tab that is still loading
+        tab.close()
+
     def user(tab):
         tab.fill("[name=p]", "pw")
         with tab.expect_navigation():
             tab.evaluate("document.forms[0].submit()")
-        tab.close()
+        leave(tab)
 
     (file := tmp_path / "cookies.txt").write_text("as it was")
     with pytest.raises(TucuxiError, match="set no cookie"):
-        sign_in(web.origin, file, None, lambda tab: tab.close())
+        sign_in(web.origin, file, None, leave)
     assert file.read_text() == "as it was"
     assert sign_in(web.origin, file, None, user) == 1
     assert [(each.host, each.value, each.http_only) for each in read_cookies(file)] == [
