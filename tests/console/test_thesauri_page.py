@@ -118,3 +118,14 @@ def test_a_thesaurus_is_written_tried_and_saved(tab, console, tucuxi, web):
     expect(tab.get_by_role("rowheader")).to_have_count(10)
     press("Previous")
     expect(tab.get_by_role("rowheader")).to_have_count(30)
+
+
+def test_opening_a_list_of_urls_fetches_nothing_until_it_is_checked(tab, console, tucuxi, web):
+    web.fallback = lambda hit: page(title="The heron and the crane")
+    for name in ("seeds.csv", "seeds.txt"):
+        (tucuxi.folder / name).write_text(f"{web.origin}/a\n{web.origin}/b\n")
+        assert "fetches none" in tab.request.get(f"{console}thesaurus?file={name}").text()
+    tab.goto(f"{console}thesaurus?file=seeds.txt")
+    assert not web.hits
+    tab.get_by_role("button", name="Check", exact=True).click()
+    expect(tab.get_by_text(f"Like: {web.origin}/b")).to_be_visible(timeout=30_000)

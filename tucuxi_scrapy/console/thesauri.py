@@ -39,15 +39,18 @@ class Draft:
         self.trial: dict[str, Any] | None = None
         self.uses_model = not request["no_model"]
         self.options = [] if self.uses_model else ["-a", "measure=cohesion"]
+        # A file that is merely opened may be a list of seeds.
+        self._check_url = None if request.is_post or request["saved"] else _refuse_download
 
     def check(self, text: str | None = None) -> ThesaurusCheck:
         """Of its own text, unless another is given."""
         root = self._workspace.root
-        pages = ExampleReader(
-            ((root / self.name).parent if self.name else root, root), (), self._workspace.path
-        )
+        pages = self._examples_in((root / self.name).parent if self.name else root, root)
         with in_field("Topic"):
             return _check(self.text if text is None else text, pages, with_model=self.uses_model)
+
+    def _examples_in(self, *folders: Path) -> ExampleReader:
+        return ExampleReader(folders, check_file=self._workspace.path, check_url=self._check_url)
 
     @property
     def is_unsaved(self) -> bool:
@@ -72,7 +75,7 @@ class Draft:
             self.notice = f"This is a copy of {name} in Tucuxi's own format. The original stays as it is."
 
     def _converted(self, path: Path) -> str:
-        pages = ExampleReader((self._workspace.root,), check_file=self._workspace.path)
+        pages = self._examples_in(self._workspace.root)
         return format_thesaurus(check_thesaurus(str(path), pages, with_model=self.uses_model).thesaurus)
 
     def pin(self, choice: str) -> None:
@@ -157,6 +160,13 @@ def _editor(request: FormRequest, draft: Draft, error: TucuxiError | None) -> Re
     context = _terms(check, request["q"].strip(), request.number("start")) if check else {}
     return request.render(
         "thesaurus.html", draft=draft, check=check, error=error, commands=commands, **context
+    )
+
+
+def _refuse_download(url: str) -> None:
+    raise InputError(
+        "This file names web pages, and opening it fetches none. "
+        "To use them as examples, have their addresses under Topic and press Check."
     )
 
 

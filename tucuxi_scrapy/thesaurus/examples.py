@@ -26,6 +26,7 @@ class ExampleReader:
     known: tuple[ExamplePage, ...] = ()  # these are not read again
     check_file: Callable[[str], object] | None = None  # may refuse a path
     is_foreign: bool = False  # a public host named the pages, so they must be public too
+    check_url: Callable[[str], object] | None = None  # may refuse a download
 
     def read_all(self, examples: Iterable[ExamplePage]) -> tuple[ExamplePage, ...]:
         distinct: dict[str, ExamplePage] = {}
@@ -57,6 +58,8 @@ class ExampleReader:
         if is_address(source):
             from tucuxi_scrapy.web.http.download import download
 
+            if self.check_url:
+                self.check_url(source)
             page = download(source.removeprefix("@"), is_public=self.is_foreign)
             return example_text(source, page.body, page.content_type)
         if not self.folders:
