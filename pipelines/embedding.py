@@ -7,7 +7,6 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from tucuxi_scrapy.crawling.components import Stage
-from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
@@ -25,8 +24,7 @@ class EmbeddingPipeline(Stage):
 
     @classmethod
     def needs_in(cls, setup: CrawlSetup) -> Collection[str]:
-        is_used = isinstance(setup.arguments, ScoringArguments) and setup.arguments.uses_model
-        return ("chains", "text") if is_used else ()
+        return ("chains", "text") if setup.arguments.uses_model else ()
 
     async def process_page(self, page: PageItem) -> None:
         assert page.chains is not None

@@ -48,7 +48,7 @@ class Progress(Component):
     def _open(self) -> None:
         crawl = self.crawl
         self.status = status = Status.last_in(crawl.job)
-        status.provisional = isinstance(crawl.arguments, ScoringArguments) and crawl.arguments.uses_model
+        status.provisional = crawl.arguments.uses_model
         self._read_results()
         self.crawler.signals.connect(self._read_results, scores_changed)
         self._began, self._earlier_bytes = time.monotonic() - status.seconds, status.bytes

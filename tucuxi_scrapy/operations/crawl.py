@@ -11,7 +11,6 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.standalone.running import run_crawl
-from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Jobs
@@ -59,9 +58,15 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             cause = f"{first['url']}: {first['reason'].removeprefix(NOT_REFRESHED)}"
             raise TucuxiError(f"No page could be refreshed, and the job is as it was; {cause}.")
     arguments = finished.arguments
-    can_be_judged = isinstance(arguments, ScoringArguments) and arguments.uses_model
     return CrawlSummary(
-        folder, reason, counts.waiting, Results.of(folder), records, refresh, arguments.archive, can_be_judged
+        folder,
+        reason,
+        counts.waiting,
+        Results.of(folder),
+        records,
+        refresh,
+        arguments.archive,
+        arguments.uses_model,
     )
 
 

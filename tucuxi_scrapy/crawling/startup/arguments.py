@@ -205,6 +205,11 @@ class Arguments(CheckedArguments):
         return True
 
     @property
+    def uses_model(self) -> bool:
+        """Whether pages are scored with the embedding model."""
+        return False
+
+    @property
     def least_score(self) -> float:
         """From which a page is relevant."""
         return PageScorer.threshold
