@@ -69,6 +69,10 @@ class Database:
         stored = self.fact(REFRESH_FACT)
         return Refresh(**stored) if stored else None
 
+    def links_of(self, url: str) -> list[str]:
+        packed = self._value("SELECT targets FROM links WHERE source = ?", url)
+        return unpack_urls(packed) if packed else []
+
     def unfinished_refresh(self) -> Refresh | None:
         return latest if (latest := self.latest_refresh()) and not latest.is_over else None
 

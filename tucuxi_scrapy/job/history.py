@@ -94,10 +94,6 @@ class JobHistory:
         row = self._db.execute("SELECT rows FROM records WHERE url = ?", [url]).fetchone()
         return json.loads(row[0]) if row else None
 
-    def packed_links_of(self, url: str) -> bytes | None:
-        row = self._db.execute("SELECT targets FROM links WHERE source = ?", [url]).fetchone()
-        return row[0] if row else None
-
     def add_change(self, change: PageChange) -> int | None:
         """Returns its id. The earlier version leaves every table but `contents`."""
         run = self._db.execute

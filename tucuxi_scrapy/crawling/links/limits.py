@@ -13,7 +13,6 @@ from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.visit import POLICIES
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Frontier, Link, LogReader, kind_of
-from tucuxi_scrapy.job.database import unpack_urls
 from tucuxi_scrapy.job.status import LEFT_OUT
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.utils.compact import batched
@@ -114,8 +113,7 @@ class LinkLimits:
     def _links_followed_from(self, link: Link) -> list[Link]:
         if target := self._job.redirect_target(link.url):
             return [Link(target, link.priority, link.depth, link.url)]
-        packed = self._job.history.packed_links_of(link.url)
-        followed = self._frontier.counters(DEPTH_COUNTERS, unpack_urls(packed) if packed else [])
+        followed = self._frontier.counters(DEPTH_COUNTERS, self._job.links_of(link.url))
         return [Link(url, link.priority, link.depth + 1, link.url) for url in followed]
 
     def _reason(self, link: Link) -> str | None:

@@ -7,7 +7,7 @@ from typing import Literal
 from tucuxi_scrapy.crawling.refresh.content import digest_of, validators_of
 from tucuxi_scrapy.crawling.refresh.planning import watched_seconds
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.job.database import Database, StoredPage, unpack_urls
+from tucuxi_scrapy.job.database import Database, StoredPage
 from tucuxi_scrapy.job.history import NOT_REFRESHED, ChangeKind, PageChange
 from tucuxi_scrapy.web.urls.normalising import host_of
 
@@ -60,7 +60,7 @@ class PageVersions:
 
     def _replace_if_changed(self, visit: Visit, old: StoredPage, is_sitemap: bool) -> Finding:
         assert visit.page
-        links = unpack_urls(packed) if (packed := self._history.packed_links_of(old.url)) else []
+        links = self._job.links_of(old.url)
         has_other_links = _within_host(links, old.url) != _within_host(visit.page.edges, old.url)
         if visit.old_digest:
             has_changed = visit.old_digest != _digest_of(visit)
