@@ -11,7 +11,7 @@ from typing import TypeVar
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator.declarations import one_of
 from tucuxi_scrapy.mediator.values import Cell, Column
-from tucuxi_scrapy.tables.reading import sheet_by_shape
+from tucuxi_scrapy.tables.reading import check_distinct_columns, sheet_by_shape
 from tucuxi_scrapy.utils.files import read_text
 
 LocalRow = dict[str, Cell]
@@ -31,8 +31,7 @@ def read_csv(path: Path) -> tuple[dict[str, Column], list[LocalRow]]:
     if not (sheet := sheet_by_shape(text)):
         raise InputError(f"{path} is empty; give it a header row.")
     names = [name for name in sheet.header if name]
-    if len(set(names)) < len(names):
-        raise InputError(f"{path} has two columns of the same name; rename one.")
+    check_distinct_columns(names, path)
     rows = _within_limit((cells for _, cells in sheet.rows(str(path))), path)
     if rows and rows[-1][0].lower().rstrip(":") in ("total", "grand total"):
         rows.pop()  # a sum over the table would count it again

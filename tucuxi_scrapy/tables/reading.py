@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,6 +36,11 @@ def split_rows(lines: Iterable[str], separator: str, name: str = "") -> Iterator
 def line_error(name: str, line: int, problem: str) -> InputError:
     """Without a name, the sentence is left for the caller to complete."""
     return InputError(f"{name}, line {line}: {problem}." if name else f"in line {line}, {problem}")
+
+
+def check_distinct_columns(headings: Collection[str], path: Path) -> None:
+    if len(set(headings)) < len(headings):
+        raise InputError(f"{path} has two columns of the same name; rename one.")
 
 
 def without_comment(cells: Cells) -> Cells:

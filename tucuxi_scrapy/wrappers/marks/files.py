@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.cells import LIST_SEPARATOR
-from tucuxi_scrapy.tables.reading import Cells, is_json, json_rows, sheet_by_headings, with_lower_keys
+from tucuxi_scrapy.tables.reading import (
+    Cells,
+    check_distinct_columns,
+    is_json,
+    json_rows,
+    sheet_by_headings,
+    with_lower_keys,
+)
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.urls.normalising import normalise
 from tucuxi_scrapy.wrappers.examples import PlacedText, Record, Value, texts_of
@@ -137,8 +144,7 @@ def _columns(headings: Sequence[str], path: Path) -> tuple[int, int, dict[int, s
         for column, name in enumerate(headings)
         if name and column not in (url_column, file_column) and name != "_doubts"
     }
-    if len(set(fields.values())) < len(fields):
-        raise InputError(f"{path} has two columns of the same name; rename one.")
+    check_distinct_columns(fields.values(), path)
     return url_column, file_column, fields
 
 
