@@ -88,15 +88,13 @@ class RenderingPolicy:
     def should_render(self, url: str, dependence: ScriptDependence) -> bool:
         if dependence is ScriptDependence.NO_SCRIPTS:
             return False
-        changed, unchanged = _key(url, "changed"), _key(url, f"unchanged {dependence.value}")
-        counts = self._frontier.counters(
-            COUNTERS, [changed, unchanged, _key(url, f"changed {dependence.value}")]
-        )
+        any_changed = _key(url, "changed")
+        changed = _key(url, f"changed {dependence.value}")
+        unchanged = _key(url, f"unchanged {dependence.value}")
+        counts = self._frontier.counters(COUNTERS, [any_changed, changed, unchanged])
         # That others of its kind changed earns a page that looks finished one try.
-        tries = max(_TRIES[dependence], changed in counts)
-        return counts.get(unchanged, 0) < tries + _TRIES_PER_CHANGE * counts.get(
-            f"{changed} {dependence.value}", 0
-        )
+        tries = max(_TRIES[dependence], any_changed in counts)
+        return counts.get(unchanged, 0) < tries + _TRIES_PER_CHANGE * counts.get(changed, 0)
 
     def learn(self, url: str, dependence: ScriptDependence, has_changed: bool) -> None:
         outcomes = (
