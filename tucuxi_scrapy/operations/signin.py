@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Error, Page, sync_playwright
 
-from tucuxi_scrapy.crawling.render.installed import HOW_TO_GET, can_sandbox, find_browser
+from tucuxi_scrapy.crawling.render.installed import HOW_TO_GET, can_sandbox, find_browser, lacks_sandbox
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.web.auth.cookies import BrowserCookie, as_netscape
 from tucuxi_scrapy.web.auth.credentials import without_logins
@@ -52,9 +52,7 @@ def _browse(url: str, program: str, user: Callable[[Page], None] | None) -> list
                 executable_path=program, headless=user is not None, chromium_sandbox=can_sandbox()
             )
         except Error as error:
-            # The message also quotes the command line, which for root holds --no-sandbox.
-            lacks_sandbox = can_sandbox() and "sandbox" in error.message.lower()
-            cause = "has no sandbox here" if lacks_sandbox else "could not open a window"
+            cause = "has no sandbox here" if lacks_sandbox(error.message) else "could not open a window"
             raise TucuxiError(
                 f"The browser {cause}; sign in on a desktop machine, or export your own browser's cookies."
             ) from None

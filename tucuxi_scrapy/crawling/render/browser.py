@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
-from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, can_sandbox
+from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, can_sandbox, lacks_sandbox
 from tucuxi_scrapy.utils.processes import cores
 
 MAX_HEAP_MB = 512  # of one page's scripts
@@ -75,6 +75,6 @@ class SharedBrowser:
                         handle_sigint=False,
                     )
                 except Error as error:
-                    cause = "has no sandbox here" if "sandbox" in error.message.lower() else "does not start"
+                    cause = "has no sandbox here" if lacks_sandbox(error.message) else "does not start"
                     raise BrowserUnavailableError(f"{self._path} {cause}") from None
             return self._browser

@@ -31,3 +31,8 @@ def find_browser(named: str | None) -> str | None:
 def can_sandbox() -> bool:
     """Chromium refuses to start with its sandbox as root."""
     return not hasattr(os, "geteuid") or os.geteuid() != 0
+
+
+def lacks_sandbox(launch_error: str) -> bool:
+    """The error also quotes the command line, which for root holds --no-sandbox."""
+    return can_sandbox() and "sandbox" in launch_error.lower()
