@@ -20,11 +20,10 @@ from tucuxi_scrapy.crawling.render.installed import (
     find_browser,
 )
 from tucuxi_scrapy.crawling.render.policy import Appearance, RenderingPolicy, ScriptDependence
-from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
+from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page, wall_on
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.web.http.headers import read_directives
-from tucuxi_scrapy.web.http.media import without_media
+from tucuxi_scrapy.web.html.wall_signs import Wall
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.render.renderer import PageRenderer
@@ -45,6 +44,8 @@ class RenderingMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         visit = self.crawl.visit_of(request)
         if not visit or not (page := visit.page) or not (appearance := APPEARANCE.of(page)):
+            return response
+        if wall_on(page) is Wall.CHALLENGE:  # running its scripts would be a try to get past it
             return response
         dependence, is_shell = _dependence_of(page, appearance), Verdict.SHELL in verdict_on_page(page)
         if self.crawl.render != "always" and not self._policy.should_render(page.url, dependence):
@@ -78,12 +79,7 @@ class RenderingMiddleware(Component):
 
     def _deferral(self, visit: Visit, plain: PageItem, reason: str) -> IgnoreRequest:
         """The page is left for the next run. Its links are followed meanwhile."""
-        headers = [value.decode("latin-1") for value in plain.response.headers.getlist("X-Robots-Tag")]
-        _, nofollow = read_directives(headers + (plain.part("robots_tags") or []), self.crawl.setup.agents)
-        follows = self.crawl.arguments.follow and not self.crawl.arguments.warc
-        if follows and visit.policy.is_link and not nofollow:
-            urls, visit.refused = self.crawl.admission.filter_links(without_media(plain.links))
-            visit.links += self.crawl.link_order.rank(visit.link, plain, urls)
+        self.crawl.follow_links_of(visit, plain)
         return visit.defer(reason)
 
     @cached_property

@@ -33,7 +33,9 @@ class RobotsMiddleware(Component):
         ):
             raise NotConfigured
         self._agents = self.crawl.setup.agents
-        self._cache = RobotsCache(self.crawl.frontier, self._agents)
+        self._cache = RobotsCache(
+            self.crawl.frontier, self._agents, is_stale=bool(self.crawl.arguments.refresh)
+        )
         self.crawl.concluders[LinkKind.ROBOTS] = self._note_failure
         self._fetches: LocalCache[str, asyncio.Future[RobotsRules | None]] = LocalCache(1000)
         self._follows_sitemaps = self.crawl.arguments.follow and crawler.settings.getbool("TUCUXI_ALL_LINKS")

@@ -89,6 +89,10 @@ class Addon(CrawlSetup):
         with exit_on_input_error(crawler):
             return cls(crawler)
 
+    @property
+    def has_own_callback(self) -> bool:
+        return getattr(self._spider.parse, "__func__", None) is not ProfileSpider.parse
+
     def yields_page(self, callback: object) -> bool:
         function = getattr(callback or self._spider.parse, "__func__", None)
         return self.profile.feeds_get_pages and function is ProfileSpider.parse

@@ -55,7 +55,7 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
     from tucuxi_scrapy.crawling.progress import ranking
 
     if refresh := summary.refresh:
-        line = f"Refreshed {summary.folder}: {refresh.findings()}."
+        line = f"Refreshed {summary.folder}: {refresh.findings()}. {refresh.warning() or ''}".rstrip()
         print(printable(line), file=sys.stderr)
         if also_log:
             logger.info("%s", line)

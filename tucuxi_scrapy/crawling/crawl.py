@@ -31,6 +31,8 @@ from tucuxi_scrapy.crawling.verdicts import is_bug, verdict_on_result
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.web.http.headers import read_directives
+from tucuxi_scrapy.web.http.media import without_media
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +40,8 @@ visit_stored = object()
 """A signal, sent with `visit` and its `outcome` in the transaction that stores them."""
 scores_changed = object()
 """A signal, sent with `are_final` once new scores of stored pages are committed."""
+pages_replaced = object()
+"""A signal, sent as a run closes in which stored pages were replaced or removed."""
 
 
 class Crawl(CrawlState):
@@ -65,6 +69,8 @@ class Crawl(CrawlState):
         """For a kind of request, the one component that draws conclusions from how its visit ended."""
         self._visits: dict[int, Visit] = {}  # by token
         self._pages_per_commit = settings.getint("TUCUXI_COMMIT_PAGES")
+        self._replaced_before = job.count_replaced_pages()
+        crawler.signals.connect(self._announce_replaced_pages, signals.spider_closed)
         crawler.signals.connect(self._close, signals.engine_stopped)
 
     @classmethod
@@ -105,6 +111,15 @@ class Crawl(CrawlState):
     async def read_page(self, visit: Visit, response: Response) -> PageItem:
         """Raises one of PARSING_ERRORS."""
         return await self.parser.parse(visit.link, response, visit.extractors)
+
+    def follow_links_of(self, visit: Visit, page: PageItem) -> None:
+        """For a page that reaches no pipeline."""
+        headers = [value.decode("latin-1") for value in page.response.headers.getlist("X-Robots-Tag")]
+        _, nofollow = read_directives(headers + (page.part("robots_tags") or []), self.setup.agents)
+        if self.arguments.follow and not self.arguments.warc and visit.policy.is_link and not nofollow:
+            urls, refused = self.admission.filter_links(without_media(page.links))
+            visit.refused |= refused
+            visit.links += self.link_order.rank(visit.link, page, urls)
 
     def end_visit(self, visit: Visit, result: internals.Result) -> None:
         """`result` is what the middlewares made of its request."""
@@ -163,6 +178,9 @@ class Crawl(CrawlState):
             change = job.history.add_change(visit.change._replace(old_page=old and old.id))
         if visit.check:
             job.history.set_check(url, visit.check)
+            job.suspects.remove_doubt(url)
+        elif visit.doubt and not change:
+            job.suspects.add_doubt(url, visit.doubt)
         if page := visit.stored_page:
             content = page.content if self.arguments.content else None
             visit.page_id = job.add_page(
@@ -175,6 +193,10 @@ class Crawl(CrawlState):
                 visit.records.store(job, url)
             if visit.page.edges:
                 job.add_links(url, visit.page.edges)
+
+    def _announce_replaced_pages(self) -> None:
+        if not self.error and self.job.count_replaced_pages() != self._replaced_before:
+            self._crawler.signals.send_catch_log(pages_replaced)
 
     def _close(self) -> None:
         self.final_counts = self.frontier.link_counts()

@@ -13,7 +13,7 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.crawl import scores_changed
+from tucuxi_scrapy.crawling.crawl import pages_replaced, scores_changed
 from tucuxi_scrapy.items import OTHER_FIELDS, PageItem
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.values import decode
@@ -40,13 +40,14 @@ class FeedResumer(Component):
         self._needs_content = any(name in OTHER_FIELDS for feed in feeds for name in feed.get("fields") or ())
         if self.crawl.setup.yields_page(None):
             self.crawler.signals.connect(self._write_again, scores_changed)
+        self.crawler.signals.connect(self._write_again, pages_replaced)
         if self._needs_content:
             self.crawler.signals.connect(self._texts.add, signals.item_scraped)
         if all(feed.get("overwrite") for feed in feeds):
             for item in self._earlier_items():
                 internals.write_to_feeds(exporter, item, spider)
 
-    def _write_again(self, are_final: bool) -> None:
+    def _write_again(self, are_final: bool = True) -> None:
         if are_final and self.crawler.spider:
             internals.rewrite_feeds(self._exporter, self._earlier_items(), self.crawler.spider)
 

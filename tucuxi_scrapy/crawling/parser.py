@@ -22,6 +22,7 @@ from tucuxi_scrapy.web.http.content import Content
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.render.policy import Appearance
     from tucuxi_scrapy.web.auth.signs import SignInSigns
+    from tucuxi_scrapy.web.html.wall_signs import WallSigns
     from tucuxi_scrapy.wrappers.wrapper import Extraction
 
 T = TypeVar("T")
@@ -39,6 +40,7 @@ class Part(Generic[T]):
 
 APPEARANCE: "Part[Appearance]" = Part("appearance")
 SIGN_IN_SIGNS: "Part[SignInSigns]" = Part("sign_in_signs")
+WALL_SIGNS: "Part[WallSigns]" = Part("wall_signs")
 EXTRACTION: "Part[Extraction]" = Part("extraction")
 
 EXTRACTORS: dict[str, Extractor] = {
@@ -46,7 +48,7 @@ EXTRACTORS: dict[str, Extractor] = {
     "anchors": HtmlPage.anchors,
     "kind": kind_of_page,
 }
-_LIGHT_PARTS = {"robots_tags", "resources", "requisites"}
+_LIGHT_PARTS = {"robots_tags", "resources", "requisites", "wall_signs"}
 
 
 class PageParser:

@@ -8,12 +8,15 @@ from typing import Any
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import visit_stored
 from tucuxi_scrapy.crawling.refresh.content import validators_of
+from tucuxi_scrapy.crawling.refresh.doubts import decide
 from tucuxi_scrapy.crawling.refresh.planning import worth_a_visit
-from tucuxi_scrapy.crawling.refresh.versions import Finding, PageVersions
+from tucuxi_scrapy.crawling.refresh.versions import SECOND_LOOK, Finding, PageVersions
 from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.crawling.walls import pages_taken_back
 from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import (
     KIND,
@@ -24,13 +27,16 @@ from tucuxi_scrapy.frontier.base import (
     LinkKind,
     State,
 )
+from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.history import REFRESH_FACT, KnownUrl, PageCheck, Refresh
+from tucuxi_scrapy.job.suspects import Doubt, DoubtKind
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.formats.sitemaps import is_sitemap_or_feed
 from tucuxi_scrapy.web.urls.normalising import host_of
 
 SITEMAPS_LOG = "listings"
 DATE_COUNTERS = "listed dates"
+WAITED_COUNTERS = "waited for the refresh of"
 _SITEMAP_TYPES = ("/xml", "rss+xml", "atom+xml", "gzip")
 _MOST_FALSE_DATES = 0.3  # of those that were checked, on a host whose dates are believed
 
@@ -42,15 +48,18 @@ class Refresher(Component):
         super().__init__(crawler)
         self._job, self._history, self._frontier = self.crawl.job, self.crawl.job.history, self.crawl.frontier
         self.listed_dates: dict[str, float] = {}
-        self._versions = PageVersions(self._job, keeps_content=self.crawl.arguments.content)
+        self.versions = PageVersions(self._job, keeps_content=self.crawl.arguments.content)
         self._sitemaps = {
             link.url: link for link in map(_link_to_sitemap, self._frontier.read_log(SITEMAPS_LOG))
         }
         self._unread: set[str] = set()  # sitemaps and feeds, for which the choice of pages waits
-        self._refresh = self._job.unfinished_refresh() or Refresh(time.time(), {})
+        self._refresh = self._job.unfinished_refresh() or Refresh(
+            time.time(), {}, first_arrival=self._frontier.arrivals()
+        )
         self._findings: dict[str, tuple[Finding, float | None]] = {}  # with the last check, until the commit
         was_stopped = self._refresh.is_planned
-        self.is_on = was_stopped or bool(self.crawl.arguments.refresh and self._job.count_pages())
+        has_run = self._job.last_page_id() or self._job.count_failures()
+        self.is_on = was_stopped or bool(self.crawl.arguments.refresh and has_run)
         self.crawl.concluders[LinkKind.REFRESH] = self._compare
         crawler.signals.connect(self._note_finding, visit_stored)
         crawler.signals.connect(self._note_new_page, visit_stored)
@@ -58,6 +67,7 @@ class Refresher(Component):
             self._frontier.has_exempt_links = True
             self._sitemaps |= self._stored_sitemaps()
             crawler.signals.connect(self._idle, signals.spider_idle)
+            crawler.signals.connect(self._note_taken_back, pages_taken_back)
         if self.is_on and not was_stopped:
             self._store_progress()
             crawler.signals.connect(self._begin, signals.spider_opened)
@@ -71,9 +81,9 @@ class Refresher(Component):
         }
 
     def _begin(self) -> None:
-        self._unread = set(self._sitemaps)
+        self._unread = set() if self.crawl.arguments.refresh == "failed" else set(self._sitemaps)
         with self.crawl.writing():
-            self._queue(self._sitemaps.values())
+            self._queue(link for url, link in self._sitemaps.items() if url in self._unread)
             if not self._unread:
                 self._queue_pages()
 
@@ -90,25 +100,46 @@ class Refresher(Component):
         if self.crawl.arguments.refresh == "all":
             gone = self._history.gone_urls()
             self._queue(Link(url, REFRESH_PRIORITY, depth, parent) for url, depth, parent in gone)
-        self._retry_missing()
+        self._retry_failures()
         self._store_progress(is_planned=True)
 
-    def _retry_missing(self) -> None:
+    def _retry_failures(self) -> None:
         """URLs that never were pages are new ones, and count against the limit."""
-        missing = self._history.missing_urls()
-        if self.crawl.arguments.refresh != "all":
-            missing = [url for url in missing if url in self.listed_dates]
-        for urls in batched(missing):
-            self._frontier.add(
-                [
-                    Link(url, SEED_PRIORITY, 1, meta={KIND: LinkKind.RETRY}, key=f"once missing {url}")
-                    for url in urls
-                ]
-            )
+        failed = self._history.failed_urls()
+        if isinstance(self.crawl.arguments.refresh, int):
+            failed = [url for url in failed if url in self.listed_dates]
+        for urls in batched(failed):
+            self._frontier.requeue([Link(url, SEED_PRIORITY, 1) for url in urls], State.FAILED)
 
     def _idle(self) -> None:
         with self.crawl.writing():
-            self._store_progress(is_over=True)
+            self._settle_doubts()  # a worker that was killed may have lost count of its visits
+            self._store_progress(is_over=not self._frontier.is_exempt_link_waiting())
+
+    def _settle_doubts(self) -> None:
+        for origin in self._job.suspects.origins_in_doubt():
+            doubts = self._job.suspects.close_doubts(origin)
+            sound_pages = self._history.count_checked(origin, self._refresh.began_at)
+            for url, decision in decide(doubts, sound_pages).items():
+                if not (page := self._job.page(url)):
+                    continue
+                if decision == "changed":
+                    self._queue(
+                        [Link(url, REFRESH_PRIORITY, page.depth, page.parent, meta={SECOND_LOOK: True})]
+                    )
+                    internals.wake(self.crawler)
+                    continue
+                if decision == "gone":
+                    self._remove(page, doubts[url])
+                self._count(decision, url)
+
+    def _remove(self, page: StoredPage, doubt: Doubt) -> None:
+        self._history.add_change(self.versions.removal_of(page))
+        if doubt.kind is DoubtKind.MOVED:
+            self._job.add_redirect(page.url, doubt.sign)
+            self._job.clear_failure(page.url)
+        else:
+            self._job.add_failures([(page.url, doubt.reason)])
 
     def _store_progress(self, **changes: Any) -> None:
         self._refresh = self._refresh._replace(**changes)
@@ -119,6 +150,9 @@ class Refresher(Component):
             known = (page for page in self._history.known_urls() if page.url not in self._sitemaps)
             return (page for page in known if self._may_visit(page))
 
+        if self.crawl.arguments.refresh == "failed":
+            unrefreshed = self._history.unrefreshed_urls()
+            return [page for page in pages() if page.url in unrefreshed]
         count, checks = self.crawl.arguments.refresh, self._frontier.counters(DATE_COUNTERS)
         believed = {
             url: date
@@ -139,7 +173,7 @@ class Refresher(Component):
         meta = {KIND: LinkKind.REFRESH, PINNED_TO_WORKER: True}
         own = (link._replace(key=f"refresh {link.url}", meta=(link.meta or {}) | meta) for link in links)
         for batch in batched(own):
-            self._frontier.add(batch)
+            self._store_progress(visits_left=self._refresh.visits_left + self._frontier.add(batch))
 
     def _compare(self, visit: Visit) -> None:
         if visit.state in (State.WAITING, State.FORGOTTEN):
@@ -150,33 +184,54 @@ class Refresher(Component):
             if visit.link.url in self._sitemaps and visit.state is State.FETCHED:
                 visit.state = State.NO_PAGE  # it is another worker's page
             return
-        finding, checked_at = self._versions.compare(visit, old, is_sitemap=old.url in self._sitemaps), None
-        if finding not in ("gone", "failed"):
-            checked_at = self._versions.note_check(visit, old, finding == "changed")
+        finding, checked_at = self.versions.compare(visit, old, is_sitemap=old.url in self._sitemaps), None
+        if finding not in ("gone", "failed", "doubted"):
+            checked_at = self.versions.note_check(visit, old, finding == "changed")
         self._findings[old.url] = finding, checked_at
 
     def _note_finding(self, visit: Visit) -> None:
-        if visit.kind is LinkKind.REFRESH and (url := visit.link.url) in self._findings:
-            finding, checked_at = self._findings.pop(url)
-            with self.crawl.writing():
-                if checked_at is not None and finding != "not compared":
-                    self._check_listed_date(url, checked_at, finding == "changed")
+        if visit.kind is not LinkKind.REFRESH or visit.state is State.WAITING:
+            return
+        with self.crawl.writing():
+            finding, checked_at = self._findings.pop(url := visit.link.url, (None, None))
+            if checked_at is not None and finding != "not compared":
+                self._check_listed_date(url, checked_at, finding == "changed")
+            if finding and finding != "doubted":
                 self._count(finding, url)
+            self._store_progress(visits_left=self._refresh.visits_left - 1)
+            if self._refresh.is_planned and not self._refresh.visits_left:
+                self._settle_doubts()
 
     def _check_listed_date(self, url: str, checked_at: float, has_changed: bool) -> None:
         if (date := self.listed_dates.get(url)) is not None:
             host, is_false = host_of(url), (date > checked_at) != has_changed
             self._frontier.increment_counters(DATE_COUNTERS, {host: 1, f"{host} false": is_false})
 
-    def _count(self, finding: str, url: str) -> None:
-        if url not in self._sitemaps:
+    def _count(self, finding: str, url: str = "", amount: int = 1) -> None:
+        if url not in self._sitemaps and amount:
             found = self._refresh.found
-            self._store_progress(found=found | {finding: found.get(finding, 0) + 1})
+            self._store_progress(found=found | {finding: max(found.get(finding, 0) + amount, 0)})
+
+    def _note_taken_back(self, new_pages: int) -> None:
+        self._count("new", amount=-new_pages)
+
+    def _has_waited(self, visit: Visit) -> bool:
+        """Whether the job knew of the link before this refresh, or would have, had it gone on."""
+        group, lease = f"{WAITED_COUNTERS} {self._refresh.began_at}", visit.lease
+        has_waited = lease.arrival < self._refresh.first_arrival or bool(
+            lease.link.parent and self._frontier.counters(group, [lease.link.parent])
+        )
+        if has_waited:
+            self._frontier.increment_counters(group, {lease.link.url: 1})
+        return has_waited
 
     def _note_new_page(self, visit: Visit) -> None:
-        if not (page := visit.page):
+        if not (visit.page or visit.redirected_to):
             return
         with self.crawl.writing():
+            has_waited = self.is_on and not visit.policy.is_revisit and self._has_waited(visit)
+            if not (page := visit.page):
+                return
             if visit.policy.is_revisit:
                 if not (visit.stored_page and self._history.remove_gone(page.url)):
                     return
@@ -194,8 +249,8 @@ class Refresher(Component):
             if not self.crawl.arguments.content and any(validators := validators_of(page.content)):
                 self._history.set_check(page.url, PageCheck(*validators))
             if self.is_on and page.url not in self._sitemaps:
-                self._history.add_change(self._versions.change_of(visit, "new", None))
-                self._count("new", page.url)
+                self._history.add_change(self.versions.change_of(visit, None if has_waited else "new", None))
+                self._count("new", page.url, not has_waited)
 
 
 def _link_to_sitemap(entry: str) -> Link:

@@ -3,22 +3,30 @@
 A reason begins with its kind, which ends at the first colon.
 """
 
+import re
 from enum import Flag, auto
 from http.client import responses
 
 from OpenSSL import SSL
 from scrapy import Request, exceptions
+from scrapy.http import Response
 from service_identity import CertificateError, VerificationError
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.parser import APPEARANCE, SIGN_IN_SIGNS
+from tucuxi_scrapy.crawling.parser import APPEARANCE, SIGN_IN_SIGNS, WALL_SIGNS
 from tucuxi_scrapy.crawling.render.policy import ScriptDependence
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.web.html.wall_signs import Wall
 
 TOO_LARGE = "larger than DOWNLOAD_MAXSIZE"
-NEEDS_PASSWORD = (401, 407)  # which the next run may have
+NOT_FOUND = "soft error: the host gives the same for a URL that cannot exist"
+REFUSALS = (401, 403, 407)  # the next run may have a password, or be let in
+
+# As in "cf-mitigated: challenge", "x-amzn-waf-action: captcha" and "sg-captcha: challenge".
+_names_defence = re.compile(rb"mitigated|waf-action|captcha", re.IGNORECASE).search
+_names_challenge = re.compile(rb"challenge|captcha|block|deny", re.IGNORECASE).match
 
 KINDS: dict[type[BaseException], str] = {
     exceptions.CannotResolveHostError: "the host's name was not found",
@@ -46,6 +54,20 @@ def verdict_on_page(page: PageItem) -> Verdict:
     return verdict
 
 
+def wall_on(page: PageItem) -> Wall | None:
+    """The wall that this page shows by itself."""
+    if is_challenge(page.response):
+        return Wall.CHALLENGE
+    return signs.wall if (signs := WALL_SIGNS.of(page)) else None
+
+
+def is_challenge(response: Response) -> bool:
+    return any(
+        _names_defence(name) and any(map(_names_challenge, values))
+        for name, values in dict.items(response.headers)
+    )
+
+
 def verdict_on_result(result: internals.Result) -> tuple[State, str | None]:
     """Of a visit that no middleware has decided, with the reason if it failed."""
     if isinstance(result, Failure):  # a later run may have more memory, or a higher limit
@@ -56,7 +78,7 @@ def verdict_on_result(result: internals.Result) -> tuple[State, str | None]:
         return State.NO_PAGE, None
     if 200 <= result.status < 300:
         return State.FETCHED, None
-    return State.DEFERRED if result.status in NEEDS_PASSWORD else State.FAILED, describe_status(result.status)
+    return State.DEFERRED if result.status in REFUSALS else State.FAILED, describe_status(result.status)
 
 
 def describe(error: BaseException | None) -> str:

@@ -15,6 +15,7 @@ from tucuxi_scrapy.frontier.admission import LISTED
 from tucuxi_scrapy.frontier.base import Lease, Link, LinkKind, Outcome, State, kind_of
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.history import PageChange, PageCheck
+from tucuxi_scrapy.job.suspects import Doubt
 from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.web.html.parsing import Extractor
 from tucuxi_scrapy.wrappers.records import ExtractedRecords
@@ -39,10 +40,8 @@ class Policy(NamedTuple):
 
 
 _ENDED = frozenset(State) - {State.WAITING}
-_NEW_LINK = Policy(is_for_page=True, is_link=True, is_new_link=True)
 POLICIES = {
-    LinkKind.LINK: _NEW_LINK,
-    LinkKind.RETRY: _NEW_LINK._replace(forgotten_if=frozenset({State.FAILED})),
+    LinkKind.LINK: Policy(is_for_page=True, is_link=True, is_new_link=True),
     LinkKind.REFRESH: Policy(is_for_page=True, is_link=True, is_revisit=True, forgotten_if=_ENDED),
     LinkKind.SPIDER: Policy(is_for_page=True, is_spiders=True),
     LinkKind.REQUISITE: Policy(is_embedded=True, failure_prefix="not archived: "),
@@ -93,6 +92,7 @@ class Visit:
     # Where the job has a version of the page.
     status: int | None = None  # of the response, even of one that is no page
     old_digest: str | None = None
+    doubt: Doubt | None = None  # which leaves that version as it is until the refresh ends
     check: PageCheck | None = None
     change: PageChange | None = None  # with which this visit's page takes that version's place
 

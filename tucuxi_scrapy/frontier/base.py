@@ -16,6 +16,8 @@ EXEMPT_PRIORITY = 1.5e9  # from which a link is for no new page; also in queues.
 REFRESH_PRIORITY = 2e9
 REQUISITE_PRIORITY = 3e9
 INTERNAL_PRIORITY = 1e12
+# The reasons for a wait that a host has asked for. A new run ends any other wait beyond the usual gap.
+HOSTS_WISHES = ("Retry-After", "Visit-time", "HTTP 429 Too Many Requests")  # also in operations.lua
 
 
 class State(IntEnum):
@@ -31,7 +33,6 @@ class State(IntEnum):
 class LinkKind(StrEnum):
     LINK = "link"  # or a seed
     REFRESH = "refresh"  # to a page that the job has
-    RETRY = "retry"  # to a URL that was missing, in a refresh
     SPIDER = "spider"  # a spider's own request
     REQUISITE = "requisite"  # what a page needs in order to look right
     ROBOTS = "robots"
@@ -66,6 +67,7 @@ class Lease(NamedTuple):
     address: str | None = None  # that the host is known to have
     token: str = ""  # tells it from a later lease on the same link, in a shared store
     others: int = 0  # leases on the host that were open when this one began
+    arrival: int = 0  # the links that were queued before this one
 
     def host_failures_after(self, outcome: "Outcome") -> int:
         failed = outcome.host_failed
@@ -114,7 +116,7 @@ class HostWait(NamedTuple):
 class Frontier(ABC):
     """Decides what is fetched next, and when.
 
-    1. A key enters once, and is leased again only if its lease was given back or lost.
+    1. A key enters once, and is leased again only if its lease was given back or lost, or by `requeue`.
     2. A host has one lease at a time unless an outcome allowed more, and none before every wait is over.
        An address has at most `address_concurrency`, and its hosts take turns.
     3. Among the hosts that may be visited, the highest sum of link's and host's priority goes first. Within
@@ -136,6 +138,17 @@ class Frontier(ABC):
 
         A link that carries evidence also replaces the priority and evidence of the waiting link with its key.
         """
+
+    @abstractmethod
+    def requeue(self, links: Sequence[Link], ended_as: State) -> None:
+        """Queues, as new arrivals, links that the caller knows to have ended as FETCHED or as FAILED.
+
+        One that is unknown or unfinished is left alone.
+        """
+
+    @abstractmethod
+    def arrivals(self) -> int:
+        """How many links have ever been queued."""
 
     @abstractmethod
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:

@@ -10,6 +10,7 @@
 local LIFETIME = 20 -- seconds of silence, after which a worker is dead
 local ASKING = 0.5 -- seconds for which a worker that asked has a claim to its share
 local PASSED_AT_ONCE = 1000 -- other workers' links, in one call
+local HOSTS_WISHES = {['Retry-After'] = true, ['Visit-time'] = true, ['HTTP 429 Too Many Requests'] = true}
 
 local call = cjson.decode(ARGV[1])
 local worker, op = call.worker, {}
@@ -47,20 +48,28 @@ local function migrate_from_format_1()
   end
 end
 
--- Format 2 told these kinds of link by their keys.
+-- Format 2 told the links of a refresh by their keys.
 local function migrate_from_format_2()
-  for pattern, kind in pairs({['refresh *'] = 'refresh', ['once missing *'] = 'retry'}) do
-    local cursor, found = '0', nil
-    repeat
-      cursor, found = unpack(run('HSCAN', 'links', cursor, 'MATCH', pattern, 'COUNT', 1000))
-      for i = 1, #found, 2 do
-        local link, field = load_link(found[i]), '"errand":"' .. kind .. '"}]'
-        if link then
-          link.rest = link.rest:gsub('}%]$', ',' .. field):gsub('null%]$', '{' .. field)
-          save_link(found[i], link)
-        end
+  local cursor, found, field = '0', nil, '"errand":"refresh"}]'
+  repeat
+    cursor, found = unpack(run('HSCAN', 'links', cursor, 'MATCH', 'refresh *', 'COUNT', 1000))
+    for i = 1, #found, 2 do
+      local link = load_link(found[i])
+      if link then
+        link.rest = link.rest:gsub('}%]$', ',' .. field):gsub('null%]$', '{' .. field)
+        save_link(found[i], link)
       end
-    until cursor == '0'
+    end
+  until cursor == '0'
+end
+
+local function end_back_off()
+  for _, name in ipairs(run('ZRANGEBYSCORE', 'asleep', now, '+inf')) do
+    local host = load_host(name)
+    if host.why ~= '' and not HOSTS_WISHES[host.why] then
+      host.silences, host.why, host.ready_at = 0, '', math.min(host.ready_at, now + host.gap)
+      save_host(name, host)
+    end
   end
 end
 
@@ -82,6 +91,7 @@ function op.join(limit, link_limits)
   for _, name in ipairs(dead_workers()) do remove_worker(name) end
   if run('ZCARD', 'workers') == 0 then -- a new run
     count('failed', 0 - take_up('deferred'))
+    end_back_off()
     run('HDEL', 'crawl', 'max_pages')
   elseif (run('HGET', 'crawl', 'link_limits') or link_limits) ~= link_limits then
     return 'other limits' -- this worker would fetch what the others leave out
@@ -105,6 +115,20 @@ end
 function op.leave() remove_worker(worker) end
 
 op.add, op.link_counts, op.max_pages = add, link_counts, max_pages
+
+function op.arrivals() return run('HGET', 'tally', 'arrivals') end
+
+function op.requeue(links, tally)
+  local ended = {}
+  for _, link in ipairs(links) do
+    if run('HGET', 'links', link[1]) == '' then
+      run('HDEL', 'links', link[1])
+      ended[#ended + 1] = link
+    end
+  end
+  count(tally, 0 - math.min(#ended, count(tally, 0)))
+  add(ended)
+end
 
 -- Another worker's own link is leased to that worker, and the search goes on.
 local function lease_best(token, least, address_concurrency)

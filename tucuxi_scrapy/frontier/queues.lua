@@ -188,7 +188,7 @@ local function begin_lease(worker, token, name, host, key, link)
   save('leases:' .. worker, token, {key = key, host = name, address = host.address})
   count('leased', 1)
   return {token, shown(key, link), name, link.attempts, host.silences, host.address or false,
-    host.leases - 1, run('SCARD', 'seeds')}
+    host.leases - 1, run('SCARD', 'seeds'), link.arrival - 1}
 end
 
 local function park(name, host, key, link)

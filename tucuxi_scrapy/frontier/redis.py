@@ -18,9 +18,11 @@ from tucuxi_scrapy.frontier.base import (
     Link,
     LinkCounts,
     Outcome,
+    State,
     queue_of,
 )
 from tucuxi_scrapy.frontier.redis_client import RedisClient
+from tucuxi_scrapy.utils.compact import batched
 
 FORMAT = 3
 BATCH = 1000  # links in one call, so that a long list of seeds holds up no other worker
@@ -69,6 +71,13 @@ class RedisFrontier(Frontier):
         packed = self._packed(links)
         return sum(self.client.write("add", packed[n : n + BATCH]) or 0 for n in range(0, len(packed), BATCH))
 
+    def requeue(self, links: Sequence[Link], ended_as: State) -> None:
+        for batch in batched(self._packed(links), BATCH):
+            self.client.write("requeue", batch, "fetched" if ended_as is State.FETCHED else "failed")
+
+    def arrivals(self) -> int:
+        return int(self.client.ask("arrivals") or 0)
+
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
         found = self.client.ask("evidence", [*urls]) or {}
         return {key: json.loads(text or "null") for key, text in found.items()}
@@ -84,9 +93,10 @@ class RedisFrontier(Frontier):
         limits = self.max_pages or False, self.wants_pages, self.has_exempt_links, self.address_concurrency
         if not (leased := self.client.write("lease", secrets.token_hex(8), *limits)):
             return None
-        token, fields, host, attempts, failures, address, others, seeds = leased
+        token, fields, host, attempts, failures, address, others, seeds, arrival = leased
         self.on_seeds(seeds)
-        return Lease(_unpacked(*fields), fields[0], host, attempts, failures, address or None, token, others)
+        link = _unpacked(*fields)
+        return Lease(link, fields[0], host, attempts, failures, address or None, token, others, arrival)
 
     def finish(self, lease: Lease, outcome: Outcome) -> None:
         changes = {

@@ -26,8 +26,11 @@ class RobotsEntry(NamedTuple):
 class RobotsCache:
     """Changes are returned as notes, to be stored with the visit that made them."""
 
-    def __init__(self, frontier: Frontier, agents: Sequence[str] = (AGENT,)) -> None:
-        self._frontier, self._agents = frontier, list(agents)
+    def __init__(
+        self, frontier: Frontier, agents: Sequence[str] = (AGENT,), *, is_stale: bool = False
+    ) -> None:
+        """`is_stale` is for a run that must not rely on what earlier runs have read."""
+        self._frontier, self._agents, self._is_stale = frontier, list(agents), is_stale
         self._opened = frontier.now()
         self._cache: OrderedDict[str, RobotsEntry] = OrderedDict()
 
@@ -63,7 +66,7 @@ class RobotsCache:
         return self._note(origin, self._last_rules(origin), problem=problem)
 
     def _is_current(self, entry: RobotsEntry) -> bool:
-        if entry.problem and entry.since < self._opened:  # a new run tries again at once
+        if (entry.problem or self._is_stale) and entry.since < self._opened:  # a new run tries again at once
             return False
         lifetime = RETRY_LIFETIME if entry.pending or entry.problem else LIFETIME
         return (

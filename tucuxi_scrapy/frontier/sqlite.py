@@ -10,6 +10,7 @@ from pydantic_core import from_json, to_json
 
 from tucuxi_scrapy.frontier.base import (
     EXEMPT_PRIORITY,
+    HOSTS_WISHES,
     Evidence,
     Frontier,
     HostCounts,
@@ -64,8 +65,16 @@ class SqliteFrontier(Frontier):
         self._clock = clock or steady_clock()
         self._swept = ""  # the key at which the last review ended
         db.executescript(SCHEMA)
-        self._recover()
         self._follow_clock()
+        self._recover()
+        self._end_back_off()
+
+    def _end_back_off(self) -> None:
+        self._db.execute(
+            f"""UPDATE hosts SET silences = 0, why = '', ready_at = min(ready_at, ? + gap)
+            WHERE why != '' AND why NOT {AMONG}""",
+            [self.now(), json.dumps(HOSTS_WISHES)],
+        )
 
     def _recover(self) -> None:
         """Requeues what the last run left leased or deferred."""
@@ -102,9 +111,8 @@ class SqliteFrontier(Frontier):
     def _insert(self, links: dict[str, Link]) -> None:
         if not links:
             return
-        [arrivals] = self._db.execute("SELECT arrivals FROM tally").fetchone()
         rows, best = [], dict[str, float]()
-        for arrival, (key, link) in enumerate(links.items(), arrivals):
+        for arrival, (key, link) in enumerate(links.items(), self.arrivals()):
             url, priority, depth, parent, evidence, meta, _ = link
             host = queue_of(url)
             best[host] = max(priority, best.get(host, priority))
@@ -133,6 +141,19 @@ class SqliteFrontier(Frontier):
         )
         hosts = {(queue_of(link.url),) for link in links.values()}
         self._db.executemany(f"UPDATE hosts SET best = {BEST} WHERE name = ?", hosts)
+
+    def requeue(self, links: Sequence[Link], ended_as: State) -> None:
+        by_key = {link.key or link.url: link for link in links}
+        ended = self._db.execute(
+            f"DELETE FROM frontier WHERE state = {ended_as:d} AND key {AMONG} RETURNING key, depth, parent",
+            [json.dumps([*by_key])],
+        ).fetchall()
+        tally = "fetched" if ended_as is State.FETCHED else "failed"
+        self._db.execute(f"UPDATE tally SET {tally} = {tally} - ?", [len(ended)])
+        self._insert({key: by_key[key]._replace(depth=depth, parent=parent) for key, depth, parent in ended})
+
+    def arrivals(self) -> int:
+        return int(self._db.execute("SELECT arrivals FROM tally").fetchone()[0])
 
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
         query = f"SELECT key, iif(state = 0, evidence, NULL) FROM frontier WHERE key {AMONG}"
@@ -177,8 +198,8 @@ class SqliteFrontier(Frontier):
         if (ready := self._best_host(EXEMPT_PRIORITY if is_full else -math.inf)) is None:
             return None
         host, failures, address, others, concurrency = ready
-        key, url, priority, depth, parent, evidence, meta, attempts = run(
-            """SELECT key, url, priority, depth, parent, evidence, meta, attempts FROM frontier
+        key, url, priority, depth, parent, evidence, meta, attempts, arrival = run(
+            """SELECT key, url, priority, depth, parent, evidence, meta, attempts, arrival FROM frontier
             WHERE host = ? AND state = 0 ORDER BY priority DESC, arrival LIMIT 1""",
             [host],
         ).fetchone()
@@ -191,7 +212,7 @@ class SqliteFrontier(Frontier):
             )
         run("UPDATE tally SET waiting = waiting - 1, leased = leased + 1")
         link = Link(url or key, priority, depth, parent, _load_evidence(evidence), _load(meta), url and key)
-        return Lease(link, key, host, attempts, failures, address, others=others)
+        return Lease(link, key, host, attempts, failures, address, others=others, arrival=arrival)
 
     def _is_full(self) -> bool:
         if not self.wants_pages or self.max_pages is None:

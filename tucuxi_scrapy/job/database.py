@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.features import FinalScore, PageFeatures, ScoreParts
 from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
+from tucuxi_scrapy.job.suspects import JobSuspects
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.http.content import Content
 
@@ -40,7 +41,7 @@ class Database:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
         self._db = db
-        self.history = JobHistory(db)
+        self.history, self.suspects = JobHistory(db), JobSuspects(db)
 
     def __enter__(self) -> Self:
         return self
@@ -82,7 +83,10 @@ class Database:
 
     def count_pages(self) -> int:
         # count(*) would read a whole index every second of a crawl.
-        return self.last_page_id() - int(self._value("SELECT count(*) FROM changes WHERE old_page NOT NULL"))
+        return self.last_page_id() - self.count_replaced_pages()
+
+    def count_replaced_pages(self) -> int:
+        return int(self._value("SELECT count(*) FROM changes WHERE old_page NOT NULL"))
 
     def last_page_id(self) -> int:
         """The id of a version that was replaced is not used again."""

@@ -3,9 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, order_by, result_page
+from tucuxi_scrapy.utils.terminal import counted
 
 ChangeKind = Literal["new", "changed", "gone"]
 REFRESH_FACT = "latest_refresh"
@@ -19,11 +21,21 @@ class Refresh(NamedTuple):
     found: dict[str, int]  # pages that were new, changed, gone and so on
     is_over: bool = False
     is_planned: bool = False  # its pages are chosen, and in the frontier
+    visits_left: int = 0
+    first_arrival: int = 0  # the links that the frontier got before this one were merely waiting
 
     def findings(self) -> str:
         kinds = ["new", "changed", "gone", "unchanged", "failed"]
-        kinds += ["not compared"] if self.found.get("not compared") else []
+        kinds += [kind for kind in ("not compared", "kept") if self.found.get(kind)]
         return ", ".join(f"{self.found.get(kind, 0):,} {kind}" for kind in kinds)
+
+    def warning(self) -> str | None:
+        if not (count := self.found.get("kept")):
+            return None
+        return (
+            f"The site may be out of order, as {counted(count, 'page')} vanished or turned into one body or "
+            "an error. The job keeps such pages until a later refresh finds the same."
+        )
 
 
 class PageCheck(NamedTuple):
@@ -50,7 +62,9 @@ class KnownUrl(NamedTuple):
 
 class PageChange(NamedTuple):
     url: str
-    change: ChangeKind | None  # None if the page was replaced for its links alone
+    change: (
+        ChangeKind | None
+    )  # None for what is not listed: other markup, a wall taken back, a late first fetch
     seen_at: str
     title: str | None
     old_page: int | None  # the id under which the earlier version's content is kept
@@ -107,8 +121,21 @@ class JobHistory:
             for table in ("signs", "features", "score_parts"):
                 run(f"DELETE FROM {table} WHERE page = ?", [change.old_page])
             run("DELETE FROM links WHERE source = ?", [change.url])
-            run("DELETE FROM records WHERE url = ?", [change.url])
+            for table in ("records", "brief_pages", "doubts"):
+                run(f"DELETE FROM {table} WHERE url = ?", [change.url])
         return added.lastrowid
+
+    def take_back(self, url: str, page: int) -> bool:
+        """Removes what never was a page. Returns whether a refresh had listed it as new."""
+        unlisting = "UPDATE changes SET change = NULL WHERE url = ? AND new_page = ? AND change = 'new'"
+        was_new = self._db.execute(unlisting, [url, page]).rowcount > 0
+        self.add_change(PageChange(url, None, now_as_text(), None, page))
+        self._db.execute("DELETE FROM checks WHERE url = ?", [url])
+        return was_new
+
+    def count_checked(self, origin: str, since: float) -> int:
+        query = "SELECT count(*) FROM checks WHERE url >= ?1 || '/' AND url < ?1 || '0' AND checked_at >= ?2"
+        return int(self._db.execute(query, [origin, since]).fetchone()[0])
 
     def set_new_page(self, change: int, page: int | None) -> None:
         self._db.execute("UPDATE changes SET new_page = ? WHERE rowid = ?", [page, change])
@@ -132,11 +159,15 @@ class JobHistory:
         """Each with the depth and the parent that its page had."""
         return self._db.execute("SELECT url, depth, parent FROM gone").fetchall()
 
-    def missing_urls(self) -> list[str]:
-        """Those that answered 404 or 410, and never were pages."""
-        query = """SELECT url FROM failures WHERE substr(reason, 1, 8) IN ('HTTP 404', 'HTTP 410')
-            AND url NOT IN (SELECT url FROM gone)"""
+    def failed_urls(self) -> list[str]:
+        """Those that never were pages."""
+        query = """SELECT url FROM failures
+            WHERE url NOT IN (SELECT url FROM gone) AND url NOT IN (SELECT url FROM pages)"""
         return [url for (url,) in self._db.execute(query)]
+
+    def unrefreshed_urls(self) -> set[str]:
+        query = "SELECT url FROM failures WHERE reason LIKE ? || '%'"
+        return {url for (url,) in self._db.execute(query, [NOT_REFRESHED])}
 
     def remove_gone(self, url: str) -> bool:
         """Whether it was among them."""
@@ -146,6 +177,11 @@ class JobHistory:
         """The earliest first. `since` is compared as text."""
         query = "SELECT * FROM changes WHERE change IS NOT NULL AND seen_at >= ? ORDER BY rowid"
         return map(_change_of, self._db.execute(query, [since]))
+
+    def urls_with_new_text(self, since: str) -> set[str]:
+        """Those that have changed, and those that a refresh has fetched for the first time."""
+        query = "SELECT url FROM changes WHERE (change NOT NULL OR old_page ISNULL) AND seen_at >= ?"
+        return {url for (url,) in self._db.execute(query, [since])}
 
     def find_changes(self, options: TableOptions, wanted: ChangeFilter) -> ResultPage:
         """One screen, the latest first unless it is sorted. A row has the fields of `PageChange`."""
@@ -176,6 +212,10 @@ class JobHistory:
     def replaced_pages(self) -> set[int]:
         """The ids of the versions that are no longer pages."""
         return {page for (page,) in self._db.execute("SELECT old_page FROM changes WHERE old_page NOT NULL")}
+
+
+def now_as_text() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _change_of(row: tuple[Any, ...]) -> PageChange:

@@ -87,13 +87,20 @@ STEPS: dict[int, Step] = {
         """UPDATE facts SET value = json_set(value, '$.is_planned', json('true'))
         WHERE name = 'latest_refresh' AND (SELECT value FROM facts WHERE name = 'refreshing') = 'true'""",
         "DELETE FROM facts WHERE name = 'refreshing'",
-        # These kinds of link were told by their keys.
+        # The links of a refresh were told by their keys.
         IfTableExists(
             "frontier",
-            """UPDATE frontier SET
-            meta = json_set(ifnull(meta, '{}'), '$.errand', iif(key GLOB 'refresh *', 'refresh', 'retry'))
-            WHERE (key GLOB 'refresh *' OR key GLOB 'once missing *') AND state IN (0, 1, 5)""",
+            """UPDATE frontier SET meta = json_set(ifnull(meta, '{}'), '$.errand', 'refresh')
+            WHERE key GLOB 'refresh *' AND state IN (0, 1, 5)""",
         ),
+        "UPDATE checks SET digest = NULL",  # it left out other parts of a page
+        "CREATE TABLE brief_pages (url TEXT PRIMARY KEY, origin TEXT, body TEXT, name TEXT) WITHOUT ROWID",
+        "CREATE INDEX pages_by_body ON brief_pages (body, origin)",
+        """CREATE TABLE doubts (
+            url TEXT PRIMARY KEY, origin TEXT NOT NULL, kind TEXT NOT NULL, sign TEXT NOT NULL,
+            reason TEXT NOT NULL, old_digest TEXT, is_open INT NOT NULL
+        ) WITHOUT ROWID""",
+        "CREATE INDEX doubts_by_sign ON doubts (origin, sign)",
     ],
 }
 VERSION = max(STEPS)

@@ -41,6 +41,13 @@ CREATE TABLE changes (
 CREATE INDEX replaced_pages ON changes (old_page) WHERE old_page NOT NULL;
 CREATE INDEX page_changes ON changes (url);
 CREATE TABLE gone (url TEXT PRIMARY KEY, depth INT NOT NULL, parent TEXT) WITHOUT ROWID;
+CREATE TABLE brief_pages (url TEXT PRIMARY KEY, origin TEXT, body TEXT, name TEXT) WITHOUT ROWID;
+CREATE INDEX pages_by_body ON brief_pages (body, origin);
+CREATE TABLE doubts (
+    url TEXT PRIMARY KEY, origin TEXT NOT NULL, kind TEXT NOT NULL, sign TEXT NOT NULL,
+    reason TEXT NOT NULL, old_digest TEXT, is_open INT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX doubts_by_sign ON doubts (origin, sign);
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
 CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
 CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;

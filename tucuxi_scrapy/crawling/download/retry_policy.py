@@ -123,7 +123,7 @@ class RetryPolicy:
         else:
             self._stats.inc_value("retry/count")
             visit.retry_priority = visit.link.priority + meta.get("priority_adjust", self._adjustment)
-            visit.postpone(rest, reason)
+            visit.postpone(rest, visit.pacing.why or reason)  # a host's own wish outlasts the run
 
 
 def _probe_of(origin: str) -> Link:

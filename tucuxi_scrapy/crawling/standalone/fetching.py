@@ -22,7 +22,7 @@ from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.download.responses import with_type_and_encoding
 from tucuxi_scrapy.crawling.internals import close_soon
 from tucuxi_scrapy.crawling.standalone.running import run_crawl
-from tucuxi_scrapy.crawling.verdicts import describe, describe_status
+from tucuxi_scrapy.crawling.verdicts import describe, describe_status, wall_on
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.utils.files import read_bytes
 from tucuxi_scrapy.web.http.mime import XHTML
@@ -63,7 +63,9 @@ class FetchSpider(Spider):
             self.crawler.engine.crawl(request)
 
     def parse(self, response: Response, **kwargs: Any) -> None:
-        self.results.put((response.meta["asked"], response))
+        visit = Crawl.of(self.crawler).visit_for(response)
+        wall = wall_on(visit.page) if visit and visit.page else None
+        self.results.put((response.meta["asked"], wall or response))
 
     def failed(self, failure: Failure) -> None:
         error, request = failure.value, failure.request  # type: ignore[attr-defined]

@@ -122,8 +122,8 @@ class Arguments(CheckedArguments):
     content: bool = Field(True, description="true to keep page bodies, or false")
     archive: bool = Field(False, description="true to write a web archive in the job, or false")
     render: Literal["auto", "always", "never"] | None = Field(None, description="auto, always or never")
-    refresh: PositiveInt | Literal["all"] | None = Field(
-        None, description="how many pages to visit again, or all"
+    refresh: PositiveInt | Literal["all", "failed"] | None = Field(
+        None, description="how many pages to visit again, all, or failed"
     )
     cookies_file: str | None = Field(None, description="a file of cookies, as a browser exports them")
     headers_file: str | None = Field(None, description="a file of headers, each under its [host]")

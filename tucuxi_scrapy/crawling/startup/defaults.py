@@ -9,6 +9,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.crawling.crawl.Crawl": -100,
         "tucuxi_scrapy.crawling.page_flow.PageFlow": -90,
         "tucuxi_scrapy.crawling.limits.ReplyLimits": -80,
+        "tucuxi_scrapy.crawling.walls.WallDetector": -75,
         "tucuxi_scrapy.crawling.refresher.Refresher": -70,
         "tucuxi_scrapy.crawling.archiving.Archiver": -60,
         "tucuxi_scrapy.crawling.job_scoring.JobScorer": -10,  # so that it closes before the feeds do
@@ -22,8 +23,10 @@ SETTINGS: dict[str, Any] = {
     },
     "DOWNLOADER_MIDDLEWARES": {
         "tucuxi_scrapy.middlewares.pages.PagesMiddleware": 10,
-        "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 15,
-        "tucuxi_scrapy.middlewares.requisites.RequisitesMiddleware": 16,
+        "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 12,
+        "tucuxi_scrapy.middlewares.requisites.RequisitesMiddleware": 13,
+        "tucuxi_scrapy.middlewares.rewrites.RewritesMiddleware": 15,
+        "tucuxi_scrapy.middlewares.walls.WallsMiddleware": 16,
         "tucuxi_scrapy.middlewares.sessions.SessionMiddleware": 17,
         "tucuxi_scrapy.middlewares.rendering.RenderingMiddleware": 18,
         "tucuxi_scrapy.middlewares.parsing.ParsingMiddleware": 20,
@@ -81,6 +84,7 @@ SETTINGS: dict[str, Any] = {
     "TUCUXI_RENDER_TIMEOUT": 30.0,
     "TUCUXI_COMMIT_PAGES": 10,
     "TUCUXI_CONTENT_TRAPS": True,
+    "TUCUXI_WALLS": True,
     "TUCUXI_PROGRESS": True,
     "TUCUXI_PROCESSES": 0,
     "TUCUXI_REDIS_PREFIX": "tucuxi",

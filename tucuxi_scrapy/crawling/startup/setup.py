@@ -47,6 +47,11 @@ class CrawlSetup(ABC):
     agents: tuple[str, ...]  # the names by which robots.txt addresses this crawler, the best first
     turned_off: set[str]  # the names of the downloader middlewares that the project set to None
 
+    @property
+    @abstractmethod
+    def has_own_callback(self) -> bool:
+        """Whether the spider does something of its own with its seeds' responses."""
+
     @abstractmethod
     def yields_page(self, callback: object) -> bool:
         """Whether a request's callback does no more than yield the page."""

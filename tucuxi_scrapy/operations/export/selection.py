@@ -45,7 +45,7 @@ class PageSelection:
 
     @cached_property
     def _changed(self) -> set[str]:
-        return {change.url for job in self.jobs.jobs for change in job.history.changes(self.options.since)}
+        return {url for job in self.jobs.jobs for url in job.history.urls_with_new_text(self.options.since)}
 
     @cached_property
     def _distinct_relevant(self) -> set[str]:

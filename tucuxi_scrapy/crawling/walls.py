@@ -1,0 +1,166 @@
+"""Finds the walls and soft errors that show only in a pattern, and takes back the first few of each.
+
+A brief page is none of its URL's own if the host gives the same for a URL that cannot exist, if it stands at
+several unrelated URLs of the host, or if it is the front page of several unrelated sites. That verdict is a
+note in the frontier, so later runs and other workers have it.
+"""
+
+import secrets
+from contextlib import suppress
+from urllib.parse import urljoin, urlsplit
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.utils.datatypes import LocalCache
+
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.crawl import visit_stored
+from tucuxi_scrapy.crawling.download.responses import content_of
+from tucuxi_scrapy.crawling.parser import WALL_SIGNS
+from tucuxi_scrapy.crawling.verdicts import NOT_FOUND
+from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, State
+from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.web.html.wall_signs import WallSigns, wall_signs
+from tucuxi_scrapy.web.urls.hosts import registered_domain
+from tucuxi_scrapy.web.urls.normalising import host_of, origin_of
+
+SAME_BODY = "wall: one page at many unrelated URLs"
+PARKED = "wall: the same front page as on other sites, such as that of a parked domain"
+
+# Unrelated URLs with one body. Copies of a real page are rare under three names, if it is thin or suspect.
+LEAST_URLS, LEAST_URLS_IF_LONGER = 3, 10
+LEAST_SITES, LEAST_SITES_IF_UNSUSPECTED = 3, 5
+MOST_PROBES = 3  # on one host in one run, each in another folder
+REMEMBERED_HOSTS = 10_000
+
+pages_taken_back = object()
+"""A signal, sent with the number of `new_pages`: those among them that a refresh had listed."""
+
+
+class WallDetector(Component):
+    """An extension."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not crawler.settings.getbool("TUCUXI_WALLS"):
+            raise NotConfigured
+        self._suspects, self._frontier = self.crawl.job.suspects, self.crawl.frontier
+        self._answers: LocalCache[str, dict[str, str | None]] = LocalCache(REMEMBERED_HOSTS)
+        self.crawl.parser.require(WALL_SIGNS.name, wall_signs)
+        crawler.signals.connect(self._note_page, visit_stored)
+
+    async def judge(self, visit: Visit, page: PageItem, *, has_cause: bool = False) -> str | None:
+        """Why the page is none, if that shows by now. With a cause, the host is asked at once."""
+        if not (signs := WALL_SIGNS.of(page)) or not signs.body:
+            return None
+        if reason := self._verdict(page, signs):
+            return reason
+        if notes := await self._new_verdict(visit, page, signs, has_cause):
+            visit.notes |= notes
+            [reason] = notes.values()
+            with self.crawl.writing():
+                self._take_back(page.url, signs.body, reason)
+        return reason
+
+    def _verdict(self, page: PageItem, signs: WallSigns) -> str | None:
+        parked = None if signs.name else self._frontier.note(f"wall {signs.body}")
+        if parked or _is_real_front_page(page, signs):
+            return parked
+        return self._frontier.note(f"wall {origin_of(page.url)} {signs.body}")
+
+    async def _new_verdict(
+        self, visit: Visit, page: PageItem, signs: WallSigns, has_cause: bool
+    ) -> dict[str, str]:
+        """As a note."""
+        assert signs.body
+        if not signs.name and self._is_parked(page, signs):
+            return {f"wall {signs.body}": PARKED}
+        if _is_real_front_page(page, signs):
+            return {}
+        origin, is_likely = origin_of(page.url), signs.is_thin or signs.is_suspect
+        names = {signs.name, *self._suspects.brief_pages(signs.body, origin).values()}
+        count = len(names) + self._suspects.count_doubted(signs.body, origin)
+        least = LEAST_URLS if is_likely else LEAST_URLS_IF_LONGER
+        has_cause = (has_cause and is_likely) or count >= least - 1 or (signs.is_thin and signs.says_missing)
+        note = f"wall {origin} {signs.body}"
+        if (
+            has_cause
+            and "rendered" not in page.extra
+            and await self._is_answer_to_anything(visit, signs.body)
+        ):
+            return {note: NOT_FOUND}
+        # Real pages may differ in nothing but their names.
+        if count >= least and (signs.says_missing or signs.says_trouble or not signs.echoes_path):
+            return {note: SAME_BODY}
+        return {}
+
+    def _is_parked(self, page: PageItem, signs: WallSigns) -> bool:
+        if not (signs.body and (signs.is_thin or signs.names_host or not _links_within_host(page))):
+            return False
+        urls = [page.url, *self._suspects.front_pages(signs.body)]
+        least = LEAST_SITES if signs.names_host or signs.is_suspect else LEAST_SITES_IF_UNSUSPECTED
+        # One owner's example.it and example.com are one site.
+        return len(urls) >= least and len({_site_name(url) for url in urls}) >= least
+
+    async def _is_answer_to_anything(self, visit: Visit, body: str) -> bool:
+        url, origin = visit.link.url, origin_of(visit.link.url)
+        folder = urljoin(origin + urlsplit(url).path.rstrip("/"), ".")
+        answers = self._answers[origin] = self._answers.get(origin) or {}
+        if folder not in answers and len(answers) < MOST_PROBES and not {url, body} & {*answers.values()}:
+            answers[folder] = None
+            with suppress(Exception):  # such as robots.txt's refusal
+                answers[folder] = await self._probe(visit, f"{folder}no-such-page-{secrets.token_hex(6)}")
+        return bool({url, body} & {*answers.values()})
+
+    async def _probe(self, visit: Visit, url: str) -> str | None:
+        """The body that a URL gives, whatever its status, or the URL to which it redirects."""
+        link = Link(url, depth=1)
+        if self.crawl.link_limits.patterns.refusal(url) or not self.crawl.admission.covers(link):
+            return None
+        request = Request(url, meta={"dont_redirect": True, "dont_retry": True, "dont_cache": True})
+        response = await visit.pacing.download(self.crawler, request, keeps_gap=True)
+        if 300 <= response.status < 400:
+            return urljoin(url, (response.headers.get(b"Location") or b"").decode("latin-1"))
+        signs = await self.crawl.parser.extract(url, content_of(response), wall_signs)
+        return signs.body if signs else None
+
+    def _note_page(self, visit: Visit) -> None:
+        if not (page := visit.stored_page) or not visit.page_id or not visit.policy.is_link:
+            return
+        if not (signs := WALL_SIGNS.of(page)) or not signs.body or _is_real_front_page(page, signs):
+            return
+        with self.crawl.writing():
+            self._suspects.add_brief_page(page.url, signs.body, signs.name)
+            # The pattern may have shown while this page was in the pipelines.
+            if not visit.policy.is_revisit and (reason := self._verdict(page, signs)):
+                self._take_back(page.url, signs.body, reason)
+
+    def _take_back(self, url: str, body: str, reason: str) -> None:
+        """Their URLs are asked for once more, and then fail as the others do, or give their pages."""
+        job = self.crawl.job
+        while urls := (
+            self._suspects.front_pages(body)
+            if reason == PARKED
+            else [*self._suspects.brief_pages(body, origin_of(url))]
+        ):
+            pages = [page for url in urls if (page := job.page(url))]
+            new_pages = sum(job.history.take_back(page.url, page.id) for page in pages)
+            self.crawler.signals.send_catch_log(pages_taken_back, new_pages=new_pages)
+            job.add_failures((page.url, reason) for page in pages)
+            links = [Link(page.url, SEED_PRIORITY, page.depth, page.parent) for page in pages]
+            self._frontier.requeue(links, State.FETCHED)
+
+
+def _is_real_front_page(page: PageItem, signs: WallSigns) -> bool:
+    """Some hosts answer every unknown URL with their front page. A wall leads nowhere, or names the host."""
+    return not (signs.name or signs.names_host or signs.is_suspect) and _links_within_host(page)
+
+
+def _links_within_host(page: PageItem) -> bool:
+    return any(host_of(link) == host_of(page.url) for link in page.parsed_links)
+
+
+def _site_name(url: str) -> str:
+    return registered_domain(host_of(url)).partition(".")[0]
