@@ -63,7 +63,7 @@ class RewritesMiddleware(Component):
 
 def _doubt_about(visit: Visit, page: PageItem, wall: str | None) -> Doubt:
     signs = WALL_SIGNS.of(page)
-    says_error = signs and signs.is_thin and (signs.says_missing or signs.says_trouble)
+    says_error = signs and signs.is_thin and signs.says_error
     if wall == NOT_FOUND:
         kind = DoubtKind.SOFT_ERROR
     else:

@@ -132,6 +132,21 @@ def shop(tucuxi):
     return job.folder
 
 
+def test_a_refresh_that_kept_its_pages_says_so_and_failures_are_tried_again(web, site, console, tab):
+    pages = {A: page("/owl", "/dodo"), f"{A}owl": page(title="Owl"), f"{A}dodo": page(title="Dodo")}
+    web.pages = pages
+    tab.goto(f"{console}new?profile=plain&name=site&delay=0&seeds=a.test")
+    tab.get_by_role("button", name="Start crawl").press("Enter")
+    expect(tab.get_by_role("status")).to_have_text("finished")
+    expect(tab.get_by_role("button", name="Try failures again")).to_have_count(0)
+    web.pages = {}
+    tab.get_by_role("button", name="Refresh").press("Enter")
+    expect(tab.locator("#found")).to_contain_text("3 kept. The site may be out of order")
+    web.pages = pages
+    tab.get_by_role("button", name="Try failures again").press("Enter")
+    expect(tab.locator("#found")).to_contain_text("found 0 new, 0 changed, 0 gone, 3 unchanged, 0 failed.")
+
+
 def test_changes_are_paged_sorted_filtered_and_lead_to_each_version(shop, console, tab):
     def search(text="", kind="", since="", until=""):
         tab.get_by_label("Kind of change").select_option(kind)

@@ -190,5 +190,5 @@ def test_a_refresh_repairs_the_wrapper_after_a_redesign_or_says_what_it_lost(web
     assert sorted(row["name"] for row in tucuxi.export("records")) == sorted(names)
     assert [field for row in tucuxi.export("changes") for field in row["fields"]] == ["price: £1.50 → £9.75"]
 
-    web.pages |= {f"{A}p/{n}": page(text="We no longer sell this.") for n in (5, 6)}
+    web.pages |= {f"{A}p/{n}": page(text=f"We no longer sell the {names[n]}.") for n in (5, 6)}
     assert "Needs a mark" in crawl(refresh="all")

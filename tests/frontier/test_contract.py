@@ -8,6 +8,7 @@ from redis_server import RedisStore
 
 from tucuxi_scrapy.frontier.base import (
     EXEMPT_PRIORITY,
+    HOSTS_WISHES,
     PINNED_TO_WORKER,
     Link,
     LinkCounts,
@@ -335,3 +336,22 @@ def test_a_workers_own_link_goes_to_it_alone_and_waits_while_it_is_away(redis):
     assert not two.has_work()
     assert drain(store.open("one")) == ["http://a/1", "http://a/2"]
     assert two.link_counts() == LinkCounts(0, 0, 5, 0)
+
+
+@pytest.mark.parametrize("state", [State.FETCHED, State.FAILED])
+def test_a_link_that_has_ended_is_requeued_as_a_new_arrival(frontier, state):
+    links = [Link("http://a/ended", 2), Link("http://a/waiting")]
+    frontier.add(links)
+    frontier.finish(frontier.lease(), Outcome(state))
+    before = frontier.arrivals()
+    frontier.requeue([*links, Link("http://a/unknown")], state)
+    assert frontier.link_counts() == LinkCounts(2, 0, 0, 0)
+    assert (before, frontier.lease().arrival) == (2, 2)
+
+
+def test_a_new_run_ends_back_off_but_no_wait_that_a_host_asked_for(store, frontier):
+    frontier.add([Link(f"http://{host}/") for host in "abcd"])
+    waits = dict(zip("abcd", ["connection refused", *HOSTS_WISHES], strict=True))
+    for lease in [frontier.lease() for _ in waits]:
+        frontier.finish(lease, Outcome(State.WAITING, 900, waits[lease.host], host_failed=True))
+    assert drain(store.reopen_after_death()) == ["http://a/"]

@@ -181,4 +181,4 @@ def test_a_refresh_that_was_stopped_in_format_2_goes_on_as_one(tmp_path):
         while lease := frontier.lease():
             kinds.add(kind_of(lease.link))
             frontier.finish(lease, Outcome(State.FETCHED))
-    assert kinds == {LinkKind.REFRESH, LinkKind.RETRY}
+    assert kinds == {LinkKind.REFRESH, LinkKind.LINK}

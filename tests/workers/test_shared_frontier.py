@@ -212,7 +212,7 @@ def test_a_frontier_of_format_2_goes_on_once_its_workers_have_stopped(store):
         store.open("two")
     store.pass_time(30)
     frontier = store.open("one")
-    assert [kind_of(frontier.lease().link) for _ in range(3)] == ["refresh", "retry", "link"]
+    assert [kind_of(frontier.lease().link) for _ in range(3)] == ["refresh", "link", "link"]
 
 
 def test_a_frontier_of_format_1_is_migrated_with_its_open_leases(store):

@@ -79,8 +79,11 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
 
 def _needs_attention(summary: "CrawlSummary") -> bool:
-    has_failed = summary.refresh and summary.refresh.found.get("failed")
-    return bool(has_failed or (summary.records and summary.records.marks_needed))
+    return _has_unrefreshed(summary) or bool(summary.records and summary.records.marks_needed)
+
+
+def _has_unrefreshed(summary: "CrawlSummary") -> bool:
+    return bool(summary.refresh and summary.refresh.count_unrefreshed())
 
 
 def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
@@ -97,6 +100,10 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     if summary.records:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"
+    if summary.results.failures.keys() & {"wall", "soft error", "HTTP 403 Forbidden"} or _has_unrefreshed(
+        summary
+    ):
+        yield f"To try the failures again later, repeat the command with -a job={job} -a refresh=failed."
     if summary.can_be_judged and summary.results.pages:
         yield f"If the wrong pages count as relevant, teach it: tucuxi judge {job} --ask 5"
     yield f"The results are in {summary.folder}. To get them: tucuxi export {job} {table} -o {table}.csv"

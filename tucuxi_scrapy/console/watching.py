@@ -78,7 +78,7 @@ def _control(request: FormRequest, folder: Path) -> dict[str, object]:
             steering.stop(folder)
         case "resume":
             _resume(request, folder)
-        case "refresh":
+        case "refresh" | "retry":
             _refresh(request, folder)
         case "seeds":
             return {"done": "seeds", **steering.add_seeds(folder, request["seeds"])._asdict()}
@@ -111,7 +111,8 @@ def _refresh(request: FormRequest, folder: Path) -> None:
     with Job(folder) as job:
         if request["after"] != _latest_refresh(job):
             return
-        command = steering.refresh_command(job, request["job"], most_pages, changes)
+        pages = "failed" if request["action"] == "retry" else most_pages
+        command = steering.refresh_command(job, request["job"], pages, changes)
     if Status.of(folder).is_live:
         raise InputError("The job is running; refresh it when it has ended, or stop it first.")
     _start(request, folder, command)

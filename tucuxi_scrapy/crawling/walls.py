@@ -1,8 +1,8 @@
 """Finds the walls and soft errors that show only in a pattern, and takes back the first few of each.
 
 A brief page is none of its URL's own if the host gives the same for a URL that cannot exist, if it stands at
-several unrelated URLs of the host, or if it is the front page of several unrelated sites. That verdict is a
-note in the frontier, so later runs and other workers have it.
+several unrelated URLs of the host, or if it is the front page of several unrelated sites. That verdict is
+kept in the frontier, so later runs and other workers have it.
 """
 
 import secrets
@@ -32,6 +32,7 @@ PARKED = "wall: the same front page as on other sites, such as that of a parked 
 # Unrelated URLs with one body. Copies of a real page are rare under three names, if it is thin or suspect.
 LEAST_URLS, LEAST_URLS_IF_LONGER = 3, 10
 LEAST_SITES, LEAST_SITES_IF_UNSUSPECTED = 3, 5
+COUNTERS = "walls"
 MOST_PROBES = 3  # on one host in one run, each in another folder
 REMEMBERED_HOSTS = 10_000
 
@@ -55,49 +56,48 @@ class WallDetector(Component):
         """Why the page is none, if that shows by now. With a cause, the host is asked at once."""
         if not (signs := WALL_SIGNS.of(page)) or not signs.body:
             return None
-        if reason := self._verdict(page, signs):
+        if reason := self._known_verdict(page, signs):
             return reason
-        if notes := await self._new_verdict(visit, page, signs, has_cause):
-            visit.notes |= notes
-            [reason] = notes.values()
+        if self._is_worth_a_probe(page, signs, has_cause) and await self._is_answer_to_anything(
+            visit, signs.body
+        ):
+            reason = NOT_FOUND
+        if reason := reason or self._pattern(page, signs):
             with self.crawl.writing():
-                self._take_back(page.url, signs.body, reason)
+                self._give_verdict(page.url, signs.body, reason)
         return reason
 
-    def _verdict(self, page: PageItem, signs: WallSigns) -> str | None:
-        parked = None if signs.name else self._frontier.note(f"wall {signs.body}")
-        if parked or _is_real_front_page(page, signs):
-            return parked
-        return self._frontier.note(f"wall {origin_of(page.url)} {signs.body}")
+    def _known_verdict(self, page: PageItem, signs: WallSigns) -> str | None:
+        reasons = [] if signs.name else [PARKED]
+        reasons += [] if _is_real_front_page(page, signs) else [NOT_FOUND, SAME_BODY]
+        by_key = {_key(page.url, signs.body, reason): reason for reason in reasons}
+        return next((by_key[key] for key in self._frontier.counters(COUNTERS, by_key)), None)
 
-    async def _new_verdict(
-        self, visit: Visit, page: PageItem, signs: WallSigns, has_cause: bool
-    ) -> dict[str, str]:
-        """As a note."""
-        assert signs.body
+    def _pattern(self, page: PageItem, signs: WallSigns) -> str | None:
         if not signs.name and self._is_parked(page, signs):
-            return {f"wall {signs.body}": PARKED}
-        if _is_real_front_page(page, signs):
-            return {}
-        origin, is_likely = origin_of(page.url), signs.is_thin or signs.is_suspect
-        names = {signs.name, *self._suspects.brief_pages(signs.body, origin).values()}
-        count = len(names) + self._suspects.count_doubted(signs.body, origin)
-        least = LEAST_URLS if is_likely else LEAST_URLS_IF_LONGER
-        has_cause = (has_cause and is_likely) or count >= least - 1 or (signs.is_thin and signs.says_missing)
-        note = f"wall {origin} {signs.body}"
-        if (
-            has_cause
-            and "rendered" not in page.extra
-            and await self._is_answer_to_anything(visit, signs.body)
-        ):
-            return {note: NOT_FOUND}
+            return PARKED
         # Real pages may differ in nothing but their names.
-        if count >= least and (signs.says_missing or signs.says_trouble or not signs.echoes_path):
-            return {note: SAME_BODY}
-        return {}
+        if _is_real_front_page(page, signs) or (signs.echoes_path and not signs.says_error):
+            return None
+        return SAME_BODY if self._urls_lacking(page, signs) <= 0 else None
+
+    def _is_worth_a_probe(self, page: PageItem, signs: WallSigns, has_cause: bool) -> bool:
+        if "rendered" in page.extra or _is_real_front_page(page, signs):
+            return False
+        is_likely = (has_cause and (signs.is_thin or signs.is_suspect)) or (
+            signs.is_thin and signs.says_missing
+        )
+        return is_likely or self._urls_lacking(page, signs) <= 1
+
+    def _urls_lacking(self, page: PageItem, signs: WallSigns) -> int:
+        """For a pattern."""
+        body = signs.body or ""
+        names = {signs.name, *self._suspects.brief_pages(body, origin_of(page.url)).values()}
+        least = LEAST_URLS if signs.is_thin or signs.is_suspect else LEAST_URLS_IF_LONGER
+        return least - len(names) - self._suspects.count_doubted(body, page.url)
 
     def _is_parked(self, page: PageItem, signs: WallSigns) -> bool:
-        if not (signs.body and (signs.is_thin or signs.names_host or not _links_within_host(page))):
+        if not signs.body or _is_real_front_page(page, signs):
             return False
         urls = [page.url, *self._suspects.front_pages(signs.body)]
         least = LEAST_SITES if signs.names_host or signs.is_suspect else LEAST_SITES_IF_UNSUSPECTED
@@ -134,12 +134,15 @@ class WallDetector(Component):
         with self.crawl.writing():
             self._suspects.add_brief_page(page.url, signs.body, signs.name)
             # The pattern may have shown while this page was in the pipelines.
-            if not visit.policy.is_revisit and (reason := self._verdict(page, signs)):
-                self._take_back(page.url, signs.body, reason)
+            if not visit.policy.is_revisit and (
+                reason := self._known_verdict(page, signs) or self._pattern(page, signs)
+            ):
+                self._give_verdict(page.url, signs.body, reason)
 
-    def _take_back(self, url: str, body: str, reason: str) -> None:
-        """Their URLs are asked for once more, and then fail as the others do, or give their pages."""
+    def _give_verdict(self, url: str, body: str, reason: str) -> None:
+        """The pages with this body are taken back. Their URLs are queued again, as the wall may pass."""
         job = self.crawl.job
+        self._frontier.increment_counters(COUNTERS, {_key(url, body, reason): 1})
         while urls := (
             self._suspects.front_pages(body)
             if reason == PARKED
@@ -151,6 +154,11 @@ class WallDetector(Component):
             job.add_failures((page.url, reason) for page in pages)
             links = [Link(page.url, SEED_PRIORITY, page.depth, page.parent) for page in pages]
             self._frontier.requeue(links, State.FETCHED)
+
+
+def _key(url: str, body: str | None, reason: str) -> str:
+    """Of a verdict. Only a parked page's holds on every host."""
+    return f"parked {body}" if reason == PARKED else f"{reason.partition(':')[0]} {body} {origin_of(url)}"
 
 
 def _is_real_front_page(page: PageItem, signs: WallSigns) -> bool:

@@ -29,6 +29,9 @@ class Refresh(NamedTuple):
         kinds += [kind for kind in ("not compared", "kept") if self.found.get(kind)]
         return ", ".join(f"{self.found.get(kind, 0):,} {kind}" for kind in kinds)
 
+    def count_unrefreshed(self) -> int:
+        return self.found.get("failed", 0) + self.found.get("kept", 0)
+
     def warning(self) -> str | None:
         if not (count := self.found.get("kept")):
             return None

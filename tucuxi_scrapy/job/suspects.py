@@ -54,11 +54,11 @@ class JobSuspects:
         row = self._db.execute("SELECT sign FROM doubts WHERE url = ? AND NOT is_open", [url]).fetchone()
         return row[0] if row else None
 
-    def count_doubted(self, sign: str, origin: str) -> int:
-        """The different pages of a host that have turned into this."""
+    def count_doubted(self, sign: str, url: str) -> int:
+        """The other pages of this URL's host that have turned into this, not counting copies."""
         query = """SELECT count(DISTINCT ifnull(old_digest, url))
-            FROM (SELECT url, old_digest FROM doubts WHERE origin = ? AND sign = ? LIMIT ?)"""
-        return int(self._db.execute(query, [origin, sign, MOST_COMPARED]).fetchone()[0])
+            FROM (SELECT url, old_digest FROM doubts WHERE origin = ? AND sign = ? AND url != ? LIMIT ?)"""
+        return int(self._db.execute(query, [origin_of(url), sign, url, MOST_COMPARED]).fetchone()[0])
 
     def origins_in_doubt(self) -> list[str]:
         return [origin for (origin,) in self._db.execute("SELECT DISTINCT origin FROM doubts WHERE is_open")]

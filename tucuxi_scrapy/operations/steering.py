@@ -58,9 +58,10 @@ def resume_command(job: Job, name: str, changes: Mapping[str, str] | None = None
 
 
 def refresh_command(
-    job: Job, name: str, most_pages: int | None = None, changes: Mapping[str, str] | None = None
+    job: Job, name: str, pages: int | str | None = None, changes: Mapping[str, str] | None = None
 ) -> list[str] | None:
-    return _repeated_command(job, name, {"refresh": most_pages or "all", **(changes or {})})
+    """`pages` is a value of the argument `refresh`."""
+    return _repeated_command(job, name, {"refresh": pages or "all", **(changes or {})})
 
 
 def _repeated_command(job: Job, name: str, changes: Mapping[str, object]) -> list[str] | None:

@@ -68,8 +68,12 @@ class WallSigns(NamedTuple):
     names_host: bool
 
     @property
+    def says_error(self) -> bool:
+        return self.says_missing or self.says_trouble
+
+    @property
     def is_suspect(self) -> bool:
-        return self.says_missing or self.says_trouble or self.asks_consent or self.is_form
+        return self.says_error or self.asks_consent or self.is_form
 
 
 def wall_signs(page: HtmlPage) -> WallSigns | None:
@@ -106,7 +110,13 @@ def wall_signs(page: HtmlPage) -> WallSigns | None:
     heading = without_echoes("", heading) if says_missing else heading.replace(host, "")
     message = without_echoes("", own_text)
     has_message = len(message.encode(errors="replace")) >= LEAST_MESSAGE_BYTES or says_missing or says_trouble
-    same_part = _without_ids("", f"{heading}\n{without_echoes('', text)}") + without_echoes("", addresses)
+    # A menu may link to a missing page, and does so on every page.
+    others = " ".join(address for address in addresses if address != page.url)
+    shown = (
+        address.replace(host, "") if address == page.url else without_echoes("", address)
+        for address in addresses
+    )
+    same_part = " ".join([_without_ids("", f"{heading}\n{without_echoes('', text)}"), *shown])
     return WallSigns(
         wall,
         _digest(same_part) if has_message and not _leads_elsewhere(page) else None,
@@ -116,7 +126,7 @@ def wall_signs(page: HtmlPage) -> WallSigns | None:
         says_trouble,
         bool(forms) and is_bare,
         asks_consent,
-        any(echo in text or echo in addresses for echo in echoes),
+        any(echo in text or echo in others for echo in echoes),
         host.removeprefix("www.") in f"{page.title} {own_text}".lower(),
     )
 
@@ -132,11 +142,11 @@ def _text_of(node: LexborNode) -> str:
     return " ".join(node.text(separator=" ").split())
 
 
-def _addresses_in(main: LexborNode, page: HtmlPage) -> str:
+def _addresses_in(main: LexborNode, page: HtmlPage) -> list[str]:
     """What a page shows or links to makes it another page, whatever its text."""
-    links = (node.attrs.sget("href") for node in main.css("a[href]:not([href^='#'])"))
+    links = (node.attrs.sget("href") for node in main.css("a[href]:not([href*='#'])"))
     media = (value for node in main.css(_MEDIA) for name, value in node.attrs.items() if _is_source(name))
-    return " ".join(normalise(each, page.base) or each for each in (*links, *media) if each)
+    return [normalise(each, page.base) or each for each in (*links, *media) if each]
 
 
 def _is_source(attribute: str) -> bool:
