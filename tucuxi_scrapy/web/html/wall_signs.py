@@ -1,9 +1,11 @@
 """What one page shows of being a wall or a soft error. Only a page with little text of its own can be one."""
 
 import re
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import reduce
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from urllib.parse import quote, unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -18,10 +20,10 @@ THIN_TEXT = 300
 FORM_TEXT = 600
 LEAST_MESSAGE_BYTES = 20  # less, such as "Page 7", says nothing that pages could not share
 FEW_LINKS = 10
+MOST_NODES = 10_000
 
-_CODE = ["script", "style", "template"]
-_MENUS = ["nav", "header", "footer", "aside", "dialog", "select"]
-_MEDIA = "img, iframe, frame, embed, object, video, audio, source"
+_UNREAD = frozenset({"script", "style", "template", "nav", "header", "footer", "aside", "dialog", "select"})
+_MEDIA = frozenset({"img", "iframe", "embed", "object", "video", "audio", "source"})
 _CHALLENGE = ", ".join(
     f"[{attribute}*={word} i]"
     for attribute in ("id", "class", "src", "action")
@@ -76,81 +78,99 @@ class WallSigns(NamedTuple):
         return self.says_error or self.asks_consent or self.is_form
 
 
+@dataclass
+class _MainPart:
+    """What stands outside a page's menus."""
+
+    texts: list[str] = field(default_factory=list)
+    own_texts: list[str] = field(default_factory=list)  # outside links
+    references: list[str] = field(default_factory=list)  # what it shows or links to
+    forms: list[LexborNode] = field(default_factory=list)
+    has_password: bool = False
+
+    @classmethod
+    def if_brief(cls, body: LexborNode) -> Self | None:
+        """Every page is looked at, so this stops as soon as it can."""
+        part, length, pending = cls(), 0, [(body.first_child, False)]
+        for _ in range(MOST_NODES):
+            if not pending:
+                return part
+            node, in_link = pending.pop()
+            if node is None:
+                continue
+            pending.append((node.next, in_link))
+            if (tag := node.tag) == "-text":
+                if words := " ".join((node.text_content or "").split()):
+                    part.texts.append(words)
+                    if not in_link:
+                        part.own_texts.append(words)
+                        if (length := length + len(words)) > BRIEF_TEXT:
+                            return None
+            elif tag not in _UNREAD:
+                part._note(node, tag)
+                pending.append((node.first_child, in_link or tag == "a"))
+        return None
+
+    def _note(self, node: LexborNode, tag: str | None) -> None:
+        if tag == "a" and "#" not in (target := node.attrs.sget("href")):
+            self.references.append(target)
+        elif tag in _MEDIA:
+            self.references += [
+                value or "" for name, value in node.attrs.items() if name == "data" or "src" in name
+            ]
+        elif tag == "form":
+            self.forms.append(node)
+        elif tag == "input" and node.attrs.sget("type").lower() == "password":
+            self.has_password = True
+
+
 def wall_signs(page: HtmlPage) -> WallSigns | None:
     """None for a page that has more to say than a wall would."""
-    if not (body := page.tree.body) or _text_outside_links(body) > 2 * BRIEF_TEXT:
+    if not (page.tree.body and (main := _MainPart.if_brief(page.tree.body))):
         return None
-    copy = page.tree.clone()
-    copy.strip_tags(_CODE)
-    heading = " ".join([page.title, *(node.text() for node in copy.tags("h1"))])
-    has_text = bool(copy.body and copy.body.text(strip=True))
-    copy.strip_tags(_MENUS)
-    if not (main := copy.body):
-        return None
-    text, addresses = _text_of(main), _addresses_in(main, page)
-    forms, has_password = main.css("form"), bool(main.css_first("input[type=password i]"))
-    asks_consent = any(_says_consent(f"{form.attrs.sget('action')} {form.text()}") for form in forms)
-    copy.strip_tags(["a"])
-    if len(own_text := _text_of(main)) > BRIEF_TEXT:
-        return None
-
-    is_thin, is_bare = len(own_text) <= THIN_TEXT, len(own_text) <= FORM_TEXT and len(page.links) <= FEW_LINKS
-    wall = None
-    if is_bare and page.tree.css_first(_CHALLENGE) and _is_dead_end(page):
-        wall = Wall.CHALLENGE
-    elif has_password and (is_bare or is_sign_in_url(page.url)) and sign_in_signs(page).asks_to_sign_in:
-        wall = Wall.SIGN_IN
-    elif not (has_text or page.title or page.links or page.tree.css_first(f"{_MEDIA}, script, svg, form")):
-        wall = Wall.EMPTY
-
+    heading = " ".join([page.title, *(" ".join(node.text().split()) for node in page.tree.tags("h1"))])
     says_missing, says_trouble = bool(_says_missing(heading)), bool(_says_trouble(heading))
+    asks_consent = any(_says_consent(f"{form.attrs.sget('action')} {form.text()}") for form in main.forms)
+    text, own_text = " ".join(main.texts), " ".join(main.own_texts)
+    is_thin, is_bare = len(own_text) <= THIN_TEXT, len(own_text) <= FORM_TEXT and len(page.links) <= FEW_LINKS
+
     host, echoes = host_of(page.url), _echoes_of(page.url)
-    without_echoes = re.compile("|".join(map(re.escape, [*echoes, host]))).sub
-    # A page's heading may well name its address, and an error's rarely does.
-    heading = without_echoes("", heading) if says_missing else heading.replace(host, "")
-    message = without_echoes("", own_text)
-    has_message = len(message.encode(errors="replace")) >= LEAST_MESSAGE_BYTES or says_missing or says_trouble
-    # A menu may link to a missing page, and does so on every page.
-    others = " ".join(address for address in addresses if address != page.url)
-    shown = (
-        address.replace(host, "") if address == page.url else without_echoes("", address)
-        for address in addresses
-    )
-    same_part = " ".join([_without_ids("", f"{heading}\n{without_echoes('', text)}"), *shown])
+
+    def without_echoes(text: str) -> str:
+        return reduce(lambda rest, echo: rest.replace(echo, ""), [*echoes, host], text)
+
+    addresses = [normalise(reference, page.base) or reference for reference in main.references if reference]
+    same_parts = [
+        # A page's heading may well name its address, and an error's rarely does.
+        _without_ids("", without_echoes(heading) if says_missing else heading.replace(host, "")),
+        _without_ids("", without_echoes(text)),
+        # A menu that links to a missing page does so on every page.
+        *(each.replace(host, "") if each == page.url else without_echoes(each) for each in addresses),
+    ]
+    has_message = len(without_echoes(own_text).encode(errors="replace")) >= LEAST_MESSAGE_BYTES
+    is_compared = (has_message or says_missing or says_trouble) and not _leads_elsewhere(page)
+    shown = " ".join([text, *(each for each in addresses if each != page.url)])
     return WallSigns(
-        wall,
-        _digest(same_part) if has_message and not _leads_elsewhere(page) else None,
+        _wall_on(page, main, is_bare),
+        _digest(" ".join(same_parts)) if is_compared else None,
         _name_of(page, with_query=is_thin and (says_missing or says_trouble or asks_consent)),
         is_thin,
         says_missing,
         says_trouble,
-        bool(forms) and is_bare,
+        bool(main.forms) and is_bare,
         asks_consent,
-        any(echo in text or echo in others for echo in echoes),
+        any(echo in shown for echo in echoes),
         host.removeprefix("www.") in f"{page.title} {own_text}".lower(),
     )
 
 
-def _text_outside_links(body: LexborNode) -> int:
-    """Roughly, but quickly."""
-    return len(body.text(strip=True)) - sum(
-        len(node.text(strip=True)) for node in body.css("a, script, style")
-    )
-
-
-def _text_of(node: LexborNode) -> str:
-    return " ".join(node.text(separator=" ").split())
-
-
-def _addresses_in(main: LexborNode, page: HtmlPage) -> list[str]:
-    """What a page shows or links to makes it another page, whatever its text."""
-    links = (node.attrs.sget("href") for node in main.css("a[href]:not([href*='#'])"))
-    media = (value for node in main.css(_MEDIA) for name, value in node.attrs.items() if _is_source(name))
-    return [normalise(each, page.base) or each for each in (*links, *media) if each]
-
-
-def _is_source(attribute: str) -> bool:
-    return attribute == "data" or "src" in attribute
+def _wall_on(page: HtmlPage, main: _MainPart, is_bare: bool) -> Wall | None:
+    if is_bare and _is_dead_end(page) and page.tree.css_first(_CHALLENGE):
+        return Wall.CHALLENGE
+    if main.has_password and (is_bare or is_sign_in_url(page.url)) and sign_in_signs(page).asks_to_sign_in:
+        return Wall.SIGN_IN
+    is_blank = not (main.texts or main.references or main.forms or page.title or page.links)
+    return Wall.EMPTY if is_blank and not page.tree.css_first(", ".join([*_UNREAD, "svg"])) else None
 
 
 def _echoes_of(url: str) -> list[str]:
