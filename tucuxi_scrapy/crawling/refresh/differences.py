@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher, unified_diff
-from itertools import islice
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.crawling.refresh.content import ContentLine, content_lines
@@ -17,7 +16,7 @@ LEAST_LIKENESS = 0.5  # of two paragraphs, from which one counts as the other's 
 
 _words = re.compile(r"\s+|\S+\s*").findall
 
-MAX_COMPARED_LINES = 10_000
+MAX_COMPARED_LINES = 10_000  # from the first that differs
 
 COLUMNS = dict.fromkeys(("url", "change", "seen_at", "title", "difference"), str) | {"fields": list[str]}
 
@@ -29,14 +28,37 @@ class MarkedLine(NamedTuple):
 
 
 def marked_lines(old: list[ContentLine], new: list[ContentLine]) -> Iterator[MarkedLine]:
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        if kind == "equal":
-            continue
-        removed, added = old[start:end], new[new_start:new_end]
+    for removed, added in _replacements(old, new):
         for before, after in zip(removed, added, strict=False):
             yield from _pair(before, after)
         yield from (_unmarked(False, line) for line in removed[len(added) :])
         yield from (_unmarked(True, line) for line in added[len(removed) :])
+
+
+def _replacements(
+    old: list[ContentLine], new: list[ContentLine]
+) -> Iterator[tuple[list[ContentLine], list[ContentLine]]]:
+    """The runs of lines that went, each with those that came in its place."""
+    pairs = enumerate(zip(old, new, strict=False))
+    first = next((n for n, (was, now) in pairs if was.compared != now.compared), min(len(old), len(new)))
+    old, new = (lines[first : first + MAX_COMPARED_LINES] for lines in (old, new))
+    matcher = SequenceMatcher(None, [line.compared for line in old], [line.compared for line in new])
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        if kind != "equal":
+            removed, added = old[start:end], new[new_start:new_end]
+            yield _with_details(removed, added), _with_details(added, removed)
+
+
+def _with_details(lines: list[ContentLine], others: list[ContentLine]) -> list[ContentLine]:
+    """Adds to each text the targets and values that the others lack, or all if its words are no news."""
+    known, texts = {detail for line in others for detail in line.details}, {line.text for line in others}
+    shown = []
+    for line in lines:
+        details = [detail for detail in line.details if detail not in known]
+        if not details and (not line.text or line.text in texts):
+            details = [*line.details]
+        shown.append(line._replace(text=" ".join(filter(None, (line.text, *details)))))
+    return shown
 
 
 def _unmarked(is_added: bool, line: ContentLine) -> MarkedLine:
@@ -62,18 +84,23 @@ class FieldChange(NamedTuple):
 
 def row_of(job: Job, change: PageChange) -> Row:
     old, new = (
-        [line.text for line in compared_lines(change.url, job.html(page) if page else None)]
+        compared_lines(change.url, job.html(page) if page else None)
         for page in (change.old_page, change.new_page)
     )
-    hunks = islice(unified_diff(old, new, n=0, lineterm=""), 2, None) if old and new else ()
+    difference = [
+        f"{sign} {line.text}"
+        for replacement in (_replacements(old, new) if old and new else ())
+        for sign, lines in zip("-+", replacement, strict=True)
+        for line in lines
+    ]
     return change._asdict() | {
-        "difference": "\n".join(f"{line[0]} {line[1:]}" for line in hunks if line[0] != "@") or None,
+        "difference": "\n".join(difference) or None,
         "fields": [f"{name}: {was or 'none'} → {now or 'none'}" for name, was, now in changed_fields(change)],
     }
 
 
 def compared_lines(url: str, html: str | None) -> list[ContentLine]:
-    return content_lines(parse_html(url, html))[:MAX_COMPARED_LINES] if html else []
+    return content_lines(parse_html(url, html)) if html else []
 
 
 def changed_fields(change: PageChange) -> Iterator[FieldChange]:
