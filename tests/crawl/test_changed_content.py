@@ -49,6 +49,13 @@ FACTS = [
     ("<section id=related-work><p><a href=/a>Ann</a> counted {}</section>", 5, 6),
     ("<ul><li><a href=/a>Barn</a><li><a href=/b>Snowy</a><li><a href=/c>{}</a></ul>", "Tawny", "Eagle"),
     ("<div class=card-header><a href=/a>{0}</a> <a href=/b>Ann</a></div>" * 3, "Tawny", "Eagle"),
+    (
+        "<table class=sticky-header><tr><th>Won<td><a href=/a>{}</a><td><a href=/b>Ann</a></table>",
+        "Bob",
+        "Eve",
+    ),
+    ("<div class=hide-more-ad>{} pairs</div>", 5, 6),
+    ("<div class=top-[var(--nav-height)]><a href=/a>{}</a> <a href=/b>Ann</a></div>", "Bob", "Eve"),
     ("<div hidden>Dogs may come along on a lead, on {} and on holidays.</div>", "Mondays", "Fridays"),
     ("<header><h1>{}</h1><nav><a href=/>A long way to the front page</a></nav></header>", "Open", "Shut"),
     ("<table><tr><th>Record<td>{}</table>", "2:03:59", "2:00:35"),

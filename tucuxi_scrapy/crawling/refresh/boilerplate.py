@@ -43,7 +43,7 @@ class Amounts(NamedTuple):
         return self.prose + self.linked
 
 
-class Part(NamedTuple):
+class MarkedPart(NamedTuple):
     mark: Mark
     style: str  # its tag and classes, which the entries of a listing share
     pieces: range
@@ -66,17 +66,19 @@ _NAMES = {
     r"|(?:page|post|entry)-?views|(?:views?|hits?|visits?|visitors?)-?count(?:er)?|server-?time|request-?id"
     r"|edit-(?:this-)?page|edit-?(?:link|section|meta)|reading-?time|linenos?|linenodiv)",
     Mark.READING: r"(?:.*-)?clock|views|hits|updated",
-    Mark.AD: r"(?:.*-)?(?:ads?|advert(?:isement|ising)?s?|ad-?(?:slot|banner|unit|container|wrapper|box))"
+    Mark.AD: r"(?:\w+-)?(?:ads?|advert(?:isement|ising)?s?|ad-?(?:slot|banner|unit|container|wrapper|box))"
     r"|adsbygoogle|sponsored|(?:.*-)?(?:cookies?|consent)-?(?:banner|bar|notice|consent)",
     Mark.RELATED: r"(?:.*-)?(?:related\w*|up-?sells|cross-?sells|read-next|outbrain|taboola"
     r"|(?:recommended|similar|random)-(?:posts|articles|stories|products))(?:-.*)?",
     Mark.FRAME: r"(?:site-|global-|page-)?footer|(?:site-|global-)header|masthead|colophon",
     Mark.SIDEBAR: r"(?:site-|left-|right-|sphinx)?side-?bar(?:-left|-right|-\d)?|widget-area",
-    Mark.MENU: r"(?:.*-)?(?:header|share|sharing|social|tag-?cloud|skip)(?:-.*)?",
+    Mark.MENU: r"(?:main-|top-)?header|(?:.*-)?(?:share|sharing|tag-?cloud|skip)(?:-.*)?",
 }
 _PATTERNS = {mark: re.compile(names) for mark, names in _NAMES.items()}
+_is_name = re.compile(r"(?!hide-|show-)[\w-]+").fullmatch  # unlike "top-[var(--nav-height)]"
 _names_tab = re.compile(r"(?<![a-z])(?:tabs?|tabcontent|accordion)(?![a-z])").search
-_NAMED_AFTER_TEXT = frozenset({"section", "h1", "h2", "h3", "h4", "h5", "h6", "a", "dl", "dt", "table"})
+_NAMED_AFTER_TEXT = frozenset({"section", "a", "dl", "dt", "table"})
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 def mark_of(tag: str, attributes: Mapping[str, str | None], *, is_outside_main: bool) -> Mark | None:
@@ -90,6 +92,8 @@ def mark_of(tag: str, attributes: Mapping[str, str | None], *, is_outside_main: 
         return Mark.HIDDEN
     if attributes.get("itemprop") == "dateModified":
         return Mark.STAMP
+    if tag in _HEADINGS:
+        return None
     # A manual's section on "Related work" has that for its id.
     has_own_id = tag in _NAMED_AFTER_TEXT or classes.startswith("sect")
     named = _named(classes if has_own_id else f"{classes} {attributes.get('id') or ''}")
@@ -98,14 +102,14 @@ def mark_of(tag: str, attributes: Mapping[str, str | None], *, is_outside_main: 
 
 @lru_cache(maxsize=4096)
 def _named(names: str) -> Mark | None:
-    words = [re.sub("[-_]+", "-", word) for word in words_of_names(names)]
+    words = [re.sub("[-_]+", "-", word) for word in words_of_names(names) if _is_name(word)]
     for mark, pattern in _PATTERNS.items():
         if any(map(pattern.fullmatch, words)):
             return mark
-    return Mark.MENU if signs_of_menu("div", {"class": names}, in_article=False) else None
+    return Mark.MENU if signs_of_menu("div", {"class": " ".join(words)}, in_article=False) else None
 
 
-def boilerplate_among(parts: list[Part], page: Amounts) -> Iterator[Part]:
+def boilerplate_among(parts: list[MarkedPart], page: Amounts) -> Iterator[MarkedPart]:
     """`parts` are in the order in which they end."""
     repeats = Counter(part.style for part in parts)
     sizes: Counter[str] = Counter()
@@ -129,7 +133,7 @@ def boilerplate_among(parts: list[Part], page: Amounts) -> Iterator[Part]:
             yield part
 
 
-def _is_boilerplate(part: Part, is_entry: bool, is_most: bool) -> bool:
+def _is_boilerplate(part: MarkedPart, is_entry: bool, is_most: bool) -> bool:
     holds = part.holds
     is_links = holds.linked > holds.prose and not holds.prices
     is_the_sites = not (part.in_content or is_entry)
@@ -142,7 +146,10 @@ def _is_boilerplate(part: Part, is_entry: bool, is_most: bool) -> bool:
         case Mark.SIDEBAR:
             return not is_offer if is_the_sites else is_links and holds.links > 1 and not holds.labels
         case Mark.MENU:
-            return is_links and not is_entry and (holds.links > 1 or is_the_sites)
+            is_listing = (
+                is_entry or holds.labels or (part.in_content and holds.linked > _SENTENCE * holds.links)
+            )
+            return is_links and not is_listing and (holds.links > 1 or is_the_sites)
         case Mark.LIST:
             return is_links
         case Mark.AD:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from tucuxi_scrapy.crawling.refresh.boilerplate import Amounts, Mark, Part, boilerplate_among, mark_of
+from tucuxi_scrapy.crawling.refresh.boilerplate import Amounts, Mark, MarkedPart, boilerplate_among, mark_of
 from tucuxi_scrapy.crawling.refresh.volatile import (
     SHORT_LINE,
     has_price,
@@ -77,7 +77,7 @@ def content_pieces(page: HtmlPage) -> list[Piece]:
     return [reader.pieces[place] for place in sorted(kept | reader.in_heading)]
 
 
-def _outside(parts: list[Part], length: int) -> set[int]:
+def _outside(parts: list[MarkedPart], length: int) -> set[int]:
     steps = [0] * (length + 1)
     for part in parts:
         steps[part.pieces.start] += 1
@@ -88,7 +88,7 @@ def _outside(parts: list[Part], length: int) -> set[int]:
 class _Reader:
     def __init__(self, page: HtmlPage) -> None:
         self.pieces: list[Piece] = []
-        self.parts: list[Part] = []
+        self.parts: list[MarkedPart] = []
         self.in_heading: set[int] = set()  # the pieces of an <h1>, which count wherever it stands
         self._page = page
         self._has_main = page.tree.css_first("main, [role=main]") is not None
@@ -165,7 +165,9 @@ class _Reader:
         if mark:
             holds = Amounts(*map(sub, self._counts.values(), before))
             style = f"{outside.in_content} {tag} {attributes.get('class') or attributes.get('id')}"
-            self.parts.append(Part(mark, style, range(start, len(self.pieces)), holds, outside.in_content))
+            self.parts.append(
+                MarkedPart(mark, style, range(start, len(self.pieces)), holds, outside.in_content)
+            )
         if tag in _LINES:
             self.pieces.append(_BREAK)
         if self._place.in_main and not outside.in_main:

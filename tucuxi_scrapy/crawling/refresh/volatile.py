@@ -7,6 +7,7 @@ import re
 from urllib.parse import unquote
 
 SHORT_LINE = 120  # characters
+_LONGEST_ADDRESS = 2000  # that is searched
 
 _NUMBER = r"\d[\d.,' ]*+[km万]?"
 _CLOCK = r"\d\d?:\d\d:\d\d"
@@ -59,7 +60,7 @@ _CURRENCY = r"(?:[$¢-¥₠-₿円元원]|\b(?:USD|EUR|GBP|CHF|Rs|kr|zł|Kč)\b\
 has_price = re.compile(rf"{_CURRENCY} ?\d|\d ?{_CURRENCY}|^{_CURRENCY}$").search
 
 _is_passing_parameter = re.compile(
-    r"(?:utm_\w+|[fg]b?clid|_g[al]|_|cb|cache_?bust\w*|nocache|rand(?:om)?|[\w-]*(?:csrf|xsrf|nonce)[\w-]*"
+    r"(?:utm_\w+|[fg]b?clid|_g[al]|_|cb|cache_?bust\w*|nocache|rand(?:om)?|[\w-]{0,20}(?:csrf|xsrf|nonce)[\w-]*"
     r"|(?:authenticity)?_?token|request_?id|x-(?:amz|goog)-[\w-]+|expires|signature)=.*"
     r"|(?:(?:v|t|ts|time|timestamp)=)?1\d{9}(?:\d{3})?",
     re.IGNORECASE,
@@ -99,6 +100,8 @@ def _stable_part(part: str, follows_main: bool) -> str:
 
 def stable_address(url: str) -> str:
     """Without tokens, tracking and cache busting. In a link to a page or a download, `v=2` is a fact."""
+    if len(url) > _LONGEST_ADDRESS:
+        return url
     if hidden := _hidden_email(url):  # Cloudflare encodes it with a new key each time
         key, *codes = bytes.fromhex(hidden[1])
         return "mailto:" + bytes(code ^ key for code in codes).decode(errors="replace")
@@ -112,6 +115,8 @@ def stable_address(url: str) -> str:
 
 def is_edit_link(text: str, target: str, page_url: str) -> bool:
     """Whether it leads to the page's own source, whose address may name a commit."""
+    if len(target) > 2 * SHORT_LINE:
+        return False
     source = _source_file(target)
     name = page_url.removesuffix("index.html").removesuffix(".html").rstrip("/").rpartition("/")[2]
     return bool(_edits(target) or _says_edit(text) or (source and unquote(source[1]) == unquote(name)))
