@@ -1,6 +1,7 @@
 """What users stored with a release opens whole. `make.py` made these files with that release."""
 
 import json
+import re
 
 import pytest
 from released_web import (
@@ -37,6 +38,9 @@ def assert_as_released(rows, released_rows, name):
         for column, value in released.items():
             if column == "text":  # texts are made again, with their own line breaks
                 assert row[column].split() == value.split(), name
+                continue
+            if column == "difference" and value:  # it is made again, and names links' targets too
+                assert re.sub(r" <http\S+>", "", row[column]) == value, name
                 continue
             assert row[column] == (pytest.approx(value) if isinstance(value, float) else value), name
 
