@@ -11,10 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from hashlib import sha1
 from io import BytesIO
-from itertools import repeat
+from itertools import chain, repeat
 from threading import Event
 from typing import NamedTuple
 
+import pytest
 import trustme
 from harness import Handler, Reply, Web, page
 from warcio import ArchiveIterator
@@ -225,3 +226,28 @@ def test_a_page_does_not_wait_for_a_video_and_one_given_up_halfway_leaves_nothin
     found = by_name(tmp_path)
     assert set(found) == {"clip", "page", "again"}
     assert found["again"].body_hash == hash_of(NOISE * 5)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "limits.STREAM_BYTES = 10 * 2**20",
+        # A disk with 30 MB to spare, which the download uses up.
+        "limits.shutil = NS(disk_usage=lambda _: NS(free=next(free) * 2**20))",
+    ],
+)
+def test_an_endless_file_is_cut_off(tucuxi, web, change):
+    embed(web, {"radio": Reply(raw=chain([VIDEO + b"\r\n"], repeat(NOISE)))})
+    script = f"""
+from itertools import count
+from types import SimpleNamespace as NS
+from tucuxi_scrapy.cli import main
+from tucuxi_scrapy.crawling import limits
+free = count(230, -1)
+{change}
+main()
+"""
+    tucuxi.run_patched(script, *tucuxi.crawl_words(f"{SITE}/", spider="plain", archive="true"))
+    assert by_name(tucuxi.folder / "job")["radio"].fields["WARC-Truncated"] == "length"
+    assert 9 * MB < sum(path.stat().st_size for path in warc_files(tucuxi.folder / "job")) < 12 * MB
+    assert tucuxi.failures()[f"{SITE}/radio"].startswith("not archived: larger")

@@ -250,7 +250,8 @@ def log_to_current_stderr() -> None:
 class Transfer(http11._ScrapyAgent):
     """One download of a handler's, whose body is written to a file.
 
-    It connects to one of `addresses`, if there are any. `size_limit` is given the Content-Type headers.
+    It connects to one of `addresses`, if there are any. `size_limit` is given the Content-Type headers and
+    whether a length was announced. If none was, it is asked again as the body grows.
     Bytes that come at `fair_rate` win back the time that they took, but only for `stream_seconds` if no
     length was announced. With `keeps_short_body`, a body that ends or stalls too soon is flagged "dataloss".
     """
@@ -258,6 +259,7 @@ class Transfer(http11._ScrapyAgent):
     timeout_error: DownloadTimeoutError | None = None  # of a body that stalled
     wire: Wire | None = None  # once the response's head has come
     content_types: Sequence[bytes] = ()
+    _growing: Any = None  # the reader of a body of no announced length
 
     def __init__(
         self,
@@ -265,7 +267,7 @@ class Transfer(http11._ScrapyAgent):
         file: IO[bytes],
         *,
         addresses: Sequence[str] | None,
-        size_limit: Callable[[Sequence[bytes]], int],
+        size_limit: Callable[[Sequence[bytes], bool], int],
         fair_rate: float | None,
         stream_seconds: float,
         keeps_short_body: bool,
@@ -315,13 +317,14 @@ class Transfer(http11._ScrapyAgent):
     def _cb_bodyready(self, txresponse: Any, request: Request) -> Any:
         def deliver_to_file(reader: Any) -> None:
             del txresponse.deliverBody
-            reader._bodybuf = self
+            reader._bodybuf, self._growing = self, None if has_length else reader
             txresponse.deliverBody(reader)
 
         self.wire = getattr(txresponse, "wire", None)
         self.content_types = txresponse.headers.getRawHeaders(b"Content-Type", [])
-        self._maxsize = self._size_limit(self.content_types)
-        if isinstance(txresponse.length, int):
+        has_length = isinstance(txresponse.length, int)
+        self._maxsize = self._size_limit(self.content_types, has_length)
+        if has_length:
             self._fair_until = math.inf
         txresponse.deliverBody = deliver_to_file
         return super()._cb_bodyready(txresponse, request)
@@ -337,6 +340,8 @@ class Transfer(http11._ScrapyAgent):
         except OSError as error:  # Twisted would take it for the end of the body
             self._write_error = error
             raise
+        if self._growing and self._file.tell() % 2**20 < len(data):  # once in each megabyte
+            self._growing._maxsize = self._size_limit(self.content_types, False)
         timer: Any = self._timeout_cl
         if self._fair_rate and timer.active() and time.monotonic() < self._fair_until:
             used = self._timeout - (timer.getTime() - timer.seconds())

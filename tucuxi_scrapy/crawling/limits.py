@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import shutil
 from collections.abc import Sequence
 
 from scrapy import Request
@@ -17,7 +18,9 @@ LARGE_BYTES = 4 * 2**20
 LARGE_AT_ONCE = 3
 FAIR_RATE = 16 * 1024  # bytes a second
 ARCHIVED_BYTES = 20 * 2**30  # of what a page embeds
-STREAM_SECONDS = 3600  # for such a response of no announced length, which may be live radio
+# For such a response of no announced length, which may be live radio or a camera.
+STREAM_BYTES = 2**30
+STREAM_SECONDS = 3600
 
 NO_LIMIT = 2**62
 
@@ -37,6 +40,8 @@ class ReplyLimits(Component):
         is_given = is_set(settings, "DOWNLOAD_MAXSIZE") or hasattr(crawler.spider, "download_maxsize")
         self._text_bytes = self._bytes if is_given else MAX_TEXT_BYTES
         self._archived_bytes = self._bytes if is_given else ARCHIVED_BYTES
+        self._stream_bytes = self._bytes if is_given else STREAM_BYTES
+        self._kept_free = settings.getint("TUCUXI_MIN_FREE_MB") * 2**20
         self._seconds = None if is_set(settings, "DOWNLOAD_TIMEOUT") else settings["DOWNLOAD_TIMEOUT"]
         self._room = asyncio.Semaphore(LARGE_AT_ONCE)
 
@@ -56,11 +61,15 @@ class ReplyLimits(Component):
         text, other = self.sizes(request)
         return text if is_text(declared_type(*content_types).essence) else other
 
-    def download_size(self, request: Request, content_types: Sequence[bytes]) -> int:
-        """As `size`, but more for a body that need not fit in memory."""
-        if is_for_archive_only(request, content_types):
-            return request.meta.get("download_maxsize", self._archived_bytes) or NO_LIMIT
-        return self.size(request, content_types)
+    def download_size(self, request: Request, content_types: Sequence[bytes], has_length: bool) -> int:
+        """As `size`, but more for a body that need not fit in memory, as far as the disk now has room."""
+        if not is_for_archive_only(request, content_types):
+            return self.size(request, content_types)
+        most = request.meta.get(
+            "download_maxsize", self._archived_bytes if has_length else self._stream_bytes
+        )
+        spare = shutil.disk_usage(self.crawl.job.folder).free - self._kept_free
+        return min(most or NO_LIMIT, max(spare // 2, LARGE_BYTES))  # it will be copied to the archive
 
     def stream_seconds(self, request: Request) -> float:
         return STREAM_SECONDS if REQUISITE in request.meta else math.inf
