@@ -6,6 +6,8 @@ from harness import Tucuxi, Web
 from hypothesis import HealthCheck, settings
 from redis_server import RedisServer
 
+from tucuxi_scrapy.tables import output
+
 os.environ["TUCUXI_OFFLINE"] = "1"
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command that a test starts is compiled again
 forking.server_env.update(os.environ)
@@ -14,6 +16,12 @@ forking.fork_children()
 # Property tests are seeded, and pass however slow the machine is.
 settings.register_profile("steady", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("steady")
+
+
+@pytest.fixture(autouse=True)
+def _forget_private_data():
+    """Or a test that reads a signed-in job would decide the modes of later tests' files."""
+    output._has_private_data.clear()
 
 
 @pytest.fixture

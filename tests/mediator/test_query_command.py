@@ -97,3 +97,16 @@ def test_over_its_budget_the_cache_keeps_only_what_was_asked_for(web, tucuxi, as
         assert len(web.asked()) == fetches
     assert ("Lima",) in ask("SELECT capital FROM countries")[0]
     assert len(web.asked()) == 12
+
+
+def test_the_cache_keeps_signed_in_answers_apart(web, tucuxi, ask):
+    def requests_as(name):
+        (tucuxi.folder / "cookies.txt").write_text(f"127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\tSECRET-{name}\n")
+        ask("SELECT name FROM nato_country", *["-s", "TUCUXI_COOKIES_FILE=cookies.txt"] * bool(name))
+        assert not any("If-None-Match" in hit.headers for hit in web.hits)
+        return bool(web.hits)
+
+    assert [requests_as(name) for name in ("ann", "ann", "", "bob", "")] == [True, False, True, True, False]
+    cache = tucuxi.folder / "model.toml.signed-in.cache"
+    assert cache.stat().st_mode & 0o777 == 0o600
+    assert b"SECRET" not in cache.read_bytes()

@@ -9,6 +9,7 @@ from tucuxi_scrapy.api.tables import TYPE_NAMES, Table
 from tucuxi_scrapy.api.values import Settings, StrPath, as_path, in_python_terms
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.tables import cells
+from tucuxi_scrapy.tables.output import keep_outputs_private
 from tucuxi_scrapy.utils.terminal import counted
 
 LINES_SHOWN = 10  # of notes, and of failures
@@ -39,6 +40,8 @@ def query(model: StrPath, sql: str, *, refresh: bool = False, settings: Settings
     With `refresh`, every cached page counts as stale. The answer's notes are also given as a warning.
     """
     result = run_in_child("query", settings, model=str(as_path(model)), sql=sql, refresh=refresh)
+    if result["is_private"]:
+        keep_outputs_private()
     answer = Answer(result)
     notes = answer.notes[:LINES_SHOWN]
     if problem := result["problem"]:

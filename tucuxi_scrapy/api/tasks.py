@@ -62,10 +62,12 @@ def fetch(settings: "Settings", send: Send, sources: list[str]) -> object:
 def query(settings: "Settings", send: Send, model: str, sql: str, refresh: bool) -> object:
     from tucuxi_scrapy.api.tables import TYPE_NAMES
     from tucuxi_scrapy.operations.query import run_query, why_incomplete
+    from tucuxi_scrapy.tables.output import outputs_are_private
 
     answer, fetched, _ = run_query(Path(model), sql, settings, refresh=refresh)
     columns = {name: TYPE_NAMES[kind] for name, kind in answer.columns.items()}
-    return answer._asdict() | {"columns": columns, "fetched": fetched, "problem": why_incomplete(answer)}
+    more = {"fetched": fetched, "problem": why_incomplete(answer), "is_private": outputs_are_private()}
+    return answer._asdict() | {"columns": columns} | more
 
 
 TASKS: dict[str, Callable[..., object]] = {"crawl": crawl, "fetch": fetch, "query": query}

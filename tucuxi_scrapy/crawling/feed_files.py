@@ -17,6 +17,7 @@ from scrapy.extensions.feedexport import FileFeedStorage
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.tables.cells import LIST_SEPARATOR, safe_cell
+from tucuxi_scrapy.tables.output import open_output
 
 MOST_BUFFERED = 2**20  # bytes, for a writer that never flushes
 
@@ -43,8 +44,7 @@ class FeedFile(io.BufferedIOBase):
         self._file: io.FileIO | None = None
         self._size = 0
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = io.FileIO(path, mode)
+            self._file = open_output(path, mode)
             self._size = path.stat().st_size
         except OSError as error:
             self._fail(error)

@@ -2,6 +2,8 @@
 
 import logging
 import os
+import re
+import secrets
 import time
 from collections import Counter
 from functools import cached_property
@@ -12,11 +14,15 @@ from typing import NoReturn, Self
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from scrapy.settings import BaseSettings
 
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.startup.scrapy_settings import secret_files
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
+from tucuxi_scrapy.crawling.startup.stored_settings import signature
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.web.auth.cookies import SiteJars, read_cookies
 from tucuxi_scrapy.web.auth.credentials import Credentials, read_headers
 from tucuxi_scrapy.web.urls.hosts import registered_domain
@@ -29,6 +35,8 @@ ANONYMOUS = "tucuxi_anonymous"  # in the `meta` of a request that is to get no s
 RENEWED = "renewed cookies"  # among the flags of a response whose Set-Cookie headers were taken off
 NOT_SIGNED_IN = "not signed in"  # the kind of failure
 MOST_REFUSALS = 5  # in a row. Fewer may be pages that this user has no right to see
+
+_is_secret_header = re.compile(r"cookie|auth|token|key|session").search
 
 
 class SignIn:
@@ -45,7 +53,6 @@ class SignIn:
             raise InputError(f"Every cookie in {cookies_file} has expired; sign in and export them again.")
         self.jars = SiteJars(cookies)
         self.headers = read_headers(headers_file) if headers_file else Credentials()
-        self.log_out_links: set[str] = set()
         self._refusals = Counter[str]()  # in a row, by host
         crawler.signals.connect(self._warn_if_unused, signals.spider_closed)
 
@@ -100,6 +107,15 @@ class SignIn:
         seeded = filter(crawl.admission.is_seeded, map(host_of, crawl.admission.scope.seeds.urls))
         hosts = chain(seeded, map(host_of, filter(None, map(typed_url, scope))))
         return set(self.jars.given_sites.intersection(map(registered_domain, hosts)))
+
+
+def identity_in(settings: BaseSettings) -> str:
+    """Who the settings sign in as, or "" for nobody. No guess at a secret can be tested against it."""
+    headers = {name.lower(): value for name, value in settings.getdict("DEFAULT_REQUEST_HEADERS").items()}
+    given = [read_text(path) for path in map(_file, secret_files(settings)) if path]
+    given += [str(value) for name, value in sorted(headers.items()) if value and _is_secret_header(name)]
+    given += [settings[name] for name in ("HTTPAUTH_USER", "HTTPAUTH_PASS") if settings[name]]
+    return (signature(given) or secrets.token_hex()) if given else ""
 
 
 def _file(name: str | None) -> Path | None:

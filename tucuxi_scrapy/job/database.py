@@ -13,6 +13,7 @@ from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.http.content import Content
 
+PRIVATE_FACT = "private"
 IS_RELEVANT = "coalesce(relevant, iif(kind = 'listing' AND score NOT NULL, 0, score >= :threshold))"
 LAST_PAGE_ID = """max((SELECT ifnull(max(id), 0) FROM pages),
     (SELECT ifnull(max(old_page), 0) FROM changes WHERE old_page NOT NULL))"""
@@ -61,6 +62,14 @@ class Database:
         """None for a job without scores."""
         threshold: float | None = self.fact("threshold")
         return threshold
+
+    @property
+    def is_private(self) -> bool:
+        """Whether any of its runs was signed in. Releases up to 0.2.0 tell only by their latest set-up."""
+        run, arguments = self.fact("run", {}), self.fact("arguments", {})
+        given = [*run.get("settings", ()), *(name for name, value in arguments.items() if value)]
+        has_files = any(name.lower().endswith(("cookies_file", "headers_file")) for name in given)
+        return bool(self.fact(PRIVATE_FACT) or run.get("has_logins") or has_files)
 
     def keeps_body(self, page: int) -> bool:
         return bool(self._value("SELECT 1 FROM contents WHERE page = ?", page))

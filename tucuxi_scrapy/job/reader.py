@@ -12,6 +12,7 @@ from tucuxi_scrapy.job.columns import EXTRA_FACT, TYPES, Row, merge_types
 from tucuxi_scrapy.job.database import StoredPage, unpack_urls
 from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.job.snapshot import Job, UrlTable
+from tucuxi_scrapy.tables.output import keep_outputs_private
 from tucuxi_scrapy.web.http.content import Content
 
 __all__ = ["Job", "Jobs"]
@@ -25,6 +26,8 @@ class Jobs:
     ) -> None:
         """`scored_alike` says which jobs must be. With "if scored", those without scores come last."""
         self.jobs = [Job(folder) for folder in folders]
+        if any(job.is_private for job in self.jobs):
+            keep_outputs_private()
         compared = self.jobs if scored_alike == "all" else []
         if scored_alike == "if scored":
             self.jobs.sort(key=lambda job: job.threshold is None)

@@ -31,10 +31,16 @@ class CacheEntry(NamedTuple):
 
 
 class Cache:
-    def __init__(self, model: Path) -> None:
-        """If the cache's file cannot be written, a temporary database is used for this run."""
-        self.path = model.with_name(f"{model.name}.cache")
+    def __init__(self, model: Path, identity: str = "") -> None:
+        """If the cache's file cannot be written, a temporary database is used for this run.
+
+        `identity` tells who is signed in. Such pages have a file of their own, and are given to nobody else.
+        """
+        self.path = model.with_name(f"{model.name}.signed-in.cache" if identity else f"{model.name}.cache")
+        self._identity = identity
         is_writable = os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
+        if is_writable and identity:
+            self.path.touch(0o600)  # SQLite gives its journal the same mode
         self._db = sqlite3.connect(self.path if is_writable else "", timeout=60)
         self._digests: dict[str, str] = {}
         try:
@@ -91,8 +97,8 @@ class Cache:
 
     def renew(self, source: WrappedSource, url: str) -> None:
         with self._db:
-            query = "UPDATE pages SET checked_at = ? WHERE source = ? AND url = ?"
-            self._db.execute(query, [time.time(), source.name, url])
+            query = "UPDATE pages SET checked_at = ? WHERE source = ? AND url = ? AND wrapper = ?"
+            self._db.execute(query, [time.time(), source.name, url, self._digest(source)])
 
     def records_per_page(self, source: WrappedSource) -> float | None:
         query = "SELECT avg(json_array_length(records)) FROM pages WHERE source = ?"
@@ -149,7 +155,8 @@ class Cache:
 
     def _digest(self, source: WrappedSource) -> str:
         if source.name not in self._digests:
-            self._digests[source.name] = hashlib.sha256(source.wrapper.to_json().encode()).hexdigest()[:16]
+            reader = source.wrapper.to_json() + self._identity
+            self._digests[source.name] = hashlib.sha256(reader.encode()).hexdigest()[:16]
         return self._digests[source.name]
 
 

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from scrapy.settings import Settings
 
+from tucuxi_scrapy.crawling.signing_in import identity_in
 from tucuxi_scrapy.crawling.standalone.fetching import Fetcher
 from tucuxi_scrapy.mediator.answering import Answer, answer, explain
 from tucuxi_scrapy.mediator.cache import Cache
 from tucuxi_scrapy.mediator.model import Model, read_model
 from tucuxi_scrapy.operations.query_pages import WebPages
+from tucuxi_scrapy.tables.output import keep_outputs_private
 from tucuxi_scrapy.utils.terminal import counted
 
 
@@ -89,7 +91,9 @@ def inspect_cache(model_file: Path, settings: Settings, *, refresh: bool = False
 @contextmanager
 def _opened(model_file: Path, settings: Settings, refresh: bool) -> Iterator[tuple[Model, Cache, WebPages]]:
     model = read_model(model_file)
-    with closing(Cache(model_file)) as cache, Fetcher(settings, model.hosts) as fetcher:
+    if identity := identity_in(settings):
+        keep_outputs_private()
+    with closing(Cache(model_file, identity)) as cache, Fetcher(settings, model.hosts) as fetcher:
         yield model, cache, WebPages(cache, fetcher, refresh=refresh)
 
 

@@ -12,7 +12,7 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.crawling.standalone.fetching import fetch
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.web.urls.normalising import normalise
 from tucuxi_scrapy.wrappers.draft.drafting import MarksDraft, draft
@@ -75,7 +75,8 @@ def learn_from(marks: list[PageMarks], pages: Mapping[str, SourcePage], job: Pat
 
 def learn_on_job(examples: list[Example], folder: Path) -> Wrapper:
     """From the marks and from what the job's wrapper, with its repairs, reads on the job's pages."""
-    with Job(folder) as job:
+    with Jobs([folder]) as jobs:
+        [job] = jobs.jobs
         if not (stored := job.fact(WRAPPER_FACT)):
             raise InputError(f"{folder} has no wrapper; name a job of `tucuxi crawl wrapper`.")
         job.require_content()

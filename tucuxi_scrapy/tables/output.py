@@ -1,17 +1,41 @@
-"""Output files that appear whole or not at all."""
+"""Output files that appear whole or not at all, and are as private as what they were made from."""
 
+import io
 import os
 import secrets
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
+from threading import Event
 from typing import BinaryIO
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
 
 STANDARD_OUTPUT = (Path("-"), Path("/dev/stdout"))
+OTHERS = 0o077  # the permissions of everyone but the owner
+
+_has_private_data = Event()
+
+
+def keep_outputs_private() -> None:
+    """For the rest of this process, as there is no telling where rows that it has read will be written."""
+    _has_private_data.set()
+
+
+def outputs_are_private() -> bool:
+    return _has_private_data.is_set()
+
+
+def open_output(path: Path, mode: str) -> io.FileIO:
+    """Unbuffered. It makes the folders that are missing."""
+    withheld = OTHERS if outputs_are_private() else 0
+    for folder in reversed(list(takewhile(lambda folder: not folder.exists(), path.parents))):
+        folder.mkdir(0o777 & ~withheld, exist_ok=True)
+    if withheld and path.is_file():
+        path.chmod(path.stat().st_mode & ~withheld)
+    return io.FileIO(path, mode, opener=lambda name, flags: os.open(name, flags, 0o666 & ~withheld))
 
 
 @contextmanager
@@ -43,14 +67,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def _temporary_file_for(path: Path) -> Iterator[BinaryIO]:
     temporary = path.with_name(f".tucuxi-{secrets.token_hex(8)}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = temporary.open("xb")
+        file = io.BufferedWriter(open_output(temporary, "xb"))
     except OSError as error:
         raise InputError(f"Cannot write in {path.parent} ({error.strerror}); name another folder.") from None
     try:
         with file:
             if path.exists():
-                shutil.copymode(path, temporary)
+                temporary.chmod(path.stat().st_mode & ~(OTHERS if outputs_are_private() else 0))
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -1,24 +1,32 @@
 """Opens the job of a crawl, new or resumed, and its frontier."""
 
+import os
 import secrets
 import sqlite3
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.request import getproxies
 
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
-from tucuxi_scrapy.crawling.startup.scrapy_settings import uses_redis
+from tucuxi_scrapy.crawling.startup.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.scrapy_settings import secret_files, uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT, store_setup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
+from tucuxi_scrapy.job.database import PRIVATE_FACT
 from tucuxi_scrapy.job.naming import default_job, with_added
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
+from tucuxi_scrapy.tables.output import OTHERS, keep_outputs_private
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.seeds.scope import Scope
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.startup.workers import Worker
+
+PROXIED_FACT = "proxied"  # the schemes for which the latest run had a proxy, whose URL may be secret
 
 
 class OpenedJob(NamedTuple):
@@ -56,6 +64,10 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
         job.folder.chmod(0o700)  # it will hold sessions, and perhaps a login form
     try:
         _check_frontier(job, crawl_id)
+        if settings.getbool("HTTPPROXY_ENABLED") and not arguments.warc:
+            _check_proxies(job)
+        if job.is_private or _signs_in(arguments, settings):
+            _make_private(job)
         if is_import:
             job.set_fact(IMPORTED_FACT, True)
         job.fix_facts(fixed)
@@ -71,6 +83,31 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     except sqlite3.OperationalError as error:
         raise write_failure(job.folder, error) from None
     return OpenedJob(job, frontier, scope, worker)
+
+
+def _signs_in(arguments: Arguments, settings: BaseSettings) -> bool:
+    files = arguments.cookies_file or arguments.headers_file or secret_files(settings)
+    return bool(files or arguments.seed_list.credentials)
+
+
+def _make_private(job: JobWriter) -> None:
+    job.folder.chmod(0o700)
+    job.set_fact(PRIVATE_FACT, True)
+    keep_outputs_private()
+    os.umask(os.umask(OTHERS) | OTHERS)  # for what Scrapy's and the project's own pipelines write
+
+
+def _check_proxies(job: JobWriter) -> None:
+    """A run in another terminal would show sites the address that a proxy has hidden."""
+    proxies = getproxies()
+    for scheme in job.fact(PROXIED_FACT, []):
+        name = f"{scheme}_proxy"
+        if scheme not in proxies and name not in map(str.lower, os.environ):
+            raise InputError(
+                f"{job.folder} was crawled through a proxy; "
+                f"set {name} again, or set it to nothing ({name}=) to go on without."
+            )
+    job.set_fact(PROXIED_FACT, [scheme for scheme in ("http", "https") if scheme in proxies])
 
 
 def _check_frontier(job: JobWriter, crawl_id: str | None) -> None:

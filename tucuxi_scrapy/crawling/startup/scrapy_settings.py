@@ -39,6 +39,10 @@ def uses_redis(settings: BaseSettings) -> bool:
     return any(settings[name] for name in ("REDIS_URL", "REDIS_HOST", "REDIS_PORT"))
 
 
+def secret_files(settings: BaseSettings) -> list[str]:
+    return [settings[name] for name in ("TUCUXI_COOKIES_FILE", "TUCUXI_HEADERS_FILE") if settings[name]]
+
+
 def check_settings(settings: BaseSettings) -> None:
     for name, (is_allowed, reason) in _RESTRICTED.items():
         value = settings[name]
