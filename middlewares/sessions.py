@@ -1,11 +1,11 @@
-"""Keeps a signed-in crawl from logging out, and from storing sign-in pages once its session has expired."""
+"""Keeps a signed-in crawl from storing sign-in pages once its session has expired."""
 
 from mimetypes import guess_type
 from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
@@ -15,10 +15,10 @@ from tucuxi_scrapy.crawling.signing_in import SignIn
 from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link
-from tucuxi_scrapy.web.auth.signs import is_log_out_url, is_sign_in_url, leads_back, sign_in_signs
-from tucuxi_scrapy.web.urls.normalising import host_of, normalise, respell
+from tucuxi_scrapy.web.auth.actions import token_in_url
+from tucuxi_scrapy.web.auth.signs import is_sign_in_url, leads_back, sign_in_signs
+from tucuxi_scrapy.web.urls.normalising import host_of, respell
 
-LOGS_OUT = "a log-out link"
 MAX_HOPS = 3  # redirects that are followed in search of a sign-in form
 REMEMBERED_TARGETS = 10_000
 
@@ -37,14 +37,11 @@ class SessionMiddleware(_SignedIn):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.crawl.parser.require(SIGN_IN_SIGNS.name, sign_in_signs)
-        self.crawl.job.folder.chmod(0o700)  # it will hold private pages
 
     def process_request(self, request: Request) -> None:
         if not (url := self.sign_in.url_of(request)):
             return
         request.meta["dont_cache"] = True  # or a sign-in page would be served again to a new session
-        if is_log_out_url(url) or normalise(url) in self.sign_in.log_out_links:
-            raise IgnoreRequest(LOGS_OUT)
         visit = self.crawl.visit_of(request)
         if visit and visit.policy.is_for_page and self.sign_in.has_expired(url):
             self.sign_in.defer(visit, "the session had expired")
@@ -52,15 +49,10 @@ class SessionMiddleware(_SignedIn):
     def process_response(self, request: Request, response: Response) -> Response:
         if not ((visit := self.crawl.visit_of(request)) and (page := visit.page)):
             return response
-        signs = SIGN_IN_SIGNS.of(page)
         if (url := self.sign_in.url_of(request)) and not is_sign_in_url(url):
             if Verdict.WALL in verdict_on_page(page):
                 self.sign_in.note_refusal(visit, "a sign-in form came in its place")
             self.sign_in.note_page(url)
-        if signs and (links := set(filter(self.sign_in.covers, signs.log_out_links))):
-            self.sign_in.log_out_links |= links
-            visit.refused |= dict.fromkeys(links, LOGS_OUT)
-            page.links = [link for link in page.links if link not in links]
         return response
 
 
@@ -101,7 +93,7 @@ class RefusalsMiddleware(_SignedIn):
         """A sign-in page may lie outside the seeds' folder, but what the user excluded is left alone."""
         kind = guess_type(urlsplit(url).path)[0]
         is_file = kind and "html" not in kind and "php" not in kind
-        return not is_file and not self.crawl.admission.scope.rejects(url)
+        return not (is_file or token_in_url(url) or self.crawl.admission.scope.rejects(url))
 
     async def _shows_form(self, visit: Visit, url: str, hops: int) -> bool | None:
         """None if it cannot be fetched. In the frontier, it would wait until every page had redirected."""

@@ -1,4 +1,4 @@
-"""Files of cookies and headers, and the signs of logging out and signing in."""
+"""Files of cookies and headers, and the signs of signing in."""
 
 import json
 
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.web.auth.cookies import BrowserCookie, SiteJars, read_cookies
 from tucuxi_scrapy.web.auth.credentials import read_headers
-from tucuxi_scrapy.web.auth.signs import is_log_out_url, sign_in_signs
+from tucuxi_scrapy.web.auth.signs import sign_in_signs
 from tucuxi_scrapy.web.html.page import parse_html
 
 NETSCAPE = """# Netscape HTTP Cookie File
@@ -93,20 +93,6 @@ def test_headers_go_unencrypted_only_to_private_addresses(tmp_path):
     (file := tmp_path / "headers").write_text("[a.org]\nX-Key: 1\n\n[127.0.0.1:81]\nX-Key: 2\n")
     urls = "https://a.org/", "http://a.org/", "https://b.a.org/", "http://127.0.0.1:81/", "http://127.0.0.1/"
     assert [read_headers(file).headers_for(url).get("X-Key") for url in urls] == ["1", None, None, "2", None]
-
-
-def test_log_out_urls_are_told_from_articles():
-    ending = ["logout.php", "users/sign_out", "?action=logout&n=1", "Special:UserLogout", "d%C3%A9connexion"]
-    others = ["catalog-outdoor", "blog-out", "how-to-log-out", "design-office"]
-    assert [path for path in ending + others if is_log_out_url(f"https://a.org/{path}")] == ending
-
-
-@pytest.mark.parametrize(
-    "text", ["Log out (ann)", "Cerrar sesión", "Выйти", "Wyloguj się", "ログアウト", "로그아웃"]
-)
-def test_log_out_links_are_known_by_their_text(text):
-    html = f'<nav><a href="/x">{text}</a> <a href="/y">Why you should log out at night</a></nav>'
-    assert sign_in_signs(parse_html("https://a.org/", html)).log_out_links == ["https://a.org/x"]
 
 
 @pytest.mark.parametrize(

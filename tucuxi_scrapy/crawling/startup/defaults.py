@@ -22,6 +22,7 @@ SETTINGS: dict[str, Any] = {
     },
     "DOWNLOADER_MIDDLEWARES": {
         "tucuxi_scrapy.middlewares.pages.PagesMiddleware": 10,
+        "tucuxi_scrapy.middlewares.actions.ActionsMiddleware": 13,
         "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 15,
         "tucuxi_scrapy.middlewares.requisites.RequisitesMiddleware": 16,
         "tucuxi_scrapy.middlewares.sessions.SessionMiddleware": 17,

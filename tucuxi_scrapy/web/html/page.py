@@ -96,6 +96,10 @@ class HtmlPage:
     def layout(self) -> Layout:
         return Layout(self.tree)
 
+    @cached_property
+    def elements_by_id(self) -> dict[str, LexborNode]:
+        return {node.attrs.sget("id"): node for node in reversed(self.tree.css("[id]"))}
+
     def _route(self, reference: str) -> str:
         """Some applications link to a heading of the page as "#/owls?id=eggs"."""
         route = route_of(reference)
