@@ -18,16 +18,15 @@ class Command(base.Command):
         base.add_arguments(parser, "threshold, or an argument of scoring such as measure")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
         from tucuxi_scrapy.job.status import Results
         from tucuxi_scrapy.job.writer import JobWriter
-        from tucuxi_scrapy.operations.rescore import rescore
+        from tucuxi_scrapy.operations.rescore import rescore, rescoring_arguments
         from tucuxi_scrapy.utils.terminal import tracked
 
         if len(args) < 2:
             raise UsageError("name a job and a thesaurus")
-        arguments = ScoringArguments.check(dict(opts.arguments) | {"thesaurus": args[-1]}, self.settings)
         sizes = {folder: Results.of(folder).pages for folder in map(Path, args[:-1])}
+        arguments = rescoring_arguments(sizes, dict(opts.arguments) | {"thesaurus": args[-1]}, self.settings)
         for folder, size in sizes.items():
             with closing(JobWriter(folder)) as job:
                 for _ in tracked(rescore(job, arguments, self.settings), "Scoring", size):

@@ -23,7 +23,7 @@ def topic(request: FormRequest) -> Response:
     if request.is_post:
         try:
             with one_at_a_time(folder):
-                _rescore(request, folder, scoring)
+                _rescore(request, folder)
             return request.redirect("topic", job=name, done="scored")
         except (TucuxiError, OSError) as problem:
             error = in_form_words(problem)
@@ -43,19 +43,15 @@ def topic(request: FormRequest) -> Response:
     )
 
 
-def _rescore(request: FormRequest, folder: Path, scoring: dict[str, object]) -> None:
-    """The job keeps its measure and its other options of scoring."""
+def _rescore(request: FormRequest, folder: Path) -> None:
     if Status.of(folder).is_live:
         raise InputError("The job is running; stop it under Watch, and then score it again.")
-    options = scoring | {"version": None, "threshold": request["threshold"].strip() or None}
-    words = [
-        word for name, value in options.items() if value is not None for word in ("-a", f"{name}={value}")
-    ]
     if not (source := chosen_thesaurus(request)):
         source = request.workspace.name(folder / "rescored.txt")
         request.workspace.path(source).write_text(request["terms"], "utf-8")
     check_inside(request.workspace, [f"thesaurus={source}"])
-    done = run(request.workspace.root, "rescore", str(folder), f"./{source}", *words)
+    threshold = f"threshold={request['threshold'].strip()}"
+    done = run(request.workspace.root, "rescore", str(folder), f"./{source}", "-a", threshold)
     if done.returncode:
         raise InputError(done.stderr.strip().rpartition("\n")[2] or "The pages were not scored; try again.")
 

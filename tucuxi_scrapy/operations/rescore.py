@@ -1,6 +1,7 @@
 """Scores a stored job against another thesaurus, with no fetching."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from tucuxi_scrapy.crawling.links.orders import as_parent
 from tucuxi_scrapy.crawling.standalone.rescoring import scored_again
@@ -9,13 +10,28 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.judgements import APPLIED_FACT, JudgementStore
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
 from tucuxi_scrapy.relevance.job_scores.stored import EARLIER_FACT, FINAL_FACT, store_final_scores
+from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.strategies import learned
 from tucuxi_scrapy.strategies.options import LinkOptions
 from tucuxi_scrapy.utils.registry import HasSettings
 from tucuxi_scrapy.utils.terminal import counted
+
+
+def rescoring_arguments(
+    folders: Iterable[Path], given: Mapping[str, str], settings: HasSettings | None
+) -> ScoringArguments:
+    """What is not given is as in the first job with scores. An empty value goes back to the default."""
+    with Jobs(folders, scored_alike="none") as jobs:
+        scored = next((job for job in jobs.jobs if job.fact("thesaurus")), None)
+        kept = ScoringOptions.model_validate(scored.fact("scoring", {})).model_dump() if scored else {}
+        if scored and given.get("measure", kept["measure"]) == kept["measure"]:  # each has its own scale
+            kept["threshold"] = scored.threshold
+    values = {name: value for name, value in {**kept, **given}.items() if value not in (None, "")}
+    return ScoringArguments.check(values, settings)
 
 
 def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings | None) -> Iterator[None]:
