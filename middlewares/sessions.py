@@ -11,12 +11,15 @@ from scrapy.utils.datatypes import LocalCache
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.parser import SIGN_IN_SIGNS
-from tucuxi_scrapy.crawling.signing_in import SignIn
+from tucuxi_scrapy.crawling.signing_in import ACTIONS, SignIn
 from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link
+from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.web.auth.actions import token_in_url
 from tucuxi_scrapy.web.auth.signs import is_sign_in_url, leads_back, sign_in_signs
+from tucuxi_scrapy.web.auth.wording import LOGS_OUT
+from tucuxi_scrapy.web.html.page import RENDERED
 from tucuxi_scrapy.web.urls.normalising import host_of, respell
 
 MAX_HOPS = 3  # redirects that are followed in search of a sign-in form
@@ -37,6 +40,8 @@ class SessionMiddleware(_SignedIn):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.crawl.parser.require(SIGN_IN_SIGNS.name, sign_in_signs)
+        self._members_pages: dict[str, str] = {}  # by host, one that had a log-out link
+        self._shows_session: dict[str, bool] = {}  # by top folder: whether its pages have log-out links
 
     def process_request(self, request: Request) -> None:
         if not (url := self.sign_in.url_of(request)):
@@ -46,14 +51,40 @@ class SessionMiddleware(_SignedIn):
         if visit and visit.policy.is_for_page and self.sign_in.has_expired(url):
             self.sign_in.defer(visit, "the session had expired")
 
-    def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Response:
         if not ((visit := self.crawl.visit_of(request)) and (page := visit.page)):
             return response
         if (url := self.sign_in.url_of(request)) and not is_sign_in_url(url):
             if Verdict.WALL in verdict_on_page(page):
                 self.sign_in.note_refusal(visit, "a sign-in form came in its place")
+            if await self._is_for_guests(visit, page):
+                self.sign_in.note_refusal(visit, "the site shows its pages for guests")
             self.sign_in.note_page(url)
         return response
+
+    async def _is_for_guests(self, visit: Visit, page: PageItem) -> bool:
+        """A page may offer to sign in because it is the same for all. One that offered to log out tells."""
+        host, folder = host_of(page.url), "/".join(page.url.rpartition("/")[0].split("/")[:4])
+        note = f"members' page {host}"
+        if _offers_log_out(page):
+            self._shows_session[folder] = True
+            if host not in self._members_pages and visit.request.method == "GET" and not _is_rendered(page):
+                self._members_pages[host] = visit.notes[note] = page.url
+            return False
+        known = self._members_pages.get(host) or self.crawl.frontier.note(note)
+        if not (known and self._shows_session.get(folder, True) and any(map(is_sign_in_url, page.links))):
+            return False
+        try:
+            response = await _look_at(self.crawler, visit, known)
+            if response.status != 200:
+                target = respell((response.headers.get(b"Location") or b"").decode("latin-1"), known)
+                return response.status == 401 or is_sign_in_url(target or known)
+            if not _offers_log_out(await self.crawl.parser.parse(Link(known), response, {})):
+                return True
+        except Exception:  # which says nothing of the session
+            return False
+        self._shows_session.setdefault(folder, False)
+        return False
 
 
 class RefusalsMiddleware(_SignedIn):
@@ -97,12 +128,25 @@ class RefusalsMiddleware(_SignedIn):
 
     async def _shows_form(self, visit: Visit, url: str, hops: int) -> bool | None:
         """None if it cannot be fetched. In the frontier, it would wait until every page had redirected."""
-        meta = {"dont_redirect": True, "dont_retry": True, "verbatim_url": True}
         try:
-            response = await visit.pacing.download(self.crawler, Request(url, meta=meta), keeps_gap=True)
+            response = await _look_at(self.crawler, visit, url)
             if 300 <= response.status < 400:
                 return await self._leads_to_sign_in(visit, url, response, hops)
             page = await self.crawl.parser.parse(Link(url), response, {})
         except Exception:  # its own visit will tell what is wrong with it
             return None
         return response.status == 401 or Verdict.WALL in verdict_on_page(page)
+
+
+async def _look_at(crawler: Crawler, visit: Visit, url: str) -> Response:
+    meta = {"dont_redirect": True, "dont_retry": True, "verbatim_url": True}
+    return await visit.pacing.download(crawler, Request(url, meta=meta), keeps_gap=True)
+
+
+def _offers_log_out(page: PageItem) -> bool:
+    return LOGS_OUT in (ACTIONS.of(page) or {}).values()
+
+
+def _is_rendered(page: PageItem) -> bool:
+    """What its scripts added would be missing from a second look."""
+    return RENDERED in page.content.text

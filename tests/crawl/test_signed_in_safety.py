@@ -82,3 +82,21 @@ def test_the_exports_of_other_jobs_have_the_usual_mode(web, tucuxi, crawl):
     assert (
         len({(tucuxi.folder / name).stat().st_mode for name in ("cookies.txt", "feed.csv", "pages.csv")}) == 1
     )
+
+
+def test_a_shorter_page_for_guests_is_not_stored(web, tucuxi, crawl):
+    public, members = [f"{SITE}/help/{n}" for n in range(3)], [f"{SITE}/news/{n}" for n in range(3)]
+
+    def answer(hit):
+        has_expired = "sid=new" not in hit.headers["Cookie"] and members[0] in web.asked()
+        door = "/login" if has_expired or hit.url in public else "/logout"
+        return page(*public, *members, door, text=f"The birds at {hit.url}")
+
+    web.fallback = lambda hit: None if hit.url.endswith(("robots.txt", "login")) else answer(hit)
+    crawl()
+    assert tucuxi.urls() == [f"{SITE}/", *public]
+    assert all(tucuxi.failures()[url].startswith("not signed in") for url in members)
+    assert web.asked().count(f"{SITE}/") == 1 + 1 + len(members)  # one look does for all of /help/
+    (tucuxi.folder / "cookies.txt").write_text("club.test\tFALSE\t/\tFALSE\t0\tsid\tnew\n")
+    crawl()
+    assert tucuxi.urls() == [f"{SITE}/", *public, *members]

@@ -78,7 +78,9 @@ def test_a_link_is_known_by_any_of_its_labels(reason, link):
 def test_a_manual_may_name_its_page_delete():
     assert refused('<a href="/lang/del.html">DELETE</a> <a href="/docs/rm/">Remove files</a>') == {}
     assert (
-        refused('<a href="/imap.html#out">logout()</a> <a href="/remove-old-nests">Remove old nests</a>')
+        refused(
+            '<a href="/imap.html#out">logout()</a> <a href="/remove-old-owl-nests">Remove old owl nests</a>'
+        )
         == {}
     )
 
@@ -95,3 +97,9 @@ def test_tokens_are_known_by_their_name_or_by_the_pages_own():
 def test_a_record_is_read_although_its_delete_link_has_the_same_url():
     rows = '<a href="/birds/1">Show</a> <a href="/birds/1" data-method="delete">Destroy</a>'
     assert refused(f'{rows} <a href="/x">More</a> <a href="/x">Delete</a>') == {"/x": DELETES}
+
+
+def test_a_title_in_the_url_does_not_hide_a_command():
+    links = '<a href="/delete-user-account">Delete user account</a>'
+    links += '<a href="/r/owls-of-the-north" aria-label="Delete Owls of the North"><i></i></a>'
+    assert list(refused(links).values()) == [DELETES, DELETES]

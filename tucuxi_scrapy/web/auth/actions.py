@@ -20,6 +20,7 @@ HAS_TOKEN = "a link with a security token"
 
 MAX_LABEL_ELEMENTS = 20  # within one link
 MIN_TOKEN_CHARACTERS = 8
+MIN_TITLE_WORDS = 4  # "Delete user account" is a command
 
 _MANUALS = frozenset(
     "doc docs documentation help manual man reference ref guide guides tutorial tutorials faq".split()  # noqa: SIM905
@@ -119,10 +120,11 @@ def _is_reading(url: SplitResult) -> bool:
     return "htm" in ending or _is_asset(url) or _is_in_manual(url)
 
 
-def _is_named_after(url: SplitResult, label: str) -> bool:
-    """As an article is after its title."""
-    name = words(unquote_plus(url.path.rstrip("/").rpartition("/")[2])).split()
-    return len(name) >= 3 and " " in label and set(label.split()[:2]) <= set(name) and not _orders_in(url)
+def _title_in(url: SplitResult, labels: list[str]) -> str:
+    """The URL's last part, if it repeats the link's words as an article's does its title."""
+    name = words(unquote_plus(url.path.rstrip("/").rpartition("/")[2]))
+    shared = set(name.split()).intersection(" ".join(labels).split())
+    return name if len(shared) >= MIN_TITLE_WORDS and not _orders_in(url) else ""
 
 
 def _tokens_of(page: HtmlPage) -> set[str]:
@@ -161,11 +163,13 @@ def _needs_confirming(link: LexborNode) -> bool:
 def _command_in_labels(page: HtmlPage, link: LexborNode, url: SplitResult) -> str | None:
     text = link.text(separator=" ")[:MAX_ANCHOR_CHARACTERS].replace("\N{WASTEBASKET}", " trash ")
     shown, hidden = words(text), list(map(words, _hidden_labels(page, link)))
-    is_icon, is_reading = len(shown) < 2, _is_reading(url) or _is_named_after(url, shown)
+    is_icon, is_reading = len(shown) < 2, _is_reading(url)
     if is_reading and link.attrs.sget("href").partition("#")[2]:
         return None  # it names a section
-    names = list(map(words, _icon_names(link)))
+    names, title = list(map(words, _icon_names(link))), _title_in(url, [shown, *hidden])
     for reason, in_url, in_text, in_icon in COMMANDS:
+        if in_icon.fullmatch(title):
+            continue  # the verb is part of the title
         labels = [shown, *hidden] if reason != DELETES or not is_reading else hidden * is_icon
         if any(map(in_text.fullmatch, labels)):
             return reason
