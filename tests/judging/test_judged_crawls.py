@@ -44,7 +44,7 @@ def test_judgements_steer_a_crawl_outlive_it_and_keep_to_their_topic(web, tucuxi
 
     tucuxi.run("rescore", "job", "lake,river", "-a", "measure=cohesion")
     assert tucuxi.export("judgements") == []
-    tucuxi.run("rescore", "job", TOPIC)
+    tucuxi.run("rescore", "job", TOPIC, "-a", "measure=hybrid")
     assert scores(job) == taught
 
     tucuxi.crawl(f"{SITE}food {SITE}b/1", measure=None, job="next", learned="job", follow="false")
