@@ -92,7 +92,7 @@ def test_a_shorter_page_for_guests_is_not_stored(web, tucuxi, crawl):
         door = "/login" if has_expired or hit.url in public else "/logout"
         return page(*public, *members, door, text=f"The birds at {hit.url}")
 
-    web.fallback = lambda hit: None if hit.url.endswith(("robots.txt", "login")) else answer(hit)
+    web.pages = dict.fromkeys([f"{SITE}/", *public, *members], answer)
     crawl()
     assert tucuxi.urls() == [f"{SITE}/", *public]
     assert all(tucuxi.failures()[url].startswith("not signed in") for url in members)
