@@ -23,6 +23,7 @@ SETTINGS: dict[str, Any] = {
     },
     "DOWNLOADER_MIDDLEWARES": {
         "tucuxi_scrapy.middlewares.pages.PagesMiddleware": 10,
+        "tucuxi_scrapy.middlewares.actions.ActionsMiddleware": 11,
         "tucuxi_scrapy.middlewares.directives.DirectivesMiddleware": 12,
         "tucuxi_scrapy.middlewares.requisites.RequisitesMiddleware": 13,
         "tucuxi_scrapy.middlewares.rewrites.RewritesMiddleware": 15,
