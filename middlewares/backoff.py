@@ -9,6 +9,7 @@ from scrapy.utils.misc import load_object
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.handler import AbandonedError
+from tucuxi_scrapy.crawling.download.pacing import asked_rest
 from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
 from tucuxi_scrapy.frontier.base import LinkKind, State
 
@@ -43,7 +44,7 @@ class BackoffMiddleware(Component):
             return response
         pacing, slowed = visit.pacing, self._slowing * request.meta.get("download_latency", 0)
         pacing.gap = min(max(pacing.gap, slowed), MOST_SLOWING * pacing.gap)
-        pacing.obey_retry_after(response)
+        pacing.rest(asked_rest(response), "Retry-After")
         if response.status in self._statuses:
             self._policy.after_status(visit, response.status)
         else:

@@ -11,8 +11,10 @@ from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.job.values import decode, encode
+from tucuxi_scrapy.web.http.headers import merged_cookies
 from tucuxi_scrapy.web.urls.hosts import registered_domain
 
 LOG = "cookies"
@@ -32,7 +34,10 @@ class CookiesMiddleware(cookies.CookiesMiddleware):
 
     def process_request(self, request: Request) -> None:  # type: ignore[override]
         self._catch_up()
+        browsers = request.headers.get("Cookie") if PAGE_REQUESTS in request.meta else None
         super().process_request(request)
+        if browsers:  # which Scrapy drops. They are the newer, as a script may have set them
+            request.headers["Cookie"] = merged_cookies(request.headers.get("Cookie") or b"", browsers)
         if request.cookies:
             self._store(request)
 

@@ -9,6 +9,7 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.signing_in import ANONYMOUS, RENEWED, SignIn
+from tucuxi_scrapy.web.http.headers import merged_cookies
 from tucuxi_scrapy.web.urls.normalising import origin_of, respell
 
 logger = logging.getLogger(__name__)
@@ -34,7 +35,9 @@ class CredentialsMiddleware(Component):
         if self._sign_in and self._sign_in.covers(url):
             headers |= {k: v.encode() for k, v in self._sign_in.headers.headers_for(url).items()}
             session = self._sign_in.jars.header_for(url).encode("latin-1")
-            if cookies := _merged(request.headers.get("Cookie") or b"", headers.get("Cookie", b""), session):
+            if cookies := merged_cookies(
+                request.headers.get("Cookie") or b"", headers.get("Cookie", b""), session
+            ):
                 headers["Cookie"] = cookies
         self._warn_if_withheld(url)
         self._replaced[request] = {name: request.headers.getlist(name) for name in headers}
@@ -67,13 +70,3 @@ class CredentialsMiddleware(Component):
         if not given(url) and given(url.replace("http:", "https:", 1)):
             self._warned.add(origin)
             logger.warning("Your headers go by https alone; to send them unencrypted, write [%s].", origin)
-
-
-def _merged(*headers: bytes) -> bytes:
-    """One Cookie header, in which a name's values are those of the last header that has it."""
-    pairs: list[bytes] = []
-    for header in filter(None, headers):
-        new = [pair.strip() for pair in header.split(b";")]
-        names = {pair.partition(b"=")[0] for pair in new}
-        pairs = [pair for pair in pairs if pair.partition(b"=")[0] not in names] + new
-    return b"; ".join(pairs)

@@ -8,6 +8,7 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.redirects import (
+    COOKIES,
     MAX_COOKIES,
     ChainCookies,
     Redirector,
@@ -15,11 +16,10 @@ from tucuxi_scrapy.crawling.download.redirects import (
     send_cookies,
 )
 from tucuxi_scrapy.crawling.signing_in import RENEWED
-from tucuxi_scrapy.web.urls.normalising import respell
+from tucuxi_scrapy.web.urls.normalising import respell, route_of
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 ASCII = bytes(range(32, 127))
-COOKIES = "redirect_cookies"  # in the `meta` of a link or a request, until its chain ends
 
 
 class RedirectMiddleware(Component):
@@ -54,6 +54,7 @@ class RedirectMiddleware(Component):
             if (carried or is_renewed) and target in chain:
                 request.dont_filter = True  # which its redirect inherits
             return response
+        target = target and target + route_of(request.url)  # as a browser keeps the fragment
         self._redirector.move(visit, target, carried, sets_cookie=bool(new) or is_renewed)
         if visit.redirected_to and not visit.refused:
             self.crawl.admission.follow_redirect(visit.link, visit.redirected_to)

@@ -82,7 +82,7 @@ class RefreshMiddleware(Component):
         """An archive has a page as it was before it was rendered."""
         if not (page := self._job.page(url)):
             return None
-        if (content := self._job.content(page.id)) or self.crawl.render != "never":
+        if (content := self._job.content(page.id)) or self._job.was_rendered(url):
             return content
         return await self._archive.content_of(page)
 

@@ -1,6 +1,8 @@
 """Has a page that scripts must build rendered in a browser, and parsed again."""
 
 import asyncio
+import logging
+from collections.abc import Awaitable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +20,7 @@ from tucuxi_scrapy.crawling.render.installed import (
     BrowserUnavailableError,
     NotRenderedError,
     find_browser,
+    what_to_install,
 )
 from tucuxi_scrapy.crawling.render.policy import Appearance, RenderingPolicy, ScriptDependence
 from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
@@ -25,9 +28,12 @@ from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.web.http.headers import read_directives
 from tucuxi_scrapy.web.http.media import without_media
+from tucuxi_scrapy.web.urls.normalising import route_of
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.render.renderer import PageRenderer
+
+logger = logging.getLogger(__name__)
 
 
 class RenderingMiddleware(Component):
@@ -37,8 +43,8 @@ class RenderingMiddleware(Component):
             raise NotConfigured
         self._policy = RenderingPolicy(self.crawl.frontier)
         self._path = find_browser(crawler.settings.get("TUCUXI_BROWSER"))
-        self._no_browser = None if self._path else HOW_TO_GET
-        self._under_way: set[asyncio.Task[Request | PageItem]] = set()
+        self._no_browser = what_to_install(crawler.settings.get("TUCUXI_BROWSER"))
+        self._under_way: set[asyncio.Future[Request | PageItem]] = set()
         crawler.signals.connect(self._abandon, downloads_abandoned)
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -46,27 +52,32 @@ class RenderingMiddleware(Component):
         visit = self.crawl.visit_of(request)
         if not visit or not (page := visit.page) or not (appearance := APPEARANCE.of(page)):
             return response
-        dependence, is_shell = _dependence_of(page, appearance), Verdict.SHELL in verdict_on_page(page)
-        if self.crawl.render != "always" and not self._policy.should_render(page.url, dependence):
+        dependence = _dependence_of(page, appearance)
+        # What the server sends must not take the place of a page that scripts have built.
+        was_rendered = visit.policy.is_revisit and self.crawl.job.was_rendered(page.url)
+        is_called_for = self.crawl.render == "always" or was_rendered or route_of(request.url)
+        if dependence is ScriptDependence.NO_SCRIPTS or not (
+            is_called_for or self._policy.should_render(page.url, dependence)
+        ):
             return response
+        needs_scripts = was_rendered or Verdict.SHELL in verdict_on_page(page)
         try:
             if not self._no_browser:
-                return await self._render(visit, page, dependence)
+                return await self._await(visit, self._renderer.render(visit, page, dependence, needs_scripts))
         except BrowserUnavailableError as error:
             self._no_browser = f"{error}; {HOW_TO_GET}"
         except NotRenderedError as error:
-            if is_shell:
+            if needs_scripts:
                 raise self._deferral(visit, page, f"could not be rendered: {error}") from None
+            logger.info("%s is stored as it was sent, as it could not be rendered: %s", page.url, error)
             return response
-        if is_shell or self.crawl.render == "always":
+        if needs_scripts or self.crawl.render == "always":
             raise self._deferral(visit, page, f"{NEEDS_BROWSER}: {self._no_browser}")
         return response
 
-    async def _render(self, visit: Visit, page: PageItem, dependence: ScriptDependence) -> Request | Response:
+    async def _await(self, visit: Visit, work: Awaitable[Request | PageItem]) -> Request | Response:
         """A crawl that is closing does not wait for it."""
-        self._under_way.add(
-            rendering := asyncio.ensure_future(self._renderer.render(visit, page, dependence))
-        )
+        self._under_way.add(rendering := asyncio.ensure_future(work))
         await asyncio.wait([rendering])
         self._under_way.discard(rendering)
         if rendering.cancelled():

@@ -1,8 +1,8 @@
 """robots.txt by RFC 9309, with Crawl-delay, Request-rate and Visit-time."""
 
 import asyncio
+import logging
 import time
-from contextlib import suppress
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,15 +11,18 @@ from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.download.pacing import CRAWL_DELAY, HostRestingError
 from tucuxi_scrapy.crawling.download.redirects import BAD_REDIRECT
 from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import LinkKind, State, queue_of
-from tucuxi_scrapy.frontier.robots_cache import RobotsCache
+from tucuxi_scrapy.frontier.robots_cache import LIFETIME, RETRY_LIFETIME, RobotsCache
 from tucuxi_scrapy.web.html.page import resolve
 from tucuxi_scrapy.web.http.robots import RobotsRules
 from tucuxi_scrapy.web.urls.normalising import normalise, origin_of
+
+logger = logging.getLogger(__name__)
 
 
 class RobotsMiddleware(Component):
@@ -86,16 +89,27 @@ class RobotsMiddleware(Component):
             if origin not in self._fetches:
                 self._fetches[origin] = asyncio.ensure_future(self._fetch_rules(origin))
             rules = await asyncio.shield(self._fetches[origin])
-        if not rules or not rules.allows(url):
+        if not rules:
+            raise IgnoreRequest("robots.txt could not be read")
+        if not rules.allows(url):
             raise IgnoreRequest("forbidden by robots.txt")
+        if seconds := rules.wait_for_visit(time.time()):
+            raise HostRestingError(seconds)
+        request.meta[CRAWL_DELAY] = rules.delay
 
     async def _fetch_rules(self, origin: str) -> RobotsRules | None:
         meta = {"dont_obey_robotstxt": True, "allow_offsite": True}
-        with suppress(Exception):
-            return self._rules_in(
-                await self.crawler.engine.download_async(Request(f"{origin}/robots.txt", meta=meta))
-            )
-        return None
+        request, rules = Request(f"{origin}/robots.txt", meta=meta), None
+        try:
+            rules = self._rules_in(await self.crawler.engine.download_async(request))
+        except HostRestingError:
+            self._fetches.pop(origin, None)
+            raise
+        except Exception as error:  # each middleware and protocol has errors of its own
+            logger.debug("Could not read %s: %s", request.url, error)
+        lifetime = LIFETIME if rules else RETRY_LIFETIME
+        asyncio.get_running_loop().call_later(lifetime, self._fetches.pop, origin, None)
+        return rules
 
     def _learn(self, visit: Visit, rules: RobotsRules) -> None:
         origin = visit.meta["origin"]

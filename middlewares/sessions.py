@@ -92,7 +92,7 @@ class RefusalsMiddleware(_SignedIn):
         if target == url:
             return False
         may_look = hops and host_of(target) == host_of(url) and self._may_have_form(target)
-        if may_look and target not in self._has_form and not visit.pacing.overloaded_host:
+        if may_look and target not in self._has_form:
             self._has_form[target] = await self._shows_form(visit, target, hops - 1)
         has_form = self._has_form.get(target)
         return leads_back(target, url) if has_form is None else has_form
@@ -107,7 +107,7 @@ class RefusalsMiddleware(_SignedIn):
         """None if it cannot be fetched. In the frontier, it would wait until every page had redirected."""
         meta = {"dont_redirect": True, "dont_retry": True, "verbatim_url": True}
         try:
-            response = await visit.pacing.download(self.crawler, Request(url, meta=meta), keeps_gap=True)
+            response = await self.crawler.engine.download_async(Request(url, meta=meta))
             if 300 <= response.status < 400:
                 return await self._leads_to_sign_in(visit, url, response, hops)
             page = await self.crawl.parser.parse(Link(url), response, {})

@@ -182,6 +182,6 @@ def test_a_browser_runs_on_an_archive(web, tucuxi):
 def test_a_pages_scripts_stop_asking_a_host_that_wants_a_rest(web, tucuxi):
     asking = "(async () => { for (let n = 0; n < 30; n++) await fetch('/api/' + n).catch(() => 0) })()"
     web.pages = {"http://a.test/": Reply(f"<p>{PROSE}</p><script>{asking}</script>")}
-    web.fallback = lambda hit: Reply(status=429, headers={"Retry-After": "1"}) if "/api/" in hit.url else None
+    web.fallback = lambda hit: Reply(status=429, headers={"Retry-After": "9"}) if "/api/" in hit.url else None
     tucuxi.crawl("a.test", render="always")
     assert web.asked() == ["http://a.test/", "http://a.test/api/0"]

@@ -92,8 +92,11 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
-    if NEEDS_BROWSER in summary.results.failures:
-        yield f"Some pages are built by scripts; {HOW_TO_GET}, and go on with this job."
+    if count := summary.results.failures[NEEDS_BROWSER]:
+        remedy = summary.to_install or HOW_TO_GET
+        yield f"{counted(count, 'page')} needed scripts; {remedy}, and go on with this job."
+    if count := summary.needed_scripts:
+        yield f"{counted(count, 'page')} needed scripts, which were not run; -a render=auto runs them."
     if summary.records:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"

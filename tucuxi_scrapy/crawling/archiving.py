@@ -9,14 +9,20 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from tucuxi_scrapy.crawling.archive.records import size_of, without_headers
+from tucuxi_scrapy.crawling.archive.records import header_names, size_of, without_headers
 from tucuxi_scrapy.crawling.archive.writer import ArchiveWriter, Exchange
 from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS
 from tucuxi_scrapy.crawling.download.wire import Wire
 from tucuxi_scrapy.crawling.signing_in import SignIn
 
 STREAMED_BYTES = 2**21  # a larger body is archived from its file, by a thread
 SECRET = frozenset({b"cookie", b"authorization", b"proxy-authorization"})
+# A page's scripts may put a token in a header of any name, so only these of theirs are archived.
+HARMLESS = frozenset(
+    b"accept accept-encoding accept-language cache-control connection content-length content-type from host "
+    b"origin pragma range referer user-agent x-requested-with".split()
+)
 REQUISITE = "tucuxi_requisite"  # in the `meta` of a request for what a page needs
 
 _blank_line = re.compile(rb"\n\r?\n(?=\s*+\S)")
@@ -50,12 +56,13 @@ class Archiver(Component):
         signed_in_at = sign_in.url_of(request) if sign_in else None
         given = sign_in.headers.headers_for(signed_in_at) if sign_in and signed_in_at else {}
         names = {name.lower().encode() for name in given}
+        if PAGE_REQUESTS in request.meta:
+            names |= header_names(wire.sent) - HARMLESS
         sent = without_headers(wire.sent, SECRET | names)
         head = _blank_line.split(wire.head)[-1].lstrip()  # after any interim responses, such as 103
         is_private = bool(signed_in_at) or self._has_jar or b"Authorization" in request.headers
-        if is_private:
-            repeated = {name for name in names if not name.startswith(b"content-")}
-            head = without_headers(head, SECRET | repeated | {b"set-cookie"})
+        repeated = {name for name in names if not name.startswith(b"content-")}
+        head = without_headers(head, repeated | SECRET | {b"set-cookie"} if is_private else repeated)
         return Exchange(
             request.url.partition("#")[0],
             wire.date,

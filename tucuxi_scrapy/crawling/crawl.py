@@ -47,7 +47,9 @@ class Crawl(CrawlState):
         vars(crawler)["tucuxi_crawl"], settings = self, crawler.settings
         self.setup = setup = CrawlSetup.of(crawler)
         self.profile, arguments = setup.profile, setup.arguments
-        usual = "never" if arguments.warc else settings.get("TUCUXI_RENDER") or self.profile.render
+        # Another project's callbacks were written for what the server sends, scripts and all.
+        default = "never" if setup.is_external else self.profile.render
+        usual = "never" if arguments.warc else settings.get("TUCUXI_RENDER") or default
         self.render = Arguments.check({"render": arguments.render or usual}).render
         needed = check_stages(setup, settings) | ({"kind"} if arguments.tells_kinds else set())
         self.parser = PageParser(settings.getint("TUCUXI_PROCESSES"), arguments.least_score)

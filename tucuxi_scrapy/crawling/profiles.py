@@ -18,7 +18,7 @@ class Profile:
     arguments: ClassVar[type[Arguments]] = Arguments
     link_order: ClassVar[type[DepthOrder]] = DepthOrder
     feeds_get_pages: ClassVar[bool] = True  # or else feeds get its records
-    render: ClassVar[str] = "never"  # unless the argument or TUCUXI_RENDER says otherwise
+    render: ClassVar[str] = "auto"  # unless the argument or TUCUXI_RENDER says otherwise
     settings: ClassVar[dict[str, Any]] = {}
 
     @classmethod
@@ -29,6 +29,7 @@ class Profile:
 
 class NationalProfile(Profile):
     arguments = NationalArguments
+    render = "never"
     settings: ClassVar[dict[str, Any]] = {
         "DOWNLOAD_DELAY": 2.0,
         "RETRY_TIMES": 30,
@@ -47,7 +48,6 @@ class WrapperProfile(Profile):
     arguments = WrapperArguments
     link_order = RecordsOrder
     feeds_get_pages = False
-    render = "auto"
     settings: ClassVar[dict[str, Any]] = {
         "ITEM_PIPELINES": {"tucuxi_scrapy.pipelines.records.RecordsPipeline": 650}
     }
@@ -56,7 +56,6 @@ class WrapperProfile(Profile):
 class FocusedProfile(Profile):
     arguments = FocusedArguments
     link_order = TopicOrder
-    render = "auto"
     settings: ClassVar[dict[str, Any]] = {
         "EXTENSIONS": {"tucuxi_scrapy.crawling.patience.Patience": 100},
         "DOWNLOADER_MIDDLEWARES": {

@@ -109,6 +109,9 @@ class Database:
     def page(self, url: str) -> StoredPage | None:
         return next(self._pages("url = :url", url=url), None)
 
+    def was_rendered(self, url: str) -> bool:
+        return bool(self._value("SELECT json_extract(extra, '$.rendered') FROM pages WHERE url = ?", url))
+
     def redirect_target(self, source: str) -> str | None:
         target: str | None = self._value("SELECT target FROM redirects WHERE source = ?", source)
         return target

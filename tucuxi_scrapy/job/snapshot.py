@@ -109,9 +109,6 @@ class Job(Database):
             WHERE is_html AND {condition} ORDER BY id LIMIT ?"""
         return self._db.execute(query, [*patterns, count]).fetchall()
 
-    def was_rendered(self, url: str) -> bool:
-        return bool(self._value("SELECT json_extract(extra, '$.rendered') FROM pages WHERE url = ?", url))
-
     def find_pages(
         self,
         columns: dict[str, type],

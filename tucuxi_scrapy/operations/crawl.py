@@ -10,6 +10,8 @@ from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
+from tucuxi_scrapy.crawling.render.installed import NEEDS_BROWSER, what_to_install
+from tucuxi_scrapy.crawling.render.policy import NEEDED_SCRIPTS
 from tucuxi_scrapy.crawling.standalone.running import run_crawl
 from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
@@ -34,6 +36,8 @@ class CrawlSummary(NamedTuple):
     refresh: Refresh | None  # if this run was one
     has_archive: bool
     can_be_judged: bool
+    needed_scripts: int  # pages of this run that were stored unrendered
+    to_install: str | None  # for those that were left for want of a browser
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -57,16 +61,18 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             first = next(row for row in jobs.failures() if row["reason"].startswith(NOT_REFRESHED))
             cause = f"{first['url']}: {first['reason'].removeprefix(NOT_REFRESHED)}"
             raise TucuxiError(f"No page could be refreshed, and the job is as it was; {cause}.")
-    arguments = finished.arguments
+    arguments, results = finished.arguments, Results.of(folder)
     return CrawlSummary(
         folder,
         reason,
         counts.waiting,
-        Results.of(folder),
+        results,
         records,
         refresh,
         arguments.archive,
         arguments.uses_model,
+        crawler.stats.get_value(NEEDED_SCRIPTS, 0),
+        what_to_install(crawler.settings.get("TUCUXI_BROWSER")) if results.failures[NEEDS_BROWSER] else None,
     )
 
 

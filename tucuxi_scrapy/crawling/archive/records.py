@@ -99,6 +99,11 @@ def warcinfo(file_name: str, *, compressed: bool = True) -> bytes:
     return record(fields, about.encode(), compressed=compressed)
 
 
+def header_names(head: bytes) -> set[bytes]:
+    """In lower case."""
+    return {name.strip().lower() for name in _headers.findall(head.partition(b"\n")[2])}
+
+
 def without_headers(head: bytes, names: Collection[bytes]) -> bytes:
     """`names` are in lower case. Every other byte stays."""
     lowered = head.lower()

@@ -1,6 +1,5 @@
 """How long a host is left alone after a visit, and how many requests it gets at once."""
 
-import asyncio
 import math
 import random
 import time
@@ -8,15 +7,43 @@ from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.utils.httpobj import urlparse_cached
 
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
 from tucuxi_scrapy.frontier.base import Lease, Outcome, State
 from tucuxi_scrapy.web.http.headers import retry_after
 from tucuxi_scrapy.web.urls.normalising import host_of
+
+# In the `meta` of a download that passes no scheduler.
+CRAWL_DELAY = "tucuxi_crawl_delay"
+PAGE_REQUESTS = "tucuxi_page_requests"  # a rendered page has asked for it
+
+MAX_REST_WAIT = 60.0  # seconds for which a visit waits on a host that is not its own, or for a file
+
+
+class HostRestingError(IgnoreRequest):
+    def __init__(self, seconds: float) -> None:
+        super().__init__("its host asked for a rest")
+        self.seconds = seconds
+
+
+@dataclass(slots=True)
+class PageRequests:
+    """Those of one rendered page. They keep no DOWNLOAD_DELAY, only what their hosts ask for."""
+
+    waiting: int = 0  # for a host's Crawl-delay
+    is_closed: bool = False  # those that wait are dropped
+
+
+def asked_rest(response: Response) -> float:
+    """The seconds of its Retry-After."""
+    if response.status < 300 or not (asked := response.headers.get(b"Retry-After")):
+        return 0.0
+    date = (response.headers.get(b"Date") or b"").decode("latin-1") or None
+    return retry_after(asked.decode("latin-1"), time.time(), date) or 0.0
 
 
 @dataclass(slots=True)
@@ -29,7 +56,6 @@ class Pacing:
     pause: float = 0.0
     why: str = ""  # of the pause
     responded_at: float | None = None  # by the monotonic clock; None if no request was sent
-    overloaded_host: str | None = None  # it gets no further request in this visit
     host_failed: bool | None = None
     address: str | None = None
     shares_gap: bool = False  # with the other hosts at that address
@@ -37,27 +63,6 @@ class Pacing:
     def rest(self, seconds: float, why: str) -> None:
         if seconds > self.pause:
             self.pause, self.why = seconds, why
-
-    def obey_retry_after(self, response: Response) -> None:
-        if response.status >= 300 and (asked := response.headers.get(b"Retry-After")):
-            date = (response.headers.get(b"Date") or b"").decode("latin-1") or None
-            self.rest(retry_after(asked.decode("latin-1"), time.time(), date) or 0, "Retry-After")
-
-    async def download(self, crawler: Crawler, request: Request, *, keeps_gap: bool) -> Response:
-        """Another request to the visit's site. It cannot wait in the frontier, as the visit holds the host.
-
-        It passes the middlewares, and so robots.txt. The host's next gap is counted from its response.
-        """
-        if (host := host_of(request.url)) == self.overloaded_host:
-            raise IgnoreRequest("its host asked for a rest")
-        if keeps_gap:
-            await asyncio.sleep(max(self.gap, self.crawl_delay))
-        response = await crawler.engine.download_async(request)
-        self.responded_at = time.monotonic()
-        self.obey_retry_after(response)
-        if self.pause and response.status in (429, 503):
-            self.overloaded_host = host
-        return response
 
     def outcome(self, state: State) -> Outcome:
         since_response = math.inf if self.responded_at is None else time.monotonic() - self.responded_at
@@ -91,6 +96,14 @@ class PacingSettings:
         """Also puts the request in its slot. Those that no setting names are told apart by port, too."""
         named = self._slots and host_of(lease.link.url) in self._slots
         key = request.meta.setdefault("download_slot", host_of(lease.link.url) if named else lease.host)
+        return self._in_slot(key)
+
+    def outside_visits(self, request: Request) -> Pacing:
+        """Where several may go at once, Scrapy's slot keeps the delay between their starts."""
+        pacing = self._in_slot(request.meta.get("download_slot") or urlparse_cached(request).hostname or "")
+        return pacing if pacing.concurrency == 1 else Pacing(concurrency=pacing.concurrency)
+
+    def _in_slot(self, key: str) -> Pacing:
         given = self._slots.get(key, {})
         slot = self._defaults | given
         jitter = 0.5 * given["randomize_delay"] if "randomize_delay" in given else slot["jitter"]

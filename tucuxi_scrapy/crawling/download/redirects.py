@@ -18,6 +18,7 @@ from tucuxi_scrapy.web.urls.normalising import without_session
 BAD_REDIRECT = "bad redirect"
 INTERNAL_REDIRECTS = 5  # RFC 9309 asks for this many, whatever the settings say
 
+COOKIES = "redirect_cookies"  # in the `meta` of a link or a request, until its chain ends
 MAX_COOKIES = 50
 MAX_COOKIE_BYTES = 4096  # as in browsers
 

@@ -1,16 +1,25 @@
 """The machine's browser, started when it is first needed and again if it dies."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from base64 import b64decode, b64encode
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
+from http.client import responses
 from importlib.resources import files
+from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+import psutil
+from playwright.async_api import Browser, CDPSession, Error, Page, Playwright, async_playwright
 
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, can_sandbox, lacks_sandbox
+from tucuxi_scrapy.crawling.render.resources import Resource, ResourceRequest
 from tucuxi_scrapy.utils.processes import cores
 
 MAX_HEAP_MB = 512  # of one page's scripts
+MAX_PAGE_BYTES = 2**30  # with its typed arrays, its DOM and its frames
+_WATCH_SECONDS = 0.1
+_OPENING_SECONDS = 30
 _CLOSING_SECONDS = 5
 _ARGUMENTS = [
     # No name or address resolves, so a request that was not intercepted goes nowhere.
@@ -23,6 +32,8 @@ _ARGUMENTS = [
     f"--js-flags=--max-old-space-size={MAX_HEAP_MB}",
 ]
 
+Answer = Callable[[ResourceRequest], Awaitable[Resource | None]]
+
 
 class SharedBrowser:
     """It is driven through a pipe, and ends when that closes, so it cannot outlive this process."""
@@ -33,28 +44,40 @@ class SharedBrowser:
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
         self._places = asyncio.Semaphore(2 * cores())  # a page spends most of its time waiting
+        self._answers: dict[str, Answer] = {}  # of the open pages, by their main frames
+        self._watcher: asyncio.Task[None] | None = None
         self._guard = (files(__package__) / "guard.js").read_text("utf-8")
 
     @asynccontextmanager
-    async def context(self, user_agent: str) -> AsyncIterator[BrowserContext]:
+    async def page(self, user_agent: str, answer_redirected: Answer) -> AsyncIterator[Page]:
         """One that shares nothing with any other."""
         async with self._places:
             browser = await self._started()
             context = await browser.new_context(
                 user_agent=user_agent, service_workers="block", accept_downloads=False
             )
+            frame = ""
             try:
-                await context.add_init_script(self._guard)
-                yield context
+                async with asyncio.timeout(_OPENING_SECONDS):
+                    await context.add_init_script(self._guard)
+                    page = await context.new_page()
+                    session = await context.new_cdp_session(page)
+                    frame = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
+                self._answers[frame] = answer_redirected
+                yield page
             finally:
                 try:
                     await asyncio.wait_for(context.close(), _CLOSING_SECONDS)
                 except (Error, TimeoutError):
                     if browser is self._browser:
                         await self.close()
+                finally:
+                    self._answers.pop(frame, None)
 
     async def close(self) -> None:
         playwright, self._playwright, self._browser = self._playwright, None, None
+        if self._watcher:
+            self._watcher.cancel()
         if playwright:
             with suppress(Exception):  # its driver may have died
                 await asyncio.wait_for(playwright.stop(), _CLOSING_SECONDS)
@@ -77,4 +100,66 @@ class SharedBrowser:
                 except Error as error:
                     cause = "has no sandbox here" if lacks_sandbox(error.message) else "does not start"
                     raise BrowserUnavailableError(f"{self._path} {cause}") from None
+                # Playwright routes no request that follows a redirect, and sends it on to the network.
+                session = await self._browser.new_browser_cdp_session()
+                session.on("Fetch.requestPaused", partial(self._answer_redirected, session))
+                await session.send("Fetch.enable")
+                self._watcher = asyncio.ensure_future(self._watch_memory(session))
             return self._browser
+
+    async def _answer_redirected(self, session: CDPSession, event: dict[str, Any]) -> None:
+        request, named = event["request"], {"requestId": event["requestId"]}
+        headers = {name.lower(): value for name, value in request["headers"].items()}
+        body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", []))
+        wanted = ResourceRequest(
+            request["url"], request["method"], headers, body, event["resourceType"].lower()
+        )
+        answer = self._answers.get(event.get("frameId", ""))
+        resource = await answer(wanted) if answer else Resource(0, {}, b"")
+        with suppress(Error):  # the page may have closed
+            if resource and resource.status:
+                await session.send("Fetch.fulfillRequest", named | _as_protocol_response(resource))
+            elif resource:
+                await session.send("Fetch.failRequest", named | {"errorReason": "BlockedByClient"})
+
+    async def _watch_memory(self, session: CDPSession) -> None:
+        """No flag limits more than the heap, and an rlimit fails on the address space that V8 reserves."""
+        with suppress(Exception):  # the browser has ended
+            while True:
+                await asyncio.sleep(_WATCH_SECONDS)
+                if self._answers:
+                    processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+                    _end_largest_if_over(processes, max(len(self._answers), 1))
+
+
+def _as_protocol_response(resource: Resource) -> dict[str, Any]:
+    headers = resource.headers.items()
+    return {
+        "responseCode": resource.status,
+        "responsePhrase": responses.get(resource.status, "Unknown"),
+        "responseHeaders": [
+            {"name": name, "value": line} for name, value in headers for line in value.split("\n")
+        ],
+        "body": b64encode(resource.body).decode(),
+    }
+
+
+def _end_largest_if_over(processes: list[dict[str, Any]], pages: int) -> None:
+    """A page may spread over several renderers, and keep blobs in the browser's own process."""
+    sizes = {process["id"]: _private_bytes(process["id"]) for process in processes}
+    if not (renderers := [process["id"] for process in processes if process["type"] == "renderer"]):
+        return
+    largest = max(renderers, key=sizes.__getitem__)
+    if sizes[largest] > MAX_PAGE_BYTES or sum(sizes.values()) > (pages + 0.5) * MAX_PAGE_BYTES:
+        with suppress(psutil.Error):
+            # In a container of its own, the browser's numbers would name other processes.
+            if psutil.Process() in (renderer := psutil.Process(largest)).parents():
+                renderer.kill()
+
+
+def _private_bytes(pid: int) -> int:
+    try:
+        memory = psutil.Process(pid).memory_info()
+    except psutil.Error:
+        return 0
+    return int(memory.rss - getattr(memory, "shared", 0))

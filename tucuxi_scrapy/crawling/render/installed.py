@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.util import find_spec
 
 from tucuxi_scrapy.errors import TucuxiError
 
@@ -26,6 +27,12 @@ class NotRenderedError(TucuxiError):
 
 def find_browser(named: str | None) -> str | None:
     return next(filter(None, map(shutil.which, [named] if named else _USUAL)), None)
+
+
+def what_to_install(named: str | None) -> str | None:
+    """None if pages can be rendered."""
+    steps = [] if find_spec("playwright") else ["install Playwright (pip install playwright)"]
+    return ", and ".join(steps if find_browser(named) else [*steps, HOW_TO_GET]) or None
 
 
 def can_sandbox() -> bool:

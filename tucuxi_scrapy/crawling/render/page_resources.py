@@ -2,38 +2,34 @@
 
 import asyncio
 import logging
+from collections.abc import Iterable, Iterator
 from functools import partial
+from http.cookiejar import Cookie
+from itertools import count
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling import internals
-from tucuxi_scrapy.crawling.render.tab import Resource, ResourceCache, ResourceRequest
-from tucuxi_scrapy.crawling.signing_in import ANONYMOUS
+from tucuxi_scrapy.crawling.download.handler import AbandonedError
+from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS, HostRestingError, PageRequests, asked_rest
+from tucuxi_scrapy.crawling.download.redirects import COOKIES
+from tucuxi_scrapy.crawling.render.resources import Failure, Resource, ResourceCache, ResourceRequest
+from tucuxi_scrapy.crawling.signing_in import ANONYMOUS, RENEWED, SignIn
 from tucuxi_scrapy.crawling.verdicts import describe, describe_status
 from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.web.urls.hosts import is_internal_host, registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of, respell
 
 logger = logging.getLogger(__name__)
 
 AT_ONCE = 4  # of one page's requests
-MAX_REDIRECTS = 10
 MAX_BYTES = 32 * 2**20  # of one response, unless DOWNLOAD_MAXSIZE is less
-_REDIRECTS = (301, 302, 303, 307, 308)
-_NOT_SENT = (
-    "user-agent",
-    "cookie",
-    "host",
-    "connection",
-    "content-length",
-    "accept-encoding",
-    "sec-",
-    "proxy-",
-    "if-",
-)
+_NOT_SENT = ("user-agent", "host", "connection", "content-length", "accept-encoding", "sec-", "proxy-", "if-")
 _NOT_SHOWN = (
     "content-length",
     "content-encoding",
@@ -42,83 +38,104 @@ _NOT_SHOWN = (
     "link",
     "refresh",
 )
+_slots = count()
 
 
 class PageResources:
-    """They are part of the page's visit: none waits for its turn, and the host rests after the last."""
+    """The browser keeps the page's cookies and follows its redirects. Each hop comes here."""
 
     def __init__(self, crawler: Crawler, visit: Visit, cache: ResourceCache) -> None:
         self._crawler, self._visit, self._cache = crawler, visit, cache
         self._host = host_of(visit.link.url)
-        self._site = registered_domain(self._host)
         self._places = asyncio.Semaphore(AT_ONCE)
         self._most_bytes = min(crawler.settings.getint("DOWNLOAD_MAXSIZE") or MAX_BYTES, MAX_BYTES)
-        self._is_closed = False
-        self.failure: str | None = None  # of something that the page asked for
-        self.may_pass = False  # the failure
+        self._requests = PageRequests()
 
-    async def download(self, wanted: ResourceRequest) -> Resource | None:
-        """None if it is refused, or fails."""
+    @property
+    def is_held_up(self) -> bool:
+        """Whether a request waits for its host's Crawl-delay."""
+        return self._requests.waiting > 0
+
+    def is_own(self, url: str) -> bool:
+        """Whether it is on the page's site."""
+        host = host_of(spelt) if (spelt := respell(url)) else ""
+        return host == self._host or registered_domain(host) == registered_domain(self._host)
+
+    def first_cookies(self, response: Response) -> list[str]:
+        """Set-Cookie values that bring the browser to where the crawler stands after the page's response."""
+        url, request = self._visit.link.url, self._visit.request
+        lines = [line for at, line in self._visit.meta.get(COOKIES, []) if self.is_own(at)]
+        if jars := self._crawler.get_downloader_middleware(CookiesMiddleware):
+            lines += _for_scripts(jars.jars[request.meta.get("cookiejar")].jar, url)
+        lines += [value.decode("latin-1") for value in response.headers.getlist("Set-Cookie")]
+        return lines + self._users_cookies(url)
+
+    async def download(self, wanted: ResourceRequest) -> Resource:
         if wanted.is_shared:
-            return await self._cache.get((self._host, wanted.url), partial(self._follow, wanted))
-        return await self._follow(wanted)
+            return await self._cache.get((self._host, wanted.url), partial(self._download, wanted))
+        return await self._download(wanted)
 
     def close(self) -> None:
         """What the page has not been able to ask for yet is dropped."""
-        self._is_closed = True
+        self._requests.is_closed = True
 
-    async def _follow(self, wanted: ResourceRequest) -> Resource | None:
-        """Redirects are followed here, since the browser would follow them by itself."""
+    async def _download(self, wanted: ResourceRequest) -> Resource:
+        try:
+            response = await self._fetch(wanted)
+        except HostRestingError as error:
+            return Resource.missing(Failure(describe(error), rest=error.seconds))
+        except Exception as error:  # each middleware and protocol has errors of its own
+            logger.debug("%s did not get %s: %s", self._visit.link.url, wanted.url, error)
+            is_refused = isinstance(error, IgnoreRequest | DownloadCancelledError)
+            return Resource.missing(
+                Failure(describe(error), isinstance(error, AbandonedError) or not is_refused)
+            )
+        resource = _as_resource(response)
+        if RENEWED in response.flags and (cookies := self._users_cookies(response.url)):
+            resource.headers["set-cookie"] = "\n".join(cookies)
+        return resource
+
+    async def _fetch(self, wanted: ResourceRequest) -> Response:
         url = respell(wanted.url)
-        for _ in range(MAX_REDIRECTS):
-            if not url or not (response := await self._fetch(url, wanted)):
-                break
-            if response.status not in _REDIRECTS:
-                return _as_resource(response)
-            before, url = url, respell((response.headers.get("Location") or b"").decode("latin-1"), url)
-            if url and host_of(url) != host_of(before):
-                wanted = wanted._replace(headers={"accept": wanted.headers.get("accept", "*/*")})
-            if response.status <= 303 and wanted.method == "POST":
-                wanted = wanted._replace(method="GET", body=None)
-        return None
-
-    async def _fetch(self, url: str, wanted: ResourceRequest) -> Response | None:
-        host = host_of(url)
-        if is_internal_host(host) and not is_internal_host(self._host):
-            return None  # that the user named it is no leave for other sites' scripts
-        is_own = host == self._host or registered_domain(host) == self._site
-        slot = f"{self._visit.token} {id(wanted)}"  # a slot of its own has no delay
+        # That the user named a private host is no leave for other sites' scripts.
+        if not url or (is_internal_host(host_of(url)) and not is_internal_host(self._host)):
+            raise IgnoreRequest(INTERNAL)
+        slot = f"rendering {next(_slots)}"  # a slot of its own has no delay
         meta = {
             **dict.fromkeys(("dont_redirect", "dont_retry", "allow_offsite"), True),
-            **dict.fromkeys((ANONYMOUS, "dont_merge_cookies"), not is_own),
-            **{
-                name: self._visit.request.meta[name]
-                for name in ("cookiejar",)
-                if name in self._visit.request.meta
-            },
+            **dict.fromkeys((ANONYMOUS, "dont_merge_cookies"), not self.is_own(url)),
+            "cookiejar": self._visit.request.meta.get("cookiejar"),
             "download_slot": slot,
             "download_maxsize": self._most_bytes,
+            PAGE_REQUESTS: self._requests,
         }
         headers = {name: value for name, value in wanted.headers.items() if not name.startswith(_NOT_SENT)}
         async with self._places:
-            if self._is_closed:
-                return None
+            if self._requests.is_closed:
+                raise AbandonedError
             try:
                 request = Request(url, method=wanted.method, headers=headers, body=wanted.body, meta=meta)
-                if not is_own:
-                    return await self._crawler.engine.download_async(request)
-                response = await self._visit.pacing.download(self._crawler, request, keeps_gap=False)
-            except Exception as error:  # each middleware and protocol has errors of its own
-                logger.debug("%s did not get %s: %s", self._visit.link.url, url, error)
-                if (is_own or wanted.is_shared) and not self.may_pass:
-                    self.failure = f"{url}: {describe(error)}"
-                    self.may_pass = not isinstance(error, IgnoreRequest)
-                return None
+                return await self._crawler.engine.download_async(request)
             finally:
                 internals.forget_slot(self._crawler, slot)
-        if response.status in (429, 500, 502, 503, 504):
-            self.failure, self.may_pass = f"{response.url}: {describe_status(response.status)}", True
-        return response
+
+    def _users_cookies(self, url: str) -> list[str]:
+        sign_in = self._crawler.get_extension(SignIn)
+        return list(_for_scripts(sign_in.jars.jar_for(url), url)) if sign_in and sign_in.covers(url) else []
+
+
+def _for_scripts(jar: Iterable[Cookie], url: str) -> Iterator[str]:
+    """Those that a script at the URL may read. The browser needs no others, as the jars send them."""
+    host = host_of(url)
+    for cookie in jar:
+        is_wide = cookie.domain.startswith(".")
+        is_for_host = (
+            f".{host}".endswith(cookie.domain) if is_wide else cookie.domain in (host, f"{host}.local")
+        )
+        is_hidden = "httponly" in map(str.lower, vars(cookie)["_rest"])
+        if is_for_host and not is_hidden and not cookie.is_expired():
+            attributes = f"; Domain={cookie.domain}" * is_wide + "; Secure" * cookie.secure
+            yield f"{cookie.name}={cookie.value or ''}; Path={cookie.path}{attributes}"
 
 
 def _as_resource(response: Response) -> Resource:
@@ -129,4 +146,6 @@ def _as_resource(response: Response) -> Resource:
     }
     # Or Playwright would add one that lets any page read any site.
     headers.setdefault("access-control-allow-origin", "https://none.invalid")
-    return Resource(response.status, headers, response.body)
+    status = response.status
+    failure = Failure(describe_status(status), status >= 500 or status in (408, 429), asked_rest(response))
+    return Resource(status, headers, response.body, failure if status >= 400 else None)

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import Frontier
@@ -16,8 +17,9 @@ MORE = (
 )
 """What a button that only lengthens a list says, in lower case."""
 
-_EMPTY = 30  # characters of text outside menus
+NO_TEXT = 30  # characters of text outside menus
 THIN_TEXT = 300
+_MOST_SHELL_LINKS = 100
 _CODE_TYPES = ("", "module", "text/javascript", "application/javascript")
 _MOUNT_POINTS = (
     "main, article, [role=main], #app, #root, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, "
@@ -31,6 +33,7 @@ _says_more = re.compile(rf"\W*(?:{MORE})\W*").fullmatch
 _requests_data = re.compile(r"\bfetch\(|\.ajax\(|\.getJSON\(|document\.write\(|\.innerHTML\s*\+?=").search
 
 COUNTERS = "rendering"
+NEEDED_SCRIPTS = "tucuxi/needed_scripts"  # the statistic of shells that were stored as they came
 
 
 class ScriptDependence(IntEnum):
@@ -43,25 +46,35 @@ class ScriptDependence(IntEnum):
 class Appearance(NamedTuple):
     dependence: ScriptDependence
     characters: int  # of its text outside menus
+    is_waiting: bool  # it says that it is loading
+    has_hole: bool  # it is waiting, or an element that should hold its content is empty
 
 
 def appearance_of(page: HtmlPage) -> Appearance:
     texts = [block.text for block in page.blocks()[bool(page.title) :]]
     characters = sum(map(len, texts))
-    return Appearance(_dependence(page, texts, characters), characters)
+    is_waiting = any(len(text) < NO_TEXT and _is_waiting(text) for text in texts)
+    has_hole = is_waiting or any(
+        not node.text(strip=True) and not node.css_first("img") for node in page.tree.css(_MOUNT_POINTS)
+    )
+    return Appearance(_dependence(page, texts, characters, has_hole), characters, is_waiting, has_hole)
 
 
-def _dependence(page: HtmlPage, texts: list[str], characters: int) -> ScriptDependence:
+def is_shell(page: HtmlPage) -> bool:
+    """For a crawl that renders nothing. Most pages are told by their first paragraphs, which is quick."""
+    lengths = accumulate(len(node.text(strip=True)) for node in page.tree.tags("p"))
+    if len(page.links) > _MOST_SHELL_LINKS or any(length >= THIN_TEXT for length in lengths):
+        return False
+    return appearance_of(page).dependence is ScriptDependence.SHELL
+
+
+def _dependence(page: HtmlPage, texts: list[str], characters: int, has_hole: bool) -> ScriptDependence:
     tree = page.tree
     scripts = [node for node in tree.tags("script") if node.attrs.sget("type").lower().strip() in _CODE_TYPES]
     if not scripts:
         return ScriptDependence.NO_SCRIPTS
-    is_waiting = any(len(text) < _EMPTY and _is_waiting(text) for text in texts)
-    has_hole = is_waiting or any(
-        not node.text(strip=True) and not node.css_first("img") for node in tree.css(_MOUNT_POINTS)
-    )
     asks_for_scripts = any("javascript" in node.text().lower() for node in tree.tags("noscript"))
-    if characters < THIN_TEXT and (has_hole or asks_for_scripts or (characters < _EMPTY and not page.links)):
+    if characters < THIN_TEXT and (has_hole or asks_for_scripts or (characters < NO_TEXT and not page.links)):
         return ScriptDependence.SHELL
     is_doubtful = (
         has_hole
@@ -73,7 +86,8 @@ def _dependence(page: HtmlPage, texts: list[str], characters: int) -> ScriptDepe
     return ScriptDependence.DOUBTFUL if is_doubtful else ScriptDependence.FINISHED
 
 
-# Renderings that changed nothing, after which pages of the kind are left as they come.
+# Renderings that changed nothing, after which pages of the kind are left as they come. Failed ones do
+# not count.
 _TRIES = {ScriptDependence.FINISHED: 0, ScriptDependence.DOUBTFUL: 2, ScriptDependence.SHELL: 10}
 _TRIES_PER_CHANGE = 5
 _LEAST_GAIN = 0.1  # of a page's text or links
@@ -90,16 +104,14 @@ class RenderingPolicy:
             return False
         any_changed = _key(url, "changed")
         changed = _key(url, f"changed {dependence.value}")
-        unchanged = _key(url, f"unchanged {dependence.value}")
+        unchanged = _key(url, f"same {dependence.value}")
         counts = self._frontier.counters(COUNTERS, [any_changed, changed, unchanged])
         # That others of its kind changed earns a page that looks finished one try.
         tries = max(_TRIES[dependence], any_changed in counts)
         return counts.get(unchanged, 0) < tries + _TRIES_PER_CHANGE * counts.get(changed, 0)
 
     def learn(self, url: str, dependence: ScriptDependence, has_changed: bool) -> None:
-        outcomes = (
-            ["changed", f"changed {dependence.value}"] if has_changed else [f"unchanged {dependence.value}"]
-        )
+        outcomes = ["changed", f"changed {dependence.value}"] if has_changed else [f"same {dependence.value}"]
         self._frontier.increment_counters(COUNTERS, {_key(url, outcome): 1 for outcome in outcomes})
 
 

@@ -1,6 +1,5 @@
 """Renders a visit's page in the crawl's browser."""
 
-import asyncio
 import logging
 
 from scrapy import Request
@@ -8,13 +7,22 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.download.pacing import MAX_REST_WAIT
 from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
 from tucuxi_scrapy.crawling.parser import APPEARANCE, EXTRACTION
+from tucuxi_scrapy.crawling.render.activity import Activity
 from tucuxi_scrapy.crawling.render.browser import SharedBrowser
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, NotRenderedError
 from tucuxi_scrapy.crawling.render.page_resources import PageResources
-from tucuxi_scrapy.crawling.render.policy import THIN_TEXT, RenderingPolicy, ScriptDependence, has_grown
-from tucuxi_scrapy.crawling.render.tab import MAX_ANSWER_SECONDS, BrowserTab, RenderedPage, ResourceCache
+from tucuxi_scrapy.crawling.render.policy import (
+    NO_TEXT,
+    THIN_TEXT,
+    RenderingPolicy,
+    ScriptDependence,
+    has_grown,
+)
+from tucuxi_scrapy.crawling.render.resources import Failure, ResourceCache
+from tucuxi_scrapy.crawling.render.tab import BrowserTab, RenderedPage
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.items import PageItem
@@ -24,6 +32,7 @@ from tucuxi_scrapy.web.urls.normalising import normalise, route_of
 logger = logging.getLogger(__name__)
 
 TRIES = 2
+LONGEST_ERROR = 500  # characters; a page that shows more after a failure has done without that request
 
 
 class PageRenderer:
@@ -33,31 +42,24 @@ class PageRenderer:
         self._retries = RetryPolicy(crawler)
         self._seconds = crawler.settings.getfloat("TUCUXI_RENDER_TIMEOUT")
 
-    async def render(self, visit: Visit, plain: PageItem, dependence: ScriptDependence) -> Request | PageItem:
+    async def render(
+        self, visit: Visit, plain: PageItem, dependence: ScriptDependence, needs_scripts: bool
+    ) -> Request | PageItem:
         """The better page, or the next request. Raises BrowserUnavailableError or NotRenderedError."""
-        rendered, resources = await self._in_browser(visit, plain.content.text)
-        if rendered is None:
-            self._policy.learn(plain.url, dependence, has_changed=False)
-            raise NotRenderedError("its scripts hung or crashed the browser")
+        rendered, resources = await self._in_browser(visit, plain)
         if rendered.moved_to:
             # A page that has something to say itself is kept, and so is one that only loads itself again.
             if _characters(plain) >= THIN_TEXT or normalise(rendered.moved_to) == normalise(plain.url):
                 return plain
             return visit.request.replace(url=rendered.moved_to, method="GET", body=b"")
         page = await self._parsed(visit, plain.response, rendered.html)
-        is_unfinished = _characters(page) < THIN_TEXT or visit.pacing.overloaded_host
-        if resources.failure and dependence is ScriptDependence.SHELL and is_unfinished:
-            if resources.may_pass:
-                self._retries.after_failure(visit, resources.failure)
-            if visit.state is State.WAITING:
-                return visit.request
-            if resources.may_pass or _characters(page) <= _characters(plain):
-                raise NotRenderedError(resources.failure)
-        self._policy.learn(plain.url, dependence, _is_worth_it(plain, page))
+        if failure := _decisive_failure(rendered.activity, resources, plain, page, needs_scripts):
+            return self._retry(visit, failure)
         if dependence is ScriptDependence.SHELL and not (
             _characters(page) or page.links or "<img" in rendered.html
         ):
             raise NotRenderedError("it stayed empty")
+        self._policy.learn(plain.url, dependence, _is_worth_it(plain, page))
         self._crawler.stats.inc_value("tucuxi/rendered")
         if self._crawl.render != "always" and not _adds_anything(plain, page):
             return plain
@@ -67,23 +69,31 @@ class PageRenderer:
     async def close(self) -> None:
         await self._browser.close()
 
-    async def _in_browser(self, visit: Visit, html: str) -> tuple[RenderedPage | None, PageResources]:
+    def _retry(self, visit: Visit, failure: Failure) -> Request:
+        """Raises NotRenderedError once no try is left. Another host's long rest must not stop this one."""
+        if failure.may_pass and failure.rest <= max(MAX_REST_WAIT, visit.pacing.pause):
+            self._retries.after_failure(visit, failure.reason)
+            if visit.state is State.WAITING:
+                return visit.postpone(failure.rest, "Retry-After")
+            visit.state = visit.failure = None  # the caller decides what becomes of the page
+        raise NotRenderedError(failure.reason)
+
+    async def _in_browser(self, visit: Visit, plain: PageItem) -> tuple[RenderedPage, PageResources]:
         user_agent = (visit.request.headers.get("User-Agent") or b"").decode("latin-1")
         url = visit.link.url.partition("#")[0] + route_of(visit.request.url)
         for _ in range(TRIES):
             resources = PageResources(self._crawler, visit, self._cache)
-            tab = BrowserTab(url, html, resources.download, self._seconds)
+            tab = BrowserTab(url, plain.content.text, resources.first_cookies(plain.response), resources)
             try:
-                async with self._browser.context(user_agent) as context:
-                    limit = self._seconds + 3 * MAX_ANSWER_SECONDS
-                    return await asyncio.wait_for(tab.render(context), limit), resources
+                async with self._browser.page(user_agent, tab.resource) as page:
+                    return await tab.render(page, self._seconds), resources
             except BrowserUnavailableError:
                 raise
             except Exception as error:  # a driver that has died raises no Error of Playwright's
                 logger.debug("Rendering %s failed: %r", visit.link.url, error)
             finally:
                 resources.close()
-        return None, resources
+        raise NotRenderedError("its scripts hung, took too much memory or crashed the browser")
 
     async def _parsed(self, visit: Visit, plain: Response, html: str) -> PageItem:
         # A page that is written in a legacy encoding keeps it, as its links' queries are sent in it.
@@ -96,6 +106,34 @@ class PageRenderer:
             return await self._crawl.read_page(visit, response)
         except PARSING_ERRORS as error:
             raise NotRenderedError(f"its markup is too complex ({error})") from None
+
+
+def _decisive_failure(
+    activity: Activity, resources: PageResources, plain: PageItem, page: PageItem, needs_scripts: bool
+) -> Failure | None:
+    """The failed request for want of which the page shows an error, or is not built."""
+    if not activity.failures or not (appearance := APPEARANCE.of(page)):
+        return None
+    wanted, failure = max(
+        activity.failures.values(), key=lambda f: (f[1].may_pass, resources.is_own(f[0].url), f[0].is_data)
+    )
+    is_own, gain = resources.is_own(wanted.url), appearance.characters - _characters(plain)
+    shows_error = activity.reaction is not None and activity.reaction < LONGEST_ERROR
+    if gain - (max(activity.reaction or 0, 0) if shows_error else 0) >= THIN_TEXT:
+        return None  # it got its text
+    has_nothing_new = gain <= 0 and set(page.links) <= set(plain.links) and not activity.has_shown_data
+    if not failure.may_pass:  # such as the 401 that any guest gets
+        is_decisive = needs_scripts and (has_nothing_new or (shows_error and not activity.has_shown_data))
+    elif shows_error:
+        is_decisive = True
+    elif needs_scripts:
+        lacks_data = is_own and (not activity.has_shown_data or appearance.characters < NO_TEXT)
+        is_decisive = has_nothing_new or lacks_data or appearance.is_waiting
+    else:
+        is_decisive = is_own and wanted.is_data and appearance.has_hole and not activity.has_shown_data
+    return (
+        failure._replace(reason=f"{wanted.url.partition('?')[0]}: {failure.reason}") if is_decisive else None
+    )
 
 
 def _characters(page: PageItem) -> int:

@@ -2,124 +2,132 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from playwright.async_api import BrowserContext, Error, Page, Request, Route
+from playwright.async_api import Error, Page, Request, Route
 
+from tucuxi_scrapy.crawling.render.activity import Activity
+from tucuxi_scrapy.crawling.render.page_resources import PageResources
 from tucuxi_scrapy.crawling.render.policy import MORE, THIN_TEXT
+from tucuxi_scrapy.crawling.render.resources import Failure, Resource, ResourceRequest
 from tucuxi_scrapy.web.html.page import RENDERED
-
-MAX_CACHED_BYTES = 64 * 2**20
-MAX_CACHED = 5_000
 
 MAX_REQUESTS = 300
 MAX_BYTES = 100 * 2**20
 MAX_LENGTHENINGS = 20  # scrolls to the end, or presses of "load more"
 MAX_ANSWER_SECONDS = 15  # after which a page that does not answer counts as hung
-_QUIET_POLLS = 5
-_QUIET_POLLS_IF_UNBUILT = 25  # as a script may start on a timer
-_POLL_SECONDS = 0.1
+_QUIET_LOOKS = 5
+_QUIET_LOOKS_IF_UNBUILT = 25  # as a script may start on a timer
+_QUIET_LOOKS_BEFORE_FAILURES = 2
+_LOOK_SECONDS = 0.1
 _WANTED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "other"})
 _METHODS = frozenset({"GET", "HEAD", "POST"})  # applications read by POST too
 _READING = (files(__package__) / "reading.js").read_text("utf-8")
-
-
-class ResourceRequest(NamedTuple):
-    url: str
-    method: str
-    headers: dict[str, str]
-    body: bytes | None
-    is_shared: bool  # other pages may be given the same response
-
-
-class Resource(NamedTuple):
-    status: int
-    headers: dict[str, str]
-    body: bytes
-
-
-class ResourceCache:
-    """Those that were used longest ago go first. A failure is not kept."""
-
-    def __init__(self) -> None:
-        self._held: dict[Hashable, asyncio.Future[Resource | None]] = {}
-        self._sizes: dict[Hashable, int] = {}
-
-    async def get(self, key: Hashable, download: Callable[[], Awaitable[Resource | None]]) -> Resource | None:
-        future = self._held.pop(key) if key in self._held else asyncio.ensure_future(download())
-        self._held[key] = future
-        resource = await asyncio.shield(future)
-        if not resource or resource.status >= 429:
-            self._held.pop(key, None)
-        elif key in self._held and key not in self._sizes:
-            self._sizes[key] = len(resource.body)
-            while len(self._held) > MAX_CACHED or sum(self._sizes.values()) > MAX_CACHED_BYTES:
-                oldest = next(iter(self._held))
-                del self._held[oldest]
-                self._sizes.pop(oldest, None)
-        return resource
-
-
-Download = Callable[[ResourceRequest], Awaitable[Resource | None]]
+_TOO_LATE = Failure("no reply in time")
 
 
 class RenderedPage(NamedTuple):
     html: str
+    activity: Activity
     moved_to: str | None = None  # where a script sent the reader instead
 
 
 class BrowserTab:
-    def __init__(self, url: str, html: str, download: Download, seconds: float) -> None:
-        self._url, self._html, self._download, self._seconds = url, html, download, seconds
+    def __init__(self, url: str, html: str, cookies: list[str], resources: PageResources) -> None:
+        self._url, self._html, self._cookies, self._resources = url, html, cookies, resources
         self._is_served = self._is_lengthening = False
         self._moved_to: str | None = None
-        self._requests = self._bytes = self._pending = 0
+        self._requests = self._bytes = 0
+        self._activity = Activity()
 
-    async def render(self, context: BrowserContext) -> RenderedPage:
+    async def render(self, page: Page, seconds: float) -> RenderedPage:
         """After its time, a page is taken as it stands. It raises if the page crashes or hangs."""
-        self._deadline = time.monotonic() + self._seconds
-        self._page: Page = await context.new_page()
-        await context.route("**/*", self._answer)
-        await self._page.goto(self._url, wait_until="commit", timeout=1000 * MAX_ANSWER_SECONDS)
+        await asyncio.wait_for(self._open(page), 2 * MAX_ANSWER_SECONDS)
+        self._deadline = time.monotonic() + seconds
         size = await self._settle(is_first=True)
         if urlsplit(self._page.url).path != urlsplit(self._url).path:  # its router has redirected
             self._moved_to = self._moved_to or self._page.url
         self._is_lengthening = True
+        await self._lengthen(size)
+        for wanted in self._activity.pending:
+            self._activity.failures[wanted.url] = wanted, _TOO_LATE
+        html = "" if self._moved_to else await self._ask("html", RENDERED)
+        return RenderedPage(html, self._activity, self._moved_to)
+
+    async def _open(self, page: Page) -> None:
+        self._page = page
+        await self._page.context.route("**/*", self._answer)
+        await self._page.goto(self._url, wait_until="commit", timeout=1000 * MAX_ANSWER_SECONDS)
+
+    async def _lengthen(self, size: list[int]) -> None:
         for _ in range(MAX_LENGTHENINGS):
-            if (
-                self._is_over()
-                or not await self._ask("lengthen", MORE)
-                or size == (size := await self._settle())
-            ):
-                break
-        return (
-            RenderedPage("", self._moved_to)
-            if self._moved_to
-            else RenderedPage(await self._ask("html", RENDERED))
-        )
+            if self._is_over() or not (action := await self._ask("lengthen", MORE)):
+                return
+            if action == "pressed":
+                self._activity.expect_repeats()
+            before, size = size, await self._settle()
+            if not self._is_over() and await self._ask("findVirtualList"):
+                await self._read_virtual_list()
+                return
+            if size == before:
+                return
+
+    async def _read_virtual_list(self) -> None:
+        """It holds only the visible rows, so they are gathered a screen at a time."""
+        await self._settle()
+        ends = 0
+        while ends < MAX_LENGTHENINGS and not self._is_over():
+            if await self._ask("gatherRows"):
+                if self._activity.is_waiting:
+                    await self._settle()
+                continue
+            ends += 1
+            await self._settle()
+            if not await self._ask("gatherRows"):  # or more rows have come at its end
+                return
 
     async def _settle(self, *, is_first: bool = False) -> list[int]:
         """Waits until nothing has been asked for or added for a while. Gives the page's size."""
-        size = first = await self._ask("size")
-        quiet, requests = 0, self._requests  # looks in a row, as time says little on a busy machine
+        activity = self._activity
+        size = first = await self._look()
+        quiet, requests = 0, activity.requests  # looks in a row, as time says little on a busy machine
         while not self._is_over():
-            await asyncio.sleep(_POLL_SECONDS)
-            is_same = size == (size := await self._ask("size")) and requests == self._requests
-            quiet, requests = quiet + 1 if is_same and not self._pending else 0, self._requests
+            began = time.monotonic()
+            await asyncio.sleep(_LOOK_SECONDS)
+            is_same = size == (size := await self._look()) and requests == activity.requests
+            quiet, requests = quiet + 1 if is_same and not activity.pending else 0, activity.requests
+            if activity.pending and self._resources.is_held_up:  # the crawler's manners cost the page no time
+                self._deadline += time.monotonic() - began
+            if quiet >= _QUIET_LOOKS_BEFORE_FAILURES and activity.release_failures():
+                quiet = 0
             is_unbuilt = is_first and size[1] < THIN_TEXT and (not size[1] or size[1] == first[1])
-            if quiet >= (_QUIET_POLLS_IF_UNBUILT if is_unbuilt else _QUIET_POLLS):
+            if quiet >= (_QUIET_LOOKS_IF_UNBUILT if is_unbuilt else _QUIET_LOOKS):
                 break
-        return list(size)
+        return size
+
+    async def _look(self) -> list[int]:
+        size: list[int] = await self._ask("size")
+        self._activity.look(size[1])
+        return size
 
     def _is_over(self) -> bool:
         return bool(self._moved_to) or time.monotonic() > self._deadline
 
     async def _ask(self, action: str, argument: str = "") -> Any:
-        return await asyncio.wait_for(self._page.evaluate(_READING, [action, argument]), MAX_ANSWER_SECONDS)
+        """A synchronous request stops the page, which has not hung while that waits for its turn."""
+        asking = asyncio.ensure_future(self._page.evaluate(_READING, [action, argument]))
+        try:
+            seconds = 0
+            while seconds < MAX_ANSWER_SECONDS:
+                if (await asyncio.wait([asking], timeout=1))[0]:
+                    return asking.result()
+                seconds += not (self._activity.pending and self._resources.is_held_up)
+            raise TimeoutError
+        finally:
+            asking.cancel()
 
     async def _answer(self, route: Route, request: Request) -> None:
         with suppress(Error):  # the page may have closed
@@ -127,7 +135,14 @@ class BrowserTab:
                 request.frame.parent_frame is None or request.method != "GET"
             ):
                 await self._navigate(route, request)
-            elif resource := await self._resource(request):
+                return
+            headers, body = await request.all_headers(), request.post_data_buffer
+            wanted = ResourceRequest(request.url, request.method, headers, body, request.resource_type)
+            if not (resource := await self.resource(wanted)):
+                return
+            if request.failure:  # a script has given up on it
+                self._activity.failures[wanted.url] = wanted, _TOO_LATE
+            if resource.status:
                 await route.fulfill(status=resource.status, headers=resource.headers, body=resource.body)
             else:
                 await route.abort("blockedbyclient")
@@ -137,7 +152,9 @@ class BrowserTab:
         if not self._is_served:
             self._is_served = True
             await route.fulfill(
-                body=self._html.encode(errors="replace"), content_type="text/html; charset=utf-8"
+                body=self._html.encode(errors="replace"),
+                content_type="text/html; charset=utf-8",
+                headers={"set-cookie": "\n".join(self._cookies)} if self._cookies else None,
             )
             return
         is_redirect = (
@@ -147,19 +164,15 @@ class BrowserTab:
             self._moved_to = self._moved_to or request.url
         await route.fulfill(status=204)
 
-    async def _resource(self, request: Request) -> Resource | None:
+    async def resource(self, wanted: ResourceRequest) -> Resource | None:
+        """None if it is to stay unanswered, since a page might show a refusal."""
         is_within_limits = self._requests < MAX_REQUESTS and self._bytes < MAX_BYTES
-        if not (is_within_limits and request.resource_type in _WANTED and request.method in _METHODS):
+        if not (is_within_limits and wanted.kind in _WANTED and wanted.method in _METHODS):
+            return Resource(0, {}, b"")
+        if not self._activity.begin(wanted):
             return None
         self._requests += 1
-        self._pending += 1
-        try:
-            is_shared = request.resource_type in ("script", "stylesheet") and request.method == "GET"
-            wanted = ResourceRequest(
-                request.url, request.method, request.headers, request.post_data_buffer, is_shared
-            )
-            resource = await self._download(wanted)
-        finally:
-            self._pending -= 1
-        self._bytes += len(resource.body) if resource else 0
+        resource = await self._resources.download(wanted)
+        self._bytes += len(resource.body)
+        await self._activity.end(wanted, resource)
         return resource

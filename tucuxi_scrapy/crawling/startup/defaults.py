@@ -39,6 +39,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.media.MediaMiddleware": 605,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
         "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": 950,
+        "tucuxi_scrapy.middlewares.gate.GateMiddleware": 980,
         "tucuxi_scrapy.middlewares.credentials.CredentialsMiddleware": 990,
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
@@ -96,6 +97,7 @@ FROM_ARCHIVES: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.robots.RobotsMiddleware": None,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": None,
         "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": None,
+        "tucuxi_scrapy.middlewares.gate.GateMiddleware": None,
     },
     "ITEM_PIPELINES": {
         "tucuxi_scrapy.pipelines.listings.ListingsPipeline": None,

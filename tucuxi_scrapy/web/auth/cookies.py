@@ -125,17 +125,17 @@ class SiteJars:
 
     def header_for(self, url: str) -> str:
         """The Cookie header, with a character for each byte."""
-        self._jar(url).add_cookie_header(request := Request(url))
+        self.jar_for(url).add_cookie_header(request := Request(url))
         return request.get_header("Cookie", "")
 
     def renew(self, url: str, set_cookies: Iterable[str]) -> None:
         """Takes a response's Set-Cookie headers."""
-        jar, headers = self._jar(url), Message()
+        jar, headers = self.jar_for(url), Message()
         for value in set_cookies:
             headers["Set-Cookie"] = value
         jar.extract_cookies(addinfourl(BytesIO(), headers, url), Request(url))  # type: ignore[arg-type]
 
-    def _jar(self, url: str) -> CookieJar:
+    def jar_for(self, url: str) -> CookieJar:
         return self._jars[registered_domain(host_of(url))]
 
 
@@ -161,5 +161,5 @@ def _for_jar(cookie: BrowserCookie) -> Cookie:
         discard=False,
         comment=None,
         comment_url=None,
-        rest={},
+        rest={"HttpOnly": ""} if cookie.http_only else {},
     )

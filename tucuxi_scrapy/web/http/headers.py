@@ -68,3 +68,13 @@ class Validators(NamedTuple):
     def request_headers(self) -> dict[str, str]:
         named = zip(("If-None-Match", "If-Modified-Since"), self, strict=True)
         return {name: value for name, value in named if value}
+
+
+def merged_cookies(*headers: bytes) -> bytes:
+    """One Cookie header, in which a name's values are those of the last header that has it."""
+    pairs: list[bytes] = []
+    for header in filter(None, headers):
+        new = [pair.strip() for pair in header.split(b";")]
+        names = {pair.partition(b"=")[0] for pair in new}
+        pairs = [pair for pair in pairs if pair.partition(b"=")[0] not in names] + new
+    return b"; ".join(pairs)

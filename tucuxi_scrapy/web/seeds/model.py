@@ -4,7 +4,7 @@ import re
 
 from tucuxi_scrapy.utils.compact import HashSet, PackedLines
 from tucuxi_scrapy.web.auth.credentials import Credentials
-from tucuxi_scrapy.web.urls.normalising import host_of
+from tucuxi_scrapy.web.urls.normalising import host_of, route_of
 from tucuxi_scrapy.web.urls.prefixes import FolderSet, Prefix, typed_url
 
 _SUFFIXES = "txt|text|csv|tsv|lst|list|seeds|urls|dat|jsonl?|xlsx?|xml|gz"
@@ -52,4 +52,4 @@ def seed_url(word: str) -> str | None:
         return None
     if _is_usual(word):  # a site's name, as in most long lists, needs no parser
         return ("" if ":" in word else "http://") + word.removesuffix("/") + "/"
-    return typed_url(word)
+    return (url := typed_url(word)) and url + route_of(word)

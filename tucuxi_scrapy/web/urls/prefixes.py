@@ -27,7 +27,7 @@ def typed_url(text: str) -> str | None:
 
 
 def site_and_path(url: str) -> tuple[str, str]:
-    _, _, site, path = url.lower().split("/", 3)
+    _, _, site, path = url.partition("#")[0].lower().split("/", 3)
     return site.rstrip("."), f"/{path}"
 
 
