@@ -37,6 +37,9 @@ def test_only_a_page_with_scripts_and_little_else_is_a_shell():
         finish('<div id="root"></div><script type="application/ld+json">{}</script>')
         is ScriptDependence.NO_SCRIPTS
     )
+    dated = f"<p>{PROSE * 3}</p><script>document.write(year)</script>"
+    assert finish(dated) is ScriptDependence.FINISHED
+    assert finish(dated.replace("year", f"'{PROSE}'")) is ScriptDependence.DOUBTFUL
     assert finish(f"<p>{PROSE}</p><script>count()</script>") is ScriptDependence.FINISHED
     assert (
         finish(f"<p>{PROSE}</p><button>Load more</button><script src=a.js></script>")

@@ -19,6 +19,7 @@ MORE = (
 
 NO_TEXT = 30  # characters of text outside menus
 THIN_TEXT = 300
+_SHORT_TEXT = 1000
 _MOST_SHELL_LINKS = 100
 _CODE_TYPES = ("", "module", "text/javascript", "application/javascript")
 _MOUNT_POINTS = (
@@ -30,7 +31,10 @@ _is_waiting = re.compile(
 ).match
 _has_placeholder = re.compile(r"\{\{ ?[\w.$]+ ?\}\}").search
 _says_more = re.compile(rf"\W*(?:{MORE})\W*").fullmatch
-_requests_data = re.compile(r"\bfetch\(|\.ajax\(|\.getJSON\(|document\.write\(|\.innerHTML\s*\+?=").search
+_requests_data = re.compile(r"\bfetch\(|\.ajax\(|\.getJSON\(").search
+_writes = re.compile(r"document\.write\(|\.innerHTML\s*\+?=").search
+# A sentence in a string, an array of records or a request. Without one, a script writes a date or a menu.
+_has_content = re.compile(r"""["'`>](?:[^\s"'`<>=;(){}]{1,30} ){8}|\[\s*[{\["']|XMLHttpRequest""").search
 
 COUNTERS = "rendering"
 NEEDED_SCRIPTS = "tucuxi/needed_scripts"  # the statistic of shells that were stored as they came
@@ -62,8 +66,13 @@ def appearance_of(page: HtmlPage) -> Appearance:
 
 def is_shell(page: HtmlPage) -> bool:
     """For a crawl that renders nothing. Most pages are told by their first paragraphs, which is quick."""
-    lengths = accumulate(len(node.text(strip=True)) for node in page.tree.tags("p"))
-    if len(page.links) > _MOST_SHELL_LINKS or any(length >= THIN_TEXT for length in lengths):
+    if len(page.links) > _MOST_SHELL_LINKS:
+        return False
+    tree = page.tree
+    if any(length >= THIN_TEXT for length in accumulate(len(p.text(strip=True)) for p in tree.tags("p"))):
+        return False
+    mounts = (node.text(strip=True) for node in tree.css(_MOUNT_POINTS))
+    if page.links and all(len(text) >= NO_TEXT for text in mounts) and not tree.tags("noscript"):
         return False
     return appearance_of(page).dependence is ScriptDependence.SHELL
 
@@ -81,9 +90,13 @@ def _dependence(page: HtmlPage, texts: list[str], characters: int, has_hole: boo
         or characters < THIN_TEXT
         or any(_has_placeholder(text) for text in texts[:200])
         or any(_says_more(node.text().strip().lower()[:80]) for node in tree.css("button, [role=button]"))
-        or any(_requests_data(node.text()) for node in scripts)
+        or any(_adds_content(node.text(), characters) for node in scripts)
     )
     return ScriptDependence.DOUBTFUL if is_doubtful else ScriptDependence.FINISHED
+
+
+def _adds_content(code: str, characters: int) -> bool:
+    return bool(_requests_data(code) or (_writes(code) and (characters < _SHORT_TEXT or _has_content(code))))
 
 
 # Renderings that changed nothing, after which pages of the kind are left as they come. Failed ones do

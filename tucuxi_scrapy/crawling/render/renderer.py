@@ -73,6 +73,7 @@ class PageRenderer:
         """Raises NotRenderedError once no try is left. Another host's long rest must not stop this one."""
         if failure.may_pass and failure.rest <= max(MAX_REST_WAIT, visit.pacing.pause):
             self._retries.after_failure(visit, failure.reason)
+            visit.pacing.host_failed = False  # it has sent the page, so its other pages are still worth a try
             if visit.state is State.WAITING:
                 return visit.postpone(failure.rest, "Retry-After")
             visit.state = visit.failure = None  # the caller decides what becomes of the page
