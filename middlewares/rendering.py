@@ -67,7 +67,7 @@ class RenderingMiddleware(Component):
         except BrowserUnavailableError as error:
             self._no_browser = f"{error}; {HOW_TO_GET}"
         except NotRenderedError as error:
-            if needs_scripts:
+            if needs_scripts or not appearance.can_stand_alone:
                 raise self._deferral(visit, page, f"could not be rendered: {error}") from None
             logger.info("%s is stored as it was sent, as it could not be rendered: %s", page.url, error)
             return response

@@ -163,11 +163,16 @@ def test_a_page_whose_data_fails_is_retried_and_never_replaces_the_good_one(web,
         ],
         "http://b.test/": app("load('/text')", intro),
         "http://b.test/text": [text("list"), Reply(status=503)],
+        "http://c.test/": app("load('/text')", intro),
+        "http://c.test/text": Reply(status=502),
     }
-    crawl(tucuxi, f"{A} b.test")
+    crawl(tucuxi, f"{A} b.test c.test", settings={"RETRY_TIMES": 1})
+    assert tucuxi.failures()["http://c.test/"].endswith("c.test/text: HTTP 502 Bad Gateway")
     good = texts(tucuxi)
+    assert len(good) == 2
     assert "This is home" in good[A]
     assert "This is list" in good["http://b.test/"]
+    del web.pages["http://c.test/"]
     crawl(tucuxi, f"{A} b.test", refresh="all", settings={"RETRY_TIMES": 0}, status=1)
     assert texts(tucuxi) == good
 

@@ -22,7 +22,7 @@ _REACTION_SECONDS = 0.25
 _without_nonces = re.compile(rb"\d{13}|0\.\d{6,}").sub  # Date.now() and Math.random()
 
 
-class Activity:
+class PageActivity:
     def __init__(self) -> None:
         self.requests = 0  # that were no polls
         self.pending: list[ResourceRequest] = []  # of those

@@ -53,6 +53,11 @@ class Appearance(NamedTuple):
     is_waiting: bool  # it says that it is loading
     has_hole: bool  # it is waiting, or an element that should hold its content is empty
 
+    @property
+    def can_stand_alone(self) -> bool:
+        """Whether it is worth keeping when its scripts have failed to add to it."""
+        return self.characters >= (_SHORT_TEXT if self.has_hole else THIN_TEXT)
+
 
 def appearance_of(page: HtmlPage) -> Appearance:
     texts = [block.text for block in page.blocks()[bool(page.title) :]]

@@ -10,7 +10,7 @@ from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.download.pacing import MAX_REST_WAIT
 from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
 from tucuxi_scrapy.crawling.parser import APPEARANCE, EXTRACTION
-from tucuxi_scrapy.crawling.render.activity import Activity
+from tucuxi_scrapy.crawling.render.activity import PageActivity
 from tucuxi_scrapy.crawling.render.browser import SharedBrowser
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, NotRenderedError
 from tucuxi_scrapy.crawling.render.page_resources import PageResources
@@ -110,7 +110,7 @@ class PageRenderer:
 
 
 def _decisive_failure(
-    activity: Activity, resources: PageResources, plain: PageItem, page: PageItem, needs_scripts: bool
+    activity: PageActivity, resources: PageResources, plain: PageItem, page: PageItem, needs_scripts: bool
 ) -> Failure | None:
     """The failed request for want of which the page shows an error, or is not built."""
     if not activity.failures or not (appearance := APPEARANCE.of(page)):

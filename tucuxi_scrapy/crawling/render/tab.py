@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error, Page, Request, Route
 
-from tucuxi_scrapy.crawling.render.activity import Activity
+from tucuxi_scrapy.crawling.render.activity import PageActivity
 from tucuxi_scrapy.crawling.render.page_resources import PageResources
 from tucuxi_scrapy.crawling.render.policy import MORE, THIN_TEXT
 from tucuxi_scrapy.crawling.render.resources import Failure, Resource, ResourceRequest
@@ -31,7 +31,7 @@ _TOO_LATE = Failure("no reply in time")
 
 class RenderedPage(NamedTuple):
     html: str
-    activity: Activity
+    activity: PageActivity
     moved_to: str | None = None  # where a script sent the reader instead
 
 
@@ -41,7 +41,7 @@ class BrowserTab:
         self._is_served = self._is_lengthening = False
         self._moved_to: str | None = None
         self._requests = self._bytes = 0
-        self._activity = Activity()
+        self._activity = PageActivity()
 
     async def render(self, page: Page, seconds: float) -> RenderedPage:
         """After its time, a page is taken as it stands. It raises if the page crashes or hangs."""
