@@ -75,7 +75,7 @@ class SessionMiddleware(_SignedIn):
         if not (known and self._shows_session.get(folder, True) and any(map(is_sign_in_url, page.links))):
             return False
         try:
-            response = await _look_at(self.crawler, visit, known)
+            response = await _look_at(self.crawler, known)
             if response.status != 200:
                 target = respell((response.headers.get(b"Location") or b"").decode("latin-1"), known)
                 return response.status == 401 or is_sign_in_url(target or known)
@@ -115,7 +115,7 @@ class RefusalsMiddleware(_SignedIn):
         if target == url:
             return False
         may_look = hops and host_of(target) == host_of(url) and self._may_have_form(target)
-        if may_look and target not in self._has_form and not visit.pacing.overloaded_host:
+        if may_look and target not in self._has_form:
             self._has_form[target] = await self._shows_form(visit, target, hops - 1)
         has_form = self._has_form.get(target)
         return leads_back(target, url) if has_form is None else has_form
@@ -129,7 +129,7 @@ class RefusalsMiddleware(_SignedIn):
     async def _shows_form(self, visit: Visit, url: str, hops: int) -> bool | None:
         """None if it cannot be fetched. In the frontier, it would wait until every page had redirected."""
         try:
-            response = await _look_at(self.crawler, visit, url)
+            response = await _look_at(self.crawler, url)
             if 300 <= response.status < 400:
                 return await self._leads_to_sign_in(visit, url, response, hops)
             page = await self.crawl.parser.parse(Link(url), response, {})
@@ -138,9 +138,9 @@ class RefusalsMiddleware(_SignedIn):
         return response.status == 401 or Verdict.WALL in verdict_on_page(page)
 
 
-async def _look_at(crawler: Crawler, visit: Visit, url: str) -> Response:
+async def _look_at(crawler: Crawler, url: str) -> Response:
     meta = {"dont_redirect": True, "dont_retry": True, "verbatim_url": True}
-    return await visit.pacing.download(crawler, Request(url, meta=meta), keeps_gap=True)
+    return await crawler.engine.download_async(Request(url, meta=meta))
 
 
 def _offers_log_out(page: PageItem) -> bool:

@@ -185,7 +185,8 @@ def test_a_refresh_repairs_the_wrapper_after_a_redesign_or_says_what_it_lost(web
     (tucuxi.folder / "marks.json").write_text(json.dumps(marks))
     tucuxi.run("learn", "marks.json", "-o", "tools.json", "-s", "DOWNLOAD_DELAY=0")
     crawl()
-    serve("<title>Shop</title><main><h1>{}</h1><dl><dt>Cost<dd>{}</dl></main>", "£9.75")
+    doctype = "<!doctype html SYSTEM 'about:legacy-compat'>"
+    serve(doctype + "<title>Shop</title><main><h1>{}</h1><dl><dt>Cost<dd>{}</dl></main>", "£9.75")
     assert "Repaired the wrapper" in crawl(refresh="all")
     assert sorted(row["name"] for row in tucuxi.export("records")) == sorted(names)
     assert [field for row in tucuxi.export("changes") for field in row["fields"]] == ["price: £1.50 → £9.75"]

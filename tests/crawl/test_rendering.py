@@ -37,6 +37,9 @@ def test_only_a_page_with_scripts_and_little_else_is_a_shell():
         finish('<div id="root"></div><script type="application/ld+json">{}</script>')
         is ScriptDependence.NO_SCRIPTS
     )
+    dated = f"<p>{PROSE * 3}</p><script>document.write(year)</script>"
+    assert finish(dated) is ScriptDependence.FINISHED
+    assert finish(dated.replace("year", f"'{PROSE}'")) is ScriptDependence.DOUBTFUL
     assert finish(f"<p>{PROSE}</p><script>count()</script>") is ScriptDependence.FINISHED
     assert (
         finish(f"<p>{PROSE}</p><button>Load more</button><script src=a.js></script>")
@@ -182,6 +185,6 @@ def test_a_browser_runs_on_an_archive(web, tucuxi):
 def test_a_pages_scripts_stop_asking_a_host_that_wants_a_rest(web, tucuxi):
     asking = "(async () => { for (let n = 0; n < 30; n++) await fetch('/api/' + n).catch(() => 0) })()"
     web.pages = {"http://a.test/": Reply(f"<p>{PROSE}</p><script>{asking}</script>")}
-    web.fallback = lambda hit: Reply(status=429, headers={"Retry-After": "1"}) if "/api/" in hit.url else None
+    web.fallback = lambda hit: Reply(status=429, headers={"Retry-After": "9"}) if "/api/" in hit.url else None
     tucuxi.crawl("a.test", render="always")
     assert web.asked() == ["http://a.test/", "http://a.test/api/0"]

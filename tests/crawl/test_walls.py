@@ -103,6 +103,7 @@ def test_pages_that_only_look_like_walls_stay_pages_and_cause_no_probe(web, tucu
         f"{A}photo{n}": Reply(f"{login_box}<p>From the reserve's album.<img src={n}.jpg>") for n in "123"
     }
     web.pages |= {
+        f"{A}forum": Reply("<title>Forum</title><form hidden><input type=password></form>"),
         f"{A}errors": story("404 Not Found"),
         f"{A}contact": Reply(
             "<title>Write</title><form><textarea></textarea><div class=g-recaptcha></div></form>"

@@ -111,16 +111,16 @@ class WallDetector(Component):
         if folder not in answers and len(answers) < MOST_PROBES and not {url, body} & {*answers.values()}:
             answers[folder] = None
             with suppress(Exception):  # such as robots.txt's refusal
-                answers[folder] = await self._probe(visit, f"{folder}no-such-page-{secrets.token_hex(6)}")
+                answers[folder] = await self._probe(f"{folder}no-such-page-{secrets.token_hex(6)}")
         return bool({url, body} & {*answers.values()})
 
-    async def _probe(self, visit: Visit, url: str) -> str | None:
+    async def _probe(self, url: str) -> str | None:
         """The body that a URL gives, whatever its status, or the URL to which it redirects."""
         link = Link(url, depth=1)
         if self.crawl.link_limits.patterns.refusal(url) or not self.crawl.admission.covers(link):
             return None
         request = Request(url, meta={"dont_redirect": True, "dont_retry": True, "dont_cache": True})
-        response = await visit.pacing.download(self.crawler, request, keeps_gap=True)
+        response = await self.crawler.engine.download_async(request)
         if 300 <= response.status < 400:
             return urljoin(url, (response.headers.get(b"Location") or b"").decode("latin-1"))
         signs = await self.crawl.parser.extract(url, content_of(response), wall_signs)

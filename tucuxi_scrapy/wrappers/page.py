@@ -8,8 +8,6 @@ from html import unescape
 from typing import NamedTuple
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser
-
 from tucuxi_scrapy.web.html.page import build_tree
 from tucuxi_scrapy.web.urls.normalising import with_encoded_query
 
@@ -53,9 +51,8 @@ class PageMarkup:
     All but `markup` and `linked_data` is computed on first use.
     """
 
-    def __init__(self, url: str, html: str | LexborHTMLParser, encoding: str | None = None) -> None:
-        """A tree is changed."""
-        tree = build_tree(html) if isinstance(html, str) else html
+    def __init__(self, url: str, html: str, encoding: str | None = None) -> None:
+        tree = build_tree(html)
         self.url, self._encoding = url, encoding
         self._found: dict[tuple[str, int, bool], int] = {}
         self.views: dict[object, PageMarkup] = {}

@@ -269,7 +269,8 @@ class Wrapper(BaseModel):
 
 def extract_with(wrapper_json: str, page: HtmlPage) -> Extraction:
     """In the process that parses a crawl's pages."""
-    return _wrapper(wrapper_json).read(PageMarkup(page.url, page.tree.clone(), page.encoding))
+    # lexbor cannot clone a tree whose doctype has a system id alone.
+    return _wrapper(wrapper_json).read(PageMarkup(page.url, page.tree.html or "", page.encoding))
 
 
 @lru_cache(maxsize=2)

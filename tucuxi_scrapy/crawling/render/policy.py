@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from itertools import accumulate
 from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import Frontier
@@ -16,8 +17,10 @@ MORE = (
 )
 """What a button that only lengthens a list says, in lower case."""
 
-_EMPTY = 30  # characters of text outside menus
+NO_TEXT = 30  # characters of text outside menus
 THIN_TEXT = 300
+_SHORT_TEXT = 1000
+_MOST_SHELL_LINKS = 100
 _CODE_TYPES = ("", "module", "text/javascript", "application/javascript")
 _MOUNT_POINTS = (
     "main, article, [role=main], #app, #root, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, "
@@ -28,9 +31,13 @@ _is_waiting = re.compile(
 ).match
 _has_placeholder = re.compile(r"\{\{ ?[\w.$]+ ?\}\}").search
 _says_more = re.compile(rf"\W*(?:{MORE})\W*").fullmatch
-_requests_data = re.compile(r"\bfetch\(|\.ajax\(|\.getJSON\(|document\.write\(|\.innerHTML\s*\+?=").search
+_requests_data = re.compile(r"\bfetch\(|\.ajax\(|\.getJSON\(").search
+_writes = re.compile(r"document\.write\(|\.innerHTML\s*\+?=").search
+# A sentence in a string, an array of records or a request. Without one, a script writes a date or a menu.
+_has_content = re.compile(r"""["'`>](?:[^\s"'`<>=;(){}]{1,30} ){8}|\[\s*[{\["']|XMLHttpRequest""").search
 
 COUNTERS = "rendering"
+NEEDED_SCRIPTS = "tucuxi/needed_scripts"  # the statistic of shells that were stored as they came
 
 
 class ScriptDependence(IntEnum):
@@ -43,37 +50,62 @@ class ScriptDependence(IntEnum):
 class Appearance(NamedTuple):
     dependence: ScriptDependence
     characters: int  # of its text outside menus
+    is_waiting: bool  # it says that it is loading
+    has_hole: bool  # it is waiting, or an element that should hold its content is empty
+
+    @property
+    def can_stand_alone(self) -> bool:
+        """Whether it is worth keeping when its scripts have failed to add to it."""
+        return self.characters >= (_SHORT_TEXT if self.has_hole else THIN_TEXT)
 
 
 def appearance_of(page: HtmlPage) -> Appearance:
     texts = [block.text for block in page.blocks()[bool(page.title) :]]
     characters = sum(map(len, texts))
-    return Appearance(_dependence(page, texts, characters), characters)
+    is_waiting = any(len(text) < NO_TEXT and _is_waiting(text) for text in texts)
+    has_hole = is_waiting or any(
+        not node.text(strip=True) and not node.css_first("img") for node in page.tree.css(_MOUNT_POINTS)
+    )
+    return Appearance(_dependence(page, texts, characters, has_hole), characters, is_waiting, has_hole)
 
 
-def _dependence(page: HtmlPage, texts: list[str], characters: int) -> ScriptDependence:
+def is_shell(page: HtmlPage) -> bool:
+    """For a crawl that renders nothing. Most pages are told by their first paragraphs, which is quick."""
+    if len(page.links) > _MOST_SHELL_LINKS:
+        return False
+    tree = page.tree
+    if any(length >= THIN_TEXT for length in accumulate(len(p.text(strip=True)) for p in tree.tags("p"))):
+        return False
+    mounts = (node.text(strip=True) for node in tree.css(_MOUNT_POINTS))
+    if page.links and all(len(text) >= NO_TEXT for text in mounts) and not tree.tags("noscript"):
+        return False
+    return appearance_of(page).dependence is ScriptDependence.SHELL
+
+
+def _dependence(page: HtmlPage, texts: list[str], characters: int, has_hole: bool) -> ScriptDependence:
     tree = page.tree
     scripts = [node for node in tree.tags("script") if node.attrs.sget("type").lower().strip() in _CODE_TYPES]
     if not scripts:
         return ScriptDependence.NO_SCRIPTS
-    is_waiting = any(len(text) < _EMPTY and _is_waiting(text) for text in texts)
-    has_hole = is_waiting or any(
-        not node.text(strip=True) and not node.css_first("img") for node in tree.css(_MOUNT_POINTS)
-    )
     asks_for_scripts = any("javascript" in node.text().lower() for node in tree.tags("noscript"))
-    if characters < THIN_TEXT and (has_hole or asks_for_scripts or (characters < _EMPTY and not page.links)):
+    if characters < THIN_TEXT and (has_hole or asks_for_scripts or (characters < NO_TEXT and not page.links)):
         return ScriptDependence.SHELL
     is_doubtful = (
         has_hole
         or characters < THIN_TEXT
         or any(_has_placeholder(text) for text in texts[:200])
         or any(_says_more(node.text().strip().lower()[:80]) for node in tree.css("button, [role=button]"))
-        or any(_requests_data(node.text()) for node in scripts)
+        or any(_adds_content(node.text(), characters) for node in scripts)
     )
     return ScriptDependence.DOUBTFUL if is_doubtful else ScriptDependence.FINISHED
 
 
-# Renderings that changed nothing, after which pages of the kind are left as they come.
+def _adds_content(code: str, characters: int) -> bool:
+    return bool(_requests_data(code) or (_writes(code) and (characters < _SHORT_TEXT or _has_content(code))))
+
+
+# Renderings that changed nothing, after which pages of the kind are left as they come. Failed ones do
+# not count.
 _TRIES = {ScriptDependence.FINISHED: 0, ScriptDependence.DOUBTFUL: 2, ScriptDependence.SHELL: 10}
 _TRIES_PER_CHANGE = 5
 _LEAST_GAIN = 0.1  # of a page's text or links
@@ -90,16 +122,14 @@ class RenderingPolicy:
             return False
         any_changed = _key(url, "changed")
         changed = _key(url, f"changed {dependence.value}")
-        unchanged = _key(url, f"unchanged {dependence.value}")
+        unchanged = _key(url, f"same {dependence.value}")
         counts = self._frontier.counters(COUNTERS, [any_changed, changed, unchanged])
         # That others of its kind changed earns a page that looks finished one try.
         tries = max(_TRIES[dependence], any_changed in counts)
         return counts.get(unchanged, 0) < tries + _TRIES_PER_CHANGE * counts.get(changed, 0)
 
     def learn(self, url: str, dependence: ScriptDependence, has_changed: bool) -> None:
-        outcomes = (
-            ["changed", f"changed {dependence.value}"] if has_changed else [f"unchanged {dependence.value}"]
-        )
+        outcomes = ["changed", f"changed {dependence.value}"] if has_changed else [f"same {dependence.value}"]
         self._frontier.increment_counters(COUNTERS, {_key(url, outcome): 1 for outcome in outcomes})
 
 

@@ -48,11 +48,18 @@ def sign_in_signs(page: HtmlPage) -> SignInSigns:
     return SignInSigns(_is_sign_in_form(page) and LOGS_OUT not in action_links(page).values())
 
 
+def is_headed_sign_in(page: HtmlPage) -> bool:
+    return bool(_says_sign_in(_heading_of(page)))
+
+
+def _heading_of(page: HtmlPage) -> str:
+    return words(" ".join([page.title, *(node.text() for node in page.tree.css("h1"))]))
+
+
 def _is_sign_in_form(page: HtmlPage) -> bool:
     if not (fields := page.tree.css("input[type=password i]")):
         return False
-    heading = words(" ".join([page.title, *(node.text() for node in page.tree.css("h1"))]))
-    if _says_sign_in(heading):
+    if _says_sign_in(heading := _heading_of(page)):
         return True
     if len(fields) > 1 or fields[0].attrs.sget("autocomplete") == "new-password" or _says_account(heading):
         return False

@@ -10,7 +10,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from tucuxi_scrapy.web.auth.signs import is_sign_in_url, sign_in_signs
+from tucuxi_scrapy.web.auth.signs import is_headed_sign_in, is_sign_in_url, sign_in_signs
+from tucuxi_scrapy.web.html.layout import is_hidden
 from tucuxi_scrapy.web.html.page import HtmlPage, refresh_target
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise
 
@@ -106,7 +107,7 @@ class _MainPart:
                         part.own_texts.append(words)
                         if (length := length + len(words)) > BRIEF_TEXT:
                             return None
-            elif tag not in _UNREAD:
+            elif tag not in _UNREAD and not (tag == "form" and is_hidden(node.attributes)):
                 part._note(node, tag)
                 pending.append((node.first_child, in_link or tag == "a"))
         return None
@@ -167,8 +168,12 @@ def wall_signs(page: HtmlPage) -> WallSigns | None:
 def _wall_on(page: HtmlPage, main: _MainPart, is_bare: bool) -> Wall | None:
     if is_bare and _is_dead_end(page) and page.tree.css_first(_CHALLENGE):
         return Wall.CHALLENGE
-    if main.has_password and (is_bare or is_sign_in_url(page.url)) and sign_in_signs(page).asks_to_sign_in:
-        return Wall.SIGN_IN
+    if main.has_password and sum(map(len, main.own_texts)) <= FORM_TEXT:
+        is_its_purpose = (
+            is_bare or is_sign_in_url(page.url) or is_headed_sign_in(page)
+        )  # unlike a box on every page
+        if is_its_purpose and sign_in_signs(page).asks_to_sign_in:
+            return Wall.SIGN_IN
     is_blank = not (main.texts or main.references or main.forms or page.title or page.links)
     return Wall.EMPTY if is_blank and not page.tree.css_first(", ".join([*_UNREAD, "svg"])) else None
 
