@@ -6,7 +6,8 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.signing_in import ACTIONS, ANONYMOUS, SignIn
+from tucuxi_scrapy.crawling.parser import ACTIONS
+from tucuxi_scrapy.crawling.signing_in import ANONYMOUS, SignIn
 from tucuxi_scrapy.web.auth.actions import action_links, command_in_url, token_in_url
 from tucuxi_scrapy.web.urls.normalising import normalise, respell
 

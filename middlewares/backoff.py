@@ -11,7 +11,7 @@ from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.handler import AbandonedError
 from tucuxi_scrapy.crawling.download.pacing import asked_rest
 from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
-from tucuxi_scrapy.frontier.base import LinkKind, State
+from tucuxi_scrapy.frontier.base import RETRY_AFTER, LinkKind, State
 
 MOST_SLOWING = 10  # times DOWNLOAD_DELAY
 
@@ -44,7 +44,7 @@ class BackoffMiddleware(Component):
             return response
         pacing, slowed = visit.pacing, self._slowing * request.meta.get("download_latency", 0)
         pacing.gap = min(max(pacing.gap, slowed), MOST_SLOWING * pacing.gap)
-        pacing.rest(asked_rest(response), "Retry-After")
+        pacing.rest(asked_rest(response), RETRY_AFTER)
         if response.status in self._statuses:
             self._policy.after_status(visit, response.status)
         else:

@@ -29,7 +29,7 @@ from tucuxi_scrapy.crawling.download.pacing import (
     asked_rest,
 )
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import LogReader, queue_of
+from tucuxi_scrapy.frontier.base import RETRY_AFTER, LogReader, queue_of
 from tucuxi_scrapy.web.urls.normalising import respell
 
 LOG = "rests"  # that no visit brings to the frontier, for later runs and other workers
@@ -96,7 +96,7 @@ class GateMiddleware(Component):
         if not traffic.is_last_unscheduled:
             return None  # the frontier knows all
         if traffic.rests_until > now:
-            return visit.postpone(traffic.rests_until - now, "Retry-After")
+            return visit.postpone(traffic.rests_until - now, RETRY_AFTER)
         seconds = delay if traffic.under_way else traffic.responded_at + delay - now
         return visit.postpone(seconds) if seconds > 0 else None
 
@@ -129,7 +129,7 @@ class GateMiddleware(Component):
         if is_unscheduled:
             traffic.is_last_unscheduled = True
             if traffic.pacing:
-                traffic.pacing.rest(seconds, "Retry-After")
+                traffic.pacing.rest(seconds, RETRY_AFTER)
             with self.crawl.writing():
                 entry = [_host_of(request), self.crawl.frontier.now() + seconds]
                 self.crawl.frontier.append_log(LOG, json.dumps(entry))

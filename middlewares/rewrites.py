@@ -64,8 +64,9 @@ class RewritesMiddleware(Component):
 def _doubt_about(visit: Visit, page: PageItem, wall: str | None) -> Doubt:
     signs = WALL_SIGNS.of(page)
     says_error = signs and signs.is_thin and signs.says_error
-    if wall == NOT_FOUND:
+    if wall == NOT_FOUND and signs and (signs.says_missing or not signs.says_trouble):
         kind = DoubtKind.SOFT_ERROR
     else:
         kind = DoubtKind.WALL if wall or says_error or not page.content.body.strip() else DoubtKind.REWRITE
-    return Doubt(kind, (signs and signs.body) or digest_of_page(page), wall or REWRITTEN, visit.old_digest)
+    sign, body = (signs.wording, signs.body) if signs and signs.body else (digest_of_page(page), None)
+    return Doubt(kind, sign, wall or REWRITTEN, visit.old_digest, body)

@@ -16,7 +16,7 @@ from tucuxi_scrapy.crawling.download.redirects import BAD_REDIRECT
 from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
-from tucuxi_scrapy.frontier.base import LinkKind, State, queue_of
+from tucuxi_scrapy.frontier.base import VISIT_TIME, LinkKind, State, queue_of
 from tucuxi_scrapy.frontier.robots_cache import LIFETIME, RETRY_LIFETIME, RobotsCache
 from tucuxi_scrapy.web.html.page import resolve
 from tucuxi_scrapy.web.http.robots import RobotsRules
@@ -68,7 +68,7 @@ class RobotsMiddleware(Component):
         if not entry.rules.allows(visit.link.url):
             raise IgnoreRequest("forbidden by robots.txt")
         if seconds := entry.rules.wait_for_visit(time.time()):
-            return visit.postpone(seconds, "Visit-time")
+            return visit.postpone(seconds, VISIT_TIME)
         visit.pacing.crawl_delay = entry.rules.delay
         return visit.wait_for_others() if entry.rules.delay and visit.lease.others else None
 

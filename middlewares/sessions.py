@@ -10,8 +10,8 @@ from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.parser import SIGN_IN_SIGNS
-from tucuxi_scrapy.crawling.signing_in import ACTIONS, SignIn
+from tucuxi_scrapy.crawling.parser import ACTIONS, SIGN_IN_SIGNS
+from tucuxi_scrapy.crawling.signing_in import SignIn
 from tucuxi_scrapy.crawling.verdicts import Verdict, verdict_on_page
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Link

@@ -12,8 +12,9 @@ from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.crawling.walls import WallDetector
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.web.auth.signs import is_sign_in_url, leads_back
-from tucuxi_scrapy.web.html.wall_signs import Wall
+from tucuxi_scrapy.web.html.wall_signs import Wall, wall_signs
 
 
 class WallsMiddleware(Component):
@@ -40,7 +41,17 @@ class WallsMiddleware(Component):
             # A host that is being repaired answers every URL alike, too.
             visit.end(State.FAILED if signs.says_missing else State.DEFERRED, reason)
             raise IgnoreRequest(reason)
+        # A page that is taken back leaves nothing, so a mere message in a later archive replaces none.
+        if visit.change and signs.is_thin and await self._loses_text(page):
+            raise visit.defer(f"{NOT_REFRESHED}its latest capture may be a wall")
         return response
+
+    async def _loses_text(self, page: PageItem) -> bool:
+        old = self.crawl.job.page(page.url)
+        if not (old and (content := self.crawl.job.content(old.id)) and content.is_html):
+            return False
+        signs = await self.crawl.parser.extract(page.url, content, wall_signs)
+        return not (signs and signs.is_thin)
 
     def _is_first_version(self, visit: Visit) -> bool:
         """A refresh judges a later one beside the version that it would replace."""

@@ -3,6 +3,7 @@
 import json
 import random
 import signal
+import time
 from urllib.parse import urlsplit
 
 import pytest
@@ -125,8 +126,8 @@ def test_a_front_page_that_answers_for_unknown_urls_stays_and_parked_ones_do_not
     hosts = [f"http://{name}.test/" for name in NAMES]
     web.pages = {url: page("/offer", text=f"{url[7:-1]} può essere tuo: fai un'offerta.") for url in hosts}
     web.fallback = lambda hit: front if hit.url.startswith(A) and "robots" not in hit.url else None
-    tucuxi.crawl(" ".join([A, *hosts]), **PLAIN)
-    assert tucuxi.urls() == [A]
+    tucuxi.crawl(" ".join([f"{A}docs/", *hosts]), **PLAIN)
+    assert tucuxi.urls() == [f"{A}docs/"]
     assert {tucuxi.failures()[url] for url in hosts} == {PARKED}
 
 
@@ -146,6 +147,7 @@ def test_a_host_that_vanishes_at_once_is_believed_the_second_time_and_can_come_b
     for _ in range(2):  # a sound refresh between two outages starts the count again
         everywhere(web, outage)
         assert "6 kept. The site may be out of order" in refresh(tucuxi)
+        refresh(tucuxi, "failed")
         assert titles(tucuxi) == before
         restore(web)
         refresh(tucuxi)
@@ -154,8 +156,67 @@ def test_a_host_that_vanishes_at_once_is_believed_the_second_time_and_can_come_b
     refresh(tucuxi)
     assert "6 gone" in refresh(tucuxi)
     restore(web)
-    assert "6 new" in refresh(tucuxi)
+    assert "6 new" in refresh(tucuxi, "all" if outage.status == 301 else "failed")
     assert titles(tucuxi) == before
+
+
+@pytest.mark.parametrize(
+    "outage",
+    [
+        lambda hit: page(title="Jono", text=f"Olet jonossa sijalla {len(hit.url)}{ord(hit.url[-2])}, odota."),
+        lambda hit: redirect(f"/down?from={hit.url}") if "down" not in hit.url else Reply(status=503),
+        lambda hit: page(title="Pause", text=REPAIRS),
+        lambda hit: None,
+    ],
+    ids=["queue", "moved", "repairs", "404"],
+)
+def test_an_outage_that_begins_during_a_refresh_takes_no_page(web, tucuxi, outage):
+    restore(web)
+    tucuxi.crawl(A, **PLAIN)
+    before, pages = titles(tucuxi), site()
+    web.hits.clear()
+    web.pages = {f"{A}robots.txt": Reply(status=404)}
+    web.fallback = lambda hit: pages[hit.url] if len(web.asked()) <= 3 else outage(hit)
+    assert "3 unchanged, 0 failed, 3 kept" in refresh(tucuxi)
+    assert titles(tucuxi) == before
+
+
+def test_a_refresh_ends_if_a_pipeline_drops_a_rewritten_page(web, tucuxi):
+    (tucuxi.folder / "picky.py").write_text(
+        "from scrapy.exceptions import DropItem\n"
+        "class Picky:\n"
+        "    def process_item(self, item):\n"
+        "        if item['title'] == 'Left':\n"
+        "            raise DropItem('left')\n"
+        "        return item\n"
+    )
+    restore(web)
+    tucuxi.crawl(A, **PLAIN)
+    web.pages[f"{A}heron"] = page(title="Left", text="The herons have left the marsh.")
+    tucuxi.env["PYTHONPATH"] = "."
+    settings = {"ITEM_PIPELINES": '{"picky.Picky": 300}'}
+    assert "1 failed" in tucuxi.crawl(None, spider="plain", refresh="all", settings=settings).stderr
+
+
+def test_a_later_archive_of_an_outage_takes_no_page(web, tucuxi):
+    restore(web)
+    tucuxi.crawl(A, job="first", archive="true", **PLAIN)
+    tucuxi.crawl(None, warc="first/warc", spider="plain")
+    before, second = titles(tucuxi), int(time.time())
+    wait_until(lambda: int(time.time()) > second)
+    everywhere(web, page(title="Pause", text=REPAIRS))
+    tucuxi.crawl(" ".join(URLS), job="second", archive="true", status=1, **PLAIN)
+    tucuxi.crawl(None, warc="second/warc", spider="plain")
+    assert titles(tucuxi) == before
+
+
+def test_a_page_that_reaches_no_pipeline_leads_to_no_link_that_acts(web, tucuxi):
+    links = "<a href=/7 aria-label=Delete></a><a href=/heron>Heron</a>"
+    restore(web, site() | {A: Reply(f"<div id=app></div>{links}<script>build()</script>")})
+    (tucuxi.folder / "headers.txt").write_text("[a.test]\nAuthorization: Bearer 1\n")
+    tucuxi.crawl(A, spider="plain", headers_file="headers.txt", settings={"TUCUXI_BROWSER": "none"})
+    assert web.asked()[-1:] == [f"{A}heron"]
+    assert f"{A}7" not in web.asked()
 
 
 def test_one_page_may_be_rewritten_or_removed_but_an_error_does_not_replace_it(web, tucuxi):

@@ -344,6 +344,8 @@ def test_a_link_that_has_ended_is_requeued_as_a_new_arrival(frontier, state):
     frontier.add(links)
     frontier.finish(frontier.lease(), Outcome(state))
     before = frontier.arrivals()
+    frontier.requeue(links, State.FAILED if state is State.FETCHED else State.FETCHED)
+    assert frontier.link_counts().waiting == 1
     frontier.requeue([*links, Link("http://a/unknown")], state)
     assert frontier.link_counts() == LinkCounts(2, 0, 0, 0)
     assert (before, frontier.lease().arrival) == (2, 2)

@@ -21,7 +21,7 @@ from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.links.orders import DepthOrder
-from tucuxi_scrapy.crawling.parser import EXTRACTORS, PageParser
+from tucuxi_scrapy.crawling.parser import ACTIONS, EXTRACTORS, PageParser
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.opening import open_job
 from tucuxi_scrapy.crawling.startup.seeding import Seeder
@@ -118,9 +118,11 @@ class Crawl(CrawlState):
         """For a page that reaches no pipeline."""
         headers = [value.decode("latin-1") for value in page.response.headers.getlist("X-Robots-Tag")]
         _, nofollow = read_directives(headers + (page.part("robots_tags") or []), self.setup.agents)
+        actions = ACTIONS.of(page) or {}  # of a crawl that is signed in
+        links = [link for link in page.links if link not in actions]
         if self.arguments.follow and not self.arguments.warc and visit.policy.is_link and not nofollow:
-            urls, refused = self.admission.filter_links(without_media(page.links))
-            visit.refused |= refused
+            urls, refused = self.admission.filter_links(without_media(links))
+            visit.refused |= refused | actions
             visit.links += self.link_order.rank(visit.link, page, urls)
 
     def end_visit(self, visit: Visit, result: internals.Result) -> None:

@@ -40,6 +40,7 @@ class Part(Generic[T]):
 
 APPEARANCE: "Part[Appearance]" = Part("appearance")
 SIGN_IN_SIGNS: "Part[SignInSigns]" = Part("sign_in_signs")
+ACTIONS: Part[dict[str, str]] = Part("actions")  # why each link that acts is not followed
 WALL_SIGNS: "Part[WallSigns]" = Part("wall_signs")
 EXTRACTION: "Part[Extraction]" = Part("extraction")
 

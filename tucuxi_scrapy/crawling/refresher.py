@@ -48,13 +48,17 @@ class Refresher(Component):
         super().__init__(crawler)
         self._job, self._history, self._frontier = self.crawl.job, self.crawl.job.history, self.crawl.frontier
         self.listed_dates: dict[str, float] = {}
-        self.versions = PageVersions(self._job, keeps_content=self.crawl.arguments.content)
         self._sitemaps = {
             link.url: link for link in map(_link_to_sitemap, self._frontier.read_log(SITEMAPS_LOG))
         }
         self._unread: set[str] = set()  # sitemaps and feeds, for which the choice of pages waits
         self._refresh = self._job.unfinished_refresh() or Refresh(
             time.time(), {}, first_arrival=self._frontier.arrivals()
+        )
+        if not self._refresh.is_planned:
+            self._refresh = self._refresh._replace(is_retry=self.crawl.arguments.refresh == "failed")
+        self.versions = PageVersions(
+            self._job, keeps_content=self.crawl.arguments.content, confirms_doubts=not self._refresh.is_retry
         )
         self._findings: dict[str, tuple[Finding, float | None]] = {}  # with the last check, until the commit
         was_stopped = self._refresh.is_planned
@@ -81,7 +85,7 @@ class Refresher(Component):
         }
 
     def _begin(self) -> None:
-        self._unread = set() if self.crawl.arguments.refresh == "failed" else set(self._sitemaps)
+        self._unread = set() if self._refresh.is_retry else set(self._sitemaps)
         with self.crawl.writing():
             self._queue(link for url, link in self._sitemaps.items() if url in self._unread)
             if not self._unread:
@@ -97,8 +101,8 @@ class Refresher(Component):
     def _queue_pages(self) -> None:
         chosen = enumerate(self._chosen())
         self._queue(Link(page.url, REFRESH_PRIORITY - n / 1e6, page.depth, page.parent) for n, page in chosen)
-        if self.crawl.arguments.refresh == "all":
-            gone = self._history.gone_urls()
+        if isinstance(self.crawl.arguments.refresh, str):
+            gone = self._history.gone_urls(failed_only=self._refresh.is_retry)
             self._queue(Link(url, REFRESH_PRIORITY, depth, parent) for url, depth, parent in gone)
         self._retry_failures()
         self._store_progress(is_planned=True)
@@ -119,7 +123,7 @@ class Refresher(Component):
     def _settle_doubts(self) -> None:
         for origin in self._job.suspects.origins_in_doubt():
             doubts = self._job.suspects.close_doubts(origin)
-            sound_pages = self._history.count_checked(origin, self._refresh.began_at)
+            sound_pages = self._history.sound_pages(origin, self._refresh.began_at)
             for url, decision in decide(doubts, sound_pages).items():
                 if not (page := self._job.page(url)):
                     continue
@@ -135,8 +139,8 @@ class Refresher(Component):
 
     def _remove(self, page: StoredPage, doubt: Doubt) -> None:
         self._history.add_change(self.versions.removal_of(page))
-        if doubt.kind is DoubtKind.MOVED:
-            self._job.add_redirect(page.url, doubt.sign)
+        if doubt.kind is DoubtKind.MOVED and doubt.detail:
+            self._job.add_redirect(page.url, doubt.detail)
             self._job.clear_failure(page.url)
         else:
             self._job.add_failures([(page.url, doubt.reason)])
@@ -150,7 +154,7 @@ class Refresher(Component):
             known = (page for page in self._history.known_urls() if page.url not in self._sitemaps)
             return (page for page in known if self._may_visit(page))
 
-        if self.crawl.arguments.refresh == "failed":
+        if self._refresh.is_retry:
             unrefreshed = self._history.unrefreshed_urls()
             return [page for page in pages() if page.url in unrefreshed]
         count, checks = self.crawl.arguments.refresh, self._frontier.counters(DATE_COUNTERS)
@@ -244,7 +248,7 @@ class Refresher(Component):
                 entry = json.dumps([page.url, visit.link.depth, visit.link.parent, visit.may_list_seeds])
                 self._sitemaps[page.url] = _link_to_sitemap(entry)
                 self._frontier.append_log(SITEMAPS_LOG, entry)
-            if not visit.stored_page:
+            if not visit.stored_page or not self._job.has_page(page.url):  # it may have been taken back
                 return
             if not self.crawl.arguments.content and any(validators := validators_of(page.content)):
                 self._history.set_check(page.url, PageCheck(*validators))

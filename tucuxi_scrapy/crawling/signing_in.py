@@ -17,7 +17,6 @@ from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
 from tucuxi_scrapy.crawling.crawl import Crawl
-from tucuxi_scrapy.crawling.parser import Part
 from tucuxi_scrapy.crawling.startup.scrapy_settings import secret_files
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
 from tucuxi_scrapy.crawling.startup.stored_settings import signature
@@ -32,7 +31,6 @@ from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 logger = logging.getLogger(__name__)
 
-ACTIONS: Part[dict[str, str]] = Part("actions")  # the links that act, with the reason to refuse each
 ANONYMOUS = "tucuxi_anonymous"  # in the `meta` of a request that is to get no secret
 RENEWED = "renewed cookies"  # among the flags of a response whose Set-Cookie headers were taken off
 NOT_SIGNED_IN = "not signed in"  # the kind of failure

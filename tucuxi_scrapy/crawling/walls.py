@@ -5,6 +5,7 @@ several unrelated URLs of the host, or if it is the front page of several unrela
 kept in the frontier, so later runs and other workers have it.
 """
 
+import re
 import secrets
 from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
@@ -33,6 +34,7 @@ PARKED = "wall: the same front page as on other sites, such as that of a parked 
 LEAST_URLS, LEAST_URLS_IF_LONGER = 3, 10
 LEAST_SITES, LEAST_SITES_IF_UNSUSPECTED = 3, 5
 COUNTERS = "walls"
+PROBE_NAME = "no-such-page-"
 MOST_PROBES = 3  # on one host in one run, each in another folder
 REMEMBERED_HOSTS = 10_000
 
@@ -54,6 +56,8 @@ class WallDetector(Component):
 
     async def judge(self, visit: Visit, page: PageItem, *, has_cause: bool = False) -> str | None:
         """Why the page is none, if that shows by now. With a cause, the host is asked at once."""
+        if re.search(rf"/{PROBE_NAME}[\da-f]{{12}}$", page.url):  # which an archive of ours holds
+            return NOT_FOUND
         if not (signs := WALL_SIGNS.of(page)) or not signs.body:
             return None
         if reason := self._known_verdict(page, signs):
@@ -111,7 +115,7 @@ class WallDetector(Component):
         if folder not in answers and len(answers) < MOST_PROBES and not {url, body} & {*answers.values()}:
             answers[folder] = None
             with suppress(Exception):  # such as robots.txt's refusal
-                answers[folder] = await self._probe(f"{folder}no-such-page-{secrets.token_hex(6)}")
+                answers[folder] = await self._probe(f"{folder}{PROBE_NAME}{secrets.token_hex(6)}")
         return bool({url, body} & {*answers.values()})
 
     async def _probe(self, url: str) -> str | None:
@@ -163,11 +167,11 @@ def _key(url: str, body: str | None, reason: str) -> str:
 
 def _is_real_front_page(page: PageItem, signs: WallSigns) -> bool:
     """Some hosts answer every unknown URL with their front page. A wall leads nowhere, or names the host."""
-    return not (signs.name or signs.names_host or signs.is_suspect) and _links_within_host(page)
-
-
-def _links_within_host(page: PageItem) -> bool:
-    return any(host_of(link) == host_of(page.url) for link in page.parsed_links)
+    if signs.is_suspect or (signs.names_host and not signs.name):
+        return False
+    folder = urljoin(page.url, ".")  # a site may lie in one
+    is_index = not signs.name or page.url.partition("?")[0] == folder
+    return is_index and any(link.startswith(folder) for link in page.parsed_links)
 
 
 def _site_name(url: str) -> str:

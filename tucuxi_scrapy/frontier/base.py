@@ -17,7 +17,8 @@ REFRESH_PRIORITY = 2e9
 REQUISITE_PRIORITY = 3e9
 INTERNAL_PRIORITY = 1e12
 # The reasons for a wait that a host has asked for. A new run ends any other wait beyond the usual gap.
-HOSTS_WISHES = ("Retry-After", "Visit-time", "HTTP 429 Too Many Requests")  # also in operations.lua
+RETRY_AFTER, VISIT_TIME = "Retry-After", "Visit-time"
+HOSTS_WISHES = (RETRY_AFTER, VISIT_TIME, "HTTP 429 Too Many Requests")  # also in operations.lua
 
 
 class State(IntEnum):

@@ -48,8 +48,9 @@ local function migrate_from_format_1()
   end
 end
 
--- Format 2 told the links of a refresh by their keys.
+-- Format 2 told the links of a refresh by their keys, and kept no list of those that failed.
 local function migrate_from_format_2()
+  run('HSET', 'crawl', 'has_unlisted_failures', 1)
   local cursor, found, field = '0', nil, '"errand":"refresh"}]'
   repeat
     cursor, found = unpack(run('HSCAN', 'links', cursor, 'MATCH', 'refresh *', 'COUNT', 1000))
@@ -119,9 +120,13 @@ op.add, op.link_counts, op.max_pages = add, link_counts, max_pages
 function op.arrivals() return run('HGET', 'tally', 'arrivals') end
 
 function op.requeue(links, tally)
-  local ended = {}
+  local ended, lists_all_failed = {}, not run('HGET', 'crawl', 'has_unlisted_failures')
   for _, link in ipairs(links) do
-    if run('HGET', 'links', link[1]) == '' then
+    local rest = run('HGET', 'failed', link[1])
+    local has_ended_so = (rest and 'failed' or 'fetched') == tally or not (rest or lists_all_failed)
+    if has_ended_so and run('HGET', 'links', link[1]) == '' then
+      link[5] = rest or link[5]
+      run('HDEL', 'failed', link[1])
       run('HDEL', 'links', link[1])
       ended[#ended + 1] = link
     end
@@ -183,6 +188,10 @@ function op.finish(token, outcome)
   else
     if state == FORGOTTEN then run('HDEL', 'links', key) else run('HSET', 'links', key, '') end
     if link.evidence then run('ZREM', 'ranked', key) end
+    if state == FAILED then -- without its meta, which may hold cookies
+      local url, depth, parent = unpack(cjson.decode(link.rest))
+      run('HSET', 'failed', key, cjson.encode({url, depth, parent, cjson.null}))
+    end
   end
   if state == FETCHED then count('fetched', 1) end
   if state == FAILED or state == DEFERRED then count('failed', 1) end

@@ -5,6 +5,7 @@
 --   ranked          zset   the keys of unfinished links with evidence, for reviews
 --   exempt          set    the keys of waiting links from EXEMPT_PRIORITY up
 --   deferred        hash   key -> host
+--   failed          hash   key -> its URL, depth and parent
 --   parked:WORKER   hash   key -> host, of a worker's own links while it is away
 --   hosts           hash   name -> a packed host
 --   asleep, ready   zset   hosts with work: by when they wake, and by falling priority

@@ -22,6 +22,7 @@ class Refresh(NamedTuple):
     is_over: bool = False
     is_planned: bool = False  # its pages are chosen, and in the frontier
     visits_left: int = 0
+    is_retry: bool = False  # of failures alone, which may come too soon to confirm a doubt
     first_arrival: int = 0  # the links that the frontier got before this one were merely waiting
 
     def findings(self) -> str:
@@ -50,6 +51,13 @@ class PageCheck(NamedTuple):
     checked_at: float | None = None  # in seconds since 1970
     changes: int = 0
     watched: float = 0.0  # the seconds in which it has shown those changes
+
+
+class SoundPages(NamedTuple):
+    """Those that a host has given in a refresh, with no doubt about them."""
+
+    number: int
+    last_at: float
 
 
 class KnownUrl(NamedTuple):
@@ -136,9 +144,10 @@ class JobHistory:
         self._db.execute("DELETE FROM checks WHERE url = ?", [url])
         return was_new
 
-    def count_checked(self, origin: str, since: float) -> int:
-        query = "SELECT count(*) FROM checks WHERE url >= ?1 || '/' AND url < ?1 || '0' AND checked_at >= ?2"
-        return int(self._db.execute(query, [origin, since]).fetchone()[0])
+    def sound_pages(self, origin: str, since: float) -> SoundPages:
+        query = """SELECT count(*), ifnull(max(checked_at), 0) FROM checks
+            WHERE url >= ?1 || '/' AND url < ?1 || '0' AND checked_at >= ?2"""
+        return SoundPages(*self._db.execute(query, [origin, since]).fetchone())
 
     def set_new_page(self, change: int, page: int | None) -> None:
         self._db.execute("UPDATE changes SET new_page = ? WHERE rowid = ?", [page, change])
@@ -158,9 +167,10 @@ class JobHistory:
             AND CAST(strftime('%s', seen_at) AS INT) >= CAST(? AS INT)"""
         return [url for (url,) in self._db.execute(query, [since])]
 
-    def gone_urls(self) -> list[tuple[str, int, str | None]]:
+    def gone_urls(self, *, failed_only: bool) -> list[tuple[str, int, str | None]]:
         """Each with the depth and the parent that its page had."""
-        return self._db.execute("SELECT url, depth, parent FROM gone").fetchall()
+        query = "SELECT url, depth, parent FROM gone WHERE NOT ? OR url IN (SELECT url FROM failures)"
+        return self._db.execute(query, [failed_only]).fetchall()
 
     def failed_urls(self) -> list[str]:
         """Those that never were pages."""

@@ -98,9 +98,9 @@ STEPS: dict[int, Step] = {
         "CREATE INDEX pages_by_body ON brief_pages (body, origin)",
         """CREATE TABLE doubts (
             url TEXT PRIMARY KEY, origin TEXT NOT NULL, kind TEXT NOT NULL, sign TEXT NOT NULL,
-            reason TEXT NOT NULL, old_digest TEXT, is_open INT NOT NULL
+            reason TEXT NOT NULL, old_digest TEXT, detail TEXT, raised_at REAL, is_open INT NOT NULL
         ) WITHOUT ROWID""",
-        "CREATE INDEX doubts_by_sign ON doubts (origin, sign)",
+        "CREATE INDEX doubts_by_origin ON doubts (origin, detail)",
     ],
 }
 VERSION = max(STEPS)

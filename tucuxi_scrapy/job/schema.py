@@ -45,9 +45,9 @@ CREATE TABLE brief_pages (url TEXT PRIMARY KEY, origin TEXT, body TEXT, name TEX
 CREATE INDEX pages_by_body ON brief_pages (body, origin);
 CREATE TABLE doubts (
     url TEXT PRIMARY KEY, origin TEXT NOT NULL, kind TEXT NOT NULL, sign TEXT NOT NULL,
-    reason TEXT NOT NULL, old_digest TEXT, is_open INT NOT NULL
+    reason TEXT NOT NULL, old_digest TEXT, detail TEXT, raised_at REAL, is_open INT NOT NULL
 ) WITHOUT ROWID;
-CREATE INDEX doubts_by_sign ON doubts (origin, sign);
+CREATE INDEX doubts_by_origin ON doubts (origin, detail);
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
 CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
 CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;

@@ -1,6 +1,7 @@
 """What a job keeps until a pattern shows: its brief pages, and what a refresh does not believe yet."""
 
 import sqlite3
+import time
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ MOST_COMPARED = 200  # pages with one body; a pattern shows in far fewer
 
 class DoubtKind(StrEnum):
     MISSING = "missing"  # by its status
-    MOVED = "moved"  # for good, to the URL that is its sign
+    MOVED = "moved"  # for good
     SOFT_ERROR = "soft error"
     WALL = "wall"  # or what looks like one
     REWRITE = "rewrite"  # little of its text is left
@@ -24,6 +25,8 @@ class Doubt(NamedTuple):
     sign: str  # the same for responses that say the same
     reason: str
     old_digest: str | None = None
+    detail: str | None = None  # a brief page's `body`, or a redirect's target
+    raised_at: float = 0.0  # in seconds since 1970
 
 
 class JobSuspects:
@@ -44,7 +47,8 @@ class JobSuspects:
         return [url for (url,) in self._db.execute(query, [body, MOST_COMPARED])]
 
     def add_doubt(self, url: str, doubt: Doubt) -> None:
-        self._db.execute("REPLACE INTO doubts VALUES (?, ?, ?, ?, ?, ?, 1)", [url, origin_of(url), *doubt])
+        values = [url, origin_of(url), *doubt._replace(raised_at=time.time())]
+        self._db.execute("REPLACE INTO doubts VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)", values)
 
     def remove_doubt(self, url: str) -> None:
         self._db.execute("DELETE FROM doubts WHERE url = ?", [url])
@@ -54,11 +58,11 @@ class JobSuspects:
         row = self._db.execute("SELECT sign FROM doubts WHERE url = ? AND NOT is_open", [url]).fetchone()
         return row[0] if row else None
 
-    def count_doubted(self, sign: str, url: str) -> int:
+    def count_doubted(self, body: str, url: str) -> int:
         """The other pages of this URL's host that have turned into this, not counting copies."""
         query = """SELECT count(DISTINCT ifnull(old_digest, url))
-            FROM (SELECT url, old_digest FROM doubts WHERE origin = ? AND sign = ? AND url != ? LIMIT ?)"""
-        return int(self._db.execute(query, [origin_of(url), sign, url, MOST_COMPARED]).fetchone()[0])
+            FROM (SELECT url, old_digest FROM doubts WHERE origin = ? AND detail = ? AND url != ? LIMIT ?)"""
+        return int(self._db.execute(query, [origin_of(url), body, url, MOST_COMPARED]).fetchone()[0])
 
     def origins_in_doubt(self) -> list[str]:
         return [origin for (origin,) in self._db.execute("SELECT DISTINCT origin FROM doubts WHERE is_open")]
@@ -66,5 +70,5 @@ class JobSuspects:
     def close_doubts(self, origin: str) -> dict[str, Doubt]:
         """Returns those that were open, by URL."""
         query = """UPDATE doubts SET is_open = 0 WHERE origin = ? AND is_open
-            RETURNING url, kind, sign, reason, old_digest"""
+            RETURNING url, kind, sign, reason, old_digest, detail, raised_at"""
         return {url: Doubt(DoubtKind(kind), *rest) for url, kind, *rest in self._db.execute(query, [origin])}

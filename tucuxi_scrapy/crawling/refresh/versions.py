@@ -21,7 +21,8 @@ SECOND_LOOK = "second_look"  # in the `meta` of a link whose page alone was writ
 
 
 class PageVersions:
-    def __init__(self, job: Database, *, keeps_content: bool) -> None:
+    def __init__(self, job: Database, *, keeps_content: bool, confirms_doubts: bool) -> None:
+        self._confirms_doubts = confirms_doubts
         self._job, self._history, self._keeps_content = job, job.history, keeps_content
 
     def compare(self, visit: Visit, old: StoredPage, *, is_sitemap: bool) -> Finding:
@@ -35,7 +36,9 @@ class PageVersions:
         if visit.status in MISSING:
             visit.doubt = Doubt(DoubtKind.MISSING, "missing", visit.failure or "")
         elif visit.status in MOVED and (target := visit.redirected_to):
-            visit.doubt = Doubt(DoubtKind.MOVED, target, f"it redirects to {target}")
+            visit.doubt = Doubt(
+                DoubtKind.MOVED, target.partition("?")[0], f"it redirects to {target}", detail=target
+            )
         if visit.doubt and not visit.page:
             if self.is_believed(visit):
                 return self._remove(visit, old)
@@ -46,14 +49,15 @@ class PageVersions:
             f"it redirects for now: {visit.redirected_to}" if visit.redirected_to else ""
         )
         visit.refused[old.url] = f"{NOT_REFRESHED}{reason or 'a pipeline dropped it'}"
-        visit.redirected_to = None
+        visit.redirected_to = visit.doubt = None
         return "failed"
 
     def is_believed(self, visit: Visit) -> bool:
         """Whether a response that raises a doubt says what an earlier one said."""
         assert visit.doubt
         is_second_look = SECOND_LOOK in visit.meta and visit.doubt.kind is DoubtKind.REWRITE
-        return is_second_look or self._job.suspects.earlier_sign(visit.link.url) == visit.doubt.sign
+        is_repeated = self._job.suspects.earlier_sign(visit.link.url) == visit.doubt.sign
+        return is_second_look or (is_repeated and self._confirms_doubts)
 
     def note_check(self, visit: Visit, old: StoredPage, has_changed: bool) -> float:
         """Returns when the page was checked before."""

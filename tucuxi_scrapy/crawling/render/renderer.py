@@ -24,7 +24,7 @@ from tucuxi_scrapy.crawling.render.policy import (
 from tucuxi_scrapy.crawling.render.resources import Failure, ResourceCache
 from tucuxi_scrapy.crawling.render.tab import BrowserTab, RenderedPage
 from tucuxi_scrapy.crawling.visit import Visit
-from tucuxi_scrapy.frontier.base import State
+from tucuxi_scrapy.frontier.base import RETRY_AFTER, State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS
 from tucuxi_scrapy.web.urls.normalising import normalise, route_of
@@ -75,7 +75,7 @@ class PageRenderer:
             self._retries.after_failure(visit, failure.reason)
             visit.pacing.host_failed = False  # it has sent the page, so its other pages are still worth a try
             if visit.state is State.WAITING:
-                return visit.postpone(failure.rest, "Retry-After")
+                return visit.postpone(failure.rest, RETRY_AFTER)
             visit.state = visit.failure = None  # the caller decides what becomes of the page
         raise NotRenderedError(failure.reason)
 

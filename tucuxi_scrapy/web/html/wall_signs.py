@@ -17,7 +17,7 @@ from tucuxi_scrapy.web.urls.normalising import host_of, normalise
 
 # In characters outside links and menus.
 BRIEF_TEXT = 3000  # a consent wall may be this long
-THIN_TEXT = 300
+MESSAGE_TEXT = 300
 FORM_TEXT = 600
 LEAST_MESSAGE_BYTES = 20  # less, such as "Page 7", says nothing that pages could not share
 FEW_LINKS = 10
@@ -61,6 +61,7 @@ class Wall(StrEnum):
 class WallSigns(NamedTuple):
     wall: Wall | None
     body: str | None  # a digest, the same for pages that differ only in ids, clocks and echoes of their URL
+    wording: str  # another, which leaves out all numbers and addresses too
     name: str  # the same for the URLs that one page may well have, and empty for a front page
     is_thin: bool
     says_missing: bool
@@ -133,7 +134,10 @@ def wall_signs(page: HtmlPage) -> WallSigns | None:
     says_missing, says_trouble = bool(_says_missing(heading)), bool(_says_trouble(heading))
     asks_consent = any(_says_consent(f"{form.attrs.sget('action')} {form.text()}") for form in main.forms)
     text, own_text = " ".join(main.texts), " ".join(main.own_texts)
-    is_thin, is_bare = len(own_text) <= THIN_TEXT, len(own_text) <= FORM_TEXT and len(page.links) <= FEW_LINKS
+    is_thin, is_bare = (
+        len(own_text) <= MESSAGE_TEXT,
+        len(own_text) <= FORM_TEXT and len(page.links) <= FEW_LINKS,
+    )
 
     host, echoes = host_of(page.url), _echoes_of(page.url)
 
@@ -154,6 +158,7 @@ def wall_signs(page: HtmlPage) -> WallSigns | None:
     return WallSigns(
         _wall_on(page, main, is_bare),
         _digest(" ".join(same_parts)) if is_compared else None,
+        _digest(re.sub(r"\d+", "", " ".join(same_parts[:2]))),
         _name_of(page, with_query=is_thin and (says_missing or says_trouble or asks_consent)),
         is_thin,
         says_missing,

@@ -45,7 +45,7 @@ def _proposals(
 ) -> Iterator[list[list[Record]]]:
     """Each page's records, the likeliest reading first."""
     trees = [main_content(example.html) for example in examples]
-    contents = [PageMarkup(page.url, tree) for page, tree in zip(pages, trees, strict=True)]
+    contents = [PageMarkup(page.url, tree.html or "") for page, tree in zip(pages, trees, strict=True)]
     if kind == "list" or not (kind or all(map(describes_one_thing, pages))):
         lists = _lists(trees, contents)
         likely = [blocks for share, blocks in lists if share >= _MIN_LIST_SHARE]
