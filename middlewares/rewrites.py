@@ -63,10 +63,14 @@ class RewritesMiddleware(Component):
 
 def _doubt_about(visit: Visit, page: PageItem, wall: str | None) -> Doubt:
     signs = WALL_SIGNS.of(page)
-    says_error = signs and signs.is_thin and signs.says_error
-    if wall == NOT_FOUND and signs and (signs.says_missing or not signs.says_trouble):
+    is_message = signs and (wall or signs.is_thin)
+    if signs and is_message and signs.says_trouble and not signs.says_missing:
+        kind = DoubtKind.TROUBLE
+    elif wall == NOT_FOUND:
         kind = DoubtKind.SOFT_ERROR
+    elif wall or (signs and is_message and signs.says_missing) or not page.content.body.strip():
+        kind = DoubtKind.WALL
     else:
-        kind = DoubtKind.WALL if wall or says_error or not page.content.body.strip() else DoubtKind.REWRITE
+        kind = DoubtKind.REWRITE
     sign, body = (signs.wording, signs.body) if signs and signs.body else (digest_of_page(page), None)
     return Doubt(kind, sign, wall or REWRITTEN, visit.old_digest, body)

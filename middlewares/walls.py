@@ -24,6 +24,17 @@ class WallsMiddleware(Component):
             raise NotConfigured
         self._detector = detector
 
+    def process_request(self, request: Request) -> Request | None:
+        """Forgets a wall to which nothing redirects any more."""
+        if not (visit := self.crawl.visit_of(request)) or "redirects" not in visit.meta:
+            return None
+        job, link = self.crawl.job, visit.link
+        if not (job.suspects.is_wall(link.url) and job.has_page(visit.meta["redirects"][0])):
+            return None
+        with self.crawl.writing():
+            job.clear_failure(link.url)
+        return visit.end(State.FORGOTTEN)
+
     async def process_response(self, request: Request, response: Response) -> Response:
         if not (visit := self.crawl.visit_of(request)) or not visit.policy.is_for_page:
             return response

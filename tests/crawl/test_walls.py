@@ -69,9 +69,9 @@ def test_walls_that_one_response_shows_are_failures_and_the_next_run_asks_again(
         f"{A}crane": "HTTP 403 Forbidden",
         f"{A}gate?to=/owl": Wall.CONSENT,
     }
-    restore(web)
+    restore(web, site() | {f"{A}owl": story("owl")})
     tucuxi.crawl(None, **PLAIN)
-    assert tucuxi.urls() == URLS
+    assert (tucuxi.urls(), tucuxi.failures()) == (sorted([*URLS, f"{A}owl"]), {})
 
 
 def test_the_first_of_a_kind_are_taken_back_from_the_job_its_feed_and_its_budget(web, tucuxi):
@@ -146,14 +146,14 @@ def test_a_host_that_vanishes_at_once_is_believed_the_second_time_and_can_come_b
     before = titles(tucuxi)
     for _ in range(2):  # a sound refresh between two outages starts the count again
         everywhere(web, outage)
-        assert "6 kept. The site may be out of order" in refresh(tucuxi)
-        refresh(tucuxi, "failed")
+        assert "The site may be out of order, as 6 pages" in refresh(tucuxi, status=1)
+        refresh(tucuxi, "failed", status=1)
         assert titles(tucuxi) == before
         restore(web)
         refresh(tucuxi)
     assert tucuxi.export("changes") == []
     everywhere(web, outage)
-    refresh(tucuxi)
+    refresh(tucuxi, status=1)
     assert "6 gone" in refresh(tucuxi)
     restore(web)
     assert "6 new" in refresh(tucuxi, "all" if outage.status == 301 else "failed")
@@ -230,6 +230,7 @@ def test_one_page_may_be_rewritten_or_removed_but_an_error_does_not_replace_it(w
     }
     del web.pages[f"{A}ibis"]
     assert "0 new, 1 changed, 1 gone, 2 unchanged, 1 failed, 1 kept" in refresh(tucuxi)
+    assert "1 failed, 1 kept" in refresh(tucuxi)
     kept = {A: "The marsh", f"{A}heron": "Left"} | {
         A + name: f"The {name}" for name in ("egret", "stork", "crane")
     }
@@ -237,7 +238,7 @@ def test_one_page_may_be_rewritten_or_removed_but_an_error_does_not_replace_it(w
     restore(web)
     web.hits.clear()
     refresh(tucuxi, "failed")
-    assert sorted(web.asked()) == [f"{A}egret", f"{A}stork"]
+    assert sorted(web.asked()) == [f"{A}egret", f"{A}ibis", f"{A}stork"]
 
 
 def test_a_body_that_differs_is_stored_though_it_is_no_change(web, tucuxi):

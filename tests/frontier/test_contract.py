@@ -338,13 +338,13 @@ def test_a_workers_own_link_goes_to_it_alone_and_waits_while_it_is_away(redis):
     assert two.link_counts() == LinkCounts(0, 0, 5, 0)
 
 
-@pytest.mark.parametrize("state", [State.FETCHED, State.FAILED])
+@pytest.mark.parametrize("state", [State.FETCHED, State.NO_PAGE, State.FAILED])
 def test_a_link_that_has_ended_is_requeued_as_a_new_arrival(frontier, state):
     links = [Link("http://a/ended", 2), Link("http://a/waiting")]
     frontier.add(links)
     frontier.finish(frontier.lease(), Outcome(state))
     before = frontier.arrivals()
-    frontier.requeue(links, State.FAILED if state is State.FETCHED else State.FETCHED)
+    frontier.requeue(links, State.FETCHED if state is State.FAILED else State.FAILED)
     assert frontier.link_counts().waiting == 1
     frontier.requeue([*links, Link("http://a/unknown")], state)
     assert frontier.link_counts() == LinkCounts(2, 0, 0, 0)

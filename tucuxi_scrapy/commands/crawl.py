@@ -90,6 +90,7 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
     from tucuxi_scrapy.crawling.render.installed import HOW_TO_GET, NEEDS_BROWSER
     from tucuxi_scrapy.crawling.signing_in import NOT_SIGNED_IN
+    from tucuxi_scrapy.job.history import NOT_REFRESHED
     from tucuxi_scrapy.job.status import OUT_OF_TIME
     from tucuxi_scrapy.job.status_text import TIME_IS_UP
 
@@ -103,8 +104,9 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     if summary.records:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"
-    if summary.results.failures.keys() & {"wall", "soft error", "HTTP 403 Forbidden"} or _has_unrefreshed(
-        summary
+    if any(
+        kind.startswith(("wall", "soft error", "HTTP 403", NOT_REFRESHED))
+        for kind in summary.results.failures
     ):
         yield f"To try the failures again later, repeat the command with -a job={job} -a refresh=failed."
     if summary.can_be_judged and summary.results.pages:

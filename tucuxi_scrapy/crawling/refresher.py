@@ -85,7 +85,9 @@ class Refresher(Component):
         }
 
     def _begin(self) -> None:
-        self._unread = set() if self._refresh.is_retry else set(self._sitemaps)
+        self._unread = set(self._sitemaps)
+        if self._refresh.is_retry:
+            self._unread &= self._history.unrefreshed_urls()
         with self.crawl.writing():
             self._queue(link for url, link in self._sitemaps.items() if url in self._unread)
             if not self._unread:

@@ -10,7 +10,7 @@ import secrets
 from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.datatypes import LocalCache
@@ -23,6 +23,7 @@ from tucuxi_scrapy.crawling.verdicts import NOT_FOUND
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import SEED_PRIORITY, Link, State
 from tucuxi_scrapy.items import PageItem
+from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.html.wall_signs import WallSigns, wall_signs
 from tucuxi_scrapy.web.urls.hosts import registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of, origin_of
@@ -53,6 +54,15 @@ class WallDetector(Component):
         self._answers: LocalCache[str, dict[str, str | None]] = LocalCache(REMEMBERED_HOSTS)
         self.crawl.parser.require(WALL_SIGNS.name, wall_signs)
         crawler.signals.connect(self._note_page, visit_stored)
+        crawler.signals.connect(self._retry_redirects, signals.spider_opened)
+
+    def _retry_redirects(self) -> None:
+        """A wall's own URL stays a wall, while the URL that redirected to it may give its page again."""
+        if "wall" in self.crawl.job.count_failures() and not self.crawl.arguments.warc:
+            with self.crawl.writing():
+                for urls in batched(self._suspects.urls_led_to_walls()):
+                    links = [Link(url, SEED_PRIORITY + 1, 1) for url in urls]  # ahead of the walls
+                    self._frontier.requeue(links, State.NO_PAGE)
 
     async def judge(self, visit: Visit, page: PageItem, *, has_cause: bool = False) -> str | None:
         """Why the page is none, if that shows by now. With a cause, the host is asked at once."""

@@ -31,6 +31,9 @@ class State(IntEnum):
     FORGOTTEN = 6  # leaves no trace, so that its key can be queued again
 
 
+TALLIES = {State.FETCHED: "fetched", State.FAILED: "failed"}  # which count the links that ended so
+
+
 class LinkKind(StrEnum):
     LINK = "link"  # or a seed
     REFRESH = "refresh"  # to a page that the job has
@@ -142,7 +145,7 @@ class Frontier(ABC):
 
     @abstractmethod
     def requeue(self, links: Sequence[Link], ended_as: State) -> None:
-        """Queues, as new arrivals, links that the caller knows to have ended as FETCHED or as FAILED.
+        """Queues, as new arrivals, links that the caller knows to have ended as FETCHED, NO_PAGE or FAILED.
 
         One that is unknown or unfinished is left alone.
         """

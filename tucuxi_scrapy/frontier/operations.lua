@@ -123,7 +123,7 @@ function op.requeue(links, tally)
   local ended, lists_all_failed = {}, not run('HGET', 'crawl', 'has_unlisted_failures')
   for _, link in ipairs(links) do
     local rest = run('HGET', 'failed', link[1])
-    local has_ended_so = (rest and 'failed' or 'fetched') == tally or not (rest or lists_all_failed)
+    local has_ended_so = (rest ~= false) == (tally == 'failed') or not (rest or lists_all_failed)
     if has_ended_so and run('HGET', 'links', link[1]) == '' then
       link[5] = rest or link[5]
       run('HDEL', 'failed', link[1])
@@ -131,7 +131,7 @@ function op.requeue(links, tally)
       ended[#ended + 1] = link
     end
   end
-  count(tally, 0 - math.min(#ended, count(tally, 0)))
+  if tally then count(tally, 0 - math.min(#ended, count(tally, 0))) end
   add(ended)
 end
 

@@ -10,6 +10,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import (
     PINNED_TO_WORKER,
     SEED_PRIORITY,
+    TALLIES,
     Evidence,
     Frontier,
     HostCounts,
@@ -73,7 +74,7 @@ class RedisFrontier(Frontier):
 
     def requeue(self, links: Sequence[Link], ended_as: State) -> None:
         for batch in batched(self._packed(links), BATCH):
-            self.client.write("requeue", batch, "fetched" if ended_as is State.FETCHED else "failed")
+            self.client.write("requeue", batch, TALLIES.get(ended_as, False))
 
     def arrivals(self) -> int:
         return int(self.client.ask("arrivals") or 0)

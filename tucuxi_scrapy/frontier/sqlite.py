@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 from tucuxi_scrapy.frontier.base import (
     EXEMPT_PRIORITY,
     HOSTS_WISHES,
+    TALLIES,
     Evidence,
     Frontier,
     HostCounts,
@@ -148,8 +149,8 @@ class SqliteFrontier(Frontier):
             f"DELETE FROM frontier WHERE state = {ended_as:d} AND key {AMONG} RETURNING key, depth, parent",
             [json.dumps([*by_key])],
         ).fetchall()
-        tally = "fetched" if ended_as is State.FETCHED else "failed"
-        self._db.execute(f"UPDATE tally SET {tally} = {tally} - ?", [len(ended)])
+        if tally := TALLIES.get(ended_as):
+            self._db.execute(f"UPDATE tally SET {tally} = {tally} - ?", [len(ended)])
         self._insert({key: by_key[key]._replace(depth=depth, parent=parent) for key, depth, parent in ended})
 
     def arrivals(self) -> int:

@@ -15,6 +15,7 @@ class DoubtKind(StrEnum):
     MOVED = "moved"  # for good
     SOFT_ERROR = "soft error"
     WALL = "wall"  # or what looks like one
+    TROUBLE = "trouble"  # it says that the site is out of order, which no later refresh makes a page's end
     REWRITE = "rewrite"  # little of its text is left
 
 
@@ -45,6 +46,17 @@ class JobSuspects:
         query = """SELECT url FROM (SELECT url, name FROM brief_pages WHERE body = ? LIMIT ?)
             WHERE name = ''"""
         return [url for (url,) in self._db.execute(query, [body, MOST_COMPARED])]
+
+    def urls_led_to_walls(self) -> list[str]:
+        query = """WITH RECURSIVE led (url) AS (
+                SELECT source FROM redirects JOIN failures ON target = url WHERE reason LIKE 'wall:%'
+                UNION SELECT source FROM redirects JOIN led ON target = url
+            ) SELECT url FROM led"""
+        return [url for (url,) in self._db.execute(query)]
+
+    def is_wall(self, url: str) -> bool:
+        query = "SELECT 1 FROM failures WHERE url = ? AND reason LIKE 'wall:%'"
+        return self._db.execute(query, [url]).fetchone() is not None
 
     def add_doubt(self, url: str, doubt: Doubt) -> None:
         values = [url, origin_of(url), *doubt._replace(raised_at=time.time())]

@@ -57,10 +57,11 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
         refresher = crawler.get_extension(Refresher)
         refresh = jobs.jobs[0].latest_refresh() if refresher and refresher.is_on else None
-        if refresh and list(refresh.found) == ["failed"]:
+        if refresh and 0 < refresh.count_unrefreshed() == sum(refresh.found.values()):
             first = next(row for row in jobs.failures() if row["reason"].startswith(NOT_REFRESHED))
             cause = f"{first['url']}: {first['reason'].removeprefix(NOT_REFRESHED)}"
-            raise TucuxiError(f"No page could be refreshed, and the job is as it was; {cause}.")
+            error = f"No page could be refreshed, and the job is as it was; {cause}."
+            raise TucuxiError(f"{error} {refresh.warning() or ''}".rstrip())
     arguments, results = finished.arguments, Results.of(folder)
     return CrawlSummary(
         folder,

@@ -57,7 +57,9 @@ class PageVersions:
         assert visit.doubt
         is_second_look = SECOND_LOOK in visit.meta and visit.doubt.kind is DoubtKind.REWRITE
         is_repeated = self._job.suspects.earlier_sign(visit.link.url) == visit.doubt.sign
-        return is_second_look or (is_repeated and self._confirms_doubts)
+        return is_second_look or (
+            is_repeated and self._confirms_doubts and visit.doubt.kind is not DoubtKind.TROUBLE
+        )
 
     def note_check(self, visit: Visit, old: StoredPage, has_changed: bool) -> float:
         """Returns when the page was checked before."""
