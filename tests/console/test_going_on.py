@@ -118,7 +118,7 @@ def test_an_unexpected_failure_gives_a_message(tucuxi, browser, console):
 def test_the_shown_command_works_and_its_job_goes_on_past_its_limit_and_patience(web, tucuxi, console, tab):
     site = "http://b.test"
     web.pages[f"{site}/"] = page("/1", "/2", "/3", "/old/1", "/no/1", text=BIRDS)
-    web.pages |= {f"{site}/{name}": page(text=CARS) for name in ("1", "2", "3", "old/1", "no/1")}
+    web.pages |= {f"{site}/{name}": page(title=name, text=CARS) for name in ("1", "2", "3", "old/1", "no/1")}
     tab.goto(f"{console}new?name=pasted&delay=0&max_pages=1&no_model=1&strategy=breadth")
     tab.get_by_label("Seeds").first.fill("b.test  # it's mine\n-b.test/no/")
     tab.locator("[name=terms]").fill("How a heron builds its nest.")

@@ -109,7 +109,7 @@ def test_a_file_whose_reader_died_is_read_by_the_next_run(web, tucuxi):
 
 
 def test_only_a_few_large_replies_are_in_memory_at_once(web, tucuxi):
-    body = b" " * (LARGE_BYTES + 1)
+    body = b"Owl" + b" " * LARGE_BYTES
     web.pages = {f"http://h{n}.test/": zipped(body) if n % 2 else Reply(body) for n in range(10)}
     (tucuxi.folder / "holding.py").write_text(HOLDING)
     tucuxi.env["PYTHONPATH"] = str(tucuxi.folder)
@@ -129,8 +129,8 @@ def test_a_reply_has_time_while_it_arrives_at_a_fair_rate_unless_the_user_set_a_
 
     overstated = b"HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n"
     web.pages = {
-        "http://a.test/steady": lambda hit: Reply(raw=sent(HEAD, b" " * 4 * FAIR_RATE, 20)),
-        "http://b.test/overstated": lambda hit: Reply(raw=sent(overstated, b"<html></html>", 1, 60)),
+        "http://a.test/steady": lambda hit: Reply(raw=sent(HEAD, b"a" * 4 * FAIR_RATE, 20)),
+        "http://b.test/overstated": lambda hit: Reply(raw=sent(overstated, b"<html>Owl</html>", 1, 60)),
         "http://c.test/dripping": lambda hit: Reply(raw=sent(HEAD, b"a" * 100, 240)),
         "http://d.test/stalled": lambda hit: Reply(raw=sent(HEAD, b"a" * 200 * FAIR_RATE, 1, 60)),
     }

@@ -21,7 +21,7 @@ class Overrule:
 
 def blog(web):
     teasers = (f'<h2><a href="/{n}">A bird and its nest, {n}</a></h2><p>{TEXT}</p>' for n in range(3))
-    web.pages = {f"{A}/{n}": page(text=TEXT * 3) for n in range(3)}
+    web.pages = {f"{A}/{n}": page(title=f"Birds {n}", text=TEXT * 3) for n in range(3)}
     web.pages[f"{A}/"] = Reply(f"<title>Birds</title>{''.join(teasers)}")
 
 

@@ -92,7 +92,7 @@ def test_odd_replies_lose_nothing_and_broken_ones_are_listed(web, tucuxi):
     assert titles(tucuxi, [*expected]) == expected
     web.pages |= {f"http://b.test/{name}": reply for name, (reply, _) in BROKEN.items()}
     web.pages["http://a.test/empty"] = Reply(headers={"Content-Encoding": "gzip"})
-    tucuxi.crawl(" ".join(web.pages), spider="plain", settings={"RETRY_TIMES": 0})
+    tucuxi.crawl(" ".join(web.pages), spider="plain", settings={"RETRY_TIMES": 0, "TUCUXI_WALLS": False})
     kinds = {url: reason.partition(":")[0] for url, reason in tucuxi.failures().items()}
     assert kinds == {f"http://b.test/{name}": kind for name, (_, kind) in BROKEN.items()}
     assert {row["url"]: row["title"] for row in tucuxi.export("pages")} == expected | {

@@ -101,7 +101,7 @@ class WallDetector(Component):
         is_likely = (has_cause and (signs.is_thin or signs.is_suspect)) or (
             signs.is_thin and signs.says_missing
         )
-        return is_likely or self._urls_lacking(page, signs) <= 1
+        return is_likely or self._urls_lacking(page, signs) <= (signs.is_suspect or signs.echoes_path)
 
     def _urls_lacking(self, page: PageItem, signs: WallSigns) -> int:
         """For a pattern."""

@@ -21,6 +21,7 @@ MESSAGE_TEXT = 300
 FORM_TEXT = 600
 LEAST_MESSAGE_BYTES = 20  # less, such as "Page 7", says nothing that pages could not share
 FEW_LINKS = 10
+MOST_IDS = 6  # and clocks; a page with more is a page of data
 MOST_NODES = 10_000
 
 _UNREAD = frozenset({"script", "style", "template", "nav", "header", "footer", "aside", "dialog", "select"})
@@ -44,9 +45,9 @@ _says_trouble = re.compile(
     re.IGNORECASE,
 ).search
 _says_consent = re.compile(r"cookie|consent", re.IGNORECASE).search
-_without_ids = re.compile(
+_IDS = re.compile(
     r"\b\d\d?:\d\d:\d\d\b|\b\d{4}-\d\d-\d\d(?=[T ]\d\d:)|\b(?=[a-z]*+\d)[\da-z]{8,}+\b", re.IGNORECASE
-).sub
+)
 
 
 class Wall(StrEnum):
@@ -147,8 +148,8 @@ def wall_signs(page: HtmlPage) -> WallSigns | None:
     addresses = [normalise(reference, page.base) or reference for reference in main.references if reference]
     same_parts = [
         # A page's heading may well name its address, and an error's rarely does.
-        _without_ids("", without_echoes(heading) if says_missing else heading.replace(host, "")),
-        _without_ids("", without_echoes(text)),
+        _without_ids(without_echoes(heading) if says_missing else heading.replace(host, "")),
+        _without_ids(without_echoes(text)),
         # A menu that links to a missing page does so on every page.
         *(each.replace(host, "") if each == page.url else without_echoes(each) for each in addresses),
     ]
@@ -181,6 +182,11 @@ def _wall_on(page: HtmlPage, main: _MainPart, is_bare: bool) -> Wall | None:
             return Wall.SIGN_IN
     is_blank = not (main.texts or main.references or main.forms or page.title or page.links)
     return Wall.EMPTY if is_blank and not page.tree.css_first(", ".join([*_UNREAD, "svg"])) else None
+
+
+def _without_ids(text: str) -> str:
+    rest, count = _IDS.subn("", text)
+    return rest if count <= MOST_IDS else text
 
 
 def _echoes_of(url: str) -> list[str]:
