@@ -47,7 +47,11 @@ class RefreshMiddleware(Component):
             return response
         if visit.policy.is_revisit and response.status == 304:
             return visit.end(State.NO_PAGE)
-        if 200 <= response.status < 300 and visit.is_sitemap and is_sitemap_or_feed(response.body):
+        if (
+            200 <= response.status < 300
+            and visit.is_sitemap
+            and is_sitemap_or_feed(response.body, response.url)
+        ):
             with suppress(*READING_ERRORS):
                 sitemap = await asyncio.wrap_future(
                     self._pool.submit(SitemapFile(response.url, response.body))

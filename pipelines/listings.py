@@ -1,4 +1,4 @@
-"""A sitemap or a feed that is a seed stands for the pages that it lists, and is no page itself."""
+"""A sitemap, feed or llms.txt that is a seed stands for the pages that it lists, and is no page itself."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -16,6 +16,7 @@ from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.strategies.base import by_depth
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
+from tucuxi_scrapy.web.formats.llms_txt import is_named_llms_txt
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS
 from tucuxi_scrapy.web.formats.sitemaps import Sitemap, SitemapFile, is_sitemap_or_feed, sitemap_pool
 from tucuxi_scrapy.web.http.media import without_media
@@ -32,7 +33,7 @@ class ListingsPipeline(Stage):
 
     def process_page(self, page: PageItem) -> Awaitable[None] | None:
         visit = self.crawl.visit_for(page.response)
-        if visit and visit.may_list_seeds and is_sitemap_or_feed(page.content.body):
+        if visit and visit.may_list_seeds and is_sitemap_or_feed(page.content.body, page.url):
             return self._follow(visit, page)
         return None
 
@@ -83,8 +84,15 @@ class ListingsPipeline(Stage):
             links = self.crawl.link_order.rank_listed(parent, {url: listing.anchors[url] for url in urls})
         else:
             links = by_depth(parent, urls)
-        meta = {LISTED: True} | ({"sitemap": True} if listing.is_index else {})
-        return [each._replace(meta=meta) for each in links]
+
+        def lists_more(url: str) -> bool:
+            """A large site's llms.txt names those of its parts, among its pages."""
+            return listing.is_index or (link.depth == 0 and is_named_llms_txt(url))
+
+        return [
+            each._replace(meta={LISTED: True} | ({"sitemap": True} if lists_more(each.url) else {}))
+            for each in links
+        ]
 
     def close_spider(self) -> None:
         self._pool.close()

@@ -22,6 +22,7 @@ __all__ = [
     "Wrapper",
     "__version__",
     "crawl",
+    "embed",
     "learn",
     "open_job",
     "query",
@@ -30,7 +31,7 @@ __all__ = [
 # Every command and every pool's process imports this package, so each name is loaded at its first use.
 _NAMES_BY_MODULE = {
     "api.crawls": ("Crawl", "Page", "crawl"),
-    "api.jobs": ("Job", "open_job"),
+    "api.jobs": ("Job", "embed", "open_job"),
     "api.queries": ("Answer", "IncompleteAnswerError", "query"),
     "api.tables": ("Table",),
     "api.topics": ("Score", "Topic"),
@@ -41,7 +42,7 @@ _NAMES_BY_MODULE = {
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.api.crawls import Crawl, Page, crawl
-    from tucuxi_scrapy.api.jobs import Job, open_job
+    from tucuxi_scrapy.api.jobs import Job, embed, open_job
     from tucuxi_scrapy.api.queries import Answer, IncompleteAnswerError, query
     from tucuxi_scrapy.api.tables import Table
     from tucuxi_scrapy.api.topics import Score, Topic

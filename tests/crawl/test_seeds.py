@@ -52,6 +52,22 @@ def test_sitemaps_and_feeds_stand_for_their_pages(web, tucuxi, spider, follow):
     assert tucuxi.failures() == {"http://empty.test/map.xml": "a sitemap or feed that lists no page in scope"}
 
 
+def test_an_llms_txt_stands_for_its_pages_in_a_refresh_too(web, tucuxi):
+    def text(body):
+        return Reply(body, headers={"Content-Type": "text/plain"})
+
+    listing = "# A\n\n## Docs\n- [One](docs/1.md): first\n- [API](/api/llms.txt)\n"
+    web.pages = {"http://a.test/llms.txt": text(listing), "http://a.test/api/llms.txt": text("- [Two](2.md)")}
+    web.fallback = lambda hit: text(f"# {hit.url}")
+    tucuxi.crawl("a.test/llms.txt", spider="plain", follow="false")
+    assert tucuxi.urls() == ["http://a.test/api/2.md", "http://a.test/docs/1.md"]
+    web.pages["http://a.test/llms.txt"].body += "- [Three](http://a.test/3.md)"
+    web.pages["http://a.test/api/llms.txt"].body += "\n- [Four](4.md)"
+    tucuxi.crawl("a.test/llms.txt", spider="plain", follow="false", refresh="all")
+    found = {row["url"]: row["change"] for row in tucuxi.export("changes")}
+    assert found == {"http://a.test/3.md": "new", "http://a.test/api/4.md": "new"}
+
+
 def test_a_focused_crawl_begins_with_the_entries_that_name_its_topic(web, tucuxi):
     titles = {f"http://a.test/{n}": "Tax forms" for n in range(600)}
     wanted = {"http://a.test/7": "A bird and its nest", "http://a.test/bird-feather": ""}

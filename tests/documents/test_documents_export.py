@@ -1,6 +1,7 @@
 from contextlib import closing
 
 import pytest
+import yaml
 from harness import page
 
 from tucuxi_scrapy.documents.markdown import file_name, render, render_page
@@ -76,7 +77,10 @@ def test_a_crawl_is_grouped_scored_and_written_as_markdown(web, tucuxi):
     text = tucuxi.run("export", "job", "documents", "--url", second).stdout
     assert text.index("# Birds") < text.index("builds a nest") < text.index("leaves the nest")
     tucuxi.run("export", "job", "documents", "--folder", "books")
-    assert [path.read_text() for path in (tucuxi.folder / "books").iterdir()] == [text]
+    [(_, head, body)] = [path.read_text().split("---\n", 2) for path in (tucuxi.folder / "books").iterdir()]
+    fetched_at = next(row["fetched_at"] for row in tucuxi.export("pages") if row["url"] == first)
+    details = {"url": first, "title": "Birds", "language": "en", "fetched_at": fetched_at}
+    assert (yaml.safe_load(head), body) == (details | {"pages": [first, second]}, f"\n{text}")
     tucuxi.run("export", "job", "texts", "--folder", "pages")
     assert sorted(path.read_text().count("twigs") for path in (tucuxi.folder / "pages").iterdir()) == [0, 1]
     said = tucuxi.run("export", "job", "documents", "--folder", "pages").stderr

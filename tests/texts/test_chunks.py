@@ -9,8 +9,9 @@ from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.export.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.operations.judge import judge
 from tucuxi_scrapy.operations.results import open_results
-from tucuxi_scrapy.texts.chunks import chunks_of
+from tucuxi_scrapy.texts.chunks import by_id, chunks_of
 from tucuxi_scrapy.texts.extraction import main_text
+from tucuxi_scrapy.texts.model import Paragraph
 
 
 def words(rng, most):
@@ -56,6 +57,56 @@ def test_chunks_lose_nothing_and_cut_no_code_row_or_link():
             token.type == "td_open" for token in cut
         )
         assert all(chunk.count("[") == chunk.count("](") for chunk in chunks)
+
+
+def paragraphs_of(*texts, kind="text"):
+    return [Paragraph(text, kind, markdown=text) for text in texts]
+
+
+def test_an_edit_in_a_long_section_changes_few_ids():
+    rng, lost = random.Random(4), []
+    for _ in range(40):
+        texts = [words(rng, 25) for _ in range(200)]
+        before = by_id("u", chunks_of(paragraphs_of(*texts), 600))
+        texts.insert(rng.randrange(20), words(rng, 25))
+        lost.append(len(before.keys() - by_id("u", chunks_of(paragraphs_of(*texts), 600))))
+    assert sum(lost) / len(lost) < 2
+    assert max(lost) <= 5
+
+
+def test_an_id_is_unique_and_depends_on_page_headings_and_text_alone():
+    chunk = next(chunks_of(paragraphs_of("Again.")))
+    ids = list(by_id("u", [chunk, chunk, chunk._replace(headings=["A"])]))
+    assert len({*ids, *by_id("v", [chunk])}) == 4
+    assert list(by_id("u", [chunk._replace(markdown="New."), chunk._replace(anchor="moved")]))[1] == ids[0]
+
+
+def test_no_formula_is_cut_and_prices_are_none():
+    rng = random.Random(5)
+    forms = ["${0}$", "$${0}$$", "(${0} \\$ x$).", "$$a\n{0}\nb$$", "$a \\text{{ if $x$ is }} {0}$"]
+    for _ in range(60):
+        formulas = [rng.choice(forms).format(words(rng, 20)) for _ in range(6)]
+        text = " ".join(f"{words(rng, 12)} `$` \\$5 {formula}" for formula in formulas)
+        block = " + ".join(["x"] * 99)
+        paragraphs = paragraphs_of(text) + paragraphs_of(block, kind="formula")
+        chunks = [chunk.markdown for chunk in chunks_of(paragraphs, 100, rng.choice([0, 40]))]
+        assert all(any(formula in chunk for chunk in chunks) for formula in [*formulas, block])
+    prices = paragraphs_of("It costs \\$5" + " or so" * 50 + ", or 6\\$.")
+    assert all(len(chunk.markdown) <= 100 for chunk in chunks_of(prices, 100))
+
+
+def test_an_overlap_repeats_the_end_of_the_chunk_before_within_the_size():
+    rng = random.Random(6)
+    paragraphs = paragraphs_of(*(words(rng, 80) for _ in range(30)))
+    chunks = [chunk.markdown.split() for chunk in chunks_of(paragraphs, 50, 10, lambda t: len(t.split()))]
+    assert max(map(len, chunks)) <= 50
+    read = list(chunks[0])
+    for chunk in chunks[1:]:
+        shared = chunk.index(read[-1]) + 1
+        assert shared <= 10
+        assert chunk[:shared] == read[-shared:]
+        read += chunk[shared:]
+    assert read == " ".join(paragraph.text for paragraph in paragraphs).split()
 
 
 def test_a_chunk_has_its_path_of_headings_and_the_nearest_anchor():

@@ -258,3 +258,35 @@ def test_a_listing_speaks_for_its_own_domain_or_else_for_its_pages():
 def test_an_rss_item_has_its_date(fields, seconds):
     feed = f'<rss xmlns:dc="urn:dc" xmlns:atom="urn:atom"><item><link>{A}1</link>{fields}</item></rss>'
     assert read_sitemap(SitemapFile(f"{A}feed", feed.encode())).dates.get(f"{A}1") == seconds
+
+
+LLMS_TXT = f"""# Birds
+
+> Notes on birds. ![logo]({A}logo.png)
+
+## Docs
+- [The *heron*]({A}heron_(grey).md "Title"): see also [gulls]({A}gulls.md)
+    * **[Owls](<{A}owls.md>)**
+- Terns: {A}terns.
+
+```
+curl {A}api
+```
+"""
+LISTED = [f"{A}heron_(grey).md", f"{A}owls.md", f"{A}terns"]
+
+
+@pytest.mark.parametrize("text", [LLMS_TXT, "\ufeff" + LLMS_TXT.replace("\n", "\r\n")])
+def test_an_llms_txt_lists_the_first_link_of_each_line(text, tmp_path):
+    body = text.encode()
+    assert is_sitemap_or_feed(body, f"{A}LLMS.txt?v=2")
+    assert not any(is_sitemap_or_feed(body, A + name) for name in ("README.md", "llms-full.txt"))
+    assert not is_sitemap_or_feed(b"<!DOCTYPE html>" + body, f"{A}llms.txt")
+    anchors = read_sitemap(SitemapFile(f"{A}llms.txt", body)).anchors
+    assert list(anchors) == LISTED
+    assert anchors[LISTED[0]][:2] == ("The heron", "see also gulls")
+    (saved := tmp_path / "llms (1).txt").write_bytes(body)
+    assert list(read_seeds(str(saved)).urls) == LISTED
+    saved.write_bytes(body + b"- [Guide](guide.md)")
+    with pytest.raises(InputError, match=r"relative link 'guide\.md'"):
+        read_seeds(str(saved))

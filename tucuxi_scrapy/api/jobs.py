@@ -31,6 +31,9 @@ class TableOptions(TypedDict, total=False):
     distinct: bool
     since: datetime | date | str | None
     chunk_size: int | None
+    chunk_tokens: int | None
+    overlap: int
+    vectors: bool
     columns: str | Iterable[str]
     key: str | Iterable[str]
     types: Mapping[str, str]
@@ -42,6 +45,14 @@ def open_job(*folders: Texts) -> "Job":
     job = Job(*(folder for each in folders for folder in text_list(each, "A job's folder")))
     with python_errors(), Jobs(job.folders, scored_alike="none"):  # refuses what is no job
         return job
+
+
+@python_errors()
+def embed(text: str) -> list[float]:
+    """A question's vector, to compare with those of the table `chunks`."""
+    from tucuxi_scrapy.embedding.loading import load_model
+
+    return list(map(float, load_model().embed_whole(text)))
 
 
 class Job:
@@ -174,6 +185,9 @@ def _export_options(options: TableOptions) -> ExportOptions:
         options.get("relevant", False),
         options.get("distinct", False),
         options.get("chunk_size"),
+        chunk_tokens=options.get("chunk_tokens"),
+        overlap=options.get("overlap", 0),
+        vectors=options.get("vectors", False),
         key=tuple(text_list(options.get("key", ()), "key")),
         types=tuple(options.get("types", {}).items()),
         joins=tuple((field, as_path(job).absolute()) for field, job in options.get("joins", {}).items()),

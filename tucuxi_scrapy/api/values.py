@@ -14,12 +14,15 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 
 _OPTIONS = {
     "--chunk-size": "chunk_size",
+    "--chunk-tokens": "chunk_tokens",
     "--distinct": "distinct",
     "--join": "joins",
     "--key": "key",
+    "--overlap": "overlap",
     "--relevant": "relevant",
     "--since": "since",
     "--type": "types",
+    "--vectors": "vectors",
     "--words-only": "words_only=True",
     "`tucuxi learn`": "learn()",
     "repeat the first command": "repeat the first call",

@@ -16,6 +16,7 @@ class Command(base.Command):
     The table `warc` is the pages as they were fetched, in a .warc.gz or .warc file.
     The table `documents` can be Markdown: one document in a .md file, or all of them in a folder.
     The table `texts` can be a folder too, with a Markdown file for each page.
+    With --since, the table `chunks` has the chunks to add to an index and the ids to remove from it.
     """
 
     usage = "JOB... TABLE [-o FILE]"
@@ -29,6 +30,11 @@ class Command(base.Command):
         parser.add_argument("--distinct", action="store_true", help="keep one of each set of near-duplicates")
         parser.add_argument("--since", metavar="DATE", help="keep only what a refresh has found since then")
         parser.add_argument("--chunk-size", type=int, metavar="N", help="characters in a chunk; default 2000")
+        parser.add_argument("--chunk-tokens", type=int, metavar="N", help="tokens in a chunk, instead")
+        parser.add_argument(
+            "--overlap", type=int, default=0, metavar="N", help="how much of that may repeat the chunk before"
+        )
+        parser.add_argument("--vectors", action="store_true", help="give each chunk its vector")
         for option, metavar, purpose in (
             ("--column", "NAME", "write only the columns so named"),
             ("--key", "FIELD", "make one row of the records that share it"),
@@ -55,6 +61,9 @@ class Command(base.Command):
             opts.chunk_size,
             since=moment_of(opts.since) if opts.since else "",
             columns=tuple(opts.column),
+            chunk_tokens=opts.chunk_tokens,
+            overlap=opts.overlap,
+            vectors=opts.vectors,
             key=tuple(opts.key),
             types=tuple(_pair(text, "--type FIELD=TYPE") for text in opts.type),
             joins=tuple(

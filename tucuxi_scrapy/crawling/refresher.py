@@ -244,7 +244,7 @@ class Refresher(Component):
                 self._job.clear_failure(page.url)
             if (
                 not page.content.is_html
-                and is_sitemap_or_feed(page.content.body)
+                and is_sitemap_or_feed(page.content.body, page.url)
                 and page.url not in self._sitemaps
             ):
                 entry = json.dumps([page.url, visit.link.depth, visit.link.parent, visit.may_list_seeds])

@@ -12,6 +12,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.texts.front_matter import front_matter
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.texts.writing import plain_paragraph
@@ -45,7 +46,7 @@ def write_all(jobs: Jobs, found: list[Row], folder: Path) -> int:
     """Writes a file for each document, and returns their number."""
     texts = _PageTexts(jobs, found)
     for document in tracked(found, "Writing documents", len(found)):
-        _write(document, texts, folder / file_name(document))
+        _write(document, texts, folder / file_name(document), _front_matter(document, texts, jobs))
     # They are not removed, as they may be another job's, or have been edited.
     if earlier := {path.name for path in folder.glob(_ANY_FILE_NAME)} - set(map(file_name, found)):
         logger.warning(
@@ -97,12 +98,27 @@ class _PageTexts:
         return PageText(0, url, None, None, [])
 
 
-def _write(document: Row, texts: _PageTexts, path: Path) -> None:
+def _front_matter(document: Row, texts: _PageTexts, jobs: Jobs) -> str:
+    """A document of several pages has the details of its entry page."""
+    text, found = texts.of(document["url"]), jobs.find_page(document["url"])
+    return front_matter(
+        url=document["url"],
+        title=document["title"],
+        date=text.date,
+        language=text.language,
+        author=text.author,
+        fetched_at=found[1].fetched_at if found else None,
+        pages=document["pages"] if len(document["pages"]) > 1 else None,
+    )
+
+
+def _write(document: Row, texts: _PageTexts, path: Path, head: str = "") -> None:
     if len(document["pages"]) == 1:
         blocks = render_page(texts.of(document["pages"][0]), 1)
     else:
         blocks = render(document["title"] or document["url"], map(texts.of, document["pages"]))
     with replacing(path) as file:
+        file.write(head.encode())
         for block in blocks:
             file.write(f"{block}\n\n".encode(errors="replace"))
 

@@ -1,5 +1,6 @@
 """The prepared model: its encoder, and the subjects of every kind that texts are measured against."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -92,3 +93,9 @@ class EmbeddingModel:
     def embed(self, text: str) -> Vectors:
         """Of its first eighty words or so."""
         return self.encode(self.table.tokenize(text))
+
+    def embed_whole(self, text: str) -> Vectors:
+        """The mean over equal parts, each of which the encoder can read."""
+        tokens = np.array(self.table.tokenize(text), np.intp)
+        parts = np.array_split(tokens, max(math.ceil(len(tokens) / MAX_TOKENS), 1))
+        return unit(np.mean([self.encode(part.tolist()) for part in parts], axis=0))

@@ -186,10 +186,10 @@ class JobHistory:
         """Whether it was among them."""
         return self._db.execute("DELETE FROM gone WHERE url = ?", [url]).rowcount > 0
 
-    def changes(self, since: str = "") -> Iterator[PageChange]:
+    def changes(self, since: str = "", *, with_unlisted: bool = False) -> Iterator[PageChange]:
         """The earliest first. `since` is compared as text."""
-        query = "SELECT * FROM changes WHERE change IS NOT NULL AND seen_at >= ? ORDER BY rowid"
-        return map(_change_of, self._db.execute(query, [since]))
+        query = "SELECT * FROM changes WHERE (? OR change IS NOT NULL) AND seen_at >= ? ORDER BY rowid"
+        return map(_change_of, self._db.execute(query, [with_unlisted, since]))
 
     def urls_with_new_text(self, since: str) -> set[str]:
         """Those that have changed, and those that a refresh has fetched for the first time."""

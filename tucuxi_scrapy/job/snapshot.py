@@ -99,6 +99,16 @@ class Job(Database):
     def page_by_id(self, page: int) -> StoredPage | None:
         return next(self._pages("id = :id", id=page), None)
 
+    def version_by_id(self, page: int) -> StoredPage | None:
+        """A page, or one that was replaced or removed. Of that, only the URL, type and time are known."""
+        if current := self.page_by_id(page):
+            return current
+        query = "SELECT url, ifnull(old_fetched_at, '') FROM changes WHERE old_page = ?"
+        if not (row := self._db.execute(query, [page]).fetchone()):
+            return None
+        media_type = content.media_type if (content := self.content(page)) else None
+        return StoredPage(page, row[0], 200, None, media_type, None, 0, row[1], None, None, None, None)
+
     def html_of(self, url: str) -> str | None:
         return self.html(page.id) if (page := self.page(url)) else None
 

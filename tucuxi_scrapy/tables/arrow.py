@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import date
 from io import RawIOBase
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args, get_origin
 
 import numpy as np
 from arro3 import io
@@ -19,6 +19,7 @@ _TYPES: dict[type, DataType] = {
     bool: DataType.bool(),
     date: DataType.date32(),
     list[str]: DataType.list(Field("element", DataType.string())),
+    list[float]: DataType.list(Field("element", DataType.float64())),
 }
 
 
@@ -77,9 +78,9 @@ class _ErrorKeeper(RawIOBase):
 def _array(values: list[Any], kind: type) -> Array:
     if kind is date:
         return _array(values, str).cast(_TYPES[date])
-    if kind == list[str]:
+    if get_origin(kind) is list:
         offsets = np.cumsum([0, *(len(value or ()) for value in values)], dtype=np.int32)
-        members = _array([member for value in values for member in value or ()], str)
+        members = _array([member for value in values for member in value or ()], get_args(kind)[0])
         missing = _array([value is None for value in values], bool)
         return list_array(Array(offsets), members, type=_TYPES[kind], mask=missing)
     return Array(values, _TYPES[kind])

@@ -27,7 +27,8 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
     """Write a table and return its number of rows.
 
-    `columns` gives the order and the types: str, int, float, bool, date (as ISO text) or list[str].
+    `columns` gives the order and the types: str, int, float, bool, date (as ISO text), list[str] or
+    list[float].
     A value may be None or missing; keys that are not columns are left out.
     The path `-` is JSON Lines on standard output.
     """

@@ -1,20 +1,35 @@
 """Cuts a page's Markdown into sections, and long sections into parts."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
+from uuid import NAMESPACE_URL, uuid5
 
 from tucuxi_scrapy.texts.model import Paragraph
 
 CHUNK_SIZE = 2_000  # characters of Markdown
 MIN_CHUNK_SIZE = 100
+MIN_CHUNK_TOKENS = 64
+
+Fits = Callable[[str], bool]
 
 _LABELS = ("heading", "term", "page")  # which stay with what follows them
+_NEVER_CUT = ("code", "formula")
 _FENCE = re.compile(r"(?:[ >]|- |\d+\. )*(`{3,})([^`]*)")
 _SENTENCE_END = re.compile(r"""(?:[.!?…]["'”’»)*]* |[。！？]|\n)\Z""")  # noqa: RUF001
-# A word with its space. Code, a link or an image counts as one, and so does a clause of Chinese.
+_FORMULA = (
+    r"\$\$(?:\\[\s\S]|(?!\$\$|```)[^\\])++\$\$"
+    r"|\$(?!\s)(?:\\text\w*\{[^{}]*\}|\\[\s\S]|(?!```)[^$\\])++(?<!\s)\$"
+)
+_ESCAPE_CODE_OR_FORMULA = rf"\\[^\n]|(`+).{{1,2000}}?\1|{_FORMULA}"
+_LINE = re.compile(rf"(?:{_ESCAPE_CODE_OR_FORMULA}|[^\n])*\n?")
+# A word with its space. Code, a formula, a link or an image counts as one, and so does a clause of Chinese.
 _WORD = re.compile(
-    r"(?:\\[^\n]|(`+).{1,2000}?\1|\[(?:\\.|!\[[^\]]*\]\([^)]*\)|[^\]\\]){0,2000}\]\([^)]*\)|[^ \n。！？，])"  # noqa: RUF001
+    rf"(?:{_ESCAPE_CODE_OR_FORMULA}"
+    r"|\[(?:\\.|!\[[^\]]*\]\([^)]*\)|[^\]\\]){0,2000}\]\([^)]*\)|[^ \n。！？，])"  # noqa: RUF001
     r"{1,100}[ \n。！？，]?|[\s\S]"  # noqa: RUF001
 )
 
@@ -25,86 +40,186 @@ class Chunk(NamedTuple):
     markdown: str
 
 
-def chunks_of(paragraphs: Iterable[Paragraph], size: int = CHUNK_SIZE) -> Iterator[Chunk]:
-    """Together they hold every paragraph. One is longer than `size` only for a block of code or a row."""
+class _Part(NamedTuple):
+    """A paragraph or a piece of one, with the labels before it."""
+
+    markdown: str
+    kind: str
+
+
+def chunks_of(
+    paragraphs: Iterable[Paragraph],
+    size: int = CHUNK_SIZE,
+    overlap: int = 0,
+    length: Callable[[str], int] = len,
+) -> Iterator[Chunk]:
+    """Together they hold every paragraph. Only code, a formula, a link or a row makes one exceed `size`.
+
+    Within a section, each begins with up to `overlap` of the one before. That counts towards its size.
+    """
+
+    def within(limit: float) -> Fits:
+        return lambda text: length(text) <= limit
+
+    for headings, anchor, section in _sections(paragraphs, within(size / 2)):
+        if within(size)(whole := "\n\n".join(paragraph.markdown for paragraph in section)):
+            yield Chunk(headings, anchor, whole)
+            continue
+        fits = within(size - overlap)
+        parts = list(_parts(section, fits, within((size - overlap) / 2)))
+        before: list[_Part] = []
+        for run in _runs([part.markdown for part in parts], "\n\n", fits):
+            markdown = "\n\n".join(part.markdown for part in parts[run])
+            if overlap:
+                markdown = _overlapped(before, markdown, within(overlap), within(size))
+            yield Chunk(headings, anchor, markdown)
+            before = parts[run]
+
+
+def by_id(url: str, chunks: Iterable[Chunk]) -> dict[str, Chunk]:
+    """The chunks of one page. An id is a UUID, since some vector stores take nothing else."""
+    found, seen = {}, Counter[str]()
+    for chunk in chunks:
+        name = json.dumps([url, chunk.headings, chunk.markdown])
+        seen[name] += 1
+        found[str(uuid5(NAMESPACE_URL, f"{name}{seen[name]}"))] = chunk
+    return found
+
+
+def _sections(
+    paragraphs: Iterable[Paragraph], is_short: Fits
+) -> Iterator[tuple[list[str], str, list[Paragraph]]]:
+    """Each with its headings and its anchor. Labels with nothing below them join the next section."""
     path: list[Paragraph] = []
-    parts: list[str] = []  # of the chunk that is being filled
-    labels: list[str] = []
-    anchor, length = "", 0
-
-    def flush() -> Iterator[Chunk]:
-        if parts:
-            yield Chunk([heading.text for heading in path], anchor, "\n\n".join(parts))
-        parts.clear()
-
+    section: list[Paragraph] = []
+    anchor = ""
     for paragraph in paragraphs:
-        if paragraph.kind == "heading" or paragraph.kind == "page":
-            yield from flush()
+        if paragraph.kind in ("heading", "page"):
+            end = len(section)
+            while end and section[end - 1].kind in _LABELS:
+                end -= 1
+            if not is_short("\n\n".join(label.markdown for label in section[end:])):
+                end = len(section)
+            if end:
+                yield [heading.text for heading in path], anchor, section[:end]
+            section = section[end:]
             if paragraph.kind == "heading":
                 path = [*(above for above in path if above.level < paragraph.level), paragraph]
             anchor = next(filter(None, [each.anchor for each in (paragraph, *reversed(path))]), "")
-        lead = sum(len(label) + 2 for label in labels)
-        if paragraph.kind in _LABELS and lead + len(paragraph.markdown) < size / 2:
-            labels.append(paragraph.markdown)
+        section.append(paragraph)
+    if section:
+        yield [heading.text for heading in path], anchor, section
+
+
+def _parts(section: list[Paragraph], fits: Fits, is_short: Fits) -> Iterator[_Part]:
+    labels = ""
+    for paragraph in section:
+        if paragraph.kind in _LABELS and is_short(labels + paragraph.markdown):
+            labels += f"{paragraph.markdown}\n\n"
             continue
-        for piece in _pieces(paragraph, size - lead):
-            part = "\n\n".join([*labels, piece])
-            labels.clear()
-            if length + len(part) > size:
-                yield from flush()
-            length = length * bool(parts) + len(part) + 2
-            parts.append(part)
-    if labels and length + sum(len(label) + 2 for label in labels) > size:
-        yield from flush()
-    parts += labels
-    yield from flush()
+        for piece in _pieces(paragraph, _after(labels, fits)):
+            yield _Part(labels + piece, paragraph.kind)
+            labels = ""
+    if labels:
+        yield _Part(labels.removesuffix("\n\n"), "term")
 
 
-def _pieces(paragraph: Paragraph, size: int) -> Iterator[str]:
+def _pieces(paragraph: Paragraph, fits: Fits) -> Iterator[str]:
     markdown = paragraph.markdown
-    if len(markdown) <= size or paragraph.kind == "code":
+    if paragraph.kind in _NEVER_CUT or fits(markdown):
         yield markdown
     elif paragraph.kind == "table":
         heading, rule, *rows = markdown.splitlines(keepends=True)
-        yield from (heading + rule + piece for piece in _packed(rows, size - len(heading + rule)))
+        pieces = _packed(rows, _after(heading + rule, fits))
+        yield from [heading + rule + piece for piece in pieces] or [markdown]
     else:
-        units = (unit for line in _lines(markdown) for unit in _divided(line, size))
-        yield from (re.sub(r"(?<!\\)((?:\\\\)*)\\\Z", r"\1", piece) for piece in _packed(units, size))
+        pieces = _packed(_units(markdown, fits), fits)
+        yield from (re.sub(r"(?<!\\)((?:\\\\)*)\\\Z", r"\1", piece) for piece in pieces)
+
+
+def _overlapped(before: list[_Part], markdown: str, is_overlap: Fits, fits: Fits) -> str:
+    """After as many of the last blocks, sentences or words of the chunk before as there is room for."""
+    repeated = ""
+    for part in reversed(before):
+        is_whole = part.kind in (*_NEVER_CUT, "table")
+        block = f"{part.markdown}\n\n"
+        for unit in reversed([block] if is_whole else _units(block, is_overlap)):
+            longer = unit + repeated
+            if _is_row(unit) or not (is_overlap(longer.strip()) and fits(longer + markdown)):
+                return _dedented(repeated).lstrip() + markdown if repeated.strip() else markdown
+            repeated = longer
+    return repeated + markdown
+
+
+def _after(lead: str, fits: Fits) -> Fits:
+    return lambda text: fits(lead + text)
+
+
+def _units(markdown: str, fits: Fits) -> list[str]:
+    return [unit for line in _lines(markdown) for unit in _divided(line, fits) if unit]
 
 
 def _lines(markdown: str) -> Iterator[str]:
-    """A block of code counts as one."""
-    held, fence = list[str](), ""
-    for line in markdown.splitlines(keepends=True):
-        held.append(line)
+    """A block of code counts as one, and a line goes on to the end of a formula that begins in it."""
+    start, end, fence = 0, 0, ""
+    while end < len(markdown):
+        line = markdown[end : markdown.find("\n", end) + 1 or None]
         if found := _FENCE.fullmatch(line):
             closes = fence and found[1].startswith(fence) and not found[2].strip()
             fence = "" if closes else fence or found[1]
+        elif not fence and "$" in line and (whole := _LINE.match(markdown, end)):
+            line = whole[0]
+        end += len(line)
         if not fence:
-            yield "".join(held)
-            held.clear()
-    yield "".join(held)
+            yield markdown[start:end]
+            start = end
+    yield markdown[start:]
 
 
-def _divided(line: str, size: int) -> Iterator[str]:
+def _is_row(line: str) -> bool:
+    return line.lstrip(" >-").startswith("|")
+
+
+def _divided(line: str, fits: Fits) -> Iterator[str]:
     """Into sentences, and a long sentence into words."""
-    if len(line) <= size or "\n" in line[:-1] or line.lstrip(" >-").startswith("|"):
+    if _FENCE.fullmatch(line.partition("\n")[0]) or _is_row(line) or fits(line):
         yield line
         return
     words: list[str] = []
     for word in _WORD.finditer(line):
         words.append(word[0])
         if _SENTENCE_END.search(word[0]) or word.end() == len(line):
-            yield from words if sum(map(len, words)) > size else ["".join(words)]
+            yield from [sentence] if fits(sentence := "".join(words)) else words
             words = []
 
 
-def _packed(units: Iterable[str], size: int) -> Iterator[str]:
-    text = ""
-    for unit in units:
-        if text.strip() and len(text) + len(unit.rstrip()) > size:
-            yield text.strip("\n").rstrip()
-            text = ""
-        text += unit
-    if text.strip():
-        yield text.strip("\n").rstrip()
+def _packed(units: list[str], fits: Fits) -> Iterator[str]:
+    for run in _runs(units, "", lambda text: fits(text.rstrip())):
+        if text := "".join(units[run]).strip("\n").rstrip():
+            yield _dedented(text)
+
+
+def _dedented(piece: str) -> str:
+    """One that begins deep in a list would be read as indented code."""
+    lines, indent = [], len(piece)
+    for line in piece.split("\n"):
+        if line.strip():
+            indent = min(indent, len(line) - len(line.lstrip(" ")))
+        lines.append(line[indent:])
+    return "\n".join(lines)
+
+
+def _runs(units: list[str], separator: str, fits: Fits) -> Iterator[slice]:
+    """Joins neighbours for as long as they fit.
+
+    Going from left to right, an edit would move every later cut. So the gaps are closed in the order of a
+    hash of the text beside them, and an edit moves only the cuts near it.
+    """
+    ends = {start: start + 1 for start in range(len(units))}
+    starts = {end: start for start, end in ends.items()}
+    for gap in sorted(range(1, len(units)), key=lambda gap: zlib.crc32(units[gap].encode(errors="replace"))):
+        start, end = starts[gap], ends[gap]
+        if fits(separator.join(units[start:end])):
+            ends[start], starts[end] = end, start
+            del ends[gap], starts[gap]
+    return (slice(start, end) for start, end in ends.items())

@@ -40,8 +40,8 @@ class TextStore:
                 self._db.execute("COMMIT")
 
     def get(self, page: int) -> PageText | None:
-        """Extracts this page alone, if it has not been yet."""
-        if not (stored := self._job.page_by_id(page)):
+        """Extracts this page alone, if it has not been yet. It may be a version that was replaced."""
+        if not (stored := self._job.version_by_id(page)):
             return None
         rows = self._db.execute("SELECT page, main_text FROM texts WHERE page = ?", [page]).fetchall()
         if not (rows := rows or list(self._extract([page]))):
@@ -53,14 +53,14 @@ class TextStore:
     def since(self, page: int) -> Iterator[PageText]:
         """The extracted texts of the pages after this id."""
         for (number,) in self._db.execute("SELECT page FROM texts WHERE page > ?", [page]).fetchall():
-            if text := self.get(number):
+            if self._job.page_by_id(number) and (text := self.get(number)):
                 yield text
 
     def _extract(self, pages: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         """Each page's id, with its packed text."""
         files = (
             (page.id, File(page.url, content, page.content_type))
-            for page in filter(None, map(self._job.page_by_id, pages))
+            for page in filter(None, map(self._job.version_by_id, pages))
             if (content := self._job.content(page.id))
         )
         for number, text in main_texts(files):

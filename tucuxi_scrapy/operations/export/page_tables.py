@@ -1,11 +1,10 @@
 """The tables whose rows belong to pages, of which an export may keep some."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, Row, convert
+from tucuxi_scrapy.job.columns import PAGE_COLUMNS, SCORE_COLUMNS, convert
 from tucuxi_scrapy.operations.export.selection import PageSelection
 from tucuxi_scrapy.tables.cells import Table
-from tucuxi_scrapy.web.urls.normalising import with_anchor
 
 
 def pages(selection: PageSelection) -> Table:
@@ -31,9 +30,9 @@ def texts(selection: PageSelection) -> Table:
 
 
 def chunks(selection: PageSelection) -> Table:
-    columns = {"url": str, "headings": list[str], "markdown": str}
-    columns |= dict.fromkeys(("anchor", "page_url", "title", "document", "document_title"), str)
-    return Table(columns | ({"score": float} if selection.jobs.scored else {}), _chunk_rows(selection))
+    from tucuxi_scrapy.operations.export.chunk_table import chunk_table
+
+    return chunk_table(selection)
 
 
 def documents(selection: PageSelection) -> Table:
@@ -63,29 +62,6 @@ def changes(selection: PageSelection) -> Table:
         for change in job.history.changes(selection.options.since)
     )
     return Table(COLUMNS, (row_of(job, change) for job, change in found if selection.keeps(change.url)))
-
-
-def _chunk_rows(selection: PageSelection) -> Iterator[Row]:
-    from tucuxi_scrapy.documents.store import entry_of
-    from tucuxi_scrapy.texts.chunks import CHUNK_SIZE, chunks_of
-    from tucuxi_scrapy.texts.store import page_texts
-
-    jobs, scores = selection.jobs, selection.jobs.scores()
-    entries = entry_of(jobs, scores)
-    for text in page_texts(jobs, selection.keeps):
-        document, title = entries.get(text.url, (text.url, text.title))
-        of_page: Row = {
-            "page_url": text.url,
-            "title": text.title,
-            "document": document,
-            "document_title": title,
-        }
-        of_page |= {"score": scores[text.url]} if jobs.scored else {}
-        for headings, anchor, markdown in chunks_of(
-            text.paragraphs, selection.options.chunk_size or CHUNK_SIZE
-        ):
-            url = with_anchor(text.url, anchor)
-            yield {"url": url, "headings": headings, "markdown": markdown, "anchor": anchor or None} | of_page
 
 
 PAGE_TABLES: dict[str, Callable[[PageSelection], Table]] = {

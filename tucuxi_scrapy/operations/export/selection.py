@@ -19,6 +19,9 @@ class ExportOptions(NamedTuple):
     joins: tuple[tuple[str, Path], ...] = ()  # a field of addresses, and the job with their records
     since: str = ""  # only the pages that a refresh has found new or changed from then on, as in `seen_at`
     columns: tuple[str, ...] = ()  # to write; none stands for all
+    chunk_tokens: int | None = None  # in place of `chunk_size`
+    overlap: int = 0  # of chunks, in the unit of their size
+    vectors: bool = False  # of chunks
 
     @property
     def reshapes_records(self) -> bool:
@@ -60,8 +63,10 @@ class PageSelection:
         return set(kept.values())
 
     def keeps(self, url: str) -> bool:
-        if self.options.since and url not in self._changed:
-            return False
+        return (not self.options.since or url in self._changed) and self.matches(url)
+
+    def matches(self, url: str) -> bool:
+        """Whether the page is as relevant and distinct as was asked, whenever it changed."""
         if self.options.relevant:
             return url in (self._distinct_relevant if self.options.distinct else self._relevant)
         return not (self.options.distinct and url in self.duplicates)

@@ -12,7 +12,7 @@ from tucuxi_scrapy.operations.export.selection import ExportOptions, PageSelecti
 from tucuxi_scrapy.operations.results import open_results
 from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.tables.writers import write_rows, writer_for
-from tucuxi_scrapy.texts.chunks import MIN_CHUNK_SIZE
+from tucuxi_scrapy.texts.chunks import CHUNK_SIZE, MIN_CHUNK_SIZE, MIN_CHUNK_TOKENS
 
 ARCHIVE_TABLES = ("cdxj", "wacz")
 TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc", *ARCHIVE_TABLES]
@@ -89,9 +89,28 @@ def check_table(name: str, options: ExportOptions = WHOLE) -> None:
         )
     if options.reshapes_records and name != "records":
         raise InputError("--key, --type and --join are for the table `records`; leave them out.")
-    if options.chunk_size is not None and name != "chunks":
-        raise InputError("--chunk-size is for the table `chunks`; leave it out.")
-    if options.chunk_size is not None and options.chunk_size < MIN_CHUNK_SIZE:
+    _check_chunk_options(name, options)
+
+
+def _check_chunk_options(table: str, options: ExportOptions) -> None:
+    given = {
+        "--chunk-size": options.chunk_size is not None,
+        "--chunk-tokens": options.chunk_tokens is not None,
+        "--overlap": options.overlap,
+        "--vectors": options.vectors,
+    }
+    if table != "chunks" and (option := next(filter(given.get, given), None)):
+        raise InputError(f"{option} is for the table `chunks`; leave it out.")
+    if given["--chunk-size"] and given["--chunk-tokens"]:
+        raise InputError("A chunk has one size; give --chunk-size or --chunk-tokens, not both.")
+    size, unit, least = CHUNK_SIZE, "characters", MIN_CHUNK_SIZE
+    if options.chunk_tokens is not None:
+        size, unit, least = options.chunk_tokens, "tokens", MIN_CHUNK_TOKENS
+    elif options.chunk_size is not None:
+        size = options.chunk_size
+    if size < least:
+        raise InputError(f"Chunks cannot have {size} {unit}; give {least} or more.")
+    if not 0 <= options.overlap <= size // 2:
         raise InputError(
-            f"Chunks cannot have {options.chunk_size} characters; give {MIN_CHUNK_SIZE} or more."
+            f"Chunks of {size} {unit} cannot overlap by {options.overlap}; give 0 to {size // 2}."
         )

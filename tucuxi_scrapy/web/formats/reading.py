@@ -54,7 +54,7 @@ def read_document(file: File) -> Document:
         raise
     except Exception as error:  # each parser has errors of its own, and not all can leave a process
         raise UnreadableFileError(str(error).rstrip(".") or type(error).__name__) from None
-    if not file.content.is_html and is_sitemap_or_feed(file.content.body):
+    if not file.content.is_html and is_sitemap_or_feed(file.content.body, file.url):
         document.kind = "listing"
     return document
 

@@ -1,4 +1,4 @@
-"""Sitemaps and feeds that are seeds, and so stand for the pages that they list."""
+"""Sitemaps, feeds and llms.txt files that are seeds, and so stand for the pages that they list."""
 
 import re
 import zlib
@@ -18,6 +18,7 @@ from tucuxi_scrapy.web.formats.document import (
     UnreadableFileError,
     read_unzipped,
 )
+from tucuxi_scrapy.web.formats.llms_txt import entries_in, is_llms_txt
 from tucuxi_scrapy.web.formats.xml import elements
 from tucuxi_scrapy.web.html.page import MAX_ANCHOR_CHARACTERS, MAX_FILE_LINKS, Anchor
 from tucuxi_scrapy.web.http.headers import http_timestamp
@@ -44,8 +45,10 @@ class Sitemap(NamedTuple):
     dates: dict[str, float]  # of the last change, in seconds since 1970
 
 
-def is_sitemap_or_feed(body: bytes) -> bool:
-    """By its content, since servers give these files every type."""
+def is_sitemap_or_feed(body: bytes, url: str = "") -> bool:
+    """By its content, since servers give these files every type. An llms.txt counts as a sitemap."""
+    if is_llms_txt(url, body):
+        return True
     head = _head(body)
     if root := _root(head):
         is_rss = root[1] == b"RDF" and b"purl.org/rss" in head
@@ -62,7 +65,13 @@ def read_sitemap(file: SitemapFile) -> Sitemap:
     base, body, max_unzipped = file
     anchors: dict[str, Anchor] = {}
     dates: dict[str, float] = {}
-    for reference, anchor, date in references_in(body, max_unzipped):
+    if is_llms_txt(base, body):
+        references: Iterator[tuple[str, Anchor, str]] = (
+            (reference, anchor, "") for reference, anchor in entries_in(body.decode("utf-8-sig", "replace"))
+        )
+    else:
+        references = references_in(body, max_unzipped)
+    for reference, anchor, date in references:
         if (url := normalise(reference, base)) and url != base:
             anchors.setdefault(url, anchor)
             if date and (seconds := _seconds_of(date)):

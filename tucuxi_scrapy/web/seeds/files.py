@@ -1,4 +1,4 @@
-"""Reads seeds: URLs as typed, a list in Heritrix's seeds.txt syntax, a table, or a saved sitemap or feed."""
+"""Reads seeds: URLs as typed, a list in Heritrix's seeds.txt syntax, a table, or a saved list of pages."""
 
 import io
 import logging
@@ -13,6 +13,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.utils.files import read_bytes, text_lines
 from tucuxi_scrapy.web.auth.credentials import without_logins
+from tucuxi_scrapy.web.formats.llms_txt import entries_in, is_saved_llms_txt
 from tucuxi_scrapy.web.http.inputs import input_file, is_address
 from tucuxi_scrapy.web.seeds.model import Seeds, seed_url
 from tucuxi_scrapy.web.seeds.tables import find_column, is_heading
@@ -89,10 +90,22 @@ class SeedReader:
 
     def read_file(self, path: Path) -> Iterator[None]:
         lines = text_lines(path)
-        first = next(lines, "")
-        if first.lstrip().startswith("<") and (urls := _listed_in(path)):
+        sample = list(islice(lines, SAMPLE_LINES))
+        if "".join(sample[:1]).lstrip().startswith("<") and (urls := _listed_in(path)):
             return self.read_entries(enumerate(urls, 1))
-        return self.read_lines(chain([first], lines), is_csv=path.suffix.lower() in (".csv", ".tsv"))
+        if is_saved_llms_txt(path.name, sample):
+            return self._read_llms_txt(chain(sample, lines))
+        return self.read_lines(chain(sample, lines), is_csv=path.suffix.lower() in (".csv", ".tsv"))
+
+    def _read_llms_txt(self, lines: Iterator[str]) -> Iterator[None]:
+        links = [link for link, _ in entries_in("\n".join(line.rstrip() for line in lines))]
+        # Taken for a seed, "guide.md" would name a host.
+        if relative := next((link for link in links if link and not re.match(r"#|[a-zA-Z]+:", link)), None):
+            raise InputError(
+                f"{self._name} has the relative link {_quoted(relative)}; "
+                "give the URL of this llms.txt as the seed, without @."
+            )
+        return self.read_entries(enumerate((link for link in links if link.lower().startswith("http")), 1))
 
     def read_lines(self, lines: Iterator[str], *, is_csv: bool = False) -> Iterator[None]:
         sample = list(islice(lines, SAMPLE_LINES))
