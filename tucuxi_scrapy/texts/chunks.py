@@ -19,6 +19,7 @@ Fits = Callable[[str], bool]
 _LABELS = ("heading", "term", "page")  # which stay with what follows them
 _NEVER_CUT = ("code", "formula")
 _FENCE = re.compile(r"(?:[ >]|- |\d+\. )*(`{3,})([^`]*)")
+_ITEM = re.compile(r" *(?:- |\d+\. )")
 _SENTENCE_END = re.compile(r"""(?:[.!?…]["'”’»)*]* |[。！？]|\n)\Z""")  # noqa: RUF001
 _FORMULA = (
     r"\$\$(?:\\[\s\S]|(?!\$\$|```)[^\\])++\$\$"
@@ -61,14 +62,18 @@ def chunks_of(
     def within(limit: float) -> Fits:
         return lambda text: length(text) <= limit
 
+    fits = within(size - overlap)
+
+    def fit_together(blocks: list[str]) -> bool:
+        return fits("\n\n".join(blocks))
+
     for headings, anchor, section in _sections(paragraphs, within(size / 2)):
         if within(size)(whole := "\n\n".join(paragraph.markdown for paragraph in section)):
             yield Chunk(headings, anchor, whole)
             continue
-        fits = within(size - overlap)
         parts = list(_parts(section, fits, within((size - overlap) / 2)))
         before: list[_Part] = []
-        for run in _runs([part.markdown for part in parts], "\n\n", fits):
+        for run in _runs([part.markdown for part in parts], fit_together):
             markdown = "\n\n".join(part.markdown for part in parts[run])
             if overlap:
                 markdown = _overlapped(before, markdown, within(overlap), within(size))
@@ -139,16 +144,16 @@ def _pieces(paragraph: Paragraph, fits: Fits) -> Iterator[str]:
 
 def _overlapped(before: list[_Part], markdown: str, is_overlap: Fits, fits: Fits) -> str:
     """After as many of the last blocks, sentences or words of the chunk before as there is room for."""
-    repeated = ""
+    overlapped, repeated = markdown, list[str]()
     for part in reversed(before):
-        is_whole = part.kind in (*_NEVER_CUT, "table")
         block = f"{part.markdown}\n\n"
-        for unit in reversed([block] if is_whole else _units(block, is_overlap)):
-            longer = unit + repeated
-            if _is_row(unit) or not (is_overlap(longer.strip()) and fits(longer + markdown)):
-                return _dedented(repeated).lstrip() + markdown if repeated.strip() else markdown
-            repeated = longer
-    return repeated + markdown
+        for unit in reversed([block] if part.kind in (*_NEVER_CUT, "table") else _units(block, is_overlap)):
+            repeated.insert(0, unit)
+            longer = f"{overlap}\n\n{markdown}" if (overlap := _joined(repeated)) else markdown
+            if _is_row(unit) or not (is_overlap(overlap) and fits(longer)):
+                return overlapped
+            overlapped = longer
+    return overlapped
 
 
 def _after(lead: str, fits: Fits) -> Fits:
@@ -194,22 +199,27 @@ def _divided(line: str, fits: Fits) -> Iterator[str]:
 
 
 def _packed(units: list[str], fits: Fits) -> Iterator[str]:
-    for run in _runs(units, "", lambda text: fits(text.rstrip())):
-        if text := "".join(units[run]).strip("\n").rstrip():
-            yield _dedented(text)
+    return filter(None, (_joined(units[run]) for run in _runs(units, lambda some: fits(_joined(some)))))
 
 
-def _dedented(piece: str) -> str:
-    """One that begins deep in a list would be read as indented code."""
-    lines, indent = [], len(piece)
-    for line in piece.split("\n"):
+def _joined(units: list[str]) -> str:
+    """Markdown that stands alone, though it may begin in the middle of a list's item."""
+    if units and not _ITEM.match(units[0]):
+        for place in range(1, len(units)):
+            if units[place - 1].endswith("\n") and _ITEM.match(units[place]):
+                # "2." cannot end a paragraph.
+                units = ["".join(units[:place]).rstrip("\n"), "\n\n", *units[place:]]
+                break
+    text = "".join(units).strip("\n").rstrip()
+    lines, indent = [], len(text)
+    for line in text.split("\n"):  # which would be read as code, if they kept their indent
         if line.strip():
             indent = min(indent, len(line) - len(line.lstrip(" ")))
         lines.append(line[indent:])
     return "\n".join(lines)
 
 
-def _runs(units: list[str], separator: str, fits: Fits) -> Iterator[slice]:
+def _runs(units: list[str], fit_together: Callable[[list[str]], bool]) -> Iterator[slice]:
     """Joins neighbours for as long as they fit.
 
     Going from left to right, an edit would move every later cut. So the gaps are closed in the order of a
@@ -219,7 +229,7 @@ def _runs(units: list[str], separator: str, fits: Fits) -> Iterator[slice]:
     starts = {end: start for start, end in ends.items()}
     for gap in sorted(range(1, len(units)), key=lambda gap: zlib.crc32(units[gap].encode(errors="replace"))):
         start, end = starts[gap], ends[gap]
-        if fits(separator.join(units[start:end])):
+        if fit_together(units[start:end]):
             ends[start], starts[end] = end, start
             del ends[gap], starts[gap]
     return (slice(start, end) for start, end in ends.items())
