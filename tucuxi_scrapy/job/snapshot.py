@@ -109,6 +109,12 @@ class Job(Database):
         media_type = content.media_type if (content := self.content(page)) else None
         return StoredPage(page, row[0], 200, None, media_type, None, 0, row[1], None, None, None, None)
 
+    def html_page_ids(self, origin: str) -> list[int]:
+        """Of a host's pages, in the order of their URLs."""
+        query = """SELECT id FROM pages WHERE url >= ?1 || '/' AND url < ?1 || '0'
+            AND content_type LIKE '%html%' ORDER BY url"""
+        return [page for (page,) in self._db.execute(query, [origin])]
+
     def html_of(self, url: str) -> str | None:
         return self.html(page.id) if (page := self.page(url)) else None
 

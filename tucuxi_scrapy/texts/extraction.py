@@ -9,6 +9,7 @@ from tucuxi_scrapy.texts.metadata import author_and_date
 from tucuxi_scrapy.texts.model import MainText, Paragraph
 from tucuxi_scrapy.texts.selection import content_of
 from tucuxi_scrapy.texts.structure import StructureReader
+from tucuxi_scrapy.texts.template import NO_TEMPLATE, Template
 from tucuxi_scrapy.texts.tree import Element, visible_tree
 from tucuxi_scrapy.texts.writing import paragraph_of, plain_paragraph
 from tucuxi_scrapy.web.formats.document import Document
@@ -19,10 +20,10 @@ from tucuxi_scrapy.web.html.page import build_tree, parse_html
 MAX_VOTED_CHARACTERS = 3_000_000  # of markup; trafilatura's time grows faster than the page
 
 
-def text_of_file(file: File) -> MainText:
+def text_of_file(file: File, template: Template = NO_TEMPLATE) -> MainText:
     """A file from the web may stall or crash its parser, so call this in another process."""
     if file.content.is_html:
-        return main_text(file.url, file.content.text)
+        return main_text(file.url, file.content.text, template)
     if file.content_type == "text/markdown":
         from markdown_it import MarkdownIt
 
@@ -31,10 +32,10 @@ def text_of_file(file: File) -> MainText:
     return text_of_document(read_document(file))
 
 
-def main_text(url: str, html: str) -> MainText:
+def main_text(url: str, html: str, template: Template = NO_TEMPLATE) -> MainText:
     page = parse_html(url, html)
-    extract = _extract(url, page.tree.html or "") if len(html) <= MAX_VOTED_CHARACTERS else []
-    content = content_of(visible_tree(page.tree), extract, page.title)
+    article = article_lines(url, page.tree.html or "") if len(html) <= MAX_VOTED_CHARACTERS else []
+    content = content_of(page, article, template)
     return MainText(_paragraphs(content, page.base), *author_and_date(page.tree), page.language)
 
 
@@ -62,7 +63,7 @@ def _paragraphs(content: Element, base: str) -> list[Paragraph]:
     return [paragraph for paragraph in map(paragraph_of, blocks) if paragraph.markdown]
 
 
-def _extract(url: str, html: str) -> list[str]:
+def article_lines(url: str, html: str) -> list[str]:
     with warnings.catch_warnings(action="ignore"):  # about its downloader, which is not used
         from trafilatura import bare_extraction
 

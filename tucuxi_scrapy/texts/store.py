@@ -1,23 +1,36 @@
 """A job's main texts. They are extracted when first asked for, so that no crawl waits for them."""
 
 import json
+import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.texts.extraction import text_of_document, text_of_file
 from tucuxi_scrapy.texts.model import MainText, PageText, Paragraph
+from tucuxi_scrapy.texts.template import LEAST_PAGES, NO_TEMPLATE, SAMPLE, PageBlocks, Template, template_of
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.formats.document import MAX_SECONDS
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
+from tucuxi_scrapy.web.html.page import parse_html
+from tucuxi_scrapy.web.urls.normalising import origin_of
 
-VERSION = 2
-SCHEMA = "CREATE TABLE texts (page INTEGER PRIMARY KEY, main_text BLOB NOT NULL)"
+VERSION = 3
+SCHEMA = """CREATE TABLE texts (page INTEGER PRIMARY KEY, main_text BLOB NOT NULL);
+CREATE TABLE templates (origin TEXT PRIMARY KEY, last_page INT NOT NULL, hashes TEXT NOT NULL)"""
 BATCH = 200
+MAX_SAMPLED_CHARACTERS = 1_000_000  # of a page, which is read in this process
+
+
+class TextTask(NamedTuple):
+    number: int
+    file: File
+    template: Template = NO_TEMPLATE
 
 
 class TextStore:
@@ -44,7 +57,11 @@ class TextStore:
         if not (stored := self._job.version_by_id(page)):
             return None
         rows = self._db.execute("SELECT page, main_text FROM texts WHERE page = ?", [page]).fetchall()
-        if not (rows := rows or list(self._extract([page]))):
+        if not rows:  # it is stored, as a host's template may change and a page's text must not
+            self._db.executemany(
+                "INSERT OR IGNORE INTO texts VALUES (?, ?)", rows := list(self._extract([page]))
+            )
+        if not rows:
             return None
         fields, author, date, language = json.loads(zlib.decompress(rows[0][1]))
         paragraphs = [Paragraph(*each) for each in fields]
@@ -58,19 +75,35 @@ class TextStore:
 
     def _extract(self, pages: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         """Each page's id, with its packed text."""
-        files = (
-            (page.id, File(page.url, content, page.content_type))
+        tasks = (
+            TextTask(page.id, File(page.url, content, page.content_type), self._template_for(page))
             for page in filter(None, map(self._job.version_by_id, pages))
             if (content := self._job.content(page.id))
         )
-        for number, text in main_texts(files):
+        for number, text in main_texts(tasks):
             yield number, zlib.compress(json.dumps(text).encode(), 1)
 
+    def _template_for(self, page: StoredPage) -> Template:
+        """It is found anew for a page that came later, as the site may have been redesigned."""
+        origin, query = (
+            origin_of(page.url),
+            "SELECT hashes FROM templates WHERE origin = ? AND last_page >= ?",
+        )
+        if row := self._db.execute(query, [origin, page.id]).fetchone():
+            return Template(json.loads(row[0]))
+        ids = self._job.html_page_ids(origin)
+        sample = ids[:: math.ceil(len(ids) / SAMPLE)] if len(ids) >= LEAST_PAGES else []
+        htmls = (html for html in map(self._job.html, sample) if html and len(html) <= MAX_SAMPLED_CHARACTERS)
+        template = template_of(PageBlocks.of(parse_html(origin, html)) for html in htmls)
+        row = [origin, self._job.last_page_id(), json.dumps([*template])]
+        self._db.execute("REPLACE INTO templates VALUES (?, ?, ?)", row)
+        return template
 
-def main_texts(files: Iterable[tuple[int, File]]) -> Iterator[tuple[int, MainText]]:
+
+def main_texts(tasks: Iterable[TextTask]) -> Iterator[tuple[int, MainText]]:
     """Each with the number that its file came with."""
     with Pool(_extractor, timeout=MAX_SECONDS) as pool:
-        for (number, file), future in pool.stream(files):
+        for (number, file, _), future in pool.stream(tasks):
             yield number, _as_it_was_scored(file) if future.exception() else future.result()
 
 
@@ -84,8 +117,8 @@ def page_texts(jobs: Jobs, is_wanted: Callable[[str], bool]) -> Iterator[PageTex
         yield from filter(None, (store.get(page.id) for page in pages))
 
 
-def _extractor() -> Callable[[tuple[int, File]], MainText]:
-    return lambda task: text_of_file(task[1])
+def _extractor() -> Callable[[TextTask], MainText]:
+    return lambda task: text_of_file(task.file, task.template)
 
 
 def _as_it_was_scored(file: File) -> MainText:

@@ -1,0 +1,60 @@
+"""A host's template: the blocks that most of its pages have, however they are marked up."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+from zlib import crc32
+
+from tucuxi_scrapy.texts.blocks import Block, blocks_of
+from tucuxi_scrapy.texts.tree import HEADINGS, visible_tree
+from tucuxi_scrapy.web.html.page import HtmlPage
+
+SAMPLE = 20  # of a host's pages
+LEAST_PAGES = 4
+LEAST_SHARE = 0.7
+LONGEST_LABEL = 40  # letters, as in "Parameters" or "Returns", which belong to the text round them
+
+Template = frozenset[int]
+"""The hashes of its blocks."""
+NO_TEMPLATE = Template()
+
+
+class PageBlocks(NamedTuple):
+    name: str  # the same for versions and copies of a page
+    hashes: set[int]
+
+    @classmethod
+    def of(cls, page: HtmlPage) -> "PageBlocks":
+        blocks = [block for block in blocks_of(visible_tree(page.tree)) if block.size]
+        headings = [block.text for block in blocks if block.element.tag == "h1"]
+        return cls(" ".join([page.title, *headings]), set(map(_hash, blocks)))
+
+
+def template_of(pages: Iterable[PageBlocks]) -> Template:
+    distinct = [page.hashes for page in {page.name: page for page in pages}.values()]
+    least = max(LEAST_PAGES, LEAST_SHARE * len(distinct))
+    counts = Counter(each for hashes in distinct for each in hashes)
+    return Template(each for each, count in counts.items() if count >= least)
+
+
+def without_template(blocks: list[Block], template: Template) -> list[Block]:
+    """A page that has nothing else, as a front page may, keeps all."""
+    is_own = [_hash(block) not in template for block in blocks]
+    if not any(own and block.element.tag not in HEADINGS for block, own in zip(blocks, is_own, strict=True)):
+        return blocks
+    first, last = is_own.index(True), len(is_own) - 1 - is_own[::-1].index(True)
+    kept: list[Block] = []
+    is_next_kept = False
+    for number, block in reversed(list(enumerate(blocks))):
+        if block.element.tag in HEADINGS:
+            belongs = is_next_kept and (number >= first or block.element.tag != "h1")
+        else:
+            is_prose = block.element.tag != "pre" and not any(each.tag == "table" for each in block.path[-4:])
+            belongs = first < number < last and not (is_prose and block.size > LONGEST_LABEL)
+        if is_next_kept := is_own[number] or belongs:
+            kept.append(block)
+    return kept[::-1]
+
+
+def _hash(block: Block) -> int:
+    return crc32(block.text.encode(errors="replace"))
