@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 from tucuxi_scrapy.texts.inline import InlineReader
+from tucuxi_scrapy.texts.markdown_files import html_of_markdown, is_markdown
 from tucuxi_scrapy.texts.metadata import author_and_date
 from tucuxi_scrapy.texts.model import MainText, Paragraph
 from tucuxi_scrapy.texts.selection import content_of
@@ -23,10 +24,8 @@ def text_of_file(file: File) -> MainText:
     """A file from the web may stall or crash its parser, so call this in another process."""
     if file.content.is_html:
         return main_text(file.url, file.content.text)
-    if file.content_type == "text/markdown":
-        from markdown_it import MarkdownIt
-
-        html = MarkdownIt("js-default").render(file.content.text)  # in which raw HTML is text
+    if is_markdown(file):
+        html = html_of_markdown(file.content.text)
         return MainText(_paragraphs(visible_tree(build_tree(html)), file.url))
     return text_of_document(read_document(file))
 

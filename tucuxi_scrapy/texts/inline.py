@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from ada_url import join_url
 
-from tucuxi_scrapy.texts.tree import Element
+from tucuxi_scrapy.texts.element import Element
 
 Inline = list[Element | str]
 
@@ -49,6 +49,8 @@ class InlineReader:
         tag, style = element.tag, _STYLES.get(element.tag)
         if tag == "br":
             return ["\n"]
+        if tag == "math":
+            return [Element(tag, [tex], element.attributes)] if (tex := single_spaced(element.text())) else []
         if tag == "img":
             return [] if "code" in styles else self._image(element)
         if tag == "a" and element.get("href").startswith("#") and _is_sign(element):
@@ -58,7 +60,7 @@ class InlineReader:
         if tag == "pre":
             lines = filter(None, (single_spaced(line).strip() for line in element.text().splitlines()))
             return _wrapped("code", ["\n".join(lines)])
-        if style and style not in styles and "code" not in styles:
+        if style and style not in styles and ("code" not in styles or style == "del"):
             return _wrapped(style, self.read(element, styles | {style}))
         content = self.read(element, styles)
         if tag == "a":
@@ -70,10 +72,7 @@ class InlineReader:
     def _image(self, image: Element) -> Inline:
         if image.get("width") in ("0", "1"):
             return []
-        sources = [image.get(name) for name in ("data-src", "data-lazy-src", "src")]
-        url = next(
-            filter(None, map(self._url, filter(None, sources + image.get("srcset").split()[:1]))), None
-        )
+        url = image.get("src") and self._url(image.get("src"))
         alt = " ".join(re.sub(r"[\\<>`]", " ", _CONTROLS.sub("", image.get("alt"))).split())
         return [Element("img", [], {"src": url, "alt": alt})] if url else []
 
@@ -119,7 +118,7 @@ def _joined(content: Inline) -> Inline:
                 last.append(part)
             elif part:
                 runs.append([part])
-        elif isinstance(last, Element) and last.tag == part.tag and not part.attributes:
+        elif isinstance(last, Element) and last.tag == part.tag and part.tag in _STYLES:
             last.children += part.children
         else:
             runs.append(part)

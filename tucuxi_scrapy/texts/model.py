@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["text", "heading", "term", "list", "table", "code", "quote", "page"]
+Kind = Literal["text", "heading", "term", "list", "table", "code", "formula", "quote", "page"]
 
 
 class Paragraph(NamedTuple):

@@ -4,8 +4,8 @@ import re
 from itertools import groupby, islice
 
 from tucuxi_scrapy.texts.code import code_block, language_of
+from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.inline import InlineReader, tidy
-from tucuxi_scrapy.texts.tree import HEADINGS, Element
 from tucuxi_scrapy.web.html.grids import as_grid
 
 _LONGEST_CELL = 1_500  # characters, in a table with no row of headings
@@ -61,7 +61,7 @@ def _shows(cell: Element, text: str) -> bool:
 
 
 class StructureReader:
-    """Gives headings, p, pre, lists, blockquote and table. Headings stand at the top level only."""
+    """Gives headings, p, pre, formula, lists, blockquote and table. Headings stand at the top level only."""
 
     def __init__(self, inline: InlineReader) -> None:
         self._inline = inline
@@ -106,8 +106,13 @@ class StructureReader:
     def _paragraph(self, run: Element) -> list[Element]:
         children = tidy(self._inline.read(run))
         self._anchor = "" if children else next(filter(None, map(_id_of, run.descendants())), self._anchor)
-        lines = [list(part) for is_gap, part in groupby(children, lambda c: c == "\n\n") if not is_gap]
-        return [Element("p", part, is_block=True) for part in lines]
+        found: list[Element] = []
+        for stands_apart, parts in groupby(children, _stands_apart):
+            if stands_apart:
+                found += [Element("formula", [part], is_block=True) for part in parts if part != "\n\n"]
+            elif line := tidy(list(parts)):
+                found.append(Element("p", line, is_block=True))
+        return found
 
     def _titled(self, element: Element, tag: str) -> list[Element]:
         inner = list(element.descendants())
@@ -153,6 +158,10 @@ class StructureReader:
             found.children.append(Element("tr", [Element("td" if number else "th", cell) for cell in cells]))
         self._anchor = ""
         return [*captions, found]
+
+
+def _stands_apart(part: Element | str) -> bool:
+    return part == "\n\n" if isinstance(part, str) else part.get("display") == "block"
 
 
 def _is_one_line(row: Element) -> bool:

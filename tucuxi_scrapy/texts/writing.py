@@ -1,40 +1,23 @@
 """Writes a block as text and as Markdown, in which a page's text is never markup."""
 
 import re
-from html import escape
 
-from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
-
-from tucuxi_scrapy.texts.inline import single_spaced
+from tucuxi_scrapy.texts.element import HEADINGS, Element
+from tucuxi_scrapy.texts.inline import single_spaced, tidy
 from tucuxi_scrapy.texts.model import Kind, Paragraph
-from tucuxi_scrapy.texts.tree import HEADINGS, Element
+from tucuxi_scrapy.texts.spans import DOLLAR, backticks, delimited, escape_line_starts, inline_markdown
 
-_OPTIONS = ConversionOptions(
-    autolinks=False,
-    br_in_tables=True,
-    bullets="-",
-    compact_tables=True,
-    extract_metadata=False,
-    newline_style="backslash",
-    preprocessing=PreprocessingOptions(enabled=False),
-)
 _KINDS: dict[str, Kind] = {
     "dt": "term",
     "ul": "list",
     "ol": "list",
     "table": "table",
     "pre": "code",
+    "formula": "formula",
     "blockquote": "quote",
 }
 _KINDS |= dict.fromkeys(HEADINGS, "heading")
 _SEPARATORS = {"tr": " | ", **dict.fromkeys(("ul", "ol", "li", "table", "blockquote"), "\n")}
-
-# The converter escapes either too little or every hyphen and stop. So signs that would be markup
-# pass through it as Unicode's noncharacters, which are meant for such use.
-_SIGNS = "\\`*_[]<>&~$!#"
-_STAND_INS = {sign: chr(0xFDD0 + number) for number, sign in enumerate(_SIGNS)}
-_ESCAPED = str.maketrans({stand_in: f"\\{sign}" for sign, stand_in in _STAND_INS.items()})
-_MARKUP = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=#?\w+;)|\$(?![\d ])|[!#]\Z")
 
 
 def paragraph_of(block: Element) -> Paragraph:
@@ -46,7 +29,7 @@ def paragraph_of(block: Element) -> Paragraph:
         int(block.tag[1]) if block.tag in HEADINGS else 0,
         round(min(linked / max(len(text), 1), 1), 2),
         block.get("id"),
-        (convert(_html(block), _OPTIONS).content or "").strip("\n").translate(_ESCAPED),
+        _with_dollars(_markdown(block)),
     )
 
 
@@ -57,32 +40,76 @@ def plain_paragraph(text: str, tag: str = "p") -> Paragraph:
 def _text(node: Element | str) -> str:
     if isinstance(node, str):
         return node
+    if node.tag == "math":
+        return delimited(node)
+    if node.tag == "del":
+        return ""
     parts = list(map(_text, node.children))
     if node.tag in ("td", "th"):
         return " ".join("".join(parts).split())
     if node.tag == "tr":
         return " | ".join(parts) if any(parts) else ""
     text = _SEPARATORS.get(node.tag, "").join(filter(None, parts))
-    return text.strip() if node.tag in ("p", "dt", *HEADINGS) else text
+    return re.sub("  +", " ", text).strip() if node.tag in ("p", "dt", *HEADINGS) else text
 
 
-def _html(node: Element | str, is_code: bool = False) -> str:
-    if isinstance(node, str):
-        text = node if is_code else _MARKUP.sub(lambda sign: _STAND_INS[sign[0]], node)
-        return escape(text).replace("\n", "<br>")
-    if node.tag == "pre":
-        language = node.get("data-language") and f"language-{node.get('data-language')}"
-        return f'<pre><code class="{language}">{escape(_text(node))}</code></pre>'
-    inner = "".join(_html(child, is_code or node.tag == "code") for child in node.children)
-    if node.tag == "dt":
-        return f"<p><strong>{re.sub('</?strong>', '', inner)}</strong></p>"
-    if (
-        node.tag == "li"
-        and [block.tag for block in node.elements()].count("p") == 1
-        and inner.startswith("<p>")
-    ):
-        inner = inner.removeprefix("<p>").replace("</p>", "", 1)  # so that the list has no empty lines
-    attributes = "".join(
-        f' {name}="{escape(value)}"' for name, value in node.attributes.items() if name != "id"
-    )
-    return f"<img{attributes}>" if node.tag == "img" else f"<{node.tag}{attributes}>{inner}</{node.tag}>"
+def _with_dollars(markdown: str) -> str:
+    """Prices stay as they are, unless some dollar sign of the block could end a formula."""
+    if re.search(rf"\S[${DOLLAR}]", re.sub(rf"^[^${DOLLAR}]*", "", markdown)):
+        return markdown.replace(DOLLAR, "\\$")
+    return re.sub(rf"{DOLLAR}(?![\d ])", r"\\$", markdown).replace(DOLLAR, "$")
+
+
+def _markdown(block: Element) -> str:
+    if block.tag in HEADINGS:
+        title = re.sub(r"(^| )(#+)$", r"\1\\\2", inline_markdown(block.children))
+        return f"{'#' * int(block.tag[1])} {title}" if title else ""
+    if block.tag == "pre":
+        code = _text(block)
+        return f"{backticks(code, 3)}{block.get('data-language')}\n{code}\n{backticks(code, 3)}"
+    if block.tag == "blockquote":
+        return "\n".join(f"> {line}" if line else ">" for line in _blocks(block).split("\n"))
+    if block.tag in ("ul", "ol"):
+        return _list(block)
+    if block.tag == "table":
+        return _table(block)
+    content = [Element("strong", tidy(_without_bold(block)))] if block.tag == "dt" else block.children
+    return escape_line_starts(inline_markdown([*content]))
+
+
+def _without_bold(element: Element) -> list[Element | str]:
+    found: list[Element | str] = []
+    for child in element.children:
+        if isinstance(child, str):
+            found.append(child)
+        else:
+            inner = _without_bold(child)
+            found += inner if child.tag == "strong" else [Element(child.tag, inner, child.attributes)]
+    return found
+
+
+def _blocks(parent: Element) -> str:
+    written = []
+    for before, block in zip([None, *parent.elements()], parent.elements(), strict=False):
+        is_sublist = parent.tag == "li" and block.tag in ("ul", "ol") and block.get("start") in ("", "1")
+        if before:
+            written.append("\n" if is_sublist and before.tag in ("p", "dt") else "\n\n")
+        written.append(_markdown(block))
+    return "".join(written)
+
+
+def _list(block: Element) -> str:
+    items = []
+    for number, item in enumerate(block.elements(), int(block.get("start") or 1)):
+        marker = f"{min(number, 999_999_999)}. " if block.tag == "ol" else "- "
+        items.append(marker + re.sub(r"\n(?!\n)", "\n" + " " * len(marker), _blocks(item)))
+    return "\n".join(items)
+
+
+def _table(table: Element) -> str:
+    rows = [
+        [inline_markdown(cell.children, "<br>").replace("|", "\\|") for cell in row.elements()]
+        for row in table.elements()
+    ]
+    rows.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

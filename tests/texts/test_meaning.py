@@ -1,0 +1,237 @@
+import random
+from html import escape
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tucuxi_scrapy.texts.extraction import text_of_file
+from tucuxi_scrapy.texts.inline import InlineReader
+from tucuxi_scrapy.texts.model import MainText
+from tucuxi_scrapy.texts.structure import StructureReader
+from tucuxi_scrapy.texts.tree import visible_tree
+from tucuxi_scrapy.texts.writing import paragraph_of
+from tucuxi_scrapy.web.formats.reading import File
+from tucuxi_scrapy.web.html.page import build_tree
+from tucuxi_scrapy.web.http.content import Content
+
+MATHJAX = '<script src="/mathjax.js"></script>'
+ROOT = "<math><msqrt><mi>y</mi></msqrt></math>"
+
+
+def read(html):
+    blocks = StructureReader(InlineReader("http://a.test/")).blocks(visible_tree(build_tree(f"<body>{html}")))
+    return MainText([paragraph for paragraph in map(paragraph_of, blocks) if paragraph.markdown])
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        (r"Let $\vec{v}_1$, \(n\) and $k$ be", r"Let $\vec{v}_1$, $n$ and $k$ be"),
+        (r"So \[ a^2 \\[2pt] b \] holds", "So\n\n$$a^2 \\\\[2pt] b$$\n\nholds"),
+        ("$$a_1 % first<br>+ b$$", "$$a_1 + b$$"),
+        (r"\begin{align}a &amp;= b\end{align}", r"$$\begin{align}a &= b\end{align}$$"),
+        (r"$\hat{a}<em>i + \hat{b}</em>j$", r"$\hat{a}_i + \hat{b}_j$"),
+        (MATHJAX + "The $n$th of $ x + 1 $ is $2$", "The $n$th of $x + 1$ is $2$"),
+        ('<span class="MathJax"><i>x</i>2</span><script type="math/tex">x^2</script>', "$x^2$"),
+        ('<script type="math/tex; mode=display">% <![CDATA[\na<b %]]></script>', "$$a<b$$"),
+        (f'<mjx-container display="true"><svg></svg>{ROOT}</mjx-container>', r"$$\sqrt{y}$$"),
+        (f'<span class="MathJax" data-mathml="{ROOT}">√y</span>', r"$\sqrt{y}$"),
+        (
+            '<span class="katex-display"><span class="katex"><math><semantics><mi>z</mi><annotation '
+            r'encoding="application/x-tex">\bar z</annotation></semantics></math><i>z</i></span></span>',
+            r"$$\bar z$$",
+        ),
+        ('<span data-latex="a*b*c">abc</span>', "$a*b*c$"),
+        ('<span class="math inline">a_b</span> <span class="math">Algebra</span>', "$a_b$ Algebra"),
+        ('<div class="math"><p><img src="f.png" alt="e^x"></p></div>', "$$e^x$$"),
+        (r'<img class="mwe-math-fallback-image-inline" alt="{\displaystyle \pi }">', r"$\pi$"),
+        (
+            "<math><munderover><mo>∑</mo><mi>i</mi><mi>n</mi></munderover><mfrac><mi>π</mi><msup><mrow>"
+            "<mi>sin</mi><mi>x</mi></mrow><mn>2</mn></msup></mfrac><mtext>if so</mtext></math>",
+            r"$\sum_{i}^{n}\frac{\pi}{{\sin x}^{2}}\text{if so}$",
+        ),
+        (r"$\alpha <b>x</b>$ <code>$a^2$</code>", r"\$\\alpha **x**\$ `$a^2$`"),
+        (r"$\a^2 &lt;img src=x&gt; [a](b)$", r"$\a^2 < img src=x> [a] (b)$"),
+    ],
+)
+def test_formulas_are_tex(html, markdown):
+    assert read(html).markdown == markdown
+
+
+@pytest.mark.parametrize("head", ["", MATHJAX])
+@pytest.mark.parametrize(
+    "text",
+    ["$5 or $6", "$5-$10", "US$5, A$7", "$HOME/$USER", "$a and $b", "${A}_${B}", "$$ to $$$", "$5 or 6$"],
+)
+def test_prices_and_variables_are_no_formulas(head, text):
+    found = read(head + text)
+    assert found.text == text
+    assert found.markdown == text if text == "$5 or $6" else found.markdown.count("\\$") == text.count("$")
+
+
+def test_a_displayed_formula_is_a_paragraph_of_its_own():
+    assert [part.kind for part in read("<p>As $$x^2$$ grows").paragraphs] == ["text", "formula", "text"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div><ul role=tablist><li role=tab>A<li role=tab>B</ul>"
+        "<div><div role=tabpanel>one</div><div role=tabpanel hidden>two</div></div></div>",
+        "<input type=radio id=a><label for=a>A</label><div>one</div>"
+        "<input type=radio id=b><label for=b>B</label><div>two</div>",
+        "<input type=radio id=a><input type=radio id=b><label for=a>A</label><label for=b>B</label>"
+        "<section>one</section><section>two</section>",
+        '<nav><a data-toggle=tab href="#b">B</a><a data-toggle=tab href="#a">A</a></nav>'
+        '<div><div id=a>one</div><div id=b class=tab-pane style="display: none">two</div></div>',
+    ],
+)
+def test_a_tabs_label_stands_above_its_content(html):
+    assert read(html).markdown == "**A**\n\none\n\n**B**\n\ntwo"
+
+
+@pytest.mark.parametrize(
+    ("html", "label"),
+    [
+        ('<div class="admonition tip"><p class="admonition-title">Tip</p><p>Wait.</div>', "Tip"),
+        ('<div class="alert alert-danger">Wait.</div>', "Danger"),
+        ('<div class="warning"><h3>Hot</h3>Wait.</div>', "Warning: Hot"),
+        ('<details class="info"><summary>Why</summary>Wait.</details>', "Info: Why"),
+        (
+            '<div class="admonitionblock"><table><tr><td><div class="title">Note</div><td>Wait.</table>',
+            "Note",
+        ),
+    ],
+)
+def test_a_note_is_a_quote_that_names_its_kind(html, label):
+    assert read(html).markdown == f"> **{label}**\n>\n> Wait."
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<table><tr><td><pre>7\n8\n9</pre><td><pre>a\n\n  b</pre></table>",
+        "<div><div><div>1</div><div>2</div><div>3</div></div><pre>a\n\n  b</pre></div>",
+        "<pre>a\n\n  b<ol><li>1<li>2<li>3</ol></pre>",
+        "<pre><ol><li>a<li><li>  b</ol></pre>",
+        "<pre><i>1</i>a\n<i>2</i>\n<i>3</i>  b</pre>",
+        '<pre><i style="user-select: none">4 </i>a\n\n<i class="x-line-number">6</i>  b</pre>',
+        "<pre><span class=line>a</span><span class=line></span><span class=line>  b</span></pre>",
+        "<table class=code><tr><td>1<td>a<tr><td>2<td><tr><td>3<td>  b</table>",
+        "<table><tr><td><td class=blob-code>a<tr><td><td class=blob-code>\n<tr><td><td class=blob-code>  b",
+    ],
+)
+def test_code_keeps_its_lines_and_loses_their_numbers(html):
+    assert read(html).markdown == "```\na\n\n  b\n```"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<pre><span class=mi>1</span> a\n<span class=mi>2</span> b</pre>", "1 a\n2 b"),
+        ("<pre>seq 2\n<span class=output>1\n2</span></pre>", "seq 2\n1\n2"),
+        (
+            "<div><pre>for n in 1, 2:\n  print(n)</pre><pre>1\n2</pre></div>",
+            "for n in 1, 2:\n  print(n)\n\n1\n2",
+        ),
+        ("<table><tr><td>1<td><code>a</code><tr><td>2<td><code>b</code></table>", "1 | a\n2 | b"),
+    ],
+)
+def test_numbers_that_are_content_stay(html, text):
+    assert read(html).text == text
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("Now <s>£9</s> £7", "Now ~~£9~~ £7"),
+        ('Now <b style="text-decoration: line-through">£9</b> £7', "Now **~~£9~~** £7"),
+        ("<del><p>Was £9</p></del>Now £7", "~~Was £9~~\n\nNow £7"),
+    ],
+)
+def test_struck_out_text_is_not_current(html, markdown):
+    assert (read(html).markdown, read(html).text) == (markdown, "Now £7")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<img src="wait.gif" data-lazy-src="owl,1.jpg">',
+        '<img src="wait.gif" data-hi-res="owl,1.jpg">',
+        '<img src="s.jpg" srcset="s.jpg 300w,owl,1.jpg 900w, m.jpg 600w">',
+        '<picture><source data-srcset="s.jpg, owl,1.jpg 2x"><img src="data:,"></picture>',
+        '<img src="wait.gif"><noscript><img src="owl,1.jpg"></noscript>',
+    ],
+)
+def test_an_image_has_its_real_address(html):
+    assert read(html).markdown == "![](http://a.test/owl,1.jpg)"
+
+
+def test_shadow_roots_and_inline_frames_are_read():
+    shadow = "<h2><slot name=t>None</slot></h2><p><slot></slot> <slot name=u>fly</slot></p>"
+    card = f"<x-card><template shadowrootmode=open>{shadow}</template>They<i slot=t>Owls</i></x-card>"
+    html = f'<template>Unused</template><iframe srcdoc="{escape(card)}"></iframe>'
+    assert read(html).markdown == "## *Owls*\n\nThey fly"
+
+
+@pytest.mark.parametrize(
+    "opening", ["<div><template shadowrootmode=open>w ", "<math><mrow>w ", "<del><div>w "]
+)
+def test_deep_nesting_loses_no_word(opening):
+    assert read(opening * 300).markdown.count("w") == 300
+
+
+@pytest.mark.parametrize("name", ["owls.md", "OWLS.MD?raw=1", "llms.txt"])
+def test_markdown_served_as_plain_text_stays_markdown(name):
+    markdown = "# Owls\n\n- [Barn](http://a.test/barn): $\\{a_1\\}*b*c$\n\n```py\nhoot()\n```"
+    file = File(f"http://a.test/{name}", Content(b"", "utf-8", markdown.encode(), False), "text/plain")
+    assert text_of_file(file).markdown == markdown
+
+
+PIECES = [*'\\`*_[]()<>&#!|~$-+=.:"é鳥。「£', *["a", "1", " "] * 5, "&amp;", "<b>", "1. ", "---", "    "]
+SPANS = ["b", "i", "strong", "em", "code", "s", "span", "a href=/x"]
+BLOCKS = ["<p>{}</p>", "<h2>{}</h2>", "<dl><dt>{}</dl>", "<pre>{}</pre>"]
+BLOCKS += ["<table><tr><th>A<th>B<tr><td>{}<td>c</table>"]
+CONTAINERS = ["<blockquote>{}</blockquote>", "<ul><li>{}<li>z</ul>", "<ol start=9><li>{}<li>z</ol>"]
+
+
+def random_inline(rng, depth=0):
+    parts = []
+    for _ in range(rng.randint(1, 3)):
+        if depth < 3 and rng.random() < 0.45:
+            tag = rng.choice(SPANS)
+            parts.append(f"<{tag}>{random_inline(rng, depth + 1)}</{tag.split()[0]}>")
+        else:
+            text = escape("".join(rng.choices(PIECES, k=rng.randint(1, 3))))
+            parts.append(text + "<br>" * (rng.random() < 0.1))
+    return "".join(parts)
+
+
+def random_blocks(rng, depth=0):
+    return "".join(
+        rng.choice(CONTAINERS).format(random_blocks(rng, depth + 1))
+        if depth < 2 and rng.random() < 0.3
+        else rng.choice(BLOCKS).format(random_inline(rng))
+        for _ in range(rng.randint(1, 2))
+    )
+
+
+def test_a_parser_gives_back_the_text_of_any_page():
+    rng, parser = random.Random(1), MarkdownIt("js-default", {"html": True})
+    for _ in range(600):
+        html = random_blocks(rng)
+        page, found = build_tree(html), read(html)
+        if any(inner.tag == "math" for inner in visible_tree(page).descendants()):
+            continue
+        for struck in page.css("pre s"):
+            struck.remove()
+        back = build_tree(parser.render(found.markdown))
+        for selector in ("body", "s, del"):
+            texts = [characters_within(tree, selector) for tree in (page, back)]
+            assert texts[0] == texts[1], (html, found.markdown)
+
+
+def characters_within(tree, selector):
+    inside = {inner.mem_id for node in tree.css(selector) for inner in node.traverse(include_text=True)}
+    nodes = tree.body.traverse(include_text=True)
+    return "".join("".join(n.text_content.split()) for n in nodes if n.is_text_node and n.mem_id in inside)

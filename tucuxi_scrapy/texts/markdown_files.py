@@ -1,0 +1,40 @@
+"""Files of Markdown, which are read as the pages that they stand for."""
+
+import re
+from html import escape
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from tucuxi_scrapy.texts.formulas import delimited_at
+from tucuxi_scrapy.web.formats.reading import File
+
+if TYPE_CHECKING:
+    from markdown_it.rules_inline import StateInline
+
+_has_markdown_name = re.compile(r"(?:\.(?:md|mdx|markdown)|(?:^|/)llms(?:-\w+)?\.txt)$", re.IGNORECASE).search
+_FRONT_MATTER = re.compile(r"\A---\r?\n(?=[\w-]+:)(.*?)\n---\r?$", re.DOTALL | re.MULTILINE)
+
+
+def is_markdown(file: File) -> bool:
+    return file.content_type in ("text/markdown", "text/x-markdown") or (
+        file.content_type == "text/plain" and bool(_has_markdown_name(urlsplit(file.url).path))
+    )
+
+
+def html_of_markdown(markdown: str) -> str:
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("js-default")  # in which raw HTML is text
+    parser.inline.ruler.before("escape", "formula", _read_formula)
+    return str(parser.render(_FRONT_MATTER.sub(r"```yaml\n\1\n```", markdown)))
+
+
+def _read_formula(state: "StateInline", silent: bool) -> bool:
+    """Before its backslashes and underscores are taken for Markdown's."""
+    source = delimited_at(state.src, state.pos, is_expected=False) if state.src[state.pos] == "$" else ""
+    if not source or "`" in source or state.pos + len(source) > state.posMax:
+        return False
+    if not silent:
+        state.push("html_inline", "", 0).content = f'<span data-latex="{escape(source)}"></span>'
+    state.pos += len(source)
+    return True
