@@ -35,6 +35,16 @@ def read(html):
         ('<span class="MathJax"><i>x</i>2</span><script type="math/tex">x^2</script>', "$x^2$"),
         ('<script type="math/tex; mode=display">% <![CDATA[\na<b %]]></script>', "$$a<b$$"),
         (f'<mjx-container display="true"><svg></svg>{ROOT}</mjx-container>', r"$$\sqrt{y}$$"),
+        (
+            '<mjx-container><mjx-math><mjx-mover><mjx-over><mjx-mo><mjx-c class="mjx-c5E"></mjx-over>'
+            '<mjx-base><mjx-mi><mjx-c class="mjx-c1D431 TEX-B"></mjx-container>',
+            r"$\hat{\mathbf{x}}$",
+        ),
+        (
+            "<mjx-container><svg><g data-mml-node=math><g data-mml-node=msubsup>"
+            + "".join(f'<g data-mml-node=mi><use data-c="{n}"/></g>' for n in ("1D6FC", "32", "1D456")),
+            r"$\alpha_{i}^{2}$",
+        ),
         (f'<span class="MathJax" data-mathml="{ROOT}">√y</span>', r"$\sqrt{y}$"),
         (
             '<span class="katex-display"><span class="katex"><math><semantics><mi>z</mi><annotation '

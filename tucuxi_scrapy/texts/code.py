@@ -39,8 +39,9 @@ def remove_line_numbers(element: Element) -> None:
         _join_rows(element)
     elif len(parts := element.elements()) in (2, 3) and (size := _count_of_numbers(parts[0])):
         code = (each for part in parts[1:] for each in (part, *part.descendants()))
+        tags = ("pre", "code") if size > 1 else ("pre",)
         if (size > 1 or element.tag == "tr") and any(
-            _is_column(parts[0], _code(each).count("\n") + 1) for each in code if each.tag in ("pre", "code")
+            _is_column(parts[0], _code(each).count("\n") + 1) for each in code if each.tag in tags
         ):
             element.children.remove(parts[0])
 

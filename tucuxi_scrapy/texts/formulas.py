@@ -8,11 +8,13 @@ from itertools import accumulate
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.texts.element import Element
+from tucuxi_scrapy.texts.mathjax import mathml_of_drawing
 from tucuxi_scrapy.texts.mathml import tex_of_mathml
 from tucuxi_scrapy.web.html.page import build_tree
 
 _SOURCES = ("data-latex", "data-tex", "data-math", "data-formula", "data-equation", "alttext")
 _LITERAL = frozenset({"pre", "code", "tt", "kbd", "samp", "math"})
+_LONGEST = 20_000  # characters between delimiters
 _OTHER = "\ufffc"  # stands for an element, which no formula reaches across
 _ENVIRONMENTS = (
     r"(?:equation|(?:fl)?align(?:at|ed)?|gather(?:ed)?|multline|eqnarray|displaymath|split|cases|array"
@@ -81,6 +83,9 @@ def marked_formula(node: LexborNode, attributes: dict[str, str]) -> Element | No
             node = build_tree(attributes["data-mathml"]).root or node
         if len(found := node.css("math") or node.css("[data-latex]")[:1]) == 1:
             return _of_mathml(found[0], is_display)
+        drawing = node.css_first("mjx-math, [data-mml-node=math]") if tag == "mjx-container" else None
+        if drawing and (math := build_tree(mathml_of_drawing(drawing)).css_first("math")):
+            return _of_mathml(math, is_display)
     if node.first_child is not None and node.first_child.is_text_node and node.first_child.next is None:
         source = node.text().strip()
         is_bare = re.search(r"inline|display|language-math", classes) or _has_tex(source)
@@ -150,7 +155,7 @@ def _as_source(child: Element | str) -> str:
 
 def delimited_at(text: str, start: int, is_expected: bool) -> str:
     """The formula that begins there, with its delimiters. Prices and a shell's variables are none."""
-    found = _DELIMITED.match(text, start)
+    found = _DELIMITED.match(text, start, start + _LONGEST)
     if not found or not found.lastgroup:
         return ""
     tex, after = found[found.lastgroup], text[found.end() : found.end() + 1]

@@ -29,7 +29,7 @@ _UNREAD = frozenset(
 )
 _DECORATION = re.compile(
     r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-text|linenos?|linenodiv|lnt?|gutter|line-?number"
-    r"|line-numbers-rows|ttc|mw-editsection|MathJax_Preview|material-(?:icons|symbols)\S*)(?: |$)"
+    r"|line-numbers-rows|ttc|mw-editsection|katex-html|MathJax_Preview|material-(?:icons|symbols)\S*)(?: |$)"
 )
 _is_tab_panel = re.compile(r"\btabs?[-_]*(?:pane|content)", re.IGNORECASE).search
 _is_struck = re.compile(r"text-decoration[\w-]*\s*:[^;]{0,40}line-through", re.IGNORECASE).search

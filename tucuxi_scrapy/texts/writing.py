@@ -103,7 +103,8 @@ def _list(block: Element) -> str:
     for number, item in enumerate(block.elements(), int(block.get("start") or 1)):
         marker = f"{min(number, 999_999_999)}. " if block.tag == "ol" else "- "
         items.append(marker + re.sub(r"\n(?!\n)", "\n" + " " * len(marker), _blocks(item)))
-    return "\n".join(items)
+    is_loose = any("\n\n" in item or "```" in item for item in items)
+    return ("\n\n" if is_loose else "\n").join(items)
 
 
 def _table(table: Element) -> str:
