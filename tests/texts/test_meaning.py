@@ -53,6 +53,7 @@ def read(html):
         ),
         ('<span data-latex="a*b*c">abc</span>', "$a*b*c$"),
         ('<span class="math inline">a_b</span> <span class="math">Algebra</span>', "$a_b$ Algebra"),
+        ('<img class="equation" alt="A slate" src="s.png">', "![A slate](http://a.test/s.png)"),
         ('<div class="math"><p><img src="f.png" alt="e^x"></p></div>', "$$e^x$$"),
         (r'<img class="mwe-math-fallback-image-inline" alt="{\displaystyle \pi }">', r"$\pi$"),
         (
@@ -123,6 +124,7 @@ def test_a_note_is_a_quote_that_names_its_kind(html, label):
         "<table><tr><td><pre>7\n8\n9</pre><td><pre>a\n\n  b</pre></table>",
         "<div><div><div>1</div><div>2</div><div>3</div></div><pre>a\n\n  b</pre></div>",
         "<pre>a\n\n  b<ol><li>1<li>2<li>3</ol></pre>",
+        "<p><code>a<br><br>  b</code></p>",
         "<pre><ol><li>a<li><li>  b</ol></pre>",
         "<pre><i>1</i>a\n<i>2</i>\n<i>3</i>  b</pre>",
         '<pre><i style="user-select: none">4 </i>a\n\n<i class="x-line-number">6</i>  b</pre>',

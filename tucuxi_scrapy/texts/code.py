@@ -22,13 +22,26 @@ _is_number = re.compile(r"[0-9]{1,6}[.:]?").fullmatch
 
 
 def is_code_block(node: LexborNode, attributes: dict[str, str]) -> bool:
-    """Though it is no `pre`: Doxygen's, or what is copied from an editor."""
+    """Though it is no `pre`: lines of `code` that stand alone, a copy from an editor, or Doxygen's."""
+    if (
+        node.tag == "code"
+        and _stands_alone(node)
+        and (node.css_first("br") or node.text().strip().count("\n") > 1)
+    ):
+        return True
     style = attributes.get("style", "")
     if _keeps_lines(style):
         return (
             "\n" in node.text().strip() if node.tag == "code" else node.tag == "div" and "monospace" in style
         )
     return attributes.get("class") == "fragment" and node.css_first(".line") is not None
+
+
+def _stands_alone(node: LexborNode) -> bool:
+    before, after, parent = node.prev, node.next, node.parent
+    before = before.prev if before and before.is_text_node and not before.text().strip() else before
+    after = after.next if after and after.is_text_node and not after.text().strip() else after
+    return not before and not after and parent is not None and parent.tag in ("div", "p", "figure")
 
 
 def remove_line_numbers(element: Element) -> None:

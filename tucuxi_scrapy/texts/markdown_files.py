@@ -5,7 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from tucuxi_scrapy.texts.formulas import delimited_at
+from tucuxi_scrapy.texts.markup.formulas import delimited_at
 from tucuxi_scrapy.web.formats.reading import File
 
 if TYPE_CHECKING:

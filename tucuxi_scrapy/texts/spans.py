@@ -13,7 +13,7 @@ DOLLAR = "\ufdd0"  # a noncharacter, for a dollar sign in text: its whole block 
 _MARKS = {"strong": "**", "em": "*", "del": "~~"}
 _MARKUP = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|<(?! )|&(?=#?\w+;)|!\Z")
 _STARTS_BLOCK = re.compile(
-    r"^(?:\d{1,9}(?=[.)](?: |\\?$))|(?=>|#{1,6}(?: |\\?$)|[-+](?: |\\?$)|[-=|: ]*[-=][-=|: ]*$))",
+    r"^(?:\d{1,9}(?=[.)](?: |\\?$))|(?=>|#{1,6}(?: |\\?$)|[-+](?: |\\?$)|[|: ]*+[-=][-=|: ]*+$))",
     re.MULTILINE,
 )
 

@@ -11,10 +11,15 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.texts.code import is_code_block, remove_line_numbers
 from tucuxi_scrapy.texts.element import HEADINGS, Element
-from tucuxi_scrapy.texts.formulas import is_typeset_copy, mark_formulas, marked_formula, typesets_formulas
-from tucuxi_scrapy.texts.images import resolve_images
-from tucuxi_scrapy.texts.notes import mark_note
-from tucuxi_scrapy.texts.tabs import label_tabs
+from tucuxi_scrapy.texts.markup.formulas import (
+    is_typeset_copy,
+    mark_formulas,
+    marked_formula,
+    typesets_formulas,
+)
+from tucuxi_scrapy.texts.markup.images import resolve_images
+from tucuxi_scrapy.texts.markup.notes import mark_note
+from tucuxi_scrapy.texts.markup.tabs import label_tabs
 from tucuxi_scrapy.web.html.layout import BLOCK_TAGS, is_hidden, with_ancestors
 from tucuxi_scrapy.web.html.page import build_tree
 
@@ -97,7 +102,7 @@ def _element(node: LexborNode, revealed: set[int]) -> Element | None:
         return None
     if tag == "noscript" and node.css_first("img") and not node.text().strip():
         return Element(tag)  # it stands for an image, in the line
-    if attributes and is_code_block(node, attributes):
+    if (attributes or tag == "code") and is_code_block(node, attributes):
         tag = "pre"
     return Element(tag, [], attributes, tag in BLOCK_TAGS or tag in ("thead", "tbody", "tfoot"))
 

@@ -4,7 +4,9 @@ import re
 
 from tucuxi_scrapy.texts.element import Element
 
-_candidates = re.compile(r"([^\s,]\S*?)(?:,+(?=\s|$)|(?:\s+(\d+(?:\.\d+)?)[wx])?(?:\s+,?|(?<=\d[wx]),|$))")
+_candidates = re.compile(
+    r"([^\s,]\S*?)(?:(?<!,),++(?=\s|$)|(?:\s+(\d+(?:\.\d+)?)[wx])?(?:\s+,?|(?<=\d[wx]),|$))"
+)
 _names_source = re.compile(r"data-(?:[\w-]*-)?(?:\w*src|original|lazy(?:load)?|echo)(?:-\w+)?").fullmatch
 _is_address = re.compile(r"(?!data:)[^\s{]*(?:/|\.[a-z]{3})", re.IGNORECASE).match
 _is_image_file = re.compile(r"[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)(?:\?\S*)?", re.IGNORECASE).fullmatch

@@ -8,8 +8,8 @@ from itertools import accumulate
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.texts.element import Element
-from tucuxi_scrapy.texts.mathjax import mathml_of_drawing
-from tucuxi_scrapy.texts.mathml import tex_of_mathml
+from tucuxi_scrapy.texts.markup.mathjax import mathml_of_drawing
+from tucuxi_scrapy.texts.markup.mathml import tex_of_mathml
 from tucuxi_scrapy.web.html.page import build_tree
 
 _SOURCES = ("data-latex", "data-tex", "data-math", "data-formula", "data-equation", "alttext")
@@ -74,8 +74,10 @@ def marked_formula(node: LexborNode, attributes: dict[str, str]) -> Element | No
         if parent and parent.tag == "p":
             parent = parent.parent
         is_alone = parent is not None and parent.tag == "div" and parent.attrs.sget("class") == "math"
-        if is_named or is_alone or _is_formula_service(attributes.get("src", "")):
-            return _formula(attributes.get("alt", ""), is_display or is_alone)
+        alt = attributes.get("alt", "")
+        is_formula = is_named or is_alone or _is_formula_service(attributes.get("src", ""))
+        if is_formula and (_has_tex(alt) or "=" in alt or not _has_word(alt)):
+            return _formula(alt, is_display or is_alone)
     if not is_named:
         return None
     if tag == "mjx-container" or re.search(r"\b(?:katex|MathJax|mwe-math-element)", classes):
@@ -106,10 +108,17 @@ def _formula(source: str, is_display: bool) -> Element | None:
     source = source.strip()
     if (found := _DELIMITED.fullmatch(source)) and (kind := found.lastgroup):
         source, is_display = found[kind], kind not in ("dollar", "parentheses")
-    tex = " ".join(re.sub(r"(\\.)|%.*\n", r"\1", source).split())  # on one line, so with no comments
+    tex = " ".join(
+        re.sub(r"(\\.)|%.*\n?", _unless_comment, source).split()
+    )  # on one line, so with no comments
     if tex.startswith(("{\\displaystyle ", "{\\textstyle ")) and tex.endswith("}"):  # Wikipedia's wrapping
         tex = tex[:-1].partition(" ")[2].strip()
     return Element("math", [tex], {"display": "block"} if is_display else {}) if tex else None
+
+
+def _unless_comment(found: re.Match[str]) -> str:
+    """On the last line, it is more often a per cent sign."""
+    return "" if found[0].endswith("\n") else found[0]
 
 
 def mark_formulas(element: Element, is_expected: bool) -> None:

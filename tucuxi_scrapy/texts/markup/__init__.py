@@ -1,0 +1,1 @@
+"""What pages mark up in many ways: formulas, tabs, notes and images."""
