@@ -17,7 +17,10 @@ SERVER_CONCURRENCY = 4
 
 
 class AddressMiddleware(Component):
-    """Refuses private addresses, by number or by name, unless the user named them as seeds or to search."""
+    """Refuses private addresses, by number or by name, unless the user named them as seeds or to search.
+
+    With TUCUXI_PUBLIC_ONLY it refuses those too, for a crawl whose seeds are not the user's own.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -27,6 +30,7 @@ class AddressMiddleware(Component):
         self._shares_gap = per_address > 0
         self.crawl.frontier.address_concurrency = per_address or SERVER_CONCURRENCY
         self._resolver = Resolver(settings)
+        self._is_public_only = settings.getbool("TUCUXI_PUBLIC_ONLY")
 
     async def process_request(self, request: Request) -> Request | None:
         host, visit = _host(request), self.crawl.visit_of(request)
@@ -62,6 +66,8 @@ class AddressMiddleware(Component):
         self._resolver.forget(_host(request))
 
     def _was_named(self, host: str, visit: Visit | None) -> bool:
+        if self._is_public_only:
+            return False
         is_named = visit is not None and visit.policy.has_named_host and "redirects" not in visit.meta
         return is_named or self.crawl.admission.was_named(host)
 

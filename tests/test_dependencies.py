@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 
 IMPORT_ALL = """
 import importlib, pkgutil, sys, tucuxi_scrapy
-sys.modules.update(dict.fromkeys(["pandas", "pyarrow", "pyoxigraph", "scrapyd", "scrapyd_client"]))
+sys.modules.update(dict.fromkeys(["mcp", "pandas", "pyarrow", "pyoxigraph", "scrapyd", "scrapyd_client"]))
 for module in pkgutil.walk_packages(tucuxi_scrapy.__path__, "tucuxi_scrapy."):
     try:
         module.name.endswith("__main__") or importlib.import_module(module.name)

@@ -17,8 +17,8 @@ PACKAGE = ROOT / "tucuxi_scrapy"
 PLUG_INS = {"middlewares", "pipelines", "spiders"}
 FRAMEWORK = {"scrapy", "scrapy_redis", "twisted"}
 # From the top down. A package imports only from those after it.
-LAYERS = """__init__ cli addon spider settings api commands commandline console operations crawling items
-templates schemas mediator wrappers passages documents texts graph strategies relevance
+LAYERS = """__init__ cli addon spider settings api commands commandline mcp_server console operations
+crawling items templates schemas mediator wrappers passages documents texts graph strategies relevance
 thesaurus embedding lexicon job frontier web utils tables errors version""".split()  # noqa: SIM905
 WITHOUT_SCRAPY = LAYERS[LAYERS.index("schemas") :]
 SOURCES = [file for top in (PACKAGE.name, *sorted(PLUG_INS)) for file in (ROOT / top).rglob("*.py")]

@@ -25,6 +25,7 @@ __all__ = [
     "learn",
     "open_job",
     "query",
+    "read",
 ]
 
 # Every command and every pool's process imports this package, so each name is loaded at its first use.
@@ -32,6 +33,7 @@ _NAMES_BY_MODULE = {
     "api.crawls": ("Crawl", "Page", "crawl"),
     "api.jobs": ("Job", "open_job"),
     "api.queries": ("Answer", "IncompleteAnswerError", "query"),
+    "api.reading": ("read",),
     "api.tables": ("Table",),
     "api.topics": ("Score", "Topic"),
     "api.wrappers": ("Wrapper", "learn"),
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.api.crawls import Crawl, Page, crawl
     from tucuxi_scrapy.api.jobs import Job, open_job
     from tucuxi_scrapy.api.queries import Answer, IncompleteAnswerError, query
+    from tucuxi_scrapy.api.reading import read
     from tucuxi_scrapy.api.tables import Table
     from tucuxi_scrapy.api.topics import Score, Topic
     from tucuxi_scrapy.api.wrappers import Wrapper, learn

@@ -63,10 +63,7 @@ class ChildProcess:
     def error(self) -> TucuxiError | None:
         """Once it has ended."""
         if failure := self.messages.get("error"):
-            error = (InputError if failure["is_input"] else TucuxiError)(in_python_terms(failure["text"]))
-            if failure["traceback"]:
-                error.add_note(failure["traceback"])
-            return error
+            return error_from(failure)
         if "result" in self.messages or self._is_stopping:
             return None
         return TucuxiError(
@@ -102,6 +99,14 @@ def run_in_child(task: str, settings: Settings | None, **parameters: object) -> 
     finally:
         child.stop()
     return child.result()
+
+
+def error_from(failure: dict[str, Any]) -> TucuxiError:
+    """As the child sent it."""
+    error = (InputError if failure["is_input"] else TucuxiError)(in_python_terms(failure["text"]))
+    if failure["traceback"]:
+        error.add_note(failure["traceback"])
+    return error
 
 
 def _forward(output: IO[bytes]) -> None:

@@ -59,6 +59,15 @@ def fetch(settings: "Settings", send: Send, sources: list[str]) -> object:
     return fetch_html(sources, settings)
 
 
+def read(settings: "Settings", send: Send, sources: list[str]) -> object:
+    from tucuxi_scrapy.operations.read import read_each
+
+    return {
+        source: _failure(page) if isinstance(page, TucuxiError) else page.markdown
+        for source, page in read_each(sources, settings)
+    }
+
+
 def query(settings: "Settings", send: Send, model: str, sql: str, refresh: bool) -> object:
     from tucuxi_scrapy.api.tables import TYPE_NAMES
     from tucuxi_scrapy.operations.query import run_query, why_incomplete
@@ -70,7 +79,7 @@ def query(settings: "Settings", send: Send, model: str, sql: str, refresh: bool)
     return answer._asdict() | {"columns": columns} | more
 
 
-TASKS: dict[str, Callable[..., object]] = {"crawl": crawl, "fetch": fetch, "query": query}
+TASKS: dict[str, Callable[..., object]] = {"crawl": crawl, "fetch": fetch, "query": query, "read": read}
 
 
 def main() -> None:
@@ -86,7 +95,7 @@ def main() -> None:
         with python_errors():
             send(result=TASKS[request["task"]](_settings(request["settings"]), send, **request["parameters"]))
     except TucuxiError as error:
-        send(error={"text": str(error), "is_input": isinstance(error, InputError), "traceback": None})
+        send(error=_failure(error))
     except Exception as error:
         if _told_to_stop.is_set():  # an interrupted import may fail in any way
             return
@@ -94,6 +103,10 @@ def main() -> None:
         send(error={"text": text, "is_input": False, "traceback": traceback.format_exc()})
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _failure(error: TucuxiError) -> dict[str, object]:
+    return {"text": str(error), "is_input": isinstance(error, InputError), "traceback": None}
 
 
 def _send(replies: IO[bytes], **message: object) -> None:

@@ -1,6 +1,7 @@
 """Fetches pages for a command, through the frontier and with the manners of any crawl."""
 
 import asyncio
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from mimetypes import guess_type
@@ -135,22 +136,44 @@ class Fetcher:
 
 
 def fetch(sources: Iterable[str], settings: Settings) -> dict[str, Response]:
-    """The page at each URL, or in each saved file."""
-    urls = {source: (url := normalise(source)) and url + route_of(source) for source in sources}
+    """The page at each URL, or in each saved file. If a file is missing, nothing is fetched."""
+    urls = _urls_of(sources)
     pages = {source: _open(Path(source)) for source, url in urls.items() if url is None}
-    wanted = {url: dict[str, str]() for url in urls.values() if url}
-    with Fetcher(settings, map(host_of, wanted)) as fetcher:
-        results = dict(fetcher.get(wanted))
-    for source, url in urls.items():
-        if url:
-            if isinstance(result := results[url], str):
-                raise TucuxiError(f"Could not fetch {url} ({result}).")
-            pages[source] = result
+    for source, result in _download(urls, settings).items():
+        if isinstance(result, TucuxiError):
+            raise result
+        pages[source] = result
     return pages
 
 
+def fetch_each(sources: Iterable[str], settings: Settings) -> dict[str, Response | TucuxiError]:
+    """As `fetch`, but in the order given, and a source that fails has its error."""
+    urls = _urls_of(sources)
+    results = _download(urls, settings)
+    for source in urls.keys() - results.keys():
+        try:
+            results[source] = _open(Path(os.path.expanduser(source)))  # noqa: PTH111 (Path's may raise)
+        except InputError as error:
+            results[source] = error
+    return {source: results[source] for source in urls}
+
+
+def _urls_of(sources: Iterable[str]) -> dict[str, str | None]:
+    return {source: (url := normalise(source)) and url + route_of(source) for source in sources}
+
+
+def _download(urls: Mapping[str, str | None], settings: Settings) -> dict[str, Response | TucuxiError]:
+    wanted = {url: dict[str, str]() for url in urls.values() if url}
+    with Fetcher(settings, map(host_of, wanted)) as fetcher:
+        results = {
+            url: TucuxiError(f"Could not fetch {url} ({result}).") if isinstance(result, str) else result
+            for url, result in fetcher.get(wanted)
+        }
+    return {source: results[url] for source, url in urls.items() if url}
+
+
 def _open(path: Path) -> Response:
-    if not path.exists():
+    if not os.path.exists(path):  # noqa: PTH110 (Path's raises on a long name)
         raise InputError(f"{path} is neither an http(s) URL nor a file that exists; check its spelling.")
     url, body = path.absolute().as_uri(), read_bytes(path)
     if (kind := guess_type(url)[0]) in ("text/plain", "text/markdown"):

@@ -89,6 +89,7 @@ SETTINGS: dict[str, Any] = {
     "TUCUXI_WALLS": True,
     "TUCUXI_PROGRESS": True,
     "TUCUXI_PROCESSES": 0,
+    "TUCUXI_PUBLIC_ONLY": False,
     "TUCUXI_REDIS_PREFIX": "tucuxi",
 }
 

@@ -36,7 +36,7 @@ _READ_TOO_EARLY = ("ADDONS", "DNS_RESOLVER", "TWISTED_DNS_RESOLVER")  # for an a
 _is_named_like_a_secret = re.compile(r"PASS|SECRET|TOKEN|KEY|(USER|HEADERS)$").search
 _has_secret_url = re.compile(r"://.*[@?]").search
 _sets_pace = re.compile(
-    r".*_(DELAY|TIMEOUT|TIMES)(_MAX)?|CONCURRENT_.*|DEPTH_.*|TUCUXI_(PROCESSES|COMMIT_PAGES)"
+    r".*_(DELAY|TIMEOUT|TIMES)(_MAX)?|CONCURRENT_.*|DEPTH_.*|TUCUXI_(PROCESSES|COMMIT_PAGES|PUBLIC_ONLY)"
 ).fullmatch
 _is_number = re.compile(r"-?\d+(\.\d*)?(e-?\d+)?").fullmatch
 
@@ -63,7 +63,7 @@ def may_be_stored(name: str, value: object) -> bool:
 
 
 def is_harmless(name: str, value: object) -> bool:
-    """A number for a crawl's pace or depth names no file, code or server. Any job may supply one."""
+    """A number for a crawl's pace or reach names no file, code or server. Any job may supply one."""
     return bool(_sets_pace(name) and _is_number(str(value)))
 
 
