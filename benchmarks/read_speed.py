@@ -37,7 +37,7 @@ def article() -> str:
         f"<h2>Part {n}</h2><p>{' '.join(choices(WORDS, k=150))}.</p><pre><code>count({n})</code></pre>"
         for n in range(SECTIONS)
     )
-    return f'<!doctype html><html lang="en"><title>Notes</title><nav><ul>{menu}</ul></nav><main>{sections}</main>'
+    return f'<html lang="en"><title>Notes</title><nav><ul>{menu}</ul></nav><main>{sections}</main>'
 
 
 def children_seconds() -> float:

@@ -14,7 +14,7 @@ from scrapy.settings import Settings
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import FILE_NAME, is_locked
-from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.mcp_server.confinement import Confinement
 from tucuxi_scrapy.mcp_server.paging import MAX_ROWS, Result, brief_lines, part_of_rows, part_of_text
@@ -104,8 +104,8 @@ class Tools:
         """Tells whether a crawl is running, paused, stopped, finished or killed, and how far it has come."""
         folder = self._confinement.job(job)
         status = final_status([folder]) or Status.of(folder)
-        with Job(folder) as opened:
-            failures = brief_lines(f"{row['url']}: {row['reason']}" for row in opened.failures())
+        with Jobs([folder]) as jobs:
+            failures = brief_lines(f"{row['url']}: {row['reason']}" for row in jobs.failures())
         figures = ("state", "reason", "pages", "relevant", "queued", "failed", "seconds_left")
         return {name: getattr(status, name) for name in figures} | {"first_failures": failures}
 

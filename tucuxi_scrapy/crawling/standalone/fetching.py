@@ -32,6 +32,9 @@ from tucuxi_scrapy.web.urls.normalising import host_of, normalise, route_of
 FetchResult = Response | str
 """A response, or why there is none."""
 
+# They stay off, but Scrapy would import them, and a web server with them.
+UNUSED_EXTENSIONS = ("scrapy.extensions.remote_control.RemoteControl", "scrapy.extensions.telnet.TelnetConsole")
+
 
 class FetchSpider(Spider):
     """Stays open, and is given its requests from another thread."""
@@ -126,6 +129,8 @@ class Fetcher:
                     **dict.fromkeys(("REDIS_URL", "REDIS_HOST", "REDIS_PORT")),
                 }
                 self._settings.setdict(own, "cmdline")
+                for extension in UNUSED_EXTENSIONS:
+                    self._settings["EXTENSIONS_BASE"].pop(extension, None)
                 given = {"opened": self._opened, "results": self._results, "hosts": self._hosts}
                 run_crawl(self._settings, FetchSpider, **given)
         except Exception as error:

@@ -12,7 +12,6 @@ from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.job.database import Database, StoredPage
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
-from tucuxi_scrapy.relevance.chains import chains_analyzer
 from tucuxi_scrapy.relevance.job_scores.stored import EARLIER_FACT, FINAL_FACT
 from tucuxi_scrapy.relevance.options import ScoringOptions
 from tucuxi_scrapy.utils.terminal import tracked
@@ -85,6 +84,8 @@ def _read_again(job: Database, pages: list[StoredPage], *, with_anchors: bool) -
 
 
 def _with_chains(pages: Iterator[PageItem], arguments: ScoringArguments) -> Iterator[PageItem]:
+    from tucuxi_scrapy.relevance.chains import chains_analyzer
+
     sent = deque[PageItem]()
 
     def tasks() -> Iterator[AnalysisTask]:
