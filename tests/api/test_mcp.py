@@ -140,7 +140,10 @@ def test_private_addresses_are_refused_however_they_are_reached(model, web):
         web.pages[f"{A}/app"] = Reply(f"<div id=app></div><script>{script}</script>")
         assert "--allow-private" in model.refusal("read_page", url=f"{A}/app")
         # A topic is a description, and never the address of an example page.
-        assert model.crawl("topic", seeds=[f"{A}/moved"], topic=f"herons\nlike: {url}")["pages"] == 0
+        web.pages[f"{A}/herons"] = page("/moved", text="Herons wade in the shallows.")
+        status = model.crawl("topic", seeds=[f"{A}/herons"], topic=f"herons\nlike: {url}")
+        assert status["pages"] == 1
+        assert any("--allow-private" in failure for failure in status["first_failures"])
         assert private.hits == web.visits(f"127.0.0.1:{private.server_port}", robots=True) == []
 
 

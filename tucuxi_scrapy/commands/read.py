@@ -7,6 +7,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.utils.processes import reduce_garbage_collection
 from tucuxi_scrapy.utils.terminal import printable
 
 _without_controls = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]").sub  # which a terminal would obey
@@ -21,6 +22,7 @@ class Command(base.Command):
     usage = "URL|FILE..."
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        reduce_garbage_collection()  # before the imports, which are most of the work
         from tucuxi_scrapy.operations.read import read_each
 
         if not args:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.mediator.model import named_files
 from tucuxi_scrapy.web.urls.hosts import is_internal_host
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise, route_of
@@ -18,7 +19,7 @@ _is_job_name = re.compile(r"\w[\w.-]{0,99}").fullmatch
 class Confinement:
     def __init__(self, workspace: Workspace, allows_private: bool, settings: Sequence[str] = ()) -> None:
         """`settings` are the user's, each as NAME=VALUE."""
-        self.workspace, self.allows_private = workspace, allows_private
+        self.workspace, self._allows_private = workspace, allows_private
         # The crawler itself guards every request: those of redirects, of scripts and to names.
         own = [] if allows_private else ["TUCUXI_PUBLIC_ONLY=1"]
         self.options = [word for setting in (*settings, *own) for word in ("-s", setting)]
@@ -27,7 +28,7 @@ class Confinement:
         """One word, which no command can take for a file or an option."""
         if not (url := normalise(typed)):
             raise InputError(f"{typed[:200]!r} is not a URL; give one that starts with https:// or http://.")
-        if is_internal_host(host_of(url)) and not self.allows_private:
+        if is_internal_host(host_of(url)) and not self._allows_private:
             raise InputError(f"{host_of(url)} is {PRIVATE}.")
         return re.sub(r"\s", "%20", url + route_of(typed))
 
@@ -63,6 +64,13 @@ class Confinement:
             if (inside := self.workspace.path(str(file))).is_dir():
                 self._require_links_inside(inside)
         return path
+
+    def reworded(self, message: str) -> str:
+        """A message of the crawler or the workspace, as it holds for this server."""
+        message = message.replace(f"{self.workspace.root}/", "").replace(
+            "console's folder", "server's folder"
+        )
+        return message if self._allows_private else message.replace(INTERNAL, PRIVATE)
 
     def _require_links_inside(self, folder: Path) -> None:
         for link in filter(Path.is_symlink, folder.rglob("*")):

@@ -7,8 +7,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from tucuxi_scrapy.errors import TucuxiError, needing_extra
-from tucuxi_scrapy.frontier.admission import INTERNAL
-from tucuxi_scrapy.mcp_server.confinement import PRIVATE, Confinement
+from tucuxi_scrapy.mcp_server.confinement import Confinement
 from tucuxi_scrapy.mcp_server.paging import Result, as_json, shortened
 from tucuxi_scrapy.mcp_server.tools import Tools
 from tucuxi_scrapy.version import __version__
@@ -56,9 +55,6 @@ def _answering(tool: Callable[..., Result], confinement: Confinement) -> Callabl
         try:
             return as_json(tool(**arguments))
         except (TucuxiError, sqlite3.DatabaseError) as error:
-            text = str(error).replace(f"{confinement.workspace.root}/", "").replace("console's", "server's")
-            if not confinement.allows_private:
-                text = text.replace(INTERNAL, PRIVATE)
-            raise ToolError(shortened(text, MAX_ERROR_CHARACTERS)) from None
+            raise ToolError(shortened(confinement.reworded(str(error)), MAX_ERROR_CHARACTERS)) from None
 
     return answer

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
@@ -105,7 +106,7 @@ class Tools:
         folder = self._confinement.job(job)
         status = final_status([folder]) or Status.of(folder)
         with Jobs([folder]) as jobs:
-            failures = brief_lines(f"{row['url']}: {row['reason']}" for row in jobs.failures())
+            failures = self._notes(f"{row['url']}: {row['reason']}" for row in jobs.failures())
         figures = ("state", "reason", "pages", "relevant", "queued", "failed", "seconds_left")
         return {name: getattr(status, name) for name in figures} | {"first_failures": failures}
 
@@ -173,7 +174,10 @@ class Tools:
                 raise _failure(done.stderr)
             with output.open("rb") as lines:
                 part = part_of_rows(map(json.loads, lines), offset, limit)
-        return part | {"is_partial": done.returncode != 0, "notes": brief_lines(done.stderr.splitlines())}
+        return part | {"is_partial": done.returncode != 0, "notes": self._notes(done.stderr.splitlines())}
+
+    def _notes(self, lines: Iterable[str]) -> list[str]:
+        return brief_lines(map(self._confinement.reworded, lines))
 
     def _read(self, url: str, _reading: int) -> str:
         with self._reading[host_of(url)]:

@@ -43,5 +43,5 @@ def _page(source: str, file: File, markdown: Future[str]) -> MarkdownPage | Tucu
     if error := markdown.exception():
         return kind(f"Could not read {name} ({error}); check that it is whole, and has no password.")
     if not markdown.result().strip():
-        return kind(f"{name} has no text; give a page, or a PDF, Word or text file, that has some.")
+        return kind(f"{name} has no text that can be read; give HTML, PDF, Word or plain text.")
     return MarkdownPage(file.url, markdown.result())

@@ -33,7 +33,10 @@ FetchResult = Response | str
 """A response, or why there is none."""
 
 # They stay off, but Scrapy would import them, and a web server with them.
-UNUSED_EXTENSIONS = ("scrapy.extensions.remote_control.RemoteControl", "scrapy.extensions.telnet.TelnetConsole")
+UNUSED_EXTENSIONS = (
+    "scrapy.extensions.remote_control.RemoteControl",
+    "scrapy.extensions.telnet.TelnetConsole",
+)
 
 
 class FetchSpider(Spider):
