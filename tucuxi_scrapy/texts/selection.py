@@ -23,6 +23,7 @@ from tucuxi_scrapy.web.html.page import HtmlPage
 LEAST_CHANCE = 0.5
 LEAST_CHANCE_IF_PLAIN = 0.08  # of text with no sign against it
 
+_LABELS = HEADINGS - {"h1"} | {"dt", "summary"}  # of what follows them
 _UNITS = frozenset({"ul", "ol", "dl", "table", "blockquote"})
 
 Mask = NDArray[np.bool_]
@@ -59,7 +60,7 @@ def chosen(features: BlockFeatures, chances: Column) -> Mask:
         if 2 * size[numbers] @ kept[numbers] >= size[numbers].sum():
             kept[numbers] |= is_unmarked[numbers]
     for number in reversed(range(len(blocks) - 1)):
-        is_subheading = blocks[number].element.tag in HEADINGS - {"h1"}
+        is_subheading = blocks[number].element.tag in _LABELS
         kept[number] |= is_subheading and is_unmarked[number] and kept[number + 1]
     return kept
 
