@@ -43,6 +43,7 @@ _AGAINST = (
     *("header", "footer", "aside", "nav", "form", "declared menu", "named menu"),
 )
 _WRAPPER = 0.7  # of a page's prose, from which a box holds the content whatever its name
+_SMALL_BOX = 0.1
 _TAGS = (("p",), ("h1",), HEADINGS, ("li",), ("td", "th"), ("pre",), ("dt", "dd"), ("text",), ("div",))
 
 _KINDS = (
@@ -82,10 +83,13 @@ class BlockFeatures:
 
         self.is_declared_article = bool(self._kinds[0] or self._kinds[1])
         self.is_mostly_links = 2 * self._prose < self.size
-        self.is_unmarked = np.min([self._marks[mark] for mark in _AGAINST], axis=0) > _WRAPPER
+        against = np.min([self._marks[mark] for mark in _AGAINST], axis=0)
+        self.is_unmarked = (against > _WRAPPER) | (self._marks["note"] <= against)  # a note may be an <aside>
+        is_button = np.minimum(self._marks["sharing"], self._marks["offer"]) < _SMALL_BOX
+        self.is_control = is_button | (self.is_mostly_links & list(map(_turns_pages, blocks)))
         self.is_in_headed_table = self._marks["headed table"] != ABSENT
-        self.has_main = bool((self._marks["main"] != ABSENT).any())
-        self.is_in_main = (self._marks["main"] != ABSENT) | (not self.has_main)  # or the page marks none
+        self._has_main = bool((self._marks["main"] != ABSENT).any())
+        self.is_in_main = (self._marks["main"] != ABSENT) | (not self._has_main)  # or the page marks none
 
     def rows(self, votes: Column) -> Column:
         """A row for each block. `votes` is 1 where an extractor of articles took the block."""
@@ -113,7 +117,7 @@ class BlockFeatures:
             size @ votes / (prose.sum() + 1),
             (size * votes)[prose > PARAGRAPH].sum() / (size @ votes + 1),
         )
-        of_page += (own[:, 4].mean(), size @ votes, votes.sum(), len(size), self.has_main, *self._kinds)
+        of_page += (own[:, 4].mean(), size @ votes, votes.sum(), len(size), self._has_main, *self._kinds)
         columns += [*self._around(np.minimum(prose / (2 * PARAGRAPH), 1))[5:], *self._entries(place, heading)]
         return np.column_stack([*columns, *(everywhere * value for value in of_page)])
 
@@ -218,7 +222,7 @@ def _own_features(block: Block, title_words: set[str], repeats: Counter[str]) ->
         sum(len(each.text()) for each in inner if each.tag in ("strong", "b")) / len(text),
         sum(each.tag == "a" for each in inner),
         any(each.tag == "a" and each.get("href").startswith("#") for each in inner),
-        any(each.get("rel") in ("next", "prev") for each in inner),
+        _turns_pages(block),
         any(each.tag in ("code", "tt") for each in inner),
         any(each.tag == "img" for each in inner),
         bool(element.get("class")),
@@ -226,6 +230,10 @@ def _own_features(block: Block, title_words: set[str], repeats: Counter[str]) ->
         len(text) < 3 * PARAGRAPH and bool(_says_notice(text)),
         repeats[text],
     ]
+
+
+def _turns_pages(block: Block) -> bool:
+    return any(each.get("rel") in ("next", "prev") for each in block.element.descendants())
 
 
 def _declared_kinds(page: HtmlPage) -> list[float]:

@@ -21,7 +21,9 @@ from tucuxi_scrapy.texts.tree import HEADINGS, Element, visible_tree
 from tucuxi_scrapy.web.html.page import HtmlPage
 
 LEAST_CHANCE = 0.5
-LEAST_CHANCE_IF_PLAIN = 0.08  # of text with no sign against it
+LEAST_CHANCE_IN_ARTICLE = 0.65
+LEAST_CHANCE_OF_PLAIN_PROSE = 0.05  # in the main part, with no mark against it
+SENTENCE = 50  # letters
 
 _LABELS = HEADINGS - {"h1"} | {"dt", "summary"}  # of what follows them
 _UNITS = frozenset({"ul", "ol", "dl", "table", "blockquote"})
@@ -44,32 +46,39 @@ def content_of(page: HtmlPage, article: list[str], template: Template) -> Elemen
 
 
 def chosen(features: BlockFeatures, chances: Column) -> Mask:
-    blocks, size, is_unmarked = features.blocks, features.size, features.is_unmarked
-    kept = chances >= _best_threshold(size, chances)
+    kept, is_plain = _likely(features, chances), features.is_unmarked & features.is_in_main
     # An article's own captions and bylines look as plain as its text, and the model knows articles best.
     if not features.is_declared_article:
-        is_plain = is_unmarked & features.is_in_main & ~features.is_mostly_links
-        is_all_plain = is_unmarked[features.is_in_main].all() and features.has_main
-        kept |= is_plain & ((chances >= LEAST_CHANCE_IF_PLAIN) | is_all_plain)
-    kept |= is_unmarked & features.is_in_main & features.is_in_headed_table
-    units = defaultdict[Element, list[int]](list)
-    for number, block in enumerate(blocks):
-        if unit := next((each for each in reversed(block.path) if each.tag in _UNITS), None):
-            units[unit].append(number)
-    for numbers in units.values():
-        if 2 * size[numbers] @ kept[numbers] >= size[numbers].sum():
-            kept[numbers] |= is_unmarked[numbers]
-    for number in reversed(range(len(blocks) - 1)):
-        is_subheading = blocks[number].element.tag in _LABELS
-        kept[number] |= is_subheading and is_unmarked[number] and kept[number + 1]
+        is_prose = (features.size >= SENTENCE) & (chances >= LEAST_CHANCE_OF_PLAIN_PROSE)
+        is_all_content = is_plain[features.is_in_main].all()
+        kept |= is_plain & ~features.is_mostly_links & (is_prose | is_all_content)
+    kept |= is_plain & features.is_in_headed_table
+    kept &= ~(features.is_control & (features.size < SENTENCE))
+    _complete_units(features, kept)
+    for number in reversed(range(len(kept) - 1)):
+        is_label = features.blocks[number].element.tag in _LABELS
+        kept[number] |= is_label and features.is_unmarked[number] and kept[number + 1]
     return kept
 
 
-def _best_threshold(size: Column, chances: Column) -> float:
-    """That with the best expected F1, which is low on a page where no block is likely."""
+def _likely(features: BlockFeatures, chances: Column) -> Mask:
+    """On a page where no block is clearly content, the threshold falls to that with the best expected F1."""
     order = np.argsort(-chances)
-    hits = np.cumsum((chances * size)[order])
-    return min(float(chances[order][np.argmax(hits / (np.cumsum(size[order]) + hits[-1]))]), LEAST_CHANCE)
+    hits = np.cumsum((chances * features.size)[order])
+    best = chances[order][np.argmax(hits / (np.cumsum(features.size[order]) + hits[-1]))]
+    is_clear = features.is_declared_article and best >= 0.9 * LEAST_CHANCE
+    return chances >= (LEAST_CHANCE_IN_ARTICLE if is_clear else min(float(best), LEAST_CHANCE))
+
+
+def _complete_units(features: BlockFeatures, kept: Mask) -> None:
+    """A list, a table or a quote that is mostly kept loses no item."""
+    units = defaultdict[Element, list[int]](list)
+    for number, block in enumerate(features.blocks):
+        if unit := next((each for each in reversed(block.path) if each.tag in _UNITS), None):
+            units[unit].append(number)
+    for numbers in units.values():
+        if 2 * features.size[numbers] @ kept[numbers] >= features.size[numbers].sum():
+            kept[numbers] |= features.is_unmarked[numbers]
 
 
 def _with_pictures(everything: list[Block], kept: list[Block]) -> list[Block]:

@@ -1,0 +1,64 @@
+"""Which blocks of a page are its content."""
+
+import random
+
+import pytest
+from harness import Reply
+
+from tucuxi_scrapy.texts.extraction import main_text
+
+WORDS = "the heron and its young wait in a wet marsh for fish that swim past reeds at low tide".split()  # noqa: SIM905
+MENU = "<nav>" + "".join(f'<a href="/{word}">Menu {word}</a> ' for word in WORDS) + "</nav>"
+FOOTER = "<footer><p>Copyright 2024 The Marsh Trust. All rights reserved.</p></footer>"
+
+
+def prose(seed, words=60):
+    return " ".join(random.Random(seed).choices(WORDS, k=words)).capitalize() + "."
+
+
+def texts_of(body):
+    html = f"<title>The Marsh Trust</title>{MENU}{body}{FOOTER}"
+    return [paragraph.text for paragraph in main_text("http://a.test/", html).paragraphs]
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("box", ["main", "div role=main", "div id=content"])
+def test_no_section_is_lost_however_short_it_is_beside_the_others(seed, box):
+    chance, parts, wanted = random.Random(seed), [], []
+    for number in range(chance.randint(2, 5)):
+        paragraphs = [
+            prose(chance.random(), chance.randint(14, 90)) for _ in range(chance.choice([1, 1, 3, 30]))
+        ]
+        parts.append(f"<section><h2>Part {number}</h2><p>{'<p>'.join(paragraphs)}</section>")
+        wanted += [f"Part {number}", *paragraphs]
+    found = texts_of(f"<{box}><h1>Wading</h1>{''.join(parts)}</{box.split()[0]}>")
+    assert [text for text in found if text != "Wading"] == wanted
+
+
+def test_a_products_name_and_price_stay_beside_its_prose():
+    found = texts_of(
+        f"<main><div><h1>Waders</h1><b>€59</b></div><div><p>{prose(1)}<p>{prose(2)}</div></main>"
+    )
+    assert found == ["Waders", "€59", prose(1), prose(2)]
+
+
+def test_a_table_of_links_and_a_footnote_stay():
+    rows = "".join(f'<tr><td><a href="/{word}">{word}</a><td>{len(word)}' for word in WORDS)
+    note = f'<aside class="footnote"><p>{prose(3, 20)}</p></aside>'
+    found = texts_of(f"<div><p>{prose(1)}</p><table><tr><th>Word<th>Letters{rows}</table>{note}</div>")
+    assert [len(text.splitlines()) for text in found] == [1, len(WORDS) + 1, 1]
+
+
+def test_what_most_of_a_hosts_pages_have_is_left_out_but_labels_and_versions_are_not(web, tucuxi):
+    appeal = "Our wardens work all year, and they can go on only if readers like you give what they can."
+
+    def page(number):
+        own = f"<p>{prose(number)}<h2>Habits</h2><p>Returns:<p>{prose(-number - 1)}"
+        return Reply(f"<title>Bird {number}</title><main><h1>Bird {number}</h1>{own}<p>{appeal}</main>")
+
+    web.pages = {f"http://a.test/{number}": page(number) for number in range(5)}
+    web.pages |= {f"http://b.test/v{number}/bird": page(1) for number in range(5)}
+    tucuxi.crawl(" ".join(web.pages), spider="plain")
+    texts = {row["url"]: row["text"].split("\n\n") for row in tucuxi.export("texts")}
+    own = ["Bird 1", prose(1), "Habits", "Returns:", prose(-2)]
+    assert (texts["http://a.test/1"], texts["http://b.test/v1/bird"]) == (own, [*own, appeal])
