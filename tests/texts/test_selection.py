@@ -5,7 +5,9 @@ import random
 import pytest
 from harness import Reply
 
-from tucuxi_scrapy.texts.extraction import main_text
+from tucuxi_scrapy.texts.extraction import main_text, titled_markdown
+from tucuxi_scrapy.web.formats.reading import File
+from tucuxi_scrapy.web.http.content import Content
 
 WORDS = "the heron and its young wait in a wet marsh for fish that swim past reeds at low tide".split()  # noqa: SIM905
 MENU = "<nav>" + "".join(f'<a href="/{word}">Menu {word}</a> ' for word in WORDS) + "</nav>"
@@ -47,6 +49,21 @@ def test_a_table_of_links_and_a_footnote_stay():
     note = f'<aside class="footnote"><p>{prose(3, 20)}</p></aside>'
     found = texts_of(f"<div><p>{prose(1)}</p><table><tr><th>Word<th>Letters{rows}</table>{note}</div>")
     assert [len(text.splitlines()) for text in found] == [1, len(WORDS) + 1, 1]
+
+
+@pytest.mark.parametrize("box", ["main", "div"])
+def test_a_list_of_links_stays_under_its_heading(box):
+    items = "".join(f'<li><a href="http://b.test/{n}">Problem {n}</a>' for n in range(25))
+    found = texts_of(
+        f"<{box}><h1>Wading</h1><p>{prose(1)}<p>{prose(2)}<h2>Practice</h2><ul>{items}</ul></{box}>"
+    )
+    assert found[-2:] == ["Practice", "\n".join(f"Problem {n}" for n in range(25))]
+
+
+def test_markdown_that_stands_alone_begins_with_a_title():
+    html = f"<title>Herons</title><p>{prose(1)}".encode()
+    file = File("http://a.test/", Content(b"", "utf-8", html, True), "text/html")
+    assert titled_markdown(file) == f"# Herons\n\n{prose(1)}"
 
 
 def test_what_most_of_a_hosts_pages_have_is_left_out_but_labels_and_versions_are_not(web, tucuxi):

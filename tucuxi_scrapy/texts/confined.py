@@ -13,7 +13,7 @@ def markdown_pool(size: int = 0) -> Pool[File, str]:
 
 def _converter() -> Callable[[File], str]:
     """Only the pool's processes load what extracts a text, and they load nothing of Scrapy."""
-    from tucuxi_scrapy.texts.extraction import text_of_file
+    from tucuxi_scrapy.texts.extraction import titled_markdown
 
     limit_memory(MAX_MEMORY_BYTES)
-    return lambda file: text_of_file(file).markdown
+    return titled_markdown

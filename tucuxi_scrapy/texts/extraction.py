@@ -31,6 +31,15 @@ def text_of_file(file: File, template: Template = NO_TEMPLATE) -> MainText:
     return text_of_document(read_document(file))
 
 
+def titled_markdown(file: File) -> str:
+    """For where no column has the title. An article's main text often begins below its heading."""
+    paragraphs = text_of_file(file).paragraphs
+    is_untitled = paragraphs and file.content.is_html and all(each.level != 1 for each in paragraphs)
+    if is_untitled and (title := parse_html(file.url, file.content.text).title):
+        paragraphs = [plain_paragraph(title, "h1"), *paragraphs]
+    return MainText(paragraphs).markdown
+
+
 def main_text(url: str, html: str, template: Template = NO_TEMPLATE) -> MainText:
     page = parse_html(url, html)
     article = article_lines(url, page.tree.html or "") if len(html) <= MAX_VOTED_CHARACTERS else []

@@ -5,7 +5,7 @@ content is worse than keeping a label, so `chosen` then adds what belongs with t
 """
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache
 from importlib.resources import files
 from itertools import compress
@@ -55,9 +55,7 @@ def chosen(features: BlockFeatures, chances: Column) -> Mask:
     kept |= is_plain & features.is_in_headed_table
     kept &= ~(features.is_control & (features.size < SENTENCE))
     _complete_units(features, kept)
-    for number in reversed(range(len(kept) - 1)):
-        is_label = features.blocks[number].element.tag in _LABELS
-        kept[number] |= is_label and features.is_unmarked[number] and kept[number + 1]
+    _match_labels(features, kept)
     return kept
 
 
@@ -71,14 +69,34 @@ def _likely(features: BlockFeatures, chances: Column) -> Mask:
 
 
 def _complete_units(features: BlockFeatures, kept: Mask) -> None:
-    """A list, a table or a quote that is mostly kept loses no item."""
-    units = defaultdict[Element, list[int]](list)
-    for number, block in enumerate(features.blocks):
+    """A list, a table or a quote loses no item if it is mostly kept, or is part of the text by its place."""
+    blocks, size = features.blocks, features.size
+    units, holds = defaultdict[Element, list[int]](list), Counter[Element]()
+    for number, block in enumerate(blocks):
+        holds.update(dict.fromkeys(block.path, block.size) if kept[number] else {})
         if unit := next((each for each in reversed(block.path) if each.tag in _UNITS), None):
             units[unit].append(number)
-    for numbers in units.values():
-        if 2 * features.size[numbers] @ kept[numbers] >= features.size[numbers].sum():
+    for unit, numbers in units.items():
+        first, before = blocks[numbers[0]], blocks[numbers[0] - 1]
+        is_nested = any(each.tag == "li" for each in first.path[: first.path.index(unit)])
+        is_announced = before.element.tag in HEADINGS or before.text.endswith(":") or is_nested
+        is_among_text = 2 * holds[first.path[first.path.index(unit) - 1]] > holds[first.path[0]]
+        is_led_to = numbers[0] and (
+            kept[numbers[0] - 1] or (is_among_text and features.is_unmarked[numbers[0] - 1])
+        )
+        if (is_announced and is_led_to) or 2 * size[numbers] @ kept[numbers] >= size[numbers].sum():
             kept[numbers] |= features.is_unmarked[numbers]
+
+
+def _match_labels(features: BlockFeatures, kept: Mask) -> None:
+    """A heading stays with what follows it, and the main one unless an article's title stands for it."""
+    tags = [block.element.tag for block in features.blocks]
+    for number in reversed(range(len(kept) - 1)):
+        if tags[number] in _LABELS:
+            kept[number] |= features.is_unmarked[number] and kept[number + 1]
+    if not features.is_declared_article and "h1" not in compress(tags, kept):
+        main = [number for number in range(int(kept.argmax())) if tags[number] == "h1"][-1:]
+        kept[main] = ~features.is_mostly_links[main]
 
 
 def _with_pictures(everything: list[Block], kept: list[Block]) -> list[Block]:

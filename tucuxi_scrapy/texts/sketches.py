@@ -16,7 +16,7 @@ from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.formats.document import MAX_SECONDS
 from tucuxi_scrapy.web.formats.reading import File, read_document
 
-VERSION = 2
+VERSION = 1
 SCHEMA = "CREATE TABLE sketches (page INTEGER PRIMARY KEY, sketch BLOB NOT NULL)"
 HASHES = 32
 _RUN = 4  # words in a shingle
