@@ -12,7 +12,7 @@ from tucuxi_scrapy.frontier.admission import INTERNAL
 A = "http://a.test"
 QUICK = ("-s", "DOWNLOAD_DELAY=0", "-s", "TUCUXI_PROCESSES=1")
 ARTICLE = "<title>Owls</title><nav><a href=/>Home</a></nav><main><h2>Diet</h2><p>Owls eat voles.</p></main>"
-MARKDOWN = "## Diet\n\nOwls eat voles."
+MARKDOWN = "# Owls\n\n## Diet\n\nOwls eat voles."
 PDF = b"""%PDF-1.4
 1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj 2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
 3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R

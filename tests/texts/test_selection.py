@@ -60,6 +60,27 @@ def test_a_list_of_links_stays_under_its_heading(box):
     assert found[-2:] == ["Practice", "\n".join(f"Problem {n}" for n in range(25))]
 
 
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ('<div class="katex-enabled"><p>Half is <math><mi>x</mi></math>.</div>', "Half is $x$."),
+        ('<p>It is <span data-formula="=A1^2">49</span>.', "It is 49."),
+        (r"<p>Write \(ab\) to group.", r"Write \(ab\) to group."),
+        ('<p>See <a data-toggle="tab" href="#b">it</a> first.</p><div id=b>Keys.</div>', "See it first."),
+        ('<p>Prix: <span class="prix ttc">12 €</span>', "Prix: 12 €"),
+    ],
+)
+def test_text_is_not_taken_for_a_formula_a_tab_or_a_tooltip(html, text):
+    assert text in texts_of(f"<main><p>{prose(1)}</p>{html}<p>{prose(2)}</main>")
+
+
+def test_a_markdown_file_keeps_its_formulas():
+    content = Content(b"", "utf-8", b"So \\(a_1 + b\\):\n$$\nx^2\n=\n- c\n$$\n", False)
+    assert (
+        titled_markdown(File("http://a.test/", content, "text/markdown")) == "So $a_1 + b$:\n\n$$x^2 = - c$$"
+    )
+
+
 def test_markdown_that_stands_alone_begins_with_a_title():
     html = f"<title>Herons</title><p>{prose(1)}".encode()
     file = File("http://a.test/", Content(b"", "utf-8", html, True), "text/html")
@@ -71,11 +92,15 @@ def test_what_most_of_a_hosts_pages_have_is_left_out_but_labels_and_versions_are
 
     def page(number):
         own = f"<p>{prose(number)}<h2>Habits</h2><p>Returns:<p>{prose(-number - 1)}"
+        own += f"<table><tr><th>Eggs<td>{number}<tr><th>Flies<td>Yes</table><pre>watch it</pre>"
         return Reply(f"<title>Bird {number}</title><main><h1>Bird {number}</h1>{own}<p>{appeal}</main>")
 
     web.pages = {f"http://a.test/{number}": page(number) for number in range(5)}
-    web.pages |= {f"http://b.test/v{number}/bird": page(1) for number in range(5)}
+    web.pages |= {
+        f"http://b.test/v{n}/bird": Reply(page(1).body.replace("</title>", f" v{n}</title>"))
+        for n in range(5)
+    }
     tucuxi.crawl(" ".join(web.pages), spider="plain")
     texts = {row["url"]: row["text"].split("\n\n") for row in tucuxi.export("texts")}
-    own = ["Bird 1", prose(1), "Habits", "Returns:", prose(-2)]
+    own = ["Bird 1", prose(1), "Habits", "Returns:", prose(-2), "Eggs | 1\nFlies | Yes", "watch it"]
     assert (texts["http://a.test/1"], texts["http://b.test/v1/bird"]) == (own, [*own, appeal])

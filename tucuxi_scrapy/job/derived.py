@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import closing
 
 from tucuxi_scrapy.job.database import Database
 
@@ -10,7 +11,7 @@ def open_derived(job: Database, name: str, schema: str, version: int) -> sqlite3
     """The database NAME.sqlite in the job's `derived` folder, emptied if it is of another version.
 
     It is in autocommit mode, and others may be writing too: use `BEGIN IMMEDIATE`. For a job that cannot
-    be written to, it lasts as long as the connection.
+    be written to, it is a copy that lasts as long as the connection.
     """
     folder = job.folder / "derived"
     is_writable = os.access(folder if folder.exists() else job.folder, os.W_OK)
@@ -18,6 +19,9 @@ def open_derived(job: Database, name: str, schema: str, version: int) -> sqlite3
         folder.mkdir(exist_ok=True)
     path = folder / f"{name}.sqlite" if is_writable else ""
     db = sqlite3.connect(path, timeout=600, isolation_level=None, check_same_thread=False)
+    if not is_writable and (stored := folder / f"{name}.sqlite").is_file():
+        with closing(sqlite3.connect(f"{stored.absolute().as_uri()}?immutable=1", uri=True)) as source:
+            source.backup(db)
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA synchronous = NORMAL")
     if db.execute("PRAGMA user_version").fetchone()[0] != version:

@@ -24,6 +24,7 @@ from tucuxi_scrapy.mediator.model import read_model
 from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.operations.results import final_status, open_results
 from tucuxi_scrapy.operations.subprocesses import run
+from tucuxi_scrapy.operations.views.endings import ending_of
 from tucuxi_scrapy.web.urls.normalising import host_of
 
 MAX_CRAWLS = 4  # that this server has running
@@ -107,8 +108,13 @@ class Tools:
         status = final_status([folder]) or Status.of(folder)
         with Jobs([folder]) as jobs:
             failures = self._notes(f"{row['url']}: {row['reason']}" for row in jobs.failures())
-        figures = ("state", "reason", "pages", "relevant", "queued", "failed", "seconds_left")
-        return {name: getattr(status, name) for name in figures} | {"first_failures": failures}
+            ending = ending_of(jobs.jobs[0], status)
+        figures = {name: getattr(status, name) for name in ("state", "pages", "relevant", "queued", "failed")}
+        return figures | {
+            "reason": ending.cause if ending else status.reason,
+            "seconds_left": status.seconds_left and round(status.seconds_left),
+            "first_failures": failures,
+        }
 
     def stop_crawl(self, job: str) -> Result:
         """Tells a crawl to stop, which takes a few seconds. Its pages are kept."""

@@ -5,9 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby
 
-from tucuxi_scrapy.texts.tree import HEADINGS, Element
+from tucuxi_scrapy.texts.element import HEADINGS, Element
 
 _RUN = 4  # words that must agree
+_UNITS = frozenset({"ul", "ol", "dl", "table", "blockquote"})
 _WHOLE = frozenset({"pre", "dt", "summary", *HEADINGS})
 
 words_of = re.compile(r"\w+").findall
@@ -26,6 +27,11 @@ class Block:
     @property
     def element(self) -> Element:
         return self.path[-1]
+
+    @property
+    def unit(self) -> Element | None:
+        """The innermost list, table or quote that it is in."""
+        return next((each for each in reversed(self.path) if each.tag in _UNITS), None)
 
 
 def blocks_of(element: Element, above: tuple[Element, ...] = ()) -> list[Block]:

@@ -53,9 +53,8 @@ def remove_line_numbers(element: Element) -> None:
     elif len(parts := element.elements()) in (2, 3) and (size := _count_of_numbers(parts[0])):
         code = (each for part in parts[1:] for each in (part, *part.descendants()))
         tags = ("pre", "code") if size > 1 else ("pre",)
-        if (size > 1 or element.tag == "tr") and any(
-            _is_column(parts[0], _code(each).count("\n") + 1) for each in code if each.tag in tags
-        ):
+        lengths = {_code(each).count("\n") + 1 for each in code if each.tag in tags} & {size - 1, size}
+        if (size > 1 or element.tag == "tr") and any(_is_column(parts[0], lines) for lines in lengths):
             element.children.remove(parts[0])
 
 

@@ -4,6 +4,7 @@ import logging
 import warnings
 from typing import Any
 
+from tucuxi_scrapy.texts.element import Element
 from tucuxi_scrapy.texts.inline import InlineReader
 from tucuxi_scrapy.texts.markdown_files import html_of_markdown, is_markdown
 from tucuxi_scrapy.texts.metadata import author_and_date
@@ -11,7 +12,7 @@ from tucuxi_scrapy.texts.model import MainText, Paragraph
 from tucuxi_scrapy.texts.selection import content_of
 from tucuxi_scrapy.texts.structure import StructureReader
 from tucuxi_scrapy.texts.template import NO_TEMPLATE, Template
-from tucuxi_scrapy.texts.tree import Element, visible_tree
+from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.texts.writing import paragraph_of, plain_paragraph
 from tucuxi_scrapy.web.formats.document import Document
 from tucuxi_scrapy.web.formats.reading import File, read_document

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tucuxi_scrapy.texts.blocks import Block, words_of
-from tucuxi_scrapy.texts.tree import HEADINGS, Element
+from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.web.html.menus import signs_of_menu, words_of_names
 from tucuxi_scrapy.web.html.page import HtmlPage
 

@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tucuxi_scrapy.texts.blocks import Block, blocks_of, found_in
+from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.features import BlockFeatures, Column
 from tucuxi_scrapy.texts.template import Template, without_template
-from tucuxi_scrapy.texts.tree import HEADINGS, Element, visible_tree
+from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.web.html.page import HtmlPage
 
 LEAST_CHANCE = 0.5
@@ -26,7 +27,6 @@ LEAST_CHANCE_OF_PLAIN_PROSE = 0.05  # in the main part, with no mark against it
 SENTENCE = 50  # letters
 
 _LABELS = HEADINGS - {"h1"} | {"dt", "summary"}  # of what follows them
-_UNITS = frozenset({"ul", "ol", "dl", "table", "blockquote"})
 
 Mask = NDArray[np.bool_]
 
@@ -74,7 +74,7 @@ def _complete_units(features: BlockFeatures, kept: Mask) -> None:
     units, holds = defaultdict[Element, list[int]](list), Counter[Element]()
     for number, block in enumerate(blocks):
         holds.update(dict.fromkeys(block.path, block.size) if kept[number] else {})
-        if unit := next((each for each in reversed(block.path) if each.tag in _UNITS), None):
+        if unit := block.unit:
             units[unit].append(number)
     for unit, numbers in units.items():
         first, before = blocks[numbers[0]], blocks[numbers[0] - 1]

@@ -5,14 +5,14 @@ import math
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.texts.extraction import text_of_document, text_of_file
 from tucuxi_scrapy.texts.model import MainText, PageText, Paragraph
-from tucuxi_scrapy.texts.template import LEAST_PAGES, NO_TEMPLATE, SAMPLE, PageBlocks, Template, template_of
+from tucuxi_scrapy.texts.template import LEAST_PAGES, SAMPLE, PageBlocks, Template, template_of
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.formats.document import MAX_SECONDS
@@ -24,13 +24,13 @@ VERSION = 3
 SCHEMA = """CREATE TABLE texts (page INTEGER PRIMARY KEY, main_text BLOB NOT NULL);
 CREATE TABLE templates (origin TEXT PRIMARY KEY, last_page INT NOT NULL, hashes TEXT NOT NULL)"""
 BATCH = 200
-MAX_SAMPLED_CHARACTERS = 1_000_000  # of a page, which is read in this process
+_TEMPLATE = "SELECT hashes FROM templates WHERE origin = ?"
 
 
 class TextTask(NamedTuple):
     number: int
     file: File
-    template: Template = NO_TEMPLATE
+    template: Template
 
 
 class TextStore:
@@ -73,38 +73,36 @@ class TextStore:
             if self._job.page_by_id(number) and (text := self.get(number)):
                 yield text
 
-    def _extract(self, pages: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+    def _extract(self, ids: Iterable[int]) -> Iterator[tuple[int, bytes]]:
         """Each page's id, with its packed text."""
-        tasks = (
-            TextTask(page.id, File(page.url, content, page.content_type), self._template_for(page))
-            for page in filter(None, map(self._job.version_by_id, pages))
-            if (content := self._job.content(page.id))
-        )
-        for number, text in main_texts(tasks):
-            yield number, zlib.compress(json.dumps(text).encode(), 1)
+        pages = list(filter(None, map(self._job.version_by_id, ids)))
+        with Pool[TextTask | File, Any](_extractor, timeout=MAX_SECONDS) as pool:
+            # Anew for pages that came later, as the site may have been redesigned.
+            for origin, latest in {origin_of(page.url): page.id for page in sorted(pages)}.items():
+                if not self._db.execute(f"{_TEMPLATE} AND last_page >= ?", [origin, latest]).fetchone():
+                    self._find_template(origin, pool)
+            tasks = (
+                TextTask(page.id, file, self._template(page)) for page in pages if (file := self._file(page))
+            )
+            for task, future in pool.stream(tasks):
+                assert isinstance(task, TextTask)
+                text = _as_it_was_scored(task.file) if future.exception() else future.result()
+                yield task.number, zlib.compress(json.dumps(text).encode(), 1)
 
-    def _template_for(self, page: StoredPage) -> Template:
-        """It is found anew for a page that came later, as the site may have been redesigned."""
-        origin, query = (
-            origin_of(page.url),
-            "SELECT hashes FROM templates WHERE origin = ? AND last_page >= ?",
-        )
-        if row := self._db.execute(query, [origin, page.id]).fetchone():
-            return Template(json.loads(row[0]))
+    def _file(self, page: StoredPage | None) -> File | None:
+        content = page and self._job.content(page.id)
+        return File(page.url, content, page.content_type) if page and content else None
+
+    def _template(self, page: StoredPage) -> Template:
+        return Template(json.loads(self._db.execute(_TEMPLATE, [origin_of(page.url)]).fetchone()[0]))
+
+    def _find_template(self, origin: str, pool: Pool[TextTask | File, Any]) -> None:
         ids = self._job.html_page_ids(origin)
         sample = ids[:: math.ceil(len(ids) / SAMPLE)] if len(ids) >= LEAST_PAGES else []
-        htmls = (html for html in map(self._job.html, sample) if html and len(html) <= MAX_SAMPLED_CHARACTERS)
-        template = template_of(PageBlocks.of(parse_html(origin, html)) for html in htmls)
+        files = filter(None, (self._file(self._job.page_by_id(page)) for page in sample))
+        template = template_of(future.result() for _, future in pool.stream(files) if not future.exception())
         row = [origin, self._job.last_page_id(), json.dumps([*template])]
         self._db.execute("REPLACE INTO templates VALUES (?, ?, ?)", row)
-        return template
-
-
-def main_texts(tasks: Iterable[TextTask]) -> Iterator[tuple[int, MainText]]:
-    """Each with the number that its file came with."""
-    with Pool(_extractor, timeout=MAX_SECONDS) as pool:
-        for (number, file, _), future in pool.stream(tasks):
-            yield number, _as_it_was_scored(file) if future.exception() else future.result()
 
 
 def page_texts(jobs: Jobs, is_wanted: Callable[[str], bool]) -> Iterator[PageText]:
@@ -117,8 +115,15 @@ def page_texts(jobs: Jobs, is_wanted: Callable[[str], bool]) -> Iterator[PageTex
         yield from filter(None, (store.get(page.id) for page in pages))
 
 
-def _extractor() -> Callable[[TextTask], MainText]:
-    return lambda task: text_of_file(task.file, task.template)
+def _extractor() -> Callable[[TextTask | File], MainText | PageBlocks]:
+    """A file alone is one of a host's sample."""
+
+    def extract(task: TextTask | File) -> MainText | PageBlocks:
+        if isinstance(task, TextTask):
+            return text_of_file(task.file, task.template)
+        return PageBlocks.of(parse_html(task.url, task.content.text))
+
+    return extract
 
 
 def _as_it_was_scored(file: File) -> MainText:

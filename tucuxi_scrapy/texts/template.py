@@ -2,16 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 from zlib import crc32
 
 from tucuxi_scrapy.texts.blocks import Block, blocks_of
-from tucuxi_scrapy.texts.tree import HEADINGS, visible_tree
+from tucuxi_scrapy.texts.element import HEADINGS
+from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.web.html.page import HtmlPage
 
 SAMPLE = 20  # of a host's pages
 LEAST_PAGES = 4
 LEAST_SHARE = 0.7
+LEAST_OWN_SHARE = 0.3  # of a page's content
 LONGEST_LABEL = 40  # letters, as in "Parameters" or "Returns", which belong to the text round them
 
 Template = frozenset[int]
@@ -38,19 +41,22 @@ def template_of(pages: Iterable[PageBlocks]) -> Template:
 
 
 def without_template(blocks: list[Block], template: Template) -> list[Block]:
-    """A page that has nothing else, as a front page may, keeps all."""
+    """A page that has little else keeps all, as it is a version or a variant of the others."""
     is_own = [_hash(block) not in template for block in blocks]
-    if not any(own and block.element.tag not in HEADINGS for block, own in zip(blocks, is_own, strict=True)):
+    own = list(compress(blocks, is_own))
+    if sum(block.size for block in own) <= LEAST_OWN_SHARE * sum(block.size for block in blocks):
         return blocks
     first, last = is_own.index(True), len(is_own) - 1 - is_own[::-1].index(True)
+    own_units = {block.unit for block in own} - {None}
     kept: list[Block] = []
     is_next_kept = False
     for number, block in reversed(list(enumerate(blocks))):
         if block.element.tag in HEADINGS:
             belongs = is_next_kept and (number >= first or block.element.tag != "h1")
+        elif block.element.tag == "pre":
+            belongs = number > first
         else:
-            is_prose = block.element.tag != "pre" and not any(each.tag == "table" for each in block.path[-4:])
-            belongs = first < number < last and not (is_prose and block.size > LONGEST_LABEL)
+            belongs = block.unit in own_units or (first < number < last and block.size <= LONGEST_LABEL)
         if is_next_kept := is_own[number] or belongs:
             kept.append(block)
     return kept[::-1]

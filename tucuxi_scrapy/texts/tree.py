@@ -10,7 +10,7 @@ from itertools import groupby
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.texts.code import is_code_block, remove_line_numbers
-from tucuxi_scrapy.texts.element import HEADINGS, Element
+from tucuxi_scrapy.texts.element import Element
 from tucuxi_scrapy.texts.markup.formulas import (
     is_typeset_copy,
     mark_formulas,
@@ -23,8 +23,6 @@ from tucuxi_scrapy.texts.markup.tabs import label_tabs
 from tucuxi_scrapy.web.html.layout import BLOCK_TAGS, is_hidden, with_ancestors
 from tucuxi_scrapy.web.html.page import build_tree
 
-__all__ = ["HEADINGS", "Element", "visible_tree"]
-
 MAX_DEPTH = 100  # deeper elements become siblings
 _MAX_EMBEDDED = 20_000_000  # characters of shadow roots and frames, which are parsed again at each level
 
@@ -34,7 +32,7 @@ _UNREAD = frozenset(
 )
 _DECORATION = re.compile(
     r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-text|linenos?|linenodiv|lnt?|gutter|line-?number"
-    r"|line-numbers-rows|ttc|mw-editsection|katex-html|MathJax_Preview|material-(?:icons|symbols)\S*)(?: |$)"
+    r"|line-numbers-rows|mw-editsection|katex-html|MathJax_Preview|material-(?:icons|symbols)\S*)(?: |$)"
 )
 _is_tab_panel = re.compile(r"\btabs?[-_]*(?:pane|content)", re.IGNORECASE).search
 _is_struck = re.compile(r"text-decoration[\w-]*\s*:[^;]{0,40}line-through", re.IGNORECASE).search
@@ -110,6 +108,8 @@ def _element(node: LexborNode, revealed: set[int]) -> Element | None:
 def _is_unseen(node: LexborNode, attributes: dict[str, str]) -> bool:
     """A closed tab or answer is one click away, and counts as seen."""
     classes = attributes.get("class", "")
+    if classes == "ttc" and node.css_first(".ttname"):  # Doxygen's tooltip
+        return True
     if (_DECORATION.search(classes) and node.tag != "pre") or is_typeset_copy(node, classes):
         return True
     return is_hidden(attributes) and not (

@@ -15,8 +15,7 @@ from tucuxi_scrapy.job.history import ChangeFilter, PageChange
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.operations.views.reading import TextExcerpt, excerpt_of
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions
-from tucuxi_scrapy.texts.store import TextTask, main_texts
-from tucuxi_scrapy.web.formats.reading import File
+from tucuxi_scrapy.texts.store import TextStore
 
 MAX_COMPARED_CHARACTERS = 2_000_000  # of HTML, for one screen
 
@@ -62,8 +61,7 @@ def read_version(job: Job, url: str, version: int, start: int = 0) -> Version:
     if brought and brought.change == "changed":
         difference = _difference(brought, _html_of(job, brought))
     excerpt = None
-    if content := job.content(version):
-        [(_, text)] = main_texts([TextTask(version, File(url, content, content.media_type))])
+    if job.keeps_body(version) and (text := TextStore(job).get(version)):
         excerpt = excerpt_of(text.paragraphs, start)
     return Version(url, fetched_at, difference, not replaced, excerpt)
 

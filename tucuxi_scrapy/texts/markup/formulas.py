@@ -67,7 +67,8 @@ def marked_formula(node: LexborNode, attributes: dict[str, str]) -> Element | No
     is_display = tag == "div" or bool(_is_display(classes)) or attributes.get("display") in ("true", "block")
     for name in _SOURCES if attributes else ():
         source = attributes.get(name, "")
-        if source not in ("", "true", "false") and (name == "data-latex" or is_named or _has_tex(source)):
+        is_tex = name == "data-latex" or is_named or (_has_tex(source) and not node.text(strip=True))
+        if source not in ("", "true", "false") and (is_tex or name == "data-tex"):
             return _formula(source, is_display)
     if tag == "img":
         parent = node.parent
@@ -81,6 +82,8 @@ def marked_formula(node: LexborNode, attributes: dict[str, str]) -> Element | No
     if not is_named:
         return None
     if tag == "mjx-container" or re.search(r"\b(?:katex|MathJax|mwe-math-element)", classes):
+        if node.css_first("p, li, h1, h2, h3"):  # a wrapper of the text, as "katex-enabled" is
+            return None
         if "data-mathml" in attributes:
             node = build_tree(attributes["data-mathml"]).root or node
         if len(found := node.css("math") or node.css("[data-latex]")[:1]) == 1:
@@ -171,6 +174,8 @@ def delimited_at(text: str, start: int, is_expected: bool) -> str:
     is_symbolic = not _has_word(tex) and any(map(str.isalpha, tex)) and not re.fullmatch(r"\s+\w\w\s+", tex)
     if found.lastgroup != "dollar":
         is_likely = is_expected and (found.lastgroup != "dollars" or bool(re.search(r"[=+]|\A\S+\Z", tex)))
+        # A regular expression has \( and \[ too.
+        is_symbolic &= found.lastgroup in ("dollars", "environment") or bool(re.search(r"[=<>]|\A\w\Z", tex))
         return found[0] if is_likely or is_symbolic or _has_tex(tex) else ""
     opens_another = re.match(r"[A-Za-z0-9_{(]", after) and (
         after.isdigit() or re.search(r"[\s/:;,.=(\"'-]\Z|^[A-Z_]{3,}\Z|^\{", tex)

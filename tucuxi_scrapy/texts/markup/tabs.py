@@ -37,7 +37,9 @@ class _Tabs:
         if element in self._labels:
             return [element]
         held = {child: self.arrange(child) for child in element.elements()}
-        if not any(held.values()):
+        if not any(held.values()) or any(
+            isinstance(part, str) and _has_word(part) for part in element.children
+        ):
             return []
         shown = [child for child in held if held[child] or child.has_text() or _has_image(child)]
         runs = [list(run) for _, run in groupby(shown, lambda child: bool(held[child]))]
