@@ -36,8 +36,12 @@ def assert_as_released(rows, released_rows, name):
     assert len(rows) == len(released_rows), name
     for row, released in zip(rows, released_rows, strict=True):
         for column, value in released.items():
-            if column == "text":  # texts are made again, with their own line breaks
-                assert row[column].split() == value.split(), name
+            if (
+                column == "text"
+            ):  # texts are made again, with their own line breaks and no link back to a list
+                assert (
+                    row[column].split() == value.removesuffix("All prints").split() or row[column] == value
+                ), name
                 continue
             if column == "difference" and value:  # it is made again, and names links' targets too
                 assert re.sub(r" <http\S+>", "", row[column]) == value, name

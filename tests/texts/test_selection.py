@@ -47,7 +47,9 @@ def test_a_products_name_and_price_stay_beside_its_prose():
 def test_a_table_of_links_and_a_footnote_stay():
     rows = "".join(f'<tr><td><a href="/{word}">{word}</a><td>{len(word)}' for word in WORDS)
     note = f'<aside class="footnote"><p>{prose(3, 20)}</p></aside>'
-    found = texts_of(f"<div><p>{prose(1)}</p><table><tr><th>Word<th>Letters{rows}</table>{note}</div>")
+    found = texts_of(
+        f"<div><p>{prose(1)}</p><table><colgroup><col><col><col></colgroup><tr><th>Word<th>Letters{rows}</table>{note}</div>"
+    )
     assert [len(text.splitlines()) for text in found] == [1, len(WORDS) + 1, 1]
 
 

@@ -15,7 +15,7 @@ words_of = re.compile(r"\w+").findall
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class PageBlock:
     """A paragraph, a heading, a cell or the like."""
 
     path: tuple[Element, ...]  # from the body down to its own element
@@ -34,13 +34,13 @@ class Block:
         return next((each for each in reversed(self.path) if each.tag in _UNITS), None)
 
 
-def blocks_of(element: Element, above: tuple[Element, ...] = ()) -> list[Block]:
+def blocks_of(element: Element, above: tuple[Element, ...] = ()) -> list[PageBlock]:
     """Text that stood beside blocks is given an element of its own."""
     path = (*above, element)
     if element.tag in _WHOLE or not any(child.is_block for child in element.elements()):
         words = words_of(text := " ".join(element.text().split()))
         size = sum(map(len, words))
-        return [Block(path, text, words, size, size if any(map(_is_link, above)) else _linked(element))]
+        return [PageBlock(path, text, words, size, size if any(map(_is_link, above)) else _linked(element))]
     children: list[Element | str] = []
     for is_block, group in groupby(element.children, lambda c: not isinstance(c, str) and c.is_block):
         run = list(group)
@@ -52,7 +52,7 @@ def blocks_of(element: Element, above: tuple[Element, ...] = ()) -> list[Block]:
     return [block for child in element.elements() for block in blocks_of(child, path)]
 
 
-def found_in(blocks: list[Block], lines: list[str]) -> list[bool]:
+def found_in(blocks: list[PageBlock], lines: list[str]) -> list[bool]:
     """For each block, whether it is part of a text that was taken from the page."""
     words = [word for block in blocks for word in block.words]
     whole_lines = {tuple(words_of(line)) for line in lines}

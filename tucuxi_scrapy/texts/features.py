@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.texts.blocks import Block, words_of
+from tucuxi_scrapy.texts.blocks import PageBlock, words_of
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.web.html.menus import signs_of_menu, words_of_names
 from tucuxi_scrapy.web.html.page import HtmlPage
@@ -68,7 +68,7 @@ _punctuation = re.compile(r"[.,;:!?。，、]").findall  # noqa: RUF001
 class BlockFeatures:
     """Blocks without words are left to their neighbours, and must not be given."""
 
-    def __init__(self, page: HtmlPage, blocks: list[Block]) -> None:
+    def __init__(self, page: HtmlPage, blocks: list[PageBlock]) -> None:
         self.blocks, self._title, self._kinds = blocks, page.title, _declared_kinds(page)
         self.size = np.array([block.size for block in blocks], float)
         self._prose = self.size - [block.linked for block in blocks]
@@ -138,7 +138,7 @@ class BlockFeatures:
         shared = self._bounds(_common_box(block, self.blocks[heading]) for block in self.blocks)
         return [count, rank, share, self._sums(self.size, shared) / self.size.sum()]
 
-    def _openings(self) -> Iterator[tuple[Block, int, Element]]:
+    def _openings(self) -> Iterator[tuple[PageBlock, int, Element]]:
         for number, block in enumerate(self.blocks):
             yield from (
                 (block, depth, box)
@@ -185,7 +185,7 @@ class BlockFeatures:
     def _boxes_at(self, level: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Wrappers that add no block are passed over."""
 
-        def box_of(block: Block) -> Element:
+        def box_of(block: PageBlock) -> Element:
             by_size = {len(self._spans[element]): element for element in reversed(block.path)}
             return [*by_size.values()][min(level + 1, len(by_size) - 1)]
 
@@ -202,7 +202,7 @@ class BlockFeatures:
         return sums
 
 
-def _own_features(block: Block, title_words: set[str], repeats: Counter[str]) -> list[float]:
+def _own_features(block: PageBlock, title_words: set[str], repeats: Counter[str]) -> list[float]:
     """The first six are also given to its neighbours."""
     text, element, words = block.text, block.element, {word.lower() for word in block.words[:50]}
     inner = list(element.descendants())
@@ -232,7 +232,12 @@ def _own_features(block: Block, title_words: set[str], repeats: Counter[str]) ->
     ]
 
 
-def _turns_pages(block: Block) -> bool:
+def _is_headed(table: Element) -> bool:
+    cells = (inner for inner in table.descendants() if inner.tag in ("th", "td"))
+    return any(cell.tag == "th" for cell in islice(cells, 2))
+
+
+def _turns_pages(block: PageBlock) -> bool:
     return any(each.get("rel") in ("next", "prev") for each in block.element.descendants())
 
 
@@ -262,7 +267,7 @@ def _marks_of(element: Element) -> tuple[str, ...]:
     )
     names = "" if element.tag == "body" else classes if has_own_id else f"{classes} {element.get('id')}"
     marks = _named_marks(element.tag, names, role)
-    if element.tag == "table" and any(inner.tag == "th" for inner in islice(element.descendants(), 4)):
+    if element.tag == "table" and _is_headed(element):
         return (*marks, "headed table")
     return (*marks, "body of article") if "articleBody" in element.get("itemprop") else marks
 
@@ -281,11 +286,11 @@ def _named_marks(tag: str, names: str, role: str) -> tuple[str, ...]:
     return tuple(mark for mark, applies in marks.items() if applies)
 
 
-def _style_of(block: Block, depth: int) -> tuple[int, *tuple[str, ...]]:
+def _style_of(block: PageBlock, depth: int) -> tuple[int, *tuple[str, ...]]:
     return len(block.path), *(f"{each.tag} {each.get('class')[:20]}" for each in block.path[-depth:])
 
 
-def _common_box(one: Block, other: Block) -> Element:
+def _common_box(one: PageBlock, other: PageBlock) -> Element:
     return [own for own, others in zip(one.path, other.path, strict=False) if own is others][-1]
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.texts.blocks import Block, blocks_of, found_in
+from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of, found_in
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.features import BlockFeatures, Column
 from tucuxi_scrapy.texts.template import Template, without_template
@@ -99,9 +99,9 @@ def _match_labels(features: BlockFeatures, kept: Mask) -> None:
         kept[main] = ~features.is_mostly_links[main]
 
 
-def _with_pictures(everything: list[Block], kept: list[Block]) -> list[Block]:
+def _with_pictures(everything: list[PageBlock], kept: list[PageBlock]) -> list[PageBlock]:
     """A block without words goes with the text on either side of it, or with that in its own box."""
-    words_kept, last_kept, waiting, found = set(kept), None, list[Block](), list(kept)
+    words_kept, last_kept, waiting, found = set(kept), None, list[PageBlock](), list(kept)
     for block in [*everything, None]:
         if block and not block.size:
             waiting.append(block)
@@ -113,7 +113,7 @@ def _with_pictures(everything: list[Block], kept: list[Block]) -> list[Block]:
     return found
 
 
-def _prune(body: Element, wanted: set[Element], everything: list[Block]) -> None:
+def _prune(body: Element, wanted: set[Element], everything: list[PageBlock]) -> None:
     """A table's cell is only emptied, as the others would move into its column."""
     leaves, pending = {block.element for block in everything}, [body]
     while pending:

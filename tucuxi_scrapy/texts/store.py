@@ -12,7 +12,7 @@ from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.texts.extraction import text_of_document, text_of_file
 from tucuxi_scrapy.texts.model import MainText, PageText, Paragraph
-from tucuxi_scrapy.texts.template import LEAST_PAGES, SAMPLE, PageBlocks, Template, template_of
+from tucuxi_scrapy.texts.template import LEAST_PAGES, SAMPLE, Template, TemplateSample, template_of
 from tucuxi_scrapy.utils.processes import Pool
 from tucuxi_scrapy.utils.terminal import tracked
 from tucuxi_scrapy.web.formats.document import MAX_SECONDS
@@ -115,13 +115,13 @@ def page_texts(jobs: Jobs, is_wanted: Callable[[str], bool]) -> Iterator[PageTex
         yield from filter(None, (store.get(page.id) for page in pages))
 
 
-def _extractor() -> Callable[[TextTask | File], MainText | PageBlocks]:
+def _extractor() -> Callable[[TextTask | File], MainText | TemplateSample]:
     """A file alone is one of a host's sample."""
 
-    def extract(task: TextTask | File) -> MainText | PageBlocks:
+    def extract(task: TextTask | File) -> MainText | TemplateSample:
         if isinstance(task, TextTask):
             return text_of_file(task.file, task.template)
-        return PageBlocks.of(parse_html(task.url, task.content.text))
+        return TemplateSample.of(parse_html(task.url, task.content.text))
 
     return extract
 

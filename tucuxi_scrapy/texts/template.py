@@ -6,7 +6,7 @@ from itertools import compress
 from typing import NamedTuple
 from zlib import crc32
 
-from tucuxi_scrapy.texts.blocks import Block, blocks_of
+from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of
 from tucuxi_scrapy.texts.element import HEADINGS
 from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.web.html.page import HtmlPage
@@ -22,25 +22,25 @@ Template = frozenset[int]
 NO_TEMPLATE = Template()
 
 
-class PageBlocks(NamedTuple):
+class TemplateSample(NamedTuple):
     name: str  # the same for versions and copies of a page
     hashes: set[int]
 
     @classmethod
-    def of(cls, page: HtmlPage) -> "PageBlocks":
+    def of(cls, page: HtmlPage) -> "TemplateSample":
         blocks = [block for block in blocks_of(visible_tree(page.tree)) if block.size]
         headings = [block.text for block in blocks if block.element.tag == "h1"]
         return cls(" ".join([page.title, *headings]), set(map(_hash, blocks)))
 
 
-def template_of(pages: Iterable[PageBlocks]) -> Template:
+def template_of(pages: Iterable[TemplateSample]) -> Template:
     distinct = [page.hashes for page in {page.name: page for page in pages}.values()]
     least = max(LEAST_PAGES, LEAST_SHARE * len(distinct))
     counts = Counter(each for hashes in distinct for each in hashes)
     return Template(each for each, count in counts.items() if count >= least)
 
 
-def without_template(blocks: list[Block], template: Template) -> list[Block]:
+def without_template(blocks: list[PageBlock], template: Template) -> list[PageBlock]:
     """A page that has little else keeps all, as it is a version or a variant of the others."""
     is_own = [_hash(block) not in template for block in blocks]
     own = list(compress(blocks, is_own))
@@ -48,7 +48,7 @@ def without_template(blocks: list[Block], template: Template) -> list[Block]:
         return blocks
     first, last = is_own.index(True), len(is_own) - 1 - is_own[::-1].index(True)
     own_units = {block.unit for block in own} - {None}
-    kept: list[Block] = []
+    kept: list[PageBlock] = []
     is_next_kept = False
     for number, block in reversed(list(enumerate(blocks))):
         if block.element.tag in HEADINGS:
@@ -62,5 +62,5 @@ def without_template(blocks: list[Block], template: Template) -> list[Block]:
     return kept[::-1]
 
 
-def _hash(block: Block) -> int:
+def _hash(block: PageBlock) -> int:
     return crc32(block.text.encode(errors="replace"))

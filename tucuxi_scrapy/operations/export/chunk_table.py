@@ -44,7 +44,7 @@ class _Chunker:
     def __init__(self, selection: PageSelection) -> None:
         self._jobs, self._options = selection.jobs, selection.options
 
-    def rows_of(self, text: PageText) -> dict[str, Row]:
+    def chunk_rows(self, text: PageText) -> dict[str, Row]:
         """By id, with the columns that follow from the page alone."""
         size = self._options.chunk_tokens or self._options.chunk_size or CHUNK_SIZE
         chunks = chunks_of(text.paragraphs, size, self._options.overlap, self._length)
@@ -82,7 +82,7 @@ class _Chunker:
 def _all_rows(selection: PageSelection, chunker: _Chunker) -> Iterator[Row]:
     for text in page_texts(selection.jobs, selection.keeps):
         place = chunker.place_of(text.url, text.title)
-        yield from (row | place for row in chunker.rows_of(text).values())
+        yield from (row | place for row in chunker.chunk_rows(text).values())
 
 
 def _changed_rows(selection: PageSelection, chunker: _Chunker) -> Iterator[Row]:
@@ -93,12 +93,12 @@ def _changed_rows(selection: PageSelection, chunker: _Chunker) -> Iterator[Row]:
     for job, store in stores.items():
         store.update(page for found in versions.values() for owner, page in found if owner is job)
 
-    def rows_of(job: Job, page: StoredPage) -> dict[str, Row]:
+    def chunk_rows(job: Job, page: StoredPage) -> dict[str, Row]:
         text = stores[job].get(page.id)
-        return chunker.rows_of(text._replace(title=page.title or _title_of(job, page))) if text else {}
+        return chunker.chunk_rows(text._replace(title=page.title or _title_of(job, page))) if text else {}
 
     for url, found in versions.items():
-        held = {version: rows_of(*version) for version in found}
+        held = {version: chunk_rows(*version) for version in found}
         latest = jobs.find_page(url)
         current = held[latest] if latest and selection.matches(url) else {}
         for key in dict.fromkeys(key for rows in held.values() for key in rows if key not in current):
