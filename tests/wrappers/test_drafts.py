@@ -93,3 +93,20 @@ def test_learn_takes_the_draft_and_corrections_are_never_replaced(tucuxi):
     )
     assert first["rules"] == learned["rules"]
     assert "exists" in tucuxi.refusal(*words)
+
+
+@pytest.mark.parametrize("pages", [1, 2])
+@pytest.mark.parametrize("words", [5, 400])
+def test_articles_are_a_list_however_long_and_whatever_their_blog_declares(pages, words):
+    def blog(seed):
+        posts = (
+            f"""<article><header><h2><a href="{book["link"]}">Review: {book["title"]}</a></h2></header>
+            <time>{book["pages"]} days ago</time><p>{(book["title"] + " ") * words}</p></article>"""
+            for book in books(seed, 10)
+        )
+        linked = json.dumps({"@type": "Blog", "name": "Reviews"})
+        return f'<script type="application/ld+json">{linked}</script>{MENU}<main>{"".join(posts)}</main>'
+
+    wrapper = drafted(*map(blog, range(pages))).wrapper
+    read = wrapper.read(PageMarkup("http://shop.test/9", blog(9))).records
+    assert [record["title"] for record in read] == [f"Review: {book['title']}" for book in books(9, 10)]

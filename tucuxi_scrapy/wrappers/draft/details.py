@@ -21,7 +21,9 @@ MAX_FIELDS = 30
 # Sources, the most trusted first. Of two fields with the same values, the better source gives the name.
 LINKED, MICRODATA, HEADING, LABEL, PRICE, CAPTION, MARKUP = range(7)
 
-_OF_THE_SITE = re.compile(r"BreadcrumbList|WebSite|WebPage|CollectionPage|ItemList|SiteNavigation|None")
+_OF_THE_SITE = re.compile(
+    r"BreadcrumbList|WebSite|WebPage|CollectionPage|ItemList|^Blog$|SiteNavigation|None"
+)
 _LABELLED = re.compile(rf"([^\W\d][^:]{{1,{MAX_LABEL_LENGTH}}}):\s+(.+)")
 _ATTRIBUTE = re.compile(r' (itemprop|class|id)="([^"]*)"')
 _INLINE = frozenset(INLINE.split())

@@ -70,6 +70,7 @@ def _lists(
         blocks = [of_page.get(key) for of_page in found]
         if 2 * count > len(trees) and not _are_properties([block for block in blocks if block]):
             size = sum(len(text) for block in blocks if block for text in block.texts() if text not in fixed)
+            size = max(size, sum(block.article_length for block in blocks if block))
             lists.append((size / max(whole, 1), blocks))
     return sorted(lists, key=lambda entry: -entry[0])
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -28,6 +28,8 @@ _MAX_DEPTH = 8  # of a value within its record
 _MAX_RECORD_LENGTH = 1000  # characters, on average; longer blocks are the sections of a text
 _PROSE_LENGTH = 150  # characters that a paragraph has outside its elements
 _MAX_RUN = 12  # siblings that make one record
+_MAX_ARTICLE_VALUES = 12  # what follows is its text
+_HEADINGS = "h1, h2, h3, h4"
 _EMPHASIS = frozenset({"b", "i", "em", "strong", "mark", "sub", "sup", "code", "u", "tt", "wbr"})
 _INLINE = frozenset(INLINE.split())
 _ADDRESSES = {"a": ("href", "link"), "img": ("src", "image")}
@@ -49,6 +51,7 @@ class RepeatedBlock(NamedTuple):
     rows: list[_Row]
     slots: list[_Slot]  # that most rows fill, and not all alike
     has_header: bool = False
+    article_length: int = 0  # of all their text, if the rows are titled <article> elements
 
     def texts(self) -> list[str]:
         return [row[slot] for row in self.rows for slot in self.slots if slot in row and not slot.is_address]
@@ -58,8 +61,7 @@ def repeated_blocks(tree: LexborHTMLParser) -> dict[str, RepeatedBlock]:
     """By a key that the same block has on other pages. Of those with one key, it is the largest."""
     blocks: dict[str, RepeatedBlock] = {}
     for parent in tree.body.traverse() if tree.body else ():
-        for key, rows in _table(parent) if parent.tag == "table" else _runs(parent):
-            block = _block(rows)._replace(has_header=parent.tag == "table")
+        for key, block in _blocks_in(parent):
             size = len("".join(block.texts()))
             if size and (key not in blocks or size > len("".join(blocks[key].texts()))):
                 blocks[key] = block
@@ -75,6 +77,16 @@ def list_records(blocks: list[RepeatedBlock | None]) -> list[list[Record]]:
         [{name: row.get(slot) for slot, name in names.items()} for row in block.rows] if block else []
         for block in blocks
     ]
+
+
+def _blocks_in(parent: LexborNode) -> Iterator[tuple[str, RepeatedBlock]]:
+    for key, rows in _table(parent) if parent.tag == "table" else _runs(parent):
+        yield key, _block(rows)._replace(has_header=parent.tag == "table")
+    # An article stands by itself, so it is a record however long it is.
+    articles = [child for child in parent.iter() if child.tag == "article" and child.css_first(_HEADINGS)]
+    if len(articles) >= MIN_RECORDS:
+        block = _block([_row([article], _MAX_ARTICLE_VALUES) for article in articles])
+        yield "articles", block._replace(article_length=sum(len(text_of(article)) for article in articles))
 
 
 def _block(rows: list[_Row]) -> RepeatedBlock:
@@ -163,10 +175,10 @@ def _kind(node: LexborNode) -> str:
     return f"{node.tag}.{name}" if name else node.tag or ""
 
 
-def _row(nodes: list[LexborNode]) -> _Row:
+def _row(nodes: list[LexborNode], limit: int | None = None) -> _Row:
     row: _Row = {}
     seen: Counter[_Slot] = Counter()
-    for slot, value in _values(nodes, "", "", 0):
+    for slot, value in islice(_values(nodes, "", "", 0), limit):
         row[slot._replace(number=seen[slot])] = value
         seen[slot] += 1
     return row
@@ -181,6 +193,7 @@ def _values(nodes: list[LexborNode], path: str, name: str, depth: int) -> Iterat
             attributes, tag = node.attributes, node.tag or ""
             places[tag] += 1
             own = field_name(attributes.get("itemprop") or "")
+            own = own or ("title" if path.startswith("/article") and tag in ("h1", "h2") else "")
             own = own or (name_from_markup(attributes.get("class") or "") if depth else "")
             own = own or ("title" if re.fullmatch(r"h\d", tag) or (tag == "a" and not name) else name)
             inner = f"{path}/{tag}{places[tag] if tag == 'td' else ''}"
