@@ -34,6 +34,7 @@ class TableOptions(TypedDict, total=False):
     chunk_tokens: int | None
     overlap: int
     vectors: bool
+    of_type: str | None
     columns: str | Iterable[str]
     key: str | Iterable[str]
     types: Mapping[str, str]
@@ -188,6 +189,7 @@ def _export_options(options: TableOptions) -> ExportOptions:
         chunk_tokens=options.get("chunk_tokens"),
         overlap=options.get("overlap", 0),
         vectors=options.get("vectors", False),
+        of_type=options.get("of_type"),
         key=tuple(text_list(options.get("key", ()), "key")),
         types=tuple(options.get("types", {}).items()),
         joins=tuple((field, as_path(job).absolute()) for field, job in options.get("joins", {}).items()),

@@ -26,7 +26,7 @@ class Table:
 
     @property
     def columns(self) -> dict[str, Any]:
-        """Each name with its type: str, int, float, bool, date, or a list. Any value may be None."""
+        """Each name with its type: str, int, float, bool, date, dict or a list. Any value may be None."""
         with self._read() as (columns, _):
             return dict(columns)
 

@@ -35,6 +35,7 @@ class Command(base.Command):
             "--overlap", type=int, default=0, metavar="N", help="how much of that may repeat the chunk before"
         )
         parser.add_argument("--vectors", action="store_true", help="give each chunk its vector")
+        parser.add_argument("--of-type", metavar="TYPE", help="flatten the `data` of a type, such as Product")
         for option, metavar, purpose in (
             ("--column", "NAME", "write only the columns so named"),
             ("--key", "FIELD", "make one row of the records that share it"),
@@ -64,6 +65,7 @@ class Command(base.Command):
             chunk_tokens=opts.chunk_tokens,
             overlap=opts.overlap,
             vectors=opts.vectors,
+            of_type=opts.of_type,
             key=tuple(opts.key),
             types=tuple(_pair(text, "--type FIELD=TYPE") for text in opts.type),
             joins=tuple(

@@ -21,6 +21,7 @@ DOWNLOADS = [
     ("records", "What the wrapper extracted", "records", WRITERS),
     ("texts", "Each page's main text, plain and as Markdown", "content", WRITERS),
     ("chunks", "The Markdown in sections, for a search index", "content", WRITERS),
+    ("data", "What pages declare in JSON-LD, microdata, OpenGraph or JSON", "content", WRITERS),
     ("documents", "Pages that belong together", "content", WRITERS),
     ("ranks", "Pages by score and by the links to them", "scores", WRITERS),
     ("sites", "Sites by score", "scores", WRITERS),

@@ -144,7 +144,7 @@ class Tools:
     def read_table(
         self,
         job: str,
-        table: Annotated[str, Field(description="such as pages, chunks, records, failures or edges")],
+        table: Annotated[str, Field(description="such as pages, chunks, records, data, failures or edges")],
         columns: list[str] | None = None,
         relevant: Annotated[bool, Field(description="only the pages on a crawl's topic")] = False,
         offset: Offset = 0,

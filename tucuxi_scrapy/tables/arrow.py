@@ -10,10 +10,13 @@ import numpy as np
 from arro3 import io
 from arro3.core import Array, DataType, Field, RecordBatch, RecordBatchReader, Schema, list_array
 
+from tucuxi_scrapy.tables.cells import as_text
+
 BATCH_BYTES = 16 * 2**20
 
 _TYPES: dict[type, DataType] = {
     str: DataType.string(),
+    dict: DataType.string(),  # as JSON
     int: DataType.int64(),
     float: DataType.float64(),
     bool: DataType.bool(),
@@ -78,6 +81,8 @@ class _ErrorKeeper(RawIOBase):
 def _array(values: list[Any], kind: type) -> Array:
     if kind is date:
         return _array(values, str).cast(_TYPES[date])
+    if kind is dict:
+        return _array([None if value is None else as_text(value) for value in values], str)
     if get_origin(kind) is list:
         offsets = np.cumsum([0, *(len(value or ()) for value in values)], dtype=np.int32)
         members = _array([member for value in values for member in value or ()], get_args(kind)[0])

@@ -27,8 +27,8 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
     """Write a table and return its number of rows.
 
-    `columns` gives the order and the types: str, int, float, bool, date (as ISO text), list[str] or
-    list[float].
+    `columns` gives the order and the types: str, int, float, bool, date (as ISO text), list[str],
+    list[float] or dict.
     A value may be None or missing; keys that are not columns are left out.
     The path `-` is JSON Lines on standard output.
     """
@@ -70,6 +70,8 @@ def _storable(value: object) -> object:
             return None
         case list() | tuple():
             return [_storable(member) for member in value]
+        case dict():
+            return {_storable(name): _storable(member) for name, member in value.items()}
     return value
 
 

@@ -35,6 +35,12 @@ def chunks(selection: PageSelection) -> Table:
     return chunk_table(selection)
 
 
+def data(selection: PageSelection) -> Table:
+    from tucuxi_scrapy.job.declared_table import declared_table
+
+    return declared_table(selection.jobs, selection.options.of_type, selection.keeps)
+
+
 def documents(selection: PageSelection) -> Table:
     """A document is kept, whole, if one of its pages is."""
     from tucuxi_scrapy.documents import store
@@ -65,5 +71,5 @@ def changes(selection: PageSelection) -> Table:
 
 
 PAGE_TABLES: dict[str, Callable[[PageSelection], Table]] = {
-    table.__name__: table for table in (pages, texts, chunks, records, documents, changes)
+    table.__name__: table for table in (pages, texts, chunks, records, data, documents, changes)
 }

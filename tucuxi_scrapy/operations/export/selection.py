@@ -22,6 +22,7 @@ class ExportOptions(NamedTuple):
     chunk_tokens: int | None = None  # in place of `chunk_size`
     overlap: int = 0  # of chunks, in the unit of their size
     vectors: bool = False  # of chunks
+    of_type: str | None = None  # the declared things to flatten
 
     @property
     def reshapes_records(self) -> bool:

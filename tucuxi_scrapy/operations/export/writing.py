@@ -89,6 +89,8 @@ def check_table(name: str, options: ExportOptions = WHOLE) -> None:
         )
     if options.reshapes_records and name != "records":
         raise InputError("--key, --type and --join are for the table `records`; leave them out.")
+    if options.of_type and name != "data":
+        raise InputError("--of-type is for the table `data`; leave it out.")
     _check_chunk_options(name, options)
 
 

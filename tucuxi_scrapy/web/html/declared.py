@@ -1,0 +1,135 @@
+"""The things that a page declares: in JSON-LD, microdata, OpenGraph and embedded JSON."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from tucuxi_scrapy.web.urls.normalising import normalise
+
+MAX_DEPTH = 64  # of a thing's properties
+MAX_VALUES = 1_000_000  # of one thing
+
+_COMMENT_MARKS = re.compile(r"\A(?:\s|//|/\*|\*/|<!--|<!\[CDATA\[)*")
+_VOCABULARY = re.compile(r"^(?:https?://(?:www\.)?schema\.org/|schema:)")
+
+
+class Thing(NamedTuple):
+    format: str
+    type: str | None  # several are joined by spaces
+    data: dict[str, Any]
+
+
+def declared_things(url: str, html: str) -> list[Thing]:
+    """A script that is no JSON declares nothing. Raises ValueError past the limits.
+
+    Nothing is fetched, not even a JSON-LD context. Deep microdata takes quadratic time.
+    """
+    from extruct import MicrodataExtractor, OpenGraphExtractor
+    from lxml.html import HTMLParser, document_fromstring
+
+    if not html.strip():
+        return []
+    parser = HTMLParser(encoding="utf-8", huge_tree=True)
+    tree = document_fromstring(html.encode(errors="replace"), parser, ensure_head_body=True)
+    tree.head.extend(tree.body.xpath(".//meta[@property][not(@itemprop)]"))  # a stray tag ends a head early
+    base = normalise(tree.xpath("string(//base/@href)"), url) or url
+    things = [thing for script in tree.iter("script") for thing in _of_script(script)]
+    for item in MicrodataExtractor().extract_items(tree, base):
+        _check_size(item)
+        data = _microdata(item)
+        things += [Thing("microdata", _type_of(data), data)] if isinstance(data, dict) else []
+    things += (_open_graph(item["properties"]) for item in OpenGraphExtractor().extract_items(tree))
+    return things
+
+
+def flattened(data: dict[str, Any]) -> dict[str, list[Any]]:
+    """The plain values under each path, such as `offers.price`."""
+    found = defaultdict(list)
+
+    def gather(value: Any, path: tuple[str, ...]) -> None:
+        if isinstance(value, dict):
+            for name, member in value.items():
+                gather(member, (*path, name))
+        elif isinstance(value, list):
+            for member in value:
+                gather(member, path)
+        elif value is not None:
+            found[".".join(path)].append(value)
+
+    gather(data, ())
+    return found
+
+
+def _of_script(script: Any) -> Iterator[Thing]:
+    kind = script.get("type", "").partition(";")[0].strip().lower()
+    if kind not in ("application/ld+json", "application/json"):
+        return
+    value = _json_in(script.text or "")
+    _check_size(value)
+    if kind == "application/ld+json":
+        yield from (Thing("json-ld", _type_of(node), node) for node in _nodes(value))
+    elif value and isinstance(value, dict | list):
+        yield Thing("json", script.get("id"), value if isinstance(value, dict) else {"items": value})
+
+
+def _json_in(script: str) -> Any:
+    """Sites wrap it in CDATA or a comment, and leave comments and trailing commas in it."""
+    import jstyleson
+
+    text = _COMMENT_MARKS.sub("", script) if "<!" in script[:100] else script
+    for read in (str, jstyleson.dispose):
+        with suppress(ValueError, IndexError):
+            return json.JSONDecoder(strict=False).raw_decode(read(text).lstrip())[0]
+    return None
+
+
+def _nodes(value: Any) -> Iterator[dict[str, Any]]:
+    for node in _listed(value):
+        if isinstance(node, dict):
+            own = {name: member for name, member in node.items() if name not in ("@context", "@graph")}
+            if own.keys() - {"@id"}:
+                yield own
+            yield from _nodes(node.get("@graph"))
+
+
+def _microdata(value: Any) -> Any:
+    """In the shape of JSON-LD."""
+    if isinstance(value, list):
+        return list(map(_microdata, value))
+    if not isinstance(value, dict):
+        return value
+    if "properties" not in value:
+        return value.get("value", value)
+    keywords = {f"@{name}": value[name] for name in ("type", "id") if name in value}
+    return keywords | {name: _microdata(member) for name, member in value["properties"].items()}
+
+
+def _open_graph(properties: list[tuple[str, str]]) -> Thing:
+    found = defaultdict(list)
+    for name, value in properties:
+        found[name.removeprefix("og:")].append(value)
+    data = {name: values if values[1:] else values[0] for name, values in found.items()}
+    return Thing("opengraph", next(iter(found["type"]), None), data)
+
+
+def _type_of(node: dict[str, Any]) -> str | None:
+    names = (name for name in _listed(node.get("@type")) if isinstance(name, str))
+    return " ".join(_VOCABULARY.sub("", name) for name in names) or None
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _check_size(value: Any) -> None:
+    pending, count = [(value, 0)], 0
+    while pending:
+        value, depth = pending.pop()
+        count += 1
+        if depth > MAX_DEPTH or count > MAX_VALUES:
+            raise ValueError(f"it has over {MAX_DEPTH} levels or {MAX_VALUES:,} values")
+        if isinstance(value, dict | list):
+            pending += ((each, depth + 1) for each in (value.values() if isinstance(value, dict) else value))
