@@ -57,6 +57,8 @@ class TableSection(_Section):
     csv: str | None = None
     sqlite: str | None = None
     table: str | None = None
+    job: str | None = None
+    of_type: str | None = None
     types: dict[str, str] = {}
     decimal: Literal[".", ","] | None = None
     dates: Literal["dmy", "mdy"] | None = None
@@ -64,9 +66,11 @@ class TableSection(_Section):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> "TableSection":
-        origin = {key for key in ("wrapper", "url", "url_from", "csv", "sqlite") if getattr(self, key)}
-        if origin not in ({"wrapper", "url"}, {"wrapper", "url_from"}, {"csv"}, {"sqlite"}):
-            raise ValueError("give it wrapper and url, or wrapper and url_from, or csv, or sqlite.")
+        origin = {key for key in ("wrapper", "url", "url_from", "csv", "sqlite", "job") if getattr(self, key)}
+        if origin not in ({"wrapper", "url"}, {"wrapper", "url_from"}, {"csv"}, {"sqlite"}, {"job"}):
+            raise ValueError("give it wrapper and url, or wrapper and url_from, or csv, or sqlite, or job.")
+        if self.of_type and not self.job:
+            raise ValueError("only what a job's pages declare has a type; remove of_type.")
         if self.next and not self.wrapper:
             raise ValueError("only pages have a next link; remove next.")
         return self

@@ -1,4 +1,4 @@
-"""Tables in CSV and SQLite files."""
+"""Tables in CSV and SQLite files, and in jobs."""
 
 import sqlite3
 import unicodedata
@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.declared_table import declared_table
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.mediator.declarations import one_of
 from tucuxi_scrapy.mediator.values import Cell, Column
+from tucuxi_scrapy.tables.cells import as_text
 from tucuxi_scrapy.tables.reading import check_distinct_columns, sheet_by_shape
+from tucuxi_scrapy.tables.writers import storable_row
 from tucuxi_scrapy.utils.files import read_text
 
 LocalRow = dict[str, Cell]
@@ -54,6 +58,17 @@ def read_sqlite(path: Path, table: str) -> tuple[dict[str, Column], list[LocalRo
             return columns, _within_limit((dict(zip(columns, row, strict=True)) for row in cells), path)
     except sqlite3.Error as error:
         raise InputError(f"{path} cannot be read as a SQLite file ({error}); check the path.") from None
+
+
+def read_declared(folder: Path, of_type: str | None) -> tuple[dict[str, Column], list[LocalRow]]:
+    """A job's table `data`, with the cells that its CSV file would have."""
+    with Jobs([folder]) as jobs:
+        columns, rows = declared_table(jobs, of_type)
+        found = _within_limit((storable_row(row, columns) for row in rows), folder)
+    return dict.fromkeys(columns, Column()), [
+        {name: unicodedata.normalize("NFC", as_text(value)) or None for name, value in row.items()}
+        for row in found
+    ]
 
 
 def _within_limit(rows: Iterator[Row], path: Path) -> list[Row]:

@@ -16,7 +16,7 @@ from tucuxi_scrapy.mediator.declarations import (
     one_of,
     read_declarations,
 )
-from tucuxi_scrapy.mediator.local import LocalRow, read_csv, read_sqlite
+from tucuxi_scrapy.mediator.local import LocalRow, read_csv, read_declared, read_sqlite
 from tucuxi_scrapy.mediator.sources import WrappedSource
 from tucuxi_scrapy.mediator.values import TYPES, Column, Notation
 from tucuxi_scrapy.web.urls.normalising import normalise
@@ -114,7 +114,9 @@ def _class_order(file: ModelFile, path: Path) -> list[str]:
 def named_files(path: Path) -> list[Path]:
     """What `read_model` would open besides the model itself."""
     tables = read_declarations(path).tables.values()
-    return [_path_in(path.parent, name) for t in tables for name in (t.wrapper, t.csv, t.sqlite) if name]
+    files = [_path_in(path.parent, name) for t in tables for name in (t.wrapper, t.csv, t.sqlite) if name]
+    jobs = [_path_in(path.parent, table.job) for table in tables if table.job]
+    return [*files, *jobs, *(file for job in jobs for file in job.glob("*"))]
 
 
 def _path_in(folder: Path, name: str) -> Path:
@@ -156,6 +158,8 @@ def _table(name: str, section: TableSection, folder: Path, place: str) -> ModelT
         elif section.sqlite:
             file = _path_in(folder, section.sqlite)
             table.columns, table.rows = read_sqlite(file, section.table or name)
+        elif section.job:
+            table.columns, table.rows = read_declared(_path_in(folder, section.job), section.of_type)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     _check_names(table.columns, place)
