@@ -110,3 +110,17 @@ def test_articles_are_a_list_however_long_and_whatever_their_blog_declares(pages
     wrapper = drafted(*map(blog, range(pages))).wrapper
     read = wrapper.read(PageMarkup("http://shop.test/9", blog(9))).records
     assert [record["title"] for record in read] == [f"Review: {book['title']}" for book in books(9, 10)]
+
+
+def test_microdata_and_open_graph_in_attributes_are_proposed():
+    def product(seed):
+        return """<head><meta property="og:description" content="A book of {pages} pages"></head>
+        <div itemscope itemtype="https://schema.org/Book"><h1 itemprop="name">{title}</h1>
+        <p itemprop="offers" itemscope><meta itemprop="price" content="{price}"></p></div>""".format(
+            **books(seed, 1)[0]
+        )
+
+    wrapper, [book] = drafted(*map(product, range(3))).wrapper, books(3, 1)
+    assert wrapper.read(PageMarkup("http://shop.test/3", product(3))).records == [
+        {"name": book["title"], "price": book["price"], "description": f"A book of {book['pages']} pages"}
+    ]

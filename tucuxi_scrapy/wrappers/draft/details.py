@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from tucuxi_scrapy.web.html.declared import declared_things, flattened
 from tucuxi_scrapy.wrappers.draft.pages import (
     MAX_LABEL_LENGTH,
     MAX_VALUE_LENGTH,
@@ -19,7 +21,7 @@ from tucuxi_scrapy.wrappers.page import INLINE, TAG, PageMarkup, Span, TextNode
 
 MAX_FIELDS = 30
 # Sources, the most trusted first. Of two fields with the same values, the better source gives the name.
-LINKED, MICRODATA, HEADING, LABEL, PRICE, CAPTION, MARKUP = range(7)
+LINKED, MICRODATA, HEADING, LABEL, PRICE, CAPTION, OPEN_GRAPH, MARKUP = range(8)
 
 _OF_THE_SITE = re.compile(
     r"BreadcrumbList|WebSite|WebPage|CollectionPage|ItemList|^Blog$|SiteNavigation|None"
@@ -43,7 +45,7 @@ def detail_records(pages: list[PageMarkup], contents: list[PageMarkup]) -> list[
     fixed = {text for text, count in counts.items() if count == len(pages) > 1}
     found: dict[_Source, dict[int, Value]] = {}
     for number, (page, content) in enumerate(zip(pages, contents, strict=True)):
-        for source, value in (*_linked(page), *_shown(content, fixed)):
+        for source, value in (*_linked(page), *_declared(page), *_shown(content, fixed)):
             if len(value) <= MAX_VALUE_LENGTH and re.search(r"\w", "".join(value)):
                 found.setdefault(source, {}).setdefault(number, value)
     fields: dict[str, dict[int, Value]] = {}
@@ -84,6 +86,22 @@ def _linked(page: PageMarkup) -> Iterator[tuple[_Source, str | list[str]]]:
         if len(keys) <= 2 and keys[0] != "review" and max(map(len, distinct)) <= MAX_VALUE_LENGTH:
             source = _Source(LINKED, field_name(keys[-1]), "/".join(path))
             yield source, distinct if len(distinct) > 1 else distinct[0]
+
+
+def _declared(page: PageMarkup) -> Iterator[tuple[_Source, str]]:
+    """Microdata and OpenGraph, whose values are often in attributes alone."""
+    with suppress(ValueError):
+        things = declared_things(page.url, page.markup)
+        kinds = Counter((thing.format, thing.type) for thing in things)
+        for thing in things:
+            rank = {"microdata": MICRODATA, "opengraph": OPEN_GRAPH}.get(thing.format)
+            is_own = kinds[thing.format, thing.type] == 1 and not _OF_THE_SITE.search(thing.type or "")
+            if rank is None or not is_own:
+                continue
+            for path, values in flattened(thing.data).items():
+                if len(values) == 1 and "@" not in path:
+                    name = field_name(re.split(r"[.:]", path, maxsplit=1)[-1])
+                    yield _Source(rank, name, path), " ".join(str(values[0]).split())
 
 
 def _shown(page: PageMarkup, fixed: set[str]) -> Iterator[tuple[_Source, str]]:

@@ -13,7 +13,7 @@ from tucuxi_scrapy.wrappers.draft.pages import main_content
 from tucuxi_scrapy.wrappers.examples import Example, Record, Value, texts_of
 from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.linked_data import properties
-from tucuxi_scrapy.wrappers.locating import locate
+from tucuxi_scrapy.wrappers.locating import occurrences
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -111,7 +111,7 @@ def _verified(
 
 def _is_on(page: PageMarkup, records: list[Record], name: str) -> bool:
     return all(
-        locate(page, text) or any(text in values for values in properties(page).values())
+        occurrences(page, text) or any(text in values for values in properties(page).values())
         for record in records
         for text in texts_of(record[name])
     )
