@@ -1,7 +1,21 @@
 from playwright.sync_api import expect
 
+from tucuxi_scrapy.console.queries import _notes
+
+
+def test_notes_hold_no_log_lines():
+    stderr = (
+        "2027-01-01 10:00:00 [scrapy.core.scraper] ERROR: Error downloading <GET http://shop.test/>\n"
+        "2027-01-01 10:00:01 [tucuxi_scrapy.operations.query_pages] WARNING: Repaired the wrapper\n"
+        "2 rows\n"
+    )
+    assert _notes(stderr) == ["Repaired the wrapper", "2 rows"]
+
 
 def test_a_query_is_planned_run_and_downloaded(tab, console, tucuxi):
+    (tucuxi.folder / "a-typo.toml").write_text("[table.ships]\ncsv = ships.csv\n")
+    tab.goto(f"{console}query")
+    expect(tab.locator("main")).to_contain_text("a-typo.toml is not TOML")
     rows = "".join(f"<i>{n}</i>,{n}\n" for n in range(250))
     (tucuxi.folder / "birds.csv").write_text(f"name,seen\n{rows}")
     model = '[tables.birds]\ncsv = "{}"\ntypes = {{ seen = "integer" }}\n'

@@ -1,6 +1,7 @@
 """Runs queries on a model, through `tucuxi query`."""
 
 import json
+import re
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,12 @@ from tucuxi_scrapy.tables.cells import as_text
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
 ROWS_SHOWN = 200
+_LOG_LINE = re.compile(r"[\d-]{10} [\d:]{8} \[(?P<logger>[\w.]+)\] (?P<level>[A-Z]+): (?P<message>.*)")
 
 
 def query(request: FormRequest) -> Response:
-    models = [name for name in request.workspace.files(".toml") if is_model(request.workspace.root / name)]
+    files = request.workspace.files(".toml")
+    models = [name for name in files if is_model(request.workspace.root / name)]
     name, sql = request["model"] or next(iter(models), ""), request["sql"].strip()
     context: dict[str, Any] = {"model": None, "plan": None, "answer": None, "problem": None}
     try:
@@ -41,7 +44,16 @@ def query(request: FormRequest) -> Response:
         )
     options = {"plan": ["--explain"], "csv": ["-o", "answer.csv"]}.get(request["do"], [])
     command = command_line("query", name, " " * sql.startswith("-") + (sql or "SELECT …"), *options)
+    context["others"] = [_why_no_model(request.workspace, file) for file in files if not models]
     return request.render("query.html", models=models, name=name, sql=sql, command=command, **context)
+
+
+def _why_no_model(workspace: Workspace, name: str) -> str:
+    try:
+        _model(workspace, workspace.path(name))
+    except TucuxiError as error:
+        return str(error).replace(f"{workspace.root}/", "")
+    return f"{name} has no [tables]."
 
 
 def _model(workspace: Workspace, path: Path) -> Model:
@@ -59,10 +71,21 @@ def _model(workspace: Workspace, path: Path) -> Model:
     return read_model(path)
 
 
+def _notes(stderr: str) -> list[str]:
+    """What the command said, and the bare text of our own warnings. It sums up failed downloads itself."""
+    notes = []
+    for line in filter(str.strip, stderr.splitlines()):
+        if not (logged := _LOG_LINE.match(line)):
+            notes.append(line)
+        elif logged["logger"].startswith("tucuxi") and logged["level"] not in ("DEBUG", "INFO"):
+            notes.append(logged["message"])
+    return notes
+
+
 def _plan(workspace: Workspace, words: list[str]) -> list[str]:
     done = run(workspace.root, *words, "--explain")
     if done.returncode:
-        raise TucuxiError(done.stderr.strip())
+        raise TucuxiError("\n".join(_notes(done.stderr)))
     return done.stdout.splitlines()
 
 
@@ -70,8 +93,8 @@ def _write(workspace: Workspace, words: list[str], output: Path) -> tuple[list[s
     """The notes, and whether the answer is partial: the command then writes its rows, and fails."""
     done = run(workspace.root, *words, "-o", str(output))
     if not output.exists():
-        raise TucuxiError(done.stderr.strip())
-    return done.stderr.splitlines(), done.returncode != 0
+        raise TucuxiError("\n".join(_notes(done.stderr)))
+    return _notes(done.stderr), done.returncode != 0
 
 
 def _answer(workspace: Workspace, words: list[str]) -> dict[str, Any]:
