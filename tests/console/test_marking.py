@@ -7,10 +7,12 @@ import pytest
 from harness import Reply, page
 from playwright.sync_api import expect
 
-from tucuxi_scrapy.console.marking.marks_file import MarksFile
+from tucuxi_scrapy.console.marking.marks_file import MarksFile, MarksLine
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.marks.files import read_marks
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 SHOP = "http://shop.test/"
 TITLES = ["Heron", "Crane", "Plover", "Avocet", "Curlew", "Dunlin"]
@@ -138,6 +140,58 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
     assert read_marks(tucuxi.folder / "books.marks.jsonl")[-1].records == [{"cover": None}]
     expect(tab.get_by_role("button", name="Replace books.json")).to_be_visible()
 
+    tab.goto(f"{console}mark?{urlencode({'job': 'harvest', 'wrapper': 'books', 'url': f'{SHOP}books/0'})}")
+    expect(tab.get_by_text("This page has changed since it was marked")).to_be_visible()
+    mark(tab, "price", "£3.50")
+    first, *_, last = read_marks(tucuxi.folder / "books.marks.jsonl")
+    assert (len(first.records[0]), last.records) == (4, [{"price": "£3.50"}])
+    tab.goto(marked)  # the old design's page still leads to the repaired wrapper
+    press_twice(tab, "Replace books.json")
+    read = Wrapper.from_json(wrapper.read_text(), "").read(PageMarkup(f"{SHOP}books/5", reply.body))
+    assert (read.records[0]["title"], read.records[0]["price"]) == ("Dunlin", "£8.50")
+
+
+def test_marks_add_to_a_learned_wrapper_and_outlast_a_refresh(web, tucuxi, tab, console):
+    def stock(price):
+        rows = (
+            f"<li><h2>{t}</h2><p>Price: £{price + n}</p><i>20 x {20 + n}</i>" for n, t in enumerate(TITLES)
+        )
+        web.pages[SHOP] = Reply(f"<h1>Books</h1><ul>{''.join(rows)}</ul>")
+
+    stock(3)
+    tucuxi.crawl(SHOP, content="true")
+    line = {"url": SHOP, "records": [{"title": TITLES[n]} for n in (0, 1, 5)]}
+    (tucuxi.folder / "own.jsonl").write_text(json.dumps(line))
+    tucuxi.run("learn", "own.jsonl", "-o", "list.json")
+    tab.goto(f"{console}mark?{urlencode({'job': 'job', 'wrapper': 'list', 'url': SHOP})}")
+    frame = tab.frame_locator("iframe")
+    for record, row in enumerate((0, 1, 5)):
+        tab.locator("select[name=record]").select_option(index=record)
+        frame.locator("p").nth(row).click(position={"x": 200, "y": 8})
+        expect(tab.get_by_label("Value")).to_have_value(f"£{row + 3}")
+        mark(tab, "price")
+    press_twice(tab, "Undo")
+    mark(tab, "price", "£8")
+    assert read_marks(tucuxi.folder / "list.marks.jsonl")[0].records == [
+        {"price": f"£{n}"} for n in (3, 4, 8)
+    ]
+
+    tab.locator("select[name=record]").select_option(index=0)
+    frame.locator("i").first.evaluate(
+        """size => { getSelection().setBaseAndExtent(size.firstChild, 5, size.firstChild, 7);
+        size.dispatchEvent(new MouseEvent("click", {bubbles: true, view: window})); }"""
+    )
+    mark(tab, "height")
+    assert frame.locator("i").first.inner_html() == "20 x <mark>20</mark>"
+    press_twice(tab, "Undo")
+
+    stock(13)
+    tucuxi.crawl(SHOP, content="true", refresh="all")
+    tab.reload()
+    press_twice(tab, "Replace list.json")
+    expect(tab.locator("#trial tr").last).to_contain_text(re.compile(r"Dunlin\s*£18"))
+    expect(tab.get_by_role("link", name="Crawl with it")).to_be_visible()
+
 
 def test_a_list_of_links_is_marked_by_its_first_two_records_and_its_last(web, tucuxi, tab, console):
     items = "".join(f'<li><a href="/books/{n}">{title}</a></li>' for n, title in enumerate(TITLES))
@@ -152,16 +206,20 @@ def test_a_list_of_links_is_marked_by_its_first_two_records_and_its_last(web, tu
         link.click()
         tab.get_by_role("button", name="Use the link's address").click()
         mark(tab, "link")
-    expect(tab.locator("#trial")).to_contain_text("5 of 6 records")
+    expect(tab.locator("#trial")).to_contain_text("the first 3 and last 2 of 6 records")
     expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text(f"{SHOP}books/2")
 
 
 def test_a_click_marks_its_own_place_and_a_page_may_hold_no_records(web, tucuxi, tab, console):
     rows = "<tr><td>Ash<td>2<td>2<tr><td>Elm<td>3<td>3<tr><td>Fir<td>1<td>5<tr><td>Yew<td>4<td>4"
     web.pages[SHOP] = Reply(
-        f"<title>League</title><table><tr><th>Team<th>Drawn<th>Lost{rows}</table><a href=a>A</a>"
+        f"<title>League</title><table><tr><th>Team<th>Drawn<th>Lost{rows}</table><a href=cups/a>A</a>"
     )
-    web.pages[f"{SHOP}a"] = Reply("<title>Cups</title><h1>Cups</h1><table><tr><td>Ash<td>7<td>8</table>")
+    rounds = "".join(f"<a href={n}></a>" for n in range(24))  # as many as a preview tries
+    web.pages[f"{SHOP}cups/a"] = Reply(
+        f"<title>Cups</title><h1>Cups</h1><table><tr><td>Ash<td>7<td>8</table>{rounds}"
+    )
+    web.pages |= {f"{SHOP}cups/{n}": Reply(f"<title>Round {n}</title><h1>Cups</h1>") for n in range(24)}
     tucuxi.crawl(SHOP, content="true")
     tab.get_by_role("link", name="Wrappers").click()
     tab.get_by_label("Name of the wrapper").fill("league")
@@ -192,14 +250,14 @@ def test_a_click_marks_its_own_place_and_a_page_may_hold_no_records(web, tucuxi,
     assert marks.read_text() == whole
 
     tab.get_by_role("link", name="Choose another page").click()
-    tab.get_by_role("link", name="Cups").click()
+    tab.get_by_role("link", name="Cups", exact=True).click()
     tab.get_by_role("button", name="No records on pages like this").click()
     expect(tab.locator("#trial tbody tr td:last-child")).to_have_text(["2", "3", "5", "4"])
 
     shutil.rmtree(tucuxi.folder / "job")
     tab.get_by_role("link", name="Wrappers").click()
     tab.get_by_role("link", name="league.json").click()
-    expect(tab.get_by_role("status")).to_contain_text("No crawl called 'job' holds")
+    expect(tab.frame_locator("iframe").locator("h1")).to_have_text("Cups")
     expect(tab.get_by_role("button", name="Forget")).to_have_count(2)
 
 
@@ -235,9 +293,11 @@ def test_a_hostile_page_runs_nothing_requests_nothing_and_leads_nowhere(web, tuc
 
 
 def test_the_records_of_a_list_are_kept_in_order(tmp_path):
+    marks, copy = MarksFile(Workspace(tmp_path), "list"), MarksLine(url=SHOP, records=[], html="<p>")
     for number, title in enumerate(TITLES[:3]):
-        MarksFile(Workspace(tmp_path), "list").mark("job", SHOP, number, "title", title)
-    MarksFile(Workspace(tmp_path), "list.json").unmark(SHOP, 1, "title")
+        marks.mark(copy, number, "title", title)
+    marks = MarksFile(Workspace(tmp_path), "list.json")
+    marks.unmark(marks.page("job", SHOP), 1, "title")
     assert read_marks(tmp_path / "list.marks.jsonl")[0].records == [{"title": "Heron"}, {"title": "Plover"}]
 
 

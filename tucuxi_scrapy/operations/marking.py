@@ -1,6 +1,6 @@
 """What marking pages needs: checking a value, trying a wrapper on a job, and reviewing a wrapper's crawl."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from tucuxi_scrapy.wrappers.elements import content_end
 from tucuxi_scrapy.wrappers.examples import PlacedText
 from tucuxi_scrapy.wrappers.locating import nearest_text, occurrences
 from tucuxi_scrapy.wrappers.marks.cotesting import Contention, contentions
-from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 SAMPLE = 24  # pages that a wrapper is tried on
@@ -41,29 +41,50 @@ class Review(NamedTuple):
     more: int  # doubts that were left out
 
 
-def checked_value(page: PageMarkup, typed: str, clicked: int | None = None) -> str:
-    """The value as it is stored in a mark. `clicked` is where its element begins in the page's markup."""
+def checked_value(page: PageMarkup, typed: str, clicked: int | None = None, offset: int = 0) -> str:
+    """The value as it is stored in a mark. `clicked` is where its element begins in the page's markup.
+
+    `offset` counts the element's characters before the value, without white space.
+    """
     if not (value := " ".join(typed.split())):
         raise InputError("It is empty; select it on the page or type it, or choose None.")
     if not (spans := occurrences(page, value)):
         hint = f' (the nearest text is "{nearest}")' if (nearest := nearest_text(page, value)) else ""
         raise InputError(f'"{value[:200]}" is not on this page{hint}; give it as the page has it.')
     if clicked is not None and len(spans) > 1:
-        end = content_end(page, page.markup.find(">", clicked) + 1)
-        for number, span in enumerate(spans, 1):
-            if span.end > clicked and span.start < end:
-                return PlacedText.at(value, number)
+        start = page.markup.find(">", clicked) + 1
+        end = content_end(page, start)
+        distances = {
+            number: abs(len("".join(page.text(Span(start, span.start)).split())) - offset)
+            for number, span in enumerate(spans, 1)
+            if span.end > clicked and span.start < end
+        }
+        if distances:
+            return PlacedText.at(value, min(distances, key=distances.__getitem__))
     return value
 
 
+def pages_like(job: Job, urls: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The URL and HTML of a sample of the job's pages: these, then those with the most similar URLs."""
+    stored = (url for url, _ in job.html_titles(CANDIDATES))
+    ranked = sorted(
+        stored, key=lambda url: max((_likeness(url, other) for other in urls), default=()), reverse=True
+    )
+    sample = [*dict.fromkeys([*urls, *ranked])][: len(urls) + SAMPLE]
+    return ((url, html) for url in sample if (html := job.html_of(url)))
+
+
 def try_wrapper(wrapper: Wrapper, job: Job, marked: Collection[str]) -> WrapperTrial:
-    """On the pages whose URLs are most like the `marked` ones.
+    """On the pages whose URLs are most like those of the marked records.
 
     A marked list is tried too, as most of its records are not marked.
     """
-    urls = [url for url, _ in job.html_titles(CANDIDATES) if wrapper.rules.is_list or url not in marked]
-    sample = sorted(urls, key=lambda url: max(_likeness(url, other) for other in marked), reverse=True)
-    pages = [PageMarkup(url, job.html_of(url) or "") for url in sample[:SAMPLE]]
+    sample = (
+        each
+        for each in pages_like(job, wrapper.example_urls)
+        if wrapper.rules.is_list or each[0] not in marked
+    )
+    pages = [PageMarkup(url, html) for url, html in islice(sample, SAMPLE)]
     extractions = {page.url: extraction for page in pages if (extraction := wrapper.read(page)).records}
     unmarked = (page for page in pages if page.url not in marked)
     alike = (page for page in unmarked if page.url in extractions or wrapper.kind.has_address(page))

@@ -3,7 +3,7 @@
 from threading import Lock
 from typing import NamedTuple
 
-from tucuxi_scrapy.console.marking.marks_file import MarksFile, MarksLine, open_marks, stored_html
+from tucuxi_scrapy.console.marking.marks_file import MarksFile, MarksLine
 from tucuxi_scrapy.console.views import FormRequest, in_field
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.operations.marking import checked_value
@@ -36,18 +36,19 @@ def last_change(marks: MarksFile) -> Change | None:
 def change_marks(request: FormRequest) -> None:
     """A form names records by their numbers, so it holds only for the version of the marks that it showed."""
     with _changing:
-        marks, form = open_marks(request.workspace, request["wrapper"]), request.values.multi_items()
+        marks, form = MarksFile(request.workspace, request["wrapper"]), request.values.multi_items()
         last = last_change(marks)
         if last and last.form == form:
             return
-        before = {url: page.model_copy(deep=True) for url, page in marks.pages.items()}
+        before = {key: page.model_copy(deep=True) for key, page in marks.pages.items()}
+        page = marks.page(request["job"], request["url"], request["copy"])
         if request["do"] == "undo":
             if not last or request["seen"] != last.version:
                 raise InputError("That can no longer be undone, as the marks have changed since.")
             marks.restore(last.before)
-            notice = ""
-        elif request["seen"] == marks.version(request["url"]):
-            notice = _apply(request, marks)
+            request.values["record"], notice = dict(last.form).get("record", ""), ""
+        elif request["seen"] == marks.version(page):
+            notice = _apply(request, marks, page)
         else:
             raise InputError(
                 "This page's marks had changed since they were shown; check them, and try again."
@@ -55,38 +56,36 @@ def change_marks(request: FormRequest) -> None:
         _last_changes[marks.path] = Change(form, notice, before, marks.version())
 
 
-def _apply(request: FormRequest, marks: MarksFile) -> str:
+def _apply(request: FormRequest, marks: MarksFile, page: MarksLine) -> str:
     """Says what it did."""
-    job, url, number, field = (
-        request["job"],
-        request["url"],
-        request.number("record"),
-        request["field"].strip(),
-    )
+    number, field = request.number("record"), request["field"].strip()
     match request["do"]:
         case "mark" | "add" | "none" as how:
-            value = None if how == "none" else _value(request, request.number("at") or None)
-            marks.mark(job, url, number, field, [value] if value and how == "add" else value)
+            value = None if how == "none" else _value(request, page)
+            marks.mark(page, number, field, [value] if value and how == "add" else value)
             return f"Marked {field} in record {number + 1}."
         case "empty":
-            marks.mark_empty(job, url)
+            marks.mark_empty(page)
             return "Marked this page as holding no records."
         case "without":
-            marks.leave_out(job, url, heading := _value(request))
+            marks.leave_out(page, heading := _value(request, page))
             return f"Left out what stands under “{heading}”."
         case "take_back":
-            marks.take_back(url, request["heading"])
+            marks.take_back(page, request["heading"])
             return f"What stands under “{request['heading']}” is read again."
         case "unmark":
-            marks.unmark(url, number, field)
+            count = len(page.records)
+            marks.unmark(page, number, field)
+            if len(page.records) < count:  # the next record has its number now, and must not get its marks
+                request.values["record"] = str(len(page.records))
             return f"Unmarked {field} in record {number + 1}."
-        case "forget":
-            marks.forget(request["page"])
-            return f"Forgot the marks of {request['page']}."
+        case "forget" if forgotten := marks.pages.get(request["page"]):
+            marks.forget(forgotten)
+            return f"Forgot the marks of {forgotten.url}."
     raise InputError("The form asked for no change; press one of its buttons.")
 
 
-def _value(request: FormRequest, clicked: int | None = None) -> str:
-    page = PageMarkup(request["url"], stored_html(request.workspace, request["job"], request["url"]))
+def _value(request: FormRequest, page: MarksLine) -> str:
+    markup = PageMarkup(page.url, page.require_html())
     with in_field("Value"):
-        return checked_value(page, request["value"], clicked)
+        return checked_value(markup, request["value"], request.number("at") or None, request.number("offset"))

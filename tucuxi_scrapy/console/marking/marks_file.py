@@ -1,10 +1,11 @@
-"""The marks of a wrapper, with their stored pages. Each change is written at once, for `tucuxi learn`."""
+"""The marks of a wrapper, with the copies that they were made on. Each change is written at once."""
 
 from contextlib import suppress
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from tucuxi_scrapy.console.views import FieldError
 from tucuxi_scrapy.console.workspace import Workspace
@@ -12,7 +13,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.wrappers.examples import Record, Value, texts_of
+from tucuxi_scrapy.wrappers.examples import Value, texts_of
 from tucuxi_scrapy.wrappers.locating import occurrences
 from tucuxi_scrapy.wrappers.marks.files import MAX_PAGES, as_json, checked_records
 from tucuxi_scrapy.wrappers.page import PageMarkup
@@ -21,12 +22,26 @@ SUFFIX = ".marks.jsonl"
 
 
 class MarksLine(BaseModel, extra="forbid"):
-    """One marked page. Unknown keys are refused, as writing the line again would lose them."""
+    """A copy of a page, with its marks. Unknown keys are refused, as writing the line again would lose them."""
 
     url: str
     records: list[Any]  # of Record
     without: list[str] = []
-    job: str = ""  # the one that holds the page as it was marked
+    job: str = ""  # the one that the copy came from
+    file: str = Field(default="", pattern=r"\.marked/[0-9a-f]{16}\.html$")  # the copy
+    html: str | None = Field(default=None, exclude=True)  # None if the copy is lost
+
+    @property
+    def key(self) -> str:
+        return sha256(f"{self.url} {self.html}".encode()).hexdigest()[:16]
+
+    def require_html(self) -> str:
+        if self.html is None:
+            raise InputError(
+                f"No crawl called {self.job[:200]!r} holds the HTML of {self.url[:200]}; "
+                "crawl that page again and keep its body or, if it is marked, press Forget beside it."
+            )
+        return self.html
 
     @property
     def texts(self) -> list[str]:
@@ -35,7 +50,7 @@ class MarksLine(BaseModel, extra="forbid"):
     def to_json(self) -> str:
         records = [{name: as_json(value) for name, value in record.items()} for record in self.records]
         line = self.model_copy(update={"records": records})
-        return line.model_dump_json(exclude=None if self.without else {"without"})
+        return line.model_dump_json(exclude_defaults=True)
 
 
 class MarksFile:
@@ -43,12 +58,15 @@ class MarksFile:
         stem = wrapper.strip().removesuffix(".json")
         self.wrapper, self.name = f"{stem}.json", stem + SUFFIX
         self.wrapper_path, self.path = workspace.path(self.wrapper), workspace.path(self.name)
-        self.pages: dict[str, MarksLine] = {}
+        self.folder = workspace.path(f"{stem}.marked")
+        self.pages: dict[str, MarksLine] = {}  # by their keys
+        self._workspace = workspace
         lines = read_text(self.path).split("\n") if self.path.is_file() else []
         try:
             for page in map(MarksLine.model_validate_json, filter(str.strip, lines)):
                 page.records = checked_records(page.records, self.name)
-                if (earlier := self.pages.setdefault(page.url, page)) is not page:
+                self._find_copy(page)
+                if (earlier := self.pages.setdefault(page.key, page)) is not page:
                     earlier.records += page.records
         except ValidationError:
             raise InputError(
@@ -61,19 +79,25 @@ class MarksFile:
         names = (name for page in self.pages.values() for record in page.records for name in record)
         return list(dict.fromkeys(names))
 
-    def records(self, url: str) -> list[Record]:
-        return self.pages[url].records if url in self.pages else []
+    def page(self, job: str, url: str, key: str = "") -> MarksLine:
+        """The marked copy with this key, or else the job's copy, or else the one that was marked last."""
+        if key in self.pages:
+            return self.pages[key]
+        page = MarksLine(url=url, records=[], job=job, html=_html(self._workspace, job, url))
+        if page.html is None:
+            return next((other for other in reversed(self.pages.values()) if other.url == url), page)
+        return self.pages.get(page.key, page)
 
-    def version(self, url: str | None = None) -> str:
-        """Changes with the marks of this page, or else of any."""
-        lines = (page.to_json() for page in self.pages.values() if url in (None, page.url))
-        return sha256("".join(lines).encode()).hexdigest()[:12]
+    def version(self, page: MarksLine | None = None) -> str:
+        """Changes with this copy and its marks, or else with those of any."""
+        pages = [page] if page else self.pages.values()
+        return sha256("".join(each.key + each.to_json() for each in pages).encode()).hexdigest()[:12]
 
-    def mark(self, job: str, url: str, number: int, field: str, value: Value) -> None:
+    def mark(self, page: MarksLine, number: int, field: str, value: Value) -> None:
         """A list is added to what the field holds. A number past the last starts a record."""
         if not field or field.startswith("_"):
             raise FieldError("Field", "Give it a name, with no leading _.")
-        page = self._page(job, url)
+        self._add(page)
         if number >= len(page.records):
             page.records.append({})
         record = page.records[min(number, len(page.records) - 1)]
@@ -82,71 +106,69 @@ class MarksFile:
         record[field] = value
         self._write()
 
-    def mark_empty(self, job: str, url: str) -> None:
+    def mark_empty(self, page: MarksLine) -> None:
         """Pages of this one's kind hold no records."""
-        if self.records(url):
+        if page.records:
             raise InputError("This page has marked records; unmark them first.")
-        self._page(job, url)
+        self._add(page)
         self._write()
 
-    def leave_out(self, job: str, url: str, heading: str) -> None:
+    def leave_out(self, page: MarksLine, heading: str) -> None:
         """Leaves out the block under this heading."""
-        if not self.records(url):
+        if not page.records:
             raise InputError("Mark a record on this page first.")
-        page = self._page(job, url)
         page.without = sorted({*page.without, heading})
         self._write()
 
-    def take_back(self, url: str, heading: str) -> None:
-        if page := self.pages.get(url):
-            page.without = [other for other in page.without if other != heading]
+    def take_back(self, page: MarksLine, heading: str) -> None:
+        page.without = [other for other in page.without if other != heading]
         self._write()
 
-    def unmark(self, url: str, number: int, field: str) -> None:
-        records = self.records(url)
-        for record in records[number : number + 1]:
+    def unmark(self, page: MarksLine, number: int, field: str) -> None:
+        for record in page.records[number : number + 1]:
             record.pop(field, None)
-        records[:] = filter(None, records)
-        if not records:
-            self.pages.pop(url, None)
+        page.records = list(filter(None, page.records))
+        if not page.records:
+            self.pages.pop(page.key, None)
         self._write()
 
-    def forget(self, url: str) -> None:
-        self.pages.pop(url, None)
+    def forget(self, page: MarksLine) -> None:
+        self.pages.pop(page.key, None)
         self._write()
 
     def restore(self, pages: dict[str, MarksLine]) -> None:
         self.pages = pages
         self._write()
 
-    def _page(self, job: str, url: str) -> MarksLine:
-        if url not in self.pages and len(self.pages) >= MAX_PAGES:
+    def _add(self, page: MarksLine) -> None:
+        page.require_html()
+        if page.key not in self.pages and len(self.pages) >= MAX_PAGES:
             raise InputError(f"{MAX_PAGES} pages are marked, which is the most; forget one first.")
-        page = self.pages.setdefault(url, MarksLine(url=url, records=[]))
-        page.job = job
-        return page
+        self.pages[page.key] = page
 
-    def _write(self) -> None:
-        with replacing(self.path) as file:
-            file.writelines(f"{page.to_json()}\n".encode() for page in self.pages.values())
-
-
-def open_marks(workspace: Workspace, wrapper: str) -> MarksFile:
-    """Each page names the job that holds it now, as a job's folder may have been renamed."""
-    marks = MarksFile(workspace, wrapper)
-    for page in marks.pages.values():
+    def _find_copy(self, page: MarksLine) -> None:
+        """Also the job that holds the page now, as a job's folder may have been renamed."""
+        workspace = self._workspace
+        if page.file and (copy := self._path_of(page)).is_file():
+            page.html = copy.read_bytes().decode("utf-8-sig", "replace")
         if _html(workspace, page.job, page.url) is None:
             page.job = next((job for job in workspace.jobs() if _has_marks(workspace, job, page)), page.job)
-    return marks
+        if page.html is None:
+            page.html = _html(workspace, page.job, page.url)
 
+    def _path_of(self, page: MarksLine) -> Path:
+        return self._workspace.path(str(self.path.parent / page.file))
 
-def stored_html(workspace: Workspace, job_name: str, url: str) -> str:
-    if (html := _html(workspace, job_name, url)) is None:
-        raise InputError(
-            f"No crawl called {job_name[:200]!r} holds the HTML of {url[:200]}; "
-            "crawl that page again and keep its body or, if it is marked, press Forget beside it."
-        )
-    return html
+    def _write(self) -> None:
+        for page in self.pages.values():
+            if page.html is not None:
+                page.file = f"{self.folder.name}/{page.key}.html"
+                if not (copy := self._path_of(page)).is_file():
+                    self.folder.mkdir(parents=True, exist_ok=True)
+                    with replacing(copy) as file:
+                        file.write(page.html.encode("utf-8-sig"))  # the BOM overrules the page's own charset
+        with replacing(self.path) as file:
+            file.writelines(f"{page.to_json()}\n".encode() for page in self.pages.values())
 
 
 def _html(workspace: Workspace, job_name: str, url: str) -> str | None:

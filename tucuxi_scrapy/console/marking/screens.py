@@ -8,18 +8,14 @@ from starlette.responses import HTMLResponse, Response
 
 from tucuxi_scrapy.console.marking.changes import change_marks, last_change
 from tucuxi_scrapy.console.marking.inert import POLICY, inert
-from tucuxi_scrapy.console.marking.marks_file import SUFFIX, MarksFile, open_marks, stored_html
+from tucuxi_scrapy.console.marking.learning import learn_marks, save
+from tucuxi_scrapy.console.marking.marks_file import SUFFIX, MarksFile
 from tucuxi_scrapy.console.views import FieldError, FormRequest, in_field, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.operations.marking import review_crawl, save_wrapper, try_wrapper
-from tucuxi_scrapy.operations.wrappers import learn_on_job
-from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.operations.marking import review_crawl, try_wrapper
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.records import WRAPPER_FACT
-from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 LISTED = 100  # pages to choose from
 
@@ -29,7 +25,7 @@ def mark(request: FormRequest) -> Response:
         return _start(request)
     try:
         with in_field("Name of the wrapper"):
-            marks = open_marks(request.workspace, request["wrapper"])
+            marks = MarksFile(request.workspace, request["wrapper"])
     except FieldError as error:
         return _start(request, error)
     if not _is_job(request.workspace, request["job"]):
@@ -40,22 +36,21 @@ def mark(request: FormRequest) -> Response:
         return _editor(request, marks)
     try:
         if is_saving := request["do"] in ("save", "replace"):
-            wrapper = _learn(request, marks)
-            save_wrapper(wrapper, marks.wrapper_path, marks.wrapper, replace=request["do"] == "replace")
+            learned = learn_marks(request.workspace, marks, request["job"])
+            save(learned.wrapper, marks, replace=request["do"] == "replace")
         else:
             change_marks(request)
     except TucuxiError as error:
         return _editor(request, marks, error)
-    place = {name: request[name] for name in ("job", "wrapper", "url", "record")}
+    place = {name: request[name] for name in ("job", "wrapper", "url", "copy", "record")}
     return request.redirect("mark", **place, **{"saved" if is_saving else "changed": "1"})
 
 
 def stored(request: FormRequest) -> Response:
-    marked = MarksFile(request.workspace, request["wrapper"]).pages.get(url := request["url"])
-    page = PageMarkup(url, stored_html(request.workspace, request["job"], url))
-    return HTMLResponse(
-        inert(page, marked.texts if marked else []), headers={"Content-Security-Policy": POLICY}
-    )
+    marks = MarksFile(request.workspace, request["wrapper"])
+    page = marks.page(request["job"], request["url"], request["copy"])
+    body = inert(PageMarkup(page.url, page.require_html()), page.texts)
+    return HTMLResponse(body, headers={"Content-Security-Policy": POLICY})
 
 
 def review(request: FormRequest) -> Response:
@@ -83,7 +78,7 @@ def _is_job(workspace: Workspace, name: str) -> bool:
 
 def _job_of(marks: MarksFile, url: str) -> str:
     """The job that holds this marked page, or else the last one."""
-    pages = [marks.pages[url]] if url in marks.pages else list(marks.pages.values())
+    pages = [page for page in marks.pages.values() if page.url == url] or list(marks.pages.values())
     return pages[-1].job if pages else ""
 
 
@@ -116,10 +111,10 @@ def _choose_page(request: FormRequest, marks: MarksFile) -> Response:
 
 
 def _editor(request: FormRequest, marks: MarksFile, error: TucuxiError | None = None) -> Response:
-    context: dict[str, Any] = {"marks": marks, "trial": None, "problem": None, "has_page": False}
+    page = marks.page(request["job"], request["url"], request["copy"])
+    context: dict[str, Any] = {"marks": marks, "page": page, "trial": None, "problem": None, "lost": []}
     try:
-        stored_html(request.workspace, request["job"], request["url"])
-        context["has_page"] = True
+        page.require_html()
         if marks.pages:
             context |= _trial(request, marks)
     except InputError as problem:
@@ -130,31 +125,16 @@ def _editor(request: FormRequest, marks: MarksFile, error: TucuxiError | None = 
 
 
 def _trial(request: FormRequest, marks: MarksFile) -> dict[str, Any]:
-    wrapper, exists = _learn(request, marks), marks.wrapper_path.is_file()
+    wrapper, lost = learn_marks(request.workspace, marks, request["job"])
+    exists = marks.wrapper_path.is_file()
     with Job(request.workspace.job(request["job"])) as job:
         return {
-            "trial": try_wrapper(wrapper, job, marks.pages),
+            "trial": try_wrapper(wrapper, job, {page.url for page in marks.pages.values()}),
+            "lost": lost,
             "sureness": wrapper.confidence(),
             "exists": exists,
             "is_saved": exists and marks.wrapper_path.read_bytes() == wrapper.to_json().encode(),
         }
-
-
-def _learn(request: FormRequest, marks: MarksFile) -> Wrapper:
-    """Marks on a wrapper's own crawl add to what that crawl has read and repaired."""
-    examples = [
-        Example(
-            url,
-            stored_html(request.workspace, page.job or request["job"], url),
-            page.records,
-            "",
-            (*page.without,),
-        )
-        for url, page in marks.pages.items()
-    ]
-    with Job(folder := request.workspace.job(request["job"])) as job:
-        shares_fields = not set(job.fact("fields") or ()).isdisjoint(marks.fields) and job.fact(WRAPPER_FACT)
-    return learn_on_job(examples, folder) if shares_fields else learn(examples)
 
 
 routes = [route("mark", mark, "GET", "POST"), route("stored", stored), route("review", review)]

@@ -3,11 +3,29 @@ const frame = document.querySelector("iframe");
 const form = document.getElementById("marker");
 const addresses = document.getElementById("addresses");
 
-function offer(value, element) {
-  form.elements.at.value = element?.closest("[data-at]")?.dataset.at ?? "";
+// `range` begins where the value does, which tells it from the same text elsewhere in its element.
+function offer(value, element, range) {
+  const holder = element?.closest("[data-at]");
+  form.elements.at.value = holder?.dataset.at ?? "";
+  form.elements.offset.value = holder && range ? textBefore(holder, range.startContainer, range.startOffset).replace(/\s/g, "").length : 0;
   form.elements.value.value = value.replace(/\s+/g, " ").trim();
   form.elements.value.dispatchEvent(new Event("input", { bubbles: true })); // as if typed, so that Back keeps it
   form.elements.field.focus({ preventScroll: true });
+}
+
+function textBefore(element, node, offset) {
+  const range = element.ownerDocument.createRange();
+  range.setStart(element, 0);
+  range.setEnd(node, offset);
+  return range.toString();
+}
+
+// A click after a label, as in "Capital: Brasília", means the value alone. A heading or a link has no label.
+function clickedText(element, range) {
+  const label = /^\s*\p{L}[^:：.\n]{0,40}(:\s|：)/u;
+  const isAfterLabel = range && !element.closest("h1, h2, h3, h4, h5, h6, a") && element.contains(range.startContainer)
+    && label.test(textBefore(element, range.startContainer, range.startOffset));
+  return isAfterLabel ? element.innerText.replace(label, "") : element.innerText;
 }
 
 function pick({ target, view }) {
@@ -24,7 +42,12 @@ function pick({ target, view }) {
     button.onclick = () => offer(address, holder);
     addresses.hidden &&= !address;
   }
-  offer(selected || element.innerText, selected ? view.getSelection().getRangeAt(0).startContainer.parentElement : element);
+  const range = view.getSelection().rangeCount ? view.getSelection().getRangeAt(0) : null;
+  if (selected) offer(selected, range.startContainer.parentElement, range);
+  else {
+    const text = clickedText(element, range);
+    offer(text, element, text === element.innerText ? null : range);
+  }
 }
 
 // Each mark loads the page again, which must not lose the reader's place.

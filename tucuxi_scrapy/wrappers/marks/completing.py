@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from tucuxi_scrapy.wrappers.elements import ancestors, whole_of
 from tucuxi_scrapy.wrappers.examples import Example, Record, texts_of
-from tucuxi_scrapy.wrappers.locating import loosely
+from tucuxi_scrapy.wrappers.locating import loosely, places_meant
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.repair.cells import PageCells
 from tucuxi_scrapy.wrappers.repair.slots import consecutive_cells
@@ -21,7 +22,10 @@ def with_what_it_reads(
     """
     readings = [_sure_records(earlier, example.url, example.html) for example in examples]
     pairs = [
-        [(record, _same_record(record, read)) for record in e.records]
+        [
+            (record, _same_record(record, read) or _record_around(record, read, earlier, e))
+            for record in e.records
+        ]
         for e, read in zip(examples, readings, strict=True)
     ]
     corrected = {
@@ -92,6 +96,27 @@ def _same_record(marked: Record, read: list[Record]) -> Record:
     shared = [sum(_agrees(marked, record, name) for name in marked.keys() & record.keys()) for record in read]
     best = max(shared, default=0)
     return read[shared.index(best)] if best and shared.count(best) == 1 else {}
+
+
+def _record_around(marked: Record, read: list[Record], wrapper: Wrapper, example: Example) -> Record:
+    """For marks of new fields alone: the one record of a list that shares an element with them."""
+    served = PageMarkup(example.url, example.html)
+    page = wrapper.view.of(served)
+    rows = wrapper.rules.extract(page) if read else []
+    starts = [[span.start for result in row.values() for span in result.spans] for row in rows]
+
+    def nearest(position: int) -> list[int]:
+        for opener in ancestors(page, position):
+            start, end = whole_of(page, opener)
+            if inside := [n for n, row in enumerate(starts) if any(start <= at < end for at in row)]:
+                return inside
+        return []
+
+    for text in (text for value in marked.values() for text in texts_of(value)):
+        numbers = {n for span in places_meant(served, text) for n in nearest(page.moved(span).start)}
+        if len(numbers) == 1:
+            return read[numbers.pop()]
+    return {}
 
 
 def _agrees(marked: Record, read: Record, name: str) -> bool:
