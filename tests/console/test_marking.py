@@ -154,7 +154,8 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
 def test_marks_add_to_a_learned_wrapper_and_outlast_a_refresh(web, tucuxi, tab, console):
     def stock(price):
         rows = (
-            f"<li><h2>{t}</h2><p>Price: £{price + n}</p><i>20 x {20 + n}</i>" for n, t in enumerate(TITLES)
+            f"<li><h2>{t}</h2><p>Price: £{price + n}</p><i>20 x {20 + n}</i><img src=/wait.gif srcset='/{n}s.png 1x, /{n}.png 2x'>"
+            for n, t in enumerate(TITLES)
         )
         web.pages[SHOP] = Reply(f"<h1>Books</h1><ul>{''.join(rows)}</ul>")
 
@@ -183,6 +184,13 @@ def test_marks_add_to_a_learned_wrapper_and_outlast_a_refresh(web, tucuxi, tab, 
     )
     mark(tab, "height")
     assert frame.locator("i").first.inner_html() == "20 x <mark>20</mark>"
+    press_twice(tab, "Undo")
+
+    frame.locator("[data-image]").first.click()
+    tab.get_by_role("button", name="Use the image's address").click()
+    expect(tab.get_by_label("Value")).to_have_value("/0.png")
+    mark(tab, "cover")
+    expect(tab.locator("#trial tr").last).to_contain_text("/5.png")
     press_twice(tab, "Undo")
 
     stock(13)

@@ -8,8 +8,10 @@ from collections.abc import Iterable
 from html import escape, unescape
 from itertools import groupby
 
+from tucuxi_scrapy.texts.element import Element
+from tucuxi_scrapy.texts.markup.images import resolve_images
 from tucuxi_scrapy.wrappers.locating import places_meant
-from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup
+from tucuxi_scrapy.wrappers.page import ADDRESS, ATTRIBUTE, INLINE, PIECE, TAG, PageMarkup
 
 POLICY = (
     "default-src 'none'; style-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; "
@@ -43,13 +45,23 @@ def inert(page: PageMarkup, values: Iterable[str]) -> str:
     return "<!doctype html><link rel=stylesheet href=static/inert.css><body>" + "".join(parts)
 
 
+def _address(page: PageMarkup, name: str, tag: str) -> str:
+    """As a wrapper reads it: absolute only if it is in an attribute that wrappers take for an address."""
+    if name not in ("a", "img"):
+        return ""
+    element = Element(name, attributes={key: unescape(value) for key, value in ATTRIBUTE.findall(tag)})
+    resolve_images(Element("p", [element]))
+    address = element.get("href" if name == "a" else "src")
+    is_plain = any(unescape(value).strip() == address.strip() for _, value in ADDRESS.findall(tag))
+    return page.absolute(address) if address and is_plain else address
+
+
 def _tag(page: PageMarkup, tag: re.Match[str], is_marked: bool) -> str:
     closing, name = tag.groups()
-    addresses = dict(ADDRESS.findall(tag[0])) if name in ("a", "img") else {}
-    notes = " class=marked" if is_marked and addresses else ""
+    address = _address(page, name, tag[0])
+    notes = " class=marked" if is_marked and address else ""
     notes += "" if closing else f' data-at="{tag.start()}"'
-    if address := addresses.get("href") or addresses.get("data-src") or addresses.get("src"):
-        notes += f' data-address="{escape(page.absolute(unescape(address)))}"'
+    notes += f' data-address="{escape(address)}"' if address else ""
     if name == "img":
         alt = _ALT.search(tag[0])
         return f'<span data-image="{escape(unescape(alt[1])) if alt else "Image"}"{notes}></span>'
