@@ -154,7 +154,8 @@ def test_from_marks_to_a_reviewed_crawl(web, tucuxi, tab, console):
 def test_marks_add_to_a_learned_wrapper_and_outlast_a_refresh(web, tucuxi, tab, console):
     def stock(price):
         rows = (
-            f"<li><h2>{t}</h2><p>Price: £{price + n}</p><i>20 x {20 + n}</i><img src=/wait.gif srcset='/{n}s.png 1x, /{n}.png 2x'>"
+            f"<li><h2>{t}</h2><p>Price: £{price + n}</p><i>20 x {20 + n}</i>"
+            f"<img src=/wait.gif srcset='/{n}s.png 1x, /{n}.png 2x'>"
             for n, t in enumerate(TITLES)
         )
         web.pages[SHOP] = Reply(f"<h1>Books</h1><ul>{''.join(rows)}</ul>")
@@ -206,6 +207,10 @@ def test_a_list_of_links_is_marked_by_its_first_two_records_and_its_last(web, tu
     web.pages[SHOP] = Reply(f"<h1>Books</h1><ul>{items}</ul>")
     tucuxi.crawl(SHOP, spider="national", content="true", follow="false")
     tab.goto(f"{console}mark?{urlencode({'job': 'job', 'wrapper': 'list', 'url': SHOP})}")
+    expect(tab.locator("#proposed")).to_contain_text("Dunlin")
+    press_twice(tab, "Accept these")
+    expect(tab.locator("#trial")).to_contain_text("Plover")
+    press_twice(tab, "Undo")
     for record, title in enumerate(["Heron", "Crane", "Dunlin"]):
         link = tab.frame_locator("iframe").get_by_text(title, exact=True)
         tab.get_by_label("Record").first.select_option(index=record)

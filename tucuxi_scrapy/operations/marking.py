@@ -9,8 +9,9 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.wrappers import write_wrapper
 from tucuxi_scrapy.utils.files import read_text
+from tucuxi_scrapy.wrappers.draft.drafting import draft
 from tucuxi_scrapy.wrappers.elements import content_end
-from tucuxi_scrapy.wrappers.examples import PlacedText
+from tucuxi_scrapy.wrappers.examples import Example, PlacedText, Record
 from tucuxi_scrapy.wrappers.locating import nearest_text, occurrences
 from tucuxi_scrapy.wrappers.marks.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
@@ -19,6 +20,7 @@ from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 SAMPLE = 24  # pages that a wrapper is tried on
 CANDIDATES = 5000  # of a job's pages, those that the sample is taken from
 SUGGESTIONS = 3
+COMPARED = 2  # other pages, which show a draft what is the same on each
 MAX_DOUBTS = 100
 
 
@@ -72,6 +74,18 @@ def pages_like(job: Job, urls: Collection[str]) -> Iterator[tuple[str, str]]:
     )
     sample = [*dict.fromkeys([*urls, *ranked])][: len(urls) + SAMPLE]
     return ((url, html) for url in sample if (html := job.html_of(url)))
+
+
+def proposed_records(job: Job, url: str) -> list[Record]:
+    """The marks that a draft gives this page; none if it finds no fields."""
+    pages = islice(pages_like(job, [url]), 1 + COMPARED)
+    examples = [
+        Example(other, html, []) for other, html in pages if _likeness(url, other) == _likeness(url, url)
+    ]
+    try:
+        return next((example.records for example in draft(examples).examples if example.url == url), [])
+    except InputError:
+        return []
 
 
 def try_wrapper(wrapper: Wrapper, job: Job, marked: Collection[str]) -> WrapperTrial:

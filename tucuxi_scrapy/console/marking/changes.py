@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tucuxi_scrapy.console.marking.marks_file import MarksFile, MarksLine
 from tucuxi_scrapy.console.views import FormRequest, in_field
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.operations.marking import checked_value
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.operations.marking import checked_value, proposed_records
 from tucuxi_scrapy.wrappers.page import PageMarkup
 
 REMOVALS = ("unmark", "forget", "take_back")
@@ -64,6 +65,10 @@ def _apply(request: FormRequest, marks: MarksFile, page: MarksLine) -> str:
             value = None if how == "none" else _value(request, page)
             marks.mark(page, number, field, [value] if value and how == "add" else value)
             return f"Marked {field} in record {number + 1}."
+        case "accept":
+            with Job(request.workspace.job(request["job"])) as job:
+                marks.accept(page, proposed_records(job, page.url))
+            return "Accepted the proposed marks."
         case "empty":
             marks.mark_empty(page)
             return "Marked this page as holding no records."

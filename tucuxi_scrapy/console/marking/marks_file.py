@@ -13,7 +13,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.files import read_text
-from tucuxi_scrapy.wrappers.examples import Value, texts_of
+from tucuxi_scrapy.wrappers.examples import Record, Value, texts_of
 from tucuxi_scrapy.wrappers.locating import occurrences
 from tucuxi_scrapy.wrappers.marks.files import MAX_PAGES, as_json, checked_records
 from tucuxi_scrapy.wrappers.page import PageMarkup
@@ -22,7 +22,7 @@ SUFFIX = ".marks.jsonl"
 
 
 class MarksLine(BaseModel, extra="forbid"):
-    """A copy of a page, with its marks. Unknown keys are refused, as writing the line again would lose them."""
+    """A copy of a page, with its marks. Unknown keys are refused, as writing it would lose them."""
 
     url: str
     records: list[Any]  # of Record
@@ -104,6 +104,13 @@ class MarksFile:
         if isinstance(value, list):
             value = list(dict.fromkeys([*texts_of(record.get(field)), *value]))
         record[field] = value
+        self._write()
+
+    def accept(self, page: MarksLine, records: list[Record]) -> None:
+        if page.records or not records:
+            raise InputError("No marks are proposed for this page now; mark its values yourself.")
+        self._add(page)
+        page.records = records
         self._write()
 
     def mark_empty(self, page: MarksLine) -> None:

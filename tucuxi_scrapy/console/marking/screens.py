@@ -14,7 +14,7 @@ from tucuxi_scrapy.console.views import FieldError, FormRequest, in_field, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.operations.marking import review_crawl, try_wrapper
+from tucuxi_scrapy.operations.marking import proposed_records, review_crawl, try_wrapper
 from tucuxi_scrapy.wrappers.page import PageMarkup
 
 LISTED = 100  # pages to choose from
@@ -117,6 +117,9 @@ def _editor(request: FormRequest, marks: MarksFile, error: TucuxiError | None = 
         page.require_html()
         if marks.pages:
             context |= _trial(request, marks)
+        elif not marks.wrapper_path.exists():
+            with Job(request.workspace.job(request["job"])) as job:
+                context["proposed"] = proposed_records(job, page.url)
     except InputError as problem:
         context["problem"] = str(problem)
     return request.render(
