@@ -124,4 +124,4 @@ def test_a_damaged_or_later_file_is_refused(wrapper):
         with pytest.raises(InputError, match="damaged"):
             Wrapper.from_json(text, "books.json")
     with pytest.raises(InputError, match="later format"):
-        Wrapper.from_json(json.dumps(data | {"format": 3}), "books.json")
+        Wrapper.from_json(json.dumps(data | {"format": 4}), "books.json")

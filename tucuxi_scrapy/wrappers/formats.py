@@ -4,8 +4,9 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field
 
-FORMAT = 2
+FORMAT = 3
 
 _Value = TypeVar("_Value")
-# Jobs and caches know their wrapper by its text, so a key that format 1 lacks is written only if it is used.
+# Jobs and caches know their wrapper by its text, so a key that older formats lack is written only if used.
 SinceFormat2 = Annotated[_Value, Field(exclude_if=lambda value: not value)]
+SinceFormat3 = Annotated[_Value, Field(exclude_if=lambda value: not value)]

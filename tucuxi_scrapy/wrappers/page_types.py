@@ -19,6 +19,7 @@ MAX_PHRASES = 14  # of a design
 MAX_FEATURES = 40
 MAX_PATHS = 400
 MIN_FRAME = 0.3  # the share of the examples' names that the site's other pages have too
+WHOLE_FRAME = 0.9  # and that pages of their own kind have
 
 Design = dict[str, int]  # phrases as the markup has them, and how often at most
 
@@ -130,6 +131,10 @@ class PageType(BaseModel):
     def has_frame(self, page: PageMarkup) -> bool:
         """Whether the page is in the design that the site had, whatever its kind."""
         return _share_in(page, self.frame) >= MIN_FRAME
+
+    def has_whole_frame(self, page: PageMarkup) -> bool:
+        """Whether the page also has the names that only the examples' kind of page has."""
+        return not self.frame or _share_in(page, self.frame) >= WHOLE_FRAME
 
     def is_excluded(self, page: PageMarkup) -> bool:
         return any(other.includes(page) for other in self.others)

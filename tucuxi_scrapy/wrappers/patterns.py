@@ -76,6 +76,11 @@ def matched_share(patterns: list[Pattern], tokens: list[str]) -> float:
     return best
 
 
+def shape_of(text: str) -> list[str]:
+    """Its signs, and the types of its other tokens."""
+    return [token if type_of(token) == SIGN else type_of(token) for token in TOKEN.findall(text)]
+
+
 def digit_share(text: str) -> float:
     digits = sum(map(str.isdigit, text))
     return round(digits / (digits + sum(map(str.isalpha, text)) or 1), 2)

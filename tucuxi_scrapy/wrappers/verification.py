@@ -1,5 +1,6 @@
 """What is known of a field besides its rules, and whether a value agrees with it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import product, starmap
 
@@ -18,7 +19,7 @@ from tucuxi_scrapy.wrappers.labels import (
 )
 from tucuxi_scrapy.wrappers.locating import is_whole, locate
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
-from tucuxi_scrapy.wrappers.patterns import MANY_VALUES, Patterns
+from tucuxi_scrapy.wrappers.patterns import MANY_VALUES, NUMBER, WORD, Patterns, shape_of
 from tucuxi_scrapy.wrappers.rules import VoteResult
 
 MAX_KNOWN_VALUES = 200
@@ -26,6 +27,8 @@ MAX_OCCURRENCES = 30  # of one value, that are looked at
 POOR_FIT, GOOD_FIT = 0.15, 0.5  # fits to the patterns
 DISPUTED, AGREED = 0.5, 0.8  # agreements of the rules
 CAPTION_TAGS = ("<th ", "<th>", "<dt", "<label", "<h3", "<h4", "<h5")
+_YEAR = re.compile(r"\b[12]\d{3}\b")
+_UNSET_DATE = re.compile(r"(?<![\w+:.,])000[01](?!\d)")  # the year that programs print for no date
 
 Occurrence = tuple[PageMarkup, Span]
 
@@ -106,6 +109,18 @@ class FieldProfile(BaseModel):
     def is_in_place(self, page: PageMarkup, span: Span) -> bool:
         return not self.paths or path_of(page, span) in self.paths
 
+    def has_years(self) -> bool:
+        return bool(self.values) and all(map(_YEAR.search, self.values))
+
+    def runs_on(self, text: str) -> bool:
+        """Whether words follow the one form that all known values have, if it has several numbers."""
+        if not self.patterns.digits[0] or len(self.values) < 2:
+            return False
+        form, shape = shape_of(self.values[0]), shape_of(text)
+        if form.count(NUMBER) < 2 or shape[: len(form)] != form or WORD not in shape[len(form) :]:
+            return False
+        return all(shape_of(value) == form for value in self.values)
+
     def is_elsewhere(self, before_label: Sequence[str]) -> bool:
         texts = set(before_label)
         return texts.isdisjoint(self.headings) and not texts.isdisjoint(self.other_headings)
@@ -117,10 +132,16 @@ class FieldProfile(BaseModel):
         for text in texts:
             if mismatch := self.patterns.mismatch(text):
                 return f"{quoted(text)} {mismatch}"
+        if _UNSET_DATE.search(texts[0]) and not _YEAR.search(texts[0]) and self.has_years():
+            return f"{shown} is a date that was never set"
         if result.unread:
             return f"the list may go on with {quoted(result.unread)}; mark this page"
         if alternative := self.alternative_value(result, page):
             return f"could be {shown} or {quoted(alternative)}; mark this page"
+        # A label vouches for all of the text after it, but not for where a rule has cut that text.
+        is_vouched_for = has_label and all(is_whole(page, span) for span in result.spans[:1])
+        if not is_vouched_for and self.runs_on(texts[0]):
+            return f"{shown} goes on where the known values end"
         if has_label:
             return self._doubt_of_label(result, page)
         if label_key(texts[0]) in filter(None, self.labels):

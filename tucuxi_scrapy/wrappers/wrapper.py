@@ -10,9 +10,11 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.web.html.page import HtmlPage
+from tucuxi_scrapy.wrappers.columns import column_doubts
+from tucuxi_scrapy.wrappers.designs import SiteDesign, nearer_design, paths_of
 from tucuxi_scrapy.wrappers.elements import element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
-from tucuxi_scrapy.wrappers.formats import FORMAT, SinceFormat2
+from tucuxi_scrapy.wrappers.formats import FORMAT, SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.labels import context, label_key
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
@@ -24,6 +26,7 @@ from tucuxi_scrapy.wrappers.views import PageView
 KNOWN_ROWS = 20  # rows of a marked list whose values the wrapper remembers
 NOT_FOUND = "not found"
 
+_MAX_OTHER_DESIGNS = 4
 _CHECKED_LABEL_ROWS = 3  # rows of a list in which labels are looked for
 _MIN_BLANK_AGREEMENT = 0.5  # with less, a blank beside the field's label is doubted
 # A page is a marked one at another URL if it has over this share of the values that only that one had.
@@ -61,10 +64,17 @@ class Wrapper(BaseModel):
     profiles: dict[str, FieldProfile]
     kind: PageType
     examples: list[KnownPage]
+    paths: SinceFormat3[
+        list[str]
+    ] = []  # of the elements of the design that `rules` read, if there are others
+    other_designs: SinceFormat3[list[SiteDesign]] = []
 
     @model_validator(mode="after")
     def _has_a_profile_for_each_field(self) -> Self:
-        if not self.profiles or self.profiles.keys() != self.rules.fields.keys():
+        named = [names for each in self.other_designs for names in (each.profiles, each.rules.fields)]
+        if not self.profiles or any(
+            set(names) != set(self.profiles) for names in (self.rules.fields, *named)
+        ):
             raise ValueError("its rules and its profiles name different fields")
         return self
 
@@ -84,8 +94,8 @@ class Wrapper(BaseModel):
 
     def to_json(self) -> str:
         has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
-        current = self.model_copy(update={"format": FORMAT}) if has_paths else self
-        return current.model_dump_json(indent=1) + "\n"
+        version = FORMAT if self.paths or self.other_designs else 2 if has_paths else min(self.format, 2)
+        return self.model_copy(update={"format": version}).model_dump_json(indent=1) + "\n"
 
     @property
     def fields(self) -> dict[str, bool]:
@@ -116,6 +126,26 @@ class Wrapper(BaseModel):
         }
         return self.model_copy(update={"profiles": profiles})
 
+    @property
+    def design(self) -> SiteDesign:
+        paths = self.paths or self.kind.paths
+        return SiteDesign(paths=paths, rules=self.rules, profiles=self.profiles, kind=self.kind)
+
+    def for_design_of(self, page: PageMarkup) -> Self:
+        """The wrapper with the rules of the page's design in use, and the rest among `other_designs`."""
+        if not self.other_designs or not (chosen := nearer_design(page, self.paths, self.other_designs)):
+            return self
+        others = [design for design in self.other_designs if design is not chosen]
+        return self.model_copy(update=dict(chosen) | {"other_designs": [*others, self.design]})
+
+    def with_former_design(self, former: SiteDesign, redesigned: list[PageMarkup]) -> Self:
+        """Keeps the rules from before a repair, if the elements of the pages tell the two designs apart."""
+        paths = paths_of(redesigned)
+        if not former.paths or any(nearer_design(page, paths, [former]) for page in redesigned):
+            return self
+        others = [*self.other_designs, former][-_MAX_OTHER_DESIGNS:]
+        return self.model_copy(update={"paths": paths, "other_designs": others})
+
     def read(self, page: PageMarkup) -> Extraction:
         extraction = self.read_any_page(page)
         if extraction.is_of_page_type:
@@ -128,13 +158,21 @@ class Wrapper(BaseModel):
     def read_any_page(self, page: PageMarkup) -> Extraction:
         """Like `read`, but it keeps what the rules find on a page of another type."""
         page = self.view.of(page)
+        return self.for_design_of(page)._read(page)
+
+    def _read(self, page: PageMarkup) -> Extraction:
         rows = self.rules.extract(page)
         labelled = {name for name in self.profiles if self._has_label(name, page, rows)}
         records: list[Record] = []
         doubts: list[dict[str, str]] = []
-        for row in rows:
+        in_column = {
+            name: column_doubts(profile, [row[name] for row in rows], page) if self.rules.is_list else {}
+            for name, profile in self.profiles.items()
+        }
+        for number, row in enumerate(rows):
             reasons = {
-                name: self._doubt(name, result, page, name in labelled) for name, result in row.items()
+                name: self._doubt(name, result, page, name in labelled) or in_column[name].get(number)
+                for name, result in row.items()
             }
             records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
@@ -243,13 +281,17 @@ class Wrapper(BaseModel):
         """Without a label or a like address, the values must stand where the marked ones did."""
         if self.kind.is_excluded(page):
             return False
-        if self.kind.is_numbered_alike(page) or any(record[name] for name in labelled):
+        subjects = {name for name, profile in self.profiles.items() if profile.is_subject}
+        if self.kind.is_numbered_alike(page) or any(record[name] for name in labelled - subjects):
             return True
-        if all(self.profiles[name].is_subject or not record[name] for name in record) and not all(
-            record.values()
-        ):
-            return False  # any page has a heading
         in_place = [self.profiles[name].is_in_place(page, r.spans[0]) for name, r in row.items() if r.spans]
+        filled = {name for name in record if record[name]}
+        if filled <= subjects and len(filled) < len(record):
+            # Any page has a heading, and the same menu before it.
+            has_sign = self.kind.has_address(page) or self.kind.has_whole_frame(page)
+            return bool(filled & labelled) and has_sign and all(in_place)
+        if filled & labelled and any(in_place):
+            return True
         return all(in_place) or 2 * sum(in_place) > len(in_place)
 
     def _is_of_page_type(self, page: PageMarkup, records: list[Record], labelled: set[str]) -> bool:

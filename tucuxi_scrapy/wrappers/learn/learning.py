@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.wrappers.columns import column_doubts
 from tucuxi_scrapy.wrappers.examples import Example, Record, Value, texts_of
 from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.learn.induction import induce
@@ -65,7 +66,8 @@ def _attempts(marked: _Marked) -> Iterator[tuple[PageView, list[MarkedList]]]:
 
 def _wrapper(marked: _Marked, view: PageView, rules: ExtractionRules) -> Wrapper:
     examples = [example for example, _ in marked if example.records]
-    pages = [(view.of(page), rules.extract(view.of(page))) for example, page in marked if example.records]
+    viewed = [view.of(page) for example, page in marked if example.records]
+    pages = [(page, _trusted_rows(page, rules, examples)) for page in viewed]
     known = [_known_page(example, *page, rules) for example, page in zip(examples, pages, strict=True)]
     profiles = {name: _field_profile(name, known, pages, rules) for name in rules.fields}
     first_records = [
@@ -77,6 +79,16 @@ def _wrapper(marked: _Marked, view: PageView, rules: ExtractionRules) -> Wrapper
         OtherKind.learn(view.of(page), with_records) for example, page in marked if not example.records
     ]
     return Wrapper(view=view, rules=rules, profiles=profiles, kind=kind, examples=known)
+
+
+def _trusted_rows(page: PageMarkup, rules: ExtractionRules, examples: list[Example]) -> list[_Row]:
+    """A list's unmarked values are checked against the marked ones, or a wrong one would vouch for itself."""
+    rows = rules.extract(page)
+    for name in rules.fields if rules.is_list else ():
+        values = (text for each in examples for record in each.records for text in texts_of(record.get(name)))
+        for number in column_doubts(FieldProfile().with_values(values), [row[name] for row in rows], page):
+            rows[number][name] = VoteResult()
+    return rows
 
 
 def _known_page(example: Example, page: PageMarkup, rows: list[_Row], rules: ExtractionRules) -> KnownPage:

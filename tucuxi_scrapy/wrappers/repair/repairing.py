@@ -53,7 +53,9 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     for failed in filter(None, groups):
         searched = sorted(failed, key=lambda page: page.url not in wrapper.example_urls)[:MAX_SEARCHED_PAGES]
         sample = {page: failed[page] for page in searched}
-        repaired, changes, asks = _repair(outcome.wrapper, sample, good, [*doubted, *unread])
+        in_design = outcome.wrapper.for_design_of(searched[0])
+        repaired, changes, asks = _repair(in_design, sample, good, [*doubted, *unread])
+        repaired = outcome.wrapper if repaired is in_design else repaired
         outcome = Repair(repaired, outcome.changes + changes, outcome.asks + asks)
     return outcome._replace(asks=outcome.asks or _unread_pages(outcome.wrapper, list(redesigned)))
 
@@ -99,6 +101,9 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list
             repaired = with_new_design(repaired, matches)
     elif matches and (is_redesign or not good) and (relearned := with_new_list(wrapper, matches, good)):
         repaired, changed = relearned, list(matches)
+    if changed and has_changed:
+        redesigned = [page for page in failed if any(matches[name].get(page) for name in changed)]
+        repaired = repaired.with_former_design(wrapper.design, redesigned)
     lost = [name for name in broken if name not in changed and _is_lost(name, failed, len(good), is_redesign)]
     # Rules for a few pages of an unchanged site only add a layout that the marked pages lacked.
     is_news = has_changed or not all(map(wrapper.kind.has_frame, failed))

@@ -1,0 +1,127 @@
+"""Pages on which a wrapper could give a wrong value, or lose a row, and raise no doubt."""
+
+import pytest
+from shop import BOOKS, PEOPLE, TITLES, framed, pages, url
+
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.repair.repairing import repair
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
+
+OFFERS = [{"title": book["title"], "price": book["price"]} for book in BOOKS]
+POSTS = [
+    {"title": title, "date": f"{11 + n} {('Jan', 'Feb', 'Mar')[n % 3]} 202{n}"}
+    for n, title in enumerate(TITLES)
+]
+
+
+def learned(design, records):
+    return learn(
+        [Example(url(number), design(record), [record]) for number, record in enumerate(records[:3])]
+    )
+
+
+def offers(rows, cell):
+    def item(number, row):
+        price = cell.format("price", row["price"]) if row["price"] else ""
+        age = cell.format("age", f"{number + 2} days ago")
+        return f"<li><a href='/{number}'>{row['title']}</a> {price} {age}</li>"
+
+    return framed(f"<ul>{''.join(item(*each) for each in enumerate(rows))}</ul>")
+
+
+@pytest.mark.parametrize("cell", ["<span class='{}'>{}</span>", "<span><!--{}-->{}</span>"])
+def test_a_row_without_a_value_does_not_take_its_neighbour(cell):
+    rows = [*OFFERS[:3], OFFERS[3] | {"price": None}, *OFFERS[4:]]
+    for marked in (OFFERS, rows):
+        wrapper = learn([Example(url(1), offers(marked, cell), OFFERS[:2])])
+        assert wrapper.read(PageMarkup(url(2), offers(rows, cell))).records == rows
+
+
+def post(record, note=""):
+    return framed(f"<h1>{record['title']}</h1><p class='meta'>{record['date']}{note}</p><p>Some words.</p>")
+
+
+def test_a_value_does_not_run_on_into_a_note():
+    extraction = learned(post, POSTS).read(PageMarkup(url(5), post(POSTS[5], f" {PEOPLE[0]} (guest)")))
+    assert extraction.records[0]["date"] in (None, POSTS[5]["date"])
+
+
+def first_design(book):
+    return f"""<div class="bar"><h2 class="name">Home</h2></div><div id="item"><h1>{book["title"]}</h1>
+        <p>Price: <b>{book["price"]}</b></p></div>"""
+
+
+def second_design(book):
+    return f"""<main><h2 class="name">{book["title"]}</h2>
+        <dl><dt>Price</dt><dd>{book["price"]}</dd></dl></main>"""
+
+
+def test_a_site_that_goes_back_to_its_design_is_read_by_that_design():
+    repaired = repair(learned(first_design, OFFERS), pages(second_design, OFFERS)).wrapper
+    for design in (second_design, first_design):
+        assert [repaired.read(page).records[0] for page in pages(design, OFFERS)] == OFFERS
+
+
+def old_index(posts):
+    items = "".join(
+        f"<li><span class='date'>{p['date']}</span><a href='/p'>{p['title']}</a></li>" for p in posts
+    )
+    return framed(f"<ul class='posts'>{items}</ul>")
+
+
+@pytest.mark.parametrize("first", ["first-entry", "entry first"])
+def test_a_repaired_list_keeps_a_first_row_of_another_class(first):
+    def new_index(posts):
+        return "<main>" + "".join(
+            f"""<article class="{"entry" if n else first}"><header><h2>{p["title"]}</h2></header>
+            <footer><time>{p["date"]}</time></footer></article>"""
+            for n, p in enumerate(posts)
+        )
+
+    halves = [POSTS[:4], POSTS[4:]]
+    wrapper = learn([Example(url(n), old_index(half), half[:2]) for n, half in enumerate(halves)])
+    repaired = repair(wrapper, pages(new_index, halves)).wrapper
+    assert [repaired.read(page).records for page in pages(new_index, halves)] == halves
+
+
+def test_a_date_that_was_never_set_is_withheld():
+    extraction = learned(post, POSTS).read(PageMarkup(url(9), post({"title": "Find", "date": "01 Jan 0001"})))
+    assert "never set" in extraction.doubts[0]["date"]
+
+
+def test_a_repaired_wrapper_keeps_its_designs_in_its_file():
+    wrapper = learned(first_design, OFFERS)
+    stored = Wrapper.from_json(repair(wrapper, pages(second_design, OFFERS)).wrapper.to_json(), "offers.json")
+    assert (Wrapper.from_json(wrapper.to_json(), "offers.json").format, stored.format) == (2, 3)
+    assert [stored.read(page).records[0] for page in pages(first_design, OFFERS)] == OFFERS
+    assert not repair(stored, pages(first_design, OFFERS)).changes
+
+
+@pytest.mark.parametrize("folder", ["", "books/"])
+def test_a_heading_after_the_same_menu_does_not_make_a_record(folder):
+    def example(title, year):
+        dated = f"<p class='year'>{year}</p>" if year else ""
+        html = framed(
+            f"<article class='book'><h1>{title}</h1>{dated}<p class='shelf'>{title[0]}</p></article>"
+        )
+        return Example(f"http://shop.test/{folder}{title[-3:]}", html, [{"title": title, "year": year}])
+
+    books = [example(title, None if n % 3 == 1 else str(1950 + 7 * n)) for n, title in enumerate(TITLES)]
+    own = [PageMarkup(book.url, book.html) for book in books]
+    others = [
+        PageMarkup("http://shop.test/hours", framed("<h1>Opening hours</h1><p>9 to 5</p>")),
+        PageMarkup("http://shop.test/news/1", framed("<article><h1>New roof</h1><p>2024</p></article>")),
+    ]
+    wrapper = repair(learn(books[:3]), own + others).wrapper
+    assert [wrapper.read(page).records for page in own] == [book.records for book in books]
+    assert not any(wrapper.read(page).records for page in others)
+
+
+def test_a_column_that_turns_constant_in_a_new_place_is_withheld():
+    wrapper = learn([Example(url(1), old_index(POSTS), POSTS[:2])])
+    html = old_index([each | {"title": "<b>Read on</b>"} for each in POSTS]).replace("'posts'", "'teasers'")
+    extraction = wrapper.read(PageMarkup(url(2), html))
+    assert extraction.records == [each | {"title": None} for each in POSTS]
+    assert "in every record" in extraction.doubts[0]["title"]

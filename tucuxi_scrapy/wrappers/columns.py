@@ -1,0 +1,65 @@
+"""Checks a value against its column: the known values, and those of the page's other records."""
+
+from collections.abc import Iterator, Sequence
+
+from tucuxi_scrapy.wrappers.page import PIECE, PageMarkup, Span
+from tucuxi_scrapy.wrappers.patterns import Patterns
+from tucuxi_scrapy.wrappers.rules import VoteResult
+from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile, quoted
+
+_COMPARED_ROWS = 12  # whose neighbouring texts are learned
+_NEIGHBOUR_FIT = 0.8  # to the patterns of those texts
+_MIN_CONSTANT_ROWS = 4
+_MAX_DISTANCE = 1500  # characters from a value to its neighbour
+
+
+def column_doubts(profile: FieldProfile, column: Sequence[VoteResult], page: PageMarkup) -> dict[int, str]:
+    """Why some of a list's values of one field cannot be trusted, by the number of the record."""
+    cells = {
+        number: (result.value, result.spans[0])
+        for number, result in enumerate(column)
+        if isinstance(result.value, str) and result.spans and not page.is_in_tag(result.spans[0])
+    }
+    if _has_turned_constant(profile, list(cells.values()), page):
+        return {
+            n: f"{quoted(text)} is in every record, unlike the known values" for n, (text, _) in cells.items()
+        }
+    odd = {
+        number
+        for number, (text, _) in cells.items()
+        if profile.patterns.fit(text) < GOOD_FIT and text not in profile.values
+    }
+    usual = [span for number, (_, span) in cells.items() if number not in odd][:_COMPARED_ROWS]
+    doubts = {}
+    for neighbour in (_text_after, _text_before) if odd and usual else ():
+        beside = Patterns.learn([neighbour(page, span) for span in usual])
+        for number in odd:
+            text, span = cells[number]
+            # An unusual value of the field still has that neighbour beside it.
+            if beside.fit(text) >= _NEIGHBOUR_FIT and beside.fit(neighbour(page, span)) < GOOD_FIT:
+                doubts[number] = f"{quoted(text)} is like what stands beside the field in other records"
+    return doubts
+
+
+def _has_turned_constant(profile: FieldProfile, cells: list[tuple[str, Span]], page: PageMarkup) -> bool:
+    """One author may have written a whole page's books, so the value must also be new and in a new place."""
+    if len(cells) < _MIN_CONSTANT_ROWS or len(profile.values) < _MIN_CONSTANT_ROWS:
+        return False
+    text, span = cells[0]
+    is_constant = all(other == text for other, _ in cells) and len({place for _, place in cells}) == len(
+        cells
+    )
+    return is_constant and text not in profile.values and not profile.is_in_place(page, span)
+
+
+def _text_after(page: PageMarkup, span: Span) -> str:
+    pieces = PIECE.finditer(page.markup, span.end, span.end + _MAX_DISTANCE)
+    return _first_words(page.text(Span(*piece.span())) for piece in pieces if piece[0][0] != "<")
+
+
+def _text_before(page: PageMarkup, span: Span) -> str:
+    return _first_words(page.texts_before(span.start, _MAX_DISTANCE))
+
+
+def _first_words(texts: Iterator[str]) -> str:
+    return next((text for text in texts if any(map(str.isalnum, text))), "")
