@@ -188,3 +188,11 @@ def test_a_pages_scripts_stop_asking_a_host_that_wants_a_rest(web, tucuxi):
     web.fallback = lambda hit: Reply(status=429, headers={"Retry-After": "9"}) if "/api/" in hit.url else None
     tucuxi.crawl("a.test", render="always")
     assert web.asked() == ["http://a.test/", "http://a.test/api/0"]
+
+
+def test_a_page_whose_scripts_only_unfold_its_text_is_no_shell():
+    html = "<noscript>Turn on JavaScript.</noscript><script src=a.js></script><div hidden>{}</div>"
+    found = [
+        appearance_of(parse_html("http://a.test/", html.format("Owls. " * n))).dependence for n in (1, 1000)
+    ]
+    assert found == [ScriptDependence.SHELL, ScriptDependence.DOUBTFUL]

@@ -18,6 +18,7 @@ MORE = (
 """What a button that only lengthens a list says, in lower case."""
 
 NO_TEXT = 30  # characters of text outside menus
+_FOLDED_TEXT = 5000  # from which a page's scripts only unfold what it has
 THIN_TEXT = 300
 _SHORT_TEXT = 1000
 _MOST_SHELL_LINKS = 100
@@ -88,7 +89,8 @@ def _dependence(page: HtmlPage, texts: list[str], characters: int, has_hole: boo
     if not scripts:
         return ScriptDependence.NO_SCRIPTS
     asks_for_scripts = any("javascript" in node.text().lower() for node in tree.tags("noscript"))
-    if characters < THIN_TEXT and (has_hole or asks_for_scripts or (characters < NO_TEXT and not page.links)):
+    is_bare = characters < THIN_TEXT and (asks_for_scripts or (characters < NO_TEXT and not page.links))
+    if (characters < THIN_TEXT and has_hole) or (is_bare and _text_in_markup(page) < _FOLDED_TEXT):
         return ScriptDependence.SHELL
     is_doubtful = (
         has_hole
@@ -98,6 +100,13 @@ def _dependence(page: HtmlPage, texts: list[str], characters: int, has_hole: boo
         or any(_adds_content(node.text(), characters) for node in scripts)
     )
     return ScriptDependence.DOUBTFUL if is_doubtful else ScriptDependence.FINISHED
+
+
+def _text_in_markup(page: HtmlPage) -> int:
+    """Shown or not, outside links."""
+    others = page.tree.css("body :is(a, script, style, noscript, select)")
+    whole = page.tree.body.text(strip=True) if page.tree.body else ""
+    return len(whole) - sum(len(node.text(strip=True)) for node in others)
 
 
 def _adds_content(code: str, characters: int) -> bool:

@@ -113,11 +113,10 @@ def _decisive_failure(
     activity: PageActivity, resources: PageResources, plain: PageItem, page: PageItem, needs_scripts: bool
 ) -> Failure | None:
     """The failed request for want of which the page shows an error, or is not built."""
-    if not activity.failures or not (appearance := APPEARANCE.of(page)):
+    failures = [each for each in activity.failures.values() if each[0].kind != "stylesheet"]
+    if not failures or not (appearance := APPEARANCE.of(page)):
         return None
-    wanted, failure = max(
-        activity.failures.values(), key=lambda f: (f[1].may_pass, resources.is_own(f[0].url), f[0].is_data)
-    )
+    wanted, failure = max(failures, key=lambda f: (f[1].may_pass, resources.is_own(f[0].url), f[0].is_data))
     is_own, gain = resources.is_own(wanted.url), appearance.characters - _characters(plain)
     shows_error = activity.reaction is not None and activity.reaction < LONGEST_ERROR
     if gain - (max(activity.reaction or 0, 0) if shows_error else 0) >= THIN_TEXT:
