@@ -18,7 +18,7 @@ MORE = (
 """What a button that only lengthens a list says, in lower case."""
 
 NO_TEXT = 30  # characters of text outside menus
-_FOLDED_TEXT = 5000  # from which a page's scripts only unfold what it has
+_FOLDED_TEXT = 1500  # from which a page's scripts only unfold what it has
 THIN_TEXT = 300
 _SHORT_TEXT = 1000
 _MOST_SHELL_LINKS = 100
