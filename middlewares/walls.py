@@ -67,7 +67,7 @@ class WallsMiddleware(Component):
     def _is_first_version(self, visit: Visit) -> bool:
         """A refresh judges a later one beside the version that it would replace."""
         return visit.policy.is_new_link or (
-            visit.policy.is_revisit and not self.crawl.job.page(visit.link.url)
+            visit.policy.is_revisit and not self.crawl.job.has_page(visit.link.url)
         )
 
     def _wall_on(self, visit: Visit, page: PageItem) -> Wall | None:

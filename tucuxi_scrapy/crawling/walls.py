@@ -88,10 +88,12 @@ class WallDetector(Component):
         return next((by_key[key] for key in self._frontier.counters(COUNTERS, by_key)), None)
 
     def _pattern(self, page: PageItem, signs: WallSigns) -> str | None:
+        if _is_real_front_page(page, signs):
+            return None
         if not signs.name and self._is_parked(page, signs):
             return PARKED
         # Real pages may differ in nothing but their names.
-        if _is_real_front_page(page, signs) or (signs.echoes_path and not signs.says_error):
+        if signs.echoes_path and not signs.says_error:
             return None
         return SAME_BODY if self._urls_lacking(page, signs) <= 0 else None
 
@@ -111,9 +113,7 @@ class WallDetector(Component):
         return least - len(names) - self._suspects.count_doubted(body, page.url)
 
     def _is_parked(self, page: PageItem, signs: WallSigns) -> bool:
-        if not signs.body or _is_real_front_page(page, signs):
-            return False
-        urls = [page.url, *self._suspects.front_pages(signs.body)]
+        urls = [page.url, *self._suspects.front_pages(signs.body or "")]
         least = LEAST_SITES if signs.names_host or signs.is_suspect else LEAST_SITES_IF_UNSUSPECTED
         # One owner's example.it and example.com are one site.
         return len(urls) >= least and len({_site_name(url) for url in urls}) >= least

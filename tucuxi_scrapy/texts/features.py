@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from itertools import islice
 
@@ -77,7 +77,8 @@ class BlockFeatures:
             for element in block.path:
                 start = self._spans[element].start if element in self._spans else number
                 self._spans[element] = range(start, number + 1)
-        self._boxes = [self._boxes_at(level) for level in range(4)]
+        nested = list(map(self._boxes_round, blocks))
+        self._boxes = [self._bounds(own[min(level, len(own) - 1)] for own in nested) for level in range(1, 5)]
         self._styles = [_numbered(_style_of(block, depth) for block in blocks) for depth in (2, 5)]
         self._marks = dict(zip(MARKS, self._shares_of_marks(), strict=True))
 
@@ -123,11 +124,13 @@ class BlockFeatures:
 
     def _entries(self, place: Column, heading: int | None) -> list[Column]:
         """Whether a block is in one of a series of like boxes, such as posts or products, and in which."""
-        alike = Counter((len(block.path[:depth]), _look(box)) for block, depth, box in self._openings())
+        depths = {box: depth for block in self.blocks for depth, box in enumerate(block.path)}
+        keys = {box: (depth, _look(box)) for box, depth in depths.items()}
+        alike = Counter(keys.values())
         count, rank, share = (np.zeros(len(place)) for _ in range(3))
         seen = Counter[tuple[int, str]]()
-        for block, depth, box in self._openings():
-            key, span = (len(block.path[:depth]), _look(box)), self._spans[box]
+        for box, key in keys.items():
+            span = self._spans[box]
             seen[key] += 1
             if alike[key] > 1 and len(span) > 1 and not count[span.start]:
                 part = slice(span.start, span.stop)
@@ -137,14 +140,6 @@ class BlockFeatures:
             return [count, rank, share, np.full(len(place), ABSENT)]
         shared = self._bounds(_common_box(block, self.blocks[heading]) for block in self.blocks)
         return [count, rank, share, self._sums(self.size, shared) / self.size.sum()]
-
-    def _openings(self) -> Iterator[tuple[PageBlock, int, Element]]:
-        for number, block in enumerate(self.blocks):
-            yield from (
-                (block, depth, box)
-                for depth, box in enumerate(block.path)
-                if self._spans[box].start == number
-            )
 
     def _around(self, values: Column) -> list[Column]:
         """A block's value, those near it, its boxes' and its likes', and where it stands among them all."""
@@ -182,14 +177,9 @@ class BlockFeatures:
                 shares[MARKS.index(mark), span.start : span.stop] = share
         return shares
 
-    def _boxes_at(self, level: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Wrappers that add no block are passed over."""
-
-        def box_of(block: PageBlock) -> Element:
-            by_size = {len(self._spans[element]): element for element in reversed(block.path)}
-            return [*by_size.values()][min(level + 1, len(by_size) - 1)]
-
-        return self._bounds(map(box_of, self.blocks))
+    def _boxes_round(self, block: PageBlock) -> list[Element]:
+        """From the inside out. Wrappers that add no block are passed over."""
+        return [*{len(self._spans[element]): element for element in reversed(block.path)}.values()]
 
     def _bounds(self, boxes: Iterable[Element]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         starts, stops = np.array([(self._spans[box].start, self._spans[box].stop) for box in boxes]).T
