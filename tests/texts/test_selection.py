@@ -6,7 +6,9 @@ import pytest
 from harness import Reply
 
 from tucuxi_scrapy.texts.extraction import main_text, titled_markdown
+from tucuxi_scrapy.texts.template import TemplateSample, template_of
 from tucuxi_scrapy.web.formats.reading import File
+from tucuxi_scrapy.web.html.page import parse_html
 from tucuxi_scrapy.web.http.content import Content
 
 WORDS = "the heron and its young wait in a wet marsh for fish that swim past reeds at low tide".split()  # noqa: SIM905
@@ -87,6 +89,14 @@ def test_markdown_that_stands_alone_begins_with_a_title():
     html = f"<title>Herons</title><p>{prose(1)}".encode()
     file = File("http://a.test/", Content(b"", "utf-8", html, True), "text/html")
     assert titled_markdown(file) == f"# Herons\n\n{prose(1)}"
+
+
+def test_a_figure_that_most_pages_share_stays_among_their_own_text():
+    shared = "The wardens have counted 12 pairs here, as of the latest survey of the marsh."
+    htmls = [f"<title>{n}</title><main><p>{shared}<div><p>{prose(n)}</div></main>" for n in range(5)]
+    template = template_of(TemplateSample.of(parse_html("http://a.test/", html)) for html in htmls)
+    assert template
+    assert main_text("http://a.test/", htmls[0], template).text == f"{shared}\n\n{prose(0)}"
 
 
 def test_what_most_of_a_hosts_pages_have_is_left_out_but_labels_and_versions_are_not(web, tucuxi):

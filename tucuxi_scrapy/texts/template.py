@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of
-from tucuxi_scrapy.texts.element import HEADINGS
+from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.web.html.page import HtmlPage
 
@@ -48,6 +48,7 @@ def without_template(blocks: list[PageBlock], template: Template) -> list[PageBl
         return blocks
     first, last = is_own.index(True), len(is_own) - 1 - is_own[::-1].index(True)
     own_units = {block.unit for block in own} - {None}
+    own_boxes = {box for block in own for box in block.path[1:]}
     kept: list[PageBlock] = []
     is_next_kept = False
     for number, block in reversed(list(enumerate(blocks))):
@@ -57,9 +58,14 @@ def without_template(blocks: list[PageBlock], template: Template) -> list[PageBl
             belongs = number > first
         else:
             belongs = block.unit in own_units or (first < number < last and block.size <= LONGEST_LABEL)
-        if is_next_kept := is_own[number] or belongs:
+        if is_next_kept := is_own[number] or belongs or _states_figure(block, own_boxes):
             kept.append(block)
     return kept[::-1]
+
+
+def _states_figure(block: PageBlock, own_boxes: set[Element]) -> bool:
+    """In a box with a page's own text, a price or an edition is its fact, however many pages agree on it."""
+    return block.path[-2:][0] in own_boxes and any(map(str.isdigit, block.text))
 
 
 def _hash(block: PageBlock) -> int:
