@@ -1,4 +1,4 @@
-"""A page taken apart for repair: each text and address, with its place and the labels before it."""
+"""A page taken apart for repair: each text and attribute, with its place and the labels before it."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,12 +10,16 @@ from typing import NamedTuple
 from lxml.html.defs import empty_tags
 
 from tucuxi_scrapy.wrappers.labels import CONTEXT_TEXTS, MAX_LABEL_LENGTH, column_header, label_key
-from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup, Span
+from tucuxi_scrapy.wrappers.page import ATTRIBUTE, INLINE, PIECE, TAG, PageMarkup, Span
 
 MAX_ANCESTORS = 12  # that identify a cell's position
 _MIN_PAGES, _TEMPLATE_SHARE = 3, 0.9
 
-_CLASS = re.compile(r' (?:class|itemprop)="([^" ]*)')
+_CLASS = re.compile(r' (?:class|itemprop|property|name)="([^" ]*)')
+_ADDRESSES = ("href", "src", "data-src")
+_VALUE_ATTRIBUTE = re.compile(r"href|src|alt|aria-label|content|datetime|title|value|data-.+")
+_SEPARATOR = re.compile(r"(?:^| )[|\xb7\u2022](?: |$)")
+_ROLES = {"heading": re.compile(r"\bh[1-6]\b|title|headline"), "time": re.compile(r"\btime\b|date")}
 _CAPTION = rf"[^\W\d][^:]{{0,{MAX_LABEL_LENGTH}}}: +|[:|\u2013\u2014] +"
 _INLINE = frozenset(INLINE.split())
 
@@ -24,7 +28,7 @@ TaggedText = tuple[str, str]  # a tag, and the text after it
 
 class Cell(NamedTuple):
     span: Span
-    tags: tuple[str, ...]  # outermost first; an address ends in its attribute
+    tags: tuple[str, ...]  # outermost first; an attribute comes last, as "@href"
     classes: tuple[str, ...]
     places: tuple[int, ...]  # of each ancestor among its siblings, then of the cell
     context: tuple[str, ...]  # the label keys of the texts before it, nearest first
@@ -34,12 +38,22 @@ class Cell(NamedTuple):
         return self.context[0] if self.context else ""
 
     @property
+    def attribute(self) -> str:
+        return self.tags[-1][1:] if self.tags[-1].startswith("@") else ""
+
+    @property
     def is_address(self) -> bool:
-        return self.tags[-1].startswith("@")
+        return self.attribute in _ADDRESSES
 
     @property
     def block(self) -> str:
         return next((tag for tag in reversed(self.tags) if tag not in _INLINE), "")
+
+
+def roles_of(*names: str) -> set[str]:
+    """What the names of elements, classes or a field say of a text, in words that outlast a design."""
+    text = " ".join(names).casefold()
+    return {role for role, pattern in _ROLES.items() if pattern.search(text)}
 
 
 def template_texts(pages: Sequence[PageMarkup], values: Iterable[str]) -> set[TaggedText]:
@@ -54,7 +68,7 @@ def template_texts(pages: Sequence[PageMarkup], values: Iterable[str]) -> set[Ta
 
 
 class PageCells:
-    """A page's cells. A text that opens with a label gives a second one without it."""
+    """A page's cells. A text also gives one for each part of "2 May | 5 min", and for what follows a label."""
 
     def __init__(self, page: PageMarkup, labels: Iterable[str], template: Container[TaggedText] = ()) -> None:
         """A text of the template, as in a menu, is no cell. A long one, such as a help text, is no label."""
@@ -73,6 +87,19 @@ class PageCells:
     def markup(self, span: Span) -> str:
         return self.page.markup[span.start : span.end]
 
+    def _parts(self, text: Span) -> Iterator[tuple[int, Span, str]]:
+        """Each with its number and its label."""
+        markup, start = self.page.markup, text.start
+        parts = _SEPARATOR.split(self.markup(text))
+        for number, part in enumerate(filter(None, parts)):
+            start = markup.find(part, start)
+            end = start + len(part)
+            if (caption := self._caption.match(part)) and caption.end() < len(part):
+                yield number, Span(start + caption.end(), end), label_key(unescape(caption[0]))
+            elif len(parts) > 1:
+                yield number, Span(start, end), ""
+            start = end
+
     def _walk(self) -> Iterator[Cell]:
         tags, classes, places = [""], [""], [0]
         before: tuple[str, ...] = ()
@@ -90,11 +117,8 @@ class PageCells:
                     yield cell(Span(start, end), (header, *before) if header else before)
                 elif len(piece[0]) > MAX_LABEL_LENGTH:
                     continue
-                if (caption := self._caption.match(piece[0])) and caption.end() < len(piece[0]):
-                    label = label_key(unescape(caption[0]))
-                    yield cell(
-                        Span(start + caption.end(), end), (label, *before) if label else before, "span"
-                    )
+                for number, part, label in self._parts(Span(start, end)):
+                    yield cell(part, (label, *before) if label else before, *["span"] * (number + 1))
                 if text := label_key(unescape(piece[0][-2 * MAX_LABEL_LENGTH :])):
                     before = (text, *before[: CONTEXT_TEXTS - 1])
             elif not tag[1]:
@@ -102,7 +126,8 @@ class PageCells:
                 tags.append(tag[2])
                 classes.append(re.sub(r"\d{3,}", "", "".join(_CLASS.findall(piece[0]))))
                 places.append(0)
-                for address in ADDRESS.finditer(self.page.markup, start, end):
-                    yield cell(Span(*address.span(2)), before, f"@{address[1]}")
+                for attribute in ATTRIBUTE.finditer(self.page.markup, start, end):
+                    if attribute[2] and _VALUE_ATTRIBUTE.fullmatch(attribute[1]):
+                        yield cell(Span(*attribute.span(2)), before, f"@{attribute[1]}")
             if tag and (tag[1] or tag[2] in empty_tags) and len(tags) > 1:
                 del tags[-1], classes[-1], places[-1]

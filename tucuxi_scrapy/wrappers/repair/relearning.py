@@ -3,16 +3,15 @@
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.learn.induction import LocatedRecords, induce_located
-from tucuxi_scrapy.wrappers.page import PageMarkup, Span
+from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.repair.rows import Matches, Row
+from tucuxi_scrapy.wrappers.patterns import MANY_VALUES
 from tucuxi_scrapy.wrappers.rules import ExtractionRules
-from tucuxi_scrapy.wrappers.verification import FieldProfile
+from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 FIRST_MARKS, ROUNDS = 5, 4  # pages that rules are learned from; then those that they get wrong are added
 MIN_REPRODUCED = 0.8  # the share of the matches that new rules must reproduce
-
-Matches = dict[PageMarkup, list[Span]]  # of one field; no spans says that the page has none
-Row = dict[str, list[Span]]
 
 
 def fails(extraction: Extraction, name: str) -> bool:
@@ -121,7 +120,7 @@ def _relearn(matches: dict[PageMarkup, list[Row]], wrapper: Wrapper) -> Extracti
     best, shares = attempt(marked)
     untried = [page for page in dict.fromkeys([*filled, *matches]) if page not in marked]
     for _ in range(ROUNDS):
-        if not (misread := next((page for page in untried if shares[page] < 0.9), None)):
+        if not (misread := next((page for page in untried if shares[page] < 1), None)):
             break
         untried.remove(misread)
         rules, new_shares = attempt([*marked, misread])
@@ -150,6 +149,9 @@ def _with_rules(wrapper: Wrapper, rules: ExtractionRules, matches: dict[str, Mat
 
 def _moved(profile: FieldProfile, found: Matches, is_list: bool) -> FieldProfile:
     places = [(page, span) for page, spans in found.items() for span in spans[: 4 if is_list else 1]]
+    values = [page.value(span) for page, span in places[:MANY_VALUES]]
+    if 2 * sum(profile.patterns.fit(value) < GOOD_FIT for value in values) > len(values):
+        profile = profile.with_values(values)  # they are now written in another way
     return profile.with_places(places[:10], is_moved=True)
 
 

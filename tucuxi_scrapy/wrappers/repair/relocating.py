@@ -1,6 +1,6 @@
 """Finds a lost field again: the slot whose values agree best, across pages, with all that is known of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
 from heapq import nlargest
@@ -10,8 +10,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tucuxi_scrapy.wrappers.labels import is_label, label_key, resembles
-from tucuxi_scrapy.wrappers.page import PageMarkup, Span
-from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells
+from tucuxi_scrapy.wrappers.page import Span
+from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells, roles_of
+from tucuxi_scrapy.wrappers.repair.forms import DATE, common_form, form_of, keys_of, overlap
+from tucuxi_scrapy.wrappers.repair.rows import Matches, Rows
 from tucuxi_scrapy.wrappers.repair.slots import (
     STOPS,
     Cut,
@@ -29,6 +31,8 @@ SOURCE_PAGES = 4  # pages from which candidate slots are taken
 CLOSE_SCORE = 0.88  # a candidate with this share of the best score makes the choice uncertain
 # Without a penalty, a cut could win by trimming unusual values until they look usual.
 CUT_COST, RARE_CUT_COST = 0.05, 0.3
+FORM_FIT = 0.85  # of a value that is written in another way, such as a date
+OTHER_ATTRIBUTE = 0.75  # a factor, for a value that has moved into, out of or between attributes
 
 Values = list[tuple[Cell, Span]]
 
@@ -45,6 +49,7 @@ class LostField(NamedTuple):
     profile: FieldProfile
     is_many: bool
     is_address: bool
+    attribute: str  # that held it; empty for a text
     is_list: bool
     known: dict[PageCells, list[str]]  # what it was on the pages that are recognised
     intact: dict[PageCells, list[str]]  # what it is on pages that still read well
@@ -75,19 +80,24 @@ class FieldSearch:
         self.pages = list(dict.fromkeys([*recognised, *pages]))[:COMPARED_PAGES]
         self.known_values = {value.casefold() for value in self.profile.values}
         self.labels = [label for label in self.profile.labels if label]
-        self.fit = cache(self.profile.patterns.fit)
+        self.form = common_form(self.profile.values)
+        self.roles = roles_of(field.name, *self.profile.paths)
+        self.fit = cache(self._fit)
+        self.evaluate = cache(self._evaluate)
+        self.promising = cache(lambda parsed: list(self._promising_cells(parsed, parsed.cells)))
         self.label_weight = cache(self._label_weight)
 
-    def best(self, least: SlotEvidence) -> SlotCandidate | None:
+    def best(
+        self, least: SlotEvidence, taken: Sequence[Matches] = (), rows: Rows | None = None
+    ) -> SlotCandidate | None:
         """The best candidate, if it has enough evidence and no close one gives other values."""
-        candidates = filter(
-            None, (self._evaluate(slot, cut) for slot, cut in dict.fromkeys(self._candidates()))
-        )
+        candidates = filter(None, starmap(self.evaluate, dict.fromkeys(self._candidates(rows))))
         ranked = sorted(candidates, key=lambda candidate: -candidate.score)
         ranked = [
             candidate
-            for candidate in ranked[:COMPARED_CANDIDATES]
+            for candidate in ranked[: None if rows else COMPARED_CANDIDATES]
             if not (_is_one_of_several(candidate) or self._is_another_field(candidate))
+            and self._goes_with(candidate, taken, rows)
         ]
         if not ranked or self._evidence(best := ranked[0]) < least:
             return None
@@ -105,7 +115,7 @@ class FieldSearch:
         values = ((cell, span) for cell in cells for span in cut.spans(parsed, cell, self.field.is_many))
         return [(cell, span) for cell, span in values if label_key(parsed.markup(span)) not in self.labels]
 
-    def matches(self, candidate: SlotCandidate, pages: list[PageCells]) -> dict[PageMarkup, list[Span]]:
+    def matches(self, candidate: SlotCandidate, pages: list[PageCells]) -> Matches:
         """The candidate's values on each page. Only a missing label shows that a page has none."""
         matches = {}
         for parsed in pages:
@@ -117,11 +127,32 @@ class FieldSearch:
                 matches[parsed.page] = valid
         return matches
 
-    def _candidates(self) -> Iterator[tuple[Slot, Cut]]:
+    def _goes_with(self, candidate: SlotCandidate, taken: Sequence[Matches], rows: Rows | None) -> bool:
+        """Whether it stands in the rows, and not in another field's place unless known values say so."""
+        if not taken:
+            return True
+        found = {
+            parsed.page: [span for _, span in self.values(candidate.slot, candidate.cut, parsed)]
+            for parsed in self.pages
+        }
+        firsts = {page: spans[0] for page, spans in found.items() if spans}
+        is_taken = any(
+            2 * sum(span in other.get(page, ()) for page, span in firsts.items()) > len(firsts) for other in taken
+        )
+        return (candidate.known >= 0.5 or not is_taken) and (not rows or rows.holds(found, self.field.is_many))
+
+    def _fit(self, text: str) -> float:
+        fit = self.profile.patterns.fit(text)
+        if self.field.is_address and "image" in (self.form, form_of(text)) and form_of(text) != self.form:
+            return fit / 2
+        return max(fit, FORM_FIT) if self.form not in ("", "link") and form_of(text) == self.form else fit
+
+    def _candidates(self, rows: Rows | None) -> Iterator[tuple[Slot, Cut]]:
         for parsed in dict.fromkeys(
             [*self.pages[: SOURCE_PAGES // 2], *self.pages[:: -(len(self.pages) // SOURCE_PAGES or 1)]]
         ):
-            for cell, cut in self._promising_cells(parsed):
+            in_rows = self._promising_cells(parsed, rows.first_cells(parsed)) if rows else ()
+            for cell, cut in [*self.promising(parsed), *in_rows]:
                 slots: list[Slot] = []
                 if is_label(cell.label) and not self.field.is_list:
                     slots += labelled_slots(cell, [*self.profile.headings, *self.labels])
@@ -129,12 +160,16 @@ class FieldSearch:
                     slots += placed_slots(parsed, cell, self.field.is_list)
                 yield from ((slot, cut) for slot in slots)
 
-    def _promising_cells(self, parsed: PageCells) -> Iterator[tuple[Cell, Cut]]:
+    def _promising_cells(self, parsed: PageCells, cells: list[Cell]) -> Iterator[tuple[Cell, Cut]]:
         """Cells that hold a known value, follow a known label, or look right."""
-        cells = [cell for cell in parsed.cells if cell.is_address == self.field.is_address]
+        cells = [cell for cell in cells if cell.is_address == self.field.is_address]
         texts = {cell: parsed.page.value(cell.span) for cell in cells}
         for value in self.field.known.get(parsed, [])[:3]:
             yield from self._cells_containing(parsed, cells, value)
+        cells = [cell for cell in cells if self._may_hold(cell, texts[cell])]
+        if self.form == "date":
+            dated = (c for c in cells if form_of(texts[c]) != "date" and DATE.search(texts[c][:100]))
+            yield from ((cell, Cut(is_date=True)) for cell in islice(dated, 4))
         labelled = nlargest(8, (cell for cell in cells if self._context_score(cell)), key=self._context_score)
         alike = nlargest(
             6,
@@ -145,7 +180,7 @@ class FieldSearch:
         sizes = {len(value.split()) for value in self.profile.values}
         for cell in [*labelled, *alike]:
             yield cell, Cut()
-            text = "" if cell.is_address else parsed.markup(cell.span)
+            text = "" if cell.attribute else parsed.markup(cell.span)
             for stop in STOPS:
                 if stop in text and (stop != "," or ", " in text):
                     yield cell, Cut(stop=stop.replace(",", ", "))
@@ -156,6 +191,11 @@ class FieldSearch:
             elif len(sizes) == 1 and self.profile.patterns.digits[0] and len(text.split()) > min(sizes):
                 yield cell, Cut(words=min(sizes))
 
+    def _may_hold(self, cell: Cell, text: str) -> bool:
+        """Pages have many attributes, so a field moves into or out of one only with its values or its form."""
+        is_recognised = text.casefold() in self.known_values or (self.form and form_of(text) == self.form)
+        return cell.is_address or cell.attribute in ("", self.field.attribute) or bool(is_recognised)
+
     def _cells_containing(
         self, parsed: PageCells, cells: list[Cell], value: str
     ) -> Iterator[tuple[Cell, Cut]]:
@@ -164,11 +204,13 @@ class FieldSearch:
         for cell in cells:
             text = parsed.markup(cell.span)
             if cell.is_address:
-                containing += [(0, cell, Cut())] * (parsed.page.value(cell.span) == value)
+                containing += [(0, cell, Cut())] * bool(keys_of(parsed.page.value(cell.span)) & keys_of(value))
             elif (start := text.lower().find(wanted)) >= 0:
                 containing.append((len(text), cell, Cut.round(text, start, start + len(wanted))))
             elif len(text) > 3 and wanted.startswith(text.lower()):
-                containing.append((len(wanted) + 1, cell, Cut(to_closer=True)))
+                containing += [(len(wanted) + 1, cell, Cut(to_closer=True))] * (not cell.attribute)
+            elif self.form and keys_of(text) & keys_of(value):
+                containing.append((len(text), cell, Cut()))
         return ((cell, cut) for _, cell, cut in sorted(containing)[:8])
 
     def _label_weight(self, text: str) -> float:
@@ -184,9 +226,13 @@ class FieldSearch:
         weight = self.label_weight(cell.label)
         if farther and farther[0] in self.labels:  # the label may have become a heading
             weight = max(weight, 0.45)
-        if self.profile.is_subject and "h1" in cell.tags:
+        if self.profile.is_subject and "h1" in cell.tags and not self.field.is_list:
             weight = max(weight, 1.4)
-        if any(self.field.name.casefold() in name.casefold() for name in cell.classes[-1:]):
+        # Only in a row is a heading as rare as a time.
+        roles = self.roles if self.field.is_list else self.roles - {"heading"}
+        if roles and roles & roles_of(*cell.tags[-3:]):
+            weight = max(weight, 0.5)
+        if not cell.is_address and any(self.field.name.casefold() in name.casefold() for name in cell.classes[-1:]):
             weight = max(weight, 0.5)
         if self.profile.is_elsewhere(farther):
             return weight / 3
@@ -195,24 +241,26 @@ class FieldSearch:
     def _evaluate(self, slot: Slot, cut: Cut) -> SlotCandidate | None:
         labels, fits, matches = [], [], []
         extracted: list[str] = []
+        columns, attribute = set(), ""
         shortened, neighbours = 0, []
         for parsed in self.pages:
             values = self.values(slot, cut, parsed)
             texts = [parsed.page.value(span) for _, span in values]
-            if known := {value.casefold() for value in self.field.known.get(parsed, [])}:
-                now = {text.casefold() for text in texts[:KNOWN_ROWS]}
-                matches.append(len(known & now) / len(known | now))
+            if known := set(self.field.known.get(parsed, [])):
+                matches.append(self._share_known(known, set(texts[:KNOWN_ROWS])))
             if values:
                 sample = slice(None, None, len(values) // 8 + 1)
                 labelled = values[sample] if self.field.is_list else values[:1]
                 labels.append(fmean(self._context_score(cell) for cell, _ in labelled))
                 fits.append(fmean(self.fit(text[:300]) for text in texts[sample]))
                 extracted += texts
+                columns.add(tuple(texts))
+                attribute = values[0][0].attribute
                 neighbours.append(self._count_alike(parsed, values[0][0]))
                 shortened += sum(cell.span != span for cell, span in values)
         distinct = {text.casefold() for text in extracted}
         is_template = (
-            len(distinct) == 1
+            (len(distinct) == 1 or (len(columns) == 1 and len(fits) > 2))
             and len(extracted) > 2
             and len(self.known_values) > 1
             and not (slot.label in self.labels and distinct <= self.known_values)
@@ -231,7 +279,14 @@ class FieldSearch:
         if self.field.is_list:
             evidence *= 1 - 0.7 * len(fits) / len(extracted)  # a column is long
         score = 2 * known_share + evidence * len(fits) / len(self.pages)
+        if attribute != self.field.attribute:
+            score *= OTHER_ATTRIBUTE
         return SlotCandidate(score, slot, cut, known_share, label, fit, seen, fmean(neighbours))
+
+    def _share_known(self, known: set[str], found: set[str]) -> float:
+        old, new = ({text.casefold() for text in texts} for texts in (known, found))
+        same = len(old & new) / len(old | new)
+        return max(same, FORM_FIT * overlap(known, found)) if self.form else same
 
     def _count_alike(self, parsed: PageCells, cell: Cell) -> int:
         if self.field.is_list or self.field.is_many:
@@ -259,7 +314,8 @@ class FieldSearch:
             return SlotEvidence.HINTED
         is_distinctive = self.profile.patterns.digits[0] > 0 or self.field.is_address or candidate.seen >= 0.5
         has_enough_samples = len(self.pages) > 2 or self.field.is_list
-        is_relabelled = bool(self.labels) and not label and not self.field.is_list
+        has_form = self.form not in ("", "link", "date")  # a page may have many links and dates
+        is_relabelled = bool(self.labels) and not (label or self.field.is_list or has_form)
         fits = is_distinctive and has_enough_samples and fit >= 0.8 and not is_relabelled
         return SlotEvidence.PATTERNS if fits else SlotEvidence.NONE
 
@@ -271,5 +327,6 @@ class FieldSearch:
             if all(pair):
                 cells = [{cell.span.end for cell, _ in values} for values in pair]
                 first, second = (parsed.page.value(values[0][1]).casefold() for values in pair)
-                verdicts.append(cells[0].isdisjoint(cells[1]) and first not in second and second not in first)
+                is_same = first in second or second in first or keys_of(first) & keys_of(second)
+                verdicts.append(cells[0].isdisjoint(cells[1]) and not is_same)
         return sum(verdicts) > len(verdicts) / 3

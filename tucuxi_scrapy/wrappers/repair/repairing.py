@@ -1,25 +1,24 @@
 """Repairs a wrapper: chooses the pages that show a change, and finds the broken fields on them again."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.repair.cells import PageCells, template_texts
 from tucuxi_scrapy.wrappers.repair.relearning import (
-    Matches,
     fails,
     field_texts,
     with_new_design,
     with_new_field,
     with_new_list,
 )
-from tucuxi_scrapy.wrappers.repair.relocating import FieldSearch, LostField, SlotEvidence
+from tucuxi_scrapy.wrappers.repair.relocating import SlotEvidence
+from tucuxi_scrapy.wrappers.repair.rows import Matches
+from tucuxi_scrapy.wrappers.repair.searching import Readings, by_template, search
 from tucuxi_scrapy.wrappers.verification import quoted
 from tucuxi_scrapy.wrappers.wrapper import NOT_FOUND, Extraction, Wrapper
 
 MAX_SEARCHED_PAGES = 40
-MAX_INTACT_PAGES = 5  # with which a candidate is compared
-
-Readings = dict[PageMarkup, Extraction]
+MAX_TEMPLATES = 4  # kinds of page that are searched
 
 
 class RepairNote(NamedTuple):
@@ -75,6 +74,8 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list
     failing = {name: [page for page in failed if fails(failed[page], name)] for name in wrapper.fields}
     broken = [name for name in failing if len(failing[name]) > len(failed) / 2]
     is_unread = sum(not read.is_of_page_type for read in failed.values()) > len(failed) / 2
+    if is_unread and _has_lost_design(wrapper, failed, good):
+        good = {}  # pages that the site has left behind, which the former design will read
     is_redesign = is_unread or (len(broken) > len(failing) / 2 and not good)
     is_certain = is_redesign and not good and any(_shows_change(wrapper, page) for page in failed)
     # After a change to the site, fields that raised no doubt may be wrong too.
@@ -87,7 +88,7 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list
         if has_changed and not is_unread
         else SlotEvidence.NAMED
     )
-    matches = _search(wrapper, names, list(failed), good, least)
+    matches = _search_templates(wrapper, names, list(failed), good, least)
     if is_unread and not is_certain and not _is_whole_record(wrapper, matches):
         return Repair(wrapper, [], [])
     repaired, changed = wrapper, list[str]()
@@ -120,6 +121,12 @@ def _overrules(name: str, found: Matches, failed: Readings) -> bool:
     return any(set(map(page.value, found[page])) != field_texts(failed[page].records, name) for page in sure)
 
 
+def _has_lost_design(wrapper: Wrapper, failed: Readings, good: Readings) -> bool:
+    """Whether the marked pages themselves are in another design."""
+    marked = [page for page in (*failed, *good) if page.url in wrapper.example_urls]
+    return bool(marked) and not any(page in good or wrapper.kind.has_frame(page) for page in marked)
+
+
 def _shows_change(wrapper: Wrapper, page: PageMarkup) -> bool:
     """Whether a page that fails cannot simply be of another kind."""
     return page.url in wrapper.example_urls or not wrapper.kind.has_frame(page)
@@ -147,36 +154,15 @@ def _unread_pages(wrapper: Wrapper, pages: list[PageMarkup]) -> list[RepairNote]
     return (alike or changed)[:1]
 
 
-def _search(
+def _search_templates(
     wrapper: Wrapper, names: list[str], pages: list[PageMarkup], good: Readings, least: SlotEvidence
 ) -> dict[str, Matches]:
-    profiles, is_list = wrapper.profiles, wrapper.rules.is_list
-    labels = {label for profile in profiles.values() for label in profile.labels if label}
-    values = (value for profile in profiles.values() for value in profile.values)
-    template = set() if is_list else template_texts(pages, values)
-    parsed_pages = [PageCells(page, labels, template) for page in pages]
-    intact = {PageCells(page, labels, template): good[page].records for page in list(good)[:MAX_INTACT_PAGES]}
-    # An index or a side box shows a marked page's values too, so they tell it only if its address is gone.
-    has_addresses = bool(good) or any(page.url in wrapper.example_urls for page in pages)
-    examples = {
-        parsed: example
-        for parsed in parsed_pages
-        if (example := wrapper.recognise(parsed.page))
-        and (example.url == parsed.page.url or not has_addresses)
-    }
-    matches = {}
-    for name in names:
-        known = {
-            parsed: example.values[name] for parsed, example in examples.items() if example.values.get(name)
-        }
-        right = {parsed: sorted(field_texts(records, name)) for parsed, records in intact.items()}
-        field = wrapper.rules.fields[name]
-        search = FieldSearch(
-            LostField(name, profiles[name], field.many, field.address, is_list, known, right), parsed_pages
-        )
-        if candidate := search.best(least):
-            matches[name] = search.matches(candidate, parsed_pages)
-    return matches
+    """Where no address tells the marked kind of page from the others, it is the one that gives the most."""
+    has_addresses = 2 * sum(map(wrapper.kind.has_address, pages)) > len(pages)
+    groups = [pages] if has_addresses or good else by_template(pages)
+    marked = [group for group in groups if any(page.url in wrapper.example_urls for page in group)]
+    groups = [list(chain(*marked))] if marked else [g for g in groups[:MAX_TEMPLATES] if len(g) > 2] or [pages]
+    return max((search(wrapper, names, group, good, least) for group in groups), key=lambda f: f.score).matches
 
 
 def _requests_to_mark(repaired: Wrapper, lost: list[str], pages: list[PageMarkup]) -> list[RepairNote]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.wrappers.page import Span
 from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells
+from tucuxi_scrapy.wrappers.repair.forms import DATE
 
 STOPS = (" (", " [", ";", ",", " |", " - ", " \u2013 ", " \u2014 ", " \xb7 ", " / ")  # before a note
 
@@ -22,6 +23,7 @@ class Cut(NamedTuple):
     words: int = 0
     through: str = ""  # the unit with which all known values end
     to_closer: bool = False  # on through the markup within its element
+    is_date: bool = False  # the first date in it
 
     @classmethod
     def round(cls, text: str, start: int, end: int) -> "Cut":
@@ -39,6 +41,8 @@ class Cut(NamedTuple):
         """With `splits`, the stop separates several values."""
         start, end = cell.span
         markup = parsed.page.markup
+        if self.is_date:
+            return [Span(*date.span())] if (date := DATE.search(markup, start, end)) else []
         if self.to_closer:
             end = max(end, markup.find(f"</{cell.tags[-1]}>", end))
         for _ in range(self.leads):
@@ -67,6 +71,7 @@ class Slot(NamedTuple):
     label: str = ""
     heading: str = ""
     block: str = ""
+    attribute: str = ""
     tags: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
     places: tuple[int, ...] = ()
@@ -84,7 +89,7 @@ class Slot(NamedTuple):
         return [
             cell
             for cell in parsed.by_label.get(self.label, [])
-            if cell.block == self.block
+            if (cell.block, cell.attribute) == (self.block, self.attribute)
             and (not self.heading or self.heading in cell.context[1:])
             and any(map(str.isalnum, text := parsed.markup(cell.span)))
             and not text.endswith(":")
@@ -94,7 +99,7 @@ class Slot(NamedTuple):
 def labelled_slots(cell: Cell, headings: list[str]) -> Iterator[Slot]:
     known = [heading for heading in cell.context[1:] if heading in headings]
     for heading in known[:1] or ["", *cell.context[1:2]]:
-        yield Slot(cell.label, heading, cell.block)
+        yield Slot(cell.label, heading, cell.block, cell.attribute)
     if not known:
         yield Slot(cell.label, tags=cell.tags)
 
@@ -114,7 +119,7 @@ def consecutive_cells(parsed: PageCells, first: Cell) -> list[Cell]:
     run = [first]
     for cell in parsed.cells[parsed.cells.index(first) + 1 :]:
         text = parsed.markup(cell.span)
-        if cell.is_address != first.is_address or not any(map(str.isalnum, text)) or text in ("and", "&amp;"):
+        if cell.attribute != first.attribute or not any(map(str.isalnum, text)) or text in ("and", "&amp;"):
             continue
         is_near = sum(a != b for a, b in zip(cell.places[:-3], first.places[:-3], strict=False)) == 0
         if (cell.tags, cell.classes) != (first.tags, first.classes) or ":" in text[-1:] or not is_near:
