@@ -120,7 +120,9 @@ def crawl(folder: Path, urls: list[str]) -> dict[str, list[Record]]:
     arguments = ["seeds=seeds.txt", "wrapper=wrapper.json", "follow=false", "job=job"]
     options = [*(part for each in arguments for part in ("-a", each)), "-s", "DOWNLOAD_DELAY=0"]
     subprocess.run([*tucuxi, "crawl", "wrapper", *options], cwd=folder, check=True, capture_output=True)
-    subprocess.run([*tucuxi, "export", "job", "records", "-o", "out.jsonl"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [*tucuxi, "export", "job", "records", "-o", "out.jsonl"], cwd=folder, check=True, capture_output=True
+    )
     given = defaultdict(list)
     for record in map(json.loads, (folder / "out.jsonl").read_text().splitlines()):
         given[record["_url"]].append(record)

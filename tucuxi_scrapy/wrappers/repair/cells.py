@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from lxml.html.defs import empty_tags
 
+from tucuxi_scrapy.wrappers.elements import is_void
 from tucuxi_scrapy.wrappers.labels import CONTEXT_TEXTS, MAX_LABEL_LENGTH, column_header, label_key
 from tucuxi_scrapy.wrappers.page import ATTRIBUTE, INLINE, PIECE, TAG, PageMarkup, Span
+from tucuxi_scrapy.wrappers.repair.forms import keys_of
 
 MAX_ANCESTORS = 12  # that identify a cell's position
 _MIN_PAGES, _TEMPLATE_SHARE = 3, 0.9
@@ -52,7 +54,7 @@ class Cell(NamedTuple):
 
 def roles_of(*names: str) -> set[str]:
     """What the names of elements, classes or a field say of a text, in words that outlast a design."""
-    text = " ".join(names).casefold()
+    text = "" if "head" in names else " ".join(names).casefold()
     return {role for role, pattern in _ROLES.items() if pattern.search(text)}
 
 
@@ -61,10 +63,22 @@ def template_texts(pages: Sequence[PageMarkup], values: Iterable[str]) -> set[Ta
     counts = Counter(
         pair for page in pages for pair in set(pairwise(PIECE.findall(page.markup))) if pair[1][0] != "<"
     )
-    least, known = max(_MIN_PAGES, _TEMPLATE_SHARE * len(pages)), set(map(label_key, values))
-    return {
-        pair for pair, count in counts.items() if count >= least and label_key(unescape(pair[1])) not in known
-    }
+    known = {key for value in values for key in (label_key(value), *keys_of(value))}
+    shared = (
+        pair for pair, count in counts.items() if count >= max(_MIN_PAGES, _TEMPLATE_SHARE * len(pages))
+    )
+    return {pair for pair in shared if known.isdisjoint({label_key(unescape(pair[1])), *keys_of(pair[1])})}
+
+
+def outermost_gaps(page: PageMarkup, one: Span, other: Span) -> list[int]:
+    """The positions between two cells that lie in the fewest elements. One row ends there, and the next begins."""
+    start = page.markup.rfind("<", 0, one.start) if page.is_in_tag(one) else one.end
+    depth, depths = 0, {one.end: 0}
+    for tag in TAG.finditer(page.markup, start, other.start):
+        depth += 0 if is_void(tag) else -1 if tag[1] else 1
+        depths[tag.end()] = depth
+    least = min(depths.values())
+    return [position for position in depths if depths[position] == least]
 
 
 class PageCells:

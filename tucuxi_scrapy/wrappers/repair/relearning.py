@@ -4,8 +4,8 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.learn.induction import LocatedRecords, induce_located
 from tucuxi_scrapy.wrappers.page import PageMarkup
-from tucuxi_scrapy.wrappers.repair.rows import Matches, Row
 from tucuxi_scrapy.wrappers.patterns import MANY_VALUES
+from tucuxi_scrapy.wrappers.repair.rows import Matches, Row, cut_into_rows
 from tucuxi_scrapy.wrappers.rules import ExtractionRules
 from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
@@ -60,7 +60,10 @@ def with_new_list(
 ) -> Wrapper | None:
     pages = dict.fromkeys(page for found in matches.values() for page, spans in found.items() if spans)
     rows = {
-        page: _rows({name: found.get(page, []) for name, found in matches.items()}, wrapper) for page in pages
+        page: cut_into_rows(
+            page, {name: found.get(page, []) for name, found in matches.items()}, wrapper.rules.fields
+        )
+        for page in pages
     }
     rules = _relearn({page: found for page, found in rows.items() if found}, wrapper)
     if not rules or not rules.is_list:
@@ -79,26 +82,6 @@ def _beside_old_list(new: Wrapper, old: Wrapper, good: dict[PageMarkup, Extracti
     both = new.model_copy(update={"rules": new.rules.model_copy(update={"former": old.rules})})
     is_whole = not any(profile.is_lost for profile in new.profiles.values())
     return both if is_whole and all(both.read_any_page(page) == good[page] for page in good) else None
-
-
-def _rows(columns: Row, wrapper: Wrapper) -> list[Row]:
-    """Cells in the page's order, cut into records wherever the order of the fields starts again."""
-    fields = wrapper.rules.fields
-    cells = sorted((span, name) for name, spans in columns.items() for span in spans)
-    order = list(dict.fromkeys(name for _, name in cells))
-    rows: list[Row] = []
-    headings: Row = {}
-    last = len(order)
-    for span, name in cells:
-        if fields[name].heading and len(columns[name]) < max(map(len, columns.values())):
-            headings[name], last = [span], len(order)
-            continue
-        rank = order.index(name)
-        if rank < last or (rank == last and not fields[name].many):
-            rows.append({name: [] for name in columns} | headings)
-        rows[-1][name].append(span)
-        last = rank
-    return rows
 
 
 def _relearn(matches: dict[PageMarkup, list[Row]], wrapper: Wrapper) -> ExtractionRules | None:

@@ -81,7 +81,7 @@ class FieldSearch:
         self.known_values = {value.casefold() for value in self.profile.values}
         self.labels = [label for label in self.profile.labels if label]
         self.form = common_form(self.profile.values)
-        self.roles = roles_of(field.name, *self.profile.paths)
+        self.roles = roles_of(field.name, *self.profile.paths) - ({"time"} if self.form != "date" else set())
         self.fit = cache(self._fit)
         self.evaluate = cache(self._evaluate)
         self.promising = cache(lambda parsed: list(self._promising_cells(parsed, parsed.cells)))
@@ -137,20 +137,23 @@ class FieldSearch:
         }
         firsts = {page: spans[0] for page, spans in found.items() if spans}
         is_taken = any(
-            2 * sum(span in other.get(page, ()) for page, span in firsts.items()) > len(firsts) for other in taken
+            2 * sum(span in other.get(page, ()) for page, span in firsts.items()) > len(firsts)
+            for other in taken
         )
-        return (candidate.known >= 0.5 or not is_taken) and (not rows or rows.holds(found, self.field.is_many))
+        return (candidate.known >= 0.5 or not is_taken) and (
+            not rows or rows.holds(found, self.field.is_many)
+        )
 
     def _fit(self, text: str) -> float:
-        fit = self.profile.patterns.fit(text)
-        if self.field.is_address and "image" in (self.form, form_of(text)) and form_of(text) != self.form:
+        fit, form = self.profile.patterns.fit(text), form_of(text)
+        if self.form and form and form != self.form:
             return fit / 2
-        return max(fit, FORM_FIT) if self.form not in ("", "link") and form_of(text) == self.form else fit
+        return max(fit, FORM_FIT) if form == self.form and form not in ("", "link") else fit
 
     def _candidates(self, rows: Rows | None) -> Iterator[tuple[Slot, Cut]]:
-        for parsed in dict.fromkeys(
-            [*self.pages[: SOURCE_PAGES // 2], *self.pages[:: -(len(self.pages) // SOURCE_PAGES or 1)]]
-        ):
+        spread = [*self.pages[: SOURCE_PAGES // 2], *self.pages[:: -(len(self.pages) // SOURCE_PAGES or 1)]]
+        # Often only some of the records have an image.
+        for parsed in self.pages if self.form == "image" else dict.fromkeys(spread):
             in_rows = self._promising_cells(parsed, rows.first_cells(parsed)) if rows else ()
             for cell, cut in [*self.promising(parsed), *in_rows]:
                 slots: list[Slot] = []
@@ -204,7 +207,9 @@ class FieldSearch:
         for cell in cells:
             text = parsed.markup(cell.span)
             if cell.is_address:
-                containing += [(0, cell, Cut())] * bool(keys_of(parsed.page.value(cell.span)) & keys_of(value))
+                containing += [(0, cell, Cut())] * bool(
+                    keys_of(parsed.page.value(cell.span)) & keys_of(value)
+                )
             elif (start := text.lower().find(wanted)) >= 0:
                 containing.append((len(text), cell, Cut.round(text, start, start + len(wanted))))
             elif len(text) > 3 and wanted.startswith(text.lower()):
@@ -232,7 +237,9 @@ class FieldSearch:
         roles = self.roles if self.field.is_list else self.roles - {"heading"}
         if roles and roles & roles_of(*cell.tags[-3:]):
             weight = max(weight, 0.5)
-        if not cell.is_address and any(self.field.name.casefold() in name.casefold() for name in cell.classes[-1:]):
+        if not cell.is_address and any(
+            self.field.name.casefold() in name.casefold() for name in cell.classes[-1:]
+        ):
             weight = max(weight, 0.5)
         if self.profile.is_elsewhere(farther):
             return weight / 3
@@ -264,6 +271,7 @@ class FieldSearch:
             and len(extracted) > 2
             and len(self.known_values) > 1
             and not (slot.label in self.labels and distinct <= self.known_values)
+            and not (self.form.startswith("number") and overlap(self.known_values, distinct))
         )
         if not extracted or is_template:
             return None

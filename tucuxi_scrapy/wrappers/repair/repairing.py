@@ -46,14 +46,19 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     doubted = {page: read for page, read in readings.items() if read.is_of_page_type and page not in good}
     unread = [page for page, read in readings.items() if not read.is_of_page_type]
     redesigned = {page: readings[page] for page in _maybe_redesigned(wrapper, unread)}
+    # A field that an earlier repair lost fails everywhere, which says nothing against the page.
+    kept = [name for name, profile in wrapper.profiles.items() if not profile.is_lost]
+    fair = good | {
+        page: read for page, read in doubted.items() if not any(fails(read, name) for name in kept)
+    }
     # While some pages read well, the others are more likely of another kind than in another design.
-    groups = [doubted, redesigned] if good else [doubted | redesigned]
+    groups = [(doubted, good), (redesigned, fair)] if fair else [(doubted | redesigned, good)]
     outcome = Repair(wrapper, [], [])
-    for failed in filter(None, groups):
+    for failed, intact in (group for group in groups if group[0]):
         searched = sorted(failed, key=lambda page: page.url not in wrapper.example_urls)[:MAX_SEARCHED_PAGES]
         sample = {page: failed[page] for page in searched}
         in_design = outcome.wrapper.for_design_of(searched[0])
-        repaired, changes, asks = _repair(in_design, sample, good, [*doubted, *unread])
+        repaired, changes, asks = _repair(in_design, sample, intact, [*doubted, *unread])
         repaired = outcome.wrapper if repaired is in_design else repaired
         outcome = Repair(repaired, outcome.changes + changes, outcome.asks + asks)
     return outcome._replace(asks=outcome.asks or _unread_pages(outcome.wrapper, list(redesigned)))
@@ -101,7 +106,9 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list
         if changed and is_redesign:
             repaired = with_new_design(repaired, matches)
     elif matches and (is_redesign or not good) and (relearned := with_new_list(wrapper, matches, good)):
-        repaired, changed = relearned, list(matches)
+        is_repaired = not is_redesign and all(wrapper.profiles[name].is_lost for name in broken)
+        if not is_repaired or _count_values(relearned, failed) > _count_values(wrapper, failed):
+            repaired, changed = relearned, list(matches)
     if changed and has_changed:
         redesigned = [page for page in failed if any(matches[name].get(page) for name in changed)]
         repaired = repaired.with_former_design(wrapper.design, redesigned)
@@ -111,6 +118,10 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list
     reread = [repaired.read(page) for page in all_failed] if changed and is_news else []
     changes = [_change(name, matches[name], reread) for name in changed if is_news]
     return Repair(repaired, changes, _requests_to_mark(repaired, lost, list(failed)))
+
+
+def _count_values(wrapper: Wrapper, pages: Readings) -> int:
+    return sum(bool(value) for page in pages for row in wrapper.read(page).records for value in row.values())
 
 
 def _overrules(name: str, found: Matches, failed: Readings) -> bool:
@@ -161,8 +172,12 @@ def _search_templates(
     has_addresses = 2 * sum(map(wrapper.kind.has_address, pages)) > len(pages)
     groups = [pages] if has_addresses or good else by_template(pages)
     marked = [group for group in groups if any(page.url in wrapper.example_urls for page in group)]
-    groups = [list(chain(*marked))] if marked else [g for g in groups[:MAX_TEMPLATES] if len(g) > 2] or [pages]
-    return max((search(wrapper, names, group, good, least) for group in groups), key=lambda f: f.score).matches
+    groups = (
+        [list(chain(*marked))] if marked else [g for g in groups[:MAX_TEMPLATES] if len(g) > 2] or [pages]
+    )
+    return max(
+        (search(wrapper, names, group, good, least) for group in groups), key=lambda f: f.score
+    ).matches
 
 
 def _requests_to_mark(repaired: Wrapper, lost: list[str], pages: list[PageMarkup]) -> list[RepairNote]:

@@ -1,15 +1,16 @@
-"""A list's rows in a new design: which columns belong to them, and a first row with markup of its own."""
+"""A list's rows in a new design: which columns belong to them, where each ends, and a first row with markup of its own."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 from tucuxi_scrapy.wrappers.elements import ancestors, whole_of
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.patterns import Patterns
-from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells, roles_of
+from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells, outermost_gaps, roles_of
 from tucuxi_scrapy.wrappers.repair.forms import common_form, form_of
+from tucuxi_scrapy.wrappers.rules import FieldRules
 
 Matches = dict[PageMarkup, list[Span]]  # of one field; no spans says that the page has none
 Row = dict[str, list[Span]]
@@ -30,7 +31,9 @@ class Rows:
     def first_cells(self, parsed: PageCells) -> list[Cell]:
         """As many as a row has, wherever it begins."""
         spans = self.column.get(parsed.page, [])[:3]
-        return [cell for cell in parsed.cells if spans and spans[0].start <= cell.span.start <= spans[-1].start]
+        return [
+            cell for cell in parsed.cells if spans and spans[0].start <= cell.span.start <= spans[-1].start
+        ]
 
     def holds(self, other: Matches, is_many: bool) -> bool:
         """Whether the values are spread over the rows, unlike those of a menu or a cloud of tags."""
@@ -51,6 +54,39 @@ def _common_element(page: PageMarkup, spans: list[Span]) -> Span:
 
 def _outside_tag(page: PageMarkup, span: Span) -> int:
     return page.markup.find(">", span.end) + 1 if page.is_in_tag(span) else span.start
+
+
+def cut_into_rows(page: PageMarkup, columns: Row, fields: Mapping[str, FieldRules]) -> list[Row]:
+    """At the ends of the rows' elements, if they have any, or else where the order of the fields starts again."""
+    longest = max(map(len, columns.values()))
+    over = {name for name in columns if fields[name].heading and len(columns[name]) < longest}
+    own = {name: spans for name, spans in columns.items() if name not in over}
+    cells = sorted((span, name) for name, spans in own.items() for span in spans)
+    starts = _element_starts(page, own, fields) or _order_starts(cells, fields)
+    rows: list[Row] = [{name: [] for name in columns} for _ in starts]
+    for span, name in cells:
+        row = rows[bisect_right(starts, span.start) - 1]
+        row[name].append(span)
+        row |= {name: [above for above in columns[name] if above < span][-1:] for name in over}
+    return rows
+
+
+def _element_starts(page: PageMarkup, columns: Row, fields: Mapping[str, FieldRules]) -> list[int]:
+    single = [spans for name, spans in columns.items() if not fields[name].many]
+    gaps = [outermost_gaps(page, *pair) for pair in pairwise(max(single, key=len, default=[]))]
+    starts, cells = [0, *(gap[-1] for gap in gaps)], sorted(span.start for span in chain(*columns.values()))
+    is_clear = all(bisect_left(cells, gap[0]) == bisect_left(cells, gap[-1]) for gap in gaps)
+    has_one_each = all(len({bisect_right(starts, s.start) for s in spans}) == len(spans) for spans in single)
+    return starts if gaps and is_clear and has_one_each else []
+
+
+def _order_starts(cells: list[tuple[Span, str]], fields: Mapping[str, FieldRules]) -> list[int]:
+    order = list(dict.fromkeys(name for _, name in cells))
+    return [span.start for span, _ in cells[:1]] + [
+        span.start
+        for (_, last), (span, name) in pairwise(cells)
+        if order.index(name) < order.index(last) or (name == last and not fields[name].many)
+    ]
 
 
 def featured_row(parsed: PageCells, columns: Row, known: Mapping[str, Collection[str]]) -> Row:
@@ -103,5 +139,7 @@ def _most_alike(parsed: PageCells, cells: list[Cell], column: list[Span]) -> lis
     def likeness(cell: Cell) -> tuple[bool, float]:
         return bool(roles & roles_of(*cell.tags[-3:], *cell.classes)), fit(cell)
 
-    alike = [cell for cell in cells if cell.attribute == model.attribute and likeness(cell) >= (False, _MIN_FIT)]
+    alike = [
+        cell for cell in cells if cell.attribute == model.attribute and likeness(cell) >= (False, _MIN_FIT)
+    ]
     return [max(alike, key=likeness).span] if alike else []

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tucuxi_scrapy.wrappers.page import Span
-from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells
+from tucuxi_scrapy.wrappers.page import PIECE, Span
+from tucuxi_scrapy.wrappers.repair.cells import Cell, PageCells, outermost_gaps
 from tucuxi_scrapy.wrappers.repair.forms import DATE
 
 STOPS = (" (", " [", ";", ",", " |", " - ", " \u2013 ", " \u2014 ", " \xb7 ", " / ")  # before a note
@@ -109,9 +109,22 @@ def placed_slots(parsed: PageCells, cell: Cell, is_list: bool) -> Iterator[Slot]
         for depth in range(min(5 if is_list else 3, len(cell.places))):
             slot = Slot(tags=cell.tags, classes=classes, places=cell.places[len(cell.places) - depth :])
             if is_list:
-                yield from (slot, slot._replace(label=cell.label)) if depth == 1 else [slot]
+                yield slot
+                if depth == 1 and _is_label_in_row(parsed, cell, slot.cells(parsed)):
+                    yield slot._replace(label=cell.label)
             elif (skipped := slot.cells(parsed).index(cell)) < 10:
                 yield slot._replace(skipped=skipped)
+
+
+def _is_label_in_row(parsed: PageCells, cell: Cell, column: list[Cell]) -> bool:
+    """The text that ends each row, such as "Read more", stands before every row but the first."""
+    if not (number := column.index(cell)) or "td" in cell.tags[-3:]:
+        return True
+    previous, markup = column[number - 1].span, parsed.page.markup
+    pieces = PIECE.finditer(markup, markup.find("<", previous.end), markup.rfind(">", 0, cell.span.start) + 1)
+    texts = [piece.start() for piece in pieces if piece[0][0] != "<" and any(map(str.isalnum, piece[0]))]
+    has_caption = markup[cell.span.start - 2 : cell.span.start] == ": "
+    return has_caption or not texts or texts[-1] >= outermost_gaps(parsed.page, previous, cell.span)[0]
 
 
 def consecutive_cells(parsed: PageCells, first: Cell) -> list[Cell]:
