@@ -26,7 +26,7 @@ from tucuxi_scrapy.wrappers.examples import Example, Record, texts_of
 from tucuxi_scrapy.wrappers.learn.learning import learn
 
 MARKED, OWN_PAGES, OTHER_PAGES = 3, 60, 40
-WEEKDAY = re.compile(r"^\w+day, ")  # a date is right with or without it
+WEEKDAY = re.compile(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? ")  # a date is right with or without it
 WRAPPERS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
 
 Design = dict[str, Any]  # `pages`, a pattern of paths; `rows`, for a list; and the selectors of `fields`
@@ -117,7 +117,7 @@ def report(name: str, origin: str, pages: dict[str, str], given: dict[str, list[
 def crawl(folder: Path, urls: list[str]) -> dict[str, list[Record]]:
     (folder / "seeds.txt").write_text("\n".join(urls))
     tucuxi = [str(Path(sys.executable).with_name("tucuxi"))]
-    arguments = ["seeds=seeds.txt", "wrapper=wrapper.json", "follow=false", "job=job"]
+    arguments = ["seeds=seeds.txt", "wrapper=wrapper.json", "follow=false", "render=never", "job=job"]
     options = [*(part for each in arguments for part in ("-a", each)), "-s", "DOWNLOAD_DELAY=0"]
     subprocess.run([*tucuxi, "crawl", "wrapper", *options], cwd=folder, check=True, capture_output=True)
     subprocess.run(

@@ -71,7 +71,7 @@ def template_texts(pages: Sequence[PageMarkup], values: Iterable[str]) -> set[Ta
 
 
 def outermost_gaps(page: PageMarkup, one: Span, other: Span) -> list[int]:
-    """The positions between two cells that lie in the fewest elements. One row ends there, and the next begins."""
+    """The positions between two cells that lie in the fewest elements, as where one row ends."""
     start = page.markup.rfind("<", 0, one.start) if page.is_in_tag(one) else one.end
     depth, depths = 0, {one.end: 0}
     for tag in TAG.finditer(page.markup, start, other.start):
@@ -82,7 +82,7 @@ def outermost_gaps(page: PageMarkup, one: Span, other: Span) -> list[int]:
 
 
 class PageCells:
-    """A page's cells. A text also gives one for each part of "2 May | 5 min", and for what follows a label."""
+    """A page's cells. Each part of a text like "2 May | 5 min" is one too, as is what follows a label."""
 
     def __init__(self, page: PageMarkup, labels: Iterable[str], template: Container[TaggedText] = ()) -> None:
         """A text of the template, as in a menu, is no cell. A long one, such as a help text, is no label."""

@@ -13,7 +13,7 @@ DATE = re.compile(
     rf"(?<!\w)(?:{_YEAR}[-/.\u5e74]\d\d?[-/.\u6708]{_DAY}\u65e5?{_TIME}|{_DAY}[-/.]{_DAY}[-/.]{_YEAR}"
     rf"|{_DAY}{_SUFFIX}{_OF}[ -]{_MONTH},?{_OF}[ -]{_YEAR}|{_MONTH} {_DAY}{_SUFFIX},? {_YEAR})(?!\d)"
 )
-_WEEKDAY = re.compile(r"(?:[^\W\d]+\.?, )?")
+_WEEKDAY = re.compile(r"(?:(?:[^\W\d]+\.?,|[^\W\d]{2,3}\.?|[A-Z][a-z]+day) )?")
 _QUANTITY = re.compile(r"(\d[\d.,]*)[ -]?([^\W\d]{3})[^\W\d]*(?: [^\W\d]+)?")  # "8 min", "8-Minute Read"
 _IMAGE = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)(?:$|\?)", re.IGNORECASE)
 _NAME_LENGTH = 16  # characters of a file's name that are compared, as generators add sizes and digests

@@ -31,7 +31,9 @@ SOURCE_PAGES = 4  # pages from which candidate slots are taken
 CLOSE_SCORE = 0.88  # a candidate with this share of the best score makes the choice uncertain
 # Without a penalty, a cut could win by trimming unusual values until they look usual.
 CUT_COST, RARE_CUT_COST = 0.05, 0.3
+MIN_RECALLED = 3
 FORM_FIT = 0.85  # of a value that is written in another way, such as a date
+UNKNOWN_LABEL = 0.8  # a factor in lists, where it may be a common value of the field before
 OTHER_ATTRIBUTE = 0.75  # a factor, for a value that has moved into, out of or between attributes
 
 Values = list[tuple[Cell, Span]]
@@ -63,12 +65,17 @@ class SlotCandidate(NamedTuple):
     label: float
     fit: float
     seen: float
+    recalled: int  # known values that it has on any page, in whatever spelling
     neighbours: float  # values like it that stand in the same way on a page, itself among them
 
 
 def _is_one_of_several(candidate: SlotCandidate) -> bool:
     """As an entry of an index or a side box is, unless a label or a known value singles it out."""
     return candidate.known < 0.5 and candidate.neighbours >= (3 if candidate.label >= 0.9 else 2)
+
+
+def _is_within(span: Span, others: list[Span]) -> bool:
+    return any(other.start <= span.start and span.end <= other.end for other in others)
 
 
 class FieldSearch:
@@ -137,7 +144,7 @@ class FieldSearch:
         }
         firsts = {page: spans[0] for page, spans in found.items() if spans}
         is_taken = any(
-            2 * sum(span in other.get(page, ()) for page, span in firsts.items()) > len(firsts)
+            2 * sum(_is_within(span, other.get(page, [])) for page, span in firsts.items()) > len(firsts)
             for other in taken
         )
         return (candidate.known >= 0.5 or not is_taken) and (
@@ -195,7 +202,7 @@ class FieldSearch:
                 yield cell, Cut(words=min(sizes))
 
     def _may_hold(self, cell: Cell, text: str) -> bool:
-        """Pages have many attributes, so a field moves into or out of one only with its values or its form."""
+        """Pages have many attributes, so a field moves into one only with its values or its form."""
         is_recognised = text.casefold() in self.known_values or (self.form and form_of(text) == self.form)
         return cell.is_address or cell.attribute in ("", self.field.attribute) or bool(is_recognised)
 
@@ -277,6 +284,8 @@ class FieldSearch:
             return None
         known_share, label, fit = fmean(matches or [0]), fmean(labels), fmean(fits)
         seen = len(distinct & self.known_values) / len(distinct)
+        keys = {key for text in extracted for key in keys_of(text)}
+        recalled = sum(not keys.isdisjoint(keys_of(value)) for value in self.profile.values)
         variety = min(1, 2 * len(distinct) / min(len(extracted), len(self.known_values) or 1))
         evidence = 1.5 * label + fit * variety + 0.4 * seen + 0.05 * bool(slot.label)
         if slot.heading in self.profile.headings:
@@ -287,9 +296,11 @@ class FieldSearch:
         if self.field.is_list:
             evidence *= 1 - 0.7 * len(fits) / len(extracted)  # a column is long
         score = 2 * known_share + evidence * len(fits) / len(self.pages)
+        if self.field.is_list and slot.label and not self.label_weight(slot.label):
+            score *= UNKNOWN_LABEL
         if attribute != self.field.attribute:
             score *= OTHER_ATTRIBUTE
-        return SlotCandidate(score, slot, cut, known_share, label, fit, seen, fmean(neighbours))
+        return SlotCandidate(score, slot, cut, known_share, label, fit, seen, recalled, fmean(neighbours))
 
     def _share_known(self, known: set[str], found: set[str]) -> float:
         old, new = ({text.casefold() for text in texts} for texts in (known, found))
@@ -320,6 +331,8 @@ class FieldSearch:
             return SlotEvidence.NAMED
         if (label >= 0.45 and label + fit >= 1.2) or (label >= 0.8 and fit >= 0.2):
             return SlotEvidence.HINTED
+        if self.field.is_list and candidate.recalled >= MIN_RECALLED:  # rows move from page to page
+            return SlotEvidence.PATTERNS
         is_distinctive = self.profile.patterns.digits[0] > 0 or self.field.is_address or candidate.seen >= 0.5
         has_enough_samples = len(self.pages) > 2 or self.field.is_list
         has_form = self.form not in ("", "link", "date")  # a page may have many links and dates

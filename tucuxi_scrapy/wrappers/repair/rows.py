@@ -1,4 +1,4 @@
-"""A list's rows in a new design: which columns belong to them, where each ends, and a first row with markup of its own."""
+"""A list's rows in a new design: their columns, their ends, and a first row with markup of its own."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -57,7 +57,7 @@ def _outside_tag(page: PageMarkup, span: Span) -> int:
 
 
 def cut_into_rows(page: PageMarkup, columns: Row, fields: Mapping[str, FieldRules]) -> list[Row]:
-    """At the ends of the rows' elements, if they have any, or else where the order of the fields starts again."""
+    """At the ends of the rows' elements, or else where the order of the fields starts again."""
     longest = max(map(len, columns.values()))
     over = {name for name in columns if fields[name].heading and len(columns[name]) < longest}
     own = {name: spans for name, spans in columns.items() if name not in over}
@@ -73,7 +73,8 @@ def cut_into_rows(page: PageMarkup, columns: Row, fields: Mapping[str, FieldRule
 
 def _element_starts(page: PageMarkup, columns: Row, fields: Mapping[str, FieldRules]) -> list[int]:
     single = [spans for name, spans in columns.items() if not fields[name].many]
-    gaps = [outermost_gaps(page, *pair) for pair in pairwise(max(single, key=len, default=[]))]
+    longest = max(single, key=len, default=[])
+    gaps = [outermost_gaps(page, *pair) for pair in pairwise(longest)]
     starts, cells = [0, *(gap[-1] for gap in gaps)], sorted(span.start for span in chain(*columns.values()))
     is_clear = all(bisect_left(cells, gap[0]) == bisect_left(cells, gap[-1]) for gap in gaps)
     has_one_each = all(len({bisect_right(starts, s.start) for s in spans}) == len(spans) for spans in single)
@@ -90,7 +91,7 @@ def _order_starts(cells: list[tuple[Span, str]], fields: Mapping[str, FieldRules
 
 
 def featured_row(parsed: PageCells, columns: Row, known: Mapping[str, Collection[str]]) -> Row:
-    """The values that the columns lack, of a block before the rows that has other markup but all their fields.
+    """The values that the columns lack, of a block before the rows with other markup but all their fields.
 
     Headings and introductions stand there too, so it must also have a number or a known value.
     """
