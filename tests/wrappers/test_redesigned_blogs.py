@@ -140,7 +140,7 @@ def test_the_lists_are_found_among_posts_that_link_to_their_neighbours(wrapper):
     posts = [
         new_page(
             f"/posts/{n}/",
-            f"<div class=post><h1>{POSTS[n]['title']}</h1><div><p>Text</p></div></div><footer>{links}</footer>",
+            f"<div class=post><h1>{POSTS[n]['title']}</h1><p>Text</p></div><footer>{links}</footer>",
         )
         for n in range(14, 28)
         for links in [beside.format(**POSTS[n - 1]) + beside.format(**POSTS[n + 1])]
