@@ -1,50 +1,87 @@
-"""How alike two local classes are, by their names and by their columns, as in ARTEMIS."""
+"""How alike two local classes are, by their names and columns as in ARTEMIS, and by their foreign keys."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from scipy.sparse import csr_array
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+from tucuxi_scrapy.schemas.columns import Attribute
 from tucuxi_scrapy.schemas.local import LocalClass
 from tucuxi_scrapy.schemas.names import (
     Words,
+    head_of,
     is_general,
     meaningful,
     nouns_in,
     own_columns,
-    topical,
     words_of,
 )
+from tucuxi_scrapy.schemas.reading import Schema
 from tucuxi_scrapy.thesaurus.senses.pins import senses_of
 
 BT, RT = 0.8, 0.5  # the strengths of relations; that of SYN is 1
 _GENERAL_WEIGHT = 0.5  # the weight of a column that tables of any kind have, such as `name`
 _NAME_PARTS = {("first", "name"), ("last", "name")}
+_LINK_WEIGHT = 0.7  # the share of what names and columns leave in doubt that foreign keys can settle
+_ROUNDS = 3
+
+Pair = tuple[LocalClass, LocalClass]
+Links = dict[LocalClass, list[LocalClass]]
 
 
 class Affinity(NamedTuple):
     name: float
     structure: float
+    links: float = 0
 
     @property
     def overall(self) -> float:
-        return (self.name + self.structure) / 2
+        """Links can only add to it, as many sources declare none."""
+        own = (self.name + self.structure) / 2
+        return own + (1 - own) * _LINK_WEIGHT * self.links
 
 
-class Attribute(NamedTuple):
-    words: Words
-    meaning: int | Words  # a synset, or else the words: equal for synonymous columns
+def affinities_of(pairs: Iterable[Pair], schemas: list[Schema]) -> dict[Pair, Affinity]:
+    """Those that are not zero. Each round passes them along the foreign keys, as in similarity flooding."""
+    features = {local: ClassFeatures(local) for schema in schemas for local in schema.classes}
+    found = {(a, b): affinity for a, b in pairs if any(affinity := features[a].affinity(features[b]))}
+    directions = _linked_classes(schemas)
+    for _ in range(_ROUNDS):
+        overall = {pair: affinity.overall for pair, affinity in found.items()}
+        found = {
+            pair: a._replace(links=_link_affinity(pair, directions, overall)) for pair, a in found.items()
+        }
+    return found
 
-    @classmethod
-    def of(cls, local: LocalClass, column: str) -> "Attribute":
-        """In `course`, both `course_name` and `course` are `name`; `faculty_name` is `faculty`."""
-        own, words = words_of(local.name), words_of(column)
-        if len(words) > 1 and words[-1] == "name" and topical(words) == words[:-1]:
-            words = words[:-1]
-        prefix = next((p for p in (own, own[-1:]) if p and words[: len(p)] == p), ())
-        words = (words[len(prefix) :] or ("name",)) if words else (column,)
-        return cls(words, next(iter(senses_of(" ".join(words), load_lexicon())), words))
+
+def _linked_classes(schemas: list[Schema]) -> tuple[Links, Links]:
+    """For each class, those that it refers to, and those that refer to it."""
+    targets: Links = defaultdict(list)
+    referrers: Links = defaultdict(list)
+    for schema in schemas:
+        by_name = {local.name.lower(): local for local in schema.classes}
+        for local in schema.classes:
+            for name in dict.fromkeys(name.lower() for _, name in local.references):
+                if (target := by_name.get(name)) and target is not local:
+                    targets[local].append(target)
+                    referrers[target].append(local)
+    return targets, referrers
+
+
+def _link_affinity(pair: Pair, directions: tuple[Links, Links], overall: dict[Pair, float]) -> float:
+    """How well the linked classes pair off, of the side that has fewer in each direction."""
+    total = 0.0
+    for linked in directions:
+        rows = [[overall.get((a, b), 0.0) for b in linked[pair[1]]] for a in linked[pair[0]]]
+        if rows and rows[0]:
+            total += min(sum(map(max, rows)), sum(map(max, zip(*rows, strict=True)))) / min(
+                len(rows), len(rows[0])
+            )
+    return total / len(directions)
 
 
 class ClassFeatures:
@@ -53,25 +90,26 @@ class ClassFeatures:
     def __init__(self, local: LocalClass) -> None:
         words = meaningful(words_of(local.name)) or (local.name.lower(),)
         self.name_forms = {words, tuple(nouns_in(words)) or words}  # as words, and as compounds
-        columns = own_columns(local)
-        if set(map(words_of, columns)) >= _NAME_PARTS:  # together they are one attribute
-            columns = ["name", *(column for column in columns if words_of(column) not in _NAME_PARTS)]
-        attributes = [Attribute.of(local, column) for column in columns]
+        columns = set(own_columns(local))
+        attributes = [attribute for attribute in Attribute.all_of(local) if attribute.column in columns]
+        if {attribute.words for attribute in attributes} >= _NAME_PARTS:  # together they are one attribute
+            attributes = [a for a in attributes if a.words not in _NAME_PARTS]
+            attributes += Attribute.all_of(replace(local, columns=["name"]))
         self.weights = {a.meaning: _GENERAL_WEIGHT if is_general(a.words) else 1.0 for a in attributes}
-        self.heads = {a.meaning: a.words[-1] for a in attributes}
+        self.heads = {a.meaning: head_of(a.words) for a in attributes}
 
     def affinity(self, other: "ClassFeatures") -> Affinity:
-        """Zero if no column matches, or if the names are unrelated and the shared columns weigh little."""
+        """Names that are only related count half if no column matches."""
         same = self.weights.keys() & other.weights.keys()
         shared = sum(min(self.weights[meaning], other.weights[meaning]) for meaning in same)
         heads = [{head for m, head in features.heads.items() if m not in same} for features in (self, other)]
         alike = shared + _GENERAL_WEIGHT * BT * len(heads[0] & heads[1])
-        if not alike:
-            return Affinity(0, 0)
         name = max(_name_affinity(ours, theirs) for ours in self.name_forms for theirs in other.name_forms)
-        if not name and shared <= 1:
-            return Affinity(0, 0)
-        return Affinity(name, 2 * alike / (sum(self.weights.values()) + sum(other.weights.values())))
+        if not alike:
+            return Affinity(name if name == 1 else name / 2, 0)
+        structure = 2 * alike / (sum(self.weights.values()) + sum(other.weights.values()))
+        # A column or two in common, such as `name`, prove little of tables that have no others.
+        return Affinity(name, structure if name or shared > 1 else structure / 2)
 
 
 def neighbours(relation: csr_array, synset: int) -> list[int]:

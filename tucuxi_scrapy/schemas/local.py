@@ -17,10 +17,12 @@ class LocalClass:
     columns: list[str] = field(default_factory=list)
     kinds: dict[str, Column] = field(default_factory=dict)  # a column without one takes any single type
     key: list[str] = field(default_factory=list)  # in lower case, like the columns of `references`
+    unique: list[list[str]] = field(default_factory=list)  # other sets of columns that identify a row
     parents: list[str] = field(default_factory=list)  # classes of the same source, like `references`
     references: list[tuple[list[str], str]] = field(default_factory=list)  # columns, and where they lead
     definition: dict[str, Any] = field(default_factory=dict)  # as in a model; DDL gives none
     is_site: bool = False  # designed apart from the other classes of its source
+    has_fixed_types: bool = False  # a class of its model depends on them
 
     @property
     def is_global(self) -> bool:

@@ -1,6 +1,7 @@
 """Turns the name of a table or column into English words."""
 
 from functools import cache
+from itertools import takewhile
 
 import regex
 
@@ -32,26 +33,55 @@ _GENERAL_TEXT = """
     end
 """
 _GENERAL = frozenset(_GENERAL_TEXT.split())
+_PREPOSITIONS = {"at", "by", "for", "from", "in", "of", "on", "per", "to"}
 
 
 @cache
 def words_of(name: str) -> Words:
     """In lower case, in the singular and written out: "DeptCodes" is ("department", "code")."""
     text = " ".join(_WORD.findall(name[:MAX_TERM_LENGTH])).lower()
-    words = regex.sub(r"\be mail", "email", text).split()
+    words = [
+        part
+        for word in regex.sub(r"\be ?mail( addr(ess)?\b)?", "email", text).split()
+        for part in _parts(word)
+    ]
     return tuple(_singular(part) for word in words for part in _ABBREVIATIONS.get(word, word).split("_"))
 
 
 def is_technical(name: str) -> bool:
     """Whether the column serves the database alone, like `id`, `room_code` and `created_at`."""
     words = words_of(name)
-    return not meaningful(words) or words[-1] in ("id", "code", "uuid", "key")
+    is_code = words[-1:] == ("code",) and nouns_in(words[-2:]) != [" ".join(words[-2:])]  # no postal code
+    return not meaningful(words) or is_code or is_identifier(name)
+
+
+def is_identifier(name: str) -> bool:
+    return not {"id", "uuid", "guid", "key"}.isdisjoint(words_of(name)[-1:])
 
 
 def own_columns(local: LocalClass) -> list[str]:
     """Those that describe the rows: no technical columns, and no foreign keys."""
     links = local.links
     return [column for column in local.columns if not is_technical(column) and column.lower() not in links]
+
+
+def own_words(local: LocalClass) -> dict[str, Words]:
+    """In `course`, both `course_name` and `course` are `name`; `faculty_name` is `faculty`."""
+    table, found = words_of(local.name), {}
+    prefixes = [table, table[-1:]]
+    # Some schemas start every column with a short form of the table's name.
+    starts = {words_of(column)[:1] for column in local.columns}
+    if len(starts) == 1 and len(local.columns) > 2 and all(len(words_of(c)) > 1 for c in local.columns):
+        prefixes.insert(0, starts.pop())
+    for column in local.columns:
+        words = words_of(column)
+        if len(words) > 1 and words[-1] == "name" and topical(words) == words[:-1]:
+            words = words[:-1]
+        for prefix in prefixes:
+            if words and words[: len(prefix)] == prefix:
+                words = words[len(prefix) :] or ("name",)
+        found[column] = words or (column,)
+    return found
 
 
 def is_general(words: Words) -> bool:
@@ -66,10 +96,31 @@ def topical(words: Words) -> Words:
     return tuple(word for word in meaningful(words) if word not in _GENERAL and len(word) > 2)
 
 
+def head_of(words: Words) -> str:
+    """The last noun before any preposition: "price" of `unit_price`, `price_each` and `price_per_unit`."""
+    vocabulary = load_lexicon().vocabulary
+    phrase = takewhile(lambda word: word not in _PREPOSITIONS, words)
+    nouns = [word for word in phrase if word.isalpha() and vocabulary.word(word) is not None]
+    return (nouns or words)[-1]
+
+
 def nouns_in(words: Words) -> list[str]:
     """WordNet's longest nouns among the words. The last is the head."""
     phrases = load_lexicon().vocabulary.phrases
     return [" ".join(words[start:end]) for start, end, _ in phrases.find(list(words))]
+
+
+def _parts(word: str) -> tuple[str, ...]:
+    """Two nouns that were run together, as in "orderdetails", or else the word."""
+    vocabulary = load_lexicon().vocabulary
+
+    def is_known(part: str) -> bool:
+        return part in _ABBREVIATIONS or vocabulary.word(_singular(part)) is not None
+
+    if is_known(word) or word in _TECHNICAL or word.endswith(("ed", "ing", "able")):  # only nouns are known
+        return (word,)
+    splits = ((word[:n], word[n:]) for n in range(len(word) - 3, 3, -1))
+    return next((split for split in splits if all(map(is_known, split))), (word,))
 
 
 def _singular(word: str) -> str:

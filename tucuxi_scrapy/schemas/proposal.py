@@ -8,7 +8,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from tucuxi_scrapy.schemas.clustering import GlobalClass, UniqueNames
+from tucuxi_scrapy.mediator.values import Column
+from tucuxi_scrapy.schemas.clustering import GlobalClass
+from tucuxi_scrapy.schemas.columns import UniqueNames, own_identifiers
 from tucuxi_scrapy.schemas.local import LocalClass
 from tucuxi_scrapy.schemas.reading import Schema
 
@@ -28,7 +30,13 @@ def format_proposal(schemas: list[Schema], classes: list[GlobalClass], folder: P
     for schema in schemas:
         renamed = {local.name.lower(): names[local] for local in schema.classes}
         for local in schema.classes:
-            definition = _renamed(local.definition, renamed) | types.get(local, {})
+            definition = _renamed(local.definition, renamed)
+            if changed := types.get(local):
+                lowered = {column.lower() for column in changed}
+                kept = {
+                    c: kind for c, kind in definition.get("types", {}).items() if c.lower() not in lowered
+                }
+                definition["types"] = kept | changed
             section = sections["classes" if local.is_global else "tables"]
             section[names[local]] = _local_table(local, definition, folder)
     for proposed in proposals:
@@ -59,15 +67,14 @@ def _existing_classes(schema: Schema) -> Iterator[set[LocalClass]]:
             yield {table for table in schema.classes if table.name in local.definition["sources"]}
 
 
-def _types(local: LocalClass, proposed: GlobalClass) -> dict[str, dict[str, str]]:
-    """The class's types, for the columns that would be read as text."""
-    types = {
-        column: kind.type
-        for name, column in proposed.mappings[local].items()
-        if (kind := proposed.kinds.get(name)) and kind.type != "text"
-        if column not in local.kinds or not local.definition
-    }
-    return {"types": types} if types else {}
+def _types(local: LocalClass, proposed: GlobalClass) -> dict[str, str]:
+    """The class's types, for the columns that could be read as another: a CSV file has only text."""
+    types = {}
+    for name, column in proposed.mappings[local].items():
+        read_as = {local.kinds.get(column, Column()).type} | (set() if local.definition else {"text"})
+        if read_as != {proposed.kinds[name].type}:
+            types[column] = proposed.kinds[name].type
+    return types
 
 
 def _renamed(definition: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
@@ -99,11 +106,16 @@ def _class_table(proposed: GlobalClass, names: dict[LocalClass, str]) -> Table:
     table = tomlkit.table()
     for pair, affinity in proposed.affinities.items():
         members = " and ".join(tomlkit.key(names[local]).as_string() for local in pair)
-        parts = f"name {affinity.name:.2f}, structure {affinity.structure:.2f}"
+        parts = f"name {affinity.name:.2f}, structure {affinity.structure:.2f}, links {affinity.links:.2f}"
         table.add(tomlkit.comment(f"{members}: affinity {affinity.overall:.2f} ({parts})"))
-    first, *others = proposed.mappings.values()
-    if key := next((name for name in first if all(name in other for other in others)), None):
-        table.add(tomlkit.comment(f"key = {_quoted(key)}  # if rows that agree in it are one and the same"))
+    if identifiers := ", ".join(map(_quoted, own_identifiers(proposed.mappings))):
+        table.add(
+            tomlkit.comment(f"Each source has its own {identifiers}: join its tables, not the classes.")
+        )
+    if proposed.key:
+        table.add(
+            tomlkit.comment(f"key = {_quoted(proposed.key)}  # if rows that agree in it are one and the same")
+        )
     for local, mapping in proposed.mappings.items():
         table.add(tomlkit.key(["sources", names[local]]), _inline(mapping))
     return table

@@ -18,6 +18,9 @@ from tucuxi_scrapy.wrappers.records import read_wrapper
 _SQLITE_HEADER = b"SQLite format 3\0"
 _OWN_TABLES = r"""SELECT name FROM pragma_table_list
     WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name"""
+_UNIQUE_COLUMNS = """SELECT list.name, lower(coalesce(info.name, ''))
+    FROM pragma_index_list(?) AS list, pragma_index_info(list.name) AS info
+    WHERE list."unique" AND NOT list.partial"""
 
 
 class Schema(NamedTuple):
@@ -79,12 +82,16 @@ def _table(db: sqlite3.Connection, name: str, path: Path) -> LocalClass:
         'SELECT id, "table", "from" FROM pragma_foreign_key_list(?)', [name]
     ):
         foreign[number, target].append(column.lower())
+    unique = defaultdict(list)
+    for index, column in db.execute(_UNIQUE_COLUMNS, [name]):
+        unique[index].append(column)
     return LocalClass(
         name,
         path.stem,
         [column for column, _, _ in columns],
         {column: column_type(declared) for column, declared, _ in columns},
         key=[column.lower() for column, _, is_key in columns if is_key],
+        unique=list(unique.values()),
         references=[(own, target) for (_, target), own in foreign.items()],
         definition={"sqlite": path.resolve(), "table": name},
     )
@@ -102,6 +109,7 @@ def _wrapper(path: Path) -> LocalClass:
 def _model(path: Path) -> Schema:
     model, written = read_model(path), tomllib.loads(read_text(path))
     classes = []
+    in_use = {name for owner in model.classes.values() for name in (*owner.sources, owner.inherits)}
     for section, parts in (("tables", model.tables), ("classes", model.classes)):
         for name, definition in written.pop(section, {}).items():
             for setting in definition.keys() & {"wrapper", "csv", "sqlite"}:
@@ -109,6 +117,12 @@ def _model(path: Path) -> Schema:
             columns = [column for column in parts[name].columns if not column.startswith("_")]
             local = LocalClass(name, path.stem, columns, definition=definition, is_site=True)
             local.kinds = dict(parts[name].columns)
+            local.has_fixed_types = name in in_use
+            local.unique = [
+                [owner.sources[name][owner.key].lower()]
+                for owner in model.classes.values()
+                if owner.key and owner.key in owner.sources.get(name, ())
+            ]
             local.parents = [definition["inherits"]] if "inherits" in definition else []
             if "url_from" in definition:
                 local.references.append(([], definition["url_from"].partition(".")[0]))
