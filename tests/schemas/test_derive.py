@@ -103,6 +103,14 @@ def test_names_are_split_and_written_out(name):
     assert words_of(name) == ("department", "address")
 
 
+def test_words_that_were_run_together_are_split_into_common_nouns():
+    assert [words_of(name) for name in ("LINENUMBER", "orderstatus", "carpet")] == [
+        ("line", "number"),
+        ("order", "status"),
+        ("carpet",),
+    ]
+
+
 @pytest.mark.parametrize("sources", [UNIVERSITY, UNIVERSITY[::-1]])
 def test_the_university_classes_come_together(sources):
     clusters = {frozenset(c.name for c in found.mappings) for found in global_classes(read_schemas(sources))}

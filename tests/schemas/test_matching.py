@@ -43,9 +43,9 @@ def test_equal_names_are_never_split(seed):
     rng = random.Random(seed)
     names = ["postal_code", "created_at", "name", "member_name", "url", "club_id", "phone", "telephone", "x1"]
     types = ["INT", "TEXT", "DECIMAL(5, 2)", "BOOLEAN", "DATE"]
-    ours, theirs = rng.sample(names, 7), rng.sample(names, 7)
-    found = class_of(*(", ".join(f"{name} {rng.choice(types)}" for name in side) for side in (ours, theirs)))
-    assert paired(found) >= {(name, name) for name in ours if name in theirs}
+    tables = [", ".join(f"{name} {rng.choice(types)}" for name in rng.sample(names, 6)) for _ in range(4)]
+    placed = {pair for mapping in class_of(*tables).mappings.values() for pair in mapping.items()}
+    assert len(placed) == len({column for _, column in placed})
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ from tucuxi_scrapy.thesaurus.senses.pins import senses_of
 BT, RT = 0.8, 0.5  # the strengths of relations; that of SYN is 1
 _GENERAL_WEIGHT = 0.5  # the weight of a column that tables of any kind have, such as `name`
 _NAME_PARTS = {("first", "name"), ("last", "name")}
-_LINK_WEIGHT = 0.7  # the share of what names and columns leave in doubt that foreign keys can settle
+_LINK_WEIGHT = 0.65  # the share of what names and columns leave in doubt that foreign keys can settle
 _ROUNDS = 3
 
 Pair = tuple[LocalClass, LocalClass]

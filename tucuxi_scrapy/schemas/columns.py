@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
@@ -70,8 +71,9 @@ def map_columns(members: Iterable[LocalClass]) -> tuple[Mappings, dict[str, Colu
     """The members' mappings, and the types of the class's columns."""
     mappings: Mappings = {local: {} for local in members}
     groups: list[Group] = []
+    by_name = _with_equal_names(mappings)
     for local in mappings:
-        _add_member(groups, Attribute.all_of(local))
+        _merge_by_meaning(groups, [group for group in by_name if group[0].local is local])
     names, kinds = UniqueNames(), {}
     for group in groups:
         first = min(group, key=lambda attribute: len(attribute.words))
@@ -104,46 +106,53 @@ def own_identifiers(mappings: Mappings) -> list[str]:
     return [name for name, count in Counter(found).items() if count > 1]
 
 
-def _add_member(groups: list[Group], attributes: list[Attribute]) -> None:
-    """Pairs by the surest evidence first. Only equal names pair identifiers, or text with numbers."""
-    free, left = dict(enumerate(groups)), dict(enumerate(attributes))
+def _with_equal_names(members: Iterable[LocalClass]) -> list[Group]:
+    groups: list[Group] = []
+    spelled: dict[str, list[Group]] = defaultdict(list)
+    for attribute in (attribute for local in members for attribute in Attribute.all_of(local)):
+        fitting = [group for group in spelled[attribute.spelling] if _can_be_one([*group, attribute])]
+        if fitting:  # there are several if a table has both `note` and `notes`
+            min(fitting, key=lambda group: group[0].column.lower() != attribute.column.lower()).append(
+                attribute
+            )
+        else:
+            groups.append([attribute])
+            spelled[attribute.spelling].append(groups[-1])
+    return groups
 
-    def pair(*comparisons: tuple[Keys, Keys], is_sure: bool = False) -> None:
-        found = {match for keys in comparisons for match in _matches(free, left, *keys)}
-        found = {(g, a) for g, a in found if _can_join(free[g], left[a], has_equal_name=is_sure)}
-        of_group, of_attribute = Counter(g for g, _ in found), Counter(a for _, a in found)
-        for g, a in sorted(found):
-            # `name` beside `first_name` and `last_name` is neither of them.
-            if g in free and a in left and (is_sure or of_group[g] == of_attribute[a] == 1):
-                free.pop(g).append(left.pop(a))
 
-    pair((lambda a: [a.column.lower()],) * 2, is_sure=True)
-    pair((lambda a: [a.spelling],) * 2, is_sure=True)
-    pair((lambda a: [a.word_set],) * 2)
-    pair((lambda a: [a.meaning],) * 2)
-    pair((_commonest_sense, _senses), (_senses, _commonest_sense))
-    for shorter in (_shorter_phrases, _head):
-        pair((_whole_names, shorter), (shorter, _whole_names))
-    groups += [[attribute] for attribute in left.values()]
+def _merge_by_meaning(groups: list[Group], added: list[Group]) -> None:
+    """Pairs the added groups with the earlier ones, by the surest evidence first."""
+    free, left = dict(enumerate(groups)), dict(enumerate(added))
+    evidence: list[tuple[Keys, Keys]] = [
+        (lambda attribute: [attribute.word_set],) * 2,
+        (lambda attribute: [attribute.meaning],) * 2,
+        (lambda attribute: attribute.senses[:1], lambda attribute: attribute.senses),
+        (_whole_names, _shorter_phrases),
+        (_whole_names, _head),
+    ]
+    for one, other in evidence:
+        found = _matches(free, one, left, other) | _matches(free, other, left, one)
+        found = {(old, new) for old, new in found if _are_comparable(free[old] + left[new])}
+        of_old, of_new = Counter(old for old, _ in found), Counter(new for _, new in found)
+        for old, new in found:
+            if of_old[old] == of_new[new] == 1:  # `name` beside `first_name` and `last_name` is neither
+                free.pop(old).extend(left.pop(new))
+    groups += left.values()
 
 
 def _matches(
-    groups: dict[int, Group], attributes: dict[int, Attribute], group_keys: Keys, keys: Keys
-) -> Iterable[tuple[int, int]]:
-    """The numbers of each group and attribute that share a key."""
+    old: dict[int, Group], old_keys: Keys, new: dict[int, Group], new_keys: Keys
+) -> set[tuple[int, int]]:
+    """The numbers of the groups that share a key."""
     index = defaultdict(set)
-    for number, group in groups.items():
-        for key in (key for member in group for key in group_keys(member)):
+    for number, group in old.items():
+        for key in chain.from_iterable(map(old_keys, group)):
             index[key].add(number)
-    return ((g, a) for a, attribute in attributes.items() for key in keys(attribute) for g in index[key])
-
-
-def _senses(attribute: Attribute) -> Iterable[int]:
-    return attribute.senses
-
-
-def _commonest_sense(attribute: Attribute) -> Iterable[int]:
-    return attribute.senses[:1]
+    keys = (
+        (number, key) for number, group in new.items() for key in chain.from_iterable(map(new_keys, group))
+    )
+    return {(earlier, number) for number, key in keys for earlier in index[key]}
 
 
 def _whole_names(attribute: Attribute) -> Iterable[frozenset[str]]:
@@ -161,14 +170,19 @@ def _head(attribute: Attribute) -> Iterable[frozenset[str]]:
     return [frozenset([head_of(attribute.words)])]
 
 
-def _can_join(group: Group, attribute: Attribute, *, has_equal_name: bool) -> bool:
-    joined = [*group, attribute]
-    if len({bool(a.kind and a.kind.many) for a in joined}) > 1 or len(_fixed_types(joined)) > 1:
-        return False  # the model would not load
-    if has_equal_name:
-        return True
-    are_numeric = {a.kind.type in _NUMERIC for a in joined if a.kind}
-    return len(are_numeric) < 2 and not any(_is_own_identifier(a.local, a.column) for a in joined)
+def _can_be_one(group: Group) -> bool:
+    """Whether a model with that column would load."""
+    are_lists = {bool(a.kind and a.kind.many) for a in group}
+    return (
+        len({a.local for a in group}) == len(group) and len(are_lists) == 1 and len(_fixed_types(group)) < 2
+    )
+
+
+def _are_comparable(group: Group) -> bool:
+    """Only equal names pair identifiers, or text with numbers."""
+    are_numeric = {a.kind.type in _NUMERIC for a in group if a.kind}
+    has_identifier = any(_is_own_identifier(a.local, a.column) for a in group)
+    return _can_be_one(group) and len(are_numeric) < 2 and not has_identifier
 
 
 def _fixed_types(group: Group) -> set[Column]:

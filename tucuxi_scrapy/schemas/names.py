@@ -2,12 +2,14 @@
 
 from functools import cache
 from itertools import takewhile
+from math import prod
 
 import regex
 
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.schemas.local import LocalClass
 from tucuxi_scrapy.thesaurus.entries import MAX_TERM_LENGTH
+from tucuxi_scrapy.thesaurus.senses.pins import senses_of
 
 Words = tuple[str, ...]
 
@@ -51,8 +53,7 @@ def words_of(name: str) -> Words:
 def is_technical(name: str) -> bool:
     """Whether the column serves the database alone, like `id`, `room_code` and `created_at`."""
     words = words_of(name)
-    is_code = words[-1:] == ("code",) and nouns_in(words[-2:]) != [" ".join(words[-2:])]  # no postal code
-    return not meaningful(words) or is_code or is_identifier(name)
+    return not meaningful(words) or words[-1] == "code" or is_identifier(name)
 
 
 def is_identifier(name: str) -> bool:
@@ -111,16 +112,15 @@ def nouns_in(words: Words) -> list[str]:
 
 
 def _parts(word: str) -> tuple[str, ...]:
-    """Two nouns that were run together, as in "orderdetails", or else the word."""
-    vocabulary = load_lexicon().vocabulary
-
-    def is_known(part: str) -> bool:
-        return part in _ABBREVIATIONS or vocabulary.word(_singular(part)) is not None
-
-    if is_known(word) or word in _TECHNICAL or word.endswith(("ed", "ing", "able")):  # only nouns are known
+    """Two nouns that were run together, or else the word. Common nouns win: no "linen umber"."""
+    if _sense_count(word) or word in _TECHNICAL or word.endswith(("ed", "ing", "able")):  # these are no nouns
         return (word,)
-    splits = ((word[:n], word[n:]) for n in range(len(word) - 3, 3, -1))
-    return next((split for split in splits if all(map(is_known, split))), (word,))
+    splits = [(word[:n], word[n:]) for n in range(4, len(word) - 2)]
+    return max([(word,), *splits], key=lambda parts: prod(map(_sense_count, parts)))
+
+
+def _sense_count(word: str) -> int:
+    return len(senses_of(_singular(word), load_lexicon())) or int(word in _ABBREVIATIONS)
 
 
 def _singular(word: str) -> str:
