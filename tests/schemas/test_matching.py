@@ -41,7 +41,7 @@ def paired(found):
 @pytest.mark.parametrize("seed", range(10))
 def test_equal_names_are_never_split(seed):
     rng = random.Random(seed)
-    names = ["postal_code", "created_at", "name", "member_name", "url", "club_id", "phone", "telephone", "x1"]
+    names = ["postal_code", "created_at", "name", "member_name", "url", "club", "phone", "telephone", "x1"]
     types = ["INT", "TEXT", "DECIMAL(5, 2)", "BOOLEAN", "DATE"]
     tables = [", ".join(f"{name} {rng.choice(types)}" for name in rng.sample(names, 6)) for _ in range(4)]
     placed = {pair for mapping in class_of(*tables).mappings.values() for pair in mapping.items()}
@@ -143,3 +143,8 @@ def test_a_models_own_types_and_classes_outlast_a_proposal(tmp_path):
     (path := tmp_path / "model.toml").write_text(text.replace('# csv = "ships.csv"', 'csv = "ship.csv"'))
     assert tomllib.loads(text)["tables"]["ship"]["types"] == {"tons": "integer", "crew": "integer"}
     assert read_model(path).classes["any_ship"].columns["ton"].type == "integer"
+
+
+def test_each_source_keeps_its_own_identifiers():
+    first, second = class_of(*["member_id INT PRIMARY KEY, name TEXT, phone TEXT"] * 2).mappings.values()
+    assert first.keys() & second.keys() == {"name", "phone"}

@@ -92,18 +92,12 @@ def key_of(mappings: Mappings, kinds: dict[str, Column]) -> str | None:
         columns = {local: mapping[name] for local, mapping in mappings.items() if name in mapping}
         if kind != Column("text") or len(columns) < len(mappings):
             continue
-        if any(_is_own_identifier(*pair) or _repeats(*pair) for pair in columns.items()):
+        if any(_repeats(*pair) for pair in columns.items()):
             continue
         # Sites declare no keys, and call things by their names.
         if any(_is_unique(local, c) or (local.is_site and name == "name") for local, c in columns.items()):
             return name
     return None
-
-
-def own_identifiers(mappings: Mappings) -> list[str]:
-    """The columns that several members fill with identifiers of their own."""
-    found = (name for local, m in mappings.items() for name in m if _is_own_identifier(local, m[name]))
-    return [name for name, count in Counter(found).items() if count > 1]
 
 
 def _with_equal_names(members: Iterable[LocalClass]) -> list[Group]:
@@ -171,7 +165,9 @@ def _head(attribute: Attribute) -> Iterable[frozenset[str]]:
 
 
 def _can_be_one(group: Group) -> bool:
-    """Whether a model with that column would load."""
+    """Identifiers stay apart, or a join on them would pair the rows of different sources."""
+    if any(_is_own_identifier(a.local, a.column) for a in group):
+        return False
     are_lists = {bool(a.kind and a.kind.many) for a in group}
     return (
         len({a.local for a in group}) == len(group) and len(are_lists) == 1 and len(_fixed_types(group)) < 2
@@ -179,10 +175,9 @@ def _can_be_one(group: Group) -> bool:
 
 
 def _are_comparable(group: Group) -> bool:
-    """Only equal names pair identifiers, or text with numbers."""
+    """Only equal names pair text with numbers."""
     are_numeric = {a.kind.type in _NUMERIC for a in group if a.kind}
-    has_identifier = any(_is_own_identifier(a.local, a.column) for a in group)
-    return _can_be_one(group) and len(are_numeric) < 2 and not has_identifier
+    return _can_be_one(group) and len(are_numeric) < 2
 
 
 def _fixed_types(group: Group) -> set[Column]:

@@ -10,7 +10,7 @@ from tomlkit.items import Table
 
 from tucuxi_scrapy.mediator.values import Column
 from tucuxi_scrapy.schemas.clustering import GlobalClass
-from tucuxi_scrapy.schemas.columns import UniqueNames, own_identifiers
+from tucuxi_scrapy.schemas.columns import UniqueNames
 from tucuxi_scrapy.schemas.local import LocalClass
 from tucuxi_scrapy.schemas.reading import Schema
 
@@ -108,10 +108,6 @@ def _class_table(proposed: GlobalClass, names: dict[LocalClass, str]) -> Table:
         members = " and ".join(tomlkit.key(names[local]).as_string() for local in pair)
         parts = f"name {affinity.name:.2f}, structure {affinity.structure:.2f}, links {affinity.links:.2f}"
         table.add(tomlkit.comment(f"{members}: affinity {affinity.overall:.2f} ({parts})"))
-    if identifiers := ", ".join(map(_quoted, own_identifiers(proposed.mappings))):
-        table.add(
-            tomlkit.comment(f"Each source has its own {identifiers}: join its tables, not the classes.")
-        )
     if proposed.key:
         table.add(
             tomlkit.comment(f"key = {_quoted(proposed.key)}  # if rows that agree in it are one and the same")
