@@ -126,6 +126,11 @@ def test_a_page_that_nests_deeply_keeps_its_words_in_order():
             '"datePublished": "2022-05-06T07:00"}, {"@id": "r", "name": "Roe"}]}</script>',
             ("Roe; Doe", "2022-05-06"),
         ),
+        (
+            '<script type="application/ld+json">/*<![CDATA[*/ {"author": "Roe", // of the desk\n'
+            '"datePublished": "2022-05-06",} /*]]>*/</script>',
+            ("Roe", "2022-05-06"),
+        ),
     ],
 )
 def test_the_author_and_the_date_are_those_that_the_page_states(head, stated):

@@ -124,3 +124,60 @@ def test_microdata_and_open_graph_in_attributes_are_proposed():
     assert wrapper.read(PageMarkup("http://shop.test/3", product(3))).records == [
         {"name": book["title"], "price": book["price"], "description": f"A book of {book['pages']} pages"}
     ]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        '<script type="application/ld+json">//<![CDATA[\n{"@graph": [%s]}\n//]]></script>',
+        '<script type="Application/LD+JSON; charset=utf-8"><!-- [%s, /* the end */ ] --></script>',
+        '<script type="application/json" id="__NEXT_DATA__">{"props": {"book": %s}, "page": "/"}</script>',
+    ],
+)
+def test_what_scripts_declare_is_proposed_and_read(script):
+    def product(n):
+        book = f'{{"@type": "Book", "isbn": "978-{n}", "price": 1{n}.50, "tags": ["a{n}", "b{n}"]}}'
+        return f"{script % book}<h1>{WORDS[n]}</h1>"
+
+    wrapper = drafted(*map(product, range(3))).wrapper
+    assert wrapper.read(PageMarkup("http://shop.test/3", product(3))).records == [
+        {"title": WORDS[3], "isbn": "978-3", "price": "13.50", "tags": ["a3", "b3"]}
+    ]
+
+
+PROSE = "is a book that takes its time, and asks the same of whoever reads it. " * 3
+POSTS = {
+    "each in a box, with a footer": """<div class=box><article><h2 class=entry-title>{title}</h2>
+        <img src=/{n}.png><div class=entry-content><p>{summary}</p></div>
+        <footer class=entry-footer>Date: {date} | Author: {author}</footer>
+        <a class=entry-link href={link}></a></article></div>""",
+    "whole posts": """<div class=post><h2><a href={link}>{title}</a></h2>
+        <p class=postmeta><a href=/2020/{n}>{date}</a> by <a href=/people/{n}>{author}</a></p>
+        <div class=text><p>{summary}</p><h3>On {n}</h3>
+        <p><a href=/else/{n}>See {n}</a><img src=/{n}.png></div></div>""",
+    "cards": """<div class=section-post><a href={link}><div style="background: url('/{n}.png')"></div></a>
+        <div class=section-post-title><a href={link}>{title}</a></div><span class=margin-top>{date}</span>
+        <div class=section-post-excerpt>{summary}</div><span class=byline>By {author}</span></div>""",
+}
+
+
+@pytest.mark.parametrize("design", POSTS)
+def test_posts_have_plain_fields_and_no_others(design):
+    def posts(start):
+        return [
+            {"title": book["title"], "link": book["link"], "summary": f"{book['title']} {PROSE}".strip()}
+            | {"date": f"{n} May 2020", "author": f"Ann {WORDS[n % 5]}", "image": f"http://shop.test/{n}.png"}
+            for n, book in enumerate(books(start, 6), start)
+        ]
+
+    def blog(start):
+        return MENU + "".join(POSTS[design].format(n=n, **post) for n, post in enumerate(posts(start), start))
+
+    wrapper = drafted(blog(1), blog(7)).wrapper
+    assert wrapper.read(PageMarkup("http://shop.test/2", blog(13))).records == posts(13)
+
+
+def test_a_price_is_one_value_though_its_sign_stands_apart():
+    card = "<li><h2>{}</h2><span class=price><bdi><span class=symbol>$</span>{}.00</bdi></span>"
+    [example] = drafted("".join(card.format(word, n) for n, word in enumerate(WORDS))).examples
+    assert example.records[1] == {"title": WORDS[1], "price": "$1.00"}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tucuxi_scrapy.texts.blocks import PageBlock, words_of
 from tucuxi_scrapy.texts.element import HEADINGS, Element
+from tucuxi_scrapy.web.html.declared import linked_data, types_within
 from tucuxi_scrapy.web.html.menus import signs_of_menu, words_of_names
 from tucuxi_scrapy.web.html.page import HtmlPage
 
@@ -54,7 +55,6 @@ _KINDS = (
     ("discussion", "question"),
 )
 
-_types = re.compile(r'"@type"\s*:\s*"(\w+)').findall
 _has_price = re.compile(r"[$€£¥₹] ?\d|\d ?[€円]").search
 _has_date = re.compile(r"\b(?:19|20)\d\d\b|\d:\d\d").search
 _says_notice = re.compile(
@@ -233,13 +233,10 @@ def _turns_pages(block: PageBlock) -> bool:
 
 def _declared_kinds(page: HtmlPage) -> list[float]:
     """What the page says that it is, in OpenGraph, JSON-LD or microdata."""
-    nodes = page.tree.css("meta[property='og:type'], [itemtype], script[type='application/ld+json']")
-    declared = " ".join(
-        " ".join(_types(node.text()))
-        if node.tag == "script"
-        else node.attrs.sget("itemtype") or node.attrs.sget("content")
-        for node in nodes[:100]
-    ).lower()
+    nodes = page.tree.css("meta[property='og:type'], [itemtype]")
+    kinds = [node.attrs.sget("itemtype") or node.attrs.sget("content") for node in nodes[:100]]
+    kinds += (kind for thing in linked_data(page.tree) for kind in types_within(thing))
+    declared = " ".join(kinds).lower()
     is_dated = page.tree.css_first("meta[property='article:published_time'], meta[name=author]") is not None
     return [*(any(word in declared for word in kind) for kind in _KINDS), is_dated]
 

@@ -1,13 +1,13 @@
 """The author and the date that a page states. Neither is guessed."""
 
-import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
+
+from tucuxi_scrapy.web.html.declared import linked_data
 
 _AUTHOR_TAGS = ("citation_author", "author", "dc.creator", "dcterms.creator", "article:author")
 _DATE_TAGS = (
@@ -26,7 +26,7 @@ def author_and_date(tree: LexborHTMLParser) -> tuple[str | None, str | None]:
     for meta in tree.css("meta[content]"):
         name = meta.attrs.sget("name") or meta.attrs.sget("property") or meta.attrs.sget("itemprop")
         tags.setdefault(name.lower(), []).append(meta.attrs.sget("content"))
-    things = list(_linked_data(tree))
+    things = [thing.data for thing in linked_data(tree) if thing.type not in ("Review", "Comment")]
     names = {thing["@id"]: thing.get("name") for thing in things if isinstance(thing.get("@id"), str)}
     authors = [
         *([_name_of(author, names) for author in _listed(thing.get("author"))] for thing in things),
@@ -41,15 +41,6 @@ def author_and_date(tree: LexborHTMLParser) -> tuple[str | None, str | None]:
         *(node.attrs.sget("datetime") for node in times),
     ]
     return next(filter(None, map(_joined, authors)), None), next(filter(None, map(_iso_date, dates)), None)
-
-
-def _linked_data(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
-    for script in tree.css("script[type='application/ld+json']"):
-        with suppress(ValueError, RecursionError):
-            for top in _listed(json.loads(script.text(), strict=False)):
-                for thing in _listed(top.get("@graph", top)) if isinstance(top, dict) else ():
-                    if isinstance(thing, dict) and thing.get("@type") not in ("Review", "Comment"):
-                        yield thing
 
 
 def _listed(value: Any) -> list[Any]:

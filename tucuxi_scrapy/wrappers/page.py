@@ -8,8 +8,10 @@ from html import unescape
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from tucuxi_scrapy.web.html.declared import data_scripts
 from tucuxi_scrapy.web.html.page import build_tree
 from tucuxi_scrapy.web.urls.normalising import with_encoded_query
+from tucuxi_scrapy.wrappers.images import image_spans, load_images
 
 ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
 ATTRIBUTE = re.compile(r' ([^ ="<>]+)="([^"]*)"')
@@ -48,7 +50,7 @@ class TextNode(NamedTuple):
 class PageMarkup:
     """A page that passed the size and nesting checks when it was fetched.
 
-    All but `markup` and `linked_data` is computed on first use.
+    All but `markup` and `scripts` is computed on first use.
     """
 
     def __init__(self, url: str, html: str, encoding: str | None = None) -> None:
@@ -57,12 +59,11 @@ class PageMarkup:
         self._found: dict[tuple[str, int, bool], int] = {}
         self.views: dict[object, PageMarkup] = {}
         self._edits: list[Edit] = []
-        self.linked_data = [
-            node.text() for node in tree.tags("script") if _is_linked_data(node.attrs.get("type"))
-        ]
+        self.scripts = data_scripts(tree)
         base = tree.head.css_first("base[href]") if tree.head else None
         self._base = _joined(url, base.attrs.get("href") or "") if base else url
         tree.strip_tags(_INVISIBLE_TAGS)
+        load_images(tree)
         self.markup = " ".join(_COMMENT.sub("", tree.html or "").replace("&nbsp;", " ").split())
 
     def edited(self, edits: Iterable[Edit]) -> "PageMarkup":
@@ -76,7 +77,7 @@ class PageMarkup:
         if not made:
             return self
         page = PageMarkup(self.url, "", self._encoding)
-        page.linked_data, page._base, page._edits = self.linked_data, self._base, made
+        page.scripts, page._base, page._edits = self.scripts, self._base, made
         page.markup = "".join(parts) + self.markup[position:]
         return page
 
@@ -117,7 +118,7 @@ class PageMarkup:
     @cached_property
     def addresses(self) -> list[tuple[str, Span]]:
         """The absolute address of every link and image."""
-        spans = (Span(*match.span(2)) for match in ADDRESS.finditer(self.markup))
+        spans = (span for attribute in ATTRIBUTE.finditer(self.markup) for span in _addresses_in(attribute))
         return [(self.value(span), span) for span in spans if self.is_in_tag(span)]
 
     def is_in_tag(self, span: Span) -> bool:
@@ -133,7 +134,7 @@ class PageMarkup:
         return is_quoted and self.is_in_tag(span)
 
     def is_whole_address(self, span: Span) -> bool:
-        return self.is_whole_attribute(span) and bool(ADDRESS.match(self.attribute_at(span)[0]))
+        return self.is_in_tag(span) and span in _addresses_in(self.attribute_at(span))
 
     def segments(self, span: Span) -> list[Span]:
         """The parts of the attribute that the span is in, such as a product's number in an address."""
@@ -170,8 +171,11 @@ def naming_attributes(tag: str) -> list[str]:
     return [name.strip() for name in _NAMING.findall(tag)]
 
 
-def _is_linked_data(kind: str | None) -> bool:
-    return "ld+json" in (kind or "").lower()
+def _addresses_in(attribute: re.Match[str]) -> list[Span]:
+    if ADDRESS.match(attribute[0]):
+        return [Span(*attribute.span(2))]
+    offset = attribute.start(2)
+    return [Span(offset + start, offset + end) for start, end in image_spans(*attribute.groups())]
 
 
 def _joined(base: str, address: str) -> str:

@@ -91,6 +91,9 @@ class FieldRules(BaseModel):
         matches: dict[tuple[str, ...], RuleMatch] = {}
         for rule in ensemble:
             match = rule.read(extent)
+            if match and not self.address and isinstance(rule, Landmarks) and rule.attribute:
+                # Older formats learned `srcset` as text, and their profiles expect it as it is written.
+                match = match._replace(values=tuple(map(extent.page.text, match.spans)))
             if match and (self.many or len(match.values) < 2):
                 votes[match.values] += rule.weight * (
                     BACKWARD_BLANK_FACTOR if rule.backward and not match.values else 1

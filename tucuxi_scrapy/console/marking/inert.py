@@ -8,10 +8,8 @@ from collections.abc import Iterable
 from html import escape, unescape
 from itertools import groupby
 
-from tucuxi_scrapy.texts.element import Element
-from tucuxi_scrapy.texts.markup.images import resolve_images
 from tucuxi_scrapy.wrappers.locating import places_meant
-from tucuxi_scrapy.wrappers.page import ADDRESS, ATTRIBUTE, INLINE, PIECE, TAG, PageMarkup
+from tucuxi_scrapy.wrappers.page import ATTRIBUTE, INLINE, PIECE, TAG, PageMarkup
 
 POLICY = (
     "default-src 'none'; style-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; "
@@ -46,14 +44,8 @@ def inert(page: PageMarkup, values: Iterable[str]) -> str:
 
 
 def _address(page: PageMarkup, name: str, tag: str) -> str:
-    """As a wrapper reads it: absolute only if it is in an attribute that wrappers take for an address."""
-    if name not in ("a", "img"):
-        return ""
-    element = Element(name, attributes={key: unescape(value) for key, value in ATTRIBUTE.findall(tag)})
-    resolve_images(Element("p", [element]))
-    address = element.get("href" if name == "a" else "src")
-    is_plain = any(unescape(value).strip() == address.strip() for _, value in ADDRESS.findall(tag))
-    return page.absolute(address) if address and is_plain else address
+    address = dict(ATTRIBUTE.findall(tag)).get({"a": "href", "img": "src"}.get(name))
+    return page.absolute(unescape(address)) if address else ""
 
 
 def _tag(page: PageMarkup, tag: re.Match[str], is_marked: bool) -> str:

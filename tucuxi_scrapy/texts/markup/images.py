@@ -1,6 +1,7 @@
 """The real address of an image that is loaded late, or in one of several sizes."""
 
 import re
+from collections.abc import Iterator, Mapping
 
 from tucuxi_scrapy.texts.element import Element
 
@@ -21,7 +22,9 @@ def resolve_images(parent: Element) -> None:
         if child.tag == "source":
             sources.append(child)
         elif child.tag == "img":
-            child.attributes["src"] = _address(child, sources[:1])
+            child.attributes["src"] = image_address(
+                child.attributes, sources[0].attributes if sources else {}
+            )
         if before and "noscript" in (before.tag, child.tag):
             twin, shown = (child, before) if child.tag == "noscript" else (before, child)
             real, image = _only_image(twin), _only_image(shown)
@@ -37,20 +40,28 @@ def _only_image(element: Element) -> Element | None:
     return images[0] if len(images) == 1 else None
 
 
-def _address(image: Element, sources: list[Element]) -> str:
-    """What a script would load comes before what stands there until then."""
+def address_spans(name: str, value: str) -> Iterator[tuple[int, int]]:
+    """Where the addresses stand in an attribute that offers sizes, or that a script loads."""
+    if name.endswith("srcset"):
+        yield from (found.span(1) for found in _candidates.finditer(value))
+    elif name.startswith("data-") and (_is_image_file(value) or (_names_source(name) and _is_address(value))):
+        yield 0, len(value)
+
+
+def image_address(image: Mapping[str, str], source: Mapping[str, str]) -> str:
+    """What a script would load comes before what stands there until then. `source` is of its picture."""
     late = {
         name: value.strip()
-        for name, value in image.attributes.items()
+        for name, value in image.items()
         if name.startswith("data-") and not _is_stand_in(name)
     }
     addresses = [
         *(_largest(value) for name, value in late.items() if name.endswith("srcset")),
         *(value for name, value in late.items() if _names_source(name) and _is_address(value)),
-        _largest(image.get("srcset")),
-        *(_largest(source.get("data-srcset") or source.get("srcset")) for source in sources),
+        _largest(image.get("srcset", "")),
+        _largest(source.get("data-srcset") or source.get("srcset", "")),
         *(value for value in late.values() if _is_image_file(value)),
-        image.get("src"),
+        image.get("src", ""),
     ]
     return next((address for address in addresses if address and not address.startswith("data:")), "")
 

@@ -3,16 +3,19 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
 
 from tucuxi_scrapy.web.urls.normalising import normalise
 
 MAX_DEPTH = 64  # of a thing's properties
 MAX_VALUES = 1_000_000  # of one thing
 
-_COMMENT_MARKS = re.compile(r"\A(?:\s|//|/\*|\*/|<!--|<!\[CDATA\[)*")
+_FORMATS = {"application/ld+json": "json-ld", "application/json": "json"}
+_COMMENT_MARKS = re.compile(r"\A\s*+(?:(?://|/\*)?\s*+(?:<!--|<!\[CDATA\[)\s*+(?:\*/\s*+)?)*+")
 _VOCABULARY = re.compile(r"^(?:https?://(?:www\.)?schema\.org/|schema:)")
 
 
@@ -20,6 +23,12 @@ class Thing(NamedTuple):
     format: str
     type: str | None  # several are joined by spaces
     data: dict[str, Any]
+
+
+class DataScript(NamedTuple):
+    format: str
+    id: str | None
+    text: str
 
 
 def declared_things(url: str, html: str) -> list[Thing]:
@@ -36,13 +45,48 @@ def declared_things(url: str, html: str) -> list[Thing]:
     tree = document_fromstring(html.encode(errors="replace"), parser, ensure_head_body=True)
     tree.head.extend(tree.body.xpath(".//meta[@property][not(@itemprop)]"))  # a stray tag ends a head early
     base = normalise(tree.xpath("string(//base/@href)"), url) or url
-    things = [thing for script in tree.iter("script") for thing in _of_script(script)]
+    things = [
+        thing
+        for script in tree.iter("script")
+        if (kind := _format_of(script.get("type")))
+        for thing in _things_in(DataScript(kind, script.get("id"), script.text or ""))
+    ]
+    for thing in things:
+        _check_size(thing.data)
     for item in MicrodataExtractor().extract_items(tree, base):
         _check_size(item)
         data = _microdata(item)
         things += [Thing("microdata", _type_of(data), data)] if isinstance(data, dict) else []
     things += (_open_graph(item["properties"]) for item in OpenGraphExtractor().extract_items(tree))
     return things
+
+
+def data_scripts(tree: LexborHTMLParser, formats: Container[str] = ("json-ld", "json")) -> list[DataScript]:
+    kinds = ((node, _format_of(node.attrs.get("type"))) for node in tree.tags("script"))
+    return [DataScript(kind, node.attrs.get("id"), node.text()) for node, kind in kinds if kind in formats]
+
+
+def script_things(scripts: Iterable[DataScript], *, numbers_as_text: bool = False) -> Iterator[Thing]:
+    """Quick, for code that reads every page. A script that is nested too deeply declares nothing."""
+    for script in scripts:
+        with suppress(RecursionError):
+            yield from _things_in(script, numbers_as_text)
+
+
+def linked_data(tree: LexborHTMLParser) -> list[Thing]:
+    return list(script_things(data_scripts(tree, ["json-ld"])))
+
+
+def types_within(thing: Thing) -> Iterator[str]:
+    """Its own, and those of the things that it holds."""
+    pending: list[Any] = [thing.data]
+    while pending:
+        if isinstance(value := pending.pop(), dict):
+            if "@type" in value and (name := _type_of(value)):
+                yield name
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
 
 
 def flattened(data: dict[str, Any]) -> dict[str, list[Any]]:
@@ -63,26 +107,28 @@ def flattened(data: dict[str, Any]) -> dict[str, list[Any]]:
     return found
 
 
-def _of_script(script: Any) -> Iterator[Thing]:
-    kind = script.get("type", "").partition(";")[0].strip().lower()
-    if kind not in ("application/ld+json", "application/json"):
-        return
-    value = _json_in(script.text or "")
-    _check_size(value)
-    if kind == "application/ld+json":
+def _format_of(script_type: str | None) -> str:
+    return _FORMATS.get((script_type or "").partition(";")[0].strip().lower(), "")
+
+
+def _things_in(script: DataScript, numbers_as_text: bool = False) -> Iterator[Thing]:
+    number = str if numbers_as_text else None
+    value = _json_in(script.text, json.JSONDecoder(strict=False, parse_int=number, parse_float=number))
+    if script.format == "json-ld":
         yield from (Thing("json-ld", _type_of(node), node) for node in _nodes(value))
     elif value and isinstance(value, dict | list):
-        yield Thing("json", script.get("id"), value if isinstance(value, dict) else {"items": value})
+        yield Thing("json", script.id, value if isinstance(value, dict) else {"items": value})
 
 
-def _json_in(script: str) -> Any:
+def _json_in(script: str, decoder: json.JSONDecoder) -> Any:
     """Sites wrap it in CDATA or a comment, and leave comments and trailing commas in it."""
+    text = _COMMENT_MARKS.sub("", script)
+    with suppress(ValueError):
+        return decoder.raw_decode(text)[0]
     import jstyleson
 
-    text = _COMMENT_MARKS.sub("", script) if "<!" in script[:100] else script
-    for read in (str, jstyleson.dispose):
-        with suppress(ValueError, IndexError):
-            return json.JSONDecoder(strict=False).raw_decode(read(text).lstrip())[0]
+    with suppress(ValueError, IndexError):
+        return decoder.raw_decode(jstyleson.dispose(text).lstrip())[0]
     return None
 
 

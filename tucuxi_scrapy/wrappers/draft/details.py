@@ -16,18 +16,19 @@ from tucuxi_scrapy.wrappers.draft.pages import (
     unused_name,
 )
 from tucuxi_scrapy.wrappers.examples import Record, Value
-from tucuxi_scrapy.wrappers.linked_data import properties
+from tucuxi_scrapy.wrappers.linked_data import is_embedded, properties
 from tucuxi_scrapy.wrappers.page import INLINE, TAG, PageMarkup, Span, TextNode
 
 MAX_FIELDS = 30
 # Sources, the most trusted first. Of two fields with the same values, the better source gives the name.
-LINKED, MICRODATA, HEADING, LABEL, PRICE, CAPTION, OPEN_GRAPH, MARKUP = range(8)
+LINKED, MICRODATA, HEADING, LABEL, PRICE, IMAGE, CAPTION, OPEN_GRAPH, EMBEDDED, MARKUP = range(10)
 
 _OF_THE_SITE = re.compile(
     r"BreadcrumbList|WebSite|WebPage|CollectionPage|ItemList|^Blog$|SiteNavigation|None"
 )
 _LABELLED = re.compile(rf"([^\W\d][^:]{{1,{MAX_LABEL_LENGTH}}}):\s+(.+)")
 _ATTRIBUTE = re.compile(r' (itemprop|class|id)="([^"]*)"')
+_IMAGE = re.compile(r'<img [^<>]*?(?<= )src="(?!data:)([^"]+)"')
 _INLINE = frozenset(INLINE.split())
 _MAX_JOINED_TEXTS = 12  # of one value
 _NAMING_DEPTH = 3  # elements round a text that may name it
@@ -45,9 +46,12 @@ def detail_records(pages: list[PageMarkup], contents: list[PageMarkup]) -> list[
     fixed = {text for text, count in counts.items() if count == len(pages) > 1}
     found: dict[_Source, dict[int, Value]] = {}
     for number, (page, content) in enumerate(zip(pages, contents, strict=True)):
-        for source, value in (*_linked(page), *_declared(page), *_shown(content, fixed)):
+        for source, value in (*_linked(page), *_declared(page), *_embedded(page), *_shown(content, fixed)):
             if len(value) <= MAX_VALUE_LENGTH and re.search(r"\w", "".join(value)):
                 found.setdefault(source, {}).setdefault(number, value)
+    for number, image in enumerate(_own_images(contents)):
+        if image:
+            found.setdefault(_Source(IMAGE, "image"), {})[number] = image
     fields: dict[str, dict[int, Value]] = {}
     for source, values in sorted(found.items(), key=lambda entry: entry[0].rank):
         varies = len({str(value) for value in values.values()}) > 1
@@ -72,9 +76,16 @@ def describes_one_thing(page: PageMarkup) -> bool:
     return bool(names) and all(len(set(values)) == 1 for values in names)
 
 
+def _own_images(pages: list[PageMarkup]) -> list[str | None]:
+    """Each page's first image that no other has. A lone page does not show which are the site's."""
+    images = [[page.value(Span(*found.span(1))) for found in _IMAGE.finditer(page.markup)] for page in pages]
+    uses = Counter(image for of_page in images for image in set(of_page))
+    return [next((image for image in of_page if uses[image] == 1 < len(pages)), None) for of_page in images]
+
+
 def _own_properties(page: PageMarkup) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     for path, values in properties(page).items():
-        is_keyword = any(key.startswith("@") for key in path)
+        is_keyword = any(key.startswith("@") for key in path) or is_embedded(path)
         if len(path) > 1 and not (_OF_THE_SITE.search(path[0]) or path[0] == "Organization" or is_keyword):
             yield path, values
 
@@ -86,6 +97,16 @@ def _linked(page: PageMarkup) -> Iterator[tuple[_Source, str | list[str]]]:
         if len(keys) <= 2 and keys[0] != "review" and max(map(len, distinct)) <= MAX_VALUE_LENGTH:
             source = _Source(LINKED, field_name(keys[-1]), "/".join(path))
             yield source, distinct if len(distinct) > 1 else distinct[0]
+
+
+def _embedded(page: PageMarkup) -> Iterator[tuple[_Source, str | list[str]]]:
+    """Several values under a singular key, as in `related.name`, are those of other things."""
+    for path, values in properties(page).items():
+        if not is_embedded(path) or any(key.startswith(("_", "@")) for key in path):
+            continue
+        is_framework = path[0] == "#__NEXT_DATA__" and path[1:2] != ("props",)
+        if not is_framework and (len(values) == 1 or path[-1].endswith("s")):
+            yield _Source(EMBEDDED, field_name(path[-1]), "/".join(path)), values if values[1:] else values[0]
 
 
 def _declared(page: PageMarkup) -> Iterator[tuple[_Source, str]]:

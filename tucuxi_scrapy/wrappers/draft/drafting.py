@@ -72,7 +72,11 @@ def _lists(
             size = sum(len(text) for block in blocks if block for text in block.texts() if text not in fixed)
             size = max(size, sum(block.article_length for block in blocks if block))
             lists.append((size / max(whole, 1), blocks))
-    return sorted(lists, key=lambda entry: -entry[0])
+
+    def rank(share: float, blocks: list[RepeatedBlock | None]) -> tuple[bool, float]:
+        return share >= _MIN_LIST_SHARE and any(block and block.article_length for block in blocks), share
+
+    return sorted(lists, key=lambda entry: rank(*entry), reverse=True)
 
 
 def _are_properties(blocks: list[RepeatedBlock]) -> bool:
@@ -91,22 +95,50 @@ def _verified(
     names = [
         name for name in proposed if all(_is_on(*each, name) for each in zip(pages, marked, strict=True))
     ]
+    may_mark_more, improved = True, None
     while names:
-        drafted = [
-            example._replace(records=[{name: record[name] for name in names} for record in of_page])
-            for example, of_page in zip(examples, marked, strict=True)
-            if of_page
-        ]
-        try:
-            wrapper = learn(drafted)
-        except InputError:
-            return None
-        read = [wrapper.read(page).records for page in pages]
-        kept = [name for name in names if _agreement(name, pages, records, read) >= _MIN_READ_BACK]
-        if kept == names:
-            return MarksDraft(drafted, wrapper, [name for name in proposed if name not in names])
-        names = kept
+        learned, improved = improved or _learned(examples, marked, names), None
+        if not learned:
+            # One field that cannot be learned must not cost the others.
+            kept = [name for name in names if _learned(examples, marked, [names[0], name])]
+            names = kept if kept != names else []
+            continue
+        read = [learned.wrapper.read(page).records for page in pages]
+        misread = [name for name in names if _agreement(name, pages, records, read) < _MIN_READ_BACK]
+        if not misread:
+            return learned._replace(dropped=[name for name in proposed if name not in names])
+        more = [_with_misread(*each, misread) for each in zip(pages, records, marked, read, strict=True)]
+        if may_mark_more and more != marked and (improved := _learned(examples, more, names)):
+            marked = more
+        else:
+            names = [name for name in names if name not in misread]
+        may_mark_more = False
     return None
+
+
+def _learned(examples: list[Example], marked: list[list[Record]], names: list[str]) -> MarksDraft | None:
+    drafted = [
+        example._replace(records=[{name: record[name] for name in names} for record in of_page])
+        for example, of_page in zip(examples, marked, strict=True)
+        if of_page
+    ]
+    try:
+        return MarksDraft(drafted, learn(drafted), [])
+    except InputError:
+        return None
+
+
+def _with_misread(
+    page: PageMarkup, proposed: list[Record], marked: list[Record], read: list[Record], names: list[str]
+) -> list[Record]:
+    """The marks, and for each field a record that was misread: it has markup that they did not show."""
+    more = []
+    for name in names:
+        found = {_spelling(page, record[name]) for record in read}
+        more += [
+            record for record in proposed if record[name] and _spelling(page, record[name]) not in found
+        ][:1]
+    return [record for record in proposed if any(record is each for each in (*marked, *more))]
 
 
 def _is_on(page: PageMarkup, records: list[Record], name: str) -> bool:

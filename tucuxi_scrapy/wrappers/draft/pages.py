@@ -7,12 +7,17 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.web.html.menus import signs_of_menu, words_of_names
 from tucuxi_scrapy.web.html.page import build_tree
+from tucuxi_scrapy.wrappers.images import load_images
 
 MAX_VALUE_LENGTH = 500  # characters; a longer text is prose
 MAX_LABEL_LENGTH = 40
 MAX_NAME_WORDS = 4
+MIN_RECORDS = 3
+HEADINGS = "h1, h2, h3, h4"
 
 _UNSEEN = ["style", "template", "select", "button", "textarea", "svg", "iframe"]
+_ARTICLES = "article, .hentry, .h-entry, .post"
+_READ_ALOUD = ".screen-reader-text, .sr-only, .visually-hidden"
 _OTHER_ITEMS = re.compile(r"related|recommend|similar|upsell|cross-?sell|also-|recently")
 _OTHER_ITEMS_HEADING = re.compile(
     r"(?i)\balso (?:like|bought|viewed|enjoy)|^(?:related|similar|recommended|recently viewed|see also)\b"
@@ -20,6 +25,7 @@ _OTHER_ITEMS_HEADING = re.compile(
 _LAYOUT_WORD = re.compile(
     r"col|row|xs|sm|md|lg|xl|left|right|center|bold|small|large|big|odd|even|first|last|clear|clearfix|text"
     r"|txt|item|inner|wrap|wrapper|container|content|block|box|field|value|data|js|css|color|span|div|.{1,2}"
+    r"|margin|padding|vert|horiz|top|bottom|flex|grid|muted|inline|style|icon|entry|post|article|card|meta|header|footer"
 )
 _PRICE = re.compile(r"[$€£¥₹] ?\d[\d.,]*|\d[\d., ]*[$€£¥₹]")
 
@@ -28,12 +34,16 @@ def main_content(html: str) -> LexborHTMLParser:
     """The page without its menus, and without the blocks that offer other items."""
     tree = build_tree(html)
     tree.strip_tags([*_UNSEEN, "script"])
+    load_images(tree)
     whole = len(text_of(tree.body)) if tree.body else 0
     pending = list(tree.body.iter()) if tree.body else []
-    unwanted = []
+    articles = {article.mem_id for article in articles_in(tree)}
+    unwanted: list[LexborNode] = []
     while pending:
         node = pending.pop()
-        if _is_aside(node, whole):
+        if node.mem_id in articles:  # its footer has its date or its author
+            unwanted += (label for label in node.css(_READ_ALOUD) if not any(label.iter()))
+        elif _is_aside(node, whole):
             unwanted.append(node)
         else:
             pending += node.iter()
@@ -42,14 +52,27 @@ def main_content(html: str) -> LexborHTMLParser:
     return tree
 
 
+def articles_in(tree: LexborHTMLParser) -> list[LexborNode]:
+    """The titled articles that hold no others, if there are enough for a list."""
+    titled = {node.mem_id: node for node in tree.css(_ARTICLES) if node.css_first(HEADINGS)}
+    holders: set[int] = set()
+    for node in titled.values():
+        outer = node.parent
+        while outer and outer.mem_id not in holders:
+            holders.add(outer.mem_id)
+            outer = outer.parent
+    articles = [node for key, node in titled.items() if key not in holders]
+    return articles if len(articles) >= MIN_RECORDS else []
+
+
 def text_of(node: LexborNode) -> str:
     return " ".join(node.text().split())
 
 
-def field_name(label: str) -> str:
+def field_name(label: str, max_words: int | None = MAX_NAME_WORDS) -> str:
     """As in `list_price` for "List Price:" or "listPrice"."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label.replace("(s)", "s")).lower())
-    return "_".join(words[:MAX_NAME_WORDS])
+    return "_".join(words[:max_words])
 
 
 def name_from_markup(names: str) -> str:

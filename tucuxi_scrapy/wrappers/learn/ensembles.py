@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, RuleMatch
 from tucuxi_scrapy.wrappers.learn.endings import Run, endings, gap
 from tucuxi_scrapy.wrappers.learn.proposals import propose
-from tucuxi_scrapy.wrappers.linked_data import LinkedData, properties
+from tucuxi_scrapy.wrappers.linked_data import LinkedData, is_embedded, properties
 from tucuxi_scrapy.wrappers.locating import is_whole
 from tucuxi_scrapy.wrappers.page import Span
 from tucuxi_scrapy.wrappers.tokens import SKIP, TEXT
@@ -80,6 +80,7 @@ class _FieldLearner:
     def __init__(self, name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> None:
         self.name_words = re.findall(r"[^\W\d_]{3,}", name.lower())
         self.marks, self.many, self.heading = marks, many, heading
+        self.varies = len({tuple(mark.places) for mark in marks if mark.places}) > 1
         self.edges = [{backward: _by_edge(mark, backward) for backward in (False, True)} for mark in marks]
         self.tried: dict[object, tuple[Rule, Coverage] | None] = {}
         self.endings: dict[object, list[dict[str, Any]]] = {}
@@ -96,7 +97,9 @@ class _FieldLearner:
             )
             if extent == Extent.whole(extent.page):
                 for path, values in properties(extent.page).items():
-                    if values[0] in places:
+                    # Embedded JSON is large, and so may hold any one value by chance.
+                    is_chance = is_embedded(path) and places.get(values[0]) and not self.varies
+                    if values[0] in places and not is_chance:
                         linked = LinkedData(view="json-ld", path=path)
                         self.tried[path] = (
                             (linked, coverage) if (coverage := self._coverage(linked)) else None

@@ -1,0 +1,66 @@
+"""An image gives its absolute address, however it is loaded."""
+
+import pytest
+
+from tucuxi_scrapy.wrappers.draft.drafting import draft
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.page import PageMarkup
+
+SHOP = "http://shop.test/"
+NAMES = ["Heron", "Crane", "Plover", "Avocet", "Curlew", "Dunlin"]
+LAZY = [
+    '<img src="data:," data-src="img/{0}.png">',
+    '<img src="/wait.gif" data-original="img/{0}.png">',
+    '<img src="/blurred/{0}.png" data-lazy-src="img/{0}.png">',
+    '<img srcset="small/{0}.png 300w,img/{0}.png 900w">',
+    '<img src="/placeholder.png" data-srcset="img/{0}.png 2x, small/{0}.png 1x">',
+    '<picture><source srcset="img/{0}.png"><img></picture>',
+    '<picture><source srcset="img/{0}.webp"><img src="img/{0}.png"></picture>',
+]
+OTHERS = [
+    '<img src="small/{0}.png" srcset="small/{0}.png 1x, img/{0}.png 2x">',
+    '<img src="small/{0}.png" data-zoom-image="img/{0}.png">',
+    '<picture><source srcset="img/{0}.png"><img src="small/{0}.png"></picture>',
+]
+
+
+def images(wrapper, html):
+    return [record["image"] for record in wrapper.read(PageMarkup(SHOP, html)).records]
+
+
+@pytest.mark.parametrize("base", [SHOP, ""])
+@pytest.mark.parametrize("image", LAZY + OTHERS)
+def test_a_marked_address_is_read_as_an_absolute_one(image, base):
+    pages = {name: f"<h1>{name}</h1>{image.format(name)}" for name in NAMES}
+    wrapper = learn(
+        [
+            Example(SHOP + name, pages[name], [{"name": name, "image": f"{base}img/{name}.png"}])
+            for name in NAMES[:2]
+        ]
+    )
+    assert images(wrapper, pages["Dunlin"]) == [f"{SHOP}img/Dunlin.png"]
+
+
+@pytest.mark.parametrize("image", LAZY)
+def test_a_list_whose_first_images_are_not_lazy_is_drafted(image):
+    shown = ['<img src="img/{0}.png">'] * 2 + [image] * 4
+    html = "".join(f"<li><h2>{name}</h2>{each.format(name)}" for name, each in zip(NAMES, shown, strict=True))
+    assert images(draft([Example(SHOP, html, [])]).wrapper, html) == [
+        f"{SHOP}img/{name}.png" for name in NAMES
+    ]
+
+
+@pytest.mark.parametrize("image", LAZY)
+def test_the_image_of_a_detail_page_is_drafted(image):
+    pages = [f"<img src=/logo.png><h1>{name}</h1>{image.format(name)}" for name in NAMES]
+    wrapper = draft([Example(f"{SHOP}{n}", pages[n], []) for n in range(3)]).wrapper
+    assert images(wrapper, pages[-1]) == [f"{SHOP}img/Dunlin.png"]
+
+
+def test_a_wrapper_that_learned_srcset_as_text_reads_it_as_it_is_written():
+    pages = {name: f"<h1>{name}</h1>{OTHERS[0].format(name)}" for name in NAMES}
+    wrapper = learn([Example(SHOP + name, pages[name], [{"image": f"img/{name}.png"}]) for name in NAMES[:2]])
+    rules = wrapper.rules.model_copy(deep=True)
+    rules.fields["image"].address = False
+    assert rules.extract(PageMarkup(SHOP, pages["Dunlin"]))[0]["image"].value == "img/Dunlin.png"
