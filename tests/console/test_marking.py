@@ -189,9 +189,9 @@ def test_marks_add_to_a_learned_wrapper_and_outlast_a_refresh(web, tucuxi, tab, 
 
     frame.locator("[data-image]").first.click()
     tab.get_by_role("button", name="Use the image's address").click()
-    expect(tab.get_by_label("Value")).to_have_value("/0.png")
+    expect(tab.get_by_label("Value")).to_have_value(f"{SHOP}0.png")
     mark(tab, "cover")
-    expect(tab.locator("#trial tr").last).to_contain_text("/5.png")
+    expect(tab.locator("#trial tr").last).to_contain_text(f"{SHOP}5.png")
     press_twice(tab, "Undo")
 
     stock(13)
@@ -200,6 +200,41 @@ def test_marks_add_to_a_learned_wrapper_and_outlast_a_refresh(web, tucuxi, tab, 
     press_twice(tab, "Replace list.json")
     expect(tab.locator("#trial tr").last).to_contain_text(re.compile(r"Dunlin\s*£18"))
     expect(tab.get_by_role("link", name="Crawl with it")).to_be_visible()
+
+
+def test_marks_of_the_last_release_keep_their_copies_and_two_designs_are_read(web, tucuxi, tab, console):
+    crawl_shop(web, tucuxi)
+    lines = [
+        {"url": f"{SHOP}books/{n}", "records": [{"title": TITLES[n], "price": f"£{n + 3}.50"}], "job": "job"}
+        for n in (0, 1)
+    ]
+    (tucuxi.folder / "books.marks.jsonl").write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    for n in range(6):  # the first page still has its marked values, in other places
+        cost = n + 3 + 10 * bool(n)
+        web.pages[f"{SHOP}books/{n}"] = Reply(f"<div id=new><h2>{TITLES[n]}</h2>Now <b>£{cost}.50</b></div>")
+    tucuxi.crawl(SHOP, content="true", refresh="all")
+    tab.goto(f"{console}mark?{urlencode({'job': 'job', 'wrapper': 'books', 'url': f'{SHOP}books/0'})}")
+    expect(tab.get_by_text("This page has changed since it was marked")).to_be_visible()
+    tab.get_by_role("link", name=f"{SHOP}books/1", exact=True).last.click()
+    expect(tab.frame_locator("iframe").locator("mark")).to_have_text(["Crane", "£4.50"])
+
+    tab.goto(f"{console}mark?{urlencode({'job': 'job', 'wrapper': 'books', 'url': f'{SHOP}books/2'})}")
+    mark(tab, "title", "Plover")
+    mark(tab, "price", "£15.50")
+    expect(tab.locator("#trial tr", has_text="Curlew")).to_contain_text("£17.50")
+    press_twice(tab, "Save books.json")
+    wrapper = Wrapper.from_json((tucuxi.folder / "books.json").read_text(), "")
+    old_design = PageMarkup(f"{SHOP}books/4", book(4).body)
+    assert wrapper.read(old_design).records == [{"title": "Curlew", "price": "£7.50"}]
+
+    def copies():
+        return [path.read_text() for path in (tucuxi.folder / "books.marked").glob("*.html")]
+
+    assert sorted("Price:" in copy for copy in copies()) == [False, True, True]
+    press_twice(tab, f"Forget {SHOP}books/1")
+    assert len(copies()) == 2
+    press_twice(tab, "Undo")
+    assert any("£4.50" in copy for copy in copies())
 
 
 def test_a_list_of_links_is_marked_by_its_first_two_records_and_its_last(web, tucuxi, tab, console):
@@ -221,6 +256,7 @@ def test_a_list_of_links_is_marked_by_its_first_two_records_and_its_last(web, tu
         mark(tab, "link")
     expect(tab.locator("#trial")).to_contain_text("the first 3 and last 2 of 6 records")
     expect(tab.locator("#trial tr", has_text="Plover")).to_contain_text(f"{SHOP}books/2")
+    expect(tab.locator("#trial tr").last).to_contain_text("Dunlin")
 
 
 def test_a_click_marks_its_own_place_and_a_page_may_hold_no_records(web, tucuxi, tab, console):
@@ -312,6 +348,14 @@ def test_the_records_of_a_list_are_kept_in_order(tmp_path):
     marks = MarksFile(Workspace(tmp_path), "list.json")
     marks.unmark(marks.page("job", SHOP), 1, "title")
     assert read_marks(tmp_path / "list.marks.jsonl")[0].records == [{"title": "Heron"}, {"title": "Plover"}]
+
+
+def test_a_copy_stays_while_another_file_of_marks_uses_it(tmp_path):
+    marks, copy = MarksFile(Workspace(tmp_path), "list"), MarksLine(url=SHOP, records=[], html="<p>Heron")
+    marks.mark(copy, 0, "title", "Heron")
+    shutil.copy(marks.path, tmp_path / "spare.marks.jsonl")
+    marks.forget(copy)
+    assert MarksFile(Workspace(tmp_path), "spare").page("job", SHOP).html == "<p>Heron"
 
 
 @pytest.mark.parametrize(("name", "cause"), [("../out", "not a name inside"), ("mine", "not in the form")])

@@ -222,6 +222,11 @@ class JobHistory:
         )
         return brought, replaced
 
+    def earlier_versions(self, url: str) -> list[tuple[int, str]]:
+        """The id of each, and when it was replaced. The earliest comes first."""
+        query = "SELECT old_page, seen_at FROM changes WHERE url = ? AND old_page NOT NULL ORDER BY rowid"
+        return self._db.execute(query, [url]).fetchall()
+
     def replaced_pages(self) -> set[int]:
         """The ids of the versions that are no longer pages."""
         return {page for (page,) in self._db.execute("SELECT old_page FROM changes WHERE old_page NOT NULL")}

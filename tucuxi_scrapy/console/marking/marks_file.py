@@ -1,6 +1,7 @@
 """The marks of a wrapper, with the copies that they were made on. Each change is written at once."""
 
 from contextlib import suppress
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -155,13 +156,30 @@ class MarksFile:
 
     def _find_copy(self, page: MarksLine) -> None:
         """Also the job that holds the page now, as a job's folder may have been renamed."""
-        workspace = self._workspace
         if page.file and (copy := self._path_of(page)).is_file():
             page.html = copy.read_bytes().decode("utf-8-sig", "replace")
-        if _html(workspace, page.job, page.url) is None:
-            page.job = next((job for job in workspace.jobs() if _has_marks(workspace, job, page)), page.job)
+        if _html(self._workspace, page.job, page.url) is None:
+            # Another crawl of the same URL counts only if the marked values are on its copy.
+            holders = (job for job in self._workspace.jobs() if self._marked_version(job, page))
+            page.job = next(holders, page.job)
         if page.html is None:
-            page.html = _html(workspace, page.job, page.url)
+            page.html = self._marked_version(page.job, page) or _html(self._workspace, page.job, page.url)
+
+    def _marked_version(self, job_name: str, page: MarksLine) -> str | None:
+        """Of the job's versions that have the marked values, the one that it had when they were written."""
+        written = self.path.stat().st_mtime
+        with suppress(InputError), Job(self._workspace.job(job_name)) as job:
+            earlier = job.history.earlier_versions(page.url)
+            since = [
+                id_ for id_, ended in earlier if datetime.fromisoformat(ended).timestamp() >= int(written)
+            ]
+            current = [stored.id] if (stored := job.page(page.url)) else []
+            for id_ in dict.fromkeys([*since, *current, *(id_ for id_, _ in reversed(earlier))]):
+                if html := job.html(id_):
+                    markup = PageMarkup(page.url, html)
+                    if all(occurrences(markup, text) for text in page.texts):
+                        return html
+        return None
 
     def _path_of(self, page: MarksLine) -> Path:
         return self._workspace.path(str(self.path.parent / page.file))
@@ -176,17 +194,17 @@ class MarksFile:
                         file.write(page.html.encode("utf-8-sig"))  # the BOM overrules the page's own charset
         with replacing(self.path) as file:
             file.writelines(f"{page.to_json()}\n".encode() for page in self.pages.values())
+        self._delete_unused_copies()
+
+    def _delete_unused_copies(self) -> None:
+        """Undo writes them again. A file of marks that was copied from this one may use them too."""
+        marks = b"".join(path.read_bytes() for path in self.path.parent.glob(f"*{SUFFIX}") if path.is_file())
+        for copy in self.folder.glob(f"{'[0-9a-f]' * 16}.html"):
+            if copy.name.encode() not in marks:
+                copy.unlink(missing_ok=True)
 
 
 def _html(workspace: Workspace, job_name: str, url: str) -> str | None:
     with suppress(InputError), Job(workspace.job(job_name)) as job:
         return job.html_of(url)
     return None
-
-
-def _has_marks(workspace: Workspace, job_name: str, marked: MarksLine) -> bool:
-    """Another crawl of the same URL counts only if the marked values are on its copy."""
-    if (html := _html(workspace, job_name, marked.url)) is None:
-        return False
-    page = PageMarkup(marked.url, html)
-    return all(occurrences(page, text) for text in marked.texts)
