@@ -13,6 +13,7 @@ from mcp import Client, StdioServerParameters
 from tucuxi_scrapy.mcp_server.paging import MAX_CHARACTERS, as_json, part_of_rows, part_of_text
 
 A = "http://a.test"
+OWL = '<script type="application/ld+json">{"@type": "Bird", "size": {"wing": 30}}</script>'
 
 
 class Model:
@@ -80,7 +81,7 @@ def test_a_long_page_is_fetched_once_and_read_in_parts(model, web):
 
 def test_a_crawl_is_watched_stopped_searched_and_paged_through(model, web):
     web.pages["http://b.test/"] = page("/owl", "/slow", text="Herons wade in the shallows.")
-    web.pages["http://b.test/owl"] = page(title="Owls", text="An owl hunts voles by night.")
+    web.pages["http://b.test/owl"] = page(title="Owls", text=f"An owl hunts voles by night.{OWL}")
     web.pages["http://b.test/slow"] = page(wait=60)
     assert model.call("start_crawl", job="birds", seeds=["http://b.test/"])["state"] == "running"
     wait_until(lambda: model.call("crawl_status", job="birds")["pages"] == 2)
@@ -92,6 +93,10 @@ def test_a_crawl_is_watched_stopped_searched_and_paged_through(model, web):
     first = model.call("read_table", job="birds", table="pages", columns=["url"], limit=1)
     rest = model.call("read_table", job="birds", table="pages", columns=["url"], offset=first["next_offset"])
     assert first["rows"] + rest["rows"] == [{"url": "http://b.test/"}, {"url": "http://b.test/owl"}]
+    [thing] = model.call("read_table", job="birds", table="data")["rows"]
+    assert (thing["type"], thing["data"]["size"]) == ("Bird", {"wing": 30})
+    flat = model.call("read_table", job="birds", table="data", of_type="bird", columns=["size.wing"])
+    assert flat["rows"] == [{"size.wing": "30"}]
     [hit] = model.call("search_passages", job="birds", question="voles", words_only=True)["rows"]
     assert "An owl hunts voles" in hit["text"]
 

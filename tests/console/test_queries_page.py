@@ -26,6 +26,8 @@ def test_a_query_is_planned_run_and_downloaded(tab, console, tucuxi):
     (tucuxi.folder / "a-pyproject.toml").write_text("[tool.docs]\ntables = true\n")
     tab.goto(f"{console}query")
     expect(tab.get_by_role("option")).to_have_text(["birds.toml", "ships.toml", "slip.toml"])
+    expect(tab.locator("#unread")).to_contain_text("a-typo.toml is not TOML")
+    expect(tab.locator("#unread p")).to_have_count(1)
     tab.get_by_label("SQL").fill("SELECT ship FROM ships")
     tab.get_by_label("Model").select_option("slip.toml")
     expect(tab.get_by_role("alert")).to_contain_text("Model: slip.toml is not TOML")

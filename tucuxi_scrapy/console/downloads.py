@@ -11,6 +11,7 @@ from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.operations.export.selection import ExportOptions
 from tucuxi_scrapy.operations.export.writing import ARCHIVE_TABLES, export, export_document
 from tucuxi_scrapy.tables.writers import WRITERS
 
@@ -70,7 +71,7 @@ def _file_response(request: FormRequest, jobs: Jobs) -> Response:
     folder = request.workspace.scratch()
     path = Path(folder.name, name)
     try:
-        _write(jobs, path, request["url"])
+        _write(jobs, path, request["url"], request["type"])
     except BaseException:
         folder.cleanup()
         raise
@@ -78,7 +79,7 @@ def _file_response(request: FormRequest, jobs: Jobs) -> Response:
     return FileResponse(path, filename=saved_as, background=BackgroundTask(folder.cleanup))
 
 
-def _write(jobs: Jobs, path: Path, url: str) -> None:
+def _write(jobs: Jobs, path: Path, url: str, of_type: str) -> None:
     from tucuxi_scrapy.console.report import write_report
 
     folders = [job.folder for job in jobs.jobs]
@@ -92,7 +93,7 @@ def _write(jobs: Jobs, path: Path, url: str) -> None:
         case "document.md":
             export_document(folders, url, path)
         case _:
-            export(folders, path.stem, path)
+            export(folders, path.stem, path, ExportOptions(of_type=of_type or None))
 
 
 routes = [tab("downloads", "downloads.html", download_list), route("download", download)]

@@ -1,4 +1,4 @@
-"""The tabs that list a job's pages, sites, hosts, documents and records."""
+"""The tabs that list a job's pages, sites, hosts, documents, records and declared data."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,12 +13,15 @@ from tucuxi_scrapy.console.views import FieldError, FormRequest
 from tucuxi_scrapy.job.page_search import ScoreRange
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.views import result_tables
+from tucuxi_scrapy.operations.views.declared import DeclaredTypes
 from tucuxi_scrapy.operations.views.record_order import sort_values
 from tucuxi_scrapy.tables.browsing import ResultPage, SortableTable, TableOptions
+from tucuxi_scrapy.tables.writers import WRITERS
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.operations.views.host_links import HostGraph
 
+MAX_TYPES = 100  # of declared data, to choose from
 SCORE_LABELS = {"min": "Score from", "max": "up to"}
 
 
@@ -59,6 +62,14 @@ def _computed(path: str, make: Callable[[Jobs], SortableTable]) -> Route:
     return tab(path, "listing.html", view)
 
 
+def data(request: FormRequest, jobs: Jobs) -> Context:
+    declared = cached_result(DeclaredTypes, jobs.jobs[0])
+    types = dict(declared.counts.most_common(MAX_TYPES))
+    chosen = request["type"] or next(iter(types), "")
+    found = listing(request, "data", lambda options: declared.table(chosen).find(options))
+    return found | {"types": types, "chosen": chosen, "formats": WRITERS}
+
+
 def graph(request: FormRequest, jobs: Jobs) -> Context:
     hosts, table = cached_result(_hosts, jobs.jobs[0])
     links = hosts.links_of(request["host"] or hosts.ranked[0]["host"]) if hosts.ranked else None
@@ -77,5 +88,6 @@ routes = [
     _computed("sites", lambda jobs: SortableTable(result_tables.sites(jobs))),
     _computed("documents", lambda jobs: SortableTable(result_tables.documents(jobs))),
     _computed("records", lambda jobs: SortableTable(result_tables.records(jobs), sort_values(jobs))),
+    tab("data", "data.html", data),
     tab("graph", "graph.html", graph),
 ]

@@ -24,6 +24,7 @@ _LOG_LINE = re.compile(r"[\d-]{10} [\d:]{8} \[(?P<logger>[\w.]+)\] (?P<level>[A-
 def query(request: FormRequest) -> Response:
     files = request.workspace.files(".toml")
     models = [name for name in files if is_model(request.workspace.root / name)]
+    others = [name for name in files if name not in models and not name.endswith("pyproject.toml")]
     name, sql = request["model"] or next(iter(models), ""), request["sql"].strip()
     context: dict[str, Any] = {"model": None, "plan": None, "answer": None, "problem": None}
     try:
@@ -44,7 +45,7 @@ def query(request: FormRequest) -> Response:
         )
     options = {"plan": ["--explain"], "csv": ["-o", "answer.csv"]}.get(request["do"], [])
     command = command_line("query", name, " " * sql.startswith("-") + (sql or "SELECT …"), *options)
-    context["others"] = [_why_no_model(request.workspace, file) for file in files if not models]
+    context["others"] = [_why_no_model(request.workspace, file) for file in others]
     return request.render("query.html", models=models, name=name, sql=sql, command=command, **context)
 
 

@@ -57,7 +57,9 @@ def tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], 
 def listing(request: FormRequest, path: str, find: Callable[[TableOptions], ResultPage]) -> Context:
     """A screen of a table, and the links that sort and page it. A refused search leaves its form as typed."""
     options = TableOptions(request["q"].strip(), request["sort"], request.number("start"))
-    here = partial(link, path, **{name: request[name] for name in ("job", "url", "host", "sort", *FILTERS)})
+    here = partial(
+        link, path, **{name: request[name] for name in ("job", "url", "host", "type", "sort", *FILTERS)}
+    )
     try:
         found, error = find(options), None
     except InputError as refusal:

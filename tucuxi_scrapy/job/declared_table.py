@@ -1,7 +1,7 @@
 """The table `data`: what a job's pages declare, as it stands or flattened by type."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tucuxi_scrapy.errors import InputError
@@ -22,7 +22,7 @@ def declared_table(jobs: Jobs, of_type: str | None, keeps: Callable[[str], bool]
     """With a type, only its things, and a column for each property."""
     rows = _rows(page for page in jobs.html_pages() if keeps(page[0]))
     if of_type:
-        return _flat_table(rows, of_type)
+        return flat_table(rows, of_type)
     return Table({"url": str, "format": str, "type": str, "data": dict}, rows)
 
 
@@ -39,7 +39,7 @@ def _reader() -> Callable[[tuple[str, str]], list[Thing]]:
     return lambda page: declared_things(*page)
 
 
-def _flat_table(rows: Iterator[Row], of_type: str) -> Table:
+def flat_table(rows: Iterable[Row], of_type: str) -> Table:
     names = {name: name for name in ("_url", "_format")}  # as first spelled, since SQL ignores letter case
     types: set[str] = set()
     found: list[dict[str, list[str]]] = []

@@ -147,6 +147,9 @@ class Tools:
         table: Annotated[str, Field(description="such as pages, chunks, records, data, failures or edges")],
         columns: list[str] | None = None,
         relevant: Annotated[bool, Field(description="only the pages on a crawl's topic")] = False,
+        of_type: Annotated[
+            str | None, Field(description="for data: one type, such as Product, flattened")
+        ] = None,
         offset: Offset = 0,
         limit: Limit = 20,
     ) -> Result:
@@ -154,7 +157,7 @@ class Tools:
         from tucuxi_scrapy.operations.export import writing
         from tucuxi_scrapy.operations.export.selection import ExportOptions
 
-        options = ExportOptions(relevant=relevant, columns=tuple(columns or ()))
+        options = ExportOptions(relevant=relevant, columns=tuple(columns or ()), of_type=of_type)
         writing.check_table(table, options)
         if table in ("warc", *writing.ARCHIVE_TABLES):
             raise InputError(f"`{table}` is a file, and has no rows; choose another table.")
