@@ -1,6 +1,11 @@
+import re
+
+from harness import Reply
 from playwright.sync_api import expect
 
 from tucuxi_scrapy.console.queries import _notes
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learn.learning import learn
 
 
 def test_notes_hold_no_log_lines():
@@ -10,6 +15,23 @@ def test_notes_hold_no_log_lines():
         "2 rows\n"
     )
     assert _notes(stderr) == ["Repaired the wrapper", "2 rows"]
+
+
+def test_a_failed_download_is_told_in_plain_words(web, tab, console, tucuxi):
+    owl, lost = "http://a.test/owl", "http://a.test/lost"
+    web.pages = {owl: Reply("<h1>Owl</h1>"), lost: Reply("", status=404)}
+    wrapper = learn([Example(owl, "<h1>Owl</h1>", [{"name": "Owl"}])])
+    (tucuxi.folder / "birds.json").write_text(wrapper.to_json())
+    (tucuxi.folder / "urls.csv").write_text(f"url\n{owl}\n{lost}\n")
+    (tucuxi.folder / "birds.toml").write_text(
+        '[tables.urls]\ncsv = "urls.csv"\n[tables.birds]\nwrapper = "birds.json"\nurl_from = "urls.url"\n'
+    )
+    tab.goto(f"{console}query")
+    tab.get_by_label("SQL").fill("SELECT name FROM birds")
+    tab.get_by_role("button", name="Run").click()
+    expect(tab.locator("#answer td")).to_have_text("Owl")
+    expect(tab.locator("#answer")).to_contain_text("404")
+    expect(tab.locator("#answer")).not_to_contain_text(re.compile(r"\[(scrapy|tucuxi)|WARNING|ERROR"))
 
 
 def test_a_query_is_planned_run_and_downloaded(tab, console, tucuxi):

@@ -181,3 +181,13 @@ def test_a_price_is_one_value_though_its_sign_stands_apart():
     card = "<li><h2>{}</h2><span class=price><bdi><span class=symbol>$</span>{}.00</bdi></span>"
     [example] = drafted("".join(card.format(word, n) for n, word in enumerate(WORDS))).examples
     assert example.records[1] == {"title": WORDS[1], "price": "$1.00"}
+
+
+def test_a_post_beside_other_articles_is_no_list():
+    def post(seed):
+        own, *others = books(seed, 4)
+        more = "".join("<article><h2><a href={link}>{title}</a></h2></article>".format(**b) for b in others)
+        story = f"<h1><a href={own['link']}>{own['title']}</a></h1><p>{own['title']} {PROSE}"
+        return f"<main><article>{story}</article></main><div>{more}</div>"
+
+    assert not drafted(*map(post, range(3))).wrapper.rules.is_list

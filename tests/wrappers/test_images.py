@@ -22,6 +22,7 @@ OTHERS = [
     '<img src="small/{0}.png" srcset="small/{0}.png 1x, img/{0}.png 2x">',
     '<img src="small/{0}.png" data-zoom-image="img/{0}.png">',
     '<picture><source srcset="img/{0}.png"><img src="small/{0}.png"></picture>',
+    '<img src="img/{0}.png" class=lazy data-src="large/{0}.png">',
 ]
 
 

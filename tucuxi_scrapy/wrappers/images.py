@@ -12,6 +12,7 @@ _PLACEHOLDER = re.compile(
     r"(?i)^(?:data:|about:|#|$)|(?<![a-z])(?:placeholder|blank|spacer|load(?:ing|er)|lazy\w*|pixel|1x1|transparent)"
     r"[-_\dx]*\.\w+$"
 )
+_REPLACED = "replaced-src"  # keeps what may be a preview, so that it can still be marked
 _DRAWINGS = (".gif", ".svg")
 _BACKGROUND = re.compile(r"""url\((?:['"]|&quot;)?+(?!data:)([^)]+?)(?:['"]|&quot;)?\)""")
 
@@ -33,10 +34,14 @@ def load_images(tree: LexborHTMLParser) -> None:
         for image, address in images:
             if _holds_a_place(shown, _attributes(image), address, is_shared):
                 image.attrs["src"] = address
+                if not _PLACEHOLDER.search(shown):
+                    image.attrs[_REPLACED] = shown
 
 
 def image_spans(name: str, value: str) -> Iterator[tuple[int, int]]:
     """Where the addresses of images stand in an attribute other than `src`."""
+    if name == _REPLACED:
+        return iter([(0, len(value))])
     if name == "style":
         return (found.span(1) for found in _BACKGROUND.finditer(value))
     return address_spans(name, value)

@@ -1,7 +1,9 @@
 """Prepares a page for a draft of marks, and names the fields that are found on it."""
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -17,6 +19,7 @@ HEADINGS = "h1, h2, h3, h4"
 
 _UNSEEN = ["style", "template", "select", "button", "textarea", "svg", "iframe"]
 _ARTICLES = "article, .hentry, .h-entry, .post"
+_COMPARED_ANCESTORS = 3
 _READ_ALOUD = ".screen-reader-text, .sr-only, .visually-hidden"
 _OTHER_ITEMS = re.compile(r"related|recommend|similar|upsell|cross-?sell|also-|recently")
 _OTHER_ITEMS_HEADING = re.compile(
@@ -41,10 +44,10 @@ def main_content(html: str) -> LexborHTMLParser:
     unwanted: list[LexborNode] = []
     while pending:
         node = pending.pop()
-        if node.mem_id in articles:  # its footer has its date or its author
-            unwanted += (label for label in node.css(_READ_ALOUD) if not any(label.iter()))
-        elif _is_aside(node, whole):
+        if _is_aside(node, whole):
             unwanted.append(node)
+        elif node.mem_id in articles:  # its footer has its date or its author
+            unwanted += (label for label in node.css(_READ_ALOUD) if not any(label.iter()))
         else:
             pending += node.iter()
     for node in unwanted:
@@ -53,15 +56,16 @@ def main_content(html: str) -> LexborHTMLParser:
 
 
 def articles_in(tree: LexborHTMLParser) -> list[LexborNode]:
-    """The titled articles that hold no others, if there are enough for a list."""
+    """The titled articles that stand in like places and hold no others, if there are enough for a list."""
     titled = {node.mem_id: node for node in tree.css(_ARTICLES) if node.css_first(HEADINGS)}
     holders: set[int] = set()
     for node in titled.values():
-        outer = node.parent
-        while outer and outer.mem_id not in holders:
-            holders.add(outer.mem_id)
-            outer = outer.parent
-    articles = [node for key, node in titled.items() if key not in holders]
+        holders.update([*takewhile(lambda key: key not in holders, (up.mem_id for up in _ancestors(node)))])
+    alike = defaultdict(list)
+    for key, node in titled.items():
+        if key not in holders:
+            alike[tuple(map(_look, islice(_ancestors(node), _COMPARED_ANCESTORS)))].append(node)
+    articles = max(alike.values(), key=len, default=[])
     return articles if len(articles) >= MIN_RECORDS else []
 
 
@@ -90,6 +94,17 @@ def is_price(text: str) -> bool:
 def unused_name(name: str, taken: Collection[str]) -> str:
     numbered = (f"{name}_{number}" for number in range(2, len(taken) + 2))
     return next(each for each in (name, *numbered) if each not in taken)
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    outer = node.parent
+    while outer:
+        yield outer
+        outer = outer.parent
+
+
+def _look(node: LexborNode) -> tuple[str | None, str]:
+    return node.tag, name_from_markup(node.attrs.sget("class")) if node.is_element_node else ""
 
 
 def _is_aside(node: LexborNode, whole: int) -> bool:
