@@ -45,14 +45,11 @@ def declared_things(url: str, html: str) -> list[Thing]:
     tree = document_fromstring(html.encode(errors="replace"), parser, ensure_head_body=True)
     tree.head.extend(tree.body.xpath(".//meta[@property][not(@itemprop)]"))  # a stray tag ends a head early
     base = normalise(tree.xpath("string(//base/@href)"), url) or url
-    things = [
-        thing
-        for script in tree.iter("script")
-        if (kind := _format_of(script.get("type")))
-        for thing in _things_in(DataScript(kind, script.get("id"), script.text or ""))
-    ]
-    for thing in things:
-        _check_size(thing.data)
+    things: list[Thing] = []
+    for script in tree.iter("script"):
+        if kind := _format_of(script.get("type")):
+            _check_size(value := _json_in(script.text or ""))
+            things += _things_in(value, kind, script.get("id"))
     for item in MicrodataExtractor().extract_items(tree, base):
         _check_size(item)
         data = _microdata(item)
@@ -70,7 +67,7 @@ def script_things(scripts: Iterable[DataScript], *, numbers_as_text: bool = Fals
     """Quick, for code that reads every page. A script that is nested too deeply declares nothing."""
     for script in scripts:
         with suppress(RecursionError):
-            yield from _things_in(script, numbers_as_text)
+            yield from _things_in(_json_in(script.text, numbers_as_text), script.format, script.id)
 
 
 def linked_data(tree: LexborHTMLParser) -> list[Thing]:
@@ -111,17 +108,17 @@ def _format_of(script_type: str | None) -> str:
     return _FORMATS.get((script_type or "").partition(";")[0].strip().lower(), "")
 
 
-def _things_in(script: DataScript, numbers_as_text: bool = False) -> Iterator[Thing]:
-    number = str if numbers_as_text else None
-    value = _json_in(script.text, json.JSONDecoder(strict=False, parse_int=number, parse_float=number))
-    if script.format == "json-ld":
+def _things_in(value: Any, script_format: str, script_id: str | None) -> Iterator[Thing]:
+    if script_format == "json-ld":
         yield from (Thing("json-ld", _type_of(node), node) for node in _nodes(value))
     elif value and isinstance(value, dict | list):
-        yield Thing("json", script.id, value if isinstance(value, dict) else {"items": value})
+        yield Thing("json", script_id, value if isinstance(value, dict) else {"items": value})
 
 
-def _json_in(script: str, decoder: json.JSONDecoder) -> Any:
+def _json_in(script: str, numbers_as_text: bool = False) -> Any:
     """Sites wrap it in CDATA or a comment, and leave comments and trailing commas in it."""
+    number = str if numbers_as_text else None
+    decoder = json.JSONDecoder(strict=False, parse_int=number, parse_float=number)
     text = _COMMENT_MARKS.sub("", script)
     with suppress(ValueError):
         return decoder.raw_decode(text)[0]
