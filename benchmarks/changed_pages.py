@@ -23,6 +23,7 @@ class Page(NamedTuple):
     html: str
     records: list[Record]
     change: str
+    before: list[Record]  # a removed value may still stand elsewhere, and is right if it is read there
 
 
 class _Block(NamedTuple):
@@ -37,6 +38,7 @@ def changed_page(file: Path, url: str, site: Site | None, change: str, rng: rand
     root = html.document_fromstring(file.read_bytes(), html.HTMLParser(encoding="utf-8"))
     blocks = [_block(element, site["fields"]) for element in root.cssselect(site["record"])] if site else []
     blocks = [block for block in blocks if block.fields]
+    before = [_record(block, site["fields"], url) for block in blocks] if site else []
     if change == "redesigned":
         _redesign(root)
     elif change in EDITS:
@@ -44,7 +46,7 @@ def changed_page(file: Path, url: str, site: Site | None, change: str, rng: rand
             EDITS[change](block, rng.choice([*block.fields.values()]))
     records = [_record(block, site["fields"], url) for block in blocks] if site else []
     text = html.tostring(root, encoding="unicode", doctype="<!DOCTYPE html>")
-    return Page(url, text, records, change if site else "other kind")
+    return Page(url, text, records, change if site else "other kind", before)
 
 
 def _block(element: HtmlElement, fields: dict[str, str]) -> _Block:

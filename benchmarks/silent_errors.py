@@ -75,7 +75,7 @@ def drawn_pages(name: str, site: Site, folder: Path, origin: str, seed: int) -> 
 
 def outcomes(page: Page, rows: list[Row], is_reported: bool) -> Iterator[Outcome]:
     """`is_reported` says that the crawl asked for a mark on this page, or on its design."""
-    pairs = _paired(page.records, rows)
+    pairs = _paired(page.before, rows)
     spare = [row for number, row in enumerate(rows) if number not in pairs.values()]
     is_reported = is_reported or any(row["_doubts"] for row in spare)
     for number, record in enumerate(page.records):
@@ -84,7 +84,7 @@ def outcomes(page: Page, rows: list[Row], is_reported: bool) -> Iterator[Outcome
             if row is None:
                 kind = "withheld" if is_reported else "lost"
             elif row[name]:
-                kind = "right" if _is_same(row[name], true) else "wrong"
+                kind = "right" if _is_same(row[name], page.before[number][name]) else "wrong"
             else:
                 is_doubted = any(doubt.startswith(f"{name}:") for doubt in row["_doubts"])
                 kind = "withheld" if is_doubted else "missing"
@@ -195,6 +195,7 @@ def main() -> None:
     found = defaultdict[str, list[Outcome]](list)
     with ThreadPoolExecutor(2) as pool:
         for name, own in zip(names, pool.map(lambda n: trial(n, sites[n], options), names), strict=True):
+            print(name, dict(Counter(outcome.kind for outcome in own)), file=sys.stderr)
             found["held out" if sites[name].get("held_out") else "studied"] += own
     for outcome in found.get("studied", []) if options.show else ():
         if outcome.kind != "right":
