@@ -6,6 +6,7 @@ from shop import BOOKS, PEOPLE, TITLES, framed, pages, url
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.repair.checking import check
 from tucuxi_scrapy.wrappers.repair.repairing import repair
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -125,3 +126,75 @@ def test_a_column_that_turns_constant_in_a_new_place_is_withheld():
     extraction = wrapper.read(PageMarkup(url(2), html))
     assert extraction.records == [each | {"title": None} for each in POSTS]
     assert "in every record" in extraction.doubts[0]["title"]
+
+
+def cards(rows, classes=(), after=""):
+    def card(number, row):
+        name = dict(classes).get(number, "card")
+        photo = "".join(f"<img src='{each}'>" for each in (row.get("photo") or "").split())
+        return f"""<article class="{name}"><h2>{row["title"]}</h2><time>{row["date"]}</time>
+            <div class="photo">{photo}</div></article>"""
+
+    return framed(f"<main>{''.join(card(*each) for each in enumerate(rows))}</main>{after}")
+
+
+@pytest.mark.parametrize("number", [0, 3, len(POSTS) - 1])
+def test_a_block_like_the_records_is_read_or_doubted(number):
+    wrapper = learn([Example(url(1), cards(POSTS), POSTS[:3])])
+    extraction = wrapper.read(PageMarkup(url(2), cards(POSTS, {number: "featured"})))
+    assert len(extraction.records) == len(POSTS)
+    for record, doubts, true in zip(extraction.records, extraction.doubts, POSTS, strict=True):
+        assert record == true or ("was not read" in doubts["title"] and not any(record.values()))
+
+
+def test_a_block_that_the_marks_pass_over_raises_no_doubt():
+    html = cards(POSTS, {1: "advert"})
+    wrapper = Wrapper.from_json(learn([Example(url(1), html, [POSTS[0], *POSTS[2:4]])]).to_json(), "posts")
+    assert wrapper.read(PageMarkup(url(2), html)).records == [POSTS[0], *POSTS[2:]]
+
+
+def test_the_last_row_takes_nothing_from_beyond_the_list():
+    rows = [each | {"photo": f"http://shop.test/{n}.jpg" if n % 2 else None} for n, each in enumerate(POSTS)]
+    wrapper = learn([Example(url(1), cards(rows), rows[:4])])
+    aside = "<aside><div class='photo'><img src='http://shop.test/99.jpg'></div></aside>"
+    assert wrapper.read(PageMarkup(url(2), cards(rows[:3], after=aside))).records == rows[:3]
+
+
+def article(record, name="post"):
+    cells = "".join(f"<span>{record[key]}</span> · " for key in ("date", "time") if record[key])
+    return framed(f"<main><header class='{name}'><h1>{record['title']}</h1><p>{cells}</p></header></main>")
+
+
+ARTICLES = [each | {"time": f"{n + 2} min"} for n, each in enumerate(POSTS)]
+
+
+def blog():
+    addresses = ("http://shop.test/2020/01/one/", "http://shop.test/2021/02/two/", "http://shop.test/last/")
+    return learn([Example(at, article(each), [each]) for at, each in zip(addresses, ARTICLES, strict=False)])
+
+
+def test_a_value_of_another_column_is_withheld():
+    extraction = blog().read(
+        PageMarkup("http://shop.test/2020/03/one/", article(ARTICLES[4] | {"date": None}))
+    )
+    assert extraction.records[0]["date"] is None
+
+
+def test_a_page_is_read_though_one_element_has_another_class():
+    page = PageMarkup("http://shop.test/pinned/", article(ARTICLES[4], "pinned"))
+    assert blog().read(page).records == [ARTICLES[4]]
+
+
+def test_a_search_page_with_an_unset_date_gives_no_record():
+    html = article({"title": "Search", "date": "01 Jan 0001", "time": "0 min"})
+    assert not blog().read(PageMarkup("http://shop.test/search/", html)).records
+
+
+def test_plain_pages_of_an_unchanged_site_are_no_breakage():
+    wrapper = learned(first_design, OFFERS)
+    plain = [
+        PageMarkup(f"http://shop.test/{name}", f"<h1>{name}</h1><p>Hello.</p>") for name in ("about", "terms")
+    ]
+    own = pages(first_design, OFFERS)
+    assert repair(wrapper, own + plain)[1:] == ([], [])
+    assert not check(wrapper, own[:1] + plain)

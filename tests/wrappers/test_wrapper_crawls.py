@@ -105,3 +105,12 @@ def test_after_a_redesign_a_lists_front_page_gives_its_rows_too(web, tucuxi):
     serve_list('<main class="new">{}</main>', "<article><em>{price}</em><h2>{title}</h2></article>")
     tucuxi.crawl("shop.test", spider="wrapper", wrapper="books.json")
     assert sorted(row["title"] for row in tucuxi.export("records")) == sorted(b["title"] for b in books[:24])
+
+
+def test_a_column_that_turns_constant_over_the_pages_is_withheld(web, tucuxi, shop):
+    serve(web, OLD.replace("{title}", "The Shop"))
+    stderr = tucuxi.crawl("shop.test", **shop).stderr
+    rows = tucuxi.export("records")
+    assert {row["price"] for row in rows} == {book["price"] for book in BOOKS.values()}
+    assert {row["title"] for row in rows} == {None}
+    assert "Needs a mark: title" in stderr

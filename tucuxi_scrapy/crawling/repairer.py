@@ -15,6 +15,7 @@ from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.page_types import unnumbered
 from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record
 from tucuxi_scrapy.wrappers.repair.repairing import RepairNote, repair
+from tucuxi_scrapy.wrappers.variety import Variety
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper, extract_with
 
 logger = logging.getLogger(__name__)
@@ -33,16 +34,18 @@ class Repairer:
         self._has_changed = False
         stored = self._job.fact(records.WRAPPER_FACT)
         self._use(Wrapper.from_json(stored, str(self._job.folder)) if stored else wrapper)
+        self._variety = Variety(self.wrapper)
 
     def records_of(
         self, url: str, html: str, extraction: Extraction, *, may_hold: bool = True
     ) -> ExtractedRecords:
-        if extraction.records and not extraction.needs_repair:
+        needs_repair = self._variety.see(url, extraction.records) or extraction.needs_repair
+        if extraction.records and not needs_repair:
             self._good[url] = html
             if len(self._good) > GOOD_PAGES:
                 del self._good[next(iter(self._good))]
         # Unless the wrapper reads the site as it did, a page that gave no records may yet have some.
-        is_troubled = extraction.needs_repair or not (
+        is_troubled = needs_repair or not (
             extraction.records
             or (self._good and not self._has_changed and not self._job.history.records_of(url))
         )
@@ -57,9 +60,12 @@ class Repairer:
         """The last time, the pages that are still troubled are let go, with their doubts."""
         before, urls, asks = self.wrapper, self._job.held_urls(), list[RepairNote]()
         if urls:
+            doubting = self._doubting_constants()
             sample = [(url, self._job.held_html(url)) for url in self._sample(urls)]
             sample += self._good.items()
-            repaired = await asyncio.to_thread(lambda: repair(before, [PageMarkup(*page) for page in sample]))
+            repaired = await asyncio.to_thread(
+                lambda: repair(doubting, [PageMarkup(*page) for page in sample])
+            )
             self._use(repaired.wrapper)
             asks, self._has_changed = repaired.asks, self._has_changed or bool(repaired.changes)
             for change in repaired.changes:
@@ -85,6 +91,16 @@ class Repairer:
         if is_last and not asks:
             with self._crawl.writing():
                 self._job.set_fact("asks", self._emptied_pages())
+
+    def _doubting_constants(self) -> Wrapper:
+        """The pages that gave a constant before it was noticed are held too, and so are read again."""
+        constants = self._variety.constants()
+        for url, html in self._good.items() if constants else ():
+            extraction = _read(self.wrapper, url, html)
+            if any(record[name] == constants[name] for record in extraction.records for name in constants):
+                with self._crawl.writing():
+                    ExtractedRecords.of(url, extraction, [*self.wrapper.fields], html).store(self._job, url)
+        return self.wrapper.with_constants(constants)
 
     def _emptied_pages(self) -> list[RepairNote]:
         urls = self._job.history.emptied_urls(self._refresh.began_at) if self._refresh else []

@@ -1,6 +1,6 @@
 """Checks a value against its column: the known values, and those of the page's other records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from tucuxi_scrapy.wrappers.page import PIECE, PageMarkup, Span
 from tucuxi_scrapy.wrappers.patterns import Patterns
@@ -9,6 +9,7 @@ from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile, quoted
 
 _COMPARED_ROWS = 12  # whose neighbouring texts are learned
 _NEIGHBOUR_FIT = 0.8  # to the patterns of those texts
+_OWN_FIT = 0.6  # below this, a value may be another field's
 _MIN_CONSTANT_ROWS = 4
 _MAX_DISTANCE = 1500  # characters from a value to its neighbour
 
@@ -39,6 +40,22 @@ def column_doubts(profile: FieldProfile, column: Sequence[VoteResult], page: Pag
             if beside.fit(text) >= _NEIGHBOUR_FIT and beside.fit(neighbour(page, span)) < GOOD_FIT:
                 doubts[number] = f"{quoted(text)} is like what stands beside the field in other records"
     return doubts
+
+
+def other_column(
+    name: str, row: Mapping[str, VoteResult], profiles: Mapping[str, FieldProfile], page: PageMarkup
+) -> str | None:
+    """The field that a value belongs to, if it has that one's shape and place and not its own shape."""
+    text, spans = row[name].value, row[name].spans
+    if not (isinstance(text, str) and spans) or profiles[name].patterns.fit(text) >= _OWN_FIT:
+        return None
+    for other, profile in profiles.items():
+        if other == name or profile.patterns.fit(text) < _NEIGHBOUR_FIT:
+            continue
+        is_its_value = row[other].value in (None, text) and profile.is_in_place(page, spans[0])
+        if is_its_value and set(profile.values).isdisjoint(profiles[name].values):
+            return other
+    return None
 
 
 def _has_turned_constant(profile: FieldProfile, cells: list[tuple[str, Span]], page: PageMarkup) -> bool:

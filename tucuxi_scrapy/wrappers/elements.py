@@ -81,6 +81,21 @@ def path_of(page: PageMarkup, span: Span) -> str:
     return " ".join(name_of(tag[0]) for tag in reversed(list(islice(ancestors(page, start), _PATH_DEPTH))))
 
 
+def are_near(path: str, other: str) -> bool:
+    """Whether two paths end alike, and differ only in the class of one element or by one element more."""
+    (*above, last), (*other_above, other_last) = path.split() or [""], other.split() or [""]
+    if last != other_last or len(above) != len(other_above):
+        return False
+    renamed = [
+        {name.partition(".")[0] for name in pair}
+        for pair in zip(above, other_above, strict=True)
+        if len(set(pair)) > 1
+    ]
+    if len(renamed) <= 1 and all(len(tags) == 1 for tags in renamed):
+        return True
+    return any(above[:at] + above[at + 1 :] == other_above[1:] for at in range(len(above)))
+
+
 def element_paths(page: PageMarkup) -> Counter[str]:
     """How many of the page's elements have each path."""
     paths, names = Counter[str](), list[str]()

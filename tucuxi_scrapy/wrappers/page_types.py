@@ -4,13 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from posixpath import commonpath, dirname
+from posixpath import commonpath, commonprefix, dirname
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
 from tucuxi_scrapy.wrappers.elements import element_paths
-from tucuxi_scrapy.wrappers.formats import SinceFormat2
+from tucuxi_scrapy.wrappers.formats import SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.labels import is_label, label_key
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span, naming_attributes
 
@@ -20,6 +20,9 @@ MAX_FEATURES = 40
 MAX_PATHS = 400
 MIN_FRAME = 0.3  # the share of the examples' names that the site's other pages have too
 WHOLE_FRAME = 0.9  # and that pages of their own kind have
+
+_DATED = re.compile(r".*?(?:\b0[-/_]){2,}")  # the beginning of an address, without its numbers
+_YEAR = re.compile(r"/(?:19|20)\d\d[-/_]")
 
 Design = dict[str, int]  # phrases as the markup has them, and how often at most
 
@@ -96,6 +99,7 @@ class PageType(BaseModel):
     frame: SinceFormat2[list[str]] = []  # names of elements that all the examples had
     others: SinceFormat2[list[OtherKind]] = []
     paths: SinceFormat2[list[str]] = []  # of the examples' elements
+    skipped: SinceFormat3[list[str]] = []  # names of blocks like the records, which the marks left out
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
@@ -144,7 +148,14 @@ class PageType(BaseModel):
         return all(len(design) == 1 for design in self.designs) and not self.similarity(page)
 
     def is_numbered_alike(self, page: PageMarkup) -> bool:
-        return unnumbered(page.url) in self.addresses
+        """Whether the address is an example's but for numbers, or for the words after its date."""
+        if (address := unnumbered(page.url)) in self.addresses:
+            return True
+        dated = _DATED.match(commonprefix(self.addresses))
+        if not (dated and address.startswith(dated[0]) and _YEAR.search(page.url)):
+            return False
+        has_words = any(map(str.isalpha, address[dated.end() :].partition("/")[0].removeprefix("index.html")))
+        return has_words and {address.count("/")} == {known.count("/") for known in self.addresses}
 
     def has_address(self, page: PageMarkup) -> bool:
         """Whether the address is an example's but for numbers, or in their folder and not its index."""

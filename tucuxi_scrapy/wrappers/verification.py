@@ -6,9 +6,9 @@ from itertools import product, starmap
 
 from pydantic import BaseModel
 
-from tucuxi_scrapy.wrappers.elements import element_paths, path_of
+from tucuxi_scrapy.wrappers.elements import are_near, element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import texts_of
-from tucuxi_scrapy.wrappers.formats import SinceFormat2
+from tucuxi_scrapy.wrappers.formats import SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.labels import (
     common_labels,
     context,
@@ -46,6 +46,7 @@ class FieldProfile(BaseModel):
     is_lost: bool = False  # its rules were not repaired after a redesign
     paths: SinceFormat2[list[str]] = []  # the elements round its values
     values: list[str] = []
+    constants: SinceFormat3[list[str]] = []  # that a crawl read on every page, where the values had varied
 
     def with_values(self, values: Iterable[str]) -> "FieldProfile":
         known = list(dict.fromkeys([*self.values, *values]))
@@ -109,8 +110,13 @@ class FieldProfile(BaseModel):
     def is_in_place(self, page: PageMarkup, span: Span) -> bool:
         return not self.paths or path_of(page, span) in self.paths
 
-    def has_years(self) -> bool:
-        return bool(self.values) and all(map(_YEAR.search, self.values))
+    def is_near_place(self, page: PageMarkup, span: Span) -> bool:
+        path = path_of(page, span)
+        return not self.paths or any(are_near(path, known) for known in self.paths)
+
+    def is_unset_date(self, text: str) -> bool:
+        is_unset = _UNSET_DATE.search(text) and not _YEAR.search(text)
+        return bool(is_unset and self.values) and all(map(_YEAR.search, self.values))
 
     def runs_on(self, text: str) -> bool:
         """Whether words follow the one form that all known values have, if it has several numbers."""
@@ -132,7 +138,9 @@ class FieldProfile(BaseModel):
         for text in texts:
             if mismatch := self.patterns.mismatch(text):
                 return f"{quoted(text)} {mismatch}"
-        if _UNSET_DATE.search(texts[0]) and not _YEAR.search(texts[0]) and self.has_years():
+        if texts[0] in self.constants:
+            return f"{shown} is on every page, unlike the known values"
+        if self.is_unset_date(texts[0]):
             return f"{shown} is a date that was never set"
         if result.unread:
             return f"the list may go on with {quoted(result.unread)}; mark this page"

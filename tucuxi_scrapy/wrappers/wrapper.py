@@ -1,7 +1,7 @@
 """A wrapper: rules, and all that is needed to check their results and to find the fields again."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple, Self
@@ -10,7 +10,8 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.web.html.page import HtmlPage
-from tucuxi_scrapy.wrappers.columns import column_doubts
+from tucuxi_scrapy.wrappers.blocks import Blocks, UnreadBlock
+from tucuxi_scrapy.wrappers.columns import column_doubts, other_column
 from tucuxi_scrapy.wrappers.designs import SiteDesign, nearer_design, paths_of
 from tucuxi_scrapy.wrappers.elements import element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
@@ -20,13 +21,21 @@ from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.page_types import PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
-from tucuxi_scrapy.wrappers.verification import AGREED, DISPUTED, POOR_FIT, FieldProfile, is_subject, quoted
+from tucuxi_scrapy.wrappers.verification import (
+    AGREED,
+    DISPUTED,
+    GOOD_FIT,
+    POOR_FIT,
+    FieldProfile,
+    is_subject,
+    quoted,
+)
 from tucuxi_scrapy.wrappers.views import PageView
 
 KNOWN_ROWS = 20  # rows of a marked list whose values the wrapper remembers
 NOT_FOUND = "not found"
 
-_MAX_OTHER_DESIGNS = 4
+_MAX_OTHER_DESIGNS = _MAX_CONSTANTS = 4
 _CHECKED_LABEL_ROWS = 3  # rows of a list in which labels are looked for
 _MIN_BLANK_AGREEMENT = 0.5  # with less, a blank beside the field's label is doubted
 # A page is a marked one at another URL if it has over this share of the values that only that one had.
@@ -94,7 +103,9 @@ class Wrapper(BaseModel):
 
     def to_json(self) -> str:
         has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
-        version = FORMAT if self.paths or self.other_designs else 2 if has_paths else min(self.format, 2)
+        has_constants = any(profile.constants for profile in self.profiles.values())
+        is_newest = self.paths or self.other_designs or self.kind.skipped or has_constants
+        version = FORMAT if is_newest else 2 if has_paths else min(self.format, 2)
         return self.model_copy(update={"format": version}).model_dump_json(indent=1) + "\n"
 
     @property
@@ -138,6 +149,17 @@ class Wrapper(BaseModel):
         others = [design for design in self.other_designs if design is not chosen]
         return self.model_copy(update=dict(chosen) | {"other_designs": [*others, self.design]})
 
+    def with_constants(self, constants: Mapping[str, str]) -> Self:
+        """A copy that doubts each of these fields' one value."""
+        doubting = {
+            name: profile.model_copy(
+                update={"constants": [*profile.constants[-_MAX_CONSTANTS:], constants[name]]}
+            )
+            for name, profile in self.profiles.items()
+            if name in constants
+        }
+        return self.model_copy(update={"profiles": self.profiles | doubting}) if doubting else self
+
     def with_former_design(self, former: SiteDesign, redesigned: list[PageMarkup]) -> Self:
         """Keeps the rules from before a repair, if the elements of the pages tell the two designs apart."""
         paths = paths_of(redesigned)
@@ -162,6 +184,10 @@ class Wrapper(BaseModel):
 
     def _read(self, page: PageMarkup) -> Extraction:
         rows = self.rules.extract(page)
+        blocks = self._blocks(page, rows)
+        for name in self.profiles:
+            for number in blocks.outside(name):
+                rows[number][name] = VoteResult()
         labelled = {name for name in self.profiles if self._has_label(name, page, rows)}
         records: list[Record] = []
         doubts: list[dict[str, str]] = []
@@ -169,17 +195,39 @@ class Wrapper(BaseModel):
             name: column_doubts(profile, [row[name] for row in rows], page) if self.rules.is_list else {}
             for name, profile in self.profiles.items()
         }
+        for name, profile in self.profiles.items():
+            in_column[name] |= blocks.doubts(name, profile)
         for number, row in enumerate(rows):
             reasons = {
-                name: self._doubt(name, result, page, name in labelled) or in_column[name].get(number)
-                for name, result in row.items()
+                name: self._doubt(name, row, page, name in labelled) or in_column[name].get(number)
+                for name in row
             }
             records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
         is_of_type = self._is_of_page_type(page, records, labelled) and self._is_laid_out_alike(
             page, rows[0], records[0], labelled
         )
+        for block in reversed(blocks.unread(self.profiles)):
+            if block.name not in self.kind.skipped:
+                reason = f"{quoted(block.text)} is like the records, but was not read; mark this page"
+                records.insert(block.before, dict.fromkeys(self.profiles))
+                doubts.insert(block.before, dict.fromkeys(self.profiles, reason))
         return Extraction(records, doubts, is_of_type, any(doubts))
+
+    def unread_blocks(self, page: PageMarkup, marked_rows: int) -> list[UnreadBlock]:
+        """Those of a marked page that its marks pass over."""
+        rows = self.rules.extract(page)
+        unread = self._blocks(page, rows).unread(self.profiles)
+        return [block for block in unread if block.before < marked_rows or len(rows) <= marked_rows]
+
+    def _blocks(self, page: PageMarkup, rows: list[_Row]) -> Blocks:
+        own = [name for name, field in self.rules.fields.items() if self.rules.is_list and not field.heading]
+        return Blocks(page, [{name: min(row[name].spans) for name in own if row[name].spans} for row in rows])
+
+    def shows_its_kind(self, page: PageMarkup) -> bool:
+        """Whether a page that gave no records has a sign that an "About" page lacks."""
+        labelled = (each for each in self.profiles.values() if not each.is_subject)
+        return self.kind.has_address(page) or any(each.has_label_anywhere(page) for each in labelled)
 
     def may_be_redesigned(self, page: PageMarkup) -> bool:
         """Whether the page could be of the wrapper's page type, in a new design."""
@@ -237,9 +285,11 @@ class Wrapper(BaseModel):
         spans = (span for row in rows[:_CHECKED_LABEL_ROWS] for span in row[name].spans[:2])
         return any(self.profiles[name].has_label(page, span) for span in spans)
 
-    def _doubt(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
-        profile = self.profiles[name]
+    def _doubt(self, name: str, row: _Row, page: PageMarkup, has_label: bool) -> str | None:
+        profile, result = self.profiles[name], row[name]
         if result.value:
+            if not has_label and (other := other_column(name, row, self.profiles, page)):
+                return f"{quoted(texts_of(result.value)[0])} is like the values of {other}"
             if misplacement := self._misplacement(name, result, page, has_label):
                 return f"{quoted(texts_of(result.value)[0])} {misplacement}"
             return profile.doubt(result, page, has_label)
@@ -247,12 +297,16 @@ class Wrapper(BaseModel):
             return f"{NOT_FOUND} since the site changed"
         if not self.rules.fields[name].optional:
             return "the rules disagree" if result.alternatives else NOT_FOUND
-        is_overlooked = (
-            not self.rules.is_list
-            and result.agreement < _MIN_BLANK_AGREEMENT
-            and profile.has_label_anywhere(page)
-        )
-        return f"{NOT_FOUND}, though its label is there" if is_overlooked else None
+        if self.rules.is_list or result.agreement >= _MIN_BLANK_AGREEMENT or not profile.values:
+            return None
+        if profile.has_label_anywhere(page):
+            return f"{NOT_FOUND}, though its label is there"
+        # A label would have shown the field wherever it went.
+        if not any(profile.labels) and not self.kind.has_whole_frame(page):
+            read = ((self.profiles[other], span) for other in row for span in row[other].spans[:1])
+            if not all(each.is_near_place(page, span) for each, span in read):
+                return f"{NOT_FOUND}, on a page where other values have moved"
+        return None
 
     def _misplacement(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
         """Where a page lacks a field, its rules may read the next one, or another product's."""
@@ -271,6 +325,12 @@ class Wrapper(BaseModel):
             return None
         if (path := path_of(page, span)) in self.kind.paths:
             return "stands where the marked pages had something else"
+        if (
+            profile.is_near_place(page, span)
+            and result.agreement >= DISPUTED
+            and profile.patterns.fit(page.value(span)) >= AGREED
+        ):
+            return None
         if element_paths(page)[path] > 1 and (
             not has_label or profile.patterns.fit(page.value(span)) < AGREED
         ):
@@ -284,12 +344,25 @@ class Wrapper(BaseModel):
         subjects = {name for name, profile in self.profiles.items() if profile.is_subject}
         if self.kind.is_numbered_alike(page) or any(record[name] for name in labelled - subjects):
             return True
-        in_place = [self.profiles[name].is_in_place(page, r.spans[0]) for name, r in row.items() if r.spans]
+        read = [(self.profiles[name], result) for name, result in row.items() if result.spans]
+        has_address = self.kind.has_address(page)
+        if not has_address and any(each.is_unset_date(page.value(r.spans[0])) for each, r in read):
+            return False
+        in_place = [profile.is_in_place(page, result.spans[0]) for profile, result in read]
         filled = {name for name in record if record[name]}
+        has_sign = has_address or self.kind.has_whole_frame(page)
         if filled <= subjects and len(filled) < len(record):
             # Any page has a heading, and the same menu before it.
-            has_sign = self.kind.has_address(page) or self.kind.has_whole_frame(page)
             return bool(filled & labelled) and has_sign and all(in_place)
+        fit = all(
+            each.is_subject or each.patterns.fit(page.value(r.spans[0])) >= GOOD_FIT for each, r in read
+        )
+        is_disputed = all(result.agreement < DISPUTED for _, result in read)
+        if not has_sign and ((is_disputed and not all(in_place)) or (self.kind.folder and not fit)):
+            return False
+        is_near = all(profile.is_near_place(page, result.spans[0]) for profile, result in read)
+        if fit and is_near and len(filled) > (1 if has_sign else 2):
+            return True
         if filled & labelled and any(in_place):
             return True
         return all(in_place) or 2 * sum(in_place) > len(in_place)

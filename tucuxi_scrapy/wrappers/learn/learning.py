@@ -78,7 +78,10 @@ def _wrapper(marked: _Marked, view: PageView, rules: ExtractionRules) -> Wrapper
     kind.others = [
         OtherKind.learn(view.of(page), with_records) for example, page in marked if not example.records
     ]
-    return Wrapper(view=view, rules=rules, profiles=profiles, kind=kind, examples=known)
+    wrapper = Wrapper(view=view, rules=rules, profiles=profiles, kind=kind, examples=known)
+    unread = map(wrapper.unread_blocks, viewed, (len(example.records) for example in examples))
+    wrapper.kind.skipped = sorted({block.name for blocks in unread for block in blocks})
+    return wrapper
 
 
 def _trusted_rows(page: PageMarkup, rules: ExtractionRules, examples: list[Example]) -> list[_Row]:

@@ -17,7 +17,9 @@ def check(wrapper: Wrapper, pages: list[PageMarkup]) -> list[str]:
         return ["None of the pages is of the kind that the wrapper was learned from."]
     problems = []
     changed = [
-        url for url, extraction in extractions if extraction.needs_repair and not extraction.is_of_page_type
+        page.url
+        for page, (_, extraction) in zip(pages, extractions, strict=True)
+        if extraction.needs_repair and not extraction.is_of_page_type and wrapper.shows_its_kind(page)
     ]
     if len(changed) > len(recognised) or set(changed) & set(wrapper.example_urls):
         problems.append(f"{len(changed)} of the pages seem to have a new design, such as {changed[0]}.")

@@ -57,6 +57,8 @@ def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
         repaired, changes, asks = _repair(in_design, sample, good, [*doubted, *unread])
         repaired = outcome.wrapper if repaired is in_design else repaired
         outcome = Repair(repaired, outcome.changes + changes, outcome.asks + asks)
+    if len(good) >= len(redesigned):  # the site is as it was, and an "About" page may have its own design
+        redesigned = {page: read for page, read in redesigned.items() if wrapper.shows_its_kind(page)}
     return outcome._replace(asks=outcome.asks or _unread_pages(outcome.wrapper, list(redesigned)))
 
 
