@@ -89,6 +89,9 @@ class Blocks:
         """Why some records' value of a field, or their lack of one, cannot be trusted."""
         overlooked = self._overlooked(name, profile).items()
         doubts = {n: f"not found, though {quoted(text)} stands in its place" for n, text in overlooked}
+        for number in self.outside(name):
+            if self._is_shifted(number, span := self._records[number][name]):
+                doubts[number] = f"{quoted(self._page.value(span))} belongs to another record; mark this page"
         for number in range(len(self._records) - 1):
             if self._is_split(number, name):
                 one, other = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.page import PIECE, PageMarkup, Span
 from tucuxi_scrapy.wrappers.patterns import Patterns
 from tucuxi_scrapy.wrappers.rules import VoteResult
@@ -9,7 +10,7 @@ from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile, quoted
 
 _COMPARED_ROWS = 12  # whose neighbouring texts are learned
 _NEIGHBOUR_FIT = 0.8  # to the patterns of those texts
-_OWN_FIT = 0.6  # below this, a value may be another field's
+_FIT_MARGIN = 0.25  # by which a value must fit another field better than its own
 _MIN_CONSTANT_ROWS = 4
 _MAX_DISTANCE = 1500  # characters from a value to its neighbour
 
@@ -47,13 +48,22 @@ def other_column(
 ) -> str | None:
     """The field that a value belongs to, if it has that one's shape and place and not its own shape."""
     text, spans = row[name].value, row[name].spans
-    if not (isinstance(text, str) and spans) or profiles[name].patterns.fit(text) >= _OWN_FIT:
+    if not (isinstance(text, str) and spans):
+        return None
+    if (own_fit := profiles[name].patterns.fit(text)) >= _NEIGHBOUR_FIT:
         return None
     for other, profile in profiles.items():
-        if other == name or profile.patterns.fit(text) < _NEIGHBOUR_FIT:
+        if other == name or (fit := profile.patterns.fit(text)) < max(_NEIGHBOUR_FIT, own_fit + _FIT_MARGIN):
             continue
-        is_its_value = row[other].value in (None, text) and profile.is_in_place(page, spans[0])
-        if is_its_value and set(profile.values).isdisjoint(profiles[name].values):
+        lacks_own = all(
+            each == text or profile.patterns.fit(each) < fit - _FIT_MARGIN
+            for each in texts_of(row[other].value)
+        )
+        if (
+            lacks_own
+            and profile.is_in_place(page, spans[0])
+            and set(profile.values).isdisjoint(profiles[name].values)
+        ):
             return other
     return None
 

@@ -19,10 +19,12 @@ class Variety:
         self._marked = {example.url for example in wrapper.examples}
         self._pages: dict[str, set[str]] = {name: set() for name in wrapper.fields if _varies(wrapper, name)}
         self._values: dict[str, str] = {}
+        self._noticed: dict[str, str] = {}
 
     def see(self, url: str, records: list[Record]) -> bool:
         """Whether the page should wait until more pages have shown if its values vary."""
-        should_wait = False
+        # Pages that were on their way during a repair were read by the wrapper from before it.
+        should_wait = any(row[name] == value for row in records for name, value in self._noticed.items())
         for name in list(self._pages) if records else ():
             if not isinstance(value := records[0][name], str):
                 continue
@@ -43,6 +45,7 @@ class Variety:
             and (self._wrapper.profiles[name].is_subject or self._is_odd(name))
         }
         self._pages = {name: pages for name, pages in self._pages.items() if name not in found}
+        self._noticed |= found
         return found
 
     def _is_odd(self, name: str) -> bool:
