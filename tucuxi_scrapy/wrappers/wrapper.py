@@ -204,8 +204,9 @@ class Wrapper(BaseModel):
             }
             records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
+        # A list is judged by its first record that has a value.
         is_of_type = self._is_of_page_type(page, records, labelled) and self._is_laid_out_alike(
-            page, rows[0], records[0], labelled
+            page, *max(zip(rows, records, strict=True), key=lambda pair: any(pair[1].values())), labelled
         )
         for block in reversed(blocks.unread(self.profiles)):
             if block.name not in self.kind.skipped:
