@@ -15,7 +15,7 @@ from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.page_types import unnumbered
 from tucuxi_scrapy.wrappers.records import ExtractedRecords, Record
 from tucuxi_scrapy.wrappers.repair.repairing import RepairNote, repair
-from tucuxi_scrapy.wrappers.variety import Variety
+from tucuxi_scrapy.wrappers.repair.variety import Variety
 from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper, extract_with
 
 logger = logging.getLogger(__name__)
