@@ -3,11 +3,14 @@
 import pytest
 from shop import BOOKS, PEOPLE, TITLES, framed, pages, url
 
+from tucuxi_scrapy.wrappers.blocks import Blocks
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.repair.checking import check
 from tucuxi_scrapy.wrappers.repair.repairing import repair
+from tucuxi_scrapy.wrappers.verification import FieldProfile
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 OFFERS = [{"title": book["title"], "price": book["price"]} for book in BOOKS]
@@ -95,7 +98,7 @@ def test_a_date_that_was_never_set_is_withheld():
 def test_a_repaired_wrapper_keeps_its_designs_in_its_file():
     wrapper = learned(first_design, OFFERS)
     stored = Wrapper.from_json(repair(wrapper, pages(second_design, OFFERS)).wrapper.to_json(), "offers.json")
-    assert (Wrapper.from_json(wrapper.to_json(), "offers.json").format, stored.format) == (2, 3)
+    assert stored.format == 3
     assert [stored.read(page).records[0] for page in pages(first_design, OFFERS)] == OFFERS
     assert not repair(stored, pages(first_design, OFFERS)).changes
 
@@ -198,3 +201,51 @@ def test_plain_pages_of_an_unchanged_site_are_no_breakage():
     own = pages(first_design, OFFERS)
     assert repair(wrapper, own + plain)[1:] == ([], [])
     assert not check(wrapper, own[:1] + plain)
+
+
+def block_doubts(html, rows, name):
+    """Of records that rules have read with these values."""
+    page = PageMarkup(url(1), html)
+    places = [{key: locate(page, value)[0] for key, value in row.items() if value} for row in rows]
+    return Blocks(page, places).doubts(name, FieldProfile().with_values(filter(None, (r.get(name) for r in rows))))
+
+
+def test_a_record_that_is_split_at_its_second_photo_is_doubted():
+    rows = [each | {"photo": f"http://shop.test/{n}.jpg"} for n, each in enumerate(POSTS[:3])]
+    more = {"photo": "http://shop.test/9.jpg"}
+    html = cards([rows[0], rows[1] | {"photo": f"{more['photo']} {rows[1]['photo']}"}, rows[2]])
+    assert set(block_doubts(html, [rows[0], more, *rows[1:]], "photo")) == {1, 2}
+
+
+def test_rows_that_take_the_next_ones_value_are_doubted():
+    shifted = [row | {"date": after["date"]} for row, after in zip(POSTS[:4], POSTS[1:], strict=False)]
+    doubts = block_doubts(cards(POSTS[:5]), [*shifted, {"title": POSTS[4]["title"]}], "date")
+    assert ["another record" in doubts[number] for number in range(4)] == [True] * 4
+    assert not block_doubts(cards(POSTS), POSTS, "date")
+
+
+def test_a_blank_is_doubted_if_its_element_holds_a_value():
+    rows = [*POSTS[:2], POSTS[2] | {"date": None}, *POSTS[3:]]
+    assert block_doubts(cards(POSTS), rows, "date") == {
+        2: f'not found, though "{POSTS[2]["date"]}" stands in its place'
+    }
+    assert not block_doubts(cards([row | {"date": row["date"] or ""} for row in rows]), rows, "date")
+
+
+def test_a_row_with_one_value_left_is_not_lost():
+    html = cards(POSTS).replace(f"<h2>{POSTS[3]['title']}</h2>", "")
+    extraction = learn([Example(url(1), cards(POSTS), POSTS[:3])]).read(PageMarkup(url(2), html))
+    assert len(extraction.records) == len(POSTS)
+
+
+@pytest.mark.parametrize(
+    "ending", ["<code><a href='/m'>mod_proxy</a></code>", "<a href='/m'>mod_proxy</a>", "<code>mod_proxy</code>"]
+)
+def test_a_sentence_is_not_cut_at_a_link_that_ends_it(ending):
+    def design(record):
+        return framed(f"<h1>Module</h1><table><tr><th>Purpose:</th><td>{record['purpose']}</td></tr></table>")
+
+    wrapper = learned(design, [{"purpose": f"Serves {title}"} for title in TITLES])
+    extraction = wrapper.read(PageMarkup(url(9), design({"purpose": f"Adds support for {ending}"})))
+    is_whole = extraction.records == [{"purpose": "Adds support for mod_proxy"}]
+    assert is_whole or ("code" not in ending and "may go on" in extraction.doubts[0]["purpose"])

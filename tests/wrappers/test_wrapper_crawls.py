@@ -109,8 +109,9 @@ def test_after_a_redesign_a_lists_front_page_gives_its_rows_too(web, tucuxi):
 
 def test_a_column_that_turns_constant_over_the_pages_is_withheld(web, tucuxi, shop):
     serve(web, OLD.replace("{title}", "The Shop"))
-    stderr = tucuxi.crawl("shop.test", **shop).stderr
-    rows = tucuxi.export("records")
+    stderr = tucuxi.crawl("shop.test", "-O", "feed.jsonl", **shop).stderr
+    rows = by_url(tucuxi.export("records"))
+    assert feed(tucuxi) == rows
     assert {row["price"] for row in rows} == {book["price"] for book in BOOKS.values()}
     assert {row["title"] for row in rows} == {None}
     assert "Needs a mark: title" in stderr

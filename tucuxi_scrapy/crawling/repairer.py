@@ -40,7 +40,7 @@ class Repairer:
         self, url: str, html: str, extraction: Extraction, *, may_hold: bool = True
     ) -> ExtractedRecords:
         needs_repair = self._variety.see(url, extraction.records) or extraction.needs_repair
-        if extraction.records and not needs_repair:
+        if extraction.is_of_page_type and not needs_repair:
             self._good[url] = html
             if len(self._good) > GOOD_PAGES:
                 del self._good[next(iter(self._good))]

@@ -163,11 +163,17 @@ class Blocks:
         )
         return {name: route for (name, route), _ in reversed(counts.most_common()) if route}
 
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name_of(block.opener) for block in self._blocks.values()}
+
     def _is_like_record(self, element: _Element, profiles: Mapping[str, FieldProfile]) -> bool:
         found = (
             any(self._value_in(each, profiles[name]) for each in element.at(route))
             for name, route in self._routes.items()
         )
+        if "." in (name := name_of(element.opener)) and name in self._names:
+            return any(found)
         return sum(found) >= max(len(self._routes) / 2, min(len(profiles), 2))
 
     def _value_in(self, element: _Element, profile: FieldProfile) -> str | None:

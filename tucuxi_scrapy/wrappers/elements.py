@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from tucuxi_scrapy.wrappers.page import INLINE, TAG, VOID, PageMarkup, Span
@@ -25,6 +26,7 @@ _IN_SENTENCES = _WORDS | {
     "sub",
     "sup",
 }
+_LINK = re.compile(r" ?<a [^<>]*>.*?</a>")
 _ELEMENT = re.compile(r"<(\w+)[^<>]*>.*?</\1>|<[^<>]*>")
 
 
@@ -71,8 +73,18 @@ def sentence_round(page: PageMarkup, span: Span) -> Span:
         return span
     names = {tag[2] for tag in TAG.finditer(page.markup, *whole)}
     rest = page.markup[whole.start : span.start] + page.markup[span.end : whole.end]
-    runs_on = names <= _WORDS or (names <= _IN_SENTENCES and any(map(str.isalnum, _ELEMENT.sub("", rest))))
-    return whole if names and runs_on else span
+    outermost = {element[1] for element in _ELEMENT.finditer(page.markup, *whole)}
+    runs_on = outermost <= _WORDS or any(map(str.isalnum, _ELEMENT.sub("", rest)))
+    return whole if names and names <= _IN_SENTENCES and runs_on else span
+
+
+def link_after(page: PageMarkup, span: Span) -> str | None:
+    """The text of a link that may end the sentence in which the span stops."""
+    link, words = _LINK.match(page.markup, span.end), page.text(span).split()
+    if not (link and len(words) > 1 and words[-1].isalpha() and words[-1].islower()):
+        return None
+    text = page.text(Span(*link.span()))
+    return text if text[:1].isalnum() else None
 
 
 def path_of(page: PageMarkup, span: Span) -> str:
@@ -96,16 +108,20 @@ def are_near(path: str, other: str) -> bool:
     return any(above[:at] + above[at + 1 :] == other_above[1:] for at in range(len(above)))
 
 
+@lru_cache(maxsize=4)
 def element_paths(page: PageMarkup) -> Counter[str]:
     """How many of the page's elements have each path."""
-    paths, names = Counter[str](), list[str]()
+    return Counter(path for _, path in openers_with_paths(page))
+
+
+def openers_with_paths(page: PageMarkup) -> Iterator[tuple[re.Match[str], str]]:
+    names = list[str]()
     for tag in TAG.finditer(page.markup):
         if tag[1]:
             del names[-1:]
         elif not is_void(tag):
             names.append(name_of(tag[0]))
-            paths[" ".join(names[-_PATH_DEPTH:])] += 1
-    return paths
+            yield tag, " ".join(names[-_PATH_DEPTH:])
 
 
 def name_of(opener: str) -> str:

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from tucuxi_scrapy.wrappers.elements import element_paths
 from tucuxi_scrapy.wrappers.formats import SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.labels import is_label, label_key
+from tucuxi_scrapy.wrappers.outlines import Outline, outline_of
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span, naming_attributes
 
 NEARBY_TEXTS = 6  # texts on either side of a value, from which a design's phrases are taken
@@ -100,6 +101,7 @@ class PageType(BaseModel):
     others: SinceFormat2[list[OtherKind]] = []
     paths: SinceFormat2[list[str]] = []  # of the examples' elements
     skipped: SinceFormat3[list[str]] = []  # names of blocks like the records, which the marks left out
+    outlines: SinceFormat3[list[Outline]] = []  # of each design
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[PageMarkup, list[Span]]]) -> "PageType":
@@ -112,7 +114,10 @@ class PageType(BaseModel):
         design = design_of(pages)
         designs = self.designs if design in self.designs else [*self.designs[-4:], design]
         paths = dict.fromkeys([*self.paths, *(path for page, _ in pages for path in element_paths(page))])
-        return self.model_copy(update={"designs": designs, "paths": list(paths)[-MAX_PATHS:]})
+        outlines = [*self.outlines[-4:], outline_of(pages)]
+        return self.model_copy(
+            update={"designs": designs, "paths": list(paths)[-MAX_PATHS:], "outlines": outlines}
+        )
 
     def is_like(self, page: PageMarkup, is_list: bool, share: float) -> bool:
         """Whether the page has this share of a design's phrases, not counting those that an index repeats."""

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tucuxi_scrapy.wrappers.elements import link_after
 from tucuxi_scrapy.wrappers.entries import ListElement
 from tucuxi_scrapy.wrappers.examples import Value
 from tucuxi_scrapy.wrappers.formats import SinceFormat2
@@ -32,7 +33,7 @@ class VoteResult(NamedTuple):
     alternatives: tuple[Value, ...] = ()  # what other rules read, highest weight first
     is_close: bool = False  # whether the first of those nearly won
     rival: Value = None  # what stands at another place that the marks fit, if it differs
-    unread: str | None = None  # a text in a list of values that may be one more of them
+    unread: str | None = None  # a text after the value that may be more of it
 
 
 class FieldRules(BaseModel):
@@ -49,11 +50,19 @@ class FieldRules(BaseModel):
 
     def read(self, extent: Extent) -> VoteResult:
         result = self._with_all_entries(self._read_layouts(extent), extent)
+        if result.spans and self._is_prose:
+            result = result._replace(unread=link_after(extent.page, result.spans[0]))
         for rival in self.rivals if result.value else ():
             other = self.vote(rival, extent)
             if other.value and other.value != result.value and other.agreement > _SURE_RIVAL:
                 return result._replace(rival=other.value)
         return result
+
+    @property
+    def _is_prose(self) -> bool:
+        """Whether each marked value was all the text of its element."""
+        rules = chain(*self.ensembles)
+        return not self.many and any(isinstance(rule, Landmarks) and rule.runs_on for rule in rules)
 
     def _with_all_entries(self, result: VoteResult, extent: Extent) -> VoteResult:
         """Landmarks stop at an entry whose markup no mark had."""

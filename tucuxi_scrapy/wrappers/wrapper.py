@@ -18,6 +18,7 @@ from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.formats import FORMAT, SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.labels import context, label_key
 from tucuxi_scrapy.wrappers.locating import locate
+from tucuxi_scrapy.wrappers.outlines import lacks_outline, repeats_values, values_at
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.page_types import PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
@@ -46,6 +47,9 @@ _MIN_PHRASES = 0.5  # to be of the wrapper's page type
 _MIN_PHRASES_IF_COMPLETE = 0.25  # the same, if it has every required field and more than two in all
 _MIN_PHRASES_IF_REDESIGNED = 0.4  # to be tried in a repair, whatever their markup
 
+_TAKEN_PLACE = "stands where the marked pages had something else"
+_REPEATS = "it has several such records"
+
 _Row = dict[str, VoteResult]
 
 
@@ -54,6 +58,7 @@ class Extraction(NamedTuple):
     doubts: list[dict[str, str]]  # for each record, why fields were withheld
     is_of_page_type: bool  # the page is of the type that the wrapper was learned from
     needs_repair: bool  # a repair may get more from the page
+    seems_other: bool = False  # the rules fit the page, but it may be of another kind, so no repair uses it
 
     @property
     def is_blank(self) -> bool:
@@ -104,7 +109,7 @@ class Wrapper(BaseModel):
     def to_json(self) -> str:
         has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
         has_constants = any(profile.constants for profile in self.profiles.values())
-        is_newest = self.paths or self.other_designs or self.kind.skipped or has_constants
+        is_newest = self.paths or self.other_designs or self.kind.skipped or self.kind.outlines or has_constants
         version = FORMAT if is_newest else 2 if has_paths else min(self.format, 2)
         return self.model_copy(update={"format": version}).model_dump_json(indent=1) + "\n"
 
@@ -170,7 +175,7 @@ class Wrapper(BaseModel):
 
     def read(self, page: PageMarkup) -> Extraction:
         extraction = self.read_any_page(page)
-        if extraction.is_of_page_type:
+        if extraction.is_of_page_type or extraction.seems_other:
             return extraction
         if self._lacks_every_field(page, extraction):
             # Only other pages can show whether the site has changed, so a repair still gets this one.
@@ -208,6 +213,12 @@ class Wrapper(BaseModel):
         is_of_type = self._is_of_page_type(page, records, labelled) and self._is_laid_out_alike(
             page, *max(zip(rows, records, strict=True), key=lambda pair: any(pair[1].values())), labelled
         )
+        if is_of_type and (signs := self._signs_of_other_kind(page, rows[0])):
+            is_index = _REPEATS in signs and len(signs) > 1 and self.kind.has_frame(page)
+            reason = f"the page may be of another kind, as {' and '.join(signs)}; if not, mark it"
+            records = [] if is_index else [dict.fromkeys(self.profiles)]
+            doubts = [dict.fromkeys(record, reason) for record in records]
+            return Extraction(records, doubts, is_of_page_type=False, needs_repair=False, seems_other=True)
         for block in reversed(blocks.unread(self.profiles)):
             if block.name not in self.kind.skipped:
                 reason = f"{quoted(block.text)} is like the records, but was not read; mark this page"
@@ -289,7 +300,8 @@ class Wrapper(BaseModel):
     def _doubt(self, name: str, row: _Row, page: PageMarkup, has_label: bool) -> str | None:
         profile, result = self.profiles[name], row[name]
         if result.value:
-            if not has_label and (other := other_column(name, row, self.profiles, page)):
+            is_vouched_for = has_label and profile.patterns.fit(texts_of(result.value)[0]) >= GOOD_FIT
+            if not is_vouched_for and (other := other_column(name, row, self.profiles, page)):
                 return f"{quoted(texts_of(result.value)[0])} is like the values of {other}"
             if misplacement := self._misplacement(name, result, page, has_label):
                 return f"{quoted(texts_of(result.value)[0])} {misplacement}"
@@ -298,7 +310,13 @@ class Wrapper(BaseModel):
             return f"{NOT_FOUND} since the site changed"
         if not self.rules.fields[name].optional:
             return "the rules disagree" if result.alternatives else NOT_FOUND
-        if self.rules.is_list or result.agreement >= _MIN_BLANK_AGREEMENT or not profile.values:
+        if self.rules.is_list or not profile.values:
+            return None
+        taken = {text for other in row.values() for text in texts_of(other.value)}
+        for text in map(page.value, values_at(page, profile.paths, self.rules.fields[name].address)):
+            if text not in taken and profile.patterns.fit(text) >= GOOD_FIT:
+                return f"{NOT_FOUND}, though {quoted(text)} stands in its place"
+        if result.agreement >= _MIN_BLANK_AGREEMENT:
             return None
         if profile.has_label_anywhere(page):
             return f"{NOT_FOUND}, though its label is there"
@@ -312,20 +330,25 @@ class Wrapper(BaseModel):
     def _misplacement(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
         """Where a page lacks a field, its rules may read the next one, or another product's."""
         profile = self.profiles[name]
-        if self.rules.is_list or not result.spans:
+        if not result.spans:
             return None
-        if not has_label and profile.labels and all(profile.labels) and not profile.is_subject:
+        if self.rules.is_list:
+            is_odd = result.agreement < DISPUTED and not profile.is_near_place(page, result.spans[0])
+            return _TAKEN_PLACE if is_odd and path_of(page, result.spans[0]) in self.kind.paths else None
+        if profile.labels and all(profile.labels) and not profile.is_subject:
             others = {label for other in self.profiles.values() for label in other.labels}
             others.update(label_key(phrase) for design in self.kind.designs for phrase in design)
-            for label in context(page, min(result.spans).start)[:1]:
-                if label in others.difference(profile.labels, profile.other_labels):
+            for text in context(page, min(result.spans).start)[:1]:
+                # Without its value, a label runs into the next one: "by, filed under".
+                label = text.removeprefix(f"{profile.labels[0]} ")
+                if (label != text or not has_label) and label in others.difference(profile.labels, profile.other_labels):
                     return f"follows {quoted(label)}, and not {quoted(profile.labels[0])}"
         if profile.is_in_place(page, span := result.spans[0]) or self.rules.fields[name].many:
             return None
         if (has_label or profile.is_subject) and result.agreement >= DISPUTED:
             return None
         if (path := path_of(page, span)) in self.kind.paths:
-            return "stands where the marked pages had something else"
+            return _TAKEN_PLACE
         if (
             profile.is_near_place(page, span)
             and result.agreement >= DISPUTED
@@ -337,6 +360,22 @@ class Wrapper(BaseModel):
         ):
             return "is one of several in another part of the page"
         return "is unlike the known values" if profile.patterns.fit(page.value(span)) < POOR_FIT else None
+
+    def _signs_of_other_kind(self, page: PageMarkup, row: _Row) -> list[str]:
+        """None unless they outweigh the rules' fit: a kind's own pages vary in address, or in outline."""
+        kind = self.kind
+        if self.rules.is_list or not kind.outlines or kind.is_numbered_alike(page):
+            return []
+        spans = {name: result.spans[0] for name, result in row.items() if result.spans}
+        body_paths = (path for name in spans for path in self.profiles[name].paths if " head " not in path)
+        was_alone = not set(body_paths).isdisjoint(kind.outlines[-1])
+        signs = {
+            _REPEATS: was_alone and repeats_values(page, spans.values()),
+            "its layout differs": lacks_outline(page, kind.outlines),
+            "its address differs": len(self.examples) > 1 and bool(kind.folder) and not kind.has_address(page),
+        }
+        found = [sign for sign, is_there in signs.items() if is_there]
+        return found if signs[_REPEATS] or len(found) > 1 else []
 
     def _is_laid_out_alike(self, page: PageMarkup, row: _Row, record: Record, labelled: set[str]) -> bool:
         """Without a label or a like address, the values must stand where the marked ones did."""

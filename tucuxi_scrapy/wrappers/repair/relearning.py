@@ -73,6 +73,7 @@ def with_new_list(
         n: f.model_copy(update={"ensembles": [], "optional": True}) for n, f in wrapper.rules.fields.items()
     }
     rules = ExtractionRules(listing=rules.listing, fields=blank | rules.fields)
+    matches = {name: found for name, found in matches.items() if rules.fields[name].ensembles}
     new = with_new_design(_with_rules(wrapper, rules, matches), matches)
     return _beside_old_list(new, wrapper, good) if good else new
 

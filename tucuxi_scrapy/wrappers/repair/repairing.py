@@ -40,6 +40,7 @@ class Repair(NamedTuple):
 def repair(wrapper: Wrapper, pages: list[PageMarkup]) -> Repair:
     """`pages` may include some that still work. Those must give the same records afterwards."""
     readings = {page: wrapper.read_any_page(page) for page in map(wrapper.view.of, pages)}
+    readings = {page: read for page, read in readings.items() if not read.seems_other}
     good = {
         page: read for page, read in readings.items() if not any(fails(read, name) for name in wrapper.fields)
     }
@@ -110,7 +111,7 @@ def _repair(wrapper: Wrapper, failed: Readings, good: Readings, all_failed: list
     elif matches and (is_redesign or not good) and (relearned := with_new_list(wrapper, matches, good)):
         is_repaired = not is_redesign and all(wrapper.profiles[name].is_lost for name in broken)
         if not is_repaired or _count_values(relearned, failed) > _count_values(wrapper, failed):
-            repaired, changed = relearned, list(matches)
+            repaired, changed = relearned, [name for name in matches if not relearned.profiles[name].is_lost]
     if changed and has_changed:
         redesigned = [page for page in failed if any(matches[name].get(page) for name in changed)]
         repaired = repaired.with_former_design(wrapper.design, redesigned)

@@ -32,8 +32,8 @@ class Variety:
                 del self._pages[name]
                 continue
             self._pages[name].add(url)
-            is_repeated_subject = self._wrapper.profiles[name].is_subject and len(self._pages[name]) > 1
-            should_wait = should_wait or is_repeated_subject or self._is_odd(name)
+            # Even the first page waits, as a feed cannot take a row back.
+            should_wait = should_wait or self._wrapper.profiles[name].is_subject or self._is_odd(name)
         return should_wait
 
     def constants(self) -> dict[str, str]:
