@@ -3,11 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from math import log1p
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, RuleMatch
 from tucuxi_scrapy.wrappers.learn.endings import Run, endings, gap
-from tucuxi_scrapy.wrappers.learn.proposals import propose
+from tucuxi_scrapy.wrappers.learn.proposals import Proposal, propose
+from tucuxi_scrapy.wrappers.learn.rule_weights import Features, weight_of
 from tucuxi_scrapy.wrappers.linked_data import LinkedData, properties
 from tucuxi_scrapy.wrappers.locating import is_whole
 from tucuxi_scrapy.wrappers.page import Span
@@ -24,13 +26,6 @@ _FORWARD_RULES = 7
 _BACKWARD_RULES = 3
 _RULES_PER_ANCHOR = 2
 _MANY_VALUES_FACTOR = 3  # so many times more rules are tried for a field with many values
-# Factors on a proposed rule's weight.
-_FIELD_NAME_FACTOR = 1.5  # its anchor has a word of the field's name
-_PARTIAL_TEXT_FACTOR = 0.3  # it reads part of a text, though the value has an element to itself elsewhere
-_HALF_WEIGHT_RANK = 3  # it reads the occurrence of the value that has this many before it
-_HEADING_TEXT_FACTOR = 0.2  # it finds a heading by a text that does not end in a colon
-_HEADING_STEP_DIVISOR = 5  # for each step from its anchor to a heading
-_MIN_WEIGHT = 0.01
 _LEADING_TAGS = re.compile(r"(?: ?<(?:a|b|i|em|strong|mark)(?: [^<>]*)?>)* ?")
 _TRAILING_TAGS = re.compile(r"(?: ?>(?:a|b|i|me|gnorts|kram)/<)* ?")
 
@@ -41,7 +36,7 @@ class MarkedPlaces(NamedTuple):
 
 
 def learn_field(name: str, marks: list[MarkedPlaces], *, many: bool, heading: bool) -> list[Ensemble]:
-    learner = _FieldLearner(name, marks, many, heading)
+    learner = FieldLearner(name, marks, many, heading)
     uncovered = {(number, value) for number, mark in enumerate(marks) for value in mark.places}
     ensembles: list[Ensemble] = []
     for _ in range(_MAX_ENSEMBLES):
@@ -76,7 +71,7 @@ def _diverse_rules(rules: list[Rule]) -> Ensemble:
     return chosen
 
 
-class _FieldLearner:
+class FieldLearner:
     def __init__(self, name: str, marks: list[MarkedPlaces], many: bool, heading: bool) -> None:
         self.name_words = re.findall(r"[^\W\d_]{3,}", name.lower())
         self.marks, self.many, self.heading = marks, many, heading
@@ -88,12 +83,10 @@ class _FieldLearner:
         self, seeds: set[int], uncovered: set[tuple[int, str]]
     ) -> dict[Coverage, list[Rule]]:
         """The rules that are never wrong, by the values that they get right."""
-        proposals: list[Landmarks] = []
+        proposals: list[Proposal] = []
         for number in sorted(seeds):
             extent, places = self.marks[number]
-            proposals += self._proposals(
-                extent, [places[one] for one in places if (number, one) in uncovered]
-            )
+            proposals += self.proposals(extent, [places[one] for one in places if (number, one) in uncovered])
             if extent == Extent.whole(extent.page):
                 for path, values in properties(extent.page).items():
                     if values[0] in places:
@@ -107,10 +100,11 @@ class _FieldLearner:
             groups[coverage].append(rule)
         return groups
 
-    def _evaluate(self, proposals: list[Landmarks], numbers: set[int]) -> None:
+    def _evaluate(self, proposals: list[Proposal], numbers: set[int]) -> None:
         """Tests the proposals, highest weight first, until enough of them work on all the numbered marks."""
         accepted: Counter[object] = Counter()
-        for rule in sorted(proposals, key=lambda rule: -rule.weight):
+        weighted = ((weight_of(features), rule) for rule, features in proposals)
+        for weight, rule in sorted(weighted, key=lambda pair: -pair[0]):
             anchor = (rule.backward, rule.anchor)
             key = (*anchor, rule.steps, rule.attribute)
             enough = _max_rules(rule) * (_MANY_VALUES_FACTOR if self.many else 1)
@@ -120,11 +114,11 @@ class _FieldLearner:
                 or accepted[rule.backward] >= enough
             ):
                 continue
-            result = self.tried[key] = self._with_ending(rule)
+            result = self.tried[key] = self.with_ending(rule.model_copy(update={"weight": weight}))
             if result and numbers <= {number for number, _ in result[1]}:
                 accepted.update([anchor, rule.backward])
 
-    def _proposals(self, extent: Extent, options: list[list[Span]]) -> Iterator[Landmarks]:
+    def proposals(self, extent: Extent, options: list[list[Span]]) -> Iterator[Proposal]:
         """`options` has the occurrences of each value."""
         if self.heading:
             for spans in filter(None, options):
@@ -134,31 +128,33 @@ class _FieldLearner:
             for spans in sample:
                 yield from self._value_proposals(extent, spans)
 
-    def _heading_proposals(self, extent: Extent, span: Span) -> Iterator[Landmarks]:
-        """Only the markup right beside a heading recurs with the next one, so short rules weigh most."""
-        for rule in propose(extent, span, False):
+    def _heading_proposals(self, extent: Extent, span: Span) -> Iterator[Proposal]:
+        for rule, features in propose(extent, span, False):
             if TEXT not in rule.steps and SKIP not in rule.steps:
-                factor = _HEADING_TEXT_FACTOR if rule.view == "label" and not rule.anchor.endswith(":") else 1
-                yield self._weighted(rule, factor / _HEADING_STEP_DIVISOR ** len(rule.steps), latest=True)
+                of_heading: Features = {
+                    "steps_to_heading": len(rule.steps),
+                    "heading_by_text": rule.view == "label" and not rule.anchor.endswith(":"),
+                    "anchor_names_field": self._names_field(rule),
+                }
+                yield Proposal(rule.model_copy(update={"latest": True}), features | of_heading)
 
-    def _value_proposals(self, extent: Extent, spans: list[Span]) -> Iterator[Landmarks]:
-        """Earlier occurrences weigh more, as later ones tend to be repeats in sidebars."""
+    def _value_proposals(self, extent: Extent, spans: list[Span]) -> Iterator[Proposal]:
         wholes = {span for span in spans if is_whole(extent.page, span)}
         for rank, span in enumerate(sorted(spans, key=lambda span: span not in wholes)[:_MAX_PLACES]):
-            factor = _PARTIAL_TEXT_FACTOR if wholes and span not in wholes else 1
-            factor /= 1 + rank / _HALF_WEIGHT_RANK
-            for rule in (*propose(extent, span, False), *propose(extent, span, True)):
-                yield self._weighted(rule, factor)
+            of_place = {
+                "part_of_text": bool(wholes) and span not in wholes,
+                "log_earlier_places": log1p(rank),
+            }
+            for rule, of_rule in (*propose(extent, span, False), *propose(extent, span, True)):
+                features = of_rule | of_place | {"anchor_names_field": self._names_field(rule)}
+                yield Proposal(rule, features)
                 if self.many and rule.anchor.endswith(":"):  # "Authors:" may be "Author:" on another page
-                    yield self._weighted(rule, factor, anchor=rule.anchor.rstrip("s: "))
+                    yield Proposal(rule.model_copy(update={"anchor": rule.anchor.rstrip("s: ")}), features)
 
-    def _weighted(self, rule: Landmarks, factor: float, **changes: object) -> Landmarks:
-        """A rule weighs more if its anchor has a word of the field's name."""
-        if any(word in rule.anchor.lower() for word in self.name_words):
-            factor *= _FIELD_NAME_FACTOR
-        return rule.model_copy(update={"weight": max(round(rule.weight * factor, 2), _MIN_WEIGHT), **changes})
+    def _names_field(self, rule: Landmarks) -> bool:
+        return any(word in rule.anchor.lower() for word in self.name_words)
 
-    def _with_ending(self, rule: Landmarks) -> tuple[Rule, Coverage] | None:
+    def with_ending(self, rule: Landmarks) -> tuple[Rule, Coverage] | None:
         """The rule with an ending that makes it right wherever it lands, if there is one."""
         runs: list[Run] = []
         for (extent, places), edges in zip(self.marks, self.edges, strict=True):

@@ -1,12 +1,14 @@
-"""Proposes rules that lead to one marked place, each weighted by how likely it is to hold on other pages."""
+"""Proposes rules that lead to one marked place, each with the features that its weight comes from."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
+from math import log1p
 from typing import Literal, NamedTuple
 
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, Tokens
+from tucuxi_scrapy.wrappers.learn.rule_weights import Features
 from tucuxi_scrapy.wrappers.page import PIECE, Span, naming_attributes
 from tucuxi_scrapy.wrappers.tokens import (
     NUMBER,
@@ -38,30 +40,10 @@ _MAX_REPEATS = 6  # times that a rule may pass the same token there
 _FIRST_OF_CLASSES = re.compile(r'class="[^" ]+ ')  # the others often tell a state, or the value
 _NUMERAL = re.compile(r"(?<!<h)(?<!</h)\d")
 
-# A rule's weight is the product of the factors for its view, its direction, its anchor and its steps.
-_VIEW_WEIGHTS = {"label": 4, "tree": 2.5, "position": 1}
-_BACKWARD = 0.5
-# Anchors.
-_RECORD_EDGE = 3
-_TITLE_TAG = 2
-_OTHER_TAG = 0.6
-_ANCESTOR = 0.4
-_LABEL_WITH_COLON = 1.5
-_LABEL_LIKE_PROSE = 0.5
-_LABEL_WITHOUT_LETTERS = 0.2
-_WITH_NUMERAL = 0.4  # more likely this page's data than the site's template
-_REPEATED = 0.6
-_HALF_WEIGHT_DISTANCE = 20  # tags and texts between the anchor and the value
-# Steps over tags and texts. Naming every tag has the factor 1.
-_NAMING_TEXTS = 1.1
-_COUNTING_TEXTS = 0.7
-_COUNTING_TEXTS_IN_RECORD = 0.2  # a blank cell would shift the count into the next one
-_SKIPPING_TO_NAMED_TAG = 0.9
-_SKIPPING_TO_BARE_TAG = 0.7
-_PER_FINAL_TAG = 0.9
-# Steps within the value's own text. Naming every token has the factor 1.
-_SKIPPING_WORDS = 0.8
-_COUNTING_WORDS = 0.5
+
+class Proposal(NamedTuple):
+    rule: Landmarks  # with no ending or weight yet
+    features: Features
 
 
 class _Anchor(NamedTuple):
@@ -69,17 +51,18 @@ class _Anchor(NamedTuple):
     text: str
     first_steps: Tokens  # that lead out of the tag which the anchor is in
     distance: int  # tags and texts between it and the value
-    weight: float
+    features: Features
 
 
-def propose(extent: Extent, span: Span, backward: bool) -> Iterator[Landmarks]:
+def propose(extent: Extent, span: Span, backward: bool) -> Iterator[Proposal]:
     """None names the attribute that holds the value, which is another on the next page."""
     own = extent.page.attribute_at(span)[0].strip() if extent.page.is_in_tag(span) else None
-    rules = _rules_to(extent, span, backward)
-    return (rule for rule in rules if not own or not any(own in part for part in (rule.anchor, *rule.steps)))
+    for rule, features in _rules_to(extent, span, backward):
+        if not own or not any(own in part for part in (rule.anchor, *rule.steps)):
+            yield Proposal(rule, features)
 
 
-def _rules_to(extent: Extent, span: Span, backward: bool) -> Iterator[Landmarks]:
+def _rules_to(extent: Extent, span: Span, backward: bool) -> Iterator[Proposal]:
     pieces, prefix, attribute = _surroundings(extent, span, backward)
     markup = extent.page.markup
     in_record = extent.start > 0
@@ -88,30 +71,33 @@ def _rules_to(extent: Extent, span: Span, backward: bool) -> Iterator[Landmarks]
     def is_repeated(anchor: str) -> bool:
         return markup.find(anchor, extent.page.find(anchor, extent.start, extent.end) + 1, extent.end) >= 0
 
-    def rule(view: View, anchor: str, steps: Tokens, weight: float) -> Landmarks:
-        weight *= _VIEW_WEIGHTS[view] * (_BACKWARD if backward else 1)
-        if _NUMERAL.search(anchor):
-            weight *= _WITH_NUMERAL
-        if anchor and is_repeated(anchor):
-            weight *= _REPEATED
-        return Landmarks(
-            view=view, backward=backward, anchor=anchor, steps=steps, attribute=attribute, weight=weight
-        )
+    def proposal(view: View, anchor: str, steps: Tokens, features: Features) -> Proposal:
+        rule = Landmarks(view=view, backward=backward, anchor=anchor, steps=steps, attribute=attribute)
+        of_anchor = {
+            "label": view == "label",
+            "tree": view == "tree",
+            "backward": backward,
+            "anchor_with_numeral": bool(_NUMERAL.search(anchor)),
+            "anchor_repeated": bool(anchor) and is_repeated(anchor),
+        }
+        return Proposal(rule, features | of_anchor)
 
     for label in _labels_within_text(prefix, backward):
-        yield rule("label", label, (), 1 if any(map(str.isalpha, label)) else _LABEL_WITHOUT_LETTERS)
+        yield proposal("label", label, (), _label_features(label) | {"label_in_own_text": 1})
 
     anchors = list(_anchors(markup, pieces, backward))
     if in_record and len(pieces) < _MAX_PIECES:
-        anchors.append(_Anchor("position", "", (), len(pieces), _RECORD_EDGE))
+        anchors.append(_Anchor("position", "", (), len(pieces), {"record_edge": 1}))
     text_steps = dict(_steps_within_text(prefix, backward)).items()
     for anchor in anchors:
-        for (steps, weight), (last_steps, factor) in product(_paths(anchor, pieces, in_record), text_steps):
-            yield rule(anchor.view, anchor.text, (*steps, *last_steps), weight * factor)
+        for (steps, of_path), (last_steps, of_text) in product(_paths(anchor, pieces, in_record), text_steps):
+            yield proposal(anchor.view, anchor.text, (*steps, *last_steps), of_path | of_text)
 
     if not backward and not in_record and not attribute:
-        for (name, steps), (last_steps, factor) in product(_ancestor_paths(extent, span, pieces), text_steps):
-            yield rule("tree", name, (*steps, *last_steps), _ANCESTOR * factor)
+        for (name, steps), (last_steps, of_text) in product(
+            _ancestor_paths(extent, span, pieces), text_steps
+        ):
+            yield proposal("tree", name, (*steps, *last_steps), of_text | {"ancestor": 1})
 
 
 def _labels_within_text(prefix: str, backward: bool) -> Iterator[str]:
@@ -121,14 +107,15 @@ def _labels_within_text(prefix: str, backward: bool) -> Iterator[str]:
         yield (prefix[: words[count - 1].end()] if backward else prefix[words[-count].start() :]).strip()
 
 
-def _paths(anchor: _Anchor, pieces: list[re.Match[str]], in_record: bool) -> Iterator[tuple[Tokens, float]]:
-    """The steps that lead from the anchor to the value's text, each with a weight."""
+def _paths(
+    anchor: _Anchor, pieces: list[re.Match[str]], in_record: bool
+) -> Iterator[tuple[Tokens, Features]]:
+    """The steps that lead from the anchor to the value's text."""
     passed = [piece[0] for piece in reversed(pieces[: anchor.distance])]
-    weight = anchor.weight
-    if anchor.text:
-        weight /= (1 + sum(piece[0] != "<" for piece in passed)) * (1 + len(passed) / _HALF_WEIGHT_DISTANCE)
-    for route, factor in _routes(passed, in_record).items():
-        yield (*anchor.first_steps, *route), weight * factor
+    texts = sum(piece[0] != "<" for piece in passed)
+    distance = {"log_texts_passed": log1p(texts), "log_tags_passed": log1p(len(passed) - texts)}
+    for route, features in _routes(passed, in_record).items():
+        yield (*anchor.first_steps, *route), anchor.features | distance | features
 
 
 def _surroundings(extent: Extent, span: Span, backward: bool) -> tuple[list[re.Match[str]], str, str | None]:
@@ -165,60 +152,62 @@ def _anchors(markup: str, pieces: list[re.Match[str]], backward: bool) -> Iterat
                     anchor = markup[match.start() : markup.find("<", match.end()) + 1]
                 else:
                     anchor = markup[markup.rfind(">", 0, match.start()) : match.end()]
-                yield _Anchor("label", anchor, (), distance, _label_weight(piece))
+                yield _Anchor("label", anchor, (), distance, _label_features(piece))
             continue
         if names < _MAX_ANCHORS and (found := naming_attributes(piece)[:_MAX_ATTRIBUTES]):
             names += 1
-            yield from (_Anchor("tree", name, (REST,), distance, 1) for name in found)
+            yield from (_Anchor("tree", name, (REST,), distance, {}) for name in found)
         if not distance and not backward and (classes := _FIRST_OF_CLASSES.search(piece)):
-            yield _Anchor("tree", classes[0], (REST,), distance, 1)
+            yield _Anchor("tree", classes[0], (REST,), distance, {"first_of_classes": 1})
         if distance < _MAX_ANCHORS:
-            weight = _TITLE_TAG if bare(piece) in ("<h1>", "<title>") else _OTHER_TAG
+            features: Features = {"title_tag": bare(piece) in ("<h1>", "<title>")}
             if piece == bare(piece):
-                yield _Anchor("position", piece, (), distance, weight)
+                yield _Anchor("position", piece, (), distance, features)
             elif not backward:
-                yield _Anchor("position", f"{bare(piece)[:-1]} ", (REST,), distance, weight)
+                yield _Anchor("position", f"{bare(piece)[:-1]} ", (REST,), distance, features)
 
 
-def _label_weight(text: str) -> float:
+def _label_features(text: str) -> Features:
     if not any(map(str.isalpha, text)):
-        return _LABEL_WITHOUT_LETTERS
+        return {"label_without_letters": 1}
     if text.endswith(":"):
-        return _LABEL_WITH_COLON
-    return _LABEL_LIKE_PROSE if text.islower() or text.count(" ") > 2 else 1
+        return {"label_with_colon": 1}
+    return {"label_like_prose": text.islower() or text.count(" ") > 2}
 
 
-def _routes(passed: list[str], in_record: bool) -> dict[Tokens, float]:
-    """The sequences of steps that pass these tags and texts, each with its factor."""
+def _routes(passed: list[str], in_record: bool) -> dict[Tokens, Features]:
+    """The sequences of steps that pass these tags and texts."""
     tags = [piece for piece in passed if piece[0] == "<"]
     if not tags:
-        return {(): 1}
-    routes: dict[Tokens, float] = {}
+        return {(): {}}
+    routes: dict[Tokens, Features] = {}
     texts = [piece for piece in passed if piece[0] != "<"]
-    routes[(TAGS, TEXT) * len(texts) + (TAGS,)] = _COUNTING_TEXTS_IN_RECORD if in_record else _COUNTING_TEXTS
+    routes[(TAGS, TEXT) * len(texts) + (TAGS,)] = {"counts_texts": 1, "counts_texts_in_record": in_record}
     if texts and sum(map(len, texts)) <= _MAX_LABEL_LENGTH:
-        routes[(*(token for text in texts for token in (TAGS, *TOKEN.findall(text))), TAGS)] = _NAMING_TEXTS
-    forms = [(bare, _SKIPPING_TO_BARE_TAG), (named, _SKIPPING_TO_NAMED_TAG)]
-    for tail, (form, weight) in product(range(min(len(tags), _MAX_FINAL_TAGS + 1)), forms):
+        words = (token for text in texts for token in (TAGS, *TOKEN.findall(text)))
+        routes[(*words, TAGS)] = {"names_texts": 1}
+    for tail, form in product(range(min(len(tags), _MAX_FINAL_TAGS + 1)), (bare, named)):
         *skipped, target = map(form, tags[: len(tags) - tail])
-        skips = (SKIP, target) * (skipped.count(target) + 1)
-        if skipped and (skipped.count(target) < _MAX_SKIPS or in_record):
-            routes.setdefault((*skips, *map(bare, tags[len(tags) - tail :])), weight * _PER_FINAL_TAG**tail)
-    routes[tuple(map(bare, tags))] = 1
+        repeats = skipped.count(target)
+        if skipped and (repeats < _MAX_SKIPS or in_record):
+            steps = (*(SKIP, target) * (repeats + 1), *map(bare, tags[len(tags) - tail :]))
+            kind = "skips_to_bare_tag" if target == bare(target) else "skips_to_named_tag"
+            routes.setdefault(steps, {kind: 1, "log_repeated_skips": log1p(repeats), "tags_after_skip": tail})
+    routes[tuple(map(bare, tags))] = {}
     return routes
 
 
-def _steps_within_text(prefix: str, backward: bool) -> Iterator[tuple[Tokens, float]]:
-    """The sequences of steps that pass the text before the value, each with its factor."""
+def _steps_within_text(prefix: str, backward: bool) -> Iterator[tuple[Tokens, Features]]:
+    """The sequences of steps that pass the text before the value."""
     tokens = TOKEN.findall(prefix)[:: -1 if backward else 1]
     masked = tuple(map(generalised, tokens))
     if len(tokens) <= _MAX_PREFIX_TOKENS:
-        yield tuple(map(shape, tokens)), _COUNTING_WORDS
-        yield masked, 1
+        yield tuple(map(shape, tokens)), {"log_words_counted": log1p(len(tokens))}
+        yield masked, {"log_words_named": log1p(len(tokens))}
     if tokens and (count := masked.count(masked[-1])) <= _MAX_REPEATS:
-        yield (PAST, masked[-1]) * count, _SKIPPING_WORDS
+        yield (PAST, masked[-1]) * count, {"skips_words": 1}
     if len(tokens) > 1 and masked[-1] == NUMBER and (count := masked.count(masked[-2])) <= _MAX_REPEATS:
-        yield (*(PAST, masked[-2]) * count, NUMBER), _SKIPPING_WORDS
+        yield (*(PAST, masked[-2]) * count, NUMBER), {"skips_words": 1}
 
 
 def _ancestor_paths(extent: Extent, span: Span, pieces: list[re.Match[str]]) -> Iterator[tuple[str, Tokens]]:
