@@ -169,7 +169,7 @@ def test_a_block_and_a_kind_of_page_may_be_marked_as_holding_no_records():
         ]
     )
     assert read(wrapper, listing(rows[4:], rows[:3])).records == rows[4:]
-    assert read(wrapper, basket(rows[3:]), "http://a.test/list/7") == ([], [], False, False)
+    assert read(wrapper, basket(rows[3:]), "http://a.test/list/7") == ([], [], False, False, False)
     with pytest.raises(InputError, match="no block is headed"):
         learn([Example(URL, cards(rows), ends(rows), without=("Offers",))])
 

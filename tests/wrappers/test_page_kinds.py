@@ -9,7 +9,8 @@ from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.repair.repairing import repair
 
 POSTS = [
-    {"title": title, "date": f"{11 + n} May 202{n}", "author": PEOPLE[n % 4]} for n, title in enumerate(TITLES)
+    {"title": title, "date": f"{11 + n} May 202{n}", "author": PEOPLE[n % 4]}
+    for n, title in enumerate(TITLES)
 ]
 
 

@@ -1,9 +1,11 @@
 """Pages on which a wrapper could give a wrong value, or lose a row, and raise no doubt."""
 
+from itertools import pairwise
+
 import pytest
 from shop import BOOKS, PEOPLE, TITLES, framed, pages, url
 
-from tucuxi_scrapy.wrappers.blocks import Blocks
+from tucuxi_scrapy.wrappers.checks.blocks import Blocks
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.locating import locate
@@ -207,7 +209,9 @@ def block_doubts(html, rows, name):
     """Of records that rules have read with these values."""
     page = PageMarkup(url(1), html)
     places = [{key: locate(page, value)[0] for key, value in row.items() if value} for row in rows]
-    return Blocks(page, places).doubts(name, FieldProfile().with_values(filter(None, (r.get(name) for r in rows))))
+    return Blocks(page, places).doubts(
+        name, FieldProfile().with_values(filter(None, (r.get(name) for r in rows)))
+    )
 
 
 def test_a_record_that_is_split_at_its_second_photo_is_doubted():
@@ -218,7 +222,7 @@ def test_a_record_that_is_split_at_its_second_photo_is_doubted():
 
 
 def test_rows_that_take_the_next_ones_value_are_doubted():
-    shifted = [row | {"date": after["date"]} for row, after in zip(POSTS[:4], POSTS[1:], strict=False)]
+    shifted = [row | {"date": after["date"]} for row, after in pairwise(POSTS[:5])]
     doubts = block_doubts(cards(POSTS[:5]), [*shifted, {"title": POSTS[4]["title"]}], "date")
     assert ["another record" in doubts[number] for number in range(4)] == [True] * 4
     assert not block_doubts(cards(POSTS), POSTS, "date")
@@ -239,7 +243,8 @@ def test_a_row_with_one_value_left_is_not_lost():
 
 
 @pytest.mark.parametrize(
-    "ending", ["<code><a href='/m'>mod_proxy</a></code>", "<a href='/m'>mod_proxy</a>", "<code>mod_proxy</code>"]
+    "ending",
+    ["<code><a href='/m'>mod_proxy</a></code>", "<a href='/m'>mod_proxy</a>", "<code>mod_proxy</code>"],
 )
 def test_a_sentence_is_not_cut_at_a_link_that_ends_it(ending):
     def design(record):

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
+from tucuxi_scrapy.wrappers.checks.outlines import Outline, outline_of
 from tucuxi_scrapy.wrappers.elements import element_paths
 from tucuxi_scrapy.wrappers.formats import SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.labels import is_label, label_key
-from tucuxi_scrapy.wrappers.outlines import Outline, outline_of
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span, naming_attributes
 
 NEARBY_TEXTS = 6  # texts on either side of a value, from which a design's phrases are taken

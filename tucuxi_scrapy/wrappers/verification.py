@@ -143,7 +143,8 @@ class FieldProfile(BaseModel):
         if self.is_unset_date(texts[0]):
             return f"{shown} is a date that was never set"
         if result.unread:
-            return f"{'the list' if isinstance(result.value, list) else shown} may go on with {quoted(result.unread)}; mark this page"
+            subject = "the list" if isinstance(result.value, list) else shown
+            return f"{subject} may go on with {quoted(result.unread)}; mark this page"
         if alternative := self.alternative_value(result, page):
             return f"could be {shown} or {quoted(alternative)}; mark this page"
         # A label vouches for all of the text after it, but not for where a rule has cut that text.

@@ -10,15 +10,16 @@ from pydantic import BaseModel, ValidationError, model_validator
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.web.html.page import HtmlPage
-from tucuxi_scrapy.wrappers.blocks import Blocks, UnreadBlock
-from tucuxi_scrapy.wrappers.columns import column_doubts, other_column
+from tucuxi_scrapy.wrappers.checks.blocks import Blocks, UnreadBlock
+from tucuxi_scrapy.wrappers.checks.columns import column_doubts, other_column
+from tucuxi_scrapy.wrappers.checks.kinds import REPEATS, KindCheck
+from tucuxi_scrapy.wrappers.checks.outlines import values_at
 from tucuxi_scrapy.wrappers.designs import SiteDesign, nearer_design, paths_of
 from tucuxi_scrapy.wrappers.elements import element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import Record, texts_of
 from tucuxi_scrapy.wrappers.formats import FORMAT, SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.labels import context, label_key
 from tucuxi_scrapy.wrappers.locating import locate
-from tucuxi_scrapy.wrappers.outlines import lacks_outline, repeats_values, values_at
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.page_types import PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
@@ -42,13 +43,9 @@ _MIN_BLANK_AGREEMENT = 0.5  # with less, a blank beside the field's label is dou
 # A page is a marked one at another URL if it has over this share of the values that only that one had.
 _RECOGNISED_SHARE = 0.55
 _MIN_DISTINCTIVE_LENGTH = 4  # characters of such a value
-# The share of a design's phrases that a page needs…
-_MIN_PHRASES = 0.5  # to be of the wrapper's page type
-_MIN_PHRASES_IF_COMPLETE = 0.25  # the same, if it has every required field and more than two in all
-_MIN_PHRASES_IF_REDESIGNED = 0.4  # to be tried in a repair, whatever their markup
+_MIN_PHRASES_IF_REDESIGNED = 0.4  # of a design's phrases, that a page needs to be tried in a repair
 
 _TAKEN_PLACE = "stands where the marked pages had something else"
-_REPEATS = "it has several such records"
 
 _Row = dict[str, VoteResult]
 
@@ -109,7 +106,9 @@ class Wrapper(BaseModel):
     def to_json(self) -> str:
         has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
         has_constants = any(profile.constants for profile in self.profiles.values())
-        is_newest = self.paths or self.other_designs or self.kind.skipped or self.kind.outlines or has_constants
+        is_newest = (
+            self.paths or self.other_designs or self.kind.skipped or self.kind.outlines or has_constants
+        )
         version = FORMAT if is_newest else 2 if has_paths else min(self.format, 2)
         return self.model_copy(update={"format": version}).model_dump_json(indent=1) + "\n"
 
@@ -209,12 +208,10 @@ class Wrapper(BaseModel):
             }
             records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
-        # A list is judged by its first record that has a value.
-        is_of_type = self._is_of_page_type(page, records, labelled) and self._is_laid_out_alike(
-            page, *max(zip(rows, records, strict=True), key=lambda pair: any(pair[1].values())), labelled
-        )
-        if is_of_type and (signs := self._signs_of_other_kind(page, rows[0])):
-            is_index = _REPEATS in signs and len(signs) > 1 and self.kind.has_frame(page)
+        check = KindCheck(self.kind, self.rules, self.profiles, len(self.examples))
+        is_of_type = check.accepts(page, rows, records, labelled)
+        if is_of_type and (signs := check.signs_of_other_kind(page, rows[0])):
+            is_index = REPEATS in signs and len(signs) > 1 and self.kind.has_frame(page)
             reason = f"the page may be of another kind, as {' and '.join(signs)}; if not, mark it"
             records = [] if is_index else [dict.fromkeys(self.profiles)]
             doubts = [dict.fromkeys(record, reason) for record in records]
@@ -341,7 +338,9 @@ class Wrapper(BaseModel):
             for text in context(page, min(result.spans).start)[:1]:
                 # Without its value, a label runs into the next one: "by, filed under".
                 label = text.removeprefix(f"{profile.labels[0]} ")
-                if (label != text or not has_label) and label in others.difference(profile.labels, profile.other_labels):
+                if (label != text or not has_label) and label in others.difference(
+                    profile.labels, profile.other_labels
+                ):
                     return f"follows {quoted(label)}, and not {quoted(profile.labels[0])}"
         if profile.is_in_place(page, span := result.spans[0]) or self.rules.fields[name].many:
             return None
@@ -360,66 +359,6 @@ class Wrapper(BaseModel):
         ):
             return "is one of several in another part of the page"
         return "is unlike the known values" if profile.patterns.fit(page.value(span)) < POOR_FIT else None
-
-    def _signs_of_other_kind(self, page: PageMarkup, row: _Row) -> list[str]:
-        """None unless they outweigh the rules' fit: a kind's own pages vary in address, or in outline."""
-        kind = self.kind
-        if self.rules.is_list or not kind.outlines or kind.is_numbered_alike(page):
-            return []
-        spans = {name: result.spans[0] for name, result in row.items() if result.spans}
-        body_paths = (path for name in spans for path in self.profiles[name].paths if " head " not in path)
-        was_alone = not set(body_paths).isdisjoint(kind.outlines[-1])
-        signs = {
-            _REPEATS: was_alone and repeats_values(page, spans.values()),
-            "its layout differs": lacks_outline(page, kind.outlines),
-            "its address differs": len(self.examples) > 1 and bool(kind.folder) and not kind.has_address(page),
-        }
-        found = [sign for sign, is_there in signs.items() if is_there]
-        return found if signs[_REPEATS] or len(found) > 1 else []
-
-    def _is_laid_out_alike(self, page: PageMarkup, row: _Row, record: Record, labelled: set[str]) -> bool:
-        """Without a label or a like address, the values must stand where the marked ones did."""
-        if self.kind.is_excluded(page):
-            return False
-        subjects = {name for name, profile in self.profiles.items() if profile.is_subject}
-        if self.kind.is_numbered_alike(page) or any(record[name] for name in labelled - subjects):
-            return True
-        read = [(self.profiles[name], result) for name, result in row.items() if result.spans]
-        has_address = self.kind.has_address(page)
-        if not has_address and any(each.is_unset_date(page.value(r.spans[0])) for each, r in read):
-            return False
-        in_place = [profile.is_in_place(page, result.spans[0]) for profile, result in read]
-        filled = {name for name in record if record[name]}
-        has_sign = has_address or self.kind.has_whole_frame(page)
-        if filled <= subjects and len(filled) < len(record):
-            # Any page has a heading, and the same menu before it.
-            return bool(filled & labelled) and has_sign and all(in_place)
-        fit = all(
-            each.is_subject or each.patterns.fit(page.value(r.spans[0])) >= GOOD_FIT for each, r in read
-        )
-        is_disputed = all(result.agreement < DISPUTED for _, result in read)
-        if not has_sign and ((is_disputed and not all(in_place)) or (self.kind.folder and not fit)):
-            return False
-        is_near = all(profile.is_near_place(page, result.spans[0]) for profile, result in read)
-        if fit and is_near and len(filled) > (1 if has_sign else 2):
-            return True
-        if filled & labelled and any(in_place):
-            return True
-        return all(in_place) or 2 * sum(in_place) > len(in_place)
-
-    def _is_of_page_type(self, page: PageMarkup, records: list[Record], labelled: set[str]) -> bool:
-        # A withheld value is still evidence of the page's type if it follows its label.
-        filled = labelled | {name for name in self.profiles if any(record[name] for record in records)}
-        if not filled:
-            return False
-        required = {name for name, field in self.rules.fields.items() if not field.optional}
-        share = len(filled) / len(filled | required)
-        has_known_url = self.kind.has_address(page) if len(filled) > 1 else self.kind.is_numbered_alike(page)
-        if has_known_url and share >= 0.5 and self.kind.lacks_only_label(page):
-            return True
-        has_evidence = share > 0.5 or bool(labelled) or self.kind.has_address(page)
-        min_phrases = _MIN_PHRASES_IF_COMPLETE if share == 1 and len(filled) > 2 else _MIN_PHRASES
-        return has_evidence and self.kind.is_like(page, self.rules.is_list, min_phrases)
 
 
 def extract_with(wrapper_json: str, page: HtmlPage) -> Extraction:

@@ -1,4 +1,4 @@
-"""Checks a page of one record against its outline: the elements round the values, which each marked page had once.
+"""A record's outline: the elements round its values, which each marked page had once.
 
 An index shows its entries much as their own pages do, so that phrases and labels cannot tell the two apart.
 """
@@ -40,7 +40,9 @@ def values_at(page: PageMarkup, paths: Sequence[str], is_address: bool) -> Itera
         if path in named:
             whole = whole_of(page, opener)
             links = ADDRESS.finditer(page.markup, opener.end(), whole.end)
-            yield from (Span(*link.span(2)) for link in links) if is_address else [Span(opener.end(), whole.end)]
+            yield from (
+                (Span(*link.span(2)) for link in links) if is_address else [Span(opener.end(), whole.end)]
+            )
 
 
 def _paths_round(page: PageMarkup, span: Span) -> Iterator[str]:
