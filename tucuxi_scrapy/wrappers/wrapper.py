@@ -300,7 +300,7 @@ class Wrapper(BaseModel):
             is_vouched_for = has_label and profile.patterns.fit(texts_of(result.value)[0]) >= GOOD_FIT
             if not is_vouched_for and (other := other_column(name, row, self.profiles, page)):
                 return f"{quoted(texts_of(result.value)[0])} is like the values of {other}"
-            if misplacement := self._misplacement(name, result, page, has_label):
+            if misplacement := self._misplacement(name, row, page, has_label):
                 return f"{quoted(texts_of(result.value)[0])} {misplacement}"
             return profile.doubt(result, page, has_label)
         if profile.is_lost:
@@ -324,9 +324,9 @@ class Wrapper(BaseModel):
                 return f"{NOT_FOUND}, on a page where other values have moved"
         return None
 
-    def _misplacement(self, name: str, result: VoteResult, page: PageMarkup, has_label: bool) -> str | None:
+    def _misplacement(self, name: str, row: _Row, page: PageMarkup, has_label: bool) -> str | None:
         """Where a page lacks a field, its rules may read the next one, or another product's."""
-        profile = self.profiles[name]
+        profile, result = self.profiles[name], row[name]
         if not result.spans:
             return None
         if self.rules.is_list:
@@ -348,9 +348,14 @@ class Wrapper(BaseModel):
             return None
         if (path := path_of(page, span)) in self.kind.paths:
             return _TAKEN_PLACE
+        # Another class on an element round the whole record stops most rules, and moves every value alike.
+        others_read = [(self.profiles[n], row[n].spans[0]) for n in row if n != name and row[n].spans]
+        has_all_moved = bool(others_read) and all(
+            each.is_near_place(page, at) and not each.is_in_place(page, at) for each, at in others_read
+        )
         if (
             profile.is_near_place(page, span)
-            and result.agreement >= DISPUTED
+            and (result.agreement >= DISPUTED or has_all_moved)
             and profile.patterns.fit(page.value(span)) >= AGREED
         ):
             return None

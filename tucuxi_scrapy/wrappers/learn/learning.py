@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.wrappers.columns import column_doubts
+from tucuxi_scrapy.wrappers.checks.columns import column_doubts
 from tucuxi_scrapy.wrappers.examples import Example, Record, Value, texts_of
 from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.learn.induction import induce
