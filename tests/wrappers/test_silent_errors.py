@@ -6,12 +6,14 @@ import pytest
 from shop import BOOKS, PEOPLE, TITLES, framed, pages, url
 
 from tucuxi_scrapy.wrappers.checks.blocks import Blocks
+from tucuxi_scrapy.wrappers.checks.columns import column_doubts
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.locating import locate
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.repair.checking import check
 from tucuxi_scrapy.wrappers.repair.repairing import repair
+from tucuxi_scrapy.wrappers.rules import VoteResult
 from tucuxi_scrapy.wrappers.verification import FieldProfile
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -254,3 +256,24 @@ def test_a_sentence_is_not_cut_at_a_link_that_ends_it(ending):
     extraction = wrapper.read(PageMarkup(url(9), design({"purpose": f"Adds support for {ending}"})))
     is_whole = extraction.records == [{"purpose": "Adds support for mod_proxy"}]
     assert is_whole or ("code" not in ending and "may go on" in extraction.doubts[0]["purpose"])
+
+
+def test_a_disputed_value_from_the_element_of_something_else_is_doubted():
+    page = PageMarkup(url(1), cards(POSTS))
+    spans = [locate(page, each["title"])[0] for each in POSTS]
+    profile = FieldProfile().with_values(TITLES).with_places([(page, span) for span in spans])
+    spans[2] = locate(page, POSTS[2]["date"])[0]
+    column = [VoteResult(page.value(span), (span,), 0.6) for span in spans]
+    assert set(column_doubts(profile, column, page)) == {2}
+
+
+def test_an_optional_image_is_not_overlooked_in_its_own_element():
+    def design(record, before=""):
+        image = f"<div class='cover'>{before}<img src='{record['image']}'></div>" if record["image"] else ""
+        return framed(f"<h1>{record['title']}</h1>{image}<p>Price: <b>{record['price']}</b></p>")
+
+    rows = [
+        each | {"image": f"http://shop.test/{n}.jpg" if n != 1 else None} for n, each in enumerate(OFFERS)
+    ]
+    extraction = learned(design, rows).read(PageMarkup(url(5), design(rows[5], "<span>New</span>")))
+    assert extraction.records == [rows[5]] or "image" in extraction.doubts[0]

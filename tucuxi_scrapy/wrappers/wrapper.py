@@ -45,7 +45,6 @@ _RECOGNISED_SHARE = 0.55
 _MIN_DISTINCTIVE_LENGTH = 4  # characters of such a value
 _MIN_PHRASES_IF_REDESIGNED = 0.4  # of a design's phrases, that a page needs to be tried in a repair
 
-_TAKEN_PLACE = "stands where the marked pages had something else"
 
 _Row = dict[str, VoteResult]
 
@@ -327,11 +326,8 @@ class Wrapper(BaseModel):
     def _misplacement(self, name: str, row: _Row, page: PageMarkup, has_label: bool) -> str | None:
         """Where a page lacks a field, its rules may read the next one, or another product's."""
         profile, result = self.profiles[name], row[name]
-        if not result.spans:
+        if self.rules.is_list or not result.spans:
             return None
-        if self.rules.is_list:
-            is_odd = result.agreement < DISPUTED and not profile.is_near_place(page, result.spans[0])
-            return _TAKEN_PLACE if is_odd and path_of(page, result.spans[0]) in self.kind.paths else None
         if profile.labels and all(profile.labels) and not profile.is_subject:
             others = {label for other in self.profiles.values() for label in other.labels}
             others.update(label_key(phrase) for design in self.kind.designs for phrase in design)
@@ -347,7 +343,7 @@ class Wrapper(BaseModel):
         if (has_label or profile.is_subject) and result.agreement >= DISPUTED:
             return None
         if (path := path_of(page, span)) in self.kind.paths:
-            return _TAKEN_PLACE
+            return "stands where the marked pages had something else"
         # Another class on an element round the whole record stops most rules, and moves every value alike.
         others_read = [(self.profiles[n], row[n].spans[0]) for n in row if n != name and row[n].spans]
         has_all_moved = bool(others_read) and all(

@@ -1,12 +1,14 @@
 """Checks a value against its column: the known values, and those of the page's other records."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from tucuxi_scrapy.wrappers.elements import element_paths, path_of
 from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.page import PIECE, PageMarkup, Span
 from tucuxi_scrapy.wrappers.patterns import Patterns
 from tucuxi_scrapy.wrappers.rules import VoteResult
-from tucuxi_scrapy.wrappers.verification import GOOD_FIT, FieldProfile, quoted
+from tucuxi_scrapy.wrappers.verification import AGREED, GOOD_FIT, FieldProfile, quoted
 
 _COMPARED_ROWS = 12  # whose neighbouring texts are learned
 _NEIGHBOUR_FIT = 0.8  # to the patterns of those texts
@@ -32,7 +34,7 @@ def column_doubts(profile: FieldProfile, column: Sequence[VoteResult], page: Pag
         if profile.patterns.fit(text) < GOOD_FIT and text not in profile.values
     }
     usual = [span for number, (_, span) in cells.items() if number not in odd][:_COMPARED_ROWS]
-    doubts = {}
+    doubts = _misplaced(profile, column, page)
     for neighbour in (_text_after, _text_before) if odd and usual else ():
         beside = Patterns.learn([neighbour(page, span) for span in usual])
         for number in odd:
@@ -66,6 +68,24 @@ def other_column(
         ):
             return other
     return None
+
+
+def _misplaced(profile: FieldProfile, column: Sequence[VoteResult], page: PageMarkup) -> dict[int, str]:
+    """Values that only some rules read, from a kind of element that elsewhere holds something else."""
+    doubts = {}
+    read: Counter[str] | None = None
+    for number, (value, spans, agreement, *_) in enumerate(column):
+        if (
+            isinstance(value, str)
+            and spans
+            and agreement < AGREED
+            and not profile.is_near_place(page, spans[0])
+        ):
+            read = read or Counter(path_of(page, each.spans[0]) for each in column if each.spans)
+            path = path_of(page, spans[0])
+            if element_paths(page)[path] - read[path] >= max(len(column) / 2, 2 * read[path]):
+                doubts[number] = f"{quoted(value)} stands where the page has other things"
+    return doubts
 
 
 def _has_turned_constant(profile: FieldProfile, cells: list[tuple[str, Span]], page: PageMarkup) -> bool:
