@@ -154,7 +154,9 @@ def trial(name: str, site: Site, options: argparse.Namespace) -> list[Outcome]:
             Path(scratch, "seeds.txt").write_text("\n".join(page.url for page in pages))
             wrapper = "redesigned/wrapper.json" if job == "back" else "wrapper.json"
             given = (f"-a{each}" for each in (f"wrapper={wrapper}", "seeds=seeds.txt", f"job={job}"))
-            crawled = run(pages, "crawl", "wrapper", *given, "-afollow=false", "-O", f"{job}.jsonl")
+            crawled = run(
+                pages, "crawl", "wrapper", *given, "-afollow=false", "-arender=never", "-O", f"{job}.jsonl"
+            )
             crawled.check_returncode()
             rows = list(map(json.loads, Path(scratch, f"{job}.jsonl").read_bytes().splitlines()))
             asks = [line for line in crawled.stderr.splitlines() if line.startswith("Needs a mark")]
