@@ -4,12 +4,13 @@ import shutil
 from urllib.parse import urlencode
 
 import pytest
-from harness import Reply, page
+from harness import Reply, page, wait_until
 from playwright.sync_api import expect
 
 from tucuxi_scrapy.console.marking.marks_file import MarksFile, MarksLine
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.wrappers.marks.files import read_marks
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
@@ -200,6 +201,40 @@ def test_marks_add_to_a_learned_wrapper_and_outlast_a_refresh(web, tucuxi, tab, 
     press_twice(tab, "Replace list.json")
     expect(tab.locator("#trial tr").last).to_contain_text(re.compile(r"Dunlin\s*£18"))
     expect(tab.get_by_role("link", name="Crawl with it")).to_be_visible()
+
+
+def test_a_crawl_takes_the_mark_that_it_asked_for_beside_marks_written_by_hand(web, tucuxi, tab, console):
+    def stock(author):
+        for n, title in enumerate(TITLES):
+            lines = f"<b>Price: </b>£{n + 3}.50<br>{author.format(n)}<b>Pages: </b>{100 + n}"
+            web.pages[f"{SHOP}books/{n}"] = Reply(f"<title>{title}</title><h1>{title}</h1><p>{lines}</p>")
+
+    stock("<b>Author: </b>Ann {}<br>")
+    web.pages[SHOP] = page(*(f"/books/{n}" for n in range(1, 6)))  # the crawl never has the first
+    records = [{"title": TITLES[n], "author": f"Ann {n}", "price": f"£{n + 3}.50"} for n in range(3)]
+    lines = (json.dumps({"url": f"{SHOP}books/{n}", "records": [each]}) for n, each in enumerate(records))
+    (tucuxi.folder / "books.marks.jsonl").write_text("\n".join(lines))
+    tucuxi.run("learn", "books.marks.jsonl", "-o", "books.json", "-s", "DOWNLOAD_DELAY=0")
+    tucuxi.crawl(SHOP, spider="wrapper", wrapper="books.json")
+    stock("")
+    assert (
+        "Needs a mark: author" in tucuxi.run("crawl", "wrapper", "-a", "job=job", "-a", "refresh=all").stderr
+    )
+    changes = tucuxi.export("changes")
+
+    tab.goto(f"{console}mark?{urlencode({'job': 'job', 'wrapper': 'books', 'url': f'{SHOP}books/1'})}")
+    tab.frame_locator("iframe").locator("p").click(position={"x": 200, "y": 8})
+    expect(tab.get_by_label("Value")).to_have_value("£4.50")
+    mark(tab, "author", button="None")
+    expect(tab.locator("#trial th")).to_contain_text(["title", "author always none", "price"])
+    expect(tab.get_by_text("earlier copy", exact=True)).to_have_count(1)
+    press_twice(tab, "Replace books.json")
+    with tab.expect_navigation():
+        tab.get_by_role("button", name="Use it in job").click()
+    wait_until(lambda: not is_locked(tucuxi.folder / "job"))
+    assert [(row["author"], row["_doubts"]) for row in tucuxi.export("records")] == [(None, [])] * 5
+    assert tucuxi.export("changes") == changes
+    assert "Needs a mark" not in tucuxi.run("crawl", "wrapper", "-a", "job=job", "-a", "refresh=all").stderr
 
 
 def test_marks_of_the_last_release_keep_their_copies_and_two_designs_are_read(web, tucuxi, tab, console):

@@ -83,7 +83,9 @@ def test_noindex_and_nofollow_hold_in_tags_and_headers(web, tucuxi):
         "http://a.test/4": page("/4a", headers={"X-Robots-Tag": "otherbot: none"}),
     }
     web.fallback = lambda hit: page()
-    tucuxi.crawl(" ".join(web.pages), "-O", "feed.jsonl")
+    summary = tucuxi.crawl(" ".join(web.pages), "-O", "feed.jsonl").stderr
+    assert "2 pages that said noindex" in summary
+    assert "2 pages that said nofollow" in summary
     assert [url[14:] for url in sorted(web.asked())] == ["1", "1a", "2", "3", "4", "4a"]
     assert [url[14:] for url in tucuxi.urls()] == ["1a", "2", "4", "4a"]
     assert len((tucuxi.folder / "feed.jsonl").read_text().splitlines()) == 4

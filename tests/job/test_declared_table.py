@@ -8,6 +8,7 @@ import pytest
 
 from tucuxi_scrapy.api.jobs import open_job
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.declared_table import flat_table
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.web.html.declared import declared_things
 from tucuxi_scrapy.web.http.content import Content
@@ -84,3 +85,13 @@ def test_one_type_is_flattened_across_formats(job, tmp_path):
     ]
     with pytest.raises(InputError, match="use one of Product, __NEXT_DATA__, website"):
         job.export("data", tmp_path / "data.csv", of_type="Event")
+
+
+def test_nested_things_are_found_by_their_type():
+    posts = [
+        {"@type": "BlogPosting", "name": name, "author": {"@type": "Person", "name": "Al"}} for name in "ab"
+    ]
+    rows = [{"url": "u", "format": "json-ld", "type": "Blog", "data": {"@type": "Blog", "blogPost": posts}}]
+    assert list(flat_table(rows, "BlogPosting").rows) == [
+        {"_url": "u", "_format": "json-ld", "name": name, "author.name": "Al"} for name in "ab"
+    ]

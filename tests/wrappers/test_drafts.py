@@ -191,3 +191,20 @@ def test_a_post_beside_other_articles_is_no_list():
         return f"<main><article>{story}</article></main><div>{more}</div>"
 
     assert not drafted(*map(post, range(3))).wrapper.rules.is_list
+
+
+def post(n):
+    return f"""<title>{WORDS[n]} days</title><article><h1>{WORDS[n]} days</h1><div><time>May {n + 1}, 2020</time>
+    <p>Ann Lee</p><p>{n + 2} min read</p></div><h2 id="what-s-new">What's new</h2><p>{WORDS[n + 1]}.</p>
+    <h2 id="hurdles">Hurdles</h2><p>{WORDS[n + 2]}.</p></article><h3><a href="/j">Japan: the north</a></h3>"""
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_post_gives_its_byline_and_no_headings(count):
+    [record] = drafted(*map(post, range(count))).examples[0].records
+    assert record == {
+        "title": "Silent days",
+        "date": "May 1, 2020",
+        "author": "Ann Lee",
+        "reading_time": "2 min read",
+    }

@@ -13,6 +13,7 @@ from tucuxi_scrapy.wrappers.marks.cotesting import contentions
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.patterns import Patterns
 from tucuxi_scrapy.wrappers.repair.checking import check
+from tucuxi_scrapy.wrappers.voting import VoteResult
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 
@@ -125,3 +126,22 @@ def test_a_damaged_or_later_file_is_refused(wrapper):
             Wrapper.from_json(text, "books.json")
     with pytest.raises(InputError, match="later format"):
         Wrapper.from_json(json.dumps(data | {"format": 4}), "books.json")
+
+
+def test_an_optional_blank_between_two_readings_is_doubted():
+    def item(*images):
+        return (
+            f"<h1>Lamp {len(images)}</h1><div>{''.join(f'<p><img src=/{n}.png></p>' for n in images)}</div>"
+        )
+
+    marks = [(["a"], "http://a.test/a.png"), (["b"], "http://a.test/b.png"), ([], None)]
+    wrapper = learn(
+        [
+            Example(f"http://a.test/{n}", item(*images), [{"name": f"Lamp {len(images)}", "image": image}])
+            for n, (images, image) in enumerate(marks)
+        ]
+    )
+    page = PageMarkup("http://a.test/4", item())
+    assert wrapper.read(page).doubts == [{}]
+    split = VoteResult(alternatives=("http://a.test/c.png", "http://a.test/d.png"))
+    assert wrapper._doubt("image", {"image": split}, page, has_label=False) == "the rules disagree"

@@ -114,3 +114,33 @@ def test_a_column_that_turns_constant_over_the_pages_is_withheld(web, tucuxi, sh
     assert {row["price"] for row in rows} == {book["price"] for book in BOOKS.values()}
     assert {row["title"] for row in rows} == {None}
     assert "Needs a mark: title" in stderr
+
+
+@pytest.mark.parametrize("content", ["true", "false"])
+def test_a_job_takes_a_new_version_of_its_wrapper_but_no_other(web, tucuxi, shop, content):
+    def learn(*fields):
+        lines = (
+            {"url": url, "records": [{name: BOOKS[url][name] for name in fields}]} for url in [*BOOKS][:24:8]
+        )
+        (tucuxi.folder / "own.jsonl").write_text("\n".join(map(json.dumps, lines)))
+        tucuxi.run("learn", "own.jsonl", "-o", "own.json", "-s", "DOWNLOAD_DELAY=0")
+
+    learn("title")
+    tucuxi.crawl("shop.test", spider="wrapper", wrapper="own.json", content=content)
+    (tucuxi.folder / "books.json").replace(tucuxi.folder / "own.json")
+    web.hits.clear()
+    tucuxi.run("crawl", "wrapper", "-a", "job=job")
+    records = by_url(tucuxi.export("records"))
+    assert not web.asked()
+    if content == "true":
+        assert records == EXPECTED
+    else:
+        assert [row["title"] for row in records] == [row["title"] for row in EXPECTED]
+        assert all(len(row["_doubts"]) == 2 for row in records)
+
+    serve(web, NEW)
+    learn("pages")
+    tucuxi.run("crawl", "wrapper", "-a", "job=job")
+    refused = tucuxi.run("crawl", "wrapper", "-a", "job=job", "-a", "wrapper=own.json", status=2)
+    assert "would lose its records" in refused.stderr
+    assert by_url(tucuxi.export("records")) == records

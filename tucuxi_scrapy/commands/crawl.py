@@ -101,6 +101,10 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
         yield f"{counted(count, 'page')} needed scripts; {remedy}, and go on with this job."
     if count := summary.needed_scripts:
         yield f"{counted(count, 'page')} needed scripts, which were not run; -a render=auto runs them."
+    if count := summary.noindex:
+        yield f"Not kept: {counted(count, 'page')} that said noindex."
+    if summary.nofollow and summary.finish_reason == "finished" and not summary.waiting:
+        yield f"It ran out of links, as it follows none on {counted(summary.nofollow, 'page')} that said nofollow."
     if summary.records:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"

@@ -99,7 +99,7 @@ def _resume(request: FormRequest, folder: Path) -> None:
                 f"The crawl has {counted(status.fetched, 'page')}; set {label('max_pages')} higher than that."
             )
         command = steering.resume_command(job, request["job"], changes)
-    _start(request, folder, command)
+    start_again(request, folder, command)
 
 
 def _refresh(request: FormRequest, folder: Path) -> None:
@@ -115,14 +115,14 @@ def _refresh(request: FormRequest, folder: Path) -> None:
         command = steering.refresh_command(job, request["job"], pages, changes)
     if Status.of(folder).is_live:
         raise InputError("The job is running; refresh it when it has ended, or stop it first.")
-    _start(request, folder, command)
+    start_again(request, folder, command)
 
 
 def _latest_refresh(job: Job) -> str:
     return str(latest.began_at) if (latest := job.latest_refresh()) else ""
 
 
-def _start(request: FormRequest, folder: Path, command: list[str] | None) -> None:
+def start_again(request: FormRequest, folder: Path, command: list[str] | None) -> None:
     if not command:
         raise InputError(
             "This job was run with a spider or settings of its own; repeat that command in a terminal."

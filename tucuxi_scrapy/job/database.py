@@ -222,6 +222,12 @@ class Database:
         for (rows,) in self._db.execute("SELECT rows FROM records WHERE held IS NULL ORDER BY rowid"):
             yield from json.loads(rows)
 
+    def record_sources(self) -> list[tuple[str, int | None]]:
+        """The URL of each page and of all else that gave records, with the page's id."""
+        query = """SELECT url, id FROM pages
+            UNION ALL SELECT url, NULL FROM records WHERE url NOT IN (SELECT url FROM pages)"""
+        return self._db.execute(query).fetchall()
+
     def held_urls(self) -> list[str]:
         return [url for (url,) in self._db.execute("SELECT url FROM records WHERE held IS NOT NULL")]
 

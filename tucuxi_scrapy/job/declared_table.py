@@ -9,7 +9,7 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.cells import Table, as_text
 from tucuxi_scrapy.utils.processes import Pool
-from tucuxi_scrapy.web.html.declared import Thing, declared_things, flattened
+from tucuxi_scrapy.web.html.declared import Thing, declared_things, flattened, things_within
 
 MAX_SECONDS = 30  # for a page
 MAX_COLUMNS = 1000
@@ -39,11 +39,18 @@ def _reader() -> Callable[[tuple[str, str]], list[Thing]]:
     return lambda page: declared_things(*page)
 
 
+def with_nested(rows: Iterable[Row]) -> Iterator[Row]:
+    """Each row, and one for each thing with a type inside it."""
+    for row in rows:
+        things = things_within(Thing(row["format"], row["type"], row["data"]))
+        yield from (row | thing._asdict() for thing in things)
+
+
 def flat_table(rows: Iterable[Row], of_type: str) -> Table:
     names = {name: name for name in ("_url", "_format")}  # as first spelled, since SQL ignores letter case
     types: set[str] = set()
     found: list[dict[str, list[str]]] = []
-    for row in rows:
+    for row in with_nested(rows):
         types.update(own := (row["type"] or "").split())
         if of_type.strip().lower() not in map(str.lower, own):
             continue

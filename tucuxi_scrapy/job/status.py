@@ -16,6 +16,7 @@ from tucuxi_scrapy.job.sampling import SampleResult, sample_result
 BEST_SHOWN = 10
 FACT = "status"
 OUT_OF_TIME = "max_time"  # a reason for a stop
+NOINDEX_PAGES, NOFOLLOW_PAGES = "tucuxi/noindex", "tucuxi/nofollow"  # in Scrapy's stats
 LEFT_OUT = "left out"  # the kind of failure of URLs that the arguments rule out
 
 

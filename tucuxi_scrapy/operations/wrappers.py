@@ -18,7 +18,7 @@ from tucuxi_scrapy.web.urls.normalising import normalise
 from tucuxi_scrapy.wrappers.draft.drafting import MarksDraft, draft
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learn.learning import learn
-from tucuxi_scrapy.wrappers.marks.completing import with_what_it_reads
+from tucuxi_scrapy.wrappers.marks.completing import in_column_order, with_what_it_reads
 from tucuxi_scrapy.wrappers.marks.cotesting import Contention, contentions
 from tucuxi_scrapy.wrappers.marks.files import PageMarks, read_marks
 from tucuxi_scrapy.wrappers.page import PageMarkup
@@ -81,7 +81,8 @@ def learn_on_job(examples: list[Example], folder: Path) -> Wrapper:
             raise InputError(f"{folder} has no wrapper; name a job of `tucuxi crawl wrapper`.")
         job.require_content()
         earlier = Wrapper.from_json(stored, str(folder))
-        return learn(with_what_it_reads(examples, earlier, job.pages_with_records(KEPT_PAGES)))
+        completed = with_what_it_reads(examples, earlier, job.pages_with_records(KEPT_PAGES))
+    return in_column_order(learn(completed), earlier.fields)
 
 
 def write_wrapper(wrapper: Wrapper, path: Path) -> None:

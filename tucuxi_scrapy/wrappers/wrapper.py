@@ -302,6 +302,8 @@ class Wrapper(BaseModel):
             return None
         if profile.has_label_anywhere(page):
             return f"{NOT_FOUND}, though its label is there"
+        if result.alternatives and not result.agreement:
+            return "the rules disagree"
         # A label would have shown the field wherever it went.
         if not any(profile.labels) and not self.kind.has_whole_frame(page):
             read = ((self.profiles[other], span) for other in row for span in row[other].spans[:1])

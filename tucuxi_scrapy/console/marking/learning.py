@@ -12,7 +12,7 @@ from tucuxi_scrapy.operations.wrappers import KEPT_PAGES, write_wrapper
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learn.learning import learn
-from tucuxi_scrapy.wrappers.marks.completing import with_what_it_reads
+from tucuxi_scrapy.wrappers.marks.completing import in_column_order, with_what_it_reads
 from tucuxi_scrapy.wrappers.records import WRAPPER_FACT
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -34,6 +34,9 @@ def learn_marks(workspace: Workspace, marks: MarksFile, job_name: str) -> Learne
     if crawl := _wrapper_crawl(workspace, marks, job_name, original):
         job_name, repaired = crawl
         known += repaired.fields
+    if earlier := [*known, *(original.fields if original else ())]:
+        # What was marked on a page that no crawl holds lives on in the wrapper that it taught.
+        pages = [p for p in pages if p.html is not None or any(r.keys() - earlier for r in p.records)]
     with Job(workspace.job(job_name)) as job:
         if crawl and (job.fact("repairs") or job.fact("asks")):
             # Marks on the design that is gone would contradict the repairs. They stay in their file.
@@ -49,10 +52,11 @@ def learn_marks(workspace: Workspace, marks: MarksFile, job_name: str) -> Learne
             if not any(example.records for example in examples):
                 return Learned(repaired, [])
             examples = with_what_it_reads(examples, repaired, job.pages_with_records(KEPT_PAGES))
-        if original and original.fields.keys() - {*known, *marks.fields}:
+        marked = {name for page in pages for record in page.records for name in record}
+        if original and original.fields.keys() - {*known, *marked}:
             known += original.fields
             examples = with_what_it_reads(examples, original, pages_like(job, original.example_urls))
-    wrapper = learn(examples)
+    wrapper = in_column_order(learn(examples), earlier)
     return Learned(wrapper, [name for name in dict.fromkeys(known) if name not in wrapper.fields])
 
 

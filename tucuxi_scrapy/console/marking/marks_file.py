@@ -38,8 +38,9 @@ class MarksLine(BaseModel, extra="forbid"):
 
     def require_html(self) -> str:
         if self.html is None:
+            called = f" called {self.job[:200]!r}" if self.job else ""
             raise InputError(
-                f"No crawl called {self.job[:200]!r} holds the HTML of {self.url[:200]}; "
+                f"No crawl{called} holds the HTML of {self.url[:200]}; "
                 "crawl that page again and keep its body or, if it is marked, press Forget beside it."
             )
         return self.html

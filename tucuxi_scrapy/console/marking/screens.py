@@ -1,21 +1,27 @@
 """Marking pages to make a wrapper, and reviewing what a wrapper's crawl was unsure of."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from starlette.responses import HTMLResponse, Response
 
+from tucuxi_scrapy.console.launching import one_at_a_time
 from tucuxi_scrapy.console.marking.changes import change_marks, last_change
 from tucuxi_scrapy.console.marking.inert import POLICY, inert
 from tucuxi_scrapy.console.marking.learning import learn_marks, save
 from tucuxi_scrapy.console.marking.marks_file import SUFFIX, MarksFile
 from tucuxi_scrapy.console.views import FieldError, FormRequest, in_field, route
+from tucuxi_scrapy.console.watching import start_again
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.marking import proposed_records, review_crawl, try_wrapper
+from tucuxi_scrapy.operations.steering import resume_command
 from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.records import read_wrapper
 
 LISTED = 100  # pages to choose from
 
@@ -35,6 +41,8 @@ def mark(request: FormRequest) -> Response:
     if not request.is_post:
         return _editor(request, marks)
     try:
+        if request["do"] == "apply":
+            return _apply(request, marks)
         if is_saving := request["do"] in ("save", "replace"):
             learned = learn_marks(request.workspace, marks, request["job"])
             save(learned.wrapper, marks, replace=request["do"] == "replace")
@@ -44,6 +52,24 @@ def mark(request: FormRequest) -> Response:
         return _editor(request, marks, error)
     place = {name: request[name] for name in ("job", "wrapper", "url", "copy", "record")}
     return request.redirect("mark", **place, **{"saved" if is_saving else "changed": "1"})
+
+
+def _apply(request: FormRequest, marks: MarksFile) -> Response:
+    """Runs the crawl again with the saved wrapper."""
+    folder = request.workspace.job(request["job"])
+    with one_at_a_time(folder):
+        with Job(folder) as job:
+            command = resume_command(job, request["job"], {"wrapper": marks.wrapper})
+        if not Status.of(folder).is_live:
+            start_again(request, folder, command)
+        elif not _has_wrapper(folder, marks):
+            raise InputError("The crawl is running; stop it first, or wait until it has ended.")
+    return request.redirect("watch", job=request["job"])
+
+
+def _has_wrapper(folder: Path, marks: MarksFile) -> bool:
+    with Job(folder) as job:
+        return bool(job.fact("wrapper") == json.loads(read_wrapper(str(marks.wrapper_path)).to_json()))
 
 
 def stored(request: FormRequest) -> Response:
@@ -135,6 +161,8 @@ def _trial(request: FormRequest, marks: MarksFile) -> dict[str, Any]:
             "trial": try_wrapper(wrapper, job, {page.url for page in marks.pages.values()}),
             "lost": lost,
             "sureness": wrapper.confidence(),
+            "blank": [name for name, profile in wrapper.profiles.items() if not profile.values],
+            "can_apply": not wrapper.fields.keys().isdisjoint(job.fact("fields") or ()),
             "exists": exists,
             "is_saved": exists and marks.wrapper_path.read_bytes() == wrapper.to_json().encode(),
         }

@@ -20,12 +20,28 @@ function textBefore(element, node, offset) {
   return range.toString();
 }
 
+// The part of the element between the line breaks round the click.
+function clickedLine(element, range) {
+  const line = element.ownerDocument.createRange();
+  line.selectNodeContents(element);
+  for (const lineBreak of element.querySelectorAll("br")) {
+    if (range.comparePoint(lineBreak, 0) < 0) line.setStartAfter(lineBreak);
+    else {
+      line.setEndBefore(lineBreak);
+      break;
+    }
+  }
+  return line;
+}
+
 // A click after a label, as in "Capital: Brasília", means the value alone. A heading or a link has no label.
 function clickedText(element, range) {
   const label = /^\s*\p{L}[^:：.\n]{0,40}(:\s|：)/u;
-  const isAfterLabel = range && !element.closest("h1, h2, h3, h4, h5, h6, a") && element.contains(range.startContainer)
-    && label.test(textBefore(element, range.startContainer, range.startOffset));
-  return isAfterLabel ? element.innerText.replace(label, "") : element.innerText;
+  if (!range || element.closest("h1, h2, h3, h4, h5, h6, a") || !element.contains(range.startContainer)) return element.innerText;
+  const line = clickedLine(element, range);
+  const text = element.querySelector("br") ? line.toString() : element.innerText;
+  line.setEnd(range.startContainer, range.startOffset);
+  return label.test(line.toString()) ? text.replace(label, "") : text;
 }
 
 function pick({ target, view }) {

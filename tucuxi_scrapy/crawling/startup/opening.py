@@ -9,7 +9,7 @@ from urllib.request import getproxies
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from tucuxi_scrapy.crawling.startup.arguments import Arguments
+from tucuxi_scrapy.crawling.startup.arguments import Arguments, WrapperArguments
 from tucuxi_scrapy.crawling.startup.scrapy_settings import secret_files, uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT, store_setup
@@ -70,6 +70,10 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
             _make_private(job)
         if is_import:
             job.set_fact(IMPORTED_FACT, True)
+        if isinstance(arguments, WrapperArguments) and not worker:
+            from tucuxi_scrapy.crawling.startup.new_wrapper import take_wrapper
+
+            take_wrapper(job, arguments.learned_wrapper)
         job.fix_facts(fixed)
         store_setup(job, crawler.spider, arguments, settings)
         for name, value in facts.items():

@@ -198,10 +198,13 @@ class StoredSetup:
             if "learned" in self._inherited:
                 arguments.keep_learned_name(self.job.fact("learned"))
         if isinstance(arguments, WrapperArguments) and "wrapper" in self._inherited:
-            from tucuxi_scrapy.wrappers.wrapper import Wrapper
+            from tucuxi_scrapy.crawling.startup.new_wrapper import inherited_wrapper
 
-            text = json.dumps(self.job.fact("wrapper"))
-            arguments.learned_wrapper = Wrapper.from_json(text, "The job's wrapper")
+            file = self.job.folder.resolve() / self.run.started_in / arguments.wrapper
+            may_read = self._is_own and not self.job.fact("shared") and os.path.isfile(file)  # noqa: PTH113 (Path raises on a long name)
+            arguments.learned_wrapper = inherited_wrapper(self.job, file if may_read else None)
+            if may_read and not Path(arguments.wrapper).is_absolute():
+                arguments.wrapper = _relative(file, self._cwd)
 
     def _found_again(self, name: str, value: Any) -> Any:
         """A path or pattern of a run that may have been started in another folder."""

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 from threading import Lock
 
-from tucuxi_scrapy.job.declared_table import declared_table, flat_table
+from tucuxi_scrapy.job.declared_table import declared_table, flat_table, with_nested
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.browsing import SortableTable
 
@@ -22,7 +22,7 @@ class DeclaredTypes:
         self._db.execute("CREATE TABLE things (row)")
         self.counts: Counter[str] = Counter()
         for row in declared_table(jobs, None).rows:
-            self.counts.update((row["type"] or "").split())
+            self.counts.update(name for each in with_nested([row]) for name in (each["type"] or "").split())
             self._db.execute("INSERT INTO things VALUES (?)", [json.dumps(row)])
         self.table = lru_cache(_KEPT_TABLES)(self._table)
 

@@ -76,14 +76,20 @@ def linked_data(tree: LexborHTMLParser) -> list[Thing]:
 
 def types_within(thing: Thing) -> Iterator[str]:
     """Its own, and those of the things that it holds."""
-    pending: list[Any] = [thing.data]
+    return (each.type for each in things_within(thing) if each.type)
+
+
+def things_within(thing: Thing) -> Iterator[Thing]:
+    """Itself, and then the things with a type that it holds, in their order."""
+    yield thing
+    pending = [*reversed(thing.data.values())]
     while pending:
         if isinstance(value := pending.pop(), dict):
             if "@type" in value and (name := _type_of(value)):
-                yield name
-            pending += value.values()
+                yield Thing(thing.format, name, value)
+            pending += reversed(value.values())
         elif isinstance(value, list):
-            pending += value
+            pending += reversed(value)
 
 
 def flattened(data: dict[str, Any]) -> dict[str, list[Any]]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.web.html.declared import declared_things, flattened
 from tucuxi_scrapy.wrappers.draft.pages import (
     MAX_LABEL_LENGTH,
+    MAX_NAME_WORDS,
     MAX_VALUE_LENGTH,
     field_name,
     is_price,
@@ -21,7 +22,7 @@ from tucuxi_scrapy.wrappers.page import INLINE, TAG, PageMarkup, Span, TextNode
 
 MAX_FIELDS = 30
 # Sources, the most trusted first. Of two fields with the same values, the better source gives the name.
-LINKED, MICRODATA, HEADING, LABEL, PRICE, IMAGE, CAPTION, OPEN_GRAPH, EMBEDDED, MARKUP = range(10)
+LINKED, MICRODATA, HEADING, LABEL, BYLINE, PRICE, IMAGE, CAPTION, OPEN_GRAPH, EMBEDDED, MARKUP = range(11)
 
 _OF_THE_SITE = re.compile(
     r"BreadcrumbList|WebSite|WebPage|CollectionPage|ItemList|^Blog$|SiteNavigation|None"
@@ -29,8 +30,12 @@ _OF_THE_SITE = re.compile(
 _LABELLED = re.compile(rf"([^\W\d][^:]{{1,{MAX_LABEL_LENGTH}}}):\s+(.+)")
 _ATTRIBUTE = re.compile(r' (itemprop|class|id)="([^"]*)"')
 _IMAGE = re.compile(r'<img [^<>]*?(?<= )src="(?!data:)([^"]+)"')
+_TITLE_TAG = re.compile(r"<(?:h[1-6]|a)[ >]")
+_HEADING = re.compile(r"<(h[1-6])[ >].{0,1000}?</\1>")
+_READING_TIME = re.compile(r"(?i)\d+\W*min\w*\W+(?:to )?read")
 _INLINE = frozenset(INLINE.split())
 _MAX_JOINED_TEXTS = 12  # of one value
+_BYLINE_TEXTS = 3  # on each side of its date
 _NAMING_DEPTH = 3  # elements round a text that may name it
 
 
@@ -55,7 +60,7 @@ def detail_records(pages: list[PageMarkup], contents: list[PageMarkup]) -> list[
     fields: dict[str, dict[int, Value]] = {}
     for source, values in sorted(found.items(), key=lambda entry: entry[0].rank):
         varies = len({str(value) for value in values.values()}) > 1
-        is_wanted = varies or source.rank in (LINKED, MICRODATA, LABEL) or len(pages) == 1
+        is_wanted = varies or source.rank in (LINKED, MICRODATA, LABEL, BYLINE) or len(pages) == 1
         is_new = not any(values.items() <= known.items() for known in fields.values())
         if source.name and 2 * len(values) > len(pages) and is_wanted and is_new:
             fields[unused_name(source.name, fields)] = values
@@ -130,17 +135,22 @@ def _shown(page: PageMarkup, fixed: set[str]) -> Iterator[tuple[_Source, str]]:
     nodes = [node for node in page.nodes if not any(tag.startswith("<head>") for tag in node.path[:2])]
     repeated = (node for node in nodes if node.text not in fixed and node.text.casefold() in title.casefold())
     in_title = max(repeated, key=lambda node: len(node.text), default=None)
-    places = [_place(node) for node in nodes]
+    byline = _byline(nodes)
+    anchors = {_letters(page.text(Span(*heading.span()))) for heading in _HEADING.finditer(page.markup)}
+    places = [_place(node, anchors) for node in nodes]
     uses = Counter(places)
     for index, node in enumerate(nodes):
         text, is_fixed = node.text, node.text in fixed
-        if _is_label(node) or (is_fixed and len(text) <= MAX_LABEL_LENGTH):
+        if index in byline:
+            yield _Source(BYLINE, byline[index]), text
+        elif _is_label(node) or (is_fixed and len(text) <= MAX_LABEL_LENGTH):
             rank = LABEL if _is_label(node) or _colon_follows(nodes, index) else CAPTION
             value = _value_after(page, nodes, index, fixed if rank == CAPTION else set())
             if value and _may_name_a_field(node, rank):
                 yield _Source(rank, field_name(text)), value
             continue
-        if labelled := _LABELLED.fullmatch(text):
+        # A colon in a heading or a link parts a title.
+        if (labelled := _LABELLED.fullmatch(text)) and not any(map(_TITLE_TAG.match, node.path[-2:])):
             yield _Source(LABEL, field_name(labelled[1])), labelled[2]
         if item := re.search(r' itemprop="([^"]+)"', "".join(node.path[-1:])):
             yield _Source(MICRODATA, field_name(item[1])), text
@@ -153,9 +163,34 @@ def _shown(page: PageMarkup, fixed: set[str]) -> Iterator[tuple[_Source, str]]:
         if is_price(text):
             yield _Source(PRICE, "price"), text
         if uses[places[index]] == 1:
-            yield _Source(MARKUP, _name_of(node), places[index]), text
+            yield _Source(MARKUP, _name_of(node, anchors), places[index]), text
     if title:
         yield _Source(MARKUP, "page_title"), title
+
+
+def _byline(nodes: list[TextNode]) -> dict[int, str]:
+    """Names for the first <time>, and for the author and the reading time if they stand beside it."""
+    at = next((n for n, node in enumerate(nodes) if "".join(node.path[-1:]).startswith("<time")), None)
+    if at is None or any(map(_is_label, nodes[max(at - 1, 0) : at])):
+        return {}
+    found, holder = {"date": at}, nodes[at].path[:-1]
+    for index in range(max(at - _BYLINE_TEXTS, 0), min(at + _BYLINE_TEXTS + 1, len(nodes))):
+        node = nodes[index]
+        if node.path[: len(holder)] != holder or _is_label(node) or (index and _is_label(nodes[index - 1])):
+            continue
+        tags = node.path[len(holder) :]
+        if _READING_TIME.fullmatch(node.text):
+            found.setdefault("reading_time", index)
+        elif _is_name(node.text) and ("author" in "".join(tags) or not any(map(_TITLE_TAG.match, tags))):
+            found.setdefault("author", index)
+    return {index: name for name, index in found.items()}
+
+
+def _is_name(text: str) -> bool:
+    words = text.split()
+    are_capitalised = all(word[0].isupper() for word in words) and not text.isupper()
+    has_parts = sum(map(str.isupper, text)) > 1 and len(words) <= MAX_NAME_WORDS
+    return are_capitalised and has_parts and not re.search(r"[\d:]", text)
 
 
 def _is_label(node: TextNode) -> bool:
@@ -187,11 +222,21 @@ def _value_after(page: PageMarkup, nodes: list[TextNode], index: int, fixed: set
     return page.text(Span(taken[0].span.start, taken[-1].span.end)).strip(":|, ") if taken else ""
 
 
-def _place(node: TextNode) -> str:
+def _place(node: TextNode, anchors: set[str]) -> str:
     tags = node.path[-_NAMING_DEPTH:]
-    return re.sub(r"\d+", "", " ".join(f"{tag.split()[0]}{_ATTRIBUTE.findall(tag)}" for tag in tags))
+    return re.sub(r"\d+", "", " ".join(f"{tag.split()[0]}{_names(tag, anchors)}" for tag in tags))
 
 
-def _name_of(node: TextNode) -> str:
+def _name_of(node: TextNode, anchors: set[str]) -> str:
     tags = reversed(node.path[-_NAMING_DEPTH:])
-    return name_from_markup(" ".join(names for tag in tags for _, names in _ATTRIBUTE.findall(tag)))
+    return name_from_markup(" ".join(names for tag in tags for _, names in _names(tag, anchors)))
+
+
+def _names(tag: str, anchors: set[str]) -> list[tuple[str, str]]:
+    """An id that spells a heading is the anchor of a section, and names no field."""
+    found = _ATTRIBUTE.findall(tag)
+    return [(kind, names) for kind, names in found if kind != "id" or _letters(names) not in anchors]
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.casefold()))

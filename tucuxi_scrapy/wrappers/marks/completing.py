@@ -63,6 +63,15 @@ def with_what_it_reads(
     return found
 
 
+def in_column_order(wrapper: Wrapper, earlier: Iterable[str]) -> Wrapper:
+    """The fields of an earlier wrapper keep their order, and new ones follow."""
+    fields = wrapper.rules.fields
+    names = [name for name in dict.fromkeys([*earlier, *fields]) if name in fields]
+    rules = wrapper.rules.model_copy(update={"fields": {name: fields[name] for name in names}})
+    profiles = {name: wrapper.profiles[name] for name in names}
+    return wrapper.model_copy(update={"rules": rules, "profiles": profiles})
+
+
 def with_following_values(example: Example, page: PageMarkup, many: set[str]) -> Example:
     """A single text that is marked of a field with many stands for it and those like it that follow."""
 
