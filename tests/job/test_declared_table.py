@@ -9,7 +9,7 @@ import pytest
 from tucuxi_scrapy.api.jobs import open_job
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.writer import JobWriter
-from tucuxi_scrapy.web.html.declared import declared_things
+from tucuxi_scrapy.web.html.declared import declared_things, flattened
 from tucuxi_scrapy.web.http.content import Content
 
 KETTLE = {"@type": "Product", "name": "=Kettle", "offers": {"price": 30}, "color": ["red", "grey"]}
@@ -26,6 +26,10 @@ def script(text):
 @pytest.fixture
 def job(tmp_path):
     pages = [script("[" * 99 + "]" * 99), script("{broken") + script(json.dumps(KETTLE)), MUG]
+    return job_of(tmp_path, pages)
+
+
+def job_of(tmp_path, pages):
     with closing(JobWriter(tmp_path / "job")) as writer:
         for number, html in enumerate(pages):
             row = dict.fromkeys(["content_type", "language", "parent", "title"])
@@ -84,3 +88,19 @@ def test_one_type_is_flattened_across_formats(job, tmp_path):
     ]
     with pytest.raises(InputError, match="use one of Product, __NEXT_DATA__, website"):
         job.export("data", tmp_path / "data.csv", of_type="Event")
+
+
+def test_flattening_keeps_numbers_gaps_and_odd_names_beside_a_script_that_is_too_deep(tmp_path):
+    book = r"""{"@type": ["Book", "\ud800"], "edition": 2.10, "a\u0000\udc00": "b\u0000",
+        "part": [{"name": "One"}, {"name": "Two", "pages": 7}, {"name": ["Three", "III"], "pages": 9}]}"""
+    pages = [script("[" * 70 + "]" * 70) + script(book) + script("[" * 99_999)]
+    job_of(tmp_path, pages).export("data", tmp_path / "data.csv", of_type="Book")
+    [row] = csv.DictReader((tmp_path / "data.csv").read_text("utf-8-sig").splitlines())
+    assert (row["edition"], row["a\ufffd\ufffd"]) == ("2.10", "b\ufffd")
+    assert (row["part.name"], row["part.pages"]) == ('One | Two | ["Three", "III"]', " | 7 | 9")
+
+
+def test_flattening_has_limits():
+    assert flattened({"k" * 600: {"a": 1}, "b": 2}) == {"b": [2]}
+    with pytest.raises(ValueError, match="over 1,000,000 values"):
+        flattened({"parts": [{str(number): 1} for number in range(1100)]})

@@ -1,11 +1,15 @@
 """An image gives its absolute address, however it is loaded."""
 
+import json
+
 import pytest
 
 from tucuxi_scrapy.wrappers.draft.drafting import draft
 from tucuxi_scrapy.wrappers.examples import Example
 from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.views import PageView
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 SHOP = "http://shop.test/"
 NAMES = ["Heron", "Crane", "Plover", "Avocet", "Curlew", "Dunlin"]
@@ -65,3 +69,36 @@ def test_a_wrapper_that_learned_srcset_as_text_reads_it_as_it_is_written():
     rules = wrapper.rules.model_copy(deep=True)
     rules.fields["image"].address = False
     assert rules.extract(PageMarkup(SHOP, pages["Dunlin"]))[0]["image"].value == "img/Dunlin.png"
+
+
+REAL = [
+    '<img src="/{0}.svg" data-src="/large/{0}.png">',
+    '<img src="/{0}.gif" srcset="/large.webp 2x">',
+    '<img src="/{0}/nova-pixel-2.jpg" data-src="/large/{0}.png">',
+    '<picture><source srcset="/large/{0}.webp"><img src="/{0}.jpg" class="lazyloaded"></picture>',
+]
+
+
+@pytest.mark.parametrize("image", REAL)
+def test_a_real_image_is_no_placeholder(image):
+    page = PageMarkup(SHOP, image.format("Heron"))
+    assert PageView(images=True).of(page).markup == page.markup
+
+
+@pytest.mark.parametrize("image", [*REAL, '<img src="/{0}.jpg" class=lazy data-src="/large/{0}.jpg">'])
+def test_a_marked_src_is_read(image):
+    pages = {name: f"<h1>{name}</h1>{image.format(name)}" for name in NAMES}
+    src = SHOP + image.split(' src="/')[1].split('"')[0]
+    wrapper = learn([Example(SHOP + n, pages[n], [{"name": n, "image": src.format(n)}]) for n in NAMES[:2]])
+    assert images(wrapper, pages["Dunlin"]) == [src.format("Dunlin")]
+
+
+def test_only_a_wrapper_of_the_third_format_loads_images():
+    pages = {name: f'<h1>{name}</h1><img src="img/{name}.png">' for name in NAMES}
+    wrapper = learn([Example(SHOP + n, pages[n], [{"name": n, "image": f"img/{n}.png"}]) for n in NAMES[:2]])
+    stored = json.loads(wrapper.to_json())
+    assert stored["format"] == 3
+    older = Wrapper.from_json(json.dumps(stored | {"format": 2, "view": {}}), "older")
+    page = PageMarkup(SHOP, '<h1>Dunlin</h1><img src="img/Dunlin.png" data-lazy-src="large/Dunlin.png">')
+    assert older.read(page).records[0]["image"] == f"{SHOP}img/Dunlin.png"
+    assert wrapper.read(page).records[0]["image"] == f"{SHOP}large/Dunlin.png"

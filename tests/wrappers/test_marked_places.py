@@ -193,3 +193,12 @@ def test_one_marked_value_of_a_field_with_many_stands_for_those_that_follow():
     marks = [Example(url(n), framed(old(BOOKS[n])), [{"authors": BOOKS[n]["authors"]}]) for n in (0, 1)]
     marks.append(Example(url(3), rebuilt(BOOKS[3]), [{"authors": BOOKS[3]["authors"][0]}]))
     assert read(learn(marks), rebuilt(BOOKS[5]), url(5)).records == [{"authors": BOOKS[5]["authors"]}]
+
+
+def test_a_null_where_a_value_stands_is_an_error_and_not_learned_by_heart():
+    names = ["Heron", "Crane", "Plover", "Avocet", "Curlew"]
+    html = "".join(f"<article><h2>{name} notes</h2><p>On the {name[::-1]}</p></article>" for name in names)
+    records = [{"title": f"{name} notes", "summary": f"On the {name[::-1]}"} for name in names]
+    marks = [records[0], records[1] | {"summary": None}, records[-1]]
+    with pytest.raises(InputError, match=r"marks disagree.*On the enarC"):
+        learn([Example("http://a.test/", html, marks)])

@@ -10,6 +10,7 @@ from tucuxi_scrapy.crawling.archive.writer import INDEX
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.connections import FILE_NAME
 
+MARKED = ".marked"  # ends the name of a folder in which the console keeps what belongs to a file of marks
 DEPTH = 3  # of folders, in which jobs and files are looked for
 MAX_FOLDERS = 5000
 MAX_NAME_BYTES = 255  # of one file or folder
@@ -84,5 +85,6 @@ class Workspace:
         for _, (top, folders, names) in zip(range(MAX_FOLDERS), os.walk(self.root), strict=False):
             folder = Path(top)
             may_descend = FILE_NAME not in names and len(folder.relative_to(self.root).parts) < DEPTH
-            folders[:] = sorted(name for name in folders if may_descend and not name.startswith((".", "__")))
+            shown = (name for name in folders if not (name.startswith((".", "__")) or name.endswith(MARKED)))
+            folders[:] = sorted(shown) if may_descend else []
             yield folder, [name for name in names if not (folder / name).is_symlink()]

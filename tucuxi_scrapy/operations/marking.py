@@ -1,5 +1,6 @@
 """What marking pages needs: checking a value, trying a wrapper on a job, and reviewing a wrapper's crawl."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -56,13 +57,14 @@ def checked_value(page: PageMarkup, typed: str, clicked: int | None = None, offs
     if clicked is not None and len(spans) > 1:
         start = page.markup.find(">", clicked) + 1
         end = content_end(page, start)
-        distances = {
-            number: abs(len("".join(page.text(Span(start, span.start)).split())) - offset)
-            for number, span in enumerate(spans, 1)
-            if span.end > clicked and span.start < end
-        }
-        if distances:
-            return PlacedText.at(value, min(distances, key=distances.__getitem__))
+        inside = [number for number, span in enumerate(spans, 1) if span.end > clicked and span.start < end]
+
+        def distance(number: int) -> int:
+            return len("".join(page.text(Span(start, spans[number - 1].start)).split())) - offset
+
+        after = bisect_left(inside, 0, key=distance)
+        if nearby := inside[max(after - 1, 0) : after + 1]:
+            return PlacedText.at(value, min(nearby, key=lambda number: abs(distance(number))))
     return value
 
 

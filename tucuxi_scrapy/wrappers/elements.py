@@ -1,13 +1,16 @@
 """The elements round a place in a page's markup."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 from tucuxi_scrapy.wrappers.page import INLINE, TAG, VOID, PageMarkup, Span
 
 _PATH_DEPTH = 4
+_NO_ELEMENT = -1
 _FIRST_CLASS = re.compile(r' class="([^" ]*)')
 _INLINE = frozenset(INLINE.split())
 _WORDS = frozenset({"code", "em", "kbd", "samp", "tt", "var"})  # elements that are always part of the text
@@ -28,26 +31,51 @@ _IN_SENTENCES = _WORDS | {
 _ELEMENT = re.compile(r"<(\w+)[^<>]*>.*?</\1>|<[^<>]*>")
 
 
+class _Nesting:
+    """Which element holds each place of a page. An element is known by where its opening tag begins."""
+
+    def __init__(self, markup: str) -> None:
+        self.parents: dict[int, int] = {}
+        self.ends: dict[int, int] = {}  # where each one's closing tag begins
+        self._starts: list[int] = []  # of the tags
+        self._open = [_NO_ELEMENT]  # before the first tag, and after each
+        for tag in TAG.finditer(markup):
+            element = self._open[-1]
+            if is_void(tag) or (tag[1] and element == _NO_ELEMENT):
+                continue
+            if tag[1]:
+                self.ends[element] = tag.start()
+            else:
+                self.parents[tag.start()] = element
+            self._starts.append(tag.start())
+            self._open.append(self.parents[element] if tag[1] else tag.start())
+
+    def element_at(self, position: int) -> int:
+        return self._open[bisect_left(self._starts, position)]
+
+
+_nestings = WeakKeyDictionary[PageMarkup, _Nesting]()
+
+
+def _nesting_of(page: PageMarkup) -> _Nesting:
+    if page not in _nestings:
+        _nestings[page] = _Nesting(page.markup)
+    return _nestings[page]
+
+
 def ancestors(page: PageMarkup, position: int) -> Iterator[re.Match[str]]:
     """The opening tags of the elements that hold the position, innermost first."""
-    markup, depth = page.markup, 0
-    while (position := markup.rfind("<", 0, position)) >= 0:
-        if not (tag := TAG.match(markup, position)) or is_void(tag):
-            continue
-        if tag[1] or depth:
-            depth += 1 if tag[1] else -1
-        else:
-            yield tag
+    nesting = _nesting_of(page)
+    element = nesting.element_at(position)
+    while element != _NO_ELEMENT and (tag := TAG.match(page.markup, element)):
+        yield tag
+        element = nesting.parents[element]
 
 
 def content_end(page: PageMarkup, position: int) -> int:
     """Where the closing tag of the element that holds the position begins."""
-    depth = 0
-    for tag in TAG.finditer(page.markup, position):
-        if tag[1] and not depth:
-            return tag.start()
-        depth += 0 if is_void(tag) else -1 if tag[1] else 1
-    return len(page.markup)
+    nesting = _nesting_of(page)
+    return nesting.ends.get(nesting.element_at(position), len(page.markup))
 
 
 def content_of(page: PageMarkup, opener: re.Match[str]) -> Span:

@@ -2,62 +2,81 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.texts.markup.images import address_spans, image_address
 
-_PLACEHOLDER = re.compile(
-    r"(?i)^(?:data:|about:|#|$)|(?<![a-z])(?:placeholder|blank|spacer|load(?:ing|er)|lazy\w*|pixel|1x1|transparent)"
-    r"[-_\dx]*\.\w+$"
+Attributes = dict[str, str]
+
+_PLACEHOLDER_NAME = re.compile(
+    r"placeholder|^(?:blank|spacer|load(?:ing|er)|lazy(?:[-_]?load[a-z]*+)?|pixel|1x1|transparent)[-_\dx]*+$"
 )
-_REPLACED = "replaced-src"  # keeps what may be a preview, so that it can still be marked
+_LAZY = re.compile(r"lazy(?!-?loaded)")
 _DRAWINGS = (".gif", ".svg")
-_BACKGROUND = re.compile(r"""url\((?:['"]|&quot;)?+(?!data:)([^)]+?)(?:['"]|&quot;)?\)""")
+_BACKGROUND = re.compile(r"""url\((?:['"]|&quot;)?+(?!data:)([^()]+?)(?:['"]|&quot;)?\)""")
+
+
+def real_addresses(images: Sequence[tuple[Attributes, Attributes]]) -> Iterator[tuple[int, str]]:
+    """The number and address of each image, given with its picture's source, whose `src` is a placeholder."""
+    waiting = defaultdict(list)
+    for number, (image, source) in enumerate(images):
+        if source or any(name.startswith(("data-", "srcset")) for name in image):
+            shown, address = image.get("src", "").strip(), image_address(image, source)
+            if address and address != shown:
+                waiting[shown].append((number, address))
+    for shown, alike in waiting.items():
+        is_shared = len({address for _, address in alike}) > 1
+        for number, address in alike:
+            if _is_placeholder(shown, images[number][0], address, is_shared):
+                yield number, address
 
 
 def load_images(tree: LexborHTMLParser) -> None:
-    """Replaces each `src` that is missing or only holds a place. One that shows the image stays."""
-    waiting = defaultdict(list)
-    for image in tree.tags("img"):
-        attributes = _attributes(image)
-        picture = image.parent if image.parent and image.parent.tag == "picture" else None
-        source = picture.css_first("source") if picture else None
-        if source or any(name.startswith(("data-", "srcset")) for name in attributes):
-            shown = attributes.get("src", "").strip()
-            address = image_address(attributes, _attributes(source) if source else {})
-            if address and address != shown:
-                waiting[shown].append((image, address))
-    for shown, images in waiting.items():
-        is_shared = len({address for _, address in images}) > 1
-        for image, address in images:
-            if _holds_a_place(shown, _attributes(image), address, is_shared):
-                image.attrs["src"] = address
-                if not _PLACEHOLDER.search(shown):
-                    image.attrs[_REPLACED] = shown
+    """Replaces each `src` that is missing or a placeholder."""
+    sources = {
+        image.mem_id: _attributes(source)
+        for picture in tree.tags("picture")
+        if (source := _child(picture, "source")) and (image := _child(picture, "img"))
+    }
+    images = tree.tags("img")
+    for number, address in real_addresses([(_attributes(i), sources.get(i.mem_id, {})) for i in images]):
+        images[number].attrs["src"] = address
 
 
 def image_spans(name: str, value: str) -> Iterator[tuple[int, int]]:
     """Where the addresses of images stand in an attribute other than `src`."""
-    if name == _REPLACED:
-        return iter([(0, len(value))])
     if name == "style":
         return (found.span(1) for found in _BACKGROUND.finditer(value))
     return address_spans(name, value)
 
 
-def _holds_a_place(shown: str, attributes: dict[str, str], address: str, is_shared: bool) -> bool:
+def _is_placeholder(shown: str, attributes: Attributes, address: str, is_shared: bool) -> bool:
     if any(
         value[start:end] == shown
         for name, value in attributes.items()
         for start, end in address_spans(name, value)
     ):
         return False  # it is one of the image's sizes
-    is_lazy = "lazy" in " ".join([attributes.get("class", ""), *attributes])
+    if is_shared or not shown or shown.lower().startswith(("data:", "about:", "#")):
+        return True
+    if _PLACEHOLDER_NAME.search(name := _file_name(shown)):
+        return True
+    if not any(attribute.startswith("data-") for attribute in attributes):
+        return False  # no script replaces it
     is_drawing = shown.endswith(_DRAWINGS) and not address.endswith(_DRAWINGS)
-    return is_shared or is_lazy or is_drawing or bool(_PLACEHOLDER.search(shown))
+    is_lazy = _LAZY.search(" ".join([attributes.get("class", ""), *attributes]))
+    return bool(is_lazy) or (is_drawing and name != _file_name(address))
 
 
-def _attributes(node: LexborNode) -> dict[str, str]:
+def _file_name(address: str) -> str:
+    return address.partition("?")[0].rpartition("/")[2].partition(".")[0].lower()
+
+
+def _child(parent: LexborNode, tag: str) -> LexborNode | None:
+    return next((child for child in parent.iter() if child.tag == tag), None)
+
+
+def _attributes(node: LexborNode) -> Attributes:
     return {name: value or "" for name, value in node.attributes.items()}

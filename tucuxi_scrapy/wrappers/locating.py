@@ -100,6 +100,7 @@ class _TextIndex:
         texts = [self._without_spaces(piece[0]) for piece in self.pieces]
         self.starts = [0, *accumulate(map(len, texts))]
         self.text = "".join(texts)
+        self._characters: dict[int, list[int]] = {}  # for a piece, where each of its characters begins
 
     def find(self, value: str) -> list[Span]:
         wanted = self._without_spaces(escape(value, quote=False))
@@ -117,12 +118,12 @@ class _TextIndex:
 
     def _character(self, offset: int) -> Span:
         index = bisect_right(self.starts, offset) - 1
-        offset -= self.starts[index]
-        for character in _CHARACTER.finditer(self.markup, *self.pieces[index].span()):
-            offset -= len(self._without_spaces(character[0]))
-            if offset < 0:
-                break
-        return Span(*character.span())
+        if index not in self._characters:
+            found = _CHARACTER.finditer(self.markup, *self.pieces[index].span())
+            self._characters[index] = [each.start() for each in found for _ in self._without_spaces(each[0])]
+        starts = self._characters[index]
+        start = starts[min(offset - self.starts[index], len(starts) - 1)]
+        return Span(*next(_CHARACTER.finditer(self.markup, start)).span())
 
     def _splits_word(self, position: int) -> bool:
         pair = self.markup[position - 1 : position + 1]

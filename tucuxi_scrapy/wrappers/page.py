@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 from tucuxi_scrapy.web.html.declared import data_scripts
 from tucuxi_scrapy.web.html.page import build_tree
 from tucuxi_scrapy.web.urls.normalising import with_encoded_query
-from tucuxi_scrapy.wrappers.images import image_spans, load_images
+from tucuxi_scrapy.wrappers.images import image_spans
 
 ADDRESS = re.compile(r' (href|src|data-src)="([^"]*)"')
 ATTRIBUTE = re.compile(r' ([^ ="<>]+)="([^"]*)"')
@@ -58,12 +58,11 @@ class PageMarkup:
         self.url, self._encoding = url, encoding
         self._found: dict[tuple[str, int, bool], int] = {}
         self.views: dict[object, PageMarkup] = {}
-        self._edits: list[Edit] = []
+        self._edits: list[list[Edit]] = []  # in the rounds in which they were made
         self.scripts = data_scripts(tree)
         base = tree.head.css_first("base[href]") if tree.head else None
         self._base = _joined(url, base.attrs.get("href") or "") if base else url
         tree.strip_tags(_INVISIBLE_TAGS)
-        load_images(tree)
         self.markup = " ".join(_COMMENT.sub("", tree.html or "").replace("&nbsp;", " ").split())
 
     def edited(self, edits: Iterable[Edit]) -> "PageMarkup":
@@ -77,15 +76,17 @@ class PageMarkup:
         if not made:
             return self
         page = PageMarkup(self.url, "", self._encoding)
-        page.scripts, page._base, page._edits = self.scripts, self._base, made
+        page.scripts, page._base, page._edits = self.scripts, self._base, [*self._edits, made]
         page.markup = "".join(parts) + self.markup[position:]
         return page
 
     def moved(self, span: Span) -> Span:
         """Where a span of the page that this is an edited copy of now stands."""
-        earlier = (edit for edit in self._edits if edit.span.end <= span.start)
-        shift = sum(len(markup) - (end - start) for (start, end), markup in earlier)
-        return Span(span.start + shift, span.end + shift)
+        for edits in self._edits:
+            earlier = (edit for edit in edits if edit.span.end <= span.start)
+            shift = sum(len(markup) - (end - start) for (start, end), markup in earlier)
+            span = Span(span.start + shift, span.end + shift)
+        return span
 
     def find(self, text: str, start: int, end: int, mirrored: bool = False) -> int:
         """Like `str.find`. Searches from the start of the page are cached, as many rules share an anchor."""

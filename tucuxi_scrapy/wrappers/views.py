@@ -1,4 +1,4 @@
-"""How a wrapper sees a page before its rules read it: tables as grids, and unwanted blocks left out."""
+"""How a wrapper sees a page before its rules read it: images loaded, tables as grids, blocks left out."""
 
 import re
 from collections.abc import Iterator
@@ -8,8 +8,10 @@ from pydantic import BaseModel, ConfigDict
 
 from tucuxi_scrapy.web.html.grids import as_grid
 from tucuxi_scrapy.wrappers.elements import ancestors, content_end, whole_of
+from tucuxi_scrapy.wrappers.formats import SinceFormat3
+from tucuxi_scrapy.wrappers.images import Attributes, real_addresses
 from tucuxi_scrapy.wrappers.labels import label_key
-from tucuxi_scrapy.wrappers.page import Edit, PageMarkup, Span
+from tucuxi_scrapy.wrappers.page import ATTRIBUTE, Edit, PageMarkup, Span
 
 MAX_REPEATED = 2_000  # characters of markup in a cell that is repeated down its rows
 _MAX_WRAPPERS = 4  # elements round a heading that hold nothing else
@@ -17,6 +19,7 @@ _MAX_WRAPPERS = 4  # elements round a heading that hold nothing else
 _INNERMOST_SECTION = re.compile(r"<(tbody|thead|tfoot)\b[^<>]*+>(?:[^<]++|<(?!table\b|/\1>))*+</\1>")
 _ROW = re.compile(r"<tr\b[^<>]*+>.*?</tr>")
 _CELL = re.compile(r"<(t[dh])\b([^<>]*+)>.*?</\1>")
+_OF_IMAGES = re.compile(r"<(img|source|/?picture)(?: [^<>]*+)?>")
 _HEADING = re.compile(r"<h([1-6])\b")
 
 
@@ -27,14 +30,16 @@ class PageView(BaseModel):
         False  # a cell that spans rows stands in each, and one that spans columns has blanks after it
     )
     without: tuple[str, ...] = ()  # the headings of blocks that hold no records
+    images: SinceFormat3[bool] = False  # a lazy image has its real address as its `src`
 
     def __bool__(self) -> bool:
-        return self.grids or bool(self.without)
+        return self.grids or self.images or bool(self.without)
 
     def of(self, page: PageMarkup) -> PageMarkup:
         if self not in page.views:
-            edits = chain(_filled_spans(page.markup) if self.grids else (), self._removals(page))
-            seen = page.views[self] = page.edited(edits)
+            loaded = page.edited(image_edits(page.markup) if self.images else ())
+            edits = chain(_filled_spans(loaded.markup) if self.grids else (), self._removals(loaded))
+            seen = page.views[self] = loaded.edited(edits)
             seen.views[self] = seen
         return page.views[self]
 
@@ -59,6 +64,26 @@ def blocks_under(page: PageMarkup, heading: str) -> list[Span]:
         if not any(opener[2] in ("a", "title") for opener in islice(ancestors(page, node.span.start), 1)):
             blocks.append(Span(start, next(siblings, stop)))
     return blocks
+
+
+def image_edits(markup: str) -> Iterator[Edit]:
+    """Each replaces the address of a placeholder, or adds a `src` that is missing."""
+    tags, images = list[re.Match[str]](), list[tuple[Attributes, Attributes]]()
+    source: Attributes | None = None  # outside a picture, and after its image
+    for tag in _OF_IMAGES.finditer(markup):
+        if tag[1] == "img":
+            tags.append(tag)
+            images.append((dict(ATTRIBUTE.findall(tag[0])), source or {}))
+        if tag[1] != "source":
+            source = {} if tag[1] == "picture" else None
+        elif source == {}:
+            source = dict(ATTRIBUTE.findall(tag[0]))
+    for number, address in real_addresses(images):
+        start, end = tags[number].span()
+        if shown := next((each for each in ATTRIBUTE.finditer(markup, start, end) if each[1] == "src"), None):
+            yield Edit(Span(*shown.span(2)), address)
+        else:
+            yield Edit(Span(end - 1, end - 1), f' src="{address}"')
 
 
 def _filled_spans(markup: str) -> Iterator[Edit]:

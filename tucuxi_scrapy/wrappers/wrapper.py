@@ -105,7 +105,7 @@ class Wrapper(BaseModel):
         has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
         has_constants = any(profile.constants for profile in self.profiles.values())
         is_newest = self.paths or self.other_designs or self.kind.skipped or has_constants
-        version = FORMAT if is_newest else 2 if has_paths else min(self.format, 2)
+        version = FORMAT if is_newest or self.view.images else 2 if has_paths else min(self.format, 2)
         return self.model_copy(update={"format": version}).model_dump_json(indent=1) + "\n"
 
     @property

@@ -11,16 +11,10 @@ from tucuxi_scrapy.operations.marking import pages_like, save_wrapper
 from tucuxi_scrapy.operations.wrappers import KEPT_PAGES, write_wrapper
 from tucuxi_scrapy.utils.files import read_text
 from tucuxi_scrapy.wrappers.examples import Example
-from tucuxi_scrapy.wrappers.learn.learning import learn
+from tucuxi_scrapy.wrappers.learn.learning import learn, with_empty_pages
 from tucuxi_scrapy.wrappers.marks.completing import with_what_it_reads
 from tucuxi_scrapy.wrappers.records import WRAPPER_FACT
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
-
-# Beside the marked copies:
-SAVED_FILE = (
-    "saved.json"  # what the console wrote last, which tells it from a wrapper that was made elsewhere
-)
-ORIGINAL_FILE = "original.json"  # the last one from elsewhere that it replaced
 
 
 class Learned(NamedTuple):
@@ -47,7 +41,11 @@ def learn_marks(workspace: Workspace, marks: MarksFile, job_name: str) -> Learne
         examples = [Example(p.url, p.require_html(), p.records, "", (*p.without,)) for p in pages]
         if crawl:
             if not any(example.records for example in examples):
-                return Learned(repaired, [])
+                urls = {*repaired.urls_with_values} - {example.url for example in examples}
+                own = [(url, html) for url in sorted(urls) if (html := job.html_of(url))]
+                return Learned(
+                    with_empty_pages(repaired, examples, own or job.pages_with_records(KEPT_PAGES)), []
+                )
             examples = with_what_it_reads(examples, repaired, job.pages_with_records(KEPT_PAGES))
         if original and original.fields.keys() - {*known, *marks.fields}:
             known += original.fields
@@ -58,18 +56,21 @@ def learn_marks(workspace: Workspace, marks: MarksFile, job_name: str) -> Learne
 
 def save(wrapper: Wrapper, marks: MarksFile, *, replace: bool) -> None:
     marks.folder.mkdir(parents=True, exist_ok=True)
-    if replace and (original := _original(marks)):
-        write_wrapper(original, marks.folder / ORIGINAL_FILE)
+    marks.claim_wrapper()
+    if original := _original(marks):
+        write_wrapper(original, marks.original_path)
+    else:
+        marks.original_path.unlink(missing_ok=True)
     save_wrapper(wrapper, marks.wrapper_path, marks.wrapper, replace=replace)
-    write_wrapper(wrapper, marks.folder / SAVED_FILE)
+    write_wrapper(wrapper, marks.saved_path)
 
 
 def _original(marks: MarksFile) -> Wrapper | None:
     """The wrapper that the marks add to. One that they made is not it, or no field could be unmarked."""
     with suppress(InputError):
-        text, saved = read_text(marks.wrapper_path), marks.folder / SAVED_FILE
+        text, saved = read_text(marks.wrapper_path), marks.saved_path
         if saved.is_file() and read_text(saved) == text:
-            text = read_text(marks.folder / ORIGINAL_FILE)
+            text = read_text(marks.original_path)
         return Wrapper.from_json(text, marks.wrapper)
     return None
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from tucuxi_scrapy.console.views import FieldError
-from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.console.workspace import MARKED, Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.tables.output import replacing
@@ -18,8 +18,10 @@ from tucuxi_scrapy.wrappers.examples import Record, Value, texts_of
 from tucuxi_scrapy.wrappers.locating import occurrences
 from tucuxi_scrapy.wrappers.marks.files import MAX_PAGES, as_json, checked_records
 from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 SUFFIX = ".marks.jsonl"
+_MAX_BACKUP_BYTES = 10_000_000  # a larger file beside the marks is an export
 
 
 class MarksLine(BaseModel, extra="forbid"):
@@ -59,7 +61,10 @@ class MarksFile:
         stem = wrapper.strip().removesuffix(".json")
         self.wrapper, self.name = f"{stem}.json", stem + SUFFIX
         self.wrapper_path, self.path = workspace.path(self.wrapper), workspace.path(self.name)
-        self.folder = workspace.path(f"{stem}.marked")
+        self.folder = workspace.path(stem + MARKED)
+        # What the console wrote last, which tells it from a wrapper that was made elsewhere.
+        self.saved_path = self.folder / "saved.json"
+        self.original_path = self.folder / "original.json"  # the last one from elsewhere that it replaced
         self.pages: dict[str, MarksLine] = {}  # by their keys
         self._workspace = workspace
         lines = read_text(self.path).split("\n") if self.path.is_file() else []
@@ -74,6 +79,7 @@ class MarksFile:
                 f"{self.name} is not in the form that the console writes; "
                 "give it to `tucuxi learn`, or choose another name for the wrapper."
             ) from None
+        self._remember_written()
 
     @property
     def fields(self) -> list[str]:
@@ -148,6 +154,24 @@ class MarksFile:
         self.pages = pages
         self._write()
 
+    def claim_wrapper(self) -> None:
+        """A wrapper is the console's own if the marks, as last written, have all its pages and fields."""
+        with suppress(InputError):
+            text = read_text(self.wrapper_path)
+            if self.saved_path.is_file() and read_text(self.saved_path) == text:
+                return
+            wrapper = Wrapper.from_json(text, self.wrapper)
+            if self._written_urls >= {*wrapper.example_urls} and self._written_fields >= {*wrapper.fields}:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                self.original_path.unlink(missing_ok=True)
+                with replacing(self.saved_path) as file:
+                    file.write(text.encode())
+
+    def _remember_written(self) -> None:
+        self._written_urls = {page.url for page in self.pages.values() if page.records}
+        self._written_fields = set(self.fields)
+        self._written_copies = {Path(page.file).name for page in self.pages.values() if page.file}
+
     def _add(self, page: MarksLine) -> None:
         page.require_html()
         if page.key not in self.pages and len(self.pages) >= MAX_PAGES:
@@ -185,6 +209,7 @@ class MarksFile:
         return self._workspace.path(str(self.path.parent / page.file))
 
     def _write(self) -> None:
+        self.claim_wrapper()
         for page in self.pages.values():
             if page.html is not None:
                 page.file = f"{self.folder.name}/{page.key}.html"
@@ -194,14 +219,17 @@ class MarksFile:
                         file.write(page.html.encode("utf-8-sig"))  # the BOM overrules the page's own charset
         with replacing(self.path) as file:
             file.writelines(f"{page.to_json()}\n".encode() for page in self.pages.values())
-        self._delete_unused_copies()
+        earlier = self._written_copies
+        self._remember_written()
+        for name in earlier - self._written_copies:
+            if not self._is_used_elsewhere(name):
+                (self.folder / name).unlink(missing_ok=True)  # Undo writes it again
 
-    def _delete_unused_copies(self) -> None:
-        """Undo writes them again. A file of marks that was copied from this one may use them too."""
-        marks = b"".join(path.read_bytes() for path in self.path.parent.glob(f"*{SUFFIX}") if path.is_file())
-        for copy in self.folder.glob(f"{'[0-9a-f]' * 16}.html"):
-            if copy.name.encode() not in marks:
-                copy.unlink(missing_ok=True)
+    def _is_used_elsewhere(self, copy_name: str) -> bool:
+        """By a file of marks that was copied from this one, such as a backup."""
+        files = (path for path in self.path.parent.glob("*.jsonl*") if path.is_file())
+        marks = (path for path in files if path.stat().st_size <= _MAX_BACKUP_BYTES)
+        return any(copy_name.encode() in path.read_bytes() for path in marks)
 
 
 def _html(workspace: Workspace, job_name: str, url: str) -> str | None:

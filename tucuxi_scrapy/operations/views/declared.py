@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 from threading import Lock
 
-from tucuxi_scrapy.job.declared_table import declared_table, flat_table
+from tucuxi_scrapy.job.declared_table import declared_rows, flat_table
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.browsing import SortableTable
 
@@ -21,7 +21,7 @@ class DeclaredTypes:
         self._db, self._lock = sqlite3.connect("", check_same_thread=False), Lock()
         self._db.execute("CREATE TABLE things (row)")
         self.counts: Counter[str] = Counter()
-        for row in declared_table(jobs, None).rows:
+        for row in declared_rows(jobs.html_pages(), for_flattening=True):
             self.counts.update((row["type"] or "").split())
             self._db.execute("INSERT INTO things VALUES (?)", [json.dumps(row)])
         self.table = lru_cache(_KEPT_TABLES)(self._table)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,9 +13,11 @@ from tucuxi_scrapy.web.urls.normalising import normalise
 
 MAX_DEPTH = 64  # of a thing's properties
 MAX_VALUES = 1_000_000  # of one thing
+MAX_PATH = 500  # characters in the name of a flattened property
 
 _FORMATS = {"application/ld+json": "json-ld", "application/json": "json"}
 _COMMENT_MARKS = re.compile(r"\A\s*+(?:(?://|/\*)?\s*+(?:<!--|<!\[CDATA\[)\s*+(?:\*/\s*+)?)*+")
+_UNWRITABLE = re.compile(r"[\x00\ud800-\udfff]")  # JSON can spell them, but files and SQL cannot
 _VOCABULARY = re.compile(r"^(?:https?://(?:www\.)?schema\.org/|schema:)")
 
 
@@ -31,8 +33,10 @@ class DataScript(NamedTuple):
     text: str
 
 
-def declared_things(url: str, html: str) -> list[Thing]:
-    """A script that is no JSON declares nothing. Raises ValueError past the limits.
+def declared_things(
+    url: str, html: str, *, numbers_as_text: bool = False, on_skip: Callable[[], object] = lambda: None
+) -> list[Thing]:
+    """A script that is no JSON declares nothing. A script or an item that is past the limits is skipped.
 
     Nothing is fetched, not even a JSON-LD context. Deep microdata takes quadratic time.
     """
@@ -48,14 +52,21 @@ def declared_things(url: str, html: str) -> list[Thing]:
     things: list[Thing] = []
     for script in tree.iter("script"):
         if kind := _format_of(script.get("type")):
-            _check_size(value := _json_in(script.text or ""))
-            things += _things_in(value, kind, script.get("id"))
+            try:
+                _check_size(value := _json_in(script.text or "", numbers_as_text))
+                things += _things_in(value, kind, script.get("id"))
+            except (ValueError, RecursionError):
+                on_skip()
     for item in MicrodataExtractor().extract_items(tree, base):
-        _check_size(item)
+        try:
+            _check_size(item)
+        except ValueError:
+            on_skip()
+            continue
         data = _microdata(item)
         things += [Thing("microdata", _type_of(data), data)] if isinstance(data, dict) else []
     things += (_open_graph(item["properties"]) for item in OpenGraphExtractor().extract_items(tree))
-    return things
+    return [Thing(*map(_writable, thing)) for thing in things]
 
 
 def data_scripts(tree: LexborHTMLParser, formats: Container[str] = ("json-ld", "json")) -> list[DataScript]:
@@ -87,21 +98,41 @@ def types_within(thing: Thing) -> Iterator[str]:
 
 
 def flattened(data: dict[str, Any]) -> dict[str, list[Any]]:
-    """The plain values under each path, such as `offers.price`."""
-    found = defaultdict(list)
+    """The plain values under each path, such as `offers.price`. Raises ValueError if they are too many.
 
-    def gather(value: Any, path: tuple[str, ...]) -> None:
+    Under a list of things, a path has one entry for each: its value, a list of its values, or None.
+    """
+    entries = 0
+
+    def gather(value: Any, path: str, found: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        nonlocal entries
         if isinstance(value, dict):
             for name, member in value.items():
-                gather(member, (*path, name))
+                if len(path) + len(name) < MAX_PATH:
+                    gather(member, f"{path}.{name}" if path else name, found)
+        elif isinstance(value, list) and value[1:] and any(isinstance(member, dict) for member in value):
+            members = [gather(member, path, {}) for member in value]
+            for inner in dict.fromkeys(inner for member in members for inner in member):
+                if (entries := entries + len(members)) > MAX_VALUES:
+                    raise ValueError(f"it has over {MAX_VALUES:,} values")
+                own = (member.get(inner, [None]) for member in members)
+                found.setdefault(inner, []).extend(each if each[1:] else each[0] for each in own)
         elif isinstance(value, list):
             for member in value:
-                gather(member, path)
+                gather(member, path, found)
         elif value is not None:
-            found[".".join(path)].append(value)
+            found.setdefault(path, []).append(value)
+        return found
 
-    gather(data, ())
-    return found
+    return gather(data, "", {})
+
+
+def _writable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_writable(name): _writable(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_writable, value))
+    return _UNWRITABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def _format_of(script_type: str | None) -> str:

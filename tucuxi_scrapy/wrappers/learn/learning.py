@@ -1,22 +1,23 @@
 """Learns a wrapper that reads back its own marks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from html import unescape
 from urllib.parse import unquote
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.columns import column_doubts
 from tucuxi_scrapy.wrappers.examples import Example, Record, Value, texts_of
-from tucuxi_scrapy.wrappers.landmarks import Extent
+from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks
 from tucuxi_scrapy.wrappers.learn.induction import induce
 from tucuxi_scrapy.wrappers.learn.lists import MarkedList
 from tucuxi_scrapy.wrappers.learn.mark_places import in_page_order, marked_lists
-from tucuxi_scrapy.wrappers.locating import loosely
+from tucuxi_scrapy.wrappers.locating import loosely, occurrences
 from tucuxi_scrapy.wrappers.marks.completing import with_following_values
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.page_types import OtherKind, PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
 from tucuxi_scrapy.wrappers.verification import FieldProfile, quoted
-from tucuxi_scrapy.wrappers.views import PageView, blocks_under
+from tucuxi_scrapy.wrappers.views import PageView, blocks_under, image_edits
 from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS, KnownPage, Wrapper
 
 _LEARNED_LABEL_ROWS = 4  # rows of a list from which labels are learned
@@ -44,6 +45,22 @@ def learn(examples: list[Example]) -> Wrapper:
     raise InputError(min(failures, key=len)[0])
 
 
+def with_empty_pages(wrapper: Wrapper, empty: list[Example], pages: Iterable[tuple[str, str]]) -> Wrapper:
+    """A copy that gives no records on pages like the empty ones, which `pages` (URL and HTML) are not."""
+    urls, wrapper = {example.url for example in empty}, wrapper.model_copy(deep=True)
+    with_records = [wrapper.view.of(PageMarkup(url, html)) for url, html in pages if url not in urls]
+    if not with_records:
+        raise InputError("The crawl kept no other page with records; mark a record on one.")
+    for example in empty:
+        page = PageMarkup(example.url, example.html)
+        other = OtherKind.learn(wrapper.view.of(page), with_records)
+        for kind in (wrapper.kind, *(design.kind for design in wrapper.other_designs)):
+            kind.others += [] if other in kind.others else [other]
+        for problem in misreadings(wrapper, example, page):
+            raise InputError(problem)
+    return wrapper
+
+
 def _attempts(marked: _Marked) -> Iterator[tuple[PageView, list[MarkedList]]]:
     """A list's tables are read as grids unless that fails, and its marks may be in any order."""
     for example, page in marked:
@@ -52,7 +69,10 @@ def _attempts(marked: _Marked) -> Iterator[tuple[PageView, list[MarkedList]]]:
                 raise InputError(
                     f'{example.place or page.url}: no block is headed "{heading}"; copy it as it stands.'
                 )
-    plain = PageView(without=tuple(dict.fromkeys(text for example, _ in marked for text in example.without)))
+    plain = PageView(
+        without=tuple(dict.fromkeys(text for example, _ in marked for text in example.without)),
+        images=not any(_marks_a_placeholder(*each) for each in marked),
+    )
     views = [plain]
     if any(len(example.records) > 1 for example, _ in marked):
         gridded = plain.model_copy(update={"grids": True})
@@ -62,6 +82,18 @@ def _attempts(marked: _Marked) -> Iterator[tuple[PageView, list[MarkedList]]]:
         yield view, (lists := marked_lists(marked, view))
         if (ordered := list(map(in_page_order, lists))) != lists:
             yield view, ordered
+
+
+def _marks_a_placeholder(example: Example, page: PageMarkup) -> bool:
+    """Whether a mark is of a `src` that loading the images would replace, which is then a real image."""
+    if not (edits := list(image_edits(page.markup))):
+        return False
+    replaced, loaded = {page.value(edit.span) for edit in edits}, page.edited(edits)
+    texts = (text for record in example.records for value in record.values() for text in texts_of(value))
+    return any(
+        page.absolute(text) in replaced or (not occurrences(loaded, text) and occurrences(page, text))
+        for text in texts
+    )
 
 
 def _wrapper(marked: _Marked, view: PageView, rules: ExtractionRules) -> Wrapper:
@@ -108,13 +140,13 @@ def _field_profile(
     name: str, known: list[KnownPage], pages: list[tuple[PageMarkup, list[_Row]]], rules: ExtractionRules
 ) -> FieldProfile:
     values = (text for example in known for text in example.values[name])
-    occurrences = [
+    found = [
         (page, min(row[name].spans))
         for page, rows in pages
         for row in rows[:_LEARNED_LABEL_ROWS]
         if row[name].spans
     ]
-    profile = FieldProfile().with_values(values).with_places(occurrences)
+    profile = FieldProfile().with_values(values).with_places(found)
     if rules.is_list:
         return profile
     places = [(page, spans) for page, _ in pages if (spans := rules.fields[name].places(Extent.whole(page)))]
@@ -134,12 +166,29 @@ def misreadings(wrapper: Wrapper, example: Example, page: PageMarkup) -> Iterato
             return
         differences = [_differing(page, marked, record) for record in records]
         nearest = min(range(len(records)), key=lambda number: len(differences[number]))
+        for name, doubt in doubts[nearest].items():
+            if name in marked and not marked[name] and _is_memorised(wrapper, name):
+                yield (
+                    f"{where}: the marks disagree, as the {name} is marked as null in one record ({doubt}); "
+                    "mark that value, or leave the field out of that record."
+                )
         for name in differences[nearest][:1]:
             read = doubts[nearest].get(name) or _shown(records[nearest][name])
             yield (
                 f"{where}: the {name} is marked as {_shown(marked[name])}, but the rules give: {read}; "
                 "check that its marks mean the same place on every page, or mark another page like this."
             )
+
+
+def _is_memorised(wrapper: Wrapper, name: str) -> bool:
+    """Whether a list's field has rules for each marked record, which start from that record's own values."""
+    ensembles = wrapper.rules.fields[name].ensembles
+    values = {text for example in wrapper.examples for texts in example.values.values() for text in texts}
+    anchors = [
+        {unescape(rule.anchor).strip("<> ") for rule in rules if isinstance(rule, Landmarks)} & values
+        for rules in ensembles
+    ]
+    return wrapper.rules.is_list and len(anchors) > 1 and all(anchors) and not set.intersection(*anchors)
 
 
 def _differing(page: PageMarkup, marked: Record, read: Record) -> list[str]:
