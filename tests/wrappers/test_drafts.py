@@ -194,8 +194,10 @@ def test_a_post_beside_other_articles_is_no_list():
 
 
 def post(n):
-    return f"""<title>{WORDS[n]} days</title><article><h1>{WORDS[n]} days</h1><div><time>May {n + 1}, 2020</time>
-    <p>Ann Lee</p><p>{n + 2} min read</p></div><h2 id="what-s-{WORDS[n].lower()}">What's {WORDS[n]}</h2><p>{WORDS[n + 1]}.</p>
+    return f"""<title>{WORDS[n]} days</title><article><h1>{WORDS[n]} days</h1>
+    <div><time>May {n + 1}, 2020</time>
+    <p>Ann Lee</p><p>{n + 2} min read</p></div>
+    <h2 id="what-s-{WORDS[n].lower()}">What's {WORDS[n]}</h2><p>{WORDS[n + 1]}.</p>
     <h2 id="hurdle-{n}">Hurdle {n}</h2><p>{WORDS[n + 2]}.</p></article>
     <h3><a href="/j">Japan: the north</a></h3>"""
 
