@@ -105,10 +105,8 @@ class Wrapper(BaseModel):
     def to_json(self) -> str:
         has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
         has_constants = any(profile.constants for profile in self.profiles.values())
-        is_newest = (
-            self.paths or self.other_designs or self.kind.skipped or self.kind.outlines or has_constants
-        )
-        version = FORMAT if is_newest else 2 if has_paths else min(self.format, 2)
+        added = self.paths, self.other_designs, self.kind.skipped, self.kind.outlines, self.view.images
+        version = FORMAT if has_constants or any(added) else 2 if has_paths else min(self.format, 2)
         return self.model_copy(update={"format": version}).model_dump_json(indent=1) + "\n"
 
     @property
@@ -316,6 +314,8 @@ class Wrapper(BaseModel):
             return None
         if profile.has_label_anywhere(page):
             return f"{NOT_FOUND}, though its label is there"
+        if result.alternatives and not result.agreement:
+            return "the rules disagree"
         # A label would have shown the field wherever it went.
         if not any(profile.labels) and not self.kind.has_whole_frame(page):
             read = ((self.profiles[other], span) for other in row for span in row[other].spans[:1])
