@@ -7,7 +7,7 @@ from tucuxi_scrapy.wrappers.examples import Record
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.page_types import PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
-from tucuxi_scrapy.wrappers.verification import DISPUTED, GOOD_FIT, FieldProfile
+from tucuxi_scrapy.wrappers.verification import DISPUTED, GOOD_FIT, POOR_FIT, FieldProfile
 
 REPEATS = "it has several such records"
 # The share of a design's phrases that a page needs…
@@ -56,6 +56,10 @@ class KindCheck(NamedTuple):
         has_address = self.kind.has_address(page)
         if not has_address and any(each.is_unset_date(page.value(r.spans[0])) for each, r in read):
             return False
+        # A whole record at a like address is one in other markup, so its doubts must be seen.
+        fits = [each.patterns.fit(page.value(r.spans[0])) for each, r in read if not each.is_subject]
+        if has_address and len(read) == len(row) and len(fits) > 1 and min(fits) >= POOR_FIT:
+            return True
         in_place = [profile.is_in_place(page, result.spans[0]) for profile, result in read]
         filled = {name for name in record if record[name]}
         has_sign = has_address or self.kind.has_whole_frame(page)
