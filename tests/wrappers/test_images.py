@@ -73,7 +73,7 @@ def test_a_wrapper_that_learned_srcset_as_text_reads_it_as_it_is_written():
 
 REAL = [
     '<img src="/{0}.svg" data-src="/large/{0}.png">',
-    '<img src="/{0}.gif" srcset="/large.webp 2x">',
+    '<img src="/{0}.gif" srcset="/large/{0}.webp 2x">',
     '<img src="/{0}/nova-pixel-2.jpg" data-src="/large/{0}.png">',
     '<picture><source srcset="/large/{0}.webp"><img src="/{0}.jpg" class="lazyloaded"></picture>',
 ]

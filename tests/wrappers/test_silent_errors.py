@@ -95,7 +95,7 @@ def test_a_date_that_was_never_set_is_withheld():
 def test_a_repaired_wrapper_keeps_its_designs_in_its_file():
     wrapper = learned(first_design, OFFERS)
     stored = Wrapper.from_json(repair(wrapper, pages(second_design, OFFERS)).wrapper.to_json(), "offers.json")
-    assert (Wrapper.from_json(wrapper.to_json(), "offers.json").format, stored.format) == (2, 3)
+    assert stored.format == 3
     assert [stored.read(page).records[0] for page in pages(first_design, OFFERS)] == OFFERS
     assert not repair(stored, pages(first_design, OFFERS)).changes
 

@@ -63,11 +63,10 @@ def _is_placeholder(shown: str, attributes: Attributes, address: str, is_shared:
         return True
     if _PLACEHOLDER_NAME.search(name := _file_name(shown)):
         return True
-    if not any(attribute.startswith("data-") for attribute in attributes):
-        return False  # no script replaces it
     is_drawing = shown.endswith(_DRAWINGS) and not address.endswith(_DRAWINGS)
     is_lazy = _LAZY.search(" ".join([attributes.get("class", ""), *attributes]))
-    return bool(is_lazy) or (is_drawing and name != _file_name(address))
+    has_script = any(attribute.startswith("data-") for attribute in attributes)
+    return bool(is_lazy and has_script) or (is_drawing and name != _file_name(address))
 
 
 def _file_name(address: str) -> str:

@@ -67,7 +67,12 @@ def blocks_under(page: PageMarkup, heading: str) -> list[Span]:
 
 
 def image_edits(markup: str) -> Iterator[Edit]:
-    """Each replaces the address of a placeholder, or adds a `src` that is missing."""
+    for span, address in placeholders(markup):
+        yield Edit(span, address if markup[span.end] == '"' else f' src="{address}"')
+
+
+def placeholders(markup: str) -> Iterator[tuple[Span, str]]:
+    """Each `src` that is a placeholder, or the end of a tag that lacks one, with the real address."""
     tags, images = list[re.Match[str]](), list[tuple[Attributes, Attributes]]()
     source: Attributes | None = None  # outside a picture, and after its image
     for tag in _OF_IMAGES.finditer(markup):
@@ -81,9 +86,9 @@ def image_edits(markup: str) -> Iterator[Edit]:
     for number, address in real_addresses(images):
         start, end = tags[number].span()
         if shown := next((each for each in ATTRIBUTE.finditer(markup, start, end) if each[1] == "src"), None):
-            yield Edit(Span(*shown.span(2)), address)
+            yield Span(*shown.span(2)), address
         else:
-            yield Edit(Span(end - 1, end - 1), f' src="{address}"')
+            yield Span(end - 1, end - 1), address
 
 
 def _filled_spans(markup: str) -> Iterator[Edit]:

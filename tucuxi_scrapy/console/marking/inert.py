@@ -10,6 +10,7 @@ from itertools import groupby
 
 from tucuxi_scrapy.wrappers.locating import places_meant
 from tucuxi_scrapy.wrappers.page import ATTRIBUTE, INLINE, PIECE, TAG, PageMarkup
+from tucuxi_scrapy.wrappers.views import placeholders
 
 POLICY = (
     "default-src 'none'; style-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; "
@@ -28,12 +29,13 @@ def inert(page: PageMarkup, values: Iterable[str]) -> str:
     is_marked = bytearray(len(page.markup))
     for start, end in (span for value in values for span in places_meant(page, value)):
         is_marked[start:end] = b"\1" * (end - start)
+    loaded = {page.markup.rfind("<", 0, span.start): address for span, address in placeholders(page.markup)}
     parts, position = [], 0
     for piece in PIECE.finditer(page.markup):
         parts.append(" " * (piece.start() > position))
         position = piece.start()
         if tag := TAG.match(page.markup, *piece.span()):
-            parts.append(_tag(page, tag, any(is_marked[position : piece.end()])))
+            parts.append(_tag(page, tag, any(is_marked[position : piece.end()]), loaded.get(position)))
             position = piece.end()
             continue
         for marked, run in groupby(is_marked[position : piece.end()]):
@@ -43,14 +45,14 @@ def inert(page: PageMarkup, values: Iterable[str]) -> str:
     return "<!doctype html><link rel=stylesheet href=static/inert.css><body>" + "".join(parts)
 
 
-def _address(page: PageMarkup, name: str, tag: str) -> str:
-    address = dict(ATTRIBUTE.findall(tag)).get({"a": "href", "img": "src"}.get(name))
+def _address(page: PageMarkup, name: str, tag: str, loaded: str | None) -> str:
+    address = loaded or dict(ATTRIBUTE.findall(tag)).get({"a": "href", "img": "src"}.get(name))
     return page.absolute(unescape(address)) if address else ""
 
 
-def _tag(page: PageMarkup, tag: re.Match[str], is_marked: bool) -> str:
+def _tag(page: PageMarkup, tag: re.Match[str], is_marked: bool, loaded: str | None) -> str:
     closing, name = tag.groups()
-    address = _address(page, name, tag[0])
+    address = _address(page, name, tag[0], loaded)
     notes = " class=marked" if is_marked and address else ""
     notes += "" if closing else f' data-at="{tag.start()}"'
     notes += f' data-address="{escape(address)}"' if address else ""
