@@ -192,6 +192,12 @@ def test_a_page_is_read_though_one_element_has_another_class():
     assert blog().read(page).records == [ARTICLES[4]]
 
 
+def test_a_sentence_in_the_place_of_a_date_is_withheld():
+    html = article(ARTICLES[4] | {"date": "Version 1.10.2 mends 3 faults of the 1.10 line."})
+    extraction = blog().read(PageMarkup(url(4), html))
+    assert extraction.records[0]["date"] is None
+
+
 def test_a_search_page_with_an_unset_date_gives_no_record():
     html = article({"title": "Search", "date": "01 Jan 0001", "time": "0 min"})
     assert not blog().read(PageMarkup("http://shop.test/search/", html)).records

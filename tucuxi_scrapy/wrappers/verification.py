@@ -115,8 +115,10 @@ class FieldProfile(BaseModel):
         return not self.paths or any(are_near(path, known) for known in self.paths)
 
     def is_unset_date(self, text: str) -> bool:
-        is_unset = _UNSET_DATE.search(text) and not _YEAR.search(text)
-        return bool(is_unset and self.values) and all(map(_YEAR.search, self.values))
+        return bool(_UNSET_DATE.search(text)) and self._lacks_year(text)
+
+    def _lacks_year(self, text: str) -> bool:
+        return bool(self.values) and not _YEAR.search(text) and all(map(_YEAR.search, self.values))
 
     def runs_on(self, text: str) -> bool:
         """Whether words follow the one form that all known values have, if it has several numbers."""
@@ -142,6 +144,8 @@ class FieldProfile(BaseModel):
             return f"{shown} is on every page, unlike the known values"
         if self.is_unset_date(texts[0]):
             return f"{shown} is a date that was never set"
+        if len(texts[0]) > 2 * self.patterns.length[1] and self._lacks_year(texts[0]):
+            return f"{shown} is no date, unlike the known values"
         if result.unread:
             subject = "the list" if isinstance(result.value, list) else shown
             return f"{subject} may go on with {quoted(result.unread)}; mark this page"
