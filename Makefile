@@ -7,13 +7,13 @@ override SEEDS := $(value SEEDS)
 override THESAURUS := $(value THESAURUS)
 export SEEDS THESAURUS
 
-.PHONY: demo test lint wordnet model tagger redis chromium strace pywb
+.PHONY: demo test lint wordnet model tagger redis chromium strace pywb replaywebpage
 .NOTPARALLEL:
 
 demo: wordnet model
 	@$(BIN)/python examples/demo.py
 
-test: lint wordnet model tagger redis chromium strace pywb
+test: lint wordnet model tagger redis chromium strace pywb replaywebpage
 	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed-dev
@@ -34,5 +34,5 @@ lint: .venv/installed-dev
 model: .venv/installed
 	@$(BIN)/python -m tucuxi_scrapy.embedding
 
-wordnet tagger redis chromium strace pywb: .venv/installed
+wordnet tagger redis chromium strace pywb replaywebpage: .venv/installed
 	@sh scripts/get-$@.sh

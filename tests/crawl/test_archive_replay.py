@@ -1,112 +1,145 @@
-"""pywb replays an archive of the example web in Chromium, with the example web stopped."""
+"""pywb and ReplayWeb.page replay one archive in Chromium, with its site out of reach."""
 
 import json
-import re
-import shutil
-import socket
 import time
-from pathlib import Path
+from hashlib import sha1
 from zipfile import ZipFile
 
 import pytest
-import serve
-from harness import wait_until
+from harness import Reply, Tucuxi, Web, page, redirect, wait_until
 from playwright.sync_api import expect, sync_playwright
+from viewers import OFFLINE, load_package, show_in_pywb, show_in_replayweb, start_pywb, start_replayweb
 
-from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.archive import wacz
 from tucuxi_scrapy.crawling.render.installed import find_browser
+from tucuxi_scrapy.operations.export.writing import export
 
-PYWB = Path(__file__).parents[2] / ".venv/pywb/bin"
+SITE = "http://www.marsh.test"
 GREEN, RED = "rgb(40, 90, 60)", "rgb(140, 30, 30)"
-EARLIEST, LATEST = "2000", "2999"
+ODD_PATHS = ["/docs/", "/x//y/", "/q?b=2&a=x%2Fy", "/q?b=3&a=x%2Fy", "/q?s=Grey+heron&e=", "/caf%C3%A9/a%20b"]
+POSTS = [
+    ("application/json", '{"page": 1, "filter": {"tags": ["a b", "é"], "all": true, "near": null}}'),
+    ("application/json", '{"page": 2, "filter": {"tags": ["a b", "é"], "all": true, "near": null}}'),
+    ("application/json", '{"q": "", "zoom": 2.0}'),
+    ("application/json", '{"q": "owl", "zoom": 2.0}'),
+    ("application/x-www-form-urlencoded", "name=Grey+heron&share=50%25"),
+    ("application/x-www-form-urlencoded", "name=Barn+owl&share=50%25"),
+    ("text/plain", '{"kind": "swift"}'),
+    ("application/octet-stream", "\x01\x02>>?"),
+    ("application/octet-stream", "\x03\x04>>?"),
+    ("multipart/form-data; boundary=b", '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n1\r\n--b--\r\n'),
+    ("multipart/form-data; boundary=b", '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n2\r\n--b--\r\n'),
+]
+APP = f"""<!doctype html><meta charset=utf-8><title>Sightings</title><div id="root"></div><script>
+Promise.all({json.dumps(POSTS)}.map(([type, body]) =>
+    fetch("/app/", {{method: "POST", headers: {{"Content-Type": type}}, body}}).then(reply => reply.json())
+)).then(answers => {{ root.innerHTML = `<h1>${{answers.join(" ")}}</h1>` }})</script>"""
 
 
-def start_pywb(tucuxi):
-    """`own` has pywb's index of the WARC files, and `exported` has ours."""
-    if not (PYWB / "wayback").exists():
-        pytest.fail("This test needs pywb; install it with: make pywb")
-    tucuxi.run("init", "own", program=PYWB / "wb-manager")
-    tucuxi.run("add", "own", *warc_files(tucuxi.folder / "job"), program=PYWB / "wb-manager")
-    with ZipFile(tucuxi.folder / "site.wacz") as package:
-        package.extractall(exported := tucuxi.folder / "collections/exported")
-    (exported / "indexes/index.cdx").rename(exported / "indexes/index.cdxj")
-    (tucuxi.folder / "config.yaml").write_text("framed_replay: false\n")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with (tucuxi.folder / "pywb.log").open("w") as log:
-        server = tucuxi.start("-b", "127.0.0.1", "-p", port, program=PYWB / "wayback", stdout=log, stderr=log)
-
-    def is_listening():
-        assert server.poll() is None, (tucuxi.folder / "pywb.log").read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    wait_until(is_listening)
-    return f"http://127.0.0.1:{port}"
+def answer_to(body):
+    return sha1(body).hexdigest()[:6]
 
 
-def watched_tab(browser, replay, problems, scale):
-    tab = browser.new_page(device_scale_factor=scale)
-    tab.on("request", lambda request: request.url.startswith(replay) or problems.append(request.url))
-    tab.on("requestfailed", lambda request: problems.append((request.url, request.failure)))
-    tab.on(
-        "response", lambda response: response.status < 400 or problems.append((response.url, response.status))
-    )
-    tab.on("pageerror", lambda error: problems.append(error.message))
-    return tab
+def app(hit):
+    if hit.method == "GET":
+        return Reply(APP)
+    return Reply(json.dumps(answer_to(hit.body)), headers={"Content-Type": "application/json"})
 
 
-def load(tab, url):
-    """A background image may start after the load event, and leaving the page would abort it."""
-    tab.goto(url, wait_until="networkidle")
+def styled(heading, *links, sheet="/style.css", text=""):
+    head = f'<link rel="stylesheet" href="{sheet}"><h1>{heading}</h1>'
+    return page(*links, title=heading, head=head, text=f"{text} This is one of the pages about the marsh.")
 
 
-def test_pywb_replays_the_example_web_before_and_after_a_refresh(tucuxi, monkeypatch):
-    monkeypatch.setattr(serve, "WEB", shutil.copytree(serve.WEB, tucuxi.folder / "web"))
-    tucuxi.env["no_proxy"] = "*"
-    with serve.example_web() as origins:
-        birds, sightings = origins["birds"], origins["sightings"]
-        options = {"spider": "plain", "archive": "true", "render": "auto"}
-        seeds = f"{birds}/ {birds}/owls.html {sightings}/"
-        tucuxi.crawl(seeds, **options)
-        first = max(line.split()[1] for line in tucuxi.run("export", "job", "cdxj").stdout.splitlines())
-        pages = tucuxi.urls()
-        (serve.WEB / "birds/style/colours.css").write_text(f"h1 {{ color: {RED}; }}")
-        (serve.WEB / "birds/visit.html").unlink()
-        wait_until(lambda: time.strftime("%Y%m%d%H%M%S", time.gmtime()) > first)  # an index counts in seconds
-        tucuxi.crawl(seeds, refresh="all", **options)
-    tucuxi.run("export", "job", "wacz", "-o", "site.wacz")
+def style(colour):
+    return Reply(f"h1 {{ color: {colour} }}", headers={"Content-Type": "text/css"})
 
-    replay, problems = start_pywb(tucuxi), []
+
+@pytest.fixture(scope="module")
+def archived(tmp_path_factory):
+    """The commands, in a folder with a job that was crawled and then refreshed, and its package."""
+    with Web() as web:
+        tucuxi = Tucuxi(tmp_path_factory.mktemp("replay"), web)
+        web.pages = {f"{SITE}{path}": styled(f"Odd {number}") for number, path in enumerate(ODD_PATHS)} | {
+            f"{SITE}/": styled("Front", "/docs", *ODD_PATHS, "/app/", "/gone", "/twin"),
+            f"{SITE}/docs": redirect("/docs/"),
+            f"{SITE}/app/": app,
+            f"{SITE}/gone": styled("Gone"),
+            f"{SITE}/twin": styled("Twin", sheet="/twin.css", text="The bittern booms at dawn. " * 30),
+            f"{SITE}/style.css": style(GREEN),
+            f"{SITE}/twin.css": style(GREEN),  # a revisit, of an original that then changes
+        }
+        options = {"spider": "plain", "job": "archived", "archive": "true"}
+        tucuxi.crawl(f"{SITE}/", archive_title="Marsh birds", archive_description="Kept for study", **options)
+        tucuxi.first_crawl = time.strftime("%Y%m%d%H%M%S", time.gmtime())
+        wait_until(lambda: time.strftime("%Y%m%d%H%M%S", time.gmtime()) > tucuxi.first_crawl)
+        web.pages |= {f"{SITE}/style.css": style(RED), f"{SITE}/gone": Reply(status=410)}
+        tucuxi.crawl(f"{SITE}/", refresh="all", **options)
+    tucuxi.run("export", "archived", "wacz", "-o", "site.wacz")
+    with pytest.MonkeyPatch.context() as patch:  # as for a large archive
+        patch.setattr(wacz, "BLOCK_LINES", 8)
+        patch.setattr(wacz, "SEARCHED_BYTES", 1600)
+        export([tucuxi.folder / "archived"], "wacz", tucuxi.folder / "large.wacz")
+    yield tucuxi
+    for process in tucuxi.started:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="module")
+def browser():
     with sync_playwright() as playwright:
-        lines = (tucuxi.folder / "collections/exported/pages/pages.jsonl").read_text().splitlines()
-        listed = {entry["url"]: entry for entry in map(json.loads, lines[1:])}
-        gone = listed[f"{birds}/visit.html"]
-        assert gone["url"] not in tucuxi.urls()
-        assert (sorted(listed), gone["title"]) == (pages, "Opening hours and prices | Marsh and Cliff")
+        yield playwright.chromium.launch(executable_path=find_browser(None), args=OFFLINE)
 
-        browser = playwright.chromium.launch(executable_path=find_browser(None), args=["--no-proxy-server"])
-        for scale, (collection, date, colour) in enumerate(
-            [("own", EARLIEST, GREEN), ("exported", LATEST, RED)], 1
-        ):
-            tab, at = watched_tab(browser, replay, problems, scale), f"{replay}/{collection}"
-            load(tab, f"{at}/{date}/{birds}/species/heron.html")
-            expect(tab.locator("main h1")).to_have_css("color", colour)
-            images = tab.eval_on_selector_all(
-                "main img, footer img", "all => all.map(i => [i.currentSrc, i.naturalWidth])"
-            )
-            assert [(url.rpartition("/")[2], width) for url, width in images] == [
-                ("heron-large.svg" if scale == 2 else "heron.svg", 60),
-                ("sun.svg", 16),
-            ]
-            assert tab.evaluate("performance.getEntries().some(entry => entry.name.endsWith('/reeds.svg'))")
-            load(tab, f"{at}/{date}/{birds}/owls.html")
-            expect(tab.locator("main h1")).to_have_text("The barn owl")
-            load(tab, f"{at}/{date}/{sightings}/")
-            tab.get_by_role("button", name="Load more").click()
-            tab.locator("a[href$='swift.html']").click()
-            expect(tab.locator("main h1")).to_contain_text("wift")
-        for url, entry in listed.items():
-            load(tab, f"{at}/{re.sub('[^0-9]', '', entry['ts'])[:14]}/{url}")
-            expect(tab).to_have_title(entry["title"])
-    assert problems == []
+
+@pytest.fixture
+def tab(browser):
+    with browser.new_context() as context:
+        asked = []
+        context.on("request", lambda request: asked.append(request.url))
+        expect.set_options(timeout=20_000)
+        yield context.new_page()
+        assert [url for url in asked if url.startswith("http") and not url.startswith("http://127.0.0.1:")] == []
+
+
+def check_pages(show):
+    def heading(path, timestamp="2999"):
+        return show(f"{SITE}{path}", timestamp).locator("h1")
+
+    for number, path in enumerate(ODD_PATHS):
+        expect(heading(path)).to_have_text(f"Odd {number}")
+    expect(heading("/app/")).to_have_text(" ".join(answer_to(body.encode()) for _, body in POSTS))
+    expect(heading("/docs")).to_have_text("Odd 0")
+    for path, timestamp, text, colour in [
+        ("/twin", "2999", "Twin", GREEN),
+        ("/", "2999", "Front", RED),
+        ("/gone", "2000", "Gone", GREEN),
+    ]:
+        expect(shown := heading(path, timestamp)).to_have_text(text)
+        expect(shown).to_have_css("color", colour)
+
+
+def test_pywb_replays_the_index_and_the_package(archived, tab):
+    origin = start_pywb(archived, "wb-manager init packed", "wb-manager add --unpack-wacz packed large.wacz")
+    for collection in (f"{origin}/site", f"{origin}/packed"):
+        check_pages(lambda url, timestamp, at=collection: show_in_pywb(tab, at, url, timestamp))
+
+
+@pytest.fixture(scope="module")
+def replayweb(archived):
+    return start_replayweb(archived)
+
+
+@pytest.mark.parametrize(("name", "member"), [("site", "indexes/index.cdx"), ("large", wacz.WORDS)])
+def test_replayweb_lists_searches_and_replays_the_package(archived, replayweb, tab, name, member):
+    with ZipFile(path := archived.folder / f"{name}.wacz") as package:
+        assert member in package.namelist()
+    load_package(tab, replayweb, path)
+    expect(tab.get_by_text("Marsh birds").first).to_be_visible()
+    expect(tab.get_by_text("Kept for study").first).to_be_visible()
+    expect(listed := tab.locator("wr-page-entry")).to_have_count(len(ODD_PATHS) + 4)
+    tab.get_by_placeholder("Search by").fill("bittern")
+    expect(listed).to_have_count(1)
+    listed.get_by_text("Twin").first.click()
+    expect(tab.frame_locator("wr-coll-replay iframe").locator("h1")).to_have_text("Twin")
+    check_pages(lambda url, timestamp: show_in_replayweb(tab, url, timestamp))

@@ -18,6 +18,7 @@ from tucuxi_scrapy.graph import figures, formats, loading, numbering
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.export.archives import write_warc
+from tucuxi_scrapy.operations.export.selection import ExportOptions
 
 A, A2, B, SM = "http://a-1.it/", "http://a-1.it/?x=1&y=2", "http://b.it:81/", "http://c.sm/"
 ABROAD, OLD, NEVER = "http://x.items.com/", "http://old.com/", "http://never.it/"
@@ -176,7 +177,7 @@ def test_refusals(job, tmp_path):
     with Jobs([folder]) as jobs:
         for name, advice in (("x.warc", "content=true"), ("x.csv", r"\.warc\.gz")):
             with pytest.raises(InputError, match=advice):
-                write_warc(jobs, tmp_path / name, bool)
+                write_warc(jobs, tmp_path / name, ExportOptions())
             assert not (tmp_path / name).exists()
 
 

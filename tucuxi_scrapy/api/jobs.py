@@ -35,6 +35,9 @@ class TableOptions(TypedDict, total=False):
     overlap: int
     vectors: bool
     of_type: str | None
+    title: str | None
+    description: str | None
+    operator: str | None
     columns: str | Iterable[str]
     key: str | Iterable[str]
     types: Mapping[str, str]
@@ -190,6 +193,9 @@ def _export_options(options: TableOptions) -> ExportOptions:
         overlap=options.get("overlap", 0),
         vectors=options.get("vectors", False),
         of_type=options.get("of_type"),
+        title=options.get("title"),
+        description=options.get("description"),
+        operator=options.get("operator"),
         key=tuple(text_list(options.get("key", ()), "key")),
         types=tuple(options.get("types", {}).items()),
         joins=tuple((field, as_path(job).absolute()) for field, job in options.get("joins", {}).items()),

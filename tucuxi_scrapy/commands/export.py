@@ -36,6 +36,8 @@ class Command(base.Command):
         )
         parser.add_argument("--vectors", action="store_true", help="give each chunk its vector")
         parser.add_argument("--of-type", metavar="TYPE", help="flatten the `data` of a type, such as Product")
+        for name in ("title", "description", "operator"):
+            parser.add_argument(f"--{name}", metavar="TEXT", help=f"the {name} of a `wacz` or `warc`")
         for option, metavar, purpose in (
             ("--column", "NAME", "write only the columns so named"),
             ("--key", "FIELD", "make one row of the records that share it"),
@@ -66,6 +68,9 @@ class Command(base.Command):
             overlap=opts.overlap,
             vectors=opts.vectors,
             of_type=opts.of_type,
+            title=opts.title,
+            description=opts.description,
+            operator=opts.operator,
             key=tuple(opts.key),
             types=tuple(_pair(text, "--type FIELD=TYPE") for text in opts.type),
             joins=tuple(

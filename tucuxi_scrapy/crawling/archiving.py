@@ -9,7 +9,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from tucuxi_scrapy.crawling.archive.records import header_names, size_of, without_headers
+from tucuxi_scrapy.crawling.archive.records import Description, header_names, size_of, without_headers
 from tucuxi_scrapy.crawling.archive.writer import ArchiveWriter, Exchange
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS
@@ -35,7 +35,8 @@ class Archiver(Component):
         super().__init__(crawler)
         if not self.crawl.arguments.archive:
             raise NotConfigured
-        self._writer = ArchiveWriter(self.crawl.job.folder)
+        description = Description.of(vars(self.crawl.arguments))
+        self._writer = ArchiveWriter(self.crawl.job.folder, description=description)
         self._thread = ThreadPoolExecutor(1, "archive")
         self._has_jar = crawler.settings.getbool("COOKIES_ENABLED")  # a spider may sign in by itself
         crawler.signals.connect(self._close, signals.engine_stopped)

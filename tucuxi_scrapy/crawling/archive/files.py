@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from io import FileIO
 from pathlib import Path
 
-from tucuxi_scrapy.crawling.archive.records import warcinfo
+from tucuxi_scrapy.crawling.archive.records import Description, warcinfo
 
 FOLDER = "warc"
 
@@ -18,18 +18,19 @@ def warc_files(job_folder: Path) -> list[Path]:
 class WarcFile:
     """A new file, for one thread to write. Nothing is buffered."""
 
-    def __init__(self, job_folder: Path) -> None:
+    def __init__(self, job_folder: Path, description: Description) -> None:
         numbers = (path.name.partition("-")[0] for path in warc_files(job_folder))
         number = max(map(int, filter(str.isdecimal, numbers)), default=0) + 1
         self.name = f"{number:05}-{secrets.token_hex(6)}.warc.gz"  # unlike those of other jobs
         self.size = 0
+        self._description = description
         self._path = job_folder / FOLDER / self.name
         self._file = FileIO(self._path, "a")
 
     def append(self, blocks: Iterable[bytes]) -> None:
         """All of them, or none."""
         try:
-            size = self.size or self._write(warcinfo(self.name))
+            size = self.size or self._write(warcinfo(self.name, self._description))
             self.size = size + sum(map(self._write, blocks))
         except BaseException:
             self._file.truncate(self.size)

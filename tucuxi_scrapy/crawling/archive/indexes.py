@@ -1,113 +1,147 @@
-"""A CDXJ index of WARC files, and a WACZ package of both."""
+"""A CDXJ index of WARC files."""
 
 import json
 import re
+import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
-from functools import partial
-from hashlib import sha256
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
-from urllib.parse import urlsplit
-from zipfile import ZipFile
+from typing import NamedTuple
 
+from tucuxi_scrapy.crawling.archive.keys import body_queries, pywb_key, replayweb_key, with_method
 from tucuxi_scrapy.crawling.archive.records import StoredRecord, read_records
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.version import __version__
 from tucuxi_scrapy.web.http.framing import status_line
 
-COPY_BYTES = 2**20
+SCHEMA = """
+CREATE TABLE captures (key TEXT, replayweb_key TEXT, timestamp TEXT, entry TEXT);
+CREATE TABLE shown (url TEXT PRIMARY KEY, date TEXT) WITHOUT ROWID;
+CREATE TABLE posted (id TEXT PRIMARY KEY, timestamp TEXT, stored TEXT) WITHOUT ROWID;
+"""
+SECONDS, MILLISECONDS = 14, 17  # digits of a timestamp
 
-_content_type = re.compile(rb"\ncontent-type[ \t]*:[ \t]*([^\s;,]+)", re.IGNORECASE).search
 _head_end = re.compile(rb"\n\r?\n")
 
 
+class HttpMessage(NamedTuple):
+    head: bytes
+    body: bytes  # its start, if it is large
+
+    @classmethod
+    def of(cls, stored: StoredRecord) -> "HttpMessage":
+        head, *body = _head_end.split(stored.start[: int(stored.fields["Content-Length"])], 1)
+        return cls(head, b"".join(body))
+
+    def header(self, name: bytes) -> str:
+        found = re.search(rb"\n%b[ \t]*:[ \t]*([^\r\n]*)" % name, self.head, re.IGNORECASE)
+        return found[1].decode("latin-1") if found else ""
+
+    @property
+    def method(self) -> str:
+        return self.head.partition(b" ")[0].decode("latin-1")
+
+    @property
+    def status(self) -> str:
+        return status_line(self.head.partition(b"\n")[0]).split()[1].decode("latin-1")
+
+    @property
+    def is_whole(self) -> bool:
+        if self.status == "206":
+            span = re.fullmatch(r"bytes 0-(\d{1,20})/(\d{1,20})\s*", self.header(b"content-range"))
+            return bool(span and int(span[1]) + 1 == int(span[2]))
+        return self.status != "304"
+
+
+PLAIN_GET = HttpMessage(b"GET", b"")
+
+
 class CaptureIndex:
-    """Of the files as they are now, though a crawl may be adding to them."""
+    """Of the files as they are now, though a crawl may be adding to them. It is sorted on disk."""
 
     def __init__(self, files: Iterable[Path]) -> None:
-        self.lines: list[bytes] = []
+        self.count = 0
         self.sizes: dict[Path, int] = {}  # up to the end of the last whole record
-        self.dates: dict[str, str] = {}  # of each URL's last capture that shows it, and not its 404
+        self._db = sqlite3.connect("")  # a temporary file
+        self._db.executescript(SCHEMA)
         for path in files:
             try:
-                for stored in read_records(path):
-                    self._add(path, stored)
+                for stored, following in pairwise(chain(read_records(path), [None])):
+                    assert stored
+                    self._add(path, stored, following)
             except zlib.error:
                 raise InputError(f"{path} is damaged; move it out of its folder.") from None
-        self.lines.sort()
 
-    def _add(self, path: Path, stored: StoredRecord) -> None:
+    def close(self) -> None:
+        self._db.close()
+
+    def lines(self, digits: int = SECONDS, *, with_replayweb_keys: bool = False) -> Iterator[bytes]:
+        """With ReplayWeb.page's keys, a capture on whose key the viewers differ has a line for each."""
+        query = """
+            SELECT key || ' ' || substr(timestamp, 1, ?) || ' ' || entry AS line FROM (
+                SELECT key, timestamp, entry FROM captures UNION ALL
+                SELECT replayweb_key, timestamp, entry FROM captures WHERE ? AND replayweb_key != key
+            ) ORDER BY line"""
+        return (f"{line}\n".encode() for (line,) in self._db.execute(query, [digits, with_replayweb_keys]))
+
+    def date_of(self, url: str) -> str | None:
+        """Of its last capture that shows it, and not its 404."""
+        row = self._db.execute("SELECT date FROM shown WHERE url = ?", [url.partition("#")[0]]).fetchone()
+        return row[0] if row else None
+
+    def _add(self, path: Path, stored: StoredRecord, following: StoredRecord | None) -> None:
         self.sizes[path], fields = stored.offset + stored.length, stored.fields
-        if fields.get("WARC-Type") not in ("response", "revisit"):
+        kind = fields.get("WARC-Type")
+        if kind not in ("response", "revisit", "resource"):
             return
-        head = _head_end.split(stored.start, 1)[0]
-        status = status_line(head.partition(b"\n")[0]).split()[1].decode("latin-1")
-        if "WARC-Truncated" in fields or status == "304":
-            return  # a replay would show it in place of the whole response
-        url, date = fields["WARC-Target-URI"], fields["WARC-Date"]
-        mime = found[1].decode("latin-1") if (found := _content_type(head)) else "unk"
-        entry = {
-            "url": url,
-            "mime": "warc/revisit" if fields["WARC-Type"] == "revisit" else mime,
-            "status": status,
-            "digest": fields.get("WARC-Payload-Digest"),
-            "length": str(stored.length),
-            "offset": str(stored.offset),
-            "filename": path.name,
-        }
-        self.lines.append(f"{surt(url)} {re.sub('[^0-9]', '', date)[:14]} {json.dumps(entry)}\n".encode())
-        if status.startswith("2"):
-            self.dates[url] = max(date, self.dates.get(url, date))
+        # A replay would show a part in place of the whole. A revisit lacks only what another record has.
+        if "WARC-Truncated" in fields and kind != "revisit":
+            return
+        entry = {"url": fields["WARC-Target-URI"]}
+        if kind == "resource":
+            entry["mime"] = _mime(fields.get("Content-Type", ""))
+        elif (response := HttpMessage.of(stored)).is_whole:
+            entry["mime"] = "warc/revisit" if kind == "revisit" else _mime(response.header(b"content-type"))
+            entry["status"] = response.status
+        else:
+            return
+        entry["digest"] = fields.get("WARC-Payload-Digest") or fields["WARC-Block-Digest"]
+        entry |= {"length": str(stored.length), "offset": str(stored.offset), "filename": path.name}
+        self._insert(stored, _request_of(stored, following), entry)
+
+    def _insert(self, stored: StoredRecord, request: HttpMessage, entry: dict[str, str]) -> None:
+        url, method, date = entry["url"], request.method, stored.fields["WARC-Date"]
+        timestamp = f"{datetime.fromisoformat(date):%Y%m%d%H%M%S%f}"[:MILLISECONDS]
+        # Viewers seek a revisit's original by its URL alone, and so would not find the answer to a POST.
+        query = "SELECT timestamp, stored FROM posted WHERE id = ?"
+        if original := self._db.execute(query, [stored.fields.get("WARC-Refers-To")]).fetchone():
+            timestamp, entry = original[0], json.loads(original[1]) | {"url": url}
+        queries = body_queries(method, request.header(b"content-type"), request.body)
+        if method != "GET":
+            row = stored.fields["WARC-Record-ID"], timestamp, json.dumps(entry)
+            self._db.execute("REPLACE INTO posted VALUES (?, ?, ?)", row)
+            entry |= {"method": method, "requestBody": queries.replayweb}
+        elif entry.get("status", "").startswith("2"):
+            query = (
+                "INSERT INTO shown VALUES (?, ?) ON CONFLICT DO UPDATE SET date = max(date, excluded.date)"
+            )
+            self._db.execute(query, [url, date])
+        keys = (
+            pywb_key(with_method(url, method, queries.pywb)),
+            replayweb_key(with_method(url, method, queries.replayweb)),
+        )
+        self._db.execute("INSERT INTO captures VALUES (?, ?, ?, ?)", [*keys, timestamp, json.dumps(entry)])
+        self.count += 1
 
 
-def surt(url: str) -> str:
-    """The key by which replay tools look a URL up."""
-    parts = urlsplit(url.lower())
-    host = ",".join(reversed(re.sub(r"^www\d*\.", "", parts.hostname or "").split(".")))
-    port = f":{parts.port}" if parts.port else ""
-    query = "?" + "&".join(sorted(parts.query.split("&"))) if parts.query else ""
-    return f"{host}{port}){parts.path or '/'}{query}"
+def _request_of(response: StoredRecord, following: StoredRecord | None) -> HttpMessage:
+    """Each request is written right after its response."""
+    if not following or following.fields.get("WARC-Type") != "request":
+        return PLAIN_GET
+    is_its_own = following.fields.get("WARC-Concurrent-To") == response.fields["WARC-Record-ID"]
+    return HttpMessage.of(following) if is_its_own else PLAIN_GET
 
 
-def write_wacz(file: BinaryIO, index: CaptureIndex, titles: Iterable[tuple[str, str | None]]) -> None:
-    """WACZ 1.1.1. `titles` has each page's URL and title. Nothing is compressed, so that readers can seek."""
-    pages = [{"format": "json-pages-1.0", "id": "pages", "title": "All pages"}]
-    pages += (
-        {"url": url, "ts": date, "title": title or url}
-        for url, title in titles
-        if (date := index.dates.get(url.partition("#")[0]))
-    )
-    with ZipFile(file, "w") as package:
-        add = partial(_add_file, package)
-        resources = [add(f"archive/{path.name}", _blocks(path, size)) for path, size in index.sizes.items()]
-        resources += add("indexes/index.cdx", index.lines), add("pages/pages.jsonl", _json_lines(pages))
-        about = {
-            "profile": "data-package",
-            "wacz_version": "1.1.1",
-            "software": f"Tucuxi {__version__}",
-            "created": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-            "resources": resources,
-        }
-        listed = add("datapackage.json", _json_lines([about]))
-        add("datapackage-digest.json", _json_lines([{"path": listed["path"], "hash": listed["hash"]}]))
-
-
-def _add_file(package: ZipFile, path: str, blocks: Iterable[bytes]) -> dict[str, Any]:
-    hashed, size = sha256(), 0
-    with package.open(path, "w", force_zip64=True) as member:
-        for block in blocks:
-            hashed.update(block)
-            size += member.write(block)
-    return {"name": Path(path).name, "path": path, "hash": f"sha256:{hashed.hexdigest()}", "bytes": size}
-
-
-def _blocks(path: Path, size: int) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while block := file.read(min(COPY_BYTES, size - file.tell())):
-            yield block
-
-
-def _json_lines(values: Sequence[Mapping[str, Any]]) -> Iterator[bytes]:
-    return (f"{json.dumps(value)}\n".encode() for value in values)
+def _mime(content_type: str) -> str:
+    return re.split(r"[\s;,]", content_type, maxsplit=1)[0] or "unk"

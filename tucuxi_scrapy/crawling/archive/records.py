@@ -4,13 +4,13 @@ import os
 import re
 import zlib
 from base64 import b32encode
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha1
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 from uuid import uuid4
 
 from tucuxi_scrapy.version import __version__
@@ -36,6 +36,26 @@ class StoredRecord(NamedTuple):
     length: int  # compressed
     fields: Fields
     start: bytes  # of its block
+
+
+class Description(NamedTuple):
+    """Of the collection that an archive is."""
+
+    title: str | None = None
+    description: str | None = None
+    operator: str | None = None
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> Self:
+        """As a crawl's arguments give it."""
+        title, description, operator = (arguments.get(f"archive_{name}") for name in cls._fields)
+        return cls(title, description, operator or arguments.get("contact"))
+
+    def given(self) -> Fields:
+        return {name: value for name, value in self._asdict().items() if value}
+
+
+UNDESCRIBED = Description()
 
 
 def size_of(body: Body) -> int:
@@ -92,11 +112,12 @@ def _shrinks(body: IO[bytes]) -> bool:
     return len(zlib.compress(sample, LEVEL)) < 0.9 * len(sample)
 
 
-def warcinfo(file_name: str, *, compressed: bool = True) -> bytes:
+def warcinfo(file_name: str, description: Description, *, compressed: bool = True) -> bytes:
     fields = new_fields("warcinfo", datetime.now(UTC))
     fields |= {"WARC-Filename": file_name, "Content-Type": "application/warc-fields"}
-    about = f"software: Tucuxi {__version__}\r\nformat: WARC File Format 1.1\r\n"
-    return record(fields, about.encode(), compressed=compressed)
+    about = {"software": f"Tucuxi {__version__}", "format": "WARC File Format 1.1"} | description.given()
+    lines = "".join(f"{name}: {' '.join(value.split())}\r\n" for name, value in about.items())
+    return record(fields, lines.encode(errors="replace"), compressed=compressed)
 
 
 def header_names(head: bytes) -> set[bytes]:

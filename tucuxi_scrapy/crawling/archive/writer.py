@@ -15,7 +15,9 @@ from tucuxi_scrapy.crawling.archive.files import FOLDER, WarcFile, warc_files
 from tucuxi_scrapy.crawling.archive.records import (
     REQUEST,
     RESPONSE,
+    UNDESCRIBED,
     Body,
+    Description,
     Fields,
     digest,
     new_fields,
@@ -67,7 +69,10 @@ class ArchiveWriter:
     separate WARC files, so that no page waits for a video.
     """
 
-    def __init__(self, job_folder: Path, file_bytes: int = FILE_BYTES) -> None:
+    def __init__(
+        self, job_folder: Path, file_bytes: int = FILE_BYTES, description: Description = UNDESCRIBED
+    ) -> None:
+        self._description = description
         self._job_folder, self._file_bytes = job_folder, file_bytes
         (job_folder / FOLDER).mkdir(exist_ok=True)
         self._lock = Lock()  # for the index, and the numbering of files
@@ -109,11 +114,16 @@ class ArchiveWriter:
         fields["WARC-Payload-Digest"] = key = digest(payload)
         if exchange.truncated:
             fields["WARC-Truncated"] = exchange.truncated
-        elif exchange.status == 200 and size_of(exchange.body):
+        # Viewers seek a revisit's original by its URL alone, so only the answer to a GET can be one.
+        elif exchange.status == 200 and size_of(exchange.body) and exchange.request.startswith(b"GET "):
             # A body is cut into other chunks each time.
             fields[BODY_KEY] = key if exchange.chunks is None else f"chunked {digest(exchange.body)}"
             if held := self._held(fields[BODY_KEY]):
-                fields |= {"WARC-Type": "revisit", "WARC-Profile": IDENTICAL} | held
+                fields |= {
+                    "WARC-Type": "revisit",
+                    "WARC-Profile": IDENTICAL,
+                    "WARC-Truncated": "length",
+                } | held
                 return b""
         return payload
 
@@ -127,7 +137,7 @@ class ArchiveWriter:
     def _append(self, fields: Fields, blocks: Iterable[bytes], is_streamed: bool) -> None:
         if not (file := self._files.get(is_streamed)):
             with self._lock:
-                self._files[is_streamed] = file = WarcFile(self._job_folder)
+                self._files[is_streamed] = file = WarcFile(self._job_folder, self._description)
         file.append(blocks)
         if is_full := file.size >= self._file_bytes:
             self._files.pop(is_streamed).close()

@@ -121,6 +121,9 @@ class Arguments(CheckedArguments):
     follow: bool = Field(True, description="true to follow links, or false for the seeds alone")
     content: bool = Field(True, description="true to keep page bodies, or false")
     archive: bool = Field(False, description="true to write a web archive in the job, or false")
+    archive_title: str | None = Field(None, description="the title of the archived collection")
+    archive_description: str | None = Field(None, description="what the archived collection holds")
+    archive_operator: str | None = Field(None, description="who makes the archive")
     render: Literal["auto", "always", "never"] | None = Field(None, description="auto, always or never")
     refresh: PositiveInt | Literal["all", "failed"] | None = Field(
         None, description="how many pages to visit again, all, or failed"

@@ -23,6 +23,9 @@ class ExportOptions(NamedTuple):
     overlap: int = 0  # of chunks, in the unit of their size
     vectors: bool = False  # of chunks
     of_type: str | None = None  # the declared things to flatten
+    title: str | None = None  # of an archive, in place of what the crawl was given
+    description: str | None = None
+    operator: str | None = None
 
     @property
     def reshapes_records(self) -> bool:

@@ -34,11 +34,11 @@ def export(folders: Iterable[Path], table: str, output: Path, options: ExportOpt
         if table == "warc":
             from tucuxi_scrapy.operations.export.archives import write_warc
 
-            return Exported(write_warc(jobs, output, PageSelection(jobs, options).keeps), "page")
+            return Exported(write_warc(jobs, output, options), "page")
         if table in ARCHIVE_TABLES:
             from tucuxi_scrapy.operations.export.archives import export_archive
 
-            return Exported(export_archive(jobs, table, output), "capture")
+            return Exported(export_archive(jobs, table, output, options), "capture")
         writer_for(output)  # refuses an unknown format before the table is computed
         columns, rows = read_table(jobs, table, options)
         return Exported(write_rows(rows, output, columns), "row")
@@ -81,8 +81,11 @@ def export_markdown(
 def check_table(name: str, options: ExportOptions = WHOLE) -> None:
     if name not in TABLE_NAMES:
         raise InputError(f"There is no table {name!r}; use one of {', '.join(TABLE_NAMES)}.")
-    if name in ARCHIVE_TABLES and options != WHOLE:
-        raise InputError(f"`{name}` covers the whole archive; leave out every option but -o.")
+    undescribed = options._replace(title=None, description=None, operator=None)
+    if options != undescribed and name not in ("wacz", "warc"):
+        raise InputError("--title, --description and --operator are for wacz and warc; leave them out.")
+    if name in ARCHIVE_TABLES and undescribed != WHOLE:
+        raise InputError(f"`{name}` covers the whole archive; leave out the options that select or reshape.")
     if name in TABLES and (options.relevant or options.distinct or options.since):
         raise InputError(
             f"--relevant, --distinct and --since are for {', '.join(PAGE_TABLES)} and warc; leave them out."
