@@ -13,7 +13,7 @@ from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import KIND, REQUISITE_PRIORITY, Link, LinkKind, State
-from tucuxi_scrapy.web.html.resources import requisites_of, stylesheet_requisites
+from tucuxi_scrapy.web.html.resources import file_requisites, requisites_of
 from tucuxi_scrapy.web.urls.hosts import is_internal_host, registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of
 
@@ -54,7 +54,7 @@ class RequisitesMiddleware(Component):
         if not 200 <= response.status < 300:
             return visit.end(visit.state or State.FAILED, describe_status(response.status))
         if (content := content_of(response)).media_type == "text/css":
-            self._queue_named(visit, stylesheet_requisites(content.text, visit.link.url))
+            self._queue_named(visit, file_requisites(content, visit.link.url))
         return visit.end(State.NO_PAGE)
 
     def _queue_named(self, visit: Visit, urls: list[str]) -> None:

@@ -26,14 +26,15 @@ class WarcFile:
         self._path = job_folder / FOLDER / self.name
         self._file = FileIO(self._path, "a")
 
-    def append(self, blocks: Iterable[bytes]) -> None:
-        """All of them, or none."""
+    def append(self, blocks: Iterable[bytes]) -> int:
+        """All of them, or none. Returns their offset."""
         try:
             size = self.size or self._write(warcinfo(self.name))
             self.size = size + sum(map(self._write, blocks))
         except BaseException:
             self._file.truncate(self.size)
             raise
+        return size
 
     def close(self) -> None:
         with self._file:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tucuxi_scrapy.web.formats.references import css_references, script_references
 from tucuxi_scrapy.web.html.page import HtmlPage, names_resource, resolve
+from tucuxi_scrapy.web.http.content import Content
 from tucuxi_scrapy.web.urls.normalising import respell, with_encoded_query
 
 _SCRIPT_TYPES = ("javascript", "ecmascript", "module")
@@ -52,8 +53,13 @@ def requisites_of(page: HtmlPage) -> list[str]:
     return _resolved(_embedded(page), page.base, page.encoding)
 
 
-def stylesheet_requisites(text: str, url: str) -> list[str]:
-    return _resolved(css_references(text), url, None)
+def names_files(media_type: str | None) -> bool:
+    return media_type == "text/css" or (media_type or "").endswith(_SCRIPT_TYPES)
+
+
+def file_requisites(content: Content, url: str) -> list[str]:
+    """What a stylesheet or a script needs in turn."""
+    return _resolved(css_references(content.text), url, None) if content.media_type == "text/css" else []
 
 
 def _embedded(page: HtmlPage) -> Iterator[str]:
