@@ -1,4 +1,7 @@
-"""Has a page that scripts must build rendered in a browser, and parsed again."""
+"""Has a page that scripts must build rendered in a browser, and parsed again.
+
+For an archive, any other page with scripts is loaded there too, for what it requests.
+"""
 
 import asyncio
 import logging
@@ -43,6 +46,7 @@ class RenderingMiddleware(Component):
         self._policy = RenderingPolicy(self.crawl.frontier)
         self._path = find_browser(crawler.settings.get("TUCUXI_BROWSER"))
         self._no_browser = what_to_install(crawler.settings.get("TUCUXI_BROWSER"))
+        self._loads_for_archive = self.crawl.arguments.archive and self.crawl.profile.loads_for_archive
         self._under_way: set[asyncio.Future[Request | PageItem]] = set()
         crawler.signals.connect(self._abandon, downloads_abandoned)
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -57,10 +61,10 @@ class RenderingMiddleware(Component):
         # What the server sends must not take the place of a page that scripts have built.
         was_rendered = visit.policy.is_revisit and self.crawl.job.was_rendered(page.url)
         is_called_for = self.crawl.render == "always" or was_rendered or route_of(request.url)
-        if dependence is ScriptDependence.NO_SCRIPTS or not (
-            is_called_for or self._policy.should_render(page.url, dependence)
-        ):
+        if dependence is ScriptDependence.NO_SCRIPTS:
             return response
+        if not (is_called_for or self._policy.should_render(page.url, dependence)):
+            return await self._load_for_archive(visit, page) if self._loads_for_archive else response
         needs_scripts = was_rendered or Verdict.SHELL in verdict_on_page(page)
         try:
             if not self._no_browser:
@@ -75,6 +79,17 @@ class RenderingMiddleware(Component):
         if needs_scripts or self.crawl.render == "always":
             raise self._deferral(visit, page, f"{NEEDS_BROWSER}: {self._no_browser}")
         return response
+
+    async def _load_for_archive(self, visit: Visit, page: PageItem) -> Request | Response:
+        try:
+            if not self._no_browser:
+                return await self._await(visit, self._renderer.load_for_archive(visit, page))
+        except BrowserUnavailableError as error:
+            self._no_browser = f"{error}; {HOW_TO_GET}"
+        if self._loads_for_archive:
+            self._loads_for_archive = False
+            logger.warning("Without a browser, the archive lacks what scripts request: %s.", self._no_browser)
+        return page.response
 
     async def _await(self, visit: Visit, work: Awaitable[Request | PageItem]) -> Request | Response:
         """A crawl that is closing does not wait for it."""

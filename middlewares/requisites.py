@@ -5,7 +5,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.archiving import REQUISITE
+from tucuxi_scrapy.crawling.archive.reuse import REUSE, Reuse
+from tucuxi_scrapy.crawling.archiving import REQUISITE, SHARED, Archiver
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.responses import content_of
 from tucuxi_scrapy.crawling.signing_in import ANONYMOUS
@@ -13,12 +14,12 @@ from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import KIND, REQUISITE_PRIORITY, Link, LinkKind, State
-from tucuxi_scrapy.web.html.resources import file_requisites, requisites_of
+from tucuxi_scrapy.web.html.resources import file_requisites, names_files, requisites_of
 from tucuxi_scrapy.web.urls.hosts import is_internal_host, registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of
 
 NAMED_COUNTERS = "named by stylesheets"
-MOST_NAMED = 10_000  # by the stylesheets of one page, which may import one another without end
+MOST_NAMED = 10_000  # by the stylesheets and scripts of one page, which may import one another without end
 
 
 class RequisitesMiddleware(Component):
@@ -26,11 +27,11 @@ class RequisitesMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        if not self.crawl.arguments.archive:
+        if not (archiver := crawler.get_extension(Archiver)):
             raise NotConfigured
+        self._archiver, self._refresh = archiver, archiver.refreshed_at
         self.crawl.frontier.has_exempt_links = True
         self.crawl.parser.require("requisites", requisites_of)
-        self._refresh = latest.began_at if (latest := self.crawl.job.latest_refresh()) else 0
 
     def process_request(self, request: Request) -> None:
         if not (visit := self.crawl.visit_of(request)) or visit.kind is not LinkKind.REQUISITE:
@@ -40,7 +41,9 @@ class RequisitesMiddleware(Component):
         if is_internal_host(host) and not is_internal_host(page_host):
             raise IgnoreRequest(INTERNAL)
         request.headers["Accept"] = "*/*"
-        request.meta.update({REQUISITE: True, "allow_offsite": True})
+        request.meta.update(
+            {REQUISITE: True, SHARED: True, REUSE: Reuse(needs_body=False), "allow_offsite": True}
+        )
         if (registered_domain(host) or host) != (registered_domain(page_host) or page_host):
             request.meta.update({ANONYMOUS: True, "dont_merge_cookies": True})
 
@@ -48,13 +51,17 @@ class RequisitesMiddleware(Component):
         if not (visit := self.crawl.visit_of(request)):
             return response
         if visit.page:
-            self._queue(visit, visit.page.parts.get("requisites") or [], visit.link.url)
+            if (named := visit.page.parts.get("requisites")) is not None:
+                self._archiver.note_named(visit.link.url, named)
+            self._queue(visit, [*dict.fromkeys([*(named or ()), *visit.requisites])], visit.link.url)
         if visit.kind is not LinkKind.REQUISITE:
             return response
         if not 200 <= response.status < 300:
             return visit.end(visit.state or State.FAILED, describe_status(response.status))
-        if (content := content_of(response)).media_type == "text/css":
-            self._queue_named(visit, file_requisites(content, visit.link.url))
+        if names_files((content := content_of(response)).media_type):
+            named = file_requisites(content, visit.link.url)
+            self._archiver.note_named(visit.link.url, named)
+            self._queue_named(visit, named)
         return visit.end(State.NO_PAGE)
 
     def _queue_named(self, visit: Visit, urls: list[str]) -> None:

@@ -10,6 +10,7 @@ from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 from scrapy.utils.datatypes import LocalCache
 
+from tucuxi_scrapy.crawling.archiving import SHARED
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.pacing import CRAWL_DELAY, HostRestingError
 from tucuxi_scrapy.crawling.download.redirects import BAD_REDIRECT
@@ -100,7 +101,7 @@ class RobotsMiddleware(Component):
         request.meta[CRAWL_DELAY] = rules.delay
 
     async def _fetch_rules(self, origin: str) -> RobotsRules | None:
-        meta = {"dont_obey_robotstxt": True, "allow_offsite": True}
+        meta = {"dont_obey_robotstxt": True, "allow_offsite": True, SHARED: True}
         request, rules = Request(f"{origin}/robots.txt", meta=meta), None
         try:
             rules = self._rules_in(await self.crawler.engine.download_async(request))

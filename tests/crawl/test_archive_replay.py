@@ -27,8 +27,14 @@ POSTS = [
     ("text/plain", '{"kind": "swift"}'),
     ("application/octet-stream", "\x01\x02>>?"),
     ("application/octet-stream", "\x03\x04>>?"),
-    ("multipart/form-data; boundary=b", '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n1\r\n--b--\r\n'),
-    ("multipart/form-data; boundary=b", '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n2\r\n--b--\r\n'),
+    (
+        "multipart/form-data; boundary=b",
+        '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n1\r\n--b--\r\n',
+    ),
+    (
+        "multipart/form-data; boundary=b",
+        '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n2\r\n--b--\r\n',
+    ),
 ]
 APP = f"""<!doctype html><meta charset=utf-8><title>Sightings</title><div id="root"></div><script>
 Promise.all({json.dumps(POSTS)}.map(([type, body]) =>
@@ -99,7 +105,9 @@ def tab(browser):
         context.on("request", lambda request: asked.append(request.url))
         expect.set_options(timeout=20_000)
         yield context.new_page()
-        assert [url for url in asked if url.startswith("http") and not url.startswith("http://127.0.0.1:")] == []
+        assert [
+            url for url in asked if url.startswith("http") and not url.startswith("http://127.0.0.1:")
+        ] == []
 
 
 def check_pages(show):

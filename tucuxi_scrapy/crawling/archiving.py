@@ -9,7 +9,10 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from tucuxi_scrapy.crawling.archive.holdings import Holdings
+from tucuxi_scrapy.crawling.archive.page_loads import PageLoad
 from tucuxi_scrapy.crawling.archive.records import Description, header_names, size_of, without_headers
+from tucuxi_scrapy.crawling.archive.reuse import HeldResponses
 from tucuxi_scrapy.crawling.archive.writer import ArchiveWriter, Exchange
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS
@@ -24,6 +27,7 @@ HARMLESS = frozenset(
     b"origin pragma range referer user-agent x-requested-with".split()
 )
 REQUISITE = "tucuxi_requisite"  # in the `meta` of a request for what a page needs
+SHARED = "tucuxi_shared"  # in that of one whose response a link to its URL would get too
 
 _blank_line = re.compile(rb"\n\r?\n(?=\s*+\S)")
 
@@ -37,6 +41,8 @@ class Archiver(Component):
             raise NotConfigured
         description = Description.of(vars(self.crawl.arguments))
         self._writer = ArchiveWriter(self.crawl.job.folder, description=description)
+        self.refreshed_at = latest.began_at if (latest := self.crawl.job.latest_refresh()) else 0
+        self.held = HeldResponses(Holdings(self.crawl.job.folder, self._writer.index), self.refreshed_at)
         self._thread = ThreadPoolExecutor(1, "archive")
         self._has_jar = crawler.settings.getbool("COOKIES_ENABLED")  # a spider may sign in by itself
         crawler.signals.connect(self._close, signals.engine_stopped)
@@ -51,6 +57,22 @@ class Archiver(Component):
                 self._writer.add(
                     exchange._replace(body=_read(body), chunks=_read(wire.chunks) if wire.chunks else None)
                 )
+
+    def add_page_load(self, load: PageLoad) -> None:
+        """A digest would let a reader test guesses at a private request's body."""
+        if self._has_jar or self.has_secrets:
+            requests = [r._replace(request_digest=None) if r.request_digest else r for r in load.requests]
+            load = load._replace(requests=requests)
+        with self.crawl.writing():
+            self._writer.add_page_load(load)
+
+    def note_named(self, url: str, urls: list[str]) -> None:
+        with self.crawl.writing():
+            self._writer.note_named(url, urls)
+
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self.crawler.get_extension(SignIn) or self.crawl.admission.scope.seeds.credentials)
 
     def _exchange(self, request: Request, wire: Wire, body: IO[bytes], truncated: str | None) -> Exchange:
         sign_in = self.crawler.get_extension(SignIn)
@@ -75,6 +97,7 @@ class Archiver(Component):
             wire.chunks,
             truncated,
             lacks_request_body=is_private and bool(request.body),
+            is_shared=request.meta.get(SHARED, False),
         )
 
     def _close(self) -> None:

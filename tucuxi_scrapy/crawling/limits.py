@@ -12,6 +12,7 @@ from tucuxi_scrapy.crawling.archiving import REQUISITE
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
+from tucuxi_scrapy.web.html.resources import names_files
 from tucuxi_scrapy.web.http.mime import declared_type, is_text
 
 LARGE_BYTES = 4 * 2**20
@@ -26,8 +27,8 @@ NO_LIMIT = 2**62
 
 
 def is_for_archive_only(request: Request, content_types: Sequence[bytes]) -> bool:
-    """Of all that a page embeds, the crawl reads only stylesheets."""
-    return REQUISITE in request.meta and declared_type(*content_types).essence != "text/css"
+    """Of all that a page embeds, the crawl reads only stylesheets and scripts."""
+    return REQUISITE in request.meta and not names_files(declared_type(*content_types).essence)
 
 
 class ReplyLimits(Component):

@@ -19,6 +19,9 @@ class Profile:
     link_order: ClassVar[type[DepthOrder]] = DepthOrder
     feeds_get_pages: ClassVar[bool] = True  # or else feeds get its records
     render: ClassVar[str] = "auto"  # unless the argument or TUCUXI_RENDER says otherwise
+    loads_for_archive: ClassVar[bool] = (
+        True  # each page with scripts goes to the browser, for what it requests
+    )
     settings: ClassVar[dict[str, Any]] = {}
 
     @classmethod
@@ -30,6 +33,7 @@ class Profile:
 class NationalProfile(Profile):
     arguments = NationalArguments
     render = "never"
+    loads_for_archive = False
     settings: ClassVar[dict[str, Any]] = {
         "DOWNLOAD_DELAY": 2.0,
         "RETRY_TIMES": 30,

@@ -80,6 +80,7 @@ class Visit:
     attempted: bool = False  # a try failed, and counts against the retries
     redirected_to: str | None = None
     links: list[Link] = field(default_factory=list)
+    requisites: list[str] = field(default_factory=list)  # that a browser found, for the archive
     refused: dict[str, str] = field(default_factory=dict)  # URLs that are not queued, and why
     notes: dict[str, str] = field(default_factory=dict)
 

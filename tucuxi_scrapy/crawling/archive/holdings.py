@@ -71,7 +71,7 @@ class Holdings:
         return self._best(url, method, request_digest(body), since)
 
     def response(self, capture: HeldCapture, most_bytes: int = MAX_TEXT_BYTES) -> ArchivedResponse:
-        """Its body is whole and decompressed. Raises UnreadableRecordError, also if it is larger than that."""
+        """Its body is whole and decompressed. Raises UnreadableRecordError, also if it is too large."""
         response = self._response_at(Place(capture.file, capture.offset), most_bytes)
         if key := capture.revisit_of:
             if not (original := next(filter(None, (index.body(key) for index in self._indexes)), None)):

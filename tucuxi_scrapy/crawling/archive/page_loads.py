@@ -45,7 +45,10 @@ def requests_in(page_info: bytes) -> list[BrowserRequest]:
     return [
         BrowserRequest(
             key.partition("#")[0],
-            *(entry[name] for name in ("method", "requestDigest", "type", "status")),
+            entry["method"],
+            entry["requestDigest"],
+            entry["type"],
+            entry["status"],
             entry.get("error"),
         )
         for key, entry in json.loads(page_info)["urls"].items()

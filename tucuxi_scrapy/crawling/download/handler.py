@@ -19,6 +19,7 @@ from scrapy.exceptions import (
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.archive.reuse import REUSE
 from tucuxi_scrapy.crawling.archiving import Archiver
 from tucuxi_scrapy.crawling.download.resolver import checked_addresses
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits, is_for_archive_only
@@ -73,14 +74,20 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         self._downloads.add(download)
         try:
             async with download:
-                with SpooledTemporaryFile(BUFFER_BYTES, dir=self._folder) as file:
-                    return await self._download(request, file)
+                if not (self._archiver and REUSE in request.meta):
+                    return await self._download(request)
+                async with self._archiver.held.lock_for(request):
+                    return self._archiver.held.response_to(request) or await self._download(request)
         except TimeoutError:
             raise AbandonedError from None
         finally:
             self._downloads.discard(download)
 
-    async def _download(self, request: Request, file: IO[bytes]) -> Response:
+    async def _download(self, request: Request) -> Response:
+        with SpooledTemporaryFile(BUFFER_BYTES, dir=self._folder) as file:
+            return await self._download_to(request, file)
+
+    async def _download_to(self, request: Request, file: IO[bytes]) -> Response:
         judges_data_loss = self._judges_data_loss and "download_fail_on_dataloss" not in request.meta
         transfer = internals.Transfer(
             self,

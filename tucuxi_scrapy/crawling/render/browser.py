@@ -27,7 +27,6 @@ _ARGUMENTS = [
     "--no-proxy-server",
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--blink-settings=imagesEnabled=false",
     "--disable-gpu",
     f"--js-flags=--max-old-space-size={MAX_HEAP_MB}",
 ]
@@ -38,8 +37,9 @@ Answer = Callable[[ResourceRequest], Awaitable[Resource | None]]
 class SharedBrowser:
     """It is driven through a pipe, and ends when that closes, so it cannot outlive this process."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, shows_images: bool = False) -> None:
         self._path = path
+        self._arguments = [*_ARGUMENTS, f"--blink-settings=imagesEnabled={str(shows_images).lower()}"]
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
@@ -93,7 +93,7 @@ class SharedBrowser:
                 try:
                     self._browser = await self._playwright.chromium.launch(
                         executable_path=self._path,
-                        args=_ARGUMENTS,
+                        args=self._arguments,
                         chromium_sandbox=can_sandbox(),
                         handle_sigint=False,
                     )

@@ -14,6 +14,8 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.archive.reuse import REUSE, Reuse
+from tucuxi_scrapy.crawling.archiving import SHARED
 from tucuxi_scrapy.crawling.download.handler import AbandonedError
 from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS, HostRestingError, PageRequests, asked_rest
 from tucuxi_scrapy.crawling.download.redirects import COOKIES
@@ -44,7 +46,9 @@ _slots = count()
 class PageResources:
     """The browser keeps the page's cookies and follows its redirects. Each hop comes here."""
 
-    def __init__(self, crawler: Crawler, visit: Visit, cache: ResourceCache) -> None:
+    def __init__(self, crawler: Crawler, visit: Visit, cache: ResourceCache, is_stored: bool = True) -> None:
+        """`is_stored` says whether the job may keep the page that the browser builds."""
+        self._is_stored = is_stored
         self._crawler, self._visit, self._cache = crawler, visit, cache
         self._host = host_of(visit.link.url)
         self._places = asyncio.Semaphore(AT_ONCE)
@@ -108,6 +112,8 @@ class PageResources:
             "download_slot": slot,
             "download_maxsize": self._most_bytes,
             PAGE_REQUESTS: self._requests,
+            REUSE: Reuse(only_static=wanted.is_data and self._is_stored),
+            SHARED: not wanted.is_data,
         }
         headers = {name: value for name, value in wanted.headers.items() if not name.startswith(_NOT_SENT)}
         async with self._places:

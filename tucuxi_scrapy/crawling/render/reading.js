@@ -55,6 +55,16 @@
     return button ? "pressed" : hasScrolled ? "scrolled" : "";
   }
 
+  // Shows that screen of the page, and of each part that scrolls, for two frames. False past the last.
+  async function showScreen(number) {
+    const topOf = (element) => number * Math.min(element.clientHeight, innerHeight);
+    const scrollers = [...new Set([document.scrollingElement ?? document.documentElement, ...state.scrolled])];
+    const unfinished = scrollers.filter((element) => topOf(element) < element.scrollHeight);
+    for (const element of unfinished) scroll(element, topOf(element));
+    await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
+    return unfinished.length > 0;
+  }
+
   function scroll(element, top) {
     const before = element.scrollTop;
     element.scrollTo({ top, behavior: "instant" });
@@ -140,5 +150,5 @@
     return `<!doctype html>${root.outerHTML}`.toWellFormed();
   }
 
-  return { size, lengthen, findVirtualList, gatherRows, html }[action](argument);
+  return { size, lengthen, showScreen, findVirtualList, gatherRows, html }[action](argument);
 }

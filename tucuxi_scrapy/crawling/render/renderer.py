@@ -1,11 +1,13 @@
 """Renders a visit's page in the crawl's browser."""
 
 import logging
+from contextlib import suppress
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
+from tucuxi_scrapy.crawling.archiving import Archiver
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.download.pacing import MAX_REST_WAIT
 from tucuxi_scrapy.crawling.download.retry_policy import RetryPolicy
@@ -21,6 +23,7 @@ from tucuxi_scrapy.crawling.render.policy import (
     ScriptDependence,
     has_grown,
 )
+from tucuxi_scrapy.crawling.render.recording import RecordingTab, files_of
 from tucuxi_scrapy.crawling.render.resources import Failure, ResourceCache
 from tucuxi_scrapy.crawling.render.tab import BrowserTab, RenderedPage
 from tucuxi_scrapy.crawling.visit import Visit
@@ -38,7 +41,9 @@ LONGEST_ERROR = 500  # characters; a page that shows more after a failure has do
 class PageRenderer:
     def __init__(self, crawler: Crawler, browser_path: str, policy: RenderingPolicy) -> None:
         self._crawler, self._crawl, self._policy = crawler, Crawl.of(crawler), policy
-        self._browser, self._cache = SharedBrowser(browser_path), ResourceCache()
+        self._archiver = crawler.get_extension(Archiver) if self._crawl.profile.loads_for_archive else None
+        self._browser = SharedBrowser(browser_path, shows_images=bool(self._archiver))
+        self._cache = ResourceCache()
         self._retries = RetryPolicy(crawler)
         self._seconds = crawler.settings.getfloat("TUCUXI_RENDER_TIMEOUT")
 
@@ -46,7 +51,7 @@ class PageRenderer:
         self, visit: Visit, plain: PageItem, dependence: ScriptDependence, needs_scripts: bool
     ) -> Request | PageItem:
         """The better page, or the next request. Raises BrowserUnavailableError or NotRenderedError."""
-        rendered, resources = await self._in_browser(visit, plain)
+        rendered, resources = await self._in_browser(visit, plain, is_stored=True)
         if rendered.moved_to:
             # A page that has something to say itself is kept, and so is one that only loads itself again.
             if _characters(plain) >= THIN_TEXT or normalise(rendered.moved_to) == normalise(plain.url):
@@ -64,7 +69,16 @@ class PageRenderer:
         if self._crawl.render != "always" and not _adds_anything(plain, page):
             return plain
         page.fetched_at, page.extra = plain.fetched_at, plain.extra | {"rendered": True}
+        if "requisites" in plain.parts:  # the archive has the page as it was sent
+            visit.requisites += page.parts["requisites"]
+            page.parts["requisites"] = plain.parts["requisites"]
         return page
+
+    async def load_for_archive(self, visit: Visit, plain: PageItem) -> PageItem:
+        """The page stays as it is. Raises BrowserUnavailableError."""
+        with suppress(NotRenderedError):
+            await self._in_browser(visit, plain, is_stored=False)
+        return plain
 
     async def close(self) -> None:
         await self._browser.close()
@@ -79,22 +93,34 @@ class PageRenderer:
             visit.state = visit.failure = None  # the caller decides what becomes of the page
         raise NotRenderedError(failure.reason)
 
-    async def _in_browser(self, visit: Visit, plain: PageItem) -> tuple[RenderedPage, PageResources]:
+    async def _in_browser(
+        self, visit: Visit, plain: PageItem, is_stored: bool
+    ) -> tuple[RenderedPage, PageResources]:
         user_agent = (visit.request.headers.get("User-Agent") or b"").decode("latin-1")
         url = visit.link.url.partition("#")[0] + route_of(visit.request.url)
-        for _ in range(TRIES):
-            resources = PageResources(self._crawler, visit, self._cache)
-            tab = BrowserTab(url, plain.content.text, resources.first_cookies(plain.response), resources)
+        for _ in range(TRIES if is_stored else 1):
+            resources = PageResources(self._crawler, visit, self._cache, is_stored)
+            kind = RecordingTab if self._archiver else BrowserTab
+            tab = kind(url, plain.content.text, resources.first_cookies(plain.response), resources)
             try:
                 async with self._browser.page(user_agent, tab.resource) as page:
-                    return await tab.render(page, self._seconds), resources
+                    rendered = await tab.render(page, self._seconds)
             except BrowserUnavailableError:
                 raise
             except Exception as error:  # a driver that has died raises no Error of Playwright's
                 logger.debug("Rendering %s failed: %r", visit.link.url, error)
+                rendered = None
             finally:
                 resources.close()
+            self._record(visit, tab)
+            if rendered:
+                return rendered, resources
         raise NotRenderedError("its scripts hung, took too much memory or crashed the browser")
+
+    def _record(self, visit: Visit, tab: BrowserTab) -> None:
+        if self._archiver and isinstance(tab, RecordingTab):
+            self._archiver.add_page_load(load := tab.page_load(visit.link.url))
+            visit.requisites += files_of(load)
 
     async def _parsed(self, visit: Visit, plain: Response, html: str) -> PageItem:
         # A page that is written in a legacy encoding keeps it, as its links' queries are sent in it.

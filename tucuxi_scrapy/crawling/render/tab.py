@@ -26,7 +26,8 @@ _LOOK_SECONDS = 0.1
 _WANTED = frozenset({"document", "script", "stylesheet", "xhr", "fetch", "other"})
 _METHODS = frozenset({"GET", "HEAD", "POST"})  # applications read by POST too
 _READING = (files(__package__) / "reading.js").read_text("utf-8")
-_TOO_LATE = Failure("no reply in time")
+TOO_LATE = Failure("no reply in time")
+OVER_LIMITS = Failure("past the limits on what one page may load", may_pass=False)
 
 
 class RenderedPage(NamedTuple):
@@ -53,7 +54,7 @@ class BrowserTab:
         self._is_lengthening = True
         await self._lengthen(size)
         for wanted in self._activity.pending:
-            self._activity.failures[wanted.url] = wanted, _TOO_LATE
+            self._activity.failures[wanted.url] = wanted, TOO_LATE
         html = "" if self._moved_to else await self._ask("html", RENDERED)
         return RenderedPage(html, self._activity, self._moved_to)
 
@@ -141,7 +142,7 @@ class BrowserTab:
             if not (resource := await self.resource(wanted)):
                 return
             if request.failure:  # a script has given up on it
-                self._activity.failures[wanted.url] = wanted, _TOO_LATE
+                self._activity.failures[wanted.url] = wanted, TOO_LATE
             if resource.status:
                 await route.fulfill(status=resource.status, headers=resource.headers, body=resource.body)
             else:
@@ -166,9 +167,12 @@ class BrowserTab:
 
     async def resource(self, wanted: ResourceRequest) -> Resource | None:
         """None if it is to stay unanswered, since a page might show a refusal."""
-        is_within_limits = self._requests < MAX_REQUESTS and self._bytes < MAX_BYTES
-        if not (is_within_limits and wanted.kind in _WANTED and wanted.method in _METHODS):
-            return Resource(0, {}, b"")
+        if wanted.method not in _METHODS:
+            return Resource.missing(Failure(f"the browser sends no {wanted.method} requests", may_pass=False))
+        if wanted.kind not in _WANTED:
+            return Resource.missing(Failure(f"the browser sends no {wanted.kind} requests", may_pass=False))
+        if self._requests >= MAX_REQUESTS or self._bytes >= MAX_BYTES:
+            return Resource.missing(OVER_LIMITS)
         if not self._activity.begin(wanted):
             return None
         self._requests += 1

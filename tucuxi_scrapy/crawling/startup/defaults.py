@@ -42,6 +42,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.middlewares.sessions.RefusalsMiddleware": 603,
         "tucuxi_scrapy.middlewares.media.MediaMiddleware": 605,
         "tucuxi_scrapy.middlewares.backoff.BackoffMiddleware": 610,
+        "tucuxi_scrapy.middlewares.reuse.ReuseMiddleware": 940,
         "tucuxi_scrapy.middlewares.addresses.AddressMiddleware": 950,
         "tucuxi_scrapy.middlewares.gate.GateMiddleware": 980,
         "tucuxi_scrapy.middlewares.credentials.CredentialsMiddleware": 990,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from tucuxi_scrapy.web.html.page import names_resource, refresh_target
@@ -10,6 +11,29 @@ _css = re.compile(
     r"""/\*.*?(?:\*/|\Z)
       | (?:url\(\s*+|@import\s*+(?=["'])) (?:"([^"\n]*+)"|'([^'\n]*+)'|([^\s"'()]++))""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
+).findall
+# Its options may be bare strings. One in `url()` or `type()` is inside a further pair of brackets.
+_image_sets = re.compile(
+    r"""/\*.*?(?:\*/|\Z) | image-set\(((?:[^()"']++|"[^"\n]*+"|'[^'\n]*+'|\([^()]*+\))*+)""",
+    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+).findall
+_bare_strings = re.compile(r"""\([^()]*+\)|"([^"\n]*+)"|'([^'\n]*+)'""").findall
+
+_SPECIFIER = r"""["'`]([^\s"'`$\\]{1,2000}+)["'`]"""
+_may_import = re.compile(r"import|export").search
+# Comments, strings and regular expressions are passed over, as a code sample imports nothing.
+_imports = re.compile(
+    rf"""(?=[/"'`ie(,=:\[!&|?;]) (?:
+        //[^\n]*+ | /\*.*?(?:\*/|\Z)
+      | "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? | `(?:[^`\\]++|\\.)*+`?
+      | [(,=:\[!&|?;]\ ?/(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){{0,200}}+\]){{1,500}}+/
+      | (?<![\w$.]) (?:
+            import\s*+\(\s*+(?:/\*[^*]{{0,200}}+\*/\s*+)*+{_SPECIFIER}\s*+[,)]
+          | import\s*+{_SPECIFIER}
+          | (?:import|export)\b\s*+(?:[\w$]++\s*+,?\s*+)?
+            (?:\{{[^{{}}]*+\}}|\*\s*+(?:as\s++[\w$]++)?)?\s*+from\s*+{_SPECIFIER}
+    ))""",
+    re.DOTALL | re.VERBOSE,
 ).findall
 
 # A whole string with a dot or a slash, which is no key and has nothing added to it.
@@ -28,7 +52,13 @@ _relation = re.compile(r""";\s*+rel\s*+=\s*+(?:"([^"]*+)|([^\s;,]++))""", re.IGN
 
 
 def css_references(css: str) -> Iterator[str]:
-    return filter(None, map("".join, _css(css)))
+    options = (option for image_set in _image_sets(css) for option in _bare_strings(image_set))
+    return filter(None, map("".join, chain(_css(css), options)))
+
+
+def module_specifiers(script: str) -> Iterator[str]:
+    """What its static imports name, and those dynamic ones that give a literal."""
+    return filter(None, map("".join, _imports(script) if _may_import(script) else ()))
 
 
 def script_references(script: str) -> Iterator[str]:
