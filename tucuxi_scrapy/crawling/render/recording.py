@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from copy import copy
 
 from playwright.async_api import Error, Page
 
@@ -61,11 +62,11 @@ class RecordingTab(BrowserTab):
     async def render(self, page: Page, seconds: float) -> RenderedPage:
         self._seconds = seconds
         rendered = await super().render(page, seconds)
-        failures = dict(self._activity.failures)
+        activity = copy(rendered.activity)  # as it stood when the page was taken
+        activity.failures = activity.failures.copy()
         with suppress(Error, TimeoutError):  # the page is built, whatever becomes of it now
             await self._scroll_through()
-        self._activity.failures = failures
-        return rendered
+        return rendered._replace(activity=activity)
 
     async def resource(self, wanted: ResourceRequest) -> Resource | None:
         if not (url := respell(wanted.url)):
@@ -73,13 +74,15 @@ class RecordingTab(BrowserTab):
         key = url, wanted.method, request_digest(wanted.body)
         is_private = wanted.body and "authorization" in wanted.headers
         asked = BrowserRequest(url, wanted.method, None if is_private else key[2], wanted.kind)
-        if len(self._noted) < MAX_NOTED:
-            self._noted.setdefault(key, asked._replace(refusal=TOO_LATE.reason))
+        if key not in self._noted and len(self._noted) < MAX_NOTED:
+            self._noted[key] = asked._replace(refusal=TOO_LATE.reason)
+        elif key in self._noted and self._noted[key].kind == "other":  # it was prefetched, and is now used
+            self._noted[key] = self._noted[key]._replace(kind=wanted.kind)
         is_for_display = wanted.kind in _DISPLAY_KINDS
         resource = await (self._for_display(wanted) if is_for_display else super().resource(wanted))
-        if resource and key in self._noted and (resource.status or not self._noted[key].status):
+        if resource and (noted := self._noted.get(key)) and (resource.status or not noted.status):
             refusal = resource.failure.reason if resource.failure and not resource.status else None
-            self._noted[key] = asked._replace(status=resource.status, refusal=refusal)
+            self._noted[key] = noted._replace(status=resource.status, refusal=refusal)
         return resource
 
     async def _for_display(self, wanted: ResourceRequest) -> Resource:
