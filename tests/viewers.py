@@ -26,7 +26,9 @@ def serve_by_manual(tucuxi, heading, before_serving=()):
     *steps, serving = manual_commands(heading)
     tucuxi.env["no_proxy"] = "*"  # pywb is two servers, of which one asks the other
     tucuxi.env["PATH"] = os.pathsep.join([str(PYWB), str(TUCUXI.parent), os.environ["PATH"]])
-    subprocess.run(["sh", "-ec", "\n".join([*steps, *before_serving])], cwd=tucuxi.folder, env=tucuxi.env, check=True)
+    subprocess.run(
+        ["sh", "-ec", "\n".join([*steps, *before_serving])], cwd=tucuxi.folder, env=tucuxi.env, check=True
+    )
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     program, *words, _ = serving.split()

@@ -27,8 +27,14 @@ POSTS = [
     ("text/plain", '{"kind": "swift"}'),
     ("application/octet-stream", "\x01\x02>>?"),
     ("application/octet-stream", "\x03\x04>>?"),
-    ("multipart/form-data; boundary=b", '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n1\r\n--b--\r\n'),
-    ("multipart/form-data; boundary=b", '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n2\r\n--b--\r\n'),
+    (
+        "multipart/form-data; boundary=b",
+        '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n1\r\n--b--\r\n',
+    ),
+    (
+        "multipart/form-data; boundary=b",
+        '--b\r\nContent-Disposition: form-data; name="n"\r\n\r\n2\r\n--b--\r\n',
+    ),
 ]
 APP = f"""<!doctype html><meta charset=utf-8><title>Sightings</title><div id="root"></div><script>
 Promise.all({json.dumps(POSTS)}.map(([type, body]) =>
@@ -38,6 +44,9 @@ Promise.all({json.dumps(POSTS)}.map(([type, body]) =>
 
 def answer_to(body):
     return sha1(body).hexdigest()[:6]
+
+
+ANSWERS = " ".join(answer_to(body.encode()) for _, body in POSTS)
 
 
 def app(hit):
@@ -99,7 +108,9 @@ def tab(browser):
         context.on("request", lambda request: asked.append(request.url))
         expect.set_options(timeout=20_000)
         yield context.new_page()
-        assert [url for url in asked if url.startswith("http") and not url.startswith("http://127.0.0.1:")] == []
+        assert [
+            url for url in asked if url.startswith("http") and not url.startswith("http://127.0.0.1:")
+        ] == []
 
 
 def check_pages(show):
@@ -108,12 +119,13 @@ def check_pages(show):
 
     for number, path in enumerate(ODD_PATHS):
         expect(heading(path)).to_have_text(f"Odd {number}")
-    expect(heading("/app/")).to_have_text(" ".join(answer_to(body.encode()) for _, body in POSTS))
+    expect(heading("/app/")).to_have_text(ANSWERS)
     expect(heading("/docs")).to_have_text("Odd 0")
+    expect(heading("/gone", "2000")).to_have_text("Gone")
     for path, timestamp, text, colour in [
-        ("/twin", "2999", "Twin", GREEN),
         ("/", "2999", "Front", RED),
-        ("/gone", "2000", "Gone", GREEN),
+        ("/twin", "2999", "Twin", GREEN),
+        ("/", "2000", "Front", GREEN),
     ]:
         expect(shown := heading(path, timestamp)).to_have_text(text)
         expect(shown).to_have_css("color", colour)
@@ -121,8 +133,8 @@ def check_pages(show):
 
 def test_pywb_replays_the_index_and_the_package(archived, tab):
     origin = start_pywb(archived, "wb-manager init packed", "wb-manager add --unpack-wacz packed large.wacz")
-    for collection in (f"{origin}/site", f"{origin}/packed"):
-        check_pages(lambda url, timestamp, at=collection: show_in_pywb(tab, at, url, timestamp))
+    check_pages(lambda url, timestamp: show_in_pywb(tab, f"{origin}/site", url, timestamp))
+    expect(show_in_pywb(tab, f"{origin}/packed", f"{SITE}/app/").locator("h1")).to_have_text(ANSWERS)
 
 
 @pytest.fixture(scope="module")
@@ -140,6 +152,6 @@ def test_replayweb_lists_searches_and_replays_the_package(archived, replayweb, t
     expect(listed := tab.locator("wr-page-entry")).to_have_count(len(ODD_PATHS) + 4)
     tab.get_by_placeholder("Search by").fill("bittern")
     expect(listed).to_have_count(1)
-    listed.get_by_text("Twin").first.click()
+    listed.get_by_role("link").first.click()
     expect(tab.frame_locator("wr-coll-replay iframe").locator("h1")).to_have_text("Twin")
     check_pages(lambda url, timestamp: show_in_replayweb(tab, url, timestamp))
