@@ -29,6 +29,7 @@ COMMANDS = {
     "records": [
         "learn marks.jsonl -o wrapper.json",
         f"crawl wrapper -a seeds={SITE} -a wrapper=wrapper.json -a job=job -a archive=true -a render=never",
+        "export job wacz -o site.wacz",
         "graph job",
         "query model.toml SELECT*FROM(birds)",
     ],

@@ -1,5 +1,6 @@
 """pywb and ReplayWeb.page replay one archive in Chromium, with its site out of reach."""
 
+import gzip
 import json
 import time
 from hashlib import sha1
@@ -155,3 +156,14 @@ def test_replayweb_lists_searches_and_replays_the_package(archived, replayweb, t
     listed.get_by_role("link").first.click()
     expect(tab.frame_locator("wr-coll-replay iframe").locator("h1")).to_have_text("Twin")
     check_pages(lambda url, timestamp: show_in_replayweb(tab, url, timestamp))
+
+
+def test_the_collection_is_described_and_its_seed_marked(archived):
+    archived.run("export", "archived", "wacz", "-o", "named.wacz", "--title", "Waders", "--operator", "Ann")
+    with ZipFile(archived.folder / "named.wacz") as package:
+        about = json.loads(package.read("datapackage.json"))
+        pages = map(json.loads, package.read(wacz.PAGES).splitlines())
+        first = gzip.decompress(package.read(about["resources"][0]["path"]))
+    assert (about["title"], about["description"], about["operator"]) == ("Waders", "Kept for study", "Ann")
+    assert b"\r\ntitle: Marsh birds\r\ndescription: Kept for study\r\n" in first
+    assert [page["url"] for page in pages if page.get("seed")] == [f"{SITE}/"]

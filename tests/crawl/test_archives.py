@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from hashlib import sha256
 from zipfile import ZipFile
 
@@ -61,7 +62,7 @@ def test_a_site_is_archived_with_what_it_needs_and_without_secrets(tucuxi, web):
             assert resource["hash"] == f"sha256:{sha256(package.read(resource['path'])).hexdigest()}"
         assert len(package.read("pages/pages.jsonl").splitlines()) == 3
         index = package.read("indexes/index.cdx").decode()
-    assert tucuxi.run("export", "job", "cdxj").stdout == index
+    assert tucuxi.run("export", "job", "cdxj").stdout == re.sub(r"(?m)^(\S+ \d{14})\d{3}", r"\1", index)
     entries = {line.split()[0]: json.loads(line.split(" ", 2)[2]) for line in index.splitlines()}
     assert (len(entries), entries["test,a)/raw"]["mime"]) == (len(asked), "text/html")
     member = path.read_bytes()[int(entries["test,a)/raw"]["offset"]) :][

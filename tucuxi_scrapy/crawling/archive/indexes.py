@@ -16,9 +16,13 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.web.http.framing import status_line
 
 SCHEMA = """
-CREATE TABLE captures (key TEXT, replayweb_key TEXT, timestamp TEXT, entry TEXT);
+CREATE TABLE captures (key TEXT, replayweb_key TEXT, timestamp TEXT, entry TEXT, may_pass INT);
 CREATE TABLE shown (url TEXT PRIMARY KEY, date TEXT) WITHOUT ROWID;
 CREATE TABLE posted (id TEXT PRIMARY KEY, timestamp TEXT, stored TEXT) WITHOUT ROWID;
+"""
+# A viewer shows the capture nearest in time, even a 503 that a retry overcame.
+DROP_PASSED_FAILURES = """
+DELETE FROM captures WHERE may_pass AND key IN (SELECT key FROM captures WHERE NOT may_pass)
 """
 SECONDS, MILLISECONDS = 14, 17  # digits of a timestamp
 
@@ -61,7 +65,6 @@ class CaptureIndex:
     """Of the files as they are now, though a crawl may be adding to them. It is sorted on disk."""
 
     def __init__(self, files: Iterable[Path]) -> None:
-        self.count = 0
         self.sizes: dict[Path, int] = {}  # up to the end of the last whole record
         self._db = sqlite3.connect("")  # a temporary file
         self._db.executescript(SCHEMA)
@@ -72,6 +75,8 @@ class CaptureIndex:
                     self._add(path, stored, following)
             except zlib.error:
                 raise InputError(f"{path} is damaged; move it out of its folder.") from None
+        self._db.execute(DROP_PASSED_FAILURES)
+        self.count: int = self._db.execute("SELECT count(*) FROM captures").fetchone()[0]
 
     def close(self) -> None:
         self._db.close()
@@ -131,8 +136,9 @@ class CaptureIndex:
             pywb_key(with_method(url, method, queries.pywb)),
             replayweb_key(with_method(url, method, queries.replayweb)),
         )
-        self._db.execute("INSERT INTO captures VALUES (?, ?, ?, ?)", [*keys, timestamp, json.dumps(entry)])
-        self.count += 1
+        may_pass = entry.get("status", "").startswith(("5", "408", "429"))
+        capture = *keys, timestamp, json.dumps(entry), may_pass
+        self._db.execute("INSERT INTO captures VALUES (?, ?, ?, ?, ?)", capture)
 
 
 def _request_of(response: StoredRecord, following: StoredRecord | None) -> HttpMessage:

@@ -33,11 +33,7 @@ logger = logging.getLogger(__name__)
 FILE_BYTES = 10**9
 RECORDS_PER_COMMIT = 500  # of the index; after a kill, the rest is read again from the files
 IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
-REVISIT = {
-    "WARC-Type": "revisit",
-    "WARC-Profile": IDENTICAL,
-    "WARC-Truncated": "length",
-}  # it has only a head
+REVISIT = {"WARC-Type": "revisit", "WARC-Profile": IDENTICAL, "WARC-Truncated": "length"}
 
 
 class Exchange(NamedTuple):
