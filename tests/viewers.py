@@ -69,7 +69,13 @@ def load_package(tab, origin, path):
 
 def show_in_replayweb(tab, url, timestamp=""):
     """Returns the frame that has the page."""
-    tab.evaluate("to => { location.hash = to }", f"view=pages&url={quote(url, safe='')}&ts={timestamp}")
+
+    def go(place=""):
+        tab.evaluate("to => { location.hash = to }", f"view=pages{place}")
+
+    # A page that is still loading would put its own address back.
+    wait_until(lambda: go() or not tab.locator("wr-coll-replay iframe").count())
+    go(f"&url={quote(url, safe='')}&ts={timestamp}")
     return tab.frame_locator("wr-coll-replay iframe")
 
 
