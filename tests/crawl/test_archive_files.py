@@ -97,7 +97,8 @@ def test_a_video_past_the_limit_for_pages_is_archived_whole_and_never_in_memory(
     assert found["chunks"].body_hash == found["cut"].body_hash == hash_of(NOISE * 5)
     assert {found[name].fields["WARC-Type"] for name in ("clip", "same")} == {"response", "revisit"}
     cuts = {name: why for name, each in found.items() if (why := each.fields.get("WARC-Truncated"))}
-    assert cuts == {"cut": "disconnect", "endless": "length"}
+    revisit = next(name for name in ("clip", "same") if found[name].fields["WARC-Type"] == "revisit")
+    assert cuts == {"cut": "disconnect", "endless": "length", revisit: "length"}
     assert "w.png" in found
     assert {url.rpartition("/")[2] for url in tucuxi.failures()} - {"w.png"} == set(cuts)
 
@@ -170,7 +171,7 @@ def test_https_is_archived_in_the_clear_directly_and_through_a_tunnel(tucuxi, we
             fields = found[f"{site}/{name}"].fields
             assert held[fields.get("WARC-Refers-To", fields["WARC-Record-ID"])] == hash_of(body)
             assert fields.get("WARC-IP-Address") == address
-            assert ("WARC-Truncated" in fields) == (name == "cut")
+            assert ("WARC-Truncated" in fields) == (name == "cut" or fields["WARC-Type"] == "revisit")
     stored = b"".join(gzip.decompress(path.read_bytes()) for path in warc_files(tucuxi.folder / "job"))
     assert stored.count(b"\r\n\r\nGET /closed HTTP/1.1\r\n") == 2
     assert not any(word in stored for word in (b"CONNECT", b"200 Tunnel", b"Proxy-Authorization"))
