@@ -100,7 +100,7 @@ def test_a_video_past_the_limit_for_pages_is_archived_whole_and_never_in_memory(
     revisit = next(name for name in ("clip", "same") if found[name].fields["WARC-Type"] == "revisit")
     assert cuts == {"cut": "disconnect", "endless": "length", revisit: "length"}
     assert "w.png" in found
-    assert {url.rpartition("/")[2] for url in tucuxi.failures()} - {"w.png"} == set(cuts)
+    assert {url.rpartition("/")[2] for url in tucuxi.failures()} - {"w.png"} == {"cut", "endless"}
 
 
 def test_a_reply_past_a_limit_of_the_users_is_archived_as_truncated(tucuxi, web):
