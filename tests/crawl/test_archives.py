@@ -2,14 +2,15 @@
 
 import gzip
 import json
+import re
 from hashlib import sha256
 from zipfile import ZipFile
 
 from harness import Reply, page, redirect, robots, wait_until
 from warcio import ArchiveIterator
 
+from tucuxi_scrapy.crawling.archive.capture_index import BODY_KEY
 from tucuxi_scrapy.crawling.archive.files import warc_files
-from tucuxi_scrapy.crawling.archive.writer import BODY_KEY
 
 SITE = "http://a.test"
 HEAD = "HTTP/1.1 200 Fine\r\ncontent-TYPE:text/html\r\nX-Place: Forlì\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -61,7 +62,7 @@ def test_a_site_is_archived_with_what_it_needs_and_without_secrets(tucuxi, web):
             assert resource["hash"] == f"sha256:{sha256(package.read(resource['path'])).hexdigest()}"
         assert len(package.read("pages/pages.jsonl").splitlines()) == 3
         index = package.read("indexes/index.cdx").decode()
-    assert tucuxi.run("export", "job", "cdxj").stdout == index
+    assert tucuxi.run("export", "job", "cdxj").stdout == re.sub(r"(?m)^(\S+ \d{14})\d{3}", r"\1", index)
     entries = {line.split()[0]: json.loads(line.split(" ", 2)[2]) for line in index.splitlines()}
     assert (len(entries), entries["test,a)/raw"]["mime"]) == (len(asked), "text/html")
     member = path.read_bytes()[int(entries["test,a)/raw"]["offset"]) :][
