@@ -14,8 +14,8 @@ from tucuxi_scrapy.crawling.archive.captures import Capture
 from tucuxi_scrapy.crawling.archive.reading import START_BYTES, UnreadableRecordError
 from tucuxi_scrapy.crawling.archive.responses import NOT_MODIFIED, ArchivedResponse, may_be_page
 from tucuxi_scrapy.crawling.components import Component
-from tucuxi_scrapy.crawling.download.pacing import Pacing
-from tucuxi_scrapy.crawling.importing import CAPTURE, Importer, fetched_at
+from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS, Pacing
+from tucuxi_scrapy.crawling.importing import CAPTURE, Importer, fetched_at, is_replaced_by
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.job.history import PageChange
@@ -41,11 +41,12 @@ class ArchivedRepliesMiddleware(Component):
                 return visit.postpone(INDEXING_WAIT)
             visit.pacing = Pacing(concurrency=AT_ONCE, responded_at=time.monotonic())
         url = normalise(request.url)
-        if not (capture := self._index.latest(url) if url and request.method == "GET" else None):
+        find = self._index.latest_like if PAGE_REQUESTS in request.meta else self._index.latest
+        if not (capture := find(url, request.method, request.body) if url else None):
             self._defer(request, "not in the archive")
         link_visit, date = visit if visit and visit.policy.is_link else None, fetched_at(capture.date)
         old = self.crawl.job.page(capture.url) if link_visit else None
-        if link_visit and old and old.fetched_at >= date:
+        if link_visit and old and not is_replaced_by(old, capture.date, not capture.truncated):
             return link_visit.end(State.NO_PAGE)
         archived, holder = await self._response(request, capture)
         if link_visit and not may_be_page(capture.url, archived):
@@ -94,6 +95,21 @@ class ArchivedRepliesMiddleware(Component):
     def _defer(self, request: Request, reason: str) -> NoReturn:
         """The next run tries again, as it may have more files."""
         raise visit.defer(reason) if (visit := self.crawl.visit_of(request)) else IgnoreRequest(reason)
+
+
+class LinkedPartsMiddleware(Component):
+    """It sees a page once it is rendered. A file that only scripts fetched is a page if that links to it."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        importer = crawler.get_extension(Importer)
+        assert importer is not None, "the add-on installs it"
+        self._importer = importer
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if (visit := self.crawl.visit_of(request)) and visit.page and visit.page.links:
+            visit.links += self._importer.links_to_parts(list(visit.page.links))
+        return response
 
 
 class CaptureDateMiddleware(Component):

@@ -96,6 +96,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
+    for sentence in summary.skipped_files:
+        yield f"Skipped: {printable(sentence)}"
     if count := summary.results.failures[NEEDS_BROWSER]:
         remedy = summary.to_install or HOW_TO_GET
         yield f"{counted(count, 'page')} needed scripts; {remedy}, and go on with this job."

@@ -76,7 +76,7 @@ class Workspace:
 
     def archives(self) -> list[str]:
         """WARC and WACZ files, the folders that hold them, and the archives of jobs."""
-        files = self.files(".warc", ".warc.gz", ".wacz")
+        files = self.files(".warc", ".warc.gz", ".warc.zst", ".arc", ".arc.gz", ".wacz")
         folders = {name.rpartition("/")[0] for name in files} - {""}
         of_jobs = [f"{job}/{FOLDER}" for job in self.jobs() if warc_files(self.root / job)]
         return sorted([*files, *folders, *of_jobs])

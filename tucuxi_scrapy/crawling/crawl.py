@@ -53,7 +53,7 @@ class Crawl(CrawlState):
         self.profile, arguments = setup.profile, setup.arguments
         # Another project's callbacks were written for what the server sends, scripts and all.
         default = "never" if setup.is_external else self.profile.render
-        usual = "never" if arguments.warc else settings.get("TUCUXI_RENDER") or default
+        usual = settings.get("TUCUXI_RENDER") or default
         self.render = Arguments.check({"render": arguments.render or usual}).render
         needed = check_stages(setup, settings) | ({"kind"} if arguments.tells_kinds else set())
         self.parser = PageParser(settings.getint("TUCUXI_PROCESSES"), arguments.least_score)

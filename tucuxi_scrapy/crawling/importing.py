@@ -7,10 +7,12 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from tucuxi_scrapy.crawling.archive.captures import CapturedUrl, ImportIndex
+from tucuxi_scrapy.crawling.archive.sources import WarcSource, unpack
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.startup.seeding import Steps
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link
+from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.utils.terminal import counted
 
 logger = logging.getLogger(__name__)
@@ -29,28 +31,35 @@ class Importer(Component):
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self.index.close, signals.engine_stopped)
 
+    def links_to_parts(self, urls: list[str]) -> list[Link]:
+        """For a page's links. What else they lead to is queued already."""
+        return self._links([each for each in self.index.parts_among(urls) if self._is_wanted(each.url)])
+
     def _open(self) -> None:
         self.crawl.seeder.run("import", self._import())
 
     def _import(self) -> Steps:
-        files = self.crawl.arguments.warc_files
+        files, skipped = self.crawl.arguments.warc_files
+        self.crawl.job.add_failures((uri, f"skipped file: {why}") for uri, why in skipped.items())
         logger.info("Indexing %s", counted(len(files), "WARC file"))
         for file in files:
             try:
-                yield from self.index.add(file)
+                readable = yield from unpack(file, self.crawl.job.folder / "derived")
+                yield from self.index.add(readable)
             except OSError as error:
-                raise InputError(f"Cannot read {file.path} ({error.strerror}); restore it.") from None
-        self._report_damage()
+                raise InputError(f"Cannot read {file.name} ({error.strerror}); restore it.") from None
+            self._report_damage(file, self.index.damaged_at(readable))
+        yield from self.index.finish_earlier_files()
         self.is_indexed = True
         held = in_scope = 0
         for batch in self.index.page_urls():
             wanted = [each for each in batch if self._is_wanted(each.url)]
-            self.crawl.frontier.add([Link(each.url) for each in wanted])
-            self.crawl.frontier.add([_link_again(each) for each in wanted if self._is_outdated(each)])
+            self.crawl.frontier.add(self._links(wanted))
             held, in_scope = held + len(batch), in_scope + len(wanted)
             yield None
         if not held:
-            raise InputError("The WARC files hold no web pages; give files with `response` records.")
+            no_pages = "The WARC files hold no web pages; give files with `response` records."
+            raise InputError(next(iter(skipped.values()), no_pages))
         if not in_scope:
             raise InputError(
                 "No page in the WARC files is in scope; widen or leave out scope, seeds, include and exclude."
@@ -58,26 +67,35 @@ class Importer(Component):
         left_out = f", and {held - in_scope:,} out of scope" if in_scope < held else ""
         logger.info("The archive has %s to read%s", counted(in_scope, "URL"), left_out)
 
+    def _links(self, urls: list[CapturedUrl]) -> list[Link]:
+        return [Link(each.url) for each in urls] + [
+            _link_again(each) for each in urls if self._is_outdated(each)
+        ]
+
     def _is_wanted(self, url: str) -> bool:
         return self.crawl.admission.scope.allows(url) and not self.crawl.link_limits.refusal(Link(url))
 
     def _is_outdated(self, captured: CapturedUrl) -> bool:
         """A URL that gave no page may give one now."""
         page = self.crawl.job.page(captured.url)
-        return page.fetched_at < fetched_at(captured.date) if page else captured.is_superseded
+        return is_replaced_by(page, captured.date, captured.is_whole) if page else captured.is_superseded
 
-    def _report_damage(self) -> None:
-        for path in dict.fromkeys(file.path for file in self.crawl.arguments.warc_files):
-            if (offset := self.index.damaged_at(path)) is None:
-                self.crawl.job.clear_failure(path.as_uri())
-                continue
-            logger.warning(
-                "%s is damaged or cut short at byte %d; its whole records are read, "
-                "and a run with a better copy adds the rest.",
-                path,
-                offset,
-            )
-            self.crawl.job.add_failures([(path.as_uri(), f"damaged WARC file: at byte {offset}")])
+    def _report_damage(self, file: WarcSource, offset: int | None) -> None:
+        if offset is None:
+            self.crawl.job.clear_failure(file.uri)
+            return
+        logger.warning(
+            "%s is damaged or cut short at byte %d; its whole records are read, "
+            "and a run with a better copy adds the rest.",
+            file.name,
+            offset,
+        )
+        self.crawl.job.add_failures([(file.uri, f"damaged WARC file: at byte {offset}")])
+
+
+def is_replaced_by(page: StoredPage, date: str, is_whole: bool) -> bool:
+    """By the archive's best capture, which is older than a truncated page if it is whole."""
+    return page.fetched_at < fetched_at(date) or (is_whole and bool(page.extra.get("truncated")))
 
 
 def fetched_at(date: str) -> str:

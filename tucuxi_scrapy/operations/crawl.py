@@ -40,6 +40,7 @@ class CrawlSummary(NamedTuple):
     to_install: str | None  # for those that were left for want of a browser
     noindex: int  # pages of this run that said so
     nofollow: int
+    skipped_files: list[str]  # a sentence on each archive that was of no use
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -78,6 +79,7 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         what_to_install(crawler.settings.get("TUCUXI_BROWSER")) if results.failures[NEEDS_BROWSER] else None,
         crawler.stats.get_value(NOINDEX_PAGES, 0),
         crawler.stats.get_value(NOFOLLOW_PAGES, 0),
+        list(arguments.warc_files.skipped.values()),
     )
 
 

@@ -1,47 +1,87 @@
 """An index of the responses in the WARC files that a job is made from."""
 
+import json
+import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.archive.reading import ForeignRecord, UnreadableRecordError, read_record, scan
-from tucuxi_scrapy.crawling.archive.responses import NOT_MODIFIED, ArchivedResponse, may_be_page, response_in
+from tucuxi_scrapy.crawling.archive.requests import (
+    PAGE_INFO,
+    ArchivedRequest,
+    Purpose,
+    purposes_in_page_info,
+    request_key,
+    without_cache_busters,
+)
+from tucuxi_scrapy.crawling.archive.responses import (
+    NOT_MODIFIED,
+    ArchivedResponse,
+    is_data,
+    may_be_page,
+    response_in,
+)
 from tucuxi_scrapy.crawling.archive.sources import WarcSource
+from tucuxi_scrapy.crawling.archive.unpacking import dictionary_at
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.web.urls.normalising import normalise
 
-VERSION = 1
+VERSION = 2
 STEP_SECONDS = 0.1
 BATCH = 1000
 PARTIAL = 206
 PASSING_FAILURES = (408, 429)  # beside those from 500 on
+BROKEN, SHORTENED, WHOLE = range(3)  # a capture's soundness
+EMPTY_DIGEST = "sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ"
+MOST_READ_BYTES = 2**24  # of a request, or of a page's list of requests
 SCHEMA = """
-CREATE TABLE files (
-    id INTEGER PRIMARY KEY, path TEXT, start INT, version TEXT, position INT, damaged_at INT,
+CREATE TABLE IF NOT EXISTS files (
+    id INTEGER PRIMARY KEY, path TEXT, start INT, version TEXT, position INT, damaged_at INT, end INT,
     UNIQUE (path, start)
 );
+CREATE TABLE IF NOT EXISTS first_dates (url TEXT PRIMARY KEY, date TEXT) WITHOUT ROWID;
 CREATE TABLE captures (
     file INT, offset INT, url TEXT, date TEXT, status INT, length INT, digest TEXT, refers_to TEXT,
-    truncated TEXT, is_sound INT, is_page INT, record_id TEXT, request_id TEXT
+    refers_to_date TEXT, truncated TEXT, soundness INT, is_page INT, is_data INT, steady_url TEXT,
+    record_id TEXT, request_id TEXT
 );
-CREATE INDEX best_captures ON captures (url, is_sound, date);
+CREATE INDEX best_captures ON captures (url, soundness, date);
+CREATE INDEX steady_urls ON captures (steady_url, soundness, date) WHERE steady_url NOT NULL;
 CREATE INDEX payloads ON captures (digest) WHERE refers_to IS NULL;
-CREATE TABLE other_methods (record_id TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE first_dates (url TEXT PRIMARY KEY, date TEXT) WITHOUT ROWID
+CREATE TABLE other_methods (record_id TEXT PRIMARY KEY, request_key TEXT) WITHOUT ROWID;
+CREATE TABLE purposes (
+    url TEXT PRIMARY KEY, as_page INT, as_part INT, is_referred INT, vague_agent BLOB
+) WITHOUT ROWID;
+CREATE TABLE page_agents (agent BLOB PRIMARY KEY) WITHOUT ROWID
 """
-_SELECT = """SELECT path, offset, url, date, status, length, digest, refers_to, truncated
+# The list of files cannot be made again, as the job remembers only those of its last run.
+_FROM_VERSION_1 = f"""BEGIN IMMEDIATE;
+DROP TABLE captures; DROP TABLE other_methods; ALTER TABLE files ADD end INT;
+UPDATE files SET end = position, position = start, damaged_at = NULL;
+{SCHEMA}; PRAGMA user_version = {VERSION}; COMMIT"""
+_SELECT = """SELECT path, start, offset, url, date, status, length, digest, refers_to, refers_to_date, truncated
     FROM captures JOIN files ON file = id"""
 # The response to a POST or a HEAD is not its URL's page. Either of the two records may name the other.
-_BEST = """(SELECT rowid FROM captures AS c WHERE c.url = {}
-    AND NOT EXISTS (SELECT * FROM other_methods AS o WHERE o.record_id IN (c.record_id, c.request_id))
-    ORDER BY is_sound DESC, date DESC, rowid DESC LIMIT 1)"""
+_KEY = "(SELECT request_key FROM other_methods AS o WHERE o.record_id IN ({0}.record_id, {0}.request_id))"
+_BEST = f"""captures.rowid = (SELECT rowid FROM captures AS c WHERE {{}} AND {_KEY.format("c")} IS {{}}
+    ORDER BY soundness DESC, date DESC, rowid DESC LIMIT 1)"""
+_EARLIER = f"url = ? AND date <= ? AND status = 200 AND {_KEY.format('captures')} IS NULL"
+_MAY_BE_PAGE = f"is_page AND {_BEST.format('c.url = captures.url', 'NULL')}"
+# Fetched for a page's sake, as far as the archive tells. Heritrix asks for everything as for a page.
+_IS_PART = """EXISTS (SELECT * FROM purposes AS p WHERE p.url = captures.url AND (
+    is_data AND is_referred OR NOT as_page AND (as_part OR vague_agent IN page_agents)))"""
+_URLS = """SELECT url, captures.date, truncated IS NULL, ifnull(first_dates.date != captures.date, 0)
+    FROM captures LEFT JOIN first_dates USING (url)"""
 
 
 class Capture(NamedTuple):
     path: str
+    start: int  # of its WARC file, in a WACZ
     offset: int
     url: str
     date: str  # in UTC, to the microsecond, so that dates compare as text
@@ -49,13 +89,14 @@ class Capture(NamedTuple):
     length: int
     digest: str | None
     refers_to: str | None  # of a revisit: the URL under which its payload is held
+    refers_to_date: str | None
     truncated: str | None  # why the body is not whole
 
     def read(self, most_bytes: int) -> ArchivedResponse:
         """Raises UnreadableRecordError if the file has changed or gone since it was indexed."""
         try:
             with Path(self.path).open("rb") as file:
-                record = read_record(file, self.offset, most_bytes)
+                record = read_record(file, self.offset, most_bytes, dictionary_at(file, self.start))
         except OSError:
             raise UnreadableRecordError from None
         if _url_in(record) != self.url or not (response := response_in(record)):
@@ -66,6 +107,7 @@ class Capture(NamedTuple):
 class CapturedUrl(NamedTuple):
     url: str
     date: str
+    is_whole: bool
     is_superseded: bool  # an earlier run knew it by another capture
 
 
@@ -73,58 +115,83 @@ class ImportIndex:
     """It remembers the files of earlier runs too, as a revisit may refer to one."""
 
     def __init__(self, job: Database) -> None:
+        if (path := job.folder / "derived" / "captures.sqlite").exists():
+            with closing(sqlite3.connect(path)) as db:
+                if db.execute("PRAGMA user_version").fetchone()[0] == 1:
+                    db.executescript(_FROM_VERSION_1)
         self._db = open_derived(job, "captures", SCHEMA, VERSION)
 
     def add(self, warc: WarcSource) -> Iterator[None]:
         """Does the work in short steps, each of which lasts, and only as far as it has not been done."""
         number, position = self._register(warc)
         with warc.path.open("rb") as file:
-            records = scan(file, position, warc.end)
+            records = scan(file, position, warc.end, dictionary_at(file, warc.start))
             while position < warc.end:
                 with self._db:
                     self._db.execute("BEGIN")
-                    position = self._add_some(number, records) or warc.end
+                    position = self._add_some(warc, number, records) or warc.end
                     self._db.execute("UPDATE files SET position = ? WHERE id = ?", [position, number])
                 yield
 
-    def damaged_at(self, path: Path) -> int | None:
-        """The first byte of the file that belongs to no whole record."""
-        query = "SELECT min(damaged_at) FROM files WHERE path = ?"
-        offset: int | None = self._db.execute(query, [str(path)]).fetchone()[0]
+    def finish_earlier_files(self) -> Iterator[None]:
+        """As `add`, for those that are still there."""
+        query = "SELECT path, start, end, version FROM files WHERE position < end"
+        for path, start, end, version in self._db.execute(query).fetchall():
+            with suppress(OSError):
+                if _version_of(Path(path)) == version:
+                    yield from self.add(WarcSource(Path(path), start, end))
+
+    def damaged_at(self, warc: WarcSource) -> int | None:
+        """Its first byte that belongs to no whole record."""
+        query = "SELECT damaged_at - start FROM files WHERE path = ? AND start = ?"
+        offset: int | None = self._db.execute(query, [str(warc.path), warc.start]).fetchone()[0]
         return offset
 
-    def latest(self, url: str) -> Capture | None:
-        """A passing failure or a response that broke off counts only if there is nothing else."""
-        return self._find(f"captures.rowid = {_BEST.format('?')}", url)
+    def latest(self, url: str, method: str = "GET", body: bytes = b"") -> Capture | None:
+        """A passing failure or a body that is not whole counts only if there is nothing better."""
+        return self._find(_BEST.format("c.url = ?", "?"), url, request_key(method, body))
+
+    def latest_like(self, url: str, method: str, body: bytes) -> Capture | None:
+        """As `latest`, for a script, which may put the time or a random number in the URL."""
+        steady = _BEST.format("c.steady_url = ?", "?"), without_cache_busters(url), request_key(method, body)
+        return self.latest(url, method, body) or self._find(*steady)
 
     def latest_before(self, url: str, moment: datetime) -> Capture | None:
         """Of those with status 200."""
         date = moment.astimezone(UTC).isoformat(timespec="microseconds")
-        return self._find("url = ? AND status = 200 AND date < ? ORDER BY date DESC", url, date)
+        return self._find(f"{_EARLIER} ORDER BY date DESC", url, date)
 
     def original_of(self, capture: Capture) -> Capture | None:
         """The capture that holds the payload, which is itself unless it is a revisit."""
-        found: Capture | None = capture
-        if capture.refers_to and capture.status == NOT_MODIFIED:
-            earlier = "url = ? AND status = 200 AND date <= ? ORDER BY is_sound DESC, date DESC"
-            found = self._find(earlier, capture.refers_to, capture.date)
-        if not found or not found.refers_to:
-            return found
-        return self._find("digest = ? AND refers_to IS NULL ORDER BY truncated NOT NULL", found.digest)
+        if not capture.refers_to:
+            return capture
+        if capture.digest:
+            # Of equal payloads, its own URL's has the headers that a revisit without a block stands for.
+            order = "ORDER BY truncated NOT NULL, url != ?, date > ?, date DESC"
+            same = (
+                f"digest = ? AND refers_to IS NULL {order}",
+                capture.digest,
+                capture.refers_to,
+                capture.date,
+            )
+            named = "url = ? AND date = ? AND refers_to IS NULL", capture.refers_to, capture.refers_to_date
+            return self._find(*same) or self._find(*named)  # an ARC file has no digests
+        earlier = f"{_EARLIER} AND (refers_to IS NULL OR digest NOT NULL) ORDER BY soundness DESC, date DESC"
+        found = self._find(earlier, capture.refers_to, capture.refers_to_date or capture.date)
+        return found and self.original_of(found)
 
     def page_urls(self) -> Iterator[list[CapturedUrl]]:
         """In batches, in the order of the files."""
-        query = f"""SELECT url, captures.date, ifnull(first_dates.date != captures.date, 0)
-            FROM captures LEFT JOIN first_dates USING (url)
-            WHERE captures.rowid BETWEEN ?1 AND ?1 + {BATCH - 1}
-            AND is_page AND captures.rowid = {_BEST.format("captures.url")} ORDER BY captures.rowid"""
+        query = f"""{_URLS} WHERE captures.rowid BETWEEN ?1 AND ?1 + {BATCH - 1}
+            AND {_MAY_BE_PAGE} AND NOT {_IS_PART} ORDER BY captures.rowid"""
         [last] = self._db.execute("SELECT ifnull(max(rowid), 0) FROM captures").fetchone()
         for first in range(1, last + 1, BATCH):
-            with self._db:
-                self._db.execute("BEGIN")
-                urls = [CapturedUrl(*row) for row in self._db.execute(query, [first])]
-                self._db.executemany("INSERT OR IGNORE INTO first_dates VALUES (?, ?)", [u[:2] for u in urls])
-            yield urls
+            yield self._urls(query, first)
+
+    def parts_among(self, links: list[str]) -> list[CapturedUrl]:
+        """Those that were fetched for another page's sake, and are pages too since one links to them."""
+        query = f"{_URLS} WHERE url IN (SELECT value FROM json_each(?)) AND {_IS_PART} AND {_MAY_BE_PAGE}"
+        return self._urls(query, json.dumps(links))
 
     def close(self) -> None:
         self._db.close()
@@ -133,56 +200,105 @@ class ImportIndex:
         row = self._db.execute(f"{_SELECT} WHERE {condition} LIMIT 1", values).fetchone()
         return Capture(*row) if row else None
 
+    def _urls(self, query: str, value: object) -> list[CapturedUrl]:
+        with self._db:
+            self._db.execute("BEGIN")
+            urls = [CapturedUrl(*row) for row in self._db.execute(query, [value])]
+            self._db.executemany("INSERT OR IGNORE INTO first_dates VALUES (?, ?)", [u[:2] for u in urls])
+        return urls
+
     def _register(self, warc: WarcSource) -> tuple[int, int]:
         """The file's number, and how far it is indexed. One that has changed starts again."""
-        run, stat, path = self._db.execute, warc.path.stat(), str(warc.path)
-        version = f"{stat.st_size} {stat.st_mtime_ns}"
+        run, path, version = self._db.execute, str(warc.path), _version_of(warc.path)
         with self._db:
             run("BEGIN")
             outdated = run("DELETE FROM files WHERE path = ? AND version != ? RETURNING id", [path, version])
             self._db.executemany("DELETE FROM captures WHERE file = ?", outdated.fetchall())
             run(
-                "INSERT OR IGNORE INTO files VALUES (NULL, ?1, ?2, ?3, ?2, NULL)", [path, warc.start, version]
+                "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?2, NULL, ?4) ON CONFLICT DO UPDATE SET end = ?4",
+                [path, warc.start, version, warc.end],
             )
         query = "SELECT id, position FROM files WHERE path = ? AND start = ?"
         number, position = run(query, [path, warc.start]).fetchone()
         return number, position
 
-    def _add_some(self, number: int, records: Iterator[tuple[int, ForeignRecord | None]]) -> int | None:
+    def _add_some(
+        self, warc: WarcSource, number: int, records: Iterator[tuple[int, ForeignRecord | None]]
+    ) -> int | None:
         """Returns where to go on, or None at the end."""
         run, deadline = self._db.execute, time.monotonic() + STEP_SECONDS
         for offset, record in records:
             try:
                 if not record:
                     raise UnreadableRecordError
-                self._add_record(number, offset, record)
+                self._add_record(warc, number, offset, record)
             except UnreadableRecordError:
                 run("UPDATE files SET damaged_at = ifnull(damaged_at, ?) WHERE id = ?", [offset, number])
             if record and time.monotonic() > deadline:
                 return record.end
         return None
 
-    def _add_record(self, number: int, offset: int, record: ForeignRecord) -> None:
-        field = record.fields.get
-        kind, ids = field("warc-type"), (field("warc-record-id"), field("warc-concurrent-to"))
-        if kind == "request" and record.block and not record.block.startswith(b"GET "):
-            self._db.executemany("INSERT OR IGNORE INTO other_methods VALUES (?)", [[id_] for id_ in ids])
-        if kind not in ("response", "revisit", "resource") or not (url := _url_in(record)):
+    def _add_record(self, warc: WarcSource, number: int, offset: int, record: ForeignRecord) -> None:
+        kind, target = record.fields.get("warc-type"), record.fields.get("warc-target-uri", "")
+        if target.startswith(PAGE_INFO):
+            self._add_purposes(purposes_in_page_info(target, _whole_block(warc, offset, record)))
+        elif kind == "request" and record.block and (url := _url_in(record)):
+            self._add_request(url, record, ArchivedRequest.parse(_whole_block(warc, offset, record)))
+        elif kind in ("response", "revisit", "resource") and (url := _url_in(record)):
+            if (response := response_in(record)) and response.status != PARTIAL:
+                row = number, offset, *_description(url, record, response), *_ids_in(record)
+                self._db.execute(f"INSERT INTO captures VALUES ({', '.join('?' * len(row))})", row)
+
+    def _add_request(self, url: str, record: ForeignRecord, request: ArchivedRequest) -> None:
+        if key := request_key(request.method, request.body):
+            rows = [(id_, key) for id_ in _ids_in(record)]
+            self._db.executemany("INSERT OR IGNORE INTO other_methods VALUES (?, ?)", rows)
             return
-        if not (response := response_in(record)) or response.status == PARTIAL:
-            return
-        status, refers_to = response.status, None
-        if kind == "revisit" or status == NOT_MODIFIED:
-            refers_to = _url_in(record, "warc-refers-to-target-uri") or url
-        truncated = None if refers_to else field("warc-truncated")  # of a revisit it says nothing
-        if field("warc-segment-number"):
-            truncated = "length"
-        is_sound = status < 500 and status not in PASSING_FAILURES and truncated in (None, "length")
-        capture = url, _date_in(record), status, record.length, field("warc-payload-digest"), refers_to
-        self._db.execute(
-            "INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [number, offset, *capture, truncated, is_sound, may_be_page(url, response), *ids],
+        self._add_purposes([purpose := request.purpose(url)])
+        if purpose.as_page:
+            self._db.execute("INSERT OR IGNORE INTO page_agents VALUES (?)", [request.agent])
+
+    def _add_purposes(self, purposes: Iterable[Purpose]) -> None:
+        self._db.executemany(
+            """INSERT INTO purposes VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET as_page = as_page OR ?2,
+            as_part = as_part OR ?3, is_referred = is_referred AND ?4, vague_agent = ifnull(vague_agent, ?5)""",
+            purposes,
         )
+
+
+def _description(url: str, record: ForeignRecord, response: ArchivedResponse) -> tuple[object, ...]:
+    """The columns of `captures` from `url` to `steady_url`."""
+    field, status = record.fields.get, response.status
+    digest, refers_to, refers_to_date = field("warc-payload-digest"), None, None
+    truncated = "length" if field("warc-segment-number") else field("warc-truncated")
+    if field("warc-type") == "revisit" or status == NOT_MODIFIED:
+        refers_to, truncated = _url_in(record, "warc-refers-to-target-uri") or url, None
+        with suppress(UnreadableRecordError):
+            refers_to_date = _date_in(record, "warc-refers-to-date")
+        if status == NOT_MODIFIED and (record.block.strip() or digest == EMPTY_DIGEST):
+            digest = None  # it is that of the 304's own empty body
+    if status >= 500 or status in PASSING_FAILURES or truncated not in (None, "length"):
+        soundness = BROKEN
+    else:
+        soundness = SHORTENED if truncated and status < 300 else WHOLE
+    capture = url, _date_in(record), status, record.length, digest, refers_to, refers_to_date, truncated
+    return *capture, soundness, may_be_page(url, response), is_data(response), without_cache_busters(url)
+
+
+def _whole_block(warc: WarcSource, offset: int, record: ForeignRecord) -> bytes:
+    if len(record.block) == record.length:
+        return record.block
+    with warc.path.open("rb") as file:
+        return read_record(file, offset, MOST_READ_BYTES, dictionary_at(file, warc.start)).block
+
+
+def _version_of(path: Path) -> str:
+    stat = path.stat()
+    return f"{stat.st_size} {stat.st_mtime_ns}"
+
+
+def _ids_in(record: ForeignRecord) -> tuple[str | None, str | None]:
+    return record.fields.get("warc-record-id"), record.fields.get("warc-concurrent-to")
 
 
 def _url_in(record: ForeignRecord, name: str = "warc-target-uri") -> str | None:
@@ -190,9 +306,13 @@ def _url_in(record: ForeignRecord, name: str = "warc-target-uri") -> str | None:
     return normalise(record.fields.get(name, "").removeprefix("<").removesuffix(">"))
 
 
-def _date_in(record: ForeignRecord) -> str:
+def _date_in(record: ForeignRecord, name: str = "warc-date") -> str:
+    """A year or a month stands for its first day."""
+    text = record.fields.get(name, "").upper()
+    if len(text) == len("YYYYMMDDhhmmss") and text.isdigit():  # as in ARC files and indexes
+        text = f"{text[:8]}T{text[8:]}"
     try:
-        date = datetime.fromisoformat(record.fields.get("warc-date", ""))
+        date = datetime.fromisoformat(text + "0000-01-01"[len(text) :] if len(text) in (4, 7) else text)
         return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds")
     except (ValueError, OverflowError):
         raise UnreadableRecordError from None

@@ -1,92 +1,83 @@
-"""Reads the records of any WARC file, and goes on after damage. warcio's iterator would stop there."""
+"""Reads the records of any WARC or ARC file, and goes on after damage. warcio's iterator would stop there."""
 
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
-from tucuxi_scrapy.web.http.framing import GZIP
+from tucuxi_scrapy.crawling.archive.unpacking import (
+    READ_BYTES,
+    UNPACKING_ERRORS,
+    ZSTD,
+    Dictionary,
+    member_at,
+)
 
-WARC = b"WARC/"
-READ_BYTES = 2**14
+WARC, ARC = b"WARC/", b"filedesc:"
 START_BYTES = 2**16  # of a block, which hold its HTTP headers
+LINE_BYTES = 2**14
 
-_record_start = re.compile(rb"\x1f\x8b\x08|WARC/[01]\.\d+\r?\n").search
+# A URL, an address, a date, a media type, five more fields in version 2, and the length.
+_ARC_LINE = rb"([a-z]{2,10}:[^\n]{1,8000}?) [\w.:-]{1,45} (\d{8,18}) ([^\s;]*)[^\n]{0,500} (\d{1,18})\r?\n"
+_arc_line = re.compile(_ARC_LINE).fullmatch
+_record_start = re.compile(
+    rb"\x1f\x8b\x08|%b|WARC/[01]\.\d+\r?\n|(?<=\n)%b" % (re.escape(ZSTD), _ARC_LINE)
+).search
 
 
 class UnreadableRecordError(Exception):
     """There is no whole record at this place."""
 
 
-class GzippedWholeError(UnreadableRecordError):
+class PackedWholeError(UnreadableRecordError):
     """Several records were compressed as one, so none can be found by its offset."""
 
 
 class ForeignRecord(NamedTuple):
-    fields: dict[str, str]  # by their names in lower case
+    fields: dict[str, str]  # WARC's, by their names in lower case
     block: bytes  # or its start
     length: int  # of the whole block
     end: int  # in the file
 
 
-class _GzipMember(io.RawIOBase):
-    """It leaves the file at its own end."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self._unpacker = file, zlib.decompressobj(zlib.MAX_WBITS | 16)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        unpacker, plain = self._unpacker, b""
-        while not plain and not unpacker.eof:
-            packed = unpacker.unconsumed_tail or self._file.read(READ_BYTES)
-            plain = unpacker.decompress(packed, len(buffer))
-            if unpacker.eof:
-                self._file.seek(-len(unpacker.unused_data), io.SEEK_CUR)
-            elif not (packed or plain):
-                raise EOFError
-        buffer[: len(plain)] = plain
-        return len(plain)
-
-
-def read_record(file: io.BufferedReader, offset: int, most_bytes: int = START_BYTES) -> ForeignRecord:
+def read_record(
+    file: io.BufferedReader, offset: int, most_bytes: int = START_BYTES, dictionary: Dictionary = None
+) -> ForeignRecord:
     """Checks all of the record, and keeps `most_bytes` of its block."""
-    from warcio.recordloader import ArcWarcRecordLoader
-
-    file.seek(offset)
-    is_packed = file.read(len(GZIP)) == GZIP
-    file.seek(offset)
-    stream = io.BufferedReader(_GzipMember(file), READ_BYTES) if is_packed else file
     with _as_unreadable():
-        if not (first_line := stream.readline(20)).startswith(WARC):
+        if member := member_at(file, offset, dictionary):
+            member.goes_on = True
+        stream = io.BufferedReader(member, READ_BYTES) if member else file
+        first_line = stream.readline(LINE_BYTES)
+        fields = _warc_fields(stream, first_line) if first_line.startswith(WARC) else _arc_fields(first_line)
+        if not re.fullmatch(r"[0-9]{1,18}", fields.get("content-length", "")):
             raise UnreadableRecordError
-        record = ArcWarcRecordLoader().parse_record_stream(stream, first_line, "warc", no_record_parse=True)
-        if record.length is None:
-            raise UnreadableRecordError
-        block = record.raw_stream.read(most_bytes)
-        left = record.length - len(block)
-        while left and (skipped := record.raw_stream.read(START_BYTES)):
+        length = int(fields["content-length"])
+        block = stream.read(min(length, most_bytes))
+        left = length - len(block)
+        while left and (skipped := stream.read(min(left, START_BYTES))):
             left -= len(skipped)
-        blank_lines = _skip_blank_lines(stream)
-        following = stream.read(len(WARC)) if is_packed else stream.peek(1)[:1]
-    if is_packed and following == WARC:
-        raise GzippedWholeError
-    if left or (following and (is_packed or not blank_lines)):
+        if member:
+            member.goes_on = False
+        # Writers differ on whether the length of an ARC file's own header counts its blank line.
+        is_closed = _skip_blank_lines(stream) or first_line.startswith(ARC)
+        following = stream.readline(LINE_BYTES) if member else stream.peek(1)[:1]
+    if member and (following.startswith(WARC) or _arc_line(following)):
+        raise PackedWholeError
+    if left or (following and (member or not is_closed)):
         raise UnreadableRecordError
-    fields = {name.lower(): value for name, value in record.rec_headers.headers}
-    return ForeignRecord(fields, block, record.length, file.tell())
+    return ForeignRecord(fields, block, length, file.tell())
 
 
-def scan(file: io.BufferedReader, offset: int, end: int) -> Iterator[tuple[int, ForeignRecord | None]]:
+def scan(
+    file: io.BufferedReader, offset: int, end: int, dictionary: Dictionary = None
+) -> Iterator[tuple[int, ForeignRecord | None]]:
     """Each record with its offset, and None for each stretch that is damaged."""
     is_damaged = False
     while offset < end:
         try:
-            record = read_record(file, offset)
+            record = read_record(file, offset, dictionary=dictionary)
         except UnreadableRecordError:
             if not is_damaged:
                 yield offset, None
@@ -96,13 +87,34 @@ def scan(file: io.BufferedReader, offset: int, end: int) -> Iterator[tuple[int, 
             offset, is_damaged = record.end, False
 
 
+def _warc_fields(stream: "io.BufferedReader[Any]", first_line: bytes) -> dict[str, str]:
+    from warcio.recordloader import ArcWarcRecordLoader
+
+    record = ArcWarcRecordLoader().parse_record_stream(stream, first_line, "warc", no_record_parse=True)
+    return {name.lower(): value for name, value in record.rec_headers.headers}
+
+
+def _arc_fields(line: bytes) -> dict[str, str]:
+    """warcio knows only version 1, and takes almost any line for a record's."""
+    if not (found := _arc_line(line)):
+        raise UnreadableRecordError
+    url, date, media_type, length = (part.decode(errors="replace") for part in found.groups())
+    return {
+        "warc-type": "warcinfo" if line.startswith(ARC) else "response",
+        "warc-target-uri": url,
+        "warc-date": f"{date[:8]}T{date[8:14]:0<6}Z",
+        "content-type": media_type,
+        "content-length": length,
+    }
+
+
 @contextmanager
 def _as_unreadable() -> Iterator[None]:
     from warcio.exceptions import ArchiveLoadFailed
 
     try:
         yield
-    except (ArchiveLoadFailed, EOFError, zlib.error):
+    except (ArchiveLoadFailed, *UNPACKING_ERRORS):
         raise UnreadableRecordError from None
 
 
@@ -114,7 +126,7 @@ def _skip_blank_lines(stream: "io.BufferedReader[Any]") -> int:
 
 
 def _next_start(file: BinaryIO, offset: int, end: int) -> int:
-    overlap = 16  # for a start that lies across two reads
+    overlap = LINE_BYTES  # for a start that lies across two reads
     while offset < end:
         file.seek(offset)
         if found := _record_start(file.read(START_BYTES + overlap)):

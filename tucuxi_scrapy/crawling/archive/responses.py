@@ -13,8 +13,10 @@ NOT_MODIFIED = 304
 _status = re.compile(rb"HTTP/\d\.\d (\d{3})").match
 _blank_line = re.compile(rb"\r?\n\r?\n")
 _folds = re.compile(rb"\r?\n[ \t]+")
-_chunk_size = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n").match
-_has_code_name = re.compile(r"[^?]*\.(?:css|m?js)(?:\?|\Z)", re.IGNORECASE).match
+_chunk_size = re.compile(rb"(?:\A|\r?\n)([0-9a-fA-F]{1,16})[ \t]*(?:;[^\n]*)?\r?\n").match
+_is_cut_chunk_size = re.compile(rb"\r?\n?[0-9a-fA-F]{0,16}\r?").fullmatch
+_are_trailers = re.compile(rb"(?:[\w-]+:[^\n]*\n?)*+\s*").fullmatch
+_has_code_name = re.compile(r"[^?]*\.(?:css|m?js)(?:\.map)?(?:\?|\Z)", re.IGNORECASE).match
 
 
 class ArchivedResponse(NamedTuple):
@@ -37,27 +39,35 @@ class ArchivedResponse(NamedTuple):
 
 
 def response_in(record: ForeignRecord) -> ArchivedResponse | None:
-    """None if it holds none. A revisit without headers says no more than a 304 does."""
+    """None if it holds none. A revisit without headers has its original's, as a 304 has."""
     kind, rest = record.fields.get("warc-type"), record.block
-    if kind == "resource":
-        return ArchivedResponse(
-            200, {b"content-type": [record.fields.get("content-type", "").encode()]}, rest
-        )
+    media_type = record.fields.get("content-type", "")
+    # An ARC file may hold a body alone, as HTTP/0.9 sent it.
+    is_bare = kind == "response" and media_type in HTML_TYPES and not _status(status_line(rest[:100]))
+    if kind == "resource" or is_bare:
+        return ArchivedResponse(200, {b"content-type": [media_type.encode()]}, rest)
     if kind == "revisit" and not rest.strip():
         return ArchivedResponse(NOT_MODIFIED, {}, b"")
-    status, lines = 0, list[bytes]()
+    status = 0
     while status < 200:  # past interim responses
-        head, rest, *_ = [*_blank_line.split(rest, 1), b""]
-        first, *lines = _folds.sub(b" ", head).splitlines() or [b""]
+        first, headers, rest = split_message(rest)
         if not (found := _status(status_line(first))):
             return None
         status = int(found[1])
+    if is_chunked(headers.pop(b"transfer-encoding", [])):
+        rest = _without_chunks(rest, is_cut="warc-truncated" in record.fields)
+    return ArchivedResponse(status, headers, rest)
+
+
+def split_message(block: bytes) -> tuple[bytes, dict[bytes, list[bytes]], bytes]:
+    """An HTTP message's first line, its headers by their names in lower case, and the rest."""
+    head, rest, *_ = [*_blank_line.split(block, 1), b""]
+    first, *lines = _folds.sub(b" ", head).splitlines() or [b""]
     headers: dict[bytes, list[bytes]] = {}
     for name, colon, value in (line.partition(b":") for line in lines):
         if colon:
             headers.setdefault(name.strip().lower(), []).append(value.strip())
-    in_chunks = is_chunked(headers.pop(b"transfer-encoding", []))
-    return ArchivedResponse(status, headers, _without_chunks(rest) if in_chunks else rest)
+    return first, headers, rest
 
 
 def may_be_page(url: str, response: ArchivedResponse) -> bool:
@@ -76,10 +86,23 @@ def is_code(media_type: str) -> bool:
     return media_type == "text/css" or media_type.endswith(("javascript", "ecmascript", "/wasm"))
 
 
-def _without_chunks(body: bytes) -> bytes:
-    """Some archives keep the header, but have taken the chunks apart already."""
-    chunks, position = [], 0
-    while (found := _chunk_size(body, position)) and (size := int(found[1], 16)):
-        position = min(found.end() + size, len(body))
+def is_data(response: ArchivedResponse) -> bool:
+    return (declared_type(*response.content_types).essence or "").endswith("json")
+
+
+def _without_chunks(body: bytes, is_cut: bool) -> bytes:
+    """Some archives keep the header, but have taken the chunks apart already.
+
+    Such a body may begin like a chunk, so it is left as it is unless it is in chunks to its end.
+    """
+    chunks, position = list[bytes](), 0
+    while found := _chunk_size(body, position):
+        if not (size := int(found[1], 16)):
+            return b"".join(chunks) if _are_trailers(body, found.end()) else body
+        position = found.end() + size
         chunks.append(body[found.end() : position])
-    return b"".join(chunks) if chunks or found else body
+        # The last chunk is missing. The framing is believed if the record says so, or a size has proved right.
+        is_proven = found[0].endswith(b"\r\n") and (len(chunks) > 1 or position <= len(body))
+        if (is_cut or is_proven) and _is_cut_chunk_size(body, min(position, len(body))):
+            return b"".join(chunks)
+    return body

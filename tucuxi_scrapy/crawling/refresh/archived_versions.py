@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import chain
 
 from scrapy.http import Headers, Response
 
@@ -59,6 +60,5 @@ class ArchivedVersions:
         return ImportIndex(self._job)
 
     async def _index_files(self) -> None:
-        for file in self._files:
-            for _ in self._index.add(file):
-                await asyncio.sleep(0)
+        for _ in chain(*map(self._index.add, self._files), self._index.finish_earlier_files()):
+            await asyncio.sleep(0)

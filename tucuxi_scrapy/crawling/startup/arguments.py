@@ -32,7 +32,7 @@ from tucuxi_scrapy.web.urls.patterns import UrlPatterns
 from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.archive.sources import WarcSource
+    from tucuxi_scrapy.crawling.archive.sources import WarcFiles
     from tucuxi_scrapy.thesaurus.model import Thesaurus
     from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -186,10 +186,10 @@ class Arguments(CheckedArguments):
         return read_seeds(self.seeds) if self.seeds else Seeds()
 
     @cached_property
-    def warc_files(self) -> "list[WarcSource]":
-        from tucuxi_scrapy.crawling.archive.sources import find_warc_files
+    def warc_files(self) -> "WarcFiles":
+        from tucuxi_scrapy.crawling.archive.sources import WarcFiles, find_warc_files
 
-        return find_warc_files(self.warc) if self.warc else []
+        return find_warc_files(self.warc) if self.warc else WarcFiles([], {})
 
     def make_scope(self, seeds: Seeds) -> Scope:
         whole_archive = bool(self.warc and not len(seeds.urls))

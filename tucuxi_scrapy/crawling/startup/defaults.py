@@ -97,6 +97,7 @@ SETTINGS: dict[str, Any] = {
 FROM_ARCHIVES: dict[str, Any] = {
     "EXTENSIONS": {"tucuxi_scrapy.crawling.importing.Importer": -50},
     "DOWNLOADER_MIDDLEWARES": {
+        "tucuxi_scrapy.middlewares.archived.LinkedPartsMiddleware": 13,
         "tucuxi_scrapy.middlewares.archived.CaptureDateMiddleware": 19,
         "tucuxi_scrapy.middlewares.archived.ArchivedRepliesMiddleware": 1_000_000,
         "tucuxi_scrapy.middlewares.traps.TrapsMiddleware": None,

@@ -42,7 +42,7 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     arguments, settings, worker = setup.arguments, crawler.settings, None
     if uses_redis(settings) and arguments.warc:
         raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
-    is_import = bool(arguments.warc_files)
+    is_import = bool(arguments.warc_files.sources)
     if not arguments.seeds and uses_redis(settings):
         arguments.seed_list = Seeds()
     scope = arguments.make_scope(arguments.seed_list)
