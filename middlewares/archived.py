@@ -15,7 +15,7 @@ from tucuxi_scrapy.crawling.archive.reading import START_BYTES, UnreadableRecord
 from tucuxi_scrapy.crawling.archive.responses import NOT_MODIFIED, ArchivedResponse, may_be_page
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.pacing import PAGE_REQUESTS, Pacing
-from tucuxi_scrapy.crawling.importing import CAPTURE, Importer, fetched_at, is_replaced_by
+from tucuxi_scrapy.crawling.importing import CAPTURE, Importer, fetched_at
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.job.history import PageChange
@@ -46,7 +46,7 @@ class ArchivedRepliesMiddleware(Component):
             self._defer(request, "not in the archive")
         link_visit, date = visit if visit and visit.policy.is_link else None, fetched_at(capture.date)
         old = self.crawl.job.page(capture.url) if link_visit else None
-        if link_visit and old and not is_replaced_by(old, capture.date, not capture.truncated):
+        if link_visit and old and not self._importer.replaces(old, capture.date, not capture.truncated):
             return link_visit.end(State.NO_PAGE)
         archived, holder = await self._response(request, capture)
         if link_visit and not may_be_page(capture.url, archived):
@@ -108,7 +108,7 @@ class LinkedPartsMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Response:
         if (visit := self.crawl.visit_of(request)) and visit.page and visit.page.links:
-            visit.links += self._importer.links_to_parts(list(visit.page.links))
+            visit.links += self._importer.links_to_parts(visit.page.url, list(visit.page.links))
         return response
 
 

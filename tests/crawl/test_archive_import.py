@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import re
+import socket
 import zipfile
-from uuid import uuid4
 
 import brotli
 import pytest
-from harness import Tucuxi, Web, page, redirect, wait_until
+from foreign_records import EARLY, LATE, LATEST, A, chunked, head, html, packed, record, response
+from harness import Reply, Tucuxi, Web, page, redirect, wait_until
 
 from tucuxi_scrapy.crawling.archive.reading import scan
 from tucuxi_scrapy.crawling.archive.records import digest
@@ -16,36 +18,6 @@ from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, NationalA
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.steering import refresh_command
-
-A = "http://a.test"
-EARLY, LATE, LATEST = "2019-03-01T10:00:00Z", "2021-06-01T12:30:00Z", "2022-01-01T00:00:00Z"
-
-
-def record(kind, url, block, date=EARLY, **more):
-    fields = {"Type": kind, "Target-URI": url, "Date": date, "Record-ID": f"<urn:uuid:{uuid4()}>"}
-    fields |= {name.replace("_", "-"): value for name, value in more.items()}
-    lines = "".join(f"WARC-{name}: {value}\r\n" for name, value in fields.items())
-    return f"WARC/1.0\r\n{lines}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"
-
-
-def head(status=200, *headers, kind="text/html"):
-    return "\r\n".join([f"HTTP/1.1 {status} X", f"Content-Type: {kind}", *headers, "", ""]).encode()
-
-
-def html(title, *links, **more):
-    return page(*links, title=title, text="A bird has feathers and a nest.", **more).body.encode()
-
-
-def response(url, title, date=EARLY, *links, **more):
-    return record("response", url, head() + html(title, *links), date, **more)
-
-
-def packed(*records):
-    return b"".join(map(gzip.compress, records))
-
-
-def chunked(body):
-    return b"a\r\n%b\r\n%x\r\n%b\r\n0\r\nExpires: 0\r\n\r\n" % (body[:10], len(body) - 10, body[10:])
 
 
 def pages_of(folder):
@@ -69,6 +41,7 @@ FIRST = [
     record("response", f"{A}/cc", head(200, *(f"X-Crawler-{c}" for c in CODINGS)) + html("Decoded")),
     record("response", f"{A}/old-cc", head(200, *CODINGS) + html("Decoded too")),
     response(f"{A}/long", "Long", Truncated="length"),
+    response(f"{A}/cut", "Cut", LATE, Truncated="length"),
     response(f"<{A}/wget>", "Wget"),
     response("http://127.0.0.1:9/home", "Private"),
     record("response", "http://127.0.0.1:9/", head(302, "Location: /home")),
@@ -96,6 +69,8 @@ LATER = [
     record("response", f"{A}/long", head(410), LATEST),
     response(f"{A}/", "Older home", "2001-01-01T00:00:00Z"),
     response("http://b.test/", "Target"),
+    response(f"{A}/cut", "Whole"),
+    response(f"{A}/wget", "Truncated", LATEST, Truncated="length"),
     response(f"{A}/original", "Original", Payload_Digest="sha1:ELSEWHERE"),
 ]
 
@@ -139,6 +114,7 @@ def test_each_url_gives_its_latest_page_and_nothing_is_fetched(runs):
         "/cc": "Decoded",
         "/old-cc": "Decoded too",
         "/long": "Long",
+        "/cut": "Cut",
         "/wget": "Wget",
         "http://127.0.0.1:9/home": "Private",
         "/a/b/a/b/a/b/a/b/a/b/a/b": "Like a trap",
@@ -151,7 +127,7 @@ def test_pages_have_scores_edges_and_the_dates_of_their_records(runs):
     assert pages[f"{A}/"]["fetched_at"] == "2019-03-01T10:00:00+00:00"
     assert pages[f"{A}/br"]["fetched_at"] == pages[f"{A}/copy"]["fetched_at"] == "2021-06-01T12:30:00+00:00"
     assert all(row["score"] > 0 for row in pages.values())
-    assert [url for url, row in pages.items() if row.get("truncated")] == [f"{A}/long"]
+    assert {url for url, row in pages.items() if row.get("truncated")} == {f"{A}/long", f"{A}/cut"}
     assert runs[0]["edges"] == {(f"{A}/", f"{A}/zipped"), (f"{A}/", f"{A}/never-captured")}
 
 
@@ -162,14 +138,16 @@ def test_what_gave_no_page_is_accounted_for(runs):
         "orphan": "not in the archive",
         "http://b.test/": "not in the archive",
         "2.warc": "damaged WARC file",
+        "3.warc.gz": "skipped file",
     }
     assert runs[0]["target"] == "http://127.0.0.1:9/home"
     assert "2.warc is damaged or cut short" in runs[0]["log"]
-    assert "3.warc.gz is empty" in runs[0]["log"]
+    assert re.search(r"^Skipped: \S+3.warc.gz is empty", runs[0]["log"], re.MULTILINE)
 
 
 def test_more_files_add_replace_and_complete_pages(runs):
     expected = titles(runs[0]) | {"/news": "Latest news", "/missing": "Found", "http://b.test/": "Target"}
+    expected["/cut"] = "Whole"
     del expected["/long"]
     assert titles(runs[1]) == expected | {"/original": "Original", "/orphan": "Original"}
     assert [url for url in runs[1]["failures"] if url.startswith("http")] == [f"{A}/long"]
@@ -217,6 +195,75 @@ def test_a_crawls_own_archive_gives_the_same_pages_and_edges(web, tucuxi):
     assert "was crawled from the web" in tucuxi.refusal(*words)
 
 
+PROSE = "The heron waits in the reeds for a fish, and its nest is high in the trees. " * 6
+APP = """
+const text = async (...request) => (await fetch(...request)).text();
+const name = location.pathname, form = new FormData();
+form.set("name", name);
+app.innerHTML = [
+    (await import("/chunk.js")).default,
+    JSON.parse(await text("/data.json?_=" + Date.now())).text,
+    await text("/fragment"),
+    await text("/", {method: "POST", body: name}),
+    await text("/form", {method: "POST", body: form}),
+    (await fetch("/notes.txt")).status,
+].map(part => `<p>${part}</p>`).join("") + '<a href="/two">2</a> <a href="/notes.txt">Notes</a>';
+"""
+SHELL = Reply('<title>App</title><main id="app"></main><script type="module" src="/app.js"></script>')
+
+
+def typed(body, kind):
+    return Reply(body, headers={"Content-Type": kind})
+
+
+def test_a_site_that_scripts_build_gives_the_live_crawls_pages(web, tucuxi):
+    web.pages |= {
+        f"{A}/": lambda hit: Reply(f"Posted from {hit.body.decode()}.") if hit.body else SHELL,
+        f"{A}/two": SHELL,
+        f"{A}/form": lambda hit: Reply(f"The form of page {2 if b'/two' in hit.body else 1}."),
+        f"{A}/app.js": typed(APP, "text/javascript"),
+        f"{A}/chunk.js": typed(f"export default '{PROSE}'", "text/javascript"),
+        f"{A}/fragment": Reply("<b>A fragment.</b>"),
+        f"{A}/notes.txt": typed(f"Notes. {PROSE}", "text/plain"),
+    }
+    web.fallback = lambda hit: "data.json" in hit.url and typed('{"text": "Data."}', "application/json")
+    tucuxi.crawl(f"{A}/", spider="plain", job="live", archive=True)
+    web.hits.clear()
+    tucuxi.crawl(None, spider="plain", warc="live/warc")
+    live, made = ({r["url"]: r["text"] for r in tucuxi.export("texts", job)} for job in ("live", "job"))
+    assert made == live
+    assert tucuxi.urls() == [f"{A}/", f"{A}/notes.txt", f"{A}/two"]
+    for words in ("heron", "Data.", "A fragment.", "Posted from /two.", "The form of page 2."):
+        assert words in made[f"{A}/two"]
+    assert (tucuxi.failures(), web.hits) == ({}, [])
+
+
+def test_a_browsers_archive_gives_its_pages_alone_and_no_script_reaches_the_network(tucuxi):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        site = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        shell = f"""<title>App</title><link rel=preconnect href={site}><main id=app></main>
+            <iframe src="http://b.test/frame"></iframe><iframe src=/lost></iframe><img src=/lost.png><script>
+            new WebSocket("ws://" + location.host); new EventSource("/events"); new Worker("/worker.js");
+            navigator.sendBeacon("/beacon", "x"); fetch("/lost.json"); fetch("/moved");
+            fetch("/part").then(r => r.text()).then(text => app.innerHTML = text)</script>"""
+        listed = [f"{site}/", f"{site}/part", f"{site}/moved", "http://b.test/frame"]
+        records = [
+            record("response", f"{site}/", head() + shell.encode()),
+            record("response", f"{site}/part", head() + f"<p>{PROSE}</p>".encode()),
+            record("response", f"{site}/moved", head(302, "Location: /elsewhere")),
+            response("http://b.test/frame", "Frame"),
+            record("resource", f"urn:pageinfo:{site}/", json.dumps({"urls": {u: {} for u in listed}}).encode()),
+            *(record("resource", f"urn:{kind}:{site}/", b"Seen") for kind in ("text", "view", "thumbnail")),
+        ]
+        (tucuxi.folder / "a.warc.gz").write_bytes(packed(*records))
+        tucuxi.env |= {"http_proxy": "", "https_proxy": ""}
+        tucuxi.crawl(None, spider="plain", warc="a.warc.gz", render="always")
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+    assert [(row["url"], row["text"]) for row in tucuxi.export("texts")] == [(f"{site}/", PROSE.strip())]
+
+
 @pytest.mark.parametrize("pack", [gzip.compress, bytes])
 def test_the_records_after_damage_are_read(tmp_path, pack):
     first, second, third = (pack(response(f"{A}/{n}", "x" * 500)) for n in range(3))
@@ -233,7 +280,6 @@ def test_the_records_after_damage_are_read(tmp_path, pack):
         (b"<html>Access denied</html>", "is not a WARC file"),
         (gzip.compress(b"a,b\n"), "is not a WARC file"),
         (packed(FIRST[3])[:-20], "cut short in its first record"),
-        (gzip.compress(b"".join(FIRST)), "unpack it with gunzip"),
         (packed(FIRST[0], record("conversion", A, b"text")), "is a WET file"),
         (
             packed(FIRST[0], FIRST[5].replace(b"Content-", b"Content-Type: application/json\r\nContent-")),
@@ -241,7 +287,7 @@ def test_the_records_after_damage_are_read(tmp_path, pack):
         ),
         (b"PK\x03\x04 and no more", "damaged WACZ"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_file_of_no_use_is_refused(tmp_path, content, words):
     (path := tmp_path / "my file.warc.gz").write_bytes(content)
@@ -254,12 +300,12 @@ def test_files_are_named_one_by_one_by_folder_or_by_pattern(tmp_path, monkeypatc
     for name in ("a.warc", "b.warc"):
         (tmp_path / name).write_bytes(FIRST[3])
     for argument in ("a.warc b.warc", "a.warc,b.warc", ".", "*.warc a.warc"):
-        assert [file.path.name for file in find_warc_files(argument)] == ["a.warc", "b.warc"]
+        assert [file.path.name for file in find_warc_files(argument).sources] == ["a.warc", "b.warc"]
     with pytest.raises(InputError, match=r"no WARC file at 'c\.warc'"):
         find_warc_files("a.warc c.warc")
 
 
-@pytest.mark.parametrize("live", [{"archive": True}, {"render": "always"}, {"refresh": 5}, {"patience": 9}])
+@pytest.mark.parametrize("live", [{"archive": True}, {"refresh": 5}, {"patience": 9}])
 def test_arguments_that_need_the_web_are_refused(live):
     with pytest.raises(InputError, match=f"nothing is fetched, so {next(iter(live))}"):
         FocusedArguments.check({"warc": "a.warc", "thesaurus": "bird"} | live)

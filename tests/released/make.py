@@ -18,6 +18,7 @@ from released_web import (
     BIRDS,
     FOCUSED,
     GUIDE,
+    IMPORTED,
     JUDGED,
     KITCHEN,
     NATIONAL,
@@ -83,7 +84,7 @@ def run_0_1_0(release, redis):
 
 
 def run_0_2_0(release, web):
-    """The judged crawl is left unfinished. One of its judgements is withdrawn."""
+    """The judged crawl and the import are left unfinished. One judgement is withdrawn."""
     web.pages = web.pages | KITCHEN
     release.crawl(**JUDGED, max_pages=6)
     for answers in (VERDICTS | {GUIDE[1]: False}, {GUIDE[1]: "withdraw"}):
@@ -93,6 +94,7 @@ def run_0_2_0(release, web):
     release.crawl(**ARCHIVED)
     web.pages = edited_pages()
     release.crawl(**ARCHIVED, refresh="all")
+    release.crawl(**IMPORTED, warc="archived/warc/00001-*", max_pages=3)
     tables = {
         "judged": [*TABLES["focused"], "judgements"],
         "archived": [*TABLES["worker"], "changes"],

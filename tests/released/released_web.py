@@ -38,6 +38,7 @@ KITCHEN = {ROAST: page(title="Roast goose", text="Pluck the feathers, and roast 
 JUDGED = {"seeds": f"birds.test {ROAST}", "thesaurus": "bird,feather,nest", "measure": None, "job": "judged"}
 VERDICTS = {GUIDE[0]: True, ROAST: False}
 ARCHIVED = {"seeds": "birds.test", "scope": "birds.test", "measure": None, "archive": True, "job": "archived"}
+IMPORTED = {"seeds": None, "spider": "plain", "job": "imported"}
 
 
 def chapter(number):

@@ -2,12 +2,15 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 from released_web import (
     BIRDS,
     FOCUSED,
     GUIDE,
+    IMPORTED,
     PRINTS,
     QUERY,
     QUESTION,
@@ -63,6 +66,18 @@ def test_texts_documents_and_the_passage_index_are_made_again(folder):
         best, released = search(jobs, QUESTION)[0], EXPECTED["passages"][0]
     assert (best.url.partition("#")[0], best.document) == (released["url"], released["document"])
     assert best.text in released["text"]
+
+
+def test_a_job_from_archives_resumes_and_remembers_its_earlier_files(tmp_path, web, tucuxi):
+    first, second = sorted((restore(tmp_path, "0.2.0") / "archived/warc").iterdir())
+    with closing(sqlite3.connect(tmp_path / "imported/derived/captures.sqlite")) as db, db:
+        stat = first.stat()  # the index knows the file as it was where it was made
+        db.execute("UPDATE files SET path = ?, version = ?", [str(first), f"{stat.st_size} {stat.st_mtime_ns}"])
+    assert len(tucuxi.urls("imported")) == 3
+    tucuxi.crawl(**IMPORTED, warc=second, max_pages="")  # whose revisits need the first
+    made, live = ({r["url"]: r["text"] for r in tucuxi.export("texts", job)} for job in ("imported", "archived"))
+    assert made == live
+    assert web.hits == []
 
 
 def test_an_unfinished_focused_crawl_resumes(folder, web, tucuxi):

@@ -31,15 +31,23 @@ class Importer(Component):
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self.index.close, signals.engine_stopped)
 
-    def links_to_parts(self, urls: list[str]) -> list[Link]:
+    def links_to_parts(self, page: str, links: list[str]) -> list[Link]:
         """For a page's links. What else they lead to is queued already."""
-        return self._links([each for each in self.index.parts_among(urls) if self._is_wanted(each.url)])
+        parts = self.index.parts_among(page, links)
+        return self._links([each for each in parts if self._is_wanted(each.url)])
+
+    def replaces(self, page: StoredPage, date: str, is_whole: bool) -> bool:
+        """Whether the archive's best capture does. A whole one may be older than a truncated page."""
+        return page.fetched_at < fetched_at(date) or (is_whole and self.crawl.job.was_truncated(page.url))
 
     def _open(self) -> None:
         self.crawl.seeder.run("import", self._import())
 
     def _import(self) -> Steps:
         files, skipped = self.crawl.arguments.warc_files
+        for file in files:  # an earlier run may have had a worse copy
+            self.crawl.job.clear_failure(file.uri)
+            self.crawl.job.clear_failure(file.path.as_uri())
         self.crawl.job.add_failures((uri, f"skipped file: {why}") for uri, why in skipped.items())
         logger.info("Indexing %s", counted(len(files), "WARC file"))
         for file in files:
@@ -48,8 +56,9 @@ class Importer(Component):
                 yield from self.index.add(readable)
             except OSError as error:
                 raise InputError(f"Cannot read {file.name} ({error.strerror}); restore it.") from None
-            self._report_damage(file, self.index.damaged_at(readable))
-        yield from self.index.finish_earlier_files()
+            if (offset := self.index.damaged_at(readable)) is not None:
+                self._report_damage(file, offset)
+        yield from self.index.finish()
         self.is_indexed = True
         held = in_scope = 0
         for batch in self.index.page_urls():
@@ -78,12 +87,9 @@ class Importer(Component):
     def _is_outdated(self, captured: CapturedUrl) -> bool:
         """A URL that gave no page may give one now."""
         page = self.crawl.job.page(captured.url)
-        return is_replaced_by(page, captured.date, captured.is_whole) if page else captured.is_superseded
+        return self.replaces(page, captured.date, captured.is_whole) if page else captured.is_superseded
 
-    def _report_damage(self, file: WarcSource, offset: int | None) -> None:
-        if offset is None:
-            self.crawl.job.clear_failure(file.uri)
-            return
+    def _report_damage(self, file: WarcSource, offset: int) -> None:
         logger.warning(
             "%s is damaged or cut short at byte %d; its whole records are read, "
             "and a run with a better copy adds the rest.",
@@ -91,11 +97,6 @@ class Importer(Component):
             offset,
         )
         self.crawl.job.add_failures([(file.uri, f"damaged WARC file: at byte {offset}")])
-
-
-def is_replaced_by(page: StoredPage, date: str, is_whole: bool) -> bool:
-    """By the archive's best capture, which is older than a truncated page if it is whole."""
-    return page.fetched_at < fetched_at(date) or (is_whole and bool(page.extra.get("truncated")))
 
 
 def fetched_at(date: str) -> str:

@@ -125,6 +125,9 @@ class Database:
     def was_rendered(self, url: str) -> bool:
         return bool(self._value("SELECT json_extract(extra, '$.rendered') FROM pages WHERE url = ?", url))
 
+    def was_truncated(self, url: str) -> bool:
+        return bool(self._value("SELECT json_extract(extra, '$.truncated') FROM pages WHERE url = ?", url))
+
     def has_page(self, url: str) -> bool:
         return bool(self._value("SELECT 1 FROM pages WHERE url = ?", url))
 

@@ -29,7 +29,7 @@ from tucuxi_scrapy.crawling.archive.sources import WarcSource
 from tucuxi_scrapy.crawling.archive.unpacking import dictionary_at
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.derived import open_derived
-from tucuxi_scrapy.web.urls.normalising import normalise
+from tucuxi_scrapy.web.urls.normalising import host_of
 
 VERSION = 2
 STEP_SECONDS = 0.1
@@ -55,7 +55,7 @@ CREATE INDEX steady_urls ON captures (steady_url, soundness, date) WHERE steady_
 CREATE INDEX payloads ON captures (digest) WHERE refers_to IS NULL;
 CREATE TABLE other_methods (record_id TEXT PRIMARY KEY, request_key TEXT) WITHOUT ROWID;
 CREATE TABLE purposes (
-    url TEXT PRIMARY KEY, as_page INT, as_part INT, is_referred INT, vague_agent BLOB
+    url TEXT PRIMARY KEY, as_page INT, as_part INT, is_referred INT, vague_agent BLOB, is_listed INT
 ) WITHOUT ROWID;
 CREATE TABLE page_agents (agent BLOB PRIMARY KEY) WITHOUT ROWID
 """
@@ -68,13 +68,22 @@ _SELECT = """SELECT path, start, offset, url, date, status, length, digest, refe
     FROM captures JOIN files ON file = id"""
 # The response to a POST or a HEAD is not its URL's page. Either of the two records may name the other.
 _KEY = "(SELECT request_key FROM other_methods AS o WHERE o.record_id IN ({0}.record_id, {0}.request_id))"
+# An error or a redirect is whole too, but does not beat the truncated page that came after it.
+_IS_OVERTAKEN = f"""status >= 300 AND refers_to IS NULL AND EXISTS (SELECT * FROM captures AS later
+    WHERE later.url = c.url AND later.soundness = {SHORTENED} AND later.date > c.date)"""
 _BEST = f"""captures.rowid = (SELECT rowid FROM captures AS c WHERE {{}} AND {_KEY.format("c")} IS {{}}
-    ORDER BY soundness DESC, date DESC, rowid DESC LIMIT 1)"""
+    AND NOT ({_IS_OVERTAKEN}) ORDER BY soundness DESC, date DESC, rowid DESC LIMIT 1)"""
 _EARLIER = f"url = ? AND date <= ? AND status = 200 AND {_KEY.format('captures')} IS NULL"
 _MAY_BE_PAGE = f"is_page AND {_BEST.format('c.url = captures.url', 'NULL')}"
 # Fetched for a page's sake, as far as the archive tells. Heritrix asks for everything as for a page.
 _IS_PART = """EXISTS (SELECT * FROM purposes AS p WHERE p.url = captures.url AND (
-    is_data AND is_referred OR NOT as_page AND (as_part OR vague_agent IN page_agents)))"""
+    is_referred AND (is_data OR is_listed) OR NOT as_page AND (as_part OR vague_agent IN page_agents)))"""
+_WAS_FOLLOWED = "(SELECT as_page AND NOT is_listed FROM purposes AS p WHERE p.url = captures.url)"
+# A revisit is as whole as its payload, whatever its own `WARC-Truncated` says.
+_MARK_TRUNCATED_REVISITS = f"""UPDATE captures SET truncated = 'length', soundness = {SHORTENED}
+    WHERE refers_to NOT NULL AND soundness = {WHOLE} AND digest IN (
+        SELECT digest FROM captures AS c WHERE refers_to IS NULL AND truncated NOT NULL AND NOT EXISTS (
+            SELECT * FROM captures WHERE digest = c.digest AND refers_to IS NULL AND truncated IS NULL))"""
 _URLS = """SELECT url, captures.date, truncated IS NULL, ifnull(first_dates.date != captures.date, 0)
     FROM captures LEFT JOIN first_dates USING (url)"""
 
@@ -99,7 +108,7 @@ class Capture(NamedTuple):
                 record = read_record(file, self.offset, most_bytes, dictionary_at(file, self.start))
         except OSError:
             raise UnreadableRecordError from None
-        if _url_in(record) != self.url or not (response := response_in(record)):
+        if record.url() != self.url or not (response := response_in(record)):
             raise UnreadableRecordError
         return response
 
@@ -133,13 +142,14 @@ class ImportIndex:
                     self._db.execute("UPDATE files SET position = ? WHERE id = ?", [position, number])
                 yield
 
-    def finish_earlier_files(self) -> Iterator[None]:
-        """As `add`, for those that are still there."""
+    def finish(self) -> Iterator[None]:
+        """Follows the last `add`. It completes the files of earlier runs, if they are still there."""
         query = "SELECT path, start, end, version FROM files WHERE position < end"
         for path, start, end, version in self._db.execute(query).fetchall():
             with suppress(OSError):
                 if _version_of(Path(path)) == version:
                     yield from self.add(WarcSource(Path(path), start, end))
+        self._db.execute(_MARK_TRUNCATED_REVISITS)
 
     def damaged_at(self, warc: WarcSource) -> int | None:
         """Its first byte that belongs to no whole record."""
@@ -188,10 +198,15 @@ class ImportIndex:
         for first in range(1, last + 1, BATCH):
             yield self._urls(query, first)
 
-    def parts_among(self, links: list[str]) -> list[CapturedUrl]:
-        """Those that were fetched for another page's sake, and are pages too since one links to them."""
-        query = f"{_URLS} WHERE url IN (SELECT value FROM json_each(?)) AND {_IS_PART} AND {_MAY_BE_PAGE}"
-        return self._urls(query, json.dumps(links))
+    def parts_among(self, page: str, links: list[str]) -> list[CapturedUrl]:
+        """Those that were fetched for a page's sake, and are pages too since this one links to them.
+
+        Frames are among its links, so one to another host counts only if a crawler has followed it.
+        """
+        query = f"""{_URLS} WHERE url IN (SELECT value FROM json_each(?)) AND {_IS_PART} AND {_MAY_BE_PAGE}
+            AND (url IN (SELECT value FROM json_each(?)) OR {_WAS_FOLLOWED})"""
+        host = host_of(page)
+        return self._urls(query, json.dumps(links), json.dumps([u for u in links if host_of(u) == host]))
 
     def close(self) -> None:
         self._db.close()
@@ -200,10 +215,10 @@ class ImportIndex:
         row = self._db.execute(f"{_SELECT} WHERE {condition} LIMIT 1", values).fetchone()
         return Capture(*row) if row else None
 
-    def _urls(self, query: str, value: object) -> list[CapturedUrl]:
+    def _urls(self, query: str, *values: object) -> list[CapturedUrl]:
         with self._db:
             self._db.execute("BEGIN")
-            urls = [CapturedUrl(*row) for row in self._db.execute(query, [value])]
+            urls = [CapturedUrl(*row) for row in self._db.execute(query, values)]
             self._db.executemany("INSERT OR IGNORE INTO first_dates VALUES (?, ?)", [u[:2] for u in urls])
         return urls
 
@@ -242,16 +257,16 @@ class ImportIndex:
         kind, target = record.fields.get("warc-type"), record.fields.get("warc-target-uri", "")
         if target.startswith(PAGE_INFO):
             self._add_purposes(purposes_in_page_info(target, _whole_block(warc, offset, record)))
-        elif kind == "request" and record.block and (url := _url_in(record)):
+        elif kind == "request" and record.block and (url := record.url()):
             self._add_request(url, record, ArchivedRequest.parse(_whole_block(warc, offset, record)))
-        elif kind in ("response", "revisit", "resource") and (url := _url_in(record)):
+        elif kind in ("response", "revisit", "resource") and (url := record.url()):
             if (response := response_in(record)) and response.status != PARTIAL:
-                row = number, offset, *_description(url, record, response), *_ids_in(record)
+                row = number, offset, *_description(url, record, response), *record.ids
                 self._db.execute(f"INSERT INTO captures VALUES ({', '.join('?' * len(row))})", row)
 
     def _add_request(self, url: str, record: ForeignRecord, request: ArchivedRequest) -> None:
         if key := request_key(request.method, request.body):
-            rows = [(id_, key) for id_ in _ids_in(record)]
+            rows = [(id_, key) for id_ in record.ids]
             self._db.executemany("INSERT OR IGNORE INTO other_methods VALUES (?, ?)", rows)
             return
         self._add_purposes([purpose := request.purpose(url)])
@@ -260,8 +275,9 @@ class ImportIndex:
 
     def _add_purposes(self, purposes: Iterable[Purpose]) -> None:
         self._db.executemany(
-            """INSERT INTO purposes VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET as_page = as_page OR ?2,
-            as_part = as_part OR ?3, is_referred = is_referred AND ?4, vague_agent = ifnull(vague_agent, ?5)""",
+            """INSERT INTO purposes VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
+            SET as_page = as_page OR ?2, as_part = as_part OR ?3, is_referred = is_referred AND ?4,
+            vague_agent = ifnull(vague_agent, ?5), is_listed = is_listed OR ?6""",
             purposes,
         )
 
@@ -272,16 +288,16 @@ def _description(url: str, record: ForeignRecord, response: ArchivedResponse) ->
     digest, refers_to, refers_to_date = field("warc-payload-digest"), None, None
     truncated = "length" if field("warc-segment-number") else field("warc-truncated")
     if field("warc-type") == "revisit" or status == NOT_MODIFIED:
-        refers_to, truncated = _url_in(record, "warc-refers-to-target-uri") or url, None
+        refers_to, truncated = record.url("warc-refers-to-target-uri") or url, None
         with suppress(UnreadableRecordError):
-            refers_to_date = _date_in(record, "warc-refers-to-date")
+            refers_to_date = record.date("warc-refers-to-date")
         if status == NOT_MODIFIED and (record.block.strip() or digest == EMPTY_DIGEST):
             digest = None  # it is that of the 304's own empty body
     if status >= 500 or status in PASSING_FAILURES or truncated not in (None, "length"):
         soundness = BROKEN
     else:
         soundness = SHORTENED if truncated and status < 300 else WHOLE
-    capture = url, _date_in(record), status, record.length, digest, refers_to, refers_to_date, truncated
+    capture = url, record.date(), status, record.length, digest, refers_to, refers_to_date, truncated
     return *capture, soundness, may_be_page(url, response), is_data(response), without_cache_busters(url)
 
 
@@ -295,24 +311,3 @@ def _whole_block(warc: WarcSource, offset: int, record: ForeignRecord) -> bytes:
 def _version_of(path: Path) -> str:
     stat = path.stat()
     return f"{stat.st_size} {stat.st_mtime_ns}"
-
-
-def _ids_in(record: ForeignRecord) -> tuple[str | None, str | None]:
-    return record.fields.get("warc-record-id"), record.fields.get("warc-concurrent-to")
-
-
-def _url_in(record: ForeignRecord, name: str = "warc-target-uri") -> str | None:
-    """None for `dns:` and the like. wget puts a URL in angle brackets."""
-    return normalise(record.fields.get(name, "").removeprefix("<").removesuffix(">"))
-
-
-def _date_in(record: ForeignRecord, name: str = "warc-date") -> str:
-    """A year or a month stands for its first day."""
-    text = record.fields.get(name, "").upper()
-    if len(text) == len("YYYYMMDDhhmmss") and text.isdigit():  # as in ARC files and indexes
-        text = f"{text[:8]}T{text[8:]}"
-    try:
-        date = datetime.fromisoformat(text + "0000-01-01"[len(text) :] if len(text) in (4, 7) else text)
-        return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds")
-    except (ValueError, OverflowError):
-        raise UnreadableRecordError from None

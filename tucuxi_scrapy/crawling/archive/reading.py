@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any, BinaryIO, NamedTuple
 
 from tucuxi_scrapy.crawling.archive.unpacking import (
@@ -13,6 +14,7 @@ from tucuxi_scrapy.crawling.archive.unpacking import (
     Dictionary,
     member_at,
 )
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 WARC, ARC = b"WARC/", b"filedesc:"
 START_BYTES = 2**16  # of a block, which hold its HTTP headers
@@ -39,6 +41,26 @@ class ForeignRecord(NamedTuple):
     block: bytes  # or its start
     length: int  # of the whole block
     end: int  # in the file
+
+    @property
+    def ids(self) -> tuple[str | None, str | None]:
+        """Its own, and that of the other record of its exchange."""
+        return self.fields.get("warc-record-id"), self.fields.get("warc-concurrent-to")
+
+    def url(self, name: str = "warc-target-uri") -> str | None:
+        """None for `dns:`, `urn:` and the like. wget puts a URL in angle brackets."""
+        return normalise(self.fields.get(name, "").removeprefix("<").removesuffix(">"))
+
+    def date(self, name: str = "warc-date") -> str:
+        """In UTC, to the microsecond. A year or a month stands for its first day."""
+        text = self.fields.get(name, "").upper()
+        if len(text) == len("YYYYMMDDhhmmss") and text.isdigit():  # as in ARC files and indexes
+            text = f"{text[:8]}T{text[8:]}"
+        try:
+            date = datetime.fromisoformat(text + "0000-01-01"[len(text) :] if len(text) in (4, 7) else text)
+            return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC).isoformat(timespec="microseconds")
+        except (ValueError, OverflowError):
+            raise UnreadableRecordError from None
 
 
 def read_record(

@@ -17,6 +17,7 @@ _cache_busters = re.compile(
     r"(?:[12]\d{12}|0\.\d{8,})=?(?=&|\Z)",
     re.IGNORECASE,
 )
+_boundary = re.compile(rb"--[ -~]{1,70}(?=\r\ncontent-)", re.IGNORECASE).match
 
 
 class Purpose(NamedTuple):
@@ -28,6 +29,7 @@ class Purpose(NamedTuple):
     is_referred: bool  # so it was no seed
     # The client, if it did not ask for HTML. That is a sign only if it does at other times, as wget never does.
     vague_agent: bytes | None = None
+    is_listed: bool = False  # among the requests of a page
 
 
 class ArchivedRequest(NamedTuple):
@@ -59,6 +61,8 @@ class ArchivedRequest(NamedTuple):
 
 def request_key(method: str, body: bytes) -> str | None:
     """What tells the requests for one URL apart. None for a GET."""
+    if boundary := _boundary(body):  # of a multipart form, which is new each time
+        body = body.replace(boundary[0], b"--")
     return None if method == "GET" else f"{method} {digest(body)}"
 
 
@@ -72,9 +76,9 @@ def purposes_in_page_info(target: str, block: bytes) -> Iterator[Purpose]:
     if page := normalise(target.removeprefix(PAGE_INFO)):
         yield Purpose(page, as_page=True, as_part=False, is_referred=False)
     try:
-        kinds = {url: about.get("type") for url, about in json.loads(block)["urls"].items()}
+        listed = json.loads(block)["urls"].items()
+        urls = [normalise(url) for url, about in listed if about.get("method", "GET") == "GET"]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return
-    for listed, kind in kinds.items():
-        if kind != "document" and (url := normalise(listed)):
-            yield Purpose(url, as_page=False, as_part=True, is_referred=True)
+    for url in filter(None, urls):
+        yield Purpose(url, as_page=False, as_part=False, is_referred=True, is_listed=True)

@@ -60,5 +60,5 @@ class ArchivedVersions:
         return ImportIndex(self._job)
 
     async def _index_files(self) -> None:
-        for _ in chain(*map(self._index.add, self._files), self._index.finish_earlier_files()):
+        for _ in chain(*map(self._index.add, self._files), self._index.finish()):
             await asyncio.sleep(0)

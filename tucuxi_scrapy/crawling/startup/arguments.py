@@ -104,7 +104,7 @@ class Arguments(CheckedArguments):
     whole_web: ClassVar[bool] = False
 
     seeds: str | None = Field(None, description="URLs separated by spaces, a file of them, or @ and its URL")
-    warc: str | None = Field(None, description="WARC or WACZ files, a folder of them, or a pattern")
+    warc: str | None = Field(None, description="WARC, ARC or WACZ files, a folder of them, or a pattern")
     job: Path | None = Field(None, description="the job's folder")
     contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
@@ -163,7 +163,6 @@ class Arguments(CheckedArguments):
     def _fetches_nothing_with_warc(self) -> Self:
         fields = type(self).model_fields
         live = [name for name in LIVE_ONLY if name in fields and getattr(self, name) != fields[name].default]
-        live += ["render=always"] if self.render == "always" else []
         if self.warc and live:
             raise ValueError(
                 f"With warc nothing is fetched, so {live[0]} has no use; leave one of them out, or empty."

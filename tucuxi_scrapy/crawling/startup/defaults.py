@@ -112,6 +112,7 @@ FROM_ARCHIVES: dict[str, Any] = {
     },
     "AUTOTHROTTLE_ENABLED": False,
     "HTTPCACHE_ENABLED": False,
+    "RETRY_ENABLED": False,
 }
 
 # Each takes the place of one of Scrapy's, unless the project has its own way with that one.
