@@ -17,7 +17,9 @@ from tucuxi_scrapy.crawling.archive.page_loads import PageLoad
 from tucuxi_scrapy.crawling.archive.records import (
     REQUEST,
     RESPONSE,
+    UNDESCRIBED,
     Body,
+    Description,
     Fields,
     digest,
     new_fields,
@@ -31,6 +33,11 @@ logger = logging.getLogger(__name__)
 FILE_BYTES = 10**9
 RECORDS_PER_COMMIT = 500  # of the index; after a kill, the rest is read again from the files
 IDENTICAL = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+REVISIT = {
+    "WARC-Type": "revisit",
+    "WARC-Profile": IDENTICAL,
+    "WARC-Truncated": "length",
+}  # it has only a head
 
 
 class Exchange(NamedTuple):
@@ -54,7 +61,10 @@ class ArchiveWriter:
     separate WARC files, so that no page waits for a video.
     """
 
-    def __init__(self, job_folder: Path, file_bytes: int = FILE_BYTES) -> None:
+    def __init__(
+        self, job_folder: Path, file_bytes: int = FILE_BYTES, description: Description = UNDESCRIBED
+    ) -> None:
+        self._description = description
         self._job_folder, self._file_bytes = job_folder, file_bytes
         (job_folder / FOLDER).mkdir(exist_ok=True)
         self._lock = Lock()  # for commits of the index, and the numbering of files
@@ -115,11 +125,12 @@ class ArchiveWriter:
         fields["WARC-Payload-Digest"] = key = digest(payload)
         if exchange.truncated:
             fields["WARC-Truncated"] = exchange.truncated
-        elif exchange.status == 200 and size_of(exchange.body):
+        # Viewers seek a revisit's original by its URL alone, so only the answer to a GET can be one.
+        elif exchange.status == 200 and size_of(exchange.body) and exchange.request.startswith(b"GET "):
             # A body is cut into other chunks each time.
             fields[BODY_KEY] = key if exchange.chunks is None else f"chunked {digest(exchange.body)}"
             if held := self.index.references_to(fields[BODY_KEY]):
-                fields |= {"WARC-Type": "revisit", "WARC-Profile": IDENTICAL} | held
+                fields |= REVISIT | held
                 return b""
         return payload
 
@@ -128,7 +139,7 @@ class ArchiveWriter:
         """What the caller adds to the index meanwhile is committed with the record."""
         if not (file := self._files.get(is_streamed)):
             with self._lock:
-                self._files[is_streamed] = file = WarcFile(self._job_folder)
+                self._files[is_streamed] = file = WarcFile(self._job_folder, self._description)
         place = Place(file.name, file.append(blocks))
         if is_full := file.size >= self._file_bytes:
             self._files.pop(is_streamed).close()
