@@ -252,7 +252,9 @@ def test_a_browsers_archive_gives_its_pages_alone_and_no_script_reaches_the_netw
             record("response", f"{site}/part", head() + f"<p>{PROSE}</p>".encode()),
             record("response", f"{site}/moved", head(302, "Location: /elsewhere")),
             response("http://b.test/frame", "Frame"),
-            record("resource", f"urn:pageinfo:{site}/", json.dumps({"urls": {u: {} for u in listed}}).encode()),
+            record(
+                "resource", f"urn:pageinfo:{site}/", json.dumps({"urls": {u: {} for u in listed}}).encode()
+            ),
             *(record("resource", f"urn:{kind}:{site}/", b"Seen") for kind in ("text", "view", "thumbnail")),
         ]
         (tucuxi.folder / "a.warc.gz").write_bytes(packed(*records))

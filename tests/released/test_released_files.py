@@ -72,10 +72,14 @@ def test_a_job_from_archives_resumes_and_remembers_its_earlier_files(tmp_path, w
     first, second = sorted((restore(tmp_path, "0.2.0") / "archived/warc").iterdir())
     with closing(sqlite3.connect(tmp_path / "imported/derived/captures.sqlite")) as db, db:
         stat = first.stat()  # the index knows the file as it was where it was made
-        db.execute("UPDATE files SET path = ?, version = ?", [str(first), f"{stat.st_size} {stat.st_mtime_ns}"])
+        db.execute(
+            "UPDATE files SET path = ?, version = ?", [str(first), f"{stat.st_size} {stat.st_mtime_ns}"]
+        )
     assert len(tucuxi.urls("imported")) == 3
     tucuxi.crawl(**IMPORTED, warc=second, max_pages="")  # whose revisits need the first
-    made, live = ({r["url"]: r["text"] for r in tucuxi.export("texts", job)} for job in ("imported", "archived"))
+    made, live = (
+        {r["url"]: r["text"] for r in tucuxi.export("texts", job)} for job in ("imported", "archived")
+    )
     assert made == live
     assert web.hits == []
 

@@ -64,8 +64,8 @@ _FROM_VERSION_1 = f"""BEGIN IMMEDIATE;
 DROP TABLE captures; DROP TABLE other_methods; ALTER TABLE files ADD end INT;
 UPDATE files SET end = position, position = start, damaged_at = NULL;
 {SCHEMA}; PRAGMA user_version = {VERSION}; COMMIT"""
-_SELECT = """SELECT path, start, offset, url, date, status, length, digest, refers_to, refers_to_date, truncated
-    FROM captures JOIN files ON file = id"""
+_SELECT = """SELECT path, start, offset, url, date, status, length, digest, refers_to, refers_to_date,
+    truncated FROM captures JOIN files ON file = id"""
 # The response to a POST or a HEAD is not its URL's page. Either of the two records may name the other.
 _KEY = "(SELECT request_key FROM other_methods AS o WHERE o.record_id IN ({0}.record_id, {0}.request_id))"
 # An error or a redirect is whole too, but does not beat the truncated page that came after it.
@@ -230,11 +230,11 @@ class ImportIndex:
             outdated = run("DELETE FROM files WHERE path = ? AND version != ? RETURNING id", [path, version])
             self._db.executemany("DELETE FROM captures WHERE file = ?", outdated.fetchall())
             run(
-                "INSERT INTO files VALUES (NULL, ?1, ?2, ?3, ?2, NULL, ?4) ON CONFLICT DO UPDATE SET end = ?4",
+                "INSERT OR IGNORE INTO files VALUES (NULL, ?1, ?2, ?3, ?2, NULL, ?4)",
                 [path, warc.start, version, warc.end],
             )
-        query = "SELECT id, position FROM files WHERE path = ? AND start = ?"
-        number, position = run(query, [path, warc.start]).fetchone()
+            query = "UPDATE files SET end = ? WHERE path = ? AND start = ? RETURNING id, position"
+            [(number, position)] = run(query, [warc.end, path, warc.start]).fetchall()
         return number, position
 
     def _add_some(
@@ -260,9 +260,12 @@ class ImportIndex:
         elif kind == "request" and record.block and (url := record.url()):
             self._add_request(url, record, ArchivedRequest.parse(_whole_block(warc, offset, record)))
         elif kind in ("response", "revisit", "resource") and (url := record.url()):
-            if (response := response_in(record)) and response.status != PARTIAL:
-                row = number, offset, *_description(url, record, response), *record.ids
-                self._db.execute(f"INSERT INTO captures VALUES ({', '.join('?' * len(row))})", row)
+            self._add_capture(number, offset, url, record)
+
+    def _add_capture(self, number: int, offset: int, url: str, record: ForeignRecord) -> None:
+        if (response := response_in(record)) and response.status != PARTIAL:
+            row = number, offset, *_description(url, record, response), *record.ids
+            self._db.execute(f"INSERT INTO captures VALUES ({', '.join('?' * len(row))})", row)
 
     def _add_request(self, url: str, record: ForeignRecord, request: ArchivedRequest) -> None:
         if key := request_key(request.method, request.body):

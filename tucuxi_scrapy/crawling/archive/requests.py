@@ -27,7 +27,7 @@ class Purpose(NamedTuple):
     as_page: bool
     as_part: bool
     is_referred: bool  # so it was no seed
-    # The client, if it did not ask for HTML. That is a sign only if it does at other times, as wget never does.
+    # The client, if it did not ask for HTML. That counts only if it does at other times; wget never does.
     vague_agent: bytes | None = None
     is_listed: bool = False  # among the requests of a page
 

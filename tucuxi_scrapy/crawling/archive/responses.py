@@ -101,7 +101,7 @@ def _without_chunks(body: bytes, is_cut: bool) -> bytes:
             return b"".join(chunks) if _are_trailers(body, found.end()) else body
         position = found.end() + size
         chunks.append(body[found.end() : position])
-        # The last chunk is missing. The framing is believed if the record says so, or a size has proved right.
+        # The last chunk is missing. The framing is believed if the record says so, or a size was right.
         is_proven = found[0].endswith(b"\r\n") and (len(chunks) > 1 or position <= len(body))
         if (is_cut or is_proven) and _is_cut_chunk_size(body, min(position, len(body))):
             return b"".join(chunks)
