@@ -81,7 +81,8 @@ class RecordingTab(BrowserTab):
         is_for_display = wanted.kind in _DISPLAY_KINDS
         resource = await (self._for_display(wanted) if is_for_display else super().resource(wanted))
         if resource and (noted := self._noted.get(key)) and (resource.status or not noted.status):
-            refusal = resource.failure.reason if resource.failure and not resource.status else None
+            is_refused = not resource.status and wanted.kind != "media"  # which is queued instead
+            refusal = resource.failure.reason if resource.failure and is_refused else None
             self._noted[key] = noted._replace(status=resource.status, refusal=refusal)
         return resource
 
