@@ -32,7 +32,7 @@ from tucuxi_scrapy.web.urls.patterns import UrlPatterns
 from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 if TYPE_CHECKING:
-    from tucuxi_scrapy.crawling.archive.sources import WarcSource
+    from tucuxi_scrapy.crawling.archive.sources import WarcFiles
     from tucuxi_scrapy.thesaurus.model import Thesaurus
     from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
@@ -104,7 +104,7 @@ class Arguments(CheckedArguments):
     whole_web: ClassVar[bool] = False
 
     seeds: str | None = Field(None, description="URLs separated by spaces, a file of them, or @ and its URL")
-    warc: str | None = Field(None, description="WARC or WACZ files, a folder of them, or a pattern")
+    warc: str | None = Field(None, description="WARC, ARC or WACZ files, a folder of them, or a pattern")
     job: Path | None = Field(None, description="the job's folder")
     contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
@@ -166,7 +166,6 @@ class Arguments(CheckedArguments):
     def _fetches_nothing_with_warc(self) -> Self:
         fields = type(self).model_fields
         live = [name for name in LIVE_ONLY if name in fields and getattr(self, name) != fields[name].default]
-        live += ["render=always"] if self.render == "always" else []
         if self.warc and live:
             raise ValueError(
                 f"With warc nothing is fetched, so {live[0]} has no use; leave one of them out, or empty."
@@ -189,10 +188,10 @@ class Arguments(CheckedArguments):
         return read_seeds(self.seeds) if self.seeds else Seeds()
 
     @cached_property
-    def warc_files(self) -> "list[WarcSource]":
-        from tucuxi_scrapy.crawling.archive.sources import find_warc_files
+    def warc_files(self) -> "WarcFiles":
+        from tucuxi_scrapy.crawling.archive.sources import WarcFiles, find_warc_files
 
-        return find_warc_files(self.warc) if self.warc else []
+        return find_warc_files(self.warc) if self.warc else WarcFiles([], {})
 
     def make_scope(self, seeds: Seeds) -> Scope:
         whole_archive = bool(self.warc and not len(seeds.urls))
