@@ -8,6 +8,7 @@ from tucuxi_scrapy.version import __version__
 
 __all__ = [
     "Answer",
+    "Audit",
     "Crawl",
     "IncompleteAnswerError",
     "InputError",
@@ -31,6 +32,7 @@ __all__ = [
 
 # Every command and every pool's process imports this package, so each name is loaded at its first use.
 _NAMES_BY_MODULE = {
+    "api.audits": ("Audit",),
     "api.crawls": ("Crawl", "Page", "crawl"),
     "api.jobs": ("Job", "embed", "open_job"),
     "api.queries": ("Answer", "IncompleteAnswerError", "query"),
@@ -43,6 +45,7 @@ _NAMES_BY_MODULE = {
 }
 
 if TYPE_CHECKING:
+    from tucuxi_scrapy.api.audits import Audit
     from tucuxi_scrapy.api.crawls import Crawl, Page, crawl
     from tucuxi_scrapy.api.jobs import Job, embed, open_job
     from tucuxi_scrapy.api.queries import Answer, IncompleteAnswerError, query

@@ -8,9 +8,11 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from tucuxi_scrapy.api.audits import Audit, audit_jobs
+from tucuxi_scrapy.api.child import run_in_child
 from tucuxi_scrapy.api.tables import Table
 from tucuxi_scrapy.api.topics import Topic
-from tucuxi_scrapy.api.values import StrPath, Texts, as_path, python_errors, text_list
+from tucuxi_scrapy.api.values import Settings, StrPath, Texts, as_path, python_errors, text_list
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
@@ -150,6 +152,21 @@ class Job:
         check_top(top)
         with Jobs(self.folders, scored_alike="none") as jobs:
             return search(jobs, query, top, words_only=words_only)
+
+    @python_errors()
+    def audit(
+        self, *, replay: bool = False, screenshots: StrPath | None = None, settings: Settings | None = None
+    ) -> Audit:
+        """What archived pages need and the archive lacks, as `tucuxi audit` tells it."""
+        if screenshots and not replay:
+            raise InputError("Screenshots are taken in a replay; add replay=True.")
+        return audit_jobs(self.folders, replay, screenshots, settings)
+
+    @python_errors()
+    def fetch_missing(self, *, settings: Settings | None = None, **arguments: str) -> Audit:
+        """Fetches what the archive lacks, as `tucuxi audit --fetch` does, and audits it again."""
+        run_in_child("fetch_missing", settings, folder=str(self.folder), arguments=arguments)
+        return self.audit()
 
     def summary(self) -> str:
         """Each job's name, state and number of pages."""

@@ -79,7 +79,23 @@ def query(settings: "Settings", send: Send, model: str, sql: str, refresh: bool)
     return answer._asdict() | {"columns": columns} | more
 
 
-TASKS: dict[str, Callable[..., object]] = {"crawl": crawl, "fetch": fetch, "query": query, "read": read}
+def fetch_missing(settings: "Settings", send: Send, folder: str, arguments: dict[str, Any]) -> None:
+    from tucuxi_scrapy.operations import audit
+
+    audit.fetch_missing(Path(folder), arguments, settings)
+
+
+def replay(settings: "Settings", send: Send, folders: list[str], screenshots: str | None) -> object:
+    from tucuxi_scrapy.job.reader import Jobs
+    from tucuxi_scrapy.operations import audit
+
+    with Jobs(map(Path, folders), scored_alike="none") as jobs:
+        return list(audit.replay(jobs, settings, Path(screenshots) if screenshots else None))
+
+
+TASKS: dict[str, Callable[..., object]] = {
+    task.__name__: task for task in (crawl, fetch, fetch_missing, query, read, replay)
+}
 
 
 def main() -> None:

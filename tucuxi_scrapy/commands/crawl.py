@@ -117,8 +117,12 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     if summary.can_be_judged and summary.results.pages:
         yield f"If the wrong pages count as relevant, teach it: tucuxi judge {job} --ask 5"
     yield f"The results are in {summary.folder}. To get them: tucuxi export {job} {table} -o {table}.csv"
-    if summary.has_archive:
+    if summary.audit:
         yield f"Its archive is in the folder warc. As one file: tucuxi export {job} wacz -o site.wacz"
+        yield summary.audit.headline()
+        if summary.audit.incomplete:
+            yield f"To list what is missing: tucuxi audit {job} -o missing.csv"
+        yield from summary.audit.remedies(job)
     if summary.finish_reason == OUT_OF_PATIENCE:
         yield "It stopped as it found no relevant page within its patience."
     if summary.finish_reason == OUT_OF_TIME:

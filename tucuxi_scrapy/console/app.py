@@ -36,6 +36,7 @@ SECTIONS = (
     "reading",
     "judging",
     "changes",
+    "auditing",
     "downloads",
     "marking.screens",
     "queries",

@@ -8,6 +8,8 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
+from tucuxi_scrapy.crawling.audit.findings import AuditSummary
+from tucuxi_scrapy.operations.audit import archive_summary
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.render.installed import NEEDS_BROWSER, what_to_install
@@ -34,7 +36,7 @@ class CrawlSummary(NamedTuple):
     results: Results
     records: RecordsSummary | None  # for a wrapper's crawl
     refresh: Refresh | None  # if this run was one
-    has_archive: bool
+    audit: AuditSummary | None  # if this run archived
     can_be_judged: bool
     needed_scripts: int  # pages of this run that were stored unrendered
     to_install: str | None  # for those that were left for want of a browser
@@ -72,7 +74,7 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         results,
         records,
         refresh,
-        arguments.archive,
+        archive_summary([folder]) if arguments.archive else None,
         arguments.uses_model,
         crawler.stats.get_value(NEEDED_SCRIPTS, 0),
         what_to_install(crawler.settings.get("TUCUXI_BROWSER")) if results.failures[NEEDS_BROWSER] else None,

@@ -14,6 +14,7 @@ SETTINGS: dict[str, Any] = {
         "tucuxi_scrapy.crawling.archiving.Archiver": -60,
         "tucuxi_scrapy.crawling.job_scoring.JobScorer": -10,  # so that it closes before the feeds do
         "tucuxi_scrapy.crawling.spider_state.SpiderState": 0,
+        "tucuxi_scrapy.crawling.audit.fetching.MissingFilesFetcher": 50,
         "tucuxi_scrapy.crawling.feeds.FeedResumer": 100,
         "tucuxi_scrapy.crawling.progress.Progress": 110,
         "tucuxi_scrapy.crawling.watchers.PauseWatcher": 120,

@@ -12,6 +12,7 @@ from scrapy.settings import BaseSettings
 from tucuxi_scrapy.crawling.startup.arguments import Arguments, WrapperArguments
 from tucuxi_scrapy.crawling.startup.scrapy_settings import secret_files, uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
+from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
 from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT, store_setup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
@@ -75,9 +76,10 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
 
             take_wrapper(job, arguments.learned_wrapper)
         job.fix_facts(fixed)
-        store_setup(job, crawler.spider, arguments, settings)
-        for name, value in facts.items():
-            job.set_fact(name, value)
+        if not settings.getbool(ONLY_MISSING):
+            store_setup(job, crawler.spider, arguments, settings)
+            for name, value in facts.items():
+                job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
         scope.set_seeds(with_added(arguments.seed_list, job.folder))

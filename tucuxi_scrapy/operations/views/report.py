@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from tucuxi_scrapy.crawling.audit.findings import AuditSummary
+from tucuxi_scrapy.operations.audit import archive_summary
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
@@ -46,6 +48,7 @@ class Report(NamedTuple):
     errors: list[tuple[str, int]]  # the commonest kinds
     host_links: list[HostLinks]
     page_summary: dict[str, Any]
+    audit: AuditSummary | None  # of the jobs that have an archive
 
 
 def build_report(jobs: Jobs) -> Report:
@@ -71,6 +74,7 @@ def build_report(jobs: Jobs) -> Report:
         errors=errors.most_common(MAX_ERROR_KINDS),
         host_links=[graph.links_of(node["host"]) for node in graph.ranked[:MAX_DRAWN]],
         page_summary=graph.page_summary,
+        audit=archive_summary(job.folder for job in jobs.jobs),
     )
 
 

@@ -1,0 +1,56 @@
+"""Makes a run of a job fetch what its archived pages lack, and nothing else."""
+
+import time
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider, DontCloseSpider, NotConfigured
+
+from tucuxi_scrapy.crawling.audit.auditor import Auditor
+from tucuxi_scrapy.crawling.components import Component
+from tucuxi_scrapy.crawling.internals import wake
+from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
+from tucuxi_scrapy.frontier.base import KIND, REQUISITE_PRIORITY, Link, LinkKind
+from tucuxi_scrapy.job.reader import Jobs
+
+MAX_ROUNDS = 10  # as frames may hold new frames without end
+
+
+class MissingFilesFetcher(Component):
+    """An extension. The files that waited go first, and then each round asks for what an audit still misses."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not crawler.settings.getbool(ONLY_MISSING):
+            raise NotConfigured
+        super().__init__(crawler)
+        self.crawl.frontier.wants_pages = False
+        self._began_at, self._rounds = time.time(), 0
+        self._asked: set[str] = set()
+        crawler.signals.connect(self._note_request, signals.request_reached_downloader)
+        crawler.signals.connect(self._idle, signals.spider_idle)
+
+    def _note_request(self, request: Request) -> None:
+        self._asked.add(request.url)
+
+    def _idle(self) -> None:
+        self._rounds += 1
+        if self._rounds <= MAX_ROUNDS and (links := self._missing()):
+            with self.crawl.writing():
+                self.crawl.frontier.add(links)
+            wake(self.crawler)
+            raise DontCloseSpider
+        if not self.crawl.job.fact("finished"):  # its own crawl is still to be resumed
+            raise CloseSpider("shutdown")
+
+    def _missing(self) -> list[Link]:
+        self.crawl.commit()
+        links = []
+        with Jobs([self.crawl.job.folder]) as jobs, Auditor(jobs) as auditor:
+            for page in auditor.pages():
+                meta = {KIND: LinkKind.REQUISITE, "page": page.url}
+                for url, _, is_fetchable in page.lacks:
+                    if url and is_fetchable and url not in self._asked:
+                        self._asked.add(url)
+                        key = f"missing {self._began_at} {url}"
+                        links.append(Link(url, REQUISITE_PRIORITY, 1, page.url, None, meta, key))
+        return links

@@ -1,0 +1,69 @@
+"""Tells what archived pages lack, and fetches it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from scrapy.settings import Settings
+
+from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.audit.auditor import Auditor
+from tucuxi_scrapy.crawling.audit.findings import COLUMNS, AuditSummary, PageFindings
+from tucuxi_scrapy.crawling.standalone.running import run_crawl
+from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
+from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
+from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.tables.cells import Table
+
+
+def require_archive(job: Job) -> None:
+    if not warc_files(job.folder):
+        raise InputError(f"{job.folder} has no archive; crawl with -a archive=true.")
+
+
+def findings(jobs: Jobs) -> Iterator[PageFindings]:
+    for job in jobs.jobs:
+        require_archive(job)
+    with Auditor(jobs) as auditor:
+        yield from auditor.pages()
+
+
+def table_of(pages: Iterable[PageFindings], summary: AuditSummary) -> Table:
+    """The summary grows as the rows are read."""
+
+    def rows() -> Iterator[Row]:
+        for page in pages:
+            summary.add(page)
+            yield from page.rows()
+
+    return Table(dict(COLUMNS), rows())
+
+
+def summary_of(pages: Iterable[PageFindings]) -> AuditSummary:
+    summary = AuditSummary()
+    for page in pages:
+        summary.add(page)
+    return summary
+
+
+def archive_summary(folders: Iterable[Path]) -> AuditSummary | None:
+    """Of those jobs that have an archive."""
+    if not (archived := list(filter(warc_files, folders))):
+        return None
+    with Jobs(archived, scored_alike="none") as jobs:
+        return summary_of(findings(jobs))
+
+
+def fetch_missing(folder: Path, arguments: Mapping[str, Any], settings: Settings) -> None:
+    """In a run of the job's own crawl. The job remembers nothing of `arguments` and `settings`."""
+    with Job(folder) as job:
+        require_archive(job)
+        if (refresh := job.unfinished_refresh()) and refresh.is_planned:
+            raise InputError(f"{folder} has an unfinished refresh; resume its crawl first.")
+        spider = StoredSetup(job).run.spider if job.fact("run") else job.fact("profile")
+    if refused := arguments.keys() & {"job", "refresh", "warc"}:
+        raise InputError(f"Only missing files are fetched, so {min(refused)} has no use; leave it out.")
+    settings.set(ONLY_MISSING, True, "cmdline")
+    run_crawl(settings, spider, **{**arguments, "job": str(folder), "archive": "true"})
