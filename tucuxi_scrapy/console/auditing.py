@@ -1,5 +1,7 @@
 """The tab of what a job's archive lacks, with the button that fetches it."""
 
+from dataclasses import dataclass
+
 from starlette.responses import Response
 
 from tucuxi_scrapy.console.background import cached_result
@@ -8,6 +10,7 @@ from tucuxi_scrapy.console.tabs import Context, listing, tab
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.watching import start_again
 from tucuxi_scrapy.crawling.audit.findings import AuditSummary
+from tucuxi_scrapy.crawling.audit.replay_log import last_replay_time
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import audit, steering
@@ -17,13 +20,17 @@ from tucuxi_scrapy.tables.browsing import SortableTable
 def archive(request: FormRequest, jobs: Jobs) -> Context:
     [job] = jobs.jobs
     request.workspace.require_archive_inside(job.folder)
-    summary, table = cached_result(_audited, job)
+    summary, table = cached_result(_QuickAudit(last_replay_time(job.folder)), job)
     return listing(request, "archive", table.find) | {"audit": summary, "crawl": Status.of(job.folder)}
 
 
-def _audited(jobs: Jobs) -> tuple[AuditSummary, SortableTable]:
-    summary = AuditSummary()
-    return summary, SortableTable(audit.table_of(audit.findings(jobs), summary))
+@dataclass(frozen=True)
+class _QuickAudit:
+    replayed_at: float | None  # part of the cache's key, as a replay leaves the job's revision as it is
+
+    def __call__(self, jobs: Jobs) -> tuple[AuditSummary, SortableTable]:
+        pages, summary = audit.quick_audit(jobs)
+        return summary, SortableTable(audit.table_of(pages, summary))
 
 
 def fetch_missing(request: FormRequest) -> Response:

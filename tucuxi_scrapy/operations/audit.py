@@ -9,6 +9,7 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.crawling.audit.auditor import Auditor
 from tucuxi_scrapy.crawling.audit.findings import COLUMNS, AuditSummary, PageFindings
+from tucuxi_scrapy.crawling.render.installed import find_browser, what_to_install
 from tucuxi_scrapy.crawling.standalone.running import run_crawl
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
 from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
@@ -17,17 +18,44 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.tables.cells import Table
 
+QUICK_PAGES = 200  # which gives the share of whole pages to within 7 points, 19 times in 20
+
 
 def require_archive(job: Job) -> None:
     if not warc_files(job.folder):
         raise InputError(f"{job.folder} has no archive; crawl with -a archive=true.")
 
 
-def findings(jobs: Jobs) -> Iterator[PageFindings]:
+def findings(jobs: Jobs, share: float = 1.0) -> Iterator[PageFindings]:
+    """Of that share of the pages."""
     for job in jobs.jobs:
         require_archive(job)
+    return _findings(jobs, share)
+
+
+def _findings(jobs: Jobs, share: float) -> Iterator[PageFindings]:
     with Auditor(jobs) as auditor:
-        yield from auditor.pages()
+        yield from auditor.findings(share)
+
+
+def replay(jobs: Jobs, settings: Settings, screenshots: Path | None = None) -> Iterator[PageFindings]:
+    """With what a browser finds that has only the archive."""
+    for job in jobs.jobs:
+        require_archive(job)
+    named = settings.get("TUCUXI_BROWSER")
+    if (steps := what_to_install(named)) or not (browser := find_browser(named)):
+        raise InputError(f"A replay needs a browser; {steps}.")
+    from tucuxi_scrapy.crawling.audit.replaying import replayed_findings
+
+    if screenshots:
+        screenshots.mkdir(parents=True, exist_ok=True)
+    return replayed_findings(jobs, browser, settings.getfloat("TUCUXI_RENDER_TIMEOUT"), screenshots)
+
+
+def quick_audit(jobs: Jobs) -> tuple[Iterator[PageFindings], AuditSummary]:
+    """Of a sample, if the jobs are large. The summary is still to be filled."""
+    share = min(QUICK_PAGES / max(sum(job.count_pages() for job in jobs.jobs), 1), 1)
+    return findings(jobs, share), AuditSummary(is_sample=share < 1)
 
 
 def table_of(pages: Iterable[PageFindings], summary: AuditSummary) -> Table:
@@ -41,8 +69,8 @@ def table_of(pages: Iterable[PageFindings], summary: AuditSummary) -> Table:
     return Table(dict(COLUMNS), rows())
 
 
-def summary_of(pages: Iterable[PageFindings]) -> AuditSummary:
-    summary = AuditSummary()
+def summary_of(pages: Iterable[PageFindings], summary: AuditSummary | None = None) -> AuditSummary:
+    summary = summary or AuditSummary()
     for page in pages:
         summary.add(page)
     return summary
@@ -53,7 +81,7 @@ def archive_summary(folders: Iterable[Path]) -> AuditSummary | None:
     if not (archived := list(filter(warc_files, folders))):
         return None
     with Jobs(archived, scored_alike="none") as jobs:
-        return summary_of(findings(jobs))
+        return summary_of(*quick_audit(jobs))
 
 
 def fetch_missing(folder: Path, arguments: Mapping[str, Any], settings: Settings) -> None:

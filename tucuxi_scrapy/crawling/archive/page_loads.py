@@ -17,6 +17,10 @@ class BrowserRequest(NamedTuple):
     status: int = 0  # if there was a response
     refusal: str | None = None  # why there was none
 
+    @property
+    def is_answered(self) -> bool:
+        return 0 < self.status < 400
+
 
 class Sight(NamedTuple):
     """A page once it has settled, and before it is scrolled."""

@@ -46,7 +46,7 @@ class MissingFilesFetcher(Component):
         self.crawl.commit()
         links = []
         with Jobs([self.crawl.job.folder]) as jobs, Auditor(jobs) as auditor:
-            for page in auditor.pages():
+            for page in auditor.findings():
                 meta = {KIND: LinkKind.REQUISITE, "page": page.url}
                 for url, _, is_fetchable in page.lacks:
                     if url and is_fetchable and url not in self._asked:

@@ -38,6 +38,7 @@ class AuditSummary:
     causes: Counter[str] = field(default_factory=Counter)  # the pages that each affects
     hosts: Counter[str] = field(default_factory=Counter)  # the pages that lack a file from each
     can_fetch: bool = False
+    is_sample: bool = False
 
     def add(self, page: PageFindings) -> None:
         self.pages += 1
@@ -61,7 +62,8 @@ class AuditSummary:
     def headline(self) -> str:
         if not self.pages:
             return "The archive has no page."
-        parts = [f"Whole in the archive: {self.whole:,} of {counted(self.pages, 'page')} ({self.percent}%)"]
+        pages = counted(self.pages, "randomly chosen page" if self.is_sample else "page")
+        parts = [f"Whole in the archive: {self.whole:,} of {pages} ({self.percent}%)"]
         if self.incomplete:
             parts.append(f"{self.incomplete:,} incomplete")
         if self.unchecked:
