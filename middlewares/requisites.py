@@ -5,7 +5,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
-from tucuxi_scrapy.crawling.archive.reuse import REUSE, Reuse
+from tucuxi_scrapy.crawling.archive.reuse import AFRESH, REUSE, Reuse
 from tucuxi_scrapy.crawling.archiving import REQUISITE, SHARED, Archiver
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.responses import content_of
@@ -41,9 +41,8 @@ class RequisitesMiddleware(Component):
         if is_internal_host(host) and not is_internal_host(page_host):
             raise IgnoreRequest(INTERNAL)
         request.headers["Accept"] = "*/*"
-        request.meta.update(
-            {REQUISITE: True, SHARED: True, REUSE: Reuse(needs_body=False), "allow_offsite": True}
-        )
+        reuse = None if visit.meta.get(AFRESH) else Reuse(needs_body=False)
+        request.meta.update({REQUISITE: True, SHARED: True, REUSE: reuse, "allow_offsite": True})
         if (registered_domain(host) or host) != (registered_domain(page_host) or page_host):
             request.meta.update({ANONYMOUS: True, "dont_merge_cookies": True})
 

@@ -180,6 +180,7 @@ def test_a_replay_finds_what_unrun_scripts_need_and_it_is_fetched(tucuxi, web, m
     assert rows(tucuxi, "job", "--replay") == {(A, f"{A}late.svg"): "never requested"}
     web.hits.clear()
     monkeypatch.setenv("http_proxy", web.origin)
+    monkeypatch.setenv("https_proxy", web.origin)
     monkeypatch.setenv("no_proxy", "")
     found = tucuxi_scrapy.open_job(tucuxi.folder / "job").fetch_missing()
     assert (found.whole, list(found.missing), web.asked()) == (1, [], [f"{A}late.svg"])

@@ -18,6 +18,7 @@ from tucuxi_scrapy.web.html.resources import names_files
 from tucuxi_scrapy.web.urls.normalising import origin_of
 
 REUSE = "tucuxi_reuse"  # in the `meta` of a request that a capture may answer
+AFRESH = "afresh"  # in that of a link to a file whose capture is of no use
 RECENT_SECONDS = 3600
 
 _names_file = re.compile(r"[^?]*\.(?:json|m?js|css|txt|md|xml|csv|svg|wasm|bin)(?:\?|\Z)").match

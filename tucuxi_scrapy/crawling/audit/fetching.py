@@ -6,6 +6,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DontCloseSpider, NotConfigured
 
+from tucuxi_scrapy.crawling.archive.reuse import AFRESH
 from tucuxi_scrapy.crawling.audit.auditor import Auditor
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import wake
@@ -47,7 +48,7 @@ class MissingFilesFetcher(Component):
         links = []
         with Jobs([self.crawl.job.folder]) as jobs, Auditor(jobs) as auditor:
             for page in auditor.findings():
-                meta = {KIND: LinkKind.REQUISITE, "page": page.url}
+                meta = {KIND: LinkKind.REQUISITE, "page": page.url, AFRESH: True}
                 for url, _, is_fetchable in page.lacks:
                     if url and is_fetchable and url not in self._asked:
                         self._asked.add(url)

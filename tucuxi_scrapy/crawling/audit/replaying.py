@@ -13,7 +13,7 @@ from scrapy.http import Headers, Response
 from tucuxi_scrapy.crawling.archive.holdings import Need
 from tucuxi_scrapy.crawling.archive.page_loads import PageLoad, Sight
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
-from tucuxi_scrapy.crawling.audit.archived_resources import ReplayResources
+from tucuxi_scrapy.crawling.audit.replay_resources import ReplayResources
 from tucuxi_scrapy.crawling.audit.auditor import LEADS_TO_MORE, ArchivedPage, Auditor
 from tucuxi_scrapy.crawling.audit.findings import Lack, PageFindings
 from tucuxi_scrapy.crawling.audit.likeness import differences

@@ -94,7 +94,7 @@ class PageResources:
             return Resource.missing(
                 Failure(describe(error), isinstance(error, AbandonedError) or not is_refused)
             )
-        resource = _as_resource(response)
+        resource = as_resource(response)
         if RENEWED in response.flags and (cookies := self._users_cookies(response.url)):
             resource.headers["set-cookie"] = "\n".join(cookies)
         return resource
@@ -144,7 +144,7 @@ def _for_scripts(jar: Iterable[Cookie], url: str) -> Iterator[str]:
             yield f"{cookie.name}={cookie.value or ''}; Path={cookie.path}{attributes}"
 
 
-def _as_resource(response: Response) -> Resource:
+def as_resource(response: Response) -> Resource:
     headers = {
         name: ("\n" if name == "set-cookie" else ", ").join(value.decode("latin-1") for value in values)
         for raw, values in response.headers.items()

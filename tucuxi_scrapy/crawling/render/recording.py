@@ -8,8 +8,7 @@ from playwright.async_api import Error, Page
 
 from tucuxi_scrapy.crawling.archive.capture_index import request_digest
 from tucuxi_scrapy.crawling.archive.page_loads import BrowserRequest, PageLoad, Sight
-from tucuxi_scrapy.crawling.render.page_resources import PageResources
-from tucuxi_scrapy.crawling.render.resources import Resource, ResourceRequest
+from tucuxi_scrapy.crawling.render.resources import Resource, ResourceRequest, ResourceSource
 from tucuxi_scrapy.crawling.render.tab import (
     MAX_ANSWER_SECONDS,
     MAX_BYTES,
@@ -48,7 +47,7 @@ def files_of(load: PageLoad) -> list[str]:
 class RecordingTab(BrowserTab):
     """What it does for the archive has limits and time of its own, and so costs the page's text nothing."""
 
-    def __init__(self, url: str, html: str, cookies: list[str], resources: PageResources) -> None:
+    def __init__(self, url: str, html: str, cookies: list[str], resources: ResourceSource) -> None:
         super().__init__(url, html, cookies, resources)
         self._noted: dict[tuple[str, str, str], BrowserRequest] = {}
         self._sight: Sight | None = None

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 MAX_CACHED_BYTES = 64 * 2**20
 MAX_CACHED = 5_000
@@ -40,6 +40,15 @@ class Resource(NamedTuple):
     @classmethod
     def missing(cls, failure: Failure) -> "Resource":
         return cls(0, {}, b"", failure)
+
+
+class ResourceSource(Protocol):
+    """The crawler, or an archive."""
+
+    @property
+    def is_held_up(self) -> bool: ...
+
+    async def download(self, wanted: ResourceRequest) -> Resource: ...
 
 
 class ResourceCache:

@@ -10,9 +10,8 @@ from urllib.parse import urlsplit
 from playwright.async_api import Error, Page, Request, Route
 
 from tucuxi_scrapy.crawling.render.activity import PageActivity
-from tucuxi_scrapy.crawling.render.page_resources import PageResources
 from tucuxi_scrapy.crawling.render.policy import MORE, THIN_TEXT
-from tucuxi_scrapy.crawling.render.resources import Failure, Resource, ResourceRequest
+from tucuxi_scrapy.crawling.render.resources import Failure, Resource, ResourceRequest, ResourceSource
 from tucuxi_scrapy.web.html.page import RENDERED
 
 MAX_REQUESTS = 300
@@ -37,7 +36,7 @@ class RenderedPage(NamedTuple):
 
 
 class BrowserTab:
-    def __init__(self, url: str, html: str, cookies: list[str], resources: PageResources) -> None:
+    def __init__(self, url: str, html: str, cookies: list[str], resources: ResourceSource) -> None:
         self._url, self._html, self._cookies, self._resources = url, html, cookies, resources
         self._is_served = self._is_lengthening = False
         self._moved_to: str | None = None
