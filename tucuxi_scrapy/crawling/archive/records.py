@@ -147,5 +147,6 @@ def read_records(path: Path, offset: int = 0) -> Iterator[StoredRecord]:
             end = file.tell() - len(unpacker.unused_data)
             head, _, block = bytes(start).partition(b"\r\n\r\n")
             lines = (line.partition(": ") for line in head.decode(errors="replace").split("\r\n")[1:])
-            yield StoredRecord(offset, end - offset, {name: value for name, _, value in lines}, block)
+            fields = {name: value for name, _, value in lines}
+            yield StoredRecord(offset, end - offset, fields, block[: int(fields.get("Content-Length", 0))])
             offset = end
