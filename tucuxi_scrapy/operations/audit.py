@@ -11,6 +11,7 @@ from tucuxi_scrapy.crawling.audit.auditor import Auditor
 from tucuxi_scrapy.crawling.audit.findings import COLUMNS, AuditSummary, PageFindings
 from tucuxi_scrapy.crawling.render.installed import find_browser, what_to_install
 from tucuxi_scrapy.crawling.standalone.running import run_crawl
+from tucuxi_scrapy.crawling.startup import defaults
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
 from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
 from tucuxi_scrapy.errors import InputError
@@ -49,7 +50,8 @@ def replay(jobs: Jobs, settings: Settings, screenshots: Path | None = None) -> I
 
     if screenshots:
         screenshots.mkdir(parents=True, exist_ok=True)
-    return replayed_findings(jobs, browser, settings.getfloat("TUCUXI_RENDER_TIMEOUT"), screenshots)
+    seconds = settings.getfloat("TUCUXI_RENDER_TIMEOUT", defaults.SETTINGS["TUCUXI_RENDER_TIMEOUT"])
+    return replayed_findings(jobs, browser, seconds, screenshots)
 
 
 def quick_audit(jobs: Jobs) -> tuple[Iterator[PageFindings], AuditSummary]:
