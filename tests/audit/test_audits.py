@@ -99,7 +99,9 @@ def test_what_cannot_be_audited_gets_one_sentence(tucuxi, web):
 
 
 SITE = {
-    A: page("/quote", head='<link rel="stylesheet" href="a.css"><script defer src="a.js"></script>', text=PROSE),
+    A: page(
+        "/quote", head='<link rel="stylesheet" href="a.css"><script defer src="a.js"></script>', text=PROSE
+    ),
     f"{A}quote": page(
         text="<script>document.write(Array.from({length: 99}, () => Math.random().toString(36)).join(' '))"
         "; navigator.sendBeacon('/count', 'x')</script>" + PROSE
@@ -108,7 +110,8 @@ SITE = {
     f"{A}back.svg": image("green"),
     f"{A}a.js": file(
         """const show = async (reply) => document.body.append(await reply.text());
-        fetch('/news?_=' + Date.now()).then(show).then(() => fetch('/ask', {method: 'POST', body: 'owl'})).then(show)""",
+        fetch('/news?_=' + Date.now()).then(show)
+            .then(() => fetch('/ask', {method: 'POST', body: 'owl'})).then(show)""",
         "text/javascript",
     ),
     f"{A}ask": file("Owls hunt at night. " * 10, "text/plain"),
@@ -145,7 +148,10 @@ def test_a_replay_shows_what_a_lost_file_does_to_its_page(scripted, tmp_path, na
     found = tucuxi_scrapy.open_job(tmp_path / "job").audit(replay=True, screenshots=tmp_path / "shots")
     reasons = {row["reason"].partition(":")[0]: row["missing"] for row in found.missing}
     assert (found.pages, found.whole, reasons["lost"], reasons[difference]) == (2, 1, A + name, None)
-    assert sorted(path.stem.rpartition("-")[2] for path in (tmp_path / "shots").iterdir()) == ["crawl", "replay"]
+    assert sorted(path.stem.rpartition("-")[2] for path in (tmp_path / "shots").iterdir()) == [
+        "crawl",
+        "replay",
+    ]
 
 
 def test_one_job_supplies_what_another_lacks(scripted, tucuxi):
@@ -179,15 +185,19 @@ def test_a_large_job_is_summed_up_from_a_sample(scripted, monkeypatch):
 
 def test_a_replay_finds_what_unrun_scripts_need_and_it_is_fetched(tucuxi, web, monkeypatch):
     web.pages = {
-        A: page(text=PROSE + "<script>new Image().src = ['late', 'svg'].join('.')</script>"),
+        A: page("/framed", text=PROSE + "<script>new Image().src = ['late', 'svg'].join('.')</script>"),
+        f"{A}framed": page(text=PROSE + '<iframe src="http://b.test/"></iframe>'),
+        "http://b.test/": page(text="In a frame."),
         f"{A}late.svg": image(),
     }
-    closing = tucuxi.crawl(A, spider="plain", archive="true", render="never").stderr
-    assert "0 of 1 page (0%); 1 unchecked" in closing
-    assert rows(tucuxi, "job", "--replay") == {(A, f"{A}late.svg"): "never requested"}
+    closing = tucuxi.crawl(A, spider="plain", archive="true", render="never", scope="host").stderr
+    assert "0 of 2 pages (0%); 2 unchecked" in closing
+    lacks = (A, f"{A}late.svg"), (f"{A}framed", "http://b.test/")
+    assert rows(tucuxi, "job", "--replay") == dict.fromkeys(lacks, "never requested")
     web.hits.clear()
     monkeypatch.setenv("http_proxy", web.origin)
     monkeypatch.setenv("https_proxy", web.origin)
     monkeypatch.setenv("no_proxy", "")
     found = tucuxi_scrapy.open_job(tucuxi.folder / "job").fetch_missing()
-    assert (found.whole, list(found.missing), web.asked()) == (1, [], [f"{A}late.svg"])
+    assert sorted(web.asked()) == [f"{A}late.svg", "http://b.test/"]
+    assert (found.whole, found.unchecked, list(found.missing)) == (1, [f"{A}framed"], [])

@@ -17,7 +17,7 @@ from tucuxi_scrapy.tables import cells
 class Audit:
     pages: int
     whole: int
-    unchecked: list[str]  # pages that lack nothing known, but whose scripts no browser has run
+    unchecked: list[str]  # pages that lack nothing known, but whose scripts or frames no browser has loaded
     missing: Table  # of `url`, `missing` and `reason`
 
     def __repr__(self) -> str:
@@ -36,12 +36,14 @@ def audit_jobs(
         return nullcontext(cells.Table(dict(COLUMNS), (row for page in pages for row in page.rows())))
 
     summary = audit.summary_of(pages)
-    unchecked = [page.url for page in pages if page.has_unrun_scripts and not page.lacks]
+    unchecked = [page.url for page in pages if page.may_need_more and not page.lacks]
     return Audit(summary.pages, summary.whole, unchecked, Table("missing files", read))
 
 
-def _replayed(folders: Sequence[Path], screenshots: StrPath | None, settings: Settings | None) -> list[PageFindings]:
+def _replayed(
+    folders: Sequence[Path], screenshots: StrPath | None, settings: Settings | None
+) -> list[PageFindings]:
     """In another process, as a notebook's own event loop is already running."""
     target = str(as_path(screenshots)) if screenshots else None
     pages = run_in_child("replay", settings, folders=list(map(str, folders)), screenshots=target)
-    return [PageFindings(url, [Lack(*lack) for lack in lacks], unrun) for url, lacks, unrun in pages]
+    return [PageFindings(url, [Lack(*lack) for lack in lacks], more) for url, lacks, more in pages]

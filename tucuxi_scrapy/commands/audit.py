@@ -46,7 +46,9 @@ class Command(base.Command):
         if opts.fetch:
             audit.fetch_missing(folders[0], dict(opts.arguments), self.settings)
         with Jobs(folders, scored_alike="none") as jobs:
-            pages = audit.replay(jobs, self.settings, opts.screenshots) if opts.replay else audit.findings(jobs)
+            pages = (
+                audit.replay(jobs, self.settings, opts.screenshots) if opts.replay else audit.findings(jobs)
+            )
             if opts.output:
                 columns, rows = audit.table_of(pages, summary := AuditSummary())
                 written = write_rows(rows, opts.output, columns)
@@ -56,7 +58,9 @@ class Command(base.Command):
         if not opts.fetch:
             lines += summary.remedies(shlex.quote(args[0]) if len(args) == 1 else "JOB")
         if not opts.output and summary.incomplete:
-            lines.append(f"To list it: tucuxi audit {shlex.join(args)}{' --replay' * opts.replay} -o missing.csv")
+            lines.append(
+                f"To list it: tucuxi audit {shlex.join(args)}{' --replay' * opts.replay} -o missing.csv"
+            )
         elif opts.output and str(opts.output) != "-":
             lines.append(f"Wrote {counted(written, 'row')} to {opts.output}.")
         print(*map(printable, lines), sep="\n", file=sys.stderr if opts.output else sys.stdout)

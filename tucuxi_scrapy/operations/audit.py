@@ -48,8 +48,8 @@ def replay(jobs: Jobs, settings: Settings, screenshots: Path | None = None) -> I
         raise InputError(f"A replay needs a browser; {steps}.")
     from tucuxi_scrapy.crawling.audit.replaying import replayed_findings
 
-    if screenshots:
-        screenshots.mkdir(parents=True, exist_ok=True)
+    if screenshots and screenshots.is_file():
+        raise InputError(f"{screenshots} is a file; name a folder for the screenshots.")
     seconds = settings.getfloat("TUCUXI_RENDER_TIMEOUT", defaults.SETTINGS["TUCUXI_RENDER_TIMEOUT"])
     return replayed_findings(jobs, browser, seconds, screenshots)
 

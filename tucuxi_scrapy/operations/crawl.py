@@ -9,7 +9,6 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.audit.findings import AuditSummary
-from tucuxi_scrapy.operations.audit import archive_summary
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.render.installed import NEEDS_BROWSER, what_to_install
@@ -19,6 +18,7 @@ from tucuxi_scrapy.errors import TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import NOFOLLOW_PAGES, NOINDEX_PAGES, OUT_OF_TIME, Results
+from tucuxi_scrapy.operations.audit import archive_summary
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
 

@@ -17,9 +17,10 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 
 PAGE_NOT_ARCHIVED = "the page itself is not archived"
 LEADS_TO_MORE = frozenset({"script", "xhr", "fetch", "document"})  # kinds of request
-# Any script but one of data, such as JSON-LD.
-_has_script = re.compile(
-    rb"<script(?![^>]{0,500}?\stype\s*=\s*[\"']?[\w/+-]*(?:json|template|html))[\s>]", re.IGNORECASE
+# A frame, or any script but one of data, such as JSON-LD.
+_has_script_or_frame = re.compile(
+    rb"<(?:i?frame|script(?![^>]{0,500}?\stype\s*=\s*[\"']?[\w/+-]*(?:json|template|html)))[\s>]",
+    re.IGNORECASE,
 ).search
 
 
@@ -75,7 +76,7 @@ class Auditor:
         if lacks := list(dict.fromkeys(self._lacks(needs))):
             return PageFindings(page.url, lacks)
         try:
-            return PageFindings(page.url, [], page.is_html and _has_unrun_scripts(page, needs))
+            return PageFindings(page.url, [], page.is_html and _may_need_more(page, needs))
         except UnreadableRecordError:
             return PageFindings(page.url, [Lack(page.url, UNREADABLE, is_fetchable=True)])
 
@@ -95,13 +96,13 @@ def _sample(job: Job, share: float) -> Iterator[tuple[str, str | None]]:
             yield page.url, page.content_type
 
 
-def _has_unrun_scripts(page: ArchivedPage, needs: list[Need]) -> bool:
-    """Also if they ran without a script or data that has been fetched since, and may call for more."""
+def _may_need_more(page: ArchivedPage, needs: list[Need]) -> bool:
+    """If no browser has loaded it, or only without a script, frame or data that has been fetched since."""
     assert page.capture
     if (requests := page.replayed) is None and page.holdings.seen(page.url):
         requests = [need.request for need in needs if need.request]
     if requests is None:
-        return bool(_has_script(page.holdings.response(page.capture).body))
+        return bool(_has_script_or_frame(page.holdings.response(page.capture).body))
     return any(asked.kind in LEADS_TO_MORE and not asked.is_answered for asked in requests)
 
 

@@ -18,7 +18,7 @@ MAX_ROUNDS = 10  # as frames may hold new frames without end
 
 
 class MissingFilesFetcher(Component):
-    """An extension. The files that waited go first, and then each round asks for what an audit still misses."""
+    """An extension. Files that were waiting go first. Then each round asks for what is still missing."""
 
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool(ONLY_MISSING):

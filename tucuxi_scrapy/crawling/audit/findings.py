@@ -22,7 +22,7 @@ class Lack(NamedTuple):
 class PageFindings(NamedTuple):
     url: str
     lacks: list[Lack]
-    has_unrun_scripts: bool = False  # so it may need more than is known
+    may_need_more: bool = False  # than is known, for its scripts or frames
 
     def rows(self) -> Iterator[Row]:
         return ({"url": self.url, "missing": lack.missing, "reason": lack.reason} for lack in self.lacks)
@@ -30,7 +30,7 @@ class PageFindings(NamedTuple):
 
 @dataclass
 class AuditSummary:
-    """A page is whole, incomplete, or unchecked: it lacks nothing known, but no browser ran its scripts."""
+    """A page is whole, incomplete, or unchecked: it lacks nothing known, but may need more."""
 
     pages: int = 0
     whole: int = 0
@@ -42,8 +42,8 @@ class AuditSummary:
 
     def add(self, page: PageFindings) -> None:
         self.pages += 1
-        self.whole += not (page.lacks or page.has_unrun_scripts)
-        self.unchecked += page.has_unrun_scripts and not page.lacks
+        self.whole += not (page.lacks or page.may_need_more)
+        self.unchecked += page.may_need_more and not page.lacks
         self.causes.update(dict.fromkeys((lack.reason.partition(":")[0] for lack in page.lacks), 1))
         self.hosts.update(dict.fromkeys((host_of(lack.missing) for lack in page.lacks if lack.missing), 1))
         self.can_fetch |= any(lack.is_fetchable for lack in page.lacks)
@@ -67,7 +67,7 @@ class AuditSummary:
         if self.incomplete:
             parts.append(f"{self.incomplete:,} incomplete")
         if self.unchecked:
-            parts.append(f"{self.unchecked:,} unchecked, with scripts that no browser has run")
+            parts.append(f"{self.unchecked:,} unchecked, with scripts or frames that no browser has loaded")
         return f"{'; '.join(parts)}."
 
     def commonest(self) -> Iterator[str]:
@@ -81,4 +81,4 @@ class AuditSummary:
         if self.can_fetch:
             yield f"To fetch what is missing: tucuxi audit {jobs} --fetch"
         if self.unchecked:
-            yield f"To run the scripts on the archive: tucuxi audit {jobs} --replay"
+            yield f"To check them in the browser: tucuxi audit {jobs} --replay"

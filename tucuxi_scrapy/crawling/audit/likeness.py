@@ -53,7 +53,8 @@ def _cells(screenshot: bytes) -> "np.ndarray":
 def _describe_text(share: float, seen: Sight, replayed: Sight) -> str:
     lost, gained = _words(seen) - _words(replayed), _words(replayed) - _words(seen)
     examples = " ".join(word[:40] for word in list(lost or gained)[:_EXAMPLES])
-    return f'its text differs in a replay: {share:.0%} of the words; it {"lacks" if lost else "adds"} "{examples}"'
+    verb = "lacks" if lost else "adds"
+    return f'its text differs in a replay: {share:.0%} of the words; it {verb} "{examples}"'
 
 
 def _describe_screen(share: float, seen: Sight, replayed: Sight) -> str:

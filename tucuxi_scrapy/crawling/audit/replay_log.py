@@ -34,7 +34,9 @@ class ReplayLog:
 
     def add(self, url: str, capture: HeldCapture, requests: Iterable[BrowserRequest]) -> None:
         self._db = self._db or self._open()
-        self._db.execute("REPLACE INTO replays VALUES (?, ?, ?)", [url, capture.date, json.dumps([*requests])])
+        self._db.execute(
+            "REPLACE INTO replays VALUES (?, ?, ?)", [url, capture.date, json.dumps([*requests])]
+        )
 
     def close(self) -> None:
         if self._db:

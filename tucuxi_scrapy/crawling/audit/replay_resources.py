@@ -36,7 +36,9 @@ class ReplayResources:
             self._stand_ins[url, wanted.method] = known.request
             if known.capture:
                 is_get = wanted.method == "GET"
-                held = self._collection.find(self._own, known.url) if is_get else Held(self._own, known.capture)
+                held = (
+                    self._collection.find(self._own, known.url) if is_get else Held(self._own, known.capture)
+                )
         if not held:
             return Resource.missing(Failure(NEVER_REQUESTED, may_pass=False))
         try:

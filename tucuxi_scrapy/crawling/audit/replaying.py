@@ -13,16 +13,17 @@ from scrapy.http import Headers, Response
 from tucuxi_scrapy.crawling.archive.holdings import Need
 from tucuxi_scrapy.crawling.archive.page_loads import PageLoad, Sight
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
-from tucuxi_scrapy.crawling.audit.replay_resources import ReplayResources
 from tucuxi_scrapy.crawling.audit.auditor import LEADS_TO_MORE, ArchivedPage, Auditor
 from tucuxi_scrapy.crawling.audit.findings import Lack, PageFindings
 from tucuxi_scrapy.crawling.audit.likeness import differences
 from tucuxi_scrapy.crawling.audit.reasons import UNREADABLE, fault_of
+from tucuxi_scrapy.crawling.audit.replay_resources import ReplayResources
 from tucuxi_scrapy.crawling.download.responses import content_of, with_type_and_encoding
 from tucuxi_scrapy.crawling.render.browser import SharedBrowser
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, NotRenderedError
 from tucuxi_scrapy.crawling.render.recording import RecordingTab
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.processes import cores
 from tucuxi_scrapy.version import __version__
 
@@ -122,4 +123,5 @@ def _save(folder: Path, url: str, **sights: Sight) -> None:
     for name, sight in sights.items():
         if sight.screenshot:
             path = folder / f"{words}-{hashlib.sha256(url.encode()).hexdigest()[:8]}-{name}.jpg"
-            path.write_bytes(sight.screenshot)
+            with replacing(path) as file:
+                file.write(sight.screenshot)
