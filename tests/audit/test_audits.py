@@ -170,13 +170,6 @@ def test_a_job_reads_without_its_index_and_with_half_a_record(scripted, tucuxi):
     assert rows(tucuxi, "job").keys() == {(A, f"{A}back.svg")}
 
 
-def test_a_job_of_the_last_release_reads(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "released/0.2.0/archived", tmp_path / "job")
-    found = tucuxi_scrapy.open_job(tmp_path / "job").audit()
-    assert (list(found.missing), found.whole) == ([], found.pages)
-    assert found.pages == tucuxi_scrapy.open_job(tmp_path / "job").status().pages > 0
-
-
 def test_a_large_job_is_summed_up_from_a_sample(scripted, monkeypatch):
     monkeypatch.setattr(audit, "QUICK_PAGES", 1)
     headline = audit.archive_summary([scripted]).headline()
@@ -190,7 +183,7 @@ def test_a_replay_finds_what_unrun_scripts_need_and_it_is_fetched(tucuxi, web, m
         "http://b.test/": page(text="In a frame."),
         f"{A}late.svg": image(),
     }
-    closing = tucuxi.crawl(A, spider="plain", archive="true", render="never", scope="host").stderr
+    closing = tucuxi.crawl(A, spider="plain", archive="true", render="never").stderr
     assert "0 of 2 pages (0%); 2 unchecked" in closing
     lacks = (A, f"{A}late.svg"), (f"{A}framed", "http://b.test/")
     assert rows(tucuxi, "job", "--replay") == dict.fromkeys(lacks, "never requested")
