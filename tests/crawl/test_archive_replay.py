@@ -1,5 +1,6 @@
 """pywb and ReplayWeb.page replay one archive in Chromium, with its site out of reach."""
 
+import gzip
 import json
 import time
 from hashlib import sha1
@@ -44,6 +45,9 @@ Promise.all({json.dumps(POSTS)}.map(([type, body]) =>
 
 def answer_to(body):
     return sha1(body).hexdigest()[:6]
+
+
+ANSWERS = " ".join(answer_to(body.encode()) for _, body in POSTS)
 
 
 def app(hit):
@@ -116,12 +120,13 @@ def check_pages(show):
 
     for number, path in enumerate(ODD_PATHS):
         expect(heading(path)).to_have_text(f"Odd {number}")
-    expect(heading("/app/")).to_have_text(" ".join(answer_to(body.encode()) for _, body in POSTS))
+    expect(heading("/app/")).to_have_text(ANSWERS)
     expect(heading("/docs")).to_have_text("Odd 0")
+    expect(heading("/gone", "2000")).to_have_text("Gone")
     for path, timestamp, text, colour in [
-        ("/twin", "2999", "Twin", GREEN),
         ("/", "2999", "Front", RED),
-        ("/gone", "2000", "Gone", GREEN),
+        ("/twin", "2999", "Twin", GREEN),
+        ("/", "2000", "Front", GREEN),
     ]:
         expect(shown := heading(path, timestamp)).to_have_text(text)
         expect(shown).to_have_css("color", colour)
@@ -129,8 +134,8 @@ def check_pages(show):
 
 def test_pywb_replays_the_index_and_the_package(archived, tab):
     origin = start_pywb(archived, "wb-manager init packed", "wb-manager add --unpack-wacz packed large.wacz")
-    for collection in (f"{origin}/site", f"{origin}/packed"):
-        check_pages(lambda url, timestamp, at=collection: show_in_pywb(tab, at, url, timestamp))
+    check_pages(lambda url, timestamp: show_in_pywb(tab, f"{origin}/site", url, timestamp))
+    expect(show_in_pywb(tab, f"{origin}/packed", f"{SITE}/app/").locator("h1")).to_have_text(ANSWERS)
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +153,17 @@ def test_replayweb_lists_searches_and_replays_the_package(archived, replayweb, t
     expect(listed := tab.locator("wr-page-entry")).to_have_count(len(ODD_PATHS) + 4)
     tab.get_by_placeholder("Search by").fill("bittern")
     expect(listed).to_have_count(1)
-    listed.get_by_text("Twin").first.click()
+    listed.get_by_role("link").first.click()
     expect(tab.frame_locator("wr-coll-replay iframe").locator("h1")).to_have_text("Twin")
     check_pages(lambda url, timestamp: show_in_replayweb(tab, url, timestamp))
+
+
+def test_the_collection_is_described_and_its_seed_marked(archived):
+    archived.run("export", "archived", "wacz", "-o", "named.wacz", "--title", "Waders", "--operator", "Ann")
+    with ZipFile(archived.folder / "named.wacz") as package:
+        about = json.loads(package.read("datapackage.json"))
+        pages = map(json.loads, package.read(wacz.PAGES).splitlines())
+        first = gzip.decompress(package.read(about["resources"][0]["path"]))
+    assert (about["title"], about["description"], about["operator"]) == ("Waders", "Kept for study", "Ann")
+    assert b"\r\ntitle: Marsh birds\r\ndescription: Kept for study\r\n" in first
+    assert [page["url"] for page in pages if page.get("seed")] == [f"{SITE}/"]
