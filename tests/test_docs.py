@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 REFERENCE = (ROOT / "docs/reference/commands.md").read_text("utf-8")
-INTERNAL = {"TUCUXI_CLUSTER_CWD", "TUCUXI_CLUSTER_REDIS"}  # from `cluster` to its own workers
+# From `cluster` to its own workers, and from `audit` to its crawl.
+INTERNAL = {"TUCUXI_CLUSTER_CWD", "TUCUXI_CLUSTER_REDIS", "TUCUXI_ONLY_MISSING"}
 
 
 def prose_of(page):

@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import Reply, Tucuxi, Web, page, redirect, robots
+from harness import Reply, Tucuxi, Web, page, redirect, robots, wait_until
 from warcio.archiveiterator import ArchiveIterator
 
 import tucuxi_scrapy
 from tucuxi_scrapy.crawling.archive.files import warc_files
-from tucuxi_scrapy.operations import audit
+from tucuxi_scrapy.operations.views import audit
 
 A = "http://a.test/"
 PROSE = "The heron waits in the reeds for a fish to pass. " * 30
@@ -88,6 +88,18 @@ def test_each_missing_file_has_its_reason_and_only_those_are_fetched(tucuxi, web
     web.hits.clear()
     tucuxi.run("crawl", "plain", "-a", "job=job")  # which has kept its own limit
     assert web.asked() == []
+
+
+def test_a_crawl_is_audited_while_it_runs_and_once_it_is_killed(tucuxi, web):
+    web.pages = {A: page(text='<img src="slow.svg">'), f"{A}slow.svg": file("", "image/svg+xml", wait=600)}
+    crawl = tucuxi.start_crawl(A, spider="plain", archive="true")
+    wait_until(lambda: f"{A}slow.svg" in web.asked() and tucuxi.urls())
+    while_running = rows(tucuxi, "job")
+    crawl.kill()
+    crawl.wait()
+    assert while_running.keys() == rows(tucuxi, "job").keys() == {(A, f"{A}slow.svg")}
+    web.pages[f"{A}slow.svg"] = image()
+    assert rows(tucuxi, "job", "--fetch") == {}
 
 
 def test_what_cannot_be_audited_gets_one_sentence(tucuxi, web):

@@ -27,7 +27,7 @@ class Audit:
 def audit_jobs(
     folders: Sequence[Path], replay: bool, screenshots: StrPath | None, settings: Settings | None
 ) -> Audit:
-    from tucuxi_scrapy.operations import audit
+    from tucuxi_scrapy.operations.views import audit
 
     with Jobs(folders, scored_alike="none") as jobs:
         pages = _replayed(folders, screenshots, settings) if replay else list(audit.findings(jobs))

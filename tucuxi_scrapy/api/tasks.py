@@ -80,14 +80,14 @@ def query(settings: "Settings", send: Send, model: str, sql: str, refresh: bool)
 
 
 def fetch_missing(settings: "Settings", send: Send, folder: str, arguments: dict[str, Any]) -> None:
-    from tucuxi_scrapy.operations import audit
+    from tucuxi_scrapy.operations import crawl
 
-    audit.fetch_missing(Path(folder), arguments, settings)
+    crawl.fetch_missing(Path(folder), arguments, settings)
 
 
 def replay(settings: "Settings", send: Send, folders: list[str], screenshots: str | None) -> object:
     from tucuxi_scrapy.job.reader import Jobs
-    from tucuxi_scrapy.operations import audit
+    from tucuxi_scrapy.operations.views import audit
 
     with Jobs(map(Path, folders), scored_alike="none") as jobs:
         return list(audit.replay(jobs, settings, Path(screenshots) if screenshots else None))

@@ -36,7 +36,8 @@ class Command(base.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.crawling.audit.findings import AuditSummary
         from tucuxi_scrapy.job.reader import Jobs
-        from tucuxi_scrapy.operations import audit
+        from tucuxi_scrapy.operations.crawl import fetch_missing
+        from tucuxi_scrapy.operations.views import audit
         from tucuxi_scrapy.tables.writers import write_rows, writer_for
 
         _check_words(args, opts)
@@ -44,7 +45,7 @@ class Command(base.Command):
             writer_for(opts.output)  # refuses an unknown format before the work
         folders = list(map(Path, args))
         if opts.fetch:
-            audit.fetch_missing(folders[0], dict(opts.arguments), self.settings)
+            fetch_missing(folders[0], dict(opts.arguments), self.settings)
         with Jobs(folders, scored_alike="none") as jobs:
             pages = (
                 audit.replay(jobs, self.settings, opts.screenshots) if opts.replay else audit.findings(jobs)

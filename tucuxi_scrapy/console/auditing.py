@@ -13,7 +13,8 @@ from tucuxi_scrapy.crawling.audit.findings import AuditSummary
 from tucuxi_scrapy.crawling.audit.replay_log import last_replay_time
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.operations import audit, steering
+from tucuxi_scrapy.operations import steering
+from tucuxi_scrapy.operations.views import audit
 from tucuxi_scrapy.tables.browsing import SortableTable
 
 

@@ -14,11 +14,13 @@ from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.render.installed import NEEDS_BROWSER, what_to_install
 from tucuxi_scrapy.crawling.render.policy import NEEDED_SCRIPTS
 from tucuxi_scrapy.crawling.standalone.running import run_crawl
-from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
+from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
+from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import NOFOLLOW_PAGES, NOINDEX_PAGES, OUT_OF_TIME, Results
-from tucuxi_scrapy.operations.audit import archive_summary
+from tucuxi_scrapy.operations.views.audit import archive_summary, require_archive
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
 
@@ -91,3 +93,16 @@ def _summarise_records(jobs: Jobs) -> RecordsSummary:
     repaired_wrapper = job.folder / WRAPPER_FILE if job.fact("repairs") else None
     marks_needed = [str(RepairNote(*note)) for note in job.fact("asks", [])]
     return RecordsSummary(len(doubts), sum(doubts), repaired_wrapper, marks_needed)
+
+
+def fetch_missing(folder: Path, arguments: Mapping[str, Any], settings: Settings) -> None:
+    """Fetches what the archive lacks. The job remembers nothing of `arguments` and `settings`."""
+    with Job(folder) as job:
+        require_archive(job)
+        if (refresh := job.unfinished_refresh()) and refresh.is_planned:
+            raise InputError(f"{folder} has an unfinished refresh; resume its crawl first.")
+        spider = StoredSetup(job).run.spider if job.fact("run") else job.fact("profile")
+    if refused := arguments.keys() & {"job", "refresh", "warc"}:
+        raise InputError(f"Only missing files are fetched, so {min(refused)} has no use; leave it out.")
+    settings.set(ONLY_MISSING, True, "cmdline")
+    run_crawl(settings, spider, **{**arguments, "job": str(folder), "archive": "true"})

@@ -10,9 +10,9 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
-from tucuxi_scrapy.operations.audit import archive_summary
 from tucuxi_scrapy.operations.export import job_tables
 from tucuxi_scrapy.operations.views import result_tables
+from tucuxi_scrapy.operations.views.audit import archive_summary
 from tucuxi_scrapy.operations.views.endings import state_text
 from tucuxi_scrapy.operations.views.host_links import HostGraph, HostLinks
 from tucuxi_scrapy.operations.views.result_tables import Charts, job_charts

@@ -1,8 +1,7 @@
-"""Tells what archived pages lack, and fetches it."""
+"""Tells what archived pages lack."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from scrapy.settings import Settings
 
@@ -10,10 +9,7 @@ from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.crawling.audit.auditor import Auditor
 from tucuxi_scrapy.crawling.audit.findings import COLUMNS, AuditSummary, PageFindings
 from tucuxi_scrapy.crawling.render.installed import find_browser, what_to_install
-from tucuxi_scrapy.crawling.standalone.running import run_crawl
 from tucuxi_scrapy.crawling.startup import defaults
-from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
-from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Job, Jobs
@@ -84,16 +80,3 @@ def archive_summary(folders: Iterable[Path]) -> AuditSummary | None:
         return None
     with Jobs(archived, scored_alike="none") as jobs:
         return summary_of(*quick_audit(jobs))
-
-
-def fetch_missing(folder: Path, arguments: Mapping[str, Any], settings: Settings) -> None:
-    """In a run of the job's own crawl. The job remembers nothing of `arguments` and `settings`."""
-    with Job(folder) as job:
-        require_archive(job)
-        if (refresh := job.unfinished_refresh()) and refresh.is_planned:
-            raise InputError(f"{folder} has an unfinished refresh; resume its crawl first.")
-        spider = StoredSetup(job).run.spider if job.fact("run") else job.fact("profile")
-    if refused := arguments.keys() & {"job", "refresh", "warc"}:
-        raise InputError(f"Only missing files are fetched, so {min(refused)} has no use; leave it out.")
-    settings.set(ONLY_MISSING, True, "cmdline")
-    run_crawl(settings, spider, **{**arguments, "job": str(folder), "archive": "true"})
