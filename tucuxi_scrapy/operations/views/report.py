@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
+from tucuxi_scrapy.crawling.audit.findings import AuditSummary
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.export import job_tables
 from tucuxi_scrapy.operations.views import result_tables
+from tucuxi_scrapy.operations.views.audit import archive_summary
 from tucuxi_scrapy.operations.views.endings import state_text
 from tucuxi_scrapy.operations.views.host_links import HostGraph, HostLinks
 from tucuxi_scrapy.operations.views.result_tables import Charts, job_charts
@@ -46,6 +48,7 @@ class Report(NamedTuple):
     errors: list[tuple[str, int]]  # the commonest kinds
     host_links: list[HostLinks]
     page_summary: dict[str, Any]
+    audit: AuditSummary | None  # of the jobs that have an archive
 
 
 def build_report(jobs: Jobs) -> Report:
@@ -71,6 +74,7 @@ def build_report(jobs: Jobs) -> Report:
         errors=errors.most_common(MAX_ERROR_KINDS),
         host_links=[graph.links_of(node["host"]) for node in graph.ranked[:MAX_DRAWN]],
         page_summary=graph.page_summary,
+        audit=archive_summary(job.folder for job in jobs.jobs),
     )
 
 
