@@ -33,7 +33,6 @@ PACKAGES = [
     "tucuxi_scrapy",
 ]
 MODULES = [
-    "loky",
     "rich.console",
     "rich.progress",
     "rich.table",
@@ -92,13 +91,6 @@ def load_data():
         load_model()
 
 
-def start_resource_trackers():
-    """All forks share these two processes, where each would start its own with its first pool."""
-    sys.warnoptions.append("ignore:resource_tracker")
-    for package in ("multiprocessing", "loky.backend"):
-        import_module(f"{package}.resource_tracker").ensure_running()
-
-
 def prepare(address):
     gc.disable()
     sys.meta_path.insert(0, guard := ImportGuard())
@@ -106,7 +98,6 @@ def prepare(address):
         import_ahead(name, name in PACKAGES)
     sys.meta_path.remove(guard)
     load_data()
-    start_resource_trackers()
     assert threading.active_count() == 1
     gc.freeze()
     gc.enable()
@@ -181,19 +172,6 @@ def open_streams(unbuffered):
         setattr(sys, f"__{name}__", new)
 
 
-def adopt_parent(pid):
-    """A pool's process asks who its parent is, so as to end with it."""
-
-    def getppid():
-        try:
-            os.kill(pid, 0)
-        except ProcessLookupError:
-            return 1
-        return pid
-
-    os.getppid = getppid
-
-
 def run(request, files):
     """Does what Python does with a command line."""
     if request["new_session"]:
@@ -209,8 +187,6 @@ def run(request, files):
         if flags[-1] == "-X":
             flags.append(words.pop(0))
     open_streams(unbuffered="-u" in flags)
-    if parent := request["parent"]:
-        adopt_parent(parent)
 
     first = {"-c": "", "-m": str(Path.cwd())}.get(words[0], str(Path(words[0]).parent))
     named = [str(Path(path).absolute()) for path in os.getenv("PYTHONPATH", "").split(os.pathsep) if path]

@@ -69,7 +69,7 @@ def server_address():
 class Fork:
     """Runs `words` as Python would. `files` maps each of its descriptors to one of this process."""
 
-    def __init__(self, words, files, env, cwd=".", new_session=False, parent=None):
+    def __init__(self, words, files, env, cwd=".", new_session=False):
         request = {
             "words": list(map(os.fsdecode, words)),
             "files": list(files),
@@ -77,7 +77,6 @@ class Fork:
             "cwd": str(Path(cwd).absolute()),
             "new_session": new_session,
             "blocked_signals": list(signal.pthread_sigmask(signal.SIG_BLOCK, [])),
-            "parent": parent,
         }
         self.connection, self.status, self._lock = socket.socket(socket.AF_UNIX), None, Lock()
         with STARTING:
@@ -132,7 +131,7 @@ class ForkedProcess(subprocess.Popen):
 
 
 class ForkingPopen(subprocess.Popen):
-    """Forks the processes that Tucuxi itself starts for the API and the console."""
+    """Forks the processes that Tucuxi itself starts for pools, the API and the console."""
 
     def __new__(cls, args, *more, **options):
         is_own = isinstance(args, list) and args[:2] == [sys.executable, "-P"]
@@ -141,25 +140,4 @@ class ForkingPopen(subprocess.Popen):
 
 def fork_children():
     """From now on, the Python processes that Tucuxi starts from this one are forks."""
-    from loky.backend import fork_exec, popen_loky_posix
-
-    start, poll, workers = fork_exec.fork_exec, popen_loky_posix.Popen.poll, {}
-
-    def start_worker(command, kept_files, env=None):
-        if not can_fork():
-            return start(command, kept_files, env)
-        files = {number: number for number in (0, 1, 2, *map(int, kept_files))}
-        worker = Fork(command[1:], files, os.environ | (env or {}), parent=os.getpid())
-        workers[worker.pid] = worker
-        return worker.pid
-
-    def poll_worker(process, flag=os.WNOHANG):
-        if not (worker := workers.get(process.pid)):
-            return poll(process, flag)
-        process.returncode = worker.wait(0 if flag else None)
-        if process.returncode is not None:
-            workers.pop(process.pid, None)
-        return process.returncode
-
-    fork_exec.fork_exec, popen_loky_posix.Popen.poll = start_worker, poll_worker
     subprocess.Popen = ForkingPopen

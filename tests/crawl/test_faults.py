@@ -49,7 +49,7 @@ def sick_web(web, rng):
 def kill_children(crawl):
     for child in psutil.Process(crawl.pid).children():
         with suppress(psutil.NoSuchProcess):
-            if "popen_loky" in " ".join(child.cmdline()):
+            if "utils.processes" in " ".join(child.cmdline()):
                 child.kill()
 
 

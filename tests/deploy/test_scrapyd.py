@@ -27,7 +27,7 @@ BOOK = "http://shop.test/books/{}"
 TELLTALE = """
 import sys
 with open({path!r}, "a") as file:
-    print(sys.orig_argv[sys.orig_argv.index("-m") + 1], file=file)
+    print("runner" if "scrapyd.runner" in sys.orig_argv else "pool", file=file)
 """
 
 
@@ -135,7 +135,7 @@ def test_a_deployed_egg_runs_stops_and_resumes(scrapyd, web, tucuxi, tmp_path):
     assert line.endswith("max_pages cannot be 'many'; give the most pages to fetch in all, 1 or more.")
     assert [item["relevant"] for item in scrapyd.items(focused)][:1] == [True]
     assert scrapyd.items(wrapper) == [{"_url": BOOK.format(2), "title": "Hard Times", "_doubts": []}]
-    assert set((tmp_path / "ran").read_text().split()) == {"scrapyd.runner", "loky.backend.popen_loky_posix"}
+    assert set((tmp_path / "ran").read_text().split()) == {"runner", "pool"}
 
 
 def test_a_jobid_finds_its_job_whatever_the_arguments(tmp_path, monkeypatch):

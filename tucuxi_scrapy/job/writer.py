@@ -2,12 +2,12 @@
 
 import json
 import sqlite3
-import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from isal.isal_zlib import compress
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types, storable_extra, type_name
@@ -120,7 +120,7 @@ class JobWriter(Database):
         if (values["score"], values["relevant"]) != (None, None) and self.threshold is None:
             self.set_fact("threshold", DEFAULT_THRESHOLD)
         if content:
-            kept = content.headers, content.encoding, content.is_html, zlib.compress(content.body, 1)
+            kept = content.headers, content.encoding, content.is_html, compress(content.body)
             self._db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [added.lastrowid, *kept])
         if signs:
             self._db.execute("INSERT INTO signs VALUES (?, ?, ?)", [added.lastrowid, *signs])
@@ -160,7 +160,7 @@ class JobWriter(Database):
 
     def add_records(self, url: str, rows: Sequence[Row], held_html: str | None = None) -> None:
         """Replaces the page's records. With `held_html`, the page is held for a repair."""
-        held = None if held_html is None else zlib.compress(held_html.encode(errors="replace"), 1)
+        held = None if held_html is None else compress(held_html.encode(errors="replace"))
         self._db.execute(
             "INSERT INTO records VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET rows = ?2, held = ?3",
             [url, json.dumps(rows), held],

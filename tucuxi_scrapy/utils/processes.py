@@ -1,10 +1,13 @@
 """Runs work in other processes, where it can use every core and be stopped.
 
-The processes are loky's, which unlike the standard library's do not import the main script again.
+The standard library's pools import the main script again. They and loky's also pass each task through two
+more threads, and keep helper processes, which together cost a broad crawl a tenth of its time and memory.
 """
 
 import gc
+import math
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -15,16 +18,17 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import IO, Any, Generic, Self, TypeVar, cast
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Outcome = tuple[Any, Exception | None]
 
 TRIES_ALONE = 3  # for a task whose process died, which may not be its fault
 TRIES_TO_START = 10
 
 START_SECONDS = 300
+WATCH_SECONDS = 0.25
 
 # For Popen: the process gets no Ctrl-C from this terminal, and outlives it. The second is for Windows.
 APART_FROM_TERMINAL: dict[str, Any] = {
@@ -32,7 +36,7 @@ APART_FROM_TERMINAL: dict[str, Any] = {
     "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0),
 }
 
-_worker: Any = None  # in a pool's process
+_SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
 
 
 class WorkerDiedError(RuntimeError):
@@ -54,13 +58,19 @@ def limit_memory(more_bytes: int) -> None:
     if sys.platform == "linux":
         import resource
 
-        data_pages = int(Path("/proc/self/statm").read_bytes().split()[5])
+        data_pages = int(os.pread(_memory_figures(os.getpid()), 200, 0).split()[5])
         most, hard = (
             data_pages * resource.getpagesize() + more_bytes,
             resource.getrlimit(resource.RLIMIT_DATA)[1],
         )
         resource.setrlimit(resource.RLIMIT_DATA, (most if hard < 0 else min(most, hard), hard))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+@cache
+def _memory_figures(pid: int) -> int:
+    """The file stays open, as it is read for every page."""
+    return os.open(f"/proc/{pid}/statm", os.O_RDONLY)
 
 
 class Pool(Generic[Task, Result]):
@@ -161,81 +171,89 @@ class Pool(Generic[Task, Result]):
 
 
 class _Process:
-    """An executor of one process, since a death breaks a whole executor."""
+    """Gets each batch of tasks on its standard input, and answers on its standard output."""
 
     def __init__(self, make_worker: Callable[[], Any]) -> None:
-        from loky import ProcessPoolExecutor, set_loky_pickler
-
-        set_loky_pickler("pickle")  # cloudpickle takes several times as long over named tuples
-        _inherit_blocked_signals()
-        env = {"OPENBLAS_NUM_THREADS": "1"}  # libraries' own threads would only fight over the cores
-        self._executor = ProcessPoolExecutor(
-            1, initializer=_start, initargs=[os.getpid(), make_worker], env=env
+        if (
+            sys.platform != "win32"
+        ):  # Ctrl-C signals every process, but the parent alone decides when they end
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+        self._introduction = pickle.dumps(make_worker)
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-c", _SERVE, str(os.getpid()), *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # libraries' threads would fight over the cores
         )
-        self._result_pipe = self._executor._result_queue._writer
+        self._deadline = math.inf
         self.is_dead = False
+        threading.Thread(target=self._kill_when_late, daemon=True).start()
 
-    def run(self, tasks: list[Any], timeout: float) -> list[tuple[Any, Exception | None]]:
+    def run(self, tasks: list[Any], timeout: float) -> list[Outcome]:
+        requests, answers = cast("list[IO[bytes]]", [self._child.stdin, self._child.stdout])
+        message, self._introduction = self._introduction + pickle.dumps(tasks), b""
+        self._deadline = time.monotonic() + timeout
         try:
-            return list(self._executor.submit(_work, tasks).result(timeout))
-        except TimeoutError:
-            self._result_pipe.close()  # or loky waits for ever for the rest of a dead process's result
-            cause = f"it took more than {timeout:g} s"
-        except RuntimeError:  # all of loky's ways to say that the process is gone
-            cause = "its process died"
-        self.kill()
-        raise WorkerDiedError(cause)
+            requests.write(message)
+            requests.flush()
+            return list(pickle.load(answers))
+        except Exception:  # a message that breaks off fails in many ways
+            is_late = time.monotonic() > self._deadline
+            self.kill()
+            raise WorkerDiedError(
+                f"it took more than {timeout:g} s" if is_late else "its process died"
+            ) from None
+        finally:
+            self._deadline = math.inf
 
     def kill(self) -> None:
         self.is_dead = True
-        self._executor.shutdown(wait=False, kill_workers=True)
+        self._child.kill()
+        with suppress(OSError), self._child:  # which closes the pipes, and waits
+            pass
+
+    def _kill_when_late(self) -> None:
+        while not self.is_dead:
+            time.sleep(WATCH_SECONDS)
+            if time.monotonic() > self._deadline:
+                self.kill()
 
 
-def _inherit_blocked_signals() -> None:
-    """Ctrl-C and a service manager signal every process, but the parent alone decides when they end."""
-    if sys.platform != "win32":
-        from multiprocessing import resource_tracker as standard
-
-        from loky.backend import resource_tracker
-
-        if (quiet := "ignore:resource_tracker") not in sys.warnoptions:  # of what it cleans up after a kill
-            sys.warnoptions.append(quiet)
-        standard.ensure_running()  # each would unblock the signals as it starts
-        resource_tracker.ensure_running()
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-
-
-def _start(parent: int, make_worker: Callable[[], Any]) -> None:
-    def end_with_parent() -> None:
-        import psutil  # on Windows, os.getppid() goes on naming a parent that has died
-
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(parent)
-            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.25)
-        os._exit(0)
-
-    @cache
-    def worker() -> Any:
-        made = make_worker()
-        reduce_garbage_collection()
-        return made
-
-    global _worker
-    _worker = worker
+def serve(parent: int) -> None:
+    """The main function of a pool's process."""
     if sys.platform == "win32":  # where no blocked signal is inherited
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)  # so that nothing a library prints gets into an export
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+    with suppress(EOFError, BrokenPipeError), os.fdopen(os.dup(1), "wb") as answers:
+        os.dup2(2, 1)  # so that nothing a library prints is taken for an answer
+        worker = cache(pickle.load(sys.stdin.buffer))
+        with suppress(Exception):  # each task reports it
+            worker()
+        reduce_garbage_collection()
+        while True:
+            answers.write(_answer(worker, pickle.load(sys.stdin.buffer)))
+            answers.flush()
 
 
-def _work(tasks: list[Any]) -> list[tuple[Any, Exception | None]]:
-    outcomes: list[tuple[Any, Exception | None]] = []
-    with suppress(Exception):  # each task reports it
-        _worker()
+def _answer(worker: Callable[[], Any], tasks: list[Any]) -> bytes:
+    outcomes: list[Outcome] = []
     for task in tasks:
         try:
-            outcomes.append((_worker()(task), None))
+            outcomes.append((worker()(task), None))
         except Exception as error:
             outcomes.append((None, error))
-    return outcomes
+    try:
+        return pickle.dumps(outcomes)
+    except Exception as error:
+        return pickle.dumps([(None, error)] * len(tasks))
+
+
+def _end_with(parent: int) -> None:
+    """Even in the middle of a task."""
+    import psutil  # on Windows, os.getppid() goes on naming a parent that has died
+
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(WATCH_SECONDS)
+    os._exit(0)

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 from uuid import uuid4
 
+from isal import isal_zlib
+
 from tucuxi_scrapy.version import __version__
 
 Fields = dict[str, str]
@@ -81,7 +83,7 @@ def new_fields(kind: str, date: datetime) -> Fields:
 
 def record(fields: Fields, *block: bytes, compressed: bool = True) -> bytes:
     whole = b"".join((_header(fields, *block), *block, RECORD_END))
-    return zlib.compress(whole, LEVEL, GZIP_BITS) if compressed else whole
+    return isal_zlib.compress(whole, LEVEL, GZIP_BITS) if compressed else whole
 
 
 def streamed_record(fields: Fields, head: bytes, body: IO[bytes]) -> Iterator[bytes]:
