@@ -88,15 +88,15 @@ def test_no_folder_hides_its_plan():
     }
 
 
-def test_only_one_module_touches_scrapys_private_parts():
+def test_only_one_package_touches_scrapys_private_parts():
     private = re.compile(r"(engine|scraper|exporter|http11|handler)\._|engine\.(scraper|downloader)|dnscache")
     touching = {
-        file.name
+        file.parent.name
         for file in SOURCES
         if private.search(file.read_text("utf-8"))
         or any(name.startswith("scrapy.") and "._" in name for name in imported_names(file))
     }
-    assert touching == {"internals.py"}
+    assert touching == {"internals"}
 
 
 def test_no_two_classes_share_a_name():

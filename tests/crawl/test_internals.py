@@ -1,4 +1,4 @@
-"""What `crawling/internals.py` relies on in Scrapy. After an upgrade, these say what has moved."""
+"""What `crawling/internals/` relies on in Scrapy. After an upgrade, these say what has moved."""
 
 import inspect
 import json
@@ -24,6 +24,7 @@ from twisted.python.failure import Failure
 from twisted.web.client import ResponseNeverReceived
 
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.internals import http
 
 PROBE = """
 import json, logging, sys
@@ -32,6 +33,7 @@ from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.extensions.feedexport import FeedExporter
 from tucuxi_scrapy.crawling import internals
+from tucuxi_scrapy.crawling.internals import http
 
 seen = {}
 
@@ -58,7 +60,7 @@ class Probe(Spider):
         seen["delays"] = [internals.slot_delay(crawler, "a.test")]
         internals.forget_slot(crawler, "a.test")
         seen["delays"].append(internals.slot_delay(crawler, "a.test"))
-        seen["pool"] = internals.connection_pool(HTTP11DownloadHandler(crawler)).persistent
+        seen["pool"] = http.connection_pool(HTTP11DownloadHandler(crawler)).persistent
         internals.wake(crawler)
         seen["closing"] = [internals.is_closing(crawler)]
         crawler.signals.connect(self.note_closing, signals.spider_closed)
@@ -109,7 +111,7 @@ def test_a_transfer_overrides_the_steps_of_scrapys_agent():
 
 def test_an_endpoint_resolves_names_through_the_reactor_that_it_is_given():
     reactor = MemoryReactorClock()
-    answering = internals._ReactorWithAnswer(reactor, ["127.0.0.1", "::1"])
+    answering = http._ReactorWithAnswer(reactor, ["127.0.0.1", "::1"])
     HostnameEndpoint(answering, "a.test", 81).connect(Factory())
     reactor.advance(1)
     assert [client[:2] for client in reactor.tcpClients] == [("127.0.0.1", 81), ("::1", 81)]
@@ -123,7 +125,7 @@ def test_an_endpoint_resolves_names_through_the_reactor_that_it_is_given():
 def test_chunks_are_read_however_they_arrive(chunks, end, step):
     sent = b"".join(b"%x %b%b%b" % (len(chunk), end, chunk, end) for chunk in chunks) + b"0" + end * 2
     read, finished = [], []
-    decoder = internals._LenientChunks(read.append, finished.append)
+    decoder = http._LenientChunks(read.append, finished.append)
     for start in range(0, len(sent), step):
         decoder.dataReceived(sent[start : start + step])
     assert (b"".join(read), finished) == (b"".join(chunks), [b""])

@@ -17,6 +17,7 @@ from tucuxi_scrapy.crawling.download.handler import downloads_abandoned
 from tucuxi_scrapy.crawling.download.pacing import PacingSettings
 from tucuxi_scrapy.crawling.download.redirects import Redirector
 from tucuxi_scrapy.crawling.download.stored_requests import StoredRequests
+from tucuxi_scrapy.crawling.internals.dispatch import shorten_calls
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import Lease, State
@@ -58,6 +59,7 @@ class Scheduler(Component, BaseScheduler):
 
         # Or a clock that is set back would delay every timeout.
         setattr(reactor, "seconds", steady_clock())  # noqa: B010
+        shorten_calls(self.crawler)
         internals.watch_requests(self.crawler, self._continue_visit, self._end_visit)
         self.crawler.signals.connect(self._note_response, signals.request_left_downloader)
         self._requests.filter.open()

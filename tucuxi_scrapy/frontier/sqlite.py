@@ -1,4 +1,4 @@
-"""The frontier in a job's own database. Nothing is held in memory, and the job commits."""
+"""The frontier in a job's own database. Memory holds only the latest notes, and the job commits."""
 
 import json
 import math
@@ -58,6 +58,9 @@ INSERT INTO tally SELECT 0, 0, 0, 0, 0, NULL WHERE NOT EXISTS (SELECT * FROM tal
 """
 BEST = "(SELECT priority FROM frontier WHERE host = name AND state = 0 ORDER BY priority DESC LIMIT 1)"
 AMONG = "IN (SELECT value FROM json_each(?))"
+LISTED_LINKS = "json_each(?) CROSS JOIN frontier ON frontier.key = value"  # IN would sort the keys first
+CACHED_NOTES = 4096  # enough for the visits under way, each of which reads its host's several times
+CACHED_NOTE_LENGTH = 1000
 
 
 class SqliteFrontier(Frontier):
@@ -65,6 +68,7 @@ class SqliteFrontier(Frontier):
         self._db = db
         self._clock = clock or steady_clock()
         self._swept = ""  # the key at which the last review ended
+        self._notes: dict[str, str | None] = {}
         db.executescript(SCHEMA)
         self._follow_clock()
         self._recover()
@@ -103,7 +107,7 @@ class SqliteFrontier(Frontier):
         if not links:
             return 0
         by_key = {link.key or link.url: link for link in links}
-        known = self._db.execute(f"SELECT key FROM frontier WHERE key {AMONG}", [json.dumps([*by_key])])
+        known = self._db.execute(f"SELECT value FROM {LISTED_LINKS}", [_dump_quickly([*by_key])])
         queued = {key: by_key.pop(key) for (key,) in known.fetchall()}
         self._insert(by_key)
         self._revise({key: link for key, link in queued.items() if link.evidence is not None})
@@ -116,12 +120,16 @@ class SqliteFrontier(Frontier):
         for arrival, (key, link) in enumerate(links.items(), self.arrivals()):
             url, priority, depth, parent, evidence, meta, _ = link
             host = queue_of(url)
-            best[host] = max(priority, best.get(host, priority))
-            address = None if url == key else url
-            rows.append(
-                (key, address, host, priority, arrival, depth, parent, _dump_evidence(evidence), _dump(meta))
-            )
-        self._db.executemany("INSERT INTO frontier VALUES (?, ?, ?, 0, ?, ?, ?, ?, 0, ?, ?)", rows)
+            if host not in best or priority > best[host]:
+                best[host] = priority
+            noted = "" if evidence is None else _dump_quickly(evidence)
+            extra = "" if meta is None else json.dumps(meta, separators=(",", ":"))
+            rows.append((key, url, host, priority, arrival, depth, parent or "", noted, extra))
+        self._db.executemany(  # Python binds a None several times more slowly than a string
+            """INSERT INTO frontier VALUES
+            (?1, nullif(?2, ?1), ?3, 0, ?4, ?5, ?6, nullif(?7, ''), 0, nullif(?8, ''), nullif(?9, ''))""",
+            rows,
+        )
         now = self.now()
         self._db.executemany(
             """INSERT INTO hosts (name, best, ready_at) VALUES (?, ?, ?)
@@ -138,7 +146,7 @@ class SqliteFrontier(Frontier):
         self._db.executemany(
             """UPDATE frontier SET priority = ?, evidence = ?
             WHERE key = ? AND state = 0 AND evidence IS NOT NULL""",
-            [(link.priority, _dump_evidence(link.evidence), key) for key, link in links.items()],
+            [(link.priority, _dump_quickly(link.evidence), key) for key, link in links.items()],
         )
         hosts = {(queue_of(link.url),) for link in links.values()}
         self._db.executemany(f"UPDATE hosts SET best = {BEST} WHERE name = ?", hosts)
@@ -157,8 +165,8 @@ class SqliteFrontier(Frontier):
         return int(self._db.execute("SELECT arrivals FROM tally").fetchone()[0])
 
     def evidence(self, urls: Iterable[str]) -> dict[str, Evidence | None]:
-        query = f"SELECT key, iif(state = 0, evidence, NULL) FROM frontier WHERE key {AMONG}"
-        return {key: _load_evidence(text) for key, text in self._db.execute(query, [json.dumps([*urls])])}
+        query = f"SELECT value, iif(state = 0, evidence, NULL) FROM {LISTED_LINKS}"
+        return {key: _load_evidence(text) for key, text in self._db.execute(query, [_dump_quickly([*urls])])}
 
     def review(self, host: str, count: int) -> list[Link]:
         select = "SELECT key, url, priority, depth, parent, iif(state = 0, evidence, NULL) FROM frontier"
@@ -266,6 +274,8 @@ class SqliteFrontier(Frontier):
         self.add(outcome.links)
         if outcome.notes:
             self._db.executemany("REPLACE INTO notes VALUES (?, ?)", outcome.notes.items())
+            for name, value in outcome.notes.items():
+                self._cache_note(name, value)
         self._release_host(lease, outcome)
 
     def _update_link(self, lease: Lease, outcome: Outcome) -> None:
@@ -347,8 +357,19 @@ class SqliteFrontier(Frontier):
         return [HostWait(*row) for row in self._db.execute(query, [self.now(), count])]
 
     def note(self, name: str) -> str | None:
+        if name in self._notes:
+            return self._notes[name]
         row = self._db.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
-        return None if row is None else str(row[0])
+        self._cache_note(name, value := None if row is None else str(row[0]))
+        return value
+
+    def _cache_note(self, name: str, value: str | None) -> None:
+        if len(self._notes) >= CACHED_NOTES:
+            self._notes.clear()
+        if len(value or "") <= CACHED_NOTE_LENGTH:
+            self._notes[name] = value
+        else:
+            self._notes.pop(name, None)
 
     def append_log(self, log: str, entry: str) -> None:
         self._db.execute(
@@ -376,17 +397,13 @@ class SqliteFrontier(Frontier):
         return self._clock()
 
 
-def _dump_evidence(evidence: Evidence | None) -> str | None:
-    """There is some for every link of every page, and this is several times quicker than `json`."""
-    return None if evidence is None else to_json(evidence).decode()
+def _dump_quickly(value: object) -> str:
+    """For what every link of every page has. It is several times quicker than `json`."""
+    return to_json(value).decode()
 
 
 def _load_evidence(text: str | None) -> Any:
     return None if text is None else from_json(text)
-
-
-def _dump(value: object) -> str | None:
-    return None if value is None else json.dumps(value, separators=(",", ":"))
 
 
 def _load(text: str | None) -> Any:

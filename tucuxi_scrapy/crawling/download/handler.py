@@ -22,6 +22,7 @@ from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.archive.reuse import REUSE
 from tucuxi_scrapy.crawling.archiving import Archiver
 from tucuxi_scrapy.crawling.download.resolver import checked_addresses
+from tucuxi_scrapy.crawling.internals import http
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits, is_for_archive_only
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
 from tucuxi_scrapy.web.http.certificates import bundled_roots
@@ -56,12 +57,12 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         self._folder = str(self._limits.crawl.job.folder)  # the temporary one may be in memory
         self._judges_data_loss = not is_set(settings, "DOWNLOAD_FAIL_ON_DATALOSS")
         internals.remember_proxy_bypasses()
-        internals.parse_leniently(self)
+        http.parse_leniently(self)
         self._archiver = crawler.get_extension(Archiver)
         if self._archiver:
-            internals.record_wires(self, partial(SpooledTemporaryFile, BUFFER_BYTES, dir=self._folder))
-        internals.add_roots(self, bundled_roots())
-        pool = internals.connection_pool(self)
+            http.record_wires(self, partial(SpooledTemporaryFile, BUFFER_BYTES, dir=self._folder))
+        http.add_roots(self, bundled_roots())
+        pool = http.connection_pool(self)
         pool.cachedConnectionTimeout = IDLE_CONNECTION_SECONDS
         # A proxy counts as one host.
         pool.maxPersistentPerHost = settings.getint("CONCURRENT_REQUESTS")
@@ -89,7 +90,7 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
 
     async def _download_to(self, request: Request, file: IO[bytes]) -> Response:
         judges_data_loss = self._judges_data_loss and "download_fail_on_dataloss" not in request.meta
-        transfer = internals.Transfer(
+        transfer = http.Transfer(
             self,
             file,
             addresses=checked_addresses.get(request),
@@ -114,7 +115,7 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         return response
 
     async def _receive(
-        self, request: Request, transfer: internals.Transfer, file: IO[bytes]
+        self, request: Request, transfer: http.Transfer, file: IO[bytes]
     ) -> tuple[Response, Exception | None]:
         """The response, and why its body is short if it is.
 
@@ -132,7 +133,7 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         return response, (transfer.timeout_error or ResponseDataLossError()) if is_short else None
 
     async def _archive(
-        self, request: Request, transfer: internals.Transfer, file: IO[bytes], ended_by: Exception | None
+        self, request: Request, transfer: http.Transfer, file: IO[bytes], ended_by: Exception | None
     ) -> None:
         if not (self._archiver and transfer.wire):
             return

@@ -1,6 +1,7 @@
 """Which URLs belong to a crawl."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils.compact import HashSet
@@ -8,6 +9,8 @@ from tucuxi_scrapy.web.auth.credentials import without_logins
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.urls.moves import Reach
 from tucuxi_scrapy.web.urls.prefixes import FolderSet, Prefix, PrefixSet, parse_prefix, site_and_path
+
+CACHED_SITES = 4096
 
 
 class Scope:
@@ -30,6 +33,7 @@ class Scope:
         accepted = self._named + seeds.accept
         self._accepted = PrefixSet([Prefix("")] if self._whole_web and not accepted else accepted)
         self._rejected = PrefixSet(seeds.reject)
+        self._covers_site = lru_cache(CACHED_SITES)(self._accepts_every_path)
 
     def widen(self, reaches: Iterable[Reach]) -> None:
         """Takes in what seeds redirect to or list. As the seeds do, it counts unless domains were named."""
@@ -43,6 +47,8 @@ class Scope:
                 self._reached_folders.update([url.removesuffix("/") + "/"])
 
     def allows(self, url: str) -> bool:
+        if self._covers_site(url.split("/", 3)[2]):
+            return True
         site, path = site_and_path(url)
         return self._accepting(site, path) is not None and self._rejected.find(site, path) is None
 
@@ -55,6 +61,12 @@ class Scope:
             if found := find(*site_and_path(url)):
                 return f"{verdict} by the rule for {Prefix(*found)}"
         return "under no accepted prefix"
+
+    def _accepts_every_path(self, authority: str) -> bool:
+        """As for most links of a broad crawl, which then need no closer look."""
+        site, root = site_and_path(f"//{authority}/")
+        is_partly_rejected = self._rejected.has_paths_on(site) or self._rejected.find(site, root)
+        return not is_partly_rejected and self._accepted.find(site, root) is not None
 
     def _accepting(self, site: str, path: str) -> tuple[str, str | None] | None:
         if (found := self._accepted.find(site, path)) or self._named:

@@ -30,6 +30,7 @@ def is_public_address(ip: str) -> bool:
     return address.is_global and not address.is_multicast and not any(address in net for net in _SPECIAL)
 
 
+@lru_cache(maxsize=4096)
 def is_internal_host(host: str) -> bool:
     """Whether a host, as `host_of` gives it, is plainly not public. Names are not resolved."""
     host = host.lower().rstrip(".")

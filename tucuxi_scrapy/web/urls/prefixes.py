@@ -78,6 +78,9 @@ class PrefixSet:
             else:
                 self._domains.add(host)
 
+    def has_paths_on(self, site: str) -> bool:
+        return site in self._paths
+
     def find(self, site: str, path: str) -> tuple[str, str | None] | None:
         """The fields of a Prefix that covers the page. A plain tuple is quicker to make."""
         if site in self._paths:

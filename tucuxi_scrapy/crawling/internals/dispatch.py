@@ -1,0 +1,104 @@
+"""Quicker equivalents of the loops in which Scrapy calls its components.
+
+Scrapy spends a few microseconds on each call, to inspect the callee and to wrap its result. A page makes a
+hundred such calls, which in a broad crawl came to an eighth of its time.
+"""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from functools import lru_cache
+from inspect import CO_VARKEYWORDS
+from types import FunctionType
+from typing import Any
+
+from pydispatch import dispatcher
+from pydispatch.robustapply import robustApply
+from scrapy import Request
+from scrapy.core import scraper
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
+from scrapy.crawler import Crawler
+from scrapy.exceptions import _InvalidOutput
+from scrapy.http import Response
+from scrapy.statscollectors import MemoryStatsCollector
+from scrapy.utils import signal
+from scrapy.utils.asyncio import _parallel_asyncio
+from scrapy.utils.defer import ensure_awaitable
+
+
+def shorten_calls(crawler: Crawler) -> None:
+    vars(signal).update(getAllReceivers=_receivers, robustApply=_call_receiver)
+    vars(scraper).update(_parallel_asyncio=_process_output)
+    middlewares = crawler.engine.downloader.middleware
+    if type(middlewares) is DownloaderMiddlewareManager and not middlewares._mw_methods_requiring_spider:
+        middlewares.__class__ = _Middlewares
+    if type(crawler.stats) is MemoryStatsCollector:
+        crawler.stats.__class__ = _Stats
+
+
+def _receivers(sender: object, sent: object) -> Iterable[object]:
+    """Most signals have none, which PyDispatcher learns from four exceptions."""
+    found: list[object] = []
+    for by_signal in map(dispatcher.connections.get, (id(sender), id(dispatcher.Any))):
+        if by_signal:
+            found += by_signal.get(sent, ())
+            found += by_signal.get(dispatcher.Any, ())
+    return found and {id(receiver): receiver for receiver in found}.values()
+
+
+def _call_receiver(receiver: Any, *arguments: Any, **named: Any) -> Any:
+    function = getattr(receiver, "__func__", receiver)
+    if arguments or type(function) is not FunctionType or (names := _parameters(function)) is None:
+        return robustApply(receiver, *arguments, **named)
+    return receiver(**{name: named[name] for name in names if name in named})
+
+
+@lru_cache(256)
+def _parameters(function: FunctionType) -> tuple[str, ...] | None:
+    """None if it takes any keyword."""
+    code = function.__code__
+    return None if code.co_flags & CO_VARKEYWORDS else code.co_varnames[: code.co_argcount]
+
+
+async def _process_output(
+    output: Any, at_once: int, process: Callable[..., Coroutine[Any, Any, None]], *arguments: Any
+) -> None:
+    """One at a time needs no queue and no tasks."""
+    if at_once == 1 and isinstance(output, AsyncIterator):
+        async for each in output:
+            await process(each, *arguments)
+    else:
+        await _parallel_asyncio(output, at_once, process, *arguments)
+
+
+class _Middlewares(DownloaderMiddlewareManager):
+    """Most of them leave a request or a response as it is, and then there is nothing to await or check."""
+
+    async def _process_request(
+        self, request: Request, download_func: Callable[[Request], Awaitable[Response]]
+    ) -> Response | Request:
+        method: Any
+        for method in self.methods["process_request"]:
+            result = method(request=request)
+            if result is not None and (result := await ensure_awaitable(result)) is not None:
+                return _checked(result, method)
+        return await download_func(request)
+
+    async def _process_response(self, response: Response | Request, request: Request) -> Response | Request:
+        method: Any
+        for method in self.methods["process_response"]:
+            if isinstance(response, Request):
+                break
+            if (result := method(request=request, response=response)) is not response:
+                response = _checked(await ensure_awaitable(result), method)
+        return response
+
+
+def _checked(result: object, method: Any) -> Response | Request:
+    if not isinstance(result, Response | Request):
+        raise _InvalidOutput(f"Middleware {method.__qualname__} cannot return {type(result).__name__}.")
+    return result
+
+
+class _Stats(MemoryStatsCollector):
+    """Scrapy intercepts every attribute, to warn of a deprecated argument."""
+
+    __getattribute__ = object.__getattribute__
