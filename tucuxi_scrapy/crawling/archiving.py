@@ -84,19 +84,21 @@ class Archiver(Component):
         sent = without_headers(wire.sent, SECRET | names)
         head = _blank_line.split(wire.head)[-1].lstrip()  # after any interim responses, such as 103
         is_private = bool(signed_in_at) or self._has_jar or b"Authorization" in request.headers
+        # A signed-in page's scripts may send its cookies to any site.
+        hides_body = is_private or (PAGE_REQUESTS in request.meta and self.has_secrets)
         repeated = {name for name in names if not name.startswith(b"content-")}
         head = without_headers(head, repeated | SECRET | {b"set-cookie"} if is_private else repeated)
         return Exchange(
             request.url.partition("#")[0],
             wire.date,
             None if request.meta.get("proxy") else wire.address,
-            sent if is_private else sent + request.body,
+            sent if hides_body else sent + request.body,
             wire.status,
             head,
             body,
             wire.chunks,
             truncated,
-            lacks_request_body=is_private and bool(request.body),
+            lacks_request_body=hides_body and bool(request.body),
             is_shared=request.meta.get(SHARED, False),
         )
 
