@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+import tracemalloc
 import zipfile
 from contextlib import closing
 from types import SimpleNamespace
@@ -17,6 +18,7 @@ from tucuxi_scrapy.crawling.archive.records import digest
 from tucuxi_scrapy.crawling.archive.responses import response_in
 from tucuxi_scrapy.crawling.archive.sources import find_warc_files, unpack
 from tucuxi_scrapy.crawling.archive.unpacking import zstd
+from tucuxi_scrapy.errors import InputError
 
 BODIES = {f"{A}/{n}": b"<p>Bird %d has feathers.</p>\n" % n * (1 + 3000 * (n == 1)) for n in range(3)}
 
@@ -192,3 +194,25 @@ def test_a_body_is_whole_whether_or_not_it_is_still_in_chunks(lines, line_end):
 def test_chunks_that_break_off_give_what_came():
     assert body_of(b"4\r\nnest\r\n9\r\negg") == b"nestegg"
     assert body_of(b"9\r\negg", **{"warc-truncated": "time"}) == b"egg"
+
+
+@pytest.mark.parametrize(
+    ("start", "filling"),
+    [(b"WARC/1.0\r\nA: ", b"a"), (b"WARC/1.0\r\n", b"A: b\r\n"), (capture(b"<p>Owl", url=f"{A}/owl"), b"\n")],
+    ids=["a field", "fields", "blank lines"],
+)
+def test_a_record_that_goes_on_and_on_is_damage(tmp_path, start, filling):
+    first = zstd.compress(capture(b"<p>Heron"))
+    content = first + zstd.compress(start + filling * (2**24 // len(filling)))
+    read(tmp_path, first)  # so that imports do not count
+    tracemalloc.start()
+    found, (_, peak) = read(tmp_path, content), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (found.bodies, found.damage) == ({f"{A}/": b"<p>Heron"}, [len(first)])
+    assert peak < 2**23
+
+
+def test_a_file_that_unpacks_out_of_all_proportion_is_refused_and_leaves_no_copy(tmp_path):
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(tmp_path, zstd.compress(capture(b"<p>Heron") * 2 + bytes(2**27)))
+    assert list(tmp_path.glob("*.unpacked")) == []

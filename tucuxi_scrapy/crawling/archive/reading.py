@@ -19,6 +19,7 @@ from tucuxi_scrapy.web.urls.normalising import normalise
 WARC, ARC = b"WARC/", b"filedesc:"
 START_BYTES = 2**16  # of a block, which hold its HTTP headers
 LINE_BYTES = 2**14
+MOST_HEADER_BYTES = 2**18  # of a record's own fields
 
 # A URL, an address, a date, a media type, five more fields in version 2, and the length.
 _ARC_LINE = rb"([a-z]{2,10}:[^\n]{1,8000}?) [\w.:-]{1,45} (\d{8,18}) ([^\s;]*)[^\n]{0,500} (\d{1,18})\r?\n"
@@ -112,7 +113,13 @@ def scan(
 def _warc_fields(stream: "io.BufferedReader[Any]", first_line: bytes) -> dict[str, str]:
     from warcio.recordloader import ArcWarcRecordLoader
 
-    record = ArcWarcRecordLoader().parse_record_stream(stream, first_line, "warc", no_record_parse=True)
+    header = io.BytesIO()  # as warcio would read it to any length
+    while (line := stream.readline(MOST_HEADER_BYTES)).strip():
+        header.write(line)
+        if header.tell() >= MOST_HEADER_BYTES:
+            raise UnreadableRecordError
+    header.seek(0)
+    record = ArcWarcRecordLoader().parse_record_stream(header, first_line, "warc", no_record_parse=True)
     return {name.lower(): value for name, value in record.rec_headers.headers}
 
 
@@ -142,7 +149,7 @@ def _as_unreadable() -> Iterator[None]:
 
 def _skip_blank_lines(stream: "io.BufferedReader[Any]") -> int:
     count = 0
-    while stream.peek(1)[:1] in (b"\r", b"\n"):
+    while count < LINE_BYTES and stream.peek(1)[:1] in (b"\r", b"\n"):
         count += len(stream.read(1))
     return count
 

@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from urllib.parse import quote
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
@@ -29,6 +29,7 @@ ZIP_HEADER = struct.Struct("<26xHH")  # it ends with the lengths of the name and
 SEARCHED_BYTES = 2**20  # for a first record, in a file whose start is damaged
 COPIED_BYTES = 2**20
 COPY_SUFFIX = ".unpacked"
+MOST_GROWTH = 1000  # of a copy, in times its file's size; pages shrink about tenfold
 
 # Also of those that cannot be read, so that they are named as skipped.
 _may_hold_archive = re.compile(r"\.(?:w?arc|wacz)\b|\.(?:t?gz|zst|bz2|xz|zip|tar|7z)\Z", re.IGNORECASE).search
@@ -88,14 +89,13 @@ def unpack(warc: WarcSource, folder: Path) -> Generator[None, None, WarcSource]:
     stat = warc.path.stat()
     name = sha256(f"{warc.uri} {stat.st_size} {stat.st_mtime_ns}".encode()).hexdigest()[:32]
     if not (copy := (folder / name).with_suffix(COPY_SUFFIX).resolve()).exists():
-        with (partial := folder / f"partial{COPY_SUFFIX}").open("wb") as file:
-            try:
-                for block in _unpacked_blocks(warc):
-                    file.write(block)
-                    yield
-            except (BadZipFile, *UNPACKING_ERRORS):
-                file.write(WARC)  # the start of a record, so that the copy too is seen to be cut short
-        partial.replace(copy)
+        partial = folder / f"partial{COPY_SUFFIX}"
+        try:
+            with partial.open("wb") as file:
+                yield from _copy_unpacked(warc, file, max(MOST_GROWTH * stat.st_size, 16 * COPIED_BYTES))
+            partial.replace(copy)
+        finally:
+            partial.unlink(missing_ok=True)  # it may have filled the disk
     return (yield from unpack(_with_packing(WarcSource(copy, 0, copy.stat().st_size)), folder))
 
 
@@ -157,6 +157,20 @@ def _files_in(path: Path) -> Iterator[WarcSource]:
                 yield WarcSource(path, start, start + member.file_size, member.filename, is_deflated)
         except (BadZipFile, struct.error):
             raise InputError(f"{path} is a damaged WACZ or ZIP file; get another copy.") from None
+
+
+def _copy_unpacked(warc: WarcSource, file: BinaryIO, most_bytes: int) -> Iterator[None]:
+    try:
+        for block in _unpacked_blocks(warc):
+            if file.tell() > most_bytes:
+                raise InputError(
+                    f"{warc.name} unpacks to over {MOST_GROWTH:,} times its size; "
+                    "leave it out, or unpack it yourself."
+                )
+            file.write(block)
+            yield
+    except (BadZipFile, *UNPACKING_ERRORS):
+        file.write(WARC)  # the start of a record, so that the copy too is seen to be cut short
 
 
 def _unpacked_blocks(warc: WarcSource) -> Iterator[bytes]:
