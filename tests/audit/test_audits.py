@@ -10,6 +10,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 import tucuxi_scrapy
 from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.views import audit
 
 A = "http://a.test/"
@@ -100,6 +101,16 @@ def test_a_crawl_is_audited_while_it_runs_and_once_it_is_killed(tucuxi, web):
     assert while_running.keys() == rows(tucuxi, "job").keys() == {(A, f"{A}slow.svg")}
     web.pages[f"{A}slow.svg"] = image()
     assert rows(tucuxi, "job", "--fetch") == {}
+    assert Status.of(tucuxi.folder / "job").state == "killed"
+
+
+def test_fetching_leaves_a_crawls_ending_as_it_was(tucuxi, web):
+    web.pages = {A: page(text='<img src="slow.svg">'), f"{A}slow.svg": file("", "image/svg+xml", wait=600)}
+    tucuxi.crawl(A, spider="plain", archive="true", settings={"CLOSESPIDER_ITEMCOUNT": 1})
+    web.pages[f"{A}slow.svg"] = image()
+    assert rows(tucuxi, "job", "--fetch") == {}
+    status = Status.of(tucuxi.folder / "job")
+    assert (status.state, status.reason) == ("stopped", "closespider_itemcount")
 
 
 def test_what_cannot_be_audited_gets_one_sentence(tucuxi, web):
@@ -112,7 +123,9 @@ def test_what_cannot_be_audited_gets_one_sentence(tucuxi, web):
 
 SITE = {
     A: page(
-        "/quote", head='<link rel="stylesheet" href="a.css"><script defer src="a.js"></script>', text=PROSE
+        "/quote",
+        head='<link rel="stylesheet" href="a.css"><script defer src="a.js"></script>',
+        text=PROSE + "<script>document.write(`${navigator.userAgent} `.repeat(20))</script>",
     ),
     f"{A}quote": page(
         text="<script>document.write(Array.from({length: 99}, () => Math.random().toString(36)).join(' '))"
@@ -141,7 +154,8 @@ def scripted(tmp_path_factory) -> Path:
     with Web() as web:
         serve_site(web)
         runner = Tucuxi(tmp_path_factory.mktemp("scripted"), web)
-        assert "2 of 2 pages (100%)." in runner.crawl(A, spider="plain", archive="true").stderr
+        closing = runner.crawl(A, spider="plain", archive="true", settings={"USER_AGENT": "Heron/1"}).stderr
+        assert "2 of 2 pages (100%)." in closing
     return runner.folder / "job"
 
 

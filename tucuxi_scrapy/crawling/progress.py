@@ -16,6 +16,7 @@ from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
 from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome
 from tucuxi_scrapy.job.columns import Row
@@ -48,6 +49,7 @@ class Progress(Component):
     def _open(self) -> None:
         crawl = self.crawl
         self.status = status = Status.last_in(crawl.job)
+        self._earlier_ending = ("killed", None) if status.is_live else (status.state, status.reason)
         status.provisional = crawl.arguments.uses_model
         self._read_results()
         self.crawler.signals.connect(self._read_results, scores_changed)
@@ -140,7 +142,8 @@ class Progress(Component):
             self._updates.stop()
             self._count_hosts()
             self._measure()
-            self.status.end(*(["finished"] if reason == "finished" else ["stopped", reason]))
+            ending = ("finished", None) if reason == "finished" else ("stopped", reason)
+            self.status.end(*self._earlier_ending if self.crawler.settings.getbool(ONLY_MISSING) else ending)
             self._store()
 
 

@@ -18,6 +18,7 @@ from tucuxi_scrapy.crawling.download.pacing import PacingSettings
 from tucuxi_scrapy.crawling.download.redirects import Redirector
 from tucuxi_scrapy.crawling.download.stored_requests import StoredRequests
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
+from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import Lease, State
 from tucuxi_scrapy.job.status import OUT_OF_TIME
@@ -70,8 +71,9 @@ class Scheduler(Component, BaseScheduler):
         is_over = reason == "finished" or (self.crawl.setup.is_external and reason not in INTERRUPTIONS)
         if self._alarm:
             self._alarm.cancel()
-        with self.crawl.writing():
-            self.crawl.job.set_fact("finished", is_over)
+        if not self.crawler.settings.getbool(ONLY_MISSING):
+            with self.crawl.writing():
+                self.crawl.job.set_fact("finished", is_over)
         self.crawl.commit()
 
     def has_pending_requests(self) -> bool:

@@ -24,6 +24,7 @@ from tucuxi_scrapy.crawling.archive.reading import (
     UnreadableRecordError,
     read_record,
 )
+from tucuxi_scrapy.crawling.archive.requests import ArchivedRequest
 from tucuxi_scrapy.crawling.archive.responses import ArchivedResponse, response_in
 from tucuxi_scrapy.crawling.download.responses import content_of, decompress, with_type_and_encoding
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
@@ -86,6 +87,12 @@ class Holdings:
         outdated = (b"content-encoding", b"content-length")
         headers = {name: values for name, values in response.headers.items() if name not in outdated}
         return ArchivedResponse(response.status, headers, body)
+
+    def user_agent_of(self, capture: HeldCapture) -> str:
+        """From its request, which is the next record. Raises UnreadableRecordError."""
+        end = self._record_at(Place(capture.file, capture.offset), MAX_TEXT_BYTES + START_BYTES).end
+        request = self._record_at(Place(capture.file, end), MAX_TEXT_BYTES)
+        return ArchivedRequest.parse(request.block).agent.decode("latin-1")
 
     def needs_of(self, url: str) -> list[Need]:
         """What the page names and what its browser asked for, then all that these name or redirect to."""

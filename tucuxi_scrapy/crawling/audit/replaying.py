@@ -25,12 +25,10 @@ from tucuxi_scrapy.crawling.render.recording import RecordingTab
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.processes import cores
-from tucuxi_scrapy.version import __version__
 
 logger = logging.getLogger(__name__)
 
 CRASHED = "it does not replay: its scripts hung, took too much memory or crashed the browser"
-USER_AGENT = f"Tucuxi/{__version__}"
 
 
 def replayed_findings(
@@ -101,12 +99,13 @@ class Replayer:
     async def _load(self, page: ArchivedPage, needs: list[Need]) -> tuple[PageLoad, list[Lack]]:
         assert page.capture
         status, headers, body = page.holdings.response(page.capture)
+        user_agent = page.holdings.user_agent_of(page.capture)
         response = Response(page.url, status=status, headers=Headers(headers), body=body)
         cookies = [value.decode("latin-1") for value in response.headers.getlist("Set-Cookie")]
         resources = ReplayResources(self._auditor.collection, page.holdings, needs)
         tab = RecordingTab(page.url, content_of(with_type_and_encoding(response)).text, cookies, resources)
         try:
-            async with self._browser.page(USER_AGENT, tab.resource) as window:
+            async with self._browser.page(user_agent, tab.resource) as window:
                 await tab.render(window, self._seconds)
         except BrowserUnavailableError:
             raise

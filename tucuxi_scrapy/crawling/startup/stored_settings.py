@@ -19,7 +19,7 @@ from tucuxi_scrapy.utils.files import data_folder
 
 KEY_FILE = "job-key"
 KEY_BYTES = 32
-ONLY_MISSING = "TUCUXI_ONLY_MISSING"  # set by `audit --fetch`, for a run that leaves the set-up as it is
+ONLY_MISSING = "TUCUXI_ONLY_MISSING"  # set by `audit --fetch`, which keeps a job's set-up and ending
 
 _DEFAULTS = Settings().copy_to_dict() | defaults.SETTINGS
 # Those of a run's output, its cache, its end and its process.
