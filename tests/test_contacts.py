@@ -6,8 +6,10 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
+from foreign_records import response
 from harness import TUCUXI, Reply, page
 
+from tucuxi_scrapy.crawling.archive.unpacking import zstd
 from tucuxi_scrapy.utils.files import data_folder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="strace is Linux's")
@@ -33,6 +35,11 @@ COMMANDS = {
         "graph job",
         "query model.toml SELECT*FROM(birds)",
     ],
+    "archives": [
+        f"crawl plain -a seeds={SITE} -a job=job -a archive=true",
+        "audit job --replay",
+        "crawl plain -a warc=birds.warc.zst -a job=imported",
+    ],
 }
 
 
@@ -41,6 +48,7 @@ def test_only_the_named_site_is_contacted_and_no_id_is_left_behind(tucuxi, web, 
     web.pages = {SITE: page("/owl", text="<b>Heron</b> is a bird with a nest."), f"{SITE}owl": Reply(SHELL)}
     (tmp_path / "marks.jsonl").write_text(json.dumps({"url": SITE, "records": [{"name": "Heron"}]}))
     (tmp_path / "model.toml").write_text(f'[tables.birds]\nwrapper = "wrapper.json"\nurl = "{SITE}"')
+    (tmp_path / "birds.warc.zst").write_bytes(zstd.compress(response("http://unnamed.test/", "Herons")))
     (home := tmp_path / "home").mkdir()
     settings = ("TUCUXI_OFFLINE", "ORT_", "HF_", "XDG_")
     tucuxi.env = {name: value for name, value in tucuxi.env.items() if not name.startswith(settings)}

@@ -16,6 +16,7 @@ from tucuxi_scrapy.crawling.render.installed import find_browser
 from tucuxi_scrapy.operations.export.writing import export
 
 SITE = "http://www.marsh.test"
+WIDE = "http://cdn.test/w_20,h_20/heron.svg"
 GREEN, RED = "rgb(40, 90, 60)", "rgb(140, 30, 30)"
 ODD_PATHS = ["/docs/", "/x//y/", "/q?b=2&a=x%2Fy", "/q?b=3&a=x%2Fy", "/q?s=Grey+heron&e=", "/caf%C3%A9/a%20b"]
 POSTS = [
@@ -65,6 +66,11 @@ def style(colour):
     return Reply(f"h1 {{ color: {colour} }}", headers={"Content-Type": "text/css"})
 
 
+def picture(width):
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{width}"/>'
+    return Reply(svg, headers={"Content-Type": "image/svg+xml"})
+
+
 @pytest.fixture(scope="module")
 def archived(tmp_path_factory):
     """The commands, in a folder with a job that was crawled and then refreshed, and its package."""
@@ -74,7 +80,10 @@ def archived(tmp_path_factory):
             f"{SITE}/": styled("Front", "/docs", *ODD_PATHS, "/app/", "/gone", "/twin"),
             f"{SITE}/docs": redirect("/docs/"),
             f"{SITE}/app/": app,
-            f"{SITE}/gone": styled("Gone"),
+            f"{SITE}/gone": styled("Gone", text=f'<img src="/small.svg" srcset="{WIDE} 1x, /huge.svg 3x">'),
+            f"{SITE}/small.svg": picture(10),
+            WIDE: picture(20),
+            f"{SITE}/huge.svg": picture(90),
             f"{SITE}/twin": styled("Twin", sheet="/twin.css", text="The bittern booms at dawn. " * 30),
             f"{SITE}/style.css": style(GREEN),
             f"{SITE}/twin.css": style(GREEN),  # a revisit, of an original that then changes
@@ -122,7 +131,8 @@ def check_pages(show):
         expect(heading(path)).to_have_text(f"Odd {number}")
     expect(heading("/app/")).to_have_text(ANSWERS)
     expect(heading("/docs")).to_have_text("Odd 0")
-    expect(heading("/gone", "2000")).to_have_text("Gone")
+    expect((gone := show(f"{SITE}/gone", "2000")).locator("h1")).to_have_text("Gone")
+    expect(gone.locator("img")).to_have_js_property("naturalWidth", 20)
     for path, timestamp, text, colour in [
         ("/", "2999", "Front", RED),
         ("/twin", "2999", "Twin", GREEN),
