@@ -45,14 +45,14 @@ def read(folder, content):
     with closing(ImportIndex(SimpleNamespace(folder=folder))) as index:
         files = [finished(unpack(file, folder)) for file in find_warc_files(str(path)).sources]
         for file in files:
-            finished(index.add(file))
-        finished(index.finish())
+            finished(index.files.add(file))
+        finished(index.files.finish())
         best = [index.latest(each.url) for batch in index.page_urls() for each in batch]
         return SimpleNamespace(
             bodies={each.url: index.original_of(each).read(2**20).body for each in best},
             dates=[each.date for each in best],
             truncated=[index.original_of(each).truncated for each in best],
-            damage=[offset for file in files if (offset := index.damaged_at(file)) is not None],
+            damage=[offset for file in files if (offset := index.files.damaged_at(file)) is not None],
         )
 
 

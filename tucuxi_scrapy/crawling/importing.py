@@ -53,12 +53,12 @@ class Importer(Component):
         for file in files:
             try:
                 readable = yield from unpack(file, self.crawl.job.folder / "derived")
-                yield from self.index.add(readable)
+                yield from self.index.files.add(readable)
             except OSError as error:
                 raise InputError(f"Cannot read {file.name} ({error.strerror}); restore it.") from None
-            if (offset := self.index.damaged_at(readable)) is not None:
+            if (offset := self.index.files.damaged_at(readable)) is not None:
                 self._report_damage(file, offset)
-        yield from self.index.finish()
+        yield from self.index.files.finish()
         self.is_indexed = True
         held = in_scope = 0
         for batch in self.index.page_urls():

@@ -8,6 +8,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 
+from tucuxi_scrapy.crawling.archive.files import require_archive
 from tucuxi_scrapy.crawling.audit.findings import AuditSummary
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.refresher import Refresher
@@ -20,7 +21,7 @@ from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import NOFOLLOW_PAGES, NOINDEX_PAGES, OUT_OF_TIME, Results
-from tucuxi_scrapy.operations.views.audit import archive_summary, require_archive
+from tucuxi_scrapy.operations.views.audit import archive_summary
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
 
@@ -100,7 +101,7 @@ def _summarise_records(jobs: Jobs) -> RecordsSummary:
 def fetch_missing(folder: Path, arguments: Mapping[str, Any], settings: Settings) -> None:
     """Fetches what the archive lacks. The job remembers nothing of `arguments` and `settings`."""
     with Job(folder) as job:
-        require_archive(job)
+        require_archive(folder)
         if (refresh := job.unfinished_refresh()) and refresh.is_planned:
             raise InputError(f"{folder} has an unfinished refresh; resume its crawl first.")
         spider = StoredSetup(job).run.spider if job.fact("run") else job.fact("profile")

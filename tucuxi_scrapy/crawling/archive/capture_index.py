@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from tucuxi_scrapy.crawling.archive.files import FOLDER
 from tucuxi_scrapy.crawling.archive.records import Fields, StoredRecord, digest, read_records
-from tucuxi_scrapy.web.http.framing import status_line
+from tucuxi_scrapy.web.http.framing import is_passing_failure, status_line
 from tucuxi_scrapy.web.urls.normalising import respell
 
 INDEX = "warc-index.sqlite"
@@ -60,7 +60,7 @@ class HeldCapture(NamedTuple):
     @property
     def is_final(self) -> bool:
         """Whether it is whole, and no failure that may pass."""
-        return not self.truncated and self.status < 500 and self.status not in (206, 304, 408, 429)
+        return not (self.truncated or is_passing_failure(self.status) or self.status in (206, 304))
 
 
 def request_digest(body: bytes | None) -> str:

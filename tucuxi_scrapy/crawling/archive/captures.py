@@ -1,69 +1,26 @@
-"""An index of the responses in the WARC files that a job is made from."""
+"""Chooses among the responses in the WARC files that a job is made from."""
 
 import json
-import sqlite3
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.archive.reading import ForeignRecord, UnreadableRecordError, read_record, scan
+from tucuxi_scrapy.crawling.archive.indexing import SHORTENED, FileIndexer, open_index
+from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError, read_record
 from tucuxi_scrapy.crawling.archive.requests import (
-    PAGE_INFO,
-    ArchivedRequest,
-    Purpose,
-    purposes_in_page_info,
     request_key,
     without_cache_busters,
 )
 from tucuxi_scrapy.crawling.archive.responses import (
-    NOT_MODIFIED,
     ArchivedResponse,
-    is_data,
-    may_be_page,
     response_in,
 )
-from tucuxi_scrapy.crawling.archive.sources import WarcSource
 from tucuxi_scrapy.crawling.archive.unpacking import dictionary_at
 from tucuxi_scrapy.job.database import Database
-from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.web.urls.normalising import host_of
 
-VERSION = 2
-STEP_SECONDS = 0.1
 BATCH = 1000
-PARTIAL = 206
-PASSING_FAILURES = (408, 429)  # beside those from 500 on
-BROKEN, SHORTENED, WHOLE = range(3)  # a capture's soundness
-EMPTY_DIGEST = "sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ"
-MOST_READ_BYTES = 2**24  # of a request, or of a page's list of requests
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS files (
-    id INTEGER PRIMARY KEY, path TEXT, start INT, version TEXT, position INT, damaged_at INT, end INT,
-    UNIQUE (path, start)
-);
-CREATE TABLE IF NOT EXISTS first_dates (url TEXT PRIMARY KEY, date TEXT) WITHOUT ROWID;
-CREATE TABLE captures (
-    file INT, offset INT, url TEXT, date TEXT, status INT, length INT, digest TEXT, refers_to TEXT,
-    refers_to_date TEXT, truncated TEXT, soundness INT, is_page INT, is_data INT, steady_url TEXT,
-    record_id TEXT, request_id TEXT
-);
-CREATE INDEX best_captures ON captures (url, soundness, date);
-CREATE INDEX steady_urls ON captures (steady_url, soundness, date) WHERE steady_url NOT NULL;
-CREATE INDEX payloads ON captures (digest) WHERE refers_to IS NULL;
-CREATE TABLE other_methods (record_id TEXT PRIMARY KEY, request_key TEXT) WITHOUT ROWID;
-CREATE TABLE purposes (
-    url TEXT PRIMARY KEY, as_page INT, as_part INT, is_referred INT, vague_agent BLOB, is_listed INT
-) WITHOUT ROWID;
-CREATE TABLE page_agents (agent BLOB PRIMARY KEY) WITHOUT ROWID
-"""
-# The list of files cannot be made again, as the job remembers only those of its last run.
-_FROM_VERSION_1 = f"""BEGIN IMMEDIATE;
-DROP TABLE captures; DROP TABLE other_methods; ALTER TABLE files ADD end INT;
-UPDATE files SET end = position, position = start, damaged_at = NULL;
-{SCHEMA}; PRAGMA user_version = {VERSION}; COMMIT"""
 _SELECT = """SELECT path, start, offset, url, date, status, length, digest, refers_to, refers_to_date,
     truncated FROM captures JOIN files ON file = id"""
 # The response to a POST or a HEAD is not its URL's page. Either of the two records may name the other.
@@ -79,11 +36,6 @@ _MAY_BE_PAGE = f"is_page AND {_BEST.format('c.url = captures.url', 'NULL')}"
 _IS_PART = """EXISTS (SELECT * FROM purposes AS p WHERE p.url = captures.url AND (
     is_referred AND (is_data OR is_listed) OR NOT as_page AND (as_part OR vague_agent IN page_agents)))"""
 _WAS_FOLLOWED = "(SELECT as_page AND NOT is_listed FROM purposes AS p WHERE p.url = captures.url)"
-# A revisit is as whole as its payload, whatever its own `WARC-Truncated` says.
-_MARK_TRUNCATED_REVISITS = f"""UPDATE captures SET truncated = 'length', soundness = {SHORTENED}
-    WHERE refers_to NOT NULL AND soundness = {WHOLE} AND digest IN (
-        SELECT digest FROM captures AS c WHERE refers_to IS NULL AND truncated NOT NULL AND NOT EXISTS (
-            SELECT * FROM captures WHERE digest = c.digest AND refers_to IS NULL AND truncated IS NULL))"""
 _URLS = """SELECT url, captures.date, truncated IS NULL, ifnull(first_dates.date != captures.date, 0)
     FROM captures LEFT JOIN first_dates USING (url)"""
 
@@ -124,38 +76,8 @@ class ImportIndex:
     """It remembers the files of earlier runs too, as a revisit may refer to one."""
 
     def __init__(self, job: Database) -> None:
-        if (path := job.folder / "derived" / "captures.sqlite").exists():
-            with closing(sqlite3.connect(path)) as db:
-                if db.execute("PRAGMA user_version").fetchone()[0] == 1:
-                    db.executescript(_FROM_VERSION_1)
-        self._db = open_derived(job, "captures", SCHEMA, VERSION)
-
-    def add(self, warc: WarcSource) -> Iterator[None]:
-        """Does the work in short steps, each of which lasts, and only as far as it has not been done."""
-        number, position = self._register(warc)
-        with warc.path.open("rb") as file:
-            records = scan(file, position, warc.end, dictionary_at(file, warc.start))
-            while position < warc.end:
-                with self._db:
-                    self._db.execute("BEGIN")
-                    position = self._add_some(warc, number, records) or warc.end
-                    self._db.execute("UPDATE files SET position = ? WHERE id = ?", [position, number])
-                yield
-
-    def finish(self) -> Iterator[None]:
-        """Follows the last `add`. It completes the files of earlier runs, if they are still there."""
-        query = "SELECT path, start, end, version FROM files WHERE position < end"
-        for path, start, end, version in self._db.execute(query).fetchall():
-            with suppress(OSError):
-                if _version_of(Path(path)) == version:
-                    yield from self.add(WarcSource(Path(path), start, end))
-        self._db.execute(_MARK_TRUNCATED_REVISITS)
-
-    def damaged_at(self, warc: WarcSource) -> int | None:
-        """Its first byte that belongs to no whole record."""
-        query = "SELECT damaged_at - start FROM files WHERE path = ? AND start = ?"
-        offset: int | None = self._db.execute(query, [str(warc.path), warc.start]).fetchone()[0]
-        return offset
+        self._db = open_index(job)
+        self.files = FileIndexer(self._db)
 
     def latest(self, url: str, method: str = "GET", body: bytes = b"") -> Capture | None:
         """A passing failure or a body that is not whole counts only if there is nothing better."""
@@ -221,96 +143,3 @@ class ImportIndex:
             urls = [CapturedUrl(*row) for row in self._db.execute(query, values)]
             self._db.executemany("INSERT OR IGNORE INTO first_dates VALUES (?, ?)", [u[:2] for u in urls])
         return urls
-
-    def _register(self, warc: WarcSource) -> tuple[int, int]:
-        """The file's number, and how far it is indexed. One that has changed starts again."""
-        run, path, version = self._db.execute, str(warc.path), _version_of(warc.path)
-        with self._db:
-            run("BEGIN")
-            outdated = run("DELETE FROM files WHERE path = ? AND version != ? RETURNING id", [path, version])
-            self._db.executemany("DELETE FROM captures WHERE file = ?", outdated.fetchall())
-            run(
-                "INSERT OR IGNORE INTO files VALUES (NULL, ?1, ?2, ?3, ?2, NULL, ?4)",
-                [path, warc.start, version, warc.end],
-            )
-            query = "UPDATE files SET end = ? WHERE path = ? AND start = ? RETURNING id, position"
-            [(number, position)] = run(query, [warc.end, path, warc.start]).fetchall()
-        return number, position
-
-    def _add_some(
-        self, warc: WarcSource, number: int, records: Iterator[tuple[int, ForeignRecord | None]]
-    ) -> int | None:
-        """Returns where to go on, or None at the end."""
-        run, deadline = self._db.execute, time.monotonic() + STEP_SECONDS
-        for offset, record in records:
-            try:
-                if not record:
-                    raise UnreadableRecordError
-                self._add_record(warc, number, offset, record)
-            except UnreadableRecordError:
-                run("UPDATE files SET damaged_at = ifnull(damaged_at, ?) WHERE id = ?", [offset, number])
-            if record and time.monotonic() > deadline:
-                return record.end
-        return None
-
-    def _add_record(self, warc: WarcSource, number: int, offset: int, record: ForeignRecord) -> None:
-        kind, target = record.fields.get("warc-type"), record.fields.get("warc-target-uri", "")
-        if target.startswith(PAGE_INFO):
-            self._add_purposes(purposes_in_page_info(target, _whole_block(warc, offset, record)))
-        elif kind == "request" and record.block and (url := record.url()):
-            self._add_request(url, record, ArchivedRequest.parse(_whole_block(warc, offset, record)))
-        elif kind in ("response", "revisit", "resource") and (url := record.url()):
-            self._add_capture(number, offset, url, record)
-
-    def _add_capture(self, number: int, offset: int, url: str, record: ForeignRecord) -> None:
-        if (response := response_in(record)) and response.status != PARTIAL:
-            row = number, offset, *_description(url, record, response), *record.ids
-            self._db.execute(f"INSERT INTO captures VALUES ({', '.join('?' * len(row))})", row)
-
-    def _add_request(self, url: str, record: ForeignRecord, request: ArchivedRequest) -> None:
-        if key := request_key(request.method, request.body):
-            rows = [(id_, key) for id_ in record.ids]
-            self._db.executemany("INSERT OR IGNORE INTO other_methods VALUES (?, ?)", rows)
-            return
-        self._add_purposes([purpose := request.purpose(url)])
-        if purpose.as_page:
-            self._db.execute("INSERT OR IGNORE INTO page_agents VALUES (?)", [request.agent])
-
-    def _add_purposes(self, purposes: Iterable[Purpose]) -> None:
-        self._db.executemany(
-            """INSERT INTO purposes VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
-            SET as_page = as_page OR ?2, as_part = as_part OR ?3, is_referred = is_referred AND ?4,
-            vague_agent = ifnull(vague_agent, ?5), is_listed = is_listed OR ?6""",
-            purposes,
-        )
-
-
-def _description(url: str, record: ForeignRecord, response: ArchivedResponse) -> tuple[object, ...]:
-    """The columns of `captures` from `url` to `steady_url`."""
-    field, status = record.fields.get, response.status
-    digest, refers_to, refers_to_date = field("warc-payload-digest"), None, None
-    truncated = "length" if field("warc-segment-number") else field("warc-truncated")
-    if field("warc-type") == "revisit" or status == NOT_MODIFIED:
-        refers_to, truncated = record.url("warc-refers-to-target-uri") or url, None
-        with suppress(UnreadableRecordError):
-            refers_to_date = record.date("warc-refers-to-date")
-        if status == NOT_MODIFIED and (record.block.strip() or digest == EMPTY_DIGEST):
-            digest = None  # it is that of the 304's own empty body
-    if status >= 500 or status in PASSING_FAILURES or truncated not in (None, "length"):
-        soundness = BROKEN
-    else:
-        soundness = SHORTENED if truncated and status < 300 else WHOLE
-    capture = url, record.date(), status, record.length, digest, refers_to, refers_to_date, truncated
-    return *capture, soundness, may_be_page(url, response), is_data(response), without_cache_busters(url)
-
-
-def _whole_block(warc: WarcSource, offset: int, record: ForeignRecord) -> bytes:
-    if len(record.block) == record.length:
-        return record.block
-    with warc.path.open("rb") as file:
-        return read_record(file, offset, MOST_READ_BYTES, dictionary_at(file, warc.start)).block
-
-
-def _version_of(path: Path) -> str:
-    stat = path.stat()
-    return f"{stat.st_size} {stat.st_mtime_ns}"

@@ -7,12 +7,18 @@ from io import FileIO
 from pathlib import Path
 
 from tucuxi_scrapy.crawling.archive.records import Description, warcinfo
+from tucuxi_scrapy.errors import InputError
 
 FOLDER = "warc"
 
 
 def warc_files(job_folder: Path) -> list[Path]:
     return sorted((job_folder / FOLDER).glob("*.warc.gz"))
+
+
+def require_archive(job_folder: Path) -> None:
+    if not warc_files(job_folder):
+        raise InputError(f"{job_folder} has no archive; crawl with -a archive=true.")
 
 
 class WarcFile:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.archive.keys import body_queries, pywb_key, replayweb_key, with_method
 from tucuxi_scrapy.crawling.archive.records import StoredRecord, read_records
+from tucuxi_scrapy.crawling.archive.responses import split_message
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.web.http.framing import status_line
+from tucuxi_scrapy.web.http.framing import is_passing_failure, status_line
 
 SCHEMA = """
 CREATE TABLE captures (key TEXT, replayweb_key TEXT, timestamp TEXT, entry TEXT, may_pass INT);
@@ -26,29 +27,26 @@ DELETE FROM captures WHERE may_pass AND key IN (SELECT key FROM captures WHERE N
 """
 SECONDS, MILLISECONDS = 14, 17  # digits of a timestamp
 
-_head_end = re.compile(rb"\n\r?\n")
-
 
 class HttpMessage(NamedTuple):
-    head: bytes
+    first_line: bytes
+    headers: dict[bytes, list[bytes]]
     body: bytes  # its start, if it is large
 
     @classmethod
     def of(cls, stored: StoredRecord) -> "HttpMessage":
-        head, *body = _head_end.split(stored.start[: int(stored.fields["Content-Length"])], 1)
-        return cls(head, b"".join(body))
+        return cls(*split_message(stored.start))
 
     def header(self, name: bytes) -> str:
-        found = re.search(rb"\n%b[ \t]*:[ \t]*([^\r\n]*)" % name, self.head, re.IGNORECASE)
-        return found[1].decode("latin-1") if found else ""
+        return self.headers.get(name, [b""])[0].decode("latin-1")
 
     @property
     def method(self) -> str:
-        return self.head.partition(b" ")[0].decode("latin-1")
+        return self.first_line.partition(b" ")[0].decode("latin-1")
 
     @property
     def status(self) -> str:
-        return status_line(self.head.partition(b"\n")[0]).split()[1].decode("latin-1")
+        return status_line(self.first_line).split()[1].decode("latin-1")
 
     @property
     def is_whole(self) -> bool:
@@ -58,7 +56,7 @@ class HttpMessage(NamedTuple):
         return self.status != "304"
 
 
-PLAIN_GET = HttpMessage(b"GET", b"")
+PLAIN_GET = HttpMessage(b"GET", {}, b"")
 
 
 class CaptureIndex:
@@ -136,7 +134,7 @@ class CaptureIndex:
             pywb_key(with_method(url, method, queries.pywb)),
             replayweb_key(with_method(url, method, queries.replayweb)),
         )
-        may_pass = entry.get("status", "").startswith(("5", "408", "429"))
+        may_pass = is_passing_failure(int(entry.get("status", 0)))
         capture = *keys, timestamp, json.dumps(entry), may_pass
         self._db.execute("INSERT INTO captures VALUES (?, ?, ?, ?, ?)", capture)
 

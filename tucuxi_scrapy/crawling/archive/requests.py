@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tucuxi_scrapy.crawling.archive.page_loads import PAGE_INFO
 from tucuxi_scrapy.crawling.archive.records import digest
 from tucuxi_scrapy.crawling.archive.responses import split_message
 from tucuxi_scrapy.web.urls.normalising import normalise
-
-PAGE_INFO = "urn:pageinfo:"  # Browsertrix's list of what a page requested
 
 # The time in milliseconds or a random fraction, which scripts add to get past caches.
 _cache_busters = re.compile(

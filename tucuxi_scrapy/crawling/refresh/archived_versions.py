@@ -60,5 +60,5 @@ class ArchivedVersions:
         return ImportIndex(self._job)
 
     async def _index_files(self) -> None:
-        for _ in chain(*map(self._index.add, self._files), self._index.finish()):
+        for _ in chain(*map(self._index.files.add, self._files), self._index.files.finish()):
             await asyncio.sleep(0)

@@ -24,6 +24,7 @@ from tucuxi_scrapy.crawling.signing_in import ANONYMOUS, RENEWED, SignIn
 from tucuxi_scrapy.crawling.verdicts import describe, describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
+from tucuxi_scrapy.web.http.framing import is_passing_failure
 from tucuxi_scrapy.web.urls.hosts import is_internal_host, registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of, respell
 
@@ -153,5 +154,5 @@ def as_resource(response: Response) -> Resource:
     # Or Playwright would add one that lets any page read any site.
     headers.setdefault("access-control-allow-origin", "https://none.invalid")
     status = response.status
-    failure = Failure(describe_status(status), status >= 500 or status in (408, 429), asked_rest(response))
+    failure = Failure(describe_status(status), is_passing_failure(status), asked_rest(response))
     return Resource(status, headers, response.body, failure if status >= 400 else None)

@@ -7,7 +7,7 @@ from http.client import responses
 from itertools import chain
 from pathlib import Path
 
-from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.archive.files import require_archive, warc_files
 from tucuxi_scrapy.crawling.archive.indexes import CaptureIndex
 from tucuxi_scrapy.crawling.archive.records import RESPONSE, Description, digest, new_fields, record, warcinfo
 from tucuxi_scrapy.crawling.archive.responses import is_code
@@ -59,8 +59,7 @@ def export_archive(jobs: Jobs, table: str, path: Path, options: ExportOptions) -
     if path.suffix.lower() != f".{table}" and path not in STANDARD_OUTPUT:
         raise InputError(f"Cannot tell the format of {path}; end its name with .{table}.")
     for job in jobs.jobs:
-        if not warc_files(job.folder):
-            raise InputError(f"{job.folder} has no archive; crawl with -a archive=true.")
+        require_archive(job.folder)
     files = {file.name: file for job in jobs.jobs for file in warc_files(job.folder)}
     with replacing(path) as file, closing(CaptureIndex(files.values())) as index:
         if table == "cdxj":

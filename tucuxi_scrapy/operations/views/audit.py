@@ -5,28 +5,23 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
-from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.archive.files import require_archive, warc_files
 from tucuxi_scrapy.crawling.audit.auditor import Auditor
 from tucuxi_scrapy.crawling.audit.findings import COLUMNS, AuditSummary, PageFindings
 from tucuxi_scrapy.crawling.render.installed import find_browser, what_to_install
 from tucuxi_scrapy.crawling.startup import defaults
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import Row
-from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.cells import Table
 
 QUICK_PAGES = 200  # which gives the share of whole pages to within 7 points, 19 times in 20
 
 
-def require_archive(job: Job) -> None:
-    if not warc_files(job.folder):
-        raise InputError(f"{job.folder} has no archive; crawl with -a archive=true.")
-
-
 def findings(jobs: Jobs, share: float = 1.0) -> Iterator[PageFindings]:
     """Of that share of the pages."""
     for job in jobs.jobs:
-        require_archive(job)
+        require_archive(job.folder)
     return _findings(jobs, share)
 
 
@@ -38,7 +33,7 @@ def _findings(jobs: Jobs, share: float) -> Iterator[PageFindings]:
 def replay(jobs: Jobs, settings: Settings, screenshots: Path | None = None) -> Iterator[PageFindings]:
     """With what a browser finds that has only the archive."""
     for job in jobs.jobs:
-        require_archive(job)
+        require_archive(job.folder)
     named = settings.get("TUCUXI_BROWSER")
     if (steps := what_to_install(named)) or not (browser := find_browser(named)):
         raise InputError(f"A replay needs a browser; {steps}.")

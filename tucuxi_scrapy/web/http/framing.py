@@ -18,6 +18,11 @@ def status_line(line: bytes) -> bytes:
     return b"HTTP/%b.%b %b %b" % (found[1] or b"1", found[2] or b"0", found[3], found[4]) if found else line
 
 
+def is_passing_failure(status: int) -> bool:
+    """Whether the same request may succeed later."""
+    return status >= 500 or status in (408, 429)
+
+
 def content_length(values: Sequence[bytes]) -> bytes | None:
     """None unless all agree on a number. The body then ends with the connection."""
     length, *others = {part.strip(b' \t"').removeprefix(b"+") for part in b",".join(values).split(b",")}
