@@ -1,7 +1,10 @@
 """What a crawl with archive=true captures of pages that have scripts."""
 
 import gzip
+import json
+import re
 from collections import Counter
+from zipfile import ZipFile
 
 import pytest
 from harness import Reply, page, robots
@@ -152,3 +155,25 @@ def test_an_image_sets_types_and_comments_name_no_files():
     css = """/* image-set("old.png" 1x) */ p { content: "x.png"; background:
         -webkit-image-set("a.avif" type("image/avif"), url("b.png") 2x, 'c(1).png' 3x) }"""
     assert sorted(css_references(css)) == ["a.avif", "b.png", "c(1).png"]
+
+
+def test_what_a_script_gets_from_its_pages_url_does_not_stand_for_the_page(tucuxi, web):
+    ask = 'fetch("/", {headers: {Accept: "application/json"}}).then(reply => reply.json())'
+    shell = f"<title>Herons</title><main id=app></main><script>{ask}.then(text => app.append(text))</script>"
+    data = file(json.dumps(PROSE), "application/json", Vary="Accept")
+    web.pages = {f"{SITE}/": lambda hit: Reply(shell) if "html" in hit.headers["Accept"] else data}
+    tucuxi.crawl(f"{SITE}/", spider="plain", archive="true")
+    tucuxi.run("export", "job", "wacz", "-o", "site.wacz")
+    tucuxi.crawl(None, spider="plain", warc="site.wacz", job="imported")
+    with ZipFile(tucuxi.folder / "site.wacz") as package:
+        listed = json.loads(package.read("pages/pages.jsonl").splitlines()[1])
+        first = next(line for line in package.open("indexes/index.cdx") if line.startswith(b"test,a)/ "))
+    [imported] = tucuxi.export("pages", "imported")
+    found = (
+        re.sub(r"\D", "", listed["ts"])[:17] == first.split()[1].decode(),
+        (imported["title"], imported.get("rendered")),
+        tucuxi.run("audit", "job", "--replay").stdout.splitlines()[0],
+    )
+    assert found == (True, ("Herons", True), "Whole in the archive: 1 of 1 page (100%).")
+    with Holdings(tucuxi.folder / "job") as holdings:
+        assert holdings.response(holdings.page_of(f"{SITE}/")).body == shell.encode()

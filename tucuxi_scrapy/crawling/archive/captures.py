@@ -28,10 +28,15 @@ _KEY = "(SELECT request_key FROM other_methods AS o WHERE o.record_id IN ({0}.re
 # An error or a redirect is whole too, but does not beat the truncated page that came after it.
 _IS_OVERTAKEN = f"""status >= 300 AND refers_to IS NULL AND EXISTS (SELECT * FROM captures AS later
     WHERE later.url = c.url AND later.soundness = {SHORTENED} AND later.date > c.date)"""
+# A server may answer a script at a page's own URL. Of one day's captures, each gets what was meant for it.
+_WAS_FOR_PART = """EXISTS (SELECT * FROM part_requests AS r WHERE r.record_id IN (c.record_id, c.request_id)
+    AND (vague_agent IS NULL OR vague_agent IN page_agents))"""
 _BEST = f"""captures.rowid = (SELECT rowid FROM captures AS c WHERE {{}} AND {_KEY.format("c")} IS {{}}
-    AND NOT ({_IS_OVERTAKEN}) ORDER BY soundness DESC, date DESC, rowid DESC LIMIT 1)"""
+    AND NOT ({_IS_OVERTAKEN})
+    ORDER BY soundness DESC, substr(date, 1, 10) DESC, {_WAS_FOR_PART} != {{}}, date DESC, rowid DESC
+    LIMIT 1)"""
 _EARLIER = f"url = ? AND date <= ? AND status = 200 AND {_KEY.format('captures')} IS NULL"
-_MAY_BE_PAGE = f"is_page AND {_BEST.format('c.url = captures.url', 'NULL')}"
+_MAY_BE_PAGE = f"is_page AND {_BEST.format('c.url = captures.url', 'NULL', 'FALSE')}"
 # Fetched for a page's sake, as far as the archive tells. Heritrix asks for everything as for a page.
 _IS_PART = """EXISTS (SELECT * FROM purposes AS p WHERE p.url = captures.url AND (
     is_referred AND (is_data OR is_listed) OR NOT as_page AND (as_part OR vague_agent IN page_agents)))"""
@@ -81,12 +86,15 @@ class ImportIndex:
 
     def latest(self, url: str, method: str = "GET", body: bytes = b"") -> Capture | None:
         """A passing failure or a body that is not whole counts only if there is nothing better."""
-        return self._find(_BEST.format("c.url = ?", "?"), url, request_key(method, body))
+        return self._find(_BEST.format("c.url = ?", "?", "FALSE"), url, request_key(method, body))
 
     def latest_like(self, url: str, method: str, body: bytes) -> Capture | None:
         """As `latest`, for a script, which may put the time or a random number in the URL."""
-        steady = _BEST.format("c.steady_url = ?", "?"), without_cache_busters(url), request_key(method, body)
-        return self.latest(url, method, body) or self._find(*steady)
+        key = request_key(method, body)
+        exact = self._find(_BEST.format("c.url = ?", "?", "TRUE"), url, key)
+        return exact or self._find(
+            _BEST.format("c.steady_url = ?", "?", "TRUE"), without_cache_busters(url), key
+        )
 
     def latest_before(self, url: str, moment: datetime) -> Capture | None:
         """Of those with status 200."""

@@ -33,6 +33,7 @@ from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS
 from tucuxi_scrapy.web.html.resources import file_requisites, names_files, requisites_of
 from tucuxi_scrapy.web.urls.normalising import respell
 
+DAY = 86_400  # seconds
 MOST_NEEDS = 20_000  # of one page, whose stylesheets may import one another without end
 
 
@@ -71,6 +72,22 @@ class Holdings:
         """The latest. One that is truncated or a passing failure counts only if there is nothing else."""
         return self._best(url, method, request_digest(body), since)
 
+    def page_of(self, url: str) -> HeldCapture | None:
+        """As `capture_of`, but not what a script got from the page's own URL on the same day."""
+        if not (best := self.capture_of(url)):
+            return None
+        rivals = [
+            capture
+            for index in self._indexes
+            for capture in index.captures(best.url, "GET")
+            if (capture.is_final, capture.date // DAY) == (best.is_final, best.date // DAY)
+        ]
+        rivals.sort(key=lambda capture: capture.date, reverse=True)
+        with suppress(UnreadableRecordError):
+            if len(rivals) > 1:
+                return next((each for each in rivals if self.request_of(each).purpose(url).as_page), best)
+        return best
+
     def response(self, capture: HeldCapture, most_bytes: int = MAX_TEXT_BYTES) -> ArchivedResponse:
         """Its body is whole and decompressed. Raises UnreadableRecordError, also if it is too large."""
         response = self._response_at(Place(capture.file, capture.offset), most_bytes)
@@ -88,15 +105,15 @@ class Holdings:
         headers = {name: values for name, values in response.headers.items() if name not in outdated}
         return ArchivedResponse(response.status, headers, body)
 
-    def user_agent_of(self, capture: HeldCapture) -> str:
-        """From its request, which is the next record. Raises UnreadableRecordError."""
+    def request_of(self, capture: HeldCapture) -> ArchivedRequest:
+        """It is the next record. Raises UnreadableRecordError."""
         end = self._record_at(Place(capture.file, capture.offset), MAX_TEXT_BYTES + START_BYTES).end
         request = self._record_at(Place(capture.file, end), MAX_TEXT_BYTES)
-        return ArchivedRequest.parse(request.block).agent.decode("latin-1")
+        return ArchivedRequest.parse(request.block)
 
     def needs_of(self, url: str) -> list[Need]:
         """What the page names and what its browser asked for, then all that these name or redirect to."""
-        if not (page := self.capture_of(url)):
+        if not (page := self.page_of(url)):
             return []
         info = self._resource(PAGE_INFO + url, page)
         needs = {}
@@ -115,7 +132,7 @@ class Holdings:
 
     def seen(self, url: str) -> Sight | None:
         """None unless a browser showed the page's latest capture."""
-        if not (page := self.capture_of(url)) or (text := self._resource(TEXT + url, page)) is None:
+        if not (page := self.page_of(url)) or (text := self._resource(TEXT + url, page)) is None:
             return None
         return Sight(text.decode(errors="replace"), self._resource(VIEW + url, page) or b"")
 

@@ -12,20 +12,24 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.archive.keys import body_queries, pywb_key, replayweb_key, with_method
 from tucuxi_scrapy.crawling.archive.records import StoredRecord, read_records
+from tucuxi_scrapy.crawling.archive.requests import ArchivedRequest
 from tucuxi_scrapy.crawling.archive.responses import split_message
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.web.http.framing import is_passing_failure, status_line
 
 SCHEMA = """
 CREATE TABLE captures (key TEXT, replayweb_key TEXT, timestamp TEXT, entry TEXT, may_pass INT);
-CREATE TABLE shown (url TEXT PRIMARY KEY, date TEXT) WITHOUT ROWID;
+CREATE TABLE shown (url TEXT PRIMARY KEY, date TEXT, rank TEXT) WITHOUT ROWID;
 CREATE TABLE posted (id TEXT PRIMARY KEY, timestamp TEXT, stored TEXT) WITHOUT ROWID;
 """
 # A viewer shows the capture nearest in time, even a 503 that a retry overcame.
 DROP_PASSED_FAILURES = """
 DELETE FROM captures WHERE may_pass AND key IN (SELECT key FROM captures WHERE NOT may_pass)
 """
-SECONDS, MILLISECONDS = 14, 17  # digits of a timestamp
+NOTE_SHOWN = """
+INSERT INTO shown VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET date = ?2, rank = ?3 WHERE rank <= ?3
+"""
+DAY, SECONDS, MILLISECONDS = 8, 14, 17  # digits of a timestamp
 
 
 class HttpMessage(NamedTuple):
@@ -89,7 +93,7 @@ class CaptureIndex:
         return (f"{line}\n".encode() for (line,) in self._db.execute(query, [digits, with_replayweb_keys]))
 
     def date_of(self, url: str) -> str | None:
-        """Of its last capture that shows it, and not its 404."""
+        """Of its last capture that shows it, and not its 404 or what a script got from its URL that day."""
         row = self._db.execute("SELECT date FROM shown WHERE url = ?", [url.partition("#")[0]]).fetchone()
         return row[0] if row else None
 
@@ -126,10 +130,8 @@ class CaptureIndex:
             self._db.execute("REPLACE INTO posted VALUES (?, ?, ?)", row)
             entry |= {"method": method, "requestBody": queries.replayweb}
         elif entry.get("status", "").startswith("2"):
-            query = (
-                "INSERT INTO shown VALUES (?, ?) ON CONFLICT DO UPDATE SET date = max(date, excluded.date)"
-            )
-            self._db.execute(query, [url, date])
+            as_page = ArchivedRequest(method, request.headers, b"").purpose(url).as_page
+            self._db.execute(NOTE_SHOWN, [url, date, f"{timestamp[:DAY]} {as_page:d} {timestamp}"])
         keys = (
             pywb_key(with_method(url, method, queries.pywb)),
             replayweb_key(with_method(url, method, queries.replayweb)),

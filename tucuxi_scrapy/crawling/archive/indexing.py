@@ -49,6 +49,7 @@ CREATE INDEX best_captures ON captures (url, soundness, date);
 CREATE INDEX steady_urls ON captures (steady_url, soundness, date) WHERE steady_url NOT NULL;
 CREATE INDEX payloads ON captures (digest) WHERE refers_to IS NULL;
 CREATE TABLE other_methods (record_id TEXT PRIMARY KEY, request_key TEXT) WITHOUT ROWID;
+CREATE TABLE part_requests (record_id TEXT PRIMARY KEY, vague_agent BLOB) WITHOUT ROWID;
 CREATE TABLE purposes (
     url TEXT PRIMARY KEY, as_page INT, as_part INT, is_referred INT, vague_agent BLOB, is_listed INT
 ) WITHOUT ROWID;
@@ -158,6 +159,9 @@ class FileIndexer:
         self._add_purposes([purpose := request.purpose(url)])
         if purpose.as_page:
             self._db.execute("INSERT OR IGNORE INTO page_agents VALUES (?)", [request.agent])
+        elif purpose.as_part or purpose.vague_agent is not None:
+            parts = [(id_, None if purpose.as_part else purpose.vague_agent) for id_ in record.ids]
+            self._db.executemany("INSERT OR IGNORE INTO part_requests VALUES (?, ?)", parts)
 
     def _add_purposes(self, purposes: Iterable[Purpose]) -> None:
         self._db.executemany(

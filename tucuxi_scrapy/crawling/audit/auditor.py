@@ -62,7 +62,7 @@ class Auditor:
             for url, media_type in _sample(job, share) if share < 1 else job.rows_of("pages", "content_type"):
                 if not self._jobs.is_superseded(job, url):
                     is_html = "html" in (media_type or "html")
-                    yield ArchivedPage(url, is_html, holdings, self._logs[job], holdings.capture_of(url))
+                    yield ArchivedPage(url, is_html, holdings, self._logs[job], holdings.page_of(url))
 
     def needs_of(self, page: ArchivedPage) -> list[Need]:
         """A beacon is none, as no page sees the answer to it."""

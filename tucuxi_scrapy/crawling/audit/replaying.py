@@ -99,7 +99,7 @@ class Replayer:
     async def _load(self, page: ArchivedPage, needs: list[Need]) -> tuple[PageLoad, list[Lack]]:
         assert page.capture
         status, headers, body = page.holdings.response(page.capture)
-        user_agent = page.holdings.user_agent_of(page.capture)
+        user_agent = page.holdings.request_of(page.capture).agent.decode("latin-1")
         response = Response(page.url, status=status, headers=Headers(headers), body=body)
         cookies = [value.decode("latin-1") for value in response.headers.getlist("Set-Cookie")]
         resources = ReplayResources(self._auditor.collection, page.holdings, needs)
