@@ -12,43 +12,45 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.archive.keys import body_queries, pywb_key, replayweb_key, with_method
 from tucuxi_scrapy.crawling.archive.records import StoredRecord, read_records
+from tucuxi_scrapy.crawling.archive.requests import ArchivedRequest
+from tucuxi_scrapy.crawling.archive.responses import split_message
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.web.http.framing import status_line
+from tucuxi_scrapy.web.http.framing import is_passing_failure, status_line
 
 SCHEMA = """
 CREATE TABLE captures (key TEXT, replayweb_key TEXT, timestamp TEXT, entry TEXT, may_pass INT);
-CREATE TABLE shown (url TEXT PRIMARY KEY, date TEXT) WITHOUT ROWID;
+CREATE TABLE shown (url TEXT PRIMARY KEY, date TEXT, rank TEXT) WITHOUT ROWID;
 CREATE TABLE posted (id TEXT PRIMARY KEY, timestamp TEXT, stored TEXT) WITHOUT ROWID;
 """
 # A viewer shows the capture nearest in time, even a 503 that a retry overcame.
 DROP_PASSED_FAILURES = """
 DELETE FROM captures WHERE may_pass AND key IN (SELECT key FROM captures WHERE NOT may_pass)
 """
-SECONDS, MILLISECONDS = 14, 17  # digits of a timestamp
-
-_head_end = re.compile(rb"\n\r?\n")
+NOTE_SHOWN = """
+INSERT INTO shown VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET date = ?2, rank = ?3 WHERE rank <= ?3
+"""
+DAY, SECONDS, MILLISECONDS = 8, 14, 17  # digits of a timestamp
 
 
 class HttpMessage(NamedTuple):
-    head: bytes
+    first_line: bytes
+    headers: dict[bytes, list[bytes]]
     body: bytes  # its start, if it is large
 
     @classmethod
     def of(cls, stored: StoredRecord) -> "HttpMessage":
-        head, *body = _head_end.split(stored.start[: int(stored.fields["Content-Length"])], 1)
-        return cls(head, b"".join(body))
+        return cls(*split_message(stored.start))
 
     def header(self, name: bytes) -> str:
-        found = re.search(rb"\n%b[ \t]*:[ \t]*([^\r\n]*)" % name, self.head, re.IGNORECASE)
-        return found[1].decode("latin-1") if found else ""
+        return self.headers.get(name, [b""])[0].decode("latin-1")
 
     @property
     def method(self) -> str:
-        return self.head.partition(b" ")[0].decode("latin-1")
+        return self.first_line.partition(b" ")[0].decode("latin-1")
 
     @property
     def status(self) -> str:
-        return status_line(self.head.partition(b"\n")[0]).split()[1].decode("latin-1")
+        return status_line(self.first_line).split()[1].decode("latin-1")
 
     @property
     def is_whole(self) -> bool:
@@ -58,7 +60,7 @@ class HttpMessage(NamedTuple):
         return self.status != "304"
 
 
-PLAIN_GET = HttpMessage(b"GET", b"")
+PLAIN_GET = HttpMessage(b"GET", {}, b"")
 
 
 class CaptureIndex:
@@ -91,7 +93,7 @@ class CaptureIndex:
         return (f"{line}\n".encode() for (line,) in self._db.execute(query, [digits, with_replayweb_keys]))
 
     def date_of(self, url: str) -> str | None:
-        """Of its last capture that shows it, and not its 404."""
+        """Of its last capture that shows it, and not its 404 or what a script got from its URL that day."""
         row = self._db.execute("SELECT date FROM shown WHERE url = ?", [url.partition("#")[0]]).fetchone()
         return row[0] if row else None
 
@@ -128,15 +130,13 @@ class CaptureIndex:
             self._db.execute("REPLACE INTO posted VALUES (?, ?, ?)", row)
             entry |= {"method": method, "requestBody": queries.replayweb}
         elif entry.get("status", "").startswith("2"):
-            query = (
-                "INSERT INTO shown VALUES (?, ?) ON CONFLICT DO UPDATE SET date = max(date, excluded.date)"
-            )
-            self._db.execute(query, [url, date])
+            as_page = ArchivedRequest(method, request.headers, b"").purpose(url).as_page
+            self._db.execute(NOTE_SHOWN, [url, date, f"{timestamp[:DAY]} {as_page:d} {timestamp}"])
         keys = (
             pywb_key(with_method(url, method, queries.pywb)),
             replayweb_key(with_method(url, method, queries.replayweb)),
         )
-        may_pass = entry.get("status", "").startswith(("5", "408", "429"))
+        may_pass = is_passing_failure(int(entry.get("status", 0)))
         capture = *keys, timestamp, json.dumps(entry), may_pass
         self._db.execute("INSERT INTO captures VALUES (?, ?, ?, ?, ?)", capture)
 
