@@ -28,6 +28,8 @@ _PATTERNS = {
     direction: re.compile(_PREFIX + "(?:" + re.sub(r"\n *", "", words) + r")\b")
     for direction, words in _WORDS.items()
 }
+_may_be_navigation = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values())).match
+_letters = re.compile(r"[^\W\d_]+").findall
 
 names_post = re.compile(
     r"(?<![a-z])(?:posts?|older|newer|article|story|entry|beitrag|artikel|billet|entrada|artículo|articolo"
@@ -41,7 +43,7 @@ is_numbered = re.compile(
 
 
 def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", text.casefold())
+    return _letters(text.casefold())
 
 
 @lru_cache(maxsize=8192)
@@ -51,7 +53,8 @@ def direction_of(label: str) -> Direction | None:
     if not words:
         sign = label.strip("[] \xa0\n")
         return next((direction for direction, arrows in _ARROWS.items() if sign in arrows), None)
-    phrase = " ".join(words)
+    if not _may_be_navigation(phrase := " ".join(words)):
+        return None
     for direction, pattern in _PATTERNS.items():
         match = pattern.match(phrase)
         if match and len(phrase[match.end() :].split()) <= (0 if direction == "up" else _MORE_WORDS):

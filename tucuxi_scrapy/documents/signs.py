@@ -3,12 +3,13 @@
 import json
 import re
 import sys
-import zlib
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
+from isal import isal_zlib
 from selectolax.lexbor import LexborNode
 
 from tucuxi_scrapy.documents.navigation_words import Direction, direction_of, names_post, words_of
@@ -36,6 +37,8 @@ _POSTS = """meta[property="article:published_time"], [itemprop="datePublished"],
 _is_dated = re.compile(r"/(?:19|20)\d\d[-/][01]?\d[-/]").search
 _named_side = re.compile(r"(?<![a-z])(next|prev|previous)(?![a-z])").search
 
+Attributes = dict[str, str | None]
+
 
 class Signs(NamedTuple):
     """Its links are those within the host, in the page's order; navigation has the surest first."""
@@ -58,12 +61,12 @@ def no_signs(url: str, title: str | None) -> Signs:
 
 
 def pack_signs(signs: Signs) -> bytes:
-    return zlib.compress(json.dumps(signs).encode(), 1)
+    return isal_zlib.compress(json.dumps(signs).encode())
 
 
 def unpack_signs(packed: bytes) -> Signs:
     """A host's pages repeat one another's links and terms, which are held once."""
-    signs = Signs(*json.loads(zlib.decompress(packed)))
+    signs = Signs(*json.loads(isal_zlib.decompress(packed)))
     terms = {sys.intern(term): count for term, count in signs.terms.items()}
     return signs._replace(links=list(map(sys.intern, signs.links)), terms=terms)
 
@@ -79,15 +82,16 @@ def packed_signs_of(page: HtmlPage) -> bytes:
 def signs_of(page: HtmlPage) -> Signs:
     url, host = page.url, host_of(page.url)
     links = [link for link in page.links if host_of(link) == host]
+    has_sides = page.tree.css_first("[class*=next i], [class*=prev i]") is not None
     declared: list[tuple[Direction, str]] = []
     labelled: list[tuple[Direction, str]] = []
     is_post = bool(_is_dated(url) or page.tree.css_first(_POSTS))
     entries = []
     for node in page.tree.css("a[href], area[href], link[href]")[:MAX_LINKS]:
-        if node.attrs.sget("href").find("#") > 0:
+        attributes = node.attributes
+        if (attributes["href"] or "").find("#") > 0:
             entries.append(node.text()[:MAX_LABEL])
-        direction = _declared_direction(node)
-        said = next(((way, label) for label in _labels(node) if (way := direction_of(label))), None)
+        direction, said = _declared_direction(attributes), _labelled_direction(node, attributes, has_sides)
         if (way := direction or (said and said[0])) and (target := _target(node, page)):
             (declared if direction else labelled).append((way, target))
             if way != "up" and names_post(f"{said[1].partition(':')[0] if said else ''} {_classes(node)}"):
@@ -117,34 +121,52 @@ def _target(node: LexborNode, page: HtmlPage) -> str | None:
     return link if link != page.url else None
 
 
-def _declared_direction(node: LexborNode) -> Direction | None:
-    for relation in node.attrs.sget("rel").lower().split():
+def _declared_direction(attributes: Attributes) -> Direction | None:
+    for relation in (attributes.get("rel") or "").lower().split():
         if relation in _RELATIONS:
             return _RELATIONS[relation]
-    return _ACCESS_KEYS.get(node.attrs.sget("accesskey").lower())
+    return _ACCESS_KEYS.get((attributes.get("accesskey") or "").lower())
 
 
-def _labels(node: LexborNode) -> Iterator[str]:
-    if node.tag == "link" or node.attrs.sget("href").startswith("#"):
-        return
+def _labelled_direction(
+    node: LexborNode, attributes: Attributes, has_sides: bool
+) -> tuple[Direction, str] | None:
+    """With the label that gives it. `has_sides` is false if no class of the page names one."""
+    if node.tag != "link" and not (attributes["href"] or "").startswith("#"):
+        for label in _labels(node, attributes):
+            if direction := direction_of(label):
+                return direction, label
+        if has_sides and (side := _named_side(_classes(node))) and (direction := direction_of(side[1])):
+            return direction, side[1]
+    return None
+
+
+def _labels(node: LexborNode, attributes: Attributes) -> Iterator[str]:
     yield node.text(separator=" ")[:MAX_LABEL]
     if (before := node.prev) and before.is_text_node:
         text = (before.text_content or "")[-MAX_LABEL:].rstrip()
         if text.endswith(":"):  # as in "Next: <a>"
             yield text.rpartition(",")[2]
-    yield node.attrs.sget("title")[:MAX_LABEL]
-    yield node.attrs.sget("aria-label")[:MAX_LABEL]
+    for name in ("title", "aria-label"):
+        if label := attributes.get(name):
+            yield label[:MAX_LABEL]
     if (image := next(node.iter(), None)) and image.tag == "img":
         yield image.attrs.sget("alt")[:MAX_LABEL]
         yield image.attrs.sget("src")[-MAX_LABEL:].rpartition("/")[2].partition(".")[0]
-    if side := _named_side(_classes(node)):
-        yield side[1]
 
 
 def _classes(node: LexborNode) -> str:
-    return " ".join(one.attrs.sget("class")[:MAX_LABEL] for one in (node, node.parent) if one).lower()
+    outer = parent.attrs.sget("class") if (parent := node.parent) else ""
+    return f"{node.attrs.sget('class')[:MAX_LABEL]} {outer[:MAX_LABEL]}".lower()
 
 
 def _terms(page: HtmlPage) -> dict[str, int]:
-    text = " ".join(block.text for block in page.blocks())[:MAX_TEXT]
-    return dict(Counter(word for word in words_of(text) if len(word) > 3).most_common(TERMS))
+    """A page with enough prose is spared the layout, which tells its other text from menus."""
+    text = page.title
+    for paragraph in page.tree.tags("p"):
+        if len(text := f"{text} {paragraph.text()}") >= MAX_TEXT:
+            break
+    else:
+        text = " ".join(block.text for block in page.blocks())
+    words = Counter([word for word in words_of(text[:MAX_TEXT]) if len(word) > 3])
+    return dict(sorted(words.items(), key=itemgetter(1), reverse=True)[:TERMS])

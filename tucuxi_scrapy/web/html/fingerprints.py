@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from hashlib import blake2b
+from itertools import filterfalse
 from urllib.parse import unquote_plus
 from zlib import crc32
 
@@ -49,18 +50,17 @@ def text_fingerprint(page: HtmlPage, site: str) -> str:
     One word, picture or link out of `site` that is a page's own gives it another fingerprint.
     """
     text = f"{page.title} {page.tree.body.text(separator=' ') if page.tree.body else ''}"
-    words = set(_words(" ".join(set(text.lower().split()))))
+    tokens = set(text.lower().split())
+    mixed = " ".join(filterfalse(str.isalpha, tokens))  # only these need a regular expression
+    words = {*filter(str.isalpha, tokens), *_words(mixed)}
     address = unquote_plus(page.url).lower()
     words.difference_update(_words(host_of(page.url)))
     if has_filters := page.url.count("&") + 1 >= FACETS:
         words.difference_update(_words(address.partition("?")[2]))
     echoed = set(_words(address))
-    marks = {
-        word if word.isalpha() else _digits("", word)
-        for word in words
-        if word.isalpha() or (len(word) < ID_LENGTH and word not in echoed)
-    }
-    if not has_filters and len(figures := _figures(text, page)) >= FIGURES:
+    marks = set(filter(str.isalpha, words))
+    marks |= {_digits("", word) for word in words - marks - echoed if len(word) < ID_LENGTH}
+    if not has_filters and len(figures := _figures(mixed, page)) >= FIGURES:
         marks |= figures
     pictures = [picture.attrs.sget("src") for picture in page.tree.tags("img")]
     exits = [link for link in page.links if not f".{host_of(link)}".endswith(f".{site}")]

@@ -7,8 +7,9 @@ import math
 from operator import mul
 from typing import Literal, NamedTuple, Self
 
-from tucuxi_scrapy.web.html.entries import SENTENCE, MainPart
+from tucuxi_scrapy.web.html.entries import CAPTION, SENTENCE, MainPart
 from tucuxi_scrapy.web.html.page import HtmlPage
+from tucuxi_scrapy.web.urls.normalising import normalise
 
 PageKind = Literal["content", "listing"]
 
@@ -16,6 +17,10 @@ WEIGHTS = (-1.81, -5.25, 2.88, 1.07, 0.37, 1.02)  # of `TextDivision.features`
 LEAST_LOG_ODDS = 0.85  # a false "listing" loses a wanted page, and a false "content" only adds a dull one
 LEAST_ENTRY_SHARE = 0.4  # below which a page does not mainly lead to others, whatever else it lacks
 LONGEST_INTRODUCTION = 1000  # that still tells pages apart
+LEAST_OPENING = 2 * LONGEST_INTRODUCTION
+
+_HEADINGS = ":is(h1, h2, h3, h4, h5, h6)"
+_PROSE_AND_TITLES = f"p, {_HEADINGS} a[href], a[href] {_HEADINGS}, a[href]:empty"
 
 
 class TextDivision(NamedTuple):
@@ -67,7 +72,23 @@ class TextDivision(NamedTuple):
 
 
 def kind_of_page(page: HtmlPage) -> PageKind:
-    division = TextDivision.of(page)
+    division = None if _opens_with_prose(page) else TextDivision.of(page)
     if not (division and division.may_be_listing):
         return "content"
     return "listing" if sum(map(mul, WEIGHTS, division.features())) >= LEAST_LOG_ODDS else "content"
+
+
+def _opens_with_prose(page: HtmlPage) -> bool:
+    """Whether long paragraphs come before any link that may be an entry's title.
+
+    The fitted weights make no listing of such a page, and this costs a tenth of what its layout does.
+    """
+    length = 0
+    for node in page.tree.css(_PROSE_AND_TITLES):
+        if node.tag == "p":
+            size = len(" ".join(node.text().split()))
+            if (length := length + size * (size > CAPTION)) > LEAST_OPENING:
+                return True
+        elif node.tag != "a" or not page.url.startswith(normalise(node.attrs.sget("href"), page.base) or ""):
+            return False
+    return False
