@@ -60,7 +60,7 @@ class Scheduler(Component, BaseScheduler):
 
         # Or a clock that is set back would delay every timeout.
         setattr(reactor, "seconds", steady_clock())  # noqa: B010
-        shorten_calls(self.crawler)
+        shorten_calls(self.crawler, self._yields_only_its_page)
         internals.watch_requests(self.crawler, self._continue_visit, self._end_visit)
         self.crawler.signals.connect(self._note_response, signals.request_left_downloader)
         self._requests.filter.open()
@@ -147,6 +147,10 @@ class Scheduler(Component, BaseScheduler):
         except IgnoreRequest as error:
             visit.end(State.FAILED, str(error))
         return True
+
+    def _yields_only_its_page(self, request: Request) -> bool:
+        visit = self._under_way.get(request)
+        return bool(visit and visit.page) and self.crawl.setup.yields_page(request.callback)
 
     def _end_visit(self, request: Request, result: internals.Result) -> None:
         visit = self._under_way.pop(request)

@@ -5,7 +5,6 @@ import re
 import sys
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -35,6 +34,7 @@ _ACCESS_KEYS: dict[str, Direction] = {"n": "next", "p": "previous", "u": "up"}
 _POSTS = """meta[property="article:published_time"], [itemprop="datePublished"], [itemtype*="BlogPosting"],
     .h-entry, .hentry, .post-date, .post-meta, article time[datetime]:not([itemprop="dateModified"])"""
 _is_dated = re.compile(r"/(?:19|20)\d\d[-/][01]?\d[-/]").search
+_long_words = re.compile(r"[^\W\d_]{4,}+").findall
 _named_side = re.compile(r"(?<![a-z])(next|prev|previous)(?![a-z])").search
 
 Attributes = dict[str, str | None]
@@ -81,7 +81,7 @@ def packed_signs_of(page: HtmlPage) -> bytes:
 
 def signs_of(page: HtmlPage) -> Signs:
     url, host = page.url, host_of(page.url)
-    links = [link for link in page.links if host_of(link) == host]
+    links = [link for link in page.links if host in link and host_of(link) == host]
     has_sides = page.tree.css_first("[class*=next i], [class*=prev i]") is not None
     declared: list[tuple[Direction, str]] = []
     labelled: list[tuple[Direction, str]] = []
@@ -91,7 +91,8 @@ def signs_of(page: HtmlPage) -> Signs:
         attributes = node.attributes
         if (attributes["href"] or "").find("#") > 0:
             entries.append(node.text()[:MAX_LABEL])
-        direction, said = _declared_direction(attributes), _labelled_direction(node, attributes, has_sides)
+        direction = _declared_direction(attributes) if len(attributes) > 1 else None
+        said = _labelled_direction(node, attributes, has_sides)
         if (way := direction or (said and said[0])) and (target := _target(node, page)):
             (declared if direction else labelled).append((way, target))
             if way != "up" and names_post(f"{said[1].partition(':')[0] if said else ''} {_classes(node)}"):
@@ -141,18 +142,22 @@ def _labelled_direction(
     return None
 
 
-def _labels(node: LexborNode, attributes: Attributes) -> Iterator[str]:
-    yield node.text(separator=" ")[:MAX_LABEL]
+def _labels(node: LexborNode, attributes: Attributes) -> list[str]:
+    labels = [node.text(separator=" ")[:MAX_LABEL]]
     if (before := node.prev) and before.is_text_node:
         text = (before.text_content or "")[-MAX_LABEL:].rstrip()
         if text.endswith(":"):  # as in "Next: <a>"
-            yield text.rpartition(",")[2]
+            labels.append(text.rpartition(",")[2])
     for name in ("title", "aria-label"):
         if label := attributes.get(name):
-            yield label[:MAX_LABEL]
-    if (image := next(node.iter(), None)) and image.tag == "img":
-        yield image.attrs.sget("alt")[:MAX_LABEL]
-        yield image.attrs.sget("src")[-MAX_LABEL:].rpartition("/")[2].partition(".")[0]
+            labels.append(label[:MAX_LABEL])
+    image = node.first_child
+    while image is not None and not image.is_element_node:
+        image = image.next
+    if image is not None and image.tag == "img":
+        labels.append(image.attrs.sget("alt")[:MAX_LABEL])
+        labels.append(image.attrs.sget("src")[-MAX_LABEL:].rpartition("/")[2].partition(".")[0])
+    return labels
 
 
 def _classes(node: LexborNode) -> str:
@@ -168,5 +173,5 @@ def _terms(page: HtmlPage) -> dict[str, int]:
             break
     else:
         text = " ".join(block.text for block in page.blocks())
-    words = Counter([word for word in words_of(text[:MAX_TEXT]) if len(word) > 3])
+    words = Counter(_long_words(text[:MAX_TEXT].casefold()))
     return dict(sorted(words.items(), key=itemgetter(1), reverse=True)[:TERMS])

@@ -50,7 +50,7 @@ def cores() -> int:
 def reduce_garbage_collection() -> None:
     """What is loaded by now stays, so looking for cycles in it, time and again, is wasted."""
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(50_000)
 
 
 def limit_memory(more_bytes: int) -> None:
@@ -64,7 +64,6 @@ def limit_memory(more_bytes: int) -> None:
             resource.getrlimit(resource.RLIMIT_DATA)[1],
         )
         resource.setrlimit(resource.RLIMIT_DATA, (most if hard < 0 else min(most, hard), hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 @cache
@@ -223,6 +222,10 @@ def serve(parent: int) -> None:
     """The main function of a pool's process."""
     if sys.platform == "win32":  # where no blocked signal is inherited
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+    else:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # its death is no fault
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     with suppress(EOFError, BrokenPipeError), os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # so that nothing a library prints is taken for an answer

@@ -1,7 +1,7 @@
 """Quicker equivalents of the loops in which Scrapy calls its components.
 
 Scrapy spends a few microseconds on each call, to inspect the callee and to wrap its result. A page makes a
-hundred such calls, which in a broad crawl came to an eighth of its time.
+hundred such calls, which in a broad crawl came to a fifth of its time.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
@@ -12,7 +12,7 @@ from typing import Any
 
 from pydispatch import dispatcher
 from pydispatch.robustapply import robustApply
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.core import scraper
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
@@ -22,16 +22,49 @@ from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils import signal
 from scrapy.utils.asyncio import _parallel_asyncio
 from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.signal import _send_catch_log_asyncio
+
+# These do nothing to a successful response, or to the items that come of it.
+_FOR_REQUESTS = ("scrapy.spidermiddlewares.", "tucuxi_scrapy.middlewares.")
 
 
-def shorten_calls(crawler: Crawler) -> None:
-    vars(signal).update(getAllReceivers=_receivers, robustApply=_call_receiver)
+def shorten_calls(crawler: Crawler, yields_only_items: Callable[[Request], bool]) -> None:
+    """`yields_only_items` is asked about a request that has a response."""
+    vars(signal).update(
+        getAllReceivers=_receivers, robustApply=_call_receiver, _send_catch_log_asyncio=_send_and_await
+    )
     vars(scraper).update(_parallel_asyncio=_process_output)
     middlewares = crawler.engine.downloader.middleware
     if type(middlewares) is DownloaderMiddlewareManager and not middlewares._mw_methods_requiring_spider:
         middlewares.__class__ = _Middlewares
+    _skip_spider_middlewares(crawler.engine.scraper.spidermw, yields_only_items)
     if type(crawler.stats) is MemoryStatsCollector:
         crawler.stats.__class__ = _Stats
+
+
+def _skip_spider_middlewares(manager: Any, yields_only_items: Callable[[Request], bool]) -> None:
+    scrape = manager.scrape_response_async
+
+    def scrape_directly(call: Callable[..., Any], response: Response, request: Request) -> Any:
+        return call(response, request) if yields_only_items(request) else scrape(call, response, request)
+
+    if all(type(each).__module__.startswith(_FOR_REQUESTS) for each in manager.middlewares):
+        manager.scrape_response_async = scrape_directly
+
+
+async def _send_and_await(sent: object, sender: object, **named: Any) -> list[tuple[Any, Any]]:
+    """Scrapy makes a task for each receiver. Those of an item, which rarely wait, take turns here."""
+    if sent is not signals.item_scraped:
+        return await _send_catch_log_asyncio(sent, sender, **named)
+    results = []
+    for receiver in dispatcher.liveReceivers(_receivers(sender, sent)):
+        try:
+            result = _call_receiver(receiver, signal=sent, sender=sender, **named)
+            results.append((receiver, None if result is None else await ensure_awaitable(result)))
+        except Exception as error:
+            signal.logger.exception("Error caught on signal handler: %s", receiver)
+            results.append((receiver, error))
+    return results
 
 
 def _receivers(sender: object, sent: object) -> Iterable[object]:
@@ -62,11 +95,14 @@ async def _process_output(
     output: Any, at_once: int, process: Callable[..., Coroutine[Any, Any, None]], *arguments: Any
 ) -> None:
     """One at a time needs no queue and no tasks."""
-    if at_once == 1 and isinstance(output, AsyncIterator):
+    if at_once != 1:
+        await _parallel_asyncio(output, at_once, process, *arguments)
+    elif isinstance(output, AsyncIterator):
         async for each in output:
             await process(each, *arguments)
     else:
-        await _parallel_asyncio(output, at_once, process, *arguments)
+        for each in output:
+            await process(each, *arguments)
 
 
 class _Middlewares(DownloaderMiddlewareManager):

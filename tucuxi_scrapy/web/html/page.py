@@ -50,7 +50,7 @@ class HtmlPage:
         self.title = next(
             (" ".join(node.text().split()) for node in tree.tags("title") if _is_html(node)), ""
         )
-        declared = tree.css_first("base[href]")
+        declared = next((node for node in tree.tags("base") if "href" in node.attrs), None)
         self.base = (declared and normalise(declared.attrs.sget("href"), url, encoding)) or url
         self.targets = list(islice(self._find_targets(), MAX_LINK_ELEMENTS))
         self.links = list(dict.fromkeys([link for _, link in self.targets]))

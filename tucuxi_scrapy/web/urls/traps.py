@@ -15,8 +15,8 @@ def trap_in(url: str, most_characters: int = MAX_URL_LENGTH) -> str | None:
     if 0 < most_characters < len(url):
         return "over-long URL"
     path, _, query = url.partition("?")
-    parts = path.split("/")
-    if len(parts) > 6:
+    if path.count("/") > 5:
+        parts = path.split("/")
         folders = parts[3:-1]
         if len(folders) >= MAX_SEGMENTS:
             return "too many path segments"
