@@ -10,7 +10,7 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from tucuxi_scrapy.crawling.archive.captures import Capture
+from tucuxi_scrapy.crawling.archive.import_index import Capture
 from tucuxi_scrapy.crawling.archive.reading import START_BYTES, UnreadableRecordError
 from tucuxi_scrapy.crawling.archive.responses import NOT_MODIFIED, ArchivedResponse, may_be_page
 from tucuxi_scrapy.crawling.components import Component

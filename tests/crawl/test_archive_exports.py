@@ -12,8 +12,8 @@ from zipfile import ZipFile
 from viewers import PYWB
 from warcio import ArchiveIterator
 
+from tucuxi_scrapy.crawling.archive.cdxj_index import CdxjIndex
 from tucuxi_scrapy.crawling.archive.files import warc_files
-from tucuxi_scrapy.crawling.archive.indexes import CaptureIndex
 from tucuxi_scrapy.crawling.archive.keys import FORM, body_queries, pywb_key, with_method
 from tucuxi_scrapy.crawling.archive.page_loads import PageLoad, Sight
 from tucuxi_scrapy.crawling.archive.records import Description, warcinfo
@@ -81,7 +81,7 @@ def test_the_index_lists_what_a_viewer_should_show(tmp_path):
         writer.add(answered("twin"))
         writer.add(answered("down", 503))
         writer.add_page_load(PageLoad(f"{SITE}/a/", [], Sight("Text", b"JPEG")))
-    with closing(CaptureIndex(warc_files(tmp_path))) as index:
+    with closing(CdxjIndex(warc_files(tmp_path))) as index:
         lines = [line.decode().split(" ", 2) for line in index.lines()]
         assert index.count == len(lines)
     assert [(key, json.loads(entry).get("status"), json.loads(entry)["mime"]) for key, _, entry in lines] == [
@@ -105,6 +105,6 @@ def test_a_description_stays_text():
         "description: One two",
         "operator: Ann",
     ]
-    with closing(CaptureIndex([])) as index:
+    with closing(CdxjIndex([])) as index:
         write_wacz(file := BytesIO(), index, [], about)
     assert about._asdict().items() <= json.loads(ZipFile(file).read("datapackage.json")).items()

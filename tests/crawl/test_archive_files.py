@@ -20,9 +20,9 @@ import trustme
 from harness import Handler, Reply, Web, page
 from warcio import ArchiveIterator
 
-from tucuxi_scrapy.crawling.archive.capture_index import INDEX
 from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.crawling.archive.records import BLOCK_BYTES, read_records
+from tucuxi_scrapy.crawling.archive.warc_index import INDEX
 from tucuxi_scrapy.crawling.archive.writer import ArchiveWriter, Exchange
 
 SITE = "http://a.test"

@@ -12,7 +12,7 @@ from foreign_records import EARLY, LATE, LATEST, A, chunked, head, packed, recor
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tucuxi_scrapy.crawling.archive.captures import ImportIndex
+from tucuxi_scrapy.crawling.archive.import_index import ImportIndex
 from tucuxi_scrapy.crawling.archive.reading import ForeignRecord
 from tucuxi_scrapy.crawling.archive.records import digest
 from tucuxi_scrapy.crawling.archive.responses import response_in

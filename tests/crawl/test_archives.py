@@ -9,8 +9,8 @@ from zipfile import ZipFile
 from harness import Reply, page, redirect, robots, wait_until
 from warcio import ArchiveIterator
 
-from tucuxi_scrapy.crawling.archive.capture_index import BODY_KEY
 from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.archive.warc_index import BODY_KEY
 
 SITE = "http://a.test"
 HEAD = "HTTP/1.1 200 Fine\r\ncontent-TYPE:text/html\r\nX-Place: Forlì\r\nTransfer-Encoding: chunked\r\n\r\n"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tucuxi_scrapy.crawling.archive.capture_index import INDEX
 from tucuxi_scrapy.crawling.archive.files import FOLDER, warc_files
+from tucuxi_scrapy.crawling.archive.warc_index import INDEX
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.connections import FILE_NAME
 

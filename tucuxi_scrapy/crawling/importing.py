@@ -6,7 +6,7 @@ from datetime import datetime
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from tucuxi_scrapy.crawling.archive.captures import CapturedUrl, ImportIndex
+from tucuxi_scrapy.crawling.archive.import_index import CapturedUrl, ImportIndex
 from tucuxi_scrapy.crawling.archive.sources import WarcSource, unpack
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.startup.seeding import Steps

@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Headers, Response
 
-from tucuxi_scrapy.crawling.archive.capture_index import ArchiveIndex, HeldCapture, Place, request_digest
 from tucuxi_scrapy.crawling.archive.files import FOLDER, warc_files
 from tucuxi_scrapy.crawling.archive.page_loads import (
     PAGE_INFO,
@@ -26,6 +25,7 @@ from tucuxi_scrapy.crawling.archive.reading import (
 )
 from tucuxi_scrapy.crawling.archive.requests import ArchivedRequest
 from tucuxi_scrapy.crawling.archive.responses import ArchivedResponse, response_in
+from tucuxi_scrapy.crawling.archive.warc_index import HeldCapture, Place, WarcIndex, request_digest
 from tucuxi_scrapy.crawling.download.responses import content_of, decompress, with_type_and_encoding
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
 from tucuxi_scrapy.web.html.page import parse_html
@@ -52,7 +52,7 @@ class Holdings:
     the index is missing or of an earlier layout. The crawl that writes gives its own `index`.
     """
 
-    def __init__(self, job_folder: Path, index: ArchiveIndex | None = None) -> None:
+    def __init__(self, job_folder: Path, index: WarcIndex | None = None) -> None:
         self._folder = job_folder / FOLDER
         self._indexes = [index] if index else _indexes_of(job_folder)  # the latest records first
 
@@ -188,8 +188,8 @@ class Holdings:
         return record
 
 
-def _indexes_of(job_folder: Path) -> list[ArchiveIndex]:
-    stored, rest = ArchiveIndex.for_reading(job_folder), ArchiveIndex.for_writing(None)
+def _indexes_of(job_folder: Path) -> list[WarcIndex]:
+    stored, rest = WarcIndex.for_reading(job_folder), WarcIndex.for_writing(None)
     sizes = stored.sizes() if stored else {}
     for path in warc_files(job_folder):
         with suppress(FileNotFoundError):  # a crawl removes a file that it has left empty

@@ -10,9 +10,9 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from tucuxi_scrapy.crawling.archive.capture_index import HeldCapture, request_digest
 from tucuxi_scrapy.crawling.archive.holdings import Holdings
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
+from tucuxi_scrapy.crawling.archive.warc_index import HeldCapture, request_digest
 from tucuxi_scrapy.web.formats.document import MAX_TEXT_BYTES
 from tucuxi_scrapy.web.html.resources import names_files
 from tucuxi_scrapy.web.urls.normalising import origin_of

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 from zipfile import ZIP64_LIMIT, ZipFile
 
-from tucuxi_scrapy.crawling.archive.indexes import MILLISECONDS, CaptureIndex
+from tucuxi_scrapy.crawling.archive.cdxj_index import MILLISECONDS, CdxjIndex
 from tucuxi_scrapy.crawling.archive.records import BLOCK_BYTES, Description
 from tucuxi_scrapy.version import __version__
 
@@ -49,7 +49,7 @@ class Package:
             self.copy(path, spool, spool.tell())
 
 
-def write_wacz(file: IO[bytes], index: CaptureIndex, pages: Iterable[Page], description: Description) -> None:
+def write_wacz(file: IO[bytes], index: CdxjIndex, pages: Iterable[Page], description: Description) -> None:
     with ZipFile(file, "w") as zipped:
         package = Package(zipped)
         for path, size in index.sizes.items():
@@ -72,7 +72,7 @@ def write_wacz(file: IO[bytes], index: CaptureIndex, pages: Iterable[Page], desc
         package.add("datapackage-digest.json", [_line({"path": listed["path"], "hash": listed["hash"]})])
 
 
-def _add_index(package: Package, index: CaptureIndex) -> None:
+def _add_index(package: Package, index: CdxjIndex) -> None:
     """In milliseconds, or ReplayWeb.page would take a later capture for a revisit's original."""
     if index.count <= BLOCK_LINES:
         package.add("indexes/index.cdx", index.lines(MILLISECONDS))

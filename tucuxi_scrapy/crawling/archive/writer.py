@@ -11,7 +11,6 @@ from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.archive.capture_index import BODY_KEY, ArchiveIndex, Place, request_digest
 from tucuxi_scrapy.crawling.archive.files import FOLDER, WarcFile, warc_files
 from tucuxi_scrapy.crawling.archive.page_loads import PageLoad
 from tucuxi_scrapy.crawling.archive.records import (
@@ -27,6 +26,7 @@ from tucuxi_scrapy.crawling.archive.records import (
     size_of,
     streamed_record,
 )
+from tucuxi_scrapy.crawling.archive.warc_index import BODY_KEY, Place, WarcIndex, request_digest
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class ArchiveWriter:
         self._job_folder, self._file_bytes = job_folder, file_bytes
         (job_folder / FOLDER).mkdir(exist_ok=True)
         self._lock = Lock()  # for commits of the index, and the numbering of files
-        self.index = ArchiveIndex.for_writing(job_folder)
+        self.index = WarcIndex.for_writing(job_folder)
         self._files: dict[bool, WarcFile] = {}  # by whether they take streamed bodies
         self._count = 0
         self._recover()

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
-from tucuxi_scrapy.crawling.archive.capture_index import HeldCapture
 from tucuxi_scrapy.crawling.archive.holdings import Holdings, Need
 from tucuxi_scrapy.crawling.archive.page_loads import BrowserRequest
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
+from tucuxi_scrapy.crawling.archive.warc_index import HeldCapture
 from tucuxi_scrapy.crawling.audit.collection import Collection
 from tucuxi_scrapy.crawling.audit.findings import Lack, PageFindings
 from tucuxi_scrapy.crawling.audit.reasons import CIRCLE, UNREADABLE, fault_of, why_absent

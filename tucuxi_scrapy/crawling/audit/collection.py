@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.archive.capture_index import HeldCapture
 from tucuxi_scrapy.crawling.archive.holdings import MOST_NEEDS, Holdings, Need
 from tucuxi_scrapy.crawling.archive.page_loads import BrowserRequest
+from tucuxi_scrapy.crawling.archive.warc_index import HeldCapture
 from tucuxi_scrapy.crawling.audit.reasons import fault_of
 from tucuxi_scrapy.web.html.resources import names_files
 

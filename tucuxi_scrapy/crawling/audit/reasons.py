@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from tucuxi_scrapy.crawling.archive.capture_index import HeldCapture
 from tucuxi_scrapy.crawling.archive.holdings import Need
+from tucuxi_scrapy.crawling.archive.warc_index import HeldCapture
 from tucuxi_scrapy.crawling.verdicts import TOO_LARGE, describe_status
 from tucuxi_scrapy.crawling.visit import POLICIES
 from tucuxi_scrapy.frontier.base import LinkKind

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 
-from tucuxi_scrapy.crawling.archive.capture_index import HeldCapture
 from tucuxi_scrapy.crawling.archive.page_loads import BrowserRequest
+from tucuxi_scrapy.crawling.archive.warc_index import HeldCapture
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Job
 

@@ -8,8 +8,8 @@ from itertools import chain
 
 from scrapy.http import Headers, Response
 
-from tucuxi_scrapy.crawling.archive.captures import ImportIndex
 from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.archive.import_index import ImportIndex
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
 from tucuxi_scrapy.crawling.archive.sources import WarcSource
 from tucuxi_scrapy.crawling.download.responses import (

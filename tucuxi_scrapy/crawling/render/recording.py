@@ -7,8 +7,8 @@ from copy import copy
 
 from playwright.async_api import Error, Page
 
-from tucuxi_scrapy.crawling.archive.capture_index import request_digest
 from tucuxi_scrapy.crawling.archive.page_loads import BrowserRequest, PageLoad, Sight
+from tucuxi_scrapy.crawling.archive.warc_index import request_digest
 from tucuxi_scrapy.crawling.render.resources import Resource, ResourceRequest, ResourceSource
 from tucuxi_scrapy.crawling.render.tab import (
     MAX_ANSWER_SECONDS,

@@ -7,8 +7,8 @@ from http.client import responses
 from itertools import chain
 from pathlib import Path
 
+from tucuxi_scrapy.crawling.archive.cdxj_index import CdxjIndex
 from tucuxi_scrapy.crawling.archive.files import require_archive, warc_files
-from tucuxi_scrapy.crawling.archive.indexes import CaptureIndex
 from tucuxi_scrapy.crawling.archive.records import RESPONSE, Description, digest, new_fields, record, warcinfo
 from tucuxi_scrapy.crawling.archive.responses import is_code
 from tucuxi_scrapy.crawling.archive.wacz import Page, write_wacz
@@ -61,7 +61,7 @@ def export_archive(jobs: Jobs, table: str, path: Path, options: ExportOptions) -
     for job in jobs.jobs:
         require_archive(job.folder)
     files = {file.name: file for job in jobs.jobs for file in warc_files(job.folder)}
-    with replacing(path) as file, closing(CaptureIndex(files.values())) as index:
+    with replacing(path) as file, closing(CdxjIndex(files.values())) as index:
         if table == "cdxj":
             file.writelines(index.lines())
         else:
@@ -76,7 +76,7 @@ def _description(jobs: Jobs, options: ExportOptions) -> Description:
     return Description(*(next(filter(None, choices), None) for choices in zip(given, *stored, strict=True)))
 
 
-def _archived_pages(jobs: Jobs, index: CaptureIndex) -> Iterator[Page]:
+def _archived_pages(jobs: Jobs, index: CdxjIndex) -> Iterator[Page]:
     for page in chain(_current_pages(jobs), _gone_pages(jobs)):
         if date := index.date_of(page["url"]):
             yield page | {"ts": date, "title": page["title"] or page["url"]}

@@ -63,7 +63,7 @@ class HttpMessage(NamedTuple):
 PLAIN_GET = HttpMessage(b"GET", {}, b"")
 
 
-class CaptureIndex:
+class CdxjIndex:
     """Of the files as they are now, though a crawl may be adding to them. It is sorted on disk."""
 
     def __init__(self, files: Iterable[Path]) -> None:

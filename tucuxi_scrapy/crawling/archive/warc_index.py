@@ -67,7 +67,7 @@ def request_digest(body: bytes | None) -> str:
     return digest(body) if body else ""
 
 
-class ArchiveIndex:
+class WarcIndex:
     """Several threads may use it. Nothing lasts, or is seen by other connections, until `commit`."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -75,7 +75,7 @@ class ArchiveIndex:
         self._sizes: dict[str, int] = {}  # how far each file is indexed, since the last commit
 
     @classmethod
-    def for_writing(cls, job_folder: Path | None) -> "ArchiveIndex":
+    def for_writing(cls, job_folder: Path | None) -> "WarcIndex":
         """It is emptied if it does not fit the files. Without a folder it is temporary."""
         index = cls(sqlite3.connect(job_folder / INDEX if job_folder else "", check_same_thread=False))
         index._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
@@ -88,7 +88,7 @@ class ArchiveIndex:
         return index
 
     @classmethod
-    def for_reading(cls, job_folder: Path) -> "ArchiveIndex | None":
+    def for_reading(cls, job_folder: Path) -> "WarcIndex | None":
         """None if there is none that fits the files."""
         try:
             index = cls(

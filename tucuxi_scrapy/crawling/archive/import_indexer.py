@@ -75,7 +75,7 @@ def open_index(job: Database) -> sqlite3.Connection:
     return open_derived(job, "captures", SCHEMA, VERSION)
 
 
-class FileIndexer:
+class ImportIndexer:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.archive.indexing import SHORTENED, FileIndexer, open_index
+from tucuxi_scrapy.crawling.archive.import_indexer import SHORTENED, ImportIndexer, open_index
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError, read_record
 from tucuxi_scrapy.crawling.archive.requests import (
     request_key,
@@ -82,7 +82,7 @@ class ImportIndex:
 
     def __init__(self, job: Database) -> None:
         self._db = open_index(job)
-        self.files = FileIndexer(self._db)
+        self.files = ImportIndexer(self._db)
 
     def latest(self, url: str, method: str = "GET", body: bytes = b"") -> Capture | None:
         """A passing failure or a body that is not whole counts only if there is nothing better."""
