@@ -23,6 +23,7 @@ from tucuxi_scrapy.web.urls.normalising import normalise
 
 AT_ONCE = 16  # pages of one host, which keeps the parsers busy
 INDEXING_WAIT = 0.5  # seconds
+NEVER_FOLLOWED = "redirected to, but not captured by the crawl that made the archive"
 
 
 class ArchivedRepliesMiddleware(Component):
@@ -43,7 +44,9 @@ class ArchivedRepliesMiddleware(Component):
         url = normalise(request.url)
         find = self._index.latest_like if PAGE_REQUESTS in request.meta else self._index.latest
         if not (capture := find(url, request.method, request.body) if url else None):
-            self._defer(request, "not in the archive")
+            self._defer(
+                request, NEVER_FOLLOWED if visit and visit.meta.get("redirects") else "not in the archive"
+            )
         link_visit, date = visit if visit and visit.policy.is_link else None, fetched_at(capture.date)
         old = self.crawl.job.page(capture.url) if link_visit else None
         if link_visit and old and not self._importer.replaces(old, capture.date, not capture.truncated):

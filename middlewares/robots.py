@@ -14,7 +14,7 @@ from tucuxi_scrapy.crawling.archiving import SHARED
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.download.pacing import CRAWL_DELAY, HostRestingError
 from tucuxi_scrapy.crawling.download.redirects import BAD_REDIRECT
-from tucuxi_scrapy.crawling.verdicts import describe_status
+from tucuxi_scrapy.crawling.verdicts import describe_robots_failure, describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.admission import INTERNAL
 from tucuxi_scrapy.frontier.base import VISIT_TIME, LinkKind, State, queue_of
@@ -62,10 +62,8 @@ class RobotsMiddleware(Component):
         if entry.pending:  # it was redirected to another host
             return visit.postpone(min(0.1 + (now - entry.since) / 4, 60), "robots.txt")
         if entry.rules is None:
-            reason = (
-                INTERNAL if entry.problem == INTERNAL else f"robots.txt could not be read: {entry.problem}"
-            )
-            raise visit.defer(reason)
+            problem = str(entry.problem)
+            raise visit.defer(problem if problem == INTERNAL else describe_robots_failure(problem))
         if not entry.rules.allows(visit.link.url):
             raise IgnoreRequest("forbidden by robots.txt")
         if seconds := entry.rules.wait_for_visit(time.time()):

@@ -81,7 +81,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_CONNECT(self):
         self.server.hits.append(Hit(f"https://{self.path}/", "CONNECT", {}, b"", time.monotonic()))
-        self.send_error(501)
+        self.send_error(403 if self.path.startswith("refused.") else 501)
 
     def log_message(self, *args):
         pass

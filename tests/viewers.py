@@ -24,16 +24,17 @@ def manual_commands(heading):
 def serve_by_manual(tucuxi, heading, before_serving=()):
     """The last command is the server's, and ends with its port. Returns the server's origin."""
     *steps, serving = manual_commands(heading)
-    tucuxi.env["no_proxy"] = "*"  # pywb is two servers, of which one asks the other
+    tucuxi.env["no_proxy"] = ""  # the crawl's proxy is still set
     tucuxi.env["PATH"] = os.pathsep.join([str(PYWB), str(TUCUXI.parent), os.environ["PATH"]])
     subprocess.run(
         ["sh", "-ec", "\n".join([*steps, *before_serving])], cwd=tucuxi.folder, env=tucuxi.env, check=True
     )
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    program, *words, _ = serving.split()
+    *words, _ = serving.split()
+    program = next(word for word in words if "=" not in word)
     with (log_path := tucuxi.folder / f"{program}.log").open("w") as log:
-        server = tucuxi.start(*words, port, program=program, stdout=log, stderr=log)
+        server = tucuxi.start(*words, port, program="env", stdout=log, stderr=log)
 
     def is_listening():
         assert server.poll() is None, log_path.read_text()

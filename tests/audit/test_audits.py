@@ -62,14 +62,16 @@ def test_each_missing_file_has_its_reason_and_only_those_are_fetched(tucuxi, web
     }
     limit = {"DOWNLOAD_MAXSIZE": 10_000}
     closing = tucuxi.crawl(A, spider="plain", archive="true", max_pages=3, settings=limit).stderr
-    assert "Whole in the archive: 1 of 3 pages (33%); 2 incomplete." in closing
+    assert (
+        "2 of 3 pages (67%), 1 of them with files that are broken on the site too; 1 incomplete." in closing
+    )
     lasting = {
         (A, f"{A}secret/a.svg"): "robots.txt",
         (A, f"{A}gone.svg"): "HTTP 404",
         (A, f"{A}round.svg"): "circle",
     }
     expected = lasting | {
-        (A, f"{A}lost.svg"): "HTTP 404 Not Found",
+        (A, f"{A}lost.svg"): "broken on the site too: HTTP 404 Not Found",
         (A, f"{A}huge.svg"): "larger than DOWNLOAD_MAXSIZE",
         (A, "http://down.test/a.svg"): "HTTP 503",
         (f"{A}styled", f"{A}b.css"): "HTTP 404",
@@ -77,7 +79,7 @@ def test_each_missing_file_has_its_reason_and_only_those_are_fetched(tucuxi, web
     found = rows(tucuxi, "job")
     assert found.keys() == expected.keys()
     assert [key for key, words in expected.items() if words not in found[key]] == [], found
-    assert "1 of 3 pages (33%)" in tucuxi.run("report", "job", "-o", "-").stdout
+    assert "2 of 3 pages (67%)" in tucuxi.run("report", "job", "-o", "-").stdout
 
     mended = {f"{A}lost.svg": image(), "http://down.test/a.svg": image(), f"{A}deep.svg": image()}
     web.pages |= mended | {f"{A}b.css": file("p { background: url(deep.svg) }", "text/css")}
@@ -119,6 +121,36 @@ def test_what_cannot_be_audited_gets_one_sentence(tucuxi, web):
     for words in (["-o", "a.csv"], ["--replay"], ["--fetch"]):
         assert "job has no archive" in tucuxi.refusal("audit", "job", *words)
     assert not (tucuxi.folder / "a.csv").exists()
+    tucuxi.run("crawl", "plain", "-a", "job=job", "-a", "archive=true", "-a", "refresh=all")
+    tucuxi.crawl(None, spider="plain", warc="job/warc", job="copy")
+    for words in (
+        ["audit", "copy"],
+        ["audit", "copy", "--fetch"],
+        ["export", "copy", "wacz", "-o", "a.wacz"],
+    ):
+        assert "copy was made from an archive" in tucuxi.refusal(*words)
+
+
+def test_a_fetch_says_what_it_got_and_what_failed_is_not_offered_again(tucuxi, web):
+    tunnels = {
+        "https://refused.test/a.svg": "refused it",
+        "https://down.test/a.svg": "could not connect to it",
+    }
+    images = "".join(f'<img src="{url}">' for url in ["late.svg", "none.svg", *tunnels])
+    web.pages = {A: page(text=images), f"{A}late.svg": Reply(status=403)}
+    tucuxi.crawl(A, spider="plain", archive="true")
+    found, failures = rows(tucuxi, "job"), tucuxi.failures()
+    for url, words in tunnels.items():
+        assert found[A, url] == f"host unreachable: the proxy {words}"
+        assert failures[url].endswith(found[A, url])
+    before = tucuxi.run("audit", "job").stdout
+    assert "Causes: HTTP 403 Forbidden (1 page), host unreachable (1 page)\n" in before
+    assert "--fetch" in before
+    web.pages[f"{A}late.svg"] = image()
+    assert tucuxi.run("audit", "job", "--fetch").stdout.startswith("Fetched 1 file, 3 still failing.\n")
+    after = tucuxi.run("audit", "job").stdout
+    assert "--fetch" not in after
+    assert "The last fetch could not get" in after
 
 
 SITE = {
@@ -161,7 +193,9 @@ def scripted(tmp_path_factory) -> Path:
 
 def test_an_unchanged_archive_replays_alike_despite_nonces_and_random_text(scripted, tucuxi, web):
     copy_without(scripted, tucuxi.folder / "job")
-    assert rows(tucuxi, "job", "--replay") == {}
+    verdict, headline = tucuxi.run("audit", "job", "--replay", "--screenshots", "shots").stdout.splitlines()
+    assert verdict == "2 pages replayed, none differ, no pictures saved."
+    assert headline == "Whole in the archive: 2 of 2 pages (100%)."
     assert web.hits == []
 
 
@@ -178,6 +212,12 @@ def test_a_replay_shows_what_a_lost_file_does_to_its_page(scripted, tmp_path, na
         "crawl",
         "replay",
     ]
+
+
+def test_a_replays_verdict_counts_differences_and_pictures(scripted, tucuxi):
+    copy_without(scripted, tucuxi.folder / "job", f"{A}a.css")
+    said = tucuxi.run("audit", "job", "--replay", "--screenshots", "shots").stdout
+    assert said.startswith("2 pages replayed, 1 differs, 2 pictures saved.\n")
 
 
 def test_one_job_supplies_what_another_lacks(scripted, tucuxi):

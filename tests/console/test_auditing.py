@@ -7,12 +7,19 @@ A = "http://a.test/"
 
 
 def test_the_button_fetches_what_the_tab_lists(web, tucuxi, console, tab):
-    web.pages = {A: page("/owl", text='<img src="lost.png">'), f"{A}owl": page(text="An owl.")}
+    web.pages = {
+        A: page("/owl", text='<img src="lost.png">'),
+        f"{A}owl": page(text='An owl. <img src="lost.png"><img src="shut.png">'),
+        f"{A}lost.png": Reply(status=403),
+        f"{A}shut.png": Reply(status=403),
+    }
     tucuxi.quick_settings = {}  # the console starts no crawl that has settings of its own
     tucuxi.crawl(A, spider="plain", archive="true", job="jobs/site")
     tab.goto(f"{console}archive?job=jobs/site")
-    expect(tab.get_by_role("status")).to_have_text("Whole in the archive: 1 of 2 pages (50%); 1 incomplete.")
-    expect(tab.get_by_role("cell")).to_have_text([A, f"{A}lost.png", "HTTP 404 Not Found"])
+    expect(tab.get_by_role("status")).to_have_text("Whole in the archive: 0 of 2 pages (0%); 2 incomplete.")
+    expect(tab.get_by_role("cell")).to_have_text(
+        [f"{A}lost.png", "HTTP 403 Forbidden", "2", A, f"{A}shut.png", "HTTP 403 Forbidden", "1", f"{A}owl"]
+    )
 
     web.pages[f"{A}lost.png"] = Reply(b"PNG", headers={"Content-Type": "image/png"})
     web.hits.clear()
@@ -20,5 +27,6 @@ def test_the_button_fetches_what_the_tab_lists(web, tucuxi, console, tab):
         tab.get_by_role("button", name="Fetch what is missing").press("Enter")
     expect(tab.get_by_role("status")).to_have_text("finished")
     tab.get_by_role("link", name="Archive", exact=True).press("Enter")
-    expect(tab.get_by_role("status")).to_have_text("Whole in the archive: 2 of 2 pages (100%).")
-    assert web.asked() == [f"{A}lost.png"]
+    expect(tab.get_by_role("status")).to_have_text("Whole in the archive: 1 of 2 pages (50%); 1 incomplete.")
+    expect(tab.get_by_role("button", name="Fetch what is missing")).to_have_count(0)
+    assert sorted(web.asked()) == [f"{A}lost.png", f"{A}shut.png"]

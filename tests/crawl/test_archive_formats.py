@@ -12,6 +12,7 @@ from foreign_records import EARLY, LATE, LATEST, A, chunked, head, packed, recor
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tucuxi_scrapy.crawling.archive import import_indexer
 from tucuxi_scrapy.crawling.archive.import_index import ImportIndex
 from tucuxi_scrapy.crawling.archive.reading import ForeignRecord
 from tucuxi_scrapy.crawling.archive.records import digest
@@ -54,6 +55,20 @@ def read(folder, content):
             truncated=[index.original_of(each).truncated for each in best],
             damage=[offset for file in files if (offset := index.files.damaged_at(file)) is not None],
         )
+
+
+@pytest.mark.parametrize("pack", [zstd.compress, gzip.compress, bytes])
+def test_a_long_record_is_indexed_in_steps_and_again_after_a_stop(tmp_path, monkeypatch, pack):
+    monkeypatch.setattr(import_indexer, "STEP_SECONDS", -1)
+    content = pack(capture(b" " * 2**22)) + pack(capture(b"<p>Owl</p>", url=f"{A}/owl"))
+    (path := tmp_path / "archive").write_bytes(content)
+    [file] = find_warc_files(str(path)).sources
+    with closing(ImportIndex(SimpleNamespace(folder=tmp_path))) as index:
+        next(index.files.add(file))
+        assert index.latest(f"{A}/") is None
+        assert len(list(index.files.add(file))) > 60
+        assert [each.url for batch in index.page_urls() for each in batch] == [f"{A}/", f"{A}/owl"]
+        assert index.files.damaged_at(file) is None
 
 
 def arc(version):

@@ -11,7 +11,7 @@ import pytest
 from foreign_records import EARLY, LATE, LATEST, A, chunked, head, html, packed, record, response
 from harness import Reply, Tucuxi, Web, page, redirect, wait_until
 
-from tucuxi_scrapy.crawling.archive.reading import scan
+from tucuxi_scrapy.crawling.archive.reading import Gap, scan
 from tucuxi_scrapy.crawling.archive.records import digest
 from tucuxi_scrapy.crawling.archive.sources import find_warc_files
 from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, NationalArguments
@@ -136,7 +136,7 @@ def test_what_gave_no_page_is_accounted_for(runs):
     assert kinds == {
         "missing": "HTTP 404 Not Found",
         "orphan": "not in the archive",
-        "http://b.test/": "not in the archive",
+        "http://b.test/": "redirected to, but not captured by the crawl that made the archive",
         "2.warc": "damaged WARC file",
         "3.warc.gz": "skipped file",
     }
@@ -271,8 +271,8 @@ def test_the_records_after_damage_are_read(tmp_path, pack):
     first, second, third = (pack(response(f"{A}/{n}", "x" * 500)) for n in range(3))
     (path := tmp_path / "a.warc").write_bytes(first + second[:-60] + third + b"junk" * 9 + first)
     with path.open("rb") as file:
-        found = [r and r.fields["warc-target-uri"] for _, r in scan(file, 0, path.stat().st_size)]
-    assert found == [f"{A}/0", None, f"{A}/2", None, f"{A}/0"]
+        found = [r if isinstance(r, Gap) else r.url() for _, r in scan(file, 0, path.stat().st_size)]
+    assert found == [f"{A}/0", Gap.DAMAGE, f"{A}/2", Gap.DAMAGE, f"{A}/0"]
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ def test_robots_txt_is_read_as_rfc_9309_says(web, tucuxi):
     failures = tucuxi.failures()
     assert failures["http://moved.test/0"] == "forbidden by robots.txt"
     assert failures["http://broken.test/2"] == "robots.txt could not be read: HTTP 503 Service Unavailable"
+    assert failures["http://dropped.test/0"].startswith("host unreachable: connection failed")
 
 
 def test_each_host_gets_its_own_gap_from_reply_to_request(web, tucuxi):

@@ -36,7 +36,7 @@ def audit_jobs(
         return nullcontext(cells.Table(dict(COLUMNS), (row for page in pages for row in page.rows())))
 
     summary = audit.summary_of(pages)
-    unchecked = [page.url for page in pages if page.may_need_more and not page.lacks]
+    unchecked = [page.url for page in pages if page.is_unchecked]
     return Audit(summary.pages, summary.whole, unchecked, Table("missing files", read))
 
 
@@ -46,4 +46,4 @@ def _replayed(
     """In another process, as a notebook's own event loop is already running."""
     target = str(as_path(screenshots)) if screenshots else None
     pages = run_in_child("replay", settings, folders=list(map(str, folders)), screenshots=target)
-    return [PageFindings(url, [Lack(*lack) for lack in lacks], more) for url, lacks, more in pages]
+    return [PageFindings(url, [Lack(*lack) for lack in lacks], more) for url, lacks, more, _ in pages]

@@ -6,7 +6,7 @@ from pathlib import Path
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
-from tucuxi_scrapy.utils.terminal import counted, printable
+from tucuxi_scrapy.utils.terminal import counted, printable, tracked
 
 
 class Command(base.Command):
@@ -34,6 +34,7 @@ class Command(base.Command):
         base.add_arguments(parser, "an argument of the crawl that fetches, for this run alone")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
+        from tucuxi_scrapy.crawling.audit.fetch_log import last_fetch
         from tucuxi_scrapy.crawling.audit.findings import AuditSummary
         from tucuxi_scrapy.job.reader import Jobs
         from tucuxi_scrapy.operations.crawl import fetch_missing
@@ -47,18 +48,23 @@ class Command(base.Command):
         if opts.fetch:
             fetch_missing(folders[0], dict(opts.arguments), self.settings)
         with Jobs(folders, scored_alike="none") as jobs:
-            pages = (
-                audit.replay(jobs, self.settings, opts.screenshots) if opts.replay else audit.findings(jobs)
-            )
+            lines = [last_fetch(jobs.jobs[0]).sentence()] if opts.fetch else []
+            if opts.replay:
+                total = sum(job.count_pages() for job in jobs.jobs)
+                pages = tracked(audit.replay(jobs, self.settings, opts.screenshots), "Replaying", total)
+            else:
+                pages = audit.findings(jobs)
             if opts.output:
                 columns, rows = audit.table_of(pages, summary := AuditSummary())
                 written = write_rows(rows, opts.output, columns)
             else:
                 summary = audit.summary_of(pages)
-        lines = [summary.headline(), *summary.commonest()]
+        if opts.replay:
+            lines.append(summary.replays.verdict())
+        lines += [summary.headline(), *summary.commonest()]
         if not opts.fetch:
             lines += summary.remedies(shlex.quote(args[0]) if len(args) == 1 else "JOB")
-        if not opts.output and summary.incomplete:
+        if not opts.output and (summary.incomplete or summary.whole_as_served):
             lines.append(
                 f"To list it: tucuxi audit {shlex.join(args)}{' --replay' * opts.replay} -o missing.csv"
             )

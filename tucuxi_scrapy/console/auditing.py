@@ -31,7 +31,7 @@ class _QuickAudit:
 
     def __call__(self, jobs: Jobs) -> tuple[AuditSummary, SortableTable]:
         pages, summary = audit.quick_audit(jobs)
-        return summary, SortableTable(audit.table_of(pages, summary))
+        return summary, SortableTable(audit.table_of_files(pages, summary))
 
 
 def fetch_missing(request: FormRequest) -> Response:

@@ -21,6 +21,7 @@ from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.web.html.wall_signs import Wall
 
 TOO_LARGE = "larger than DOWNLOAD_MAXSIZE"
+UNREACHABLE = "host unreachable"
 NOT_FOUND = "soft error: the host gives the same for a URL that cannot exist"
 REFUSALS = (401, 403, 407)  # the next run may have a password, or be let in
 
@@ -35,6 +36,13 @@ KINDS: dict[type[BaseException], str] = {
     exceptions.DownloadCancelledError: TOO_LARGE,
     exceptions.ResponseDataLossError: "the reply was cut short",
 }
+_NO_CONNECTION = (
+    KINDS[exceptions.CannotResolveHostError],
+    KINDS[exceptions.DownloadConnectionRefusedError],
+    KINDS[exceptions.DownloadTimeoutError],
+    "TLS failed",
+    "connection failed",
+)
 
 
 class Verdict(Flag):
@@ -86,6 +94,10 @@ def describe(error: BaseException | None) -> str:
         return kind
     if internals.is_too_large_decompressed(error):
         return f"{TOO_LARGE}: once decompressed"
+    if internals.is_refused_by_proxy(error):
+        return f"{UNREACHABLE}: the proxy refused it"
+    if internals.is_tunnel_failure(error):
+        return f"{UNREACHABLE}: the proxy could not connect to it"
     if problem := _tls_problem(error):
         return f"TLS failed: {problem}"
     if isinstance(error, exceptions.DownloadFailedError):
@@ -95,6 +107,13 @@ def describe(error: BaseException | None) -> str:
     if isinstance(error, exceptions.IgnoreRequest):
         return text or "ignored"
     return f"{type(error).__name__}: {text[:200]}"
+
+
+def describe_robots_failure(reason: str) -> str:
+    """For the host's other URLs. If the host never answered, robots.txt was merely asked for first."""
+    if reason.startswith(UNREACHABLE):
+        return reason
+    return f"{UNREACHABLE if reason.startswith(_NO_CONNECTION) else 'robots.txt could not be read'}: {reason}"
 
 
 def describe_status(status: int) -> str:

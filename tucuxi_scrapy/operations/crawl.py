@@ -101,7 +101,7 @@ def _summarise_records(jobs: Jobs) -> RecordsSummary:
 def fetch_missing(folder: Path, arguments: Mapping[str, Any], settings: Settings) -> None:
     """Fetches what the archive lacks. The job remembers nothing of `arguments` and `settings`."""
     with Job(folder) as job:
-        require_archive(folder)
+        require_archive(job)
         if (refresh := job.unfinished_refresh()) and refresh.is_planned:
             raise InputError(f"{folder} has an unfinished refresh; resume its crawl first.")
         spider = StoredSetup(job).run.spider if job.fact("run") else job.fact("profile")

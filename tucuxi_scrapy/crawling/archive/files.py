@@ -7,7 +7,9 @@ from io import FileIO
 from pathlib import Path
 
 from tucuxi_scrapy.crawling.archive.records import Description, warcinfo
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.job.database import Database
 
 FOLDER = "warc"
 
@@ -16,9 +18,15 @@ def warc_files(job_folder: Path) -> list[Path]:
     return sorted((job_folder / FOLDER).glob("*.warc.gz"))
 
 
-def require_archive(job_folder: Path) -> None:
-    if not warc_files(job_folder):
-        raise InputError(f"{job_folder} has no archive; crawl with -a archive=true.")
+def require_archive(job: Database) -> None:
+    if warc_files(job.folder):
+        return
+    if job.fact(IMPORTED_FACT):
+        raise InputError(
+            f"{job.folder} was made from an archive, and keeps no copy of it; name the job that wrote the "
+            "archive, or see this job's `failures` table for the pages that it lacked."
+        )
+    raise InputError(f"{job.folder} has no archive; crawl it again with -a archive=true -a refresh=all.")
 
 
 class WarcFile:

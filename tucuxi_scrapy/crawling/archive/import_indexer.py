@@ -7,7 +7,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from tucuxi_scrapy.crawling.archive.page_loads import PAGE_INFO
-from tucuxi_scrapy.crawling.archive.reading import ForeignRecord, UnreadableRecordError, read_record, scan
+from tucuxi_scrapy.crawling.archive.reading import (
+    ForeignRecord,
+    Gap,
+    UnreadableRecordError,
+    read_record,
+    scan,
+)
 from tucuxi_scrapy.crawling.archive.requests import (
     ArchivedRequest,
     Purpose,
@@ -87,7 +93,7 @@ class ImportIndexer:
             while position < warc.end:
                 with self._db:
                     self._db.execute("BEGIN")
-                    position = self._add_some(warc, number, records) or warc.end
+                    position = self._add_some(warc, number, records)
                     self._db.execute("UPDATE files SET position = ? WHERE id = ?", [position, number])
                 yield
 
@@ -122,20 +128,21 @@ class ImportIndexer:
         return number, position
 
     def _add_some(
-        self, warc: WarcSource, number: int, records: Iterator[tuple[int, ForeignRecord | None]]
-    ) -> int | None:
-        """Returns where to go on, or None at the end."""
+        self, warc: WarcSource, number: int, records: Iterator[tuple[int, ForeignRecord | Gap]]
+    ) -> int:
+        """Returns where a later run would go on."""
         run, deadline = self._db.execute, time.monotonic() + STEP_SECONDS
         for offset, record in records:
             try:
-                if not record:
+                if record is Gap.DAMAGE:
                     raise UnreadableRecordError
-                self._add_record(warc, number, offset, record)
+                if record is not Gap.PAUSE:
+                    self._add_record(warc, number, offset, record)
             except UnreadableRecordError:
                 run("UPDATE files SET damaged_at = ifnull(damaged_at, ?) WHERE id = ?", [offset, number])
-            if record and time.monotonic() > deadline:
-                return record.end
-        return None
+            if time.monotonic() > deadline:
+                return offset if isinstance(record, Gap) else record.end
+        return warc.end
 
     def _add_record(self, warc: WarcSource, number: int, offset: int, record: ForeignRecord) -> None:
         kind, target = record.fields.get("warc-type"), record.fields.get("warc-target-uri", "")
@@ -192,7 +199,8 @@ def _description(url: str, record: ForeignRecord, response: ArchivedResponse) ->
 
 
 def _whole_block(warc: WarcSource, offset: int, record: ForeignRecord) -> bytes:
-    if len(record.block) == record.length:
+    """Or its start, if it is too long to read again without a pause."""
+    if len(record.block) == record.length or record.length > MOST_READ_BYTES:
         return record.block
     with warc.path.open("rb") as file:
         return read_record(file, offset, MOST_READ_BYTES, dictionary_at(file, warc.start)).block

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from enum import Enum, auto
 from typing import Any, BinaryIO, NamedTuple
 
 from tucuxi_scrapy.crawling.archive.unpacking import (
@@ -35,6 +36,13 @@ class UnreadableRecordError(Exception):
 
 class PackedWholeError(UnreadableRecordError):
     """Several records were compressed as one, so none can be found by its offset."""
+
+
+class Gap(Enum):
+    """What a scan gives in place of a record."""
+
+    DAMAGE = auto()  # a stretch without a whole record begins here
+    PAUSE = auto()  # the record here is long, and is still being checked
 
 
 class ForeignRecord(NamedTuple):
@@ -68,6 +76,16 @@ def read_record(
     file: io.BufferedReader, offset: int, most_bytes: int = START_BYTES, dictionary: Dictionary = None
 ) -> ForeignRecord:
     """Checks all of the record, and keeps `most_bytes` of its block."""
+    steps = _read_in_steps(file, offset, most_bytes, dictionary)
+    while True:
+        if record := next(steps):
+            return record
+
+
+def _read_in_steps(
+    file: io.BufferedReader, offset: int, most_bytes: int, dictionary: Dictionary
+) -> Iterator[ForeignRecord | None]:
+    """None for each pause, and at last the record. A few compressed bytes may stand for gigabytes."""
     with _as_unreadable():
         if member := member_at(file, offset, dictionary):
             member.goes_on = True
@@ -81,6 +99,7 @@ def read_record(
         left = length - len(block)
         while left and (skipped := stream.read(min(left, START_BYTES))):
             left -= len(skipped)
+            yield None
         if member:
             member.goes_on = False
         # Writers differ on whether the length of an ARC file's own header counts its blank line.
@@ -90,20 +109,22 @@ def read_record(
         raise PackedWholeError
     if left or (following and (member or not is_closed)):
         raise UnreadableRecordError
-    return ForeignRecord(fields, block, length, file.tell())
+    yield ForeignRecord(fields, block, length, file.tell())
 
 
 def scan(
     file: io.BufferedReader, offset: int, end: int, dictionary: Dictionary = None
-) -> Iterator[tuple[int, ForeignRecord | None]]:
-    """Each record with its offset, and None for each stretch that is damaged."""
+) -> Iterator[tuple[int, ForeignRecord | Gap]]:
+    """Each record with its offset. Nothing else may move the file meanwhile."""
     is_damaged = False
     while offset < end:
         try:
-            record = read_record(file, offset, dictionary=dictionary)
+            steps = _read_in_steps(file, offset, START_BYTES, dictionary)
+            while not (record := next(steps)):
+                yield offset, Gap.PAUSE
         except UnreadableRecordError:
             if not is_damaged:
-                yield offset, None
+                yield offset, Gap.DAMAGE
             offset, is_damaged = _next_start(file, offset + 1, end), True
         else:
             yield offset, record

@@ -15,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from tucuxi_scrapy.crawling.archive.reading import (
     ARC,
     WARC,
+    Gap,
     PackedWholeError,
     UnreadableRecordError,
     read_record,
@@ -210,7 +211,9 @@ def _checked(warc: WarcSource) -> WarcSource:
         return warc
     with warc.path.open("rb") as file:
         end, dictionary = min(warc.end, warc.start + SEARCHED_BYTES), dictionary_at(file, warc.start)
-        records = (record for _, record in scan(file, warc.start, end, dictionary) if record)
+        records = (
+            record for _, record in scan(file, warc.start, end, dictionary) if not isinstance(record, Gap)
+        )
         if not (first := next(records, None)):
             raise InputError(
                 f"{warc.name} is not a WARC file, or is cut short in its first record; "

@@ -10,8 +10,9 @@ from tucuxi_scrapy.crawling.archive.page_loads import BrowserRequest
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
 from tucuxi_scrapy.crawling.archive.warc_index import HeldCapture
 from tucuxi_scrapy.crawling.audit.collection import Collection
+from tucuxi_scrapy.crawling.audit.fetch_log import last_fetch
 from tucuxi_scrapy.crawling.audit.findings import Lack, PageFindings
-from tucuxi_scrapy.crawling.audit.reasons import CIRCLE, UNREADABLE, fault_of, why_absent
+from tucuxi_scrapy.crawling.audit.reasons import CIRCLE, UNREADABLE, fault_of, fault_of_file, why_absent
 from tucuxi_scrapy.crawling.audit.replay_log import ReplayLog
 from tucuxi_scrapy.job.reader import Job, Jobs
 
@@ -43,6 +44,7 @@ class Auditor:
         self._jobs = jobs
         self.collection = Collection(job.folder for job in jobs.jobs)
         self._logs = {job: ReplayLog(job) for job in jobs.jobs}
+        self._tried = {url for job in jobs.jobs for url in last_fetch(job).failing}
 
     def __enter__(self) -> Self:
         return self
@@ -71,22 +73,26 @@ class Auditor:
 
     def examine(self, page: ArchivedPage) -> PageFindings:
         if fault := fault_of(page.capture) if page.capture else PAGE_NOT_ARCHIVED:
-            return PageFindings(page.url, [Lack(page.url, fault, is_fetchable=True)])
+            return PageFindings(page.url, [self._lack(page.url, fault)])
         needs = self.needs_of(page)
-        if lacks := list(dict.fromkeys(self._lacks(needs))):
-            return PageFindings(page.url, lacks)
+        found = PageFindings(page.url, list(dict.fromkeys(self._lacks(needs))))
+        if found.losses:
+            return found
         try:
-            return PageFindings(page.url, [], page.is_html and _may_need_more(page, needs))
+            return found._replace(may_need_more=page.is_html and _may_need_more(page, needs))
         except UnreadableRecordError:
-            return PageFindings(page.url, [Lack(page.url, UNREADABLE, is_fetchable=True)])
+            return PageFindings(page.url, [self._lack(page.url, UNREADABLE)])
 
     def _lacks(self, needs: list[Need]) -> Iterator[Lack]:
         moves = {need.url: need.capture.location for need in needs if need.capture and need.capture.location}
         for need in needs:
-            reason = fault_of(need.capture) if need.capture else why_absent(need, self._jobs.jobs)
+            reason = fault_of_file(need.capture) if need.capture else why_absent(need, self._jobs.jobs)
             if reason or _is_in_circle(need.url, moves):
                 method = "" if need.method == "GET" else f" ({need.method})"
-                yield Lack(need.url, (reason or CIRCLE) + method, is_fetchable=need.method == "GET")
+                yield self._lack(need.url, (reason or CIRCLE) + method, is_fetchable=need.method == "GET")
+
+    def _lack(self, url: str, reason: str, is_fetchable: bool = True) -> Lack:
+        return Lack(url, reason, is_fetchable, was_tried=url in self._tried)
 
 
 def _sample(job: Job, share: float) -> Iterator[tuple[str, str | None]]:

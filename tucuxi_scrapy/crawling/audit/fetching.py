@@ -5,9 +5,11 @@ import time
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DontCloseSpider, NotConfigured
+from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.archive.reuse import AFRESH
 from tucuxi_scrapy.crawling.audit.auditor import Auditor
+from tucuxi_scrapy.crawling.audit.fetch_log import FetchLog
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import wake
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
@@ -28,10 +30,18 @@ class MissingFilesFetcher(Component):
         self._began_at, self._rounds = time.time(), 0
         self._asked: set[str] = set()
         crawler.signals.connect(self._note_request, signals.request_reached_downloader)
+        self._log = FetchLog(self.crawl.job)
+        crawler.signals.connect(self._note_response, signals.response_downloaded)
+        crawler.signals.connect(self._log.close, signals.engine_stopped)
         crawler.signals.connect(self._idle, signals.spider_idle)
 
     def _note_request(self, request: Request) -> None:
         self._asked.add(request.url)
+
+    def _note_response(self, request: Request, response: Response) -> None:
+        visit = self.crawl.visit_of(request)
+        if visit and visit.kind is LinkKind.REQUISITE and 200 <= response.status < 300:
+            self._log.add([visit.link.url], is_fetched=True)
 
     def _idle(self) -> None:
         self._rounds += 1
@@ -45,13 +55,17 @@ class MissingFilesFetcher(Component):
 
     def _missing(self) -> list[Link]:
         self.crawl.commit()
-        links = []
+        links: dict[str, Link] = {}
+        failing: set[str] = set()
         with Jobs([self.crawl.job.folder]) as jobs, Auditor(jobs) as auditor:
             for page in auditor.findings():
                 meta = {KIND: LinkKind.REQUISITE, "page": page.url, AFRESH: True}
-                for url, _, is_fetchable in page.lacks:
-                    if url and is_fetchable and url not in self._asked:
-                        self._asked.add(url)
+                for url in (lack.missing for lack in page.lacks if lack.missing and lack.is_fetchable):
+                    if url in self._asked:
+                        failing.add(url)
+                    else:
                         key = f"missing {self._began_at} {url}"
-                        links.append(Link(url, REQUISITE_PRIORITY, 1, page.url, None, meta, key))
-        return links
+                        links.setdefault(url, Link(url, REQUISITE_PRIORITY, 1, page.url, None, meta, key))
+        self._log.add(failing, is_fetched=False)
+        self._asked.update(links)
+        return list(links.values())

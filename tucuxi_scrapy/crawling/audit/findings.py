@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tucuxi_scrapy.crawling.audit.reasons import BROKEN_AT_SOURCE
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.utils.terminal import counted
 from tucuxi_scrapy.web.urls.normalising import host_of
@@ -17,15 +18,60 @@ class Lack(NamedTuple):
     missing: str | None  # a URL; None if the page differs in a replay
     reason: str  # begins with its kind, which ends at the first colon
     is_fetchable: bool = False  # a plain request may get it
+    was_tried: bool = False  # the latest run for missing files did not get it
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether the archive has less than the site had."""
+        return not self.reason.startswith(BROKEN_AT_SOURCE)
+
+
+class Replay(NamedTuple):
+    is_compared: bool  # with what the crawl's browser saw
+    pictures: int = 0  # that were saved
 
 
 class PageFindings(NamedTuple):
     url: str
     lacks: list[Lack]
     may_need_more: bool = False  # than is known, for its scripts or frames
+    replay: Replay | None = None
+
+    @property
+    def losses(self) -> list[Lack]:
+        return [lack for lack in self.lacks if lack.is_loss]
+
+    @property
+    def is_unchecked(self) -> bool:
+        return self.may_need_more and not self.losses
 
     def rows(self) -> Iterator[Row]:
         return ({"url": self.url, "missing": lack.missing, "reason": lack.reason} for lack in self.lacks)
+
+
+@dataclass
+class ReplaySummary:
+    pages: int = 0
+    uncompared: int = 0
+    differing: int = 0
+    pictures: int = 0
+
+    def add(self, page: PageFindings) -> None:
+        if page.replay:
+            differs = any(lack.missing is None for lack in page.lacks)
+            self.pages += 1
+            self.differing += differs
+            self.uncompared += not (page.replay.is_compared or differs)
+            self.pictures += page.replay.pictures
+
+    def verdict(self) -> str:
+        parts = [f"{counted(self.pages, 'page')} replayed"]
+        if self.uncompared:
+            parts.append(f"{self.uncompared:,} with no like view from the crawl to compare")
+        if self.pages > self.uncompared:
+            parts.append("1 differs" if self.differing == 1 else f"{self.differing or 'none'} differ")
+        parts.append(f"{counted(self.pictures, 'picture') if self.pictures else 'no pictures'} saved")
+        return f"{', '.join(parts)}."
 
 
 @dataclass
@@ -34,19 +80,27 @@ class AuditSummary:
 
     pages: int = 0
     whole: int = 0
+    whole_as_served: int = 0  # of the whole pages, those that name a file which their site lacks too
     unchecked: int = 0
     causes: Counter[str] = field(default_factory=Counter)  # the pages that each affects
     hosts: Counter[str] = field(default_factory=Counter)  # the pages that lack a file from each
-    can_fetch: bool = False
+    can_fetch: bool = False  # something that no fetch has failed at
+    has_failed_fetch: bool = False
+    replays: ReplaySummary = field(default_factory=ReplaySummary)
     is_sample: bool = False
 
     def add(self, page: PageFindings) -> None:
         self.pages += 1
-        self.whole += not (page.lacks or page.may_need_more)
-        self.unchecked += page.may_need_more and not page.lacks
-        self.causes.update(dict.fromkeys((lack.reason.partition(":")[0] for lack in page.lacks), 1))
-        self.hosts.update(dict.fromkeys((host_of(lack.missing) for lack in page.lacks if lack.missing), 1))
-        self.can_fetch |= any(lack.is_fetchable for lack in page.lacks)
+        losses = page.losses
+        is_whole = not (losses or page.may_need_more)
+        self.whole += is_whole
+        self.whole_as_served += is_whole and bool(page.lacks)
+        self.unchecked += page.is_unchecked
+        self.replays.add(page)
+        self.causes.update(dict.fromkeys((lack.reason.partition(":")[0] for lack in losses), 1))
+        self.hosts.update(dict.fromkeys((host_of(lack.missing) for lack in losses if lack.missing), 1))
+        self.can_fetch |= any(lack.is_fetchable and not lack.was_tried for lack in losses)
+        self.has_failed_fetch |= any(lack.was_tried for lack in losses)
 
     @property
     def incomplete(self) -> int:
@@ -64,6 +118,8 @@ class AuditSummary:
             return "The archive has no page."
         pages = counted(self.pages, "randomly chosen page" if self.is_sample else "page")
         parts = [f"Whole in the archive: {self.whole:,} of {pages} ({self.percent}%)"]
+        if self.whole_as_served:
+            parts[0] += f", {self.whole_as_served:,} of them with files that are {BROKEN_AT_SOURCE}"
         if self.incomplete:
             parts.append(f"{self.incomplete:,} incomplete")
         if self.unchecked:
@@ -80,5 +136,7 @@ class AuditSummary:
         """`jobs` is as it would be typed."""
         if self.can_fetch:
             yield f"To fetch what is missing: tucuxi audit {jobs} --fetch"
+        elif self.has_failed_fetch:
+            yield "The last fetch could not get these files; another helps only once the cause is gone."
         if self.unchecked:
             yield f"To check them in the browser: tucuxi audit {jobs} --replay"

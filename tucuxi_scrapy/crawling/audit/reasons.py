@@ -13,6 +13,8 @@ NEVER_REQUESTED = "never requested"
 LOST = "lost: the crawl got it, but the archive has no record of it"
 UNREADABLE = "unreadable: its record is damaged, or too large to replay"
 CIRCLE = "its redirects go in a circle"
+BROKEN_AT_SOURCE = "broken on the site too"
+_ABSENT = (404, 410)  # any other error may have been for the crawler alone, or for a moment
 _TRUNCATIONS = {
     "length": f"truncated: {TOO_LARGE}",
     "time": "truncated: no complete reply within DOWNLOAD_TIMEOUT",
@@ -29,6 +31,12 @@ def fault_of(capture: HeldCapture) -> str | None:
     if capture.status == 206:
         return "truncated: the host sent only a part"
     return _TRUNCATIONS.get(capture.truncated, "truncated") if capture.truncated else None
+
+
+def fault_of_file(capture: HeldCapture) -> str | None:
+    """Of what a page needs. If the site itself had no such file, the page replays as it was."""
+    fault = fault_of(capture)
+    return f"{BROKEN_AT_SOURCE}: {fault}" if capture.status in _ABSENT else fault
 
 
 def why_absent(need: Need, jobs: Iterable[Job]) -> str:

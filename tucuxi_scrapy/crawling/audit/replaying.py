@@ -14,7 +14,7 @@ from tucuxi_scrapy.crawling.archive.holdings import Need
 from tucuxi_scrapy.crawling.archive.page_loads import PageLoad, Sight
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
 from tucuxi_scrapy.crawling.audit.auditor import LEADS_TO_MORE, ArchivedPage, Auditor
-from tucuxi_scrapy.crawling.audit.findings import Lack, PageFindings
+from tucuxi_scrapy.crawling.audit.findings import Lack, PageFindings, Replay
 from tucuxi_scrapy.crawling.audit.likeness import differences
 from tucuxi_scrapy.crawling.audit.reasons import UNREADABLE, fault_of
 from tucuxi_scrapy.crawling.audit.replay_resources import ReplayResources
@@ -68,33 +68,38 @@ class Replayer:
         if not (page.is_html and page.capture) or fault_of(page.capture):
             return self._auditor.examine(page)
         needs = self._auditor.needs_of(page)
+        replay = Replay(is_compared=False)
         try:
             load, lacks = await self._load(page, needs)
             page.log.add(page.url, page.capture, load.requests)
-            lacks += await self._differences(page, needs, load)
+            found_different, replay = await self._compare(page, needs, load)
+            lacks += found_different
         except UnreadableRecordError:
             lacks = [Lack(page.url, UNREADABLE)]
         except NotRenderedError:
             lacks = [Lack(None, CRASHED)]
         found = self._auditor.examine(page)
-        return found._replace(lacks=list(dict.fromkeys(found.lacks + lacks)))
+        return found._replace(lacks=list(dict.fromkeys(found.lacks + lacks)), replay=replay)
 
-    async def _differences(self, page: ArchivedPage, needs: list[Need], load: PageLoad) -> list[Lack]:
+    async def _compare(
+        self, page: ArchivedPage, needs: list[Need], load: PageLoad
+    ) -> tuple[list[Lack], Replay]:
         """What the crawl's browser went without, and has been fetched since, is no fault of the replay."""
         if not ((seen := page.holdings.seen(page.url)) and load.sight):
-            return []
+            return [], Replay(is_compared=False)
         answered = {asked.url for asked in load.requests if asked.is_answered}
         at_crawl = filter(None, (need.request for need in page.holdings.needs_of(page.url)))
         gained = {asked.kind for asked in at_crawl if not asked.is_answered and asked.url in answered}
         if gained & (LEADS_TO_MORE | {"stylesheet"}):
-            return []
+            return [], Replay(is_compared=False)
         seen = seen._replace(screenshot=b"") if gained else seen
         if not differences(seen, load.sight):
-            return []
+            return [], Replay(is_compared=True)
         again, _ = await self._load(page, needs)
+        pictures = 0
         if (lacks := differences(seen, load.sight, again.sight)) and self._screenshots:
-            _save(self._screenshots, page.url, crawl=seen, replay=load.sight)
-        return lacks
+            pictures = _save(self._screenshots, page.url, crawl=seen, replay=load.sight)
+        return lacks, Replay(is_compared=True, pictures=pictures)
 
     async def _load(self, page: ArchivedPage, needs: list[Need]) -> tuple[PageLoad, list[Lack]]:
         assert page.capture
@@ -117,10 +122,12 @@ class Replayer:
         return load._replace(requests=list(map(resources.as_known, load.requests))), unreadable
 
 
-def _save(folder: Path, url: str, **sights: Sight) -> None:
+def _save(folder: Path, url: str, **sights: Sight) -> int:
+    """Returns the number of pictures."""
     words = re.sub(r"[^A-Za-z0-9]+", "-", url.partition("://")[2])[:100].strip("-")
     for name, sight in sights.items():
         if sight.screenshot:
             path = folder / f"{words}-{hashlib.sha256(url.encode()).hexdigest()[:8]}-{name}.jpg"
             with replacing(path) as file:
                 file.write(sight.screenshot)
+    return sum(bool(sight.screenshot) for sight in sights.values())

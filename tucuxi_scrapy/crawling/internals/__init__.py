@@ -191,9 +191,13 @@ def is_too_large_decompressed(error: BaseException | None) -> bool:
     return any(isinstance(cause, _DecompressionMaxSizeExceeded) for cause in causes(error))
 
 
-def is_refused_by_proxy(error: BaseException) -> bool:
+def is_tunnel_failure(error: BaseException | None) -> bool:
+    return isinstance(error, http11.TunnelError)
+
+
+def is_refused_by_proxy(error: BaseException | None) -> bool:
     """A tunnel's error has the proxy's status only in its message."""
-    return isinstance(error, http11.TunnelError) and "'status': 4" in str(error)
+    return is_tunnel_failure(error) and "'status': 4" in str(error)
 
 
 def log_to_current_stderr() -> None:

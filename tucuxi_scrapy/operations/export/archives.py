@@ -59,7 +59,7 @@ def export_archive(jobs: Jobs, table: str, path: Path, options: ExportOptions) -
     if path.suffix.lower() != f".{table}" and path not in STANDARD_OUTPUT:
         raise InputError(f"Cannot tell the format of {path}; end its name with .{table}.")
     for job in jobs.jobs:
-        require_archive(job.folder)
+        require_archive(job)
     files = {file.name: file for job in jobs.jobs for file in warc_files(job.folder)}
     with replacing(path) as file, closing(CdxjIndex(files.values())) as index:
         if table == "cdxj":

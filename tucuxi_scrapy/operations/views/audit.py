@@ -1,5 +1,6 @@
 """Tells what archived pages lack."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from scrapy.settings import Settings
 
 from tucuxi_scrapy.crawling.archive.files import require_archive, warc_files
 from tucuxi_scrapy.crawling.audit.auditor import Auditor
-from tucuxi_scrapy.crawling.audit.findings import COLUMNS, AuditSummary, PageFindings
+from tucuxi_scrapy.crawling.audit.findings import COLUMNS, AuditSummary, Lack, PageFindings
 from tucuxi_scrapy.crawling.render.installed import find_browser, what_to_install
 from tucuxi_scrapy.crawling.startup import defaults
 from tucuxi_scrapy.errors import InputError
@@ -21,7 +22,7 @@ QUICK_PAGES = 200  # which gives the share of whole pages to within 7 points, 19
 def findings(jobs: Jobs, share: float = 1.0) -> Iterator[PageFindings]:
     """Of that share of the pages."""
     for job in jobs.jobs:
-        require_archive(job.folder)
+        require_archive(job)
     return _findings(jobs, share)
 
 
@@ -33,7 +34,7 @@ def _findings(jobs: Jobs, share: float) -> Iterator[PageFindings]:
 def replay(jobs: Jobs, settings: Settings, screenshots: Path | None = None) -> Iterator[PageFindings]:
     """With what a browser finds that has only the archive."""
     for job in jobs.jobs:
-        require_archive(job.folder)
+        require_archive(job)
     named = settings.get("TUCUXI_BROWSER")
     if (steps := what_to_install(named)) or not (browser := find_browser(named)):
         raise InputError(f"A replay needs a browser; {steps}.")
@@ -60,6 +61,22 @@ def table_of(pages: Iterable[PageFindings], summary: AuditSummary) -> Table:
             yield from page.rows()
 
     return Table(dict(COLUMNS), rows())
+
+
+def table_of_files(pages: Iterable[PageFindings], summary: AuditSummary) -> Table:
+    """Each missing file once, with the first of its pages. The losses of most pages come first."""
+    counts: Counter[Lack] = Counter()
+    first_pages: dict[Lack, str] = {}
+    for page in pages:
+        summary.add(page)
+        counts.update(page.lacks)
+        for lack in page.lacks:
+            first_pages.setdefault(lack, page.url)
+    rows: Iterator[Row] = (
+        {"missing": lack.missing, "reason": lack.reason, "pages": counts[lack], "url": first_pages[lack]}
+        for lack in sorted(counts, key=lambda lack: (not lack.is_loss, -counts[lack]))
+    )
+    return Table({"missing": str, "reason": str, "pages": int, "url": str}, rows)
 
 
 def summary_of(pages: Iterable[PageFindings], summary: AuditSummary | None = None) -> AuditSummary:
