@@ -1,6 +1,8 @@
 """The model's tokens and their own vectors, which say what a word means at next to no cost."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,8 @@ Vectors = NDArray[np.float32]  # one, or one a row
 
 _UNRELATED = 0.22  # the cosine up to which two tokens have nothing to do with one another
 _ROWS_AT_ONCE = 4096
+_REMEMBERED_WORDS = 100_000  # at about 300 bytes each
+_LONGEST_WORD = 60  # a longer one is a URL, or a sentence of a script that has no spaces
 
 
 def unit(vectors: NDArray[np.floating]) -> Vectors:
@@ -28,6 +32,7 @@ class TokenTable:
         tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.truncation = tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
+        self._tokens_of_word = lru_cache(_REMEMBERED_WORDS)(lambda word: tuple(self._encode(word)))
         self._rows = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))  # in 8 bits, less their mean
         with np.load(folder / "tokens.npz") as arrays:
             self._mean, self._scales, self._lengths = arrays["mean"], arrays["scales"], arrays["lengths"]
@@ -37,7 +42,13 @@ class TokenTable:
         return len(self._rows)
 
     def tokenize(self, text: str) -> list[int]:
-        """Without the marks of a text's start and end."""
+        """Without the marks of a text's start and end. No token spans two words, so theirs are remembered."""
+        words = text.split()
+        if max(map(len, words), default=0) > _LONGEST_WORD:
+            return self._encode(text)
+        return list(chain.from_iterable(map(self._tokens_of_word, words)))
+
+    def _encode(self, text: str) -> list[int]:
         text = text.encode(errors="replace").decode()  # a lone surrogate would be refused
         return list(self._tokenizer.encode(text).ids[1:-1])
 
