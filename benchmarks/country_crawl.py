@@ -107,16 +107,24 @@ def usage(crawl: psutil.Process) -> tuple[float, float]:
     return seconds, sum((memory := each.memory_info()).rss - memory.shared for each in processes) / 2**20
 
 
-def crawl(country: Country, folder: Path, pages: int) -> None:
-    (folder / "seeds.txt").write_text("\n".join(url(host * HOST_PAGES) for host in range(HOSTS)))
-    arguments = ("seeds=seeds.txt", "scope=test", "contact=a@b.test", "job=job", f"max_pages={pages}")
-    command = [Path(sys.executable).with_name("tucuxi"), "crawl", "national", *(f"-a{a}" for a in arguments)]
+def write_seeds(folder: Path, hosts: int = HOSTS) -> None:
+    (folder / "seeds.txt").write_text("\n".join(url(host * HOST_PAGES) for host in range(hosts)))
+
+
+def start_crawl(country: Country, folder: Path, *options: str) -> psutil.Popen:
+    usual = ("crawl", "national", "-aseeds=seeds.txt", "-ascope=test", "-acontact=a@b.test")
     env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
     env["http_proxy"] = f"http://127.0.0.1:{country.port}"
+    with (folder / "crawl.log").open("a") as log:
+        command = [Path(sys.executable).with_name("tucuxi"), *usual, *options]
+        return psutil.Popen(command, cwd=folder, env=env, stdout=log, stderr=subprocess.STDOUT)
+
+
+def crawl(country: Country, folder: Path, pages: int) -> None:
+    write_seeds(folder)
     tenth, earlier, reported, most_memory = 1, 0.0, 0.0, 0.0
     for share in (*KILLS, 2):
-        with (folder / "crawl.log").open("a") as log:
-            process = psutil.Popen(command, cwd=folder, env=env, stdout=log, stderr=subprocess.STDOUT)
+        process = start_crawl(country, folder, "-ajob=job", f"-amax_pages={pages}")
         seconds = 0.0
         while process.poll() is None and country.pages < share * pages:
             with suppress(psutil.NoSuchProcess):

@@ -1,8 +1,9 @@
-"""The frontier's time per page, memory and disk, as its URLs and hosts grow tenfold."""
+"""The frontier's time per page, memory and disk, as its URLs and hosts grow a hundredfold."""
 
 import random
 import resource
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +11,7 @@ from tucuxi_scrapy.frontier.base import Frontier, Link, Outcome, State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.writer import JobWriter
 
-SIZES = (200_000, 2_000), (2_000_000, 20_000)
+SIZES = (200_000, 2_000), (2_000_000, 20_000), (20_000_000, 200_000)
 PAGES = 4000
 rng = random.Random(0)
 
@@ -23,11 +24,12 @@ def any_host(hosts: int) -> str:
     return f"www.host-{rng.randrange(hosts)}.test"
 
 
-def fill(frontier: Frontier, urls: int, hosts: int) -> None:
-    while frontier.link_counts().waiting < urls:
-        host = any_host(hosts)
+def fill(frontier: Frontier, urls: int, hosts: int, commit: Callable[[], None] = lambda: None) -> None:
+    for count, host in enumerate(sorted(f"www.host-{number}.test" for number in range(hosts))):
         parent = link(host, "").url
-        frontier.add([link(host, parent) for _ in range(20)])
+        frontier.add([link(host, parent) for _ in range(urls // hosts)])
+        if count % 1000 == 0:
+            commit()
 
 
 def visit(frontier: Frontier, hosts: int) -> None:
@@ -44,7 +46,7 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             job = JobWriter(Path(folder))
             frontier = SqliteFrontier(job.frontier_connection)
-            fill(frontier, urls, hosts)
+            fill(frontier, urls, hosts, job.commit)
             job.commit()
             [size] = job.frontier_connection.execute(
                 "SELECT page_count * 4096 FROM pragma_page_count"

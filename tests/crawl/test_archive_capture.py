@@ -172,7 +172,7 @@ def test_what_a_script_gets_from_its_pages_url_does_not_stand_for_the_page(tucux
     found = (
         re.sub(r"\D", "", listed["ts"])[:17] == first.split()[1].decode(),
         (imported["title"], imported.get("rendered")),
-        tucuxi.run("audit", "job", "--replay").stdout.splitlines()[0],
+        tucuxi.run("audit", "job", "--replay").stdout.splitlines()[1],
     )
     assert found == (True, ("Herons", True), "Whole in the archive: 1 of 1 page (100%).")
     with Holdings(tucuxi.folder / "job") as holdings:
