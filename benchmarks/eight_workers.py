@@ -27,11 +27,9 @@ def measure(country: Country, server: Redis, workers: list[psutil.Popen]) -> Non
     pages, *costs = (after - before for before, after in zip(*marks, strict=True))
     calls, of_redis, of_workers = (cost / pages for cost in costs)
     print(
-        f"A page: {calls:.1f} calls, {1000 * of_redis:.2f} ms of Redis, {1000 * of_workers:.2f} ms of a worker"
+        f"A page: {calls:.1f} calls, {1000 * of_redis:.2f} ms of Redis, {1000 * of_workers:.2f} of a worker"
     )
-    print(
-        f"Redis carries {1 / of_redis:.0f} pages a second, or {of_workers / of_redis:.1f} busy cores of workers"
-    )
+    print(f"Redis carries {1 / of_redis:.0f} pages a second, or {of_workers / of_redis:.1f} cores of workers")
 
 
 def main() -> None:

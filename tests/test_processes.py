@@ -63,3 +63,11 @@ def test_a_process_that_is_killed_costs_its_tasks_a_retry():
 def test_a_task_that_takes_too_long_is_stopped():
     with Pool(partial(methodcaller, "__call__"), 1, timeout=0.2) as pool:
         assert "more than 0.2 s" in str(pool.submit(partial(time.sleep, 600)).exception())
+
+
+def test_what_a_task_prints_or_cannot_send_back_spoils_no_other():
+    with Pool(partial(methodcaller, "__call__"), 1) as pool:
+        first = pool.submit(os.getpid).result()
+        assert pool.submit(partial(os.write, 1, b"noise")).result() == 5
+        assert "cannot pickle" in str(pool.submit(partial(open, os.devnull)).exception())
+        assert pool.submit(os.getpid).result() == first

@@ -357,3 +357,11 @@ def test_a_new_run_ends_back_off_but_no_wait_that_a_host_asked_for(store, fronti
     for lease in [frontier.lease() for _ in waits]:
         frontier.finish(lease, Outcome(State.WAITING, 900, waits[lease.host], host_failed=True))
     assert drain(store.reopen_after_death()) == ["http://a/"]
+
+
+def test_the_latest_note_is_read_whatever_its_length(frontier):
+    assert frontier.note("name") is None
+    for number, value in enumerate(["short", "long" * 1000, "", "short again"]):
+        frontier.add([Link(f"http://h{number}.test/")])
+        frontier.finish(frontier.lease(), Outcome(State.FETCHED, notes={"name": value}))
+        assert [frontier.note("name"), frontier.note("name")] == [value, value]

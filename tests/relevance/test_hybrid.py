@@ -10,7 +10,7 @@ import pytest
 from harness import page
 
 from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
-from tucuxi_scrapy.embedding.loading import MODEL, REVISION, model_folder
+from tucuxi_scrapy.embedding.loading import MODEL, REVISION, load_model, model_folder
 from tucuxi_scrapy.relevance.explanation import explain_text
 from tucuxi_scrapy.relevance.log_odds import to_score
 from tucuxi_scrapy.strategies.concepts import LEAST_NAMED
@@ -163,3 +163,12 @@ def test_without_the_model_a_crawl_offers_cohesion_and_a_folder_serves(tucuxi, w
         Path(hf_hub_download(MODEL, "config.json", revision=REVISION, local_files_only=True)).parent
     )
     assert "crane#5" in tucuxi.run("thesaurus", "bird, crane, nest").stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["The heron's nest, (rebuilt) in 2024.", "Der  Graureiher\xa0fischt\nallein", "サギの巣 " * 3 + "x" * 70],
+)
+def test_words_give_the_tokens_of_their_whole_text(text):
+    table = load_model().table
+    assert table.tokenize(text) == table.tokenize(text) == table._encode(text)

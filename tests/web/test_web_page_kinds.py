@@ -104,3 +104,8 @@ LINKS = [
 def test_any_markup_has_a_kind_and_real_prose_before_it_makes_it_content(pieces):
     assert kind("".join(pieces)) in ("content", "listing")
     assert kind(prose(15) + "".join(piece for piece in pieces if piece != "<main>")) == "content"
+
+
+def test_a_page_that_opens_with_long_prose_is_content_without_its_layout():
+    page = parse_html("http://a.test/here/", f'<h1><a href="/">Marsh</a></h1>{prose(4) * 8}{TEASERS}')
+    assert (kind_of_page(page), "layout" in vars(page)) == ("content", False)

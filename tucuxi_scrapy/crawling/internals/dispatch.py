@@ -69,12 +69,9 @@ async def _send_and_await(sent: object, sender: object, **named: Any) -> list[tu
 
 def _receivers(sender: object, sent: object) -> Iterable[object]:
     """Most signals have none, which PyDispatcher learns from four exceptions."""
-    found: list[object] = []
-    for by_signal in map(dispatcher.connections.get, (id(sender), id(dispatcher.Any))):
-        if by_signal:
-            found += by_signal.get(sent, ())
-            found += by_signal.get(dispatcher.Any, ())
-    return found and {id(receiver): receiver for receiver in found}.values()
+    own, of_any = dispatcher.connections.get(id(sender), {}), dispatcher.connections.get(id(dispatcher.Any))
+    has_wildcards = dispatcher.Any in own or (of_any and (sent in of_any or dispatcher.Any in of_any))
+    return list(dispatcher.getAllReceivers(sender, sent) if has_wildcards else own.get(sent, ()))
 
 
 def _call_receiver(receiver: Any, *arguments: Any, **named: Any) -> Any:
