@@ -1,7 +1,8 @@
-"""Time and peak memory of loading and measuring a graph: python benchmarks/graph_size.py [PAGES]
+"""Time and peak memory of loading and measuring a graph: python benchmarks/graph_size.py [PAGES [JOB]]
 
 The job is made up: hosts of 100 pages with ten links each, half within the host and half to pages of
 power-law popularity. A process of its own writes it, so that the peak is that of the reader alone.
+The folder JOB keeps it for another run.
 """
 
 import resource
@@ -46,18 +47,23 @@ def report(step: str, started: float) -> float:
     return time.process_time()
 
 
-def main(size: int = 5_000_000) -> None:
-    with TemporaryDirectory() as folder:
-        writer = Process(target=write_job, args=(Path(folder), size - size % HOST_SIZE))
+def measure(folder: Path, size: int) -> None:
+    if not folder.exists():
+        writer = Process(target=write_job, args=(folder, size - size % HOST_SIZE))
         writer.start()
         writer.join()
-        started = time.process_time()
-        with Jobs([Path(folder)]) as jobs:
-            graph = load(jobs)
-        started = report(f"Loading {len(graph.names):,} pages and {graph.links.nnz:,} links", started)
-        Nodes(graph).summary()
-        report("PageRank, HITS, degrees and bow-tie", started)
+    started = time.process_time()
+    with Jobs([folder]) as jobs:
+        graph = load(jobs)
+    started = report(f"Loading {len(graph.names):,} pages and {graph.links.nnz:,} links", started)
+    Nodes(graph).summary()
+    report("PageRank, HITS, degrees and bow-tie", started)
+
+
+def main(size: str = "5_000_000", job: str = "") -> None:
+    with TemporaryDirectory() as folder:
+        measure(Path(job or Path(folder, "job")), int(size))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from harness import page, redirect
 
+from tucuxi_scrapy.graph.links import sorted_links
 from tucuxi_scrapy.graph.ranking import weighted_hits
 
 BIRDS = "The albatross and the heron have long feathers, and each builds a nest."
@@ -12,22 +13,22 @@ TRAINS = "The locomotive pulls the train along the railway to the station."
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_with_equal_pages_on_their_own_hosts_it_is_kleinbergs_hits(seed):
+def test_with_equal_pages_on_their_own_hosts_it_is_kleinbergs_hits(seed, tmp_path):
     graph = nx.gnp_random_graph(40, 0.15, seed=seed, directed=True)
     sources, targets = np.array(graph.edges).T
-    ours = weighted_hits(sources, targets, np.arange(40), np.ones(40))
+    ours = weighted_hits(sorted_links(tmp_path, [(sources, targets)]), np.arange(40), np.ones(40))
     for mine, theirs in zip(ours, reversed(nx.hits(graph)), strict=True):
         assert mine == pytest.approx(
             np.array([theirs[n] for n in range(40)]) / max(theirs.values()), abs=1e-3
         )
 
 
-def test_irrelevant_pages_and_one_hosts_many_pages_confer_little():
+def test_irrelevant_pages_and_one_hosts_many_pages_confer_little(tmp_path):
     # Pages 0 to 2 are praised by two relevant hosts, by two irrelevant ones, and by four pages of one.
     sources, targets = np.arange(3, 11), np.array([0, 0, 1, 1, 2, 2, 2, 2])
     hosts, relevance = np.array([0, 1, 2, 3, 4, 5, 6, 7, 7, 7, 7]), np.ones(11)
     relevance[5:7] = 0.1
-    authority, _ = weighted_hits(sources, targets, hosts, relevance)
+    authority, _ = weighted_hits(sorted_links(tmp_path, [(sources, targets)]), hosts, relevance)
     assert authority[0] == 1
     assert authority[1:3].max() < 0.01
 

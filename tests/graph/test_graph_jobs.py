@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import os
 import random
 from pathlib import Path
 
@@ -17,8 +18,12 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph import figures, formats, loading, numbering
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
+from tucuxi_scrapy.operations.export import job_tables, writing
 from tucuxi_scrapy.operations.export.archives import write_warc
 from tucuxi_scrapy.operations.export.selection import ExportOptions
+from tucuxi_scrapy.operations.views import host_links
+from tucuxi_scrapy.tables import parts
+from tucuxi_scrapy.tables.cells import ColumnBatches
 
 A, A2, B, SM = "http://a-1.it/", "http://a-1.it/?x=1&y=2", "http://b.it:81/", "http://c.sm/"
 ABROAD, OLD, NEVER = "http://x.items.com/", "http://old.com/", "http://never.it/"
@@ -30,6 +35,8 @@ EDGES = {(A, A2), (A, B), (A2, B), (B, A)}
 def small_batches(monkeypatch):
     for module in (numbering, loading, formats):
         monkeypatch.setattr(module, "BATCH", 3)
+    monkeypatch.setattr(job_tables, "EDGES_AT_ONCE", 2)
+    monkeypatch.setattr(parts, "PART_ROWS", 5)
 
 
 @pytest.fixture
@@ -59,7 +66,7 @@ def load(*folders, **options):
 
 
 def edges(graph):
-    names, links = graph.names.tolist(), graph.links.tocoo()
+    names, links = graph.names.tolist(), graph.links.matrix().tocoo()
     return {(names[s], names[t]): w for s, t, w in zip(links.row, links.col, links.data, strict=True)}
 
 
@@ -133,6 +140,39 @@ def test_networkx_loads_the_exports(job, tmp_path, extension, hosts):
     assert dict(read.nodes("pagerank")) == pytest.approx(nx.pagerank(read), abs=1e-5)
 
 
+@pytest.mark.parametrize("table", writing.PARTITIONED)
+@pytest.mark.parametrize("links", [{}, {SM: [], **LINKS, NEVER: [], OLD: [A]}])
+def test_parquet_in_parts_or_in_one_file_has_the_tables_rows(job, tmp_path, table, links):
+    folders, folder = [job(links, {})], tmp_path / "out" / table
+    writing.export(folders, table, tmp_path / "rows.json")
+    rows = json.loads((tmp_path / "rows.json").read_text())
+    assert writing.export(folders, table, tmp_path / "one.parquet").number == len(rows)
+    assert writing.export_parts(folders, table, folder).number == len(rows)
+    assert (len(list(folder.iterdir())) > 1) == bool(links)
+    for path in (tmp_path / "one.parquet", folder):
+        assert pyarrow.parquet.read_table(path).to_pylist() == rows
+
+
+def test_parts_replace_earlier_parts_whole_and_nothing_else(job, tmp_path):
+    def failing():
+        yield {"source": [A] * 9}
+        raise KeyboardInterrupt
+
+    folder = tmp_path / "out" / "edges"
+    writing.export_parts([job()], "edges", folder)
+    with pytest.raises(KeyboardInterrupt):
+        parts.write_parts(ColumnBatches(failing()), folder, {"source": str})
+    assert pyarrow.parquet.read_table(folder).num_rows == 11
+    writing.export_parts([job({A: [B]}, name="small")], "edges", folder, ExportOptions(columns=("target",)))
+    assert pyarrow.parquet.read_table(folder).to_pylist() == [{"target": B}]
+    assert list(folder.parent.iterdir()) == [folder]
+    (folder / "notes.txt").write_text("mine")
+    for taken in (folder, folder / "notes.txt"):
+        with pytest.raises(InputError, match="name a new"):
+            writing.export_parts([tmp_path / "job"], "edges", taken)
+    assert (folder / "notes.txt").read_text() == "mine"
+
+
 def test_the_md5_format(job, tmp_path):
     path, listing = formats.write_graph(load(job(), within="it", unfetched=True), tmp_path / "web.md5")
     urls = {int(line[:32], 16): line[33:] for line in listing.read_text().splitlines()}
@@ -166,6 +206,40 @@ def test_seeds_are_credited_through_redirects_and_pages_that_do_not_count(job):
     with Jobs([job(links, noindex=[ABROAD], scores={A: 0.1, A2: 0.9, B: 0.2}, **facts)]) as jobs:
         rows = [tuple(row.values()) for row in figures.seeds(jobs).rows]
     assert rows == [(ABROAD, 1, 2, 1), (OLD, 0, 1, 1), (NEVER, 0, 0, 0), (B, 0, 0, 0)]
+
+
+def test_the_graph_of_hosts_is_kept_until_the_job_changes(job, monkeypatch):
+    def pages_in(graph_of):
+        with Jobs([folder]) as jobs:
+            graph = graph_of(jobs)
+            return graph.page_summary.get("pages_processed"), graph.is_current(jobs)
+
+    monkeypatch.setattr(host_links, "SLOW_PAGES", 1)
+    folder = job()
+    assert pages_in(host_links.HostGraph) == (None, False)
+    assert pages_in(host_links.current_graph) == pages_in(host_links.HostGraph) == (5, True)
+    with Jobs([folder]) as jobs:
+        earlier = host_links.HostGraph(jobs)
+    job({NEVER: [B]})
+    with JobWriter(folder):
+        assert pages_in(host_links.recent_graph) == (5, False)
+    assert pages_in(host_links.recent_graph) == (6, True)
+    assert earlier.links_of("b.it:81") == ("b.it:81", 1, [("a-1.it", 2)], [("a-1.it", 1), ("c.sm", 1)])
+    with Jobs([folder, job({OLD: [B]}, name="other")]) as jobs:
+        sources = host_links.current_graph(jobs).links_of("b.it:81").sources
+    assert sources == [("a-1.it", 1), ("never.it", 1), ("old.com", 1)]
+    assert pages_in(host_links.HostGraph) == (6, True)
+
+
+def test_temporary_files_avoid_a_job_that_is_read_only(job, tmp_path, monkeypatch):
+    folder = job()
+    assert load(folder).links.folder == folder
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(os, "access", lambda path, mode: path != folder)
+    with Jobs([folder]) as jobs:
+        assert loading.load(jobs).links.folder == tmp_path
+        assert len(host_links.current_graph(jobs).hosts()) == 4
+    assert not (folder / "derived").exists()
 
 
 def test_refusals(job, tmp_path):

@@ -16,6 +16,7 @@ class Command(base.Command):
     The table `warc` is the pages as they were fetched, in a .warc.gz or .warc file.
     The table `documents` can be Markdown: one document in a .md file, or all of them in a folder.
     The table `texts` can be a folder too, with a Markdown file for each page.
+    The tables `edges` and `nodes` can be a folder of Parquet files, for DuckDB or Spark.
     With --since, the table `chunks` has the chunks to add to an index and the ids to remove from it.
     """
 
@@ -25,7 +26,11 @@ class Command(base.Command):
         super().add_options(parser)
         base.add_output(parser, "default: standard output", default="-")
         parser.add_argument("--url", metavar="PAGE", help="write the document with this page, as Markdown")
-        parser.add_argument("--folder", type=Path, help="write every document or text into it, as Markdown")
+        parser.add_argument(
+            "--folder",
+            type=Path,
+            help="write documents or texts into it as Markdown; edges or nodes as Parquet",
+        )
         parser.add_argument("--relevant", action="store_true", help="keep only the relevant pages")
         parser.add_argument("--distinct", action="store_true", help="keep one of each set of near-duplicates")
         parser.add_argument("--since", metavar="DATE", help="keep only what a refresh has found since then")
@@ -49,10 +54,12 @@ class Command(base.Command):
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
         from tucuxi_scrapy.operations.export.selection import ExportOptions, moment_of
         from tucuxi_scrapy.operations.export.writing import (
+            PARTITIONED,
             check_table,
             export,
             export_document,
             export_markdown,
+            export_parts,
         )
 
         if len(args) < 2:
@@ -80,16 +87,21 @@ class Command(base.Command):
         check_table(table, options)
         if opts.url and table != "documents":
             raise InputError("--url is for the table `documents`; leave it out.")
-        if opts.folder and table not in ("documents", "texts"):
-            raise InputError("--folder is for the tables `documents` and `texts`; leave it out.")
+        if opts.folder and table not in ("documents", "texts", *PARTITIONED):
+            raise InputError(
+                "--folder is for the tables `documents`, `texts`, `edges` and `nodes`; leave it out."
+            )
+        is_markdown_folder = opts.folder and table not in PARTITIONED
         if opts.column and (
-            table == "warc" or opts.url or opts.folder or opts.output.suffix.lower() == ".md"
+            table == "warc" or opts.url or is_markdown_folder or opts.output.suffix.lower() == ".md"
         ):
             raise InputError("--column is not for Markdown or WARC; leave it out.")
         if opts.folder and (opts.url or str(opts.output) != "-"):
             raise InputError("--folder takes the whole table; leave out --url and -o, or --folder.")
-        if opts.folder:
+        if is_markdown_folder:
             exported = export_markdown(folders, table, opts.folder, options)
+        elif opts.folder:
+            exported = export_parts(folders, table, opts.folder, options)
         elif opts.url:
             exported = export_document(folders, opts.url, opts.output)
         else:

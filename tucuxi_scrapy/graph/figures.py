@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
 from tucuxi_scrapy.graph import measures
-from tucuxi_scrapy.graph.loading import Graph, LinkMatrix, Mask, crawled_domains
+from tucuxi_scrapy.graph.components import nearest
+from tucuxi_scrapy.graph.links import Mask
+from tucuxi_scrapy.graph.loading import Graph, LinkMatrix, crawled_domains
 from tucuxi_scrapy.graph.numbering import UNKNOWN, batches
+from tucuxi_scrapy.graph.products import Tiles
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Ints
-from tucuxi_scrapy.tables.cells import Table
+from tucuxi_scrapy.tables.cells import ColumnBatches, Table
 
 TOP = 10
-ROWS_AT_ONCE = 10_000
 
 
 class Nodes:
@@ -24,29 +24,18 @@ class Nodes:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        links = _in_floats(graph.links)
-        self._parts = measures.bow_tie(links)
-        self._pagerank = measures.pagerank(links)
-        authority, hub = measures.hits(links)
-        in_degree, out_degree = measures.degrees(links)
-        name, size = ("host", "pages") if graph.of_hosts else ("url", "fetched")
-        columns: dict[str, tuple[type, Any]] = {
-            "id": (int, np.arange(len(hub))),
-            name: (str, graph.names),
-            size: (int, graph.fetched) if graph.of_hosts else (bool, graph.fetched > 0),
-            "in_degree": (int, in_degree),
-            "out_degree": (int, out_degree),
-            "pagerank": (float, self._pagerank),
-            "authority": (float, authority),
-            "hub": (float, hub),
-            "bow_tie": (str, np.array(measures.PARTS, object)[self._parts]),
-        }
-        self._kinds: dict[str, Any] = {name: kind for name, (kind, _) in columns.items()}
-        self._values = [values for _, values in columns.values()]
+        self._parts = measures.bow_tie(graph.links)
+        tiles = Tiles(graph.links)
+        self._pagerank = measures.pagerank(tiles)
+        self._authority, self._hub = measures.hits(tiles)
+        self._degrees = measures.degrees(graph.links)
+        names = {"host": str, "pages": int} if graph.of_hosts else {"url": str, "fetched": bool}
+        scores = dict.fromkeys(("pagerank", "authority", "hub"), float)
+        self._kinds = {"id": int} | names | {"in_degree": int, "out_degree": int} | scores | {"bow_tie": str}
 
     def table(self) -> Table:
-        parts = (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(self._parts), ROWS_AT_ONCE))
-        return Table(self._kinds, (row for part in parts for row in self._rows(part)))
+        parts = self.graph.names.batches()
+        return Table(self._kinds, ColumnBatches(self._columns(np.r_[nodes], names) for nodes, names in parts))
 
     def summary(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
@@ -56,25 +45,35 @@ class Nodes:
             "within": self.graph.within,
             "nodes": len(self._parts),
             **self.graph.counts,
-            "degrees": list(degrees(self.graph).rows),
+            "degrees": list(_degree_rows(self._degrees)),
             "bow_tie": dict(zip(measures.PARTS, sizes, strict=True)),
-            "top": self._rows(best),
+            "top": list(ColumnBatches([self._columns(best, [self.graph.names[node] for node in best])])),
         }
 
-    def _rows(self, nodes: slice | Ints) -> list[Row]:
-        columns = [values[nodes].tolist() for values in self._values]
-        return [dict(zip(self._kinds, row, strict=True)) for row in zip(*columns, strict=True)]
+    def _columns(self, nodes: Ints, names: list[str]) -> dict[str, list[Any]]:
+        fetched = self.graph.fetched[nodes]
+        columns = (
+            nodes.tolist(),
+            names,
+            (fetched if self.graph.of_hosts else fetched > 0).tolist(),
+            *(
+                values[nodes].tolist()
+                for values in (*self._degrees, self._pagerank, self._authority, self._hub)
+            ),
+            [measures.PARTS[part] for part in self._parts[nodes].tolist()],
+        )
+        return dict(zip(self._kinds, columns, strict=True))
 
 
 def degrees(graph: Graph) -> Table:
     """How many nodes have each degree."""
+    return Table({"direction": str, "degree": int, "nodes": int}, _degree_rows(measures.degrees(graph.links)))
 
-    def rows() -> Iterator[Row]:
-        for direction, found in zip(("in", "out"), measures.degrees(graph.links), strict=True):
-            for degree, nodes in np.column_stack(np.unique(found, return_counts=True)).tolist():
-                yield {"direction": direction, "degree": degree, "nodes": nodes}
 
-    return Table({"direction": str, "degree": int, "nodes": int}, rows())
+def _degree_rows(in_and_out: tuple[Ints, Ints]) -> Iterator[Row]:
+    for direction, found in zip(("in", "out"), in_and_out, strict=True):
+        for degree, nodes in np.column_stack(np.unique(found, return_counts=True)).tolist():
+            yield {"direction": direction, "degree": degree, "nodes": nodes}
 
 
 def seeds(jobs: Jobs) -> Table:
@@ -105,12 +104,9 @@ def _nearest_seeds(matrix: LinkMatrix, urls: list[str], within: str) -> Ints:
     found = np.flatnonzero(starts != UNKNOWN)
     nodes, first = np.unique(starts[found], return_index=True)
     seed_of = np.full(matrix.pages, UNKNOWN)
-    if len(nodes):
-        nearest = dijkstra(_in_floats(matrix.links), indices=nodes, min_only=True, return_predecessors=True)[
-            2
-        ]
-        reached = np.flatnonzero(((nearest >= 0) & matrix.inside(within))[: matrix.pages])
-        seed_of[reached] = found[first][np.searchsorted(nodes, nearest[reached])]
+    origins = nearest(matrix.links, nodes, np.ones(matrix.links.size, bool))
+    reached = np.flatnonzero(((origins != UNKNOWN) & matrix.inside(within))[: matrix.pages])
+    seed_of[reached] = found[first][np.searchsorted(nodes, origins[reached])]
     return seed_of
 
 
@@ -119,8 +115,3 @@ def _relevant_pages(jobs: Jobs, matrix: LinkMatrix) -> Mask:
     for batch in batches(page["url"] for page in jobs.pages() if page.get("relevant")):
         relevant[matrix.find(batch)] = True
     return relevant
-
-
-def _in_floats(links: csr_array) -> csr_array:
-    """SciPy would otherwise convert the values at every product. The indices are shared."""
-    return csr_array((links.data.astype(float), links.indices, links.indptr), shape=links.shape)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 from xml.sax.saxutils import escape
@@ -13,6 +12,7 @@ from arro3.core import RecordBatch
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph.figures import Nodes
+from tucuxi_scrapy.graph.links import sources_of
 from tucuxi_scrapy.graph.loading import Graph
 from tucuxi_scrapy.graph.numbering import BATCH
 from tucuxi_scrapy.lexicon.model import Ints
@@ -42,12 +42,13 @@ def writer_for(path: Path) -> Writer:
 
 def _edges(graph: Graph) -> Iterator[dict[str, Ints]]:
     """The edge list in parts, of which there is always one."""
-    links = graph.links
-    for start in range(0, links.nnz or 1, BATCH):
-        places = np.arange(start, min(start + BATCH, links.nnz), dtype=links.indptr.dtype)
-        sources = np.searchsorted(links.indptr, places, side="right") - 1
-        columns = {"source": sources.astype(np.int32), "target": links.indices[places]}
-        yield columns | ({"weight": links.data[places]} if graph.of_hosts else {})
+    names = ("source", "target", "weight")[: 3 if graph.of_hosts else 2]
+    if not graph.links.nnz:
+        yield dict.fromkeys(names, np.empty(0, np.int32))
+    for nodes, block in graph.links.blocks():
+        columns = dict(zip(names, (sources_of(nodes, block), block.indices, block.data), strict=False))
+        for start in range(0, block.nnz, BATCH):
+            yield {name: values[start : start + BATCH] for name, values in columns.items()}
 
 
 def _write_edges(graph: Graph, file: BinaryIO, line: bytes) -> None:
@@ -72,7 +73,7 @@ def _write_text(graph: Graph, file: BinaryIO, path: Path, *, header: bool) -> Pa
 
 
 def _write_parquet(graph: Graph, file: BinaryIO, path: Path) -> Path:
-    write_parquet((RecordBatch.from_pydict({**part}) for part in _edges(graph)), file)
+    write_parquet((RecordBatch.from_pydict({**part}) for part in _edges(graph)), file, BATCH)
     return _write_nodes(graph, path.with_suffix(".nodes.parquet"))
 
 
@@ -103,11 +104,12 @@ def _write_md5(graph: Graph, file: BinaryIO, path: Path) -> Path:
             hashes[-16] &= ~TOP_BIT
             listing.write(b"%s\t%s\n" % (hashes[-16:].hex().encode(), text))
     records = np.frombuffer(hashes, "V16")
-    for node, (start, end) in enumerate(pairwise(graph.links.indptr)):
-        if graph.fetched[node] or end > start:
-            parent = hashes[16 * node : 16 * node + 16]
-            parent[0] |= TOP_BIT
-            file.write(parent + records[graph.links.indices[start:end]].tobytes())
+    starts = graph.links.starts.data
+    for node in np.flatnonzero((graph.fetched > 0) | (np.diff(graph.links.starts) > 0)).data:
+        parent = hashes[16 * node : 16 * node + 16]
+        parent[0] |= TOP_BIT
+        targets = np.asarray(graph.links.targets(starts[node], starts[node + 1]))
+        file.write(parent + records[targets].tobytes())
     return beside
 
 

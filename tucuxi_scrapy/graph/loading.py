@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
-from numpy.dtypes import StringDType
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from tucuxi_scrapy.graph.numbering import BATCH, UNKNOWN, Numbering, Strings, batches
+from tucuxi_scrapy.graph.links import Links, Mask, Pairs, sorted_links
+from tucuxi_scrapy.graph.numbering import BATCH, UNKNOWN, Numbering, batches
+from tucuxi_scrapy.graph.scratch import Names, scratch_folder
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Ints
 from tucuxi_scrapy.web.seeds.model import Seeds
@@ -17,17 +17,15 @@ from tucuxi_scrapy.web.seeds.scope import Scope
 
 EVERYWHERE = "all"
 
-Mask = NDArray[np.bool_]
-
 
 @dataclass
 class Graph:
     """Nodes numbered from 0. No link is repeated, and none leads from a node to itself."""
 
     of_hosts: bool
-    names: Strings  # URLs or hosts
+    names: Names  # URLs or hosts
     fetched: Ints  # how many fetched pages each node stands for
-    links: csr_array  # from row to column; between hosts, the number of page links
+    links: Links  # between hosts, each weighs as many as its page links
     within: str
     counts: dict[str, int]
 
@@ -40,28 +38,32 @@ class LinkMatrix:
     """
 
     def __init__(self, jobs: Jobs, *, unfetched: bool = False) -> None:
-        self._numbering = Numbering()
+        self._folder = scratch_folder(job.folder for job in jobs.jobs)
+        self._numbering = Numbering(self._folder)
+        self.urls = self._numbering.urls
         self._unfetched = unfetched
         self.pages = self._number(jobs.page_urls())
         self._answered = self._number(jobs.link_sources())
         self._ends = self._follow_redirects(jobs)
         self.links_read = 0
-        self.links = self._read_links(jobs)
+        self.links = sorted_links(self._folder, self._read_links(jobs), len(self._numbering))
 
     def find(self, urls: list[str]) -> Ints:
         """The number of the URL that each leads to, or UNKNOWN."""
         return self._resolved(self._numbering.find(urls))
 
     @cached_property
-    def hosts(self) -> tuple[Strings, Ints]:
+    def hosts(self) -> tuple[list[str], Ints]:
         """The hosts' names, and each URL's place among them."""
         places: dict[str, int] = {}
-        hosts = (url.split("/", 3)[2] for url in self._numbering.urls)
+        hosts = (url.split("/", 3)[2] for url in self.urls)
         found = np.fromiter((places.setdefault(host, len(places)) for host in hosts), np.int32)
-        return np.array(list(places), StringDType()), found
+        return list(places), found
 
     def inside(self, within: str) -> Mask:
         """Which URLs are in these domains."""
+        if _is_everywhere(within):
+            return np.ones(len(self.urls), bool)
         scope = _scope(within)
         names, places = self.hosts
         return np.fromiter((scope.allows(f"http://{name}/") for name in names), bool)[places]
@@ -69,26 +71,25 @@ class LinkMatrix:
     def graph(self, within: str, *, hosts: bool = False) -> Graph:
         keep = self.inside(within)
         if self._unfetched:
-            linked = np.zeros_like(keep)
-            linked[self.links[np.flatnonzero(keep)].indices] = True
-            keep[self._answered :] &= linked[self._answered :]
+            keep[self._answered :] &= self.links.linked_from(keep)[self._answered :]
         else:
             keep[self.pages :] = False
-        nodes = np.flatnonzero(keep)
-        links = self.links[nodes][:, nodes]
-        fetched: Ints = (nodes < self.pages).astype(np.int32)
+        links = self.links.among(keep)
+        fetched: Ints = (np.flatnonzero(keep) < self.pages).astype(np.int32)
         counts = {
             "pages_processed": self.pages,
             "urls_dropped": self.pages - int(fetched.sum()),
             "links_dropped": self.links_read - links.nnz,
         }
         if hosts:
-            used, places = np.unique(self.hosts[1][nodes], return_inverse=True)
-            names = self.hosts[0][used]
-            fetched = np.bincount(places[nodes < self.pages], minlength=len(used))
-            links = _between(places.astype(np.int32), links, len(used))
+            used, places = np.unique(self.hosts[1][keep], return_inverse=True)
+            names = Names(self._folder, batches(self.hosts[0][host] for host in used))
+            fetched = np.bincount(places[fetched > 0], minlength=len(used))
+            links = links.between(places, counted=True)
         else:
-            names = self._numbering.urls[keep]
+            names = Names(
+                self._folder, (list(compress(urls, keep[nodes].data)) for nodes, urls in self.urls.batches())
+            )
         return Graph(hosts, names, fetched, links, within, counts | {"links_written": links.nnz})
 
     def _number(self, urls: Iterable[str]) -> int:
@@ -114,16 +115,13 @@ class LinkMatrix:
         numbers[may_redirect] = self._ends[numbers[may_redirect]]
         return numbers
 
-    def _read_links(self, jobs: Jobs) -> csr_array:
+    def _read_links(self, jobs: Jobs) -> Iterator[Pairs]:
         number = self._numbering.add if self._unfetched else self._numbering.find
-        pairs = [np.empty((2, 0), np.int32)]
-        for sources, degrees, targets in _link_batches(jobs):
+        for sources, degrees, targets in jobs.link_batches(BATCH):
             starts, ends = self._numbering.find(sources).repeat(degrees), self._resolved(number(targets))
-            pairs.append(np.stack([starts, ends])[:, (ends != UNKNOWN) & (ends != starts)])
             self.links_read += len(targets)
-        starts, ends = np.concatenate(pairs, axis=1)
-        pairs.clear()
-        return csr_array((np.ones(len(starts), bool), (starts, ends)), shape=(len(self._numbering),) * 2)
+            is_link = (ends != UNKNOWN) & (ends != starts)
+            yield starts[is_link], ends[is_link]
 
 
 def load(jobs: Jobs, within: str | None = None, *, hosts: bool = False, unfetched: bool = False) -> Graph:
@@ -142,27 +140,9 @@ def crawled_domains(jobs: Jobs) -> str:
     return " ".join(dict.fromkeys(domains)) if all(domains) else EVERYWHERE
 
 
+def _is_everywhere(within: str) -> bool:
+    return within.strip().lower() == EVERYWHERE
+
+
 def _scope(within: str) -> Scope:
-    return Scope(Seeds(), "" if within.strip().lower() == EVERYWHERE else within, whole_web=True)
-
-
-def _link_batches(jobs: Jobs) -> Iterator[tuple[list[str], list[int], list[str]]]:
-    """Sources, the number of links of each, and all their targets in a row."""
-    sources: list[str] = []
-    degrees: list[int] = []
-    targets: list[str] = []
-    for source, found in jobs.links():
-        sources.append(source)
-        degrees.append(len(found))
-        targets += found
-        if len(targets) >= BATCH:
-            yield sources, degrees, targets
-            sources, degrees, targets = [], [], []
-    if sources:
-        yield sources, degrees, targets
-
-
-def _between(groups: Ints, links: csr_array, size: int) -> csr_array:
-    starts, ends = groups.repeat(np.diff(links.indptr)), groups[links.indices]
-    apart = starts != ends
-    return csr_array((np.ones(apart.sum(), np.int32), (starts[apart], ends[apart])), shape=(size, size))
+    return Scope(Seeds(), "" if _is_everywhere(within) else within, whole_web=True)

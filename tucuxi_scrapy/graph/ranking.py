@@ -1,13 +1,14 @@
 """How pages and sites stand once the links among them are known."""
 
-from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from tucuxi_scrapy.frontier.base import queue_of
+from tucuxi_scrapy.graph.links import Links, sources_of
 from tucuxi_scrapy.graph.loading import LinkMatrix
+from tucuxi_scrapy.graph.numbering import batches
+from tucuxi_scrapy.graph.products import Tiles
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Floats, Ints
@@ -16,62 +17,87 @@ CONTENT_WEIGHT = 0.5  # in the global score; authority has the rest
 ROUNDS = 100
 
 
-def weighted_hits(sources: Ints, targets: Ints, hosts: Ints, relevance: Floats) -> tuple[Floats, Floats]:
+def weighted_hits(links: Links, hosts: Ints, relevance: Floats) -> tuple[Floats, Floats]:
     """Authority and hub scores, the highest of each 1, after Bharat and Henzinger.
 
     A page passes on its score times its relevance. The k links between a page and another host count as
     one together; those within its own host, which menus repeat, count as the root of k.
     """
-    size = len(hosts)
-    power = np.where(hosts[sources] == hosts[targets], -0.5, -1.0)
+    size = links.size
 
-    def weights(pages: Ints, others: Ints) -> csr_array:
-        pairs = pages.astype(np.int64) * size + hosts[others]
-        _, group, counts = np.unique(pairs, return_inverse=True, return_counts=True)
-        return csr_array((counts[group] ** power * relevance[others], (pages, others)), shape=(size, size))
+    def weighted(rows: Links) -> Iterator[csr_array]:
+        for nodes, block in rows.blocks():
+            pages, others = sources_of(nodes, block), block.indices
+            pairs = pages.astype(np.int64) * size + hosts[others]
+            _, group, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+            shares = 1 / np.where(hosts[pages] == hosts[others], np.sqrt(counts)[group], counts[group])
+            yield csr_array((shares * relevance[others], others, block.indptr), shape=block.shape)
 
-    inward, outward = weights(targets, sources), weights(sources, targets)
+    inward, outward = (
+        Tiles(Links(links.folder, size, weighted(rows), float)) for rows in (links.reversed(), links)
+    )
     authority: Floats = np.ones(size)
     hub = authority
     for _ in range(ROUNDS):
-        before, authority = authority, _scaled(inward @ hub)
-        hub = _scaled(outward @ authority)
+        before, authority = authority, _scaled(inward.sum_over_targets(hub))
+        hub = _scaled(outward.sum_over_targets(authority))
         if np.allclose(before, authority, atol=1e-9):
             break
     return authority, hub
 
 
+class _Ranking:
+    """Figures of pages by their numbers. The scores have six decimals."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self.matrix = matrix = LinkMatrix(jobs)
+        self.hosts = matrix.hosts[1][: matrix.pages]
+        self.relevant, scores = np.zeros(matrix.pages, bool), np.zeros(matrix.pages)
+        by_score: list[Ints] = [np.empty(0, np.int32)]
+        for pages in batches(
+            (page["url"], page.get("score") or 0, page.get("relevant")) for page in jobs.pages()
+        ):
+            urls, own_scores, verdicts = map(list, zip(*pages, strict=True))
+            by_score.append(numbers := matrix.find(urls))
+            scores[numbers], self.relevant[numbers] = own_scores, verdicts
+        self.by_score = np.concatenate(by_score)  # the order of `Jobs.pages`
+        links = matrix.links.among(np.arange(matrix.links.size) < matrix.pages)
+        authority, hub = weighted_hits(links, self.hosts, scores)
+        overall = CONTENT_WEIGHT * scores + (1 - CONTENT_WEIGHT) * authority
+        self.authority, self.hub, self.overall = authority.round(6), hub.round(6), overall.round(6)
+
+
 def ranks(jobs: Jobs) -> list[Row]:
     """Each page with its authority, hub and global scores, best first."""
-    pages: list[Row] = [
-        {name: page.get(name) for name in ("url", "title", "score", "relevant")} for page in jobs.pages()
-    ]
-    matrix = LinkMatrix(jobs)
-    numbers = matrix.find([page["url"] for page in pages])
-    sources, targets = matrix.links[numbers][:, numbers].nonzero()
-    scores = np.array([page["score"] or 0.0 for page in pages])
-    authority, hub = weighted_hits(sources, targets, matrix.hosts[1][numbers], scores)
-    overall = CONTENT_WEIGHT * scores + (1 - CONTENT_WEIGHT) * authority
-    for page, figures in zip(
-        pages, np.column_stack([authority, hub, overall]).round(6).tolist(), strict=True
-    ):
-        page.update(zip(("authority", "hub", "global_score"), figures, strict=True))
+    ranking = _Ranking(jobs)
+    authority, hub, overall = ranking.authority.data, ranking.hub.data, ranking.overall.data
+    pages = (
+        {name: page.get(name) for name in ("url", "title", "score", "relevant")}
+        | {"authority": authority[number], "hub": hub[number], "global_score": overall[number]}
+        for page, number in zip(jobs.pages(), ranking.by_score.data, strict=True)
+    )
     return sorted(pages, key=lambda page: -page["global_score"])
 
 
 def sites(jobs: Jobs) -> list[Row]:
     """A site's score is the mean of its pages' global scores, those deep in its folders counting less."""
-    by_site: dict[str, list[Row]] = defaultdict(list)
-    for page in ranks(jobs):
-        by_site[queue_of(page["url"])].append(page)
-    rows: list[dict[str, Any]] = []
-    for site, pages in by_site.items():
-        weights = [1 / (1 + _depth(page["url"])) for page in pages]
-        score = round(float(np.average([page["global_score"] for page in pages], weights=weights)), 6)
-        relevant = sum(bool(page["relevant"]) for page in pages)
-        rows.append(
-            {"site": site, "score": score, "pages": len(pages), "relevant": relevant, "best": pages[0]["url"]}
-        )
+    ranking = _Ranking(jobs)
+    hosts, urls, names = ranking.hosts, ranking.matrix.urls, ranking.matrix.hosts[0]
+    weights = 1 / (1 + np.fromiter(map(_depth, urls), float, len(hosts)))
+    scores = np.bincount(hosts, weights * ranking.overall) / np.bincount(hosts, weights)
+    pages, relevant = np.bincount(hosts), np.bincount(hosts, ranking.relevant)
+    ranked = ranking.by_score[np.argsort(-ranking.overall[ranking.by_score], kind="stable")]
+    best = ranked[np.sort(np.unique(hosts[ranked], return_index=True)[1])]
+    rows: list[Row] = [
+        {
+            "site": names[host],
+            "score": round(float(scores[host]), 6),
+            "pages": int(pages[host]),
+            "relevant": int(relevant[host]),
+            "best": urls[page],
+        }
+        for page, host in zip(best.tolist(), hosts[best].tolist(), strict=True)
+    ]
     return sorted(rows, key=lambda row: -row["score"])
 
 

@@ -140,6 +140,21 @@ class Jobs:
             {"source": source, "target": target} for source, targets in self.links() for target in targets
         )
 
+    def link_batches(self, size: int) -> Iterator[tuple[list[str], list[int], list[str]]]:
+        """Sources, the number of links of each, and all their targets in a row: about `size` of those."""
+        sources: list[str] = []
+        degrees: list[int] = []
+        targets: list[str] = []
+        for source, packed in self._rows_of("links", "targets"):
+            sources.append(source)
+            degrees.append(len(found := unpack_urls(packed)))
+            targets += found
+            if len(targets) >= size or len(sources) >= size:
+                yield sources, degrees, targets
+                sources, degrees, targets = [], [], []
+        if sources:
+            yield sources, degrees, targets
+
     def _rows_of(self, table: UrlTable, *columns: str) -> Iterator[Any]:
         for job in self.jobs:
             for row in job.rows_of(table, *columns):

@@ -71,6 +71,12 @@ class Job(Database):
         """Differs once the job has changed: rescoring, a repair and each second of a crawl set a fact."""
         return self.last_page_id(), hash(tuple(self._db.execute("SELECT * FROM facts")))
 
+    def link_revision(self) -> list[object]:
+        """Plain data that differs once pages, links or redirects have changed, and is quick to read."""
+        query = """SELECT (SELECT max(rowid) FROM links), (SELECT max(rowid) FROM changes),
+            (SELECT count(*) FROM redirects)"""
+        return [self.last_page_id(), self.latest_refresh(), *self._db.execute(query).fetchone()]
+
     def show_scores(
         self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
     ) -> None:

@@ -1,6 +1,6 @@
 """Rows as Arrow's batches of columns, and those as a Parquet file. arro3 is a sixth the size of pyarrow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from io import RawIOBase
 from itertools import chain
@@ -45,16 +45,33 @@ def record_batches(rows: Iterator[Mapping[str, Any]], columns: Mapping[str, type
     yield batch(group)
 
 
-def write_parquet(batches: Iterator[RecordBatch], file: BinaryIO) -> None:
-    """Each row group has as many rows as the first batch."""
+def column_batches(
+    batches: Iterable[Mapping[str, list[Any]]], columns: Mapping[str, type]
+) -> Iterator[RecordBatch]:
+    """At least one, and an empty one only if there are no rows."""
+    schema = Schema([Field(name, _TYPES[kind]) for name, kind in columns.items()])
+    is_empty = True
+    for batch in batches:
+        arrays = [_array(batch[name], kind) for name, kind in columns.items()]
+        if len(arrays[0]):
+            is_empty = False
+            yield RecordBatch.from_arrays(arrays, schema=schema)
+    if is_empty:
+        yield from record_batches(iter(()), columns)
+
+
+def write_parquet(batches: Iterator[RecordBatch], file: BinaryIO, group_rows: int = 0) -> int:
+    """Returns the number of rows. By default, each row group has as many as the first batch."""
     first = next(batches)
+    group_rows = group_rows or first.num_rows or 1
     relay = _ErrorKeeper(file)
     reader = RecordBatchReader.from_batches(first.schema, relay.watched(chain([first], batches)))
     try:
-        io.write_parquet(reader, relay, compression="zstd(1)", max_row_group_size=first.num_rows or 1)  # type: ignore[arg-type]
+        io.write_parquet(reader, relay, compression="zstd(1)", max_row_group_size=group_rows)  # type: ignore[arg-type]
     finally:
         if relay.error:
             raise relay.error from None
+    return relay.rows
 
 
 class _ErrorKeeper(RawIOBase):
@@ -63,10 +80,13 @@ class _ErrorKeeper(RawIOBase):
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self.error: BaseException | None = None
+        self.rows = 0
 
     def watched(self, batches: Iterator[RecordBatch]) -> Iterator[RecordBatch]:
         try:
-            yield from batches
+            for batch in batches:
+                self.rows += batch.num_rows
+                yield batch
         except BaseException as error:
             self.error = self.error or error
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 LIST_SEPARATOR = " | "
@@ -22,6 +22,21 @@ _INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "]*(=|[+\-@]\S{0,200}[|(]))')
 class Table(NamedTuple):
     columns: dict[str, Any]  # each name with its type
     rows: Iterable[dict[str, Any]]
+
+
+class ColumnBatches:
+    """Rows made a batch at a time, as a list for each column. Parquet is written straight from those.
+
+    Their values must be fit to store: no NaN, and no lone surrogate.
+    """
+
+    def __init__(self, batches: Iterable[Mapping[str, list[Any]]]) -> None:
+        self.batches = batches
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        for batch in self.batches:
+            for values in zip(*batch.values(), strict=True):
+                yield dict(zip(batch, values, strict=True))
 
 
 def as_text(value: object) -> str:

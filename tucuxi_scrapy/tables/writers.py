@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from xml.sax.saxutils import escape, quoteattr
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.tables.cells import as_text, safe_cell
+from tucuxi_scrapy.tables.cells import ColumnBatches, as_text, safe_cell
 from tucuxi_scrapy.tables.output import STANDARD_OUTPUT, replacing
 
 Row = Mapping[str, Any]
@@ -33,6 +33,11 @@ def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
     The path `-` is JSON Lines on standard output.
     """
     write = writer_for(path)
+    if write is _write_parquet and isinstance(rows, ColumnBatches):
+        from tucuxi_scrapy.tables.arrow import column_batches, write_parquet
+
+        with replacing(path) as file:
+            return write_parquet(column_batches(rows.batches, columns), file)
     count = 0
 
     def cleaned() -> Iterator[Row]:

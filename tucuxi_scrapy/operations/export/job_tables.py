@@ -1,11 +1,14 @@
 """The tables that `export` writes of whole jobs."""
 
 from collections.abc import Callable
+from itertools import chain, repeat
 
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.export.selection import require_scores
-from tucuxi_scrapy.tables.cells import Table
+from tucuxi_scrapy.tables.cells import ColumnBatches, Table
+
+EDGES_AT_ONCE = 100_000
 
 
 def failures(jobs: Jobs) -> Table:
@@ -13,7 +16,11 @@ def failures(jobs: Jobs) -> Table:
 
 
 def edges(jobs: Jobs) -> Table:
-    return Table({"source": str, "target": str}, jobs.edges())
+    batches = (
+        {"source": list(chain.from_iterable(map(repeat, sources, degrees))), "target": targets}
+        for sources, degrees, targets in jobs.link_batches(EDGES_AT_ONCE)
+    )
+    return Table({"source": str, "target": str}, ColumnBatches(batches))
 
 
 def judgements(jobs: Jobs) -> Table:

@@ -10,13 +10,14 @@ from tucuxi_scrapy.operations.export.job_tables import TABLES
 from tucuxi_scrapy.operations.export.page_tables import PAGE_TABLES
 from tucuxi_scrapy.operations.export.selection import ExportOptions, PageSelection
 from tucuxi_scrapy.operations.results import open_results
-from tucuxi_scrapy.tables.cells import Table
+from tucuxi_scrapy.tables.cells import ColumnBatches, Table
 from tucuxi_scrapy.tables.writers import write_rows, writer_for
 from tucuxi_scrapy.texts.chunks import CHUNK_SIZE, MIN_CHUNK_SIZE, MIN_CHUNK_TOKENS
 
 ARCHIVE_TABLES = ("cdxj", "wacz")
 TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc", *ARCHIVE_TABLES]
 WITHOUT_SCORES = ("edges", "failures", *ARCHIVE_TABLES)
+PARTITIONED = ("edges", "nodes")
 WHOLE = ExportOptions()
 
 
@@ -52,6 +53,19 @@ def read_table(jobs: Jobs, name: str, options: ExportOptions = WHOLE) -> Table:
     if unknown := [column for column in options.columns if column not in columns]:
         raise InputError(f"`{name}` has no column {unknown[0]!r}; use one of {', '.join(columns)}.")
     return Table({column: columns[column] for column in options.columns} or columns, rows)
+
+
+def export_parts(
+    folders: Iterable[Path], table: str, output_folder: Path, options: ExportOptions = WHOLE
+) -> Exported:
+    """One of the PARTITIONED tables, as a folder of Parquet files."""
+    from tucuxi_scrapy.tables.parts import check_folder, write_parts
+
+    check_folder(output_folder)  # before the table is computed
+    with Jobs(folders) if table in WITHOUT_SCORES else open_results(folders) as jobs:
+        columns, rows = read_table(jobs, table, options)
+        assert isinstance(rows, ColumnBatches)
+        return Exported(write_parts(rows, output_folder, columns), "row")
 
 
 def export_document(folders: Iterable[Path], url: str | None, output: Path) -> Exported:

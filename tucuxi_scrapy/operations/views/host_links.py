@@ -1,20 +1,19 @@
 """The graph of hosts as people read it: a table of hosts, and the links of one host."""
 
-from typing import Any, NamedTuple
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
 
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.graph import figures, loading
+from tucuxi_scrapy.graph.stored import COLUMNS, Neighbour, StoredGraph
+from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.cells import Table
+from tucuxi_scrapy.utils.processes import Pool
 
-COLUMNS: dict[str, Any] = {
-    "host": str,
-    **dict.fromkeys(("pages", "in_degree", "out_degree"), int),
-    "pagerank": float,
-    "bow_tie": str,
-}
-
-Neighbour = tuple[str, int]  # a host, and the number of links between the two hosts' pages
+SLOW_PAGES = 5000  # the graph of fewer takes less than a second
 
 
 class HostLinks(NamedTuple):
@@ -26,28 +25,45 @@ class HostLinks(NamedTuple):
     targets: list[Neighbour]
 
 
-class HostGraph:
-    def __init__(self, jobs: Jobs) -> None:
-        matrix, within = loading.LinkMatrix(jobs), loading.crawled_domains(jobs)
-        self.page_summary = figures.Nodes(matrix.graph(within)).summary()
-        graph = matrix.graph(within, hosts=True)
-        self._outward, self._inward = graph.links, graph.links.T.tocsr()
-        self._nodes = list(figures.Nodes(graph).table().rows)
-        self._numbers = {node["host"]: number for number, node in enumerate(self._nodes)}
-        self.ranked = sorted(self._nodes, key=lambda node: -node["pagerank"])
-
+class HostGraph(StoredGraph):
     def table(self) -> Table:
         """The highest PageRank first."""
-        return Table(COLUMNS, self.ranked)
+        return Table(COLUMNS, self.hosts())
 
     def links_of(self, host: str) -> HostLinks:
-        if (number := self._numbers.get(host)) is None:
+        if (pages := self.pages_of(host)) is None:
             raise InputError(f"{host[:300]} is not a host of this graph; choose one from the table.")
+        return HostLinks(host, pages, self.neighbours(host, "sources"), self.neighbours(host, "targets"))
 
-        def neighbours(links: Any) -> list[Neighbour]:
-            row = links[[number]]
-            names = (self._nodes[other]["host"] for other in row.indices)
-            return sorted(zip(names, row.data.tolist(), strict=True), key=lambda pair: (-pair[1], pair[0]))
 
-        pages = self._nodes[number]["pages"]
-        return HostLinks(host, pages, neighbours(self._inward), neighbours(self._outward))
+def current_graph(jobs: Jobs) -> HostGraph:
+    if not (graph := HostGraph(jobs)).is_current(jobs):
+        graph.update(jobs)
+    return graph
+
+
+def recent_graph(jobs: Jobs) -> HostGraph:
+    """A running crawl's is out of date at once, so one that has half of its pages will do if it is large."""
+    graph, job = HostGraph(jobs), jobs.jobs[0]
+    pages = graph.page_summary.get("pages_processed", 0)
+    if pages >= max(SLOW_PAGES, job.count_pages() / 2) and is_locked(job.folder):
+        return graph
+    return current_graph(jobs)
+
+
+def graph_from_another_process(jobs: Jobs) -> HostGraph:
+    """For a server, whose other threads would wait for a large graph's Python code."""
+    [job] = jobs.jobs
+    if job.count_pages() < SLOW_PAGES or not os.access(job.folder, os.W_OK):
+        return current_graph(jobs)
+    with Pool(_updater, size=1, timeout=math.inf) as pool:
+        pool.submit(job.folder).result()
+    return graph if (graph := HostGraph(jobs)).page_summary else current_graph(jobs)
+
+
+def _updater() -> Callable[[Path], None]:
+    def update(folder: Path) -> None:
+        with Jobs([folder]) as jobs:
+            current_graph(jobs)
+
+    return update

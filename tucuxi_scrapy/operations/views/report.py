@@ -14,7 +14,7 @@ from tucuxi_scrapy.operations.export import job_tables
 from tucuxi_scrapy.operations.views import result_tables
 from tucuxi_scrapy.operations.views.audit import archive_summary
 from tucuxi_scrapy.operations.views.endings import state_text
-from tucuxi_scrapy.operations.views.host_links import HostGraph, HostLinks
+from tucuxi_scrapy.operations.views.host_links import HostLinks, recent_graph
 from tucuxi_scrapy.operations.views.result_tables import Charts, job_charts
 from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.thesaurus.model import Thesaurus
@@ -48,11 +48,12 @@ class Report(NamedTuple):
     errors: list[tuple[str, int]]  # the commonest kinds
     host_links: list[HostLinks]
     page_summary: dict[str, Any]
+    is_graph_stale: bool
     audit: AuditSummary | None  # of the jobs that have an archive
 
 
 def build_report(jobs: Jobs) -> Report:
-    graph, scored = HostGraph(jobs), [job for job in jobs.jobs if job.threshold is not None]
+    graph, scored = recent_graph(jobs), [job for job in jobs.jobs if job.threshold is not None]
     sections = [
         *_records(jobs),
         _section("pages", _pages(jobs)),
@@ -72,8 +73,9 @@ def build_report(jobs: Jobs) -> Report:
         scored_jobs=len(scored),
         sections=sections,
         errors=errors.most_common(MAX_ERROR_KINDS),
-        host_links=[graph.links_of(node["host"]) for node in graph.ranked[:MAX_DRAWN]],
+        host_links=[graph.links_of(node["host"]) for node in graph.hosts(MAX_DRAWN)],
         page_summary=graph.page_summary,
+        is_graph_stale=not graph.is_current(jobs),
         audit=archive_summary(job.folder for job in jobs.jobs),
     )
 
