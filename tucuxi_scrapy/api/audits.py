@@ -29,7 +29,7 @@ def audit_jobs(
 ) -> Audit:
     from tucuxi_scrapy.operations.views import audit
 
-    with Jobs(folders, scored_alike="none") as jobs:
+    with Jobs(folders, scored_alike="none").release_logs() as jobs:
         pages = _replayed(folders, screenshots, settings) if replay else list(audit.findings(jobs))
 
     def read() -> "nullcontext[cells.Table]":

@@ -153,7 +153,7 @@ class Job:
 
         query = concepts(question.thesaurus) if isinstance(question, Topic) else question
         check_top(top)
-        with Jobs(self.folders, scored_alike="none") as jobs:
+        with Jobs(self.folders, scored_alike="none").release_logs() as jobs:
             return search(jobs, query, top, words_only=words_only)
 
     @python_errors()

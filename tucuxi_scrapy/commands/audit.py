@@ -47,7 +47,7 @@ class Command(base.Command):
         folders = list(map(Path, args))
         if opts.fetch:
             fetch_missing(folders[0], dict(opts.arguments), self.settings)
-        with Jobs(folders, scored_alike="none") as jobs:
+        with Jobs(folders, scored_alike="none").release_logs() as jobs:
             lines = [last_fetch(jobs.jobs[0]).sentence()] if opts.fetch else []
             if opts.replay:
                 total = sum(job.count_pages() for job in jobs.jobs)

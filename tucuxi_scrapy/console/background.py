@@ -1,8 +1,10 @@
-"""Computes slow results in the background, and caches them until their job changes."""
+"""Computes slow results and replies in the background, so that no request waits long for them."""
 
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
+from functools import partial
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, TypeVar
@@ -11,7 +13,8 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 
 Result = TypeVar("Result")
 
-WAIT_SECONDS = 4.0  # before a request is told to ask again
+WAIT_SECONDS = 1.7  # before a request is told to ask again
+KEPT_SECONDS = 10  # for which a reply waits for its request to come again
 MAX_CACHED = 12
 REUSE_FACTOR = 5  # a running job's slow result is reused for so many times as long as it took
 
@@ -21,46 +24,71 @@ class NotReadyError(Exception):
 
 
 class _Computation:
-    def __init__(self, make: Callable[[Jobs], object], job: Job) -> None:
-        self._revision = job.revision()
+    def __init__(self, work: Callable[[], object], revision: object = None) -> None:
+        self.revision = revision
         self.future: Future[Any] = Future()
-        self.fresh_until = float("inf")
+        self._began_at, self._ended_at = time.monotonic(), math.inf
         # A pool's thread would keep the console from ending.
-        Thread(target=self._run, args=[make, job.folder], daemon=True).start()
+        Thread(target=self._run, args=[work], daemon=True).start()
 
-    def _run(self, make: Callable[[Jobs], object], folder: Path) -> None:
-        start = time.monotonic()
+    def _run(self, work: Callable[[], object]) -> None:
         try:
-            with Jobs([folder]) as jobs:
-                result = make(jobs)
+            end = partial(self.future.set_result, work())
         except Exception as error:  # the next request raises it, and drops this computation
-            self.future.set_exception(error)
-        else:
-            took = time.monotonic() - start
-            self.fresh_until = time.monotonic() + (REUSE_FACTOR * took if took > WAIT_SECONDS / 2 else 0)
-            self.future.set_result(result)
+            end = partial(self.future.set_exception, error)
+        self._ended_at = time.monotonic()
+        end()
+
+    @property
+    def age(self) -> float:
+        """The seconds since it ended, which are negative until then."""
+        return time.monotonic() - self._ended_at
 
     def is_current(self, job: Job) -> bool:
-        return self._revision == job.revision() or time.monotonic() < self.fresh_until
+        took = self._ended_at - self._began_at
+        return self.revision == job.revision() or self.age < (REUSE_FACTOR * took if took > WAIT_SECONDS else 0)
+
+    def wait(self) -> None:
+        if not wait([self.future], WAIT_SECONDS).done:
+            raise NotReadyError
 
 
-_computations: dict[tuple[Path, object], _Computation] = {}
+_results: dict[tuple[Path, object], _Computation] = {}
+_replies: dict[Hashable, _Computation] = {}
 _lock = Lock()
 
 
-def cached_result(make: Callable[[Jobs], Result], job: Job) -> Result:
+def cached_result(make: Callable[[Jobs], Result], job: Job, *, is_quick: bool = False) -> Result:
+    """Kept until the job changes. What `is_quick` may hold a running crawl's log while it reads."""
+
+    def work() -> Result:
+        with Jobs([job.folder]) as jobs:
+            return make(jobs if is_quick else jobs.release_logs())
+
     key = job.folder, make
     with _lock:
-        computation = _computations.pop(key, None)
-        _computations[key] = computation = (
-            computation if computation and computation.is_current(job) else _Computation(make, job)
+        computation = _results.pop(key, None)
+        _results[key] = computation = (
+            computation if computation and computation.is_current(job) else _Computation(work, job.revision())
         )
-        for old in [old for old, other in _computations.items() if other.future.done()][:-MAX_CACHED]:
-            del _computations[old]
-    if not wait([computation.future], WAIT_SECONDS).done:
-        raise NotReadyError
+        for old in [old for old, other in _results.items() if other.future.done()][:-MAX_CACHED]:
+            del _results[old]
+    computation.wait()
     if computation.future.exception():
         with _lock:
-            _computations.pop(key, None)
+            _results.pop(key, None)
     result: Result = computation.future.result()
     return result
+
+
+def timely_reply(request_key: Hashable, respond: Callable[[], Result]) -> Result:
+    """A reply that takes too long is given, once, to the same request when it comes again."""
+    with _lock:
+        for old in [old for old, other in _replies.items() if other.age > KEPT_SECONDS]:
+            del _replies[old]
+        _replies[request_key] = computation = _replies.get(request_key) or _Computation(respond)
+    computation.wait()
+    with _lock:
+        _replies.pop(request_key, None)
+    reply: Result = computation.future.result()
+    return reply

@@ -56,7 +56,7 @@ def download_list(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def download(request: FormRequest) -> Response:
-    with open_job(request) as jobs:
+    with open_job(request).release_logs() as jobs:
         return _file_response(request, jobs)
 
 

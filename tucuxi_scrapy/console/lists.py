@@ -62,6 +62,15 @@ def _computed(path: str, make: Callable[[Jobs], SortableTable]) -> Route:
     return tab(path, "listing.html", view)
 
 
+def sites(request: FormRequest, jobs: Jobs) -> Context:
+    table = cached_result(_site_table, jobs.jobs[0], is_quick=not result_tables.can_rank_sites(jobs))
+    return listing(request, "sites", table.find)
+
+
+def _site_table(jobs: Jobs) -> SortableTable:
+    return SortableTable(result_tables.sites(jobs))
+
+
 def data(request: FormRequest, jobs: Jobs) -> Context:
     declared = cached_result(DeclaredTypes, jobs.jobs[0])
     types = dict(declared.counts.most_common(MAX_TYPES))
@@ -85,7 +94,7 @@ def _hosts(jobs: Jobs) -> tuple["HostGraph", SortableTable]:
 
 routes = [
     tab("pages", "pages.html", pages),
-    _computed("sites", lambda jobs: SortableTable(result_tables.sites(jobs))),
+    tab("sites", "listing.html", sites),
     _computed("documents", lambda jobs: SortableTable(result_tables.documents(jobs))),
     _computed("records", lambda jobs: SortableTable(result_tables.records(jobs), sort_values(jobs))),
     tab("data", "data.html", data),

@@ -7,15 +7,16 @@ from typing import Any
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tucuxi_scrapy.console.background import NotReadyError
+from tucuxi_scrapy.console.background import NotReadyError, timely_reply
 from tucuxi_scrapy.console.labels import in_form_words
 from tucuxi_scrapy.console.views import FormRequest, link, route
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.results import finish_killed_scoring
 from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, TableOptions
 
 FILTERS = ("q", "site", "min", "max", "kind", "since", "until")
+LARGE_JOB = 20_000  # pages; a smaller one is read through in less time than a request may wait
 
 Context = dict[str, Any]
 
@@ -28,30 +29,44 @@ def open_job(request: FormRequest) -> Jobs:
 
 
 def tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], name: str = "") -> Route:
-    """If the job lacks what the tab needs, or that is still being computed, the tab says so.
+    """If the job lacks what the tab needs, the tab says so.
 
     A view may name another `template`, and an `error` to show above it.
     """
+    name = name or path.title()
 
     def respond(request: FormRequest) -> Response:
         with open_job(request) as jobs:
-            frame = {
-                "job": request["job"],
-                "profile": jobs.jobs[0].fact("profile"),
-                "threshold": jobs.threshold,
-                "tab": name or path.title(),
-            }
+            frame = _frame(request, jobs.jobs[0], name)
             try:
                 context = view(request, jobs)
                 status = 400 if context.get("error") else 200
                 return request.render(context.pop("template", template), status, **frame, **context)
-            except NotReadyError:
-                return request.render("reading.html", 202, **frame, problem=None)
             except InputError as error:
                 problem = in_form_words(error).replace(str(jobs.jobs[0].folder), "This job")
                 return request.render("reading.html", 400, **frame, problem=problem)
 
-    return route(path, respond)
+    return route(path, in_time(respond, name))
+
+
+def in_time(view: Callable[[FormRequest], Response], tab_name: str) -> Callable[[FormRequest], Response]:
+    """While a job's view is not ready, its tab says so, and the browser asks again."""
+
+    def respond(request: FormRequest) -> Response:
+        with Job(request.workspace.job(request["job"])) as job:
+            frame, is_large = _frame(request, job, tab_name), job.count_pages() >= LARGE_JOB
+        try:
+            if request.is_post or not is_large:
+                return view(request)
+            return timely_reply((view, job.folder, *request.values.multi_items()), partial(view, request))
+        except NotReadyError:
+            return request.render("reading.html", 202, **frame, problem=None)
+
+    return respond
+
+
+def _frame(request: FormRequest, job: Job, tab_name: str) -> Context:
+    return {"job": request["job"], "profile": job.fact("profile"), "threshold": job.threshold, "tab": tab_name}
 
 
 def listing(request: FormRequest, path: str, find: Callable[[TableOptions], ResultPage]) -> Context:

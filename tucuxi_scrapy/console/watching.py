@@ -8,6 +8,7 @@ from starlette.responses import Response
 from tucuxi_scrapy.console.crawls import FORM
 from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
 from tucuxi_scrapy.console.launching import check_inside, one_at_a_time, start
+from tucuxi_scrapy.console.tabs import in_time
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.errors import InputError, TucuxiError
@@ -135,4 +136,4 @@ def start_again(request: FormRequest, folder: Path, command: list[str] | None) -
     start(request.workspace, folder, command)
 
 
-routes = [route("watch", watch, "GET", "POST")]
+routes = [route("watch", in_time(watch, "Watch"), "GET", "POST")]

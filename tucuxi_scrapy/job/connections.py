@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -54,6 +55,29 @@ def is_locked(folder: Path, timeout: float = 0) -> bool:
             return False
     except OSError:  # Timeout is one
         return True
+
+
+def is_being_written(folder: Path) -> bool:
+    try:
+        return (folder / LOG_NAME).stat().st_size > 0 and is_locked(folder)
+    except FileNotFoundError:
+        return False
+
+
+def copy_to_temporary(db: sqlite3.Connection, tables: Iterable[str]) -> None:
+    """The copies, with their indexes, hide the tables from this connection. Each is made once."""
+    query = """SELECT name, sql FROM main.sqlite_schema WHERE tbl_name = ? AND type != 'trigger'
+        AND sql NOT NULL AND name NOT IN (SELECT name FROM sqlite_temp_schema) ORDER BY type DESC"""
+    try:
+        for table in tables:
+            if parts := db.execute(query, [table]).fetchall():
+                for name, statement in parts:
+                    db.execute(statement.replace(f" {name} ", f" temp.{name} ", 1))
+                db.execute(f"INSERT INTO temp.{table} SELECT * FROM main.{table}")
+    except sqlite3.OperationalError as error:
+        raise TucuxiError(
+            f"Copying the job's results to read them failed ({error}); set TMPDIR to a folder with room."
+        ) from None
 
 
 def _connect(folder: Path, mode: str) -> sqlite3.Connection:

@@ -42,6 +42,7 @@ class Database:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
         self._db = db
+        self._bodies = db  # reads `contents` and `signs`, whose rows never change
         self.history, self.suspects = JobHistory(db), JobSuspects(db)
 
     def __enter__(self) -> Self:
@@ -52,6 +53,7 @@ class Database:
 
     def close(self) -> None:
         self._db.close()
+        self._bodies.close()
 
     def fact(self, name: str, default: Any = None) -> Any:
         """Something that holds for the whole job, such as its profile or thesaurus."""
@@ -73,7 +75,7 @@ class Database:
         return bool(self.fact(PRIVATE_FACT) or run.get("has_logins") or has_files)
 
     def keeps_body(self, page: int) -> bool:
-        return bool(self._value("SELECT 1 FROM contents WHERE page = ?", page))
+        return bool(self._bodies.execute("SELECT 1 FROM contents WHERE page = ?", [page]).fetchone())
 
     def latest_refresh(self) -> Refresh | None:
         stored = self.fact(REFRESH_FACT)
@@ -145,21 +147,19 @@ class Database:
     def content(self, page: int) -> Content | None:
         """What was kept of the page with this id."""
         query = "SELECT headers, encoding, body, is_html FROM contents WHERE page = ?"
-        if (row := self._db.execute(query, [page]).fetchone()) is None:
+        if (row := self._bodies.execute(query, [page]).fetchone()) is None:
             return None
         return Content(row[0], row[1], zlib.decompress(row[2]), bool(row[3]))
 
     def html(self, page: int) -> str | None:
         """The text of the page with this id, if it is HTML and was kept."""
-        is_html = self._value("SELECT is_html FROM contents WHERE page = ?", page)
+        is_html = self._bodies.execute("SELECT 1 FROM contents WHERE page = ? AND is_html", [page]).fetchone()
         return content.text if is_html and (content := self.content(page)) else None
 
     def signs(self, page: int, version: int) -> bytes | None:
         """The packed grouping signs of the page with this id, if the crawl took them in this version."""
-        packed: bytes | None = self._value(
-            "SELECT signs FROM signs WHERE page = ? AND version = ?", page, version
-        )
-        return packed
+        query = "SELECT signs FROM signs WHERE page = ? AND version = ?"
+        return row[0] if (row := self._bodies.execute(query, [page, version]).fetchone()) else None
 
     def features(self, url: str) -> PageFeatures | None:
         """Of a page whose measure used the model."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, order_by, result_page
+from tucuxi_scrapy.tables.browsing import Collated, ResultPage, Selection, SortKeys, TableOptions, result_page
 from tucuxi_scrapy.utils.terminal import counted
 
 ChangeKind = Literal["new", "changed", "gone"]
@@ -94,7 +94,7 @@ class ChangeFilter(NamedTuple):
     url: str = ""  # for this page's history, which also has the versions that differ in their links alone
 
 
-_SORT_KEYS = {"title": ["collation_key(title)"], "change": ["change"], "seen_at": ["rowid"]}
+_SORT_KEYS: SortKeys = {"title": [Collated("title")], "change": ["change"], "seen_at": ["rowid"]}
 
 
 class JobHistory:
@@ -206,10 +206,8 @@ class JobHistory:
         if not wanted.url:
             selection.where("change IS NOT NULL")
         selection.search(options.search, ["title", "url"])
-        rows = selection.rows(
-            PageChange._fields, order_by(options.sort, _SORT_KEYS) or "rowid DESC", options.start
-        )
         total = None if options.search or wanted.url else selection.count()
+        rows = selection.rows(PageChange._fields, options, _SORT_KEYS, "rowid DESC")
         columns: dict[str, type] = dict.fromkeys(PageChange._fields, object)
         return result_page(columns, [_change_of(row) for row in rows], total, options.start)
 

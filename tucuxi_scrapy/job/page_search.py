@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, order_by, result_page
+from tucuxi_scrapy.tables.browsing import Collated, ResultPage, Selection, TableOptions, result_page
 
 ScoreRange = tuple[float | None, float | None]
 """From the first up to the second, which is left out unless it is 1, as in a histogram."""
@@ -12,10 +12,10 @@ ScoreRange = tuple[float | None, float | None]
 _CONCEPTS = (
     "iif(instr(concepts, '\\'), (SELECT group_concat(value, ', ') FROM json_each(concepts)), concepts)"
 )
-_SORT_KEYS = {
+_SORT_KEYS: dict[str, str | Collated] = {
     "fetched_at": "id",
-    "title": "collation_key(title)",
-    "concepts": f"collation_key(nullif({_CONCEPTS}, '[]'))",
+    "title": Collated("title"),
+    "concepts": Collated(f"nullif({_CONCEPTS}, '[]')"),
 }
 
 
@@ -29,7 +29,8 @@ def find_pages(
 ) -> ResultPage:
     """`total` is the number of the job's pages."""
     keys = {name: [_SORT_KEYS.get(name, name)] for name in columns}
-    order = order_by(options.sort, keys) or ("score DESC" if "score" in columns else "id")
+    usual_order = "score DESC" if "score" in columns else "id"
+    is_by_score = "score" in columns and options.sort[1:] not in keys.keys() - {"score"}
     selection = Selection(db, "pages")
     if site:  # as two ranges of the index of URLs; "0" follows "/"
         bounds = (f"{scheme}://{site}{end}" for scheme in ("http", "https") for end in "/0")
@@ -43,10 +44,11 @@ def find_pages(
         _limit_scores(selection, "score", scores)
         count = selection.count()
     else:
-        if order.startswith("score") and _count_scored(db) == total:
+        if is_by_score and _count_scored(db) == total:
             selection.where("score IS NOT NULL")  # which lets the index be used
         count = total
-    found = result_page(columns, selection.rows(list(columns), order, options.start), count, options.start)
+    rows = selection.rows(list(columns), options, keys, usual_order)
+    found = result_page(columns, rows, count, options.start)
     for row in found.rows:
         row["concepts"] = json.loads(row.get("concepts") or "[]")
     return found

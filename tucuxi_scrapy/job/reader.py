@@ -2,12 +2,15 @@
 
 import heapq
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import cached_property, reduce
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import queue_of
 from tucuxi_scrapy.job.columns import EXTRA_FACT, TYPES, Row, merge_types
 from tucuxi_scrapy.job.database import StoredPage, unpack_urls
 from tucuxi_scrapy.job.history import NOT_REFRESHED
@@ -46,6 +49,12 @@ class Jobs:
         for job in self.jobs:
             job.close()
 
+    def release_logs(self) -> Self:
+        """For a reader that may take long: see `Job.release_log`."""
+        for job in self.jobs:
+            job.release_log()
+        return self
+
     @property
     def scored(self) -> bool:
         return self.threshold is not None
@@ -82,10 +91,21 @@ class Jobs:
 
         return iter(heapq.merge(*map(counted_in, self.jobs), key=lambda page: -(page.get("score") or 0)))
 
+    def count_pages(self) -> int:
+        return sum(job.count_pages() for job in self.jobs) - len(self._superseded)
+
     def count_relevant(self) -> int | None:
-        if not self.scored or not self.jobs[1:]:
-            return self.jobs[0].count_relevant()
-        return sum(bool(page.get("relevant")) for page in self.pages())
+        if not self.scored:
+            return None
+        return sum(job.count_relevant() or 0 for job in self.jobs) - len(self._superseded_relevant())
+
+    def count_pages_by_site(self) -> Counter[str]:
+        counts = sum((job.count_pages_by_site() for job in self.jobs), Counter[str]())
+        return counts - Counter(queue_of(url) for _, url in self._superseded)
+
+    def count_relevant_by_site(self) -> Counter[str]:
+        counts = sum((job.count_relevant_by_site() for job in self.jobs), Counter[str]())
+        return counts - Counter(map(queue_of, self._superseded_relevant()))
 
     def page_urls(self) -> Iterator[str]:
         return (url for (url,) in self._rows_of("pages"))
@@ -139,6 +159,17 @@ class Jobs:
         return (
             {"source": source, "target": target} for source, targets in self.links() for target in targets
         )
+
+    @cached_property
+    def _superseded(self) -> list[tuple[Job, str]]:
+        """The pages that do not count, as an earlier job has their URL."""
+        if not self.jobs[1:]:
+            return []
+        urls = heapq.merge(*(zip(job.sorted_urls(), repeat(number)) for number, job in enumerate(self.jobs)))
+        return [(self.jobs[number], url) for (before, _), (url, number) in pairwise(urls) if url == before]
+
+    def _superseded_relevant(self) -> list[str]:
+        return [url for job, url in self._superseded if (page := job.page(url)) and page.relevant]
 
     def _rows_of(self, table: UrlTable, *columns: str) -> Iterator[Any]:
         for job in self.jobs:

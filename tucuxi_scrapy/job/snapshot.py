@@ -2,14 +2,17 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from isal.isal_zlib import decompress
+
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, SCORE_COLUMNS, Row
-from tucuxi_scrapy.job.connections import connect_to_read
-from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage, unpack_urls
+from tucuxi_scrapy.job.connections import connect_to_read, copy_to_temporary, is_being_written
+from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage
 from tucuxi_scrapy.job.features import FinalScore
 from tucuxi_scrapy.job.migrations import has_table
 from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
@@ -17,6 +20,8 @@ from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condi
 
 UrlTable = Literal["pages", "links", "records", "redirects", "failures"]
 _KEYS = {"pages": "url", "links": "source", "records": "url", "redirects": "source", "failures": "url"}
+_ORIGIN = "substr(url, 1, 7 + instr(substr(url, 9), '/'))"
+_READ_AT_LENGTH = "facts pages features score_parts changes links records items redirects failures failure_kinds"
 
 
 class FrontierEntry(NamedTuple):
@@ -71,20 +76,28 @@ class Job(Database):
         """Differs once the job has changed: rescoring, a repair and each second of a crawl set a fact."""
         return self.last_page_id(), hash(tuple(self._db.execute("SELECT * FROM facts")))
 
+    def release_log(self) -> None:
+        """For a reader that may take long, before it begins. Until then a crawl's log can only grow.
+
+        A running job's results are read from a temporary copy from now on, so they stay as they stood.
+        """
+        if self._bodies is self._db and is_being_written(self.folder):
+            copy_to_temporary(self._db, _READ_AT_LENGTH.split())
+            self._db.commit()
+            # On the first connection, one half-read table would keep hold of whatever else is read.
+            self._bodies = connect_to_read(self.folder)
+
     def show_scores(
         self, scores: Iterable[tuple[str, FinalScore]], verdicts: Mapping[str, bool | None]
     ) -> None:
         """From now on it reads as if it had these. Temporary tables hide its own, which stay as they are."""
-        query = """SELECT type, name, sql FROM main.sqlite_schema
-            WHERE tbl_name IN ('pages', 'score_parts') AND sql IS NOT NULL ORDER BY type DESC"""
-        for kind, name, statement in self._db.execute(query).fetchall():
-            self._db.execute(statement.replace(f" {name} ", f" temp.{name} ", 1))
-            if kind == "table":
-                self._db.execute(f"INSERT INTO temp.{name} SELECT * FROM main.{name}")
+        self._db.execute("SAVEPOINT scores")  # leaves a transaction open only if one was
+        copy_to_temporary(self._db, ["pages", "score_parts"])
         self.set_final_scores(scores, verdicts)
+        self._db.execute("RELEASE scores")
 
     def has_content(self) -> bool:
-        return bool(self._value("SELECT 1 FROM contents"))
+        return self._bodies.execute("SELECT 1 FROM contents LIMIT 1").fetchone() is not None
 
     def require_content(self) -> None:
         if self.last_page_id() and not self.has_content():
@@ -94,7 +107,8 @@ class Job(Database):
 
     def count_contents(self, after: int) -> int:
         """Of the pages whose id is above `after`."""
-        return int(self._value("SELECT count(*) FROM contents WHERE page > ?", after))
+        query = "SELECT count(*) FROM contents WHERE page > ? AND page <= ?"
+        return int(self._bodies.execute(query, [after, self.last_page_id()]).fetchone()[0])
 
     def page_by_id(self, page: int) -> StoredPage | None:
         return next(self._pages("id = :id", id=page), None)
@@ -189,7 +203,33 @@ class Job(Database):
     def linking_page(self, target: str) -> str | None:
         """The first page that links to a URL. It may read every link."""
         links = self._db.execute("SELECT source, targets FROM links")
-        return next((source for source, targets in links if target in unpack_urls(targets)), None)
+        line = f"\n{target}\n".encode()
+        return next((source for source, packed in links if line in b"\n%b\n" % decompress(packed)), None)
+
+    def sorted_urls(self) -> Iterator[str]:
+        return (url for (url,) in self._db.execute("SELECT url FROM pages ORDER BY url"))
+
+    def count_pages_by_site(self) -> Counter[str]:
+        # Steps through the index of URLs from one origin to the next; "0" follows "/".
+        return self._count_by_site(
+            f"""WITH RECURSIVE origins (origin) AS (
+                SELECT (SELECT {_ORIGIN} FROM pages ORDER BY url LIMIT 1) UNION
+                SELECT (SELECT {_ORIGIN} FROM pages WHERE url >= origin || '0' ORDER BY url LIMIT 1)
+                FROM origins
+            ) SELECT origin, (SELECT count(*) FROM pages WHERE url >= origin || '/' AND url < origin || '0')
+            FROM origins WHERE origin NOT NULL"""
+        )
+
+    def count_relevant_by_site(self) -> Counter[str]:
+        if self.threshold is None:
+            return Counter()
+        return self._count_by_site(f"SELECT {_ORIGIN}, count(*) FROM pages WHERE {IS_RELEVANT} GROUP BY 1")
+
+    def _count_by_site(self, by_origin: str) -> Counter[str]:
+        counts = Counter[str]()
+        for origin, count in self._db.execute(by_origin, {"threshold": self.threshold}):
+            counts[origin.partition("://")[2]] += count
+        return counts
 
     def rows_of(self, table: UrlTable, *columns: str) -> Iterator[tuple[Any, ...]]:
         """For `Jobs`. Each row begins with its URL."""

@@ -45,7 +45,7 @@ def find_passages(
         raise InputError(
             f"The sources cannot weigh {source_weight}; give 0 or more, such as {SOURCE_WEIGHT}."
         )
-    with Jobs(folders, scored_alike="none") as jobs:
+    with Jobs(folders, scored_alike="none").release_logs() as jobs:
         known = [_known_source(name, response) for name, response in fetch(sources, settings).items()]
         with Searcher(jobs, known, source_weight, words_only=words_only) as searcher:
             found = [searcher.search(query, top) for query in tracked(queries.values(), "Searching")]

@@ -14,7 +14,7 @@ from tucuxi_scrapy.relevance.job_scores.stored import has_final_scores, show_fin
 
 
 def open_results(folders: Iterable[Path], scored_alike: Literal["all", "if scored"] = "all") -> Jobs:
-    jobs = Jobs(folders, scored_alike=scored_alike)
+    jobs = Jobs(folders, scored_alike=scored_alike).release_logs()
     show_final_scores(jobs)
     return jobs
 

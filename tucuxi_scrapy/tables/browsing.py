@@ -1,5 +1,6 @@
 """Sorts, searches and pages through a table, in SQLite, so that its size costs no memory."""
 
+import json
 import re
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -8,10 +9,12 @@ from typing import Any, NamedTuple
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.tables.cells import Table
-from tucuxi_scrapy.tables.text_keys import add_text_functions, folded
+from tucuxi_scrapy.tables.text_keys import add_text_functions, collation_key, collation_prefix, folded
 
 ROWS = 50
 MAX_SEARCH = 300  # characters
+SAMPLE_STEP = 97  # a prime, so that it falls in with no pattern of the rows
+START_LENGTHS = (2, 4, 8, 16)
 
 SortValue = Callable[[dict[str, Any]], object]
 """Gives what a row's text in some column stands for, such as a number; or None."""
@@ -28,6 +31,19 @@ class ResultPage(NamedTuple):
     rows: list[dict[str, Any]]
     total: int | None  # a search is not counted until its end
     has_more: bool
+
+
+class Collated(NamedTuple):
+    """A sort key that orders text as people do."""
+
+    text: str  # in SQL
+
+    def __str__(self) -> str:
+        return f"collation_key({self.text})"
+
+
+SortKeys = Mapping[str, Sequence[str | Collated]]
+"""By column."""
 
 
 class Selection:
@@ -49,15 +65,46 @@ class Selection:
     def count(self) -> int:
         return int(self._db.execute(f"SELECT count(*) {self._source()}", self._values).fetchone()[0])
 
-    def rows(self, columns: Sequence[str], order: str, start: int) -> list[tuple[object, ...]]:
-        """One row more than is shown. Only ids are sorted."""
-        query = f"SELECT rowid {self._source()} ORDER BY {order}, rowid LIMIT ? OFFSET ?"
-        ids = self._db.execute(query, [*self._values, ROWS + 1, start]).fetchall()
+    def rows(
+        self, columns: Sequence[str], options: TableOptions, keys: SortKeys, usual_order: str
+    ) -> list[tuple[object, ...]]:
+        """One row more than is shown. Only ids are sorted, and empty cells come last either way."""
+        chosen, is_descending = keys.get(options.sort[1:], ()), options.sort.startswith("-")
+        order = ", ".join(f"{key} {'DESC' if is_descending else 'ASC'} NULLS LAST" for key in chosen)
+        tests = {}
+        if chosen and isinstance(chosen[0], Collated):
+            tests = self._tests_of_early_rows(chosen[0].text, options.start + ROWS, is_descending)
+        query = f"SELECT rowid {self._source(*tests)} ORDER BY {order or usual_order}, rowid LIMIT ? OFFSET ?"
+        ids = self._db.execute(query, [*tests.values(), *self._values, ROWS + 1, options.start]).fetchall()
         row_query = f"SELECT {', '.join(columns)} FROM {self._table} WHERE rowid = ?"
         return [self._db.execute(row_query, rowid).fetchone() for rowid in ids]
 
-    def _source(self) -> str:
-        return f"FROM {self._table} WHERE {' AND '.join(self._conditions) or 1}"
+    def _tests_of_early_rows(self, text: str, place: int, is_descending: bool) -> dict[str, str]:
+        """SQL with its values, which spares most rows their key, by how their text starts. Keys are slow.
+
+        A row that comes after the one at `place` in a sample comes after that place in the whole too.
+        """
+        sampled = self._source(f"rowid % {SAMPLE_STEP} = 0", f"{text} != ''")
+        query = f"SELECT json_group_array(CAST({text} AS TEXT)) {sampled}"
+        sample = json.loads(self._db.execute(query, self._values).fetchone()[0])
+        if len(sample) <= place:
+            return {}
+        bound = sorted((collation_key(each) or "" for each in sample), reverse=is_descending)[place]
+
+        def is_late(start: str) -> bool:
+            prefix = collation_prefix(start)
+            return prefix < bound[: len(prefix)] if is_descending else prefix > bound
+
+        tests = {}
+        for length in START_LENGTHS:
+            late = set(filter(is_late, {each[:length] for each in sample}))
+            sample = [each for each in sample if each[:length] not in late]
+            test = f"substr({text}, 1, {length}) NOT IN (SELECT value FROM json_each(?))"
+            tests[test] = json.dumps(list(late), ensure_ascii=False)
+        return tests
+
+    def _source(self, *first_conditions: str) -> str:
+        return f"FROM {self._table} WHERE {' AND '.join([*first_conditions, *self._conditions]) or 1}"
 
 
 class SortableTable:
@@ -70,10 +117,11 @@ class SortableTable:
         self._columns, self._lock, values = table.columns, Lock(), values or {}
         self._names = {name: f"c{number}" for number, name in enumerate(table.columns)}
         self._texts = [key for name, key in self._names.items() if table.columns[name] not in (int, float)]
-        self._keys = {name: [f"{self._names[name]}_value"] for name in values}
-        stored = [*self._names.values(), *(keys[0] for keys in self._keys.values())]
+        value_names = {name: f"{self._names[name]}_value" for name in values}
+        stored = [*self._names.values(), *value_names.values()]
+        self._keys: dict[str, list[str | Collated]] = {name: [key] for name, key in value_names.items()}
         for name, key in self._names.items():
-            self._keys.setdefault(name, []).append(f"collation_key({key})" if key in self._texts else key)
+            self._keys.setdefault(name, []).append(Collated(key) if key in self._texts else key)
         self._db = sqlite3.connect("", check_same_thread=False)
         add_text_functions(self._db)
         self._db.execute(f"CREATE TABLE copy ({', '.join(stored)})")
@@ -87,9 +135,8 @@ class SortableTable:
     def find(self, options: TableOptions) -> ResultPage:
         selection = Selection(self._db, "copy")
         selection.search(options.search, self._texts)
-        order = order_by(options.sort, self._keys) or "rowid"
         with self._lock:
-            rows = selection.rows([*self._names.values()], order, options.start)
+            rows = selection.rows([*self._names.values()], options, self._keys, "rowid")
         return result_page(self._columns, rows, None if options.search else self._total, options.start)
 
 
@@ -101,12 +148,6 @@ def search_condition(text: str, columns: Sequence[str]) -> tuple[str, list[str]]
     in_a_column = " OR ".join(f"{_searched(column)} LIKE ? ESCAPE '\\'" for column in columns)
     condition = " AND ".join([f"({in_a_column})"] * len(patterns)) or "1"
     return condition, [pattern for pattern in patterns for _ in columns]
-
-
-def order_by(sort: str, keys: Mapping[str, Sequence[str]]) -> str:
-    """The SQL for `TableOptions.sort`, from each column's sort keys. Empty cells come last either way."""
-    direction = "DESC" if sort.startswith("-") else "ASC"
-    return ", ".join(f"{key} {direction} NULLS LAST" for key in keys.get(sort[1:], ()))
 
 
 def result_page(

@@ -13,12 +13,12 @@ _OPTIONAL = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670\u0640\xad\u200b-\u200f]"
 )
 # Letters that Unicode does not take apart, and the apostrophe that keyboards lack.
-_PLAIN = str.maketrans(
-    dict(zip("øłđðħ\u0131\u2019", "olddhi'", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
-)
+_PLAIN = dict(zip("øłđðħ\u0131\u2019", "olddhi'", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")  # several times quicker than `str.translate`
 _PUNYCODE = re.compile(r"xn--([a-z0-9-]{1,59})")
 _NUMBER = re.compile(r"(\d+(?:,\d{3}(?!\d))*)")
 _OPENING_SIGNS = re.compile(r"\W*")
+_OPEN_END = re.compile(r"[\d,]*\w?\W*$")  # what comes next may lengthen a number, or combine with a letter
 
 
 def folded(text: str) -> str:
@@ -26,12 +26,13 @@ def folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN)
+    return _NOT_PLAIN.sub(lambda letter: _PLAIN[letter[0]], unicodedata.normalize("NFC", bare))
 
 
 def searched_text(text: str) -> str:
     """Folded, both as it stands and with the escapes of its URLs decoded."""
-    return folded(f"{text} {_PUNYCODE.sub(_decoded_label, unquote(text))}")
+    has_escapes = "%" in text or "xn--" in text
+    return folded(f"{text} {_PUNYCODE.sub(_decoded_label, unquote(text))}" if has_escapes else text)
 
 
 def collation_key(text: str | None) -> str | None:
@@ -41,6 +42,11 @@ def collation_key(text: str | None) -> str | None:
     parts = _NUMBER.split(_OPENING_SIGNS.sub("", folded(text[:MAX_SORTED]), 1))
     parts[1::2] = [number.replace(",", "").zfill(20) for number in parts[1::2]]
     return "".join(parts)
+
+
+def collation_prefix(start: str) -> str:
+    """What the key of every text that starts so begins with."""
+    return _OPEN_END.sub("", collation_key(start) or "", 1)
 
 
 def add_text_functions(db: sqlite3.Connection) -> None:

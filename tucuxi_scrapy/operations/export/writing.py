@@ -30,7 +30,7 @@ def export(folders: Iterable[Path], table: str, output: Path, options: ExportOpt
     check_table(table, options)
     if table == "documents" and output.suffix.lower() == ".md":
         return export_document(folders, None, output)
-    with Jobs(folders) if table in WITHOUT_SCORES else open_results(folders) as jobs:
+    with Jobs(folders).release_logs() if table in WITHOUT_SCORES else open_results(folders) as jobs:
         if table == "warc":
             from tucuxi_scrapy.operations.export.archives import write_warc
 
@@ -58,7 +58,7 @@ def export_document(folders: Iterable[Path], url: str | None, output: Path) -> E
     """The document that has this page, as Markdown."""
     from tucuxi_scrapy.documents.markdown import write_one
 
-    with Jobs(folders) as jobs:
+    with Jobs(folders).release_logs() as jobs:
         return Exported(write_one(jobs, url, output), "page")
 
 

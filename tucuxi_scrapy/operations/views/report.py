@@ -55,7 +55,7 @@ def build_report(jobs: Jobs) -> Report:
     graph, scored = HostGraph(jobs), [job for job in jobs.jobs if job.threshold is not None]
     sections = [
         *_records(jobs),
-        _section("pages", _pages(jobs)),
+        _section("pages", _pages(jobs), total=jobs.count_pages()),
         _section("sites", result_tables.sites(jobs)),
         _section("hosts", graph.table()),
         _documents(jobs),
@@ -125,10 +125,11 @@ def _documents(jobs: Jobs) -> ReportSection:
     return ReportSection("documents", {}, [], 0, problem=problem)
 
 
-def _section(name: str, table: Table, of: str = "") -> ReportSection:
+def _section(name: str, table: Table, of: str = "", total: int = 0) -> ReportSection:
+    """Without a `total`, every row is read."""
     rows = iter(table.rows)
     shown = list(islice(rows, MAX_ROWS))
-    return ReportSection(name, table.columns, shown, len(shown) + sum(1 for _ in rows), of)
+    return ReportSection(name, table.columns, shown, total or len(shown) + sum(1 for _ in rows), of)
 
 
 def _name(job: Job) -> str:

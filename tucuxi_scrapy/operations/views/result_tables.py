@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tucuxi_scrapy.frontier.base import queue_of
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.export import job_tables
 from tucuxi_scrapy.operations.export.writing import read_table
@@ -31,15 +30,15 @@ def pages(jobs: Jobs) -> Table:
     return Table(page_columns(jobs), jobs.pages())
 
 
+def can_rank_sites(jobs: Jobs) -> bool:
+    return all(job.threshold is not None for job in jobs.jobs) and total_pages(jobs) <= MAX_RANKED
+
+
 def sites(jobs: Jobs) -> Table:
     """By score or, for jobs that have none or are too large to rank, by their numbers of pages."""
-    if all(job.threshold is not None for job in jobs.jobs) and total_pages(jobs) <= MAX_RANKED:
+    if can_rank_sites(jobs):
         return job_tables.sites(jobs)
-    found, relevant = Counter[str](), Counter[str]()
-    for page in jobs.pages():
-        found[site := queue_of(page["url"])] += 1
-        if page.get("relevant"):
-            relevant[site] += 1
+    found, relevant = jobs.count_pages_by_site(), jobs.count_relevant_by_site()
     order = sorted(found, key=lambda site: (-relevant[site], -found[site], site))
     rows = [{"site": site, "pages": found[site], "relevant": relevant[site]} for site in order]
     return Table({"site": str, "pages": int} | ({"relevant": int} if jobs.scored else {}), rows)
