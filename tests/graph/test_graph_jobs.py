@@ -217,7 +217,8 @@ def test_the_graph_of_hosts_is_kept_until_the_job_changes(job, monkeypatch):
     monkeypatch.setattr(host_links, "SLOW_PAGES", 1)
     folder = job()
     assert pages_in(host_links.HostGraph) == (None, False)
-    assert pages_in(host_links.current_graph) == pages_in(host_links.HostGraph) == (5, True)
+    assert len(host_links.graph_for_server(folder).hosts()) == 4
+    assert pages_in(host_links.HostGraph) == (5, True)
     with Jobs([folder]) as jobs:
         earlier = host_links.HostGraph(jobs)
     job({NEVER: [B]})

@@ -46,7 +46,9 @@ class _Computation:
 
     def is_current(self, job: Job) -> bool:
         took = self._ended_at - self._began_at
-        return self.revision == job.revision() or self.age < (REUSE_FACTOR * took if took > WAIT_SECONDS else 0)
+        return self.revision == job.revision() or self.age < (
+            REUSE_FACTOR * took if took > WAIT_SECONDS else 0
+        )
 
     def wait(self) -> None:
         if not wait([self.future], WAIT_SECONDS).done:
@@ -58,7 +60,9 @@ _replies: dict[Hashable, _Computation] = {}
 _lock = Lock()
 
 
-def cached_result(make: Callable[[Jobs], Result], job: Job, *, is_quick: bool = False) -> Result:
+def cached_result(
+    make: Callable[[Jobs], Result], job: Job, *, is_quick: bool = False, waits: bool = True
+) -> Result:
     """Kept until the job changes. What `is_quick` may hold a running crawl's log while it reads."""
 
     def work() -> Result:
@@ -73,6 +77,8 @@ def cached_result(make: Callable[[Jobs], Result], job: Job, *, is_quick: bool = 
         )
         for old in [old for old, other in _results.items() if other.future.done()][:-MAX_CACHED]:
             del _results[old]
+    if not (waits or computation.future.done()):
+        raise NotReadyError
     computation.wait()
     if computation.future.exception():
         with _lock:

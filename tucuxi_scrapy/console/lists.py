@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from starlette.routing import Route
 
-from tucuxi_scrapy.console.background import cached_result
+from tucuxi_scrapy.console.background import NotReadyError, cached_result
 from tucuxi_scrapy.console.judging import verdict_context
 from tucuxi_scrapy.console.tabs import Context, listing, tab
 from tucuxi_scrapy.console.views import FieldError, FormRequest
@@ -80,15 +80,41 @@ def data(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def graph(request: FormRequest, jobs: Jobs) -> Context:
-    hosts, table = cached_result(_hosts, jobs.jobs[0])
-    links = hosts.links_of(request["host"] or hosts.ranked[0]["host"]) if hosts.ranked else None
-    return listing(request, "graph", table.find) | {"links": links, "summary": hosts.page_summary}
+    hosts, table = _latest_graph(jobs)
+    links = next((hosts.links_of(request["host"] or best["host"]) for best in hosts.hosts(1)), None)
+    found = listing(request, "graph", table.find)
+    return found | {"links": links, "summary": hosts.page_summary, "is_stale": not hosts.is_current(jobs)}
 
 
-def _hosts(jobs: Jobs) -> tuple["HostGraph", SortableTable]:
+def _latest_graph(jobs: Jobs) -> tuple["HostGraph", SortableTable]:
+    """While a large job's graph is worked out again, this is the one from before."""
+    from tucuxi_scrapy.operations.views.host_links import SLOW_PAGES
+
+    job = jobs.jobs[0]
+    hosts, table = cached_result(_stored_graph, job, is_quick=True)
+    if hosts.is_current(jobs):
+        return hosts, table
+    waits = not hosts.page_summary.get("nodes") or job.count_pages() < SLOW_PAGES
+    try:
+        return cached_result(_updated_graph, job, is_quick=True, waits=waits)
+    except NotReadyError:
+        if waits:
+            raise
+        return hosts, table
+
+
+def _stored_graph(jobs: Jobs) -> tuple["HostGraph", SortableTable]:
     from tucuxi_scrapy.operations.views.host_links import HostGraph
 
     hosts = HostGraph(jobs)
+    return hosts, SortableTable(hosts.table())
+
+
+def _updated_graph(jobs: Jobs) -> tuple["HostGraph", SortableTable]:
+    from tucuxi_scrapy.operations.views.host_links import graph_for_server
+
+    jobs.jobs[0].close()  # which lets go of a running crawl's log
+    hosts = graph_for_server(jobs.jobs[0].folder)
     return hosts, SortableTable(hosts.table())
 
 

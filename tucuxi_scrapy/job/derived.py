@@ -7,6 +7,11 @@ from contextlib import closing
 from tucuxi_scrapy.job.database import Database
 
 
+def can_store_derived(job: Database) -> bool:
+    folder = job.folder / "derived"
+    return os.access(folder if folder.exists() else job.folder, os.W_OK)
+
+
 def open_derived(job: Database, name: str, schema: str, version: int) -> sqlite3.Connection:
     """The database NAME.sqlite in the job's `derived` folder, emptied if it is of another version.
 
@@ -14,7 +19,7 @@ def open_derived(job: Database, name: str, schema: str, version: int) -> sqlite3
     be written to, it is a copy that lasts as long as the connection.
     """
     folder = job.folder / "derived"
-    is_writable = os.access(folder if folder.exists() else job.folder, os.W_OK)
+    is_writable = can_store_derived(job)
     if is_writable:
         folder.mkdir(exist_ok=True)
     path = folder / f"{name}.sqlite" if is_writable else ""

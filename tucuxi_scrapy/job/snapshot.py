@@ -21,7 +21,9 @@ from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condi
 UrlTable = Literal["pages", "links", "records", "redirects", "failures"]
 _KEYS = {"pages": "url", "links": "source", "records": "url", "redirects": "source", "failures": "url"}
 _ORIGIN = "substr(url, 1, 7 + instr(substr(url, 9), '/'))"
-_READ_AT_LENGTH = "facts pages features score_parts changes links records items redirects failures failure_kinds"
+_READ_AT_LENGTH = (
+    "facts pages features score_parts changes links records items redirects failures failure_kinds"
+)
 
 
 class FrontierEntry(NamedTuple):

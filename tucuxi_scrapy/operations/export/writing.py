@@ -62,7 +62,7 @@ def export_parts(
     from tucuxi_scrapy.tables.parts import check_folder, write_parts
 
     check_folder(output_folder)  # before the table is computed
-    with Jobs(folders) if table in WITHOUT_SCORES else open_results(folders) as jobs:
+    with Jobs(folders).release_logs() if table in WITHOUT_SCORES else open_results(folders) as jobs:
         columns, rows = read_table(jobs, table, options)
         assert isinstance(rows, ColumnBatches)
         return Exported(write_parts(rows, output_folder, columns), "row")

@@ -1,7 +1,6 @@
 """The graph of hosts as people read it: a table of hosts, and the links of one host."""
 
 import math
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,8 @@ from typing import NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph.stored import COLUMNS, Neighbour, StoredGraph
 from tucuxi_scrapy.job.connections import is_locked
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.derived import can_store_derived
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.tables.cells import Table
 from tucuxi_scrapy.utils.processes import Pool
 
@@ -51,19 +51,22 @@ def recent_graph(jobs: Jobs) -> HostGraph:
     return current_graph(jobs)
 
 
-def graph_from_another_process(jobs: Jobs) -> HostGraph:
-    """For a server, whose other threads would wait for a large graph's Python code."""
-    [job] = jobs.jobs
-    if job.count_pages() < SLOW_PAGES or not os.access(job.folder, os.W_OK):
-        return current_graph(jobs)
+def graph_for_server(folder: Path) -> HostGraph:
+    """A large one is left to another process, as the server's threads would wait for its Python code."""
+    with Job(folder) as job:
+        is_large = job.count_pages() >= SLOW_PAGES
+    if not (is_large and can_store_derived(job)):
+        return _updated(folder)
     with Pool(_updater, size=1, timeout=math.inf) as pool:
-        pool.submit(job.folder).result()
-    return graph if (graph := HostGraph(jobs)).page_summary else current_graph(jobs)
+        pool.submit(folder).result()
+    with Jobs([folder]) as jobs:
+        return HostGraph(jobs)
 
 
-def _updater() -> Callable[[Path], None]:
-    def update(folder: Path) -> None:
-        with Jobs([folder]) as jobs:
-            current_graph(jobs)
+def _updated(folder: Path) -> HostGraph:
+    with Jobs([folder]).release_logs() as jobs:
+        return current_graph(jobs)
 
-    return update
+
+def _updater() -> Callable[[Path], object]:
+    return lambda folder: bool(_updated(folder))  # a graph cannot be sent back
