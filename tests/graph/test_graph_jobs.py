@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import random
+import threading
 from pathlib import Path
 
 import networkx as nx
@@ -14,6 +15,7 @@ import pytest
 from harness import TUCUXI, Reply, page, redirect
 from warcio import ArchiveIterator
 
+from tucuxi_scrapy.console import background, lists
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph import figures, formats, loading, numbering
 from tucuxi_scrapy.job.reader import Jobs
@@ -23,6 +25,7 @@ from tucuxi_scrapy.operations.export.archives import write_warc
 from tucuxi_scrapy.operations.export.selection import ExportOptions
 from tucuxi_scrapy.operations.views import host_links
 from tucuxi_scrapy.tables import parts
+from tucuxi_scrapy.tables.browsing import TableOptions
 from tucuxi_scrapy.tables.cells import ColumnBatches
 
 A, A2, B, SM = "http://a-1.it/", "http://a-1.it/?x=1&y=2", "http://b.it:81/", "http://c.sm/"
@@ -141,12 +144,14 @@ def test_networkx_loads_the_exports(job, tmp_path, extension, hosts):
 
 
 @pytest.mark.parametrize("table", writing.PARTITIONED)
-@pytest.mark.parametrize("links", [{}, {SM: [], **LINKS, NEVER: [], OLD: [A]}])
+@pytest.mark.parametrize("links", [{}, {SM: [], **LINKS, NEVER: [], OLD: [A, f'{A}"é%s']}])
 def test_parquet_in_parts_or_in_one_file_has_the_tables_rows(job, tmp_path, table, links):
     folders, folder = [job(links, {})], tmp_path / "out" / table
     writing.export(folders, table, tmp_path / "rows.json")
     rows = json.loads((tmp_path / "rows.json").read_text())
     assert writing.export(folders, table, tmp_path / "one.parquet").number == len(rows)
+    assert writing.export(folders, table, tmp_path / "rows.jsonl").number == len(rows)
+    assert list(map(json.loads, (tmp_path / "rows.jsonl").read_text().splitlines())) == rows
     assert writing.export_parts(folders, table, folder).number == len(rows)
     assert (len(list(folder.iterdir())) > 1) == bool(links)
     for path in (tmp_path / "one.parquet", folder):
@@ -228,8 +233,31 @@ def test_the_graph_of_hosts_is_kept_until_the_job_changes(job, monkeypatch):
     assert earlier.links_of("b.it:81") == ("b.it:81", 1, [("a-1.it", 2)], [("a-1.it", 1), ("c.sm", 1)])
     with Jobs([folder, job({OLD: [B]}, name="other")]) as jobs:
         sources = host_links.current_graph(jobs).links_of("b.it:81").sources
-    assert sources == [("a-1.it", 1), ("never.it", 1), ("old.com", 1)]
+    assert sources == [("a-1.it", 2), ("never.it", 1), ("old.com", 1)]
     assert pages_in(host_links.HostGraph) == (6, True)
+
+
+def test_the_console_shows_a_large_jobs_old_graph_until_the_new_one_is_ready(job, monkeypatch):
+    def shown():
+        with Jobs([folder]) as jobs:
+            hosts, table = lists._latest_graph(jobs)
+            return table.find(TableOptions()).total, hosts.is_current(jobs)
+
+    def held_up(folder):
+        may_go_on.wait(60)
+        return host_links._updated(folder)
+
+    folder, may_go_on = job(), threading.Event()
+    monkeypatch.setattr(background, "WAIT_SECONDS", 60)
+    assert shown() == (4, True)
+    monkeypatch.setattr(host_links, "SLOW_PAGES", 1)
+    monkeypatch.setattr(host_links, "graph_for_server", held_up)
+    job({NEVER: [B]})
+    assert shown() == (4, False)
+    may_go_on.set()
+    with Jobs([folder]) as jobs:
+        background.cached_result(lists._updated_graph, jobs.jobs[0])
+    assert shown() == (5, True)
 
 
 def test_temporary_files_avoid_a_job_that_is_read_only(job, tmp_path, monkeypatch):

@@ -25,9 +25,9 @@ class Table(NamedTuple):
 
 
 class ColumnBatches:
-    """Rows made a batch at a time, as a list for each column. Parquet is written straight from those.
+    """Rows made a batch at a time, as a list for each column, which is quicker to write.
 
-    Their values must be fit to store: no NaN, and no lone surrogate.
+    Their values must be fit to store: no None, no NaN, and no lone surrogate.
     """
 
     def __init__(self, batches: Iterable[Mapping[str, list[Any]]]) -> None:

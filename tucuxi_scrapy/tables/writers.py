@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
+from json.encoder import encode_basestring
 from pathlib import Path
 from typing import Any, BinaryIO
 from xml.sax.saxutils import escape, quoteattr
@@ -33,11 +34,9 @@ def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
     The path `-` is JSON Lines on standard output.
     """
     write = writer_for(path)
-    if write is _write_parquet and isinstance(rows, ColumnBatches):
-        from tucuxi_scrapy.tables.arrow import column_batches, write_parquet
-
+    if isinstance(rows, ColumnBatches) and (write_batches := BATCH_WRITERS.get(write)):
         with replacing(path) as file:
-            return write_parquet(column_batches(rows.batches, columns), file)
+            return write_batches(rows, file, columns)
     count = 0
 
     def cleaned() -> Iterator[Row]:
@@ -81,14 +80,35 @@ def _storable(value: object) -> object:
 
 
 def _json(row: Row) -> bytes:
+    return _json_bytes(json.dumps(row, ensure_ascii=False))
+
+
+def _json_bytes(text: str) -> bytes:
     # Readers that split lines as Unicode does would cut a row at these three.
-    text = json.dumps(row, ensure_ascii=False)
     return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").encode()
 
 
 def _write_json_lines(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
     for row in rows:
         file.write(_json(row) + b"\n")
+
+
+def _write_json_line_batches(rows: ColumnBatches, file: BinaryIO, columns: Columns) -> int:
+    line = (
+        "{"
+        + ", ".join(json.dumps(name, ensure_ascii=False).replace("%", "%%") + ": %s" for name in columns)
+        + "}\n"
+    )
+    count = 0
+    for batch in rows.batches:
+        cells = (
+            map(encode_basestring if kind is str else json.dumps, batch[name])
+            for name, kind in columns.items()
+        )
+        lines = [line % values for values in zip(*cells, strict=True)]
+        file.write(_json_bytes("".join(lines)))
+        count += len(lines)
+    return count
 
 
 def _write_json(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
@@ -109,6 +129,12 @@ def _write_parquet(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> Non
     from tucuxi_scrapy.tables.arrow import record_batches, write_parquet
 
     write_parquet(record_batches(rows, columns), file)
+
+
+def _write_parquet_batches(rows: ColumnBatches, file: BinaryIO, columns: Columns) -> int:
+    from tucuxi_scrapy.tables.arrow import column_batches, write_parquet
+
+    return write_parquet(column_batches(rows.batches, columns), file)
 
 
 def _write_xml(rows: Iterator[Row], file: BinaryIO, columns: Columns) -> None:
@@ -147,4 +173,9 @@ WRITERS: dict[str, Writer] = {
     ".tsv": partial(_write_delimited, delimiter="\t"),
     ".parquet": _write_parquet,
     ".xml": _write_xml,
+}
+# These write the same as their keys, without a dictionary for each row.
+BATCH_WRITERS: dict[Writer, Callable[[ColumnBatches, BinaryIO, Columns], int]] = {
+    _write_json_lines: _write_json_line_batches,
+    _write_parquet: _write_parquet_batches,
 }
