@@ -20,17 +20,18 @@ TOP = 10
 
 
 class Nodes:
-    """Every measure of every node."""
+    """Every measure of every node. HITS may be left out, as it can take a thousand rounds."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, *, hits: bool = True) -> None:
         self.graph = graph
         self._parts = measures.bow_tie(graph.links)
         tiles = Tiles(graph.links)
-        self._pagerank = measures.pagerank(tiles)
-        self._authority, self._hub = measures.hits(tiles)
+        self._scores = {"pagerank": measures.pagerank(tiles)}
+        if hits:
+            self._scores["authority"], self._scores["hub"] = measures.hits(tiles)
         self._degrees = measures.degrees(graph.links)
         names = {"host": str, "pages": int} if graph.of_hosts else {"url": str, "fetched": bool}
-        scores = dict.fromkeys(("pagerank", "authority", "hub"), float)
+        scores = dict.fromkeys(self._scores, float)
         self._kinds = {"id": int} | names | {"in_degree": int, "out_degree": int} | scores | {"bow_tie": str}
 
     def table(self) -> Table:
@@ -40,7 +41,7 @@ class Nodes:
     def summary(self) -> dict[str, Any]:
         """Plain data, fit for JSON."""
         sizes = np.bincount(self._parts, minlength=len(measures.PARTS)).tolist()
-        best = np.argsort(-self._pagerank, kind="stable")[:TOP]
+        best = np.argsort(-self._scores["pagerank"], kind="stable")[:TOP]
         return {
             "within": self.graph.within,
             "nodes": len(self._parts),
@@ -56,10 +57,7 @@ class Nodes:
             nodes.tolist(),
             names,
             (fetched if self.graph.of_hosts else fetched > 0).tolist(),
-            *(
-                values[nodes].tolist()
-                for values in (*self._degrees, self._pagerank, self._authority, self._hub)
-            ),
+            *(values[nodes].tolist() for values in (*self._degrees, *self._scores.values())),
             [measures.PARTS[part] for part in self._parts[nodes].tolist()],
         )
         return dict(zip(self._kinds, columns, strict=True))

@@ -58,9 +58,9 @@ class StoredGraph:
         """Reads every link of the jobs."""
         self._db.execute("COMMIT")
         revision, within, matrix = _revision(jobs), loading.crawled_domains(jobs), loading.LinkMatrix(jobs)
-        summary = figures.Nodes(matrix.graph(within)).summary()
+        summary = figures.Nodes(matrix.graph(within), hits=False).summary()
         graph = matrix.graph(within, hosts=True)
-        hosts, inward = figures.Nodes(graph).table(), graph.links.reversed()
+        hosts, inward = figures.Nodes(graph, hits=False).table(), graph.links.reversed()
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             for table in ("summary", "hosts", "sources", "targets"):

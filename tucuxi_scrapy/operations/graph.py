@@ -17,7 +17,7 @@ class GraphOptions(NamedTuple):
 
 
 def summarise_graph(folders: Iterable[Path], options: GraphOptions) -> dict[str, Any]:
-    return Nodes(_load(folders, options)).summary()
+    return Nodes(_load(folders, options), hits=False).summary()
 
 
 def export_graph(folders: Iterable[Path], options: GraphOptions, output: Path) -> tuple[Graph, list[Path]]:
