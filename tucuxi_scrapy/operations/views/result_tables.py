@@ -8,7 +8,7 @@ from tucuxi_scrapy.operations.export import job_tables
 from tucuxi_scrapy.operations.export.writing import read_table
 from tucuxi_scrapy.tables.cells import Table
 
-MAX_RANKED = 100_000  # pages; ranking sites holds them all in memory
+MAX_RANKED = 100_000  # pages; ranking sites reads all their links
 
 SAMPLE = 4000
 POINTS = 80
