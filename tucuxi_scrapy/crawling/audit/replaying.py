@@ -22,9 +22,11 @@ from tucuxi_scrapy.crawling.download.responses import content_of, with_type_and_
 from tucuxi_scrapy.crawling.render.browser import SharedBrowser
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, NotRenderedError
 from tucuxi_scrapy.crawling.render.recording import RecordingTab
+from tucuxi_scrapy.crawling.render.window import Visitor
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.processes import cores
+from tucuxi_scrapy.web.urls.normalising import origin_of
 
 logger = logging.getLogger(__name__)
 
@@ -110,7 +112,7 @@ class Replayer:
         resources = ReplayResources(self._auditor.collection, page.holdings, needs)
         tab = RecordingTab(page.url, content_of(with_type_and_encoding(response)).text, cookies, resources)
         try:
-            async with self._browser.page(user_agent, tab.resource) as window:
+            async with self._browser.page(Visitor(origin_of(page.url), user_agent), tab) as window:
                 await tab.render(window, self._seconds)
         except BrowserUnavailableError:
             raise

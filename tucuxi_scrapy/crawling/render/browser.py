@@ -2,25 +2,38 @@
 
 import asyncio
 from base64 import b64decode, b64encode
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from http.client import responses
-from importlib.resources import files
 from typing import Any
 
 import psutil
-from playwright.async_api import Browser, CDPSession, Error, Page, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Playwright, async_playwright
 
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, can_sandbox, lacks_sandbox
 from tucuxi_scrapy.crawling.render.resources import Resource, ResourceRequest
+from tucuxi_scrapy.crawling.render.window import BrowserWindow, RequestHandler, Visitor
 from tucuxi_scrapy.utils.processes import cores
 
 MAX_HEAP_MB = 512  # of one page's scripts
 MAX_PAGE_BYTES = 2**30  # with its typed arrays, its DOM and its frames
+_IDLE_WINDOW_BYTES = 2**27
 _WATCH_SECONDS = 0.1
 _OPENING_SECONDS = 30
 _CLOSING_SECONDS = 5
+_DISABLED_FEATURES = (
+    # Each window would start one process for its address bar, and one in reserve.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),
+    "RenderDocument",  # which builds a new frame and compositor for each page
+    # This list replaces Playwright's. Its interception and input rely on these being off,
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "AvoidCorsURLLoaderRestartOnRedirect"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding"),
+    "ThirdPartyStoragePartitioning",
+    # and these are services that no page needs.
+    *("AimEnabled", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    *("PreconnectToSearch", "Translate"),
+)
 _ARGUMENTS = [
     # No name or address resolves, so a request that was not intercepted goes nowhere.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -28,10 +41,10 @@ _ARGUMENTS = [
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-gpu",
+    "--force-prefers-reduced-motion",  # of the toolbar; Playwright overrides it for pages
+    f"--disable-features={','.join(_DISABLED_FEATURES)}",
     f"--js-flags=--max-old-space-size={MAX_HEAP_MB}",
 ]
-
-Answer = Callable[[ResourceRequest], Awaitable[Resource | None]]
 
 
 class SharedBrowser:
@@ -43,44 +56,68 @@ class SharedBrowser:
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._starting = asyncio.Lock()
-        self._places = asyncio.Semaphore(2 * cores())  # a page spends most of its time waiting
-        self._answers: dict[str, Answer] = {}  # of the open pages, by their main frames
+        self._most_windows = 2 * cores()  # a page spends most of its time waiting
+        self._places = asyncio.Semaphore(self._most_windows)
+        self._busy: dict[str, BrowserWindow] = {}  # by their main frames
+        self._idle: list[BrowserWindow] = []  # the one that was used longest ago first
         self._watcher: asyncio.Task[None] | None = None
-        self._guard = (files(__package__) / "guard.js").read_text("utf-8")
 
     @asynccontextmanager
-    async def page(self, user_agent: str, answer_redirected: Answer) -> AsyncIterator[Page]:
-        """One that shares nothing with any other."""
+    async def page(self, visitor: Visitor, handler: RequestHandler) -> AsyncIterator[Page]:
+        """One that finds no cookies or storage of any other."""
         async with self._places:
-            browser = await self._started()
-            context = await browser.new_context(
-                user_agent=user_agent, service_workers="block", accept_downloads=False
-            )
-            frame = ""
+            window = await self._window_for(visitor)
+            window.handler, self._busy[window.frame_id] = handler, window
+            is_reusable = False
             try:
-                async with asyncio.timeout(_OPENING_SECONDS):
-                    await context.add_init_script(self._guard)
-                    page = await context.new_page()
-                    session = await context.new_cdp_session(page)
-                    frame = (await session.send("Target.getTargetInfo"))["targetInfo"]["targetId"]
-                self._answers[frame] = answer_redirected
-                yield page
+                yield window.page
+                with suppress(Error, TimeoutError):  # the page is read, whatever it does now
+                    is_reusable = await asyncio.wait_for(window.empty(), _CLOSING_SECONDS)
+            except Exception:  # the next try is to have a new process
+                while self._idle:
+                    await self._close_context(self._idle.pop().page.context)
+                raise
             finally:
                 try:
-                    await asyncio.wait_for(context.close(), _CLOSING_SECONDS)
-                except (Error, TimeoutError):
-                    if browser is self._browser:
-                        await self.close()
+                    if is_reusable:
+                        self._idle.append(window)
+                    else:
+                        await self._close_context(window.page.context)
                 finally:
-                    self._answers.pop(frame, None)
+                    del self._busy[window.frame_id]
 
     async def close(self) -> None:
         playwright, self._playwright, self._browser = self._playwright, None, None
+        self._idle.clear()
         if self._watcher:
             self._watcher.cancel()
         if playwright:
             with suppress(Exception):  # its driver may have died
                 await asyncio.wait_for(playwright.stop(), _CLOSING_SECONDS)
+
+    async def _window_for(self, visitor: Visitor) -> BrowserWindow:
+        browser = await self._started()
+        for window in reversed(self._idle):
+            if window.visitor == visitor:
+                self._idle.remove(window)
+                return window
+        if self._idle and len(self._idle) + len(self._busy) >= self._most_windows:
+            await self._close_context(self._idle.pop(0).page.context)
+        context = await browser.new_context(
+            user_agent=visitor.user_agent, service_workers="block", accept_downloads=False
+        )
+        try:
+            return await asyncio.wait_for(BrowserWindow.open(context, visitor), _OPENING_SECONDS)
+        except BaseException:
+            await self._close_context(context)
+            raise
+
+    async def _close_context(self, context: BrowserContext) -> None:
+        try:
+            await asyncio.wait_for(context.close(), _CLOSING_SECONDS)
+        except (Error, TimeoutError):
+            if context.browser is self._browser:
+                await self.close()
 
     async def _started(self) -> Browser:
         async with self._starting:
@@ -114,8 +151,8 @@ class SharedBrowser:
         wanted = ResourceRequest(
             request["url"], request["method"], headers, body, event["resourceType"].lower()
         )
-        answer = self._answers.get(event.get("frameId", ""))
-        resource = await answer(wanted) if answer else Resource(0, {}, b"")
+        window = self._busy.get(event.get("frameId", ""))
+        resource = await window.handler.resource(wanted) if window and window.handler else Resource(0, {}, b"")
         with suppress(Error):  # the page may have closed
             if resource and resource.status:
                 await session.send("Fetch.fulfillRequest", named | _as_protocol_response(resource))
@@ -127,9 +164,10 @@ class SharedBrowser:
         with suppress(Exception):  # the browser has ended
             while True:
                 await asyncio.sleep(_WATCH_SECONDS)
-                if self._answers:
+                if self._busy:
                     processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
-                    _end_largest_if_over(processes, max(len(self._answers), 1))
+                    most_bytes = (max(len(self._busy), 1) + 0.5) * MAX_PAGE_BYTES
+                    _end_largest_if_over(processes, most_bytes + len(self._idle) * _IDLE_WINDOW_BYTES)
 
 
 def _as_protocol_response(resource: Resource) -> dict[str, Any]:
@@ -144,13 +182,13 @@ def _as_protocol_response(resource: Resource) -> dict[str, Any]:
     }
 
 
-def _end_largest_if_over(processes: list[dict[str, Any]], pages: int) -> None:
+def _end_largest_if_over(processes: list[dict[str, Any]], most_bytes: float) -> None:
     """A page may spread over several renderers, and keep blobs in the browser's own process."""
     sizes = {process["id"]: _private_bytes(process["id"]) for process in processes}
     if not (renderers := [process["id"] for process in processes if process["type"] == "renderer"]):
         return
     largest = max(renderers, key=sizes.__getitem__)
-    if sizes[largest] > MAX_PAGE_BYTES or sum(sizes.values()) > (pages + 0.5) * MAX_PAGE_BYTES:
+    if sizes[largest] > MAX_PAGE_BYTES or sum(sizes.values()) > most_bytes:
         with suppress(psutil.Error):
             # In a container of its own, the browser's numbers would name other processes.
             if psutil.Process() in (renderer := psutil.Process(largest)).parents():

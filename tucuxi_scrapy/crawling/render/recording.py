@@ -1,7 +1,6 @@
 """Loads a page for the archive: with its images and fonts, and with a note of all that it asks for."""
 
 import asyncio
-import time
 from contextlib import suppress
 from copy import copy
 
@@ -101,17 +100,17 @@ class RecordingTab(BrowserTab):
         return resource
 
     async def _lengthen(self, size: list[int]) -> None:
-        began = time.monotonic()
+        began = self._clock.now()
         if not self._moved_to:
             await self._wait_for_display(began + self._seconds)
             with suppress(Error, TimeoutError):
                 self._sight = await sight_of(self._page)
-        self._deadline += time.monotonic() - began
+        self._deadline += self._clock.now() - began
         await super()._lengthen(size)
 
     async def _scroll_through(self) -> None:
         """A lazy image is asked for only when it comes into view."""
-        self._deadline = time.monotonic() + self._seconds
+        self._deadline = self._clock.now() + self._seconds
         requests = self._activity.requests
         for screen in range(MAX_SCREENS):
             if self._is_over() or not await self._ask("showScreen", str(screen)):
@@ -122,5 +121,5 @@ class RecordingTab(BrowserTab):
 
     async def _wait_for_display(self, deadline: float) -> None:
         """What has not come by then is queued, and fetched without the browser."""
-        while self._display_pending and time.monotonic() < deadline:
+        while self._display_pending and self._clock.now() < deadline:
             await asyncio.sleep(_POLL_SECONDS)

@@ -26,11 +26,13 @@ from tucuxi_scrapy.crawling.render.policy import (
 from tucuxi_scrapy.crawling.render.recording import RecordingTab, files_of
 from tucuxi_scrapy.crawling.render.resources import Failure, ResourceCache
 from tucuxi_scrapy.crawling.render.tab import BrowserTab, RenderedPage
+from tucuxi_scrapy.crawling.render.window import Visitor
+from tucuxi_scrapy.crawling.signing_in import ANONYMOUS
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import RETRY_AFTER, State
 from tucuxi_scrapy.items import PageItem
 from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS
-from tucuxi_scrapy.web.urls.normalising import normalise, route_of
+from tucuxi_scrapy.web.urls.normalising import normalise, origin_of, route_of
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +66,8 @@ class PageRenderer:
             _characters(page) or page.links or "<img" in rendered.html
         ):
             raise NotRenderedError("it stayed empty")
+        if rendered.is_out_of_time:
+            logger.warning("%s may be incomplete: it was still changing at TUCUXI_RENDER_TIMEOUT.", plain.url)
         self._policy.learn(plain.url, dependence, _is_worth_it(plain, page))
         self._crawler.stats.inc_value("tucuxi/rendered")
         if self._crawl.render != "always" and not _adds_anything(plain, page):
@@ -98,12 +102,14 @@ class PageRenderer:
     ) -> tuple[RenderedPage, PageResources]:
         user_agent = (visit.request.headers.get("User-Agent") or b"").decode("latin-1")
         url = visit.link.url.partition("#")[0] + route_of(visit.request.url)
+        account = visit.request.meta.get("cookiejar"), bool(visit.request.meta.get(ANONYMOUS))
+        visitor = Visitor(origin_of(url), user_agent, account)
         for _ in range(TRIES if is_stored else 1):
             resources = PageResources(self._crawler, visit, self._cache, is_stored)
             kind = RecordingTab if self._archiver else BrowserTab
             tab = kind(url, plain.content.text, resources.first_cookies(plain.response), resources)
             try:
-                async with self._browser.page(user_agent, tab.resource) as page:
+                async with self._browser.page(visitor, tab) as page:
                     rendered = await tab.render(page, self._seconds)
             except BrowserUnavailableError:
                 raise

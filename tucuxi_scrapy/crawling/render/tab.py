@@ -1,15 +1,14 @@
 """Renders one page, all of whose requests are answered by the crawler."""
 
 import asyncio
-import time
-from contextlib import suppress
 from importlib.resources import files
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error, Page, Request, Route
+from playwright.async_api import Page, Request, Route
 
 from tucuxi_scrapy.crawling.render.activity import PageActivity
+from tucuxi_scrapy.crawling.render.clock import LoadAdjustedClock
 from tucuxi_scrapy.crawling.render.policy import MORE, THIN_TEXT
 from tucuxi_scrapy.crawling.render.resources import Failure, Resource, ResourceRequest, ResourceSource
 from tucuxi_scrapy.web.html.page import RENDERED
@@ -33,6 +32,7 @@ class RenderedPage(NamedTuple):
     html: str
     activity: PageActivity
     moved_to: str | None = None  # where a script sent the reader instead
+    is_out_of_time: bool = False
 
 
 class BrowserTab:
@@ -42,11 +42,14 @@ class BrowserTab:
         self._moved_to: str | None = None
         self._requests = self._bytes = 0
         self._activity = PageActivity()
+        self._clock = LoadAdjustedClock()
 
     async def render(self, page: Page, seconds: float) -> RenderedPage:
         """After its time, a page is taken as it stands. It raises if the page crashes or hangs."""
-        await asyncio.wait_for(self._open(page), 2 * MAX_ANSWER_SECONDS)
-        self._deadline = time.monotonic() + seconds
+        self._page = page
+        opening = page.goto(self._url, wait_until="commit", timeout=1000 * MAX_ANSWER_SECONDS)
+        await asyncio.wait_for(opening, 2 * MAX_ANSWER_SECONDS)
+        self._deadline = self._clock.now() + seconds
         size = await self._settle(is_first=True)
         if urlsplit(self._page.url).path != urlsplit(self._url).path:  # its router has redirected
             self._moved_to = self._moved_to or self._page.url
@@ -54,13 +57,9 @@ class BrowserTab:
         await self._lengthen(size)
         for wanted in self._activity.pending:
             self._activity.failures[wanted.url] = wanted, TOO_LATE
+        is_out_of_time = self._clock.now() > self._deadline
         html = "" if self._moved_to else await self._ask("html", RENDERED)
-        return RenderedPage(html, self._activity, self._moved_to)
-
-    async def _open(self, page: Page) -> None:
-        self._page = page
-        await self._page.context.route("**/*", self._answer)
-        await self._page.goto(self._url, wait_until="commit", timeout=1000 * MAX_ANSWER_SECONDS)
+        return RenderedPage(html, self._activity, self._moved_to, is_out_of_time)
 
     async def _lengthen(self, size: list[int]) -> None:
         for _ in range(MAX_LENGTHENINGS):
@@ -95,12 +94,12 @@ class BrowserTab:
         size = first = await self._look()
         quiet, requests = 0, activity.requests  # looks in a row, as time says little on a busy machine
         while not self._is_over():
-            began = time.monotonic()
+            began = self._clock.now()
             await asyncio.sleep(_LOOK_SECONDS)
             is_same = size == (size := await self._look()) and requests == activity.requests
             quiet, requests = quiet + 1 if is_same and not activity.pending else 0, activity.requests
             if activity.pending and self._resources.is_held_up:  # the crawler's manners cost the page no time
-                self._deadline += time.monotonic() - began
+                self._deadline += self._clock.now() - began
             if quiet >= _QUIET_LOOKS_BEFORE_FAILURES and activity.release_failures():
                 quiet = 0
             is_unbuilt = is_first and size[1] < THIN_TEXT and (not size[1] or size[1] == first[1])
@@ -114,7 +113,7 @@ class BrowserTab:
         return size
 
     def _is_over(self) -> bool:
-        return bool(self._moved_to) or time.monotonic() > self._deadline
+        return bool(self._moved_to) or self._clock.now() > self._deadline
 
     async def _ask(self, action: str, argument: str = "") -> Any:
         """A synchronous request stops the page, which has not hung while that waits for its turn."""
@@ -129,23 +128,22 @@ class BrowserTab:
         finally:
             asking.cancel()
 
-    async def _answer(self, route: Route, request: Request) -> None:
-        with suppress(Error):  # the page may have closed
-            if request.is_navigation_request() and (
-                request.frame.parent_frame is None or request.method != "GET"
-            ):
-                await self._navigate(route, request)
-                return
-            headers, body = await request.all_headers(), request.post_data_buffer
-            wanted = ResourceRequest(request.url, request.method, headers, body, request.resource_type)
-            if not (resource := await self.resource(wanted)):
-                return
-            if request.failure:  # a script has given up on it
-                self._activity.failures[wanted.url] = wanted, TOO_LATE
-            if resource.status:
-                await route.fulfill(status=resource.status, headers=resource.headers, body=resource.body)
-            else:
-                await route.abort("blockedbyclient")
+    async def answer(self, route: Route, request: Request) -> None:
+        if request.is_navigation_request() and (
+            request.frame.parent_frame is None or request.method != "GET"
+        ):
+            await self._navigate(route, request)
+            return
+        headers, body = await request.all_headers(), request.post_data_buffer
+        wanted = ResourceRequest(request.url, request.method, headers, body, request.resource_type)
+        if not (resource := await self.resource(wanted)):
+            return
+        if request.failure:  # a script has given up on it
+            self._activity.failures[wanted.url] = wanted, TOO_LATE
+        if resource.status:
+            await route.fulfill(status=resource.status, headers=resource.headers, body=resource.body)
+        else:
+            await route.abort("blockedbyclient")
 
     async def _navigate(self, route: Route, request: Request) -> None:
         """The page stays where it is. Where a script would take it is visited in its own turn."""
