@@ -9,7 +9,15 @@ from http.client import responses
 from typing import Any
 
 import psutil
-from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page, Playwright, async_playwright
+from playwright.async_api import (
+    Browser,
+    BrowserContext,
+    CDPSession,
+    Error,
+    Page,
+    Playwright,
+    async_playwright,
+)
 
 from tucuxi_scrapy.crawling.render.installed import BrowserUnavailableError, can_sandbox, lacks_sandbox
 from tucuxi_scrapy.crawling.render.resources import Resource, ResourceRequest
@@ -152,7 +160,9 @@ class SharedBrowser:
             request["url"], request["method"], headers, body, event["resourceType"].lower()
         )
         window = self._busy.get(event.get("frameId", ""))
-        resource = await window.handler.resource(wanted) if window and window.handler else Resource(0, {}, b"")
+        resource = (
+            await window.handler.resource(wanted) if window and window.handler else Resource(0, {}, b"")
+        )
         with suppress(Error):  # the page may have closed
             if resource and resource.status:
                 await session.send("Fetch.fulfillRequest", named | _as_protocol_response(resource))

@@ -8,7 +8,7 @@ MAX_SLOWDOWN = 10
 
 
 class LoadAdjustedClock:
-    """With three processes waiting for each core, a page gets a third of one, and three seconds count as one."""
+    """With three processes for each core, a page gets a third of one, so three seconds count as one."""
 
     def __init__(self) -> None:
         self._seconds, self._read_at = 0.0, time.monotonic()
