@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from functools import partial
 from operator import itemgetter, methodcaller
@@ -71,3 +72,59 @@ def test_what_a_task_prints_or_cannot_send_back_spoils_no_other():
         assert pool.submit(partial(os.write, 1, b"noise")).result() == 5
         assert "cannot pickle" in str(pool.submit(partial(open, os.devnull)).exception())
         assert pool.submit(os.getpid).result() == first
+
+
+def test_a_result_that_cannot_be_sent_back_spoils_no_other_of_its_batch():
+    with Pool(partial(methodcaller, "__call__"), 1, batch=8) as pool:
+        os.kill(process := pool.submit(os.getpid).result(), signal.SIGSTOP)
+        tasks = [os.getpid, os.getpid, threading.Lock, os.getpid]
+        *_, spoilt, other = map(pool.submit, tasks)
+        os.kill(process, signal.SIGCONT)
+        assert "cannot pickle" in str(spoilt.exception())
+        assert other.result() == process
+
+
+def test_an_error_that_cannot_be_rebuilt_is_named_and_is_no_death():
+    code = "import urllib.error; raise urllib.error.ContentTooShortError('too short', b'')"
+    with Pool(partial(methodcaller, "__call__"), 1) as pool:
+        first = pool.submit(os.getpid).result()
+        assert "too short" in str(pool.submit(partial(exec, code)).exception())
+        assert pool.submit(os.getpid).result() == first
+
+
+def test_a_program_ends_though_a_background_thread_waits_for_a_task():
+    script = """
+import functools, operator, time
+from tucuxi_scrapy.utils.processes import Pool
+pool = Pool(functools.partial(operator.methodcaller, "__call__"))
+task = pool.submit(functools.partial(time.sleep, 600))
+while not task.running():
+    time.sleep(0.01)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=20)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_what_python_prints_as_it_starts_is_not_taken_for_an_answer(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with Pool(partial(itemgetter, 0), 1) as pool:
+        assert pool.submit("ok").result() == "o"
+
+
+def test_a_fork_that_ends_leaves_its_parents_pool_alone():
+    script = """
+import functools, multiprocessing, operator, os, time
+from tucuxi_scrapy.utils.processes import Pool
+pool = Pool(functools.partial(operator.methodcaller, "__call__"), 1)
+pool.submit(os.getpid).result()
+task = pool.submit(functools.partial(time.sleep, 1))
+time.sleep(0.3)
+fork = multiprocessing.get_context("fork").Process(daemon=True)
+fork.start()
+fork.join(10)
+print(fork.exitcode, task.result())
+"""
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).stdout == b"0 None\n"
+    )

@@ -19,6 +19,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import IO, Any, Generic, Self, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -37,6 +38,9 @@ APART_FROM_TERMINAL: dict[str, Any] = {
 }
 
 _SERVE = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve(int(sys.argv[1]))"
+_READY = b"tucuxi: ready\n"  # what comes before it was printed as Python started
+
+_owners: "WeakKeyDictionary[Pool[Any, Any], int]" = WeakKeyDictionary()  # their process ids
 
 
 class WorkerDiedError(RuntimeError):
@@ -95,6 +99,7 @@ class Pool(Generic[Task, Result]):
         self._processes: dict[int, _Process] = {}  # by thread
         self._lock = threading.Lock()
         self._is_closed = False
+        _owners[self] = os.getpid()
 
     def __enter__(self) -> Self:
         return self
@@ -169,13 +174,22 @@ class Pool(Generic[Task, Result]):
         raise WorkerDiedError("no process could be started")
 
 
+def _close_pools() -> None:
+    for pool, owner in list(_owners.items()):
+        if owner == os.getpid():  # a fork's copy has none of the threads
+            pool.close()
+
+
+# Python waits for every executor's threads before it calls `atexit`'s functions, and so for every task.
+threading._register_atexit(_close_pools)  # type: ignore[attr-defined]
+
+
 class _Process:
     """Gets each batch of tasks on its standard input, and answers on its standard output."""
 
     def __init__(self, make_worker: Callable[[], Any]) -> None:
-        if (
-            sys.platform != "win32"
-        ):  # Ctrl-C signals every process, but the parent alone decides when they end
+        # Ctrl-C signals every process, but the parent alone decides when they end.
+        if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         self._introduction = pickle.dumps(make_worker)
         self._child = subprocess.Popen(
@@ -190,11 +204,14 @@ class _Process:
 
     def run(self, tasks: list[Any], timeout: float) -> list[Outcome]:
         requests, answers = cast("list[IO[bytes]]", [self._child.stdin, self._child.stdout])
-        message, self._introduction = self._introduction + pickle.dumps(tasks), b""
+        message = self._introduction + pickle.dumps(tasks)
         self._deadline = time.monotonic() + timeout
         try:
             requests.write(message)
             requests.flush()
+            if self._introduction:
+                self._introduction = b""
+                next(line for line in answers if line.endswith(_READY))
             return list(pickle.load(answers))
         except Exception:  # a message that breaks off fails in many ways
             is_late = time.monotonic() > self._deadline
@@ -229,6 +246,7 @@ def serve(parent: int) -> None:
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     with suppress(EOFError, BrokenPipeError), os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # so that nothing a library prints is taken for an answer
+        answers.write(_READY)
         worker = cache(pickle.load(sys.stdin.buffer))
         with suppress(Exception):  # each task reports it
             worker()
@@ -244,11 +262,21 @@ def _answer(worker: Callable[[], Any], tasks: list[Any]) -> bytes:
         try:
             outcomes.append((worker()(task), None))
         except Exception as error:
-            outcomes.append((None, error))
+            outcomes.append(_sendable((None, error)))
     try:
         return pickle.dumps(outcomes)
+    except Exception:
+        return pickle.dumps(list(map(_sendable, outcomes)))
+
+
+def _sendable(outcome: Outcome) -> Outcome:
+    """An error with arguments of its own may be pickled, and yet fail to be made again."""
+    try:
+        pickle.loads(pickle.dumps(outcome))
     except Exception as error:
-        return pickle.dumps([(None, error)] * len(tasks))
+        cause = outcome[1] or error
+        return None, RuntimeError(f"{type(cause).__name__}: {cause}")
+    return outcome
 
 
 def _end_with(parent: int) -> None:
