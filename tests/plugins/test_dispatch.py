@@ -1,12 +1,16 @@
 """Components are called as Scrapy would call them, though by shorter loops."""
 
+import asyncio
+import gc
 import json
+import weakref
 
 import pytest
 from harness import page
 from hypothesis import given
 from hypothesis import strategies as st
 from pydispatch import dispatcher
+from scrapy import signals
 
 from tucuxi_scrapy.crawling.internals import dispatch
 
@@ -65,8 +69,8 @@ def test_every_receiver_and_middleware_is_called(tucuxi, web, spider_middlewares
     log = tucuxi.start_crawl(URL, spider="plain", settings=settings, forked=True).communicate(timeout=90)[1]
     assert list(map(json.loads, (tucuxi.folder / "events.jsonl").read_text().splitlines())) == [
         *[["output", URL]] * len(spider_middlewares),
-        ["waited", URL],
         ["any sender", URL, ["response", "sender", "signal", "spider"]],
+        ["waited", URL],
     ]
     assert "a receiver's fault" in log
     assert "Forgetful.process_response cannot return NoneType" in tucuxi.failures()[f"{URL}lost"]
@@ -89,3 +93,38 @@ def test_receivers_are_those_that_pydispatcher_finds(connections):
     finally:
         for receiver, signal, sender in connections:
             dispatcher.disconnect(receivers[receiver], sent[signal], senders[sender])
+
+
+def test_a_receiver_that_waits_holds_up_no_other():
+    async def send():
+        sender, called = Sender(), asyncio.Event()
+        receivers = [lambda: called.wait(), lambda: called.set()]
+        for receiver in receivers:
+            dispatcher.connect(receiver, signals.item_scraped, sender)
+        results = await asyncio.wait_for(dispatch._send_and_await(signals.item_scraped, sender), 2)
+        assert results == list(zip(receivers, [True, None], strict=True))
+
+    asyncio.run(send())
+
+
+def test_a_signal_takes_any_keyword_and_keeps_no_receiver_alive():
+    def receiver(sent):
+        return sent
+
+    dispatcher.connect(receiver, signal := object(), sender := Sender())
+    assert asyncio.run(dispatch._send_and_await(signal, sender, sent=3)) == [(receiver, 3)]
+    assert dispatch._call_receiver(receiver, sent=3) == 3
+    reference, receiver = weakref.ref(receiver), None
+    gc.collect()
+    assert reference() is None
+
+
+def test_a_long_output_lets_the_rest_of_the_crawl_go_on():
+    async def process(number):
+        events.append(number)
+        if not number:
+            asyncio.get_running_loop().call_soon(events.append, "other work")
+
+    events = []
+    asyncio.run(dispatch._process_output(range(100), 1, process))
+    assert events.index("other work") < 10

@@ -4,9 +4,9 @@ Scrapy spends a few microseconds on each call, to inspect the callee and to wrap
 hundred such calls, which in a broad crawl came to a fifth of its time.
 """
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from functools import lru_cache
-from inspect import CO_VARKEYWORDS
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from inspect import CO_VARKEYWORDS, isawaitable
 from types import FunctionType
 from typing import Any
 
@@ -20,6 +20,7 @@ from scrapy.exceptions import _InvalidOutput
 from scrapy.http import Response
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils import signal
+from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.asyncio import _parallel_asyncio
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.signal import _send_catch_log_asyncio
@@ -52,19 +53,30 @@ def _skip_spider_middlewares(manager: Any, yields_only_items: Callable[[Request]
         manager.scrape_response_async = scrape_directly
 
 
-async def _send_and_await(sent: object, sender: object, **named: Any) -> list[tuple[Any, Any]]:
-    """Scrapy makes a task for each receiver. Those of an item, which rarely wait, take turns here."""
+async def _send_and_await(
+    sent: object, sender: object, /, *arguments: Any, **named: Any
+) -> list[tuple[Any, Any]]:
+    """Scrapy makes a task for each receiver. Those of an item rarely wait, and get one only if they do."""
     if sent is not signals.item_scraped:
-        return await _send_catch_log_asyncio(sent, sender, **named)
-    results = []
-    for receiver in dispatcher.liveReceivers(_receivers(sender, sent)):
+        return await _send_catch_log_asyncio(sent, sender, *arguments, **named)
+    receivers, results = list(dispatcher.liveReceivers(_receivers(sender, sent))), []
+    for receiver in receivers:
         try:
-            result = _call_receiver(receiver, signal=sent, sender=sender, **named)
-            results.append((receiver, None if result is None else await ensure_awaitable(result)))
+            results.append(_call_receiver(receiver, *arguments, signal=sent, sender=sender, **named))
         except Exception as error:
             signal.logger.exception("Error caught on signal handler: %s", receiver)
-            results.append((receiver, error))
-    return results
+            results.append(error)
+    if any(result is not None and isawaitable(result) for result in results):
+        results = await asyncio.gather(*map(_awaited, receivers, results), return_exceptions=True)
+    return list(zip(receivers, results, strict=True))
+
+
+async def _awaited(receiver: object, result: object) -> object:
+    try:
+        return await ensure_awaitable(result)
+    except Exception:
+        signal.logger.exception("Error caught on signal handler: %s", receiver)
+        raise
 
 
 def _receivers(sender: object, sent: object) -> Iterable[object]:
@@ -74,18 +86,15 @@ def _receivers(sender: object, sent: object) -> Iterable[object]:
     return list(dispatcher.getAllReceivers(sender, sent) if has_wildcards else own.get(sent, ()))
 
 
-def _call_receiver(receiver: Any, *arguments: Any, **named: Any) -> Any:
+def _call_receiver(receiver: Any, /, *arguments: Any, **named: Any) -> Any:
     function = getattr(receiver, "__func__", receiver)
-    if arguments or type(function) is not FunctionType or (names := _parameters(function)) is None:
+    if (
+        arguments
+        or type(function) is not FunctionType
+        or (code := function.__code__).co_flags & CO_VARKEYWORDS
+    ):
         return robustApply(receiver, *arguments, **named)
-    return receiver(**{name: named[name] for name in names if name in named})
-
-
-@lru_cache(256)
-def _parameters(function: FunctionType) -> tuple[str, ...] | None:
-    """None if it takes any keyword."""
-    code = function.__code__
-    return None if code.co_flags & CO_VARKEYWORDS else code.co_varnames[: code.co_argcount]
+    return receiver(**{name: named[name] for name in code.co_varnames[: code.co_argcount] if name in named})
 
 
 async def _process_output(
@@ -94,12 +103,13 @@ async def _process_output(
     """One at a time needs no queue and no tasks."""
     if at_once != 1:
         await _parallel_asyncio(output, at_once, process, *arguments)
-    elif isinstance(output, AsyncIterator):
-        async for each in output:
-            await process(each, *arguments)
-    else:
-        for each in output:
-            await process(each, *arguments)
+        return
+    is_first = True
+    async for each in as_async_generator(output):
+        if not is_first:  # or a long output would stop every download and timer
+            await asyncio.sleep(0)
+        is_first = False
+        await process(each, *arguments)
 
 
 class _Middlewares(DownloaderMiddlewareManager):
