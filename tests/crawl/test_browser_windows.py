@@ -92,3 +92,18 @@ def test_time_lost_to_a_busy_machine_does_not_count(in_browser, monkeypatch, loa
     tab = BrowserTab(f"{A.origin}/", html, [], SlowData())
     _, rendered = in_browser(A, tab, lambda page: tab.render(page, 1))
     assert ("heron" in rendered.html, rendered.is_out_of_time) == (is_built, not is_built)
+
+
+def test_a_window_that_crashed_while_idle_is_not_used_again(in_browser):
+    first, _ = in_browser(A, Site(), running("0"))
+
+    async def crash_the_first(page):
+        await running("0")(page)
+        devtools = await first.context.new_cdp_session(first)
+        async with first.expect_event("crash"):
+            crashing = asyncio.ensure_future(devtools.send("Page.crash"))  # which is never answered
+        crashing.cancel()
+
+    in_browser(A._replace(account="other"), Site(), crash_the_first)
+    assert in_browser(A, Site(), running("1"))[1] == 1
+    assert first.is_closed()

@@ -105,6 +105,9 @@ class SharedBrowser:
 
     async def _window_for(self, visitor: Visitor) -> BrowserWindow:
         browser = await self._started()
+        while crashed := next((window for window in self._idle if window.has_crashed), None):
+            self._idle.remove(crashed)
+            await self._close_context(crashed.page.context)
         for window in reversed(self._idle):
             if window.visitor == visitor:
                 self._idle.remove(window)

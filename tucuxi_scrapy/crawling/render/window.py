@@ -37,7 +37,9 @@ class BrowserWindow:
         self._devtools = devtools
         self._pages = self._open_requests = 0
         self._has_shown_other_origin = False
+        self.has_crashed = False
         page.on("framenavigated", self._note_origin)
+        page.on("crash", self._note_crash)
 
     @classmethod
     async def open(cls, context: BrowserContext, visitor: Visitor) -> Self:
@@ -71,6 +73,9 @@ class BrowserWindow:
     def _note_origin(self, frame: Frame) -> None:
         if frame.url.startswith("http") and not frame.url.startswith(f"{self.visitor.origin}/"):
             self._has_shown_other_origin = True
+
+    def _note_crash(self, _: Page) -> None:
+        self.has_crashed = True
 
     async def _answer(self, route: Route, request: Request) -> None:
         self._open_requests += 1
