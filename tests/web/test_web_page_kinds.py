@@ -109,3 +109,18 @@ def test_any_markup_has_a_kind_and_real_prose_before_it_makes_it_content(pieces)
 def test_a_page_that_opens_with_long_prose_is_content_without_its_layout():
     page = parse_html("http://a.test/here/", f'<h1><a href="/">Marsh</a></h1>{prose(4) * 8}{TEASERS}')
     assert (kind_of_page(page), "layout" in vars(page)) == ("content", False)
+
+
+NOTICE = prose(8) * 6
+AROUND_A_LISTING = {
+    "a notice before the main part": f"<div>{NOTICE}</div><main>{TEASERS}</main>",
+    "a hidden notice": f"<div hidden>{NOTICE}</div>{TEASERS}",
+    "a sidebar": f"<aside>{NOTICE}</aside>{TEASERS}",
+    "a footer": f"<ul>{series('<li>{link} {text}', 30)}</ul><footer>{NOTICE}</footer>",
+    "its own paragraphs": series("<p>{link} {text}{text}<a href=/posts/{n}>Read on about week {n}</a>", 30),
+}
+
+
+@pytest.mark.parametrize("name", AROUND_A_LISTING)
+def test_long_paragraphs_that_are_no_introduction_leave_a_listing_one(name):
+    assert kind(AROUND_A_LISTING[name]) == "listing"

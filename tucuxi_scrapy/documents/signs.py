@@ -12,6 +12,7 @@ from isal import isal_zlib
 from selectolax.lexbor import LexborNode
 
 from tucuxi_scrapy.documents.navigation_words import Direction, direction_of, names_post, words_of
+from tucuxi_scrapy.web.html.main_area import MainArea
 from tucuxi_scrapy.web.html.page import MAX_LINKS, HtmlPage, parse_html
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise
 
@@ -167,9 +168,9 @@ def _classes(node: LexborNode) -> str:
 
 def _terms(page: HtmlPage) -> dict[str, int]:
     """A page with enough prose is spared the layout, which tells its other text from menus."""
-    text = page.title
+    text, main = page.title, MainArea(page.tree)
     for paragraph in page.tree.tags("p"):
-        if len(text := f"{text} {paragraph.text()}") >= MAX_TEXT:
+        if paragraph in main and len(text := f"{text} {paragraph.text()}") >= MAX_TEXT:
             break
     else:
         text = " ".join(block.text for block in page.blocks())

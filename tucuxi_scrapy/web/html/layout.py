@@ -13,7 +13,7 @@ MAX_NODES = 500_000  # elements and runs of text; the rest of a page is not read
 CONTEXT = 100  # characters on either side of a link
 _LONGEST_LINK = 1000
 
-_UNREAD = frozenset(
+UNREAD_TAGS = frozenset(
     "script style template svg iframe noembed canvas audio video select datalist textarea button "  # noqa: SIM905
     "title rt rp -comment".split()
 )
@@ -93,7 +93,7 @@ class Layout:
                 self._add_text(node.text_content or "", in_link)
             elif tag == "br":
                 self._add_text(" ", in_link)
-            elif tag not in _UNREAD and self._is_shown(node, attributes := node.attributes):
+            elif tag not in UNREAD_TAGS and self._is_shown(node, attributes := node.attributes):
                 if tag == "img" and in_link:
                     self._images += [text for name in ("alt", "title") if (text := attributes.get(name))]
                 signs = None

@@ -8,6 +8,7 @@ from operator import mul
 from typing import Literal, NamedTuple, Self
 
 from tucuxi_scrapy.web.html.entries import CAPTION, SENTENCE, MainPart
+from tucuxi_scrapy.web.html.main_area import MainArea
 from tucuxi_scrapy.web.html.page import HtmlPage
 from tucuxi_scrapy.web.urls.normalising import normalise
 
@@ -79,15 +80,17 @@ def kind_of_page(page: HtmlPage) -> PageKind:
 
 
 def _opens_with_prose(page: HtmlPage) -> bool:
-    """Whether long paragraphs come before any link that may be an entry's title.
+    """Whether long paragraphs of the page's own come before any linked heading.
 
-    The fitted weights make no listing of such a page, and this costs a tenth of what its layout does.
+    The fitted weights hardly ever make a listing of such a page, and this costs far less than its layout.
     """
-    length = 0
+    length, main = 0, MainArea(page.tree)
     for node in page.tree.css(_PROSE_AND_TITLES):
         if node.tag == "p":
             size = len(" ".join(node.text().split()))
-            if (length := length + size * (size > CAPTION)) > LEAST_OPENING:
+            if size > CAPTION:
+                size -= sum(len(link.text()) for link in node.css("a[href]"))
+            if size > CAPTION and node in main and (length := length + size) > LEAST_OPENING:
                 return True
         elif node.tag != "a" or not page.url.startswith(normalise(node.attrs.sget("href"), page.base) or ""):
             return False
