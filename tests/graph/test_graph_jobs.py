@@ -1,5 +1,6 @@
 """From jobs to graphs, tables and files."""
 
+import errno
 import gzip
 import hashlib
 import json
@@ -16,8 +17,8 @@ from harness import TUCUXI, Reply, page, redirect
 from warcio import ArchiveIterator
 
 from tucuxi_scrapy.console import background, lists
-from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.graph import figures, formats, loading, numbering
+from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.graph import figures, formats, loading, numbering, scratch
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.operations.export import job_tables, writing
@@ -312,3 +313,19 @@ def test_a_crawl_gives_its_graph_and_its_archive(web, tucuxi):
     stored, payload = records["http://a.it/"]
     assert (payload, stored["Content-Length"]) == (body, str(len(body)))
     assert stored["Content-Encoding"] is stored["Set-Cookie"] is None
+
+
+def test_names_are_indexed_as_a_list_is(job):
+    names = load(job()).names
+    assert [names[number] for number in range(-len(names), len(names))] == 2 * names.tolist()
+    with pytest.raises(IndexError):
+        names[len(names)]
+
+
+def test_a_disk_with_no_room_for_another_file_gets_one_sentence(job, monkeypatch):
+    def refuse(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(scratch, "TemporaryFile", refuse)
+    with pytest.raises(TucuxiError, match="make room"):
+        load(job())

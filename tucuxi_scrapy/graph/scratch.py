@@ -21,13 +21,20 @@ def scratch_folder(job_folders: Iterable[Path]) -> Path:
     return next((folder for folder in folders if os.access(folder, os.W_OK)), Path(gettempdir()))
 
 
+def _no_room(folder: Path, error: OSError) -> TucuxiError:
+    return TucuxiError(f"Cannot keep the graph's temporary files in {folder} ({error.strerror}); make room.")
+
+
 class DiskArray:
     """It only grows. Its file has no name, and goes when the array or the process does."""
 
     def __init__(self, folder: Path, dtype: DTypeLike) -> None:
         self._folder, self._dtype, self._length = folder, np.dtype(dtype), 0
         self._width = self._dtype.itemsize
-        self._file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        try:
+            self._file = TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise _no_room(folder, error) from None
         weakref.finalize(self, self._file.close)
 
     def __len__(self) -> int:
@@ -41,9 +48,7 @@ class DiskArray:
             while rest:
                 rest = rest[self._file.write(rest) :]
         except OSError as error:
-            raise TucuxiError(
-                f"Cannot keep the graph's temporary files in {self._folder} ({error.strerror}); make room."
-            ) from None
+            raise _no_room(self._folder, error) from None
         self._length += len(array)
 
     def read(self, start: int, end: int) -> NDArray[Any]:
@@ -67,7 +72,8 @@ class Names:
         return len(self._starts) - 1
 
     def __getitem__(self, number: int) -> str:
-        return self.between(number, number + 1)[0]
+        place = range(len(self))[number]
+        return self.between(place, place + 1)[0]
 
     def __iter__(self) -> Iterator[str]:
         for _, names in self.batches():
