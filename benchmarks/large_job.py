@@ -89,7 +89,9 @@ def time_command(name: str, arguments: list[str]) -> None:
     command = subprocess.Popen([TUCUXI, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, used = os.wait4(command.pid, 0)
     seconds, failure = used.ru_utime + used.ru_stime, " FAILED" if status else ""
-    print(f"{name:32}{seconds:8.2f}{time.monotonic() - start:8.2f}{used.ru_maxrss >> 10:8}{failure}", flush=True)
+    print(
+        f"{name:32}{seconds:8.2f}{time.monotonic() - start:8.2f}{used.ru_maxrss >> 10:8}{failure}", flush=True
+    )
 
 
 class ServedConsole:

@@ -20,7 +20,7 @@ from tucuxi_scrapy.tables.text_keys import collation_key, collation_prefix
 from tucuxi_scrapy.web.http.content import Content
 
 # With marks that combine or change places, ligatures, and what numbers are made of.
-LETTERS = "aAbéE æß\"-.,019½яЯ東か\u3099\u1100\u1161\u11a8\u0301\u0e38\u0e48क\u093c"
+LETTERS = 'aAbéE æß"-.,019½яЯ東か\u3099\u1100\u1161\u11a8\u0301\u0e38\u0e48क\u093c'
 HOSTS = ("a.test", "a.test.org", "a.test:8080", "a.test0", "b", "[::1]")
 
 

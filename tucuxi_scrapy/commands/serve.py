@@ -1,6 +1,7 @@
 import argparse
 import secrets
 import socket
+import sys
 from pathlib import Path
 
 from scrapy.exceptions import UsageError
@@ -40,4 +41,6 @@ class Command(base.Command):
         options = uvicorn.Config(
             app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
         )
+        # A view waits this long after each row that it reads, while another thread works something out.
+        sys.setswitchinterval(0.0001)
         uvicorn.Server(options).run([listener])

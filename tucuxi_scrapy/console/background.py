@@ -46,7 +46,9 @@ class _Computation:
 
     def is_current(self, job: Job) -> bool:
         took = self._ended_at - self._began_at
-        return self.revision == job.revision() or self.age < (REUSE_FACTOR * took if took > WAIT_SECONDS else 0)
+        return self.revision == job.revision() or self.age < (
+            REUSE_FACTOR * took if took > WAIT_SECONDS else 0
+        )
 
     def wait(self) -> None:
         if not wait([self.future], WAIT_SECONDS).done:

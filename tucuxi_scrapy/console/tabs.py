@@ -66,7 +66,12 @@ def in_time(view: Callable[[FormRequest], Response], tab_name: str) -> Callable[
 
 
 def _frame(request: FormRequest, job: Job, tab_name: str) -> Context:
-    return {"job": request["job"], "profile": job.fact("profile"), "threshold": job.threshold, "tab": tab_name}
+    return {
+        "job": request["job"],
+        "profile": job.fact("profile"),
+        "threshold": job.threshold,
+        "tab": tab_name,
+    }
 
 
 def listing(request: FormRequest, path: str, find: Callable[[TableOptions], ResultPage]) -> Context:

@@ -9,13 +9,13 @@ ScoreRange = tuple[float | None, float | None]
 """From the first up to the second, which is left out unless it is 1, as in a histogram."""
 
 # The stored JSON has escapes for what is not ASCII.
-_CONCEPTS = (
-    "iif(instr(concepts, '\\'), (SELECT group_concat(value, ', ') FROM json_each(concepts)), concepts)"
-)
+_HAS_ESCAPES = "concepts GLOB '*\\*'"
+_UNESCAPED = "(SELECT group_concat(value, ', ') FROM json_each(concepts))"
+_SEARCHED_CONCEPTS = f"iif({_HAS_ESCAPES}, searched_text({_UNESCAPED}), concepts)"
 _SORT_KEYS: dict[str, str | Collated] = {
     "fetched_at": "id",
     "title": Collated("title"),
-    "concepts": Collated(f"nullif({_CONCEPTS}, '[]')"),
+    "concepts": Collated(f"iif({_HAS_ESCAPES}, {_UNESCAPED}, nullif(concepts, '[]'))"),
 }
 
 
@@ -36,7 +36,7 @@ def find_pages(
         bounds = (f"{scheme}://{site}{end}" for scheme in ("http", "https") for end in "/0")
         selection.where("(url >= ? AND url < ? OR url >= ? AND url < ?)", *bounds)
     if options.search:
-        selection.search(options.search, ["title", "url", _CONCEPTS])
+        selection.search(options.search, ["title", "url"], [_SEARCHED_CONCEPTS])
         # A search reads the table through; the + keeps SQLite from jumping about in it by the index.
         _limit_scores(selection, "+score", scores)
         count = None

@@ -21,7 +21,9 @@ from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condi
 UrlTable = Literal["pages", "links", "records", "redirects", "failures"]
 _KEYS = {"pages": "url", "links": "source", "records": "url", "redirects": "source", "failures": "url"}
 _ORIGIN = "substr(url, 1, 7 + instr(substr(url, 9), '/'))"
-_READ_AT_LENGTH = "facts pages features score_parts changes links records items redirects failures failure_kinds"
+_READ_AT_LENGTH = (
+    "facts pages features score_parts changes links records items redirects failures failure_kinds"
+)
 
 
 class FrontierEntry(NamedTuple):
@@ -205,6 +207,10 @@ class Job(Database):
         links = self._db.execute("SELECT source, targets FROM links")
         line = f"\n{target}\n".encode()
         return next((source for source, packed in links if line in b"\n%b\n" % decompress(packed)), None)
+
+    def content_types(self) -> Iterator[tuple[str, str | None]]:
+        """Each page's, after its URL."""
+        return self.rows_of("pages", "content_type")
 
     def sorted_urls(self) -> Iterator[str]:
         return (url for (url,) in self._db.execute("SELECT url FROM pages ORDER BY url"))

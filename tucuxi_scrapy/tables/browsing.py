@@ -58,8 +58,8 @@ class Selection:
         self._conditions.append(condition)
         self._values += values
 
-    def search(self, text: str, columns: Sequence[str]) -> None:
-        condition, patterns = search_condition(text, columns)
+    def search(self, text: str, columns: Sequence[str], prepared: Sequence[str] = ()) -> None:
+        condition, patterns = search_condition(text, columns, prepared)
         self.where(condition, *patterns)
 
     def count(self) -> int:
@@ -140,14 +140,20 @@ class SortableTable:
         return result_page(self._columns, rows, None if options.search else self._total, options.start)
 
 
-def search_condition(text: str, columns: Sequence[str]) -> tuple[str, list[str]]:
-    """SQL and its values. Each word must be in one of the columns, with any accents and in any case."""
+def search_condition(
+    text: str, columns: Sequence[str], prepared: Sequence[str] = ()
+) -> tuple[str, list[str]]:
+    """SQL and its values. Each word must be in one of the columns, with any accents and in any case.
+
+    `prepared` are more columns, which are ASCII or have been through `searched_text`.
+    """
     if len(text) > MAX_SEARCH:
         raise InputError(f"A search may have {MAX_SEARCH} characters; shorten it.")
     patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%" for word in folded(text).split()]
-    in_a_column = " OR ".join(f"{_searched(column)} LIKE ? ESCAPE '\\'" for column in columns)
+    texts = [*map(_searched, columns), *prepared]
+    in_a_column = " OR ".join(f"{text} LIKE ? ESCAPE '\\'" for text in texts)
     condition = " AND ".join([f"({in_a_column})"] * len(patterns)) or "1"
-    return condition, [pattern for pattern in patterns for _ in columns]
+    return condition, [pattern for pattern in patterns for _ in texts]
 
 
 def result_page(
@@ -163,7 +169,7 @@ def result_page(
 def _searched(column: str) -> str:
     """LIKE folds ASCII itself, many times quicker than a call to Python."""
     is_ascii = f"length({column}) = length(CAST({column} AS BLOB))"
-    has_escapes = f"instr({column}, '%') OR instr({column}, 'xn--')"
+    has_escapes = f"{column} GLOB '*%*' OR {column} GLOB '*xn--*'"
     return f"iif(NOT {is_ascii} OR {has_escapes}, searched_text({column}), {column})"
 
 

@@ -22,6 +22,7 @@ Writer = Callable[[Iterator[Row], BinaryIO, Columns], None]
 _NOT_XML_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_XML_NAME = re.compile(r"[^A-Za-z0-9_.\-À-ÖØ-öø-ÿ]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)  # `dumps` would make one for each row
 
 
 def write_rows(rows: Iterable[Row], path: Path, columns: Columns) -> int:
@@ -64,8 +65,10 @@ def storable_row(row: Row, columns: Columns) -> dict[str, Any]:
 def _storable(value: object) -> object:
     """UTF-8 has no lone surrogates, and JSON no NaN or infinity."""
     match value:
-        case str() if not value.isascii():
-            return _SURROGATE.sub("\ufffd", value)
+        case str():
+            return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+        case None | int():
+            return value
         case float() if not math.isfinite(value):
             return None
         case list() | tuple():
@@ -77,7 +80,7 @@ def _storable(value: object) -> object:
 
 def _json(row: Row) -> bytes:
     # Readers that split lines as Unicode does would cut a row at these three.
-    text = json.dumps(row, ensure_ascii=False)
+    text = _ENCODER.encode(row)
     return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029").encode()
 
 

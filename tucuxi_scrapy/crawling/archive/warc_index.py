@@ -77,11 +77,11 @@ class WarcIndex:
     @classmethod
     def for_writing(cls, job_folder: Path | None) -> "WarcIndex":
         """It is emptied if it does not fit the files. Without a folder it is temporary."""
-        index = cls(sqlite3.connect(job_folder / INDEX if job_folder else "", check_same_thread=False))
-        index._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        index = cls(db := sqlite3.connect(job_folder / INDEX if job_folder else "", check_same_thread=False))
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         if not (job_folder and index._fits(job_folder)):
             tables = (f"DROP TABLE IF EXISTS {t}; CREATE TABLE {t} ({c});" for t, c in _TABLES.items())
-            index._db.executescript(
+            db.executescript(
                 f"""BEGIN; {"".join(tables)} CREATE INDEX captures_by_url ON captures (url);
                 PRAGMA user_version = {VERSION}; COMMIT"""
             )

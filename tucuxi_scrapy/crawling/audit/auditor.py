@@ -61,7 +61,7 @@ class Auditor:
         """A smaller share is a random sample, which is the same each time."""
         for job in self._jobs.jobs:
             holdings = self.collection.holdings[job.folder]
-            for url, media_type in _sample(job, share) if share < 1 else job.rows_of("pages", "content_type"):
+            for url, media_type in _sample(job, share) if share < 1 else job.content_types():
                 if not self._jobs.is_superseded(job, url):
                     is_html = "html" in (media_type or "html")
                     yield ArchivedPage(url, is_html, holdings, self._logs[job], holdings.page_of(url))

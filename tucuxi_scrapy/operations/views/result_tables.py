@@ -45,6 +45,7 @@ def sites(jobs: Jobs) -> Table:
 
 
 def documents(jobs: Jobs) -> Table:
+    jobs.require_content()
     columns, rows = read_table(jobs, "documents")
     return Table(columns | {"pages": int}, (row | {"pages": len(row["pages"])} for row in rows))
 
