@@ -60,7 +60,9 @@ _replies: dict[Hashable, _Computation] = {}
 _lock = Lock()
 
 
-def cached_result(make: Callable[[Jobs], Result], job: Job, *, is_quick: bool = False) -> Result:
+def cached_result(
+    make: Callable[[Jobs], Result], job: Job, *, is_quick: bool = False, waits: bool = True
+) -> Result:
     """Kept until the job changes. What `is_quick` may hold a running crawl's log while it reads."""
 
     def work() -> Result:
@@ -75,6 +77,8 @@ def cached_result(make: Callable[[Jobs], Result], job: Job, *, is_quick: bool = 
         )
         for old in [old for old, other in _results.items() if other.future.done()][:-MAX_CACHED]:
             del _results[old]
+    if not (waits or computation.future.done()):
+        raise NotReadyError
     computation.wait()
     if computation.future.exception():
         with _lock:
