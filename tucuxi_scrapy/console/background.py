@@ -13,7 +13,7 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 
 Result = TypeVar("Result")
 
-WAIT_SECONDS = 1.7  # before a request is told to ask again
+WAIT_SECONDS = 1.8  # before a request is told to ask again
 KEPT_SECONDS = 10  # for which a reply waits for its request to come again
 MAX_CACHED = 12
 REUSE_FACTOR = 5  # a running job's slow result is reused for so many times as long as it took
@@ -25,7 +25,7 @@ class NotReadyError(Exception):
 
 class _Computation:
     def __init__(self, work: Callable[[], object], revision: object = None) -> None:
-        self.revision = revision
+        self._revision = revision
         self.future: Future[Any] = Future()
         self._began_at, self._ended_at = time.monotonic(), math.inf
         # A pool's thread would keep the console from ending.
@@ -40,15 +40,15 @@ class _Computation:
         end()
 
     @property
-    def age(self) -> float:
-        """The seconds since it ended, which are negative until then."""
-        return time.monotonic() - self._ended_at
+    def is_void(self) -> bool:
+        """Whether it ended long ago, or only found that some other result was not ready."""
+        is_old = time.monotonic() > self._ended_at + KEPT_SECONDS
+        return is_old or (self.future.done() and isinstance(self.future.exception(), NotReadyError))
 
     def is_current(self, job: Job) -> bool:
         took = self._ended_at - self._began_at
-        return self.revision == job.revision() or self.age < (
-            REUSE_FACTOR * took if took > WAIT_SECONDS else 0
-        )
+        fresh_until = self._ended_at + (REUSE_FACTOR * took if took > WAIT_SECONDS else 0)
+        return self._revision == job.revision() or time.monotonic() < fresh_until
 
     def wait(self) -> None:
         if not wait([self.future], WAIT_SECONDS).done:
@@ -90,7 +90,7 @@ def cached_result(
 def timely_reply(request_key: Hashable, respond: Callable[[], Result]) -> Result:
     """A reply that takes too long is given, once, to the same request when it comes again."""
     with _lock:
-        for old in [old for old, other in _replies.items() if other.age > KEPT_SECONDS]:
+        for old in [old for old, other in _replies.items() if other.is_void]:
             del _replies[old]
         _replies[request_key] = computation = _replies.get(request_key) or _Computation(respond)
     computation.wait()

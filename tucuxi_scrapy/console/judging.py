@@ -28,7 +28,8 @@ def teach(request: FormRequest, jobs: Jobs) -> Context:
     verdicts, urls = judge.verdicts_of(job) or {}, request["offered"].split()[:ASKED]
     if all(verdicts.get(url) is not None for url in urls):
         add_missing_features_in([job.folder])
-        with Jobs([job.folder]) as current:
+        jobs.release_logs()
+        with Jobs([job.folder]).release_logs() as current:
             urls = [row["url"] for row in judge.pages_to_ask(current, ASKED).rows]
     back = link("teach", job=request["job"], offered=" ".join(urls))
     return {

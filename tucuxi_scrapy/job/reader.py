@@ -89,7 +89,8 @@ class Jobs:
         def counted_in(job: Job) -> Iterator[Row]:
             return (page for page in job.pages() if not self.is_superseded(job, page["url"]))
 
-        return iter(heapq.merge(*map(counted_in, self.jobs), key=lambda page: -(page.get("score") or 0)))
+        tables = self.jobs[0].pages(), *map(counted_in, self.jobs[1:])
+        return iter(heapq.merge(*tables, key=lambda page: -(page.get("score") or 0)))
 
     def count_pages(self) -> int:
         return sum(job.count_pages() for job in self.jobs) - len(self._superseded)
@@ -130,9 +131,14 @@ class Jobs:
             yield from json.loads(rows)
 
     def failures(self) -> Iterator[Row]:
-        for url, reason in self._rows_of("failures", "reason"):
-            if reason.startswith(NOT_REFRESHED) or not self.has_page(url):
-                yield {"url": url, "reason": reason}
+        def counts(job: Job, url: str, reason: str) -> bool:
+            is_failed = reason.startswith(NOT_REFRESHED) or not self.has_page(url)
+            return is_failed and not self.is_superseded(job, url, "failures")
+
+        for job in self.jobs:
+            for url, reason in job.failures():
+                if not self.jobs[1:] or counts(job, url, reason):
+                    yield {"url": url, "reason": reason}
 
     def redirect_steps(self) -> Iterator[tuple[str, str]]:
         """Each redirecting URL with the next one."""

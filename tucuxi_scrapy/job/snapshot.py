@@ -14,6 +14,7 @@ from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, SCORE_COLUMNS, R
 from tucuxi_scrapy.job.connections import connect_to_read, copy_to_temporary, is_being_written
 from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage
 from tucuxi_scrapy.job.features import FinalScore
+from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.job.migrations import has_table
 from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condition
@@ -183,6 +184,12 @@ class Job(Database):
     def failure(self, url: str) -> str | None:
         reason: str | None = self._value("SELECT reason FROM failures WHERE url = ?", url)
         return reason
+
+    def failures(self) -> Iterator[tuple[str, str]]:
+        """URLs with their reasons. One that gave a page in the end is listed only if its refresh failed."""
+        query = """SELECT url, reason FROM failures
+            WHERE instr(reason, ?) = 1 OR url NOT IN (SELECT url FROM pages)"""
+        return self._db.execute(query, [NOT_REFRESHED])
 
     def count_rendered(self) -> int:
         """The pages that a browser has built."""
