@@ -71,3 +71,22 @@ def test_what_a_task_prints_or_cannot_send_back_spoils_no_other():
         assert pool.submit(partial(os.write, 1, b"noise")).result() == 5
         assert "cannot pickle" in str(pool.submit(partial(open, os.devnull)).exception())
         assert pool.submit(os.getpid).result() == first
+
+
+def test_old_cycles_that_a_cache_drops_do_not_pile_up():
+    script = """
+import collections, gc
+from tucuxi_scrapy.utils.processes import reduce_garbage_collection
+class Rules:
+    alive = most = 0
+    def __init__(self):
+        self.cycle = self
+        Rules.alive += 1
+        Rules.most = max(Rules.most, Rules.alive)
+    def __del__(self):
+        Rules.alive -= 1
+reduce_garbage_collection()
+collections.deque((Rules() for _ in range(2_000_000)), maxlen=30_000)
+print(Rules.most)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script], timeout=60)) < 300_000

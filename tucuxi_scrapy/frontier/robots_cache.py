@@ -3,6 +3,7 @@
 import json
 from collections import OrderedDict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, KIND, Frontier, Link, LinkKind
@@ -83,13 +84,19 @@ class RobotsCache:
         since, text, pending, problem, *agents = json.loads(note)
         if (agents or [AGENT]) != self._agents:  # only the group of those names was kept
             return None
-        return RobotsEntry(since, None if text is None else RobotsRules(text.encode()), pending, problem)
+        return RobotsEntry(since, None if text is None else _rules_of(text), pending, problem)
 
     def _note(
         self, origin: str, rules: RobotsRules | None, pending: bool = False, problem: str | None = None
     ) -> Notes:
         text = None if rules is None else rules.text
         return {_name(origin): json.dumps([self._frontier.now(), text, pending, problem, *self._agents])}
+
+
+@lru_cache(CACHED_ORIGINS)
+def _rules_of(text: str) -> RobotsRules:
+    """A broad crawl has more hosts than the cache has room for, but many of them have the same rules."""
+    return RobotsRules(text.encode())
 
 
 def _name(origin: str) -> str:

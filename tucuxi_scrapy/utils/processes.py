@@ -48,9 +48,13 @@ def cores() -> int:
 
 
 def reduce_garbage_collection() -> None:
-    """What is loaded by now stays, so looking for cycles in it, time and again, is wasted."""
+    """What is loaded by now stays, so looking for cycles in it, time and again, is wasted.
+
+    With so few collections, old objects must be looked at more often: what a cache drops, such as a host's
+    robots rules, would otherwise stay for hours.
+    """
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(20_000, 1, 1)
 
 
 def limit_memory(more_bytes: int) -> None:
