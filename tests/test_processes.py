@@ -128,3 +128,22 @@ print(fork.exitcode, task.result())
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60).stdout == b"0 None\n"
     )
+
+
+def test_old_cycles_that_a_cache_drops_do_not_pile_up():
+    script = """
+import collections, gc
+from tucuxi_scrapy.utils.processes import reduce_garbage_collection
+class Rules:
+    alive = most = 0
+    def __init__(self):
+        self.cycle = self
+        Rules.alive += 1
+        Rules.most = max(Rules.most, Rules.alive)
+    def __del__(self):
+        Rules.alive -= 1
+reduce_garbage_collection()
+collections.deque((Rules() for _ in range(2_000_000)), maxlen=30_000)
+print(Rules.most)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", script], timeout=60)) < 300_000
