@@ -12,7 +12,6 @@ from isal import isal_zlib
 from selectolax.lexbor import LexborNode
 
 from tucuxi_scrapy.documents.navigation_words import Direction, direction_of, names_post, words_of
-from tucuxi_scrapy.web.html.main_area import MainArea
 from tucuxi_scrapy.web.html.page import MAX_LINKS, HtmlPage, parse_html
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise
 
@@ -168,7 +167,7 @@ def _classes(node: LexborNode) -> str:
 
 def _terms(page: HtmlPage) -> dict[str, int]:
     """A page with enough prose is spared the layout, which tells its other text from menus."""
-    text, main = page.title, MainArea(page.tree)
+    text, main = page.title, page.main_area
     for paragraph in page.tree.tags("p"):
         if paragraph in main and len(text := f"{text} {paragraph.text()}") >= MAX_TEXT:
             break

@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from tucuxi_scrapy.web import AGENT
 from tucuxi_scrapy.web.html.blocks import Block, Region
 from tucuxi_scrapy.web.html.layout import Layout
+from tucuxi_scrapy.web.html.main_area import MainArea
 from tucuxi_scrapy.web.urls.normalising import normalise, route_of
 
 RENDERED = "data-tucuxi-rendered"  # an attribute of the root of a page that a browser has built
@@ -91,6 +92,10 @@ class HtmlPage:
     def extras(self) -> list[LexborNode]:
         """The elements that may name a stylesheet, a script or the like."""
         return self.tree.css("link, script, style, embed, object, [onclick], a[href^='javascript:' i]")
+
+    @cached_property
+    def main_area(self) -> MainArea:
+        return MainArea(self.tree)
 
     @cached_property
     def layout(self) -> Layout:

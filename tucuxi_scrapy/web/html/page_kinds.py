@@ -8,7 +8,6 @@ from operator import mul
 from typing import Literal, NamedTuple, Self
 
 from tucuxi_scrapy.web.html.entries import CAPTION, SENTENCE, MainPart
-from tucuxi_scrapy.web.html.main_area import MainArea
 from tucuxi_scrapy.web.html.page import HtmlPage
 from tucuxi_scrapy.web.urls.normalising import normalise
 
@@ -84,12 +83,12 @@ def _opens_with_prose(page: HtmlPage) -> bool:
 
     The fitted weights hardly ever make a listing of such a page, and this costs far less than its layout.
     """
-    length, main = 0, MainArea(page.tree)
+    length, main = 0, page.main_area
     for node in page.tree.css(_PROSE_AND_TITLES):
         if node.tag == "p":
-            size = len(" ".join(node.text().split()))
-            if size > CAPTION:
-                size -= sum(len(link.text()) for link in node.css("a[href]"))
+            if (size := len(text := node.text())) > CAPTION:
+                links = (each for each in node.traverse() if each.tag == "a")
+                size = len(" ".join(text.split())) - sum(len(link.text()) for link in links)
             if size > CAPTION and node in main and (length := length + size) > LEAST_OPENING:
                 return True
         elif node.tag != "a" or not page.url.startswith(normalise(node.attrs.sget("href"), page.base) or ""):
