@@ -12,12 +12,14 @@ import sys
 import time
 from contextlib import closing, suppress
 from itertools import compress, count
+from operator import gt
 from pathlib import Path
 from threading import Thread
 
 import psutil
 from crawl_speed import TEXTS
 
+from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.status import Status
@@ -156,10 +158,13 @@ def check(country: Country, folder: Path) -> None:
             without_links -= 1
             for target in expected:
                 is_found[target] = True
-    lost = sum(served > stored for served, stored in zip(country.is_served, is_stored, strict=True))
+    unstored = map(url, compress(count(), map(gt, country.is_served, is_stored)))
     status, size = Status.of(folder), sum(file.stat().st_size for file in folder.glob("job.sqlite*"))
     with closing(JobWriter(folder)) as job:
         frontier, found = SqliteFrontier(job.frontier_connection), compress(count(), is_found)
+        # A page that was under way at a kill may still be waiting, if its host has been resting since.
+        query = f"SELECT state IN ({State.WAITING:d}, {State.DEFERRED:d}) FROM frontier WHERE key = ?"
+        lost = sum(job.frontier_connection.execute(query, [each]).fetchone() != (1,) for each in unstored)
         unknown = sum(len(urls) - len(frontier.evidence(urls)) for urls in batched(map(url, found), 10_000))
     print(f"{status.pages:,} pages, {status.queued:,} URLs waiting, {size / 1e9:.1f} GB")
     print(f"Lost: {lost} pages, {unknown} URLs, the links of {wrong_links + without_links} pages")
