@@ -143,7 +143,7 @@ class Rules:
     def __del__(self):
         Rules.alive -= 1
 reduce_garbage_collection()
-collections.deque((Rules() for _ in range(2_000_000)), maxlen=30_000)
+collections.deque((Rules() for _ in range(4_000_000)), maxlen=30_000)
 print(Rules.most)
 """
-    assert int(subprocess.check_output([sys.executable, "-c", script], timeout=60)) < 300_000
+    assert int(subprocess.check_output([sys.executable, "-c", script], timeout=60)) < 500_000

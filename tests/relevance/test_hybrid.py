@@ -171,4 +171,4 @@ def test_without_the_model_a_crawl_offers_cohesion_and_a_folder_serves(tucuxi, w
 )
 def test_words_give_the_tokens_of_their_whole_text(text):
     table = load_model().table
-    assert table.tokenize(text) == table.tokenize(text) == table._encode(text)
+    assert table.tokenize(text) == table.tokenize(text) == table._word_tokens.tokenizer.encode(text).ids[1:-1]

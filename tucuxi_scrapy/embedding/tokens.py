@@ -1,9 +1,9 @@
 """The model's tokens and their own vectors, which say what a word means at next to no cost."""
 
+from array import array
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import chain
 from pathlib import Path
+from typing import Final
 
 import numpy as np
 import tokenizers
@@ -13,15 +13,33 @@ from scipy.sparse import csr_array, vstack
 Tokens = NDArray[np.intp]
 Vectors = NDArray[np.float32]  # one, or one a row
 
+PACKED_TOKEN: Final = "I"  # the type code of `array` and NumPy
+
 _UNRELATED = 0.22  # the cosine up to which two tokens have nothing to do with one another
 _ROWS_AT_ONCE = 4096
-_REMEMBERED_WORDS = 100_000  # at about 300 bytes each
+_REMEMBERED_WORDS = 300_000  # at about 150 bytes each
 _LONGEST_WORD = 60  # a longer one is a URL, or a sentence of a script that has no spaces
 
 
 def unit(vectors: NDArray[np.floating]) -> Vectors:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / lengths.clip(1e-9), np.float32)
+
+
+class _WordTokens(dict[str, bytes]):
+    """No token spans two words, and most words recur, so each one's packed tokens are remembered."""
+
+    def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
+        self.tokenizer = tokenizer.compile()
+
+    def __missing__(self, word: str) -> bytes:
+        text = word.encode(errors="replace").decode()  # a lone surrogate would be refused
+        packed = array(PACKED_TOKEN, self.tokenizer.encode(text).ids[1:-1]).tobytes()
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = packed
+        return packed
 
 
 class TokenTable:
@@ -31,8 +49,7 @@ class TokenTable:
         tokenizers.set_max_threads(1)
         tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         tokenizer.truncation = tokenizer.padding = None
-        self._tokenizer = tokenizer.compile()
-        self._tokens_of_word = lru_cache(_REMEMBERED_WORDS)(lambda word: tuple(self._encode(word)))
+        self._word_tokens = _WordTokens(tokenizer)
         self._rows = np.asarray(np.load(folder / "tokens.npy", mmap_mode="r"))  # in 8 bits, less their mean
         with np.load(folder / "tokens.npz") as arrays:
             self._mean, self._scales, self._lengths = arrays["mean"], arrays["scales"], arrays["lengths"]
@@ -42,15 +59,11 @@ class TokenTable:
         return len(self._rows)
 
     def tokenize(self, text: str) -> list[int]:
-        """Without the marks of a text's start and end. No token spans two words, so theirs are remembered."""
-        words = text.split()
-        if max(map(len, words), default=0) > _LONGEST_WORD:
-            return self._encode(text)
-        return list(chain.from_iterable(map(self._tokens_of_word, words)))
+        """Without the marks of a text's start and end."""
+        return memoryview(self.packed_tokens(text)).cast(PACKED_TOKEN).tolist()
 
-    def _encode(self, text: str) -> list[int]:
-        text = text.encode(errors="replace").decode()  # a lone surrogate would be refused
-        return list(self._tokenizer.encode(text).ids[1:-1])
+    def packed_tokens(self, text: str) -> bytes:
+        return b"".join(map(self._word_tokens.__getitem__, text.split()))
 
     def inputs(self, tokens: Sequence[int]) -> Vectors:
         """As the encoder takes them."""

@@ -58,7 +58,7 @@ def reduce_garbage_collection() -> None:
     robots rules, would otherwise stay for hours.
     """
     gc.freeze()
-    gc.set_threshold(20_000, 1, 1)
+    gc.set_threshold(100_000, 1, 1)  # above the objects of the requests under way
 
 
 def limit_memory(more_bytes: int) -> None:

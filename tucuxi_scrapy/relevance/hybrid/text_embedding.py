@@ -2,13 +2,12 @@
 
 import math
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tucuxi_scrapy.embedding.model import EmbeddingModel
-from tucuxi_scrapy.embedding.tokens import Tokens, TokenTable, Vectors, unit
+from tucuxi_scrapy.embedding.tokens import PACKED_TOKEN, Tokens, TokenTable, Vectors, unit
 from tucuxi_scrapy.web.html.blocks import Block, without_site_name
 
 MAX_CHARACTERS = 500_000
@@ -26,9 +25,9 @@ _CHANCE_MATCH = 0.01
 class TokenizedText:
     def __init__(self, table: TokenTable, blocks: list[Block]) -> None:
         self.blocks = _pieces(blocks)
-        token_lists = [table.tokenize(block.text.rstrip("¶")) for block in self.blocks]
-        self.starts = np.cumsum([0, *map(len, token_lists)])
-        self.tokens: Tokens = np.fromiter(chain.from_iterable(token_lists), np.intp)
+        packed = [table.packed_tokens(block.text.rstrip("¶")) for block in self.blocks]
+        self.starts = np.cumsum([0, *map(len, packed)]) // np.dtype(PACKED_TOKEN).itemsize
+        self.tokens: Tokens = np.frombuffer(b"".join(packed), PACKED_TOKEN).astype(np.intp)
 
     def nearest_section(self, matches: Vectors, length: int = SECTION_TOKENS) -> slice:
         """The blocks of the stretch whose tokens match best, from the first that matches well."""
