@@ -31,15 +31,22 @@ class _WordTokens(dict[str, bytes]):
 
     def __init__(self, tokenizer: tokenizers.Tokenizer) -> None:
         self.tokenizer = tokenizer.compile()
+        self._stops = {stop: self._encode(f"a{stop}").removeprefix(self._encode("a")) for stop in ".,;:)"}
 
     def __missing__(self, word: str) -> bytes:
-        text = word.encode(errors="replace").decode()  # a lone surrogate would be refused
-        packed = array(PACKED_TOKEN, self.tokenizer.encode(text).ids[1:-1]).tobytes()
+        if word[-1] in self._stops and word[-2:-1].isalpha() and word[-2].isascii():  # no token has both
+            packed = self[word[:-1]] + self._stops[word[-1]]
+        else:
+            packed = self._encode(word)
         if len(self) >= _REMEMBERED_WORDS:
             self.clear()
         if len(word) <= _LONGEST_WORD:
             self[word] = packed
         return packed
+
+    def _encode(self, word: str) -> bytes:
+        text = word.encode(errors="replace").decode()  # a lone surrogate would be refused
+        return array(PACKED_TOKEN, self.tokenizer.encode(text).ids[1:-1]).tobytes()
 
 
 class TokenTable:

@@ -388,10 +388,11 @@ class SqliteFrontier(Frontier):
         )
 
     def counters(self, group: str, keys: Iterable[str] | None = None) -> dict[str, float]:
-        query = "SELECT key, value FROM sums WHERE ledger = ?"
         if keys is None:
-            return dict(self._db.execute(query, [group]))
-        return dict(self._db.execute(f"{query} AND key {AMONG}", [group, json.dumps([*keys])]))
+            return dict(self._db.execute("SELECT key, value FROM sums WHERE ledger = ?", [group]))
+        query = """SELECT sums.key, sums.value FROM json_each(?) AS wanted
+            CROSS JOIN sums ON ledger = ? AND sums.key = wanted.value"""
+        return dict(self._db.execute(query, [json.dumps([*keys]), group]))
 
     def now(self) -> float:
         return self._clock()
