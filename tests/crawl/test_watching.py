@@ -46,9 +46,9 @@ def test_traps_budgets_and_sessions_show_in_status_and_why(web, tucuxi):
         assert history.path("http://out.test/") == ["http://a.test/", "http://out.test/"]
         assert history.path("http://a.test/unknown") == []
         assert history.scope("http://out.test/").startswith("out")
-        assert history.fate("http://out.test/", found=True).endswith("out of scope")
-        assert history.fate("http://a.test/shop", found=True).startswith("redirected")
-        assert history.fate("http://a.test/gone", found=True) == "not fetched: HTTP 404 Not Found"
+        assert history.fate("http://out.test/", ["http://out.test/"]).endswith("out of scope")
+        assert history.fate("http://a.test/shop", ["http://a.test/shop"]).startswith("redirected")
+        assert history.fate("http://a.test/gone", ["http://a.test/gone"]) == "not fetched: HTTP 404 Not Found"
 
 
 def test_a_running_and_a_killed_job(web, tucuxi):
@@ -62,7 +62,7 @@ def test_a_running_and_a_killed_job(web, tucuxi):
     assert shown.startswith("job: killed")
     assert "Waiting  a.test for" in shown
     with Jobs([folder]) as jobs:
-        assert History(jobs).fate("http://a.test/", found=True).startswith("waiting for its host")
+        assert History(jobs).fate("http://a.test/", ["http://a.test/"]).startswith("waiting for its host")
 
 
 def test_relevance_is_provisional_until_the_page_limit_ends_the_crawl(web, tucuxi):

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import random
+import re
 import threading
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import networkx as nx
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
-from harness import TUCUXI, Reply, page, redirect
+from harness import TUCUXI, Reply, page, redirect, robots
 from warcio import ArchiveIterator
 
 from tucuxi_scrapy.console import background, lists
@@ -25,8 +26,8 @@ from tucuxi_scrapy.operations.export.archives import write_warc
 from tucuxi_scrapy.operations.export.selection import ExportOptions
 from tucuxi_scrapy.operations.views import host_links
 from tucuxi_scrapy.tables import parts
+from tucuxi_scrapy.tables.arrow import column_batches
 from tucuxi_scrapy.tables.browsing import TableOptions
-from tucuxi_scrapy.tables.cells import ColumnBatches
 
 A, A2, B, SM = "http://a-1.it/", "http://a-1.it/?x=1&y=2", "http://b.it:81/", "http://c.sm/"
 ABROAD, OLD, NEVER = "http://x.items.com/", "http://old.com/", "http://never.it/"
@@ -44,14 +45,16 @@ def small_batches(monkeypatch):
 
 @pytest.fixture
 def job(tmp_path):
-    def write(links=LINKS, moves=None, name="job", noindex=(), scores=None, **facts):
+    def write(links=LINKS, moves=None, name="job", noindex=(), scores=None, columns=None, **facts):
         writer = JobWriter(tmp_path / name)
         row = dict.fromkeys(("title", "content_type", "language", "parent"))
         row |= {"status": 200, "depth": 0, "fetched_at": "", "concepts": []}
         writer.set_seed_batches("given", filter(None, [facts.get("seeds", {}).pop("urls", [])]))
         for url, targets in links.items():
             if url not in noindex:
-                writer.add_page(row | {"url": url, "score": (scores or {}).get(url)})
+                writer.add_page(
+                    row | {"url": url, "score": (scores or {}).get(url)} | (columns or {}).get(url, {})
+                )
             writer.add_links(url, targets)
         for move in ({OLD: B} if moves is None else moves).items():
             writer.add_redirect(*move)
@@ -112,6 +115,7 @@ def test_counts_hosts_and_unfetched_targets(job):
         "pages_processed": 5,
         "links_written": 4,
         "urls_dropped": 2,
+        "files_dropped": 0,
         "links_dropped": 7,
     }
     assert edges(load(folder, hosts=True)) == {("a-1.it", "b.it:81"): 2, ("b.it:81", "a-1.it"): 1}
@@ -160,13 +164,15 @@ def test_parquet_in_parts_or_in_one_file_has_the_tables_rows(job, tmp_path, tabl
 
 def test_parts_replace_earlier_parts_whole_and_nothing_else(job, tmp_path):
     def failing():
-        yield {"source": [A] * 9}
+        yield from column_batches([{"source": [A] * 9}], {"source": str})
         raise KeyboardInterrupt
 
     folder = tmp_path / "out" / "edges"
     writing.export_parts([job()], "edges", folder)
-    with pytest.raises(KeyboardInterrupt):
-        parts.write_parts(ColumnBatches(failing()), folder, {"source": str})
+    with pytest.raises(KeyboardInterrupt), parts.replacing_parts(failing(), folder, "edges"):
+        pass
+    with pytest.raises(InputError, match="not `nodes`, such as edges-"):
+        writing.export_parts([tmp_path / "job"], "nodes", folder)
     assert pyarrow.parquet.read_table(folder).num_rows == 11
     writing.export_parts([job({A: [B]}, name="small")], "edges", folder, ExportOptions(columns=("target",)))
     assert pyarrow.parquet.read_table(folder).to_pylist() == [{"target": B}]
@@ -176,6 +182,93 @@ def test_parts_replace_earlier_parts_whole_and_nothing_else(job, tmp_path):
         with pytest.raises(InputError, match="name a new"):
             writing.export_parts([tmp_path / "job"], "edges", taken)
     assert (folder / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("hosts", [False, True])
+@pytest.mark.parametrize("links", [{}, LINKS])
+def test_the_graphs_folders_join_exactly(job, tmp_path, links, hosts):
+    folder = job(links)
+    graph = load(folder, hosts=hosts)
+    written = formats.write_graph_parts(graph, tmp_path / "graph")
+    pairs, nodes = (pyarrow.parquet.read_table(path).to_pylist() for path in written)
+    names = {row["id"]: row["host" if hosts else "url"] for row in nodes}
+    assert {(names[r["source"]], names[r["target"]]): r.get("weight", 1) for r in pairs} == edges(graph)
+    assert all(node["in_degree"] == sum(r["target"] == node["id"] for r in pairs) for node in nodes)
+    with pytest.raises(InputError, match="name a new"):
+        formats.write_graph_parts(load(folder, hosts=not hosts), tmp_path / "graph")
+
+
+def test_neither_of_the_graphs_folders_is_replaced_alone(job, tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    links, _ = formats.write_graph_parts(load(job()), tmp_path / "graph")
+    before = pyarrow.parquet.read_table(links)
+    monkeypatch.setattr(formats, "column_batches", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        formats.write_graph_parts(load(job({A: []}, name="small")), tmp_path / "graph")
+    assert pyarrow.parquet.read_table(links) == before
+
+
+@pytest.mark.parametrize("unfetched", [False, True])
+def test_a_file_that_is_no_document_is_a_node_only_if_it_is_linked(job, unfetched):
+    kinds = ["text/css", "text/javascript", "application/rss+xml", "application/gzip", "application/pdf"]
+    columns = {f"http://cdn.it/{kind}": {"content_type": kind} for kind in kinds}
+    _, _, feed, _, pdf = columns
+    folder = job({A: [OLD]} | {url: [] for url in columns}, {OLD: feed}, columns=columns)
+    graph = load(folder, unfetched=unfetched)
+    assert set(graph.names.tolist()) == {A, feed, pdf}
+    assert (graph.counts["files_dropped"], graph.counts["urls_dropped"]) == (3, 0)
+    assert load(folder, hosts=True).fetched.tolist() == [1, 2]
+
+
+def test_the_graph_of_hosts_accounts_for_every_link(job):
+    counts = load(job(arguments={"scope": "it"}), hosts=True).counts
+    assert [counts[f"links_{fate}"] for fate in ("between_hosts", "within_hosts", "dropped")] == [3, 1, 7]
+
+
+def test_pages_that_no_seed_leads_to_have_a_row(job):
+    with Jobs([job({A: [], B: [], SM: []}, columns={B: {"parent": A}}, seeds={"urls": [A]})]) as jobs:
+        rows = figures.seeds(jobs).rows
+    assert rows == [{"seed": A, "pages": 2, "hosts": 2}, {"seed": None, "pages": 1, "hosts": 1}]
+
+
+@pytest.mark.parametrize(("table", "instead"), [("sites", "hosts"), ("ranks", "nodes")])
+def test_a_table_that_needs_scores_names_one_that_does_not(job, tmp_path, table, instead):
+    with pytest.raises(InputError, match=f"export the table `{instead}`"):
+        writing.export([job()], table, tmp_path / "rows.csv")
+
+
+def test_a_resumed_national_crawl_accounts_for_every_seed_and_page(web, tucuxi):
+    sitemap = "<urlset><url><loc>http://a.it/moved</loc></url></urlset>"
+    web.pages = {
+        "http://shut.it/": page("/about", head='<meta name="robots" content="noindex, nofollow">'),
+        "http://a.it/robots.txt": robots("Sitemap: http://a.it/map.xml"),
+        "http://a.it/map.xml": Reply(sitemap, headers={"Content-Type": "application/xml"}),
+        "http://a.it/moved": redirect("/listed"),
+        "http://a.it/listed": page(),
+        "http://a.it/": page("/b", head='<link rel="stylesheet" href="/a.css">'),
+        "http://a.it/b": page("/"),
+        "http://a.it/a.css": Reply("p {}", headers={"Content-Type": "text/css"}),
+    }
+    for _ in range(2):
+        summary = tucuxi.crawl("http://a.it/ http://shut.it/", spider="national", contact="me@example.org")
+    tucuxi.run("report", "job", "-o", "report.html")
+    report = (tucuxi.folder / "report.html").read_text("utf-8")
+    for text in (summary.stderr, tucuxi.run("status", "job").stdout, report):
+        assert "The seed http://shut.it/ said noindex and nofollow." in text
+    assert "it says noindex and nofollow" in tucuxi.run("why", "job", "http://shut.it/").stdout
+    assert (
+        "shut.it/ links to it, but says nofollow" in tucuxi.run("why", "job", "http://shut.it/about").stdout
+    )
+    assert [(row["seed"], row["pages"]) for row in tucuxi.export("seeds")] == [
+        ("http://a.it/", 5),
+        ("http://shut.it/", 0),
+    ]
+    assert "Unlinked files dropped: 2." in tucuxi.run("graph", "job", "--folder", "graph").stderr
+    radii = dict(re.findall(r'data-part="(\w+)"[^>]* r="([\d.]+)"', report))
+    shares = {part: (float(radius) / 60) ** 2 for part, radius in radii.items() if float(radius)}
+    assert shares == pytest.approx({"core": 2 / 3, "disconnected": 1 / 3}, abs=0.01)
 
 
 def test_the_md5_format(job, tmp_path):

@@ -103,11 +103,7 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
         yield f"{counted(count, 'page')} needed scripts; {remedy}, and go on with this job."
     if count := summary.needed_scripts:
         yield f"{counted(count, 'page')} needed scripts, which were not run; -a render=auto runs them."
-    if count := summary.noindex:
-        yield f"Not kept: {counted(count, 'page')} that said noindex."
-    if summary.nofollow and summary.finish_reason == "finished" and not summary.waiting:
-        pages = counted(summary.nofollow, "page")
-        yield f"It ran out of links, as it follows none on {pages} that said nofollow."
+    yield from map(printable, summary.results.robots_tags)
     if summary.records:
         yield from _record_lines(summary.records)
     job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"

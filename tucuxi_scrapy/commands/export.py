@@ -8,6 +8,11 @@ from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils.terminal import counted
 
+JOINING_ADVICE = (
+    "`edges` has links as pages gave them, before redirects and scope. "
+    "For links that join `nodes` exactly: tucuxi graph JOB --folder graph"
+)
+
 
 class Command(base.Command):
     """Write a table of one or more jobs to a file.
@@ -108,6 +113,8 @@ class Command(base.Command):
             exported = export(folders, table, opts.output, options)
         if str(output := opts.folder or opts.output) != "-":
             print(f"Wrote {counted(*exported)} to {output}.", file=sys.stderr)
+        if opts.folder and table in PARTITIONED:
+            print(JOINING_ADVICE, file=sys.stderr)
 
 
 def _pair(text: str, form: str) -> tuple[str, str]:

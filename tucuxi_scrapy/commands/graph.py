@@ -7,6 +7,7 @@ from typing import Any
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
+from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.utils.terminal import counted, printable
 
 
@@ -15,25 +16,35 @@ class Command(base.Command):
 
     The format follows the file's extension: .tsv, .txt or .parquet for an integer edge list with a node
     table beside it, .graphml, or .md5 for binary hashes with a URL list beside them.
+    With --folder, the edge list and the node table are folders of Parquet files, for DuckDB or Spark.
     """
 
-    usage = "JOB... [-o FILE] [--hosts] [--within DOMAINS] [--unfetched]"
+    usage = "JOB... [-o FILE | --folder FOLDER] [--hosts] [--within DOMAINS] [--unfetched]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         base.add_output(parser, "default: a summary")
+        parser.add_argument("--folder", type=Path, help="write links and nodes into it, as Parquet in parts")
         parser.add_argument("--hosts", action="store_true", help="one node for each host, not for each page")
         parser.add_argument("--within", metavar="DOMAINS", help="such as it,sm or all; default: the scope")
         parser.add_argument("--unfetched", action="store_true", help="keep targets that were not fetched")
 
     def perform(self, args: list[str], opts: argparse.Namespace) -> None:
-        from tucuxi_scrapy.operations.graph import GraphOptions, export_graph, summarise_graph
+        from tucuxi_scrapy.operations.graph import (
+            GraphOptions,
+            export_graph,
+            export_graph_parts,
+            summarise_graph,
+        )
 
         if not args:
             raise UsageError("name a job")
         folders, options = map(Path, args), GraphOptions(opts.within, opts.hosts, opts.unfetched)
-        if opts.output:
-            graph, written = export_graph(folders, options, opts.output)
+        if opts.output and opts.folder:
+            raise InputError("The graph goes to a file or to a folder; give -o or --folder, not both.")
+        if opts.output or opts.folder:
+            export = export_graph_parts if opts.folder else export_graph
+            graph, written = export(folders, options, opts.folder or opts.output)
             files = " and ".join(map(str, written))
             print(_counts(graph.counts, graph.within), file=sys.stderr)
             print(f"Wrote the graph of {counted(len(graph.names), 'node')} to {files}.", file=sys.stderr)
@@ -42,11 +53,20 @@ class Command(base.Command):
 
 
 def _counts(counts: Mapping[str, int], within: str) -> str:
-    return (
+    """Every page and every link of the jobs is in one of them."""
+    line = (
         f"Pages processed: {counts['pages_processed']:,}. Links written: {counts['links_written']:,}. "
         f"URLs dropped: {counts['urls_dropped']:,} (within: {printable(within)}). "
         f"Links dropped: {counts['links_dropped']:,}."
     )
+    if files := counts["files_dropped"]:
+        line += f" Unlinked files dropped: {files:,}."
+    if "links_within_hosts" in counts:
+        line += (
+            f" Page links between hosts: {counts['links_between_hosts']:,}."
+            f" Page links within hosts: {counts['links_within_hosts']:,}."
+        )
+    return line
 
 
 def _lines(summary: dict[str, Any], hosts: bool) -> Iterator[str]:

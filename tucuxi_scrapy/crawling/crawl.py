@@ -31,7 +31,7 @@ from tucuxi_scrapy.crawling.verdicts import is_bug, verdict_on_result
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.items import PageItem
-from tucuxi_scrapy.web.http.headers import read_directives
+from tucuxi_scrapy.web.http.headers import Directives, read_directives
 from tucuxi_scrapy.web.http.media import without_media
 
 logger = logging.getLogger(__name__)
@@ -192,6 +192,11 @@ class Crawl(CrawlState):
             )
             if change:
                 job.history.set_new_page(change, visit.page_id)
+        if (page := visit.page) and (page.noindex or page.nofollow) and (change or state is State.FETCHED):
+            unfollowed = page.valid_links() if page.nofollow else []
+            job.set_directives(
+                url, Directives(page.noindex, page.nofollow), unfollowed, is_seed=visit.is_seed
+            )
         if visit.state is State.FETCHED and visit.page:
             if visit.records:
                 visit.records.store(job, url)

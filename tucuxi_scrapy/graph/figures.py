@@ -75,14 +75,15 @@ def _degree_rows(in_and_out: tuple[Ints, Ints]) -> Iterator[Row]:
 
 
 def seeds(jobs: Jobs) -> Table:
-    """Seeds by what they led to. A page counts once, for the seed from which it is fewest links away.
+    """Seeds by what they led to. A page in scope counts once, for the seed that is fewest steps away.
 
-    Paths may pass through pages that do not count: those outside the scope, and those that said noindex.
+    A step is a link, or whatever else a URL was found by. Paths may pass through pages that do not count:
+    those outside the scope, and those that said noindex. Pages that no seed leads to have a last row.
     """
-    matrix = LinkMatrix(jobs)
+    matrix = LinkMatrix(jobs, discoveries=True)
     urls = list(dict.fromkeys(url for job in jobs.jobs for batch in job.seed_batches() for url in batch))
-    seed_of = _nearest_seeds(matrix, urls, crawled_domains(jobs))
-    counted = np.flatnonzero(seed_of != UNKNOWN)
+    seed_of = _nearest_seeds(matrix, urls)
+    counted = np.flatnonzero(matrix.inside(crawled_domains(jobs))[: matrix.pages])
     # Each column lists a seed's number once for everything that counts for that seed.
     columns = {
         "pages": seed_of[counted],
@@ -90,20 +91,24 @@ def seeds(jobs: Jobs) -> Table:
     }
     if jobs.scored:
         columns = {"relevant": seed_of[counted[_relevant_pages(jobs, matrix)[counted]]]} | columns
-    totals = {name: np.bincount(seed, minlength=len(urls)).tolist() for name, seed in columns.items()}
-    rows = [{"seed": url} | {name: totals[name][n] for name in totals} for n, url in enumerate(urls)]
+    totals = {name: np.bincount(seed, minlength=len(urls) + 1).tolist() for name, seed in columns.items()}
+    *rows, rest = (
+        {"seed": url} | {name: totals[name][n] for name in totals} for n, url in enumerate([*urls, None])
+    )
     rows.sort(key=lambda row: [row[name] for name in totals], reverse=True)
+    if rest["pages"]:
+        rows.append(rest)
     return Table({"seed": str} | dict.fromkeys(totals, int), rows)
 
 
-def _nearest_seeds(matrix: LinkMatrix, urls: list[str], within: str) -> Ints:
-    """For each page within these domains, the place in `urls` of its nearest seed; else UNKNOWN."""
+def _nearest_seeds(matrix: LinkMatrix, urls: list[str]) -> Ints:
+    """For each page, the place in `urls` of its nearest seed; else the place after the last."""
     starts = matrix.find(urls)
     found = np.flatnonzero(starts != UNKNOWN)
     nodes, first = np.unique(starts[found], return_index=True)
-    seed_of = np.full(matrix.pages, UNKNOWN)
+    seed_of = np.full(matrix.pages, len(urls))
     origins = nearest(matrix.links, nodes, np.ones(matrix.links.size, bool))
-    reached = np.flatnonzero(((origins != UNKNOWN) & matrix.inside(within))[: matrix.pages])
+    reached = np.flatnonzero(origins[: matrix.pages] != UNKNOWN)
     seed_of[reached] = found[first][np.searchsorted(nodes, origins[reached])]
     return seed_of
 

@@ -16,9 +16,10 @@ from tucuxi_scrapy.graph.links import sources_of
 from tucuxi_scrapy.graph.loading import Graph
 from tucuxi_scrapy.graph.numbering import BATCH
 from tucuxi_scrapy.lexicon.model import Ints
-from tucuxi_scrapy.tables.arrow import write_parquet
-from tucuxi_scrapy.tables.cells import as_text
+from tucuxi_scrapy.tables.arrow import column_batches, write_parquet
+from tucuxi_scrapy.tables.cells import ColumnBatches, as_text
 from tucuxi_scrapy.tables.output import replacing
+from tucuxi_scrapy.tables.parts import check_folder, replacing_parts
 from tucuxi_scrapy.tables.writers import write_rows
 
 Writer = Callable[[Graph, BinaryIO, Path], Path | None]  # returns the file that it wrote beside
@@ -32,6 +33,29 @@ def write_graph(graph: Graph, path: Path) -> list[Path]:
     with replacing(path) as file:
         beside = writer_for(path)(graph, file, path)
     return [path, beside] if beside else [path]
+
+
+def write_graph_parts(graph: Graph, folder: Path) -> list[Path]:
+    """Returns the folders of links and of nodes. Neither is replaced until both are written."""
+    (links, link_table), (nodes, node_table) = part_folders(folder, hosts=graph.of_hosts).items()
+    columns, rows = Nodes(graph).table()
+    assert isinstance(rows, ColumnBatches)
+    with (
+        replacing_parts(_edge_batches(graph), links, link_table),
+        replacing_parts(column_batches(rows.batches, columns), nodes, node_table),
+    ):
+        return [links, nodes]
+
+
+def part_folders(folder: Path, *, hosts: bool) -> dict[Path, str]:
+    """Those of links and of nodes, each with its table's name. Refuses one that holds anything else."""
+    tables = {
+        folder / "links": "host_links" if hosts else "links",
+        folder / "nodes": "hosts" if hosts else "nodes",
+    }
+    for path, table in tables.items():
+        check_folder(path, table)
+    return tables
 
 
 def writer_for(path: Path) -> Writer:
@@ -49,6 +73,10 @@ def _edges(graph: Graph) -> Iterator[dict[str, Ints]]:
         columns = dict(zip(names, (sources_of(nodes, block), block.indices, block.data), strict=False))
         for start in range(0, block.nnz, BATCH):
             yield {name: values[start : start + BATCH] for name, values in columns.items()}
+
+
+def _edge_batches(graph: Graph) -> Iterator[RecordBatch]:
+    return (RecordBatch.from_pydict({**part}) for part in _edges(graph))
 
 
 def _write_edges(graph: Graph, file: BinaryIO, line: bytes) -> None:
@@ -73,7 +101,7 @@ def _write_text(graph: Graph, file: BinaryIO, path: Path, *, header: bool) -> Pa
 
 
 def _write_parquet(graph: Graph, file: BinaryIO, path: Path) -> Path:
-    write_parquet((RecordBatch.from_pydict({**part}) for part in _edges(graph)), file, BATCH)
+    write_parquet(_edge_batches(graph), file, BATCH)
     return _write_nodes(graph, path.with_suffix(".nodes.parquet"))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tucuxi_scrapy.graph.numbering import BATCH, UNKNOWN, Numbering, batches
 from tucuxi_scrapy.graph.scratch import Names, scratch_folder
 from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.lexicon.model import Ints
+from tucuxi_scrapy.web.http.mime import is_document
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.seeds.scope import Scope
 
@@ -35,9 +36,10 @@ class LinkMatrix:
 
     Fetched pages have the first numbers. Then come pages that said noindex, the two ends of redirects
     and, with `unfetched`, every other target.
+    With `discoveries`, a step from where a URL was found to that URL counts as a link too.
     """
 
-    def __init__(self, jobs: Jobs, *, unfetched: bool = False) -> None:
+    def __init__(self, jobs: Jobs, *, unfetched: bool = False, discoveries: bool = False) -> None:
         self._folder = scratch_folder(job.folder for job in jobs.jobs)
         self._numbering = Numbering(self._folder)
         self.urls = self._numbering.urls
@@ -46,7 +48,9 @@ class LinkMatrix:
         self._answered = self._number(jobs.link_sources())
         self._ends = self._follow_redirects(jobs)
         self.links_read = 0
-        self.links = sorted_links(self._folder, self._read_links(jobs), len(self._numbering))
+        self._files = self._find_files(jobs)
+        pairs = chain(self._read_links(jobs), self._read_discoveries(jobs) if discoveries else ())
+        self.links = sorted_links(self._folder, pairs, len(self._numbering))
 
     def find(self, urls: list[str]) -> Ints:
         """The number of the URL that each leads to, or UNKNOWN."""
@@ -74,18 +78,23 @@ class LinkMatrix:
             keep[self._answered :] &= self.links.linked_from(keep)[self._answered :]
         else:
             keep[self.pages :] = False
-        links = self.links.among(keep)
-        fetched: Ints = (np.flatnonzero(keep) < self.pages).astype(np.int32)
+        unlinked = self._unlinked_files(keep)
         counts = {
             "pages_processed": self.pages,
-            "urls_dropped": self.pages - int(fetched.sum()),
-            "links_dropped": self.links_read - links.nnz,
+            "urls_dropped": self.pages - int(keep[: self.pages].sum()),
+            "files_dropped": len(unlinked),
         }
+        keep[unlinked] = False
+        links = self.links.among(keep)
+        fetched: Ints = (np.flatnonzero(keep) < self.pages).astype(np.int32)
+        counts["links_dropped"] = self.links_read - links.nnz
         if hosts:
             used, places = np.unique(self.hosts[1][keep], return_inverse=True)
             names = Names(self._folder, batches(self.hosts[0][host] for host in used))
             fetched = np.bincount(places[fetched > 0], minlength=len(used))
-            links = links.between(places, counted=True)
+            page_links, links = links.nnz, links.between(places, counted=True)
+            between = sum(int(block.data.sum()) for _, block in links.blocks())
+            counts |= {"links_between_hosts": between, "links_within_hosts": page_links - between}
         else:
             names = Names(
                 self._folder, (list(compress(urls, keep[nodes].data)) for nodes, urls in self.urls.batches())
@@ -96,6 +105,16 @@ class LinkMatrix:
         for batch in batches(urls):
             self._numbering.add(batch)
         return len(self._numbering)
+
+    def _find_files(self, jobs: Jobs) -> Ints:
+        """The fetched pages that are no documents, such as stylesheets, scripts and feeds."""
+        urls = (url for url, kind in jobs.content_types() if not is_document(kind))
+        return np.concatenate([np.empty(0, np.int32), *map(self._numbering.find, batches(urls))])
+
+    def _unlinked_files(self, keep: Mask) -> Ints:
+        """The kept files that have no link of their own, and none from a kept page."""
+        files = self._files[keep[self._files] & (np.diff(self.links.starts)[self._files] == 0)]
+        return files[~self.links.linked_from(keep)[files]] if len(files) else files
 
     def _follow_redirects(self, jobs: Jobs) -> Ints:
         steps = [
@@ -122,6 +141,19 @@ class LinkMatrix:
             self.links_read += len(targets)
             is_link = (ends != UNKNOWN) & (ends != starts)
             yield starts[is_link], ends[is_link]
+
+    def _read_discoveries(self, jobs: Jobs) -> Iterator[Pairs]:
+        def steps() -> Iterator[tuple[str, str]]:
+            for url, parent in jobs.parents():
+                if parent:
+                    yield parent, url
+                # Any URL leads to its host's robots.txt, where sitemaps are found.
+                yield url, "/".join([*url.split("/", 3)[:3], "robots.txt"])
+
+        for batch in batches(steps()):
+            numbers = self._resolved(self._numbering.add([url for step in batch for url in step]))
+            starts, ends = numbers.reshape(-1, 2).T
+            yield starts[starts != ends], ends[starts != ends]
 
 
 def load(jobs: Jobs, within: str | None = None, *, hosts: bool = False, unfetched: bool = False) -> Graph:

@@ -16,7 +16,7 @@ from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.job.reader import Jobs
 
-VERSION = 1
+VERSION = 2
 SCHEMA = """
 CREATE TABLE summary (revision TEXT NOT NULL, summary TEXT NOT NULL);
 CREATE TABLE hosts (

@@ -132,6 +132,7 @@ class JobHistory:
             for table in ("signs", "features", "score_parts"):
                 run(f"DELETE FROM {table} WHERE page = ?", [change.old_page])
             run("DELETE FROM links WHERE source = ?", [change.url])
+            run("DELETE FROM directives WHERE url = ?", [change.url])
             for table in ("records", "brief_pages", "doubts"):
                 run(f"DELETE FROM {table} WHERE url = ?", [change.url])
         return added.lastrowid

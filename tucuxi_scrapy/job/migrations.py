@@ -102,6 +102,13 @@ STEPS: dict[int, Step] = {
         ) WITHOUT ROWID""",
         "CREATE INDEX doubts_by_origin ON doubts (origin, detail)",
     ],
+    4: [
+        """CREATE TABLE directives (
+            url TEXT NOT NULL UNIQUE, noindex INT NOT NULL, nofollow INT NOT NULL, is_seed INT NOT NULL,
+            targets BLOB NOT NULL
+        )""",
+        "CREATE INDEX directives_by_kind ON directives (is_seed, noindex, nofollow)",
+    ],
 }
 VERSION = max(STEPS)
 

@@ -111,6 +111,16 @@ class Jobs:
     def page_urls(self) -> Iterator[str]:
         return (url for (url,) in self._rows_of("pages"))
 
+    def content_types(self) -> Iterator[tuple[str, str | None]]:
+        """Each page's, after its URL."""
+        return self._rows_of("pages", "content_type")
+
+    def parents(self) -> Iterator[tuple[str, str | None]]:
+        """Each URL that was answered, with the one where it was found. A URL may come more than once."""
+        for job in self.jobs:
+            yield from job.rows_of("pages", "parent")
+            yield from job.frontier.parents_of_non_pages()
+
     def scores(self) -> dict[str, float | None]:
         """Of every page, by its URL."""
         return dict(self._rows_of("pages", "score"))

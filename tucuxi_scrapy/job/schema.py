@@ -49,6 +49,11 @@ CREATE TABLE doubts (
 ) WITHOUT ROWID;
 CREATE INDEX doubts_by_origin ON doubts (origin, detail);
 CREATE TABLE links (source TEXT NOT NULL UNIQUE, targets BLOB NOT NULL);
+CREATE TABLE directives (
+    url TEXT NOT NULL UNIQUE, noindex INT NOT NULL, nofollow INT NOT NULL, is_seed INT NOT NULL,
+    targets BLOB NOT NULL
+);
+CREATE INDEX directives_by_kind ON directives (is_seed, noindex, nofollow);
 CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
 CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;
 CREATE TABLE items (item TEXT NOT NULL);

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from isal.isal_zlib import decompress
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, SCORE_COLUMNS, Row
 from tucuxi_scrapy.job.connections import connect_to_read, copy_to_temporary, is_being_written
 from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage
@@ -18,6 +19,7 @@ from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.job.migrations import has_table
 from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condition
+from tucuxi_scrapy.web.http.headers import Directives
 
 UrlTable = Literal["pages", "links", "records", "redirects", "failures"]
 _KEYS = {"pages": "url", "links": "source", "records": "url", "redirects": "source", "failures": "url"}
@@ -42,6 +44,13 @@ class FrontierView:
     def entry(self, url: str) -> FrontierEntry | None:
         rows = self._rows("SELECT state, attempts, parent FROM frontier WHERE key = ?", url)
         return FrontierEntry(*rows[0]) if rows else None
+
+    def parents_of_non_pages(self) -> Iterator[tuple[str, str | None]]:
+        """Each answered URL that gave no page, such as a redirect, with the one where it was found."""
+        if has_table(self._db, "frontier"):
+            query = """SELECT coalesce(url, key), parent FROM frontier
+                WHERE state IN (?, ?) AND coalesce(url, key) NOT IN (SELECT url FROM pages)"""
+            yield from self._db.execute(query, [State.FETCHED, State.NO_PAGE])
 
     def next_visit(self, host: str) -> tuple[float, str] | None:
         """When the host may be visited, in seconds since the epoch, and why not before."""
@@ -217,9 +226,26 @@ class Job(Database):
 
     def linking_page(self, target: str) -> str | None:
         """The first page that links to a URL. It may read every link."""
-        links = self._db.execute("SELECT source, targets FROM links")
-        line = f"\n{target}\n".encode()
-        return next((source for source, packed in links if line in b"\n%b\n" % decompress(packed)), None)
+        return _first_with(target, self._db.execute("SELECT source, targets FROM links"))
+
+    def nofollow_page_linking_to(self, target: str) -> str | None:
+        """It may read every link that was not followed."""
+        return _first_with(target, self._db.execute("SELECT url, targets FROM directives WHERE nofollow"))
+
+    def directives(self, url: str) -> Directives:
+        """What a fetched page's robots tags said."""
+        row = self._db.execute("SELECT noindex, nofollow FROM directives WHERE url = ?", [url]).fetchone()
+        return Directives(*map(bool, row or (False, False)))
+
+    def count_directives(self) -> tuple[int, int]:
+        """The pages that said noindex, and those that said nofollow."""
+        query = "SELECT total(noindex), total(nofollow) FROM directives"
+        noindex, nofollow = self._db.execute(query).fetchone()
+        return int(noindex), int(nofollow)
+
+    def seeds_with_directives(self, count: int) -> list[str]:
+        query = "SELECT url FROM directives WHERE is_seed LIMIT ?"
+        return [url for (url,) in self._db.execute(query, [count])]
 
     def content_types(self) -> Iterator[tuple[str, str | None]]:
         """Each page's, after its URL."""
@@ -270,3 +296,8 @@ class Job(Database):
             if page.get("concepts") is not None:
                 page["concepts"] = json.loads(page["concepts"])
             yield page | json.loads(extra) if extra else page
+
+
+def _first_with(target: str, links: Iterable[tuple[str, bytes]]) -> str | None:
+    line = f"\n{target}\n".encode()
+    return next((source for source, packed in links if line in b"\n%b\n" % decompress(packed)), None)

@@ -12,17 +12,31 @@ from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.sampling import SampleResult, sample_result
+from tucuxi_scrapy.utils.terminal import counted
 
 BEST_SHOWN = 10
+SEEDS_SHOWN = 5
 FACT = "status"
 OUT_OF_TIME = "max_time"  # a reason for a stop
-NOINDEX_PAGES, NOFOLLOW_PAGES = "tucuxi/noindex", "tucuxi/nofollow"  # in Scrapy's stats
 LEFT_OUT = "left out"  # the kind of failure of URLs that the arguments rule out
 
 
 def may_be_best(page: Mapping[str, Any]) -> bool:
     """A listing scores by what it leads to."""
     return page["kind"] != "listing" or bool(page["relevant"])
+
+
+def robots_tag_notes(job: Job) -> list[str]:
+    """Sentences on what noindex and nofollow cost the job, in all its runs."""
+    noindex, nofollow = job.count_directives()
+    notes = [f"Not kept: {counted(noindex, 'page')} that said noindex."] if noindex else []
+    if nofollow:
+        notes.append(f"Not followed: the links of {counted(nofollow, 'page')} that said nofollow.")
+    seeds = job.seeds_with_directives(SEEDS_SHOWN + 1)
+    notes += [f"The seed {url} said {job.directives(url)}." for url in seeds[:SEEDS_SHOWN]]
+    if seeds[SEEDS_SHOWN:]:
+        notes.append("So did more seeds; `tucuxi why JOB URL` tells of any one.")
+    return notes
 
 
 @dataclass
@@ -34,6 +48,7 @@ class Results:
     best: list[Row]
     failures: Counter[str]  # by kind
     threshold: float  # 0 for a job without scores
+    robots_tags: list[str]  # sentences
 
     @classmethod
     def of(cls, folder: Path) -> Self:
@@ -41,7 +56,8 @@ class Results:
             scored = takewhile(lambda page: page.get("score") is not None, job.pages())
             best = list(islice(filter(may_be_best, scored), BEST_SHOWN))
             failures = Counter(job.count_failures())
-            return cls(job.count_pages(), job.count_relevant(), best, failures, job.threshold or 0)
+            notes = robots_tag_notes(job)
+            return cls(job.count_pages(), job.count_relevant(), best, failures, job.threshold or 0, notes)
 
 
 @dataclass
@@ -72,6 +88,7 @@ class Status:
     growing: bool = False  # the queue is, so `seconds_left` is the least to expect
     until_limit: bool = False  # `seconds_left` assumes that the links last until `max_pages`
     sample: SampleResult | None = None  # what the judgements of a random sample show; never stored
+    robots_tags: list[str] = field(default_factory=list)  # sentences, which only a reader works out
 
     @classmethod
     def last_in(cls, job: Database) -> Self:
@@ -83,7 +100,7 @@ class Status:
     @classmethod
     def of(cls, folder: Path) -> Self:
         with Job(folder) as job:
-            status = replace(cls.last_in(job), sample=sample_result(job))
+            status = replace(cls.last_in(job), sample=sample_result(job), robots_tags=robots_tag_notes(job))
         if status.is_live and not is_locked(folder):
             status.end("killed")
         return status
@@ -109,6 +126,7 @@ class Status:
         whole.average_pages_rate = whole.pages / whole.seconds
         whole.average_bytes_rate = whole.bytes / whole.seconds
         whole.errors = dict(sum((Counter(part.errors) for part in parts), Counter()).most_common())
+        whole.robots_tags = []  # each worker's status has its own
         return whole
 
     @property

@@ -76,6 +76,7 @@ def details(status: Status, most_errors: int | None = None) -> list[str]:
         "Average": [speed(status.average_pages_rate, status.average_bytes_rate)],
         "Queued": [counted(status.queued, "URL")],
         "Left out": [f"{counted(left_out, 'URL')}, by include, exclude or max_depth"] if left_out else [],
+        "Robots": status.robots_tags,
         "Hosts": [hosts],
         "Waiting": waits,
         "Errors": [f"{count:,} {kind}" for kind, count in errors.items()][:most_errors],

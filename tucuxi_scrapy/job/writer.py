@@ -15,6 +15,7 @@ from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_wr
 from tucuxi_scrapy.job.database import LAST_PAGE_ID, Database, SeedKind, pack_urls
 from tucuxi_scrapy.job.features import PageFeatures
 from tucuxi_scrapy.web.http.content import Content
+from tucuxi_scrapy.web.http.headers import Directives
 from tucuxi_scrapy.web.seeds.model import Seeds
 
 CACHE_KIB = 32_768
@@ -157,6 +158,11 @@ class JobWriter(Database):
 
     def add_links(self, source: str, targets: list[str]) -> None:
         self._db.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", [source, pack_urls(targets)])
+
+    def set_directives(self, url: str, said: Directives, unfollowed: list[str], *, is_seed: bool) -> None:
+        """`unfollowed` are the links of a page that said nofollow, which are no edges."""
+        values = [url, *said, is_seed, pack_urls(unfollowed)]
+        self._db.execute("REPLACE INTO directives VALUES (?, ?, ?, ?, ?)", values)
 
     def add_records(self, url: str, rows: Sequence[Row], held_html: str | None = None) -> None:
         """Replaces the page's records. With `held_html`, the page is held for a repair."""

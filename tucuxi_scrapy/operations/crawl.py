@@ -20,7 +20,7 @@ from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.job.status import NOFOLLOW_PAGES, NOINDEX_PAGES, OUT_OF_TIME, Results
+from tucuxi_scrapy.job.status import OUT_OF_TIME, Results
 from tucuxi_scrapy.operations.views.audit import archive_summary
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
@@ -43,8 +43,6 @@ class CrawlSummary(NamedTuple):
     can_be_judged: bool
     needed_scripts: int  # pages of this run that were stored unrendered
     to_install: str | None  # for those that were left for want of a browser
-    noindex: int  # pages of this run that said so
-    nofollow: int
     skipped_files: list[str]  # a sentence on each archive that was of no use
 
 
@@ -82,8 +80,6 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         arguments.uses_model,
         crawler.stats.get_value(NEEDED_SCRIPTS, 0),
         what_to_install(crawler.settings.get("TUCUXI_BROWSER")) if results.failures[NEEDS_BROWSER] else None,
-        crawler.stats.get_value(NOINDEX_PAGES, 0),
-        crawler.stats.get_value(NOFOLLOW_PAGES, 0),
         list(arguments.warc_files.skipped.values()),
     )
 

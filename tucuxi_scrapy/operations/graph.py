@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.graph.figures import Nodes
-from tucuxi_scrapy.graph.formats import write_graph, writer_for
+from tucuxi_scrapy.graph.formats import part_folders, write_graph, write_graph_parts, writer_for
 from tucuxi_scrapy.graph.loading import Graph, load
 from tucuxi_scrapy.operations.results import open_results
 
@@ -25,6 +25,15 @@ def export_graph(folders: Iterable[Path], options: GraphOptions, output: Path) -
     writer_for(output)  # refuses an unknown format before the graph is loaded
     graph = _load(folders, options)
     return graph, write_graph(graph, output)
+
+
+def export_graph_parts(
+    folders: Iterable[Path], options: GraphOptions, output_folder: Path
+) -> tuple[Graph, list[Path]]:
+    """The graph, and the folders of Parquet files that were written."""
+    part_folders(output_folder, hosts=options.hosts)  # refuses a folder before the graph is loaded
+    graph = _load(folders, options)
+    return graph, write_graph_parts(graph, output_folder)
 
 
 def _load(folders: Iterable[Path], options: GraphOptions) -> Graph:

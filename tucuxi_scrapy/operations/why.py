@@ -14,6 +14,7 @@ from tucuxi_scrapy.job.snapshot import FrontierEntry
 from tucuxi_scrapy.job.status import LEFT_OUT, Status
 from tucuxi_scrapy.job.status_text import duration
 from tucuxi_scrapy.web.auth.credentials import without_logins
+from tucuxi_scrapy.web.http.headers import Directives
 from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.seeds.scope import Scope
 from tucuxi_scrapy.web.urls.moves import Reach
@@ -38,7 +39,7 @@ def why(jobs: Jobs, address: str) -> UrlReport:
         )
     history = History(jobs)
     path = history.path(url)
-    return UrlReport(url, history.scope(url), history.fate(url, found=bool(path)), path)
+    return UrlReport(url, history.scope(url), history.fate(url, path), path)
 
 
 class History:
@@ -61,9 +62,12 @@ class History:
             return f"in, {self._scope.why(url)}"
         return "in, as a seed" if url in self._seeds else f"out, {reason}"
 
-    def fate(self, url: str, *, found: bool) -> str:
+    def fate(self, url: str, path: list[str]) -> str:
+        said = self._directives(url)
+        unfollowed = ", so its links were not followed" if said.nofollow else ""
         if page := self._page(url):
-            return f"fetched at {page.fetched_at}, with status {page.status}"
+            tags = f"; it says nofollow{unfollowed}" if said.nofollow else ""
+            return f"fetched at {page.fetched_at}, with status {page.status}{tags}"
         if target := self._first(lambda job: job.redirect_target(url)):
             return f"redirected to {target}"
         entry = self._entry(url)
@@ -75,11 +79,13 @@ class History:
             if reason.startswith(LEFT_OUT):
                 again = "; a run that allows it will fetch it"
             return f"not fetched: {reason}{again}"
+        if any(said):
+            return f"fetched but not kept: it says {said}{unfollowed}"
         if entry:
             return "fetched but not kept: it says noindex, is a sitemap or feed, or a pipeline dropped it"
         if url in self._seeds and not self._is_shared:
             return "waiting for its turn among the seeds"
-        return self._why_not_queued(url) if found else "never found: no fetched page links to it"
+        return self._why_not_queued(url, path) if path else "never found: no fetched page links to it"
 
     def path(self, url: str) -> list[str]:
         """From a seed to the URL; empty if it was never found."""
@@ -102,9 +108,11 @@ class History:
             return "for the crawl to be resumed"
         return "for its reply" if state == State.LEASED else "for its turn"
 
-    def _why_not_queued(self, url: str) -> str:
+    def _why_not_queued(self, url: str, path: list[str]) -> str:
         if self._why_out(url):
             cause = "it is out of scope"
+        elif path[1:] and self._directives(path[-2]).nofollow:
+            cause = f"{path[-2]} links to it, but says nofollow"
         elif self._is_shared and not trap_in(url):
             return (
                 "found, but in none of these jobs: it waits in Redis, went to another worker, or was skipped"
@@ -123,9 +131,14 @@ class History:
         if url in self._seeds:
             return None
         # Only a URL that was never queued needs these scans.
-        return self._first(lambda job: job.redirect_source(url)) or self._first(
-            lambda job: job.linking_page(url)
+        return (
+            self._first(lambda job: job.redirect_source(url))
+            or self._first(lambda job: job.linking_page(url))
+            or self._first(lambda job: job.nofollow_page_linking_to(url))
         )
+
+    def _directives(self, url: str) -> Directives:
+        return max(job.directives(url) for job in self._jobs)
 
     def _page(self, url: str) -> StoredPage | None:
         return self._first(lambda job: job.page(url))

@@ -3,42 +3,46 @@
 import re
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
 from arro3.core import RecordBatch
 
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.tables.arrow import column_batches, write_parquet
-from tucuxi_scrapy.tables.cells import ColumnBatches
+from tucuxi_scrapy.tables.arrow import write_parquet
 from tucuxi_scrapy.tables.output import replacing
 
 PART_ROWS = 5_000_000  # and the rest of the batch that reaches them
-
-_PART_NAME = re.compile(r"part-[0-9]{5,}\.parquet")
-
-
-def check_folder(folder: Path) -> None:
-    """It may hold the parts of an earlier export, which will be replaced, and nothing else."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file; name a new folder.")
-    if other := next((path for path in folder.glob("*") if not _is_part(path)), None):
-        raise InputError(f"{folder} holds other files, such as {other.name}; name a new or empty folder.")
+GROUP_ROWS = 100_000
 
 
-def write_parts(rows: ColumnBatches, folder: Path, columns: Mapping[str, type]) -> int:
-    """Returns the number of rows. Earlier parts stay until all the new ones are written."""
-    check_folder(folder)
+def check_folder(folder: Path, table: str) -> None:
+    """It may hold earlier parts of this table, which will be replaced, and hidden files."""
+    if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+        raise InputError(f"{file} is a file; name a new folder.")
+    for path in folder.glob("*"):
+        if not (path.name.startswith(".") or _is_part(path, table)):
+            raise InputError(
+                f"{folder} holds files that are not `{table}`, such as {path.name}; "
+                "name a new or empty folder."
+            )
+
+
+@contextmanager
+def replacing_parts(batches: Iterator[RecordBatch], folder: Path, table: str) -> Iterator[int]:
+    """Writes the parts and gives their number of rows. Earlier parts stay until the block has ended well."""
+    check_folder(folder, table)
     written = folder / f".tucuxi-{secrets.token_hex(8)}.part"  # hidden from readers
     count = 0
     try:
-        numbered = _with_part_numbers(column_batches(rows.batches, columns))
-        for number, part in groupby(numbered, lambda pair: pair[0]):
-            with replacing(written / f"part-{number:05}.parquet") as file:
-                count += write_parquet((batch for _, batch in part), file)
+        for number, part in groupby(_with_part_numbers(batches), lambda pair: pair[0]):
+            with replacing(written / f"{table}-{number:05}.parquet") as file:
+                count += write_parquet((batch for _, batch in part), file, GROUP_ROWS)
+        yield count
         for path in folder.iterdir():
-            if _PART_NAME.fullmatch(path.name):
+            if _is_part(path, table):
                 path.unlink()
         for path in written.iterdir():
             path.rename(folder / path.name)
@@ -46,12 +50,10 @@ def write_parts(rows: ColumnBatches, folder: Path, columns: Mapping[str, type]) 
         raise TucuxiError(f"Cannot write in {folder} ({error.strerror}); write it elsewhere.") from error
     finally:
         shutil.rmtree(written, ignore_errors=True)
-    return count
 
 
-def _is_part(path: Path) -> bool:
-    """Or a hidden file, which readers pass over."""
-    return path.name.startswith(".") or bool(_PART_NAME.fullmatch(path.name))
+def _is_part(path: Path, table: str) -> bool:
+    return bool(re.fullmatch(rf"{table}-[0-9]{{5,}}\.parquet", path.name))
 
 
 def _with_part_numbers(batches: Iterator[RecordBatch]) -> Iterator[tuple[int, RecordBatch]]:

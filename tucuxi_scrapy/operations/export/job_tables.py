@@ -35,14 +35,14 @@ def ranks(jobs: Jobs) -> Table:
     from tucuxi_scrapy.graph import ranking
 
     figures = dict.fromkeys(("global_score", "score", "authority", "hub"), float)
-    return Table({"url": str, "title": str} | figures, ranking.ranks(require_scores(jobs)))
+    return Table({"url": str, "title": str} | figures, ranking.ranks(require_scores(jobs, instead="nodes")))
 
 
 def sites(jobs: Jobs) -> Table:
     from tucuxi_scrapy.graph import ranking
 
     columns = {"site": str, "score": float, "pages": int, "relevant": int, "best": str}
-    return Table(columns, ranking.sites(require_scores(jobs)))
+    return Table(columns, ranking.sites(require_scores(jobs, instead="hosts")))
 
 
 def nodes(jobs: Jobs) -> Table:

@@ -85,9 +85,11 @@ def moment_of(typed: str) -> str:
         raise InputError(f"{typed[:50]!r} is no date; write it as 2025-03-01 or 2025-03-01T12:00.") from None
 
 
-def require_scores(jobs: Jobs) -> Jobs:
+def require_scores(jobs: Jobs, instead: str = "") -> Jobs:
+    """`instead` is a like table that needs no scores."""
     if not jobs.scored:
+        other = f"export the table `{instead}`, which needs none, or " if instead else ""
         raise InputError(
-            f"{jobs.jobs[0].folder} has no scores; give it some with `tucuxi rescore JOB THESAURUS`."
+            f"{jobs.jobs[0].folder} has no scores; {other}give it some with `tucuxi rescore JOB THESAURUS`."
         )
     return jobs

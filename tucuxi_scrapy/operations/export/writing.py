@@ -59,13 +59,15 @@ def export_parts(
     folders: Iterable[Path], table: str, output_folder: Path, options: ExportOptions = WHOLE
 ) -> Exported:
     """One of the PARTITIONED tables, as a folder of Parquet files."""
-    from tucuxi_scrapy.tables.parts import check_folder, write_parts
+    from tucuxi_scrapy.tables.arrow import column_batches
+    from tucuxi_scrapy.tables.parts import check_folder, replacing_parts
 
-    check_folder(output_folder)  # before the table is computed
+    check_folder(output_folder, table)  # before the table is computed
     with Jobs(folders).release_logs() if table in WITHOUT_SCORES else open_results(folders) as jobs:
         columns, rows = read_table(jobs, table, options)
         assert isinstance(rows, ColumnBatches)
-        return Exported(write_parts(rows, output_folder, columns), "row")
+        with replacing_parts(column_batches(rows.batches, columns), output_folder, table) as count:
+            return Exported(count, "row")
 
 
 def export_document(folders: Iterable[Path], url: str | None, output: Path) -> Exported:

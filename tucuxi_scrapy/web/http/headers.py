@@ -19,6 +19,9 @@ class Directives(NamedTuple):
     noindex: bool
     nofollow: bool
 
+    def __str__(self) -> str:
+        return " and ".join(name for name, is_said in self._asdict().items() if is_said)
+
 
 def read_directives(values: Iterable[str], agents: Sequence[str] = (AGENT,)) -> Directives:
     """Reads robots meta contents and X-Robots-Tag values, one for each tag or header line."""

@@ -14,6 +14,13 @@ HTML_TYPES = XHTML_TYPES | {HTML}
 FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml"})
 
 _XML_TYPES = frozenset({"text/xml", "application/xml"})
+_DOCUMENT_TYPES = HTML_TYPES | {
+    "application/msword",
+    "application/pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "text/markdown",
+    "text/plain",
+}
 _UNKNOWN_TYPES = frozenset({"unknown/unknown", "application/unknown", "*/*"})
 
 _values = re.compile(r'(?:[^",]++|"[^"]*+"?)++').findall
@@ -64,6 +71,11 @@ def media_type(declared: str | None, body: bytes) -> str:
 
 def is_text(kind: str | None) -> bool:
     return kind is not None and (kind.startswith("text/") or kind.endswith(("xml", "json", "script")))
+
+
+def is_document(kind: str | None) -> bool:
+    """Whether it is made for people to read, unlike a stylesheet, a script, a feed or data."""
+    return kind is None or kind in _DOCUMENT_TYPES
 
 
 def _start(body: bytes) -> bytes:
