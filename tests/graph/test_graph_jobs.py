@@ -271,6 +271,18 @@ def test_a_resumed_national_crawl_accounts_for_every_seed_and_page(web, tucuxi):
     assert shares == pytest.approx({"core": 2 / 3, "disconnected": 1 / 3}, abs=0.01)
 
 
+def test_a_refresh_keeps_the_record_of_robots_tags_current(web, tucuxi):
+    def said(tags, **arguments):
+        web.pages = {A: page(text=tags, head=f'<meta name="robots" content="{tags}">'), SM: page()}
+        tucuxi.crawl(f"{A} {SM}", spider="national", contact="me@example.org", **arguments)
+        with Jobs([tucuxi.folder / "job"]) as jobs:
+            return jobs.jobs[0].count_directives()
+
+    assert said("nofollow") == (0, 1)
+    assert said("noindex", refresh="all") == (1, 0)
+    assert said("all", refresh="all") == (0, 0)
+
+
 def test_the_md5_format(job, tmp_path):
     path, listing = formats.write_graph(load(job(), within="it", unfetched=True), tmp_path / "web.md5")
     urls = {int(line[:32], 16): line[33:] for line in listing.read_text().splitlines()}

@@ -113,7 +113,7 @@ class LinkMatrix:
 
     def _unlinked_files(self, keep: Mask) -> Ints:
         """The kept files that have no link of their own, and none from a kept page."""
-        files = self._files[keep[self._files] & (np.diff(self.links.starts)[self._files] == 0)]
+        files: Ints = self._files[keep[self._files] & (np.diff(self.links.starts)[self._files] == 0)]
         return files[~self.links.linked_from(keep)[files]] if len(files) else files
 
     def _follow_redirects(self, jobs: Jobs) -> Ints:

@@ -124,6 +124,7 @@ class JobHistory:
         run = self._db.execute
         records = (None if rows is None else json.dumps(rows) for rows in change[-2:])
         added = run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
+        run("DELETE FROM directives WHERE url = ?", [change.url])
         if change.change == "gone":
             run("REPLACE INTO gone SELECT url, depth, parent FROM pages WHERE id = ?", [change.old_page])
             run("DELETE FROM checks WHERE url = ?", [change.url])
@@ -132,7 +133,6 @@ class JobHistory:
             for table in ("signs", "features", "score_parts"):
                 run(f"DELETE FROM {table} WHERE page = ?", [change.old_page])
             run("DELETE FROM links WHERE source = ?", [change.url])
-            run("DELETE FROM directives WHERE url = ?", [change.url])
             for table in ("records", "brief_pages", "doubts"):
                 run(f"DELETE FROM {table} WHERE url = ?", [change.url])
         return added.lastrowid
