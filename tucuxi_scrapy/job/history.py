@@ -124,6 +124,7 @@ class JobHistory:
         run = self._db.execute
         records = (None if rows is None else json.dumps(rows) for rows in change[-2:])
         added = run("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*change[:-2], *records])
+        run("DELETE FROM directives WHERE url = ?", [change.url])
         if change.change == "gone":
             run("REPLACE INTO gone SELECT url, depth, parent FROM pages WHERE id = ?", [change.old_page])
             run("DELETE FROM checks WHERE url = ?", [change.url])
