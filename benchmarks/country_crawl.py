@@ -82,7 +82,8 @@ class Country:
         writer.close()
 
     async def _answer(self, address: str) -> tuple[int, bytes]:
-        number, is_healthy = divmod(int(address.split("-")[1].partition(".")[0]), SICK_EVERY)
+        host = int(address.split("-")[1].partition(".")[0])
+        number, is_healthy = divmod(host, SICK_EVERY)
         sickness = None if is_healthy else SICKNESSES[number % len(SICKNESSES)]
         is_bad_moment = random.random() < 0.3
         if sickness == "down" or (sickness == "dropping" and is_bad_moment):
@@ -94,7 +95,7 @@ class Country:
         if sickness in ("overloaded", "limiting") and is_bad_moment:
             return 503 if sickness == "overloaded" else 429, b""
         if address.endswith("/robots.txt"):
-            return 200, b"User-agent: *\nDisallow: /admin/\n"
+            return 200, b"User-agent: *\nDisallow: /admin-%d/\n" % host
         page = number_of(address)
         self.repeats += self.is_served[page]
         self.pages += not self.is_served[page]
