@@ -7,7 +7,7 @@ import sys
 import zlib
 
 import pytest
-from harness import page
+from harness import Reply, page
 from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.core.downloader.handlers import http11
@@ -175,3 +175,19 @@ def test_errors_keep_their_causes():
 def test_a_tunnels_error_quotes_the_proxys_status():
     assert '"status": int(' in inspect.getsource(http11._TunnelingTCP4ClientEndpoint)
     assert internals.is_refused_by_proxy(http11.TunnelError(f"Could not open [{ {'status': 403}!r}]"))
+
+
+def test_no_cycle_keeps_a_download_in_memory(web, tucuxi):
+    script = """
+import atexit, gc
+from tucuxi_scrapy.cli import main
+from tucuxi_scrapy.crawling.internals.http import Transfer
+gc.disable()
+gc.freeze = lambda: None
+atexit.register(lambda: print(sum(type(each) is Transfer for each in gc.get_objects())))
+main()
+"""
+    web.pages = {"http://a.test/": page(*(f"/{n}" for n in range(20)))}
+    web.pages |= {f"http://a.test/{n}": Reply("") for n in range(20)}
+    counted = tucuxi.run_patched(script, *tucuxi.crawl_words("http://a.test/", spider="national"))
+    assert int(counted.stdout.split()[-1]) <= 1

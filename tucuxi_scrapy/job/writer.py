@@ -18,7 +18,7 @@ from tucuxi_scrapy.web.http.content import Content
 from tucuxi_scrapy.web.http.headers import Directives
 from tucuxi_scrapy.web.seeds.model import Seeds
 
-CACHE_KIB = 32_768
+CACHE_KIB = 20_480
 LOG_BYTES = 64 * 2**20
 DEFAULT_THRESHOLD = 0.5  # for a job without a thesaurus, whose scores come from a user's pipeline
 MAX_EXTRA_COLUMNS = 1000

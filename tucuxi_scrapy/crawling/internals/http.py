@@ -108,6 +108,7 @@ class Transfer(http11._ScrapyAgent):
                 raise
             self._result, self.timeout_error = {"txresponse": self._txresponse, "flags": ["dataloss"]}, error
         finally:
+            self._growing = None  # it refers back to this
             if self.wire:
                 self.wire.end_body()
         if write_error := self._write_error or (self.wire and self.wire.write_error):
@@ -124,9 +125,8 @@ class Transfer(http11._ScrapyAgent):
 
     def _cb_bodyready(self, txresponse: Any, request: Request) -> Any:
         def deliver_to_file(reader: Any) -> None:
-            del txresponse.deliverBody
             reader._bodybuf, self._growing = self, None if has_length else reader
-            txresponse.deliverBody(reader)
+            type(txresponse).deliverBody(txresponse, reader)
 
         self.wire = getattr(txresponse, "wire", None)
         self.content_types = txresponse.headers.getRawHeaders(b"Content-Type", [])
@@ -135,7 +135,10 @@ class Transfer(http11._ScrapyAgent):
         if has_length:
             self._fair_until = math.inf
         txresponse.deliverBody = deliver_to_file
-        return super()._cb_bodyready(txresponse, request)
+        try:
+            return super()._cb_bodyready(txresponse, request)
+        finally:
+            del txresponse.deliverBody  # a cycle, which would keep the whole exchange in memory
 
     def _cb_bodydone(self, result: Any, url: str) -> Any:
         return result
