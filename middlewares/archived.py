@@ -31,8 +31,7 @@ class ArchivedRepliesMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        importer = crawler.get_extension(Importer)
-        assert importer is not None, "the add-on installs it"
+        importer = Importer.of(crawler)
         self._importer, self._index, self._limits = importer, importer.index, ReplyLimits.of(crawler)
 
     async def process_request(self, request: Request) -> Request | Response:
@@ -105,9 +104,7 @@ class LinkedPartsMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        importer = crawler.get_extension(Importer)
-        assert importer is not None, "the add-on installs it"
-        self._importer = importer
+        self._importer = Importer.of(crawler)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if (visit := self.crawl.visit_of(request)) and visit.page and visit.page.links:

@@ -11,9 +11,7 @@ from tucuxi_scrapy.crawling.page_flow import PageFlow
 class PagesMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        flow = crawler.get_extension(PageFlow)
-        assert flow is not None, "the add-on installs it"
-        self._flow = flow
+        self._flow = PageFlow.of(crawler)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if (visit := self.crawl.visit_of(request)) and (page := visit.page):

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from forking import ForkedProcess, can_fork
 
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.writer import JobWriter
 
 TUCUXI = Path(sys.executable).with_name("tucuxi")
 
@@ -220,6 +221,14 @@ def getaddrinfo(name, *more, **options):
 socket.getaddrinfo = getaddrinfo
 main()
 """
+
+
+def make_job(folder, rows):
+    with JobWriter(folder) as job:
+        for each in rows:
+            job.add_page(each)
+        job.commit()
+    return folder
 
 
 def finish(process, status=0):

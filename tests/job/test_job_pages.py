@@ -3,6 +3,7 @@ from datetime import date
 
 import pyarrow.parquet as pq
 import pytest
+from harness import make_job
 
 from tucuxi_scrapy.documents.signs import SIGNS_VERSION, no_signs, pack_signs
 from tucuxi_scrapy.documents.store import documents
@@ -16,14 +17,6 @@ from tucuxi_scrapy.web.http.content import Content
 
 def row(number, **columns):
     return {"url": f"http://a.test/{number}", "status": 200, "depth": 0, "fetched_at": "2025-01-01"} | columns
-
-
-def make_job(folder, rows):
-    with JobWriter(folder) as job:
-        for one in rows:
-            job.add_page(one)
-        job.commit()
-    return folder
 
 
 def test_extra_columns_are_exported_after_the_usual_ones(tmp_path):

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 
 import pytest
+from harness import make_job
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -26,14 +27,6 @@ HOSTS = ("a.test", "a.test.org", "a.test:8080", "a.test0", "b", "[::1]")
 
 def row(url, **columns):
     return {"url": url, "status": 200, "depth": 0, "fetched_at": "2025-01-01"} | columns
-
-
-def make_job(folder, rows):
-    with JobWriter(folder) as job:
-        for each in rows:
-            job.add_page(each)
-        job.commit()
-    return folder
 
 
 @settings(max_examples=500)

@@ -30,6 +30,13 @@ class Component:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        """For an extension that is never left out."""
+        extension = crawler.get_extension(cls)
+        assert extension is not None, "the add-on installs it"
+        return extension
+
 
 class Stage(Component, ABC):
     """A pipeline that works on pages, and passes every other item on untouched.

@@ -46,12 +46,6 @@ class ReplyLimits(Component):
         self._seconds = None if is_set(settings, "DOWNLOAD_TIMEOUT") else settings["DOWNLOAD_TIMEOUT"]
         self._room = asyncio.Semaphore(LARGE_AT_ONCE)
 
-    @classmethod
-    def of(cls, crawler: Crawler) -> "ReplyLimits":
-        limits = crawler.get_extension(cls)
-        assert limits is not None, "the add-on installs it"
-        return limits
-
     def sizes(self, request: Request) -> tuple[int, int]:
         """The most bytes of text, and of anything else."""
         text = request.meta.get("download_maxsize", self._text_bytes)

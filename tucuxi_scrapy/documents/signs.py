@@ -5,7 +5,6 @@ import re
 import sys
 from bisect import bisect_left
 from collections import Counter
-from operator import itemgetter
 from typing import NamedTuple
 
 from isal import isal_zlib
@@ -81,7 +80,7 @@ def packed_signs_of(page: HtmlPage) -> bytes:
 
 def signs_of(page: HtmlPage) -> Signs:
     url, host = page.url, host_of(page.url)
-    links = [link for link in page.links if host in link and host_of(link) == host]
+    links = [link for link in page.links if host_of(link) == host]
     has_sides = page.tree.css_first("[class*=next i], [class*=prev i]") is not None
     declared: list[tuple[Direction, str]] = []
     labelled: list[tuple[Direction, str]] = []
@@ -174,4 +173,4 @@ def _terms(page: HtmlPage) -> dict[str, int]:
     else:
         text = " ".join(block.text for block in page.blocks())
     words = Counter(_long_words(text[:MAX_TEXT].casefold()))
-    return dict(sorted(words.items(), key=itemgetter(1), reverse=True)[:TERMS])
+    return dict(words.most_common()[:TERMS])  # a full sort is quicker than a heap for so few

@@ -1,7 +1,6 @@
 """Numbers for millions of URLs, with no Python object for any of them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from tucuxi_scrapy.graph.scratch import Names
 from tucuxi_scrapy.lexicon.model import Ints
+from tucuxi_scrapy.utils.compact import batched
 
 BATCH = 250_000
 UNKNOWN = -1
@@ -17,9 +17,7 @@ Member = TypeVar("Member")
 
 
 def batches(members: Iterable[Member]) -> Iterator[list[Member]]:
-    rest = iter(members)
-    while batch := list(islice(rest, BATCH)):
-        yield batch
+    return batched(members, BATCH)
 
 
 class Numbering:

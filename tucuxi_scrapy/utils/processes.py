@@ -23,7 +23,7 @@ from weakref import WeakKeyDictionary
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-Outcome = tuple[Any, Exception | None]
+TaskOutcome = tuple[Any, Exception | None]
 
 TRIES_ALONE = 3  # for a task whose process died, which may not be its fault
 TRIES_TO_START = 10
@@ -206,7 +206,7 @@ class _Process:
         self.is_dead = False
         threading.Thread(target=self._kill_when_late, daemon=True).start()
 
-    def run(self, tasks: list[Any], timeout: float) -> list[Outcome]:
+    def run(self, tasks: list[Any], timeout: float) -> list[TaskOutcome]:
         requests, answers = cast("list[IO[bytes]]", [self._child.stdin, self._child.stdout])
         message = self._introduction + pickle.dumps(tasks)
         self._deadline = time.monotonic() + timeout
@@ -261,7 +261,7 @@ def serve(parent: int) -> None:
 
 
 def _answer(worker: Callable[[], Any], tasks: list[Any]) -> bytes:
-    outcomes: list[Outcome] = []
+    outcomes: list[TaskOutcome] = []
     for task in tasks:
         try:
             outcomes.append((worker()(task), None))
@@ -273,7 +273,7 @@ def _answer(worker: Callable[[], Any], tasks: list[Any]) -> bytes:
         return pickle.dumps(list(map(_sendable, outcomes)))
 
 
-def _sendable(outcome: Outcome) -> Outcome:
+def _sendable(outcome: TaskOutcome) -> TaskOutcome:
     """An error with arguments of its own may be pickled, and yet fail to be made again."""
     try:
         pickle.loads(pickle.dumps(outcome))
