@@ -9,11 +9,10 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments
-from tucuxi_scrapy.crawling.startup.search import make_queries, query_url, read_answer
+from tucuxi_scrapy.crawling.startup.search import query_url, read_answer
 from tucuxi_scrapy.crawling.verdicts import describe_status
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, KIND, SEED_PRIORITY, Link, LinkKind, State
-from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.utils.terminal import printable
 
 logger = logging.getLogger(__name__)
@@ -30,8 +29,7 @@ class SearchMiddleware(Component):
         arguments = self.crawl.arguments
         if not isinstance(arguments, FocusedArguments) or not arguments.search:
             raise NotConfigured
-        queries = make_queries(arguments.topic, load_lexicon(), arguments.queries)
-        urls = [query_url(arguments.search, query) for query in queries]
+        urls = [query_url(arguments.search, query) for query in arguments.search_queries]
         self.crawl.frontier.add([Link(url, INTERNAL_PRIORITY, meta={KIND: LinkKind.SEARCH}) for url in urls])
         self._is_limited = False
         self._warned: set[str] = set()

@@ -48,7 +48,12 @@ class Addon(CrawlSetup):
                 unfinished.pass_settings(spider, settings, typed)
                 unset_empty(settings, spider, unfinished.run.settings)
                 check_settings(settings)
-        self.inherited = source.inherited_options if (source := stored or unfinished) else ""
+        source, manifest = stored or unfinished, self._manifest
+        origins = {
+            "the manifest": manifest and manifest.options,
+            "the job": source and source.inherited_options,
+        }
+        self.inherited = "; ".join(f"From {name}: {options}" for name, options in origins.items() if options)
         if self.arguments.follow:
             self.profile.link_order.check(settings)
         middlewares = settings.getdict("DOWNLOADER_MIDDLEWARES")
@@ -59,8 +64,16 @@ class Addon(CrawlSetup):
     def _read_arguments(
         self, settings: Settings, stored: StoredSetup | None, typed: Collection[str]
     ) -> Arguments:
-        """What the job supplies is put where `-a` and `-s` put it, and then read as if it had been typed."""
-        spider = self._spider
+        """What a manifest or the job supplies is put where `-a` and `-s` put it, and read as if typed."""
+        spider, self._manifest = self._spider, None
+        if isinstance(spider, ProfileSpider) and (name := getattr(spider, "manifest", None)):
+            from tucuxi_scrapy.crawling.manifest.starting import ManifestSetup
+
+            self._manifest = ManifestSetup(str(name))
+            self._manifest.pass_options(
+                spider, PROFILES.load(spider.profile, settings).arguments, settings, typed
+            )
+            typed = given_settings(settings)
         if stored:
             stored.pass_settings(spider, settings, typed)
         check_settings(settings)
@@ -82,6 +95,8 @@ class Addon(CrawlSetup):
         arguments = model.check(given, settings)
         if stored:
             stored.pass_inputs(arguments)
+        if self._manifest:
+            self._manifest.pass_inputs(arguments)
         return arguments
 
     @classmethod

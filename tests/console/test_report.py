@@ -39,7 +39,7 @@ def test_a_scored_crawl_is_reported_with_wrapper_jobs_and_with_its_text_as_text(
     )
     headings = report.css("h2::text").getall()
     assert headings.index("Pages, best first") < headings.index("Host graph")
-    assert "bird" in report.css(".topic::text").get()
+    assert "bird" in report.css("#method").get()
     assert "a.test to b.test: 1" in report.css("svg title::text").getall()
     assert not report.css("script, img, link, [src]")
     assert len(report.css("#documents tbody tr")) == 2

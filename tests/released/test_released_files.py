@@ -21,7 +21,9 @@ from released_web import (
     restore,
 )
 
+from tucuxi_scrapy.crawling.manifest.format import read_manifest
 from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.operations.export.writing import export
 from tucuxi_scrapy.passages.search import search
 
 EXPECTED = expected_of("0.1.0")
@@ -132,3 +134,13 @@ def test_a_job_needs_no_input_file_to_go_on(folder, tucuxi, name):
     (folder / "prints.json").unlink(missing_ok=True)
     tucuxi.run("crawl", name, "-a", f"job={name}", "-a", f"max_pages={count + 1}")
     assert held() == (*before, count + 1)
+
+
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_every_released_job_has_a_manifest(tmp_path, version):
+    for file in restore(tmp_path, version).rglob("job.sqlite"):
+        export([file.parent], "manifest", tmp_path / "manifest.json")
+        manifest = read_manifest(str(tmp_path / "manifest.json"))
+        [run] = manifest.runs
+        assert (run.kind, run.began, run.pages) == ("unrecorded", None, manifest.pages.count)
+        assert run.arguments

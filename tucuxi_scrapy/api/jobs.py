@@ -85,7 +85,7 @@ class Job:
         """Any table of `tucuxi export`, such as "pages", "texts", "chunks" or "records"."""
         chosen = _export_options(options)
         writing.check_table(name, chosen)
-        if name in ("warc", *writing.ARCHIVE_TABLES):
+        if name in writing.WITHOUT_ROWS:
             raise InputError(f"`{name}` is a file, and has no rows; write it with export().")
 
         @contextmanager

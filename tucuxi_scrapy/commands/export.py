@@ -22,6 +22,7 @@ class Command(base.Command):
     The table `documents` can be Markdown: one document in a .md file, or all of them in a folder.
     The table `texts` can be a folder too, with a Markdown file for each page.
     The tables `edges` and `nodes` can be a folder of Parquet files, for DuckDB or Spark.
+    The `manifest` says how the job was made, as JSON; `crawl -a manifest=FILE` starts a new one from it.
     With --since, the table `chunks` has the chunks to add to an index and the ids to remove from it.
     """
 
@@ -112,7 +113,8 @@ class Command(base.Command):
         else:
             exported = export(folders, table, opts.output, options)
         if str(output := opts.folder or opts.output) != "-":
-            print(f"Wrote {counted(*exported)} to {output}.", file=sys.stderr)
+            what = "the manifest of " * (table == "manifest") + counted(*exported)
+            print(f"Wrote {what} to {output}.", file=sys.stderr)
         if opts.folder and table in PARTITIONED:
             print(JOINING_ADVICE, file=sys.stderr)
 

@@ -53,7 +53,7 @@ class JobScorer(Watcher):
         self._due: asyncio.Handle | None = None
         if arguments.learned:
             self._inherit(arguments.learned)
-        self._store.add_new(scorer.examples)
+        self._store.add_new([*scorer.examples, *arguments.taken_judgements])
         crawler.signals.connect(self._count, visit_stored)
 
     def check(self) -> None:

@@ -15,6 +15,8 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import scores_changed, visit_stored
+from tucuxi_scrapy.crawling.manifest.recording import begin_run, crawl_setup, end_run
+from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
 from tucuxi_scrapy.crawling.visit import Visit
@@ -48,6 +50,10 @@ class Progress(Component):
 
     def _open(self) -> None:
         crawl = self.crawl
+        refresher = self.crawler.get_extension(Refresher)
+        is_refresh = bool(refresher and refresher.is_on)
+        with crawl.writing():
+            begin_run(crawl.job, crawl_setup(crawl, self.crawler.settings, is_refresh=is_refresh))
         self.status = status = Status.last_in(crawl.job)
         self._earlier_ending = ("killed", None) if status.is_live else (status.state, status.reason)
         status.provisional = crawl.arguments.uses_model
@@ -59,7 +65,7 @@ class Progress(Component):
             verb = f"Resuming after {counted(status.pages, 'page')} in" if status.pages else "Crawling into"
             logger.info("%s %s", verb, crawl.job.folder)
             if crawl.setup.inherited:
-                logger.info("From the job: %s", crawl.setup.inherited)
+                logger.info("%s", crawl.setup.inherited)
             self._show_topic()
             if sys.stderr.isatty() and self.crawler.settings.getbool("LOG_ENABLED"):
                 self._live.start()
@@ -142,8 +148,11 @@ class Progress(Component):
             self._updates.stop()
             self._count_hosts()
             self._measure()
-            ending = ("finished", None) if reason == "finished" else ("stopped", reason)
-            self.status.end(*self._earlier_ending if self.crawler.settings.getbool(ONLY_MISSING) else ending)
+            self.status.end(*("finished", None) if reason == "finished" else ("stopped", reason))
+            with self.crawl.writing():
+                end_run(self.crawl.job, self.status)
+            if self.crawler.settings.getbool(ONLY_MISSING):
+                self.status.end(*self._earlier_ending)
             self._store()
 
 

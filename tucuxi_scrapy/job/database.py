@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.features import FinalScore, PageFeatures, ScoreParts
 from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
+from tucuxi_scrapy.job.runs import JobRuns
 from tucuxi_scrapy.job.suspects import JobSuspects
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.http.content import Content
@@ -19,8 +20,8 @@ IS_RELEVANT = "coalesce(relevant, iif(kind = 'listing' AND score NOT NULL, 0, sc
 LAST_PAGE_ID = """max((SELECT ifnull(max(id), 0) FROM pages),
     (SELECT ifnull(max(old_page), 0) FROM changes WHERE old_page NOT NULL))"""
 
-SeedKind = Literal["given", "moved"]
-"""Seeds, or a worker's copy of the frontier's log of moved seeds."""
+SeedKind = Literal["given", "dropped", "moved"]
+"""Seeds, those that a later list left out, or a worker's copy of the frontier's log of moved seeds."""
 
 
 class StoredPage(NamedTuple):
@@ -43,7 +44,7 @@ class Database:
         self.folder = folder
         self._db = db
         self._bodies = db  # reads `contents` and `signs`, whose rows never change
-        self.history, self.suspects = JobHistory(db), JobSuspects(db)
+        self.history, self.suspects, self.runs = JobHistory(db), JobSuspects(db), JobRuns(db)
 
     def __enter__(self) -> Self:
         return self
@@ -59,6 +60,10 @@ class Database:
         """Something that holds for the whole job, such as its profile or thesaurus."""
         stored = self._value("SELECT value FROM facts WHERE name = ?", name)
         return default if stored is None else json.loads(stored)
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
 
     @property
     def threshold(self) -> float | None:

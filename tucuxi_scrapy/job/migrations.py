@@ -109,6 +109,15 @@ STEPS: dict[int, Step] = {
         )""",
         "CREATE INDEX directives_by_kind ON directives (is_seed, noindex, nofollow)",
     ],
+    5: [
+        "CREATE TABLE runs (id INTEGER PRIMARY KEY, began_at REAL, setup TEXT NOT NULL, result TEXT)",
+        """INSERT INTO runs (setup) SELECT json_object(
+            'kind', 'unrecorded', 'arguments', json(ifnull(arguments.value, '{}')),
+            'settings', json(ifnull(json_extract(run.value, '$.values'), '{}')),
+            'versions', json_object(), 'user_agent', NULL, 'search_queries', json_array()
+        ) FROM facts AS profile LEFT JOIN facts AS arguments ON arguments.name = 'arguments'
+        LEFT JOIN facts AS run ON run.name = 'run' WHERE profile.name = 'profile'""",
+    ],
 }
 VERSION = max(STEPS)
 

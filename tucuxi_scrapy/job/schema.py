@@ -56,6 +56,7 @@ CREATE TABLE directives (
 CREATE INDEX directives_by_kind ON directives (is_seed, noindex, nofollow);
 CREATE TABLE records (url TEXT NOT NULL UNIQUE, rows TEXT NOT NULL, held BLOB);
 CREATE INDEX held_records ON records (url) WHERE held IS NOT NULL;
+CREATE TABLE runs (id INTEGER PRIMARY KEY, began_at REAL, setup TEXT NOT NULL, result TEXT);
 CREATE TABLE items (item TEXT NOT NULL);
 CREATE TABLE redirects (source TEXT PRIMARY KEY, target TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE failures (url TEXT NOT NULL UNIQUE, reason TEXT NOT NULL);

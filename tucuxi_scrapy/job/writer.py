@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from tucuxi_scrapy.job.columns import EXTRA_FACT, PAGE_COLUMNS, Row, merge_types
 from tucuxi_scrapy.job.connections import LOCK_NAME, LOCK_SECONDS, connect_to_write
 from tucuxi_scrapy.job.database import LAST_PAGE_ID, Database, SeedKind, pack_urls
 from tucuxi_scrapy.job.features import PageFeatures
+from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.http.content import Content
 from tucuxi_scrapy.web.http.headers import Directives
 from tucuxi_scrapy.web.seeds.model import Seeds
@@ -79,6 +81,9 @@ class JobWriter(Database):
 
     def set_seeds(self, seeds: Seeds) -> None:
         self.set_fact("seeds", seeds.rules())
+        pairs = zip_longest(self.seed_batches(), seeds.urls.batches(), fillvalue=list[str]())
+        if dropped := [url for old, new in pairs if old != new for url in old if url not in seeds]:
+            self.set_seed_batches("dropped", [*self.seed_batches("dropped"), *batched(dropped)])
         self.set_seed_batches("given", seeds.urls.batches())
 
     def set_seed_batches(self, kind: SeedKind, batches: Iterable[list[str]]) -> None:

@@ -159,7 +159,7 @@ class Tools:
 
         options = ExportOptions(relevant=relevant, columns=tuple(columns or ()), of_type=of_type)
         writing.check_table(table, options)
-        if table in ("warc", *writing.ARCHIVE_TABLES):
+        if table in writing.WITHOUT_ROWS:
             raise InputError(f"`{table}` is a file, and has no rows; choose another table.")
         with open_results([self._confinement.job(job)]) as jobs:
             names, rows = writing.read_table(jobs, table, options)

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from tucuxi_scrapy.crawling.links.orders import as_parent
+from tucuxi_scrapy.crawling.manifest.recording import begin_run, end_rescoring, rescoring_setup
 from tucuxi_scrapy.crawling.standalone.rescoring import scored_again
-from tucuxi_scrapy.crawling.startup.arguments import ScoringArguments
+from tucuxi_scrapy.crawling.startup.arguments import GIVEN_TOPIC_FACT, ScoringArguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
@@ -45,6 +46,7 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings |
             f"{job.folder} lacks the content of {counted(missing, 'page')}; "
             "refresh it with -a content=true -a refresh=all."
         )
+    begin_run(job, rescoring_setup(arguments))
     frontier = SqliteFrontier(job.frontier_connection)
     unranked = {link.url: link for link in frontier.withdraw()}
     stored = job.fact("arguments", {})
@@ -77,4 +79,6 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings |
     job.set_fact("threshold", arguments.least_score)
     if not job.fact("shared"):  # a worker's links, and what it learned, are in Redis
         job.set_fact(learned.FACT, learned.copy_learned(frontier, options.strategy))
+    job.set_fact(GIVEN_TOPIC_FACT, arguments.topic_as_given)
+    end_rescoring(job)
     job.commit()

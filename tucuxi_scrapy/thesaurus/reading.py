@@ -1,5 +1,6 @@
 """Reads a thesaurus from a file, the web, the command line or text."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from tucuxi_scrapy.embedding.model import EmbeddingModel
 
 MAX_CHARACTERS = 50_000_000
+MAX_GIVEN_BYTES = 100_000
 UNNAMED = "the thesaurus"
 ANY_PAGES = ExampleReader()
 
@@ -55,6 +57,14 @@ def read_again(source: str, model: "EmbeddingModel | None", stored: str) -> Thes
     with topic_of(source, pages, finds_prose=bool(before.description)) as topic:
         grounded = ground_topic(topic, model)
     return before if restates(topic, grounded, before) else grounded.thesaurus
+
+
+def as_given(source: str) -> str:
+    """The text of a list, a sheet or a description in a file of moderate size, and else the source itself."""
+    is_text = _has_extension(source, f"txt|{_SHEET}") and os.path.isfile(path := os.path.expanduser(source))  # noqa: PTH111, PTH113 (Path raises on a long name)
+    return (
+        read_text(Path(path)).strip() if is_text and Path(path).stat().st_size <= MAX_GIVEN_BYTES else source
+    )
 
 
 def parse_thesaurus(text: str, model: "EmbeddingModel | None" = None, name: str = UNNAMED) -> Thesaurus:

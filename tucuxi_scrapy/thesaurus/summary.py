@@ -30,10 +30,12 @@ def statement_lines(thesaurus: Thesaurus, most_examples: int) -> Iterator[str]:
         yield f"and {counted(more, 'more example')}"
 
 
+def gloss_of(concept: Concept) -> str | None:
+    return None if concept.offset is None else load_lexicon().synsets.glosses[synset_at(concept.offset)]
+
+
 def _meaning(concept: Concept) -> str:
-    if concept.offset is None:
-        return "as written"
-    return textwrap.shorten(load_lexicon().synsets.glosses[synset_at(concept.offset)], 70, placeholder="…")
+    return textwrap.shorten(gloss_of(concept) or "as written", 70, placeholder="…")
 
 
 def _cut(text: str, length: int) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import (
     BaseModel,
@@ -33,10 +33,12 @@ from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.crawling.archive.sources import WarcFiles
+    from tucuxi_scrapy.job.judgements import Judgement
     from tucuxi_scrapy.thesaurus.model import Thesaurus
     from tucuxi_scrapy.wrappers.wrapper import Wrapper
 
 FOCUSED_PAGES = 1000
+GIVEN_TOPIC_FACT = "topic as given"
 # The arguments that mean nothing without fetching.
 LIVE_ONLY = (
     *("archive", "refresh", "search", "patience", "max_host_pages", "max_depth"),
@@ -106,6 +108,7 @@ class Arguments(CheckedArguments):
     seeds: str | None = Field(None, description="URLs separated by spaces, a file of them, or @ and its URL")
     warc: str | None = Field(None, description="WARC, ARC or WACZ files, a folder of them, or a pattern")
     job: Path | None = Field(None, description="the job's folder")
+    manifest: str | None = Field(None, description="a file that `tucuxi export JOB manifest` wrote")
     contact: Contact = None
     scope: str | None = Field(None, description="domains such as it or example.org")
     max_pages: PositiveInt | None = Field(None, description="the most pages to fetch in all, 1 or more")
@@ -184,8 +187,11 @@ class Arguments(CheckedArguments):
     @cached_property
     def seed_list(self) -> Seeds:
         if not (self.seeds or self.warc):
-            raise self._missing("seeds")
+            raise self._missing_seeds()
         return read_seeds(self.seeds) if self.seeds else Seeds()
+
+    def _missing_seeds(self) -> InputError:
+        return self._missing("seeds")
 
     @cached_property
     def warc_files(self) -> "WarcFiles":
@@ -268,6 +274,14 @@ class WrapperArguments(Arguments):
         return super().fixed_facts() | {"wrapper": json.loads(wrapper.to_json()), "fields": wrapper.fields}
 
 
+class TakenTopic(NamedTuple):
+    """One that has been understood before, as a manifest has it."""
+
+    thesaurus: "Thesaurus"
+    given: str | None
+    judgements: "list[Judgement]"
+
+
 class ScoringArguments(CheckedArguments, ScoringOptions):
     """What it takes to score pages, in a crawl or after it."""
 
@@ -277,6 +291,24 @@ class ScoringArguments(CheckedArguments, ScoringOptions):
 
     _stored_thesaurus: str | None = None  # of the job that these arguments continue
     _reads_thesaurus: bool = True
+    _taken_topic: TakenTopic | None = None
+
+    def take_topic(self, topic: TakenTopic) -> None:
+        """In place of what the argument names."""
+        self._taken_topic = topic
+
+    @property
+    def taken_judgements(self) -> "list[Judgement]":
+        return self._taken_topic.judgements if self._taken_topic else []
+
+    @property
+    def topic_as_given(self) -> str | None:
+        """None if it is the job's own."""
+        from tucuxi_scrapy.thesaurus.reading import as_given
+
+        if self._taken_topic:
+            return self._taken_topic.given
+        return without_logins(as_given(self.thesaurus)) if self._reads_thesaurus else None
 
     def keep_stored_topic(self) -> None:
         """Once they continue a job, its thesaurus is the topic, whatever the argument names."""
@@ -298,6 +330,8 @@ class ScoringArguments(CheckedArguments, ScoringOptions):
         from tucuxi_scrapy.thesaurus.model import Thesaurus
         from tucuxi_scrapy.thesaurus.reading import read_again, read_thesaurus
 
+        if self._taken_topic:
+            return self._taken_topic.thesaurus
         if self._stored_thesaurus and not self._reads_thesaurus:
             return Thesaurus.from_json(self._stored_thesaurus)
         model = load_model() if self.uses_model else None
@@ -363,6 +397,19 @@ class FocusedArguments(ScoringArguments, Arguments, LinkOptions):
     @cached_property
     def seed_list(self) -> Seeds:
         return Seeds() if self.search and not self.seeds else super().seed_list
+
+    def _missing_seeds(self) -> InputError:
+        other = "or -a search=… with the URL of a SearXNG instance that is to find some"
+        return InputError(f"{str(super()._missing_seeds()).removesuffix('.')}, {other}.")
+
+    @cached_property
+    def search_queries(self) -> list[str]:
+        if not self.search:
+            return []
+        from tucuxi_scrapy.crawling.startup.search import make_queries
+        from tucuxi_scrapy.lexicon.wordnet import load_lexicon
+
+        return make_queries(self.topic, load_lexicon(), self.queries)
 
     def _check_names(self) -> None:
         super()._check_names()

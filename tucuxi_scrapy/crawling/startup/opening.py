@@ -9,7 +9,12 @@ from urllib.request import getproxies
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from tucuxi_scrapy.crawling.startup.arguments import Arguments, WrapperArguments
+from tucuxi_scrapy.crawling.startup.arguments import (
+    GIVEN_TOPIC_FACT,
+    Arguments,
+    FocusedArguments,
+    WrapperArguments,
+)
 from tucuxi_scrapy.crawling.startup.scrapy_settings import secret_files, uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
@@ -78,6 +83,8 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
         job.fix_facts(fixed)
         if not settings.getbool(ONLY_MISSING):
             store_setup(job, crawler.spider, arguments, settings)
+            if isinstance(arguments, FocusedArguments) and arguments.topic_as_given:
+                job.set_fact(GIVEN_TOPIC_FACT, arguments.topic_as_given)
             for name, value in facts.items():
                 job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)

@@ -19,7 +19,7 @@ from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.naming import default_folders, scrapyd_folder, with_added
 from tucuxi_scrapy.job.reader import Job
 
-STARTING_POINTS = ("seeds", "warc", "search")
+STARTING_POINTS = ("seeds", "warc", "search", "manifest")
 _MAY_DIFFER = ("job", "measure")  # the measure is compared among the fixed facts
 
 

@@ -42,7 +42,7 @@ class CrawlSetup(ABC):
     profile: "type[Profile]"
     arguments: Arguments
     unfinished_job: Path | None  # that the same command left, if it names no job
-    inherited: str  # the options that this run takes from its job, as they would be typed
+    inherited: str  # says which options this run takes from its job or a manifest, if any
     is_external: bool  # the spider was written without Tucuxi, and finds its own links
     agents: tuple[str, ...]  # the names by which robots.txt addresses this crawler, the best first
     turned_off: set[str]  # the names of the downloader middlewares that the project set to None

@@ -30,13 +30,14 @@ from tucuxi_scrapy.web.urls.prefixes import Prefix
 
 FROM_ELSEWHERE = "was moved, or made by another user or an earlier version"
 IMPORTED_FACT = "imported"  # the job was made from WARC files
-FOR_ONE_RUN = ("job", "refresh", "max_time")
+FOR_ONE_RUN = ("job", "manifest", "refresh", "max_time")
 COPIED_INPUTS = ("seeds", "thesaurus", "wrapper")  # the job holds what they named
 SECRET_FILES = ("seeds", "cookies_file", "headers_file", "TUCUXI_COOKIES_FILE", "TUCUXI_HEADERS_FILE")
 PATHS = (
     *SECRET_FILES,
     "warc",
     "learned",
+    "manifest",
     "FILES_STORE",
     "IMAGES_STORE",
     "TUCUXI_BROWSER",
@@ -115,18 +116,16 @@ class StoredSetup:
         """As they would be typed, but for its inputs and its scoring, which a crawl shows anyway."""
         shown = self._inherited.keys() - {*COPIED_INPUTS, *ScoringOptions.model_fields, "threshold"}
         arguments = {name: self._inherited[name] for name in sorted(shown)}
-        return f"{_as_options('-a', arguments)} {_as_options('-s', self._settings)}".strip()
+        return f"{as_options('-a', arguments)} {as_options('-s', self._settings)}".strip()
 
     def arguments(self, model: type[Arguments]) -> dict[str, Any]:
         """Its scoring is as the pages are scored now, which `rescore` may have changed."""
         fields, given = model.model_fields, self.run.arguments
+        held = without_defaults(model, self._arguments) if given is None else self._arguments
         values = {
             name: value
-            for name, value in self._arguments.items()
-            if name in fields and name not in FOR_ONE_RUN
-            if (
-                name in given if given is not None else value != json.loads(json.dumps(_default(model, name)))
-            )
+            for name, value in held.items()
+            if name in fields and name not in FOR_ONE_RUN and (given is None or name in given)
         }
         if "thesaurus" in values:
             values |= ScoringOptions.model_validate(self.job.fact("scoring", {})).model_dump()
@@ -151,7 +150,7 @@ class StoredSetup:
         if not self._is_own and doubted.keys() - SECRET_FILES:
             raise InputError(
                 f"{self.job.folder} {FROM_ELSEWHERE}, so give its settings again if you trust them, "
-                f"or else empty values: {_as_options('-s', doubted)}."
+                f"or else empty values: {as_options('-s', doubted)}."
             )
         for name, value in doubted.items():
             self._check(f"-s {name}", name, value)
@@ -253,7 +252,7 @@ def stored_seeds(job: Job) -> Seeds:
     return seeds
 
 
-def _as_options(flag: str, values: dict[str, Any]) -> str:
+def as_options(flag: str, values: dict[str, Any]) -> str:
     texts = {name: json.dumps(value) if isinstance(value, dict) else value for name, value in values.items()}
     return printable(" ".join(f"{flag} {shlex.quote(f'{name}={text}')}" for name, text in texts.items()))
 
@@ -265,9 +264,13 @@ def _relative(path: Path, start: Path) -> str:
         return str(path)
 
 
-def _default(model: type[Arguments], name: str) -> object:
-    field = model.model_fields[name]
-    return None if field.is_required() else field.default
+def without_defaults(model: type[Arguments], values: dict[str, Any]) -> dict[str, Any]:
+    """Of stored values, those that the model has and that differ from its defaults."""
+    defaults = {
+        name: None if field.is_required() else field.default for name, field in model.model_fields.items()
+    }
+    stored = json.loads(json.dumps(defaults))
+    return {name: value for name, value in values.items() if name in stored and value != stored[name]}
 
 
 def _refuse_links_out_of(folder: Path) -> None:

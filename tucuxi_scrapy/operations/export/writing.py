@@ -15,7 +15,8 @@ from tucuxi_scrapy.tables.writers import write_rows, writer_for
 from tucuxi_scrapy.texts.chunks import CHUNK_SIZE, MIN_CHUNK_SIZE, MIN_CHUNK_TOKENS
 
 ARCHIVE_TABLES = ("cdxj", "wacz")
-TABLE_NAMES = [*PAGE_TABLES, *TABLES, "warc", *ARCHIVE_TABLES]
+WITHOUT_ROWS = ("warc", *ARCHIVE_TABLES, "manifest")
+TABLE_NAMES = [*PAGE_TABLES, *TABLES, *WITHOUT_ROWS]
 WITHOUT_SCORES = ("edges", "failures", *ARCHIVE_TABLES)
 PARTITIONED = ("edges", "nodes")
 WHOLE = ExportOptions()
@@ -23,7 +24,7 @@ WHOLE = ExportOptions()
 
 class Exported(NamedTuple):
     number: int
-    unit: str  # row, page, capture or document
+    unit: str  # row, page, capture, document or run
 
 
 def export(folders: Iterable[Path], table: str, output: Path, options: ExportOptions = WHOLE) -> Exported:
@@ -40,6 +41,10 @@ def export(folders: Iterable[Path], table: str, output: Path, options: ExportOpt
             from tucuxi_scrapy.operations.export.archives import export_archive
 
             return Exported(export_archive(jobs, table, output, options), "capture")
+        if table == "manifest":
+            from tucuxi_scrapy.operations.export.manifest import write_manifest
+
+            return Exported(write_manifest(jobs, output), "run")
         writer_for(output)  # refuses an unknown format before the table is computed
         columns, rows = read_table(jobs, table, options)
         return Exported(write_rows(rows, output, columns), "row")
@@ -100,8 +105,8 @@ def check_table(name: str, options: ExportOptions = WHOLE) -> None:
     undescribed = options._replace(title=None, description=None, operator=None)
     if options != undescribed and name not in ("wacz", "warc"):
         raise InputError("--title, --description and --operator are for wacz and warc; leave them out.")
-    if name in ARCHIVE_TABLES and undescribed != WHOLE:
-        raise InputError(f"`{name}` covers the whole archive; leave out the options that select or reshape.")
+    if name in (*ARCHIVE_TABLES, "manifest") and undescribed != WHOLE:
+        raise InputError(f"`{name}` covers the whole job; leave out the options that select or reshape.")
     if name in TABLES and (options.relevant or options.distinct or options.since):
         raise InputError(
             f"--relevant, --distinct and --since are for {', '.join(PAGE_TABLES)} and warc; leave them out."

@@ -11,13 +11,15 @@ from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations.export import job_tables
+from tucuxi_scrapy.operations.export.manifest import build_manifest
+from tucuxi_scrapy.operations.results import open_results
 from tucuxi_scrapy.operations.views import result_tables
 from tucuxi_scrapy.operations.views.audit import archive_summary
 from tucuxi_scrapy.operations.views.endings import state_text
 from tucuxi_scrapy.operations.views.host_links import HostLinks, recent_graph
+from tucuxi_scrapy.operations.views.method import MethodEntry, describe_method
 from tucuxi_scrapy.operations.views.result_tables import Charts, job_charts
 from tucuxi_scrapy.tables.cells import Table
-from tucuxi_scrapy.thesaurus.model import Thesaurus
 
 MAX_ROWS = 200
 MAX_ERROR_KINDS = 20
@@ -39,7 +41,7 @@ class Report(NamedTuple):
     """It names no folder's path, as it is sent to other people."""
 
     jobs: list[tuple[str, str | None, str, Status]]  # each with its name, profile and state in words
-    topics: list[str]
+    methods: list[tuple[str, list[MethodEntry]]]  # each after its jobs, unless those are all of them
     threshold: float | None
     relevant: int | None
     charted: list[tuple[str, Charts]]
@@ -65,11 +67,11 @@ def build_report(jobs: Jobs) -> Report:
     errors = Counter(row["reason"].partition(":")[0] for row in jobs.failures())
     statuses = [(job, Status.of(job.folder)) for job in jobs.jobs]
     return Report(
-        jobs=[(_name(job), job.fact("profile"), state_text(job, status), status) for job, status in statuses],
-        topics=list(dict.fromkeys(_topic(stored) for job in scored if (stored := job.fact("thesaurus")))),
+        jobs=[(job.name, job.fact("profile"), state_text(job, status), status) for job, status in statuses],
+        methods=list(_methods(jobs)),
         threshold=jobs.threshold,
         relevant=jobs.count_relevant(),
-        charted=[(_name(job), job_charts(job)) for job in scored[:MAX_CHARTED]],
+        charted=[(job.name, job_charts(job)) for job in scored[:MAX_CHARTED]],
         scored_jobs=len(scored),
         sections=sections,
         errors=errors.most_common(MAX_ERROR_KINDS),
@@ -80,15 +82,14 @@ def build_report(jobs: Jobs) -> Report:
     )
 
 
-def _topic(stored: str) -> str:
-    """The terms stand for it only if nothing else does, as they may have been drawn from the rest."""
-    topic = Thesaurus.from_json(stored)
-    examples = [
-        f"pages {'like' if is_wanted else 'unlike'} “{text.splitlines()[0][:80]}”"
-        for _, text, is_wanted in topic.examples
-    ]
-    terms = (f"{'not ' * concept.excluded}{concept.term}" for concept in topic.concepts)
-    return "; ".join(filter(None, [topic.description, *examples])) or ", ".join(terms)
+def _methods(jobs: Jobs) -> Iterator[tuple[str, list[MethodEntry]]]:
+    """One for each crawl, which may have had several workers."""
+    by_crawl: dict[object, list[Job]] = defaultdict(list)
+    for job in jobs.jobs:
+        by_crawl[job.fact("shared") or job].append(job)
+    for workers in by_crawl.values():
+        with open_results(job.folder for job in workers) as crawl:
+            yield _names(workers, jobs), describe_method(build_manifest(crawl))
 
 
 def _pages(jobs: Jobs) -> Table:
@@ -134,9 +135,5 @@ def _section(name: str, table: Table, of: str = "", total: int = 0) -> ReportSec
     return ReportSection(name, table.columns, shown, total or len(shown) + sum(1 for _ in rows), of)
 
 
-def _name(job: Job) -> str:
-    return job.folder.resolve().name
-
-
 def _names(some: list[Job], jobs: Jobs) -> str:
-    return "" if some == jobs.jobs else ", ".join(map(_name, some))
+    return "" if some == jobs.jobs else ", ".join(job.name for job in some)

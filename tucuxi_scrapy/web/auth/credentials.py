@@ -13,6 +13,7 @@ from tucuxi_scrapy.web.urls.hosts import is_internal_host
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise, origin_of
 
 HIDDEN = "***@"
+HIDDEN_VALUE = "=***"
 
 _hide_logins = re.compile(
     r"""(?<=://)[^/\s]*@
@@ -20,6 +21,16 @@ _hide_logins = re.compile(
       | (?<!\S)[^\s/:@]+:[^\s/]+@  # without a scheme
     """,
     re.VERBOSE,
+).sub
+
+_hide_valid_logins = re.compile(r"(?<=://)[^/\s]*@").sub
+# A short value of ?key= or ?code= is more likely to name a page than to open it.
+_hide_parameters = re.compile(
+    r"""(?<=[?&;\#])(
+        [\w.-]{0,40}(?:token|secret|pass(?:word|wd)?|pwd|signature|credential|api[_-]?key|jwt)(?==)
+      | [\w.-]{0,40}(?:key|sig|auth|code|sid|sess(?:ion)?[_-]?(?:id)?)(?==[^\s&;\#"]{12})
+    )=[^\s&;\#"]+""",
+    re.VERBOSE | re.IGNORECASE,
 ).sub
 
 _plain_spaces = re.compile(r"[^\S\r\n]").sub  # text copied from a web page has no-break spaces
@@ -30,6 +41,11 @@ _header_line = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:\s*([^\x00-\x1f\x7f]*)", re
 def without_logins(text: str) -> str:
     """Typed text as it may be shown or stored, even where its URLs are not valid."""
     return _hide_logins(HIDDEN, text)
+
+
+def without_secrets(text: str) -> str:
+    """Text whose URLs may be published: they have no logins, and no parameters that look like keys."""
+    return _hide_parameters(rf"\1{HIDDEN_VALUE}", _hide_valid_logins(HIDDEN, text))
 
 
 class Credentials:
