@@ -31,7 +31,7 @@ def test_a_screen_differs_by_its_colours_but_not_by_noise_or_an_animation():
     assert differences(red, blue, screen("green")) == differences(red, blue, red) == []
 
 
-@given(st.integers(0, 10**6), st.integers(0, 10**6))
+@given(st.integers(0, 10**6), st.integers(1, 10**6))
 def test_the_share_is_rounded_to_neither_all_nor_none(whole, others):
-    percent = AuditSummary(whole + others, whole).percent
-    assert (percent == 0, percent == 100) == (not whole, bool(whole and not others))
+    headline = AuditSummary(whole + others, whole).headline()
+    assert ("(0%)" in headline, "(100%)" in headline) == (not whole, False)

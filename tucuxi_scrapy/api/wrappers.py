@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from tucuxi_scrapy.api.child import run_in_child
 from tucuxi_scrapy.api.values import Settings, StrPath, Texts, as_json, as_path, python_errors, text_list
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.utils.terminal import share_text
 from tucuxi_scrapy.wrappers.marks.files import PageMarks, checked_mark, merged, read_marks
 from tucuxi_scrapy.wrappers.records import ExtractedRecords, read_wrapper
 
@@ -90,7 +91,9 @@ class Wrapper:
         return [row for url, html in map(pages.__getitem__, names) for row in self.extract(html, url)]
 
     def __repr__(self) -> str:
-        return f"<Wrapper {', '.join(f'{name} {sure:.0%}' for name, sure in self.confidence.items())}>"
+        return (
+            f"<Wrapper {', '.join(f'{name} {share_text(sure)}' for name, sure in self.confidence.items())}>"
+        )
 
 
 def _given_marks(entries: Iterable[object]) -> tuple[list[PageMarks], dict[str, list[str]]]:

@@ -8,7 +8,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.utils.terminal import counted, printable
+from tucuxi_scrapy.utils.terminal import counted, printable, share_text
 
 
 class Command(base.Command):
@@ -81,7 +81,7 @@ def _lines(summary: dict[str, Any], hosts: bool) -> Iterator[str]:
         yield f"Links {direction}: at most {max(nodes):,}; {nodes.get(0, 0):,} with none."
     yield from ("", "Bow-tie")
     for part, count in summary["bow_tie"].items():
-        yield f"  {part:<13}{count:>12,}{count / size:>8.1%}"
+        yield f"  {part:<13}{count:>12,}{share_text(count / size, 1):>8}"
     yield from ("", "Highest PageRank")
     for row in summary["top"]:
         yield f"  {row['pagerank']:.6f}  {row['host' if hosts else 'url']}"

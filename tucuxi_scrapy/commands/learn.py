@@ -4,7 +4,7 @@ from pathlib import Path
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
-from tucuxi_scrapy.utils.terminal import counted, printable
+from tucuxi_scrapy.utils.terminal import counted, printable, share_text
 
 SURE = 0.9
 
@@ -41,4 +41,4 @@ class Command(base.Command):
                     advice = f"mark a page on which {' and '.join(map(quoted, twins))} differ"
                 elif wrapper.rules.fields[field].rivals:
                     advice = "its marks fit several places; mark a record in which they differ"
-                print(printable(f"  {field:{width}}  {sure:4.0%}  {advice}".rstrip()))
+                print(printable(f"  {field:{width}}  {share_text(sure):>4}  {advice}".rstrip()))

@@ -13,7 +13,8 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.export.selection import ExportOptions
 from tucuxi_scrapy.operations.export.writing import ARCHIVE_TABLES, export, export_document
-from tucuxi_scrapy.tables.writers import WRITERS
+from tucuxi_scrapy.operations.judge import judged_pages
+from tucuxi_scrapy.tables.writers import WRITERS, write_rows
 
 # Each file's name, what it holds, what the job must have for it, and its formats.
 DOWNLOADS = [
@@ -26,6 +27,7 @@ DOWNLOADS = [
     ("documents", "Pages that belong together", "content", WRITERS),
     ("ranks", "Pages by score and by the links to them", "scores", WRITERS),
     ("sites", "Sites by score", "scores", WRITERS),
+    ("judgements", "Your answers, as tucuxi judge takes them back", "scores", [".csv", ".jsonl"]),
     ("changes", "What refreshes have found new, changed and gone", None, WRITERS),
     ("failures", "URLs that gave no page, and why", None, WRITERS),
     ("edges", "Every link", None, WRITERS),
@@ -90,6 +92,9 @@ def _write(jobs: Jobs, path: Path, url: str, of_type: str) -> None:
             export(folders, "warc", path)
         case "replay.wacz" | "index.cdxj":
             export(folders, path.suffix[1:], path)
+        case "judgements.csv" | "judgements.jsonl":
+            columns, rows = judged_pages(jobs.jobs[0])
+            write_rows(rows, path, columns)
         case "document.md":
             export_document(folders, url, path)
         case _:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from starlette.routing import Route
 
@@ -10,13 +10,14 @@ from tucuxi_scrapy.console.background import NotReadyError, cached_result
 from tucuxi_scrapy.console.judging import verdict_context
 from tucuxi_scrapy.console.tabs import Context, listing, tab
 from tucuxi_scrapy.console.views import FieldError, FormRequest
-from tucuxi_scrapy.job.page_search import ScoreRange
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.page_search import PageFilter, ScoreRange
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.views import result_tables
 from tucuxi_scrapy.operations.views.declared import DeclaredTypes
 from tucuxi_scrapy.operations.views.record_order import sort_values
-from tucuxi_scrapy.tables.browsing import ResultPage, SortableTable, TableOptions
+from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, SortableTable, TableOptions
 from tucuxi_scrapy.tables.writers import WRITERS
+from tucuxi_scrapy.web.html.page_kinds import PageKind
 
 if TYPE_CHECKING:
     from tucuxi_scrapy.operations.views.host_links import HostGraph
@@ -26,15 +27,32 @@ SCORE_LABELS = {"min": "Score from", "max": "up to"}
 
 
 def pages(request: FormRequest, jobs: Jobs) -> Context:
+    job, columns = jobs.jobs[0], result_tables.page_columns(jobs)
+
     def find(options: TableOptions) -> ResultPage:
-        return jobs.jobs[0].find_pages(
-            result_tables.page_columns(jobs), options, _scores(request), request["site"]
+        return job.find_pages(
+            columns, options, PageFilter(_scores(request), request["site"], request["kind"])
         )
 
-    labels = SCORE_LABELS if jobs.scored else {}
-    return (
-        listing(request, "pages", find) | {"score_labels": labels} | verdict_context(request, jobs, "pages")
-    )
+    context = listing(request, "pages", find)
+    if held := [int(each) for each in request["held"].split()[:ROWS] if each.isdecimal()]:
+        context |= _with_rows_held(context, job, held)
+    shown = " ".join(str(row["id"]) for row in context["found"].rows)
+    filters = {"score_labels": SCORE_LABELS if jobs.scored else {}, "kinds": get_args(PageKind)}
+    return context | filters | verdict_context(request, job, "pages", held=shown)
+
+
+def _with_rows_held(context: Context, job: Job, ids: list[int]) -> Context:
+    """A judgement changes every score, but the rows stay as they were. Next skips none that moved up."""
+    found = context["found"]
+    rows = job.find_pages(found.columns, TableOptions(), PageFilter(ids=ids)).rows if found.columns else []
+    unseen = next((place for place, row in enumerate(found.rows) if row["id"] not in ids), None)
+    return {
+        "found": found._replace(rows=sorted(rows, key=lambda row: ids.index(row["id"])), total=None),
+        "next": context["next"]
+        if unseen is None
+        else context["here"](start=context["options"].start + unseen),
+    }
 
 
 def _scores(request: FormRequest) -> ScoreRange:
@@ -81,8 +99,12 @@ def data(request: FormRequest, jobs: Jobs) -> Context:
 
 def graph(request: FormRequest, jobs: Jobs) -> Context:
     hosts, table = _latest_graph(jobs)
+    is_unknown = request["host"] and hosts.pages_of(request["host"]) is None
+    unknown = request.values.pop("host") if is_unknown else None  # so that the table's links lose it
     links = next((hosts.links_of(request["host"] or best["host"]) for best in hosts.hosts(1)), None)
     found = listing(request, "graph", table.find)
+    if unknown:
+        found["error"] = f"{unknown[:300]} is not a host of this graph; choose one from the table."
     return found | {"links": links, "summary": hosts.page_summary, "is_stale": not hosts.is_current(jobs)}
 
 

@@ -18,7 +18,7 @@ def page(request: FormRequest, jobs: Jobs) -> Context:
     context = listing(request, "page", lambda options: page_history(job, url, options.start))
     context |= {"page": (stored := job.page(url)), "has_content": job.has_content()}
     if stored:
-        return context | _stored_page(request, job, stored) | verdict_context(request, jobs, "page")
+        return context | _stored_page(request, job, stored) | verdict_context(request, job, "page")
     moved_to = job.redirect_end(url)
     if not (moved_to or context["found"].rows):
         raise _no_such_page(url)
@@ -31,19 +31,14 @@ def page(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def document(request: FormRequest, jobs: Jobs) -> Context:
-    from tucuxi_scrapy.operations.views.reading import (
-        PAGES_SHOWN,
-        documents_by_page,
-        read_document,
-        table_rows,
-    )
+    from tucuxi_scrapy.operations.views.reading import PAGES_SHOWN, documents_by_page, read_document
 
     job, url = jobs.jobs[0], _url(request)
     if not job.page(url):
         raise _no_such_page(url)
     if not (found := cached_result(documents_by_page, job).get(url)):
         raise InputError("This page is newer than the job's documents; load it again in a while.")
-    return {"document": read_document(job, found, url), "step": PAGES_SHOWN, "table_rows": table_rows}
+    return {"document": read_document(job, found, url), "step": PAGES_SHOWN}
 
 
 def passages(request: FormRequest, jobs: Jobs) -> Context:
@@ -59,19 +54,22 @@ def passages(request: FormRequest, jobs: Jobs) -> Context:
 
 
 def _stored_page(request: FormRequest, job: Job, stored: StoredPage) -> Context:
+    from tucuxi_scrapy.operations.explain import explain_stored
     from tucuxi_scrapy.operations.views.highlighting import concept_map, highlighted_text
     from tucuxi_scrapy.web.formats.reading import File
 
-    text = None
+    text = explanation = None
     if content := job.content(stored.id):
-        file = File(stored.url, content, stored.content_type)
-        text = highlighted_text(job, stored.id, file, request.number("at"), request["passage"])
+        if not request["sample"]:  # whose judge must not be swayed
+            explanation = explain_stored(job, File(stored.url, content, stored.content_type))
+        text = highlighted_text(job, stored.id, explanation, request.number("at"), request["passage"])
     return {
         "text": text,
+        "explanation": explanation,
         "is_html": content and content.is_html,
         "was_rendered": job.was_rendered(stored.url),
         "has_parent": stored.parent and job.page(stored.parent),
-        "map": text and text.explanation and concept_map(text.explanation),
+        "map": explanation and concept_map(explanation),
     }
 
 

@@ -19,7 +19,7 @@ from starlette.routing import Route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.status_text import duration
-from tucuxi_scrapy.utils.terminal import counted, score_text
+from tucuxi_scrapy.utils.terminal import counted, score_text, share_text
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +53,7 @@ def templates() -> Environment:
         "duration": duration,
         "utc": _utc,
         "score": score_text,
+        "share": share_text,
         "counted": counted,
     }
     return environment

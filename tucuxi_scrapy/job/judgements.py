@@ -67,10 +67,10 @@ class JudgementStore:
         rows = self._read("SELECT url, relevant FROM judgements WHERE topic = ?")
         return {url: None if relevant is None else bool(relevant) for url, relevant in rows}
 
-    def judgements(self) -> list[Judgement]:
-        """The latest last."""
-        query = """SELECT url, relevant, features, origin FROM judgements
-            WHERE topic = ? AND relevant IS NOT NULL ORDER BY id"""
+    def judgements(self, *, with_withdrawn: bool = False) -> list[Judgement]:
+        """The latest last. Only `verdicts` tells one that was withdrawn from a no."""
+        query = f"""SELECT url, relevant, features, origin FROM judgements
+            WHERE topic = ? AND ({with_withdrawn} OR relevant IS NOT NULL) ORDER BY id"""
         return [
             Judgement(url, bool(relevant), features and PageFeatures.unpack(features), origin)
             for url, relevant, features, origin in self._read(query)

@@ -12,6 +12,7 @@ from typing import Any
 
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.judgements import JudgementStore, SampledPage
+from tucuxi_scrapy.utils.terminal import share_text
 
 _SHARES = 0.4, 0.35, 0.25  # of a sample: the relevant pages, those that nearly were, and the rest
 _LEAST_NEAR_SHARE = 0.1  # of the job's pages; or else as many as are relevant
@@ -28,7 +29,7 @@ class EstimatedShare:
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.0%} ({self.low:.0%} to {self.high:.0%})"
+        return f"{share_text(self.value)} ({share_text(self.low)} to {share_text(self.high)})"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from tucuxi_scrapy.job.database import IS_RELEVANT, Database, StoredPage
 from tucuxi_scrapy.job.features import FinalScore
 from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.job.migrations import has_table
-from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
+from tucuxi_scrapy.job.page_search import ALL_PAGES, PageFilter, find_pages
 from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condition
 from tucuxi_scrapy.web.http.headers import Directives
 
@@ -158,13 +158,9 @@ class Job(Database):
         return self._db.execute(query, [*patterns, count]).fetchall()
 
     def find_pages(
-        self,
-        columns: dict[str, type],
-        options: TableOptions,
-        scores: ScoreRange = (None, None),
-        site: str = "",
+        self, columns: dict[str, type], options: TableOptions, wanted: PageFilter = ALL_PAGES
     ) -> ResultPage:
-        return find_pages(self._db, columns, options, scores, site, self.count_pages())
+        return find_pages(self._db, columns, options, wanted, self.count_pages())
 
     def pages(self) -> Iterator[Row]:
         """Best first, where pages have scores. Each row has the extra columns that its page was given."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rich.filesize import decimal
 
 from tucuxi_scrapy.job.status import LEFT_OUT, Status
-from tucuxi_scrapy.utils.terminal import counted, printable
+from tucuxi_scrapy.utils.terminal import counted, printable, share_text
 
 WINDOW = 30  # seconds
 
@@ -50,7 +50,7 @@ def time_left(rates: Sample, queued: int, pages_left: int | None, longest_wait: 
 def headline(status: Status) -> str:
     parts = [counted(status.pages, "page"), f"{status.pages_rate:.1f} a second"]
     if status.relevant is not None:
-        parts.append(f"{status.relevant / max(status.pages, 1):.0%} {_relevant(status)}")
+        parts.append(f"{share_text(status.relevant / max(status.pages, 1))} {_relevant(status)}")
     parts += [f"{status.queued:,} queued", f"{status.failed:,} failed"]
     if status.state == "paused":
         parts.append(f"paused ({status.reason})")

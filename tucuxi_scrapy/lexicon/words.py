@@ -8,6 +8,7 @@ from itertools import compress, count, repeat
 from operator import contains
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 # Thai, Lao, Burmese, Khmer, kana and Han: a character is a token.
@@ -20,6 +21,7 @@ _TOKEN = re.compile(
     rf"{_LETTER}+(?:[{_MARKS}]+(?:{_LETTER}|[{_MARKS}])*|\+\+|#(?!\w))?|[,;:!?(){_UNSPACED}]|\.(?!\w)"
 )
 _ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:\+\+|#(?!\w))?|[,;:!?()]|\.(?!\w)")  # the same, but quicker
+_LETTERS_WITH_MARKS = regex.compile(r"\X")
 _PAIR_SLOTS = 2**22
 _PLURAL_ENDINGS = {  # the first that fits applies
     "it": {"ca": "che", "ga": "ghe", "co": "chi ci", "go": "ghi gi", "io": "i", "o": "i", "a": "e", "e": "i"},
@@ -31,6 +33,17 @@ def tokenize(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_TOKEN.findall(text)
     return _TOKEN.findall(unicodedata.normalize("NFKC", text))
+
+
+def located_tokens(text: str) -> tuple[list[str], list[range]]:
+    """The tokens, and where each is in the text as it was written, in which "ﬁ" is one character."""
+    normal, origins = "", list[range]()
+    for letter in _LETTERS_WITH_MARKS.finditer(text):
+        normal += (part := unicodedata.normalize("NFKC", letter[0]))
+        origins += [range(*letter.span())] * len(part)
+    found = list(_TOKEN.finditer(normal))
+    places = [range(origins[token.start()].start, origins[token.end() - 1].stop) for token in found]
+    return [token[0] for token in found], places
 
 
 def lower(tokens: list[str]) -> list[str]:

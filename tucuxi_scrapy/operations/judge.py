@@ -34,7 +34,10 @@ def judge(folders: list[Path], answers: Answers) -> Judged:
     with Jobs(folders) as jobs:
         _require_hybrid(jobs)
         stores = [JudgementStore(job) for job in jobs.jobs]
-        known = {each.url: each for store in stores for each in store.judgements()}
+        known = {each.url: each for store in stores for each in store.judgements(with_withdrawn=True)}
+        standing = {
+            url for store in stores for url, verdict in store.verdicts().items() if verdict is not None
+        }
         given, withdrawn, unknown = dict[str, Judgement](), set[str](), []
         for url, relevant in answers.items():
             if not (judgement := _judgement_of(jobs, url) or known.get(url)):
@@ -43,7 +46,7 @@ def judge(folders: list[Path], answers: Answers) -> Judged:
                 withdrawn.add(judgement.url)
             else:
                 given[judgement.url] = judgement._replace(relevant=relevant, origin="user")
-        for page in answered_part(stores[0].sample(), known.keys() - withdrawn | given.keys()):
+        for page in answered_part(stores[0].sample(), standing - withdrawn | given.keys()):
             if page.url in given:
                 given[page.url] = given[page.url]._replace(origin="sample")
     if unknown and len(unknown) == len(answers):
@@ -92,6 +95,22 @@ def pages_to_sample(jobs: Jobs, count: int) -> Table:
     verdicts, found = stores[0].verdicts(), (jobs.find_page(each.url) for each in sample)
     rows = [page._asdict() | {"relevant": verdicts.get(page.url)} for _, page in filter(None, found)]
     return Table({"url": str, "relevant": bool, "title": str, "language": str}, rows)
+
+
+def judged_pages(job: Job) -> Table:
+    """As `judge` takes them back, and by URL, which no answer changes. `relevant` is empty if withdrawn."""
+    store = JudgementStore(job)
+    judged, verdicts = store.judgements(with_withdrawn=True), store.verdicts()
+    rows = [
+        {
+            "url": url,
+            "relevant": verdicts[url],
+            "title": (page := job.page(url)) and page.title,
+            "origin": origin,
+        }
+        for url, origin in sorted((each.url, each.origin) for each in judged)
+    ]
+    return Table({"url": str, "relevant": bool, "title": str, "origin": str}, rows)
 
 
 def check_answers_were_taken(jobs: Jobs, file: Path) -> None:

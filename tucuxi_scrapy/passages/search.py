@@ -86,6 +86,8 @@ class Searcher:
     def search(self, query: str | Query, top: int = 10) -> list[Passage]:
         check_top(top)
         text, asked = question(query) if isinstance(query, str) else query
+        if not asked:  # the model would find something near even to a lone quotation mark
+            return []
         ranked = self._ranker.rank(Query(text, {**self._added, **asked}), top)
         return [self._passage(score, candidate) for score, candidate in ranked]
 

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from tucuxi_scrapy.lexicon.wordnet import how_to_get
 from tucuxi_scrapy.relevance.explanation import Chain, Contributions, Explanation, Neighbour, Term
-from tucuxi_scrapy.utils.terminal import printable, score_text
+from tucuxi_scrapy.utils.terminal import printable, score_text, share_text
 
 _MAX_TERMS = 50
 _MAX_EVIDENCE = 4
@@ -34,7 +34,7 @@ def print_explanation(
             f"The reasons below come to {score_text(explanation.score, threshold, 3)}."
         )
     if explanation.kept < 1:
-        console.print(f"Excluded terms took {1 - explanation.kept:.0%} off the score.")
+        console.print(f"Excluded terms took {share_text(1 - explanation.kept)} off the score.")
     console.print(_plain(_language(explanation)), end="\n\n")
     if added := explanation.contributions:
         console.print(_contributions(added, explanation.cohesion))

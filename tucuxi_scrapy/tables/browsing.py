@@ -3,6 +3,7 @@
 import json
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from threading import Lock
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ ROWS = 50
 MAX_SEARCH = 300  # characters
 SAMPLE_STEP = 97  # a prime, so that it falls in with no pattern of the rows
 START_LENGTHS = (2, 4, 8, 16)
+_QUOTES_TO_SPACES = dict.fromkeys(map(ord, '"“”„«»'), " ")  # people put them round a phrase
 
 SortValue = Callable[[dict[str, Any]], object]
 """Gives what a row's text in some column stands for, such as a number; or None."""
@@ -145,11 +147,15 @@ def search_condition(
 ) -> tuple[str, list[str]]:
     """SQL and its values. Each word must be in one of the columns, with any accents and in any case.
 
+    Punctuation alone finds nothing.
     `prepared` are more columns, which are ASCII or have been through `searched_text`.
     """
     if len(text) > MAX_SEARCH:
         raise InputError(f"A search may have {MAX_SEARCH} characters; shorten it.")
-    patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%" for word in folded(text).split()]
+    words = folded(text).translate(_QUOTES_TO_SPACES).split()
+    if text.strip() and not any(unicodedata.category(sign)[0] in "LNS" for sign in "".join(words)):
+        return "0", []
+    patterns = ["%" + re.sub(r"[\\%_]", r"\\\g<0>", word) + "%" for word in words]
     texts = [*map(_searched, columns), *prepared]
     in_a_column = " OR ".join(f"{text} LIKE ? ESCAPE '\\'" for text in texts)
     condition = " AND ".join([f"({in_a_column})"] * len(patterns)) or "1"

@@ -19,6 +19,16 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def share_text(share: float, decimals: int = 0) -> str:
+    """It reads 0% only for none, and 100% only for all."""
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
+    is_near_end = 0 < share < 0.01 or 0.99 < share < 1
+    return f"{share:.{1 if is_near_end else decimals}%}"
+
+
 def still_waiting(urls: int) -> str:
     return f"{counted(urls, 'URL')} {'is' if urls == 1 else 'are'} waiting."
 

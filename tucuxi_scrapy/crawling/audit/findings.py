@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.audit.reasons import BROKEN_AT_SOURCE
 from tucuxi_scrapy.job.columns import Row
-from tucuxi_scrapy.utils.terminal import counted
+from tucuxi_scrapy.utils.terminal import counted, share_text
 from tucuxi_scrapy.web.urls.normalising import host_of
 
 COLUMNS = {"url": str, "missing": str, "reason": str}
@@ -106,18 +106,11 @@ class AuditSummary:
     def incomplete(self) -> int:
         return self.pages - self.whole - self.unchecked
 
-    @property
-    def percent(self) -> int:
-        """It is 100 only if every page is whole, and 0 only if none is."""
-        if self.whole in (0, self.pages):
-            return 100 * bool(self.whole)
-        return min(max(round(100 * self.whole / self.pages), 1), 99)
-
     def headline(self) -> str:
         if not self.pages:
             return "The archive has no page."
         pages = counted(self.pages, "randomly chosen page" if self.is_sample else "page")
-        parts = [f"Whole in the archive: {self.whole:,} of {pages} ({self.percent}%)"]
+        parts = [f"Whole in the archive: {self.whole:,} of {pages} ({share_text(self.whole / self.pages)})"]
         if self.whole_as_served:
             parts[0] += f", {self.whole_as_served:,} of them with files that are {BROKEN_AT_SOURCE}"
         if self.incomplete:

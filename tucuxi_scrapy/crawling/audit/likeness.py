@@ -9,6 +9,7 @@ from PIL import Image
 
 from tucuxi_scrapy.crawling.archive.page_loads import Sight
 from tucuxi_scrapy.crawling.audit.findings import Lack
+from tucuxi_scrapy.utils.terminal import share_text
 
 TOLERANCE = 0.02  # of a page's words, and of its screen
 _CELLS = 160, 90  # a screen is compared by their mean colours, which hides the noise of JPEG and of fonts
@@ -54,8 +55,8 @@ def _describe_text(share: float, seen: Sight, replayed: Sight) -> str:
     lost, gained = _words(seen) - _words(replayed), _words(replayed) - _words(seen)
     examples = " ".join(word[:40] for word in list(lost or gained)[:_EXAMPLES])
     verb = "lacks" if lost else "adds"
-    return f'its text differs in a replay: {share:.0%} of the words; it {verb} "{examples}"'
+    return f'its text differs in a replay: {share_text(share)} of the words; it {verb} "{examples}"'
 
 
 def _describe_screen(share: float, seen: Sight, replayed: Sight) -> str:
-    return f"it looks different in a replay: {share:.0%} of its first screen"
+    return f"it looks different in a replay: {share_text(share)} of its first screen"

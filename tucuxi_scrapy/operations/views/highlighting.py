@@ -1,24 +1,19 @@
 """A stored page's text with a passage and the words of its chains picked out, and its concept map."""
 
-import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from markupsafe import Markup
 
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.lexicon.model import Vocabulary
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
-from tucuxi_scrapy.lexicon.words import lower, tokenize
-from tucuxi_scrapy.operations.explain import explain_stored
-from tucuxi_scrapy.operations.views.reading import TextExcerpt, excerpt_of, start_that_shows, table_rows
+from tucuxi_scrapy.lexicon.words import located_tokens, lower
+from tucuxi_scrapy.operations.views.reading import TextExcerpt, excerpt_of, start_that_shows
 from tucuxi_scrapy.passages.fragments import passage_spans
 from tucuxi_scrapy.relevance.explanation import Explanation
-from tucuxi_scrapy.texts.model import Kind
 from tucuxi_scrapy.texts.store import TextStore
-from tucuxi_scrapy.web.formats.reading import File
-
-if TYPE_CHECKING:
-    from tucuxi_scrapy.relevance.explanation import Explanation
 
 CHAINS = 6  # one for each hue
 CHAIN_WORDS = 3
@@ -26,7 +21,10 @@ CONCEPTS = 6
 CONCEPT_WORDS = 4
 
 Piece = tuple[str, int | None]  # text, and the number of its chain
-Run = tuple[list[Piece], bool]  # a stretch of a paragraph, and whether it is of the passage
+
+_CHAIN = Markup('<mark style="--hue: var(--hue-{})" title="Chain: {}">{}</mark>')
+_PASSAGE = Markup('<mark class="found">{}</mark>')
+_PASSAGE_START = Markup('<mark class="found" id="passage" tabindex="-1">{}</mark>')
 
 
 class ConceptMap(NamedTuple):
@@ -38,12 +36,12 @@ class ConceptMap(NamedTuple):
     evidence: list[tuple[int, int, float, bool]]  # a word, a concept, its share of the most, implied
 
 
-def chain_numbers(explanation: "Explanation") -> dict[str, int]:
+def chain_numbers(explanation: Explanation) -> dict[str, int]:
     """The chain of each word that is in one of the best."""
     return {word: number for number, chain in enumerate(explanation.chains[:CHAINS]) for word in chain.words}
 
 
-def concept_map(explanation: "Explanation") -> ConceptMap:
+def concept_map(explanation: Explanation) -> ConceptMap:
     chains, chain_of = explanation.chains[:CHAINS], chain_numbers(explanation)
     terms = [term for term in explanation.terms if term.evidence][:CONCEPTS]
     shown_evidence = [
@@ -62,43 +60,39 @@ def concept_map(explanation: "Explanation") -> ConceptMap:
     )
 
 
-class HighlightedBlock(NamedTuple):
-    kind: Kind
-    runs: list[Run]
-    rows: list[list[list[Run]]]  # the runs of each cell, which a table has instead
-
-
 class HighlightedText(NamedTuple):
     excerpt: TextExcerpt
-    blocks: list[HighlightedBlock]
+    html: Markup
     has_passage: bool
-    explanation: Explanation | None  # for a job with a thesaurus
 
 
 def highlighted_text(
-    job: Job, page_id: int, file: File, start: int = 0, passage: str = ""
+    job: Job, page_id: int, explanation: Explanation | None, start: int = 0, passage: str = ""
 ) -> HighlightedText:
     """From the character `start` on or, given the key of a passage, around that."""
-    explanation = explain_stored(job, file)
     text = TextStore(job).get(page_id)
     whole = text.paragraphs if text else []
     spans = passage_spans(text, passage) if text and passage else []
     excerpt = excerpt_of(whole, start_that_shows(whole, spans) if spans else start)
     chains = chain_numbers(explanation) if explanation else {}
-    vocabulary = load_lexicon(explanation.language).vocabulary if explanation and chains else None
+    passage_marks = iter([_PASSAGE_START])
 
-    def coloured(part: str) -> list[Piece]:
-        return list(pieces(part, vocabulary, chains)) if vocabulary else [(part, None)]
+    def coloured(part: str) -> str:
+        if not (explanation and chains):
+            return part
+        return Markup().join(
+            piece if chain is None else _CHAIN.format(chain + 1, explanation.chains[chain].origin, piece)
+            for piece, chain in pieces(part, load_lexicon(explanation.language).vocabulary, chains)
+        )
 
-    def runs(text: str, place: int) -> list[Run]:
-        return [(coloured(part), is_inside) for part, is_inside in _split_at(spans, text, place) if part]
+    def highlight(text: str, place: int) -> Markup:
+        return Markup().join(
+            next(passage_marks, _PASSAGE).format(coloured(part)) if is_inside else coloured(part)
+            for part, is_inside in _split_at(spans, text, place)
+            if part
+        )
 
-    blocks, place = [], excerpt.start
-    for paragraph in excerpt.paragraphs:
-        rows = [[runs(cell.text, place + cell.start) for cell in row] for row in table_rows(paragraph)]
-        blocks.append(HighlightedBlock(paragraph.kind, [] if rows else runs(paragraph.text, place), rows))
-        place += len(paragraph.text)
-    return HighlightedText(excerpt, blocks, bool(spans), explanation)
+    return HighlightedText(excerpt, excerpt.html(highlight), bool(spans))
 
 
 def _split_at(spans: list[range], text: str, place: int) -> Iterator[tuple[str, bool]]:
@@ -109,13 +103,10 @@ def _split_at(spans: list[range], text: str, place: int) -> Iterator[tuple[str, 
 
 
 def pieces(text: str, vocabulary: Vocabulary, chains: dict[str, int]) -> Iterator[Piece]:
-    text = unicodedata.normalize("NFKC", text)  # as tokens are
-    tokens, ends, done = tokenize(text), [0], 0
-    for token in tokens:
-        ends.append(text.index(token, ends[-1]) + len(token))
+    (tokens, places), done = located_tokens(text), 0
     for first, after, form in vocabulary.phrases.find(lower(tokens)):
         if (chain := chains.get(vocabulary.words[vocabulary.form_word[form]])) is not None:
-            start = ends[first + 1] - len(tokens[first])
+            start = max(places[first].start, done)  # one character may hold two tokens
             yield text[done:start], None
-            yield text[start : (done := ends[after])], chain
+            yield text[start : (done := places[after - 1].stop)], chain
     yield text[done:], None

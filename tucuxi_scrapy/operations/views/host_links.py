@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.graph.stored import COLUMNS, Neighbour, StoredGraph
 from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.derived import can_store_derived
@@ -31,8 +30,7 @@ class HostGraph(StoredGraph):
         return Table(COLUMNS, self.hosts())
 
     def links_of(self, host: str) -> HostLinks:
-        if (pages := self.pages_of(host)) is None:
-            raise InputError(f"{host[:300]} is not a host of this graph; choose one from the table.")
+        pages = self.pages_of(host) or 0
         return HostLinks(host, pages, self.neighbours(host, "sources"), self.neighbours(host, "targets"))
 
 

@@ -1,19 +1,22 @@
 """As much of a page's text, or of a document's pages, as one screen shows."""
 
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from markupsafe import Markup
 
 from tucuxi_scrapy.documents.store import documents
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.reader import Job, Jobs
+from tucuxi_scrapy.operations.views.markdown_html import Highlighter, html_of, unmarked
 from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
+from tucuxi_scrapy.texts.element import Element
 from tucuxi_scrapy.texts.model import Paragraph
 from tucuxi_scrapy.texts.store import TextStore
+from tucuxi_scrapy.texts.writing import paragraph_of
 
-CELL_SEPARATOR = " | "  # in the text of a table
-LEAD = 1000  # characters that are shown before a passage, at the least
+LEAD = 1000  # characters before a passage, in which the screen that shows it starts
 
 PAGES_SHOWN = 10
 
@@ -22,47 +25,56 @@ class TextExcerpt(NamedTuple):
     """Places count the characters of the page's paragraphs joined."""
 
     paragraphs: list[Paragraph]
+    places: list[int]  # of each
     start: int
     earlier: int | None  # where the screen before starts
     later: int | None
 
-
-class CellText(NamedTuple):
-    text: str
-    start: int  # in its paragraph
-
-
-def table_rows(paragraph: Paragraph) -> list[list[CellText]]:
-    """Empty unless it is a table whose columns are certain. A cut row or a bar in a cell shifts them."""
-    if paragraph.kind != "table":
-        return []
-    rows: list[list[CellText]] = []
-    line_start = 0
-    for line in paragraph.text.split("\n"):
-        texts = line.split(CELL_SEPARATOR)
-        starts = accumulate((len(text + CELL_SEPARATOR) for text in texts), initial=line_start)
-        rows.append(list(map(CellText, texts, starts)))
-        line_start += len(line) + 1
-    return rows if len(set(map(len, rows))) == 1 else []
+    def html(self, highlight: Highlighter = unmarked) -> Markup:
+        shown = zip(self.paragraphs, self.places, strict=True)
+        return Markup().join(html_of(paragraph, place, highlight) for paragraph, place in shown)
 
 
 def excerpt_of(whole: Sequence[Paragraph], start: int = 0) -> TextExcerpt:
-    paragraphs, place, end = [], 0, start + MAX_CHARACTERS
-    for paragraph in whole:
-        if text := paragraph.text[max(start - place, 0) : max(end - place, 0)]:
-            paragraphs.append(paragraph._replace(text=text))
-        place += len(paragraph.text)
-    earlier = max(min(start, place) - MAX_CHARACTERS, 0) if start else None
-    return TextExcerpt(paragraphs, start, earlier, end if place > end else None)
+    """A paragraph is on the screen on which it begins."""
+    placed, end = list(_placed(whole)), start + MAX_CHARACTERS
+    shown = [(place, paragraph) for place, paragraph in placed if start <= place < end]
+    last = placed[-1][0] if placed else 0
+    return TextExcerpt(
+        [paragraph for _, paragraph in shown],
+        [place for place, _ in shown],
+        start,
+        max(min(start, last + 1) - MAX_CHARACTERS, 0) if start else None,
+        end if last >= end else None,
+    )
 
 
 def start_that_shows(whole: Sequence[Paragraph], spans: Sequence[range]) -> int:
-    """The top of the page if that will do, or else the start of a paragraph shortly before the spans."""
+    """The top of the page if that will do, or else a place shortly before the spans."""
     if spans[-1].stop <= MAX_CHARACTERS:
         return 0
-    latest = max(spans[0].start - LEAD, 0)
-    starts = accumulate((len(paragraph.text) for paragraph in whole), initial=0)
-    return max((start for start in starts if latest - MAX_CHARACTERS // 2 < start <= latest), default=latest)
+    own = max(place for place, _ in _placed(whole) if place <= spans[0].start)
+    return max(min(own, spans[0].start - LEAD), 0)
+
+
+def _placed(whole: Sequence[Paragraph]) -> Iterator[tuple[int, Paragraph]]:
+    place = 0
+    for paragraph in whole:
+        if paragraph.kind != "page":
+            for part in _parts(paragraph):
+                yield place, part
+                place += len(part.text)
+
+
+def _parts(paragraph: Paragraph) -> Iterator[Paragraph]:
+    """Markdown cannot be cut anywhere, so what is too long for a screen is cut as plain lines."""
+    if len(paragraph.text) <= MAX_CHARACTERS:
+        yield paragraph
+        return
+    for start in range(0, len(paragraph.text), MAX_CHARACTERS // 2):
+        text = paragraph.text[start : start + MAX_CHARACTERS // 2]
+        block = Element("pre", [text]) if paragraph.kind == "code" else Element("p", [text.strip()])
+        yield paragraph_of(block)._replace(text=text)
 
 
 class DocumentPart(NamedTuple):

@@ -22,7 +22,11 @@ def total_pages(jobs: Jobs) -> int:
 
 
 def page_columns(jobs: Jobs) -> dict[str, type]:
-    scores = {"score": float, "kind": str, "concepts": list[str]} if jobs.scored else {"content_type": str}
+    scores = (
+        {"score": float, "kind": str, "concepts": list[str]}
+        if jobs.scored
+        else {"content_type": str, "kind": str}
+    )
     return {"title": str, "url": str} | scores | {"language": str, "depth": int, "fetched_at": str}
 
 
