@@ -1,10 +1,10 @@
 """Reading a job's results in the browser."""
 
 import json
-import unicodedata
 from threading import Event
 
 import pytest
+from contrast import faint_texts
 from harness import page
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,6 +15,9 @@ from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.operations.views.highlighting import pieces
+from tucuxi_scrapy.operations.views.reading import excerpt_of
+from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
+from tucuxi_scrapy.texts.model import Paragraph
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -36,7 +39,9 @@ def download(tab, name):
 
 
 def test_a_scored_job_is_read_from_its_list_to_its_downloads(web, tucuxi, console, tab):
-    text = "The bird lines its nest with feathers. Herons and owls are birds that lay eggs in spring."
+    text = (
+        "The bird lines its nest with 10⁶ ﬁne feathers in 1½ days. Herons and owls are birds that lay eggs."
+    )
     table = "<table><tr><th>Name<th>Count<tr><td>owl<td>2</table>"
     web.pages = {
         "http://a.test/": page("http://b.test/", title="Cars", text="Engines turn the wheels of a car."),
@@ -53,7 +58,14 @@ def test_a_scored_job_is_read_from_its_list_to_its_downloads(web, tucuxi, consol
     expect(tab.locator("article td mark", has_text="owl")).to_be_visible()
     expect(tab.locator("article")).to_contain_text(text)
     expect(tab.get_by_role("img", name="Concept map")).to_contain_text("heron")
+    expect(tab.locator("p[dir]", has_text=text)).to_have_count(2)  # the page's, and that of its explanation
+    assert faint_texts(tab) == []
     assert text.encode() in download(tab, "Its document as Markdown")
+    follow(tab, "Passages")
+    search(tab, "feathers")
+    expect(tab.locator(".passage").first).to_contain_text(text)
+    search(tab, '"')
+    expect(tab.get_by_text("No passage matches")).to_be_visible()
     follow(tab, "Sites")
     follow(tab, "a.test")
     expect(titles).to_have_text(["Cars"])
@@ -128,7 +140,21 @@ def test_slow_work_goes_on_between_requests_and_is_done_once(tmp_path, monkeypat
 @settings(max_examples=50)
 @given(st.text(), st.text())
 def test_highlighting_loses_no_text(before, after):
-    text = f"{before} , Barn-Owls , {after}"
-    found = list(pieces(text, load_lexicon().vocabulary, {"barn owl": 3}))
-    assert "".join(piece for piece, _ in found) == unicodedata.normalize("NFKC", text)
-    assert ("Barn-Owls", 3) in found
+    text = f"{before} , 1½ ﬁne Barn-Owls , ﬁnch , {after}"
+    found = list(pieces(text, load_lexicon().vocabulary, {"barn owl": 3, "finch": 1}))
+    assert "".join(piece for piece, _ in found) == text
+    assert {("Barn-Owls", 3), ("ﬁnch", 1)} <= set(found)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.sampled_from([0, 1, MAX_CHARACTERS - 1, MAX_CHARACTERS, 2 * MAX_CHARACTERS + 1]), max_size=4)
+)
+def test_the_screens_of_a_long_text_hold_all_of_it_once(sizes):
+    whole = [Paragraph(str(number) * size) for number, size in enumerate(sizes)]
+    screens = [excerpt_of(whole)]
+    while screens[-1].later:
+        screens.append(excerpt_of(whole, screens[-1].later))
+    shown = "".join(paragraph.text for screen in screens for paragraph in screen.paragraphs)
+    assert shown == "".join(paragraph.text for paragraph in whole)
+    assert [screen.earlier for screen in screens[1:]] == [screen.start for screen in screens[:-1]]

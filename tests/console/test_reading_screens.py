@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from contrast import faint_texts
 from harness import Tucuxi, Web
 from playwright.sync_api import expect
 
@@ -15,6 +16,13 @@ A = "http://a.test/"
 LONG_HOST = "museo-nazionale-di-storia-naturale.beniculturali.regione.test"
 PASSAGE = "The kingfisher digs its burrow into a steep bank, well above the winter floods."
 CHAPTERS = 12
+STRUCTURED = r"""<main><h1>Kit</h1><p>Pack these things before you leave, for $5 or $6.<h2>Steps</h2>
+<ol start=3><li>Boots<ul><li><del>Red</del> <b>Brown</b> laces</ul><li>Map</ol>
+<blockquote>Go early.</blockquote><pre>if a &lt; b:
+    go()</pre><p>It is <span data-latex="\frac{a}{2}"></span> or <span data-latex="\unheard{x}"></span>,
+or <span data-latex="\href{http://c.test/}{\text{<i>b</i>}}"></span>.
+<p>See <a href="/map">the map</a>, <a href="javascript:go()">this</a>, &lt;script>go()&lt;/script>,
+[that](javascript:go()) and <img src="http://c.test/owl.png" alt="an owl">.</main>"""
 TITLES = ["Eagle", "Éclair", "«Egret»", "Øre", "Part 2.9", "Part 2.10", "zebra", "Ёлка", "Москва", "東京"]
 SORTED_FIELDS = {
     "name": ["1984", "Atlas 30", "Catch 22", "eagle", "Éclair", "Zebra"],
@@ -43,6 +51,7 @@ def write_lists(job):
     add_page(job, "http://b.test/stra%C3%9Fe", "Path", score=0.1)
     add_page(job, "http://xn--mnchen-3ya.test/?from=http://b.test/", "Host", score=0.1)
     add_page(job, "http://b.test:81/", "ΟΔΌΣ", score=0.1)
+    add_page(job, "http://c.test/", "Index", score=0.8, kind="listing", concepts=["owl", "wren"])
 
 
 def write_hosts(job):
@@ -50,6 +59,11 @@ def write_hosts(job):
     for number, host in enumerate(hosts):
         add_page(job, f"http://{host}/", host)
         job.add_links(f"http://{host}/", [f"http://{LONG_HOST}/", f"http://{hosts[(number + 1) % 60]}/"])
+
+
+def write_rare(job):
+    for number in range(300):
+        add_page(job, f"{A}{number}", "Page", score=0.1 if number else 0.9)
 
 
 def write_texts(job):
@@ -60,7 +74,7 @@ def write_texts(job):
             job,
             f"{A}book/{number}.html",
             f"Chapter {number}",
-            f"{html}<p>This is what chapter {number} says.",
+            f"{html}<p>This is what chapter {number} says.<pre>{'line<br>' * 40}</pre>",
         )
     filler = "<p>Engines turn the wheels of a car, and number %d turns them as well as any other does."
     before = "".join(filler % number for number in range(MAX_CHARACTERS // 70))
@@ -73,6 +87,7 @@ def write_texts(job):
     rows = "<tr><th>Lock<th>Read<th>Write<tr><td>SHARE<td><td>&lt;b>X<tr><td><td>An exclusive latch.<td>"
     barred = "<table><tr><th>Sign<th>Means<tr><td>a | b<td>either</table>"
     add_page(job, "http://table.test/", "Locks", f"<h2>Modes</h2><table>{rows}</table><h2>Signs</h2>{barred}")
+    add_page(job, "http://kit.test/", "Kit", STRUCTURED)
     code = "<div>Run this:<pre>def area(r):\n    pi = %s\n    return pi * r * r</pre></div>"
     old = add_page(job, "http://code.test/", "Code", code % "3")
     job.history.add_change(
@@ -84,8 +99,8 @@ def write_texts(job):
 @pytest.fixture(scope="module")
 def console(tmp_path_factory):
     folder = tmp_path_factory.mktemp("console")
-    for name, write in (("lists", write_lists), ("hosts", write_hosts), ("texts", write_texts)):
-        with JobWriter(folder / name) as job:
+    for write in (write_lists, write_hosts, write_rare, write_texts):
+        with JobWriter(folder / write.__name__.removeprefix("write_")) as job:
             job.set_fact("profile", "wrapper")
             write(job)
             job.commit()
@@ -191,16 +206,90 @@ def test_a_document_is_read_in_order(console, tab):
     expect(tab.locator("article").last).to_be_focused()
 
 
-def test_a_table_is_shown_as_one_unless_its_columns_are_in_doubt(console, tab):
+def test_a_document_opens_at_the_page_that_led_to_it(console, tab):
+    for number in (7, 12):
+        tab.goto(f"{console}page?job=texts&url={A}book/{number}.html")
+        follow(tab, "Read its document")
+        expect(tab.get_by_text(f"what chapter {number} says")).to_be_in_viewport()
+        expect(tab.get_by_label("Contents").locator("[aria-current]")).to_have_text(f"Chapter {number}")
+
+
+def test_a_text_has_its_structure_and_stays_text(console, tab):
+    requested = []
+    tab.on("request", lambda request: requested.append(request.url))
+    for view in ("page", "document"):
+        tab.goto(f"{console}{view}?job=texts&url=http://kit.test/")
+        text = tab.locator("article")
+        expect(text.locator("h3, h4")).to_have_text(["Kit", "Steps"])
+        expect(text.locator("ol[start='3'] > li > ul > li > :is(s, strong)")).to_have_text(["Red", "Brown"])
+        expect(text.locator("blockquote")).to_have_text("Go early.")
+        assert text.locator("pre").inner_text() == "if a < b:\n    go()"
+        expect(text.locator("mfrac")).to_have_text("a2")
+        expect(text.locator(".formula code")).to_have_text([r"\unheard{x}"])
+        expect(text).to_contain_text("for $5 or $6.")
+        expect(text).to_contain_text(
+            "this, <script>go()</script>, [that](javascript:go()) and [Image: an owl]"
+        )
+        expect(text.locator("script, img, i")).to_have_count(0)
+        links = text.locator("p [href]").evaluate_all("all => all.map(link => link.href)")
+        assert links == ["http://kit.test/map", "http://c.test/owl.png"]
+    assert all(url.startswith(console) for url in requested)
+
+
+def test_pages_are_filtered_by_kind_and_a_listing_says_why_it_is_not_relevant(console, tab):
+    tab.goto(f"{console}pages?job=lists")
+    tab.get_by_label("Kind").select_option("listing")
+    search(tab, "")
+    expect(tab.locator("tbody td:nth-child(3)")).to_have_text(["listing"])
+    follow(tab, "Index")
+    expect(tab.locator("h2 .badge")).to_have_text(["0.80, not relevant", "listing"])
+    expect(tab.get_by_role("note")).to_contain_text("A listing is not relevant whatever its score")
+
+
+def test_a_search_without_a_word_finds_nothing(console, tab):
+    for view, text in [("pages", '"'), ("pages", "["), ("records", "."), ("sites", "\xad")]:
+        tab.goto(f"{console}{view}?job=lists&q={text}")
+        expect(tab.get_by_text(f"No {view} match.")).to_be_visible()
+    tab.goto(f'{console}pages?job=lists&q="wren owl"')
+    expect(tab.locator("tbody a")).to_have_text(["Index"])
+    tab.goto(f"{console}records?job=lists&q=€")
+    expect(tab.locator("tbody tr")).to_have_count(5)
+
+
+def test_an_unknown_host_is_named_above_the_table(console, tab):
+    tab.goto(f"{console}graph?job=hosts&host=nowhere.test")
+    expect(tab.get_by_role("alert")).to_contain_text("nowhere.test is not a host of this graph")
+    search(tab, "h51")
+    expect(tab.get_by_role("cell", name="h51.test", exact=True)).to_be_visible()
+    expect(tab.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_small_share_does_not_read_as_none(console, tab):
+    tab.goto(f"{console}watch?job=rare")
+    expect(tab.get_by_text("0.3% of the pages")).to_be_visible()
+
+
+def test_text_has_the_contrast_of_wcag_aa(console, tab):
+    views = ["", "new", "thesaurus", "query", "watch?job=rare", "pages?job=lists&min=2", "changes?job=texts"]
+    views += ["graph?job=hosts", "page?job=lists&url=http://c.test/", "page?job=texts&url=http://kit.test/"]
+    for view in views:
+        tab.goto(console + view)
+        assert faint_texts(tab) == [], view
+    badges = "".join(f'<span class="badge {kind}">{kind}.</span>' for kind in ("", "good", "warn", "bad"))
+    hues = "".join(f'<span style="color: var(--hue-{hue})">{hue}</span>' for hue in range(1, 7))
+    tab.locator("article").evaluate("(article, html) => article.innerHTML = html", badges + hues)
+    assert faint_texts(tab) == []
+
+
+def test_a_table_is_shown_as_one(console, tab):
     cells = ["Lock", "Read", "Write", "SHARE", "", "<b>X", "", "An exclusive latch.", ""]
     tab.goto(f"{console}passages?job=texts&q=exclusive+latch")
     follow(tab, "Modes")
-    expect(tab.locator("td mark")).to_have_text(list(filter(None, cells)))
+    expect(tab.locator(":is(th, td) mark")).to_have_text(list(filter(None, cells)))
     expect(tab.locator("#passage")).to_have_text("Lock")
-    expect(tab.locator("article td")).to_have_text(cells)
+    expect(tab.locator("article :is(th, td)")).to_have_text([*cells, "Sign", "Means", "a | b", "either"])
     follow(tab, "Read its document")
-    expect(tab.locator("article td")).to_have_text(cells)
-    expect(tab.locator("article p")).to_contain_text("a | b | either")
+    expect(tab.locator("article :is(th, td)")).to_have_text([*cells, "Sign", "Means", "a | b", "either"])
 
 
 def test_a_difference_in_code_is_shown_by_its_line(console, tab):

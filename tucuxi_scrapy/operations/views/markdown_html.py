@@ -27,7 +27,7 @@ _AROUND_TEXT = {
     "code_inline": Markup("<code>{}</code>"),
     "fence": Markup('<pre dir="auto"><code>{}</code></pre>'),
 }
-_MATHML_ATTRIBUTES = {"display", "displaystyle", "mathvariant", "stretchy", "accent", "linethickness"}
+_MATHML_ATTRIBUTES = {"display", "mathvariant", "stretchy", "accent", "linethickness", "columnalign", "width"}
 _defines_macro = re.compile(r"\\(?:def|let|(?:re)?new[a-z]+|Declare)").search  # which may expand without end
 
 
@@ -112,10 +112,9 @@ def _typeset(tex: str, is_displayed: bool) -> Markup | None:
     """None unless all of it is understood."""
     if len(tex) > MAX_TYPESET or _defines_macro(tex):
         return None
+    tex = re.sub(r"\\arg\b", r"\\operatorname{arg}", tex).replace("{aligned}", "{align*}")  # which it lacks
     try:
-        math = convert_to_element(
-            tex.replace("{aligned}", "{align*}"), display="block" if is_displayed else "inline"
-        )
+        math = convert_to_element(tex, display="block" if is_displayed else "inline")
         is_understood = not any(re.match(r"\\[A-Za-z]|&$", text) for text in math.itertext())
         return _mathml(math) if is_understood else None
     except Exception:  # its errors have no common base
