@@ -37,12 +37,14 @@ def test_a_crawl_is_started_by_keyboard_steered_and_outlives_the_console(web, tu
         expect(tab.get_by_role("link", name="<b>Birds</b>")).to_be_visible()
         expect(tab.get_by_role("row", name=re.compile("^bird (found|implied)"))).to_contain_text("heron")
         expect(tab.locator("svg a").first).to_have_attribute("href", re.compile(r"pages\?job=.*&min="))
-        for button, state, focused in (
-            ("Pause", "paused", "Resume"),
-            ("Resume", "running", "Pause"),
-            ("Stop", "stopped", "Resume"),
+        for button, at_once, state, focused in (
+            ("Pause", "pausing", "paused", "Resume"),
+            ("Resume", "resuming", "running", "Pause"),
+            ("Stop", "stopping", "stopped", "Resume"),
         ):
-            tab.get_by_role("button", name=button).press("Enter")
+            with tab.expect_navigation() as reply:
+                tab.get_by_role("button", name=button).press("Enter")
+            assert re.search(f'class="badge[ a-z]*">({state}|{at_once})<', reply.value.text())
             expect(tab.get_by_role("status")).to_have_text(state)
             expect(tab.get_by_role("button", name=focused)).to_be_focused()
         tab.get_by_label("More seeds").fill("b.test")

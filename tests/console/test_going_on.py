@@ -1,4 +1,5 @@
 """The form of a new crawl, and what can be done with a crawl that has ended. The tests share one console."""
+# ruff: noqa: F811
 
 import re
 import socket
@@ -7,8 +8,9 @@ from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from harness import Tucuxi, Web, finish, page, wait_until
+from harness import page, wait_until
 from playwright.sync_api import expect
+from shared_console import console, paste, press, tucuxi, web  # noqa: F401
 
 from tucuxi_scrapy.console.crawl_form import NewCrawl
 from tucuxi_scrapy.console.launching import check_inside
@@ -22,34 +24,6 @@ from tucuxi_scrapy.web.seeds.files import read_seeds
 
 BIRDS = "The albatross and the heron have long feathers, and each builds a nest."
 CARS = "The mechanic changed the engine and a wheel of the truck, and then the brakes of a car."
-
-
-@pytest.fixture(scope="module")
-def web():
-    with Web() as web:
-        yield web
-
-
-@pytest.fixture(scope="module")
-def tucuxi(tmp_path_factory, web):
-    runner = Tucuxi(tmp_path_factory.mktemp("my crawls"), web)
-    yield runner
-    for process in runner.started:
-        process.kill()
-        process.wait()
-    for job in runner.folder.rglob("job.sqlite"):
-        job.with_name("stop").touch()
-
-
-@pytest.fixture(scope="module")
-def console(tucuxi):
-    tucuxi.env["no_proxy"] = "127.0.0.1"
-    return tucuxi.start("serve", forked=True).stdout.readline().split()[-1]
-
-
-def press(tab, name, role="button"):
-    with tab.expect_navigation():
-        tab.get_by_role(role, name=name, exact=True).click()
 
 
 def send_twice(address, **form):
@@ -123,8 +97,7 @@ def test_the_shown_command_works_and_its_job_goes_on_past_its_limit_and_patience
     tab.get_by_label("Seeds").first.fill("b.test  # it's mine\n-b.test/no/")
     tab.locator("[name=terms]").fill("How a heron builds its nest.")
     press(tab, "Show the command")
-    tucuxi.env["PATH"] = f"{tucuxi.started[0].args[0].parent}:{tucuxi.env['PATH']}"
-    finish(tucuxi.start("-c", tab.locator("#command pre").inner_text(), program="sh", cwd="/"))
+    paste(tucuxi, tab.locator("#command pre").inner_text())
 
     tab.get_by_label("Scope").fill("b.test")
     expect(tab.locator("#command")).to_have_count(0)

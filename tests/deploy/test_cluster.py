@@ -39,7 +39,7 @@ def test_a_cluster_stops_on_ctrl_c_and_resumes(web, tucuxi, tmp_path):
     assert not list(folder.glob("*/server.pid"))
 
     web.lag = 0
-    assert f"60 pages. To get them: tucuxi export jobs/{folder.name}/worker-*" in tucuxi.run(*words).stderr
+    assert re.search(f"60 pages. To get them: .*tucuxi export {folder}/worker-\\*", tucuxi.run(*words).stderr)
     assert tucuxi.urls(*folder.glob("worker-*")) == sorted(pages) == sorted(web.asked())
     # scrapyd logs each worker's command line.
     assert not [log for log in folder.rglob("*.log") if re.search(r"[0-9a-f]{48}", log.read_text())]

@@ -130,7 +130,7 @@ def test_a_deployed_egg_runs_stops_and_resumes(scrapyd, web, tucuxi, tmp_path):
     assert web.asked("a.test") == chain
     assert [item["url"] for item in scrapyd.items(first) + scrapyd.items(second)] == chain
     assert "Resuming after" in scrapyd.log(second)
-    assert f"tucuxi export jobs/{job.name}" in scrapyd.log(second)
+    assert f"tucuxi export {job}" in scrapyd.log(second)
     [line] = scrapyd.log(mistaken).splitlines()
     assert line.endswith("max_pages cannot be 'many'; give the most pages to fetch in all, 1 or more.")
     assert [item["relevant"] for item in scrapyd.items(focused)][:1] == [True]

@@ -1,11 +1,11 @@
 import argparse
-import shlex
 import sys
 from pathlib import Path
 
 from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted, printable, tracked
 
 
@@ -63,11 +63,10 @@ class Command(base.Command):
             lines.append(summary.replays.verdict())
         lines += [summary.headline(), *summary.commonest()]
         if not opts.fetch:
-            lines += summary.remedies(shlex.quote(args[0]) if len(args) == 1 else "JOB")
+            lines += summary.remedies(folders)
         if not opts.output and (summary.incomplete or summary.whole_as_served):
-            lines.append(
-                f"To list it: tucuxi audit {shlex.join(args)}{' --replay' * opts.replay} -o missing.csv"
-            )
+            options = *["--replay"] * opts.replay, "-o", "missing.csv"
+            lines.append(f"To list it: {command_line('audit', *folders, *options)}")
         elif opts.output and str(opts.output) != "-":
             lines.append(f"Wrote {counted(written, 'row')} to {opts.output}.")
         print(*map(printable, lines), sep="\n", file=sys.stderr if opts.output else sys.stdout)

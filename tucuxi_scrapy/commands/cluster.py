@@ -9,6 +9,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted, printable, still_waiting
 
 if TYPE_CHECKING:
@@ -79,9 +80,7 @@ def _report_end(cluster: "Cluster") -> None:
     if status.reason == OUT_OF_TIME:
         _print_note(TIME_IS_UP)
     elif not status.fetched:
-        raise TucuxiError(
-            f"No page was fetched; for the causes: tucuxi export {_jobs_pattern(cluster)} failures"
-        )
+        raise TucuxiError(f"No page was fetched; for the causes: {_export_command(cluster)} failures")
     if status.queued:
         job = shlex.quote(str(cluster.folder))
         more = " and a higher max_pages" if status.state == "finished" else ""
@@ -92,13 +91,14 @@ def _summarise(cluster: "Cluster") -> None:
     status = cluster.status()
     relevant = "" if status.relevant is None else f", {status.relevant:,} of them relevant"
     pages = counted(status.pages, "page")
-    _print_note(f"{pages}{relevant}. To get them: tucuxi export {_jobs_pattern(cluster)} pages -o pages.csv")
+    _print_note(f"{pages}{relevant}. To get them: {_export_command(cluster)} pages -o pages.csv")
 
 
-def _jobs_pattern(cluster: "Cluster") -> str:
+def _export_command(cluster: "Cluster") -> str:
+    """Up to its table. The shell expands the pattern of the jobs."""
     from tucuxi_scrapy.operations.cluster.workers import JOBS
 
-    return f"{shlex.quote(str(cluster.folder))}/{JOBS}"
+    return f"{command_line('export', cluster.folder)}/{JOBS}"
 
 
 def _print_note(line: str) -> None:

@@ -10,6 +10,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import TucuxiError
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted, printable, score_text, still_waiting
 
 if TYPE_CHECKING:
@@ -106,21 +107,24 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     yield from map(printable, summary.results.robots_tags)
     if summary.records:
         yield from _record_lines(summary.records)
-    job, table = shlex.quote(str(summary.folder)), "records" if summary.records else "pages"
+    folder, table = summary.folder, "records" if summary.records else "pages"
+    job = shlex.quote(str(folder))
     if any(
         kind.startswith(("wall", "soft error", "HTTP 403", NOT_REFRESHED))
         for kind in summary.results.failures
     ):
         yield f"To try the failures again later, repeat the command with -a job={job} -a refresh=failed."
     if summary.can_be_judged and summary.results.pages:
-        yield f"If the wrong pages count as relevant, teach it: tucuxi judge {job} --ask 5"
-    yield f"The results are in {summary.folder}. To get them: tucuxi export {job} {table} -o {table}.csv"
+        yield f"If the wrong pages count as relevant, teach it: {command_line('judge', folder, '--ask', '5')}"
+    export = command_line("export", folder, table, "-o", f"{table}.csv")
+    yield f"The results are in {folder}. To get them: {export}"
     if summary.audit:
-        yield f"Its archive is in the folder warc. As one file: tucuxi export {job} wacz -o site.wacz"
+        export = command_line("export", folder, "wacz", "-o", "site.wacz")
+        yield f"Its archive is in the folder warc. As one file: {export}"
         yield summary.audit.headline()
         if summary.audit.incomplete:
-            yield f"To list what is missing: tucuxi audit {job} -o missing.csv"
-        yield from summary.audit.remedies(job)
+            yield f"To list what is missing: {command_line('audit', folder, '-o', 'missing.csv')}"
+        yield from summary.audit.remedies([folder])
     if summary.finish_reason == OUT_OF_PATIENCE:
         yield "It stopped as it found no relevant page within its patience."
     if summary.finish_reason == OUT_OF_TIME:
@@ -128,7 +132,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     if summary.results.failures[NOT_SIGNED_IN]:
         yield (
             "The session has expired, or does not open some pages. To get them, renew the cookies "
-            f"(tucuxi signin URL -o FILE) or the headers, and repeat the command with -a job={job}."
+            f"({command_line('signin', 'URL', '-o', 'FILE')}) or the headers, "
+            f"and repeat the command with -a job={job}."
         )
     if summary.waiting:
         more = " and a higher max_pages" if summary.finish_reason == "finished" else ""

@@ -5,6 +5,7 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.tables.cells import as_text
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted, print_table
 
 SHOWN_RECORDS = 3
@@ -42,7 +43,8 @@ class Command(base.Command):
         )
         if dropped:
             print(f"Left out, as a wrapper did not read them back: {', '.join(dropped)}.")
-        print(f"Correct {opts.output}, then: tucuxi learn {opts.output} -o {opts.wrapper or 'wrapper.json'}")
+        learn = command_line("learn", opts.output, "-o", Path(opts.wrapper or "wrapper.json"))
+        print(f"Correct {opts.output}, then: {learn}")
 
 
 def _shown(value: object) -> str:

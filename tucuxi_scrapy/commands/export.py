@@ -6,11 +6,11 @@ from scrapy.exceptions import UsageError
 
 from tucuxi_scrapy.commandline import base
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted
 
 JOINING_ADVICE = (
-    "`edges` has links as pages gave them, before redirects and scope. "
-    "For links that join `nodes` exactly: tucuxi graph JOB --folder graph"
+    "`edges` has links as pages gave them, before redirects and scope. For links that join `nodes` exactly:"
 )
 
 
@@ -114,7 +114,7 @@ class Command(base.Command):
         if str(output := opts.folder or opts.output) != "-":
             print(f"Wrote {counted(*exported)} to {output}.", file=sys.stderr)
         if opts.folder and table in PARTITIONED:
-            print(JOINING_ADVICE, file=sys.stderr)
+            print(JOINING_ADVICE, command_line("graph", *folders, "--folder", "graph"), file=sys.stderr)
 
 
 def _pair(text: str, form: str) -> tuple[str, str]:

@@ -22,7 +22,7 @@ class Command(base.Command):
         from tucuxi_scrapy.job.reader import Job
         from tucuxi_scrapy.job.status_text import details
         from tucuxi_scrapy.operations.results import final_status
-        from tucuxi_scrapy.operations.views.endings import state_text
+        from tucuxi_scrapy.operations.views.endings import ending_of, state_text
 
         if not args:
             raise UsageError("name a job")
@@ -30,8 +30,11 @@ class Command(base.Command):
         if args[1:] and not opts.json:
             statuses.append((f"All {len(args)} workers", args[0], final_status([*map(Path, args)])))
         for name, folder, status in statuses:
-            if status and opts.json:
-                print(json.dumps({"job": name} | asdict(status)))
-            elif status:
-                with Job(Path(folder)) as job:
+            if not status:
+                continue
+            with Job(Path(folder)) as job:
+                if opts.json:
+                    ending = ending_of(job, status)
+                    print(json.dumps({"job": name, "ending": ending and ending.cause} | asdict(status)))
+                else:
                     print(printable(f"{name}: {state_text(job, status)}"), *details(status), sep="\n  ")

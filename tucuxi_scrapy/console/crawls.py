@@ -1,30 +1,28 @@
-"""The list of crawls, and the forms that start and delete one."""
+"""The list of crawls, and the form that starts one."""
 
 import json
 import shutil
 import sqlite3
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from rich.filesize import decimal
 from starlette.responses import Response
 
 from tucuxi_scrapy.console.crawl_form import THESAURUS_SUFFIXES, NewCrawl, read_form
 from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
 from tucuxi_scrapy.console.launching import one_at_a_time, start
+from tucuxi_scrapy.console.tabs import listing
 from tucuxi_scrapy.console.views import FormRequest, route
-from tucuxi_scrapy.crawling.archive.files import FOLDER, warc_files
+from tucuxi_scrapy.console.workspace import MAX_FOLDERS
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
-from tucuxi_scrapy.operations.subprocesses import command_line_in
-from tucuxi_scrapy.operations.views.endings import ending_of
+from tucuxi_scrapy.operations.views.endings import state_word
 from tucuxi_scrapy.strategies.options import STRATEGIES
+from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, TableOptions
 
-LISTED = 200
 FORM = "form.json"  # in a job's folder: what was filled in to start it
 PROFILES = {
     "focused": "Find the pages about a topic, with the fewest fetches.",
@@ -35,13 +33,33 @@ PROFILES = {
 
 
 def crawls(request: FormRequest) -> Response:
-    rows = []
-    for name in request.workspace.jobs()[:LISTED]:
-        with suppress(TucuxiError, sqlite3.DatabaseError), Job(request.workspace.job(name)) as job:
+    def find(options: TableOptions) -> ResultPage:
+        words = options.search.casefold().split()
+        names = [name for name in request.workspace.jobs() if all(word in name.casefold() for word in words)]
+        end = options.start + ROWS
+        rows = [_row(request, name) for name in names[options.start : end]]
+        return ResultPage({}, rows, len(names), len(names) > end)
+
+    return request.render(
+        "crawls.html",
+        **listing(request, "./", find),
+        profiles=PROFILES,
+        searched_folders=None if request.workspace.is_searched_whole() else MAX_FOLDERS,
+    )
+
+
+def _row(request: FormRequest, name: str) -> dict[str, object]:
+    try:
+        with Job(request.workspace.job(name)) as job:
             status = Status.of(job.folder)
-            ending = ending_of(job, status)
-            rows.append({"name": name, "profile": job.fact("profile"), "status": status, "ending": ending})
-    return request.render("crawls.html", rows=rows, profiles=PROFILES)
+            return {
+                "name": name,
+                "profile": job.fact("profile"),
+                "status": status,
+                "state": state_word(job, status),
+            }
+    except (TucuxiError, sqlite3.DatabaseError) as error:
+        return {"name": name, "problem": request.in_shown_names(error)}
 
 
 def new(request: FormRequest) -> Response:
@@ -59,9 +77,9 @@ def new(request: FormRequest) -> Response:
                 if not _has_failed(request, folder):
                     raise _taken(crawl)
                 failed_job = crawl.job
-            command = command_line_in(request.workspace.root, crawl.whole_command())
+            command = request.command_line(*crawl.whole_command())
     except (TucuxiError, OSError) as problem:
-        error = in_form_words(problem)
+        error = request.in_shown_names(in_form_words(problem))
     return request.render(
         "new.html",
         400 if error else 200,
@@ -122,22 +140,4 @@ def _form_of(request: FormRequest, folder: Path) -> dict[str, str]:
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
-def delete(request: FormRequest) -> Response:
-    folder = request.workspace.job(request["job"])
-    if request.is_post:
-        with one_at_a_time(folder):
-            steering.delete(folder)
-        return request.redirect("", deleted=request["job"])
-    names = sorted(path.name + "/" * path.is_dir() for path in folder.iterdir())
-    archive_bytes = sum(path.stat().st_size for path in warc_files(folder))
-    return request.render(
-        "delete.html",
-        job=request["job"],
-        crawl=Status.of(folder),
-        names=names,
-        archive_folder=FOLDER,
-        archive_size=archive_bytes and decimal(archive_bytes),
-    )
-
-
-routes = [route("", crawls), route("new", new, "GET", "POST"), route("delete", delete, "GET", "POST")]
+routes = [route("", crawls), route("new", new, "GET", "POST")]

@@ -16,10 +16,15 @@ LABELS = {
     "scope": "Scope",
     "contact": "Contact",
     "max_pages": "Most pages",
+    "include": "Only URLs like",
+    "exclude": "No URLs like",
+    "max_depth": "Most links from a seed",
+    "max_time": "Time limit",
     "archive": "Write a web archive",
     "render": "Run scripts in a browser",
     "delay": "Seconds between requests to a host",
     "follow": "Links",
+    "measure": "Measure",
     "strategy": "Link order",
     "mode": "Mode",
     "threshold": "Relevant from a score of",
@@ -30,7 +35,7 @@ _NAME = "|".join(LABELS)
 _PHRASES = {  # of the command line's errors
     rf"The argument ({_NAME})\b": "{}",
     rf"add -a ({_NAME})=… with": "fill in {} with",
-    r"(?:add|use|with) -a (measure)=cohesion": "tick {}",
+    r"The (include|exclude) pattern": "In {}, the pattern",
     r"-a (content)=true -a refresh=all": "{} kept, on the Watch tab",
     r"-a (content)=true": "{} kept",
     rf"(?:-a )({_NAME})\b(?:=\S*\w)?": "{}",
@@ -40,11 +45,12 @@ _PHRASES = {  # of the command line's errors
 
 
 def label(name: str) -> str:
-    return f"“{LABELS['no_model' if name == 'measure' else name]}”"
+    return f"“{LABELS[name]}”"
 
 
-def in_form_words(error: TucuxiError | OSError) -> str:
-    message = explained(error)
+def in_form_words(error: TucuxiError | OSError, without_model: str = "tick “Without the model”") -> str:
+    """`without_model` is how the form chooses the measure cohesion."""
+    message = re.sub(r"(?:add|use|with) -a measure=cohesion", without_model, explained(error))
     for pattern, phrase in _PHRASES.items():
         message = re.sub(pattern, lambda found: phrase.format(label(found[1])), message)  # noqa: B023
     return message

@@ -34,7 +34,7 @@ def check_inside(workspace: Workspace, command: list[str]) -> None:
         if name == "warc":
             _existing(workspace, workspace.root, set(map(str, warc_paths(value, workspace.root))))
         elif name in FILE_ARGUMENTS:
-            paths = _existing(workspace, workspace.root, _possible_paths(value))
+            paths = _existing(workspace, workspace.root, possible_paths(value))
             if name == "thesaurus":
                 _check_examples(workspace, workspace.root, value)
                 for path in filter(Path.is_file, paths):
@@ -66,5 +66,5 @@ def _existing(workspace: Workspace, folder: Path, names: set[str]) -> list[Path]
     return found
 
 
-def _possible_paths(value: str) -> set[str]:
+def possible_paths(value: str) -> set[str]:
     return {value.strip(), value.strip().removeprefix("@"), value.partition("#")[0].strip()} - {""}

@@ -76,7 +76,12 @@ def data(request: FormRequest, jobs: Jobs) -> Context:
     types = dict(declared.counts.most_common(MAX_TYPES))
     chosen = request["type"] or next(iter(types), "")
     found = listing(request, "data", lambda options: declared.table(chosen).find(options))
-    return found | {"types": types, "chosen": chosen, "formats": WRITERS}
+    return found | {
+        "types": types,
+        "more_types": len(declared.counts) - len(types),
+        "chosen": chosen,
+        "formats": WRITERS,
+    }
 
 
 def graph(request: FormRequest, jobs: Jobs) -> Context:

@@ -13,7 +13,7 @@ from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.mediator.declarations import is_model
 from tucuxi_scrapy.mediator.model import Model, named_files, read_model
-from tucuxi_scrapy.operations.subprocesses import command_line, run
+from tucuxi_scrapy.operations.subprocesses import run
 from tucuxi_scrapy.tables.cells import as_text
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
@@ -40,12 +40,10 @@ def query(request: FormRequest) -> Response:
             else:
                 context["answer"] = _answer(request.workspace, words)
     except TucuxiError as error:
-        context["error" if context["model"] else "problem"] = str(error).replace(
-            f"{request.workspace.root}/", ""
-        )
+        context["error" if context["model"] else "problem"] = request.in_shown_names(error)
     options = {"plan": ["--explain"], "csv": ["-o", "answer.csv"]}.get(request["do"], [])
-    command = command_line("query", name, " " * sql.startswith("-") + (sql or "SELECT …"), *options)
-    context["others"] = [_why_no_model(request.workspace, file) for file in others]
+    command = request.command_line("query", name, " " * sql.startswith("-") + (sql or "SELECT …"), *options)
+    context["others"] = [request.in_shown_names(_why_no_model(request.workspace, file)) for file in others]
     return request.render("query.html", models=models, name=name, sql=sql, command=command, **context)
 
 
@@ -53,7 +51,7 @@ def _why_no_model(workspace: Workspace, name: str) -> str:
     try:
         _model(workspace, workspace.path(name))
     except TucuxiError as error:
-        return str(error).replace(f"{workspace.root}/", "")
+        return str(error)
     return f"{name} has no [tables]."
 
 

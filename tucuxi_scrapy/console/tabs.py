@@ -1,5 +1,6 @@
 """What the tabs that read a job are built on."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -15,7 +16,7 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.results import finish_killed_scoring
 from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, TableOptions
 
-FILTERS = ("q", "site", "min", "max", "kind", "since", "until")
+FILTERS = ("q", "site", "min", "max", "kind", "since", "until", "refresh")
 LARGE_JOB = 20_000  # pages; a smaller one is read through in less time than a request may wait
 
 Context = dict[str, Any]
@@ -43,8 +44,10 @@ def tab(path: str, template: str, view: Callable[[FormRequest, Jobs], Context], 
                 status = 400 if context.get("error") else 200
                 return request.render(context.pop("template", template), status, **frame, **context)
             except InputError as error:
-                problem = in_form_words(error).replace(str(jobs.jobs[0].folder), "This job")
-                return request.render("reading.html", 400, **frame, problem=problem)
+                problem = re.sub(
+                    f"^{re.escape(str(jobs.jobs[0].folder))} ", "This job ", in_form_words(error)
+                )
+                return request.render("reading.html", 400, **frame, problem=request.in_shown_names(problem))
 
     return route(path, in_time(respond, name))
 

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from tucuxi_scrapy.console.views import FieldError, FormRequest, in_field, route
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
-from tucuxi_scrapy.operations.subprocesses import command_line, run
+from tucuxi_scrapy.operations.subprocesses import run
 from tucuxi_scrapy.operations.thesauri import check_thesaurus, check_thesaurus_text
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.thesaurus.checking import ThesaurusCheck
@@ -155,7 +155,8 @@ def _editor(request: FormRequest, draft: Draft, error: TucuxiError | None) -> Re
         check, error = None, problem
     file, url = draft.name or f"thesaurus{OWN_SUFFIX}", request["url"].strip() or "URL"
     commands = [
-        command_line(*words, *draft.options) for words in (("thesaurus", file), ("explain", file, url))
+        request.command_line(*words, *draft.options)
+        for words in (("thesaurus", file), ("explain", file, url))
     ]
     context = _terms(check, request["q"].strip(), request.number("start")) if check else {}
     return request.render(

@@ -1,6 +1,8 @@
 """What the console's views are built on."""
 
 import logging
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -17,11 +19,23 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from tucuxi_scrapy.console.workspace import Workspace
+from tucuxi_scrapy.crawling.startup.arguments import SECONDS_IN
 from tucuxi_scrapy.errors import InputError, TucuxiError
+from tucuxi_scrapy.job.connections import FILE_NAME
+from tucuxi_scrapy.job.naming import ADDED_SEEDS
 from tucuxi_scrapy.job.status_text import duration
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted, score_text
 
 logger = logging.getLogger(__name__)
+
+_OWN_FILES = {
+    r"(?:\./)?jobs/[\w.-]+/seeds\.txt": "“Seeds”",
+    r"(?:\./)?jobs/[\w.-]+/thesaurus\.txt|\S*/rescored\.txt|\S*\.scratch-\w+/draft\.txt": "“Topic”",
+    rf"\S*/{ADDED_SEEDS}": "“More seeds”",
+    r"\S*\.scratch-\w+/": "",
+    rf"/{FILE_NAME}\b(?:-\w+)?": "",
+}
 
 
 class FieldError(InputError):
@@ -51,11 +65,18 @@ def templates() -> Environment:
     environment.filters |= {
         "number": "{:,}".format,
         "duration": duration,
+        "exact_duration": _exact_duration,
         "utc": _utc,
         "score": score_text,
         "counted": counted,
     }
     return environment
+
+
+def _exact_duration(seconds: float) -> str:
+    """As the argument `max_time` takes it."""
+    unit = next((unit for unit in "dhm" if not seconds % SECONDS_IN[unit]), "s")
+    return f"{seconds / SECONDS_IN[unit]:.12g}{unit}"
 
 
 def _utc(seconds: float) -> str:
@@ -84,6 +105,18 @@ class FormRequest:
     def number(self, name: str, default: int = 0) -> int:
         return int(self[name]) if self[name].isdecimal() and len(self[name]) < 16 else default
 
+    def command_line(self, *words: str) -> str:
+        """For names as the console shows them."""
+        return command_line(*words, cwd=self.workspace.root)
+
+    def in_shown_names(self, message: object) -> str:
+        """Files are named from the console's folder, and those that it made by what they stand for."""
+        root = re.escape(f"{self.workspace.root}{os.sep}")
+        text = re.sub(rf"(`.*?`)|{root}", r"\1", str(message))  # a command keeps its whole paths
+        for pattern, name in _OWN_FILES.items():
+            text = re.sub(pattern, name, text)
+        return text
+
     def render(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         return HTMLResponse(
             templates().get_template(template).render({"error": None, "request": self} | context), status
@@ -96,8 +129,14 @@ class FormRequest:
 def explained(error: TucuxiError | OSError) -> str:
     if not isinstance(error, OSError):
         return str(error)
-    name = repr(Path(str(error.filename)).name[:80]) if error.filename else "a file"
+    name = _known_name(Path(str(error.filename))) if error.filename else "a file"
     return f"The console cannot use {name} ({error.strerror or error}); correct that, and try again."
+
+
+def _known_name(path: Path) -> str:
+    """The user has made no file inside a job."""
+    job = next((folder for folder in path.parents if os.path.isfile(folder / FILE_NAME)), None)  # noqa: PTH113 (Path may raise)
+    return f"the folder of the job {job.name!r}" if job else repr(path.name[:80])
 
 
 def route(path: str, view: Callable[[FormRequest], Response], *methods: str) -> Route:

@@ -12,7 +12,7 @@ from tucuxi_scrapy.job.connections import FILE_NAME
 
 MARKED = ".marked"  # ends the name of a folder in which the console keeps what belongs to a file of marks
 DEPTH = 3  # of folders, in which jobs and files are looked for
-MAX_FOLDERS = 5000
+MAX_FOLDERS = 5000  # beside those of jobs
 MAX_NAME_BYTES = 255  # of one file or folder
 
 
@@ -81,8 +81,14 @@ class Workspace:
         of_jobs = [f"{job}/{FOLDER}" for job in self.jobs() if warc_files(self.root / job)]
         return sorted([*files, *folders, *of_jobs])
 
+    def is_searched_whole(self) -> bool:
+        return sum(FILE_NAME not in names for _, names in self._walk()) < MAX_FOLDERS
+
     def _walk(self) -> Iterator[tuple[Path, list[str]]]:
-        for _, (top, folders, names) in zip(range(MAX_FOLDERS), os.walk(self.root), strict=False):
+        searched = 0
+        for top, folders, names in os.walk(self.root):
+            if (searched := searched + (FILE_NAME not in names)) > MAX_FOLDERS:
+                return
             folder = Path(top)
             may_descend = FILE_NAME not in names and len(folder.relative_to(self.root).parts) < DEPTH
             shown = (name for name in folders if not (name.startswith((".", "__")) or name.endswith(MARKED)))

@@ -53,7 +53,10 @@ class Refresher(Component):
         }
         self._unread: set[str] = set()  # sitemaps and feeds, for which the choice of pages waits
         self._refresh = self._job.unfinished_refresh() or Refresh(
-            time.time(), {}, first_arrival=self._frontier.arrivals()
+            time.time(),
+            {},
+            first_arrival=self._frontier.arrivals(),
+            earlier_changes=self._history.last_change_id(),
         )
         if not self._refresh.is_planned:
             self._refresh = self._refresh._replace(is_retry=self.crawl.arguments.refresh == "failed")

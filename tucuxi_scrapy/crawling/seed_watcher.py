@@ -3,12 +3,14 @@
 import logging
 from pathlib import Path
 
+from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
 
 from tucuxi_scrapy.crawling.startup.seeding import Steps
 from tucuxi_scrapy.crawling.watchers import Watcher
 from tucuxi_scrapy.errors import InputError
-from tucuxi_scrapy.job.naming import ADDED_SEEDS, with_added
+from tucuxi_scrapy.job.naming import SEEDS_TAKEN_FACT, seeds_added_at, with_added
 from tucuxi_scrapy.web.seeds.files import SeedReader, file_version
 from tucuxi_scrapy.web.seeds.model import Seeds
 
@@ -21,17 +23,23 @@ class SeedFileWatcher(Watcher):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._source = self.crawl.arguments.seeds or ""
-        self._read: object = self.crawl.arguments.seed_list.file_version, None
-        self._seen: object = self._read
+        added_at = self.crawl.job.fact(SEEDS_TAKEN_FACT)
+        self._seen = self._read = self.crawl.arguments.seed_list.file_version, added_at
+        crawler.signals.connect(self._idle, signals.spider_idle)
 
     def check(self) -> None:
-        versions = file_version(self._source), file_version(str(self.crawl.job.folder / ADDED_SEEDS))
+        versions = file_version(self._source), seeds_added_at(self.crawl.job.folder)
         before, self._seen = self._seen, versions
         if versions == before != self._read:
             self._read = versions
-            self.crawl.seeder.run("read", self._reread(versions[0]))
+            self.crawl.seeder.run("read", self._reread(*versions))
 
-    def _reread(self, version: object) -> Steps:
+    def _idle(self) -> None:
+        """Seeds that were added in the crawl's last moment are still to be read."""
+        if seeds_added_at(self.crawl.job.folder) != self._read[1]:
+            raise DontCloseSpider
+
+    def _reread(self, version: object, added_at: float) -> Steps:
         arguments = self.crawl.arguments
         try:
             if version and version != arguments.seed_list.file_version:
@@ -40,5 +48,6 @@ class SeedFileWatcher(Watcher):
                 yield from SeedReader(seeds, self._source).read_file(Path(self._source).expanduser())
                 arguments.seed_list = seeds
             self.crawl.seeder.reseed(with_added(arguments.seed_list, self.crawl.job.folder))
+            self.crawl.job.set_fact(SEEDS_TAKEN_FACT, added_at)
         except InputError as error:
             logger.warning("The change to the seeds is left out: %s", error)

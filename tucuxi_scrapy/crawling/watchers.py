@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import close_soon, wake
 from tucuxi_scrapy.job.naming import PAUSE, STOP
-from tucuxi_scrapy.job.status import OUT_OF_TIME
+from tucuxi_scrapy.job.status import ON_REQUEST, OUT_OF_TIME
 from tucuxi_scrapy.utils.clock import Repeater
 
 logger = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ class PauseWatcher(Watcher):
         folder, least = self.crawl.job.folder, self.crawler.settings.getint("TUCUXI_MIN_FREE_MB")
         if (folder / STOP).exists():
             close_soon(self.crawler, "shutdown")
-        reason = "on request" if (folder / PAUSE).exists() else None
+        reason = ON_REQUEST if (folder / PAUSE).exists() else None
         if shutil.disk_usage(folder).free < least * 2**20:
             reason = f"less than {least:,} MB free on the job's disk"
         if reason != self.crawl.paused:

@@ -113,6 +113,10 @@ class Database:
                 WHERE score >= ?1 AND kind = 'listing' AND relevant IS NULL)"""
         return int(self._value(query, self.threshold))
 
+    def failure(self, url: str) -> str | None:
+        reason: str | None = self._value("SELECT reason FROM failures WHERE url = ?", url)
+        return reason
+
     def count_failures(self) -> dict[str, int]:
         """By kind, the commonest first."""
         query = "SELECT kind, count FROM failure_kinds WHERE count ORDER BY count DESC, kind"

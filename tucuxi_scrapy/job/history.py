@@ -24,6 +24,7 @@ class Refresh(NamedTuple):
     visits_left: int = 0
     is_retry: bool = False  # of failures alone, which may come too soon to confirm a doubt
     first_arrival: int = 0  # the links that the frontier got before this one were merely waiting
+    earlier_changes: int = 0  # the id of the last change before it
 
     def findings(self) -> str:
         kinds = ["new", "changed", "gone", "unchanged", "failed"]
@@ -32,6 +33,14 @@ class Refresh(NamedTuple):
 
     def count_unrefreshed(self) -> int:
         return self.found.get("failed", 0) + self.found.get("kept", 0)
+
+    def has_failed(self) -> bool:
+        """Whether every visit did."""
+        return 0 < self.count_unrefreshed() == sum(self.found.values())
+
+    def has_compared_nothing(self) -> bool:
+        """Whether it cannot tell of any page that it visited if that has changed."""
+        return 0 < self.count_unrefreshed() + self.found.get("not compared", 0) == sum(self.found.values())
 
     def warning(self) -> str | None:
         if not (count := self.found.get("kept")):
@@ -92,6 +101,7 @@ class ChangeFilter(NamedTuple):
     first_day: str = ""  # as 2025-03-01, in UTC
     last_day: str = ""
     url: str = ""  # for this page's history, which also has the versions that differ in their links alone
+    since_refresh: Refresh | None = None
 
 
 _SORT_KEYS: SortKeys = {"title": [Collated("title")], "change": ["change"], "seen_at": ["rowid"]}
@@ -136,6 +146,9 @@ class JobHistory:
             for table in ("records", "brief_pages", "doubts"):
                 run(f"DELETE FROM {table} WHERE url = ?", [change.url])
         return added.lastrowid
+
+    def last_change_id(self) -> int:
+        return int(self._db.execute("SELECT ifnull(max(rowid), 0) FROM changes").fetchone()[0])
 
     def take_back(self, url: str, page: int) -> bool:
         """Removes what never was a page. Returns whether a refresh had listed it as new."""
@@ -201,9 +214,12 @@ class JobHistory:
         """One screen, the latest first unless it is sorted. A row has the fields of `PageChange`."""
         selection = Selection(self._db, "changes")
         tests = ("change = ?", "substr(seen_at, 1, 10) >= ?", "substr(seen_at, 1, 10) <= ?", "url = ?")
-        for test, value in zip(tests, wanted, strict=True):
+        for test, value in zip(tests, wanted[:-1], strict=True):
             if value:
                 selection.where(test, value)
+        if refresh := wanted.since_refresh:  # a refresh of release 0.2.0 has only its time
+            after = "rowid > ? AND CAST(strftime('%s', seen_at) AS INT) >= ?"
+            selection.where(after, refresh.earlier_changes, int(refresh.began_at))
         if not wanted.url:
             selection.where("change IS NOT NULL")
         selection.search(options.search, ["title", "url"])

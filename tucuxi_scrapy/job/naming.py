@@ -25,6 +25,7 @@ _is_generated = re.compile(r"[0-9a-f]{12}1[0-9a-f]{3}[89ab][0-9a-f]{15}").fullma
 PAUSE = "pause"
 STOP = "stop"
 ADDED_SEEDS = "added-seeds.txt"
+SEEDS_TAKEN_FACT = "added_seeds_taken"  # `seeds_added_at`, as it was when a crawl last read that file
 
 
 def default_job(
@@ -93,6 +94,12 @@ def _unused(stem: str) -> Iterator[Path]:
     name = f"{stem}-{datetime.now():%Y%m%d-%H%M%S}"
     folders = (JOBS / (name if number == 1 else f"{name}-{number}") for number in count(1))
     return (folder for folder in folders if not folder.exists())
+
+
+def seeds_added_at(folder: Path) -> float:
+    """When the latest were, or 0."""
+    path = folder / ADDED_SEEDS
+    return path.stat().st_mtime if path.exists() else 0
 
 
 def with_added(seeds: Seeds, folder: Path) -> Seeds:

@@ -18,11 +18,12 @@ from tucuxi_scrapy.job.features import FinalScore
 from tucuxi_scrapy.job.history import NOT_REFRESHED
 from tucuxi_scrapy.job.migrations import has_table
 from tucuxi_scrapy.job.page_search import ScoreRange, find_pages
-from tucuxi_scrapy.tables.browsing import ResultPage, TableOptions, search_condition
+from tucuxi_scrapy.tables.browsing import ResultPage, Selection, TableOptions, result_page, search_condition
 from tucuxi_scrapy.web.http.headers import Directives
 
 UrlTable = Literal["pages", "links", "records", "redirects", "failures"]
 _KEYS = {"pages": "url", "links": "source", "records": "url", "redirects": "source", "failures": "url"}
+_IS_LISTED_FAILURE = "(instr(reason, ?) = 1 OR url NOT IN (SELECT url FROM pages))"
 _ORIGIN = "substr(url, 1, 7 + instr(substr(url, 9), '/'))"
 _READ_AT_LENGTH = (
     "facts pages features score_parts changes links records items redirects failures failure_kinds"
@@ -190,15 +191,21 @@ class Job(Database):
             (page, score, bool(relevant), json.loads(concepts)) for page, score, relevant, concepts in rows
         ]
 
-    def failure(self, url: str) -> str | None:
-        reason: str | None = self._value("SELECT reason FROM failures WHERE url = ?", url)
-        return reason
-
     def failures(self) -> Iterator[tuple[str, str]]:
         """URLs with their reasons. One that gave a page in the end is listed only if its refresh failed."""
-        query = """SELECT url, reason FROM failures
-            WHERE instr(reason, ?) = 1 OR url NOT IN (SELECT url FROM pages)"""
+        query = f"SELECT url, reason FROM failures WHERE {_IS_LISTED_FAILURE}"
         return self._db.execute(query, [NOT_REFRESHED])
+
+    def find_failures(self, options: TableOptions, kind: str = "") -> ResultPage:
+        """One screen of `failures`, the latest first unless it is sorted."""
+        selection, columns = Selection(self._db, "failures"), ["url", "reason"]
+        selection.where(_IS_LISTED_FAILURE, NOT_REFRESHED)
+        if kind:
+            selection.where("instr(reason || ':', ?) = 1", f"{kind}:")
+        selection.search(options.search, columns)
+        rows = selection.rows(columns, options, {name: [name] for name in columns}, "rowid DESC")
+        total = None if options.search else selection.count()
+        return result_page(dict.fromkeys(columns, str), rows, total, options.start)
 
     def count_rendered(self) -> int:
         """The pages that a browser has built."""

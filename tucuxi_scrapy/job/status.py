@@ -12,12 +12,14 @@ from tucuxi_scrapy.job.connections import is_locked
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.sampling import SampleResult, sample_result
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted
 
 BEST_SHOWN = 10
 SEEDS_SHOWN = 5
 FACT = "status"
 OUT_OF_TIME = "max_time"  # a reason for a stop
+ON_REQUEST = "on request"  # a reason for a pause
 LEFT_OUT = "left out"  # the kind of failure of URLs that the arguments rule out
 
 
@@ -35,7 +37,7 @@ def robots_tag_notes(job: Job) -> list[str]:
     seeds = job.seeds_with_directives(SEEDS_SHOWN + 1)
     notes += [f"The seed {url} said {job.directives(url)}." for url in seeds[:SEEDS_SHOWN]]
     if seeds[SEEDS_SHOWN:]:
-        notes.append("So did more seeds; `tucuxi why JOB URL` tells of any one.")
+        notes.append(f"So did more seeds; `{command_line('why', job.folder, 'URL')}` tells of any one.")
     return notes
 
 

@@ -11,6 +11,7 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.crawling.archive.files import require_archive
 from tucuxi_scrapy.crawling.audit.findings import AuditSummary
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.refresh.private_hosts import require_named_host
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.render.installed import NEEDS_BROWSER, what_to_install
 from tucuxi_scrapy.crawling.render.policy import NEEDED_SCRIPTS
@@ -63,7 +64,8 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
         refresher = crawler.get_extension(Refresher)
         refresh = jobs.jobs[0].latest_refresh() if refresher and refresher.is_on else None
-        if refresh and 0 < refresh.count_unrefreshed() == sum(refresh.found.values()):
+        if refresh and refresh.has_failed():
+            require_named_host(jobs.jobs[0], finished.admission.scope.seeds)
             first = next(row for row in jobs.failures() if row["reason"].startswith(NOT_REFRESHED))
             cause = f"{first['url']}: {first['reason'].removeprefix(NOT_REFRESHED)}"
             error = f"No page could be refreshed, and the job is as it was; {cause}."

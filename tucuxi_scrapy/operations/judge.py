@@ -15,6 +15,7 @@ from tucuxi_scrapy.job.writer import JobBusyError, JobWriter
 from tucuxi_scrapy.operations.answers import Answers, read_answers
 from tucuxi_scrapy.relevance.job_scores.stored import model_of, store_final_scores
 from tucuxi_scrapy.tables.cells import Table
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.web.urls.prefixes import typed_url
 
 MAX_ASKED = 200
@@ -102,9 +103,8 @@ def check_answers_were_taken(jobs: Jobs, file: Path) -> None:
         return
     taken = JudgementStore(jobs.jobs[0]).verdicts()
     if any(jobs.has_page(url) and taken.get(url) != answer for url, answer in answers.items()):
-        raise InputError(
-            f"{file} holds answers that the job lacks; run `tucuxi judge JOB {file}`, or name another file."
-        )
+        command = command_line("judge", *(job.folder for job in jobs.jobs), file)
+        raise InputError(f"{file} holds answers that the job lacks; run `{command}`, or name another file.")
 
 
 def verdicts_of(job: Job) -> dict[str, bool | None] | None:
@@ -119,9 +119,10 @@ def _is_hybrid(job: Job) -> bool:
 def _require_hybrid(jobs: Jobs) -> None:
     for job in jobs.jobs:
         if job.count_pages() and not _is_hybrid(job):
+            topic = [] if job.fact("thesaurus") else ["THESAURUS"]
             raise InputError(
                 f"{job.folder} was not scored with the measure hybrid, which judgements teach; "
-                "run `tucuxi rescore JOB THESAURUS -a measure=hybrid` first."
+                f"run `{command_line('rescore', job.folder, *topic, '-a', 'measure=hybrid')}` first."
             )
 
 

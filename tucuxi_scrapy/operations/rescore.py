@@ -10,7 +10,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Link
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.judgements import APPLIED_FACT, JudgementStore
-from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.relevance.hybrid.scorer import HybridScorer
 from tucuxi_scrapy.relevance.job_scores.stored import EARLIER_FACT, FINAL_FACT, store_final_scores
@@ -32,6 +32,18 @@ def rescoring_arguments(
             kept["threshold"] = scored.threshold
     values = {name: value for name, value in {**kept, **given}.items() if value not in (None, "")}
     return ScoringArguments.check(values, settings)
+
+
+def with_own_topic(folder: Path, given: Mapping[str, str], settings: HasSettings | None) -> ScoringArguments:
+    """To change a job's threshold or measure alone."""
+    with Job(folder) as job:
+        thesaurus, scoring = job.fact("thesaurus"), job.fact("scoring", {})
+    if not thesaurus:
+        raise InputError(f"{folder} has no topic; name a thesaurus after it.")
+    arguments = rescoring_arguments([folder], {**given, "thesaurus": str(folder)}, settings)
+    arguments = arguments.continuing(thesaurus, scoring)
+    arguments.keep_stored_topic()
+    return arguments
 
 
 def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings | None) -> Iterator[None]:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.profiles import PROFILES
+from tucuxi_scrapy.crawling.refresh.private_hosts import needed_seed
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
-from tucuxi_scrapy.crawling.startup.stored_setup import PATHS, StoredSetup
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT, PATHS, StoredSetup, stored_seeds
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import LOCK_SECONDS, is_locked
-from tucuxi_scrapy.job.naming import ADDED_SEEDS, PAUSE, STOP
+from tucuxi_scrapy.job.naming import ADDED_SEEDS, PAUSE, STOP, with_added
 from tucuxi_scrapy.job.reader import Job
-from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.job.status import ON_REQUEST, Status
 from tucuxi_scrapy.operations.subprocesses import launch
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.utils.files import read_text
@@ -64,6 +65,13 @@ def refresh_command(
     return _repeated_command(job, name, {"refresh": pages or "all", **(changes or {})})
 
 
+def seed_to_ask_for(job: Job) -> str | None:
+    """An example, if the job cannot be refreshed without one."""
+    if not job.fact(IMPORTED_FACT):  # which spares reading a long list of seeds
+        return None
+    return needed_seed(job, with_added(stored_seeds(job), job.folder))
+
+
 def _repeated_command(job: Job, name: str, changes: Mapping[str, object]) -> list[str] | None:
     """With `name` as the job's path. The crawl takes all else from the job.
 
@@ -110,6 +118,17 @@ def stop(folder: Path) -> None:
     (folder / STOP).touch()
 
 
+def state_asked_for(folder: Path, status: Status) -> str | None:
+    """What a crawl was asked to do, until it has noticed."""
+    if not status.is_live:
+        return None
+    if (folder / STOP).exists():
+        return "stopping"
+    if (folder / PAUSE).exists():
+        return "pausing" if status.state == "running" else None
+    return "resuming" if status.reason == ON_REQUEST else None
+
+
 def seed_lines(text: str) -> list[str]:
     """The URLs and directives in the text of a seed file. With passwords, its lines are left as they are."""
     seeds, lines = parse_seeds(text, needs_urls=False), text.strip().splitlines()
@@ -130,12 +149,23 @@ def add_seeds(folder: Path, text: str) -> AddedSeeds:
                 "This job reads WARC files and fetches nothing; start a new crawl for these seeds."
             )
         known = sum(job.frontier.entry(url) is not None for url in urls)
+    _append_seeds(folder, text)
+    return AddedSeeds(len(urls) - known, known, rules)
+
+
+def name_private_host(job: Job, text: str) -> None:
+    """Adds the seed that `seed_to_ask_for` asks for."""
+    if url := needed_seed(job, parse_seeds(text, needs_urls=False)):
+        raise InputError(f"The refresh needs a seed at the pages' private address; give one such as {url}.")
+    _append_seeds(job.folder, text)
+
+
+def _append_seeds(folder: Path, text: str) -> None:
     path = folder / ADDED_SEEDS
     path.touch(0o600)  # it may hold passwords
     lines = [*read_text(path).splitlines(), *seed_lines(text)]  # a table may stand only in a file of its own
     with replacing(path) as file:
         file.write("".join(f"{line}\n" for line in lines).encode())
-    return AddedSeeds(len(urls) - known, known, rules)
 
 
 def delete(folder: Path) -> None:

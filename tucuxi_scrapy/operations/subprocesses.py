@@ -1,6 +1,5 @@
 """Runs `tucuxi` in processes of its own and with no shell."""
 
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -12,15 +11,6 @@ from tucuxi_scrapy.utils.processes import APART_FROM_TERMINAL
 # -P keeps the folder's own files from being imported. Without -X utf8, Windows writes in a code page.
 TUCUXI = [sys.executable, "-P", "-X", "utf8", "-c", "from tucuxi_scrapy.cli import main; main()"]
 MAX_SECONDS = 600
-
-
-def command_line(*words: str) -> str:
-    return shlex.join(["tucuxi", *words])
-
-
-def command_line_in(cwd: Path, words: list[str]) -> str:
-    """For a terminal that is in any folder."""
-    return f"cd {shlex.quote(str(cwd))} &&\n{command_line(*words)}"
 
 
 def run(cwd: Path, *words: str) -> "subprocess.CompletedProcess[str]":

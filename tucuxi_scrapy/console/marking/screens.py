@@ -12,8 +12,8 @@ from tucuxi_scrapy.console.marking.changes import change_marks, last_change
 from tucuxi_scrapy.console.marking.inert import POLICY, inert
 from tucuxi_scrapy.console.marking.learning import learn_marks, save
 from tucuxi_scrapy.console.marking.marks_file import SUFFIX, MarksFile
+from tucuxi_scrapy.console.running.watching import start_again
 from tucuxi_scrapy.console.views import FieldError, FormRequest, in_field, route
-from tucuxi_scrapy.console.watching import start_again
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.reader import Job

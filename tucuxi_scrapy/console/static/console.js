@@ -53,7 +53,7 @@
 
   // A form that leads back to its own page leaves the user where they were, unless the page names a better place.
   // What they had typed into its other forms is still there.
-  const thisPage = () => [location.pathname, new URLSearchParams(location.search).get("job")].join();
+  const thisPage = () => [location.pathname.split("/").pop(), new URLSearchParams(location.search).get("job")].join();
 
   function returnToPlace() {
     if (document.querySelector("meta[http-equiv=refresh]")) return; // the page is still to come
@@ -71,9 +71,56 @@
   const isTicked = (field) => field.matches("[type=checkbox], [type=radio]");
   const keyOf = (field) => [describe(field).form, field.name, isTicked(field) && field.value].join();
   const valuesOf = (fields) =>
-    Object.fromEntries(fields.map((field) => [keyOf(field), isTicked(field) ? field.checked : field.value]));
+    Object.fromEntries(fields.map((field) => [keyOf(field), isTicked(field) ? field.checked : masked(field.value)]));
   const keepTyped = () => history.replaceState({ typed: valuesOf(typedFields()) }, "", location.href);
   const edited = new Set();
+
+  // A browser writes what it stores to disk, so the logins and keys in URLs are left out. They must be typed again.
+  const MASK = "•••";
+  const LOGIN = /(?<=:\/\/)[^\s/]+(?=@)|(?<=^|\s)(?!mailto:|(?:un)?like:)[^\s/:@]+:[^\s/]+(?=@)/g;
+  const KEY = /(?<=[?&;#][\w.-]{0,40}(?:key|token|secret|pass|password|pwd|auth|sig|signature|session|sessionid|sid)=)[^\s&]+/gi;
+  const masked = (text) => text.replace(LOGIN, MASK).replace(KEY, MASK);
+
+  function requireSecrets(field) {
+    const isMasked = new RegExp(`${MASK}@|=${MASK}`).test(field.value) && !field.hidden;
+    field.setCustomValidity(isMasked ? `Passwords and keys are not kept; type yours in place of ${MASK}.` : "");
+  }
+
+  // A form with data-kept has a draft until it is sent, which is there again when this tab comes back to it.
+  const draftKey = (form) => `draft ${form.dataset.kept}`;
+
+  function keepDraft(form) {
+    const typed = valuesOf(typedFields().filter((field) => field.form === form));
+    try {
+      sessionStorage.setItem(draftKey(form), JSON.stringify({ typed, address: form.getAttribute("action") }));
+    } catch {
+      sessionStorage.removeItem(draftKey(form)); // it is too long, and an earlier one would mislead
+    }
+  }
+  addEventListener("submit", (event) => event.defaultPrevented || sessionStorage.removeItem(draftKey(event.target)));
+
+  // What the address gives, as "Save and crawl" does, goes before the draft.
+  function restoreDraft(form) {
+    const given = new URLSearchParams(location.search);
+    const fields = typedFields().filter((field) => field.form === form && !given.has(field.name));
+    if (!restoreTyped(JSON.parse(sessionStorage.getItem(draftKey(form)))?.typed, fields)) return;
+    const notice = document.getElementById("draft-notice").content.firstElementChild.cloneNode(true);
+    notice.querySelector("button").addEventListener("click", () => {
+      sessionStorage.removeItem(draftKey(form));
+      history.replaceState(null, "");
+      form.reset();
+      location.reload();
+    });
+    form.prepend(notice);
+  }
+
+  // The link to a form leads to the profile or model that its draft is for.
+  function linkToDrafts() {
+    for (const link of all("a[href=new], a[href=query]")) {
+      const draft = JSON.parse(sessionStorage.getItem(`draft ${link.getAttribute("href")}`));
+      if (draft) link.setAttribute("href", draft.address);
+    }
+  }
 
   // An element with data-until-edited was worked out from the form as it was sent.
   function noteEdit(field) {
@@ -81,20 +128,25 @@
     for (const stale of all("[data-until-edited]", field.form)) stale.remove();
   }
 
-  function restoreTyped(values) {
-    for (const field of typedFields()) {
+  // Tells whether it changed anything.
+  function restoreTyped(values, fields = typedFields()) {
+    const before = edited.size;
+    for (const field of fields) {
       const typed = values?.[keyOf(field)];
       const property = isTicked(field) ? "checked" : "value";
-      if (typed === undefined || typed === field[property]) continue;
+      if (typed === undefined || typed === valuesOf([field])[keyOf(field)]) continue;
       field[property] = typed;
       noteEdit(field);
       field.closest("details")?.setAttribute("open", "");
     }
+    return edited.size > before;
   }
   addEventListener("input", ({ target }) => {
     if (!target.form?.matches("[method=post]")) return;
     noteEdit(target);
+    requireSecrets(target);
     keepTyped();
+    if (target.form.dataset.kept) keepDraft(target.form);
   });
 
   // An element with data-live is drawn again from the server every two seconds. If it cannot be, the page says so.
@@ -140,9 +192,14 @@
   }
 
   addEventListener("DOMContentLoaded", () => {
-    if ("posted" in document.body.dataset) keepTyped();
-    else restoreTyped(history.state?.typed);
+    const isPosted = "posted" in document.body.dataset;
+    if (isPosted) keepTyped();
+    else if (history.state) restoreTyped(history.state.typed);
+    else all("[data-kept]:not([data-filled])").forEach(restoreDraft);
     returnToPlace();
+    if (isPosted) all("[data-kept]").forEach(keepDraft);
+    typedFields().forEach(requireSecrets);
+    linkToDrafts();
     if (document.querySelector("[data-live]")) setTimeout(update, 1000);
   });
 }

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.audit.reasons import BROKEN_AT_SOURCE
 from tucuxi_scrapy.job.columns import Row
+from tucuxi_scrapy.utils.shell import command_line
 from tucuxi_scrapy.utils.terminal import counted
 from tucuxi_scrapy.web.urls.normalising import host_of
 
@@ -132,11 +134,11 @@ class AuditSummary:
             if listed:
                 yield f"{name}: {', '.join(listed)}"
 
-    def remedies(self, jobs: str) -> Iterator[str]:
-        """`jobs` is as it would be typed."""
+    def remedies(self, jobs: list[Path]) -> Iterator[str]:
         if self.can_fetch:
-            yield f"To fetch what is missing: tucuxi audit {jobs} --fetch"
+            fetches = (command_line("audit", job, "--fetch") for job in jobs)
+            yield f"To fetch what is missing: {'; '.join(fetches)}"
         elif self.has_failed_fetch:
             yield "The last fetch could not get these files; another helps only once the cause is gone."
         if self.unchecked:
-            yield f"To check them in the browser: tucuxi audit {jobs} --replay"
+            yield f"To check them in the browser: {command_line('audit', *jobs, '--replay')}"

@@ -9,6 +9,7 @@ from urllib.request import getproxies
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
+from tucuxi_scrapy.crawling.refresh.private_hosts import require_named_host
 from tucuxi_scrapy.crawling.startup.arguments import Arguments, WrapperArguments
 from tucuxi_scrapy.crawling.startup.scrapy_settings import secret_files, uses_redis
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup
@@ -18,7 +19,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.base import Frontier
 from tucuxi_scrapy.frontier.sqlite import SqliteFrontier
 from tucuxi_scrapy.job.database import PRIVATE_FACT
-from tucuxi_scrapy.job.naming import default_job, with_added
+from tucuxi_scrapy.job.naming import SEEDS_TAKEN_FACT, default_job, seeds_added_at, with_added
 from tucuxi_scrapy.job.writer import JobWriter, write_failure
 from tucuxi_scrapy.tables.output import OTHERS, keep_outputs_private
 from tucuxi_scrapy.web.seeds.model import Seeds
@@ -82,7 +83,10 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
                 job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
+        job.set_fact(SEEDS_TAKEN_FACT, seeds_added_at(job.folder))
         scope.set_seeds(with_added(arguments.seed_list, job.folder))
+        if arguments.refresh:
+            require_named_host(job, scope.seeds)
         if not worker:  # which keeps those of all workers
             job.set_seeds(scope.seeds)
         job.commit()

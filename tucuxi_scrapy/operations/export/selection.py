@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Jobs
+from tucuxi_scrapy.utils.shell import command_line
 
 
 class ExportOptions(NamedTuple):
@@ -89,7 +90,6 @@ def require_scores(jobs: Jobs, instead: str = "") -> Jobs:
     """`instead` is a like table that needs no scores."""
     if not jobs.scored:
         other = f"export the table `{instead}`, which needs none, or " if instead else ""
-        raise InputError(
-            f"{jobs.jobs[0].folder} has no scores; {other}give it some with `tucuxi rescore JOB THESAURUS`."
-        )
+        command = command_line("rescore", folder := jobs.jobs[0].folder, "THESAURUS")
+        raise InputError(f"{folder} has no scores; {other}give it some with `{command}`.")
     return jobs

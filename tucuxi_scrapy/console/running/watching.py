@@ -5,6 +5,7 @@ from pathlib import Path
 from rich.filesize import decimal
 from starlette.responses import Response
 
+from tucuxi_scrapy.console.crawl_form import LIMIT_ARGUMENTS
 from tucuxi_scrapy.console.crawls import FORM
 from tucuxi_scrapy.console.labels import LABELS, field_at_fault, in_form_words, label
 from tucuxi_scrapy.console.launching import check_inside, one_at_a_time, start
@@ -17,14 +18,13 @@ from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.operations.results import finish_killed_scoring
-from tucuxi_scrapy.operations.subprocesses import command_line_in
 from tucuxi_scrapy.operations.views.activity import recent_activity
-from tucuxi_scrapy.operations.views.endings import ending_of, page_limit
+from tucuxi_scrapy.operations.views.endings import ending_of, page_limit, state_word
 from tucuxi_scrapy.operations.views.result_tables import job_charts
 from tucuxi_scrapy.utils.terminal import counted
 
 LOG_LINES = 12
-CHANGEABLE = ("max_pages", "patience", "contact")
+CHANGEABLE = ("max_pages", "patience", "contact", *LIMIT_ARGUMENTS)
 
 
 def watch(request: FormRequest) -> Response:
@@ -50,16 +50,18 @@ def watch(request: FormRequest) -> Response:
             profile=job.fact("profile"),
             arguments=job.fact("arguments", {}),
             crawl=status,
+            state=state_word(job, status),
             ending=ending_of(job, status),
             limit=page_limit(job),
             has_form=(folder / FORM).exists(),
             size=decimal,
             rendered=job.count_rendered(),
             archive_bytes=sum(path.stat().st_size for path in warc_files(folder)),
-            command=command and command_line_in(request.workspace.root, command),
+            command=command and request.command_line(*command),
             refresh=job.latest_refresh(),
             is_refreshing=steering.is_refreshing(job),
-            latest_refresh=_latest_refresh(job),
+            seed_example=None if status.is_live else steering.seed_to_ask_for(job),
+            latest_refresh=latest_refresh_id(job),
             charts=None if job.threshold is None else job_charts(job),
             log=steering.last_lines(request.workspace.path(f"{name}/{steering.LOG}"), LOG_LINES),
             **recent_activity(job)._asdict(),
@@ -110,8 +112,10 @@ def _refresh(request: FormRequest, folder: Path) -> None:
         raise InputError("A refresh visits 1 page or more; give a whole number, or none for all pages.")
     changes = {name: value for name in ("contact", "content") if (value := request[name].strip())}
     with Job(folder) as job:
-        if request["after"] != _latest_refresh(job):
+        if request["after"] != latest_refresh_id(job):
             return
+        if steering.seed_to_ask_for(job):
+            steering.name_private_host(job, request["seed"])
         pages = "failed" if request["action"] == "retry" else most_pages
         command = steering.refresh_command(job, request["job"], pages, changes)
     if Status.of(folder).is_live:
@@ -119,7 +123,7 @@ def _refresh(request: FormRequest, folder: Path) -> None:
     start_again(request, folder, command)
 
 
-def _latest_refresh(job: Job) -> str:
+def latest_refresh_id(job: Job) -> str:
     return str(latest.began_at) if (latest := job.latest_refresh()) else ""
 
 

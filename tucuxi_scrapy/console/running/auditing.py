@@ -6,9 +6,9 @@ from starlette.responses import Response
 
 from tucuxi_scrapy.console.background import cached_result
 from tucuxi_scrapy.console.launching import one_at_a_time
+from tucuxi_scrapy.console.running.watching import start_again
 from tucuxi_scrapy.console.tabs import Context, listing, tab
 from tucuxi_scrapy.console.views import FormRequest, route
-from tucuxi_scrapy.console.watching import start_again
 from tucuxi_scrapy.crawling.audit.findings import AuditSummary
 from tucuxi_scrapy.crawling.audit.replay_log import last_replay_time
 from tucuxi_scrapy.job.reader import Job, Jobs
