@@ -243,3 +243,26 @@ def test_every_job_of_a_large_folder_is_listed(tucuxi, console, tab, monkeypatch
     assert len(workspace.Workspace(many).jobs()) == 233
     assert not workspace.Workspace(tucuxi.folder).is_searched_whole()
     shutil.rmtree(many)
+
+
+def test_a_downloaded_manifest_starts_the_same_crawl(web, tucuxi, console, tab):
+    web.pages |= {f"http://m.test/{path}": page("/a", "/tags/a", text=BIRDS) for path in ("", "a", "tags/a")}
+    tab.goto(f"{console}new?delay=0&name=first&seeds=m.test&terms=bird, nest&no_model=1&exclude=/tags/*")
+    press(tab, "Start crawl")
+    expect(tab.get_by_role("status")).to_have_text("finished")
+    press(tab, "Downloads", "link")
+    with tab.expect_download() as download:
+        tab.locator("a[href*='manifest.json']").click()
+    download.value.save_as(tucuxi.folder / "first.json")
+
+    tab.goto(f"{console}new?profile=plain&name=second")
+    tab.get_by_label("Manifest").select_option("first.json")
+    press(tab, "Start crawl")
+    expect(tab.get_by_role("alert")).to_contain_text("first.json is of a focused crawl")
+    press(tab, "Focused")
+    press(tab, "Start crawl")
+    expect(tab.get_by_role("status")).to_have_text("finished")
+    first = json.loads((tucuxi.folder / "first.json").read_text())
+    second = json.loads(tucuxi.run("export", "jobs/second", "manifest").stdout)
+    assert first["pages"]["count"] == 2
+    assert (second["pages"], second["topic"]) == (first["pages"], first["topic"])

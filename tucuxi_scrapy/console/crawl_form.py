@@ -58,20 +58,24 @@ def read_form(request: FormRequest, profile: str, name: str) -> NewCrawl:
     names = (*COMMON_ARGUMENTS, *OWN_ARGUMENTS.get(profile, ()))
     arguments = {field: request[field].strip() for field in names if request[field].strip()}
     typed = {"seeds": request["seeds"]} if request["seeds"].strip() else {}
-    if request["warc"]:
-        arguments["warc"] = _chosen_file(request, "warc")
-    elif not typed:
-        raise InputError(f"{label('seeds')} is empty; give a URL to start from, or choose WARC files.")
+    arguments |= {field: _chosen_file(request, field) for field in ("warc", "manifest") if request[field]}
+    if not (typed or request["warc"] or request["manifest"]):
+        raise InputError(
+            f"{label('seeds')} is empty; give a URL to start from, or choose WARC files or a manifest."
+        )
     Scope(parse_seeds(typed["seeds"]) if typed else Seeds(), arguments.get("scope", ""))
-    if profile == "wrapper":
+    is_complete = not request["manifest"]  # a manifest supplies what the form leaves empty
+    if profile == "wrapper" and (is_complete or request["wrapper"]):
         arguments["wrapper"] = _chosen_file(request, "wrapper")
-    if profile == "focused":
+    if profile == "focused" and (is_complete or request["terms"].strip() or request["thesaurus"]):
         if file := chosen_thesaurus(request):
             arguments["thesaurus"] = file
         else:
             typed["thesaurus"] = request["terms"]
-        arguments |= {"measure": "cohesion"} if request["no_model"] else {}
-    PROFILES.load(profile, None).arguments.check(typed | arguments)
+    if profile == "focused" and request["no_model"]:
+        arguments["measure"] = "cohesion"
+    if is_complete:  # the rest can be checked only with the manifest's values, as the crawl starts
+        PROFILES.load(profile, None).arguments.check(typed | arguments)
     return NewCrawl(profile, f"jobs/{name}", arguments, typed, _delay(request))
 
 

@@ -93,7 +93,7 @@ def new(request: FormRequest) -> Response:
         name=name,
         strategies=STRATEGIES,
         thesauri=request.workspace.files(*THESAURUS_SUFFIXES),
-        wrappers=request.workspace.files(".json"),
+        json_files=request.workspace.files(".json"),
         archives=request.workspace.archives(),
     )
 

@@ -19,6 +19,7 @@ from tucuxi_scrapy.tables.writers import WRITERS, write_rows
 # Each file's name, what it holds, what the job must have for it, and its formats.
 DOWNLOADS = [
     ("report", "The results as one page, to send to someone", None, [".html"]),
+    ("manifest", "How the job was made, to cite it or to crawl again from it", None, [".json"]),
     ("pages", "Every page that was fetched", None, WRITERS),
     ("records", "What the wrapper extracted", "records", WRITERS),
     ("texts", "Each page's main text, plain and as Markdown", "content", WRITERS),

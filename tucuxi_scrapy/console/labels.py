@@ -9,6 +9,7 @@ LABELS = {
     "name": "Name",
     "seeds": "Seeds",
     "warc": "WARC files",
+    "manifest": "Manifest",
     "terms": "Topic",
     "thesaurus": "Saved thesaurus",
     "no_model": "Without the model",

@@ -11,7 +11,7 @@ from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.thesaurus.statements import pages_in, split_text
 from tucuxi_scrapy.utils.files import read_text
 
-FILE_ARGUMENTS = ("seeds", "thesaurus", "wrapper", "learned", "cookies_file", "headers_file")
+FILE_ARGUMENTS = ("seeds", "thesaurus", "wrapper", "manifest", "learned", "cookies_file", "headers_file")
 
 _locks: dict[Path, Lock] = {}
 
