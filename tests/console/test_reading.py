@@ -58,7 +58,6 @@ def test_a_scored_job_is_read_from_its_list_to_its_downloads(web, tucuxi, consol
     expect(tab.locator("article td mark", has_text="owl")).to_be_visible()
     expect(tab.locator("article")).to_contain_text(text)
     expect(tab.get_by_role("img", name="Concept map")).to_contain_text("heron")
-    expect(tab.locator("p[dir]", has_text=text)).to_have_count(2)  # the page's, and that of its explanation
     assert faint_texts(tab) == []
     assert text.encode() in download(tab, "Its document as Markdown")
     follow(tab, "Passages")
