@@ -74,7 +74,7 @@ SETTINGS: dict[str, Any] = {
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_WARNSIZE": 0,
     "DNS_TIMEOUT": 20,
-    "LOGSTATS_INTERVAL": 0,
+    "LOGSTATS_INTERVAL": 0,  # the crawl logs its own progress
     "REDIRECT_MAX_TIMES": 10,
     "RETRY_GIVE_UP_LOG_LEVEL": "DEBUG",
     "ROBOTSTXT_OBEY": True,

@@ -91,6 +91,7 @@ class HtmlPage:
     @cached_property
     def extras(self) -> list[LexborNode]:
         """The elements that may name a stylesheet, a script or the like."""
+        # Not `style` attributes, as they name only images.
         return self.tree.css("link, script, style, embed, object, [onclick], a[href^='javascript:' i]")
 
     @cached_property
