@@ -70,10 +70,9 @@ class Addon(CrawlSetup):
             from tucuxi_scrapy.crawling.manifest.starting import ManifestSetup
 
             self._manifest = ManifestSetup(str(name))
-            self._manifest.pass_options(
-                spider, PROFILES.load(spider.profile, settings).arguments, settings, typed
-            )
-            typed = given_settings(settings)
+            self._manifest.pass_arguments(spider, PROFILES.load(spider.profile, settings).arguments)
+            if not stored:
+                self._manifest.warn_of_settings(typed)
         if stored:
             stored.pass_settings(spider, settings, typed)
         check_settings(settings)

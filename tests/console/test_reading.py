@@ -17,7 +17,9 @@ from tucuxi_scrapy.lexicon.wordnet import load_lexicon
 from tucuxi_scrapy.operations.views.highlighting import pieces
 from tucuxi_scrapy.operations.views.reading import excerpt_of
 from tucuxi_scrapy.relevance.chains import MAX_CHARACTERS
+from tucuxi_scrapy.texts.element import Element
 from tucuxi_scrapy.texts.model import Paragraph
+from tucuxi_scrapy.texts.writing import paragraph_of
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -143,6 +145,17 @@ def test_highlighting_loses_no_text(before, after):
     found = list(pieces(text, load_lexicon().vocabulary, {"barn owl": 3, "finch": 1}))
     assert "".join(piece for piece, _ in found) == text
     assert {("Barn-Owls", 3), ("ﬁnch", 1)} <= set(found)
+
+
+def test_a_table_longer_than_a_screen_stays_a_table():
+    rows = [f"{number} | {'x' * 1000}" for number in range(2 * MAX_CHARACTERS // 1000)]
+    table = paragraph_of(
+        Element("table", [Element("tr", [Element("td", [row]), Element("td", ["y"])]) for row in rows])
+    )
+    first = excerpt_of(whole := [table, Paragraph("The end.")])
+    assert first.html().count("<tr>") >= len(rows)
+    last = excerpt_of(whole, first.later)
+    assert ([paragraph.text for paragraph in last.paragraphs], last.earlier) == (["The end."], 0)
 
 
 @settings(max_examples=15)

@@ -19,6 +19,7 @@ from tucuxi_scrapy.thesaurus.model import Concept, ExamplePage, Label, Thesaurus
 from tucuxi_scrapy.version import __version__
 
 TEXTS = ["Herons build a nest of sticks.", "The tax is due in May.", "Swallows migrate.", "Trains are late."]
+NO_DELAY = "-s", "DOWNLOAD_DELAY=0"
 URLS = [f"http://a.test/{number or ''}" for number in range(len(TEXTS))]
 
 
@@ -45,7 +46,7 @@ def test_each_run_is_recorded_and_a_new_crawl_gives_the_same_corpus(site, web, t
     (tucuxi.folder / "judged.csv").write_text(f"url,relevant\n{URLS[3]},yes\n{URLS[2]},no\n")
     tucuxi.run("judge", "job", "judged.csv")
     tucuxi.run("crawl", "focused", "-a", "job=job", "-a", "refresh=all")
-    tucuxi.run("rescore", "job", "topic.txt", "-a", "threshold=0.4")
+    tucuxi.run("rescore", "job", "-a", "threshold=0.4")
 
     made = manifest_of(tucuxi)
     runs = [(run["kind"], run["ending"], run["pages_added"], run["pages"]) for run in made["runs"]]
@@ -75,7 +76,7 @@ def test_each_run_is_recorded_and_a_new_crawl_gives_the_same_corpus(site, web, t
     (tucuxi.folder / "topic.txt").unlink()
     web.hits.clear()
     for _ in range(2):  # the second finds nothing to do
-        tucuxi.run("crawl", "focused", "-a", "manifest=job.json", "-a", "job=copy")
+        tucuxi.run("crawl", "focused", "-a", "manifest=job.json", "-a", "job=copy", *NO_DELAY)
     assert len(web.visits()) == 5
     assert not any("From" in hit.headers for hit in web.visits())
     tucuxi.run("crawl", "focused", "-a", "job=copy", "-a", "refresh=1")
@@ -91,11 +92,11 @@ def test_it_holds_no_secret_and_asks_for_what_it_left_out(web, tucuxi):
     web.fallback = lambda hit: page(text="Birds") if "robots" not in hit.url else None
     (headers := tucuxi.folder / "headers.txt").write_text("[http://a.test]\nX-Key: header-secret")
     seeds = "http://ann:seed-secret@a.test/ http://a.test/?page=2&access_token=url-secret"
-    tucuxi.crawl(seeds, spider="plain", headers_file=headers, settings={"MY_API": "setting-secret"})
+    settings = {"MY_API": "setting-secret", "FILES_STORE": f"file://{tucuxi.folder}/files"}
+    tucuxi.crawl(seeds, spider="plain", headers_file=headers, settings=settings)
     made = manifest_of(tucuxi)
     tucuxi.run("report", "job", "-o", "report.html")
-    opening = Selector((tucuxi.folder / "report.html").read_text("utf-8")).css("#method").get()
-    for text in (json.dumps(made), opening):
+    for text in (json.dumps(made), (tucuxi.folder / "report.html").read_text("utf-8")):
         assert "-secret" not in text
         assert str(tucuxi.folder) not in text
     assert made["signed_in"]
@@ -105,6 +106,26 @@ def test_it_holds_no_secret_and_asks_for_what_it_left_out(web, tucuxi):
     assert not (tucuxi.folder / "copy").exists()
     assert "-s 'MY_API=…'" in tucuxi.run(*again, "-a", "headers_file=", "-a", "seeds=a.test").stderr
     assert "crawl with plain" in tucuxi.refusal("crawl", "national", "-a", "manifest=job.json")
+
+
+def test_a_strangers_manifest_opens_nothing(site, web, tucuxi):
+    tucuxi.crawl(URLS[0], spider="plain", follow="false")
+    made = manifest_of(tucuxi)
+
+    def run_with(status, **changes):
+        (tucuxi.folder / "other.json").write_text(json.dumps(made | changes))
+        return tucuxi.run(
+            "crawl", "plain", "-a", "manifest=other.json", "-a", "job=copy", status=status
+        ).stderr
+
+    assert "is a private address" in run_with(2, seeds={"urls": [web.origin], "is_foreign": False})
+    assert "no argument 'max_page'" in run_with(2, arguments={"max_page": 1})
+    assert "scope cannot be" in run_with(2, arguments={"scope": [1]})
+    assert "give -a include=…" in run_with(2, arguments={"include": "/x?pass=***"})
+    said = run_with(0, settings={"TUCUXI_PUBLIC_ONLY": 0}, signed_in=True)
+    assert "also had -s TUCUXI_PUBLIC_ONLY=0" in said
+    assert "was signed in" in said
+    assert manifest_of(tucuxi, "copy")["settings"] == {}
 
 
 def test_a_killed_run_and_replaced_seeds_are_remembered(site, web, tucuxi):
@@ -143,7 +164,7 @@ def test_a_wrapper_travels_in_it(web, tucuxi):
     tucuxi.crawl(" ".join(urls), spider="wrapper", wrapper="wrapper.json")
     manifest_of(tucuxi)
     (tucuxi.folder / "wrapper.json").unlink()
-    tucuxi.run("crawl", "wrapper", "-a", "manifest=job.json", "-a", "job=copy")
+    tucuxi.run("crawl", "wrapper", "-a", "manifest=job.json", "-a", "job=copy", *NO_DELAY)
     tucuxi.run("crawl", "wrapper", "-a", "job=copy")
     assert sorted(row["name"] for row in tucuxi.export("records", "copy")) == ["Heron", "Puffin", "Swift"]
 
@@ -202,7 +223,16 @@ def test_a_damaged_manifest_is_refused(tmp_path, old, new, cause):
         ("/home/ann/My Data/seeds.txt", "seeds.txt"),
         ("~/a/one.warc /b/c/*.warc.gz", "one.warc *.warc.gz"),
         ("C:\\Users\\ann\\jobs\\first\\", "first"),
-        ("TCP / IP, and /usr/bin", "TCP / IP, and /usr/bin"),
+        ("TCP / IP", "TCP / IP"),
+        ("a.warc /home/ann/b.warc", "a.warc b.warc"),
+        ("bird\nlike: /home/ann/page.html", "bird\nlike: page.html"),
+        (
+            "http://a.test/?citekey=Smith2020birds&compass=north",
+            "http://a.test/?citekey=Smith2020birds&compass=north",
+        ),
+        ("http://a.test/?accessKey=0123456789abcdef&pass=1", "http://a.test/?accessKey=***&pass=***"),
+        ("http://a.test/?next=%2Fx%3Ftoken%3Dhush", "http://a.test/?next=%2Fx%3Ftoken=***"),
+        ('"<a href=\\"/x?token=hush\\">"', '"<a href=\\"/x?token=***\\">"'),
         (
             "http://a.test/?key=birds&api_key=k3y&sig=0123456789abcdef",
             "http://a.test/?key=birds&api_key=***&sig=***",

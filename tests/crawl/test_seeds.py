@@ -128,3 +128,22 @@ def test_only_the_batches_that_changed_are_queued_again(tmp_path):
             assert [len(batch) for batch in iter(job.take_unqueued_seeds, [])] == sizes
         assert list(job.seed_batches()) == [["http://a.test/"]]
         assert "a.test" not in json.dumps(job.fact("seeds"))
+
+
+def test_a_line_added_to_the_seed_file_during_the_last_page_is_fetched(web, tucuxi):
+    (seeds := tucuxi.folder / "seeds.txt").write_text("a.test\n")
+    web.pages = {
+        "http://a.test/": lambda hit: seeds.write_text("a.test\nb.test\n") and page(),
+        "http://b.test/": page(),
+    }
+    tucuxi.crawl("seeds.txt", spider="plain")
+    assert tucuxi.urls() == ["http://a.test/", "http://b.test/"]
+
+
+def test_a_crawl_that_its_seeds_folder_confined_says_so(web, tucuxi):
+    web.pages = {"http://a.test/docs/intro/": page("/docs/more/"), "http://a.test/docs/more/": page("/blog/")}
+    advice = "add -a scope=a.test"
+    assert advice in tucuxi.crawl("a.test/docs/intro/", spider="plain", include="/docs/*").stderr
+    assert (
+        advice not in tucuxi.crawl("a.test/docs/intro/", spider="plain", scope="a.test", job="wider").stderr
+    )

@@ -54,3 +54,11 @@ def test_a_missing_redis_is_one_line(tucuxi, tmp_path):
     tucuxi.env["PATH"] = str(tmp_path)
     [line] = tucuxi.run(*WORDS, status=1).stderr.splitlines()
     assert "install redis-server" in line
+
+
+def test_a_cluster_starts_from_a_manifest(web, tucuxi):
+    pages = web.tree(4, hosts=1)
+    tucuxi.crawl("h0.test/0", spider="plain")
+    tucuxi.run("export", "job", "manifest", "-o", "job.json")
+    tucuxi.run("cluster", "plain", "-a", "manifest=job.json", "-a", "job=copy", "-s", "DOWNLOAD_DELAY=0")
+    assert tucuxi.urls(*tucuxi.folder.glob("copy/worker-*")) == sorted(pages)

@@ -71,6 +71,15 @@ def test_queries_of_every_kind(web, tucuxi):
             assert best(KnownSource(words, "en", {}), weight=0) == plain
 
 
+def test_near_duplicates_that_answer_with_other_numbers_stay_apart(web, tucuxi):
+    threads = "<p>The setting threads is the least that the server keeps ready. Its default is {}.</p>"
+    texts = {name: ("en", DIET, threads.format(count)) for name, count in (("old", 20), ("new", 2))}
+    with Jobs([crawl(web, tucuxi, texts)]) as jobs, Searcher(jobs, words_only=True) as searcher:
+        assert sorted(names(searcher.search("default of threads"))) == ["new", "old"]
+        [diet] = searcher.search("What does the tucuxi hunt?")
+        assert len(diet.urls) == 2
+
+
 def test_the_command_reads_jobs_as_one_with_known_sources(web, tucuxi):
     crawl(web, tucuxi, TEXTS)
     later = {"war": ("en", "A jaguar took over this page at some later time."), "copy": TEXTS["car"]}
@@ -84,7 +93,7 @@ def test_the_command_reads_jobs_as_one_with_known_sources(web, tucuxi):
     car, cat = map(json.loads, output.splitlines())
     assert (car["query"], car["urls"]) == ('"Jaguar"  OR', ["http://a.test/car", "http://a.test/copy"])
     assert cat["url"] == "http://a.test/cat"
-    assert "also at http://a.test/mirror" in tucuxi.run("passages", "job", "tucuxi").stdout
+    assert "the same or nearly at http://a.test/mirror" in tucuxi.run("passages", "job", "tucuxi").stdout
 
 
 def test_an_index_that_caught_up_equals_one_built_at_once(tmp_path):

@@ -81,6 +81,19 @@ def test_the_changes_turn_every_earlier_export_into_the_full_one(tmp_path):
             assert applied(index, changes) == exports[-1]
 
 
+def test_distinct_pages_whose_text_is_the_same_are_not_added_again(tmp_path):
+    rng = random.Random(2)
+    site = {url: {"title": url, "paragraphs": [prose(rng)], "language": "en"} for url in URLS}
+    for day in ("2020-01-01T00:00:00+00:00", "2020-01-02T00:00:00+00:00"):
+        site[URLS[0]]["paragraphs"].append(prose(rng))
+        with JobWriter(tmp_path / "job") as job:
+            for url in URLS:
+                store(job, url, site[url], day, None)
+            job.commit()
+    changes = api.open_job(tmp_path / "job").table("chunks", distinct=True, since=day).rows()
+    assert {row["page_url"] for row in changes} == {URLS[0]}
+
+
 def test_the_example_follows_a_refresh(web, tucuxi):
     rng = random.Random(2)
     paragraphs = [prose(rng) for _ in range(30)]

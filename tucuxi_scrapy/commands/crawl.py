@@ -97,6 +97,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
+    if host := summary.unfollowed_host:
+        yield f"The seeds link to folders outside the scope; to crawl those, add -a scope={printable(host)}."
     for sentence in summary.skipped_files:
         yield f"Skipped: {printable(sentence)}"
     if count := summary.results.failures[NEEDS_BROWSER]:

@@ -100,7 +100,9 @@ def _lines(query: str, passages: list["Passage"]) -> Iterator[str]:
         if passage.document != passage.url:
             yield f"   in {passage.document_title or 'the document at'} {passage.document}"
         if others := passage.urls[1:]:
-            yield f"   also at {others[0]}" + (f" and {len(others) - 1:,} more" if others[1:] else "")
+            yield f"   the same or nearly at {others[0]}" + (
+                f" and {len(others) - 1:,} more" if others[1:] else ""
+            )
         for line in passage.text.splitlines():
             yield from textwrap.wrap(line, width, initial_indent="   ", subsequent_indent="   ") or [""]
         yield ""

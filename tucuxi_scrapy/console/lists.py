@@ -35,7 +35,7 @@ def pages(request: FormRequest, jobs: Jobs) -> Context:
         )
 
     context = listing(request, "pages", find)
-    if held := [int(each) for each in request["held"].split()[:ROWS] if each.isdecimal()]:
+    if held := [int(each) for each in request["held"].split()[:ROWS] if each.isdecimal() and len(each) < 16]:
         context |= _with_rows_held(context, job, held)
     shown = " ".join(str(row["id"]) for row in context["found"].rows)
     filters = {"score_labels": SCORE_LABELS if jobs.scored else {}, "kinds": get_args(PageKind)}

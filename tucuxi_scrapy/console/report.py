@@ -8,6 +8,7 @@ from tucuxi_scrapy.job.reader import Jobs
 from tucuxi_scrapy.operations.views.report import build_report
 from tucuxi_scrapy.tables.output import replacing
 from tucuxi_scrapy.version import __version__
+from tucuxi_scrapy.web.auth.credentials import without_secrets
 
 
 def write_report(jobs: Jobs, path: Path) -> None:
@@ -16,4 +17,4 @@ def write_report(jobs: Jobs, path: Path) -> None:
     template = templates().get_template("report.html")
     page = template.render(build_report(jobs)._asdict(), version=__version__, style=style)
     with replacing(path) as file:
-        file.write(page.encode(errors="replace"))
+        file.write(without_secrets(page).encode(errors="replace"))

@@ -28,7 +28,7 @@ class SeedFileWatcher(Watcher):
         crawler.signals.connect(self._idle, signals.spider_idle)
 
     def check(self) -> None:
-        versions = file_version(self._source), seeds_added_at(self.crawl.job.folder)
+        versions = self._versions()
         before, self._seen = self._seen, versions
         if versions == before != self._read:
             self._read = versions
@@ -36,8 +36,11 @@ class SeedFileWatcher(Watcher):
 
     def _idle(self) -> None:
         """Seeds that were added in the crawl's last moment are still to be read."""
-        if seeds_added_at(self.crawl.job.folder) != self._read[1]:
+        if self._versions() != self._read:
             raise DontCloseSpider
+
+    def _versions(self) -> tuple[object, float]:
+        return file_version(self._source), seeds_added_at(self.crawl.job.folder)
 
     def _reread(self, version: object, added_at: float) -> Steps:
         arguments = self.crawl.arguments

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     rf"{_LETTER}+(?:[{_MARKS}]+(?:{_LETTER}|[{_MARKS}])*|\+\+|#(?!\w))?|[,;:!?(){_UNSPACED}]|\.(?!\w)"
 )
 _ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:\+\+|#(?!\w))?|[,;:!?()]|\.(?!\w)")  # the same, but quicker
-_LETTERS_WITH_MARKS = regex.compile(r"\X")
+_LETTERS_WITH_MARKS = regex.compile(r"(?s).[\p{M}\u1160-\u11ff\uff9e\uff9f]*")  # or with Hangul jamo
 _PAIR_SLOTS = 2**22
 _PLURAL_ENDINGS = {  # the first that fits applies
     "it": {"ca": "che", "ga": "ghe", "co": "chi ci", "go": "ghi gi", "io": "i", "o": "i", "a": "e", "e": "i"},

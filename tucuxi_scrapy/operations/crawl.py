@@ -1,6 +1,7 @@
 """Runs a crawl in this process, and sums up how it ended."""
 
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +24,10 @@ from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import OUT_OF_TIME, Results
 from tucuxi_scrapy.operations.views.audit import archive_summary
+from tucuxi_scrapy.web.urls.normalising import host_of
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
+
+_SEEDS_CHECKED = 10
 
 
 class RecordsSummary(NamedTuple):
@@ -45,6 +49,7 @@ class CrawlSummary(NamedTuple):
     needed_scripts: int  # pages of this run that were stored unrendered
     to_install: str | None  # for those that were left for want of a browser
     skipped_files: list[str]  # a sentence on each archive that was of no use
+    unfollowed_host: str | None  # if the crawl ended at its seeds, which link to other folders of this host
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -62,6 +67,7 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
             raise TucuxiError(f"No page was fetched; {cause}.")
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
+        unfollowed_host = _unfollowed_host(jobs.jobs[0], finished)
         refresher = crawler.get_extension(Refresher)
         refresh = jobs.jobs[0].latest_refresh() if refresher and refresher.is_on else None
         if refresh and refresh.has_failed():
@@ -83,7 +89,19 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         crawler.stats.get_value(NEEDED_SCRIPTS, 0),
         what_to_install(crawler.settings.get("TUCUXI_BROWSER")) if results.failures[NEEDS_BROWSER] else None,
         list(arguments.warc_files.skipped.values()),
+        unfollowed_host,
     )
+
+
+def _unfollowed_host(job: Job, finished: Crawl) -> str | None:
+    scope, counts = finished.admission.scope, finished.final_counts
+    if not finished.arguments.follow or counts.waiting or counts.fetched > len(scope.seeds.urls):
+        return None
+    for page in islice(job.stored_pages(), _SEEDS_CHECKED):
+        host = host_of(page.url)
+        if any(host_of(url) == host and not scope.allows(url) for url in job.links_of(page.url)):
+            return host
+    return None
 
 
 def _summarise_records(jobs: Jobs) -> RecordsSummary:

@@ -91,6 +91,7 @@ def rescore(job: JobWriter, arguments: ScoringArguments, settings: HasSettings |
     job.set_fact("threshold", arguments.least_score)
     if not job.fact("shared"):  # a worker's links, and what it learned, are in Redis
         job.set_fact(learned.FACT, learned.copy_learned(frontier, options.strategy))
-    job.set_fact(GIVEN_TOPIC_FACT, arguments.topic_as_given)
+    if arguments.topic_as_given:
+        job.set_fact(GIVEN_TOPIC_FACT, arguments.topic_as_given)
     end_rescoring(job)
     job.commit()

@@ -13,6 +13,7 @@ from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.index import StoredFragment
 from tucuxi_scrapy.passages.proximity import WEIGHTS, proximity_features
 from tucuxi_scrapy.passages.query import Query
+from tucuxi_scrapy.passages.terms import language, words_of
 
 CANDIDATES = 30  # at least so many fragments are reranked
 DOUBT = 1.5  # the encoder reads the fragments whose scores are so near the best
@@ -69,7 +70,7 @@ class PassageRanker:
     def candidates(self, query: Query, count: int) -> list[PassageCandidate]:
         words = self._collection.interpret(query.words)
         bm25, has_word = self._collection.scores(words)
-        if not (groups := self._best_groups(bm25, count)):
+        if not (groups := self._best_groups(bm25, count, query.text)):
             return []
         fragments, best = list(map(self._collection.fragment, groups)), bm25[next(iter(groups))]
         found = proximity_features(words, query.text, fragments)
@@ -100,7 +101,7 @@ class PassageRanker:
         windows = (above[:_HEADING_TOKENS] + tokens[start : start + _WINDOW_TOKENS] for start in starts)
         return np.array(list(map(self._model.encode, windows)))
 
-    def _best_groups(self, scores: NDArray[np.float64], count: int) -> dict[int, list[int]]:
+    def _best_groups(self, scores: NDArray[np.float64], count: int, query: str) -> dict[int, list[int]]:
         """The best fragments that are no near-duplicates of better ones, each with its near-duplicates."""
         groups: dict[int, list[int]] = {}
         taken: set[int] = set()
@@ -108,7 +109,7 @@ class PassageRanker:
         for number in map(int, found[np.argsort(-scores[found], kind="stable")]):
             if number in taken or self._is_hidden(number):
                 continue
-            copies = self._collection.copies(number)
+            copies = self._copies_that_agree(number, query)
             representative = next((copy for copy in copies if copy in groups), number)
             new = [copy for copy in copies if copy not in taken and not self._is_hidden(copy)]
             groups.setdefault(representative, []).extend(new)
@@ -116,3 +117,21 @@ class PassageRanker:
             if len(groups) == count:
                 break
         return groups
+
+    def _copies_that_agree(self, number: int, query: str) -> list[int]:
+        """A near-duplicate that answers with other numbers, as a manual's next version may, is no copy."""
+        copies = self._collection.copies(number)
+        if len(copies) == 1:
+            return copies
+        answers = [_numbers_in_answer(self._collection.fragment(copy), query) for copy in copies]
+        return [copy for copy, answer in zip(copies, answers, strict=True) if answer == answers[0]]
+
+
+def _numbers_in_answer(fragment: StoredFragment, query: str) -> list[str]:
+    """Those of the paragraph or row that has most of the query."""
+    rules = language(fragment.language)
+    asked = set(rules.terms(query))
+    line = max(
+        fragment.text.splitlines() or [""], key=lambda line: len(asked.intersection(rules.terms(line)))
+    )
+    return [word for word in words_of(line) if word[0].isdigit()]

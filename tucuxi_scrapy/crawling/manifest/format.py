@@ -77,7 +77,6 @@ class ManifestSeeds(BaseModel):
     earlier_urls: list[str] = []  # that were seeds until others took their place
     accept: list[Prefix] = []
     reject: list[Prefix] = []
-    is_foreign: bool = False  # the list came from a public host, so it opens no private address
 
 
 class ManifestJudgement(BaseModel):
@@ -156,7 +155,7 @@ def read_manifest(name: str) -> Manifest:
         raise InputError(f"{name} is not JSON, so it is no manifest; {advice}.") from None
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise InputError(f"{name} is no manifest; {advice}.")
-    if data.get("version") != VERSION:
+    if isinstance(version := data.get("version"), int) and version > VERSION:
         raise InputError(f"{name} was made by a later Tucuxi; upgrade to read it.")
     try:
         return Manifest.model_validate(data)

@@ -5,11 +5,9 @@ import logging
 from collections.abc import Collection
 
 from scrapy import Spider
-from scrapy.settings import BaseSettings
 
 from tucuxi_scrapy.crawling.manifest.format import ManifestTopic, read_manifest
 from tucuxi_scrapy.crawling.startup.arguments import Arguments, FocusedArguments, TakenTopic, WrapperArguments
-from tucuxi_scrapy.crawling.startup.stored_settings import is_harmless
 from tucuxi_scrapy.crawling.startup.stored_setup import (
     COPIED_INPUTS,
     FOR_ONE_RUN,
@@ -22,6 +20,8 @@ from tucuxi_scrapy.job.judgements import Judgement
 from tucuxi_scrapy.thesaurus.model import Thesaurus
 from tucuxi_scrapy.web.auth.credentials import HIDDEN_VALUE
 from tucuxi_scrapy.web.seeds.model import Seeds, seed_url
+from tucuxi_scrapy.web.urls.hosts import is_internal_host
+from tucuxi_scrapy.web.urls.normalising import host_of
 
 logger = logging.getLogger(__name__)
 
@@ -30,21 +30,21 @@ _NAME_FILES_OR_SERVERS = (*PATHS, "search")
 
 
 class ManifestSetup:
-    """A manifest may come from anyone, so it supplies no file, code or server besides its seeds."""
+    """A manifest may come from anyone, so it supplies no setting, file or server, and only public seeds."""
 
     def __init__(self, name: str) -> None:
         self._name, self._manifest = name, read_manifest(name)
         self._inputs: set[str] = set()
         self.options = ""  # that it supplied, as they would be typed
 
-    def pass_options(
-        self, spider: Spider, model: type[Arguments], settings: BaseSettings, typed: Collection[str]
-    ) -> None:
-        """Sets them as `-a` and `-s` do. `typed` are the settings that this run was given."""
+    def pass_arguments(self, spider: Spider, model: type[Arguments]) -> None:
+        """Sets them as `-a` does."""
         manifest, given = self._manifest, vars(spider)
         if manifest.profile != getattr(spider, "profile", None):
             raise InputError(f"{self._name} is of a {manifest.profile} crawl; crawl with {manifest.spider}.")
         left_out = (*given, *FOR_ONE_RUN, *COPIED_INPUTS, *_OF_ITS_MAKER)
+        if unknown := manifest.arguments.keys() - model.model_fields.keys():
+            raise InputError(f"In {self._name}, there is no argument {min(unknown)[:80]!r}; correct it.")
         arguments = {
             name: value
             for name, value in without_defaults(model, manifest.arguments).items()
@@ -52,22 +52,26 @@ class ManifestSetup:
         }
         if given.get("measure", manifest.arguments.get("measure")) != manifest.arguments.get("measure"):
             arguments.pop("threshold", None)  # each measure has its own scale
-        for name in sorted(arguments.keys() & _NAME_FILES_OR_SERVERS):
-            raise InputError(
-                f"The job of {self._name} was run with {as_options('-a', {name: arguments[name]})}; "
-                f"give -a {name}=…, or -a {name}= to go on without."
-            )
-        others = {name: value for name, value in manifest.settings.items() if name not in typed}
-        harmless = {name: others.pop(name) for name in list(others) if is_harmless(name, others[name])}
-        if others:
-            shown = as_options(
-                "-s", {name: "…" if value is None else value for name, value in others.items()}
-            )
-            logger.warning("The job of %s also had %s; give them too if you trust them.", self._name, shown)
+        for name, value in arguments.items():
+            if name in _NAME_FILES_OR_SERVERS or HIDDEN_VALUE in str(value):
+                raise InputError(
+                    f"The job of {self._name} was run with {as_options('-a', {name: value})}; "
+                    f"give -a {name}=…, or -a {name}= to go on without."
+                )
+        if manifest.signed_in and not any(map(given.get, ("seeds", "cookies_file", "headers_file"))):
+            logger.warning("The job of %s was signed in; without a login, pages may differ.", self._name)
         self._inputs = {name for name in COPIED_INPUTS if name in model.model_fields and name not in given}
         given.update(arguments | dict.fromkeys(self._inputs - {"seeds"}, self._name))
-        settings.setdict(harmless, "cmdline")
-        self.options = f"{as_options('-a', arguments)} {as_options('-s', harmless)}".strip()
+        self.options = as_options("-a", arguments)
+
+    def warn_of_settings(self, typed: Collection[str]) -> None:
+        """Of those that the manifest has and this run was not given."""
+        settings = self._manifest.settings
+        if others := {
+            name: "…" if settings[name] is None else settings[name] for name in settings if name not in typed
+        }:
+            shown = as_options("-s", others)
+            logger.warning("The job of %s also had %s; give them too if you trust them.", self._name, shown)
 
     def pass_inputs(self, arguments: Arguments) -> None:
         manifest = self._manifest
@@ -94,9 +98,15 @@ class ManifestSetup:
                 )
             if not (url := seed_url(text)):
                 raise InputError(f"In {self._name}, the seed {text[:200]!r} is no http(s) URL; correct it.")
+            if is_internal_host(host_of(url)):
+                rules = ", with the manifest's rules" if listed.accept or listed.reject else ""
+                raise InputError(
+                    f"In {self._name}, the seed {url[:200]} is a private address; "
+                    f"if it is yours, give the seeds yourself as -a seeds=…{rules}."
+                )
             urls.append(url)
-        seeds.add(urls, trusted=not listed.is_foreign)
-        seeds.accept, seeds.reject, seeds.is_foreign = listed.accept, listed.reject, listed.is_foreign
+        seeds.add(urls, trusted=False)
+        seeds.accept, seeds.reject, seeds.is_foreign = listed.accept, listed.reject, True
         return seeds
 
     def _thesaurus(self, topic: ManifestTopic) -> Thesaurus:

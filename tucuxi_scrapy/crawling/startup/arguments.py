@@ -138,11 +138,9 @@ class Arguments(CheckedArguments):
     @classmethod
     def _join(cls, value: object) -> object:
         """A spider's class may list them."""
-        return (
-            " ".join(sorted(value) if isinstance(value, set) else value)
-            if isinstance(value, list | tuple | set)
-            else value
-        )
+        if not (isinstance(value, list | tuple | set) and all(isinstance(each, str) for each in value)):
+            return value
+        return " ".join(sorted(value) if isinstance(value, set) else value)
 
     @field_validator("include", "exclude", mode="before")
     @classmethod

@@ -50,7 +50,7 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
     if uses_redis(settings) and arguments.warc:
         raise InputError("Workers cannot read WARC files; leave out REDIS_URL and REDIS_HOST.")
     is_import = bool(arguments.warc_files.sources)
-    if not arguments.seeds and uses_redis(settings):
+    if not (arguments.seeds or arguments.manifest) and uses_redis(settings):
         arguments.seed_list = Seeds()
     scope = arguments.make_scope(arguments.seed_list)
     fixed = {"profile": setup.profile_name} | arguments.fixed_facts()
@@ -86,11 +86,11 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
             store_setup(job, crawler.spider, arguments, settings)
             if isinstance(arguments, FocusedArguments) and arguments.topic_as_given:
                 job.set_fact(GIVEN_TOPIC_FACT, arguments.topic_as_given)
+            job.set_fact(SEEDS_TAKEN_FACT, seeds_added_at(job.folder))
             for name, value in facts.items():
                 job.set_fact(name, value)
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
-        job.set_fact(SEEDS_TAKEN_FACT, seeds_added_at(job.folder))
         scope.set_seeds(with_added(arguments.seed_list, job.folder))
         if arguments.refresh:
             require_named_host(job, scope.seeds)

@@ -37,7 +37,7 @@ _READ_TOO_EARLY = ("ADDONS", "DNS_RESOLVER", "TWISTED_DNS_RESOLVER")  # for an a
 _is_named_like_a_secret = re.compile(r"PASS|SECRET|TOKEN|KEY|(USER|HEADERS)$").search
 _has_secret_url = re.compile(r"://.*[@?]").search
 _sets_pace = re.compile(
-    r".*_(DELAY|TIMEOUT|TIMES)(_MAX)?|CONCURRENT_.*|DEPTH_.*|TUCUXI_(PROCESSES|COMMIT_PAGES|PUBLIC_ONLY)"
+    r".*_(DELAY|TIMEOUT|TIMES)(_MAX)?|CONCURRENT_.*|DEPTH_.*|TUCUXI_(PROCESSES|COMMIT_PAGES)"
 ).fullmatch
 _is_number = re.compile(r"-?\d+(\.\d*)?(e-?\d+)?").fullmatch
 
@@ -65,6 +65,8 @@ def may_be_stored(name: str, value: object) -> bool:
 
 def is_harmless(name: str, value: object) -> bool:
     """A number for a crawl's pace or reach names no file, code or server. Any job may supply one."""
+    if name == "TUCUXI_PUBLIC_ONLY":  # which a job may turn on, and not off
+        return str(value) == "1"
     return bool(_sets_pace(name) and _is_number(str(value)))
 
 

@@ -103,7 +103,9 @@ def _changed_rows(selection: PageSelection, chunker: _Chunker) -> Iterator[Row]:
         current = held[latest] if latest and selection.matches(url) else {}
         for key in dict.fromkeys(key for rows in held.values() for key in rows if key not in current):
             yield {"change": "remove", "id": key, "page_url": url}
-        may_be_missing = url in once_missing or options.relevant or options.distinct
+        # An earlier text may have been left out as a copy, or as not relevant.
+        has_new_text = any(rows != current for rows in held.values())
+        may_be_missing = url in once_missing or (has_new_text and (options.relevant or options.distinct))
         for key, row in current.items():
             if may_be_missing or any(rows.get(key) != row for rows in held.values()):
                 yield row | chunker.place_of(url, row["title"]) | {"change": "add"}

@@ -139,8 +139,13 @@ def _topic(job: Job) -> ManifestTopic | None:
         ManifestExample(source=public_input(source), text=text, is_wanted=is_wanted)
         for source, text, is_wanted in thesaurus.examples
     ]
+    if given and examples:  # otherwise a path in it is a part of the topic
+        given = public_input(given)
     return ManifestTopic(
-        given=given and public_input(given), description=thesaurus.description, examples=examples, terms=terms
+        given=given and without_secrets(given),
+        description=thesaurus.description,
+        examples=examples,
+        terms=terms,
     )
 
 

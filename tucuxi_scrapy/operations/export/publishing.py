@@ -10,12 +10,12 @@ from tucuxi_scrapy.web.auth.credentials import without_secrets
 MAX_INPUT_CHARACTERS = 1000  # of a run's typed seeds, topic or wrapper, which the manifest also has whole
 
 _NOT_SHOWN = ("job", "own")  # the digests of a spider's own arguments would give a short password away
-_FOLDERS = re.compile(r"(?<![^\s,])(?:~|\.\.?|[A-Za-z]:)?[/\\](?:[^/\\\s][^/\\\n,]*(?<! )[/\\])+")
+_FOLDERS = re.compile(r"(?<![^\s,])(?:file://|~|\.\.?|[A-Za-z]:)?[/\\](?:[^/\\\s][^/\\\n,]*(?<! )[/\\])+")
 
 
 def public_input(text: str) -> str:
     """Without secrets in its URLs. Paths lose their folders, which may name their owner."""
-    return _FOLDERS.sub("", text.rstrip("/\\")) if _FOLDERS.match(text) else without_secrets(text)
+    return without_secrets(_FOLDERS.sub("", text.rstrip("/\\")) if _FOLDERS.search(text) else text)
 
 
 def public_options(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -24,8 +24,13 @@ def public_options(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _public_value(name: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _public_value(name, each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_public_value(name, each) for each in value]
     if not isinstance(value, str):
         return value
-    text = public_input(value) if name in (*PATHS, *COPIED_INPUTS) else without_secrets(value)
+    may_be_path = name.isupper() or name in (*PATHS, *COPIED_INPUTS)  # any setting may
+    text = public_input(value) if may_be_path else without_secrets(value)
     is_long = name in COPIED_INPUTS and len(text) > MAX_INPUT_CHARACTERS
     return f"{text[:MAX_INPUT_CHARACTERS]}…" if is_long else text

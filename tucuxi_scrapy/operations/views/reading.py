@@ -18,6 +18,7 @@ from tucuxi_scrapy.texts.writing import paragraph_of
 
 LEAD = 1000  # characters before a passage, in which the screen that shows it starts
 
+MAX_UNCUT = 10 * MAX_CHARACTERS  # of a table or a list, which cutting would spoil
 PAGES_SHOWN = 10
 
 
@@ -39,13 +40,14 @@ def excerpt_of(whole: Sequence[Paragraph], start: int = 0) -> TextExcerpt:
     """A paragraph is on the screen on which it begins."""
     placed, end = list(_placed(whole)), start + MAX_CHARACTERS
     shown = [(place, paragraph) for place, paragraph in placed if start <= place < end]
-    last = placed[-1][0] if placed else 0
+    # Screens on which no paragraph begins are skipped.
+    screens = {place - (place - start) % MAX_CHARACTERS for place, _ in placed}
     return TextExcerpt(
         [paragraph for _, paragraph in shown],
         [place for place, _ in shown],
         start,
-        max(min(start, last + 1) - MAX_CHARACTERS, 0) if start else None,
-        end if last >= end else None,
+        max((max(screen, 0) for screen in screens if screen < start), default=None),
+        min((screen for screen in screens if screen > start), default=None),
     )
 
 
@@ -67,8 +69,8 @@ def _placed(whole: Sequence[Paragraph]) -> Iterator[tuple[int, Paragraph]]:
 
 
 def _parts(paragraph: Paragraph) -> Iterator[Paragraph]:
-    """Markdown cannot be cut anywhere, so what is too long for a screen is cut as plain lines."""
-    if len(paragraph.text) <= MAX_CHARACTERS:
+    """Markdown cannot be cut anywhere, so what is too long to show is cut as plain lines."""
+    if len(paragraph.text) <= (MAX_UNCUT if paragraph.kind in ("table", "list") else MAX_CHARACTERS):
         yield paragraph
         return
     for start in range(0, len(paragraph.text), MAX_CHARACTERS // 2):

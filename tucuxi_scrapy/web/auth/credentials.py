@@ -23,13 +23,15 @@ _hide_logins = re.compile(
     re.VERBOSE,
 ).sub
 
-_hide_valid_logins = re.compile(r"(?<=://)[^/\s]*@").sub
-# A short value of ?key= or ?code= is more likely to name a page than to open it.
+_hide_valid_logins = re.compile(r'(?<=://)[^/\s"<>]*@').sub
+# A short value of ?key= or ?code= is more likely to name a page than to open it. Escapes are of a nested URL.
 _hide_parameters = re.compile(
-    r"""(?<=[?&;\#])(
-        [\w.-]{0,40}(?:token|secret|pass(?:word|wd)?|pwd|signature|credential|api[_-]?key|jwt)(?==)
-      | [\w.-]{0,40}(?:key|sig|auth|code|sid|sess(?:ion)?[_-]?(?:id)?)(?==[^\s&;\#"]{12})
-    )=[^\s&;\#"]+""",
+    r"""(?:(?<=[?&;\#])|(?<=%3F|%26))(
+        [\w.-]{0,40}
+        (?:token|secret|passw(?:or)?d|pwd|signature|credential|api[_-]?key|jwt|sess(?:ion)?[_-]?id)
+      | (?:[\w.-]{0,40}(?:[._-]|(?-i:(?=[A-Z]))))?  # these count only as a word of their own
+        (?:pass|(?:key|sig|auth|code|sid|session)(?=[^\s&;\#"<>]{13}))
+    )(?:=|%3D)[^\s&;\#"<>\\]+""",
     re.VERBOSE | re.IGNORECASE,
 ).sub
 
@@ -44,7 +46,7 @@ def without_logins(text: str) -> str:
 
 
 def without_secrets(text: str) -> str:
-    """Text whose URLs may be published: they have no logins, and no parameters that look like keys."""
+    """Text, JSON or HTML whose URLs have no logins, and no parameters that look like keys."""
     return _hide_parameters(rf"\1{HIDDEN_VALUE}", _hide_valid_logins(HIDDEN, text))
 
 
