@@ -272,6 +272,24 @@ def test_a_resumed_national_crawl_accounts_for_every_seed_and_page(web, tucuxi):
     assert shares == pytest.approx({"core": 2 / 3, "disconnected": 1 / 3}, abs=0.01)
 
 
+def test_ranks_and_sites_leave_out_the_files_that_the_graph_does(web, tucuxi):
+    head = '<link rel="stylesheet" href="/a.css"><script src="http://cdn.it/a.js"></script>'
+    web.pages = {
+        A: page("/birds.json", head=head, text="A bird on its nest"),
+        f"{A}birds.json": Reply("[]", headers={"Content-Type": "application/json"}),
+        f"{A}a.css": Reply("p {}", headers={"Content-Type": "text/css"}),
+        "http://cdn.it/a.js": Reply("let bird;", headers={"Content-Type": "text/javascript"}),
+    }
+    tucuxi.crawl(A, spider="national", scope="it", content="true")
+    tucuxi.run("rescore", "job", "bird,nest", "-a", "measure=cohesion")
+    assert tucuxi.urls() == sorted(web.pages)
+    ranks = {row["url"]: row["global_score"] for row in tucuxi.export("ranks")}
+    assert set(ranks) == {row["url"] for row in tucuxi.export("nodes")} == {A, f"{A}birds.json"}
+    [site] = tucuxi.export("sites")
+    assert (site["site"], site["pages"]) == ("a-1.it", 2)
+    assert site["score"] == pytest.approx((ranks[A] + ranks[f"{A}birds.json"] / 2) / 1.5, abs=1e-5)
+
+
 def test_a_refresh_keeps_the_record_of_robots_tags_current(web, tucuxi):
     def said(tags, **arguments):
         web.pages = {A: page(text=tags, head=f'<meta name="robots" content="{tags}">'), SM: page()}

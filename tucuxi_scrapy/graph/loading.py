@@ -78,7 +78,7 @@ class LinkMatrix:
             keep[self._answered :] &= self.links.linked_from(keep)[self._answered :]
         else:
             keep[self.pages :] = False
-        unlinked = self._unlinked_files(keep)
+        unlinked = self.unlinked_files(keep)
         counts = {
             "pages_processed": self.pages,
             "urls_dropped": self.pages - int(keep[: self.pages].sum()),
@@ -101,6 +101,11 @@ class LinkMatrix:
             )
         return Graph(hosts, names, fetched, links, within, counts | {"links_written": links.nnz})
 
+    def unlinked_files(self, keep: Mask) -> Ints:
+        """The kept files that have no link of their own, and none from a kept page."""
+        files: Ints = self._files[keep[self._files] & (np.diff(self.links.starts)[self._files] == 0)]
+        return files[~self.links.linked_from(keep)[files]] if len(files) else files
+
     def _number(self, urls: Iterable[str]) -> int:
         for batch in batches(urls):
             self._numbering.add(batch)
@@ -110,11 +115,6 @@ class LinkMatrix:
         """The fetched pages that are no documents, such as stylesheets, scripts and feeds."""
         urls = (url for url, kind in jobs.content_types() if not is_document(kind))
         return np.concatenate([np.empty(0, np.int32), *map(self._numbering.find, batches(urls))])
-
-    def _unlinked_files(self, keep: Mask) -> Ints:
-        """The kept files that have no link of their own, and none from a kept page."""
-        files: Ints = self._files[keep[self._files] & (np.diff(self.links.starts)[self._files] == 0)]
-        return files[~self.links.linked_from(keep)[files]] if len(files) else files
 
     def _follow_redirects(self, jobs: Jobs) -> Ints:
         steps = [

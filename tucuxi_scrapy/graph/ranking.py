@@ -61,7 +61,10 @@ class _Ranking:
             by_score.append(numbers := matrix.find(urls))
             scores[numbers], self.relevant[numbers] = own_scores, verdicts
         self.by_score = np.concatenate(by_score)  # the order of `Jobs.pages`
-        links = matrix.links.among(np.arange(matrix.links.size) < matrix.pages)
+        is_page = np.arange(matrix.links.size) < matrix.pages
+        self.is_ranked = np.ones(matrix.pages, bool)
+        self.is_ranked[matrix.unlinked_files(is_page)] = False
+        links = matrix.links.among(is_page)
         authority, hub = weighted_hits(links, self.hosts, scores)
         overall = CONTENT_WEIGHT * scores + (1 - CONTENT_WEIGHT) * authority
         self.authority, self.hub, self.overall = authority.round(6), hub.round(6), overall.round(6)
@@ -75,6 +78,7 @@ def ranks(jobs: Jobs) -> list[Row]:
         {name: page.get(name) for name in ("url", "title", "score", "relevant")}
         | {"authority": authority[number], "hub": hub[number], "global_score": overall[number]}
         for page, number in zip(jobs.pages(), ranking.by_score.data, strict=True)
+        if ranking.is_ranked[number]
     )
     return sorted(pages, key=lambda page: -page["global_score"])
 
@@ -83,15 +87,17 @@ def sites(jobs: Jobs) -> list[Row]:
     """A site's score is the mean of its pages' global scores, those deep in its folders counting less."""
     ranking = _Ranking(jobs)
     hosts, urls, names = ranking.hosts, ranking.matrix.urls, ranking.matrix.hosts[0]
-    weights = 1 / (1 + np.fromiter(map(_depth, urls), float, len(hosts)))
-    scores = np.bincount(hosts, weights * ranking.overall) / np.bincount(hosts, weights)
-    pages, relevant = np.bincount(hosts), np.bincount(hosts, ranking.relevant)
-    ranked = ranking.by_score[np.argsort(-ranking.overall[ranking.by_score], kind="stable")]
+    weights = ranking.is_ranked / (1 + np.fromiter(map(_depth, urls), float, len(hosts)))
+    score_sums, weight_sums = np.bincount(hosts, weights * ranking.overall), np.bincount(hosts, weights)
+    pages = np.bincount(hosts, ranking.is_ranked)
+    relevant = np.bincount(hosts, ranking.is_ranked & ranking.relevant)
+    by_score = ranking.by_score[ranking.is_ranked[ranking.by_score]]
+    ranked = by_score[np.argsort(-ranking.overall[by_score], kind="stable")]
     best = ranked[np.sort(np.unique(hosts[ranked], return_index=True)[1])]
     rows: list[Row] = [
         {
             "site": names[host],
-            "score": round(float(scores[host]), 6),
+            "score": round(float(score_sums[host] / weight_sums[host]), 6),
             "pages": int(pages[host]),
             "relevant": int(relevant[host]),
             "best": urls[page],
