@@ -7,7 +7,9 @@ import random
 from harness import Reply, page, redirect, wait_until
 
 from tucuxi_scrapy.crawling.refresh.planning import worth_a_visit
+from tucuxi_scrapy.graph.stored import StoredGraph
 from tucuxi_scrapy.job.history import KnownUrl
+from tucuxi_scrapy.job.reader import Jobs
 
 A = "http://a.test/"
 NATIONAL = {"spider": "national", "content": "true"}
@@ -79,6 +81,20 @@ def test_every_table_shows_the_latest_version_and_changes_says_what_differs(web,
     since = tucuxi.run("export", "job", "texts", "--since", "2001-01-01").stdout.splitlines()
     assert sorted(json.loads(line)["url"] for line in since) == [A, f"{A}added", f"{A}edited"]
     assert "is no date" in tucuxi.refusal("export", "job", "changes", "--since", "March")
+
+
+def test_the_stored_graph_follows_a_redirect_that_only_changed_its_target(web, tucuxi):
+    others = {"http://b.test/": story("herons"), "http://c.test/": story("cranes")}
+    web.pages = {A: page("moved"), f"{A}moved": story("swifts")} | others
+    tucuxi.crawl(" ".join([A, *others]), spider="plain")
+    for host in ("b.test", "c.test"):
+        web.pages[f"{A}moved"] = redirect(f"http://{host}/")
+        tucuxi.crawl(None, spider="plain", refresh="all")
+        with Jobs([tucuxi.folder / "job"]) as jobs:
+            graph = StoredGraph(jobs)
+            assert not graph.is_current(jobs)
+            graph.update(jobs)
+            assert graph.neighbours("a.test", "targets") == [(host, 1)]
 
 
 def test_a_killed_refresh_carries_on_in_a_job_at_its_limit(web, tucuxi):
