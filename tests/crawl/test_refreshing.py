@@ -97,6 +97,18 @@ def test_the_stored_graph_follows_a_redirect_that_only_changed_its_target(web, t
             assert graph.neighbours("a.test", "targets") == [(host, 1)]
 
 
+def test_a_page_that_is_gone_counts_towards_the_limit_and_may_come_back(web, tucuxi):
+    web.pages = {A + name: story(name) for name in ("herons", "cranes", "swifts")}
+    web.pages[A] = page("herons", "cranes")
+    tucuxi.crawl(A, spider="plain", max_pages=3)
+    web.pages |= {A: page("herons", "swifts"), f"{A}cranes": Reply(status=404)}
+    tucuxi.crawl(A, spider="plain", refresh="all")
+    assert tucuxi.urls() == [A, f"{A}herons"]
+    web.pages[f"{A}cranes"] = story("cranes")
+    tucuxi.crawl(A, spider="plain", refresh="all")
+    assert tucuxi.urls() == [A, f"{A}cranes", f"{A}herons"]
+
+
 def test_a_killed_refresh_carries_on_in_a_job_at_its_limit(web, tucuxi):
     web.tree(60, hosts=2)
     tucuxi.crawl("http://h0.test/0", max_pages=20)
