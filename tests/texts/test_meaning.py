@@ -4,7 +4,7 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
-from tucuxi_scrapy.texts.extraction import text_of_file
+from tucuxi_scrapy.texts.extraction import main_text, text_of_file
 from tucuxi_scrapy.texts.inline import InlineReader
 from tucuxi_scrapy.texts.model import MainText
 from tucuxi_scrapy.texts.structure import StructureReader
@@ -247,3 +247,42 @@ def characters_within(tree, selector):
     inside = {inner.mem_id for node in tree.css(selector) for inner in node.traverse(include_text=True)}
     nodes = tree.body.traverse(include_text=True)
     return "".join("".join(n.text_content.split()) for n in nodes if n.is_text_node and n.mem_id in inside)
+
+
+BARS = '<rect width="9" height="9"/>' * 8
+TITLE = "<title>Nests</title>"
+
+
+@pytest.mark.parametrize(
+    ("html", "alt"),
+    [
+        (f'<svg width="600" height="300">{TITLE}<desc>They rose.</desc><path/></svg>', "Nests"),
+        (f'<svg viewBox="0 0 600 300" aria-label="Eggs [2020]">{TITLE}{BARS}</svg>', r"Eggs \[2020\]"),
+        ('<svg width="100%"><desc>They\n rose.</desc><text>2020</text></svg>', "They rose."),
+        (f'<figure><svg viewBox="0 0 10 10">{TITLE}<path/></svg></figure>', "Nests"),
+        (f'<svg style="width: 30em; stroke-width: 1px">{TITLE}<path/></svg>', "Nests"),
+        (f'<img alt="Nests" src="data:image/png;base64,{"A" * 5000}">', "Nests"),
+        (f'<img alt="Nests" width="16" src="data:image/png;base64,{"A" * 5000}">', None),
+        ('<img alt="Nests" src="data:image/gif;base64,R0lGODlhAQABAAAAACw=">', None),
+        (f'<svg width="600"><g>{TITLE}{BARS}</g></svg>', None),
+        (f'<svg width="600"><desc>Created with Sketch.</desc>{BARS}</svg>', None),
+        (f'<svg width="600" aria-hidden="true">{TITLE}{BARS}</svg>', None),
+        (f'<svg width="0" height="0">{TITLE}{BARS}</svg>', None),
+        (f'<svg width="120" height="20px">{TITLE}{BARS}</svg>', None),
+        (f'<svg width="512" style="height: 1.5em">{TITLE}{BARS}</svg>', None),
+        (f'<svg viewBox="0 0 24 24">{TITLE}{BARS}</svg>', None),
+        (f'<svg viewBox="0 0 512 512" role="img">{TITLE}<path/></svg>', None),
+        (f'<svg class="octicon" width="512">{TITLE}{BARS}</svg>', None),
+        (f'<figure><button><svg width="512">{TITLE}{BARS}</svg></button></figure>', None),
+    ],
+)
+def test_a_figure_without_an_address_leaves_its_description_and_an_icon_nothing(html, alt):
+    assert read(html).markdown == (f"![{alt}]()" if alt else "")
+
+
+def test_a_drawn_figure_stays_in_the_main_text():
+    prose = "<p>The wardens counted the nests of the herons in the marsh, as they do in every spring.</p>"
+    figure = f"<figure><svg>{TITLE}<text>2020</text></svg></figure>"
+    found = main_text("http://a.test/", f"<main><h1>Herons</h1>{prose}{figure}{prose}</main>")
+    assert "spring.\n\n![Nests]()\n\nThe wardens" in found.markdown
+    assert "Nests" not in found.text

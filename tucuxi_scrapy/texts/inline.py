@@ -6,6 +6,7 @@ from urllib.parse import quote
 from ada_url import join_url
 
 from tucuxi_scrapy.texts.element import Element
+from tucuxi_scrapy.texts.markup.figures import EMBEDDED
 
 Inline = list[Element | str]
 
@@ -74,7 +75,8 @@ class InlineReader:
             return []
         url = image.get("src") and self._url(image.get("src"))
         alt = " ".join(re.sub(r"[\\<>`]", " ", _CONTROLS.sub("", image.get("alt"))).split())
-        return [Element("img", [], {"src": url, "alt": alt})] if url else []
+        is_shown = url or (alt and EMBEDDED in image.attributes)
+        return [Element("img", [], {"src": url or "", "alt": alt})] if is_shown else []
 
     def _url(self, reference: str) -> str | None:
         try:

@@ -2,6 +2,7 @@
 
 What scripts and styles would show is made plain in it: a formula is `math` with its TeX, a note is a
 `blockquote`, a tab begins with its label as a `dt`, and an image has its real address in `src`.
+An SVG figure is an image too.
 """
 
 import re
@@ -11,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tucuxi_scrapy.texts.code import is_code_block, remove_line_numbers
 from tucuxi_scrapy.texts.element import Element
+from tucuxi_scrapy.texts.markup.figures import EMBEDDED, is_data_figure, svg_figure
 from tucuxi_scrapy.texts.markup.formulas import (
     is_typeset_copy,
     mark_formulas,
@@ -27,7 +29,7 @@ MAX_DEPTH = 100  # deeper elements become siblings
 _MAX_EMBEDDED = 20_000_000  # characters of shadow roots and frames, which are parsed again at each level
 
 _UNREAD = frozenset(
-    "script style template svg iframe noembed noframes canvas audio video select datalist textarea input "  # noqa: SIM905
+    "script style template iframe noembed noframes canvas audio video select datalist textarea input "  # noqa: SIM905
     "title rt rp dialog -comment".split()
 )
 _DECORATION = re.compile(
@@ -75,7 +77,8 @@ def _read(tree: LexborHTMLParser) -> Element:
                 room -= len(html)
                 stack.append((_first_node(build_tree(f"<body>{html}")) if room > 0 else None, element))
             else:
-                stack.append((None if element.children else node.first_child, element))
+                is_complete = element.children or element.tag == "img"
+                stack.append((None if is_complete else node.first_child, element))
     return body
 
 
@@ -96,6 +99,10 @@ def _element(node: LexborNode, revealed: set[int]) -> Element | None:
         return Element(tag)
     if tag == "iframe" and attributes.get("srcdoc"):
         return Element(tag, [], attributes, is_block=True)
+    if tag == "svg":
+        return svg_figure(node, attributes)
+    if tag == "img" and is_data_figure(node, attributes):
+        attributes[EMBEDDED] = "true"
     if tag in _UNREAD:
         return None
     if tag == "noscript" and node.css_first("img") and not node.text().strip():

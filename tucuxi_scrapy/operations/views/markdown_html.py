@@ -95,7 +95,7 @@ def _image(token: Token, is_linked: bool) -> Markup:
     """It is named, as loading it would contact its host."""
     alt = "".join(child.content for child in token.children or [])
     name = f"[Image: {alt}]" if alt else "[Image]"
-    if is_linked:
+    if is_linked or not token.attrs["src"]:
         return Markup('<span class="image">{}</span>').format(name)
     return Markup('<a class="image" href="{}" rel="noreferrer noopener">{}</a>').format(
         token.attrs["src"], name
