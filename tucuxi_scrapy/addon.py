@@ -17,7 +17,7 @@ from tucuxi_scrapy.crawling.startup.arguments import Arguments, FocusedArguments
 from tucuxi_scrapy.crawling.startup.external_spiders import FROM_SPIDER, external_arguments
 from tucuxi_scrapy.crawling.startup.resuming import check_starting_point, find_resumption, named_job, setup_in
 from tucuxi_scrapy.crawling.startup.scrapy_settings import check_settings, is_set
-from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, exit_on_input_error
+from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, check_required, exit_on_input_error
 from tucuxi_scrapy.crawling.startup.stored_settings import given_settings, unset_empty
 from tucuxi_scrapy.crawling.startup.stored_setup import StoredSetup, unset_empty_arguments
 from tucuxi_scrapy.spider import ProfileSpider
@@ -37,6 +37,7 @@ class Addon(CrawlSetup):
         internals.use_bundled_suffixes()
         if spider is None or isinstance(spider, DefaultSpider):  # `shell` and `fetch` crawl nothing
             raise NotConfigured
+        self._crawler = crawler
         self._spider, self.is_external = spider, not isinstance(spider, ProfileSpider)
         typed = given_settings(settings)
         with setup_in(named_job(spider, settings, is_external=self.is_external)) as stored:
@@ -138,3 +139,5 @@ class Addon(CrawlSetup):
         settings.set("USER_AGENT", f"{AGENT}/{__version__} ({about})", "addon")
         if contact:
             settings["DEFAULT_REQUEST_HEADERS"].set("From", contact, "addon")
+        with exit_on_input_error(self._crawler):
+            check_required(self.arguments, settings)

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from harness import page, robots
 
+from tucuxi_scrapy.crawling.startup.defaults import SETTINGS
+
 ROOT = Path(__file__).parents[2]
 PLUGINS = """
 import json
@@ -153,13 +155,44 @@ def test_a_page_that_a_pipeline_replaces_is_still_stored_and_followed(site, tucu
             "RankingPipeline needs the page's score",
         ),
         ({"plug.NeedsMood": 650}, "NeedsMood needs the page's mood"),
-        ({"plug.Gone": 650}, "Cannot load a pipeline"),
+        ({"plug.Gone": 650}, "Cannot load a component"),
     ],
 )
 def test_a_missing_provider_is_one_sentence(tucuxi, pipelines, message):
     words = tucuxi.crawl_words("http://a.test/", settings={"ITEM_PIPELINES": json.dumps(pipelines)})
     assert message in tucuxi.refusal(*words)
     assert not (tucuxi.folder / "job").exists()
+
+
+@pytest.mark.parametrize(
+    ("table", "path"),
+    [
+        ("EXTENSIONS", "tucuxi_scrapy.crawling.crawl.Crawl"),
+        ("EXTENSIONS", "tucuxi_scrapy.crawling.page_flow.PageFlow"),
+        ("EXTENSIONS", "tucuxi_scrapy.crawling.limits.ReplyLimits"),
+        ("DOWNLOADER_MIDDLEWARES", "tucuxi_scrapy.middlewares.parsing.ParsingMiddleware"),
+        ("ITEM_PIPELINES", "tucuxi_scrapy.pipelines.ranking.RankingPipeline"),
+    ],
+)
+def test_a_required_component_can_only_be_replaced_by_a_subclass(web, tucuxi, table, path):
+    web.pages = {"http://a.test/": page("/b"), "http://a.test/b": page(title="Nest")}
+    module, _, name = path.rpartition(".")
+    words = tucuxi.crawl_words("http://a.test/", spider="plain", settings={table: json.dumps({path: None})})
+    assert f"without {name}; put it or a subclass in {table}" in tucuxi.refusal(*words)
+    assert not web.hits
+    assert not (tucuxi.folder / "job").exists()
+    (tucuxi.folder / "own.py").write_text(f"from {module} import {name}\nclass Own({name}): pass")
+    tucuxi.env["PYTHONPATH"] = str(tucuxi.folder)
+    replaced = json.dumps({path: None, "own.Own": SETTINGS[table][path]})
+    tucuxi.crawl("http://a.test/", spider="plain", settings={table: replaced})
+    assert tucuxi.urls() == sorted(web.pages)
+
+
+def test_a_crawl_that_follows_no_links_needs_no_ranking(web, tucuxi):
+    web.pages = {"http://a.test/": page("/b")}
+    pipelines = json.dumps({"tucuxi_scrapy.pipelines.ranking.RankingPipeline": None})
+    tucuxi.crawl("http://a.test/", spider="plain", follow="false", settings={"ITEM_PIPELINES": pipelines})
+    assert tucuxi.urls() == ["http://a.test/"]
 
 
 def test_the_manuals_examples_are_the_real_files_and_run(web, tucuxi):

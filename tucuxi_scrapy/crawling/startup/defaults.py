@@ -95,6 +95,17 @@ SETTINGS: dict[str, Any] = {
     "TUCUXI_REDIS_PREFIX": "tucuxi",
 }
 
+# Only a subclass can take the place of these.
+REQUIRED = {
+    "EXTENSIONS": [
+        "tucuxi_scrapy.crawling.crawl.Crawl",
+        "tucuxi_scrapy.crawling.page_flow.PageFlow",
+        "tucuxi_scrapy.crawling.limits.ReplyLimits",
+    ],
+    "DOWNLOADER_MIDDLEWARES": ["tucuxi_scrapy.middlewares.parsing.ParsingMiddleware"],
+}
+REQUIRED_TO_FOLLOW = {"ITEM_PIPELINES": ["tucuxi_scrapy.pipelines.ranking.RankingPipeline"]}
+
 # With the argument `warc`. They beat all other settings, so that nothing is fetched, awaited or cut off.
 FROM_ARCHIVES: dict[str, Any] = {
     "EXTENSIONS": {"tucuxi_scrapy.crawling.importing.Importer": -50},

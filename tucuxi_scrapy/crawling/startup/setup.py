@@ -1,4 +1,4 @@
-"""What kind of crawl a spider makes, as the add-on has worked it out, and whether its pipelines fit."""
+"""What kind of crawl a spider makes, as the add-on has worked it out, and whether its components fit."""
 
 import os
 import sys
@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 
+from tucuxi_scrapy.crawling.startup import defaults
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.items import COLUMNS
@@ -63,10 +64,24 @@ class CrawlSetup(ABC):
         return setup
 
 
+def check_required(arguments: Arguments, settings: BaseSettings) -> None:
+    _require(defaults.REQUIRED, settings, "A crawl cannot run")
+    if arguments.follow and not arguments.warc:
+        _require(defaults.REQUIRED_TO_FOLLOW, settings, "A crawl cannot follow links")
+
+
+def _require(required: dict[str, list[str]], settings: BaseSettings, problem: str) -> None:
+    for table, paths in required.items():
+        classes = [each for each in _components(settings, table) if isinstance(each, type)]
+        for base in map(load_object, paths):
+            if not any(issubclass(each, base) for each in classes):
+                raise InputError(f"{problem} without {base.__name__}; put it or a subclass in {table}.")
+
+
 def check_stages(setup: CrawlSetup, settings: BaseSettings) -> set[str]:
     """Returns all that is needed."""
     provided, needed, has_undeclared = set(FROM_PARSER), set[str](), False
-    for pipeline in _pipelines(settings):
+    for pipeline in _components(settings, "ITEM_PIPELINES"):
         needs = set(
             pipeline.needs_in(setup) if hasattr(pipeline, "needs_in") else getattr(pipeline, "needs", ())
         )
@@ -82,11 +97,9 @@ def check_stages(setup: CrawlSetup, settings: BaseSettings) -> set[str]:
     return needed
 
 
-def _pipelines(settings: BaseSettings) -> Iterator[Any]:
+def _components(settings: BaseSettings, table: str) -> list[Any]:
     try:
-        yield from map(
-            load_object,
-            build_component_list(settings.get_component_priority_dict_with_base("ITEM_PIPELINES")),
-        )
+        paths = build_component_list(settings.get_component_priority_dict_with_base(table))
+        return [load_object(path) for path in paths]
     except (ImportError, NameError, ValueError) as error:
-        raise InputError(f"Cannot load a pipeline ({error}); check ITEM_PIPELINES.") from None
+        raise InputError(f"Cannot load a component ({error}); check {table}.") from None
