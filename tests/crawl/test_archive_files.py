@@ -21,7 +21,8 @@ from harness import Handler, Reply, Web, page
 from warcio import ArchiveIterator
 
 from tucuxi_scrapy.crawling.archive.files import warc_files
-from tucuxi_scrapy.crawling.archive.records import BLOCK_BYTES, read_records
+from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError, read_records
+from tucuxi_scrapy.crawling.archive.records import BLOCK_BYTES, Description, warcinfo
 from tucuxi_scrapy.crawling.archive.warc_index import INDEX
 from tucuxi_scrapy.crawling.archive.writer import ArchiveWriter, Exchange
 
@@ -197,10 +198,21 @@ def test_files_are_mended_wherever_they_are_cut_and_revisits_refer_to_what_is_he
         for revisit in (each for each in replies if each["WARC-Type"] == "revisit"):
             assert held[revisit["WARC-Refers-To"]] == revisit["WARC-Payload-Digest"]
         for path in warc_files(tmp_path):
-            assert sum(stored.length for stored in read_records(path)) == path.stat().st_size < 5000
+            assert list(read_records(path))[-1].end == path.stat().st_size < 5000
         path.write_bytes(path.read_bytes()[: chance.randrange(path.stat().st_size)])
         if run % 3 == 0:
             (tmp_path / INDEX).unlink()
+
+
+def test_a_record_that_is_cut_anywhere_ends_its_file_and_a_damaged_one_is_an_error(tmp_path):
+    path, whole = tmp_path / "a.warc.gz", warcinfo("a.warc.gz", Description())
+    for size in range(len(whole)):
+        path.write_bytes(whole + whole[:size])
+        assert [each.end for each in read_records(path)] == [len(whole)]
+    for damaged in (bytes(100), whole[:-8] + bytes(8)):
+        path.write_bytes(whole + damaged)
+        with pytest.raises(UnreadableRecordError):
+            list(read_records(path))
 
 
 def test_a_page_does_not_wait_for_a_video_and_one_given_up_halfway_leaves_nothing(tmp_path):

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tucuxi_scrapy.crawling.archive import import_indexer
 from tucuxi_scrapy.crawling.archive.import_index import ImportIndex
-from tucuxi_scrapy.crawling.archive.reading import ForeignRecord
+from tucuxi_scrapy.crawling.archive.reading import WarcRecord
 from tucuxi_scrapy.crawling.archive.records import digest
 from tucuxi_scrapy.crawling.archive.responses import response_in
 from tucuxi_scrapy.crawling.archive.sources import find_warc_files, unpack
@@ -193,7 +193,7 @@ def test_a_date_of_any_precision_is_no_damage(tmp_path, date, meant):
 
 def body_of(stored, **fields):
     block = head(200, "Transfer-Encoding: chunked") + stored
-    return response_in(ForeignRecord({"warc-type": "response"} | fields, block, len(block), 0)).body
+    return response_in(WarcRecord({"warc-type": "response"} | fields, block, len(block), 0, 0)).body
 
 
 LINES = st.sampled_from([b"0", b"1", b"a", b"12", b"2019", b"face", b"bad; idea", b"", b"<p>A bird.</p>"])

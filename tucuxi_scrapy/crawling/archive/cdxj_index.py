@@ -3,7 +3,6 @@
 import json
 import re
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, pairwise
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.archive.keys import body_queries, pywb_key, replayweb_key, with_method
-from tucuxi_scrapy.crawling.archive.records import StoredRecord, read_records
+from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError, WarcRecord, read_records
 from tucuxi_scrapy.crawling.archive.requests import ArchivedRequest
 from tucuxi_scrapy.crawling.archive.responses import split_message
 from tucuxi_scrapy.errors import InputError
@@ -38,8 +37,8 @@ class HttpMessage(NamedTuple):
     body: bytes  # its start, if it is large
 
     @classmethod
-    def of(cls, stored: StoredRecord) -> "HttpMessage":
-        return cls(*split_message(stored.start))
+    def of(cls, stored: WarcRecord) -> "HttpMessage":
+        return cls(*split_message(stored.block))
 
     def header(self, name: bytes) -> str:
         return self.headers.get(name, [b""])[0].decode("latin-1")
@@ -75,7 +74,7 @@ class CdxjIndex:
                 for stored, following in pairwise(chain(read_records(path), [None])):
                     assert stored
                     self._add(path, stored, following)
-            except zlib.error:
+            except UnreadableRecordError:
                 raise InputError(f"{path} is damaged; move it out of its folder.") from None
         self._db.execute(DROP_PASSED_FAILURES)
         self.count: int = self._db.execute("SELECT count(*) FROM captures").fetchone()[0]
@@ -97,36 +96,40 @@ class CdxjIndex:
         row = self._db.execute("SELECT date FROM shown WHERE url = ?", [url.partition("#")[0]]).fetchone()
         return row[0] if row else None
 
-    def _add(self, path: Path, stored: StoredRecord, following: StoredRecord | None) -> None:
-        self.sizes[path], fields = stored.offset + stored.length, stored.fields
-        kind = fields.get("WARC-Type")
+    def _add(self, path: Path, stored: WarcRecord, following: WarcRecord | None) -> None:
+        self.sizes[path], fields = stored.end, stored.fields
+        kind = fields.get("warc-type")
         if kind not in ("response", "revisit", "resource"):
             return
         # A replay would show a part in place of the whole. A revisit lacks only what another record has.
-        if "WARC-Truncated" in fields and kind != "revisit":
+        if "warc-truncated" in fields and kind != "revisit":
             return
-        entry = {"url": fields["WARC-Target-URI"]}
+        entry = {"url": fields["warc-target-uri"]}
         if kind == "resource":
-            entry["mime"] = _mime(fields.get("Content-Type", ""))
+            entry["mime"] = _mime(fields.get("content-type", ""))
         elif (response := HttpMessage.of(stored)).is_whole:
             entry["mime"] = "warc/revisit" if kind == "revisit" else _mime(response.header(b"content-type"))
             entry["status"] = response.status
         else:
             return
-        entry["digest"] = fields.get("WARC-Payload-Digest") or fields["WARC-Block-Digest"]
-        entry |= {"length": str(stored.length), "offset": str(stored.offset), "filename": path.name}
+        entry["digest"] = fields.get("warc-payload-digest") or fields["warc-block-digest"]
+        entry |= {
+            "length": str(stored.end - stored.offset),
+            "offset": str(stored.offset),
+            "filename": path.name,
+        }
         self._insert(stored, _request_of(stored, following), entry)
 
-    def _insert(self, stored: StoredRecord, request: HttpMessage, entry: dict[str, str]) -> None:
-        url, method, date = entry["url"], request.method, stored.fields["WARC-Date"]
+    def _insert(self, stored: WarcRecord, request: HttpMessage, entry: dict[str, str]) -> None:
+        url, method, date = entry["url"], request.method, stored.fields["warc-date"]
         timestamp = f"{datetime.fromisoformat(date):%Y%m%d%H%M%S%f}"[:MILLISECONDS]
         # Viewers seek a revisit's original by its URL alone, and so would not find the answer to a POST.
         query = "SELECT timestamp, stored FROM posted WHERE id = ?"
-        if original := self._db.execute(query, [stored.fields.get("WARC-Refers-To")]).fetchone():
+        if original := self._db.execute(query, [stored.fields.get("warc-refers-to")]).fetchone():
             timestamp, entry = original[0], json.loads(original[1]) | {"url": url}
         queries = body_queries(method, request.header(b"content-type"), request.body)
         if method != "GET":
-            row = stored.fields["WARC-Record-ID"], timestamp, json.dumps(entry)
+            row = stored.fields["warc-record-id"], timestamp, json.dumps(entry)
             self._db.execute("REPLACE INTO posted VALUES (?, ?, ?)", row)
             entry |= {"method": method, "requestBody": queries.replayweb}
         elif entry.get("status", "").startswith("2"):
@@ -141,11 +144,11 @@ class CdxjIndex:
         self._db.execute("INSERT INTO captures VALUES (?, ?, ?, ?, ?)", capture)
 
 
-def _request_of(response: StoredRecord, following: StoredRecord | None) -> HttpMessage:
+def _request_of(response: WarcRecord, following: WarcRecord | None) -> HttpMessage:
     """Each request is written right after its response."""
-    if not following or following.fields.get("WARC-Type") != "request":
+    if not following or following.fields.get("warc-type") != "request":
         return PLAIN_GET
-    is_its_own = following.fields.get("WARC-Concurrent-To") == response.fields["WARC-Record-ID"]
+    is_its_own = following.fields.get("warc-concurrent-to") == response.fields["warc-record-id"]
     return HttpMessage.of(following) if is_its_own else PLAIN_GET
 
 

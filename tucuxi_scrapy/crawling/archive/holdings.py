@@ -19,8 +19,8 @@ from tucuxi_scrapy.crawling.archive.page_loads import (
 )
 from tucuxi_scrapy.crawling.archive.reading import (
     START_BYTES,
-    ForeignRecord,
     UnreadableRecordError,
+    WarcRecord,
     read_record,
 )
 from tucuxi_scrapy.crawling.archive.requests import ArchivedRequest
@@ -177,7 +177,7 @@ class Holdings:
             raise UnreadableRecordError
         return response
 
-    def _record_at(self, place: Place, most_bytes: int) -> ForeignRecord:
+    def _record_at(self, place: Place, most_bytes: int) -> WarcRecord:
         try:
             with (self._folder / place.file).open("rb") as file:
                 record = read_record(file, place.offset, most_bytes)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tucuxi_scrapy.crawling.archive.page_loads import PAGE_INFO
 from tucuxi_scrapy.crawling.archive.reading import (
-    ForeignRecord,
     Gap,
     UnreadableRecordError,
+    WarcRecord,
     read_record,
     scan,
 )
@@ -128,7 +128,7 @@ class ImportIndexer:
         return number, position
 
     def _add_some(
-        self, warc: WarcSource, number: int, records: Iterator[tuple[int, ForeignRecord | Gap]]
+        self, warc: WarcSource, number: int, records: Iterator[tuple[int, WarcRecord | Gap]]
     ) -> int:
         """Returns where a later run would go on."""
         run, deadline = self._db.execute, time.monotonic() + STEP_SECONDS
@@ -144,7 +144,7 @@ class ImportIndexer:
                 return offset if isinstance(record, Gap) else record.end
         return warc.end
 
-    def _add_record(self, warc: WarcSource, number: int, offset: int, record: ForeignRecord) -> None:
+    def _add_record(self, warc: WarcSource, number: int, offset: int, record: WarcRecord) -> None:
         kind, target = record.fields.get("warc-type"), record.fields.get("warc-target-uri", "")
         if target.startswith(PAGE_INFO):
             self._add_purposes(purposes_in_page_info(target, _whole_block(warc, offset, record)))
@@ -153,12 +153,12 @@ class ImportIndexer:
         elif kind in ("response", "revisit", "resource") and (url := record.url()):
             self._add_capture(number, offset, url, record)
 
-    def _add_capture(self, number: int, offset: int, url: str, record: ForeignRecord) -> None:
+    def _add_capture(self, number: int, offset: int, url: str, record: WarcRecord) -> None:
         if (response := response_in(record)) and response.status != PARTIAL:
             row = number, offset, *_description(url, record, response), *record.ids
             self._db.execute(f"INSERT INTO captures VALUES ({', '.join('?' * len(row))})", row)
 
-    def _add_request(self, url: str, record: ForeignRecord, request: ArchivedRequest) -> None:
+    def _add_request(self, url: str, record: WarcRecord, request: ArchivedRequest) -> None:
         if key := request_key(request.method, request.body):
             rows = [(id_, key) for id_ in record.ids]
             self._db.executemany("INSERT OR IGNORE INTO other_methods VALUES (?, ?)", rows)
@@ -179,7 +179,7 @@ class ImportIndexer:
         )
 
 
-def _description(url: str, record: ForeignRecord, response: ArchivedResponse) -> tuple[object, ...]:
+def _description(url: str, record: WarcRecord, response: ArchivedResponse) -> tuple[object, ...]:
     """The columns of `captures` from `url` to `steady_url`."""
     field, status = record.fields.get, response.status
     digest, refers_to, refers_to_date = field("warc-payload-digest"), None, None
@@ -198,7 +198,7 @@ def _description(url: str, record: ForeignRecord, response: ArchivedResponse) ->
     return *capture, soundness, may_be_page(url, response), is_data(response), without_cache_busters(url)
 
 
-def _whole_block(warc: WarcSource, offset: int, record: ForeignRecord) -> bytes:
+def _whole_block(warc: WarcSource, offset: int, record: WarcRecord) -> bytes:
     """Or its start, if it is too long to read again without a pause."""
     if len(record.block) == record.length or record.length > MOST_READ_BYTES:
         return record.block

@@ -3,9 +3,10 @@
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from tucuxi_scrapy.crawling.archive.unpacking import (
@@ -15,10 +16,12 @@ from tucuxi_scrapy.crawling.archive.unpacking import (
     Dictionary,
     member_at,
 )
+from tucuxi_scrapy.web.http.framing import GZIP
 from tucuxi_scrapy.web.urls.normalising import normalise
 
 WARC, ARC = b"WARC/", b"filedesc:"
 START_BYTES = 2**16  # of a block, which hold its HTTP headers
+INDEXED_BYTES = 2**21  # of a block in a job's own files, where a request's body is part of its key
 LINE_BYTES = 2**14
 MOST_HEADER_BYTES = 2**18  # of a record's own fields
 
@@ -34,6 +37,10 @@ class UnreadableRecordError(Exception):
     """There is no whole record at this place."""
 
 
+class CutShortError(UnreadableRecordError):
+    """The file ends within this compressed record."""
+
+
 class PackedWholeError(UnreadableRecordError):
     """Several records were compressed as one, so none can be found by its offset."""
 
@@ -45,11 +52,12 @@ class Gap(Enum):
     PAUSE = auto()  # the record here is long, and is still being checked
 
 
-class ForeignRecord(NamedTuple):
+class WarcRecord(NamedTuple):
     fields: dict[str, str]  # WARC's, by their names in lower case
     block: bytes  # or its start
     length: int  # of the whole block
-    end: int  # in the file
+    offset: int  # in the file
+    end: int
 
     @property
     def ids(self) -> tuple[str | None, str | None]:
@@ -74,7 +82,7 @@ class ForeignRecord(NamedTuple):
 
 def read_record(
     file: io.BufferedReader, offset: int, most_bytes: int = START_BYTES, dictionary: Dictionary = None
-) -> ForeignRecord:
+) -> WarcRecord:
     """Checks all of the record, and keeps `most_bytes` of its block."""
     steps = _read_in_steps(file, offset, most_bytes, dictionary)
     while True:
@@ -84,7 +92,7 @@ def read_record(
 
 def _read_in_steps(
     file: io.BufferedReader, offset: int, most_bytes: int, dictionary: Dictionary
-) -> Iterator[ForeignRecord | None]:
+) -> Iterator[WarcRecord | None]:
     """None for each pause, and at last the record. A few compressed bytes may stand for gigabytes."""
     with _as_unreadable():
         if member := member_at(file, offset, dictionary):
@@ -109,12 +117,20 @@ def _read_in_steps(
         raise PackedWholeError
     if left or (following and (member or not is_closed)):
         raise UnreadableRecordError
-    yield ForeignRecord(fields, block, length, file.tell())
+    yield WarcRecord(fields, block, length, offset, file.tell())
+
+
+def read_records(path: Path, offset: int = 0) -> Iterator[WarcRecord]:
+    """Those of a job's own file from `offset` on. A half-written last one is left out, but damage raises."""
+    with path.open("rb") as file, suppress(CutShortError):
+        while offset + len(GZIP) <= path.stat().st_size:
+            yield (record := read_record(file, offset, INDEXED_BYTES))
+            offset = record.end
 
 
 def scan(
     file: io.BufferedReader, offset: int, end: int, dictionary: Dictionary = None
-) -> Iterator[tuple[int, ForeignRecord | Gap]]:
+) -> Iterator[tuple[int, WarcRecord | Gap]]:
     """Each record with its offset. Nothing else may move the file meanwhile."""
     is_damaged = False
     while offset < end:
@@ -164,6 +180,8 @@ def _as_unreadable() -> Iterator[None]:
 
     try:
         yield
+    except EOFError:
+        raise CutShortError from None
     except (ArchiveLoadFailed, *UNPACKING_ERRORS):
         raise UnreadableRecordError from None
 

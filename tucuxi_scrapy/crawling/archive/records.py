@@ -1,4 +1,4 @@
-"""WARC 1.1 records. warcio would respell the HTTP headers, and cannot say where a torn file was whole."""
+"""Writes WARC 1.1 records. warcio would respell the HTTP headers."""
 
 import os
 import re
@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha1
 from itertools import chain
-from pathlib import Path
 from typing import IO, Any, NamedTuple, Self
 from uuid import uuid4
 
@@ -27,17 +26,8 @@ LEVEL = 1  # the crawl waits for the compression
 BLOCK_BYTES = 2**20
 SAMPLE_BYTES = 2**16
 RECORD_END = b"\r\n\r\n"
-READ_BYTES = 2**14
-START_BYTES = 2**21  # of a record, which hold its WARC and HTTP headers
 
 _headers = re.compile(rb"^[ \t]*+([^:\n]*+):[^\n]*+\n(?:[ \t][^\n]*+\n)*+", re.MULTILINE)
-
-
-class StoredRecord(NamedTuple):
-    offset: int
-    length: int  # compressed
-    fields: Fields
-    start: bytes  # of its block
 
 
 class Description(NamedTuple):
@@ -134,21 +124,3 @@ def without_headers(head: bytes, names: Collection[bytes]) -> bytes:
         return head
     first, end, rest = head.partition(b"\n")
     return first + end + _headers.sub(lambda line: b"" if line[1].strip().lower() in names else line[0], rest)
-
-
-def read_records(path: Path, offset: int = 0) -> Iterator[StoredRecord]:
-    """The whole records from `offset` on. Raises zlib.error where the file is damaged rather than short."""
-    with path.open("rb") as file:
-        while True:
-            file.seek(offset)
-            unpacker, start = zlib.decompressobj(GZIP_BITS), bytearray()
-            while not unpacker.eof:
-                if not (data := file.read(READ_BYTES)):
-                    return
-                start += unpacker.decompress(data)[: START_BYTES - len(start)]
-            end = file.tell() - len(unpacker.unused_data)
-            head, _, block = bytes(start).partition(b"\r\n\r\n")
-            lines = (line.partition(": ") for line in head.decode(errors="replace").split("\r\n")[1:])
-            fields = {name: value for name, _, value in lines}
-            yield StoredRecord(offset, end - offset, fields, block[: int(fields.get("Content-Length", 0))])
-            offset = end

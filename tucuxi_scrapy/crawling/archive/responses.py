@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.archive.reading import ForeignRecord
+from tucuxi_scrapy.crawling.archive.reading import WarcRecord
 from tucuxi_scrapy.web.http.framing import is_chunked, status_line
 from tucuxi_scrapy.web.http.media import has_media_name, is_media
 from tucuxi_scrapy.web.http.mime import HTML_TYPES, declared_type
@@ -38,7 +38,7 @@ class ArchivedResponse(NamedTuple):
         return ArchivedResponse(self.status, encoding | headers, original.body)
 
 
-def response_in(record: ForeignRecord) -> ArchivedResponse | None:
+def response_in(record: WarcRecord) -> ArchivedResponse | None:
     """None if it holds none. A revisit without headers has its original's, as a 304 has."""
     kind, rest = record.fields.get("warc-type"), record.block
     media_type = record.fields.get("content-type", "")

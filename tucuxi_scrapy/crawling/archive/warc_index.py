@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-import zlib
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +9,8 @@ from threading import RLock
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.crawling.archive.files import FOLDER
-from tucuxi_scrapy.crawling.archive.records import Fields, StoredRecord, digest, read_records
+from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError, WarcRecord, read_records
+from tucuxi_scrapy.crawling.archive.records import Fields, digest
 from tucuxi_scrapy.web.http.framing import is_passing_failure, status_line
 from tucuxi_scrapy.web.urls.normalising import respell
 
@@ -120,9 +120,10 @@ class WarcIndex:
         is_shared: bool,
     ) -> None:
         """`request` is its method and the digest of its body."""
-        url = response["WARC-Target-URI"]
-        revisit_of = response.get(BODY_KEY) if response["WARC-Type"] == "revisit" else None
-        truncated = None if revisit_of else response.get("WARC-Truncated")
+        response = _in_lower_case(response)
+        url = response["warc-target-uri"]
+        revisit_of = response.get(BODY_KEY.lower()) if response["warc-type"] == "revisit" else None
+        truncated = None if revisit_of else response.get("warc-truncated")
         media_type = found[1].decode("latin-1").lower() if (found := _media_type(head)) else ""
         moved = _location(head) if 300 <= status < 400 else None
         location = respell(moved[1].decode(errors="replace").strip(), url) if moved else None
@@ -131,11 +132,12 @@ class WarcIndex:
         self._run("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *asked, *answer)
 
     def add_record(self, place: Place, fields: Fields) -> None:
-        if (key := fields.get(BODY_KEY)) and fields["WARC-Type"] == "response":
-            references = (fields[name] for name in REFERENCES.values())
+        fields = _in_lower_case(fields)
+        if (key := fields.get(BODY_KEY.lower())) and fields["warc-type"] == "response":
+            references = (fields[name.lower()] for name in REFERENCES.values())
             self._run("REPLACE INTO bodies VALUES (?, ?, ?, ?, ?, ?, ?)", key, *references, *place)
-        elif fields.get("WARC-Type") == "resource":
-            uri = fields["WARC-Target-URI"]
+        elif fields.get("warc-type") == "resource":
+            uri = fields["warc-target-uri"]
             self._run("REPLACE INTO resources VALUES (?, ?, ?, ?)", uri, _date_of(fields), *place)
 
     def add_named(self, url: str, date: float, urls: Sequence[str]) -> None:
@@ -143,15 +145,15 @@ class WarcIndex:
 
     def add_file(self, path: Path, offset: int) -> tuple[int, bool]:
         """From `offset` on. Returns the end of its last whole record, and whether damage follows."""
-        previous: StoredRecord | None = None
+        previous: WarcRecord | None = None
         try:
             for stored in read_records(path, offset):
                 self.add_record(Place(path.name, stored.offset), stored.fields)
-                if previous and stored.fields.get("WARC-Type") == "request":
+                if previous and stored.fields.get("warc-type") == "request":
                     self._add_pair(path.name, previous, stored)
-                is_response = stored.fields.get("WARC-Type") in ("response", "revisit")
-                previous, offset = stored if is_response else None, stored.offset + stored.length
-        except zlib.error:
+                is_response = stored.fields.get("warc-type") in ("response", "revisit")
+                previous, offset = stored if is_response else None, stored.end
+        except UnreadableRecordError:
             return offset, True
         return offset, False
 
@@ -189,11 +191,11 @@ class WarcIndex:
     def close(self) -> None:
         self._db.close()
 
-    def _add_pair(self, file: str, response: StoredRecord, request: StoredRecord) -> None:
-        head, (sent, _, body) = _head_end.split(response.start, 1)[0], request.start.partition(b"\r\n\r\n")
+    def _add_pair(self, file: str, response: WarcRecord, request: WarcRecord) -> None:
+        head, (sent, _, body) = _head_end.split(response.block, 1)[0], request.block.partition(b"\r\n\r\n")
         status = int(status_line(head.partition(b"\n")[0]).split()[1])
         method = sent.partition(b" ")[0].decode("latin-1")
-        asked = method, None if "WARC-Truncated" in request.fields else request_digest(body)
+        asked = method, None if "warc-truncated" in request.fields else request_digest(body)
         self.add_exchange(Place(file, response.offset), response.fields, status, head, asked, is_shared=False)
 
     def _fits(self, job_folder: Path) -> bool:
@@ -209,5 +211,10 @@ class WarcIndex:
             return self._db.execute(statement, values).fetchall()
 
 
+def _in_lower_case(fields: Fields) -> Fields:
+    """The writer's names, as a record that is read has them."""
+    return {name.lower(): value for name, value in fields.items()}
+
+
 def _date_of(fields: Fields) -> float:
-    return datetime.fromisoformat(fields["WARC-Date"]).timestamp()
+    return datetime.fromisoformat(fields["warc-date"]).timestamp()
