@@ -4,6 +4,7 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
+from tucuxi_scrapy.operations.views.markdown_html import html_of
 from tucuxi_scrapy.texts.extraction import main_text, text_of_file
 from tucuxi_scrapy.texts.inline import InlineReader
 from tucuxi_scrapy.texts.model import MainText
@@ -286,3 +287,4 @@ def test_a_drawn_figure_stays_in_the_main_text():
     found = main_text("http://a.test/", f"<main><h1>Herons</h1>{prose}{figure}{prose}</main>")
     assert "spring.\n\n![Nests]()\n\nThe wardens" in found.markdown
     assert "Nests" not in found.text
+    assert '<span class="image">[Image: Nests]</span>' in "".join(map(html_of, found.paragraphs))
