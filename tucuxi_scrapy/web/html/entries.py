@@ -13,6 +13,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from tucuxi_scrapy.web.html.blocks import Region
+from tucuxi_scrapy.web.html.main_area import main_element
 from tucuxi_scrapy.web.html.page import HtmlPage
 from tucuxi_scrapy.web.urls.normalising import host_of, normalise
 
@@ -42,14 +43,14 @@ class _Title(NamedTuple):
     may_be_byline: bool = False  # the heading of a comment links to its author, or to its place in a page
 
 
-class MainPart:
+class ContentParagraphs:
     """The paragraphs of a page from its heading on, without navigation. The others have no size."""
 
     def __init__(self, page: HtmlPage) -> None:
         self._page, self._layout = page, page.layout
         self._paragraphs, self._spans = page.layout.paragraphs, page.layout.spans
-        mains = page.tree.css("main, [role=main]")
-        area = (len(mains) == 1 and self._spans.get(mains[0].mem_id)) or range(len(self._paragraphs))
+        main = main_element(page.tree)
+        area = (main and self._spans.get(main.mem_id)) or range(len(self._paragraphs))
         self.sizes = [
             _size(paragraph.text) if number in area and not is_navigation else 0
             for number, (paragraph, is_navigation) in enumerate(

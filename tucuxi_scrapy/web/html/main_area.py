@@ -6,12 +6,17 @@ from tucuxi_scrapy.web.html.layout import BLOCK_TAGS, UNREAD_TAGS, is_hidden
 from tucuxi_scrapy.web.html.menus import signs_of_menu
 
 
+def main_element(tree: LexborHTMLParser) -> LexborNode | None:
+    """None if the page has several."""
+    mains = tree.css("main, [role=main]")
+    return mains[0] if len(mains) == 1 else None
+
+
 class MainArea:
     """The page's main element, or else its body, without whatever may be hidden or navigation."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
-        mains = tree.css("main, [role=main]")
-        root = mains[0] if len(mains) == 1 else tree.body
+        root = main_element(tree) or tree.body
         self._is_inside = {root.mem_id: True} if root else {}  # by node
 
     def __contains__(self, element: LexborNode) -> bool:

@@ -7,7 +7,7 @@ import math
 from operator import mul
 from typing import Literal, NamedTuple, Self
 
-from tucuxi_scrapy.web.html.entries import CAPTION, SENTENCE, MainPart
+from tucuxi_scrapy.web.html.entries import CAPTION, SENTENCE, ContentParagraphs
 from tucuxi_scrapy.web.html.page import HtmlPage
 from tucuxi_scrapy.web.urls.normalising import normalise
 
@@ -36,21 +36,23 @@ class TextDivision(NamedTuple):
     @classmethod
     def of(cls, page: HtmlPage) -> Self | None:
         """None for a page without entries."""
-        part = MainPart(page)
-        if not part.series:
+        content = ContentParagraphs(page)
+        if not content.series:
             return None
-        entries = [entry for series in part.series for entry in series]
+        entries = [entry for series in content.series for entry in series]
         in_entries = {number for entry in entries for number in entry.paragraphs}
         under_headings = {number for entry in entries if entry.has_heading for number in entry.paragraphs}
         own = [
-            0 if number in in_entries or part.is_heading(number) else size - linked
-            for number, (size, linked) in enumerate(zip(part.sizes, part.linked, strict=True))
+            0 if number in in_entries or content.is_heading(number) else size - linked
+            for number, (size, linked) in enumerate(zip(content.sizes, content.linked, strict=True))
         ]
-        main = max(part.series, key=lambda series: sum(part.size_of(entry.paragraphs) for entry in series))
+        main = max(
+            content.series, key=lambda series: sum(content.size_of(entry.paragraphs) for entry in series)
+        )
         return cls(
-            sum(part.sizes),
-            sum(part.sizes[number] for number in in_entries),
-            sum(part.sizes[number] for number in under_headings),
+            sum(content.sizes),
+            sum(content.sizes[number] for number in in_entries),
+            sum(content.sizes[number] for number in under_headings),
             max(own),
             sum(size for size in own[: main[0].paragraphs.start] if size >= SENTENCE),
             len(main),

@@ -82,7 +82,7 @@ class WallSigns(NamedTuple):
 
 
 @dataclass
-class _MainPart:
+class _BriefContent:
     """What stands outside a page's menus."""
 
     texts: list[str] = field(default_factory=list)
@@ -129,7 +129,7 @@ class _MainPart:
 
 def wall_signs(page: HtmlPage) -> WallSigns | None:
     """None for a page that has more to say than a wall would."""
-    if not (page.tree.body and (main := _MainPart.if_brief(page.tree.body))):
+    if not (page.tree.body and (main := _BriefContent.if_brief(page.tree.body))):
         return None
     heading = " ".join([page.title, *(" ".join(node.text().split()) for node in page.tree.tags("h1"))])
     says_missing, says_trouble = bool(_says_missing(heading)), bool(_says_trouble(heading))
@@ -171,7 +171,7 @@ def wall_signs(page: HtmlPage) -> WallSigns | None:
     )
 
 
-def _wall_on(page: HtmlPage, main: _MainPart, is_bare: bool) -> Wall | None:
+def _wall_on(page: HtmlPage, main: _BriefContent, is_bare: bool) -> Wall | None:
     if is_bare and _is_dead_end(page) and page.tree.css_first(_CHALLENGE):
         return Wall.CHALLENGE
     if main.has_password and sum(map(len, main.own_texts)) <= FORM_TEXT:
