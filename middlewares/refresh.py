@@ -15,7 +15,9 @@ from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.web.formats.reading import READING_ERRORS
 from tucuxi_scrapy.web.formats.sitemaps import SitemapFile, is_sitemap_or_feed, sitemap_pool
+from tucuxi_scrapy.web.html.page import parse_html
 from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS
+from tucuxi_scrapy.web.html.wall_signs import wall_signs
 from tucuxi_scrapy.web.http.content import Content
 from tucuxi_scrapy.web.http.headers import Validators
 
@@ -71,7 +73,8 @@ class RefreshMiddleware(Component):
         ):
             return Validators()  # this run wants the body
         if not check.digest and page and (content := self._job.content(page.id)):  # none has come since
-            return validators_of(content)
+            is_brief = self._job.suspects.is_brief(url)  # which spares parsing the others
+            return validators_of(content, wall_signs(parse_html(url, content.text)) if is_brief else None)
         return Validators(check.etag, check.last_modified)
 
     async def _old_digest(self, url: str) -> str | None:

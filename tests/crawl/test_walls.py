@@ -275,6 +275,17 @@ def test_a_run_after_an_outage_tries_at_once(web, tucuxi):
     assert tucuxi.urls() == URLS
 
 
+@pytest.mark.parametrize("content", ["true", "false"])
+def test_a_lone_notices_date_does_not_keep_the_page_away(web, tucuxi, content):
+    notice = page(title="Pause", text=REPAIRS, headers={"Last-Modified": "Fri, 01 Jan 2021 00:00:00 GMT"})
+    restore(web, site() | {URLS[1]: notice})
+    tucuxi.crawl(A, content=content, **PLAIN)
+    assert titles(tucuxi)[URLS[1]] == "Pause"
+    web.pages[URLS[1]] = lambda hit: Reply(status=304) if "If-Modified-Since" in hit.headers else story("owl")
+    refresh(tucuxi)
+    assert titles(tucuxi)[URLS[1]] == "The owl"
+
+
 TROUBLES = [
     Reply(status=404),
     Reply(status=503),

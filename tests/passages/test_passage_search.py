@@ -80,6 +80,14 @@ def test_near_duplicates_that_answer_with_other_numbers_stay_apart(web, tucuxi):
         assert len(diet.urls) == 2
 
 
+def test_a_name_as_it_is_written_comes_before_its_words(web, tucuxi):
+    prose = "A table has a split threshold. Each table will split at the table split threshold."
+    texts = {"prose": ("en", prose), "row": ("en", f"{DIET} table.split.threshold is a size in bytes.")}
+    with Jobs([crawl(web, tucuxi, texts)]) as jobs, Searcher(jobs, words_only=True) as searcher:
+        assert names(searcher.search("table split threshold")) == ["prose", "row"]
+        assert names(searcher.search("What is table.split.threshold?")) == ["row", "prose"]
+
+
 def test_the_command_reads_jobs_as_one_with_known_sources(web, tucuxi):
     crawl(web, tucuxi, TEXTS)
     later = {"war": ("en", "A jaguar took over this page at some later time."), "copy": TEXTS["car"]}

@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import visit_stored
+from tucuxi_scrapy.crawling.parser import WALL_SIGNS
 from tucuxi_scrapy.crawling.refresh.content import validators_of
 from tucuxi_scrapy.crawling.refresh.doubts import decide
 from tucuxi_scrapy.crawling.refresh.planning import worth_a_visit
@@ -255,7 +256,9 @@ class Refresher(Component):
                 self._frontier.append_log(SITEMAPS_LOG, entry)
             if not visit.stored_page or not self._job.has_page(page.url):  # it may have been taken back
                 return
-            if not self.crawl.arguments.content and any(validators := validators_of(page.content)):
+            if not self.crawl.arguments.content and any(
+                validators := validators_of(page.content, WALL_SIGNS.of(page))
+            ):
                 self._history.set_check(page.url, PageCheck(*validators))
             if self.is_on and page.url not in self._sitemaps:
                 self._history.add_change(self.versions.change_of(visit, None if has_waited else "new", None))

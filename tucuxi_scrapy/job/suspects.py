@@ -37,6 +37,9 @@ class JobSuspects:
     def add_brief_page(self, url: str, body: str, name: str) -> None:
         self._db.execute("REPLACE INTO brief_pages VALUES (?, ?, ?, ?)", [url, origin_of(url), body, name])
 
+    def is_brief(self, url: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM brief_pages WHERE url = ?", [url]).fetchone())
+
     def brief_pages(self, body: str, origin: str) -> dict[str, str]:
         """The name of each of a host's pages with this body, by its URL."""
         query = "SELECT url, name FROM brief_pages WHERE body = ? AND origin = ? LIMIT ?"

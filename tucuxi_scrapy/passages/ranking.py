@@ -1,5 +1,6 @@
 """Ranks fragments in three steps, each dearer than the last and spent on fewer of them."""
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,12 +20,14 @@ CANDIDATES = 30  # at least so many fragments are reranked
 DOUBT = 1.5  # the encoder reads the fragments whose scores are so near the best
 MAX_ENCODED = 10
 MEANING_WEIGHTS = 3.2, 4.0  # as benchmarks/passages_fit.py gives them
+NAME_WEIGHT = 2.0  # for a name such as `table.split.size` as it is written; more than DOUBT, so it decides
 MIN_MEANING = 0.42  # the mean cosine that some fragment must reach, if none has a word of the query
 _TRANSLATED = 0.95  # of the query, in one sentence; a lone word has a low cosine with any sentence
 _HEADING_TOKENS = 20
 _WINDOW_TOKENS = MAX_TOKENS - _HEADING_TOKENS
 _WINDOW_STEP = 90
 _LEAST_WINDOW = 30
+_names_in = re.compile(r"\b[a-z][a-z0-9]++(?:(?:[._]|::)[a-z][a-z0-9]++)+").findall
 
 
 class PassageCandidate(NamedTuple):
@@ -57,6 +60,7 @@ class PassageRanker:
         if not (candidates := self.candidates(query, max(top, CANDIDATES))):
             return []
         scores = np.array([candidate.features for candidate in candidates]) @ np.array([1, *WEIGHTS])
+        scores += NAME_WEIGHT * np.array([_share_of_names(query.text, each.fragment) for each in candidates])
         best = contenders(scores)
         by_meaning_alone = not any(candidate.has_query_word for candidate in candidates)
         if self._model and (len(best) > 1 or by_meaning_alone):
@@ -125,6 +129,13 @@ class PassageRanker:
             return copies
         answers = [_numbers_in_answer(self._collection.fragment(copy), query) for copy in copies]
         return [copy for copy, answer in zip(copies, answers, strict=True) if answer == answers[0]]
+
+
+def _share_of_names(query: str, fragment: StoredFragment) -> float:
+    if not (names := set(_names_in(query.lower()))):
+        return 0
+    text = " ".join([*fragment.headings[-1:], fragment.text]).lower()
+    return sum(name in text for name in names) / len(names)
 
 
 def _numbers_in_answer(fragment: StoredFragment, query: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tucuxi_scrapy.crawling.refresh.pieces import Kind, Piece, content_pieces
 from tucuxi_scrapy.crawling.refresh.volatile import SHORT_LINE, stable_text
 from tucuxi_scrapy.web.html.page import RENDERED, HtmlPage
+from tucuxi_scrapy.web.html.wall_signs import WallSigns
 from tucuxi_scrapy.web.http.content import Content
 from tucuxi_scrapy.web.http.headers import Validators
 
@@ -76,8 +77,12 @@ def _joined(pieces: list[Piece]) -> str:
     return " ".join(words[1:] if words[:1] == ["|"] else words)  # a row's first cell
 
 
-def validators_of(content: Content) -> Validators:
-    """A rendered page has none, as its markup may stay the same while its data changes."""
-    return (
-        Validators() if RENDERED.encode() in content.body[:2000] else Validators.in_headers(content.headers)
-    )
+def validators_of(content: Content, signs: WallSigns | None) -> Validators:
+    """A rendered page has none, as its markup may stay the same while its data changes.
+
+    A mere message may be a wall, whose date would keep the real page away for good.
+    """
+    if RENDERED.encode() in content.body[:2000]:
+        return Validators()
+    validators = Validators.in_headers(content.headers)
+    return validators._replace(last_modified=None) if signs and signs.is_thin else validators

@@ -4,6 +4,7 @@ import time
 from datetime import datetime
 from typing import Literal
 
+from tucuxi_scrapy.crawling.parser import WALL_SIGNS
 from tucuxi_scrapy.crawling.refresh.content import digest_of, validators_of
 from tucuxi_scrapy.crawling.refresh.planning import watched_seconds
 from tucuxi_scrapy.crawling.visit import Visit
@@ -69,7 +70,8 @@ class PageVersions:
         check = check._replace(checked_at=now, changes=check.changes + has_changed, watched=watched)
         if visit.page:
             # Should a doubted body be a wall after all, its date would keep the real page away for good.
-            validators = Validators() if visit.doubt else validators_of(visit.page.content)
+            signs = WALL_SIGNS.of(visit.page)
+            validators = Validators() if visit.doubt else validators_of(visit.page.content, signs)
             check = check._replace(**validators._asdict(), digest=digest_of_page(visit.page))
         visit.check = check
         return before
