@@ -70,8 +70,10 @@ def test_each_run_is_recorded_and_a_new_crawl_gives_the_same_corpus(site, web, t
     tucuxi.run("report", "job", "-o", "report.html")
     opening = Selector((tucuxi.folder / "report.html").read_text("utf-8")).css("section")[0]
     words = " ".join(opening.css("::text").getall())
-    for part in (topic, URLS[0], "2 pages: 1 relevant", "its limit of pages", digest(URLS), "/private/*"):
+    for part in (topic, URLS[0], "2 pages that taught the scoring: 1 relevant", digest(URLS), "/private/*"):
         assert part in words
+    assert "its limit of pages. Options: -a max_pages=2" in words
+    assert "Options: -a threshold=0.4" in words
 
     (tucuxi.folder / "topic.txt").unlink()
     web.hits.clear()
@@ -126,6 +128,34 @@ def test_a_strangers_manifest_opens_nothing(site, web, tucuxi):
     assert "also had -s TUCUXI_PUBLIC_ONLY=0" in said
     assert "was signed in" in said
     assert manifest_of(tucuxi, "copy")["settings"] == {}
+
+
+def test_a_samples_answers_teach_the_new_crawl_nothing(site, tucuxi):
+    tucuxi.crawl(URLS[0], measure=None)
+    tucuxi.run("judge", "job", "--sample", 4, "-o", "sample.csv")
+    (tucuxi.folder / "sample.csv").write_text("url,relevant\n" + "".join(f"{url},yes\n" for url in URLS))
+    assert "% (exact)" in tucuxi.run("judge", "job", "sample.csv").stdout
+    made = manifest_of(tucuxi)
+    tucuxi.run("crawl", "focused", "-a", "manifest=job.json", "-a", "job=copy", *NO_DELAY)
+    for manifest in (made, manifest_of(tucuxi, "copy")):
+        assert [each["origin"] for each in manifest["judgements"]] == ["sample"] * 4
+
+
+def test_fetches_imports_and_failed_refreshes_are_told_as_they_were(web, tucuxi):
+    web.pages = {URLS[0]: Reply('<title>Owls</title><p>An owl.<img src="/owl.png"><a href="/1">More</a>')}
+    tucuxi.crawl(URLS[0], spider="plain", archive=True, max_pages=1)
+    web.pages = {"http://a.test/owl.png": Reply(b"GIF89a", headers={"Content-Type": "image/gif"})}
+    tucuxi.run("audit", "job", "--fetch")
+    fetch = manifest_of(tucuxi)["runs"][-1]
+    assert (fetch["ending"], fetch["changes"]) == ("complete", {"files fetched": 1, "files still failing": 0})
+
+    tucuxi.crawl(None, spider="plain", warc="job/warc", job="read")
+    web.pages = {URLS[0]: Reply(status=400)}
+    tucuxi.crawl(None, spider="plain", job="read", refresh="all", max_pages=1, status=1)
+    imported, refreshed = manifest_of(tucuxi, "read")["runs"]
+    names = sorted(path.name for path in tucuxi.folder.glob("job/warc/*.gz"))
+    assert (imported["arguments"]["warc"].split(), refreshed["ending"]) == (names, "failed")
+    assert "give -a warc=…" in tucuxi.refusal("crawl", "plain", "-a", "manifest=read.json")
 
 
 def test_a_killed_run_and_replaced_seeds_are_remembered(site, web, tucuxi):

@@ -27,7 +27,7 @@ class RunResult(NamedTuple):
     relevant: int | None
     waiting: int  # URLs
     failures: dict[str, int]  # by kind
-    changes: dict[str, int] | None  # that a refresh found
+    changes: dict[str, int] | None  # that a refresh found, or what a fetch of missing files got
 
 
 class StoredRun(NamedTuple):

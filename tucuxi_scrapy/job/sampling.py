@@ -29,7 +29,8 @@ class EstimatedShare:
     high: float
 
     def __str__(self) -> str:
-        return f"{share_text(self.value)} ({share_text(self.low)} to {share_text(self.high)})"
+        interval = f"{share_text(self.low)} to {share_text(self.high)}" if self.low < self.high else "exact"
+        return f"{share_text(self.value)} ({interval})"
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,10 @@ def pages_to_sample(jobs: Jobs, count: int) -> Table:
         raise InputError(f"Cannot sample {count} pages; give a number from {MIN_SAMPLE} to {MAX_SAMPLE:,}.")
     _require_hybrid(jobs)
     stores = [JudgementStore(job) for job in jobs.jobs]
-    sample = draw_sample([(page["url"], bool(page["relevant"])) for page in jobs.pages()], count)
+    # Listings are no near misses, whatever their scores.
+    listings = {page["url"] for page in jobs.pages() if page["kind"] == "listing"}
+    pages = [(page["url"], bool(page["relevant"])) for page in jobs.pages()]
+    sample = draw_sample(sorted(pages, key=lambda page: page[0] in listings), count)
     for store in stores:
         store.set_sample(sample)
     verdicts, found = stores[0].verdicts(), (jobs.find_page(each.url) for each in sample)

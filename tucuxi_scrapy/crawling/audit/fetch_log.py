@@ -9,6 +9,7 @@ from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.utils.terminal import counted
 
+FETCH_ENDED = "fetch_ended"  # the reason with which a fetch ends and leaves its crawl unfinished
 NAME, VERSION = "fetches", 1
 _SCHEMA = "CREATE TABLE fetches (url TEXT PRIMARY KEY, is_fetched INT NOT NULL)"
 

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from tucuxi_scrapy.crawling.archive.reuse import AFRESH
 from tucuxi_scrapy.crawling.audit.auditor import Auditor
-from tucuxi_scrapy.crawling.audit.fetch_log import FetchLog
+from tucuxi_scrapy.crawling.audit.fetch_log import FETCH_ENDED, FetchLog
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.internals import wake
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
@@ -51,7 +51,7 @@ class MissingFilesFetcher(Component):
             wake(self.crawler)
             raise DontCloseSpider
         if not self.crawl.job.fact("finished"):  # its own crawl is still to be resumed
-            raise CloseSpider("shutdown")
+            raise CloseSpider(FETCH_ENDED)
 
     def _missing(self) -> list[Link]:
         self.crawl.commit()

@@ -7,9 +7,15 @@ from importlib.metadata import version
 
 from scrapy.settings import BaseSettings
 
+from tucuxi_scrapy.crawling.audit.fetch_log import FETCH_ENDED, last_fetch
 from tucuxi_scrapy.crawling.crawl import Crawl
 from tucuxi_scrapy.crawling.patience import OUT_OF_PATIENCE
-from tucuxi_scrapy.crawling.startup.arguments import CheckedArguments, FocusedArguments, ScoringArguments
+from tucuxi_scrapy.crawling.startup.arguments import (
+    GIVEN_TOPIC_FACT,
+    CheckedArguments,
+    FocusedArguments,
+    ScoringArguments,
+)
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING, given_settings, may_be_stored
 from tucuxi_scrapy.embedding.loading import MODEL, REVISION
 from tucuxi_scrapy.job.database import Database
@@ -18,7 +24,8 @@ from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.job.writer import JobWriter
 from tucuxi_scrapy.version import __version__
 
-_ENDINGS = {"shutdown": "stopped", OUT_OF_PATIENCE: "patience"}  # other reasons for a stop name themselves
+# Other reasons for a stop name themselves.
+_ENDINGS = {"shutdown": "stopped", OUT_OF_PATIENCE: "patience", FETCH_ENDED: "complete"}
 
 
 def begin_run(job: JobWriter, setup: RunSetup) -> None:
@@ -42,12 +49,19 @@ def result_of(job: Database, setup: RunSetup, status: Status) -> RunResult:
     if status.is_live:
         ending = "killed"
     elif status.state == "finished":
-        ending = "max_pages" if status.queued and limit and status.fetched >= limit else "complete"
+        is_at_limit = setup.kind != "fetch missing" and status.queued and limit and status.fetched >= limit
+        ending = "max_pages" if is_at_limit else "complete"
     else:
         ending = _ENDINGS.get(status.reason or "shutdown", str(status.reason))
-    refresh = job.latest_refresh() if setup.kind == "refresh" else None
+    changes = None
+    if setup.kind == "fetch missing":
+        fetches = last_fetch(job)
+        changes = {"files fetched": fetches.fetched, "files still failing": len(fetches.failing)}
+    elif setup.kind == "refresh" and (refresh := job.latest_refresh()):
+        changes = refresh.found
+        ending = "failed" if refresh.has_failed() and ending in ("complete", "max_pages") else ending
     counts = job.count_pages(), job.count_relevant(), status.queued, job.count_failures()
-    return RunResult(status.updated_at, ending, *counts, refresh.found if refresh else None)
+    return RunResult(status.updated_at, ending, *counts, changes)
 
 
 def crawl_setup(crawl: Crawl, settings: BaseSettings, *, is_refresh: bool) -> RunSetup:
@@ -57,6 +71,9 @@ def crawl_setup(crawl: Crawl, settings: BaseSettings, *, is_refresh: bool) -> Ru
     queries = []
     if isinstance(arguments, FocusedArguments):
         values["threshold"], queries = arguments.least_score, arguments.search_queries
+        values["thesaurus"] = crawl.job.fact(GIVEN_TOPIC_FACT) or values.get("thesaurus")
+    if arguments.warc:  # in place of a pattern or a folder
+        values["warc"] = " ".join(dict.fromkeys(source.path.name for source in arguments.warc_files.sources))
     given = {name: value for name, value in given_settings(settings).items() if value != ""}
     given.pop(ONLY_MISSING, None)
     return RunSetup(

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Collection
+from typing import Any
 
 from scrapy import Spider
 
@@ -25,7 +26,7 @@ from tucuxi_scrapy.web.urls.normalising import host_of
 
 logger = logging.getLogger(__name__)
 
-_OF_ITS_MAKER = ("contact", "archive_operator")
+_OF_ITS_MAKER = ("contact", "archive_operator", "learned")  # the judgements come with the manifest
 _NAME_FILES_OR_SERVERS = (*PATHS, "search")
 
 
@@ -52,17 +53,28 @@ class ManifestSetup:
         }
         if given.get("measure", manifest.arguments.get("measure")) != manifest.arguments.get("measure"):
             arguments.pop("threshold", None)  # each measure has its own scale
-        for name, value in arguments.items():
-            if name in _NAME_FILES_OR_SERVERS or HIDDEN_VALUE in str(value):
-                raise InputError(
-                    f"The job of {self._name} was run with {as_options('-a', {name: value})}; "
-                    f"give -a {name}=…, or -a {name}= to go on without."
-                )
+        self._require_own(arguments, given)
         if manifest.signed_in and not any(map(given.get, ("seeds", "cookies_file", "headers_file"))):
             logger.warning("The job of %s was signed in; without a login, pages may differ.", self._name)
         self._inputs = {name for name in COPIED_INPUTS if name in model.model_fields and name not in given}
         given.update(arguments | dict.fromkeys(self._inputs - {"seeds"}, self._name))
         self.options = as_options("-a", arguments)
+
+    def _require_own(self, arguments: dict[str, Any], given: Collection[str]) -> None:
+        """Names at once all that the user must give in place of the manifest's."""
+        imports = [run.arguments.get("warc") for run in self._manifest.runs if run.kind == "import"]
+        needed = {"warc": imports[-1]} if imports and "warc" not in given and "seeds" not in given else {}
+        needed |= {
+            name: value
+            for name, value in arguments.items()
+            if name in _NAME_FILES_OR_SERVERS or HIDDEN_VALUE in str(value)
+        }
+        if needed:
+            own = " ".join(f"-a {name}=…" for name in needed)
+            raise InputError(
+                f"The job of {self._name} was run with {as_options('-a', needed)}; "
+                f"in a terminal, give {own}, or an empty value to go on without."
+            )
 
     def warn_of_settings(self, typed: Collection[str]) -> None:
         """Of those that the manifest has and this run was not given."""
@@ -80,7 +92,10 @@ class ManifestSetup:
         if "thesaurus" in self._inputs and isinstance(arguments, FocusedArguments):
             if not (topic := manifest.topic):
                 raise InputError(f"{self._name} has no topic; add -a thesaurus=….")
-            judgements = [Judgement(each.url, each.relevant, None, "learned") for each in manifest.judgements]
+            judgements = [  # a sample's answers taught the first job nothing either
+                Judgement(each.url, each.relevant, None, "sample" if each.origin == "sample" else "learned")
+                for each in manifest.judgements
+            ]
             arguments.take_topic(TakenTopic(self._thesaurus(topic), topic.given, judgements))
         if "wrapper" in self._inputs and isinstance(arguments, WrapperArguments):
             from tucuxi_scrapy.wrappers.wrapper import Wrapper

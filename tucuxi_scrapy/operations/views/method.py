@@ -1,10 +1,16 @@
 """A manifest in plain words."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from tucuxi_scrapy.crawling.manifest.format import Manifest, ManifestRun, ManifestTerm, ManifestTopic
+from tucuxi_scrapy.crawling.manifest.format import (
+    Manifest,
+    ManifestPages,
+    ManifestRun,
+    ManifestTerm,
+    ManifestTopic,
+)
 from tucuxi_scrapy.crawling.profiles import PROFILES
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.stored_setup import as_options, without_defaults
@@ -17,7 +23,7 @@ _KINDS = {
     "crawl": "Crawled",
     "refresh": "Refreshed",
     "import": "Read from archives",
-    "fetch missing": "Fetched what the archive lacked",
+    "fetch missing": "Asked for what the archive lacked",
     "rescore": "Scored again",
     "unrecorded": "Crawled by an earlier Tucuxi, in one or more runs",
 }
@@ -29,7 +35,9 @@ _ENDINGS = {
     "stopped": "it was stopped",
     "killed": "its process was killed",
     "running": "it is still running",
+    "failed": "every visit failed",
 }
+_NOT_COMPARED = {"manifest", "seeds", "wrapper"}  # they name files, whose content has its own place
 _PROGRAMS = {"tucuxi": "Tucuxi", "scrapy": "Scrapy", "python": "Python", "wordnet": "WordNet"}
 
 
@@ -39,7 +47,8 @@ class MethodEntry(NamedTuple):
 
 
 def describe_method(manifest: Manifest) -> list[MethodEntry]:
-    topic, seeds = manifest.topic, manifest.seeds
+    topic, seeds, varying = manifest.topic, manifest.seeds, _varying(manifest.runs)
+    runs = [_run_text(run, varying, manifest) for run in manifest.runs]
     entries = {
         "Crawl": [f"{manifest.profile.capitalize()}{', signed in' * manifest.signed_in}"],
         "Topic": [topic.given[:MAX_CHARACTERS]] if topic and topic.given else [],
@@ -49,11 +58,11 @@ def describe_method(manifest: Manifest) -> list[MethodEntry]:
         "Kept to": _listed([str(prefix) for prefix in seeds.accept]),
         "Kept out of": _listed([str(prefix) for prefix in seeds.reject]),
         "Search queries": _listed(manifest.search_queries),
-        "Options": _options(manifest),
+        "Options": _options(manifest, varying),
         "Judgements": _judgements(manifest),
-        "Runs": _listed([_run_text(run, len(manifest.jobs) > 1) for run in manifest.runs], from_end=True),
+        "Runs": _listed(runs, from_end=True),
         "Made with": _versions(manifest),
-        "Digest": [f"{manifest.pages.urls_sha256}, the SHA-256 of its pages\u2019 sorted URLs"],
+        "Digest": _digests(manifest.pages),
     }
     return [MethodEntry(heading, lines) for heading, lines in entries.items() if lines]
 
@@ -83,33 +92,67 @@ def _term_text(term: ManifestTerm) -> str:
     return f"{'not ' * term.excluded}{term.term}: {meaning}"
 
 
-def _options(manifest: Manifest) -> list[str]:
-    profile = manifest.profile
+def _varying(runs: list[ManifestRun]) -> set[str]:
+    """The arguments and settings in which runs differ. Rescoring has only those of scoring."""
+    crawls = [run.arguments | run.settings for run in runs if run.kind not in ("rescore", "fetch missing")]
+    names = {name for options in crawls for name in options} - _NOT_COMPARED
+    values = {name: {repr(options.get(name)) for options in crawls} for name in names}
+    for run in (run for run in runs if run.kind == "rescore"):
+        for name in run.arguments.keys() & names:
+            values[name] |= {repr(run.arguments[name])} - {"None"}
+    return {name for name, found in values.items() if len(found) > 1}
+
+
+def _options(manifest: Manifest, varying: set[str]) -> list[str]:
+    """Those that held throughout."""
+    text = _as_typed(manifest.profile, manifest, lambda name: name not in varying)
+    return [text] if text else []
+
+
+def _as_typed(profile: str, of: Manifest | ManifestRun, is_shown: Callable[[str], bool]) -> str:
     model = PROFILES.load(profile, None).arguments if profile in PROFILES.built_in else Arguments
-    settings = {name: "…" if value is None else value for name, value in manifest.settings.items()}
-    options = as_options("-a", without_defaults(model, manifest.arguments)), as_options("-s", settings)
-    return [text[:MAX_CHARACTERS] for text in options if text]
+    given = without_defaults(model, of.arguments)
+    arguments = {name: value for name, value in given.items() if is_shown(name) and value is not None}
+    settings = {
+        name: "…" if value is None else value for name, value in of.settings.items() if is_shown(name)
+    }
+    return f"{as_options('-a', arguments)} {as_options('-s', settings)}".strip()[:MAX_CHARACTERS]
 
 
 def _judgements(manifest: Manifest) -> list[str]:
-    if not (count := len(manifest.judgements)):
-        return []
-    relevant = sum(each.relevant for each in manifest.judgements)
-    return [f"{counted(count, 'page')}: {relevant:,} relevant, and {count - relevant:,} not"]
+    lines = []
+    for is_sampled, use in ((False, "that taught the scoring"), (True, "of a random sample")):
+        verdicts = [each.relevant for each in manifest.judgements if (each.origin == "sample") == is_sampled]
+        if verdicts:
+            yes, no = verdicts.count(True), verdicts.count(False)
+            lines.append(f"{counted(len(verdicts), 'page')} {use}: {yes:,} relevant, and {no:,} not")
+    return lines
 
 
-def _run_text(run: ManifestRun, names_job: bool) -> str:
-    heading = ", ".join(filter(None, [_KINDS[run.kind], run.job if names_job else "", _period(run)]))
-    result = counted(run.pages, "page")
+def _digests(pages: ManifestPages) -> list[str]:
+    digests = {"its pages": pages.urls_sha256, "its relevant pages": pages.relevant_urls_sha256}
+    return [f"{digest}, the SHA-256 of the sorted URLs of {of}" for of, digest in digests.items() if digest]
+
+
+def _run_text(run: ManifestRun, varying: set[str], manifest: Manifest) -> str:
+    job = run.job if len(manifest.jobs) > 1 else ""
+    heading = ", ".join(filter(None, [_KINDS[run.kind], job, _period(run)]))
+    ending = "" if run.kind == "rescore" else f"; {_ENDINGS.get(run.ending, f'it ended with {run.ending}')}"
+    options = "" if run.kind == "fetch missing" else _as_typed(manifest.profile, run, varying.__contains__)
+    return f"{heading}: {_result_text(run)}{ending}.{f' Options: {options}' if options else ''}"
+
+
+def _result_text(run: ManifestRun) -> str:
+    changes = ", ".join(f"{count:,} {kind}" for kind, count in (run.changes or {}).items() if count)
+    if run.kind == "fetch missing":
+        return changes or "no files"
+    pages = counted(run.pages, "page")
     if run.relevant is not None:
-        result += f", {run.relevant:,} of them relevant"
-    if found := [f"{count:,} {kind}" for kind, count in (run.changes or {}).items() if count]:
-        result = f"{', '.join(found)}, leaving {result}"
-    elif 0 < run.pages_added < run.pages:
-        result = f"{run.pages_added:,} added, making {result}"
-    if run.kind != "rescore":
-        result += f"; {_ENDINGS.get(run.ending, f'it ended with {run.ending}')}"
-    return f"{heading}: {result}."
+        pages += f", {run.relevant:,} of them relevant"
+    if changes:
+        return f"{changes}, leaving {pages}"
+    is_addition = run.kind != "rescore" and 0 <= run.pages_added < run.pages
+    return f"{run.pages_added:,} added, making {pages}" if is_addition else pages
 
 
 def _period(run: ManifestRun) -> str:

@@ -9,7 +9,7 @@ from tucuxi_scrapy.crawling.audit.findings import AuditSummary
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
-from tucuxi_scrapy.job.status import Status
+from tucuxi_scrapy.job.status import LEFT_OUT, Status
 from tucuxi_scrapy.operations.export import job_tables
 from tucuxi_scrapy.operations.export.manifest import build_manifest
 from tucuxi_scrapy.operations.results import open_results
@@ -48,6 +48,7 @@ class Report(NamedTuple):
     scored_jobs: int
     sections: list[ReportSection]
     errors: list[tuple[str, int]]  # the commonest kinds
+    left_out: int  # of the failures, those that the arguments ruled out
     host_links: list[HostLinks]
     page_summary: dict[str, Any]
     is_graph_stale: bool
@@ -75,6 +76,7 @@ def build_report(jobs: Jobs) -> Report:
         scored_jobs=len(scored),
         sections=sections,
         errors=errors.most_common(MAX_ERROR_KINDS),
+        left_out=errors[LEFT_OUT],
         host_links=[graph.links_of(node["host"]) for node in graph.hosts(MAX_DRAWN)],
         page_summary=graph.page_summary,
         is_graph_stale=not graph.is_current(jobs),
