@@ -116,3 +116,13 @@ def test_what_most_of_a_hosts_pages_have_is_left_out_but_labels_and_versions_are
     texts = {row["url"]: row["text"].split("\n\n") for row in tucuxi.export("texts")}
     own = ["Bird 1", prose(1), "Habits", "Returns:", prose(-2), "Eggs | 1\nFlies | Yes", "watch it"]
     assert (texts["http://a.test/1"], texts["http://b.test/v1/bird"]) == (own, [*own, appeal])
+
+
+def test_a_heading_stays_though_the_menu_of_every_page_repeats_it(web, tucuxi):
+    names = ["Herons", "Egrets", "Bitterns", "Storks", "Cranes"]
+    menu = "".join(f'<li><a href="/{name}">{name}</a>' for name in names)
+    for name in names:
+        own = f"<h1>{name}</h1><h2>Overview</h2><p>{prose(name)}"
+        web.pages[f"http://a.test/{name}"] = Reply(f"<nav><ul>{menu}</ul></nav><main>{own}</main>")
+    tucuxi.crawl(" ".join(web.pages), spider="plain")
+    assert {tuple(row["headings"]) for row in tucuxi.export("chunks")} == {(n, "Overview") for n in names}

@@ -1,4 +1,4 @@
-"""A host's template: the blocks that most of its pages have, however they are marked up."""
+"""A host's template: the blocks that most of its pages have, wherever they stand."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -69,4 +69,5 @@ def _states_figure(block: PageBlock, own_boxes: set[Element]) -> bool:
 
 
 def _hash(block: PageBlock) -> int:
-    return crc32(block.text.encode(errors="replace"))
+    """With its tag, as a menu that is on every page repeats the heading of each."""
+    return crc32(f"{block.element.tag} {block.text}".encode(errors="replace"))
