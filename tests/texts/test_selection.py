@@ -2,11 +2,16 @@
 
 import random
 
+import numpy as np
 import pytest
 from harness import Reply
 
+from tucuxi_scrapy.texts.blocks import blocks_of
 from tucuxi_scrapy.texts.extraction import main_text, titled_markdown
+from tucuxi_scrapy.texts.features import BlockFeatures
+from tucuxi_scrapy.texts.selection import chosen
 from tucuxi_scrapy.texts.template import TemplateSample, template_of
+from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.web.formats.reading import File
 from tucuxi_scrapy.web.html.page import parse_html
 from tucuxi_scrapy.web.http.content import Content
@@ -126,3 +131,30 @@ def test_a_heading_stays_though_the_menu_of_every_page_repeats_it(web, tucuxi):
         web.pages[f"http://a.test/{name}"] = Reply(f"<nav><ul>{menu}</ul></nav><main>{own}</main>")
     tucuxi.crawl(" ".join(web.pages), spider="plain")
     assert {tuple(row["headings"]) for row in tucuxi.export("chunks")} == {(n, "Overview") for n in names}
+
+
+def chosen_beside_prose(html):
+    """The other blocks that stay, where the model is sure of prose and code and doubts all else."""
+    page = parse_html("http://a.test/", f"{MENU}<p>{prose(1)}</p>{html}<p>{prose(2)}</p>{FOOTER}")
+    blocks = blocks_of(visible_tree(page.tree))
+    is_sure = np.array([block.size > 100 or block.element.tag == "pre" for block in blocks])
+    kept = chosen(BlockFeatures(page, blocks), np.where(is_sure, 0.99, 0.01))
+    return [block.text for block, stays in zip(blocks, kept & ~is_sure, strict=True) if stays]
+
+
+@pytest.mark.parametrize(
+    ("html", "texts"),
+    [
+        ("<div><div>Output</div><div><pre>3 herons</pre></div></div>", ["Output"]),
+        ("<div><div>sh <button>Copy</button></div><pre>count</pre></div>", []),
+        ("<div>Sponsored</div><pre>count</pre>", []),
+        (
+            f"<div class=warning><p>{prose(3)}<div><div><button role=tab>Maps</button></div>"
+            '<div role=tabpanel><ul><li><a href="/by">Licence</a></ul></div></div></div>',
+            ["Warning", "Maps", "Licence"],
+        ),
+        (f'<blockquote><p>{prose(3)}<ul><li><a href="/by">Licence</a></ul></blockquote>', ["Licence"]),
+    ],
+)
+def test_code_keeps_its_title_and_a_note_its_links(html, texts):
+    assert chosen_beside_prose(html) == texts

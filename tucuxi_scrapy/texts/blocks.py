@@ -52,6 +52,10 @@ def blocks_of(element: Element, above: tuple[Element, ...] = ()) -> list[PageBlo
     return [block for child in element.elements() for block in blocks_of(child, path)]
 
 
+def common_box(one: PageBlock, other: PageBlock) -> Element:
+    return [own for own, others in zip(one.path, other.path, strict=False) if own is others][-1]
+
+
 def found_in(blocks: list[PageBlock], lines: list[str]) -> list[bool]:
     """For each block, whether it is part of a text that was taken from the page."""
     words = [word for block in blocks for word in block.words]

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.texts.blocks import PageBlock, words_of
+from tucuxi_scrapy.texts.blocks import PageBlock, common_box, words_of
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.web.html.declared import linked_data, types_within
 from tucuxi_scrapy.web.html.menus import signs_of_menu, words_of_names
@@ -138,7 +138,7 @@ class BlockFeatures:
                 share[part] = self.size[part].sum() / self.size.sum()
         if heading is None:
             return [count, rank, share, np.full(len(place), ABSENT)]
-        shared = self._bounds(_common_box(block, self.blocks[heading]) for block in self.blocks)
+        shared = self._bounds(common_box(block, self.blocks[heading]) for block in self.blocks)
         return [count, rank, share, self._sums(self.size, shared) / self.size.sum()]
 
     def _around(self, values: Column) -> list[Column]:
@@ -160,7 +160,7 @@ class BlockFeatures:
             columns += [sums / np.bincount(style, size)[style], sums / total]
         # How much of the page it takes to hold both this block and most of the content.
         middle = self.blocks[min(int(np.searchsorted(running, total / 2)), len(size) - 1)]
-        shared = self._bounds(_common_box(block, middle) for block in self.blocks)
+        shared = self._bounds(common_box(block, middle) for block in self.blocks)
         columns += [
             self._sums(weighted, shared) / total,
             self._sums(weighted, shared) / self._sums(size, shared),
@@ -275,10 +275,6 @@ def _named_marks(tag: str, names: str, role: str) -> tuple[str, ...]:
 
 def _style_of(block: PageBlock, depth: int) -> tuple[int, *tuple[str, ...]]:
     return len(block.path), *(f"{each.tag} {each.get('class')[:20]}" for each in block.path[-depth:])
-
-
-def _common_box(one: PageBlock, other: PageBlock) -> Element:
-    return [own for own, others in zip(one.path, other.path, strict=False) if own is others][-1]
 
 
 def _numbered(keys: Iterable[Hashable]) -> NDArray[np.intp]:

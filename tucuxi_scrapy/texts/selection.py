@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of, found_in
+from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of, common_box, found_in
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.features import BlockFeatures, Column
 from tucuxi_scrapy.texts.template import Template, without_template
@@ -78,8 +78,8 @@ def _complete_units(features: BlockFeatures, kept: Mask) -> None:
             units[unit].append(number)
     for unit, numbers in units.items():
         first, before = blocks[numbers[0]], blocks[numbers[0] - 1]
-        is_nested = any(each.tag == "li" for each in first.path[: first.path.index(unit)])
-        is_announced = before.element.tag in HEADINGS or before.text.endswith(":") or is_nested
+        is_nested = any(each.tag in ("li", "blockquote") for each in first.path[: first.path.index(unit)])
+        is_announced = before.element.tag in ("h1", *_LABELS) or before.text.endswith(":") or is_nested
         is_among_text = 2 * holds[first.path[first.path.index(unit) - 1]] > holds[first.path[0]]
         is_led_to = numbers[0] and (
             kept[numbers[0] - 1] or (is_among_text and features.is_unmarked[numbers[0] - 1])
@@ -89,14 +89,24 @@ def _complete_units(features: BlockFeatures, kept: Mask) -> None:
 
 
 def _match_labels(features: BlockFeatures, kept: Mask) -> None:
-    """A heading stays with what follows it, and the main one unless an article's title stands for it."""
+    """A label stays with what follows it, and the main heading unless an article's title stands for it."""
     tags = [block.element.tag for block in features.blocks]
     for number in reversed(range(len(kept) - 1)):
-        if tags[number] in _LABELS:
+        if tags[number] in _LABELS or _is_title_of_code(features.blocks, number):
             kept[number] |= features.is_unmarked[number] and kept[number + 1]
     if not features.is_declared_article and "h1" not in compress(tags, kept):
         main = [number for number in range(int(kept.argmax())) if tags[number] == "h1"][-1:]
         kept[main] = ~features.is_mostly_links[main]
+
+
+def _is_title_of_code(blocks: list[PageBlock], number: int) -> bool:
+    """It begins a box that has only code besides."""
+    title, code = blocks[number : number + 2]
+    if code.element.tag != "pre" or title.linked:
+        return False
+    box = common_box(title, code)
+    neighbours = blocks[number - 1 : number] + blocks[number + 2 : number + 3]
+    return not any(box in each.path for each in neighbours)
 
 
 def _with_pictures(everything: list[PageBlock], kept: list[PageBlock]) -> list[PageBlock]:
