@@ -168,3 +168,9 @@ def test_the_current_version_stands_for_its_copies(web, tucuxi):
     assert kept(relevant=True) == [current]
     judge([tucuxi.folder / "job"], {current: False})
     assert kept(relevant=True) == [old]
+
+
+def test_a_badge_above_the_title_is_no_chunk_of_its_own():
+    title = Paragraph("Owls", "heading", 1, markdown="# Owls")
+    chunks = chunks_of([*paragraphs_of("Version: 1.3"), title, *paragraphs_of("They fly.")])
+    assert list(chunks) == [(["Owls"], "", "Version: 1.3\n\n# Owls\n\nThey fly.")]

@@ -10,7 +10,7 @@ from tucuxi_scrapy.texts.blocks import blocks_of
 from tucuxi_scrapy.texts.extraction import main_text, titled_markdown
 from tucuxi_scrapy.texts.features import BlockFeatures
 from tucuxi_scrapy.texts.selection import chosen
-from tucuxi_scrapy.texts.template import TemplateSample, template_of
+from tucuxi_scrapy.texts.template import TemplateSample, template_of, without_template
 from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.web.formats.reading import File
 from tucuxi_scrapy.web.html.page import parse_html
@@ -158,3 +158,30 @@ def chosen_beside_prose(html):
 )
 def test_code_keeps_its_title_and_a_note_its_links(html, texts):
     assert chosen_beside_prose(html) == texts
+
+
+@pytest.mark.parametrize(
+    ("above", "stays"),
+    [
+        ('<nav><ul><li><a href="/">Birds</a><li>Grey herons</ul></nav>', False),
+        ('<div class="breadcrumbs"><a href="/">Birds</a> Herons</div>', False),
+        ("<p>Field guide &gt;&gt; Waders &gt;&gt; Grey herons</p>", False),
+        ('<div><a role=button href="/edit">Edit this page</a></div>', False),
+        ("<p>This guide is out of date if version &gt; 2</p>", True),
+    ],
+)
+def test_breadcrumbs_and_buttons_are_left_out_whatever_the_model_says(above, stays):
+    page = parse_html("http://a.test/", f"<main>{above}<h1>Grey herons</h1><p>{prose(1)}</main>")
+    blocks = blocks_of(visible_tree(page.tree))
+    kept = chosen(BlockFeatures(page, blocks), np.ones(len(blocks)))
+    assert kept.tolist() == [stays] * (len(blocks) - 2) + [True, True]
+
+
+def test_a_link_that_most_pages_have_is_no_label():
+    edit = '<p><a href="/edit">Edit this page</a>'
+    htmls = [f"<main><h1>Bird {n}</h1>{edit}<p>Returns:<p>{prose(n)}</main>" for n in range(5)]
+    pages = [parse_html("http://a.test/", html) for html in htmls]
+    kept = without_template(
+        blocks_of(visible_tree(pages[0].tree)), template_of(map(TemplateSample.of, pages))
+    )
+    assert [block.text for block in kept] == ["Bird 0", "Returns:", prose(0)]

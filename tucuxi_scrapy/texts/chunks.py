@@ -17,6 +17,7 @@ MIN_CHUNK_TOKENS = 64
 Fits = Callable[[str], bool]
 
 _LABELS = ("heading", "term", "page")  # which stay with what follows them
+_LONGEST_BADGE = 100  # characters
 _NEVER_CUT = ("code", "formula")
 _FENCE = re.compile(r"(?:[ >]|- |\d+\. )*(`{3,})([^`]*)")
 _ITEM = re.compile(r" *(?:- |\d+\. )")
@@ -94,7 +95,10 @@ def by_id(url: str, chunks: Iterable[Chunk]) -> dict[str, Chunk]:
 def _sections(
     paragraphs: Iterable[Paragraph], is_short: Fits
 ) -> Iterator[tuple[list[str], str, list[Paragraph]]]:
-    """Each with its headings and its anchor. Labels with nothing below them join the next section."""
+    """Each with its headings and its anchor.
+
+    Labels with nothing below them join the next section, and so does a badge or a date above the title.
+    """
     path: list[Paragraph] = []
     section: list[Paragraph] = []
     anchor = ""
@@ -103,6 +107,8 @@ def _sections(
             end = len(section)
             while end and section[end - 1].kind in _LABELS:
                 end -= 1
+            if paragraph.level == 1 and not path and _is_badge(section):
+                end = 0
             if not is_short("\n\n".join(label.markdown for label in section[end:])):
                 end = len(section)
             if end:
@@ -114,6 +120,12 @@ def _sections(
         section.append(paragraph)
     if section:
         yield [heading.text for heading in path], anchor, section
+
+
+def _is_badge(section: list[Paragraph]) -> bool:
+    """Text on an earlier page of a PDF is none, as its chunk has to cite that page."""
+    is_paged = any(paragraph.kind == "page" for paragraph in section)
+    return not is_paged and sum(len(paragraph.text) for paragraph in section) <= _LONGEST_BADGE
 
 
 def _parts(section: list[Paragraph], fits: Fits, is_short: Fits) -> Iterator[_Part]:

@@ -87,7 +87,7 @@ class BlockFeatures:
         against = np.min([self._marks[mark] for mark in _AGAINST], axis=0)
         self.is_unmarked = (against > _WRAPPER) | (self._marks["note"] <= against)  # a note may be an <aside>
         is_button = np.minimum(self._marks["sharing"], self._marks["offer"]) < _SMALL_BOX
-        self.is_control = is_button | (self.is_mostly_links & list(map(_turns_pages, blocks)))
+        self.is_control = is_button | (self.is_mostly_links & list(map(_has_control, blocks)))
         self.is_in_headed_table = self._marks["headed table"] != ABSENT
         self._has_main = bool((self._marks["main"] != ABSENT).any())
         self.is_in_main = (self._marks["main"] != ABSENT) | (not self._has_main)  # or the page marks none
@@ -229,6 +229,12 @@ def _is_headed(table: Element) -> bool:
 
 def _turns_pages(block: PageBlock) -> bool:
     return any(each.get("rel") in ("next", "prev") for each in block.element.descendants())
+
+
+def _has_control(block: PageBlock) -> bool:
+    """A button that leads nowhere may be the question of a folded answer."""
+    links = (each for each in block.element.descendants() if each.get("href").partition("#")[0])
+    return _turns_pages(block) or any(link.get("role") == "button" for link in links)
 
 
 def _declared_kinds(page: HtmlPage) -> list[float]:

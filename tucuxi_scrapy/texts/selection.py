@@ -5,16 +5,17 @@ content is worse than keeping a label, so `chosen` then adds what belongs with t
 """
 
 import json
+import re
 from collections import Counter, defaultdict
 from functools import cache
 from importlib.resources import files
-from itertools import compress
+from itertools import compress, takewhile
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of, common_box, found_in
+from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of, common_box, found_in, words_of
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.features import BlockFeatures, Column
 from tucuxi_scrapy.texts.template import Template, without_template
@@ -27,6 +28,7 @@ LEAST_CHANCE_OF_PLAIN_PROSE = 0.05  # in the main part, with no mark against it
 SENTENCE = 50  # letters
 
 _LABELS = HEADINGS - {"h1"} | {"dt", "summary"}  # of what follows them
+_steps_of = re.compile(r"[>»›→]+| / ").split  # noqa: RUF001
 
 Mask = NDArray[np.bool_]
 
@@ -56,6 +58,7 @@ def chosen(features: BlockFeatures, chances: Column) -> Mask:
     kept &= ~(features.is_control & (features.size < SENTENCE))
     _complete_units(features, kept)
     _match_labels(features, kept)
+    _drop_breadcrumbs(features.blocks, kept)
     return kept
 
 
@@ -107,6 +110,21 @@ def _is_title_of_code(blocks: list[PageBlock], number: int) -> bool:
     box = common_box(title, code)
     neighbours = blocks[number - 1 : number] + blocks[number + 2 : number + 3]
     return not any(box in each.path for each in neighbours)
+
+
+def _drop_breadcrumbs(blocks: list[PageBlock], kept: Mask) -> None:
+    """They end in the page's name, so the model takes them for its title. They stand above the heading."""
+    numbers = np.flatnonzero(kept).tolist()
+    above = list(takewhile(lambda number: blocks[number].element.tag != "h1", numbers))
+    for number in above if above != numbers else []:
+        block, heading = blocks[number], blocks[numbers[len(above)]]
+        is_menu = any(map(_is_navigation, set(block.path).difference(heading.path)))
+        *steps, last = _steps_of(block.text)
+        kept[number] = not (is_menu or (steps and words_of(last) == heading.words))
+
+
+def _is_navigation(box: Element) -> bool:
+    return box.tag == "nav" or box.get("role") == "navigation" or "breadcrumb" in box.get("class").lower()
 
 
 def _with_pictures(everything: list[PageBlock], kept: list[PageBlock]) -> list[PageBlock]:

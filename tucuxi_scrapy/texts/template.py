@@ -57,7 +57,8 @@ def without_template(blocks: list[PageBlock], template: Template) -> list[PageBl
         elif block.element.tag == "pre":
             belongs = number > first
         else:
-            belongs = block.unit in own_units or (first < number < last and block.size <= LONGEST_LABEL)
+            is_label = block.linked < block.size <= LONGEST_LABEL  # unlike "Edit this page"
+            belongs = block.unit in own_units or (first < number < last and is_label)
         if is_next_kept := is_own[number] or belongs or _states_figure(block, own_boxes):
             kept.append(block)
     return kept[::-1]
