@@ -4,6 +4,7 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
+from tucuxi_scrapy.operations.views.markdown_html import html_of
 from tucuxi_scrapy.texts.extraction import text_of_file
 from tucuxi_scrapy.texts.inline import InlineReader
 from tucuxi_scrapy.texts.model import MainText
@@ -154,15 +155,31 @@ def test_numbers_that_are_content_stay(html, text):
 
 
 @pytest.mark.parametrize(
-    ("html", "markdown"),
+    ("html", "markdown", "text"),
     [
-        ("Now <s>£9</s> £7", "Now ~~£9~~ £7"),
-        ('Now <b style="text-decoration: line-through">£9</b> £7', "Now **~~£9~~** £7"),
-        ("<del><p>Was £9</p></del>Now £7", "~~Was £9~~\n\nNow £7"),
+        ("Now <s>£9</s> £7", "Now ~~£9~~ £7", "Now ~~£9~~ £7"),
+        ('<b style="text-decoration: line-through">£9</b> £7', "**~~£9~~** £7", "~~£9~~ £7"),
+        ("<del><p>Was £9</p></del>Now £7", "~~Was £9~~\n\nNow £7", "~~Was £9~~\n\nNow £7"),
+        ("<pre><del>a\n b\n</del>c</pre>", "```\n~~a~~\n ~~b~~\nc\n```", "~~a~~\n ~~b~~\nc"),
+        (
+            "<table><tr><th>Name<th>Since<tr><td><del>gc.trace</del><td>1.7</table>",
+            "| Name | Since |\n| --- | --- |\n| ~~gc.trace~~ | 1.7 |",
+            "Name | Since\n~~gc.trace~~ | 1.7",
+        ),
     ],
 )
-def test_struck_out_text_is_not_current(html, markdown):
-    assert (read(html).markdown, read(html).text) == (markdown, "Now £7")
+def test_struck_out_text_stays_and_is_marked(html, markdown, text):
+    assert (read(html).markdown, read(html).text) == (markdown, text)
+
+
+@pytest.mark.parametrize(
+    "html", ["<s>red owl</s> red <b>owl</b>", "a<s>(owl)</s>b owl", "<pre><s>owl</s> owl"]
+)
+def test_the_console_finds_each_word_at_its_place_in_the_text(html):
+    [paragraph], places = read(html).paragraphs, {}
+    html_of(paragraph, 0, lambda text, place: places.setdefault(place, text))
+    assert all(paragraph.text.startswith(text, place) for place, text in places.items())
+    assert "".join(places.values()).count("owl") == 2
 
 
 @pytest.mark.parametrize(
@@ -235,8 +252,8 @@ def test_a_parser_gives_back_the_text_of_any_page():
         page, found = build_tree(html), read(html)
         if any(inner.tag == "math" for inner in visible_tree(page).descendants()):
             continue
-        for struck in page.css("pre s"):
-            struck.remove()
+        if page.css_first("pre s"):  # which gains marks
+            continue
         back = build_tree(parser.render(found.markdown))
         for selector in ("body", "s, del"):
             texts = [characters_within(tree, selector) for tree in (page, back)]

@@ -6,6 +6,7 @@ from itertools import count
 from selectolax.lexbor import LexborNode
 
 from tucuxi_scrapy.texts.element import Element
+from tucuxi_scrapy.texts.inline import struck_out
 
 _LANGUAGE = re.compile(
     r"(?:^| )(?:lang(?:uage)?-|highlight-(?:source-)?|brush: ?|sourceCode |src-)([\w+#-]{1,20})"
@@ -126,9 +127,13 @@ def language_of(element: Element) -> str:
 
 
 def _code(pre: Element) -> str:
+    return re.sub(r"\A\s*\n", "", _CONTROLS.sub("", _lines_of(pre)).replace("\xa0", " ")).rstrip()
+
+
+def _lines_of(element: Element) -> str:
     pieces: list[str] = []
-    _add_lines(pre, pieces)
-    return re.sub(r"\A\s*\n", "", _CONTROLS.sub("", "".join(pieces)).replace("\xa0", " ")).rstrip()
+    _add_lines(element, pieces)
+    return "".join(pieces)
 
 
 def _add_lines(element: Element, pieces: list[str]) -> None:
@@ -138,7 +143,9 @@ def _add_lines(element: Element, pieces: list[str]) -> None:
             pieces += [child] if (child.strip() if has_lines else child) else []
         elif child.tag == "br":
             pieces.append("\n")
-        elif child.tag not in ("button", "del"):
+        elif child.tag == "del":
+            pieces.append(struck_out(_lines_of(child)))
+        elif child.tag != "button":
             start = len(pieces)
             _add_lines(child, pieces)
             is_line = _is_line(child) and _is_line(after)  # a style puts each on its own line

@@ -90,6 +90,11 @@ def single_spaced(text: str) -> str:
     return _SPACES.sub(" ", _CONTROLS.sub("", text))
 
 
+def struck_out(text: str) -> str:
+    """Left out, a deprecated name could not be found. Left plain, an old price would read as current."""
+    return re.sub(r"\S(?:.*\S)?", r"~~\g<0>~~", text)
+
+
 def tidy(content: Inline, breaks: str | None = None) -> Inline:
     """Joins neighbours of one kind, and trims white space. Two line breaks become an item of their own.
 

@@ -3,7 +3,7 @@
 import re
 
 from tucuxi_scrapy.texts.element import HEADINGS, Element
-from tucuxi_scrapy.texts.inline import single_spaced, tidy
+from tucuxi_scrapy.texts.inline import single_spaced, struck_out, tidy
 from tucuxi_scrapy.texts.model import Kind, Paragraph
 from tucuxi_scrapy.texts.spans import DOLLAR, backticks, delimited, escape_line_starts, inline_markdown
 
@@ -42,9 +42,9 @@ def _text(node: Element | str) -> str:
         return node
     if node.tag == "math":
         return delimited(node)
-    if node.tag == "del":
-        return ""
     parts = list(map(_text, node.children))
+    if node.tag == "del":
+        return struck_out("".join(parts))
     if node.tag in ("td", "th"):
         return " ".join("".join(parts).split())
     if node.tag == "tr":

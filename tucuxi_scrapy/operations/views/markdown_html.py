@@ -37,15 +37,11 @@ def unmarked(text: str, place: int) -> Markup:
 
 def html_of(paragraph: Paragraph, place: int = 0, highlight: Highlighter = unmarked) -> Markup:
     tokens = _parser().parse(paragraph.markdown)
-    read, is_struck, is_linked = 0, False, False
+    read, is_linked = 0, False
     for token in _flattened(tokens):
-        if token.type in ("s_open", "s_close") or (
-            token.type == "html_inline" and token.content in _OWN_TAGS
-        ):
-            is_struck = token.nesting == 1 or token.content == "<del>"
-        elif token.type in _AROUND_TEXT and is_struck:  # the paragraph's text lacks it
-            _replace(token, _AROUND_TEXT[token.type].format(token.content))
-        elif token.type in _AROUND_TEXT:
+        if token.type == "html_inline" and token.content in _OWN_TAGS:
+            continue
+        if token.type in _AROUND_TEXT:
             text = token.content.removesuffix("\n")
             start, read = _located(text, paragraph.text, read)
             _replace(token, _AROUND_TEXT[token.type].format(highlight(text, place + start)))
