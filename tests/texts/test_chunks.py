@@ -2,6 +2,7 @@ import json
 import random
 import re
 
+import pytest
 from harness import Reply
 from markdown_it import MarkdownIt
 
@@ -174,3 +175,33 @@ def test_a_badge_above_the_title_is_no_chunk_of_its_own():
     title = Paragraph("Owls", "heading", 1, markdown="# Owls")
     chunks = chunks_of([*paragraphs_of("Version: 1.3"), title, *paragraphs_of("They fly.")])
     assert list(chunks) == [(["Owls"], "", "Version: 1.3\n\n# Owls\n\nThey fly.")]
+
+
+@pytest.mark.parametrize(
+    ("box", "entry"),
+    [
+        ("table><tr><th>Name<th>Use", '<tr><td><del><a name="{0}"></a> {0}</del><td>{1}'),
+        ("table", '<tr id="{0}"><td>{0}<td>{1}'),
+        ("ul", '<li id="{0}">{0} {1}'),
+        ("ol", '<li id="{0}"><p>{0} {1}<p>{1}<ul><li>{1}</ul>'),
+        ("dl", '<dt id="{0}">{0}<dd>{1}'),
+        ("div", '<p><a name="{0}"></a>{0} {1}<sup id="mark">*</sup><p>{1}'),
+    ],
+)
+def test_a_chunk_within_a_section_cites_the_entry_in_which_it_starts(box, entry):
+    entries = "".join(entry.format(f"n{number}", "It says how long an owl waits.") for number in range(40))
+    text = main_text("http://a.test/", f'<main><h1 id="top">Owls</h1><{box}>{entries}')
+    first, *others = chunks_of(text.paragraphs, 300)
+    assert first.anchor == "top"
+    assert len(others) > 3
+    last = re.findall(r"n\d+", first.markdown)
+    for chunk in others:
+        opening = re.match(r"(?:\|.*\n\| ---.*\n)?[\W\d]*(n\d+)", chunk.markdown)
+        assert chunk.anchor == (opening[1] if opening else last[-1])
+        last += re.findall(r"n\d+", chunk.markdown)
+
+
+def test_a_box_of_the_layout_is_no_anchor():
+    content = '<h1>Owls</h1><p>They fly at night.<div id="food"><h2>Food</h2><p>Voles.</div>'
+    text = main_text("http://a.test/", f'<div id="skip"><main id="content">{content}</main></div>')
+    assert [chunk.anchor for chunk in chunks_of(text.paragraphs)] == ["", "food"]

@@ -38,7 +38,7 @@ _WORD = re.compile(
 
 class Chunk(NamedTuple):
     headings: list[str]  # from the top down
-    anchor: str  # of its section, or of the nearest section above it that has one
+    anchor: str  # the nearest at its start: that of a row, an item, a paragraph or a section round it
     markdown: str
 
 
@@ -47,6 +47,7 @@ class _Part(NamedTuple):
 
     markdown: str
     kind: str
+    anchor: str
 
 
 def chunks_of(
@@ -70,15 +71,15 @@ def chunks_of(
 
     for headings, anchor, section in _sections(paragraphs, within(size / 2)):
         if within(size)(whole := "\n\n".join(paragraph.markdown for paragraph in section)):
-            yield Chunk(headings, anchor, whole)
+            yield Chunk(headings, anchor or _anchor_at(section[0], 0), whole)
             continue
-        parts = list(_parts(section, fits, within((size - overlap) / 2)))
+        parts = list(_parts(section, anchor, fits, within((size - overlap) / 2)))
         before: list[_Part] = []
         for run in _runs([part.markdown for part in parts], fit_together):
             markdown = "\n\n".join(part.markdown for part in parts[run])
             if overlap:
                 markdown = _overlapped(before, markdown, within(overlap), within(size))
-            yield Chunk(headings, anchor, markdown)
+            yield Chunk(headings, parts[run.start].anchor, markdown)
             before = parts[run]
 
 
@@ -128,30 +129,42 @@ def _is_badge(section: list[Paragraph]) -> bool:
     return not is_paged and sum(len(paragraph.text) for paragraph in section) <= _LONGEST_BADGE
 
 
-def _parts(section: list[Paragraph], fits: Fits, is_short: Fits) -> Iterator[_Part]:
-    labels = ""
+def _parts(section: list[Paragraph], anchor: str, fits: Fits, is_short: Fits) -> Iterator[_Part]:
+    labels, anchor_of_labels = "", ""
     for paragraph in section:
+        if paragraph.kind == "term":
+            anchor = paragraph.anchor or anchor
         if paragraph.kind in _LABELS and is_short(labels + paragraph.markdown):
-            labels += f"{paragraph.markdown}\n\n"
+            labels, anchor_of_labels = f"{labels}{paragraph.markdown}\n\n", anchor_of_labels or anchor
             continue
-        for piece in _pieces(paragraph, _after(labels, fits)):
-            yield _Part(labels + piece, paragraph.kind)
-            labels = ""
+        for start, piece in _pieces(paragraph, _after(labels, fits)):
+            anchor = _anchor_at(paragraph, start) or anchor
+            yield _Part(labels + piece, paragraph.kind, anchor_of_labels or anchor)
+            labels, anchor_of_labels = "", ""
+        anchor = _anchor_at(paragraph, len(paragraph.markdown)) or anchor
     if labels:
-        yield _Part(labels.removesuffix("\n\n"), "term")
+        yield _Part(labels.removesuffix("\n\n"), "term", anchor_of_labels)
 
 
-def _pieces(paragraph: Paragraph, fits: Fits) -> Iterator[str]:
+def _anchor_at(paragraph: Paragraph, place: int) -> str:
+    """The last one down to the line that has this place of its Markdown."""
+    passed = paragraph.line_anchors[: paragraph.markdown.count("\n", 0, place) + 1]
+    return next(filter(None, reversed(passed)), "")
+
+
+def _pieces(paragraph: Paragraph, fits: Fits) -> Iterator[tuple[int, str]]:
+    """Each with the place in the Markdown at which it starts."""
     markdown = paragraph.markdown
     if paragraph.kind in _NEVER_CUT or fits(markdown):
-        yield markdown
+        yield 0, markdown
     elif paragraph.kind == "table":
         heading, rule, *rows = markdown.splitlines(keepends=True)
-        pieces = _packed(rows, _after(heading + rule, fits))
-        yield from [heading + rule + piece for piece in pieces] or [markdown]
+        head = heading + rule
+        pieces = _packed(rows, _after(head, fits))
+        yield from [(len(head) + start, head + piece) for start, piece in pieces] or [(0, markdown)]
     else:
-        pieces = _packed(_units(markdown, fits), fits)
-        yield from (re.sub(r"(?<!\\)((?:\\\\)*)\\\Z", r"\1", piece) for piece in pieces)
+        for start, piece in _packed(_units(markdown, fits), fits):
+            yield start, re.sub(r"(?<!\\)((?:\\\\)*)\\\Z", r"\1", piece)
 
 
 def _overlapped(before: list[_Part], markdown: str, is_overlap: Fits, fits: Fits) -> str:
@@ -210,8 +223,14 @@ def _divided(line: str, fits: Fits) -> Iterator[str]:
             words = []
 
 
-def _packed(units: list[str], fits: Fits) -> Iterator[str]:
-    return filter(None, (_joined(units[run]) for run in _runs(units, lambda some: fits(_joined(some)))))
+def _packed(units: list[str], fits: Fits) -> Iterator[tuple[int, str]]:
+    """Each piece, with the length of what is before it."""
+    start = 0
+    for run in _runs(units, lambda some: fits(_joined(some))):
+        whole = "".join(units[run])
+        if piece := _joined(units[run]):
+            yield start + len(whole) - len(whole.lstrip()), piece
+        start += len(whole)
 
 
 def _joined(units: list[str]) -> str:

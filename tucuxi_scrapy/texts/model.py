@@ -1,5 +1,6 @@
 """A page's main text, in paragraphs."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 Kind = Literal["text", "heading", "term", "list", "table", "code", "formula", "quote", "page"]
@@ -14,6 +15,7 @@ class Paragraph(NamedTuple):
     linked: float = 0.0  # the share of its characters that are in links
     anchor: str = ""  # the fragment of a URL that leads to it, for a heading, a term or anything in a PDF
     markdown: str = ""
+    line_anchors: Sequence[str] = ()  # for each line of the Markdown, if any has one, as a row or an item may
 
 
 class MainText(NamedTuple):

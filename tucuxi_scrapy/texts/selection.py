@@ -26,6 +26,7 @@ LEAST_CHANCE = 0.5
 LEAST_CHANCE_IN_ARTICLE = 0.65
 LEAST_CHANCE_OF_PLAIN_PROSE = 0.05  # in the main part, with no mark against it
 SENTENCE = 50  # letters
+SHARE_OF_LAYOUT = 0.9  # of the content, from which a box is no section of it
 
 _LABELS = HEADINGS - {"h1"} | {"dt", "summary"}  # of what follows them
 _steps_of = re.compile(r"[>»›→]+| / ").split  # noqa: RUF001
@@ -41,6 +42,7 @@ def content_of(page: HtmlPage, article: list[str], template: Template) -> Elemen
     features = BlockFeatures(page, blocks)
     chances = _chances(features.rows(np.array(found_in(blocks, article), float)))
     kept = without_template(list(compress(blocks, chosen(features, chances))), template)
+    _drop_ids_of_layout(kept)
     _prune(
         body, {element for block in _with_pictures(everything, kept) for element in block.path}, everything
     )
@@ -139,6 +141,17 @@ def _with_pictures(everything: list[PageBlock], kept: list[PageBlock]) -> list[P
         found += [each for each in waiting if len(near) == 2 or any(box in each.path for box in near)]
         last_kept, waiting = next_kept, []
     return found
+
+
+def _drop_ids_of_layout(kept: list[PageBlock]) -> None:
+    """A box round nearly all the content would lend its id to the first heading."""
+    holds = Counter[Element]()
+    for block in kept:
+        holds.update(dict.fromkeys(block.path[:-1], block.size))
+    least = SHARE_OF_LAYOUT * max(holds.values(), default=0)
+    for box, size in holds.items():
+        if size >= least and box.tag in ("div", "main", "form"):
+            box.attributes.pop("id", None)
 
 
 def _prune(body: Element, wanted: set[Element], everything: list[PageBlock]) -> None:

@@ -84,8 +84,7 @@ class StructureReader:
         if tag in HEADINGS:
             return self._titled(element, tag)
         if tag == "pre":
-            self._anchor = ""
-            return code_block(element, self._language)
+            return self._anchored(code_block(element, self._language))
         if tag in ("dt", "summary") and not any(inner.tag in HEADINGS for inner in element.descendants()):
             return self._titled(element, "dt")
         if tag == "table" and (rows := data_rows(element)):
@@ -105,14 +104,19 @@ class StructureReader:
 
     def _paragraph(self, run: Element) -> list[Element]:
         children = tidy(self._inline.read(run))
-        self._anchor = "" if children else next(filter(None, map(_id_of, run.descendants())), self._anchor)
+        self._anchor = _leading_id(run) or self._anchor
         found: list[Element] = []
         for stands_apart, parts in groupby(children, _stands_apart):
             if stands_apart:
                 found += [Element("formula", [part], is_block=True) for part in parts if part != "\n\n"]
             elif line := tidy(list(parts)):
                 found.append(Element("p", line, is_block=True))
-        return found
+        return self._anchored(found)
+
+    def _anchored(self, blocks: list[Element]) -> list[Element]:
+        if blocks:
+            blocks[0].attributes["id"], self._anchor = self._anchor, ""
+        return blocks
 
     def _titled(self, element: Element, tag: str) -> list[Element]:
         inner = list(element.descendants())
@@ -135,7 +139,8 @@ class StructureReader:
         self._nesting -= 1
         tag = element.tag if element.tag in ("ol", "blockquote") else "ul"
         start = element.get("start")[:9]
-        return [Element(tag, [*parts], {"start": start} if start.isdecimal() else {}, True)] if parts else []
+        numbering = {"start": start} if start.isdecimal() else {}
+        return [Element(tag, [*parts], {"id": parts[0].get("id"), **numbering}, True)] if parts else []
 
     def _items(self, element: Element) -> list[Element]:
         items: list[Element] = []
@@ -144,7 +149,7 @@ class StructureReader:
             if blocks and items and not isinstance(child, str) and child.tag in _LISTS:
                 items[-1].children += blocks  # a sublist that stands beside its item
             elif blocks:
-                items.append(Element("li", [*blocks], is_block=True))
+                items.append(Element("li", [*blocks], {"id": blocks[0].get("id")}, is_block=True))
         return items
 
     def _table(self, table: Element, rows: list[list[Element | None]]) -> list[Element]:
@@ -152,12 +157,18 @@ class StructureReader:
             block for child in table.elements() if child.tag == "caption" for block in self._read(child)
         ]
         contents = {cell: tidy(self._inline.read(cell), breaks="\n") for row in rows for cell in row if cell}
+        anchors = {  # a cell that spans rows has that of its first
+            cell: anchor
+            for row in (row for group in table.elements() for row in group.elements())
+            if (anchor := next(filter(None, map(_id_of, (row, *row.descendants()))), ""))
+            for cell in row.elements()
+        }
         found = Element("table", is_block=True)
         for number, row in enumerate(rows):
-            cells = [contents[cell] if cell else [] for cell in row]
-            found.children.append(Element("tr", [Element("td" if number else "th", cell) for cell in cells]))
-        self._anchor = ""
-        return [*captions, found]
+            cells = [Element("td" if number else "th", contents[cell] if cell else []) for cell in row]
+            own = [anchors.pop(cell) for cell in row if cell in anchors]
+            found.children.append(Element("tr", [*cells], {"id": own[0]} if own else {}))
+        return [*captions, *self._anchored([found])]
 
 
 def _stands_apart(part: Element | str) -> bool:
@@ -177,6 +188,16 @@ def _holds_one_block(element: Element) -> bool:
         and sum(child.is_block for child in element.elements()) <= 2
         and "pre" in (inner.tag for inner in islice(element.descendants(), 8))
     )
+
+
+def _leading_id(element: Element) -> str:
+    """The first that comes before any text. A later one, such as a footnote's mark, names no paragraph."""
+    for child in element.children:
+        if not isinstance(child, str) and (anchor := _id_of(child) or _leading_id(child)):
+            return anchor
+        if child.strip() if isinstance(child, str) else child.has_text():
+            break
+    return ""
 
 
 def _id_of(element: Element) -> str:

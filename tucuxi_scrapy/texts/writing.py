@@ -28,8 +28,9 @@ def paragraph_of(block: Element) -> Paragraph:
         _KINDS.get(block.tag, "text"),
         int(block.tag[1]) if block.tag in HEADINGS else 0,
         round(min(linked / max(len(text), 1), 1), 2),
-        block.get("id"),
+        block.get("id") if block.tag in (*HEADINGS, "dt") else "",
         _with_dollars(_markdown(block)),
+        _line_anchors(block),
     )
 
 
@@ -53,6 +54,20 @@ def _text(node: Element | str) -> str:
     return re.sub("  +", " ", text).strip() if node.tag in ("p", "dt", *HEADINGS) else text
 
 
+def _line_anchors(block: Element) -> list[str]:
+    parts = block.elements() if block.tag in ("table", "ul", "ol") else []
+    anchors = [part.get("id") for part in parts]
+    if not any(anchors):
+        return [block.get("id")] if block.get("id") else []
+    if block.tag == "table":
+        anchors.insert(1, "")  # for the rule below the headings
+    else:
+        items, gap = _items(block)
+        heights = ((item + gap).count("\n") for item in items)
+        anchors = [anchor for anchor, height in zip(anchors, heights, strict=True) for _ in range(height)]
+    return [block.get("id") or anchors[0], *anchors[1:]]
+
+
 def _with_dollars(markdown: str) -> str:
     """Prices stay as they are, unless some dollar sign of the block could end a formula."""
     if re.search(rf"\S[${DOLLAR}]", re.sub(rf"^[^${DOLLAR}]*", "", markdown)):
@@ -70,7 +85,8 @@ def _markdown(block: Element) -> str:
     if block.tag == "blockquote":
         return "\n".join(f"> {line}" if line else ">" for line in _blocks(block).split("\n"))
     if block.tag in ("ul", "ol"):
-        return _list(block)
+        items, gap = _items(block)
+        return gap.join(items)
     if block.tag == "table":
         return _table(block)
     content = [Element("strong", tidy(_without_bold(block)))] if block.tag == "dt" else block.children
@@ -98,13 +114,14 @@ def _blocks(parent: Element) -> str:
     return "".join(written)
 
 
-def _list(block: Element) -> str:
+def _items(block: Element) -> tuple[list[str], str]:
+    """A list's items, and what goes between them."""
     items = []
     for number, item in enumerate(block.elements(), int(block.get("start") or 1)):
         marker = f"{min(number, 999_999_999)}. " if block.tag == "ol" else "- "
         items.append(marker + re.sub(r"\n(?!\n)", "\n" + " " * len(marker), _blocks(item)))
     is_loose = any("\n\n" in item or "```" in item for item in items)
-    return ("\n\n" if is_loose else "\n").join(items)
+    return items, "\n\n" if is_loose else "\n"
 
 
 def _table(table: Element) -> str:
