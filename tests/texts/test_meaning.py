@@ -213,6 +213,7 @@ def test_deep_nesting_loses_no_word(opening):
 @pytest.mark.parametrize("name", ["owls.md", "OWLS.MD?raw=1", "llms.txt"])
 def test_markdown_served_as_plain_text_stays_markdown(name):
     markdown = "# Owls\n\n- [Barn](http://a.test/barn): $\\{a_1\\}*b*c$\n\n```py\nhoot()\n```"
+    markdown += "\n\n- [x] Boots\n- [ ] Map"
     file = File(f"http://a.test/{name}", Content(b"", "utf-8", markdown.encode(), False), "text/plain")
     assert text_of_file(file).markdown == markdown
 
@@ -264,3 +265,21 @@ def characters_within(tree, selector):
     inside = {inner.mem_id for node in tree.css(selector) for inner in node.traverse(include_text=True)}
     nodes = tree.body.traverse(include_text=True)
     return "".join("".join(n.text_content.split()) for n in nodes if n.is_text_node and n.mem_id in inside)
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        '<input type=checkbox id="" disabled {}> ',
+        "<label><input type=checkbox {}><span></span></label> ",
+        "\n<p><input type=checkbox disabled {}>",
+    ],
+)
+def test_a_task_keeps_its_box(item):
+    found = read(f"<ul><li>{item.format('checked')}Boots<ul><li>{item.format('')}Laces</ul><li>[x] Map</ul>")
+    assert found.markdown == "- [x] Boots\n  - [ ] Laces\n- \\[x\\] Map"
+    assert found.text == "[x] Boots\n[ ] Laces\n[x] Map"
+
+
+def test_a_control_is_no_task():
+    assert read("<ul><li><input type=checkbox id=a><label for=a>More</label></ul>").markdown == "- More"

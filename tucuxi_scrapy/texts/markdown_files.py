@@ -24,8 +24,9 @@ def is_markdown(file: File) -> bool:
 
 def html_of_markdown(markdown: str) -> str:
     from markdown_it import MarkdownIt
+    from mdit_py_plugins.tasklists import tasklists_plugin
 
-    parser = MarkdownIt("js-default")  # in which raw HTML is text
+    parser = MarkdownIt("js-default").use(tasklists_plugin)  # in which raw HTML is text
     parser.inline.ruler.before("escape", "formula", _read_formula)
     parser.block.ruler.before("code", "formula", _read_displayed_formula, {"alt": ["paragraph"]})
     return str(parser.render(_FRONT_MATTER.sub(r"```yaml\n\1\n```", markdown)))

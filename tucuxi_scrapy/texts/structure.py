@@ -6,6 +6,7 @@ from itertools import groupby, islice
 from tucuxi_scrapy.texts.code import code_block, language_of
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.inline import InlineReader, tidy
+from tucuxi_scrapy.texts.markup.tasks import TASK
 from tucuxi_scrapy.web.html.grids import as_grid
 
 _LONGEST_CELL = 1_500  # characters, in a table with no row of headings
@@ -149,7 +150,8 @@ class StructureReader:
             if blocks and items and not isinstance(child, str) and child.tag in _LISTS:
                 items[-1].children += blocks  # a sublist that stands beside its item
             elif blocks:
-                items.append(Element("li", [*blocks], {"id": blocks[0].get("id")}, is_block=True))
+                box = child.get(TASK) if isinstance(child, Element) and blocks[0].tag == "p" else ""
+                items.append(Element("li", [*blocks], {"id": blocks[0].get("id"), TASK: box}, is_block=True))
         return items
 
     def _table(self, table: Element, rows: list[list[Element | None]]) -> list[Element]:

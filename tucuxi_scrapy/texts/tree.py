@@ -20,6 +20,7 @@ from tucuxi_scrapy.texts.markup.formulas import (
 from tucuxi_scrapy.texts.markup.images import resolve_images
 from tucuxi_scrapy.texts.markup.notes import mark_note
 from tucuxi_scrapy.texts.markup.tabs import label_tabs
+from tucuxi_scrapy.texts.markup.tasks import TASK, task_box
 from tucuxi_scrapy.web.html.layout import BLOCK_TAGS, is_hidden, with_ancestors
 from tucuxi_scrapy.web.html.page import build_tree
 
@@ -100,6 +101,8 @@ def _element(node: LexborNode, revealed: set[int]) -> Element | None:
         return None
     if tag == "noscript" and node.css_first("img") and not node.text().strip():
         return Element(tag)  # it stands for an image, in the line
+    if tag == "li" and (box := task_box(node)):
+        attributes[TASK] = box
     if (attributes or tag == "code") and is_code_block(node, attributes):
         tag = "pre"
     return Element(tag, [], attributes, tag in BLOCK_TAGS or tag in ("thead", "tbody", "tfoot"))

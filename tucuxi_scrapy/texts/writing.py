@@ -4,6 +4,7 @@ import re
 
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.inline import single_spaced, struck_out, tidy
+from tucuxi_scrapy.texts.markup.tasks import TASK
 from tucuxi_scrapy.texts.model import Kind, Paragraph
 from tucuxi_scrapy.texts.spans import DOLLAR, backticks, delimited, escape_line_starts, inline_markdown
 
@@ -50,7 +51,7 @@ def _text(node: Element | str) -> str:
         return " ".join("".join(parts).split())
     if node.tag == "tr":
         return " | ".join(parts) if any(parts) else ""
-    text = _SEPARATORS.get(node.tag, "").join(filter(None, parts))
+    text = node.get(TASK) + _SEPARATORS.get(node.tag, "").join(filter(None, parts))
     return re.sub("  +", " ", text).strip() if node.tag in ("p", "dt", *HEADINGS) else text
 
 
@@ -119,7 +120,7 @@ def _items(block: Element) -> tuple[list[str], str]:
     items = []
     for number, item in enumerate(block.elements(), int(block.get("start") or 1)):
         marker = f"{min(number, 999_999_999)}. " if block.tag == "ol" else "- "
-        items.append(marker + re.sub(r"\n(?!\n)", "\n" + " " * len(marker), _blocks(item)))
+        items.append(marker + item.get(TASK) + re.sub(r"\n(?!\n)", "\n" + " " * len(marker), _blocks(item)))
     is_loose = any("\n\n" in item or "```" in item for item in items)
     return items, "\n\n" if is_loose else "\n"
 
