@@ -283,3 +283,18 @@ def test_a_task_keeps_its_box(item):
 
 def test_a_control_is_no_task():
     assert read("<ul><li><input type=checkbox id=a><label for=a>More</label></ul>").markdown == "- More"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("H<sup>2</sup>0", "H^(2)0"),
+        ("<b>x<sup>2</sup></b><i>y</i>", "x^(2)y"),
+        ("a<sub>i</sub>b, x<sub>i</sub><sup>2</sup>", "a_(i)b, x_i^2"),
+        ("101<sub>2</sub>, H<sub>2</sub>0, H<sub>2</sub>O", "101_2, H_(2)0, H2O"),
+        ("x<sup>2</sup><sub>1</sub>", "x^2_1"),
+        ("5 m<sup>2</sup><br>6 m<sup>2</sup>.", "5 m^2\n6 m^2."),
+    ],
+)
+def test_what_is_raised_or_lowered_does_not_run_into_its_neighbours(html, text):
+    assert read(html).text == text

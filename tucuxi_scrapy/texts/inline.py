@@ -28,8 +28,18 @@ class InlineReader:
 
     def __init__(self, base: str) -> None:
         self._base = base
+        self._neighbours: dict[Element, list[str]] = {}
 
-    def read(self, element: Element, styles: frozenset[str] = frozenset()) -> Inline:
+    def read(self, element: Element) -> Inline:
+        self._neighbours = _neighbours_of_scripts(element)
+        return self._content(element, frozenset())
+
+    def linked(self, link: Element, content: Inline) -> Inline:
+        url = self._url(link.get("href")) if "href" in link.attributes else None
+        has_link = any(inner.tag == "a" for inner in Element("", content).descendants())
+        return _wrapped("a", content, {"href": url}) if url and not has_link else content
+
+    def _content(self, element: Element, styles: frozenset[str]) -> Inline:
         found: Inline = []
         for child in element.children:
             if isinstance(child, str):
@@ -39,11 +49,6 @@ class InlineReader:
             else:
                 found += self._element(child, styles)
         return found
-
-    def linked(self, link: Element, content: Inline) -> Inline:
-        url = self._url(link.get("href")) if "href" in link.attributes else None
-        has_link = any(inner.tag == "a" for inner in Element("", content).descendants())
-        return _wrapped("a", content, {"href": url}) if url and not has_link else content
 
     def _element(self, element: Element, styles: frozenset[str]) -> Inline:
         tag, style = element.tag, _STYLES.get(element.tag)
@@ -61,12 +66,12 @@ class InlineReader:
             lines = filter(None, (single_spaced(line).strip() for line in element.text().splitlines()))
             return _wrapped("code", ["\n".join(lines)])
         if style and style not in styles and ("code" not in styles or style == "del"):
-            return _wrapped(style, self.read(element, styles | {style}))
-        content = self.read(element, styles)
+            return _wrapped(style, self._content(element, styles | {style}))
+        content = self._content(element, styles)
         if tag == "a":
             return self.linked(element, content)
         if tag in ("sup", "sub"):
-            return _raised_or_lowered(element, content)
+            return _raised_or_lowered(element, content, *self._neighbours[element])
         return ["“", *content, "”"] if tag == "q" else content
 
     def _image(self, image: Element) -> Inline:
@@ -155,14 +160,42 @@ def _is_sign(link: Element) -> bool:
     return bool(_is_permalink_sign(single_spaced(link.text()).strip()))
 
 
-def _raised_or_lowered(element: Element, content: Inline) -> Inline:
-    """10^6 and x_i, but H2O, 1st and a note's [1]."""
+def _neighbours_of_scripts(block: Element) -> dict[Element, list[str]]:
+    """The characters before and after each `sup` and `sub`. Another of them counts as "^"."""
+    found: dict[Element, list[str]] = {}
+    last, ended = " ", list[Element]()
+
+    def meet(text: str) -> None:
+        nonlocal last
+        while text and ended:
+            found[ended.pop()][1] = text[0]
+        last = text[-1:] or last
+
+    def walk(element: Element) -> None:
+        is_script = element.tag in ("sup", "sub")
+        edge = "^" if is_script else " " * (element.is_block or element.tag == "br")
+        if is_script:
+            found[element] = [last, " "]
+        meet(edge)
+        for child in element.children:
+            meet(child) if isinstance(child, str) else walk(child)
+        meet(edge)
+        ended.extend([element] * is_script)
+
+    walk(block)
+    return found
+
+
+def _raised_or_lowered(element: Element, content: Inline, before: str, after: str) -> Inline:
+    """10^6 and x_i, but H2O, 1st and a note's [1]. Brackets end what would run on, as in 2^(3)5."""
     text = element.text().strip()
     is_raised = element.tag == "sup"
-    reads_as_it_is = text in ("st", "nd", "rd", "th", "er", "e", "re") if is_raised else text.isdecimal()
+    is_count = text.isdecimal() and not (before.isdecimal() or before == "^" or after.isdecimal())
+    reads_as_it_is = text in ("st", "nd", "rd", "th", "er", "e", "re") if is_raised else is_count
     if reads_as_it_is or text.startswith("[") or not any(map(str.isalnum, text)):
         return content
     if any(inner.tag == "a" for inner in element.descendants()):
         return ["[", *content, "]"]
     sign = "^" if is_raised else "_"
-    return [sign, *content] if re.fullmatch(r"[-−+]?\w+", text) else [f"{sign}(", *content, ")"]  # noqa: RUF001
+    is_one_word = re.fullmatch(r"[-−+]?\w+", text) and not after.isalnum()  # noqa: RUF001
+    return [sign, *content] if is_one_word else [f"{sign}(", *content, ")"]
