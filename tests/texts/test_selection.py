@@ -185,3 +185,9 @@ def test_a_link_that_most_pages_have_is_no_label():
         blocks_of(visible_tree(pages[0].tree)), template_of(map(TemplateSample.of, pages))
     )
     assert [block.text for block in kept] == ["Bird 0", "Returns:", prose(0)]
+
+
+def test_a_page_with_no_heading_loses_its_breadcrumbs_too():
+    page = parse_html("http://a.test/", f"<main><nav><ul><li>Grey herons</ul></nav><p>{prose(1)}</main>")
+    features = BlockFeatures(page, blocks_of(visible_tree(page.tree)))
+    assert chosen(features, np.ones(2)).tolist() == [False, True]

@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from functools import cache
 from importlib.resources import files
-from itertools import compress, takewhile
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -115,14 +115,14 @@ def _is_title_of_code(blocks: list[PageBlock], number: int) -> bool:
 
 
 def _drop_breadcrumbs(blocks: list[PageBlock], kept: Mask) -> None:
-    """They end in the page's name, so the model takes them for its title. They stand above the heading."""
-    numbers = np.flatnonzero(kept).tolist()
-    above = list(takewhile(lambda number: blocks[number].element.tag != "h1", numbers))
-    for number in above if above != numbers else []:
-        block, heading = blocks[number], blocks[numbers[len(above)]]
-        is_menu = any(map(_is_navigation, set(block.path).difference(heading.path)))
-        *steps, last = _steps_of(block.text)
-        kept[number] = not (is_menu or (steps and words_of(last) == heading.words))
+    """They end in the page's name, so the model takes them for its title."""
+    found = list(compress(blocks, kept))
+    headings = (block for block in found if block.element.tag == "h1")
+    if start := next(chain(headings, (block for block in found if block.size >= SENTENCE)), None):
+        for number, block in enumerate(blocks[: blocks.index(start)]):
+            is_menu = any(map(_is_navigation, set(block.path).difference(start.path)))
+            *steps, last = _steps_of(block.text)
+            kept[number] &= not (is_menu or (steps and words_of(last) == start.words))
 
 
 def _is_navigation(box: Element) -> bool:
