@@ -205,3 +205,9 @@ def test_a_box_of_the_layout_is_no_anchor():
     content = '<h1>Owls</h1><p>They fly at night.<div id="food"><h2>Food</h2><p>Voles.</div>'
     text = main_text("http://a.test/", f'<div id="skip"><main id="content">{content}</main></div>')
     assert [chunk.anchor for chunk in chunks_of(text.paragraphs)] == ["", "food"]
+
+
+def test_the_id_of_a_block_of_code_is_no_anchor():
+    code = "".join(f'<pre id="code{number}">{"hoot() " * 12}</pre>' for number in range(3))
+    text = main_text("http://a.test/", f'<main><h1 id="owls">Owls</h1>{code}</main>')
+    assert [chunk.anchor for chunk in chunks_of(text.paragraphs, 100)] == ["owls"] * 3

@@ -80,12 +80,12 @@ class StructureReader:
         return found
 
     def _read(self, element: Element) -> list[Element]:
-        self._anchor = _id_of(element) or self._anchor
         tag = element.tag
+        if tag == "pre":  # whose own id is often a number that a script gave it, for a button that copies it
+            return self._anchored(code_block(element, self._language))
+        self._anchor = _id_of(element) or self._anchor
         if tag in HEADINGS:
             return self._titled(element, tag)
-        if tag == "pre":
-            return self._anchored(code_block(element, self._language))
         if tag in ("dt", "summary") and not any(inner.tag in HEADINGS for inner in element.descendants()):
             return self._titled(element, "dt")
         if tag == "table" and (rows := data_rows(element)):
