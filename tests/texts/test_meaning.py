@@ -155,15 +155,31 @@ def test_numbers_that_are_content_stay(html, text):
 
 
 @pytest.mark.parametrize(
-    ("html", "markdown"),
+    ("html", "markdown", "text"),
     [
-        ("Now <s>£9</s> £7", "Now ~~£9~~ £7"),
-        ('Now <b style="text-decoration: line-through">£9</b> £7', "Now **~~£9~~** £7"),
-        ("<del><p>Was £9</p></del>Now £7", "~~Was £9~~\n\nNow £7"),
+        ("Now <s>£9</s> £7", "Now ~~£9~~ £7", "Now ~~£9~~ £7"),
+        ('<b style="text-decoration: line-through">£9</b> £7', "**~~£9~~** £7", "~~£9~~ £7"),
+        ("<del><p>Was £9</p></del>Now £7", "~~Was £9~~\n\nNow £7", "~~Was £9~~\n\nNow £7"),
+        ("<pre><del>a\n b\n</del>c</pre>", "```\n~~a~~\n ~~b~~\nc\n```", "~~a~~\n ~~b~~\nc"),
+        (
+            "<table><tr><th>Name<th>Since<tr><td><del>gc.trace</del><td>1.7</table>",
+            "| Name | Since |\n| --- | --- |\n| ~~gc.trace~~ | 1.7 |",
+            "Name | Since\n~~gc.trace~~ | 1.7",
+        ),
     ],
 )
-def test_struck_out_text_is_not_current(html, markdown):
-    assert (read(html).markdown, read(html).text) == (markdown, "Now £7")
+def test_struck_out_text_stays_and_is_marked(html, markdown, text):
+    assert (read(html).markdown, read(html).text) == (markdown, text)
+
+
+@pytest.mark.parametrize(
+    "html", ["<s>red owl</s> red <b>owl</b>", "a<s>(owl)</s>b owl", "<pre><s>owl</s> owl"]
+)
+def test_the_console_finds_each_word_at_its_place_in_the_text(html):
+    [paragraph], places = read(html).paragraphs, {}
+    html_of(paragraph, 0, lambda text, place: places.setdefault(place, text))
+    assert all(paragraph.text.startswith(text, place) for place, text in places.items())
+    assert "".join(places.values()).count("owl") == 2
 
 
 @pytest.mark.parametrize(
@@ -197,6 +213,7 @@ def test_deep_nesting_loses_no_word(opening):
 @pytest.mark.parametrize("name", ["owls.md", "OWLS.MD?raw=1", "llms.txt"])
 def test_markdown_served_as_plain_text_stays_markdown(name):
     markdown = "# Owls\n\n- [Barn](http://a.test/barn): $\\{a_1\\}*b*c$\n\n```py\nhoot()\n```"
+    markdown += "\n\n- [x] Boots\n- [ ] Map"
     file = File(f"http://a.test/{name}", Content(b"", "utf-8", markdown.encode(), False), "text/plain")
     assert text_of_file(file).markdown == markdown
 
@@ -236,8 +253,8 @@ def test_a_parser_gives_back_the_text_of_any_page():
         page, found = build_tree(html), read(html)
         if any(inner.tag == "math" for inner in visible_tree(page).descendants()):
             continue
-        for struck in page.css("pre s"):
-            struck.remove()
+        if page.css_first("pre s"):  # which gains marks
+            continue
         back = build_tree(parser.render(found.markdown))
         for selector in ("body", "s, del"):
             texts = [characters_within(tree, selector) for tree in (page, back)]
@@ -288,3 +305,36 @@ def test_a_drawn_figure_stays_in_the_main_text():
     assert "spring.\n\n![Nests]()\n\nThe wardens" in found.markdown
     assert "Nests" not in found.text
     assert '<span class="image">[Image: Nests]</span>' in "".join(map(html_of, found.paragraphs))
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        '<input type=checkbox id="" disabled {}> ',
+        "<label><input type=checkbox {}><span></span></label> ",
+        "\n<p><input type=checkbox disabled {}>",
+    ],
+)
+def test_a_task_keeps_its_box(item):
+    found = read(f"<ul><li>{item.format('checked')}Boots<ul><li>{item.format('')}Laces</ul><li>[x] Map</ul>")
+    assert found.markdown == "- [x] Boots\n  - [ ] Laces\n- \\[x\\] Map"
+    assert found.text == "[x] Boots\n[ ] Laces\n[x] Map"
+
+
+def test_a_control_is_no_task():
+    assert read("<ul><li><input type=checkbox id=a><label for=a>More</label></ul>").markdown == "- More"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("H<sup>2</sup>0", "H^(2)0"),
+        ("<b>x<sup>2</sup></b><i>y</i>", "x^(2)y"),
+        ("a<sub>i</sub>b, x<sub>i</sub><sup>2</sup>", "a_(i)b, x_i^2"),
+        ("101<sub>2</sub>, H<sub>2</sub>0, H<sub>2</sub>O", "101_2, H_(2)0, H2O"),
+        ("x<sup>2</sup><sub>1</sub>", "x^2_1"),
+        ("5 m<sup>2</sup><br>6 m<sup>2</sup>.", "5 m^2\n6 m^2."),
+    ],
+)
+def test_what_is_raised_or_lowered_does_not_run_into_its_neighbours(html, text):
+    assert read(html).text == text

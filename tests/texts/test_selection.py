@@ -2,11 +2,16 @@
 
 import random
 
+import numpy as np
 import pytest
 from harness import Reply
 
+from tucuxi_scrapy.texts.blocks import blocks_of
 from tucuxi_scrapy.texts.extraction import main_text, titled_markdown
-from tucuxi_scrapy.texts.template import TemplateSample, template_of
+from tucuxi_scrapy.texts.features import BlockFeatures
+from tucuxi_scrapy.texts.selection import chosen
+from tucuxi_scrapy.texts.template import TemplateSample, template_of, without_template
+from tucuxi_scrapy.texts.tree import visible_tree
 from tucuxi_scrapy.web.formats.reading import File
 from tucuxi_scrapy.web.html.page import parse_html
 from tucuxi_scrapy.web.http.content import Content
@@ -116,3 +121,73 @@ def test_what_most_of_a_hosts_pages_have_is_left_out_but_labels_and_versions_are
     texts = {row["url"]: row["text"].split("\n\n") for row in tucuxi.export("texts")}
     own = ["Bird 1", prose(1), "Habits", "Returns:", prose(-2), "Eggs | 1\nFlies | Yes", "watch it"]
     assert (texts["http://a.test/1"], texts["http://b.test/v1/bird"]) == (own, [*own, appeal])
+
+
+def test_a_heading_stays_though_the_menu_of_every_page_repeats_it(web, tucuxi):
+    names = ["Herons", "Egrets", "Bitterns", "Storks", "Cranes"]
+    menu = "".join(f'<li><a href="/{name}">{name}</a>' for name in names)
+    for name in names:
+        own = f"<h1>{name}</h1><h2>Overview</h2><p>{prose(name)}"
+        web.pages[f"http://a.test/{name}"] = Reply(f"<nav><ul>{menu}</ul></nav><main>{own}</main>")
+    tucuxi.crawl(" ".join(web.pages), spider="plain")
+    assert {tuple(row["headings"]) for row in tucuxi.export("chunks")} == {(n, "Overview") for n in names}
+
+
+def chosen_beside_prose(html):
+    """The other blocks that stay, where the model is sure of prose and code and doubts all else."""
+    page = parse_html("http://a.test/", f"{MENU}<p>{prose(1)}</p>{html}<p>{prose(2)}</p>{FOOTER}")
+    blocks = blocks_of(visible_tree(page.tree))
+    is_sure = np.array([block.size > 100 or block.element.tag == "pre" for block in blocks])
+    kept = chosen(BlockFeatures(page, blocks), np.where(is_sure, 0.99, 0.01))
+    return [block.text for block, stays in zip(blocks, kept & ~is_sure, strict=True) if stays]
+
+
+@pytest.mark.parametrize(
+    ("html", "texts"),
+    [
+        ("<div><div>Output</div><div><pre>3 herons</pre></div></div>", ["Output"]),
+        ("<div><div>sh <button>Copy</button></div><pre>count</pre></div>", []),
+        ("<div>Sponsored</div><pre>count</pre>", []),
+        (
+            f"<div class=warning><p>{prose(3)}<div><div><button role=tab>Maps</button></div>"
+            '<div role=tabpanel><ul><li><a href="/by">Licence</a></ul></div></div></div>',
+            ["Warning", "Maps", "Licence"],
+        ),
+        (f'<blockquote><p>{prose(3)}<ul><li><a href="/by">Licence</a></ul></blockquote>', ["Licence"]),
+    ],
+)
+def test_code_keeps_its_title_and_a_note_its_links(html, texts):
+    assert chosen_beside_prose(html) == texts
+
+
+@pytest.mark.parametrize(
+    ("above", "stays"),
+    [
+        ('<nav><ul><li><a href="/">Birds</a><li>Grey herons</ul></nav>', False),
+        ('<div class="breadcrumbs"><a href="/">Birds</a> Herons</div>', False),
+        ("<p>Field guide &gt;&gt; Waders &gt;&gt; Grey herons</p>", False),
+        ('<div><a role=button href="/edit">Edit this page</a></div>', False),
+        ("<p>This guide is out of date if version &gt; 2</p>", True),
+    ],
+)
+def test_breadcrumbs_and_buttons_are_left_out_whatever_the_model_says(above, stays):
+    page = parse_html("http://a.test/", f"<main>{above}<h1>Grey herons</h1><p>{prose(1)}</main>")
+    blocks = blocks_of(visible_tree(page.tree))
+    kept = chosen(BlockFeatures(page, blocks), np.ones(len(blocks)))
+    assert kept.tolist() == [stays] * (len(blocks) - 2) + [True, True]
+
+
+def test_a_link_that_most_pages_have_is_no_label():
+    edit = '<p><a href="/edit">Edit this page</a>'
+    htmls = [f"<main><h1>Bird {n}</h1>{edit}<p>Returns:<p>{prose(n)}</main>" for n in range(5)]
+    pages = [parse_html("http://a.test/", html) for html in htmls]
+    kept = without_template(
+        blocks_of(visible_tree(pages[0].tree)), template_of(map(TemplateSample.of, pages))
+    )
+    assert [block.text for block in kept] == ["Bird 0", "Returns:", prose(0)]
+
+
+def test_a_page_with_no_heading_loses_its_breadcrumbs_too():
+    page = parse_html("http://a.test/", f"<main><nav><ul><li>Grey herons</ul></nav><p>{prose(1)}</main>")
+    features = BlockFeatures(page, blocks_of(visible_tree(page.tree)))
+    assert chosen(features, np.ones(2)).tolist() == [False, True]

@@ -5,16 +5,17 @@ content is worse than keeping a label, so `chosen` then adds what belongs with t
 """
 
 import json
+import re
 from collections import Counter, defaultdict
 from functools import cache
 from importlib.resources import files
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of, found_in
+from tucuxi_scrapy.texts.blocks import PageBlock, blocks_of, common_box, found_in, words_of
 from tucuxi_scrapy.texts.element import HEADINGS, Element
 from tucuxi_scrapy.texts.features import BlockFeatures, Column
 from tucuxi_scrapy.texts.template import Template, without_template
@@ -25,8 +26,10 @@ LEAST_CHANCE = 0.5
 LEAST_CHANCE_IN_ARTICLE = 0.65
 LEAST_CHANCE_OF_PLAIN_PROSE = 0.05  # in the main part, with no mark against it
 SENTENCE = 50  # letters
+SHARE_OF_LAYOUT = 0.9  # of the content, from which a box is no section of it
 
 _LABELS = HEADINGS - {"h1"} | {"dt", "summary"}  # of what follows them
+_steps_of = re.compile(r"[>»›→]+| / ").split  # noqa: RUF001
 
 Mask = NDArray[np.bool_]
 
@@ -39,6 +42,7 @@ def content_of(page: HtmlPage, article: list[str], template: Template) -> Elemen
     features = BlockFeatures(page, blocks)
     chances = _chances(features.rows(np.array(found_in(blocks, article), float)))
     kept = without_template(list(compress(blocks, chosen(features, chances))), template)
+    _drop_ids_of_layout(kept)
     _prune(
         body, {element for block in _with_pictures(everything, kept) for element in block.path}, everything
     )
@@ -56,6 +60,7 @@ def chosen(features: BlockFeatures, chances: Column) -> Mask:
     kept &= ~(features.is_control & (features.size < SENTENCE))
     _complete_units(features, kept)
     _match_labels(features, kept)
+    _drop_breadcrumbs(features.blocks, kept)
     return kept
 
 
@@ -78,8 +83,8 @@ def _complete_units(features: BlockFeatures, kept: Mask) -> None:
             units[unit].append(number)
     for unit, numbers in units.items():
         first, before = blocks[numbers[0]], blocks[numbers[0] - 1]
-        is_nested = any(each.tag == "li" for each in first.path[: first.path.index(unit)])
-        is_announced = before.element.tag in HEADINGS or before.text.endswith(":") or is_nested
+        is_nested = any(each.tag in ("li", "blockquote") for each in first.path[: first.path.index(unit)])
+        is_announced = before.element.tag in ("h1", *_LABELS) or before.text.endswith(":") or is_nested
         is_among_text = 2 * holds[first.path[first.path.index(unit) - 1]] > holds[first.path[0]]
         is_led_to = numbers[0] and (
             kept[numbers[0] - 1] or (is_among_text and features.is_unmarked[numbers[0] - 1])
@@ -89,14 +94,39 @@ def _complete_units(features: BlockFeatures, kept: Mask) -> None:
 
 
 def _match_labels(features: BlockFeatures, kept: Mask) -> None:
-    """A heading stays with what follows it, and the main one unless an article's title stands for it."""
+    """A label stays with what follows it, and the main heading unless an article's title stands for it."""
     tags = [block.element.tag for block in features.blocks]
     for number in reversed(range(len(kept) - 1)):
-        if tags[number] in _LABELS:
+        if tags[number] in _LABELS or _is_title_of_code(features.blocks, number):
             kept[number] |= features.is_unmarked[number] and kept[number + 1]
     if not features.is_declared_article and "h1" not in compress(tags, kept):
         main = [number for number in range(int(kept.argmax())) if tags[number] == "h1"][-1:]
         kept[main] = ~features.is_mostly_links[main]
+
+
+def _is_title_of_code(blocks: list[PageBlock], number: int) -> bool:
+    """It begins a box that has only code besides."""
+    title, code = blocks[number : number + 2]
+    if code.element.tag != "pre" or title.linked:
+        return False
+    box = common_box(title, code)
+    neighbours = blocks[number - 1 : number] + blocks[number + 2 : number + 3]
+    return not any(box in each.path for each in neighbours)
+
+
+def _drop_breadcrumbs(blocks: list[PageBlock], kept: Mask) -> None:
+    """They end in the page's name, so the model takes them for its title."""
+    found = list(compress(blocks, kept))
+    headings = (block for block in found if block.element.tag == "h1")
+    if start := next(chain(headings, (block for block in found if block.size >= SENTENCE)), None):
+        for number, block in enumerate(blocks[: blocks.index(start)]):
+            is_menu = any(map(_is_navigation, set(block.path).difference(start.path)))
+            *steps, last = _steps_of(block.text)
+            kept[number] &= not (is_menu or (steps and words_of(last) == start.words))
+
+
+def _is_navigation(box: Element) -> bool:
+    return box.tag == "nav" or box.get("role") == "navigation" or "breadcrumb" in box.get("class").lower()
 
 
 def _with_pictures(everything: list[PageBlock], kept: list[PageBlock]) -> list[PageBlock]:
@@ -111,6 +141,17 @@ def _with_pictures(everything: list[PageBlock], kept: list[PageBlock]) -> list[P
         found += [each for each in waiting if len(near) == 2 or any(box in each.path for box in near)]
         last_kept, waiting = next_kept, []
     return found
+
+
+def _drop_ids_of_layout(kept: list[PageBlock]) -> None:
+    """A box round nearly all the content would lend its id to the first heading."""
+    holds = Counter[Element]()
+    for block in kept:
+        holds.update(dict.fromkeys(block.path[:-1], block.size))
+    least = SHARE_OF_LAYOUT * max(holds.values(), default=0)
+    for box, size in holds.items():
+        if size >= least and box.tag in ("div", "main", "form"):
+            box.attributes.pop("id", None)
 
 
 def _prune(body: Element, wanted: set[Element], everything: list[PageBlock]) -> None:

@@ -1,4 +1,4 @@
-"""A host's template: the blocks that most of its pages have, however they are marked up."""
+"""A host's template: the blocks that most of its pages have, wherever they stand."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -57,7 +57,8 @@ def without_template(blocks: list[PageBlock], template: Template) -> list[PageBl
         elif block.element.tag == "pre":
             belongs = number > first
         else:
-            belongs = block.unit in own_units or (first < number < last and block.size <= LONGEST_LABEL)
+            is_label = block.linked < block.size <= LONGEST_LABEL  # unlike "Edit this page"
+            belongs = block.unit in own_units or (first < number < last and is_label)
         if is_next_kept := is_own[number] or belongs or _states_figure(block, own_boxes):
             kept.append(block)
     return kept[::-1]
@@ -69,4 +70,5 @@ def _states_figure(block: PageBlock, own_boxes: set[Element]) -> bool:
 
 
 def _hash(block: PageBlock) -> int:
-    return crc32(block.text.encode(errors="replace"))
+    """With its tag, as a menu that is on every page repeats the heading of each."""
+    return crc32(f"{block.element.tag} {block.text}".encode(errors="replace"))
