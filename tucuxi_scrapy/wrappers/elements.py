@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from tucuxi_scrapy.wrappers.page import INLINE, TAG, VOID, PageMarkup, Span
+from tucuxi_scrapy.wrappers.page import INLINE, PIECE, TAG, VOID, PageMarkup, Span
 
 _PATH_DEPTH = 4
 _NO_ELEMENT = -1
@@ -31,6 +32,11 @@ _IN_SENTENCES = _WORDS | {
 }
 _LINK = re.compile(r" ?<a [^<>]*>.*?</a>")
 _ELEMENT = re.compile(r"<(\w+)[^<>]*>.*?</\1>|<[^<>]*>")
+
+
+class Child(NamedTuple):
+    tag: str  # empty for a text
+    span: Span
 
 
 class _Nesting:
@@ -89,6 +95,20 @@ def whole_of(page: PageMarkup, opener: re.Match[str]) -> Span:
     return Span(opener.start(), page.markup.find(">", content_end(page, opener.end())) + 1)
 
 
+def children(page: PageMarkup, content: Span) -> Iterator[Child]:
+    position = content.start
+    while piece := PIECE.search(page.markup, position, content.end):
+        tag = TAG.match(page.markup, piece.start())
+        span = whole_of(page, tag) if tag and not tag[1] and not is_void(tag) else Span(*piece.span())
+        yield Child(tag[2] if tag else "", span)
+        position = max(span.end, piece.end())
+
+
+def outside_tag(page: PageMarkup, span: Span) -> int:
+    """Where a text begins, or the tag that an attribute is in."""
+    return page.markup.rfind("<", 0, span.start) if page.is_in_tag(span) else span.start
+
+
 def has_blocks(page: PageMarkup, span: Span) -> bool:
     """Whether the span runs over paragraphs or the like."""
     return any(not (tag[2] in _INLINE or is_void(tag)) for tag in TAG.finditer(page.markup, *span))
@@ -117,7 +137,7 @@ def link_after(page: PageMarkup, span: Span) -> str | None:
 
 def path_of(page: PageMarkup, span: Span) -> str:
     """The nearest elements round a text or a tag, each with its first class, less digits: "div.card h3 a"."""
-    start = page.markup.rfind("<", 0, span.start) if page.is_in_tag(span) else span.start
+    start = outside_tag(page, span)
     return " ".join(name_of(tag[0]) for tag in reversed(list(islice(ancestors(page, start), _PATH_DEPTH))))
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from tucuxi_scrapy.wrappers.elements import ancestors, content_of, is_void, name_of, whole_of
-from tucuxi_scrapy.wrappers.labels import context
+from tucuxi_scrapy.wrappers.elements import Child, ancestors, children, content_of, name_of, outside_tag
+from tucuxi_scrapy.wrappers.labels import label_before
 from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.page import ADDRESS, INLINE, PIECE, TAG, PageMarkup, Span
 
@@ -17,11 +17,6 @@ _MAX_DEPTH = 5  # elements between a value and its list
 _IN_LINE = frozenset({"", "br", "img", "svg", *INLINE.split()})
 _SEPARATORS = (",", ";")
 _LISTED_TEXT = re.compile(r"[,;] ?(?:and\b|or\b)? ?+([^,;]*\w[^,;]*)")
-
-
-class _Child(NamedTuple):
-    tag: str  # empty for a text
-    span: Span
 
 
 class Entries(NamedTuple):
@@ -45,13 +40,13 @@ class ListElement(BaseModel):
         (page, *_), spans = max(marks, key=lambda mark: len(mark[1]))
         if len(spans) < 2:
             return None
-        openers = islice(ancestors(page, _outside_tag(page, spans[0])), _MAX_DEPTH)
+        openers = islice(ancestors(page, outside_tag(page, spans[0])), _MAX_DEPTH)
         opener = next((one for one in openers if content_of(page, one).end >= spans[-1].end), None)
-        children = _children(page, content_of(page, opener)) if opener else ()
-        entry = next((child.tag for child in children if _holds(child.span, spans[0])), "")
+        listed = children(page, content_of(page, opener)) if opener else ()
+        entry = next((child.tag for child in listed if child.span.holds(spans[0])), "")
         if not opener or not entry:
             return None
-        labels = {_label_before(extent.page, own[0]) for extent, own in marks if own}
+        labels = {label_before(extent.page, own[0]) for extent, own in marks if own}
         label = labels.pop() if len(labels) == 1 else ""
         element = cls(name=name_of(opener[0]), entry=entry, label=label, address=page.is_in_tag(spans[0]))
         return element if all(element._gives(*mark) for mark in marks) else None
@@ -60,14 +55,14 @@ class ListElement(BaseModel):
         """The values that the rules `found` and those beside them, or else the list after the label."""
         page = extent.page
         if found:
-            openers = islice(ancestors(page, _outside_tag(page, found[0])), _MAX_DEPTH)
+            openers = islice(ancestors(page, outside_tag(page, found[0])), _MAX_DEPTH)
             opener = next((one for one in openers if name_of(one[0]) == self.name), None)
             runs = self._runs(extent, opener) if opener else ()
-            run = next((run for run in runs if any(_holds(child.span, found[0]) for child in run)), [])
+            run = next((run for run in runs if any(child.span.holds(found[0]) for child in run)), [])
             return self._entries(page, run, found)
         for opener in self._openers(extent) if self.label else ():
             for run in self._runs(extent, opener):
-                if _label_before(page, run[0].span) == self.label:
+                if label_before(page, run[0].span) == self.label:
                     return self._entries(page, run, found)
         return Entries([])
 
@@ -80,11 +75,11 @@ class ListElement(BaseModel):
         name = self.name.partition(".")[0]
         return (tag for tag in tags if tag[2] == name and not tag[1] and name_of(tag[0]) == self.name)
 
-    def _runs(self, extent: Extent, opener: re.Match[str]) -> Iterator[list[_Child]]:
+    def _runs(self, extent: Extent, opener: re.Match[str]) -> Iterator[list[Child]]:
         """Its children from each first entry on. A label, or a block of another kind, ends a run."""
-        page, run = extent.page, list[_Child]()
+        page, run = extent.page, list[Child]()
         content = content_of(page, opener)
-        for child in _children(page, Span(max(content.start, extent.start), min(content.end, extent.end))):
+        for child in children(page, Span(max(content.start, extent.start), min(content.end, extent.end))):
             if page.text(child.span).endswith(":") or not (child.tag == self.entry or child.tag in _IN_LINE):
                 yield from filter(None, [run])
                 run = []
@@ -92,7 +87,7 @@ class ListElement(BaseModel):
                 run.append(child)
         yield from filter(None, [run])
 
-    def _entries(self, page: PageMarkup, run: list[_Child], found: Sequence[Span]) -> Entries:
+    def _entries(self, page: PageMarkup, run: list[Child], found: Sequence[Span]) -> Entries:
         spans, unread, before = list(found), None, ""
         for tag, span in run:
             text = page.text(span)
@@ -110,24 +105,3 @@ class ListElement(BaseModel):
         texts = [piece for piece in PIECE.finditer(page.markup, *entry) if piece[0][0] != "<"]
         has_words = any(character.isalnum() for text in texts for character in unescape(text[0]))
         return [Span(texts[0].start(), texts[-1].end())] if has_words else []
-
-
-def _children(page: PageMarkup, content: Span) -> Iterator[_Child]:
-    position = content.start
-    while piece := PIECE.search(page.markup, position, content.end):
-        tag = TAG.match(page.markup, piece.start())
-        span = whole_of(page, tag) if tag and not tag[1] and not is_void(tag) else Span(*piece.span())
-        yield _Child(tag[2] if tag else "", span)
-        position = max(span.end, piece.end())
-
-
-def _holds(outer: Span, inner: Span) -> bool:
-    return outer.start <= inner.start < outer.end
-
-
-def _outside_tag(page: PageMarkup, span: Span) -> int:
-    return page.markup.rfind("<", 0, span.start) if page.is_in_tag(span) else span.start
-
-
-def _label_before(page: PageMarkup, span: Span) -> str:
-    return next(iter(context(page, span.start)), "")

@@ -30,6 +30,10 @@ def context(page: PageMarkup, position: int) -> list[str]:
     return [*filter(None, [column_header(page, position)]), *islice(filter(None, texts), CONTEXT_TEXTS)]
 
 
+def label_before(page: PageMarkup, span: Span) -> str:
+    return next(iter(context(page, span.start)), "")
+
+
 def _is_help(text: str) -> bool:
     """A sentence between a label and its value."""
     return len(text) > MAX_LABEL_LENGTH and text.endswith((".", ")", "?", "!"))

@@ -35,6 +35,10 @@ class Span(NamedTuple):
     start: int
     end: int
 
+    def holds(self, other: "Span") -> bool:
+        """Whether the other begins in it."""
+        return self.start <= other.start < self.end
+
 
 class Edit(NamedTuple):
     span: Span

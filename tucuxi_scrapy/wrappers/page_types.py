@@ -38,6 +38,8 @@ def design_of(pages: Sequence[tuple[PageMarkup, list[Span]]]) -> Design:
         for index in range(max(at - NEARBY_TEXTS, 0), min(at + NEARBY_TEXTS, len(ends))):
             start, end = page.nodes[index].span
             text = page.markup[start : span.start if index == at else end].strip()
+            if index > at and start < span.end:
+                continue  # more of the value, or of its list
             if len(text) > 2 and is_label(text) and (len(pages) > 1 or text.endswith(":")):
                 distance = abs(index - at) * (1 if index <= at else 2)
                 distances[text] = min(distance, distances.get(text, distance))

@@ -1,26 +1,29 @@
 """One field's rules, and how they vote on its value."""
 
+import re
 from collections import defaultdict
 from itertools import chain
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tucuxi_scrapy.wrappers.elements import link_after
+from tucuxi_scrapy.wrappers.elements import content_of, link_after
 from tucuxi_scrapy.wrappers.entries import ListElement
-from tucuxi_scrapy.wrappers.examples import Value
-from tucuxi_scrapy.wrappers.formats import SinceFormat2
+from tucuxi_scrapy.wrappers.entry_paths import EachEntry, EntryPath
+from tucuxi_scrapy.wrappers.examples import Value, texts_of
+from tucuxi_scrapy.wrappers.formats import SinceFormat2, SinceFormat3
 from tucuxi_scrapy.wrappers.landmarks import Extent, Landmarks, RuleMatch
 from tucuxi_scrapy.wrappers.linked_data import LinkedData
 from tucuxi_scrapy.wrappers.page import Span
 
-Rule = Landmarks | LinkedData
+Rule = Landmarks | LinkedData | EachEntry
 Ensemble = list[Annotated[Rule, Field(discriminator="view")]]
 
 MIN_AGREEMENT = 0.2  # the share of an ensemble's weight that a value needs to win
 CLOSE_VOTE = 2 / 3  # an alternative with this share of the winner's weight may as well be right
 _SURE_RIVAL = 0.5  # the agreement of a rival's own rules
 _LABELLED_LIST = 0.5  # stands for the agreement on a list that only its element and its label show
+_ITEM = re.compile(r"<li(?: [^<>]*)?>")
 BACKWARD_BLANK_FACTOR = 0.5  # to a backward rule, an icon after a value looks like a blank
 
 
@@ -47,9 +50,14 @@ class FieldRules(BaseModel):
     ensembles: list[Ensemble]  # one for each layout: the first with a value counts, or all if `many`
     rivals: SinceFormat2[list[Ensemble]] = []  # for each of several places that the marks fit
     lists: SinceFormat2[list[ListElement]] = []  # if `many`, the element that holds the values in each design
+    entries: SinceFormat3[list[EntryPath]] = []  # if `many`, where each entry had a marked value
+    as_one_list: SinceFormat3[bool] = False  # its values come in page order, and a close vote is doubted
 
     def read(self, extent: Extent) -> VoteResult:
-        result = self._with_all_entries(self._read_layouts(extent), extent)
+        by_rules = self._read_layouts(extent)
+        result = self._with_all_entries(by_rules, extent)
+        if result.value and self.as_one_list:
+            result = self._as_one_list(result, by_rules, extent)
         if result.spans and self._is_prose:
             result = result._replace(unread=link_after(extent.page, result.spans[0]))
         for rival in self.rivals if result.value else ():
@@ -59,10 +67,31 @@ class FieldRules(BaseModel):
         return result
 
     @property
+    def iterates(self) -> bool:
+        return any(isinstance(rule, EachEntry) for rule in chain(*self.ensembles))
+
+    @property
     def _is_prose(self) -> bool:
         """Whether each marked value was all the text of its element."""
         rules = chain(*self.ensembles)
         return not self.many and any(isinstance(rule, Landmarks) and rule.runs_on for rule in rules)
+
+    def _as_one_list(self, result: VoteResult, by_rules: VoteResult, extent: Extent) -> VoteResult:
+        """In page order, and with a value that it lacks if another reading of the marks has one."""
+        values, spans = texts_of(result.value), sorted(result.spans)
+        if set(in_order := list(map(extent.page.value, spans))) == set(values) and len(self.ensembles) > 1:
+            result = result._replace(value=list(dict.fromkeys(in_order)), spans=tuple(spans))
+        close = texts_of(result.alternatives[0]) if result.is_close else []
+        # Where only `lists` read an entry, all its text is one value, even if it has a list of its own.
+        added = (span for span in spans if span not in by_rules.spans)
+        nested = (item for span in added for item in _ITEM.finditer(extent.page.markup, *span))
+        further = chain(
+            [result.unread],
+            (at.unread(extent, spans) for at in self.entries),
+            (extent.page.text(content_of(extent.page, item)) for item in nested),
+            (text for text in close if text not in values),
+        )
+        return result._replace(unread=next(filter(None, further), None))
 
     def _with_all_entries(self, result: VoteResult, extent: Extent) -> VoteResult:
         """Landmarks stop at an entry whose markup no mark had."""

@@ -106,7 +106,10 @@ class Wrapper(BaseModel):
         has_paths = self.kind.paths or any(profile.paths for profile in self.profiles.values())
         has_constants = any(profile.constants for profile in self.profiles.values())
         added = self.paths, self.other_designs, self.kind.skipped, self.kind.outlines, self.view.images
-        version = FORMAT if has_constants or any(added) else 2 if has_paths else min(self.format, 2)
+        has_lists = any(field.as_one_list for field in self.rules.fields.values())
+        version = (
+            FORMAT if has_constants or has_lists or any(added) else 2 if has_paths else min(self.format, 2)
+        )
         return self.model_copy(update={"format": version}).model_dump_json(indent=1) + "\n"
 
     @property
@@ -206,7 +209,13 @@ class Wrapper(BaseModel):
             records.append({name: None if reasons[name] else result.value for name, result in row.items()})
             doubts.append({name: reason for name, reason in reasons.items() if reason})
         check = KindCheck(self.kind, self.rules, self.profiles, len(self.examples))
-        is_of_type = check.accepts(page, rows, records, labelled)
+        # A list that may go on is withheld, but what was read of it still shows the page's type.
+        lists = [name for name, field in self.rules.fields.items() if field.as_one_list]
+        shown = [
+            record | {name: row[name].value for name in lists if row[name].unread}
+            for record, row in zip(records, rows, strict=True)
+        ]
+        is_of_type = check.accepts(page, rows, shown, labelled)
         if is_of_type and (signs := check.signs_of_other_kind(page, rows[0])):
             is_index = REPEATS in signs and len(signs) > 1 and self.kind.has_frame(page)
             reason = f"the page may be of another kind, as {' and '.join(signs)}; if not, mark it"

@@ -14,8 +14,9 @@ from tucuxi_scrapy.wrappers.linked_data import LinkedData, is_embedded, properti
 from tucuxi_scrapy.wrappers.locating import is_whole
 from tucuxi_scrapy.wrappers.page import Span
 from tucuxi_scrapy.wrappers.tokens import SKIP, TEXT
-from tucuxi_scrapy.wrappers.voting import Ensemble, Rule
+from tucuxi_scrapy.wrappers.voting import Ensemble
 
+Rule = Landmarks | LinkedData
 Places = dict[str, list[Span]]  # each value of a field, and where it may stand
 Coverage = frozenset[tuple[int, str]]  # the values that a rule gets right, each with the number of its mark
 

@@ -10,6 +10,7 @@ from tucuxi_scrapy.wrappers.entries import ListElement
 from tucuxi_scrapy.wrappers.examples import texts_of
 from tucuxi_scrapy.wrappers.landmarks import Extent
 from tucuxi_scrapy.wrappers.learn.ensembles import MarkedPlaces, Places, learn_field
+from tucuxi_scrapy.wrappers.learn.iteration import iterating_rules, marked_entries
 from tucuxi_scrapy.wrappers.learn.list_bounds import with_bounds
 from tucuxi_scrapy.wrappers.learn.lists import (
     ListCandidate,
@@ -176,25 +177,55 @@ def _learn_rules(name: str, marks: list[MarkedPlaces], many: bool, heading: bool
         rivals=[ensemble for (ensemble,) in learned] if len(learned) > 1 else [],
     )
     if many and not heading:
-        element = ListElement.learn([(extent, sorted(field.read(extent).spans)) for extent, _ in marks])
-        field.lists = [element] if element else []
+        field = _as_list(name, field, marks)
     field.sureness = round(_confidence(field, marks), 2)
     return field
+
+
+def _as_list(name: str, field: FieldRules, marks: list[MarkedPlaces]) -> FieldRules:
+    """Iterates over the entries where landmarks only piece the marked values together."""
+    found = marked_entries(marks)
+    paths = [at for each in found for at in (each.paths[-1], *each.unlabelled)]
+    # From one value to the next, landmarks must name every word between the two.
+    if _pieces(field, marks) > 1 or _share_read(field, marks) < 1 or any(e.has_other_text for e in found):
+        ensembles = [iterating_rules(name, each) for each in found]
+        iterating = field.model_copy(update={"ensembles": ensembles})
+        if found and all(ensembles) and _share_read(iterating, marks) == 1:
+            return iterating.model_copy(update={"entries": paths, "as_one_list": True})
+    element = ListElement.learn([(extent, sorted(field.read(extent).spans)) for extent, _ in marks])
+    field.lists = [element] if element else []
+    read = [(extent, field.read(extent).spans) for extent, _ in marks]
+    entries = [at for at in paths if not any(at.unread(*each) for each in read)]
+    return field.model_copy(update={"entries": entries, "as_one_list": True})
+
+
+def _pieces(field: FieldRules, marks: list[MarkedPlaces]) -> int:
+    """The most ensembles that one mark's values come from."""
+
+    def needed(extent: Extent) -> int:
+        readings = [set(texts_of(field.vote(ensemble, extent).value)) for ensemble in field.ensembles]
+        return sum(not values <= set().union(*readings[:n]) for n, values in enumerate(readings))
+
+    return max(1, *(needed(extent) for extent, _ in marks))
+
+
+def _share_read(field: FieldRules, marks: list[MarkedPlaces]) -> float:
+    return sum(set(texts_of(field.read(extent).value)) == places.keys() for extent, places in marks) / len(
+        marks
+    )
 
 
 def _confidence(field: FieldRules, marks: list[MarkedPlaces]) -> float:
     """From 0 to 1: high if the rules reproduce the marks, weigh much, and each layout has many marks."""
     if not field.ensembles:
         return 0
-    right = 0
-    for extent, places in marks:
-        value = field.read(extent).value or []
-        right += set([value] if isinstance(value, str) else value) == places.keys()
+    # Landmarks that each read a part of a list say little about a list of another length.
+    is_pieced = field.many and not field.lists and not field.iterates
     seen = sum(bool(mark.places) for mark in marks) / (1 if field.many else len(field.ensembles))
     weight = sum(rule.weight for rule in field.ensembles[0])
     return float(
-        right
-        / len(marks)
+        _share_read(field, marks)
+        / (_pieces(field, marks) if is_pieced else 1)
         * (1 - _DOUBT_OF_ONE_MARK * _DOUBT_PER_MARK ** (seen - 1))
         * weight
         / (weight + _HALF_CONFIDENCE_WEIGHT)

@@ -13,9 +13,9 @@ from tucuxi_scrapy.wrappers.learn.lists import MarkedList
 from tucuxi_scrapy.wrappers.learn.mark_places import in_page_order, marked_lists
 from tucuxi_scrapy.wrappers.locating import loosely, occurrences
 from tucuxi_scrapy.wrappers.marks.completing import with_following_values
-from tucuxi_scrapy.wrappers.page import PageMarkup
+from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.page_types import OtherKind, PageType
-from tucuxi_scrapy.wrappers.rules import ExtractionRules, VoteResult
+from tucuxi_scrapy.wrappers.rules import ExtractionRules, FieldRules, VoteResult
 from tucuxi_scrapy.wrappers.verification import FieldProfile, quoted
 from tucuxi_scrapy.wrappers.views import PageView, blocks_under, image_edits
 from tucuxi_scrapy.wrappers.wrapper import KNOWN_ROWS, KnownPage, Wrapper
@@ -103,7 +103,15 @@ def _wrapper(marked: _Marked, view: PageView, rules: ExtractionRules) -> Wrapper
     known = [_known_page(example, *page, rules) for example, page in zip(examples, pages, strict=True)]
     profiles = {name: _field_profile(name, known, pages, rules) for name in rules.fields}
     first_records = [
-        (page, [span for row in rows[:1] for result in row.values() for span in result.spans])
+        (
+            page,
+            [
+                span
+                for row in rows[:1]
+                for name in row
+                for span in _places(page, rules.fields[name], row[name])
+            ],
+        )
         for page, rows in pages
     ]
     kind, with_records = PageType.learn(first_records), [page for page, _ in pages]
@@ -114,6 +122,13 @@ def _wrapper(marked: _Marked, view: PageView, rules: ExtractionRules) -> Wrapper
     unread = map(wrapper.unread_blocks, viewed, (len(example.records) for example in examples))
     wrapper.kind.skipped = sorted({block.name for blocks in unread for block in blocks})
     return wrapper
+
+
+def _places(page: PageMarkup, field: FieldRules, result: VoteResult) -> list[Span]:
+    """A list counts as one place, as what its entries say besides their values is no phrase of the design."""
+    entries = (entry for at in field.entries for entry in at.entries(Extent.whole(page)))
+    read = sorted(entry for entry in entries if any(map(entry.holds, result.spans)))
+    return [Span(read[0].start, read[-1].end)] if read and field.iterates else list(result.spans)
 
 
 def _trusted_rows(page: PageMarkup, rules: ExtractionRules, examples: list[Example]) -> list[_Row]:
