@@ -157,3 +157,33 @@ def test_a_wrapper_of_an_earlier_format_keeps_the_order_of_its_rules(pieced):
     del stored["rules"]["fields"]["parts"]["as_one_list"]
     value, _ = read(Wrapper.from_json(json.dumps(stored), "old.json"), scattered(3, *PARTS[8:]))
     assert sorted(value) == PARTS[8:] != value
+
+
+@pytest.mark.parametrize("form", LISTS)
+def test_marks_in_several_lists_are_learned(form):
+    wrapper = kits_learned(form, [PARTS[:4], PARTS[4:5], PARTS[5:]], [PARTS[6:9]])
+    blocks = [PARTS[9:], PARTS[6:9], PARTS[:2], PARTS[1:6]]
+    assert read(wrapper, kit(3, blocks, form)) == (flat(blocks), None)
+
+
+def test_marks_in_lists_of_two_kinds_are_learned():
+    def page(number, parts):
+        lists = listed(parts[:2], "icons") + listed(parts[2:], "table")
+        return framed(f"<h1>{KITS[number]}</h1>{lists}")
+
+    wrapper = learned(*((page(n, parts), parts) for n, parts in enumerate([PARTS[:7], PARTS[5:]])))
+    assert read(wrapper, page(3, PARTS)) == (PARTS, None)
+
+
+def test_each_record_of_a_page_has_its_own_lists():
+    def page(records):
+        cards = (
+            f"<article><h2>{record['name']}</h2>{listed(record['parts'][:2], 'icons')}<p>Then:</p>"
+            f"{listed(record['parts'][2:], 'icons')}</article>"
+            for record in records
+        )
+        return framed("".join(cards))
+
+    records = [{"name": name, "parts": PARTS[n : 3 + 2 * n]} for n, name in enumerate(KITS)]
+    wrapper = learn([Example(url(1), page(records[:3]), records[:3])])
+    assert wrapper.read(PageMarkup(url(2), page(records[::-1]))).records == records[::-1]
