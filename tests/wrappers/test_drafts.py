@@ -211,3 +211,25 @@ def test_a_post_gives_its_byline_and_no_headings(count):
         "author": "Ann Lee",
         "reading_time": "2 min read",
     }
+
+
+def article(number, body):
+    return f"<h1>{WORDS[number]} notes</h1><p>Level: {number + 2}</p>{body}"
+
+
+def test_code_is_no_field_and_no_label():
+    def cell(word):
+        code = f"<span>import</span> <span>{word}</span>\n<span>size: {len(word)}</span>"
+        return f"<div>In [1]:</div><div><pre>{code}</pre></div><p>That loads {word}.</p>"
+
+    wrapper = drafted(*(article(n, cell(WORDS[n + 5])) for n in range(3))).wrapper
+    assert set(wrapper.fields) == {"title", "level"}
+
+
+def test_a_function_word_is_no_label_but_a_caption_may_be_a_common_word():
+    def body(one, other):
+        prose = f"<p>The <i>{one} path</i> and <i>{other} road</i></p>"
+        return f"{prose}<div><b>Name</b> <span>{other}</span></div><p>From: {one}</p>"
+
+    wrapper = drafted(*(article(n, body(*WORDS[n + 4 : n + 6])) for n in range(3))).wrapper
+    assert set(wrapper.fields) == {"title", "level", "name", "from"}

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from tucuxi_scrapy.lexicon.detection import detect_language
+from tucuxi_scrapy.lexicon.stop_words import stop_words
 from tucuxi_scrapy.web.html.declared import declared_things, flattened
 from tucuxi_scrapy.wrappers.draft.pages import (
     MAX_LABEL_LENGTH,
@@ -17,6 +19,7 @@ from tucuxi_scrapy.wrappers.draft.pages import (
     unused_name,
 )
 from tucuxi_scrapy.wrappers.examples import Record, Value
+from tucuxi_scrapy.wrappers.labels import label_key
 from tucuxi_scrapy.wrappers.linked_data import is_embedded, properties
 from tucuxi_scrapy.wrappers.page import INLINE, TAG, PageMarkup, Span, TextNode
 
@@ -36,6 +39,7 @@ _READING_TIME = re.compile(r"(?i)\d+\W*min\w*\W+(?:to )?read")
 _INLINE = frozenset(INLINE.split())
 _MAX_JOINED_TEXTS = 12  # of one value
 _BYLINE_TEXTS = 3  # on each side of its date
+_MAX_OPENING_WORD = 3  # letters of a word such as "The" or "In", that has a capital as it opens a sentence
 _NAMING_DEPTH = 3  # elements round a text that may name it
 
 
@@ -139,14 +143,17 @@ def _shown(page: PageMarkup, fixed: set[str]) -> Iterator[tuple[_Source, str]]:
     anchors = {_letters(page.text(Span(*heading.span()))) for heading in _HEADING.finditer(page.markup)}
     places = [_place(node, anchors) for node in nodes]
     uses = Counter(places)
+    language = detect_language(node.text for node in nodes if not _is_code(node))
     for index, node in enumerate(nodes):
         text, is_fixed = node.text, node.text in fixed
+        if _is_code(node):
+            continue
         if index in byline:
             yield _Source(BYLINE, byline[index]), text
         elif _is_label(node) or (is_fixed and len(text) <= MAX_LABEL_LENGTH):
             rank = LABEL if _is_label(node) or _colon_follows(nodes, index) else CAPTION
             value = _value_after(page, nodes, index, fixed if rank == CAPTION else set())
-            if value and _may_name_a_field(node, rank):
+            if value and _may_name_a_field(node, rank, language):
                 yield _Source(rank, field_name(text)), value
             continue
         # A colon in a heading or a link parts a title.
@@ -193,15 +200,28 @@ def _is_name(text: str) -> bool:
     return are_capitalised and has_parts and not re.search(r"[\d:]", text)
 
 
+def _is_code(node: TextNode) -> bool:
+    return any(tag.startswith(("<pre>", "<pre ")) for tag in node.path)
+
+
 def _is_label(node: TextNode) -> bool:
     is_heading = any(re.match(r"<(?:th|dt)[ >]", tag) for tag in node.path[-2:])
     return 1 < len(node.text) <= MAX_LABEL_LENGTH and (is_heading or node.text.endswith((":", "\uff1a")))
 
 
-def _may_name_a_field(node: TextNode, rank: int) -> bool:
-    """Not a number, the label of a form's control, or the text of a link that has no colon."""
+def _may_name_a_field(node: TextNode, rank: int, language: str) -> bool:
+    """Not a number or the label of a form's control, nor without a colon a link or a function word."""
+    if rank == CAPTION and _are_function_words(node.text, language):
+        return False
     others = ("<label", "<a ") if rank == CAPTION else ("<label",)
     return node.text[0].isalpha() and not any(tag.startswith(others) for tag in node.path[-2:])
+
+
+def _are_function_words(text: str, language: str) -> bool:
+    """Stop words include nouns such as "name", which as captions have a capital."""
+    words = label_key(text).split()
+    is_in_sentence = text.islower() or len(text) <= _MAX_OPENING_WORD
+    return is_in_sentence and stop_words(language).issuperset(words)
 
 
 def _colon_follows(nodes: list[TextNode], index: int) -> bool:
@@ -215,7 +235,7 @@ def _value_after(page: PageMarkup, nodes: list[TextNode], index: int, fixed: set
         between = TAG.findall(page.markup, taken[-1].span.end, node.span.start) if taken else []
         if _is_label(node) or _colon_follows(nodes, at) or any(tag not in _INLINE for _, tag in between):
             break
-        if node.text in fixed or (node.text == "|" and taken):
+        if node.text in fixed or _is_code(node) or (node.text == "|" and taken):
             break
         if taken or node.text != ":":
             taken.append(node)
