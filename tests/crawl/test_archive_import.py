@@ -18,6 +18,7 @@ from tucuxi_scrapy.crawling.startup.arguments import FocusedArguments, NationalA
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.operations.steering import refresh_command
+from tucuxi_scrapy.operations.why import History
 
 
 def pages_of(folder):
@@ -316,3 +317,26 @@ def test_arguments_that_need_the_web_are_refused(live):
 def test_an_archive_needs_no_contact_and_has_no_default_limit():
     assert NationalArguments.check({"warc": "a.warc"}).contact is None
     assert FocusedArguments.check({"warc": "a.warc", "thesaurus": "bird"}).page_limit is None
+
+
+def test_a_refresh_follows_links_within_the_folders_of_the_archived_pages(web, tucuxi):
+    private, cdn = f"{web.origin}/docs/", "http://cdn.test/"
+    records = [
+        response(f"{A}/docs/home", "Home"),
+        response(private, "Private"),
+        record("response", f"{cdn}a.css", head(kind="text/css") + b"p {}"),
+        record("response", f"{cdn}feed", head(kind="application/json") + b"[]"),
+    ]
+    (tucuxi.folder / "a.warc.gz").write_bytes(packed(*records))
+    tucuxi.crawl(None, spider="plain", warc="a.warc.gz")
+    web.fallback = lambda hit: None if "robots" in hit.url else page(text=f"The bird at {hit.url}")
+    web.pages[f"{A}/docs/home"] = page("new", "/shop", f"{cdn}about", f"{private}new")
+    web.pages[f"{cdn}feed"] = Reply("[]", headers={"Content-Type": "application/json"})
+    web.pages[f"{A}/docs/new"] = page("deep/newer")
+    assert "Refreshed job: 2 new," in tucuxi.crawl(None, spider="plain", refresh="all").stderr
+    assert set(web.asked()) - {f"{cdn}feed"} == {f"{A}/docs/{name}" for name in ("home", "new", "deep/newer")}
+    with Jobs([tucuxi.folder / "job"]) as jobs:
+        scope_of = History(jobs).scope
+        assert scope_of(f"{A}/docs/home") == "in, accepted by the rule for a.test/docs/"
+        assert all(scope_of(url).startswith("in") for url in web.asked())
+        assert scope_of(f"{A}/shop") == scope_of(f"{cdn}about") == "out, under no accepted prefix"

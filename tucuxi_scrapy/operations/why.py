@@ -5,6 +5,8 @@ from collections.abc import Callable
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
+from tucuxi_scrapy.crawling.refresh.imported_scope import add_imported_folders
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.frontier.admission import MOVED_SEEDS
 from tucuxi_scrapy.frontier.base import State, queue_of
@@ -54,13 +56,17 @@ class History:
         whole_web = first.fact("profile") == "focused" or whole_archive
         self._scope = Scope(self._seeds, self._arguments.get("scope") or "", whole_web=whole_web)
         for job in self._jobs:
+            if not self._arguments.get("warc"):
+                add_imported_folders(self._scope, job)
             for lines in chain(job.seed_batches("moved"), map(str.splitlines, job.frontier.log(MOVED_SEEDS))):
                 self._scope.widen(map(Reach.parse, lines))
 
     def scope(self, url: str) -> str:
         if not (reason := self._why_out(url)):
             return f"in, {self._scope.why(url)}"
-        return "in, as a seed" if url in self._seeds else f"out, {reason}"
+        if url in self._seeds:
+            return "in, as a seed"
+        return "in, as a page of the WARC files" if self._is_imported(url) else f"out, {reason}"
 
     def fate(self, url: str, path: list[str]) -> str:
         said = self._directives(url)
@@ -94,6 +100,11 @@ class History:
             steps[url := parent] = None
         is_found = len(steps) > 1 or url in self._seeds or self._entry(url) or self._page(url)
         return [*reversed(steps)] if is_found else []
+
+    def _is_imported(self, url: str) -> bool:
+        """A refresh visits such a page wherever it lies, unless the patterns leave it out."""
+        page = self._first(lambda job: job.page(url) if job.fact(IMPORTED_FACT) else None)
+        return bool(page and not page.depth and not self._patterns.refusal(url))
 
     def _why_out(self, url: str) -> str | None:
         """By the arguments of the latest run."""

@@ -9,6 +9,7 @@ from urllib.request import getproxies
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
+from tucuxi_scrapy.crawling.refresh.imported_scope import add_imported_folders
 from tucuxi_scrapy.crawling.refresh.private_hosts import require_named_host
 from tucuxi_scrapy.crawling.startup.arguments import (
     GIVEN_TOPIC_FACT,
@@ -92,6 +93,8 @@ def open_job(crawler: Crawler, setup: CrawlSetup) -> OpenedJob:
         frontier: Frontier = worker.frontier if worker else SqliteFrontier(job.frontier_connection)
         frontier.max_pages = arguments.page_limit
         scope.set_seeds(with_added(arguments.seed_list, job.folder))
+        if not arguments.warc:
+            add_imported_folders(scope, job)
         if arguments.refresh:
             require_named_host(job, scope.seeds)
         if not worker:  # which keeps those of all workers
