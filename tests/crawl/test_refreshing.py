@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import socket
 
 from harness import Reply, page, redirect, wait_until
 
@@ -221,3 +222,28 @@ def test_a_refresh_repairs_the_wrapper_after_a_redesign_or_says_what_it_lost(web
 
     web.pages |= {f"{A}p/{n}": page(text=f"We no longer sell the {names[n]}.") for n in (5, 6)}
     assert "Needs a mark" in crawl(refresh="all")
+
+
+def test_a_proxy_that_is_down_is_named_and_known_failures_stay(web, tucuxi):
+    names = [f"bird{n}" for n in range(40)]
+    web.pages = {A + name: story(name) for name in (*names, "removed")} | {A: page(*names, "removed", "lost")}
+    tucuxi.crawl(A, spider="plain")
+    del web.pages[f"{A}removed"]
+    tucuxi.crawl(A, spider="plain", refresh="all")
+    known = tucuxi.failures()
+    assert known == {A + name: "HTTP 404 Not Found" for name in ("removed", "lost")}
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        proxy = f"127.0.0.1:{unused.getsockname()[1]}"
+        tucuxi.env |= dict.fromkeys(("http_proxy", "https_proxy"), f"http://me:hush@{proxy}")
+        reason = f"proxy unreachable: {proxy}, connection refused"
+        said = tucuxi.crawl(A, spider="plain", refresh="failed").stderr
+        assert reason in said.partition("Refreshed job")[2]
+        assert tucuxi.failures() == known
+        said += tucuxi.crawl(A, spider="plain", refresh="all", status=1).stderr
+        assert reason in said.splitlines()[-1]
+        assert tucuxi.failures() == known | {A + name: f"not refreshed, {reason}" for name in ("", *names)}
+        said += tucuxi.crawl(f"{A} https://b.test/", spider="plain", job="new", status=1).stderr
+        assert reason in said.splitlines()[-1]
+        assert tucuxi.failures("new") == {A: reason, "https://b.test/": reason}
+    assert "hush" not in said

@@ -80,7 +80,8 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
 
 def _needs_attention(summary: "CrawlSummary") -> bool:
-    return _has_unrefreshed(summary) or bool(summary.records and summary.records.marks_needed)
+    needs_marks = summary.records and summary.records.marks_needed
+    return _has_unrefreshed(summary) or bool(needs_marks or summary.proxy_failure)
 
 
 def _has_unrefreshed(summary: "CrawlSummary") -> bool:
@@ -97,6 +98,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
+    if reason := summary.proxy_failure:
+        yield f"Some requests never left ({printable(reason)}); check http_proxy and https_proxy."
     if host := summary.unfollowed_host:
         yield f"The seeds link to folders outside the scope; to crawl those, add -a scope={printable(host)}."
     for sentence in summary.skipped_files:

@@ -27,7 +27,7 @@ from tucuxi_scrapy.crawling.startup.opening import open_job
 from tucuxi_scrapy.crawling.startup.seeding import Seeder
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, check_stages, exit_on_input_error
 from tucuxi_scrapy.crawling.state import CrawlState
-from tucuxi_scrapy.crawling.verdicts import is_bug, verdict_on_result
+from tucuxi_scrapy.crawling.verdicts import hides_answer, is_bug, verdict_on_result
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
 from tucuxi_scrapy.frontier.base import LinkKind, State
 from tucuxi_scrapy.items import PageItem
@@ -167,7 +167,10 @@ class Crawl(CrawlState):
     def _store(self, visit: Visit, state: State) -> None:
         url, job = visit.link.url, self.job
         if visit.failure and state is not State.FORGOTTEN:
-            job.add_failures([(url, f"{visit.policy.failure_prefix}{visit.failure}")])
+            prefix = visit.policy.failure_prefix
+            earlier = job.failure(url) if self.arguments.refresh else None
+            if not hides_answer(visit.failure, earlier and earlier.removeprefix(prefix)):
+                job.add_failures([(url, f"{prefix}{visit.failure}")])
         elif state in (State.FETCHED, State.NO_PAGE) or visit.check:
             job.clear_failure(url)
         if visit.refused:

@@ -6,11 +6,13 @@ A reason begins with its kind, which ends at the first colon.
 import re
 from enum import Flag, auto
 from http.client import responses
+from urllib.parse import urlsplit
 
 from OpenSSL import SSL
 from scrapy import Request, exceptions
 from scrapy.http import Response
 from service_identity import CertificateError, VerificationError
+from twisted.internet.error import ConnectError, DNSLookupError
 from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
@@ -22,6 +24,9 @@ from tucuxi_scrapy.web.html.wall_signs import Wall
 
 TOO_LARGE = "larger than DOWNLOAD_MAXSIZE"
 UNREACHABLE = "host unreachable"
+PROXY_UNREACHABLE = "proxy unreachable"
+STOPPED_ANSWERING = "the host has stopped answering"
+NO_ROBOTS = "robots.txt could not be read"
 NOT_FOUND = "soft error: the host gives the same for a URL that cannot exist"
 REFUSALS = (401, 403, 407)  # the next run may have a password, or be let in
 
@@ -43,6 +48,21 @@ _NO_CONNECTION = (
     "TLS failed",
     "connection failed",
 )
+# Reasons that say nothing of the URL itself, and those in which its site has spoken of it.
+_OUTAGES = (
+    *_NO_CONNECTION,
+    UNREACHABLE,
+    PROXY_UNREACHABLE,
+    STOPPED_ANSWERING,
+    NO_ROBOTS,
+    "HTTP 5",
+    "HTTP 429",
+)
+_ANSWERS = ("HTTP 4", "soft error", "wall", "bad redirect", "forbidden by robots.txt")
+
+
+class ProxyUnreachableError(exceptions.DownloadFailedError):
+    """No connection to the user's own proxy could be made, so the site was never asked."""
 
 
 class Verdict(Flag):
@@ -92,6 +112,8 @@ def verdict_on_result(result: internals.Result) -> tuple[State, str | None]:
 def describe(error: BaseException | None) -> str:
     if kind := KINDS.get(type(error or Exception())):
         return kind
+    if isinstance(error, ProxyUnreachableError):
+        return f"{PROXY_UNREACHABLE}: {error}"
     if internals.is_too_large_decompressed(error):
         return f"{TOO_LARGE}: once decompressed"
     if internals.is_refused_by_proxy(error):
@@ -109,11 +131,25 @@ def describe(error: BaseException | None) -> str:
     return f"{type(error).__name__}: {text[:200]}"
 
 
+def proxy_failure(request: Request, error: Exception) -> ProxyUnreachableError | None:
+    """Behind a proxy, it is the only host that is looked up or connected to."""
+    causes = (cause for cause in internals.causes(error) if isinstance(cause, ConnectError | DNSLookupError))
+    if not ((proxy := request.meta.get("proxy")) and (cause := next(causes, None))):
+        return None
+    address = urlsplit(proxy if "//" in proxy else f"//{proxy}").netloc.rpartition("@")[2]
+    return ProxyUnreachableError(f"{address}, {KINDS.get(type(error)) or str(cause).rstrip('.')}")
+
+
+def hides_answer(reason: str, earlier: str | None) -> bool:
+    """Whether a URL's new failure would replace what its site said of it with a mere outage."""
+    return reason.startswith(_OUTAGES) and (earlier or "").startswith(_ANSWERS)
+
+
 def describe_robots_failure(reason: str) -> str:
     """For the host's other URLs. If the host never answered, robots.txt was merely asked for first."""
-    if reason.startswith(UNREACHABLE):
+    if reason.startswith((UNREACHABLE, PROXY_UNREACHABLE)):
         return reason
-    return f"{UNREACHABLE if reason.startswith(_NO_CONNECTION) else 'robots.txt could not be read'}: {reason}"
+    return f"{UNREACHABLE if reason.startswith(_NO_CONNECTION) else NO_ROBOTS}: {reason}"
 
 
 def describe_status(status: int) -> str:

@@ -12,6 +12,7 @@ from scrapy.settings import Settings
 from tucuxi_scrapy.crawling.archive.files import require_archive
 from tucuxi_scrapy.crawling.audit.findings import AuditSummary
 from tucuxi_scrapy.crawling.crawl import Crawl
+from tucuxi_scrapy.crawling.download.retry_policy import PROXY_FAILURE
 from tucuxi_scrapy.crawling.refresh.private_hosts import require_named_host
 from tucuxi_scrapy.crawling.refresher import Refresher
 from tucuxi_scrapy.crawling.render.installed import NEEDS_BROWSER, what_to_install
@@ -50,6 +51,7 @@ class CrawlSummary(NamedTuple):
     to_install: str | None  # for those that were left for want of a browser
     skipped_files: list[str]  # a sentence on each archive that was of no use
     unfollowed_host: str | None  # if the crawl ended at its seeds, which link to other folders of this host
+    proxy_failure: str | None  # the reason, if this run gave up a URL for want of the proxy
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -61,11 +63,12 @@ def summarise(crawler: Crawler) -> CrawlSummary:
     finished = Crawl.of(crawler)
     folder, counts = finished.job.folder, finished.final_counts
     reason = crawler.stats.get_value("finish_reason")
+    proxy_failure = crawler.stats.get_value(PROXY_FAILURE)
     with Jobs([folder]) as jobs:
         if not counts.fetched and reason != OUT_OF_TIME:
             first = next(jobs.failures(), None)
             cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
-            raise TucuxiError(f"No page was fetched; {cause}.")
+            raise TucuxiError(f"No page was fetched; {proxy_failure or cause}.")
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
         unfollowed_host = _unfollowed_host(jobs.jobs[0], finished)
         refresher = crawler.get_extension(Refresher)
@@ -74,7 +77,7 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             require_named_host(jobs.jobs[0], finished.admission.scope.seeds)
             first = next(row for row in jobs.failures() if row["reason"].startswith(NOT_REFRESHED))
             cause = f"{first['url']}: {first['reason'].removeprefix(NOT_REFRESHED)}"
-            error = f"No page could be refreshed, and the job is as it was; {cause}."
+            error = f"No page could be refreshed, and the job is as it was; {proxy_failure or cause}."
             raise TucuxiError(f"{error} {refresh.warning() or ''}".rstrip())
     arguments, results = finished.arguments, Results.of(folder)
     return CrawlSummary(
@@ -90,6 +93,7 @@ def summarise(crawler: Crawler) -> CrawlSummary:
         what_to_install(crawler.settings.get("TUCUXI_BROWSER")) if results.failures[NEEDS_BROWSER] else None,
         list(arguments.warc_files.skipped.values()),
         unfollowed_host,
+        proxy_failure,
     )
 
 

@@ -25,6 +25,7 @@ from tucuxi_scrapy.crawling.download.resolver import checked_addresses
 from tucuxi_scrapy.crawling.internals import http
 from tucuxi_scrapy.crawling.limits import LARGE_BYTES, ReplyLimits, is_for_archive_only
 from tucuxi_scrapy.crawling.startup.scrapy_settings import is_set
+from tucuxi_scrapy.crawling.verdicts import proxy_failure
 from tucuxi_scrapy.web.http.certificates import bundled_roots
 from tucuxi_scrapy.web.http.framing import is_whole
 
@@ -103,6 +104,8 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
             response, loss = await self._receive(request, transfer, file)
         except Exception as error:
             await self._archive(request, transfer, file, error)
+            if failure := proxy_failure(request, error):
+                raise failure from error
             raise
         else:
             is_stopped = "download_stopped" in response.flags

@@ -13,7 +13,13 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CannotResolveHostError
 
 from tucuxi_scrapy.crawling.crawl import Crawl
-from tucuxi_scrapy.crawling.verdicts import describe, describe_status, is_refusal
+from tucuxi_scrapy.crawling.verdicts import (
+    PROXY_UNREACHABLE,
+    STOPPED_ANSWERING,
+    describe,
+    describe_status,
+    is_refusal,
+)
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import INTERNAL_PRIORITY, KIND, Link, LinkKind, State
 from tucuxi_scrapy.web.urls.normalising import origin_of
@@ -25,6 +31,9 @@ logger = logging.getLogger(__name__)
 
 MOST_DOUBLINGS = 3  # of the rest of a host whose links keep failing
 TOO_MANY_REQUESTS = 429
+PROXY_FAILURE = (
+    "tucuxi/proxy_failure"  # in the stats: the reason, if a URL was given up for want of the proxy
+)
 
 
 class Retries(NamedTuple):
@@ -61,11 +70,12 @@ class RetryPolicy:
         self._adjustment = settings.getint("RETRY_PRIORITY_ADJUST")
         self._give_up_level = logging.getLevelName(settings["RETRY_GIVE_UP_LOG_LEVEL"])
         self._last_success = -math.inf  # on any host
+        self._proxy_failures: dict[str, str] = {}  # for each host whose latest failure was the proxy's
 
     def passes_over(self, visit: Visit) -> bool:
         if visit.policy.is_internal or not is_passed_over(visit.lease.host_failures):
             return False
-        self._fail(visit, "the host has stopped answering", self._for_links, 0)
+        self._fail(visit, self._proxy_failures.get(visit.lease.host, STOPPED_ANSWERING), self._for_links, 0)
         visit.retry_priority = visit.link.priority + self._adjustment / 4  # ahead of those that did fail
         return True
 
@@ -116,7 +126,13 @@ class RetryPolicy:
     def _fail(self, visit: Visit, reason: str, retries: Retries, rest: float) -> None:
         meta = visit.request.meta
         visit.attempted = visit.pacing.host_failed = True
+        if is_proxys := reason.startswith(PROXY_UNREACHABLE):
+            self._proxy_failures[visit.lease.host] = reason
+        else:
+            self._proxy_failures.pop(visit.lease.host, None)
         if meta.get("dont_retry") or visit.lease.attempts >= meta.get("max_retry_times", retries.times):
+            if is_proxys:
+                self._stats.set_value(PROXY_FAILURE, reason)
             self._stats.inc_value("retry/max_reached")
             logger.log(self._give_up_level, "Gave up on %s: %s", visit.link.url, reason)
             visit.end(State.DEFERRED, reason)

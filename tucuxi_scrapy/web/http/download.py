@@ -39,6 +39,8 @@ def download(url: str, *, is_public: bool = False) -> Download:
         cause = "it took too long"
     except aiohttp.TooManyRedirects:
         cause = "it redirects too often"
+    except aiohttp.ClientProxyConnectionError as error:
+        cause = f"proxy unreachable: {error.host}:{error.port}"
     except aiohttp.ClientResponseError as error:
         cause = f"HTTP {error.status}"
     except aiohttp.RedirectClientError:
