@@ -12,6 +12,7 @@ from tucuxi_scrapy.console.launching import check_inside, one_at_a_time, start
 from tucuxi_scrapy.console.tabs import in_time
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.crawling.archive.files import warc_files
+from tucuxi_scrapy.crawling.audit.fetch_log import FetchOutcome, last_fetch
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.naming import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job
@@ -40,6 +41,8 @@ def watch(request: FormRequest) -> Response:
     status = Status.of(folder)
     with Job(folder) as job:
         command = steering.resume_command(job, name)
+        fetch = _latest_fetch(request, job)
+        shown_command = ["audit", f"./{name}", "--fetch"] if fetch else command
         return request.render(
             "watch.html",
             400 if error else 200,
@@ -57,7 +60,9 @@ def watch(request: FormRequest) -> Response:
             size=decimal,
             rendered=job.count_rendered(),
             archive_bytes=sum(path.stat().st_size for path in warc_files(folder)),
-            command=command and request.command_line(*command),
+            can_repeat=bool(command),
+            command=shown_command and request.command_line(*shown_command),
+            fetch=fetch,
             refresh=job.latest_refresh(),
             is_refreshing=steering.is_refreshing(job),
             seed_example=None if status.is_live else steering.seed_to_ask_for(job),
@@ -66,6 +71,14 @@ def watch(request: FormRequest) -> Response:
             log=steering.last_lines(request.workspace.path(f"{name}/{steering.LOG}"), LOG_LINES),
             **recent_activity(job)._asdict(),
         )
+
+
+def _latest_fetch(request: FormRequest, job: Job) -> FetchOutcome | None:
+    """If the job's latest run, ended or not, is one for the files that its archive lacks."""
+    if not (runs := job.runs.all()) or runs[-1].setup.kind != "fetch missing":
+        return None
+    request.workspace.require_inside(job.folder / "derived")
+    return last_fetch(job)
 
 
 def _control(request: FormRequest, folder: Path) -> dict[str, object]:
