@@ -260,3 +260,12 @@ def test_a_replay_finds_what_unrun_scripts_need_and_it_is_fetched(tucuxi, web, m
     found = tucuxi_scrapy.open_job(tucuxi.folder / "job").fetch_missing()
     assert sorted(web.asked()) == [f"{A}late.svg", "http://b.test/"]
     assert (found.whole, found.unchecked, list(found.missing)) == (1, [f"{A}framed"], [])
+
+
+def test_a_replay_says_why_a_page_without_scripts_is_not_compared(web, tucuxi):
+    web.pages = {A: page(text="An owl.")}
+    tucuxi.crawl(A, spider="plain", archive="true")
+    assert tucuxi.run("audit", "job", "--replay", "--screenshots", "shots").stdout.splitlines()[0] == (
+        "1 page replayed, no pictures saved. 1 page could not be compared, "
+        "as a crawl takes pictures only of the pages whose scripts it runs."
+    )

@@ -14,6 +14,10 @@ from tucuxi_scrapy.web.urls.normalising import host_of
 
 COLUMNS = {"url": str, "missing": str, "reason": str}
 COMMONEST = 5
+# Why a replayed page was not compared.
+NO_PICTURE = "a crawl takes pictures only of the pages whose scripts it runs"
+FETCHED_SINCE = "the crawl's picture was taken without files that have been fetched since"
+NOT_LOADED = "the replay gave no picture"
 
 
 class Lack(NamedTuple):
@@ -29,7 +33,7 @@ class Lack(NamedTuple):
 
 
 class Replay(NamedTuple):
-    is_compared: bool  # with what the crawl's browser saw
+    why_uncompared: str | None = None  # with what the crawl's browser saw
     pictures: int = 0  # that were saved
 
 
@@ -54,7 +58,7 @@ class PageFindings(NamedTuple):
 @dataclass
 class ReplaySummary:
     pages: int = 0
-    uncompared: int = 0
+    uncompared: Counter[str] = field(default_factory=Counter)  # by reason
     differing: int = 0
     pictures: int = 0
 
@@ -63,17 +67,20 @@ class ReplaySummary:
             differs = any(lack.missing is None for lack in page.lacks)
             self.pages += 1
             self.differing += differs
-            self.uncompared += not (page.replay.is_compared or differs)
+            if page.replay.why_uncompared and not differs:
+                self.uncompared[page.replay.why_uncompared] += 1
             self.pictures += page.replay.pictures
 
     def verdict(self) -> str:
         parts = [f"{counted(self.pages, 'page')} replayed"]
-        if self.uncompared:
-            parts.append(f"{self.uncompared:,} with no like view from the crawl to compare")
-        if self.pages > self.uncompared:
+        if self.pages > self.uncompared.total():
             parts.append("1 differs" if self.differing == 1 else f"{self.differing or 'none'} differ")
         parts.append(f"{counted(self.pictures, 'picture') if self.pictures else 'no pictures'} saved")
-        return f"{', '.join(parts)}."
+        limits = (
+            f" {counted(pages, 'page')} could not be compared, as {why}."
+            for why, pages in self.uncompared.items()
+        )
+        return f"{', '.join(parts)}.{''.join(limits)}"
 
 
 @dataclass

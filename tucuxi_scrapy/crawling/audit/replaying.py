@@ -14,7 +14,14 @@ from tucuxi_scrapy.crawling.archive.holdings import Need
 from tucuxi_scrapy.crawling.archive.page_loads import PageLoad, Sight
 from tucuxi_scrapy.crawling.archive.reading import UnreadableRecordError
 from tucuxi_scrapy.crawling.audit.auditor import LEADS_TO_MORE, ArchivedPage, Auditor
-from tucuxi_scrapy.crawling.audit.findings import Lack, PageFindings, Replay
+from tucuxi_scrapy.crawling.audit.findings import (
+    FETCHED_SINCE,
+    NO_PICTURE,
+    NOT_LOADED,
+    Lack,
+    PageFindings,
+    Replay,
+)
 from tucuxi_scrapy.crawling.audit.likeness import differences
 from tucuxi_scrapy.crawling.audit.reasons import UNREADABLE, fault_of
 from tucuxi_scrapy.crawling.audit.replay_resources import ReplayResources
@@ -70,7 +77,7 @@ class Replayer:
         if not (page.is_html and page.capture) or fault_of(page.capture):
             return self._auditor.examine(page)
         needs = self._auditor.needs_of(page)
-        replay = Replay(is_compared=False)
+        replay = Replay(NOT_LOADED)
         try:
             load, lacks = await self._load(page, needs)
             page.log.add(page.url, page.capture, load.requests)
@@ -88,20 +95,20 @@ class Replayer:
     ) -> tuple[list[Lack], Replay]:
         """What the crawl's browser went without, and has been fetched since, is no fault of the replay."""
         if not ((seen := page.holdings.seen(page.url)) and load.sight):
-            return [], Replay(is_compared=False)
+            return [], Replay(NOT_LOADED if seen else NO_PICTURE)
         answered = {asked.url for asked in load.requests if asked.is_answered}
         at_crawl = filter(None, (need.request for need in page.holdings.needs_of(page.url)))
         gained = {asked.kind for asked in at_crawl if not asked.is_answered and asked.url in answered}
         if gained & (LEADS_TO_MORE | {"stylesheet"}):
-            return [], Replay(is_compared=False)
+            return [], Replay(FETCHED_SINCE)
         seen = seen._replace(screenshot=b"") if gained else seen
         if not differences(seen, load.sight):
-            return [], Replay(is_compared=True)
+            return [], Replay()
         again, _ = await self._load(page, needs)
         pictures = 0
         if (lacks := differences(seen, load.sight, again.sight)) and self._screenshots:
             pictures = _save(self._screenshots, page.url, crawl=seen, replay=load.sight)
-        return lacks, Replay(is_compared=True, pictures=pictures)
+        return lacks, Replay(pictures=pictures)
 
     async def _load(self, page: ArchivedPage, needs: list[Need]) -> tuple[PageLoad, list[Lack]]:
         assert page.capture
