@@ -263,7 +263,7 @@ def test_a_resumed_national_crawl_accounts_for_every_seed_and_page(web, tucuxi):
         "shut.it/ links to it, but says nofollow" in tucuxi.run("why", "job", "http://shut.it/about").stdout
     )
     assert [(row["seed"], row["pages"]) for row in tucuxi.export("seeds")] == [
-        ("http://a.it/", 5),
+        ("http://a.it/", 3),
         ("http://shut.it/", 0),
     ]
     assert "Unlinked files dropped: 2." in tucuxi.run("graph", "job", "--folder", "graph").stderr
@@ -272,7 +272,7 @@ def test_a_resumed_national_crawl_accounts_for_every_seed_and_page(web, tucuxi):
     assert shares == pytest.approx({"core": 2 / 3, "disconnected": 1 / 3}, abs=0.01)
 
 
-def test_ranks_and_sites_leave_out_the_files_that_the_graph_does(web, tucuxi):
+def test_ranks_sites_and_seeds_leave_out_the_files_that_the_graph_does(web, tucuxi):
     head = '<link rel="stylesheet" href="/a.css"><script src="http://cdn.it/a.js"></script>'
     web.pages = {
         A: page("/birds.json", head=head, text="A bird on its nest"),
@@ -285,6 +285,7 @@ def test_ranks_and_sites_leave_out_the_files_that_the_graph_does(web, tucuxi):
     assert tucuxi.urls() == sorted(web.pages)
     ranks = {row["url"]: row["global_score"] for row in tucuxi.export("ranks")}
     assert set(ranks) == {row["url"] for row in tucuxi.export("nodes")} == {A, f"{A}birds.json"}
+    assert [(row["pages"], row["hosts"]) for row in tucuxi.export("seeds")] == [(2, 1)]
     [site] = tucuxi.export("sites")
     assert (site["site"], site["pages"]) == ("a-1.it", 2)
     assert site["score"] == pytest.approx((ranks[A] + ranks[f"{A}birds.json"] / 2) / 1.5, abs=1e-5)

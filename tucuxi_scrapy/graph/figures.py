@@ -78,12 +78,13 @@ def seeds(jobs: Jobs) -> Table:
     """Seeds by what they led to. A page in scope counts once, for the seed that is fewest steps away.
 
     A step is a link, or whatever else a URL was found by. Paths may pass through pages that do not count:
-    those outside the scope, and those that said noindex. Pages that no seed leads to have a last row.
+    those outside the scope, those that said noindex, and the files that the graph leaves out. Pages that no
+    seed leads to have a last row.
     """
+    counted = _pages_in_graph(jobs)
     matrix = LinkMatrix(jobs, discoveries=True)
     urls = list(dict.fromkeys(url for job in jobs.jobs for batch in job.seed_batches() for url in batch))
     seed_of = _nearest_seeds(matrix, urls)
-    counted = np.flatnonzero(matrix.inside(crawled_domains(jobs))[: matrix.pages])
     # Each column lists a seed's number once for everything that counts for that seed.
     columns = {
         "pages": seed_of[counted],
@@ -99,6 +100,15 @@ def seeds(jobs: Jobs) -> Table:
     if rest["pages"]:
         rows.append(rest)
     return Table({"seed": str} | dict.fromkeys(totals, int), rows)
+
+
+def _pages_in_graph(jobs: Jobs) -> Ints:
+    """By links alone, as every file was discovered somewhere."""
+    matrix = LinkMatrix(jobs)
+    keep = matrix.inside(crawled_domains(jobs))
+    keep[matrix.pages :] = False
+    keep[matrix.unlinked_files(keep)] = False
+    return np.flatnonzero(keep)
 
 
 def _nearest_seeds(matrix: LinkMatrix, urls: list[str]) -> Ints:
