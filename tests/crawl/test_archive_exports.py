@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from io import BytesIO
 from zipfile import ZipFile
 
+from harness import Reply, page
 from viewers import PYWB
 from warcio import ArchiveIterator
 
@@ -108,3 +109,13 @@ def test_a_description_stays_text():
     with closing(CdxjIndex([])) as index:
         write_wacz(file := BytesIO(), index, [], about)
     assert about._asdict().items() <= json.loads(ZipFile(file).read("datapackage.json")).items()
+
+
+def test_exporting_a_package_tells_of_incomplete_pages(web, tucuxi):
+    web.pages = {f"{SITE}/": page("/owl"), f"{SITE}/owl": page(text='<img src="shut.png">')}
+    web.pages[f"{SITE}/shut.png"] = Reply(status=403)
+    words = "export", "job", "wacz", "-o", "site.wacz"
+    tucuxi.crawl(SITE, spider="plain", archive="true", max_pages=1)
+    assert len(tucuxi.run(*words).stderr.splitlines()) == 1
+    tucuxi.crawl(SITE, spider="plain", max_pages=2)
+    assert "Whole in the archive: 1 of 2 pages (50%); 1 incomplete." in tucuxi.run(*words).stderr

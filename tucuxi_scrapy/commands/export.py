@@ -115,8 +115,17 @@ class Command(base.Command):
         if str(output := opts.folder or opts.output) != "-":
             what = "the manifest of " * (table == "manifest") + counted(*exported)
             print(f"Wrote {what} to {output}.", file=sys.stderr)
+        if table == "wacz":
+            _warn_of_incomplete_pages(folders)
         if opts.folder and table in PARTITIONED:
             print(JOINING_ADVICE, command_line("graph", *folders, "--folder", "graph"), file=sys.stderr)
+
+
+def _warn_of_incomplete_pages(folders: list[Path]) -> None:
+    from tucuxi_scrapy.operations.views.audit import archive_summary
+
+    if (summary := archive_summary(folders)) and summary.incomplete:
+        print(summary.headline(), f"For the causes: {command_line('audit', *folders)}", file=sys.stderr)
 
 
 def _pair(text: str, form: str) -> tuple[str, str]:
