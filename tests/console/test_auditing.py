@@ -1,6 +1,8 @@
 """The tab of what an archive lacks."""
 
+import json
 from threading import Event
+from zipfile import ZipFile
 
 from harness import Reply, page
 from playwright.sync_api import expect
@@ -53,3 +55,17 @@ def test_watch_tells_of_a_fetch_and_not_of_the_crawl_before_it(web, tucuxi, cons
     expect(tab.locator("#command")).to_contain_text("crawl plain")
     expect(tab.locator("#fetch")).to_have_count(0)
     expect(tab.get_by_role("status")).to_have_text("finished")
+
+
+def test_a_new_crawl_gives_its_archive_a_title(web, tucuxi, console, tab):
+    web.pages = {A: page(text="An owl.")}
+    tab.goto(f"{console}new?profile=plain")
+    tab.get_by_label("Seeds").first.fill(A)
+    tab.get_by_label("Name").fill("owls")
+    tab.get_by_label("Write a web archive").check()
+    tab.get_by_label("Archive title").fill("Owls of the marsh")
+    tab.get_by_role("button", name="Start crawl").press("Enter")
+    expect(tab.get_by_role("status")).to_have_text("finished")
+    tucuxi.run("export", "jobs/owls", "wacz", "-o", "owls.wacz")
+    with ZipFile(tucuxi.folder / "owls.wacz") as package:
+        assert json.loads(package.read("datapackage.json"))["title"] == "Owls of the marsh"

@@ -13,7 +13,16 @@ from tucuxi_scrapy.web.seeds.model import Seeds
 from tucuxi_scrapy.web.seeds.scope import Scope
 
 LIMIT_ARGUMENTS = ("include", "exclude", "max_depth", "max_time")
-COMMON_ARGUMENTS = ("scope", "contact", "max_pages", "follow", "archive", "render", *LIMIT_ARGUMENTS)
+COMMON_ARGUMENTS = (
+    "scope",
+    "contact",
+    "max_pages",
+    "follow",
+    "archive",
+    "archive_title",
+    "render",
+    *LIMIT_ARGUMENTS,
+)
 OWN_ARGUMENTS = {"focused": ("strategy", "mode", "threshold", "patience"), "national": ("content",)}
 THESAURUS_SUFFIXES = (".txt", ".csv", ".tsv", ".ttl", ".rdf", ".owl", ".skos", ".nt")
 MAX_NAME = 80

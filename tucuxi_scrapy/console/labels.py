@@ -22,6 +22,7 @@ LABELS = {
     "max_depth": "Most links from a seed",
     "max_time": "Time limit",
     "archive": "Write a web archive",
+    "archive_title": "Archive title",
     "render": "Run scripts in a browser",
     "delay": "Seconds between requests to a host",
     "follow": "Links",
