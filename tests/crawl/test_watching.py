@@ -1,4 +1,7 @@
 import json
+import re
+import time
+from dataclasses import asdict
 
 from harness import Reply, page, redirect, wait_until
 
@@ -98,3 +101,13 @@ def test_the_end_is_estimated_from_the_latest_rates():
     assert time_left(rates, 800, None, 0) == 160
     assert time_left(rates, 800, None, 900) == 900
     assert time_left(rates, 800, 100, 0) == 10
+
+
+def test_a_job_that_has_ended_shows_only_the_waits_that_hosts_asked_for_and_that_remain(tmp_path, tucuxi):
+    waits = [("a.test", 9000, "politeness"), ("b.test", 60, "Retry-After"), ("c.test", 14_400, "Retry-After")]
+    waits = [dict(zip(("host", "seconds", "why"), wait, strict=True)) for wait in waits]
+    with JobWriter(tmp_path / "job") as job:
+        job.set_fact("status", asdict(Status(updated_at=time.time() - 3600, longest_waits=waits)))
+        job.commit()
+    shown = tucuxi.run("status", tmp_path / "job").stdout
+    assert re.findall(r"\w\.test.*", shown) == ["c.test for 3 h (Retry-After)"]

@@ -22,7 +22,7 @@ from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
 from tucuxi_scrapy.crawling.visit import Visit
 from tucuxi_scrapy.frontier.base import Outcome
 from tucuxi_scrapy.job.columns import Row
-from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, Results, Status, may_be_best
+from tucuxi_scrapy.job.status import BEST_SHOWN, FACT, POLITENESS, Results, Status, may_be_best
 from tucuxi_scrapy.job.status_text import RateWindow, Sample, details, duration, headline, time_left
 from tucuxi_scrapy.utils.clock import Repeater
 from tucuxi_scrapy.utils.terminal import counted, printable, score_text
@@ -132,7 +132,7 @@ class Progress(Component):
         status, frontier = self.status, self.crawl.frontier
         status.hosts_ready, status.hosts_waiting, status.hosts_active = frontier.hosts()
         status.longest_waits = [
-            wait._asdict() | {"why": wait.why or "politeness"} for wait in frontier.longest_waits(WAITS_SHOWN)
+            wait._asdict() | {"why": wait.why or POLITENESS} for wait in frontier.longest_waits(WAITS_SHOWN)
         ]
 
     def _store(self) -> None:

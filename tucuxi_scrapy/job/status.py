@@ -1,5 +1,6 @@
 """The state and figures of a crawl."""
 
+import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ SEEDS_SHOWN = 5
 FACT = "status"
 OUT_OF_TIME = "max_time"  # a reason for a stop
 ON_REQUEST = "on request"  # a reason for a pause
+POLITENESS = "politeness"  # a reason for a host's wait
 LEFT_OUT = "left out"  # the kind of failure of URLs that the arguments rule out
 
 
@@ -105,6 +107,13 @@ class Status:
             status = replace(cls.last_in(job), sample=sample_result(job), robots_tags=robots_tag_notes(job))
         if status.is_live and not is_locked(folder):
             status.end("killed")
+        if not status.is_live:  # only a rest that a host asked for matters now, and only what is left of it
+            passed = time.time() - (status.updated_at or 0)
+            status.longest_waits = [
+                wait | {"seconds": wait["seconds"] - passed}
+                for wait in status.longest_waits
+                if wait["why"] != POLITENESS and wait["seconds"] > passed
+            ]
         return status
 
     @classmethod
