@@ -247,3 +247,32 @@ def test_a_proxy_that_is_down_is_named_and_known_failures_stay(web, tucuxi):
         assert reason in said.splitlines()[-1]
         assert tucuxi.failures("new") == {A: reason, "https://b.test/": reason}
     assert "hush" not in said
+
+
+def test_a_refresh_of_all_asks_again_for_urls_that_only_ever_redirected(web, tucuxi):
+    names = ("latest", "steady", "opened", "closed")
+    web.pages = {A + name: redirect("/v1", 302) for name in names}
+    web.pages |= {A: page(*names), f"{A}v1": story("herons"), f"{A}v2": story("egrets")}
+    tucuxi.crawl(A, spider="plain")
+    web.pages |= {
+        f"{A}latest": redirect("/v2", 302),
+        f"{A}opened": story("owls"),
+        f"{A}closed": Reply(status=404),
+    }
+    web.hits.clear()
+    assert "2 new, 0 changed, 0 gone, 2 unchanged" in tucuxi.crawl(A, spider="plain", refresh="all").stderr
+    assert sorted(web.asked()) == sorted(web.pages)
+    assert {row["url"] for row in tucuxi.export("changes")} == {f"{A}v2", f"{A}opened"}
+    assert tucuxi.failures() == {f"{A}closed": "HTTP 404 Not Found"}
+    with Jobs([tucuxi.folder / "job"]) as jobs:
+        assert jobs.redirects() == {f"{A}latest": f"{A}v2", f"{A}steady": f"{A}v1"}
+
+
+def test_asking_again_for_a_seeds_redirects_does_not_widen_the_scope(web, tucuxi):
+    club = "http://social.test/club"
+    web.pages = {A: redirect(club), club: redirect(f"{club}/news"), f"{club}/news": page("/other")}
+    tucuxi.crawl(A, spider="plain")
+    web.hits.clear()
+    tucuxi.crawl(A, spider="plain", refresh="all")
+    assert A in web.asked()
+    assert "http://social.test/other" not in web.asked()

@@ -177,6 +177,8 @@ class Crawl(CrawlState):
             job.add_failures(visit.refused.items())
         if visit.redirected_to:
             job.add_redirect(url, visit.redirected_to)
+        elif state is State.FAILED:
+            job.remove_redirect(url)
         if visit.items and visit.state is not State.DEFERRED:  # or the next run makes them again
             job.add_items(visit.items)
         change = None

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scrapy import signals
@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.crawl import visit_stored
+from tucuxi_scrapy.crawling.download.redirects import cookie_check_note
 from tucuxi_scrapy.crawling.parser import WALL_SIGNS
 from tucuxi_scrapy.crawling.refresh.content import validators_of
 from tucuxi_scrapy.crawling.refresh.doubts import decide
@@ -30,6 +31,7 @@ from tucuxi_scrapy.frontier.base import (
 )
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.history import REFRESH_FACT, KnownUrl, PageCheck, Refresh
+from tucuxi_scrapy.job.snapshot import FrontierView
 from tucuxi_scrapy.job.suspects import Doubt, DoubtKind
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.formats.sitemaps import is_sitemap_or_feed
@@ -111,6 +113,9 @@ class Refresher(Component):
             gone = self._history.gone_urls(failed_only=self._refresh.is_retry)
             self._queue(Link(url, REFRESH_PRIORITY, depth, parent) for url, depth, parent in gone)
         self._retry_failures()
+        if self.crawl.arguments.refresh == "all":
+            for links in batched(self._links_to_redirects()):
+                self._frontier.requeue(links, State.NO_PAGE)
         self._store_progress(is_planned=True)
 
     def _retry_failures(self) -> None:
@@ -120,6 +125,23 @@ class Refresher(Component):
             failed = [url for url in failed if url in self.listed_dates]
         for urls in batched(failed):
             self._frontier.requeue([Link(url, SEED_PRIORITY, 1) for url in urls], State.FAILED)
+
+    def _links_to_redirects(self) -> Iterator[Link]:
+        """They go as ordinary links, since any page that they now give is a new one.
+
+        A later step of a seed's redirects would pass for a seed, and widen the scope. A check for cookies
+        would come without them.
+        """
+        scope, entries = self.crawl.admission.scope, FrontierView(self._job.frontier_connection)
+        for url in self._history.redirecting_urls():
+            if url in scope.seeds:
+                yield Link(url, SEED_PRIORITY)
+                continue
+            entry = entries.entry(url)
+            link = Link(url, SEED_PRIORITY, entry.depth if entry else 1)
+            is_allowed = link.depth and scope.allows(url) and not self.crawl.link_limits.refusal(link)
+            if is_allowed and self._frontier.note(cookie_check_note(url)) is None:
+                yield link
 
     def _idle(self) -> None:
         with self.crawl.writing():

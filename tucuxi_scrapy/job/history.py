@@ -192,6 +192,12 @@ class JobHistory:
             WHERE url NOT IN (SELECT url FROM gone) AND url NOT IN (SELECT url FROM pages)"""
         return [url for (url,) in self._db.execute(query)]
 
+    def redirecting_urls(self) -> list[str]:
+        """Those that never were pages."""
+        query = """SELECT source FROM redirects
+            WHERE source NOT IN (SELECT url FROM gone) AND source NOT IN (SELECT url FROM pages)"""
+        return [url for (url,) in self._db.execute(query)]
+
     def unrefreshed_urls(self) -> set[str]:
         query = "SELECT url FROM failures WHERE reason LIKE ? || '%'"
         return {url for (url,) in self._db.execute(query, [NOT_REFRESHED])}

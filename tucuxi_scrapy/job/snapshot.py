@@ -34,6 +34,7 @@ class FrontierEntry(NamedTuple):
     state: int  # a `frontier.base.State`
     attempts: int
     parent: str | None
+    depth: int
 
 
 class FrontierView:
@@ -43,7 +44,7 @@ class FrontierView:
         self._db = db
 
     def entry(self, url: str) -> FrontierEntry | None:
-        rows = self._rows("SELECT state, attempts, parent FROM frontier WHERE key = ?", url)
+        rows = self._rows("SELECT state, attempts, parent, depth FROM frontier WHERE key = ?", url)
         return FrontierEntry(*rows[0]) if rows else None
 
     def parents_of_non_pages(self) -> Iterator[tuple[str, str | None]]:

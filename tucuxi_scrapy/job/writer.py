@@ -120,7 +120,7 @@ class JobWriter(Database):
         added = self._db.execute(_ADD_PAGE, values | {"extra": json.dumps(extra) if extra else None})
         if not added.rowcount:
             return None
-        self._db.execute("DELETE FROM redirects WHERE source = ?", [row["url"]])  # one that set a cookie
+        self.remove_redirect(row["url"])  # one that set a cookie
         if extra:
             self._note_extra_columns(extra)
         if (values["score"], values["relevant"]) != (None, None) and self.threshold is None:
@@ -182,6 +182,9 @@ class JobWriter(Database):
 
     def add_redirect(self, source: str, target: str) -> None:
         self._db.execute("REPLACE INTO redirects VALUES (?, ?)", [source, target])
+
+    def remove_redirect(self, source: str) -> None:
+        self._db.execute("DELETE FROM redirects WHERE source = ?", [source])
 
     def add_failures(self, reasons: Iterable[tuple[str, str]]) -> None:
         self._db.executemany("REPLACE INTO failures VALUES (?, ?)", reasons)

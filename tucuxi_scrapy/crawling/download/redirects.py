@@ -83,19 +83,19 @@ class Redirector:
         """
         chain = meta["redirects"]
         if "before_cookie" in visit.meta and visit.link.url not in chain[:-1]:
-            visit.notes[_check_note(visit.link.url)] = "passed"
+            visit.notes[cookie_check_note(visit.link.url)] = "passed"
         # It goes before its equals, any of which may lead to the same check.
         moved = moved._replace(meta=meta, priority=math.nextafter(moved.priority, math.inf))
         if moved.url in chain:
             if moved.url != chain[0]:
-                visit.notes[_check_note(moved.url)] = ""
+                visit.notes[cookie_check_note(moved.url)] = ""
             moved = moved._replace(parent=meta["found_on"])
-        elif not self._frontier.note(_check_note(moved.url)):
+        elif not self._frontier.note(cookie_check_note(moved.url)):
             return moved
         return moved._replace(key=f"redirect {len(chain)} of {chain[0]}", evidence=None)
 
 
-def _check_note(url: str) -> str:
+def cookie_check_note(url: str) -> str:
     return f"cookie check {url}"
 
 
