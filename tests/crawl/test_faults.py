@@ -6,6 +6,7 @@ import os
 import random
 import resource
 import signal
+import socket
 import sys
 import time
 from contextlib import suppress
@@ -138,3 +139,15 @@ def test_a_page_that_wanted_a_password_is_fetched_once_it_is_given(web, tucuxi):
     tucuxi.crawl("http://a.test/", spider="plain", status=1)
     tucuxi.crawl("http://me:secret@a.test/", spider="plain")
     assert (tucuxi.urls(), tucuxi.failures()) == (["http://a.test/"], {})
+
+
+def test_a_proxy_that_never_takes_the_connection_is_named(tucuxi):
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=0) as full,
+        socket.create_connection(full.getsockname()),
+    ):
+        proxy = f"127.0.0.1:{full.getsockname()[1]}"
+        tucuxi.env["http_proxy"] = f"http://{proxy}"
+        settings = {"DOWNLOAD_TIMEOUT": 2, "RETRY_TIMES": 0}
+        said = tucuxi.crawl("http://a.test/", spider="plain", settings=settings, status=1).stderr
+    assert f"No page was fetched; proxy unreachable: {proxy}" in said

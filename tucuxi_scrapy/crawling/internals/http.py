@@ -118,7 +118,9 @@ class Transfer(http11._ScrapyAgent):
         return super()._cb_bodydone(self._result | {"body": body}, request.url.partition("#")[0])
 
     def _get_agent(self, request: Request, timeout: float) -> Any:
-        agent, self._timeout = super()._get_agent(request, timeout), timeout
+        # Connecting gives up before the download does, so that a silent proxy is told from a slow site.
+        connect_timeout = 0.8 * timeout if request.meta.get("proxy") else timeout
+        agent, self._timeout = super()._get_agent(request, connect_timeout), timeout
         if self._addresses and not request.meta.get("proxy"):
             agent._endpointFactory._reactor = _ReactorWithAnswer(agent._reactor, self._addresses)
         return agent
