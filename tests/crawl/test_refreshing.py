@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import socket
 
 from harness import Reply, page, redirect, wait_until
 
@@ -221,3 +222,57 @@ def test_a_refresh_repairs_the_wrapper_after_a_redesign_or_says_what_it_lost(web
 
     web.pages |= {f"{A}p/{n}": page(text=f"We no longer sell the {names[n]}.") for n in (5, 6)}
     assert "Needs a mark" in crawl(refresh="all")
+
+
+def test_a_proxy_that_is_down_is_named_and_known_failures_stay(web, tucuxi):
+    names = [f"bird{n}" for n in range(40)]
+    web.pages = {A + name: story(name) for name in (*names, "removed")} | {A: page(*names, "removed", "lost")}
+    tucuxi.crawl(A, spider="plain")
+    del web.pages[f"{A}removed"]
+    tucuxi.crawl(A, spider="plain", refresh="all")
+    known = tucuxi.failures()
+    assert known == {A + name: "HTTP 404 Not Found" for name in ("removed", "lost")}
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        proxy = f"127.0.0.1:{unused.getsockname()[1]}"
+        tucuxi.env |= dict.fromkeys(("http_proxy", "https_proxy"), f"http://me:hush@{proxy}")
+        reason = f"proxy unreachable: {proxy}, connection refused"
+        said = tucuxi.crawl(A, spider="plain", refresh="failed").stderr
+        assert reason in said.partition("Refreshed job")[2]
+        assert tucuxi.failures() == known
+        said += tucuxi.crawl(A, spider="plain", refresh="all", status=1).stderr
+        assert reason in said.splitlines()[-1]
+        assert tucuxi.failures() == known | {A + name: f"not refreshed, {reason}" for name in ("", *names)}
+        said += tucuxi.crawl(f"{A} https://b.test/", spider="plain", job="new", status=1).stderr
+        assert reason in said.splitlines()[-1]
+        assert tucuxi.failures("new") == {A: reason, "https://b.test/": reason}
+    assert "hush" not in said
+
+
+def test_a_refresh_of_all_asks_again_for_urls_that_only_ever_redirected(web, tucuxi):
+    names = ("latest", "steady", "opened", "closed")
+    web.pages = {A + name: redirect("/v1", 302) for name in names}
+    web.pages |= {A: page(*names), f"{A}v1": story("herons"), f"{A}v2": story("egrets")}
+    tucuxi.crawl(A, spider="plain")
+    web.pages |= {
+        f"{A}latest": redirect("/v2", 302),
+        f"{A}opened": story("owls"),
+        f"{A}closed": Reply(status=404),
+    }
+    web.hits.clear()
+    assert "2 new, 0 changed, 0 gone, 2 unchanged" in tucuxi.crawl(A, spider="plain", refresh="all").stderr
+    assert sorted(web.asked()) == sorted(web.pages)
+    assert {row["url"] for row in tucuxi.export("changes")} == {f"{A}v2", f"{A}opened"}
+    assert tucuxi.failures() == {f"{A}closed": "HTTP 404 Not Found"}
+    with Jobs([tucuxi.folder / "job"]) as jobs:
+        assert jobs.redirects() == {f"{A}latest": f"{A}v2", f"{A}steady": f"{A}v1"}
+
+
+def test_asking_again_for_a_seeds_redirects_does_not_widen_the_scope(web, tucuxi):
+    club = "http://social.test/club"
+    web.pages = {A: redirect(club), club: redirect(f"{club}/news"), f"{club}/news": page("/other")}
+    tucuxi.crawl(A, spider="plain")
+    web.hits.clear()
+    tucuxi.crawl(A, spider="plain", refresh="all")
+    assert A in web.asked()
+    assert "http://social.test/other" not in web.asked()
