@@ -5,6 +5,7 @@ from scrapy.exceptions import IgnoreRequest
 
 from tucuxi_scrapy.crawling.components import Component
 from tucuxi_scrapy.crawling.visit import Visit
+from tucuxi_scrapy.frontier.admission import OUT_OF_SCOPE
 from tucuxi_scrapy.frontier.base import State
 from tucuxi_scrapy.web.urls.normalising import normalise, origin_of
 
@@ -17,7 +18,7 @@ class ScopeMiddleware(Component):
         if reason := self.crawl.link_limits.refusal(visit.link):
             return self._leave_out(visit, reason)
         if visit.policy.is_link and not self.crawl.admission.covers(visit.link):
-            raise IgnoreRequest("out of scope")
+            raise IgnoreRequest(OUT_OF_SCOPE)
         if visit.policy.is_embedded and not self.crawl.arguments.archive:
             raise visit.defer("it waits for a run with archive=true")
         return None

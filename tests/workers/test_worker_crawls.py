@@ -3,7 +3,7 @@
 import json
 import signal
 
-from harness import Reply, finish, page, wait_until
+from harness import Reply, finish, page, redirect, wait_until
 
 from tucuxi_scrapy.strategies.learned import read_learned
 
@@ -116,3 +116,12 @@ def test_workers_refresh_and_archive_their_own_pages_in_turn_at_each_host(web, t
     changes = {row["url"]: row["change"] for row in tucuxi.export("changes", "a", "b")}
     assert changes == {edited: "changed", removed: "gone", new: "new"}
     assert tucuxi.urls("a", "b") == sorted(set(web.pages) - {removed})
+
+
+def test_a_worker_follows_its_stored_links_into_a_wider_scope(web, tucuxi, redis):
+    seed, moved = "http://a.test/docs/", "http://a.test/docs/moved"
+    web.pages = {seed: page("/a", moved), moved: redirect("/b"), "http://a.test/a": page()}
+    for lines in (seed, f"{seed}\n+a.test"):
+        (tucuxi.folder / "seeds.txt").write_text(lines)
+        finish(start(tucuxi, redis, "seeds.txt", "a", spider="plain", scope=None))
+    assert sorted(web.asked()) == ["http://a.test/a", "http://a.test/b", seed, moved]

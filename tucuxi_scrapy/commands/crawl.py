@@ -97,8 +97,6 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
 
     for kind, count in summary.results.failures.most_common():
         yield f"Not fetched: {count:,} {printable(kind)}"
-    if host := summary.unfollowed_host:
-        yield f"The seeds link to folders outside the scope; to crawl those, add -a scope={printable(host)}."
     for sentence in summary.skipped_files:
         yield f"Skipped: {printable(sentence)}"
     if count := summary.results.failures[NEEDS_BROWSER]:
@@ -109,6 +107,8 @@ def _closing_lines(summary: "CrawlSummary") -> Iterator[str]:
     yield from map(printable, summary.results.robots_tags)
     if summary.records:
         yield from _record_lines(summary.records)
+    if host := summary.unfollowed_host:
+        yield f"Its pages link to folders outside the scope; to crawl those, add -a scope={printable(host)}."
     folder, table = summary.folder, "records" if summary.records else "pages"
     job = shlex.quote(str(folder))
     if any(
@@ -147,9 +147,7 @@ def _record_lines(summary: "RecordsSummary") -> Iterator[str]:
 
     yield f"{counted(summary.records, 'record')}, {summary.doubtful:,} with a value withheld."
     if not summary.records:
-        yield (
-            "No page was like the marked ones. If theirs lie outside the seeds' folder, add -a scope=DOMAIN."
-        )
+        yield "No page was like the marked ones."
     if wrapper := summary.repaired_wrapper:
         yield f"The site has changed. The repaired wrapper is {wrapper}; see {REPAIRS_FILE} beside it."
     for note in summary.marks_needed:

@@ -21,11 +21,14 @@ from twisted.python.failure import Failure
 
 from tucuxi_scrapy.crawling import internals
 from tucuxi_scrapy.crawling.links.orders import DepthOrder
+from tucuxi_scrapy.crawling.links.widening import StoredLinks
 from tucuxi_scrapy.crawling.parser import ACTIONS, EXTRACTORS, PageParser
 from tucuxi_scrapy.crawling.startup.arguments import Arguments
 from tucuxi_scrapy.crawling.startup.opening import open_job
-from tucuxi_scrapy.crawling.startup.seeding import Seeder
+from tucuxi_scrapy.crawling.startup.seeding import Seeder, Steps
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, check_stages, exit_on_input_error
+from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT
 from tucuxi_scrapy.crawling.state import CrawlState
 from tucuxi_scrapy.crawling.verdicts import is_bug, verdict_on_result
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
@@ -64,7 +67,8 @@ class Crawl(CrawlState):
         super().__init__(crawler, arguments, job, frontier, scope)
         if self._worker:
             self._worker.join(self)
-        self.seeder = Seeder(crawler, self, self._worker.shared_seeds if self._worker else None)
+        shared_seeds = self._worker.shared_seeds if self._worker else None
+        self.seeder = Seeder(crawler, self, shared_seeds, self._follow_stored_links)
 
         self.final_stages: list[Callable[[Visit], None]] = []  # the pipelines that also get dropped pages
         self.concluders: dict[LinkKind, Callable[[Visit], None]] = {}
@@ -163,6 +167,12 @@ class Crawl(CrawlState):
             self._crawler.signals.send_catch_log(visit_stored, visit=visit, outcome=outcome)
         if self._uncommitted >= self._pages_per_commit:
             self.commit()
+
+    def _follow_stored_links(self) -> Steps:
+        """Not those of pages from WARC files, whose links were never to be followed."""
+        is_crawling = self.arguments.follow and not self._crawler.settings.getbool(ONLY_MISSING)
+        if is_crawling and not self.job.fact(IMPORTED_FACT):
+            yield from StoredLinks(self, self.parser, self.link_order).follow()
 
     def _store(self, visit: Visit, state: State) -> None:
         url, job = visit.link.url, self.job

@@ -100,6 +100,11 @@ class PageParser:
         parsed = await asyncio.wrap_future(self._pool.submit(ParseTask(url, content, {"only": extractor})))
         return parsed.parts["only"]
 
+    async def parts_of(self, url: str, content: Content) -> dict[str, Any]:
+        """As `extract`, for all that components have required."""
+        parsed = await asyncio.wrap_future(self._pool.submit(ParseTask(url, content, self._extractors)))
+        return dict(parsed.parts)
+
     def close(self) -> None:
         self._pool.close()
 

@@ -11,6 +11,7 @@ from tucuxi_scrapy.web.urls.normalising import host_of
 from tucuxi_scrapy.web.urls.traps import MAX_URL_LENGTH, trap_in
 
 INTERNAL = "a private address that is not among the seeds"
+OUT_OF_SCOPE = "out of scope"
 NAMED_HOSTS = "named hosts"
 MOVED_SEEDS = "moved seeds"  # an entry has a `Reach` on each line
 LISTED = "listed"  # in the `meta` of a link from a sitemap or feed that is a seed

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.features import FinalScore, PageFeatures, ScoreParts
 from tucuxi_scrapy.job.history import REFRESH_FACT, JobHistory, Refresh
+from tucuxi_scrapy.job.migrations import has_table
 from tucuxi_scrapy.job.runs import JobRuns
 from tucuxi_scrapy.job.suspects import JobSuspects
 from tucuxi_scrapy.utils.compact import batched
@@ -90,6 +91,20 @@ class Database:
         packed = self._value("SELECT targets FROM links WHERE source = ?", url)
         return unpack_urls(packed) if packed else []
 
+    def last_links_row(self) -> int:
+        return int(self._value("SELECT ifnull(max(rowid), 0) FROM links"))
+
+    def links_row_after(self, row: int, last: int) -> tuple[int, str, list[str]] | None:
+        """The next row's number, source and targets, unless it is past `last`."""
+        query = "SELECT rowid, source, targets FROM links WHERE rowid > ? AND rowid <= ? ORDER BY 1 LIMIT 1"
+        found = self._db.execute(query, [row, last]).fetchone()
+        return (found[0], found[1], unpack_urls(found[2])) if found else None
+
+    def queued_depth(self, url: str) -> int | None:
+        """None for a worker, whose frontier is elsewhere."""
+        is_own = has_table(self._db, "frontier")
+        return self._value("SELECT depth FROM frontier WHERE key = ?", url) if is_own else None
+
     def unfinished_refresh(self) -> Refresh | None:
         return latest if (latest := self.latest_refresh()) and not latest.is_over else None
 
@@ -122,6 +137,12 @@ class Database:
         reason: str | None = self._value("SELECT reason FROM failures WHERE url = ?", url)
         return reason
 
+    def failed_urls(self, reason: str, count: int) -> Iterator[list[str]]:
+        """Those with this reason among each `count` failures. The job may be written between batches."""
+        query = "SELECT url FROM failures WHERE rowid > ?1 AND rowid <= ?1 + ?2 AND reason = ?3"
+        for start in range(0, self._value("SELECT ifnull(max(rowid), 0) FROM failures"), count):
+            yield [url for (url,) in self._db.execute(query, [start, count, reason])]
+
     def count_failures(self) -> dict[str, int]:
         """By kind, the commonest first."""
         query = "SELECT kind, count FROM failure_kinds WHERE count ORDER BY count DESC, kind"
@@ -132,6 +153,9 @@ class Database:
 
     def page(self, url: str) -> StoredPage | None:
         return next(self._pages("url = :url", url=url), None)
+
+    def concepts_of(self, page: int) -> list[str]:
+        return list(json.loads(self._value("SELECT concepts FROM pages WHERE id = ?", page) or "[]"))
 
     def was_rendered(self, url: str) -> bool:
         return bool(self._value("SELECT json_extract(extra, '$.rendered') FROM pages WHERE url = ?", url))

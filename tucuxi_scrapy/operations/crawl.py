@@ -24,10 +24,11 @@ from tucuxi_scrapy.job.history import NOT_REFRESHED, Refresh
 from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.job.status import OUT_OF_TIME, Results
 from tucuxi_scrapy.operations.views.audit import archive_summary
+from tucuxi_scrapy.web.http.media import without_media
 from tucuxi_scrapy.web.urls.normalising import host_of
 from tucuxi_scrapy.wrappers.records import WRAPPER_FILE
 
-_SEEDS_CHECKED = 10
+_PAGES_CHECKED = 10
 
 
 class RecordsSummary(NamedTuple):
@@ -49,7 +50,7 @@ class CrawlSummary(NamedTuple):
     needed_scripts: int  # pages of this run that were stored unrendered
     to_install: str | None  # for those that were left for want of a browser
     skipped_files: list[str]  # a sentence on each archive that was of no use
-    unfollowed_host: str | None  # if the crawl ended at its seeds, which link to other folders of this host
+    unfollowed_host: str | None  # if the crawl found little, and its first pages link to more of this host
 
 
 def crawl(spider: type[Spider] | str, arguments: Mapping[str, Any], settings: Settings) -> CrawlSummary:
@@ -67,7 +68,9 @@ def summarise(crawler: Crawler) -> CrawlSummary:
             cause = f"{first['url']}: {first['reason']}" if first else f"the crawl ended first ({reason})"
             raise TucuxiError(f"No page was fetched; {cause}.")
         records = None if jobs.jobs[0].fact("fields") is None else _summarise_records(jobs)
-        unfollowed_host = _unfollowed_host(jobs.jobs[0], finished)
+        has_no_records = bool(records and not records.records)
+        found_little = has_no_records or counts.fetched <= len(finished.admission.scope.seeds.urls)
+        unfollowed_host = _unfollowed_host(jobs.jobs[0], finished) if found_little else None
         refresher = crawler.get_extension(Refresher)
         refresh = jobs.jobs[0].latest_refresh() if refresher and refresher.is_on else None
         if refresh and refresh.has_failed():
@@ -94,12 +97,13 @@ def summarise(crawler: Crawler) -> CrawlSummary:
 
 
 def _unfollowed_host(job: Job, finished: Crawl) -> str | None:
-    scope, counts = finished.admission.scope, finished.final_counts
-    if not finished.arguments.follow or counts.waiting or counts.fetched > len(scope.seeds.urls):
+    scope = finished.admission.scope
+    if not finished.arguments.follow or finished.final_counts.waiting:
         return None
-    for page in islice(job.stored_pages(), _SEEDS_CHECKED):
+    for page in islice(job.stored_pages(), _PAGES_CHECKED):
         host = host_of(page.url)
-        if any(host_of(url) == host and not scope.allows(url) for url in job.links_of(page.url)):
+        own = (url for url in without_media(job.links_of(page.url)) if host_of(url) == host)
+        if any(not (scope.allows(url) or scope.rejects(url)) for url in own):
             return host
     return None
 

@@ -90,6 +90,10 @@ class LinkLimits:
                 self._job.clear_failures([link.url for link in allowed], LEFT_OUT)
                 yield
 
+    def least_depth(self, url: str) -> int:
+        """Of a link. It is recorded only under a limit on the depth, and is otherwise taken as 1."""
+        return int(self._frontier.counters(DEPTH_COUNTERS, [url]).get(url, 1))
+
     def _by_shortest_ways(self, links: list[Link]) -> list[Link]:
         """A crawl that is not breadth-first may find a shorter way to a page after it has followed its links.
 

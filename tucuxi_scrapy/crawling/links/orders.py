@@ -38,6 +38,10 @@ class DepthOrder:
         priority = -depth * self._depth_priority if page.score is None else page.score
         return [Link(url, priority, depth, source) for url in urls]
 
+    def rank_stored(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
+        """For more links of a page that has been ranked, and learned from, before."""
+        return self.rank(link, page, urls)
+
     def rank_listed(self, link: Link, anchors: dict[str, Anchor]) -> list[Link]:
         """For the URLs in a sitemap or feed that is a seed, which has no score."""
         return self.rank(link, PageItem(link.url), list(anchors))
@@ -59,11 +63,13 @@ class RecordsOrder(DepthOrder):
         self._order = RecordsFirst(crawl.frontier, crawl.arguments.learned_wrapper.example_urls)
 
     def rank(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
-        if page.score is not None:
-            return super().rank(link, page, urls)
-        with self.crawl.writing():
-            self._order.learn(link.url, gave_records=bool(page.records and page.records.rows))
-        return self._order.rank(link, urls)
+        if page.score is None:
+            with self.crawl.writing():
+                self._order.learn(link.url, gave_records=bool(page.records and page.records.rows))
+        return self.rank_stored(link, page, urls)
+
+    def rank_stored(self, link: Link, page: PageItem, urls: list[str]) -> list[Link]:
+        return self._order.rank(link, urls) if page.score is None else super().rank(link, page, urls)
 
     def rank_listed(self, link: Link, anchors: dict[str, Anchor]) -> list[Link]:
         return self._order.rank(link, list(anchors))

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from scrapy import signals
@@ -23,13 +23,20 @@ logger = logging.getLogger(__name__)
 PAUSED_SECONDS = 0.5
 
 Steps = Iterator[object]
-"""Work that is done by iterating over it."""
+"""Work that is done by iterating over it. It yields a future to wait for that."""
 
 
 class Seeder:
     """The scope knows every seed from the start. Only their way into the frontier takes time."""
 
-    def __init__(self, crawler: Crawler, crawl: CrawlState, shared: "SharedSeeds | None") -> None:
+    def __init__(
+        self,
+        crawler: Crawler,
+        crawl: CrawlState,
+        shared: "SharedSeeds | None",
+        follow_stored_links: Callable[[], Steps],
+    ) -> None:
+        self._follow_stored_links = follow_stored_links
         self._crawler, self._crawl, self._shared = crawler, crawl, shared
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._first_steps = self._queue(crawl.admission.scope.seeds, announce=False)
@@ -44,7 +51,7 @@ class Seeder:
             self._crawl.admission.scope.set_seeds(seeds)
             with self._crawl.writing():
                 self._crawl.job.set_seeds(seeds)
-        self.run("queue", self._queue(seeds, announce=True))
+        self.run("queue", self._requeue(seeds))
 
     def run(self, name: str, steps: Steps) -> None:
         """In the background, in place of any unfinished steps of this name."""
@@ -56,15 +63,21 @@ class Seeder:
         """After each step, the crawl gets as much time as the step took."""
         with self._crawl.writing():
             began = time.monotonic()
-            for _ in steps:
+            for step in steps:
                 wake(self._crawler)
                 await asyncio.sleep(time.monotonic() - began)
+                if isinstance(step, asyncio.Future):
+                    await asyncio.gather(step, return_exceptions=True)
                 while self._crawl.paused:  # perhaps for want of disk
                     await asyncio.sleep(PAUSED_SECONDS)
                 began = time.monotonic()
                 if self._crawl.error:
                     return
         wake(self._crawler)
+
+    def _requeue(self, seeds: Seeds) -> Steps:
+        yield from self._queue(seeds, announce=True)  # only then does a worker's scope have them
+        self.run("stored links", self._follow_stored_links())
 
     def _queue(self, seeds: Seeds, *, announce: bool) -> Steps:
         added, self._crawl.admission.is_seeding = 0, True
@@ -82,6 +95,7 @@ class Seeder:
     def _open(self) -> None:
         self.run("queue", self._first_steps)
         self.run("left out", self._crawl.link_limits.queue_kept())
+        self.run("stored links", self._follow_stored_links())
 
     def _idle(self) -> None:
         frontier = self._crawl.frontier

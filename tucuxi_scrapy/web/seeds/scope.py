@@ -1,5 +1,6 @@
 """Which URLs belong to a crawl."""
 
+import hashlib
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -30,10 +31,19 @@ class Scope:
     def set_seeds(self, seeds: Seeds) -> None:
         """URLs that are added to them later count too, but directives do not."""
         self.seeds = seeds
-        accepted = self._named + seeds.accept
-        self._accepted = PrefixSet([Prefix("")] if self._whole_web and not accepted else accepted)
+        self._prefixes = self._named + seeds.accept or [Prefix("")] * self._whole_web
+        self._accepted = PrefixSet(self._prefixes)
         self._rejected = PrefixSet(seeds.reject)
         self._covers_site = lru_cache(CACHED_SITES)(self._accepts_every_path)
+
+    def digest(self) -> str:
+        """It differs once the domains, the directives, or the seeds whose folders count have changed."""
+        rules = [sorted(set(map(str, prefixes))) for prefixes in (self._prefixes, self.seeds.reject)]
+        digest = hashlib.sha256(repr(rules).encode())
+        if not self._named and Prefix("") not in self._prefixes:
+            for batch in self.seeds.urls.batches():
+                digest.update("\n".join(batch).encode())
+        return digest.hexdigest()[:16]
 
     def widen(self, reaches: Iterable[Reach]) -> None:
         """Takes in what seeds redirect to or list. As the seeds do, it counts unless domains were named."""
