@@ -85,7 +85,7 @@ def answer(model: Model, sql: str, pages: Pages) -> Answer:
     losses = store.losses()
     typed = {
         name: _with_one_type([row[n] for row in rows], kinds[n])
-        for n, name in enumerate(_unique_names(names))
+        for n, name in enumerate(_unique_names([*map(statement.as_written, names)]))
     }
     return Answer(
         {name: kind for name, (kind, _) in typed.items()},

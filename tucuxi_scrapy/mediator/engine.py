@@ -7,11 +7,12 @@ from itertools import islice
 from typing import Any
 
 from tucuxi_scrapy.errors import InputError
+from tucuxi_scrapy.mediator import numbers
 from tucuxi_scrapy.mediator.declarations import unknown
 from tucuxi_scrapy.mediator.local import MAX_ROWS, quoted
 from tucuxi_scrapy.mediator.model import Model
 from tucuxi_scrapy.mediator.rows import Row
-from tucuxi_scrapy.mediator.values import Column
+from tucuxi_scrapy.mediator.values import Cell, Column
 
 MAX_SECONDS = 120
 MAX_VALUE_BYTES = 50 * 2**20
@@ -31,9 +32,12 @@ class Engine:
         self._db = sqlite3.connect(":memory:", isolation_level=None, cached_statements=0)
         self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self._reads: dict[str, set[str]] = {}
-        for name, relation in self._relations.items():
-            columns = (f"{quoted(column)} {declared(kind)}" for column, kind in relation.columns.items())
-            self._db.execute(f"CREATE TABLE {quoted(name)} ({', '.join(columns)})")
+        self._not_a_number: str | None = None  # as SQLite drops the message of a function's error
+        self.ordered: set[str] = set()  # only these columns pay for a collation in Python
+        self._db.create_function(numbers.AS_NUMBER, 2, self._as_number, deterministic=True)
+        self._db.create_collation(numbers.BY_NUMBER, numbers.compare_by_number)
+        for name in self._relations:
+            self.fill(name, [])
         for reader in LIST_READERS:  # their first use writes to the schema
             self._db.execute(f"SELECT * FROM {reader}('[]')")
 
@@ -52,7 +56,11 @@ class Engine:
             [json.dumps(v, ensure_ascii=False) if isinstance(v, list) else v for v in map(row.get, columns)]
             for row in rows
         )
-        self._db.execute(f"DELETE FROM {quoted(name)}")
+        definitions = (
+            f"{quoted(c)} {declared(kind)}{self._collation(c, rows)}" for c, kind in columns.items()
+        )
+        self._db.execute(f"DROP TABLE IF EXISTS {quoted(name)}")
+        self._db.execute(f"CREATE TABLE {quoted(name)} ({', '.join(definitions)})")
         self._db.executemany(f"INSERT INTO {quoted(name)} VALUES ({', '.join('?' * len(columns))})", cells)
 
     def declared_types(self, sql: str) -> list[str]:
@@ -63,20 +71,38 @@ class Engine:
         return types
 
     def run(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
-        deadline = time.monotonic() + MAX_SECONDS
+        deadline, self._not_a_number = time.monotonic() + MAX_SECONDS, None
         self._db.set_authorizer(self._authorize)
         self._db.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
         try:
             cursor = self._db.execute(sql)
             rows = list(islice(cursor, MAX_ROWS + 1))
         except (sqlite3.Error, UnicodeError) as error:
-            raise InputError(f"The query cannot be run: {self._advice(str(error))}") from None
+            raise InputError(
+                f"The query cannot be run: {self._not_a_number or self._advice(str(error))}"
+            ) from None
         finally:
             self._db.set_authorizer(None)
             self._db.set_progress_handler(None, 0)
         if len(rows) > MAX_ROWS:
             raise InputError(f"The query gives more than {MAX_ROWS:,} rows; add a condition or a LIMIT.")
         return [column[0] for column in cursor.description], rows
+
+    def _collation(self, column: str, rows: list[Row]) -> str:
+        is_ordered = self.ordered & {column.lower(), numbers.ALL_COLUMNS}
+        by_number = is_ordered and numbers.are_mostly_numbers(row.get(column) for row in rows)
+        return f" COLLATE {numbers.BY_NUMBER}" if by_number else ""
+
+    def _as_number(self, value: Cell, column: str) -> Cell:
+        if not isinstance(value, str):
+            return value
+        if (number := numbers.plain_number(value)) is None:
+            self._not_a_number = (
+                f"it uses {column} as a number, but {value[:60]!r} is no plain one; "
+                "declare the column's type under `types` in the model, or compare it with text in quotes."
+            )
+            raise ValueError
+        return number
 
     def _authorize(self, action: int, table: str | None, column: str | None, *_: str | None) -> int:
         if action != sqlite3.SQLITE_READ:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from tucuxi_scrapy.mediator.model import Class, Model, ModelTable
+from tucuxi_scrapy.mediator.numbers import AS_NUMBER
 from tucuxi_scrapy.mediator.values import Column
 
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Like)
@@ -35,7 +36,7 @@ def is_plain(tree: exp.Expr) -> bool:
         and not (isinstance(node, TESTS) and _has_nested_test(node))
         and not (isinstance(node, exp.Join) and (node.method or node.side in ("RIGHT", "FULL")))
         and not (isinstance(node, exp.TableAlias) and node.columns)
-        and not (isinstance(node, exp.Anonymous) and node.name.lower() != "json_each")
+        and not (isinstance(node, exp.Anonymous) and node.name.lower() not in ("json_each", AS_NUMBER))
         and not (isinstance(node, exp.Table) and node.args.get("joins"))
         for node in tree.walk()
     )

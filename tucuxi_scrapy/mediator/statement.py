@@ -13,6 +13,7 @@ from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.mediator.engine import Engine
 from tucuxi_scrapy.mediator.local import quoted
 from tucuxi_scrapy.mediator.model import Model
+from tucuxi_scrapy.mediator.numbers import AS_NUMBER, ordered_columns, used_as_numbers
 
 MAX_CHARACTERS = 100_000
 MAX_TABLES = 40  # references to tables in one query; with more, fetches are not narrowed
@@ -21,9 +22,16 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of the statemen
 
 
 class Statement(NamedTuple):
-    sql: str  # as the user wrote it, but for aliases
+    sql: str  # as the user wrote it, but for aliases and for text that is used as a number
     columns: dict[str, set[str]]  # that it reads, by table or class
     tree: exp.Expr | None  # None if the planner cannot analyse it
+    conversions: dict[str, str]  # from each call that was put in, to the column as it was written
+
+    def as_written(self, name: str) -> str:
+        """SQLite names a column of the result after its expression."""
+        for call, column in self.conversions.items():
+            name = name.replace(call, column)
+        return name
 
 
 def read_statement(sql: str, model: Model, engine: Engine) -> Statement:
@@ -39,7 +47,19 @@ def read_statement(sql: str, model: Model, engine: Engine) -> Statement:
 
     for name, implicit in _implicit_columns(tree, model).items():
         columns.setdefault(name, set()).update(implicit)
-    return Statement(sql, columns, _resolved(tree, model))
+    engine.ordered = ordered_columns(tree)
+    sql, conversions = _with_numbers(sql, used_as_numbers(tree, model))
+    return Statement(sql, columns, _resolved(_parse(sql) if conversions else tree, model), conversions)
+
+
+def _with_numbers(sql: str, columns: Iterable[exp.Column]) -> tuple[str, dict[str, str]]:
+    conversions = {}
+    places = {(each.parts[0].meta["start"], each.this.meta["end"] + 1, each.name) for each in columns}
+    for start, end, name in sorted(places, reverse=True):
+        call = f" {AS_NUMBER}({sql[start:end]}, {exp.Literal.string(name).sql('sqlite')})"
+        conversions[call] = conversions[call.lstrip()] = sql[start:end]
+        sql = sql[:start] + call + sql[end:]
+    return sql, conversions
 
 
 def _implicit_columns(tree: exp.Expr, model: Model) -> dict[str, set[str]]:
