@@ -67,7 +67,7 @@ def _model(workspace: Workspace, path: Path) -> Model:
                 f"{path} uses {file}, which is hidden or outside the console's folder; "
                 "move it in, or use `tucuxi query` in a terminal."
             ) from None
-    return read_model(path)
+    return read_model(path, in_part=True)
 
 
 def _notes(stderr: str) -> list[str]:

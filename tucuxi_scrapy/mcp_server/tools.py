@@ -167,7 +167,7 @@ class Tools:
 
     def describe_model(self, model: str, offset: Offset = 0) -> Result:
         """Lists the tables of a model, with their columns, for run_query."""
-        relations = read_model(self._confinement.model(model)).relations
+        relations = read_model(self._confinement.model(model), in_part=True).relations
         rows = ({"table": name, "columns": list(table.columns)} for name, table in relations.items())
         return part_of_rows(rows, offset, MAX_ROWS)
 

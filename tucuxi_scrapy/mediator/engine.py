@@ -28,7 +28,7 @@ def declared(column: Column) -> str:
 
 class Engine:
     def __init__(self, model: Model) -> None:
-        self._relations = model.relations
+        self._relations, self._unreadable = model.relations, model.unreadable
         self._db = sqlite3.connect(":memory:", isolation_level=None, cached_statements=0)
         self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self._reads: dict[str, set[str]] = {}
@@ -117,7 +117,7 @@ class Engine:
     def _advice(self, error: str) -> str:
         cause, _, name = error.partition(": ")
         if cause == "no such table":
-            return unknown("table", name, self._relations)
+            return self._unreadable.get(name.lower()) or unknown("table", name, self._relations)
         if cause == "no such column":
             columns = {column for relation in self._relations.values() for column in relation.columns}
             if (bare := name.rpartition(".")[2]) in columns:

@@ -60,6 +60,7 @@ class Model:
     aliases: dict[str, str]  # from each alias to the name that results use
     cache_mb: float
     max_pages: int
+    unreadable: dict[str, str] = field(default_factory=dict)  # why, by a relation's name in lower case
 
     @property
     def relations(self) -> dict[str, ModelTable | Class]:
@@ -76,16 +77,36 @@ class Model:
         return {host for url in urls if url and (host := urlsplit(url).hostname)}
 
 
-def read_model(path: Path) -> Model:
+def read_model(path: Path, *, in_part: bool = False) -> Model:
+    """`in_part` leaves out the tables that cannot be read, and what is built on them, if any others can."""
     file = read_declarations(path)
     _check_names([*file.tables, *file.classes], str(path))
     model = Model({}, {}, _aliases(file.aliases, f"{path}, aliases"), file.cache_mb, file.max_pages)
     for name, table in file.tables.items():
-        model.tables[name] = _table(name, table, path.parent, f"{path}, tables.{name}")
+        try:
+            model.tables[name] = _table(name, table, path.parent, f"{path}, tables.{name}")
+        except InputError as error:
+            if not in_part:
+                raise
+            model.unreadable[name.lower()] = str(error)
+    while lost := [n for n, t in model.tables.items() if t.link and _loses_source(model, n, t.link[:1])]:
+        model.tables = {name: table for name, table in model.tables.items() if name not in lost}
+    if not model.tables:
+        raise InputError(next(iter(model.unreadable.values())))
     _resolve_links(model.tables, path)
     for name in _class_order(file, path):
-        model.classes[name] = _class(name, file.classes[name], model, f"{path}, classes.{name}")
+        section = file.classes[name]
+        if not _loses_source(model, name, [*section.sources, section.inherits or ""]):
+            model.classes[name] = _class(name, section, model, f"{path}, classes.{name}")
     return model
+
+
+def _loses_source(model: Model, name: str, sources: Iterable[str]) -> bool:
+    """Notes a relation as unreadable if one of its sources is."""
+    reasons = (model.unreadable.get(source.strip().lower()) for source in sources)
+    if reason := next(filter(None, reasons), None):
+        model.unreadable[name.lower()] = reason
+    return bool(reason)
 
 
 def _resolve_links(tables: dict[str, ModelTable], path: Path) -> None:

@@ -90,7 +90,7 @@ def inspect_cache(model_file: Path, settings: Settings, *, refresh: bool = False
 
 @contextmanager
 def _opened(model_file: Path, settings: Settings, refresh: bool) -> Iterator[tuple[Model, Cache, WebPages]]:
-    model = read_model(model_file)
+    model = read_model(model_file, in_part=True)
     if identity := identity_in(settings):
         keep_outputs_private()
     with closing(Cache(model_file, identity)) as cache, Fetcher(settings, model.hosts) as fetcher:
