@@ -100,6 +100,10 @@ class PageItem(MutableMapping[str, Any]):
         for name in self.analyses:
             self.parts.pop(name, None)
 
+    @property
+    def has_text(self) -> bool:
+        return bool(self.title or self.blocks)
+
     @cached_property
     def blocks(self) -> list[Block]:
         """The paragraphs of `text`, each with its region."""
@@ -124,6 +128,8 @@ class PageItem(MutableMapping[str, Any]):
     def set_relevance(self, relevance: "Relevance") -> None:
         self["score"], self.concepts = round(float(relevance.score), 6), relevance.concepts
         self.matched_by, self.features, self.own_score = relevance.matched_by, relevance.features, self.score
+        if not self.has_text:  # it was read in the default language, and nothing could match
+            self.language = self.matched_by = None
         if relevance.verdict is not None:
             self.relevant = relevance.verdict
 

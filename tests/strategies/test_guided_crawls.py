@@ -7,12 +7,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from harness import page, wait_until
+from harness import Reply, page, wait_until
 
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.strategies.learned import read_learned
 
 MANUAL = Path(__file__).parents[2] / "docs/methods/strategies.md"
+KINDS = ("bird-nest-", "ipynb"), ("note-", "txt")
 
 
 def test_the_manuals_strategy_runs_in_site_mode(web, tucuxi):
@@ -43,3 +44,23 @@ def test_each_page_teaches_once_despite_a_kill_and_the_next_crawl_inherits(web, 
         db.execute("UPDATE facts SET value = json_set(value, '$.version', 2) WHERE name = 'lessons'")
     with pytest.raises(InputError, match="another version"):
         read_learned(tucuxi.folder / "job", "intelligent")
+
+
+@pytest.mark.parametrize("strategy", ["concepts", "breadth"])
+def test_files_of_an_unreadable_kind_go_last_and_claim_no_language(web, tucuxi, strategy):
+    notebooks, notes = ([f"http://a.test/{name}{n}.{kind}" for n in range(8)] for name, kind in KINDS)
+    web.pages = {"http://a.test/": page(*notebooks, *notes)}
+    web.pages |= dict.fromkeys(notebooks, Reply("{}", headers={"Content-Type": "application/octet-stream"}))
+    web.pages |= {url: Reply(f"Taxes at {url}", headers={"Content-Type": "text/plain"}) for url in notes}
+    tucuxi.crawl("a.test", strategy=strategy, settings={"CONCURRENT_REQUESTS": 1})
+    assert sorted(web.asked()) == sorted(web.pages)
+    assert set(web.asked()[-5:]) < set(notebooks)
+
+    def claims():
+        return {
+            (row["url"] in notebooks, row["language"], row["matched_by"]) for row in tucuxi.export("pages")
+        }
+
+    assert claims() == {(True, None, None), (False, "en", "meaning")}
+    tucuxi.run("rescore", "job", "heron,egret")
+    assert claims() == {(True, None, None), (False, "en", "meaning")}

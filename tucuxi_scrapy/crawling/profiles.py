@@ -64,6 +64,7 @@ class FocusedProfile(Profile):
         "EXTENSIONS": {"tucuxi_scrapy.crawling.patience.Patience": 100},
         "DOWNLOADER_MIDDLEWARES": {
             "tucuxi_scrapy.middlewares.copies.CopiesMiddleware": 14,
+            "tucuxi_scrapy.middlewares.unreadable.UnreadableMiddleware": 21,
             "tucuxi_scrapy.middlewares.search.SearchMiddleware": 45,
         },
         "ITEM_PIPELINES": {

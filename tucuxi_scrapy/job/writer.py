@@ -147,12 +147,13 @@ class JobWriter(Database):
         """Sets `score`, `concepts`, `matched_by` and, if given, `language` and `kind`. Ends any override."""
         self._db.execute(
             """UPDATE pages SET score = :score, relevant = NULL, concepts = :concepts,
-            matched_by = :matched_by, language = ifnull(:language, language), kind = ifnull(:kind, kind)
-            WHERE id = :id""",
+            matched_by = :matched_by, language = iif(:has_language, :language, language),
+            kind = ifnull(:kind, kind) WHERE id = :id""",
             {
                 **dict.fromkeys(("matched_by", "language", "kind")),
                 **columns,
                 **_score_values(columns),
+                "has_language": "language" in columns,
                 "id": page,
             },
         )

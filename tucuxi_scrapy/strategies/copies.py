@@ -46,6 +46,12 @@ class Redundancy(IntEnum):
     COPY = 2
 
 
+def lowered(link: Link, redundancy: Redundancy) -> float | None:
+    """The priority of a leased link that is to wait behind all others. None if its turn has come."""
+    steps = redundancy - max(round(-link.priority / STEP), 0)
+    return link.priority - steps * STEP if steps > 0 else None
+
+
 class _Fetched(NamedTuple):
     """A page, as it is noted under its URL without one part."""
 
@@ -97,9 +103,7 @@ class CopyDetector:
         self._frontier = frontier
 
     def lowered_priority(self, link: Link) -> float | None:
-        """For a leased link that is to wait behind all others. None if its turn has come."""
-        steps = self.redundancy(link.url) - max(round(-link.priority / STEP), 0)
-        return link.priority - steps * STEP if steps > 0 else None
+        return lowered(link, self.redundancy(link.url))
 
     def redundancy(self, url: str) -> Redundancy:
         site = self._site(url)
