@@ -50,7 +50,8 @@ def run(tucuxi, words):
         done = tucuxi.run(*arguments, "-s", "DOWNLOAD_DELAY=0")
     else:
         done = tucuxi.run(*arguments, program=program)
-    return done.stdout + done.stderr
+    printed = (done.stdout + done.stderr).replace(str(tucuxi.folder), "…")
+    return re.sub(r"\S*/bin/tucuxi ", "tucuxi ", printed)  # as it reads when it is on the PATH
 
 
 def rows_of(file):

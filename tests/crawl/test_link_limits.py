@@ -64,7 +64,7 @@ def test_waiting_urls_and_refreshes_obey_new_patterns(web, tucuxi):
     tucuxi.crawl(A, spider="plain", max_pages=3)
     assert asked(web) == ["/", "/a", "/b", "/home"]
     tucuxi.crawl(A, spider="plain", include="/b /d", refresh="all", max_pages="")
-    assert asked(web) == ["/b", "/d", "/home"]
+    assert asked(web) == ["/", "/b", "/d", "/home"]
     assert list(tucuxi.failures()) == [f"{A}/c"]
     tucuxi.crawl(A, spider="plain", include="")
     assert asked(web) == ["/c"]

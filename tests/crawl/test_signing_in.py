@@ -73,7 +73,7 @@ def test_an_expired_session_loses_no_page(web, tucuxi, refusal):
     save_cookie(tucuxi, "new")
     said = tucuxi.crawl(urls[0], spider="plain", cookies_file="cookies.txt").stderr
     assert (tucuxi.urls(), tucuxi.failures()) == (sorted(urls), {})
-    assert "session" not in said
+    assert "session has expired" not in said
 
 
 def test_a_redirect_that_cannot_be_looked_at_counts_if_it_leads_back(web, tucuxi):

@@ -31,7 +31,6 @@ from tucuxi_scrapy.frontier.base import (
 )
 from tucuxi_scrapy.job.database import StoredPage
 from tucuxi_scrapy.job.history import REFRESH_FACT, KnownUrl, PageCheck, Refresh
-from tucuxi_scrapy.job.snapshot import FrontierView
 from tucuxi_scrapy.job.suspects import Doubt, DoubtKind
 from tucuxi_scrapy.utils.compact import batched
 from tucuxi_scrapy.web.formats.sitemaps import is_sitemap_or_feed
@@ -132,13 +131,13 @@ class Refresher(Component):
         A later step of a seed's redirects would pass for a seed, and widen the scope. A check for cookies
         would come without them.
         """
-        scope, entries = self.crawl.admission.scope, FrontierView(self._job.frontier_connection)
+        scope = self.crawl.admission.scope
         for url in self._history.redirecting_urls():
             if url in scope.seeds:
                 yield Link(url, SEED_PRIORITY)
                 continue
-            entry = entries.entry(url)
-            link = Link(url, SEED_PRIORITY, entry.depth if entry else 1)
+            depth = self._job.queued_depth(url)
+            link = Link(url, SEED_PRIORITY, 1 if depth is None else depth)
             is_allowed = link.depth and scope.allows(url) and not self.crawl.link_limits.refusal(link)
             if is_allowed and self._frontier.note(cookie_check_note(url)) is None:
                 yield link
