@@ -253,7 +253,8 @@ def test_a_damaged_manifest_is_refused(tmp_path, old, new, cause):
         ("/home/ann/My Data/seeds.txt", "seeds.txt"),
         ("~/a/one.warc /b/c/*.warc.gz", "one.warc *.warc.gz"),
         ("C:\\Users\\ann\\jobs\\first\\", "first"),
-        ("TCP / IP", "TCP / IP"),
+        ("TCP / IP, /r/birding/,nest", "TCP / IP, /r/birding/,nest"),
+        ("http://a.test/?accesskey=0123456789abcdef&userpass=1", "http://a.test/?accesskey=***&userpass=***"),
         ("a.warc /home/ann/b.warc", "a.warc b.warc"),
         ("bird\nlike: /home/ann/page.html", "bird\nlike: page.html"),
         (

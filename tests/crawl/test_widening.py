@@ -1,7 +1,7 @@
 """A job whose scope grows follows the links that its pages have stored."""
 
 import pytest
-from harness import page, redirect
+from harness import Reply, page, redirect
 
 from tucuxi_scrapy.job.writer import JobWriter
 
@@ -55,17 +55,17 @@ def test_the_usual_rules_hold(web, tucuxi):
     trap, private = "/x" * 30, "http://127.0.0.1:9/"
     said = '<meta name="robots" content="{}">'.format
     links = "/a", "/a.png", "/excluded", trap, private, "/docs/nofollow", "/docs/noindex"
-    serve(web, {"/docs/": page(*links, text='<a href="/bye">Log out</a>')})
+    serve(web, {"/docs/": page(*links)})
     serve(web, {"/docs/nofollow": page("/b", head=said("nofollow"))})
     serve(web, {"/docs/noindex": page("/c", "/docs/deep", head=said("noindex"))})
     serve(web, {"/docs/deep": page("/d", head=said("noindex"))})
     tucuxi.crawl(SEED, spider="plain")
     asked(web)
-    (tucuxi.folder / "seeds.txt").write_text("http://me:secret@a.test/docs/\n+http://(")
+    (tucuxi.folder / "seeds.txt").write_text("http://a.test/docs/\n+http://(")
     tucuxi.crawl("seeds.txt", spider="plain", exclude="/excluded", max_depth=2)
     assert asked(web) == ["/a", "/c"]
     failures = tucuxi.failures()
-    assert failures.keys() == {f"{A}/excluded", A + trap, private, f"{A}/bye", f"{A}/d"}
+    assert failures.keys() == {f"{A}/excluded", A + trap, private, f"{A}/d"}
     assert failures[f"{A}/d"] == "left out: its depth is 3, and the limit is 2"
 
 
@@ -89,3 +89,38 @@ def test_stored_links_are_not_read_while_the_scope_stays(web, tucuxi):
     assert asked(web) == ["/docs/"]
     tucuxi.crawl(SEED, spider="plain", scope="a.test")
     assert asked(web) == ["/docs/unseen"]
+
+
+@pytest.mark.parametrize("content", [True, False])
+def test_a_link_that_was_stored_before_signing_in_does_not_log_out(web, tucuxi, content):
+    home = page(text='<a href="/docs/bye">Log out</a> <a href="/bye">Log out</a>', headers={"ETag": '"1"'})
+    web.pages = {
+        "http://a.test/docs/": lambda hit: Reply(status=304) if "If-None-Match" in hit.headers else home,
+        "http://a.test/docs/bye": redirect("/docs/"),
+    }
+    tucuxi.crawl("a.test/docs/", spider="plain", content=content)
+    web.hits.clear()
+    tucuxi.crawl("http://me:secret@a.test/docs/", spider="plain", scope="a.test", refresh="all")
+    assert web.asked() == ["http://a.test/docs/"]
+    assert "http://a.test/bye" in tucuxi.failures()
+
+
+def test_a_job_from_archives_is_widened_once_it_is_live(web, tucuxi):
+    web.pages = {"http://a.test/docs/home": page("/blog/x"), "http://a.test/blog/x": page()}
+    tucuxi.crawl("a.test/docs/home", spider="plain", archive=True, job="archive")
+    tucuxi.crawl(None, spider="plain", warc="archive/warc")
+    tucuxi.crawl(None, spider="plain", refresh="all")
+    assert tucuxi.urls() == ["http://a.test/docs/home"]
+    tucuxi.crawl(None, spider="plain", scope="a.test")
+    assert tucuxi.urls() == sorted(web.pages)
+
+
+def test_a_refresh_at_the_page_limit_leaves_no_redirect_waiting(web, tucuxi):
+    web.pages = {
+        "http://a.test/": page("/old"),
+        "http://a.test/old": redirect("/new"),
+        "http://a.test/new": page(),
+    }
+    tucuxi.crawl("a.test", spider="plain", max_pages=2)
+    assert "still waiting" not in tucuxi.crawl(None, spider="plain", refresh="all").stderr
+    assert "max_pages" not in tucuxi.run("status", "job").stdout

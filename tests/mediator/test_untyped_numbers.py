@@ -25,6 +25,12 @@ def model(tmp_path):
         ("SELECT n FROM t WHERE n BETWEEN 8 AND 31", ["9", "31"]),
         ("SELECT n FROM t WHERE n IN (7, 9)", ["9", "007", "7"]),
         ("SELECT n FROM t WHERE n = '7'", ["7"]),
+        ("SELECT count(*) FROM t WHERE time = 9 OR time IN (31, 5)", [0]),
+        ("SELECT value FROM json_each('[\"a\",1]') WHERE value = 1", [1]),
+        (
+            "SELECT id FROM (SELECT '1234567890123456789' AS id) WHERE id = 1234567890123456789",
+            ["1234567890123456789"],
+        ),
         ("SELECT price FROM t WHERE price = 4.5", ["4.50", "4.5"]),
         ("SELECT name FROM t WHERE n > price", ["a", "b", "c"]),
         ("SELECT name FROM t WHERE coalesce(n, 0) < 8", ["d", "e", "f"]),

@@ -28,7 +28,6 @@ from tucuxi_scrapy.crawling.startup.opening import open_job
 from tucuxi_scrapy.crawling.startup.seeding import Seeder, Steps
 from tucuxi_scrapy.crawling.startup.setup import CrawlSetup, check_stages, exit_on_input_error
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING
-from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT
 from tucuxi_scrapy.crawling.state import CrawlState
 from tucuxi_scrapy.crawling.verdicts import hides_answer, is_bug, verdict_on_result
 from tucuxi_scrapy.crawling.visit import TOKEN, Visit
@@ -169,9 +168,8 @@ class Crawl(CrawlState):
             self.commit()
 
     def _follow_stored_links(self) -> Steps:
-        """Not those of pages from WARC files, whose links were never to be followed."""
         is_crawling = self.arguments.follow and not self._crawler.settings.getbool(ONLY_MISSING)
-        if is_crawling and not self.job.fact(IMPORTED_FACT):
+        if is_crawling and not self.arguments.warc:
             yield from StoredLinks(self, self.parser, self.link_order).follow()
 
     def _store(self, visit: Visit, state: State) -> None:

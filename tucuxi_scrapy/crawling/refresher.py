@@ -112,7 +112,10 @@ class Refresher(Component):
             gone = self._history.gone_urls(failed_only=self._refresh.is_retry)
             self._queue(Link(url, REFRESH_PRIORITY, depth, parent) for url, depth, parent in gone)
         self._retry_failures()
-        if self.crawl.arguments.refresh == "all":
+        limit = self._frontier.max_pages  # at which they would wait for good
+        if self.crawl.arguments.refresh == "all" and not (
+            limit and self._frontier.link_counts().fetched >= limit
+        ):
             for links in batched(self._links_to_redirects()):
                 self._frontier.requeue(links, State.NO_PAGE)
         self._store_progress(is_planned=True)
@@ -129,7 +132,7 @@ class Refresher(Component):
         """They go as ordinary links, since any page that they now give is a new one.
 
         A later step of a seed's redirects would pass for a seed, and widen the scope. A check for cookies
-        would come without them.
+        would come without them. A link that was followed before the job signed in may log out.
         """
         scope = self.crawl.admission.scope
         for url in self._history.redirecting_urls():
@@ -139,7 +142,11 @@ class Refresher(Component):
             depth = self._job.queued_depth(url)
             link = Link(url, SEED_PRIORITY, 1 if depth is None else depth)
             is_allowed = link.depth and scope.allows(url) and not self.crawl.link_limits.refusal(link)
-            if is_allowed and self._frontier.note(cookie_check_note(url)) is None:
+            if (
+                is_allowed
+                and not self._job.is_private
+                and self._frontier.note(cookie_check_note(url)) is None
+            ):
                 yield link
 
     def _idle(self) -> None:

@@ -94,9 +94,12 @@ class Engine:
         return f" COLLATE {numbers.BY_NUMBER}" if by_number else ""
 
     def _as_number(self, value: Cell, column: str) -> Cell:
+        """With no `column` to name in an error, other text stays as it is."""
         if not isinstance(value, str):
             return value
         if (number := numbers.plain_number(value)) is None:
+            if not column:
+                return value
             self._not_a_number = (
                 f"it uses {column} as a number, but {value[:60]!r} is no plain one; "
                 "declare the column's type under `types` in the model, or compare it with text in quotes."

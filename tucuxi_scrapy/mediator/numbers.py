@@ -26,7 +26,8 @@ _GIVE_AN_OPERAND = (exp.Paren, exp.Alias, exp.Subquery, exp.Distinct, exp.Min, e
 def plain_number(text: str) -> int | float | None:
     if not _NUMBER.fullmatch(text := text.strip()):
         return None
-    return int(text) if len(text) < 19 and text.lstrip("+-").isdigit() else float(text)
+    is_whole = len(text) <= 20 and text.lstrip("+-").isdigit() and abs(int(text)) < 2**63
+    return int(text) if is_whole else float(text)
 
 
 def are_mostly_numbers(values: Iterable[object]) -> bool:
@@ -46,10 +47,14 @@ def _rank(text: str) -> tuple[bool, float, str]:
     return not start, float(start[0]) if start else 0.0, text
 
 
-def used_as_numbers(tree: exp.Expr, model: Model) -> Iterator[exp.Column]:
-    """The columns that may hold text, and are summed or compared with a number."""
+def used_as_numbers(tree: exp.Expr, model: Model) -> Iterator[tuple[exp.Column, bool]]:
+    """The columns that may hold text, and are summed or compared with a number.
+
+    Each comes with whether it must hold one. In a test of equality, other text is merely unequal.
+    """
     kinds = [(n.lower(), c.type) for each in model.relations.values() for n, c in each.columns.items()]
     texts = {name for name, kind in kinds if kind in ("text", "date")}
+    dates = {name for name, kind in kinds if kind == "date"}
     numeric, looked_up = {name for name, _ in kinds} - texts, _looked_up(model)
 
     for node in tree.find_all(*_RANGES, *_EQUALITIES, exp.Sum, exp.Avg):
@@ -60,9 +65,9 @@ def used_as_numbers(tree: exp.Expr, model: Model) -> Iterator[exp.Column]:
         values = others if _is_number(subject, typed) else [subject] if is_against_numbers else []
         for column in (each for value in values for each in _origins(value)):
             name = column.name.lower()
-            is_left_alone = name in numeric or (is_equality and name in looked_up)
+            is_left_alone = name in numeric or name in dates or (is_equality and name in looked_up)
             if isinstance(column, exp.Column) and not (column.is_star or is_left_alone):
-                yield column
+                yield column, not is_equality
 
 
 def ordered_columns(tree: exp.Expr) -> set[str]:

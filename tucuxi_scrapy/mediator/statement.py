@@ -52,9 +52,12 @@ def read_statement(sql: str, model: Model, engine: Engine) -> Statement:
     return Statement(sql, columns, _resolved(_parse(sql) if conversions else tree, model), conversions)
 
 
-def _with_numbers(sql: str, columns: Iterable[exp.Column]) -> tuple[str, dict[str, str]]:
+def _with_numbers(sql: str, columns: Iterable[tuple[exp.Column, bool]]) -> tuple[str, dict[str, str]]:
     conversions = {}
-    places = {(each.parts[0].meta["start"], each.this.meta["end"] + 1, each.name) for each in columns}
+    places = {
+        (each.parts[0].meta["start"], each.this.meta["end"] + 1, each.name if is_strict else "")
+        for each, is_strict in columns
+    }
     for start, end, name in sorted(places, reverse=True):
         call = f" {AS_NUMBER}({sql[start:end]}, {exp.Literal.string(name).sql('sqlite')})"
         conversions[call] = conversions[call.lstrip()] = sql[start:end]

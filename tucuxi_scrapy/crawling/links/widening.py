@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tucuxi_scrapy.crawling.links.orders import DepthOrder
 from tucuxi_scrapy.crawling.parser import ACTIONS, PageParser
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT
 from tucuxi_scrapy.crawling.state import CrawlState
 from tucuxi_scrapy.frontier.admission import OUT_OF_SCOPE
 from tucuxi_scrapy.frontier.base import Link, State
@@ -19,6 +20,7 @@ from tucuxi_scrapy.web.html.parsing import PARSING_ERRORS
 from tucuxi_scrapy.web.http.media import without_media
 
 FACT = "followed links"
+UNCHECKED = "it may act, and the page that would tell was not kept"
 FAILURES_PER_READ = 500
 
 
@@ -37,7 +39,9 @@ class StoredLinks:
         """It yields after each page, and yields a future to wait for it."""
         progress, scope = _Progress(*self._job.fact(FACT, ("", 0, 0))), self._scope.digest()
         if progress.scope != scope:
-            progress = _Progress(scope, -1, self._job.last_links_row())
+            last = self._job.last_links_row()
+            is_first_live_run = not progress.scope and self._job.fact(IMPORTED_FACT)  # which widens nothing
+            progress = _Progress(scope, last if is_first_live_run else -1, last)
             self._job.set_fact(FACT, progress)
         if progress.done < 0:
             yield from self._requeue_refused()
@@ -68,6 +72,8 @@ class StoredLinks:
             return
         page = yield from self._read(source)
         actions = ACTIONS.of(page) or {}  # the page may have been stored before the crawl signed in
+        if self._job.is_private and not page.parts:
+            actions = dict.fromkeys(urls, UNCHECKED)
         self._job.add_failures((url, actions[url]) for url in urls if url in actions)
         urls = [url for url in urls if url not in actions]
         links = self._crawl.link_limits.sift(

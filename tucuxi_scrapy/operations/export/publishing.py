@@ -10,12 +10,15 @@ from tucuxi_scrapy.web.auth.credentials import without_secrets
 MAX_INPUT_CHARACTERS = 1000  # of a run's typed seeds, topic or wrapper, which the manifest also has whole
 
 _NOT_SHOWN = ("job", "own")  # the digests of a spider's own arguments would give a short password away
-_FOLDERS = re.compile(r"(?<![^\s,])(?:file://|~|\.\.?|[A-Za-z]:)?[/\\](?:[^/\\\s][^/\\\n,]*(?<! )[/\\])+")
+_FOLDERS = re.compile(
+    r"(?<![^\s,])(?:file://|~|\.\.?|[A-Za-z]:)?[/\\](?:[^/\\\s][^/\\\n,]*(?<! )[/\\])+(?=[^\s,/\\]++(?![/\\]))"
+)
 
 
 def public_input(text: str) -> str:
     """Without secrets in its URLs. Paths lose their folders, which may name their owner."""
-    return without_secrets(_FOLDERS.sub("", text.rstrip("/\\")) if _FOLDERS.search(text) else text)
+    shortened, paths = _FOLDERS.subn("", text.rstrip("/\\"))
+    return without_secrets(shortened if paths else text)
 
 
 def public_options(values: Mapping[str, Any]) -> dict[str, Any]:

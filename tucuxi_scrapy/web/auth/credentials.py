@@ -26,12 +26,12 @@ _hide_logins = re.compile(
 _hide_valid_logins = re.compile(r'(?<=://)[^/\s"<>]*@').sub
 # A short value of ?key= or ?code= is more likely to name a page than to open it. Escapes are of a nested URL.
 _hide_parameters = re.compile(
-    r"""(?:(?<=[?&;\#])|(?<=%3F|%26))(
-        [\w.-]{0,40}
-        (?:token|secret|passw(?:or)?d|pwd|signature|credential|api[_-]?key|jwt|sess(?:ion)?[_-]?id)
-      | (?:[\w.-]{0,40}(?:[._-]|(?-i:(?=[A-Z]))))?  # these count only as a word of their own
-        (?:pass|(?:key|sig|auth|code|sid|session)(?=[^\s&;\#"<>]{13}))
-    )(?:=|%3D)[^\s&;\#"<>\\]+""",
+    r"""(?:(?<=[?&;\#])|(?<=%3F|%26))
+    (?!(?:citekey|compass|bypass|(?:product|bar|post|zip)_?code)=)
+    ([\w.-]{0,40}(?:
+        token|secret|pass(?:word|wd)?|pwd|signature|credential|api[_-]?key|jwt
+      | (?:key|sig|auth|code|sid|sess(?:ion)?[_-]?(?:id)?)(?=[^\s&;\#"<>]{13})
+    ))(?:=|%3D)[^\s&;\#"<>\\]+""",
     re.VERBOSE | re.IGNORECASE,
 ).sub
 
