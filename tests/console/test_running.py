@@ -260,6 +260,8 @@ def test_a_downloaded_manifest_starts_the_same_crawl(web, tucuxi, console, tab):
     press(tab, "Start crawl")
     expect(tab.get_by_role("alert")).to_contain_text("first.json is of a focused crawl")
     press(tab, "Focused")
+    press(tab, "Show the command")
+    expect(tab.locator("#command dl")).to_contain_text("http://m.test/")
     press(tab, "Start crawl")
     expect(tab.get_by_role("status")).to_have_text("finished")
     first = json.loads((tucuxi.folder / "first.json").read_text())

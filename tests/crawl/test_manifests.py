@@ -74,6 +74,7 @@ def test_each_run_is_recorded_and_a_new_crawl_gives_the_same_corpus(site, web, t
         assert part in words
     assert "its limit of pages. Options: -a max_pages=2" in words
     assert "Options: -a threshold=0.4" in words
+    assert [run["judgements"] for run in made["runs"]] == [0, 0, 2, 2]
 
     (tucuxi.folder / "topic.txt").unlink()
     web.hits.clear()
@@ -139,6 +140,9 @@ def test_a_samples_answers_teach_the_new_crawl_nothing(site, tucuxi):
     tucuxi.run("crawl", "focused", "-a", "manifest=job.json", "-a", "job=copy", *NO_DELAY)
     for manifest in (made, manifest_of(tucuxi, "copy")):
         assert [each["origin"] for each in manifest["judgements"]] == ["sample"] * 4
+    for job, said in (("job", "Later judgements leave 4 pages"), ("copy", "the manifest job.json")):
+        tucuxi.run("report", job, "-o", "report.html")
+        assert said in (tucuxi.folder / "report.html").read_text("utf-8")
 
 
 def test_fetches_imports_and_failed_refreshes_are_told_as_they_were(web, tucuxi):

@@ -14,12 +14,14 @@ from tucuxi_scrapy.console.launching import one_at_a_time, start
 from tucuxi_scrapy.console.tabs import listing
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.console.workspace import MAX_FOLDERS
+from tucuxi_scrapy.crawling.manifest.format import read_manifest
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.connections import FILE_NAME
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.operations import steering
 from tucuxi_scrapy.operations.views.endings import state_word
+from tucuxi_scrapy.operations.views.method import describe_method
 from tucuxi_scrapy.strategies.options import STRATEGIES
 from tucuxi_scrapy.tables.browsing import ROWS, ResultPage, TableOptions
 
@@ -67,7 +69,7 @@ def new(request: FormRequest) -> Response:
         request.values.update(_form_of(request, request.workspace.job(request["like"])))
     profile = request["profile"] if request["profile"] in PROFILES else "focused"
     name, error, command = request["name"] or f"crawl-{datetime.now():%m%d-%H%M%S}", None, None
-    failed_job = None
+    failed_job = method = None
     try:
         if request.is_post and request["action"] == "start":
             return _start(request, read_form(request, profile, name))
@@ -78,6 +80,8 @@ def new(request: FormRequest) -> Response:
                     raise _taken(crawl)
                 failed_job = crawl.job
             command = request.command_line(*crawl.whole_command())
+            if request["manifest"]:
+                method = describe_method(read_manifest(str(request.workspace.path(request["manifest"]))))
     except (TucuxiError, OSError) as problem:
         error = request.in_shown_names(in_form_words(problem))
     return request.render(
@@ -88,6 +92,7 @@ def new(request: FormRequest) -> Response:
         labels=LABELS,
         command=command,
         failed_job=failed_job,
+        method=method,
         profile=profile,
         profiles=PROFILES,
         name=name,

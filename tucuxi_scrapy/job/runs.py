@@ -16,6 +16,7 @@ class RunSetup(NamedTuple):
     versions: dict[str, str]
     user_agent: str | None
     search_queries: list[str]
+    judgements: int = 0  # that the job had when it began
 
 
 class RunResult(NamedTuple):

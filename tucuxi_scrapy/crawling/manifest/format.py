@@ -107,6 +107,7 @@ class ManifestRun(BaseModel):
     failures: dict[str, int]
     changes: dict[str, int] | None
     versions: dict[str, str]
+    judgements: int = 0  # that the job had when it began
     user_agent: str | None
     search_queries: list[str]
     arguments: dict[str, Any]

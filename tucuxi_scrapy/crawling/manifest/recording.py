@@ -19,6 +19,7 @@ from tucuxi_scrapy.crawling.startup.arguments import (
 from tucuxi_scrapy.crawling.startup.stored_settings import ONLY_MISSING, given_settings, may_be_stored
 from tucuxi_scrapy.embedding.loading import MODEL, REVISION
 from tucuxi_scrapy.job.database import Database
+from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.runs import RunKind, RunResult, RunSetup
 from tucuxi_scrapy.job.status import Status
 from tucuxi_scrapy.job.writer import JobWriter
@@ -31,7 +32,8 @@ _ENDINGS = {"shutdown": "stopped", OUT_OF_PATIENCE: "patience", FETCH_ENDED: "co
 def begin_run(job: JobWriter, setup: RunSetup) -> None:
     """The run before it may have been killed."""
     end_run(job, Status.last_in(job))
-    job.runs.add(setup)
+    verdicts = JudgementStore(job).verdicts().values() if job.fact("thesaurus") else ()
+    job.runs.add(setup._replace(judgements=sum(verdict is not None for verdict in verdicts)))
 
 
 def end_run(job: JobWriter, status: Status) -> None:

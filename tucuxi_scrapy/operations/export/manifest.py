@@ -94,6 +94,7 @@ def _runs(job: Job) -> Iterator[ManifestRun]:
             failures=result.failures,
             changes=result.changes,
             versions=setup.versions,
+            judgements=setup.judgements,
             user_agent=setup.user_agent,
             search_queries=setup.search_queries,
             arguments=public_options(setup.arguments),

@@ -11,7 +11,8 @@ MAX_INPUT_CHARACTERS = 1000  # of a run's typed seeds, topic or wrapper, which t
 
 _NOT_SHOWN = ("job", "own")  # the digests of a spider's own arguments would give a short password away
 _FOLDERS = re.compile(
-    r"(?<![^\s,])(?:file://|~|\.\.?|[A-Za-z]:)?[/\\](?:[^/\\\s][^/\\\n,]*(?<! )[/\\])+(?=[^\s,/\\]++(?![/\\]))"
+    r"(?<![^\s,])(?:file://|~|\.\.?|[A-Za-z]:)?[/\\](?:[^/\\\s][^/\\\n,]*(?<! )[/\\])+"
+    r"(?=[^\s,/\\]++(?![/\\]))"  # a name follows
 )
 
 

@@ -49,8 +49,12 @@ class MethodEntry(NamedTuple):
 def describe_method(manifest: Manifest) -> list[MethodEntry]:
     topic, seeds, varying = manifest.topic, manifest.seeds, _varying(manifest.runs)
     runs = [_run_text(run, varying, manifest) for run in manifest.runs]
+    if len(manifest.jobs) == 1 and runs and manifest.pages.relevant != manifest.runs[-1].relevant:
+        runs.append(f"Later judgements leave {counted(manifest.pages.relevant or 0, 'page')} relevant.")
+    sources = dict.fromkeys(filter(None, (run.arguments.get("manifest") for run in manifest.runs)))
     entries = {
         "Crawl": [f"{manifest.profile.capitalize()}{', signed in' * manifest.signed_in}"],
+        "Started from": [f"the manifest {name}, with any judgements in it" for name in sources],
         "Topic": [topic.given[:MAX_CHARACTERS]] if topic and topic.given else [],
         "Understood as": list(_understanding(topic)) if topic else [],
         "Seeds": _listed(seeds.urls),
@@ -121,7 +125,7 @@ def _as_typed(profile: str, of: Manifest | ManifestRun, is_shown: Callable[[str]
 
 def _judgements(manifest: Manifest) -> list[str]:
     lines = []
-    for is_sampled, use in ((False, "that taught the scoring"), (True, "of a random sample")):
+    for is_sampled, use in ((False, "that taught the scoring"), (True, "judged only for a random sample")):
         verdicts = [each.relevant for each in manifest.judgements if (each.origin == "sample") == is_sampled]
         if verdicts:
             yes, no = verdicts.count(True), verdicts.count(False)
@@ -136,7 +140,8 @@ def _digests(pages: ManifestPages) -> list[str]:
 
 def _run_text(run: ManifestRun, varying: set[str], manifest: Manifest) -> str:
     job = run.job if len(manifest.jobs) > 1 else ""
-    heading = ", ".join(filter(None, [_KINDS[run.kind], job, _period(run)]))
+    judged = f"after {counted(run.judgements, 'judgement')}" if run.judgements else ""
+    heading = ", ".join(filter(None, [_KINDS[run.kind], job, _period(run), judged]))
     ending = "" if run.kind == "rescore" else f"; {_ENDINGS.get(run.ending, f'it ended with {run.ending}')}"
     options = "" if run.kind == "fetch missing" else _as_typed(manifest.profile, run, varying.__contains__)
     return f"{heading}: {_result_text(run)}{ending}.{f' Options: {options}' if options else ''}"
