@@ -144,6 +144,7 @@ def test_an_archive_of_a_private_address_asks_for_a_seed_and_is_named_before_del
     press(tab, "Refresh")
     expect(tab.get_by_role("alert")).to_contain_text("needs a seed at the pages' private address")
     seed.fill(web.origin)
+    expect(tab.get_by_label("Which pages to fetch")).to_have_value("0")
     press(tab, "Refresh")
     expect(tab.locator("#found")).to_contain_text("found 0 new, 0 changed, 0 gone, 1 unchanged, 0 failed")
     expect(seed).to_have_count(0)

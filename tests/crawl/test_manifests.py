@@ -153,13 +153,24 @@ def test_fetches_imports_and_failed_refreshes_are_told_as_they_were(web, tucuxi)
     fetch = manifest_of(tucuxi)["runs"][-1]
     assert (fetch["ending"], fetch["changes"]) == ("complete", {"files fetched": 1, "files still failing": 0})
 
+    files = {path.name: sha256(path.read_bytes()).hexdigest() for path in tucuxi.folder.glob("job/warc/*.gz")}
+    assert {file["name"]: file["sha256"] for file in manifest_of(tucuxi)["archive"]} == files
+
     tucuxi.crawl(None, spider="plain", warc="job/warc", job="read")
     web.pages = {URLS[0]: Reply(status=400)}
     tucuxi.crawl(None, spider="plain", job="read", refresh="all", max_pages=1, status=1)
     imported, refreshed = manifest_of(tucuxi, "read")["runs"]
-    names = sorted(path.name for path in tucuxi.folder.glob("job/warc/*.gz"))
-    assert (imported["arguments"]["warc"].split(), refreshed["ending"]) == (names, "failed")
+    assert (imported["arguments"]["warc"].split(), refreshed["ending"]) == (sorted(files), "failed")
     assert "give -a warc=…" in tucuxi.refusal("crawl", "plain", "-a", "manifest=read.json")
+
+
+def test_a_resumed_refresh_counts_each_visit_once(site, web, tucuxi):
+    tucuxi.crawl(URLS[0], spider="plain")
+    tucuxi.crawl(None, spider="plain", refresh="all", max_time="3s", settings={"DOWNLOAD_DELAY": 1})
+    tucuxi.crawl(None, spider="plain", refresh="all")
+    _, *refreshes = manifest_of(tucuxi)["runs"]
+    assert [run["ending"] for run in refreshes] == ["max_time", "complete"]
+    assert sum(run["changes"].get("unchanged", 0) for run in refreshes) == 4
 
 
 def test_a_killed_run_and_replaced_seeds_are_remembered(site, web, tucuxi):

@@ -275,6 +275,18 @@ def test_a_run_after_an_outage_tries_at_once(web, tucuxi):
     assert tucuxi.urls() == URLS
 
 
+@pytest.mark.parametrize("count", [40, 41])
+def test_an_earlier_runs_outage_fails_no_page(web, tucuxi, count):
+    pages = {f"{A}p{number}": story(f"p{number}") for number in range(count)}
+    restore(web, {A: story("marsh", *pages)} | dict.fromkeys(pages, Reply(status=503)))
+    once = {"spider": "plain", "settings": {"RETRY_TIMES": 0, "TUCUXI_RETRY_DELAY": 0}}
+    tucuxi.crawl(A, **once)
+    assert any("stopped answering" in reason for reason in tucuxi.failures().values())
+    web.pages |= pages
+    tucuxi.crawl(A, **once)
+    assert tucuxi.failures() == {}
+
+
 @pytest.mark.parametrize("content", ["true", "false"])
 def test_a_lone_notices_date_does_not_keep_the_page_away(web, tucuxi, content):
     notice = page(title="Pause", text=REPAIRS, headers={"Last-Modified": "Fri, 01 Jan 2021 00:00:00 GMT"})

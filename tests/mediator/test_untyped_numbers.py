@@ -57,6 +57,19 @@ def test_the_results_columns_are_named_as_written(model):
     assert rows == [{"sum(n)": 9, "n > 1": 1, "1 < t.n": 1}]
 
 
+@pytest.mark.parametrize(
+    ("clause", "noted"),
+    [
+        ("ORDER BY time", ["time"]),
+        ("WHERE time > '30 min'", ["time"]),
+        ("WHERE n > '30'", ["n"]),
+        ("ORDER BY n, name", []),
+    ],
+)
+def test_amounts_that_went_by_the_alphabet_are_noted(model, clause, noted):
+    assert [note.split()[0] for note in answer(model, f"SELECT name FROM t {clause}", Web()).notes] == noted
+
+
 def test_such_a_condition_still_saves_pages(model):
     sql = "SELECT capital FROM nato_country WHERE joined > 1966"
     assert answer(model, sql, web := Web()).rows == [{"capital": "Town 19"}]

@@ -81,7 +81,10 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
 def _needs_attention(summary: "CrawlSummary") -> bool:
     needs_marks = summary.records and summary.records.marks_needed
-    return _has_unrefreshed(summary) or bool(needs_marks or summary.proxy_failure)
+    has_unfetched = (
+        summary.waiting and summary.refresh and summary.refresh.found.get("changed")
+    )  # new pages, perhaps
+    return _has_unrefreshed(summary) or bool(needs_marks or summary.proxy_failure or has_unfetched)
 
 
 def _has_unrefreshed(summary: "CrawlSummary") -> bool:

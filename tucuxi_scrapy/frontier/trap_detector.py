@@ -15,6 +15,7 @@ from tucuxi_scrapy.web.html.fingerprints import url_pattern, year_in
 from tucuxi_scrapy.web.urls.hosts import registered_domain
 from tucuxi_scrapy.web.urls.normalising import host_of
 
+OVER_BUDGET = "over the host's budget"
 MAX_REPEATS = 300  # repeats in a row
 REMEMBERED = 128  # fingerprints, and patterns, of one site
 RARE = 3  # repeats up to which a pattern is too rare to stand for its pages
@@ -84,7 +85,7 @@ class TrapDetector:
             return None
         record = self._record_of(link)
         if self._budget and record.pages >= self._budget:
-            return f"over the host's budget: max_host_pages is {self._budget}"
+            return f"{OVER_BUDGET}: max_host_pages is {self._budget}"
         if self._budget and (pages := self._domain_pages(link, record)) is not None:
             most = max(DOMAIN_BUDGETS * self._budget, LEAST_DOMAIN_BUDGET)
             if pages >= most:

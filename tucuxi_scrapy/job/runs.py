@@ -29,6 +29,7 @@ class RunResult(NamedTuple):
     waiting: int  # URLs
     failures: dict[str, int]  # by kind
     changes: dict[str, int] | None  # that a refresh found, or what a fetch of missing files got
+    is_refresh_over: bool = True  # or the next run of a refresh counts on from these changes
 
 
 class StoredRun(NamedTuple):

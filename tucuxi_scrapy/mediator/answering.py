@@ -91,7 +91,9 @@ def answer(model: Model, sql: str, pages: Pages) -> Answer:
         {name: kind for name, (kind, _) in typed.items()},
         [{name: values[n] for name, (_, values) in typed.items()} for n in range(len(rows))],
         store.failures,
-        [loss.text for loss in losses if not loss.is_grave] + store.converter.notes,
+        [loss.text for loss in losses if not loss.is_grave]
+        + store.converter.notes
+        + [*engine.notes.values()],
         [loss.text for loss in losses if loss.is_grave],
     )
 

@@ -34,6 +34,8 @@ class Engine:
         self._reads: dict[str, set[str]] = {}
         self._not_a_number: str | None = None  # as SQLite drops the message of a function's error
         self.ordered: set[str] = set()  # only these columns pay for a collation in Python
+        self.ranged_as_text: set[str] = set()
+        self.notes: dict[str, str] = {}  # by column
         self._db.create_function(numbers.AS_NUMBER, 2, self._as_number, deterministic=True)
         self._db.create_collation(numbers.BY_NUMBER, numbers.compare_by_number)
         for name in self._relations:
@@ -91,7 +93,15 @@ class Engine:
     def _collation(self, column: str, rows: list[Row]) -> str:
         is_ordered = self.ordered & {column.lower(), numbers.ALL_COLUMNS}
         by_number = is_ordered and numbers.are_mostly_numbers(row.get(column) for row in rows)
-        return f" COLLATE {numbers.BY_NUMBER}" if by_number else ""
+        if by_number:
+            return f" COLLATE {numbers.BY_NUMBER}"
+        is_compared = column.lower() in self.ordered | self.ranged_as_text
+        if is_compared and (example := numbers.unordered_example(row.get(column) for row in rows)):
+            self.notes[column] = (
+                f"{column} was compared letter by letter, as it is text such as {example[:60]!r}; "
+                "to go by its value, declare its type under `types` in the model."
+            )
+        return ""
 
     def _as_number(self, value: Cell, column: str) -> Cell:
         """With no `column` to name in an error, other text stays as it is."""
@@ -102,7 +112,7 @@ class Engine:
                 return value
             self._not_a_number = (
                 f"it uses {column} as a number, but {value[:60]!r} is no plain one; "
-                "declare the column's type under `types` in the model, or compare it with text in quotes."
+                "declare the column's type under `types` in the model."
             )
             raise ValueError
         return number
@@ -127,6 +137,10 @@ class Engine:
                 owners = (own for own, relation in self._relations.items() if bare in relation.columns)
                 return f"there is no column {name!r} there; {bare} is in {', '.join(owners)}."
             return unknown("column", bare, sorted(columns))
+        if cause == "malformed JSON":
+            return (
+                "a column holds no JSON list; a CSV file has none, so query the job or the wrapper instead."
+            )
         if cause == "interrupted":
             return f"it was stopped, or took over {MAX_SECONDS} seconds; check its joins."
         return f"{error}; correct it."

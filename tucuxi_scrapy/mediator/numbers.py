@@ -16,6 +16,7 @@ BY_NUMBER = "by_number"  # the collation's
 ALL_COLUMNS = "*"
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_AMOUNT_OR_DATE = re.compile(r"(?!\d{4}-\d\d)(?:[-+$€£¥ ]{0,3}\d|[^\W\d]{3,10}\.? \d\d?,? \d{4})")
 _RANGES = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _EQUALITIES = (exp.EQ, exp.NEQ, exp.In, exp.Is)
 _ARITHMETIC = (exp.Neg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
@@ -70,8 +71,15 @@ def used_as_numbers(tree: exp.Expr, model: Model) -> Iterator[tuple[exp.Column, 
                 yield column, not is_equality
 
 
-def ordered_columns(tree: exp.Expr) -> set[str]:
-    """The names, in lower case, of those whose order counts. One that is ranged against text stays text."""
+def unordered_example(values: Iterable[object]) -> str | None:
+    """One of them, if most look like amounts or dates, which the alphabet would put in a wrong order."""
+    texts = [value for value in values if isinstance(value, str)]
+    found = list(filter(_AMOUNT_OR_DATE.match, texts))
+    return found[0] if 2 * len(found) > len(texts) else None
+
+
+def ordered_columns(tree: exp.Expr) -> tuple[set[str], set[str]]:
+    """The names, in lower case, of those whose order counts, and of those that are ranged against text."""
     ordered, as_text = set[str](), set[str]()
     for node in tree.find_all(exp.Ordered, exp.Min, exp.Max, *_RANGES):
         operands = list[exp.Expr](node.iter_expressions())
@@ -82,7 +90,7 @@ def ordered_columns(tree: exp.Expr) -> set[str]:
     aliases = [(alias.alias.lower(), _names([alias])) for alias in tree.find_all(exp.Alias)]
     while more := {name for alias, names in aliases if alias in ordered for name in names} - ordered:
         ordered |= more
-    return ordered - as_text
+    return ordered - as_text, as_text
 
 
 def _is_number(value: exp.Expr, numeric_columns: set[str]) -> bool:

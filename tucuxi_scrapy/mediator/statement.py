@@ -47,7 +47,7 @@ def read_statement(sql: str, model: Model, engine: Engine) -> Statement:
 
     for name, implicit in _implicit_columns(tree, model).items():
         columns.setdefault(name, set()).update(implicit)
-    engine.ordered = ordered_columns(tree)
+    engine.ordered, engine.ranged_as_text = ordered_columns(tree)
     sql, conversions = _with_numbers(sql, used_as_numbers(tree, model))
     return Statement(sql, columns, _resolved(_parse(sql) if conversions else tree, model), conversions)
 

@@ -123,7 +123,9 @@ def _refresh(request: FormRequest, folder: Path) -> None:
     most_pages = request.number("most_pages")
     if request["most_pages"] and not most_pages:
         raise InputError("A refresh visits 1 page or more; give a whole number, or none for all pages.")
-    changes = {name: value for name in ("contact", "content") if (value := request[name].strip())}
+    changes = {
+        name: value for name in ("contact", "content", "max_depth") if (value := request[name].strip())
+    }
     with Job(folder) as job:
         if request["after"] != latest_refresh_id(job):
             return

@@ -70,12 +70,13 @@ class RetryPolicy:
         self._adjustment = settings.getint("RETRY_PRIORITY_ADJUST")
         self._give_up_level = logging.getLevelName(settings["RETRY_GIVE_UP_LOG_LEVEL"])
         self._last_success = -math.inf  # on any host
-        self._proxy_failures: dict[str, str] = {}  # for each host whose latest failure was the proxy's
+        self._outages: dict[str, str] = {}  # for each host that is failing in this run, whose fault it is
 
     def passes_over(self, visit: Visit) -> bool:
-        if visit.policy.is_internal or not is_passed_over(visit.lease.host_failures):
+        outage = self._outages.get(visit.lease.host)  # that of an earlier run may be over
+        if visit.policy.is_internal or not outage or not is_passed_over(visit.lease.host_failures):
             return False
-        self._fail(visit, self._proxy_failures.get(visit.lease.host, STOPPED_ANSWERING), self._for_links, 0)
+        self._fail(visit, outage, self._for_links, 0)
         visit.retry_priority = visit.link.priority + self._adjustment / 4  # ahead of those that did fail
         return True
 
@@ -85,6 +86,7 @@ class RetryPolicy:
         # A host may serve robots.txt and nothing else, so that counts only as the end of an outage.
         if not visit.policy.is_internal or visit.lease.attempts:
             visit.pacing.host_failed, self._last_success = False, time.monotonic()
+            self._outages.pop(visit.lease.host, None)
 
     def after_status(self, visit: Visit, status: int) -> None:
         self._retry(visit, describe_status(status), is_asked_to_wait=status == TOO_MANY_REQUESTS)
@@ -126,10 +128,8 @@ class RetryPolicy:
     def _fail(self, visit: Visit, reason: str, retries: Retries, rest: float) -> None:
         meta = visit.request.meta
         visit.attempted = visit.pacing.host_failed = True
-        if is_proxys := reason.startswith(PROXY_UNREACHABLE):
-            self._proxy_failures[visit.lease.host] = reason
-        else:
-            self._proxy_failures.pop(visit.lease.host, None)
+        is_proxys = reason.startswith(PROXY_UNREACHABLE)
+        self._outages[visit.lease.host] = reason if is_proxys else STOPPED_ANSWERING
         if meta.get("dont_retry") or visit.lease.attempts >= meta.get("max_retry_times", retries.times):
             if is_proxys:
                 self._stats.set_value(PROXY_FAILURE, reason)

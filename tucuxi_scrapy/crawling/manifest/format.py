@@ -124,6 +124,12 @@ class ManifestPages(BaseModel):
     bodies_sha256: str | None  # a line is the URL, a space, and the SHA-256 of the body
 
 
+class ManifestFile(BaseModel):
+    name: str
+    bytes: int
+    sha256: str
+
+
 class Manifest(BaseModel):
     """`arguments` and `settings` are those with which the job would go on."""
 
@@ -133,6 +139,7 @@ class Manifest(BaseModel):
     spider: str
     profile: str
     pages: ManifestPages
+    archive: list[ManifestFile] = []
     versions: dict[str, str]
     arguments: dict[str, Any]
     settings: dict[str, Any]

@@ -63,7 +63,7 @@ def result_of(job: Database, setup: RunSetup, status: Status) -> RunResult:
         changes = refresh.found
         ending = "failed" if refresh.has_failed() and ending in ("complete", "max_pages") else ending
     counts = job.count_pages(), job.count_relevant(), status.queued, job.count_failures()
-    return RunResult(status.updated_at, ending, *counts, changes)
+    return RunResult(status.updated_at, ending, *counts, changes, not job.unfinished_refresh())
 
 
 def crawl_setup(crawl: Crawl, settings: BaseSettings, *, is_refresh: bool) -> RunSetup:

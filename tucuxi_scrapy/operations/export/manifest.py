@@ -2,17 +2,20 @@
 
 import heapq
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.crawling.manifest.format import (
     Manifest,
     ManifestExample,
+    ManifestFile,
     ManifestJudgement,
     ManifestPages,
     ManifestRun,
@@ -42,6 +45,7 @@ def write_manifest(jobs: Jobs, output: Path) -> int:
         raise InputError(f"A manifest is JSON; name a file such as {output.stem or 'manifest'}.json.")
     manifest = build_manifest(jobs)
     manifest.pages.bodies_sha256 = _bodies_digest(jobs)
+    manifest.archive = [_archive_file(path) for job in jobs.jobs for path in warc_files(job.folder)]
     text = json.dumps(manifest.model_dump(mode="json"), ensure_ascii=False, indent=2)
     with replacing(output) as file:
         file.write(f"{text}\n".encode(errors="replace"))
@@ -49,7 +53,7 @@ def write_manifest(jobs: Jobs, output: Path) -> int:
 
 
 def build_manifest(jobs: Jobs) -> Manifest:
-    """Without the digest of the bodies, which takes long. The first job's set-up stands for all."""
+    """Without the digests of the bodies and the archive, which take long. The first job's set-up stands for all."""
     first = jobs.jobs[0]
     if other := next((job for job in jobs.jobs if job.fact("profile") != first.fact("profile")), None):
         raise InputError(f"{first.folder} and {other.folder} are different kinds of crawl; name one of them.")
@@ -77,10 +81,14 @@ def build_manifest(jobs: Jobs) -> Manifest:
 
 
 def _runs(job: Job) -> Iterator[ManifestRun]:
-    pages_before = 0
+    pages_before, found_before = 0, Counter[str]()
     for began_at, setup, stored in job.runs.all():
         is_running = not stored and Status.of(job.folder).is_live
         result = stored or result_of(job, setup, Status.last_in(job))
+        changes = result.changes
+        if setup.kind == "refresh" and changes is not None:  # which counts on from where it was stopped
+            changes = {kind: count - found_before[kind] for kind, count in changes.items()}
+            found_before = Counter({} if result.is_refresh_over else result.changes)
         yield ManifestRun(
             job=job.name,
             kind=setup.kind,
@@ -92,7 +100,7 @@ def _runs(job: Job) -> Iterator[ManifestRun]:
             relevant=result.relevant,
             waiting=result.waiting,
             failures=result.failures,
-            changes=result.changes,
+            changes=changes,
             versions=setup.versions,
             judgements=setup.judgements,
             user_agent=setup.user_agent,
@@ -192,6 +200,11 @@ def _bodies_digest(jobs: Jobs) -> str | None:
         return f"{url} {sha256(content.body if content else b'').hexdigest()}"
 
     return _digest(map(line_of, _sorted_urls(jobs)))
+
+
+def _archive_file(path: Path) -> ManifestFile:
+    with path.open("rb") as file:
+        return ManifestFile(name=path.name, sha256=file_digest(file, "sha256").hexdigest(), bytes=file.tell())
 
 
 def _sorted_urls(jobs: Jobs) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from tucuxi_scrapy.frontier.trap_detector import OVER_BUDGET
 from tucuxi_scrapy.job.reader import Job
 from tucuxi_scrapy.operations.stored_scoring import JobScoring
 from tucuxi_scrapy.thesaurus.model import Thesaurus
@@ -16,7 +17,7 @@ RECENT_FAILURES = 5000
 TRAP_REASONS = (
     "calendar",
     "endless",
-    "over the host's budget",
+    OVER_BUDGET,
     "repeating",
     "too many",
     "over-long",

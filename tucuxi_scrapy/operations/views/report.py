@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tucuxi_scrapy.crawling.audit.findings import AuditSummary
+from tucuxi_scrapy.frontier.trap_detector import OVER_BUDGET
 from tucuxi_scrapy.job.columns import Row
 from tucuxi_scrapy.job.judgements import JudgementStore
 from tucuxi_scrapy.job.reader import Job, Jobs
@@ -76,7 +77,7 @@ def build_report(jobs: Jobs) -> Report:
         scored_jobs=len(scored),
         sections=sections,
         errors=errors.most_common(MAX_ERROR_KINDS),
-        left_out=errors[LEFT_OUT],
+        left_out=errors[LEFT_OUT] + errors[OVER_BUDGET],
         host_links=[graph.links_of(node["host"]) for node in graph.hosts(MAX_DRAWN)],
         page_summary=graph.page_summary,
         is_graph_stale=not graph.is_current(jobs),
