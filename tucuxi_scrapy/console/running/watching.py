@@ -13,6 +13,7 @@ from tucuxi_scrapy.console.tabs import in_time
 from tucuxi_scrapy.console.views import FormRequest, route
 from tucuxi_scrapy.crawling.archive.files import warc_files
 from tucuxi_scrapy.crawling.audit.fetch_log import FetchOutcome, last_fetch
+from tucuxi_scrapy.crawling.startup.stored_setup import IMPORTED_FACT
 from tucuxi_scrapy.errors import InputError, TucuxiError
 from tucuxi_scrapy.job.naming import ADDED_SEEDS, PAUSE, STOP
 from tucuxi_scrapy.job.reader import Job
@@ -63,6 +64,7 @@ def watch(request: FormRequest) -> Response:
             can_repeat=bool(command),
             command=shown_command and request.command_line(*shown_command),
             fetch=fetch,
+            is_imported=job.fact(IMPORTED_FACT),
             refresh=job.latest_refresh(),
             is_refreshing=steering.is_refreshing(job),
             seed_example=None if status.is_live else steering.seed_to_ask_for(job),
@@ -123,9 +125,9 @@ def _refresh(request: FormRequest, folder: Path) -> None:
     most_pages = request.number("most_pages")
     if request["most_pages"] and not most_pages:
         raise InputError("A refresh visits 1 page or more; give a whole number, or none for all pages.")
-    changes = {
-        name: value for name in ("contact", "content", "max_depth") if (value := request[name].strip())
-    }
+    changes = {name: value for name in ("contact", "content") if (value := request[name].strip())}
+    if "max_depth" in request.values:  # where an empty one lifts the limit
+        changes["max_depth"] = request["max_depth"]
     with Job(folder) as job:
         if request["after"] != latest_refresh_id(job):
             return

@@ -53,7 +53,7 @@ def write_manifest(jobs: Jobs, output: Path) -> int:
 
 
 def build_manifest(jobs: Jobs) -> Manifest:
-    """Without the digests of the bodies and the archive, which take long. The first job's set-up stands for all."""
+    """Without the slow digests, of bodies and archives. The first job's set-up stands for all."""
     first = jobs.jobs[0]
     if other := next((job for job in jobs.jobs if job.fact("profile") != first.fact("profile")), None):
         raise InputError(f"{first.folder} and {other.folder} are different kinds of crawl; name one of them.")
