@@ -5,6 +5,7 @@ import json
 import pytest
 from shop import framed, url
 
+from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.wrappers.examples import Example, PlacedText
 from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.page import PageMarkup
@@ -187,3 +188,47 @@ def test_each_record_of_a_page_has_its_own_lists():
     records = [{"name": name, "parts": PARTS[n : 3 + 2 * n]} for n, name in enumerate(KITS)]
     wrapper = learn([Example(url(1), page(records[:3]), records[:3])])
     assert wrapper.read(PageMarkup(url(2), page(records[::-1]))).records == records[::-1]
+
+
+def ends(parts):
+    return [*parts[:2], parts[-1]]
+
+
+@pytest.mark.parametrize("form", ["icons", "amounts", "table", "links", "plain"])
+@pytest.mark.parametrize("pages", [1, 2])
+def test_entries_between_the_first_two_and_the_last_count_too(form, pages):
+    marks = [[PARTS[:4], PARTS[4:7]], [PARTS[5:]]][:pages]
+    wrapper = learned(*((kit(n, blocks, form), ends(flat(blocks))) for n, blocks in enumerate(marks)))
+    assert read(wrapper, kit(3, [PARTS[3:], PARTS[:3]], form)) == (PARTS[3:] + PARTS[:3], None)
+
+
+def test_addresses_between_the_marked_ones_count_too():
+    links = [f"http://shop.test/p/{part}" for part in PARTS]
+    wrapper = learned(*((kit(n, [PARTS[n : n + 6]], "icons"), ends(links[n : n + 6])) for n in (0, 1)))
+    assert read(wrapper, kit(3, [PARTS], "icons")) == (links, None)
+
+
+def test_entries_between_count_in_each_record_of_a_page():
+    def page(records):
+        return framed(
+            "".join(f"<div><h2>{r['name']}</h2>{listed(r['parts'], 'icons')}</div>" for r in records)
+        )
+
+    records = [{"name": name, "parts": PARTS[n : 5 + 2 * n]} for n, name in enumerate(KITS)]
+    marks = [record | {"parts": ends(record["parts"])} for record in records[:3]]
+    wrapper = learn([Example(url(1), page(records[:3]), marks)])
+    assert wrapper.read(PageMarkup(url(2), page(records[::-1]))).records == records[::-1]
+
+
+def test_an_unmarked_entry_is_named_where_values_are_parts_of_texts():
+    with pytest.raises(InputError, match=r"parts needs every value marked.*cog"):
+        learned(*((kit(n, [p], "one text"), ends(p)) for n, p in enumerate([PARTS[:6], PARTS[5:]])))
+
+
+def test_entries_unlike_the_marked_ones_stay_out():
+    def page(number, parts, spares):
+        entries = (f"<li class={'spare' if p in spares else 'needed'}><b>{p}</b></li>" for p in parts)
+        return framed(f"<h1>{KITS[number]}</h1><ul>{''.join(entries)}</ul>")
+
+    wrapper = learned(*((page(n, p, p[2:-1]), ends(p)) for n, p in enumerate([PARTS[:4], PARTS[5:]])))
+    assert read(wrapper, page(3, PARTS[:5], PARTS[:1]))[0] == PARTS[1:5]

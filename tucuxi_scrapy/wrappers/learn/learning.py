@@ -1,6 +1,7 @@
 """Learns a wrapper that reads back its own marks."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from html import unescape
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from tucuxi_scrapy.wrappers.learn.lists import MarkedList
 from tucuxi_scrapy.wrappers.learn.mark_places import in_page_order, marked_lists
 from tucuxi_scrapy.wrappers.locating import loosely, occurrences
 from tucuxi_scrapy.wrappers.marks.completing import with_following_values
+from tucuxi_scrapy.wrappers.marks.gaps import gaps_in, with_gaps_filled
 from tucuxi_scrapy.wrappers.page import PageMarkup, Span
 from tucuxi_scrapy.wrappers.page_types import OtherKind, PageType
 from tucuxi_scrapy.wrappers.rules import ExtractionRules, FieldRules, VoteResult
@@ -32,6 +34,26 @@ def learn(examples: list[Example]) -> Wrapper:
     many = {name for record in records for name in record if isinstance(record[name], list)}
     pages = [PageMarkup(example.url, example.html) for example in examples]
     marked = [(with_following_values(e, page, many), page) for e, page in zip(examples, pages, strict=True)]
+    gaps = [list(gaps_in(*each)) for each in marked]
+    if not (gapped := {gap.field for some in gaps for gap in some}):
+        return _learned(marked, many)
+    # Entries were left out on purpose if one rule tells them from the marked ones.
+    with suppress(InputError):
+        as_marked = _learned(marked, many)
+        if all(len(as_marked.rules.fields[name].ensembles) == 1 for name in gapped):
+            return as_marked
+    for (example, _), some in zip(marked, gaps, strict=True):
+        for gap in (gap for gap in some if gap.values is None):
+            raise InputError(
+                f"{example.place or example.url}: the {gap.field} needs every value marked; "
+                f"mark the one in {quoted(gap.unmarked[0])}, and the others between the first and the last."
+            )
+    filled = [(with_gaps_filled(e, some), page) for (e, page), some in zip(marked, gaps, strict=True)]
+    return _learned(filled, many)
+
+
+def _learned(marked: _Marked, many: set[str]) -> Wrapper:
+    records = [record for example, _ in marked for record in example.records]
     failures: list[list[str]] = []
     for view, lists in _attempts(marked):
         try:
