@@ -141,7 +141,47 @@ def test_a_job_takes_a_new_version_of_its_wrapper_but_no_other(web, tucuxi, shop
 
     serve(web, NEW)
     learn("pages")
-    tucuxi.run("crawl", "wrapper", "-a", "job=job")
+    assert (
+        "keeps its wrapper, as the changed own.json" in tucuxi.run("crawl", "wrapper", "-a", "job=job").stderr
+    )
     refused = tucuxi.run("crawl", "wrapper", "-a", "job=job", "-a", "wrapper=own.json", status=2)
     assert "would lose its records" in refused.stderr
     assert by_url(tucuxi.export("records")) == records
+
+
+@pytest.fixture
+def blog(web, tucuxi):
+    """Six posts, and then 21 pages of tags that each show one of them."""
+    posts = {
+        f"http://blog.test/blog/202{n}/05/{noun}/": {"title": f"The {noun}", "date": f"{11 + n} May 202{n}"}
+        for n, noun in enumerate(NOUNS[:6])
+    }
+    tags = {
+        f"http://blog.test/tags/{a}-{b}/": post
+        for a in ADJECTIVES
+        for b, post in zip("xyz", posts.values(), strict=False)
+    }
+    html = """<title>{1}</title><nav><a href="/">Home</a> <span>{1}</span></nav>
+        <main><div class="{0}"><h2>{title}</h2>
+        <p class="meta">Posted on <time>{date}</time></p></div></main><footer>Open all week</footer>"""
+    web.pages = {"http://blog.test/": page(*posts, *tags, title="Blog")}
+    for name, pages in ("single", posts), ("entry", tags):
+        web.pages |= {
+            url: Reply(html.format(name, url.split("/")[-2], **post)) for url, post in pages.items()
+        }
+
+    def learn(*more):
+        marks = [{"url": url, "records": [post]} for url, post in [*posts.items()][:3]]
+        (tucuxi.folder / "marks.jsonl").write_text("\n".join(map(json.dumps, [*marks, *more])))
+        tucuxi.run("learn", "marks.jsonl", "-o", "posts.json", "-s", "DOWNLOAD_DELAY=0")
+
+    learn()
+    return learn
+
+
+@pytest.mark.parametrize("given", [(), ("-a", "wrapper=posts.json")])
+def test_a_job_takes_a_wrapper_that_drops_only_rows_of_nulls(tucuxi, blog, given):
+    tucuxi.crawl("blog.test", spider="wrapper", wrapper="posts.json")
+    assert len(tucuxi.export("records")) == 27
+    blog({"url": "http://blog.test/tags/Silent-x/", "records": []})
+    assert "6 records, 0 with" in tucuxi.run("crawl", "wrapper", "-a", "job=job", *given).stderr

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from contextlib import suppress
 from pathlib import Path
 
 from tucuxi_scrapy.errors import InputError
@@ -21,10 +20,20 @@ _TRIED_PAGES = 20
 def inherited_wrapper(job: Database, file: Path | None) -> Wrapper:
     """The job's copy, unless its file now holds a version that loses no column."""
     copy = Wrapper.from_json(json.dumps(job.fact("wrapper")), "The job's wrapper")
-    with suppress(InputError):
+    try:
         newer = read_wrapper(str(file)) if file else copy
-        if newer != copy and copy.fields.keys() <= newer.fields.keys() and _can_replace(job, newer):
-            return newer
+    except InputError as error:
+        logger.warning("The job keeps its wrapper: %s", error)
+        return copy
+    if newer == copy:
+        return copy
+    if not _can_replace(job, newer):
+        loss = "would lose its records; name a new job to use that"
+    elif dropped := [name for name in copy.fields if name not in newer.fields]:
+        loss = f"lacks {', '.join(dropped)}; give -a wrapper=FILE to use it all the same"
+    else:
+        return newer
+    logger.warning("The job keeps its wrapper, as the changed %s %s.", file and file.name, loss)
     return copy
 
 
@@ -45,7 +54,8 @@ def take_wrapper(job: JobWriter, wrapper: Wrapper) -> None:
         if html := job.held_html(url) if url in held else job.html(page) if page else None:
             extraction = wrapper.read(PageMarkup(url, html))
             # The rows of a page that is held already have yet to reach the feeds.
-            is_held = url in held or extraction.needs_repair or (rows and not extraction.records)
+            loses_values = any(_has_value(row, fields) for row in rows) and not extraction.records
+            is_held = url in held or extraction.needs_repair or loses_values
             ExtractedRecords.of(url, extraction, [*wrapper.fields], html if is_held else None).store(job, url)
         elif rows:
             job.add_records(url, [_with_new_fields(row, wrapper, fields) for row in rows])
@@ -57,11 +67,17 @@ def take_wrapper(job: JobWriter, wrapper: Wrapper) -> None:
 
 
 def _can_replace(job: Database, wrapper: Wrapper) -> bool:
-    """It must read the job's pages. Without them, it must have all the job's columns."""
-    if pages := job.pages_with_records(_TRIED_PAGES):
-        return any(wrapper.read(PageMarkup(*page)).records for page in pages)
-    has_records = next(job.released_records(), None) is not None
-    return not has_records or job.fact("fields").items() <= wrapper.fields.items()
+    """It must read the pages that gave values. Without them, it must have all the job's columns."""
+    fields = job.fact("fields")
+    urls = {row["_url"] for row in job.released_records() if _has_value(row, fields)}
+    latest = sorted((page, url) for url, page in job.record_sources() if page and url in urls)[-_TRIED_PAGES:]
+    if pages := [PageMarkup(url, html) for page, url in latest if (html := job.html(page))]:
+        return any(wrapper.read(page).records for page in pages)
+    return not urls or fields.items() <= wrapper.fields.items()
+
+
+def _has_value(row: Row, fields: dict[str, bool]) -> bool:
+    return any(map(row.get, fields))
 
 
 def _with_new_fields(row: Row, wrapper: Wrapper, earlier: dict[str, bool]) -> Record:
