@@ -185,3 +185,9 @@ def test_a_job_takes_a_wrapper_that_drops_only_rows_of_nulls(tucuxi, blog, given
     assert len(tucuxi.export("records")) == 27
     blog({"url": "http://blog.test/tags/Silent-x/", "records": []})
     assert "6 records, 0 with" in tucuxi.run("crawl", "wrapper", "-a", "job=job", *given).stderr
+
+
+def test_pages_that_give_only_nulls_are_counted_apart(tucuxi, blog):
+    stderr = tucuxi.crawl("blog.test", spider="wrapper", wrapper="posts.json").stderr
+    assert "21 pages gave only nulls, such as http://blog.test/tags/" in stderr
+    assert '"records": []' in stderr

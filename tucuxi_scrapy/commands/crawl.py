@@ -149,6 +149,12 @@ def _record_lines(summary: "RecordsSummary") -> Iterator[str]:
     from tucuxi_scrapy.wrappers.records import REPAIRS_FILE
 
     yield f"{counted(summary.records, 'record')}, {summary.doubtful:,} with a value withheld."
+    if urls := summary.unread_pages:
+        yield (
+            f"{counted(len(urls), 'page')} gave only nulls, such as {printable(urls[0])}. "
+            'If such pages hold no records, mark one with "records": [], learn again and resume the job; '
+            "or keep them out of a new job with -a exclude."
+        )
     if not summary.records:
         yield "No page was like the marked ones."
     if wrapper := summary.repaired_wrapper:

@@ -35,6 +35,7 @@ _PAGES_CHECKED = 10
 class RecordsSummary(NamedTuple):
     records: int
     doubtful: int  # records with a value withheld
+    unread_pages: list[str]  # the URLs whose records have doubts, but no value
     repaired_wrapper: Path | None
     marks_needed: list[str]
 
@@ -116,10 +117,16 @@ def _summarise_records(jobs: Jobs) -> RecordsSummary:
     from tucuxi_scrapy.wrappers.repair.repairing import RepairNote
 
     [job] = jobs.jobs
-    doubts = [bool(record["_doubts"]) for record in jobs.records()]
+    fields, doubts = job.fact("fields"), list[bool]()
+    is_unread = dict[str, bool]()
+    for record in jobs.records():
+        doubts.append(bool(record["_doubts"]))
+        is_empty = doubts[-1] and not any(map(record.get, fields))
+        is_unread[record["_url"]] = is_empty and is_unread.get(record["_url"], True)
+    unread_pages = [url for url in is_unread if is_unread[url]]
     repaired_wrapper = job.folder / WRAPPER_FILE if job.fact("repairs") else None
     marks_needed = [str(RepairNote(*note)) for note in job.fact("asks", [])]
-    return RecordsSummary(len(doubts), sum(doubts), repaired_wrapper, marks_needed)
+    return RecordsSummary(len(doubts), sum(doubts), unread_pages, repaired_wrapper, marks_needed)
 
 
 def fetch_missing(folder: Path, arguments: Mapping[str, Any], settings: Settings) -> None:
