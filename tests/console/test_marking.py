@@ -11,6 +11,10 @@ from tucuxi_scrapy.console.marking.marks_file import MarksFile, MarksLine
 from tucuxi_scrapy.console.workspace import Workspace
 from tucuxi_scrapy.errors import InputError
 from tucuxi_scrapy.job.connections import is_locked
+from tucuxi_scrapy.job.reader import Job
+from tucuxi_scrapy.operations.marking import try_wrapper
+from tucuxi_scrapy.wrappers.examples import Example
+from tucuxi_scrapy.wrappers.learn.learning import learn
 from tucuxi_scrapy.wrappers.marks.files import read_marks
 from tucuxi_scrapy.wrappers.page import PageMarkup
 from tucuxi_scrapy.wrappers.wrapper import Wrapper
@@ -398,3 +402,16 @@ def test_other_files_are_left_alone(tmp_path, name, cause):
     (tmp_path / "mine.marks.jsonl").write_text('{"url": "a", "file": "a.html", "records": []}')
     with pytest.raises(InputError, match=cause):
         MarksFile(Workspace(tmp_path), name)
+
+
+def test_a_wrapper_is_tried_on_pages_like_the_marked_ones_wherever_they_came_in_the_crawl(web, tucuxi):
+    notes = {f"{SHOP}note-{n}": page(title=f"Note {n}", text=f"bird {n} " * n) for n in range(30)}
+    books = {f"{SHOP}{title}": book(n) for n, title in enumerate(TITLES[:5])}
+    web.pages = notes | books | {SHOP: page(*notes, *books, title="Shop", text="bird")}
+    tucuxi.crawl(SHOP, content="true", strategy="breadth")
+    marked, *others = books
+    with Job(tucuxi.folder / "job") as job:
+        wrapper = learn([Example(marked, job.html_of(marked), [{"title": "Heron", "price": "£3.50"}])])
+        trial = try_wrapper(wrapper, job, {marked})
+    assert trial.extractions.keys() == {*others}
+    assert {contention.url for contention in trial.contentions} <= {*others}

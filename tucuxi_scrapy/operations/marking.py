@@ -1,6 +1,8 @@
 """What marking pages needs: checking a value, trying a wrapper on a job, and reviewing a wrapper's crawl."""
 
+import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -20,9 +22,12 @@ from tucuxi_scrapy.wrappers.wrapper import Extraction, Wrapper
 
 SAMPLE = 24  # pages that a wrapper is tried on
 CANDIDATES = 5000  # of a job's pages, those that the sample is taken from
+SCREENED = 200  # of those with equally similar URLs, the pages whose markup is compared
 SUGGESTIONS = 3
 COMPARED = 2  # other pages, which show a draft what is the same on each
 MAX_DOUBTS = 100
+
+_TAG_AND_CLASS = re.compile(r"""<([a-zA-Z][\w-]*+)(?:[^<>]*?\sclass=["']?([a-zA-Z_-]*))?""")
 
 
 class WrapperTrial(NamedTuple):
@@ -69,20 +74,28 @@ def checked_value(page: PageMarkup, typed: str, clicked: int | None = None, offs
 
 
 def pages_like(job: Job, urls: Collection[str]) -> Iterator[tuple[str, str]]:
-    """The URL and HTML of a sample of the job's pages: these, then those with the most similar URLs."""
-    stored = (url for url, _ in job.html_titles(CANDIDATES))
-    ranked = sorted(
-        stored, key=lambda url: max((_likeness(url, other) for other in urls), default=()), reverse=True
-    )
-    sample = [*dict.fromkeys([*urls, *ranked])][: len(urls) + SAMPLE]
-    return ((url, html) for url in sample if (html := job.html_of(url)))
+    """The URL and HTML of a sample of the job's pages: these, then those most like them.
+
+    Among pages with equally similar URLs, as where a site has one folder, the markup decides.
+    """
+    marked = [_tags(html) for url in urls if (html := job.html_of(url))]
+    shared = set.intersection(*marked) if marked else set()
+    others = list[str]()
+    for group in _by_likeness(job, urls):
+        if len(others) >= SAMPLE:
+            break
+        spread = group[:: len(group) // SCREENED + 1]
+        others += sorted(spread, key=lambda url: len(shared - _tags(job.html_of(url) or "")))
+    return ((url, html) for url in [*urls, *others[:SAMPLE]] if (html := job.html_of(url)))
 
 
 def proposed_records(job: Job, url: str) -> list[Record]:
     """The marks that a draft gives this page; none if it finds no fields."""
-    pages = islice(pages_like(job, [url]), 1 + COMPARED)
+    alike = (
+        other for other in next(_by_likeness(job, [url]), []) if _likeness(url, other) == _likeness(url, url)
+    )
     examples = [
-        Example(other, html, []) for other, html in pages if _likeness(url, other) == _likeness(url, url)
+        Example(each, html, []) for each in (url, *islice(alike, COMPARED)) if (html := job.html_of(each))
     ]
     try:
         return next((example.records for example in draft(examples).examples if example.url == url), [])
@@ -91,7 +104,7 @@ def proposed_records(job: Job, url: str) -> list[Record]:
 
 
 def try_wrapper(wrapper: Wrapper, job: Job, marked: Collection[str]) -> WrapperTrial:
-    """On the pages whose URLs are most like those of the marked records.
+    """On the pages that are most like those of the marked records.
 
     A marked list is tried too, as most of its records are not marked.
     """
@@ -103,8 +116,14 @@ def try_wrapper(wrapper: Wrapper, job: Job, marked: Collection[str]) -> WrapperT
     pages = [PageMarkup(url, html) for url, html in islice(sample, SAMPLE)]
     extractions = {page.url: extraction for page in pages if (extraction := wrapper.read(page)).records}
     unmarked = (page for page in pages if page.url not in marked)
-    alike = (page for page in unmarked if page.url in extractions or wrapper.kind.has_address(page))
+    alike = (page for page in unmarked if page.url in extractions or _may_hold_records(wrapper, page))
     return WrapperTrial(extractions, len(pages), contentions(wrapper, alike, SUGGESTIONS))
+
+
+def _may_hold_records(wrapper: Wrapper, page: PageMarkup) -> bool:
+    """A like address is not enough, as a site may keep pages of all kinds in one folder."""
+    records = wrapper.read_any_page(page).records if wrapper.kind.has_address(page) else []
+    return any(2 * sum(map(bool, record.values())) > len(record) for record in records)
 
 
 def save_wrapper(wrapper: Wrapper, path: Path, name: str, *, replace: bool) -> None:
@@ -143,6 +162,20 @@ def _field_in(note: str, fields: Collection[str]) -> str:
     """A job stores its notes as text. One that is about a field begins with that field's name."""
     named = (name for name in fields if note.startswith((f"{name}: ", f"{name} cannot ", f"{name} was ")))
     return max(named, key=len, default="")
+
+
+def _by_likeness(job: Job, urls: Collection[str]) -> Iterator[list[str]]:
+    """The job's other URLs in groups that are equally like these, the most similar first."""
+    groups = defaultdict(list)
+    for url, _ in job.html_titles(CANDIDATES):
+        if url not in urls:
+            groups[max((_likeness(url, other) for other in urls), default=(0, False))].append(url)
+    return (groups[likeness] for likeness in sorted(groups, reverse=True))
+
+
+def _tags(html: str) -> set[tuple[str, str]]:
+    """Each element's name and first class. Parsing so many pages would be slow."""
+    return set(_TAG_AND_CLASS.findall(html))
 
 
 def _likeness(url: str, other: str) -> tuple[int, bool]:
