@@ -11,7 +11,7 @@ kinds, linked = st.sampled_from(["text", "heading", "code", "term"]), st.sampled
 
 
 @settings(max_examples=40)
-@given(st.lists(st.builds(Paragraph, texts, kinds, linked=linked), max_size=6))
+@given(st.lists(st.builds(Paragraph, texts, kinds, linked=linked, entries=st.just(())), max_size=6))
 def test_the_spans_hold_the_passage_and_nothing_else(paragraphs):
     page, whole = PageText(1, "http://a.test/", None, None, paragraphs), "".join(p.text for p in paragraphs)
     for fragment in fragments_of(page):

@@ -102,3 +102,30 @@ def test_no_fragment_ends_between_a_term_and_its_definition(seed):
     texts = [fragment.text for fragment in cut(*(paragraph for entry in entries for paragraph in entry))]
     assert all(text.endswith(".") and len(text) <= MAX_CHARACTERS for text in texts)
     assert " ".join(texts).split() == " ".join(each.text for entry in entries for each in entry).split()
+
+
+@pytest.mark.parametrize(
+    ("box", "entry"),
+    [
+        ("table><tr><th>name<th>Default: on</th", "<tr><td>name{}<td>{} Default: on"),
+        ("dl><dt>Settings<dd><table><tr><th>name<th>Default: on</th", "<tr><td>name{}<td>{} Default: on"),
+        ("ul", "<li>name{} {} Default: on"),
+        ("ol", "<li><p>name{}<p>{}<ul><li>Default: on</ul>"),
+        ("blockquote><table><tr><th>name<th>Default: on</th", "<tr><td>name{}<td>{} Default: on"),
+    ],
+)
+def test_a_row_or_an_item_that_fits_is_not_cut(box, entry):
+    sizes = [3, 7, 2, 9, 28, 4, 11, 6, 5, 13, 8]
+    entries = "".join(entry.format(number, f"{PROSE} " * size) for number, size in enumerate(sizes))
+    paragraphs = main_text("http://a.test/", f"<main><{box}>{entries}").paragraphs
+    texts = [fragment.text.removeprefix("Settings\n\n") for fragment in cut(*paragraphs)]
+    assert all(text.startswith("name") and text.endswith("Default: on") for text in texts)
+    assert max(map(len, texts)) <= MAX_CHARACTERS
+    assert " ".join(texts).split() == paragraphs[-1].text.split()
+
+
+def test_a_row_too_long_for_a_fragment_is_cut_and_the_next_keeps_its_line():
+    body = f"<table><tr><th>Name<th>Use<tr><td>long<td>{'river ' * 500}<tr><td>short<td>{PROSE}</table>"
+    texts = [fragment.text for fragment in cut(*main_text("http://a.test/", body).paragraphs)]
+    assert max(map(len, texts)) <= MAX_CHARACTERS
+    assert texts[-1].splitlines()[-1] == f"short | {PROSE}"

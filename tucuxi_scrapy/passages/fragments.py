@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from itertools import compress, count
+from itertools import compress, count, pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _MAX_CITATION = 500
 
 # A stop after an initial or a title such as "Dr." ends no sentence.
 _END = re.compile(r"""[.!?…।؟](?<!\b\w\.)(?<!\b[A-Z][a-z]\.)["'”’»)\]]*(?:\[\d+\])*\s+|[。！？]|\n+""")  # noqa: RUF001
+_LINE = re.compile(r"[^\n]+\n*|\n+")
 _STOP = re.compile(r"[.!?…।؟。！？](?![a-z0-9])")  # noqa: RUF001
 _QUESTION = re.compile(r"[?؟？]\W*$")  # noqa: RUF001
 _REFERENCES = re.compile(
@@ -138,14 +139,30 @@ def _pieces(paragraph: Paragraph, room: int) -> list[str]:
     text = paragraph.text
     if len(text) <= room:
         return [text]
-    sentences: list[str] = []
-    for sentence in sentences_of(text):
-        if len(sentence) <= room:
-            sentences.append(sentence)
-        else:
-            sentences += (f"{line} " for line in textwrap.wrap(sentence, room))
+    first, *others = _entries(paragraph)
+    # Only the first has to leave room for a term.
+    units = [*_units(first, room), *(unit for entry in others for unit in _units(entry, MAX_CHARACTERS))]
     enough = len(text) / ceil(len(text) / room)
-    return [part for part, _ in _packed([(sentence, paragraph) for sentence in sentences], "", enough, room)]
+    return [part for part, _ in _packed([(unit, paragraph) for unit in units], "", enough, room)]
+
+
+def _entries(paragraph: Paragraph) -> list[str]:
+    """Its rows or items, or else its whole text."""
+    starts = [0, *(start for start, _ in paragraph.entries[1:]), len(paragraph.text)]
+    return [paragraph.text[start:end] for start, end in pairwise(starts)]
+
+
+def _units(text: str, room: int) -> Iterator[str]:
+    """What does not fit is divided into lines, then sentences, then words."""
+    if len(text.rstrip()) <= room:
+        yield text
+    elif len(parts := _LINE.findall(text)) > 1 or len(parts := sentences_of(text)) > 1:
+        for part in parts:
+            yield from _units(part, room)
+    else:
+        *lines, last = textwrap.wrap(text, room)
+        yield from (f"{line} " for line in lines)
+        yield last + text[len(text.rstrip()) :]
 
 
 def _packed(

@@ -7,7 +7,7 @@ Kind = Literal["text", "heading", "term", "list", "table", "code", "formula", "q
 
 
 class Paragraph(NamedTuple):
-    """One block of Markdown. The text of a list or a table has a line for each item or row."""
+    """One block of Markdown. The text of a list or a table starts a line for each item or row."""
 
     text: str  # empty for an image, and for the start of a PDF's page
     kind: Kind = "text"
@@ -16,6 +16,7 @@ class Paragraph(NamedTuple):
     anchor: str = ""  # the fragment of a URL that leads to it, for a heading, a term or anything in a PDF
     markdown: str = ""
     line_anchors: Sequence[str] = ()  # for each line of the Markdown, if any has one, as a row or an item may
+    entries: Sequence[tuple[int, str]] = ()  # each row or item: where it starts in the text, and its anchor
 
 
 class MainText(NamedTuple):

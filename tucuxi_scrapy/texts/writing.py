@@ -32,6 +32,7 @@ def paragraph_of(block: Element) -> Paragraph:
         block.get("id") if block.tag in (*HEADINGS, "dt") else "",
         _with_dollars(_markdown(block)),
         _line_anchors(block),
+        _entries(block),
     )
 
 
@@ -55,9 +56,21 @@ def _text(node: Element | str) -> str:
     return re.sub("  +", " ", text).strip() if node.tag in ("p", "dt", *HEADINGS) else text
 
 
+def _rows_or_items(block: Element) -> list[Element]:
+    return list(block.elements()) if block.tag in ("table", "ul", "ol") else []
+
+
+def _entries(block: Element) -> list[tuple[int, str]]:
+    entries, start = [], 0
+    for entry in _rows_or_items(block):
+        if text := _text(entry):
+            entries.append((start, entry.get("id")))
+            start += len(text) + 1
+    return entries
+
+
 def _line_anchors(block: Element) -> list[str]:
-    parts = block.elements() if block.tag in ("table", "ul", "ol") else []
-    anchors = [part.get("id") for part in parts]
+    anchors = [entry.get("id") for entry in _rows_or_items(block)]
     if not any(anchors):
         return [block.get("id")] if block.get("id") else []
     if block.tag == "table":
