@@ -10,6 +10,7 @@ from tucuxi_scrapy.texts.extraction import main_text
 from tucuxi_scrapy.texts.model import PageText, Paragraph
 
 PROSE = "In 1998, J. Silva counted the dolphins of the river from a canoe."
+NO_ANCHOR = ((0, ""),)
 
 
 def cut(*paragraphs):
@@ -48,12 +49,14 @@ def test_initials_and_abbreviations_end_no_sentence():
     ],
 )
 def test_what_nobody_would_quote_is_left_out(paragraphs):
-    assert cut(*paragraphs, Paragraph("Counts", "heading"), Paragraph(PROSE)) == [(("Counts",), "", PROSE)]
+    assert cut(*paragraphs, Paragraph("Counts", "heading"), Paragraph(PROSE)) == [
+        (("Counts",), NO_ANCHOR, PROSE)
+    ]
 
 
 def test_prose_about_references_stays():
     text = "A reference is another name for an object that exists."
-    assert cut(Paragraph("References", "heading"), Paragraph(text)) == [(("References",), "", text)]
+    assert cut(Paragraph("References", "heading"), Paragraph(text)) == [(("References",), NO_ANCHOR, text)]
 
 
 def test_fragments_follow_headings_and_terms():
@@ -62,7 +65,7 @@ def test_fragments_follow_headings_and_terms():
     <h2 id="api">Functions</h2><dl><dt id="swim">swim()</dt><dt id="swim-to">swim(to)</dt><dd>Moves.</dd>
     <dt id="dive">dive()</dt><dd><p>{f"{PROSE} " * 40}</p></dd></dl></main>"""
     fragments = cut(*main_text("http://a.test/", body).paragraphs)
-    assert [(headings, anchor, text.split()[0]) for headings, anchor, text in fragments] == [
+    assert [(headings, anchor, text.split()[0]) for headings, [(_, anchor)], text in fragments] == [
         (("Rivers",), "rivers", "In"),
         (("Rivers", "Is it deep?"), "deep", "Yes."),
         (("Rivers", "Is it deep?", "Dry season"), "deep", "In"),

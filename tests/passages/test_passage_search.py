@@ -175,3 +175,22 @@ def test_without_the_model_words_alone_are_offered(web, tucuxi, tmp_path, monkey
 def test_a_queries_file_as_windows_saves_it(tmp_path):
     (tmp_path / "queries.txt").write_text("¿Qué río? \r\n\r\nnests\r\nnests", encoding="utf-16")
     assert read_queries(tmp_path / "queries.txt") == ["¿Qué río?", "nests"]
+
+
+@pytest.mark.parametrize(
+    ("box", "entry"),
+    [("table", '<tr id="{0}"><td>{1}<td>{2}'), ("ul", '<li id="{0}"><p>{1}<p>{2}<ul><li>On.</ul>')],
+)
+def test_a_passage_links_to_the_row_or_item_that_answers(web, tucuxi, box, entry):
+    uses = {f"log.size{n}": f"It sets the limit of store{n}. A restart is needed. " * 3 for n in range(30)}
+    uses["log.size20"] = "It is twice log.size21 by default."
+    uses["log.size25"] = "It says how long a heron waits."
+    entries = "".join(entry.format(name.replace(".", "-"), name, use) for name, use in uses.items())
+    more = f'<h2 id="settings">Settings</h2><p>They are read from a file at dawn.<{box}>{entries}</{box}>'
+    with Jobs([crawl(web, tucuxi, {"log": ("en", DIET, more)})]) as jobs:
+        for asked, anchor in {
+            "log.size21": "log-size21",
+            "How long does a heron wait?": "log-size25",
+            "Which file is read at dawn?": "settings",
+        }.items():
+            assert search(jobs, asked, words_only=True)[0].link == f"http://a.test/log#{anchor}"

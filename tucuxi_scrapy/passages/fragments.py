@@ -36,6 +36,8 @@ _AUTHOR = re.compile(r"\W*(\d+\W+)?([^\W\d][\w'-]+ ){0,2}[^\W\d][\w'-]+(, [A-Z]\
 _IMPRINT = re.compile(r"\bdoi[:.]|\bISBN\b|\bpp\. ?\d|\d ?\(\d+\)[:,] ?\d", re.IGNORECASE)
 _NOTICE = re.compile(r"©|copyright (©|\(c\)|\d{4})", re.IGNORECASE)
 
+Anchors = tuple[tuple[int, str], ...]  # each with the place in a text from which it is the nearest
+
 
 class TextSection(NamedTuple):
     headings: tuple[str, ...]  # from the outermost to its own, which may be a term
@@ -72,8 +74,13 @@ def _awaits_definition(section: TextSection) -> bool:
 
 class Fragment(NamedTuple):
     headings: tuple[str, ...]
-    anchor: str
+    anchors: Anchors
     text: str
+
+
+class _Piece(NamedTuple):
+    text: str
+    anchors: Anchors
 
 
 def fragments_of(page: PageText) -> Iterator[Fragment]:
@@ -82,13 +89,17 @@ def fragments_of(page: PageText) -> Iterator[Fragment]:
         heading = headings[-1] if headings else ""
         is_answer = bool(_QUESTION.search(heading) or (paragraphs and paragraphs[0].kind == "term"))
         in_references = bool(_REFERENCES.fullmatch(heading))
-        pieces: list[tuple[str, Paragraph]] = []
+        pieces: list[_Piece] = []
+        nearest, after_term = anchor, False
         for paragraph in paragraphs:
+            entries = _entries(paragraph, nearest)
+            [(_, nearest)] = entries[-1].anchors
             if (is_answer and paragraph.kind != "list") or not _is_reference(paragraph, in_references):
-                _add_pieces(pieces, paragraph)
-        if is_answer or not _is_too_short(" ".join(piece for piece, _ in pieces)):
-            for text, first in _packed(pieces, "\n\n", MAX_CHARACTERS, MAX_CHARACTERS):
-                yield Fragment(headings, first.anchor or anchor, text)
+                _add_pieces(pieces, entries, after_term)
+                after_term = paragraph.kind == "term"
+        if is_answer or not _is_too_short(" ".join(piece.text for piece in pieces)):
+            for text, anchors in _packed(pieces, "\n\n", MAX_CHARACTERS, MAX_CHARACTERS):
+                yield Fragment(headings, anchors, text)
 
 
 def sentences_of(text: str) -> list[str]:
@@ -123,33 +134,36 @@ def _is_citation(line: str, in_references: bool) -> bool:
     return in_references or bool(by_author and (by_author[3].startswith(",") or _IMPRINT.search(line)))
 
 
-def _add_pieces(pieces: list[tuple[str, Paragraph]], paragraph: Paragraph) -> None:
+def _add_pieces(pieces: list[_Piece], entries: list[_Piece], after_term: bool) -> None:
     """The start of a definition is one piece with its term, so that no fragment ends between them."""
-    term = pieces[-1] if pieces and pieces[-1][1].kind == "term" else None
-    if not term or len(term[0]) + 2 > _TERM_ROOM:
-        pieces += ((piece, paragraph) for piece in _pieces(paragraph, MAX_CHARACTERS))
+    if not (pieces and after_term) or len(pieces[-1].text) + 2 > _TERM_ROOM:
+        pieces += _pieces(entries, MAX_CHARACTERS)
         return
-    first, *others = _pieces(paragraph, MAX_CHARACTERS - _TERM_ROOM)
-    pieces[-1] = f"{term[0]}\n\n{first}", term[1]._replace(kind=paragraph.kind)
-    pieces += ((piece, paragraph) for piece in others)
+    definition = _pieces(entries, MAX_CHARACTERS - _TERM_ROOM)
+    pieces[-1:] = [_joined([pieces[-1], *definition[:1]], "\n\n"), *definition[1:]]
 
 
-def _pieces(paragraph: Paragraph, room: int) -> list[str]:
+def _pieces(entries: list[_Piece], room: int) -> list[_Piece]:
     """A paragraph that is too long is cut into parts of about the same size."""
-    text = paragraph.text
-    if len(text) <= room:
-        return [text]
-    first, *others = _entries(paragraph)
-    # Only the first has to leave room for a term.
-    units = [*_units(first, room), *(unit for entry in others for unit in _units(entry, MAX_CHARACTERS))]
-    enough = len(text) / ceil(len(text) / room)
-    return [part for part, _ in _packed([(unit, paragraph) for unit in units], "", enough, room)]
+    if (length := sum(len(entry.text) for entry in entries)) <= room:
+        return [_joined(entries, "")]
+    units = [
+        entry._replace(text=unit)
+        for number, entry in enumerate(entries)
+        for unit in _units(entry.text, MAX_CHARACTERS if number else room)  # a term precedes only the first
+    ]
+    return list(_packed(units, "", length / ceil(length / room), room))
 
 
-def _entries(paragraph: Paragraph) -> list[str]:
-    """Its rows or items, or else its whole text."""
-    starts = [0, *(start for start, _ in paragraph.entries[1:]), len(paragraph.text)]
-    return [paragraph.text[start:end] for start, end in pairwise(starts)]
+def _entries(paragraph: Paragraph, anchor: str) -> list[_Piece]:
+    """Its rows or items, or else its whole text. One with no anchor has the last before it."""
+    if paragraph.kind != "term":  # terms in a row share the anchor of their section
+        anchor = paragraph.anchor or "".join(paragraph.line_anchors[:1]) or anchor
+    entries = []
+    for (start, own), (end, _) in pairwise([*(paragraph.entries or [(0, "")]), (len(paragraph.text), "")]):
+        anchor = own or anchor
+        entries.append(_Piece(paragraph.text[start:end], ((0, anchor),)))
+    return entries
 
 
 def _units(text: str, room: int) -> Iterator[str]:
@@ -165,19 +179,30 @@ def _units(text: str, room: int) -> Iterator[str]:
         yield last + text[len(text.rstrip()) :]
 
 
-def _packed(
-    pieces: list[tuple[str, Paragraph]], separator: str, enough: float, room: int
-) -> Iterator[tuple[str, Paragraph]]:
-    """Each text with the paragraph in which it begins."""
-    text, first = "", Paragraph("")
-    for piece, paragraph in pieces:
-        if text and (len(text) >= enough or len(text) + len(piece.rstrip()) > room):
-            yield text.rstrip(), first
-            text = ""
-        first = first if text else paragraph
-        text += piece + separator
-    if text.strip():
-        yield text.rstrip(), first
+def _packed(pieces: list[_Piece], separator: str, enough: float, room: int) -> Iterator[_Piece]:
+    runs: list[list[_Piece]] = []
+    length = 0
+    for piece in pieces:
+        if not runs or length >= enough or length + len(piece.text.rstrip()) > room:
+            runs.append([])
+            length = 0
+        runs[-1].append(piece)
+        length += len(piece.text) + len(separator)
+    for run in runs:
+        text, anchors = _joined(run, separator)
+        if text := text.rstrip():
+            yield _Piece(text, anchors)
+
+
+def _joined(pieces: list[_Piece], separator: str) -> _Piece:
+    anchors: list[tuple[int, str]] = []
+    start = 0
+    for piece in pieces:
+        for place, anchor in piece.anchors:
+            if not anchors or anchor != anchors[-1][1]:
+                anchors.append((start + place, anchor))
+        start += len(piece.text) + len(separator)
+    return _Piece(separator.join(piece.text for piece in pieces), tuple(anchors))
 
 
 def _is_too_short(text: str) -> bool:

@@ -4,6 +4,7 @@ A term's postings are arrays, one for each batch of pages, so that a word that i
 milliseconds. FTS5 ranks row by row, and has no weights for a query's terms.
 """
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import islice
@@ -17,14 +18,14 @@ from tucuxi_scrapy.embedding.tokens import TokenTable
 from tucuxi_scrapy.job.database import Database
 from tucuxi_scrapy.job.derived import open_derived
 from tucuxi_scrapy.lexicon.detection import detect_language
-from tucuxi_scrapy.passages.fragments import fragments_of
+from tucuxi_scrapy.passages.fragments import Anchors, fragments_of
 from tucuxi_scrapy.passages.terms import MAX_LETTERS, language, word_vectors, words_of
 from tucuxi_scrapy.texts.model import PageText
 
 VERSION = 3  # raise it with the embedding model too, whose vectors it holds
 SCHEMA = """
 CREATE TABLE fragments (
-    id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT, language TEXT NOT NULL, anchor TEXT NOT NULL,
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT, language TEXT NOT NULL, anchors TEXT NOT NULL,
     headings TEXT NOT NULL, text TEXT NOT NULL, page INT NOT NULL
 );
 CREATE TABLE batches (last_page INTEGER PRIMARY KEY, fragments INT NOT NULL, terms INT NOT NULL);
@@ -48,7 +49,7 @@ class StoredFragment(NamedTuple):
     url: str
     title: str | None
     language: str
-    anchor: str
+    anchors: Anchors
     headings: tuple[str, ...]
     text: str
 
@@ -81,8 +82,9 @@ class PassageIndex:
 
     def fragment(self, number: int) -> StoredFragment:
         query = f"SELECT {', '.join(StoredFragment._fields)} FROM fragments WHERE id = ?"
-        url, title, code, anchor, headings, text = self._db.execute(query, [number]).fetchone()
-        return StoredFragment(url, title, code, anchor, tuple(headings.splitlines()), text)
+        url, title, code, stored, headings, text = self._db.execute(query, [number]).fetchone()
+        anchors = tuple((place, anchor) for place, anchor in json.loads(stored))
+        return StoredFragment(url, title, code, anchors, tuple(headings.splitlines()), text)
 
     def page_of(self, number: int) -> int:
         return int(self._db.execute("SELECT page FROM fragments WHERE id = ?", [number]).fetchone()[0])
@@ -113,8 +115,8 @@ class PassageIndex:
         for page in pages:
             code = detect_language((paragraph.text for paragraph in page.paragraphs), page.language)
             title, entries = page.title and page.title[:MAX_TITLE], postings[code]
-            for headings, anchor, text in fragments_of(page):
-                row = number, page.url, title, code, anchor, "\n".join(headings), text, page.page
+            for headings, anchors, text in fragments_of(page):
+                row = number, page.url, title, code, json.dumps(anchors), "\n".join(headings), text, page.page
                 self._db.execute("INSERT INTO fragments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
                 words = [*words_of(text), *set(words_of(" ".join([title or "", *headings])))]
                 counts[code].update(words)

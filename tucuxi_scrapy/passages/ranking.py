@@ -27,6 +27,7 @@ _HEADING_TOKENS = 20
 _WINDOW_TOKENS = MAX_TOKENS - _HEADING_TOKENS
 _WINDOW_STEP = 90
 _LEAST_WINDOW = 30
+_OPENING = re.compile(r"~*(\S+?)[~:]*(?!\S)")  # the first word, though it is struck out
 _names_in = re.compile(r"\b[a-z][a-z0-9]++(?:(?:[._]|::)[a-z][a-z0-9]++)+").findall
 
 
@@ -129,6 +130,17 @@ class PassageRanker:
             return copies
         answers = [_numbers_in_answer(self._collection.fragment(copy), query) for copy in copies]
         return [copy for copy, answer in zip(copies, answers, strict=True) if answer == answers[0]]
+
+
+def anchor_of_answer(query: str, candidate: PassageCandidate) -> str:
+    """That of the row or item that the query names, which others may mention, or of the best sentence."""
+    text, anchors = candidate.fragment.text, candidate.fragment.anchors
+    names = {query.lower().strip(), *_names_in(query.lower())}
+    for start, anchor in anchors:
+        if (opening := _OPENING.match(text, start)) and opening[1].lower() in names:
+            return anchor
+    place = text.index(candidate.sentence)
+    return next(anchor for start, anchor in reversed(anchors) if start <= place)
 
 
 def _share_of_names(query: str, fragment: StoredFragment) -> float:

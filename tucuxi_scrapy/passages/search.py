@@ -10,7 +10,7 @@ from tucuxi_scrapy.job.reader import Job, Jobs
 from tucuxi_scrapy.passages.collection import PassageCollection
 from tucuxi_scrapy.passages.index import PassageIndex
 from tucuxi_scrapy.passages.query import SOURCE_WEIGHT, KnownSource, Query, question
-from tucuxi_scrapy.passages.ranking import PassageCandidate, PassageRanker
+from tucuxi_scrapy.passages.ranking import PassageCandidate, PassageRanker, anchor_of_answer
 from tucuxi_scrapy.passages.sources import expansion_words
 from tucuxi_scrapy.texts.store import TextStore
 from tucuxi_scrapy.utils.terminal import tracked
@@ -27,7 +27,7 @@ class Passage(NamedTuple):
     urls: list[str]  # `url`, then the other pages that have this text or nearly
     document: str | None = None  # the URL of its document's entry page
     document_title: str | None = None
-    link: str = ""  # `url`, with the anchor of its section
+    link: str = ""  # `url`, with the anchor of the row, item or section that answers
     headings: Sequence[str] = ()  # from the outermost to `heading`
 
 
@@ -89,12 +89,13 @@ class Searcher:
         if not asked:  # the model would find something near even to a lone quotation mark
             return []
         ranked = self._ranker.rank(Query(text, {**self._added, **asked}), top)
-        return [self._passage(score, candidate) for score, candidate in ranked]
+        return [self._passage(text, score, candidate) for score, candidate in ranked]
 
-    def _passage(self, score: float, candidate: PassageCandidate) -> Passage:
-        url, title, _, anchor, headings, text = candidate.fragment
+    def _passage(self, query: str, score: float, candidate: PassageCandidate) -> Passage:
+        url, title, _, _, headings, text = candidate.fragment
         urls = list(dict.fromkeys(self._collection.fragment(copy).url for copy in candidate.copies))
-        heading, link = headings[-1] if headings else title, with_anchor(url, anchor)
+        heading = headings[-1] if headings else title
+        link = with_anchor(url, anchor_of_answer(query, candidate))
         return Passage(url, text, heading, round(score, 4), urls, link=link, headings=list(headings))
 
     def _is_superseded(self, number: int) -> bool:
