@@ -211,3 +211,20 @@ def test_the_id_of_a_block_of_code_is_no_anchor():
     code = "".join(f'<pre id="code{number}">{"hoot() " * 12}</pre>' for number in range(3))
     text = main_text("http://a.test/", f'<main><h1 id="owls">Owls</h1>{code}</main>')
     assert [chunk.anchor for chunk in chunks_of(text.paragraphs, 100)] == ["owls"] * 3
+
+
+@pytest.mark.parametrize("overlap", [0, 60])
+@pytest.mark.parametrize("box", ["div", "blockquote", "ol><li"])
+def test_a_short_line_stays_with_the_code_after_it(box, overlap):
+    files = "".join(
+        "<p>It says how long an owl waits.</p>" * (number % 3)
+        + f'<p><a href="/{"long/" * 4 * (number % 6)}">file{number}.py</a></p>'
+        + f"<pre>code{number}\n{'hoot() ' * 3 * number}</pre>"
+        for number in range(20)
+    )
+    text = main_text("http://a.test/", f"<main><h1>Owls</h1><{box}>{files}")
+    chunks = [chunk.markdown for chunk in chunks_of(text.paragraphs, 300, overlap)]
+    assert len(set(re.findall(r"file\d+", " ".join(chunks)))) == 20
+    for chunk in chunks:
+        assert re.findall(r"file(\d+)", chunk) == re.findall(r"code(\d+)", chunk)
+        assert re.search(r"\w", chunk)

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import dropwhile, zip_longest
 from typing import NamedTuple
 from uuid import NAMESPACE_URL, uuid5
 
@@ -18,9 +19,11 @@ Fits = Callable[[str], bool]
 
 _LABELS = ("heading", "term", "page")  # which stay with what follows them
 _LONGEST_BADGE = 100  # characters
+_LONGEST_CAPTION = 80  # characters, without the targets of links
 _NEVER_CUT = ("code", "formula")
 _FENCE = re.compile(r"(?:[ >]|- |\d+\. )*(`{3,})([^`]*)")
 _ITEM = re.compile(r" *(?:- |\d+\. )")
+_TARGET = re.compile(r"\]\([^()]*\)")
 _SENTENCE_END = re.compile(r"""(?:[.!?…]["'”’»)*]* |[。！？]|\n)\Z""")  # noqa: RUF001
 _FORMULA = (
     r"\$\$(?:\\[\s\S]|(?!\$\$|```)[^\\])++\$\$"
@@ -131,10 +134,13 @@ def _is_badge(section: list[Paragraph]) -> bool:
 
 def _parts(section: list[Paragraph], anchor: str, fits: Fits, is_short: Fits) -> Iterator[_Part]:
     labels, anchor_of_labels = "", ""
-    for paragraph in section:
+    for paragraph, following in zip_longest(section, section[1:]):
+        is_caption = following and following.kind == "code" and _may_be_caption(paragraph.markdown)
         if paragraph.kind == "term":
             anchor = paragraph.anchor or anchor
-        if paragraph.kind in _LABELS and is_short(labels + paragraph.markdown):
+        elif is_caption:
+            anchor = _anchor_at(paragraph, 0) or anchor
+        if is_caption or (paragraph.kind in _LABELS and is_short(labels + paragraph.markdown)):
             labels, anchor_of_labels = f"{labels}{paragraph.markdown}\n\n", anchor_of_labels or anchor
             continue
         for start, piece in _pieces(paragraph, _after(labels, fits)):
@@ -144,6 +150,12 @@ def _parts(section: list[Paragraph], anchor: str, fits: Fits, is_short: Fits) ->
         anchor = _anchor_at(paragraph, len(paragraph.markdown)) or anchor
     if labels:
         yield _Part(labels.removesuffix("\n\n"), "term", anchor_of_labels)
+
+
+def _may_be_caption(markdown: str) -> bool:
+    """A short line, such as a file's name or a tab's label. It stays with code that follows it."""
+    line = markdown.rstrip("\n")
+    return "\n" not in line and not _is_row(line) and len(_TARGET.sub("", line)) <= _LONGEST_CAPTION
 
 
 def _anchor_at(paragraph: Paragraph, place: int) -> str:
@@ -186,7 +198,22 @@ def _after(lead: str, fits: Fits) -> Fits:
 
 
 def _units(markdown: str, fits: Fits) -> list[str]:
-    return [unit for line in _lines(markdown) for unit in _divided(line, fits) if unit]
+    units: list[str] = []
+    caption = None  # where it starts among the units
+    for line in filter(None, _lines(markdown)):
+        is_code = _FENCE.fullmatch(line.partition("\n")[0])
+        # Code that opens an item has no caption in the item before.
+        if is_code and caption is not None and line.lstrip(" >").startswith("`"):
+            units[caption:], caption = ["".join(units[caption:]) + line], None
+            continue
+        if not _is_blank(line):
+            caption = len(units) if _may_be_caption(line) else None
+        units += [line] if is_code else _divided(line, fits)
+    return units
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip(" >\n")
 
 
 def _lines(markdown: str) -> Iterator[str]:
@@ -212,7 +239,7 @@ def _is_row(line: str) -> bool:
 
 def _divided(line: str, fits: Fits) -> Iterator[str]:
     """Into sentences, and a long sentence into words."""
-    if _FENCE.fullmatch(line.partition("\n")[0]) or _is_row(line) or fits(line):
+    if _is_row(line) or fits(line):
         yield line
         return
     words: list[str] = []
@@ -243,10 +270,14 @@ def _joined(units: list[str]) -> str:
                 break
     text = "".join(units).strip("\n").rstrip()
     lines, indent = [], len(text)
-    for line in text.split("\n"):  # which would be read as code, if they kept their indent
+    for line in dropwhile(
+        _is_blank, text.split("\n")
+    ):  # which would be read as code, if they kept their indent
         if line.strip():
             indent = min(indent, len(line) - len(line.lstrip(" ")))
         lines.append(line[indent:])
+    while lines and _is_blank(lines[-1]):  # the gap in a quote would be a chunk by itself
+        lines.pop()
     return "\n".join(lines)
 
 
