@@ -22,7 +22,7 @@ from tucuxi_scrapy.passages.fragments import Anchors, fragments_of
 from tucuxi_scrapy.passages.terms import MAX_LETTERS, language, word_vectors, words_of
 from tucuxi_scrapy.texts.model import PageText
 
-VERSION = 3  # raise it with the embedding model too, whose vectors it holds
+VERSION = 4  # raise it with the embedding model too, whose vectors it holds
 SCHEMA = """
 CREATE TABLE fragments (
     id INTEGER PRIMARY KEY, url TEXT NOT NULL, title TEXT, language TEXT NOT NULL, anchors TEXT NOT NULL,

@@ -20,7 +20,7 @@ from tucuxi_scrapy.web.formats.reading import READING_ERRORS, File, reading_pool
 from tucuxi_scrapy.web.html.page import parse_html
 from tucuxi_scrapy.web.urls.normalising import origin_of
 
-VERSION = 3
+VERSION = 4
 SCHEMA = """CREATE TABLE texts (page INTEGER PRIMARY KEY, main_text BLOB NOT NULL);
 CREATE TABLE templates (origin TEXT PRIMARY KEY, last_page INT NOT NULL, hashes TEXT NOT NULL)"""
 BATCH = 200
