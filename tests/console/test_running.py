@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from harness import Reply, make_job, page
+from harness import Reply, finish, make_job, page
 from playwright.sync_api import expect
 from shared_console import console, paste, press, tucuxi, web  # noqa: F401
 
@@ -181,7 +181,8 @@ def test_errors_name_the_field_and_not_its_file(tucuxi, console, tab, archived):
 
 def test_printed_commands_run_from_any_folder(tucuxi, console, tab, archived, monkeypatch):
     export = re.search("To get them: (.*) -o", archived)[1]
-    assert "Birds" in paste(tucuxi, export).stdout
+    # The terminal that printed it has the same PATH, with or without tucuxi on it.
+    assert "Birds" in finish(tucuxi.start("-c", export, program="sh", cwd="/")).stdout
     (tucuxi.folder / "things.csv").write_text("name\nheron\n")
     (tucuxi.folder / "csv.toml").write_text('[tables.things]\ncsv = "things.csv"')
     tab.goto(f"{console}query?model=csv.toml&sql=SELECT name FROM things")
