@@ -81,9 +81,8 @@ def _print_summary(summary: "CrawlSummary", *, also_log: bool) -> None:
 
 def _needs_attention(summary: "CrawlSummary") -> bool:
     needs_marks = summary.records and summary.records.marks_needed
-    has_unfetched = (
-        summary.waiting and summary.refresh and summary.refresh.found.get("changed")
-    )  # new pages, perhaps
+    # A changed page may link to new ones, which the limit of pages has left waiting.
+    has_unfetched = summary.waiting and summary.refresh and summary.refresh.found.get("changed")
     return _has_unrefreshed(summary) or bool(needs_marks or summary.proxy_failure or has_unfetched)
 
 

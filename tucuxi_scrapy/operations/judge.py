@@ -91,9 +91,10 @@ def pages_to_sample(jobs: Jobs, count: int) -> Table:
     _require_hybrid(jobs)
     stores = [JudgementStore(job) for job in jobs.jobs]
     # Listings are no near misses, whatever their scores.
-    listings = {page["url"] for page in jobs.pages() if page["kind"] == "listing"}
-    pages = [(page["url"], bool(page["relevant"])) for page in jobs.pages()]
-    sample = draw_sample(sorted(pages, key=lambda page: page[0] in listings), count)
+    content, listings = list[tuple[str, bool]](), list[tuple[str, bool]]()
+    for page in jobs.pages():
+        (listings if page["kind"] == "listing" else content).append((page["url"], bool(page["relevant"])))
+    sample = draw_sample(content + listings, count)
     for store in stores:
         store.set_sample(sample)
     verdicts, found = stores[0].verdicts(), (jobs.find_page(each.url) for each in sample)

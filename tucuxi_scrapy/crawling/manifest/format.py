@@ -113,6 +113,11 @@ class ManifestRun(BaseModel):
     arguments: dict[str, Any]
     settings: dict[str, Any]
 
+    @property
+    def has_whole_setup(self) -> bool:
+        """Rescoring has only the arguments of scoring, and a fetch's are for that run alone."""
+        return self.kind not in ("rescore", "fetch missing")
+
 
 class ManifestPages(BaseModel):
     """A digest is the SHA-256 of a line for each page, in the order of the URLs' bytes."""

@@ -59,7 +59,7 @@ def build_manifest(jobs: Jobs) -> Manifest:
         raise InputError(f"{first.folder} and {other.folder} are different kinds of crawl; name one of them.")
     runs_by_job = [list(_runs(job)) for job in jobs.jobs]
     runs = sorted((run for runs in runs_by_job for run in runs), key=lambda run: str(run.began or ""))
-    crawls = [run for run in runs_by_job[0] if run.kind not in ("rescore", "fetch missing")]
+    crawls = [run for run in runs_by_job[0] if run.has_whole_setup]
     sample = sample_result(first)
     return Manifest(
         jobs=[job.name for job in jobs.jobs],

@@ -98,7 +98,7 @@ def _term_text(term: ManifestTerm) -> str:
 
 def _varying(runs: list[ManifestRun]) -> set[str]:
     """The arguments and settings in which runs differ. Rescoring has only those of scoring."""
-    crawls = [run.arguments | run.settings for run in runs if run.kind not in ("rescore", "fetch missing")]
+    crawls = [run.arguments | run.settings for run in runs if run.has_whole_setup]
     names = {name for options in crawls for name in options} - _NOT_COMPARED
     values = {name: {repr(options.get(name)) for options in crawls} for name in names}
     for run in (run for run in runs if run.kind == "rescore"):
